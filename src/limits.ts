@@ -1,0 +1,15 @@
+/** The stated limits, each far above what games need. Passing one is exit 4. */
+export const LIMITS = {
+  /** Bytes in one input file. */
+  fileBytes: 64 << 20,
+  /** Guest instructions in one shader, after calls are inlined. */
+  instructions: 500_000,
+  /** Nested calls. */
+  callDepth: 256,
+  /** Entries in one jump table. */
+  jumpTableEntries: 4096,
+  /** Nested constructs in the output, which is SPIR-V's own limit. */
+  nesting: 1023,
+  /** Bytes of memory that one job asks for. */
+  jobBytes: 512 << 20,
+} as const;

@@ -1,0 +1,45 @@
+// The vector compares, which come in runs of conditions on one type. Each has a `v_cmpx_` twin, 16 numbers on.
+
+import { type Opcode, type OperandKind, Trait } from "./opcode.js";
+
+const ORDERED = ["f", "lt", "eq", "le", "gt", "lg", "ge", "o"];
+const UNORDERED = ["u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
+const INTEGER = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
+const INTEGER_16 = INTEGER.slice(1, -1);
+
+type Run = readonly [first: number, conditions: readonly string[], type: string, ...sources: OperandKind[]];
+
+const RUNS: readonly Run[] = [
+  [0, ORDERED, "f32", "f32", "f32"],
+  [8, UNORDERED, "f32", "f32", "f32"],
+  [32, ORDERED, "f64", "f64", "f64"],
+  [40, UNORDERED, "f64", "f64", "f64"],
+  [128, INTEGER, "i32", "b32", "b32"],
+  [136, ["class"], "f32", "f32", "b32"],
+  [137, INTEGER_16, "i16", "b16", "b16"],
+  [143, ["class"], "f16", "f16", "b32"],
+  [160, INTEGER, "i64", "b64", "b64"],
+  [168, ["class"], "f64", "f64", "b32"],
+  [169, INTEGER_16, "u16", "b16", "b16"],
+  [192, INTEGER, "u32", "b32", "b32"],
+  [200, ORDERED, "f16", "f16", "f16"],
+  [224, INTEGER, "u64", "b64", "b64"],
+  [232, UNORDERED, "f16", "f16", "f16"],
+];
+
+/** The VOPC opcodes, which have the same numbers in VOP3. */
+export function compareOpcodes(): Opcode[] {
+  return RUNS.flatMap(([first, conditions, type, ...sources]) =>
+    conditions.flatMap((condition, index) => {
+      const row = (prefix: string, number: number, traits: number): Opcode => ({
+        name: `${prefix}_${condition}_${type}`,
+        encoding: "VOPC",
+        number,
+        results: ["mask"],
+        sources,
+        traits,
+      });
+      return [row("v_cmp", first + index, 0), row("v_cmpx", first + index + 16, Trait.exec)];
+    }),
+  );
+}

@@ -1,0 +1,186 @@
+/** How a host describes itself and says where it wants things. See docs/host.md. */
+import { badUsage } from "../errors.js";
+
+/** The optional abilities that change what is emitted, by their Vulkan names. */
+export interface HostFeatures {
+  /** Reads past a binding give zero and writes past it are dropped, so the guest's range checks cost nothing. */
+  robustBufferAccess2: boolean;
+  /** The same for texels outside an image. */
+  robustImageAccess2: boolean;
+  storageBuffer8BitAccess: boolean;
+  storageBuffer16BitAccess: boolean;
+  shaderInt64: boolean;
+  shaderFloat16: boolean;
+  shaderFloat64: boolean;
+  shaderBufferInt64Atomics: boolean;
+  shaderSharedInt64Atomics: boolean;
+  /** Storage images need no format in the shader. Without it, the output is specialised on their formats. */
+  shaderStorageImageWithoutFormat: boolean;
+  /** Arrays of descriptors can be indexed by any value. */
+  descriptorIndexing: boolean;
+  fragmentShaderBarycentric: boolean;
+  shaderMaximalReconvergence: boolean;
+  /** Several variables of different types may share one binding. True of Vulkan, false of WebGPU. */
+  aliasedBindings: boolean;
+  /** `Fma` rounds once. */
+  fusedFma: boolean;
+}
+
+export interface HostProfile {
+  /** Invocations in a subgroup, or undefined where the host has no subgroups or cannot promise a size. */
+  subgroupSize: number | undefined;
+  features: HostFeatures;
+  /** `minStorageBufferOffsetAlignment`. */
+  storageBufferAlignment: number;
+  /** `minUniformBufferOffsetAlignment`. */
+  uniformBufferAlignment: number;
+  /** `maxUniformBufferRange`. */
+  uniformBufferBytes: number;
+  /** `maxComputeSharedMemorySize`. */
+  sharedBytes: number;
+}
+
+/** From a guest address to a device address, or to an offset in the arena. */
+export type AddressTranslation =
+  | { kind: "none" }
+  /** The host passes a 64-bit number to add. */
+  | { kind: "offset" }
+  /** The host passes the root of a table of 8-byte entries. `levels` gives each level's index bits, root first. */
+  | { kind: "page-table"; pageBits: number; levels: readonly number[] };
+
+/** The first binding of a class of resources. Classes that name the same slot follow one another. */
+export interface BindingBase {
+  set: number;
+  binding: number;
+}
+
+export interface HostOptions {
+  profile: HostProfile;
+  bindings: { buffers: BindingBase; images: BindingBase; samplers: BindingBase };
+  /** The push constants that the shader may take. What does not fit goes into a uniform buffer. */
+  pushConstants: { offset: number; size: number };
+  /** Raw pointers are buffer device addresses, or offsets into one bound buffer. */
+  pointers: "device-address" | "arena";
+  translation: AddressTranslation;
+  /** `specialize` builds for the buffers' present alignment and overlap; `any` builds slower code for every case. */
+  bufferPlacement: "specialize" | "any";
+  /** Elements in an array of descriptors whose length the code does not show. */
+  bindlessCount: number;
+  /** Compute invocations beyond the `threads` given to `resolveBindings` run nothing. */
+  threadLimit: boolean;
+  /** Negates clip-space Y. */
+  flipY: boolean;
+  /** The guest's clip-space depth. `minus-one-to-one` is mapped onto Vulkan's range in the shader. */
+  depthRange: "zero-to-one" | "minus-one-to-one";
+}
+
+/** `HostOptions` as a caller writes them: anything left out takes its default. */
+export interface HostSettings extends Partial<Omit<HostOptions, "profile" | "bindings">> {
+  profile?: Partial<Omit<HostProfile, "features">> & { features?: Partial<HostFeatures> };
+  bindings?: Partial<HostOptions["bindings"]>;
+}
+
+/** Covers all 48 bits with 4 KiB pages, in tables of 32 KiB. */
+export const SPARSE_PAGE_TABLE = { kind: "page-table", pageBits: 12, levels: [12, 12, 12] } as const;
+
+const FIRST_BINDING: BindingBase = { set: 0, binding: 0 };
+
+/** A desktop GPU with Vulkan 1.3. */
+export const VULKAN_HOST: HostOptions = {
+  profile: {
+    subgroupSize: 32,
+    features: {
+      robustBufferAccess2: true,
+      robustImageAccess2: true,
+      storageBuffer8BitAccess: true,
+      storageBuffer16BitAccess: true,
+      shaderInt64: true,
+      shaderFloat16: true,
+      shaderFloat64: true,
+      shaderBufferInt64Atomics: true,
+      shaderSharedInt64Atomics: true,
+      shaderStorageImageWithoutFormat: true,
+      descriptorIndexing: true,
+      fragmentShaderBarycentric: false,
+      shaderMaximalReconvergence: false,
+      aliasedBindings: true,
+      fusedFma: true,
+    },
+    storageBufferAlignment: 16,
+    uniformBufferAlignment: 64,
+    uniformBufferBytes: 65536,
+    sharedBytes: 49152,
+  },
+  bindings: { buffers: FIRST_BINDING, images: FIRST_BINDING, samplers: FIRST_BINDING },
+  pushConstants: { offset: 0, size: 128 },
+  pointers: "device-address",
+  translation: { kind: "none" },
+  bufferPlacement: "specialize",
+  bindlessCount: 1024,
+  threadLimit: false,
+  flipY: false,
+  depthRange: "zero-to-one",
+};
+
+/** WebGPU with no optional feature. */
+export const WEBGPU_HOST: HostOptions = {
+  ...VULKAN_HOST,
+  profile: {
+    subgroupSize: undefined,
+    features: {
+      robustBufferAccess2: false,
+      robustImageAccess2: false,
+      storageBuffer8BitAccess: false,
+      storageBuffer16BitAccess: false,
+      shaderInt64: false,
+      shaderFloat16: false,
+      shaderFloat64: false,
+      shaderBufferInt64Atomics: false,
+      shaderSharedInt64Atomics: false,
+      shaderStorageImageWithoutFormat: false,
+      descriptorIndexing: false,
+      fragmentShaderBarycentric: false,
+      shaderMaximalReconvergence: false,
+      aliasedBindings: false,
+      fusedFma: false,
+    },
+    storageBufferAlignment: 256,
+    uniformBufferAlignment: 256,
+    uniformBufferBytes: 65536,
+    sharedBytes: 16384,
+  },
+  pushConstants: { offset: 0, size: 0 },
+  pointers: "arena",
+  translation: SPARSE_PAGE_TABLE,
+};
+
+/** Fills in what `settings` leaves out, and checks the result. */
+export function hostOptions(settings: HostSettings = {}, defaults: HostOptions = VULKAN_HOST): HostOptions {
+  const features = { ...defaults.profile.features, ...settings.profile?.features };
+  const options: HostOptions = {
+    ...defaults,
+    ...settings,
+    profile: { ...defaults.profile, ...settings.profile, features },
+    bindings: { ...defaults.bindings, ...settings.bindings },
+  };
+  check(options);
+  return options;
+}
+
+function check({ profile, pushConstants, translation }: HostOptions): void {
+  for (const name of ["subgroupSize", "storageBufferAlignment", "uniformBufferAlignment"] as const) {
+    const value = profile[name] ?? 1;
+    if (value < 1 || (value & (value - 1)) !== 0) throw badUsage(`the host's ${name} is ${value}, not a power of two`);
+  }
+  if (pushConstants.offset % 4 !== 0 || pushConstants.size % 4 !== 0) {
+    throw badUsage("the offset and size of the push constants must be multiples of 4");
+  }
+  if (translation.kind !== "page-table") return;
+  const { pageBits, levels } = translation;
+  const addressBits = levels.reduce((sum, bits) => sum + bits, pageBits);
+  if (levels.length === 0 || pageBits < 8 || addressBits > 48 || [pageBits, ...levels].some((n) => n < 1 || n > 28)) {
+    throw badUsage("the page table's shape is impossible", {
+      advice: "Give pages of 8 to 28 bits and levels of 1 to 28 bits, at most 48 bits in all.",
+    });
+  }
+}

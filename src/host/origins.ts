@@ -1,0 +1,132 @@
+/**
+ * Origins: how a host computes, for each draw, the 32-bit words that a shader's resources depend on.
+ *
+ * They form a table in which a row refers only to earlier rows, and everything else refers to a row by its index.
+ * Following a row back to the user registers or constant banks gives its chain.
+ */
+import { ADDRESS_SPACE, type MachineState, type Size3 } from "../state.js";
+
+const OPERATORS = {
+  add: (a: number, b: number) => a + b,
+  sub: (a: number, b: number) => a - b,
+  mul: Math.imul,
+  and: (a: number, b: number) => a & b,
+  or: (a: number, b: number) => a | b,
+  xor: (a: number, b: number) => a ^ b,
+  shl: (a: number, b: number) => a << b,
+  shr: (a: number, b: number) => a >>> b,
+  sar: (a: number, b: number) => a >> b,
+  min: Math.min,
+  max: Math.max,
+  /** 1 or 0. Like `min` and `max`, it is unsigned. */
+  less: (a: number, b: number) => Number(a < b),
+  equal: (a: number, b: number) => Number(a === b),
+} as const;
+
+export type OriginOperator = keyof typeof OPERATORS;
+
+/** Words that come from the host rather than from the guest's state. */
+export type HostWord =
+  | "threads.x"
+  | "threads.y"
+  | "threads.z"
+  | "codeAddress.low"
+  | "codeAddress.high"
+  | "translation.low"
+  | "translation.high";
+
+export type Origin =
+  | { op: "constant"; value: number }
+  | { op: "userData"; index: number }
+  | { op: "bank"; bank: number; offset: number }
+  | { op: "host"; word: HostWord }
+  /** The word of guest memory that lies `offset` bytes past the 48-bit address `high:low`. */
+  | { op: "load"; low: number; high: number; offset: number }
+  | { op: OriginOperator; a: number; b: number };
+
+/** What origins are evaluated against: the state of one draw or dispatch. */
+export interface DrawInputs extends Pick<MachineState, "userData" | "readMemory" | "readConstantBank" | "codeAddress"> {
+  /** The invocations to run along each axis, under `threadLimit`. By default, all. */
+  threads?: Size3;
+  /** What `offset` translation adds, or where the root of the page table lies. */
+  translationBase?: bigint;
+}
+
+export function guestAddress(low: number, high: number, offset = 0): number {
+  return ((high & 0xffff) * 2 ** 32 + low + offset + ADDRESS_SPACE) % ADDRESS_SPACE;
+}
+
+export function applyOperator(op: OriginOperator, a: number, b: number): number {
+  return OPERATORS[op](a, b) >>> 0;
+}
+
+/** The value of one row, given those of the rows before it. Undefined where the inputs do not hold it. */
+export function evaluateOrigin(
+  origin: Origin,
+  earlier: readonly (number | undefined)[],
+  inputs: DrawInputs,
+): number | undefined {
+  switch (origin.op) {
+    case "constant":
+      return origin.value;
+    case "userData":
+      return inputs.userData?.[origin.index];
+    case "bank":
+      return firstWord(inputs.readConstantBank?.(origin.bank, origin.offset, 4));
+    case "host":
+      return hostWord(origin.word, inputs);
+    case "load": {
+      const [low, high] = [earlier[origin.low], earlier[origin.high]];
+      if (low === undefined || high === undefined) return undefined;
+      return firstWord(inputs.readMemory?.(guestAddress(low, high, origin.offset), 4));
+    }
+    default: {
+      const [a, b] = [earlier[origin.a], earlier[origin.b]];
+      return a === undefined || b === undefined ? undefined : applyOperator(origin.op, a, b);
+    }
+  }
+}
+
+function firstWord(bytes: Uint8Array | undefined): number | undefined {
+  return bytes && (bytes[0]! | (bytes[1]! << 8) | (bytes[2]! << 16) | (bytes[3]! << 24)) >>> 0;
+}
+
+function hostWord(word: HostWord, { threads, codeAddress, translationBase }: DrawInputs): number | undefined {
+  if (word.startsWith("threads")) return threads?.["xyz".indexOf(word.at(-1)!)] ?? 0xffffffff;
+  const whole = word.startsWith("codeAddress") ? codeAddress : translationBase;
+  if (whole === undefined) return undefined;
+  return Number(BigInt.asUintN(32, BigInt(whole) >> (word.endsWith("high") ? 32n : 0n)));
+}
+
+/** The rows that a row is computed from. */
+export function originOperands(origin: Origin): number[] {
+  if (origin.op === "load") return [origin.low, origin.high];
+  return "a" in origin ? [origin.a, origin.b] : [];
+}
+
+const DESCRIBED_DEPTH = 6;
+
+/** A chain as text: `[[s2 + 0x10] + 0x40]` is a word in a table that a table in s2 points to. */
+export function describeOrigin(origins: readonly Origin[], index: number, depth = DESCRIBED_DEPTH): string {
+  const origin = origins[index]!;
+  const describe = (operand: number) => (depth === 0 ? "..." : describeOrigin(origins, operand, depth - 1));
+  switch (origin.op) {
+    case "constant":
+      return hex(origin.value);
+    case "userData":
+      return `s${origin.index}`;
+    case "bank":
+      return `c[${origin.bank}][${hex(origin.offset)}]`;
+    case "host":
+      return origin.word;
+    case "load":
+      if (origin.offset === 0) return `[${describe(origin.low)}]`;
+      return `[${describe(origin.low)} ${origin.offset < 0 ? "-" : "+"} ${hex(Math.abs(origin.offset))}]`;
+    default:
+      return `${origin.op}(${describe(origin.a)}, ${describe(origin.b)})`;
+  }
+}
+
+export function hex(value: number): string {
+  return `0x${value.toString(16)}`;
+}

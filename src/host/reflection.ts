@@ -1,0 +1,157 @@
+/**
+ * The reflection: plain JSON that tells a host what a recompiled shader needs. See docs/host.md.
+ * Fields that SPIRV-Cross's reflection also has keep its names. A number called an origin is a row of `origins`.
+ */
+import type { Assumption, Isa, Size3, Stage } from "../state.js";
+import type { HostOptions } from "./options.js";
+import type { Origin } from "./origins.js";
+
+export const REFLECTION_VERSION = 1;
+
+export interface BindingSlot {
+  name: string;
+  set: number;
+  binding: number;
+}
+
+/** A range of guest memory that the host binds. */
+export interface MemorySource {
+  kind: "memory";
+  /** Origins of the address's low and high word. */
+  address: [low: number, high: number];
+  /** Origin of the size in bytes. Without it, the range runs to the end of the guest's allocation. */
+  size?: number;
+  /** The binding starts at the address rounded down to a multiple of this. The shader adds the remainder itself. */
+  roundDownTo: number;
+  /** Origins of the RDNA2 descriptor's four words, where there is one. */
+  descriptor?: number[];
+}
+
+export type BufferSource =
+  | MemorySource
+  /** A Maxwell constant bank. */
+  | { kind: "bank"; bank: number }
+  /** The parameters that did not fit into push constants, as origins. */
+  | { kind: "parameters"; words: number[] }
+  /** All the guest memory that raw pointers reach, under `pointers: "arena"`. */
+  | { kind: "arena" };
+
+export interface BufferResource extends BindingSlot {
+  readonly: boolean;
+  /** The bytes that the shader declares, for uniform buffers. */
+  block_size?: number;
+  /** Whether the shader is right when this buffer overlaps another and one of them is written. */
+  aliased: boolean;
+  source: BufferSource;
+}
+
+/** Where the descriptors of an image or sampler binding come from. */
+export type DescriptorSource =
+  /** One descriptor: origins of its words. A Maxwell handle is one word. */
+  | { kind: "words"; words: number[] }
+  /** An array of descriptors of `wordCount` words that lie `stride` bytes apart in guest memory. */
+  | { kind: "table"; address: [low: number, high: number]; stride: number; wordCount: number }
+  /** An array that mirrors Maxwell's pool of texture or sampler headers, indexed as handles index that. */
+  | { kind: "pool" };
+
+export type ImageShape =
+  "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "2d-ms" | "2d-ms-array" | "buffer";
+
+export type TexelType = "float" | "uint" | "sint";
+
+export interface SamplerResource extends BindingSlot {
+  /** The length, where the binding is an array. */
+  array?: [number];
+  /** Whether it is used to compare depths. */
+  comparison: boolean;
+  source: DescriptorSource;
+}
+
+export interface ImageResource extends BindingSlot {
+  /** As GLSL spells it: `texture2DArray`, `uimage3D`. */
+  type: string;
+  shape: ImageShape;
+  texelType: TexelType;
+  /** Whether it is sampled with a depth comparison. */
+  depth: boolean;
+  array?: [number];
+  /** For storage images. */
+  readonly?: boolean;
+  writeonly?: boolean;
+  /** The format that a storage image is declared with, as a VkFormat's name without its prefix. */
+  format?: string;
+  source: DescriptorSource;
+}
+
+/** A word of push constants that the host fills. */
+export interface PushConstant {
+  name: string;
+  offset: number;
+  origin: number;
+}
+
+/** The output is right only while `origin & mask` equals `value`. */
+export interface Specialization {
+  /** What the bits are: "format", "alignment". */
+  field: string;
+  origin: number;
+  mask: number;
+  value: number;
+}
+
+export interface InterfaceVariable {
+  name: string;
+  /** As GLSL spells it. */
+  type: string;
+  location: number;
+  component?: number;
+}
+
+export type WaveMode = "lane" | "subgroup" | "emulated";
+
+export interface Needs {
+  /** Vulkan features, by their names in the feature structures. */
+  features: string[];
+  /** The pipeline must be created with this subgroup size. */
+  subgroupSize?: number;
+  /** The pipeline must be created with full subgroups. */
+  fullSubgroups?: boolean;
+  /** Raw pointers reach guest memory, so all that they may touch must be resident and translated in this way. */
+  pointers?: { access: HostOptions["pointers"]; translation: HostOptions["translation"]; written: boolean };
+  /** Pointers into the shader's own file escape, so it must lie in guest memory at `codeAddress`. */
+  codeInMemory?: boolean;
+}
+
+/** The part of the reflection that says what to bind. */
+export interface ResourceLayout {
+  ssbos: BufferResource[];
+  ubos: BufferResource[];
+  /** Sampled images. */
+  separate_images: ImageResource[];
+  separate_samplers: SamplerResource[];
+  /** Storage images. */
+  images: ImageResource[];
+  push_constants: PushConstant[];
+  origins: Origin[];
+  specialized: Specialization[];
+}
+
+export interface EntryPointReflection {
+  name: string;
+  mode: "comp" | "vert" | "tesc" | "tese" | "geom" | "frag";
+  workgroup_size?: Size3;
+}
+
+export interface Reflection extends ResourceLayout {
+  version: typeof REFLECTION_VERSION;
+  isa: Isa | "spirv";
+  stage: Stage;
+  entryPoints: EntryPointReflection[];
+  inputs: InterfaceVariable[];
+  outputs: InterfaceVariable[];
+  needs: Needs;
+  waveMode: WaveMode;
+  /** Why a cheaper mode would not do. */
+  waveModeReason?: string;
+  assumptions: Assumption[];
+}

@@ -1,0 +1,4 @@
+/** Runs before every test file. */
+import { useLavapipe } from "../../tools/corpus/lavapipe.js";
+
+useLavapipe();

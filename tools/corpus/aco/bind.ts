@@ -1,0 +1,136 @@
+/** Plays RADV's part before a dispatch or draw: lays descriptors out in guest memory and fills the user SGPRs. */
+import type { MachineState, Size3 } from "../../../src/state.js";
+import { alignUp, bytesOf, wordsOf } from "../bytes.js";
+import type { Resource } from "../spirv-interface.js";
+import type { AcoStage } from "./compile.js";
+
+export interface Region {
+  address: number;
+  bytes: Uint8Array;
+}
+
+/** ACO's table pointers are 32 bits; the code supplies this upper half. */
+const TABLE_BASE = 0x8000_0000_0000;
+const PAGE = 0x1000;
+
+/** A guest address space that hands out pages in order, with a gap after each region. */
+export class GuestMemory {
+  readonly regions: Region[] = [];
+  private next = TABLE_BASE + PAGE;
+
+  place(contents: ArrayBufferView): number {
+    const address = this.next;
+    this.regions.push({ address, bytes: bytesOf(contents) });
+    this.next += alignUp(contents.byteLength, PAGE) + PAGE;
+    return address;
+  }
+
+  /** Places a table of words, and returns the 32-bit pointer to it. */
+  placeTable(words: ArrayLike<number>): number {
+    return this.place(Uint32Array.from(words)) - TABLE_BASE;
+  }
+}
+
+export function addressWords(address: number): [low: number, high: number] {
+  return [address % 2 ** 32, Math.floor(address / 2 ** 32)];
+}
+
+/** Word 3 of a raw buffer: XYZW, 32-bit floats, range-checked in bytes. */
+const RAW_BUFFER = 0x31016fac;
+
+export function bufferDescriptor(address: number, size: number): number[] {
+  return [...addressWords(address), size, RAW_BUFFER];
+}
+
+/** Size and alignment in a descriptor set, in words. */
+const FOOTPRINTS: Record<Resource["kind"], [size: number, alignment: number]> = {
+  "storage-buffer": [4, 4],
+  "uniform-buffer": [4, 4],
+  "uniform-texel-buffer": [4, 4],
+  "storage-texel-buffer": [4, 4],
+  sampler: [4, 4],
+  "storage-image": [8, 8],
+  "sampled-image": [16, 8],
+  "combined-image-sampler": [24, 8],
+};
+
+/** Places each descriptor set of `layout`, and returns their pointers by set number. */
+export function placeDescriptorSets(
+  memory: GuestMemory,
+  layout: readonly Resource[],
+  describe: (resource: Resource, element: number) => readonly number[],
+): number[] {
+  const sets: number[][] = [];
+  for (const resource of layout) {
+    const words = sets[resource.set] ?? [];
+    sets[resource.set] = words;
+    const [size, alignment] = FOOTPRINTS[resource.kind];
+    while (words.length % alignment !== 0) words.push(0);
+    for (let element = 0; element < resource.count; element++) {
+      const descriptor = describe(resource, element);
+      words.push(...descriptor, ...new Array<number>(size - descriptor.length).fill(0));
+    }
+  }
+  return Array.from(sets, (words) => (words ? memory.placeTable(words) : 0));
+}
+
+export interface DriverValues {
+  sets: readonly number[];
+  pushConstants?: ArrayBufferView;
+  /** The words of any other slot, by its name. */
+  slots?: Record<string, readonly number[]>;
+}
+
+/** A primitive shader's user data starts after eight system registers. */
+const NGG_USER_DATA = 8;
+
+/** The shader's state with its `userData`. */
+export function stateWithUserData(shader: AcoStage, memory: GuestMemory, values: DriverValues): MachineState {
+  const push = new Uint32Array(32);
+  if (values.pushConstants) push.set(wordsOf(values.pushConstants));
+  const contents = (slot: string): readonly number[] => {
+    if (/^set\d+$/.test(slot)) return [values.sets[Number(slot.slice(3))] ?? 0];
+    if (slot === "indirectSets") return [memory.placeTable(values.sets)];
+    if (slot === "pushConstantsPointer") return [memory.placeTable(push)];
+    if (slot === "inlinePushConstants") return [...push].filter((_, index) => (shader.inlinePushMask >>> index) & 1);
+    return values.slots?.[slot] ?? [];
+  };
+  const base = shader.state.ngg ? NGG_USER_DATA : 0;
+  const userData = new Array<number>(base + (((shader.state.rsrc2 ?? 0) >>> 1) & 31)).fill(0);
+  for (const [slot, { first, count }] of Object.entries(shader.slots)) {
+    for (const [index, word] of contents(slot).slice(0, count).entries()) userData[base + first + index] = word;
+  }
+  return { ...shader.state, userData };
+}
+
+/** What a compute shader of set 0 is launched with. */
+export interface ComputeInputs {
+  groups: Size3;
+  /** Storage and uniform buffers by binding. */
+  buffers: Record<number, ArrayBufferView>;
+  pushConstants?: ArrayBufferView;
+}
+
+/** One dispatch of raw code, as the guest would set it up. */
+export interface GuestDispatch {
+  code: Uint8Array;
+  state: MachineState;
+  groups: Size3;
+  memory: Region[];
+  /** The guest address of each of the inputs' buffers. */
+  addresses: Record<number, number>;
+}
+
+export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispatch {
+  const memory = new GuestMemory();
+  const addresses: Record<number, number> = {};
+  const sets = placeDescriptorSets(memory, shader.layout, ({ binding, name }) => {
+    const contents = inputs.buffers[binding];
+    if (!contents) throw new Error(`No buffer is given for ${name} at binding ${binding}.`);
+    addresses[binding] ??= memory.place(contents);
+    return bufferDescriptor(addresses[binding], contents.byteLength);
+  });
+  const slots = { numWorkgroups: inputs.groups };
+  const state = stateWithUserData(shader, memory, { sets, pushConstants: inputs.pushConstants, slots });
+  return { code: shader.code, state, groups: inputs.groups, memory: memory.regions, addresses };
+}

@@ -1,0 +1,20 @@
+/** darktable's OpenCL kernels: large image-processing code that nobody wrote as a test. */
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { packagePath } from "./cache.js";
+import { type CodeObject, compileOpenClFile } from "./clang.js";
+
+export function darktableFolder(): string {
+  return packagePath("darktable", "usr/share/darktable/kernels");
+}
+
+/** The names of the source files, such as `basic.cl`. */
+export function darktablePrograms(): string[] {
+  return readdirSync(darktableFolder())
+    .filter((name) => name.endsWith(".cl"))
+    .sort();
+}
+
+export function buildDarktable(program: string, waveSize: 32 | 64): CodeObject {
+  return compileOpenClFile(join(darktableFolder(), program), { waveSize });
+}

@@ -1,0 +1,73 @@
+/** What a SPIR-V module binds and reads, as SPIRV-Cross reflects it. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Descriptor } from "../../src/runtime/device.js";
+import { bytesOf } from "./bytes.js";
+import { cached } from "./cache.js";
+import { execute, versionStamp } from "./programs.js";
+
+export interface Variable {
+  name: string;
+  /** A GLSL type, or a key of `types`. */
+  type: string;
+  /** Array lengths, innermost first. */
+  array?: number[];
+}
+
+export interface Member extends Variable {
+  offset: number;
+  array_stride?: number;
+  matrix_stride?: number;
+  row_major?: boolean;
+}
+
+export interface Resource extends Variable {
+  kind: Descriptor["kind"];
+  set: number;
+  binding: number;
+  /** Descriptors in the binding. */
+  count: number;
+  block_size?: number;
+  /** A storage image's format, in GLSL's words. */
+  format?: string;
+}
+
+export interface ShaderInterface {
+  resources: Resource[];
+  inputs: (Variable & { location: number })[];
+  outputs: (Variable & { location: number })[];
+  types: Record<string, { name: string; members: Member[] }>;
+}
+
+const RESOURCE_LISTS = {
+  ssbos: "storage-buffer",
+  ubos: "uniform-buffer",
+  textures: "combined-image-sampler",
+  separate_images: "sampled-image",
+  separate_samplers: "sampler",
+  images: "storage-image",
+} as const;
+
+type ResourceList = keyof typeof RESOURCE_LISTS;
+type Reflected = Partial<Omit<ShaderInterface, "resources"> & Record<ResourceList, Omit<Resource, "kind" | "count">[]>>;
+
+export function elementCount(variable: Variable): number {
+  return (variable.array ?? []).reduce((product, length) => product * length, 1);
+}
+
+export function readInterface(spirv: Uint32Array): ShaderInterface {
+  const input = bytesOf(spirv);
+  const folder = cached("interface", [versionStamp("spirv-cross"), input], (cwd) => {
+    writeFileSync(join(cwd, "interface.json"), execute("spirv-cross", ["-", "--reflect"], { input }));
+  });
+  const reflected: Reflected = JSON.parse(readFileSync(join(folder, "interface.json"), "utf8"));
+  const resources = (Object.keys(RESOURCE_LISTS) as ResourceList[]).flatMap((list) =>
+    (reflected[list] ?? []).map((found) => ({ ...found, kind: kindOf(list, found), count: elementCount(found) })),
+  );
+  return { resources, inputs: reflected.inputs ?? [], outputs: reflected.outputs ?? [], types: reflected.types ?? {} };
+}
+
+function kindOf(list: ResourceList, { type }: Variable): Resource["kind"] {
+  if (!type.endsWith("Buffer")) return RESOURCE_LISTS[list];
+  return list === "images" ? "storage-texel-buffer" : "uniform-texel-buffer";
+}

@@ -1,0 +1,92 @@
+/** Edits to the control-flow graph that keep edges and phis in step. */
+import type { Func } from "./func.js";
+import type { Block } from "./inst.js";
+import { coreOps } from "./ops/core.js";
+import { VOID } from "./types.js";
+
+/** Adds an edge. The caller gives each phi of `to` its new operand. */
+export function addEdge(from: Block, to: Block): void {
+  from.successors.push(to);
+  to.predecessors.push(from);
+}
+
+/** Takes `from` out of the predecessors and phis of `to`. The caller mends the terminator of `from`. */
+export function removePredecessor(to: Block, from: Block): void {
+  const index = to.predecessors.indexOf(from);
+  to.predecessors.splice(index, 1);
+  for (const phi of to.phis) phi.args.splice(index, 1);
+}
+
+/** Ends `block` with a jump to `target`, one of its successors, and drops its other edges. */
+export function keepOnlySuccessor(fn: Func, block: Block, target: Block): void {
+  for (const successor of block.successors) {
+    if (successor !== target) removePredecessor(successor, block);
+  }
+  block.successors = [target];
+  block.terminator = fn.create(coreOps.jump, VOID, [], null, block.terminator!.offset);
+  block.terminator.block = block;
+  if (block.continueTarget === null) block.merge = null;
+}
+
+/** Gives `to` the terminator and outgoing edges of `from`, with the merge of a selection. */
+export function moveTerminator(from: Block, to: Block): void {
+  to.terminator = from.terminator;
+  to.successors = from.successors;
+  if (to.terminator) to.terminator.block = to;
+  for (const successor of to.successors) successor.predecessors[successor.predecessors.indexOf(from)] = to;
+  if (from.merge !== null && from.continueTarget === null && to.continueTarget === null) {
+    to.merge = from.merge;
+    to.control = from.control;
+    from.merge = null;
+    from.control = null;
+  }
+  from.terminator = null;
+  from.successors = [];
+}
+
+/** Puts a new empty block on an edge. */
+export function splitEdge(fn: Func, from: Block, to: Block): Block {
+  const middle = fn.addBlock();
+  middle.terminator = fn.create(coreOps.jump, VOID, [], null, from.terminator!.offset);
+  middle.terminator.block = middle;
+  middle.predecessors.push(from);
+  middle.successors.push(to);
+  from.successors[from.successors.indexOf(to)] = middle;
+  to.predecessors[to.predecessors.indexOf(from)] = middle;
+  return middle;
+}
+
+/** Sorts the blocks into reverse postorder, with first successors first, and drops those that nothing reaches. */
+export function orderBlocks(fn: Func): void {
+  if (fn.blocks.length === 0) return;
+  // One more than the number of successors visited, so that 0 means not reached.
+  const progress = new Int32Array(fn.blocks.length);
+  const postorder: Block[] = [];
+  const stack = [fn.blocks[0]!];
+  progress[0] = 1;
+  while (stack.length > 0) {
+    const block = stack[stack.length - 1]!;
+    const next = block.successors.length - progress[block.id]!++;
+    if (next < 0) {
+      postorder.push(stack.pop()!);
+    } else if (progress[block.successors[next]!.id] === 0) {
+      progress[block.successors[next]!.id] = 1;
+      stack.push(block.successors[next]!);
+    }
+  }
+  if (postorder.length < fn.blocks.length) dropUnreached(postorder, progress);
+  fn.blocks = postorder.reverse();
+  for (let id = 0; id < postorder.length; id++) postorder[id]!.id = id;
+}
+
+function dropUnreached(blocks: Block[], reached: Int32Array): void {
+  const isReached = (block: Block): boolean => reached[block.id] !== 0;
+  for (const block of blocks) {
+    if (!block.predecessors.every(isReached)) {
+      for (const phi of block.phis) phi.args = phi.args.filter((_, index) => isReached(block.predecessors[index]!));
+      block.predecessors = block.predecessors.filter(isReached);
+    }
+    if (block.merge !== null && !isReached(block.merge)) block.merge = null;
+    if (block.continueTarget !== null && !isReached(block.continueTarget)) block.continueTarget = null;
+  }
+}

@@ -1,0 +1,114 @@
+/** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
+import type { Scalar } from "./bits.js";
+import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
+import type { Annotation, Decorated, Global } from "./module.js";
+import type { Op } from "./op.js";
+import { coreOps } from "./ops/core.js";
+import { type ScalarType, type Type, U32, VOID } from "./types.js";
+
+const NO_ARGS: Inst[] = [];
+
+export class Func implements Decorated {
+  decorations: Annotation[] = [];
+  /** SPIR-V's function control bits. */
+  control = 0;
+  parameters: Inst[] = [];
+  /** The first block is the entry, and has no predecessor. A function that is only declared has none. */
+  blocks: Block[] = [];
+  variables: Variable[] = [];
+  /** One more than the highest id of an instruction: the size of a side table. */
+  idBound = 0;
+
+  private readonly words = new Map<number, Inst>();
+  private readonly constants = new Map<Type, Map<Scalar, Inst>>();
+  private readonly undefs = new Map<Type, Inst>();
+  private readonly zeros = new Map<Type, Inst>();
+  private readonly globals = new Map<Global, Inst>();
+
+  constructor(
+    public name: string | null,
+    public returnType: Type = VOID,
+  ) {}
+
+  /** A new instruction, in no block yet. */
+  create(op: Op, type: Type, args: Inst[], data: unknown = null, offset = NO_OFFSET): Inst {
+    return new Inst(this.idBound++, op, type, args, data, offset);
+  }
+
+  addBlock(): Block {
+    const block = new Block(this.blocks.length);
+    this.blocks.push(block);
+    return block;
+  }
+
+  addVariable(type: Type, name: string, perLane = false): Variable {
+    const variable = new Variable(this.variables.length, type, name, perLane);
+    this.variables.push(variable);
+    return variable;
+  }
+
+  addParameter(type: Type): Inst {
+    const parameter = this.create(coreOps.parameter, type, NO_ARGS, this.parameters.length);
+    this.parameters.push(parameter);
+    return parameter;
+  }
+
+  /** A new phi at the head of `block`. */
+  addPhi(block: Block, type: Type, args: Inst[] = []): Inst {
+    const phi = this.create(coreOps.phi, type, args);
+    phi.block = block;
+    block.phis.push(phi);
+    return phi;
+  }
+
+  /** The one instruction for these bits, which must already be wrapped to the type's width. */
+  constant(type: ScalarType, bits: Scalar): Inst {
+    // Words are by far the commonest, and as signed keys they stay small integers.
+    if (type === U32) return this.leaf(this.words, (bits as number) | 0, coreOps.constant, type, bits);
+    let table = this.constants.get(type);
+    if (!table) {
+      table = new Map();
+      this.constants.set(type, table);
+    }
+    return this.leaf(table, bits, coreOps.constant, type, bits);
+  }
+
+  undef(type: Type): Inst {
+    return this.leaf(this.undefs, type, coreOps.undef, type, null);
+  }
+
+  /** The null value of any type. */
+  zero(type: Type): Inst {
+    if (type.kind === "bool" || type.kind === "int" || type.kind === "float") {
+      return this.constant(type, type.bits === 64 ? 0n : 0);
+    }
+    return this.leaf(this.zeros, type, coreOps.zero, type, null);
+  }
+
+  global(global: Global): Inst {
+    return this.leaf(this.globals, global, coreOps.global, global.type, global);
+  }
+
+  /** Visits each phi, instruction and terminator. */
+  forEachInst(visit: (inst: Inst) => void): void {
+    for (const block of this.blocks) {
+      for (const phi of block.phis) visit(phi);
+      for (const inst of block.insts) visit(inst);
+      if (block.terminator) visit(block.terminator);
+    }
+  }
+
+  /** Points every use at its value's replacement. */
+  resolveAll(): void {
+    this.forEachInst(resolveArgs);
+  }
+
+  private leaf<Key>(table: Map<Key, Inst>, key: Key, op: Op, type: Type, data: unknown): Inst {
+    let inst = table.get(key);
+    if (!inst) {
+      inst = this.create(op, type, NO_ARGS, data);
+      table.set(key, inst);
+    }
+    return inst;
+  }
+}

@@ -1,0 +1,24 @@
+/** The opcode table. Adding an opcode is adding a row to one of these families. */
+import { compositeOps } from "./composite.js";
+import { convertOps } from "./convert.js";
+import { coreOps } from "./core.js";
+import { floatOps } from "./float.js";
+import { imageOps } from "./image.js";
+import { integerOps } from "./integer.js";
+import { logicOps } from "./logic.js";
+import { memoryOps } from "./memory.js";
+import { subgroupOps } from "./subgroup.js";
+import { waveOps } from "./wave.js";
+
+export const op = {
+  ...coreOps,
+  ...integerOps,
+  ...floatOps,
+  ...logicOps,
+  ...convertOps,
+  ...compositeOps,
+  ...memoryOps,
+  ...imageOps,
+  ...subgroupOps,
+  ...waveOps,
+};

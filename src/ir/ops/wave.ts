@@ -1,0 +1,42 @@
+/**
+ * The guest's wave, of `Module.waveSize` lanes. A mask is a 32- or 64-bit integer with a bit for each lane.
+ *
+ * An operation spans the lanes that reach it together. In AMD code that is always the whole wave, since its branches
+ * are scalar and EXEC is only a value. In Maxwell code it is the warp's active threads. Passes replace all of these
+ * before a back end sees them.
+ */
+import { Effect, family, type Literals, row } from "../op.js";
+
+const ACROSS = Effect.Convergent;
+const ACROSS_VARYING = Effect.Convergent | Effect.Varies;
+
+export const waveOps = family({
+  /** Marks that the vector work from here to the next marker is done by the lanes where the operand holds. */
+  mask: row({ type: "bool -> void", effects: Effect.Pinned }),
+  /** A vector register after writes under the current mask: the lane's bit, the new value, the old one. */
+  masked: row({ type: "bool any any -> given", evaluate: ([bit, fresh, old]) => (bit ? fresh! : old!) }),
+
+  /** False in the lanes that only fill a wave up. EXEC starts as its ballot. */
+  laneExists: row({ type: "-> given", effects: Effect.Varies }),
+  laneId: row({ type: "-> given", effects: Effect.Varies }),
+  /** This lane's bit of a mask. */
+  laneBit: row({ type: "int -> bool", effects: Effect.Varies }),
+  /** How many bits of a word belong to lanes below this one. Its data is 0 for a mask's low word, 1 for the high. */
+  countBelow: row<number>({ type: "int -> same", effects: Effect.Varies }),
+
+  ballot: row({ type: "bool -> given", effects: ACROSS }),
+  anyLane: row({ type: "bool -> same", effects: ACROSS }),
+  /** Whether the operand holds in any lane of this lane's quad. */
+  anyInQuad: row({ type: "bool -> same", effects: ACROSS_VARYING }),
+  /** A value, and the lane to take it from, which is the same for the whole wave and within it. */
+  readLane: row({ type: "any int -> same", effects: ACROSS }),
+  /** A value, taken from the first lane where the condition holds, or from lane 0 where it holds in none. */
+  readFirstLane: row({ type: "any bool -> same", effects: ACROSS }),
+  /** A value, and the lane to take it from, which each lane chooses within the wave. */
+  shuffle: row({ type: "any int -> same", effects: ACROSS_VARYING }),
+  /** A shuffle by a fixed pattern. Its data lists the source of each lane. */
+  permute: row<Literals>({ type: "any -> same", effects: ACROSS_VARYING }),
+
+  /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */
+  waveBarrier: row({ type: "-> void", effects: Effect.Reads | Effect.Writes | Effect.Convergent | Effect.Shared }),
+});

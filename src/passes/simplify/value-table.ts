@@ -1,0 +1,56 @@
+/** A hash table of instructions by what they compute. */
+import type { Inst } from "../../ir/inst.js";
+
+export class ValueTable {
+  private slots: (Inst | null)[];
+  private count = 0;
+
+  constructor(expected: number) {
+    this.slots = new Array(2 << (32 - Math.clz32(expected | 15))).fill(null);
+  }
+
+  /** An earlier instruction that computes the same and is `available`. Where there is none, `inst` takes its place. */
+  findOrAdd(inst: Inst, available: (earlier: Inst) => boolean): Inst {
+    const slot = this.slotOf(inst);
+    const earlier = this.slots[slot]!;
+    if (earlier !== null && available(earlier)) return earlier;
+    this.slots[slot] = inst;
+    if (earlier === null && ++this.count * 2 > this.slots.length) this.grow();
+    return inst;
+  }
+
+  private slotOf(inst: Inst): number {
+    const mask = this.slots.length - 1;
+    let slot = hash(inst) & mask;
+    while (this.slots[slot] !== null && !computeSame(this.slots[slot]!, inst)) slot = (slot + 1) & mask;
+    return slot;
+  }
+
+  private grow(): void {
+    const old = this.slots;
+    this.slots = new Array(old.length * 2).fill(null);
+    for (const inst of old) {
+      if (inst !== null) this.slots[this.slotOf(inst)] = inst;
+    }
+  }
+}
+
+function hash({ op, args, data }: Inst): number {
+  let sum = op.index;
+  for (let i = 0; i < args.length; i++) sum = (Math.imul(sum, 0x2545f491) + args[i]!.id) | 0;
+  if (typeof data === "number") sum += data;
+  sum = Math.imul(sum, 0x9e3779b1);
+  return sum ^ (sum >>> 15);
+}
+
+function computeSame(a: Inst, b: Inst): boolean {
+  if (a.op !== b.op || a.type !== b.type || a.flags !== b.flags || a.args.length !== b.args.length) return false;
+  for (let i = 0; i < a.args.length; i++) {
+    if (a.args[i] !== b.args[i]) return false;
+  }
+  return a.data === b.data || sameList(a.data, b.data);
+}
+
+function sameList(a: unknown, b: unknown): boolean {
+  return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => item === b[at]);
+}

@@ -4,7 +4,7 @@ import type { Scalar } from "../bits.js";
 import type { Func } from "../func.js";
 import type { Variable } from "../inst.js";
 import type { Global, Operand } from "../module.js";
-import { Effect, family, type Literals, row } from "../op.js";
+import { Effect, family, type Literals, type Op, row } from "../op.js";
 
 /** A switch goes to `successors[targets[i]]` where its selector is `values[i]`, and else to `successors[0]`. */
 export interface SwitchCases {
@@ -51,3 +51,12 @@ export const coreOps = family({
   /** Any other terminator with no successor, such as OpIgnoreIntersectionKHR. */
   opaqueExit: row<OpaqueInstruction>({ type: "... -> void", effects: UNKNOWN }),
 });
+
+/** Whether its instructions lie in no block. */
+export function isLeaf({ index }: Op): boolean {
+  return index >= coreOps.constant.index && index <= coreOps.parameter.index;
+}
+
+export function isTerminator({ index }: Op): boolean {
+  return index >= coreOps.jump.index && index <= coreOps.opaqueExit.index;
+}

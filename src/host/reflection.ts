@@ -2,6 +2,7 @@
  * The reflection: plain JSON that tells a host what a recompiled shader needs. See docs/host.md.
  * Fields that SPIRV-Cross's reflection also has keep its names. A number called an origin is a row of `origins`.
  */
+import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { Assumption, Isa, Size3, Stage } from "../state.js";
 import type { HostOptions } from "./options.js";
 import type { Origin } from "./origins.js";
@@ -54,8 +55,7 @@ export type DescriptorSource =
   /** An array that mirrors Maxwell's pool of texture or sampler headers, indexed as handles index that. */
   | { kind: "pool" };
 
-export type ImageShape =
-  "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "2d-ms" | "2d-ms-array" | "buffer";
+export type { ImageShape };
 
 export type TexelType = "float" | "uint" | "sint";
 

@@ -65,6 +65,9 @@ export class Module {
   extensions = new Set<string>();
   /** Lanes in the guest's wave; 0 for SPIR-V input. */
   waveSize = 0;
+  /** The guest's shared memory for a workgroup, and its scratch memory for a lane. */
+  sharedBytes = 0;
+  scratchBytes = 0;
 
   addVariable(storage: number, pointee: Type, name: string | null, decorations: Annotation[] = []): Global {
     const variable = new Global("variable", pointerType(storage, pointee));

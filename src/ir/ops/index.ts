@@ -3,6 +3,8 @@ import { compositeOps } from "./composite.js";
 import { convertOps } from "./convert.js";
 import { coreOps } from "./core.js";
 import { floatOps } from "./float.js";
+import { guestGraphicsOps } from "./guest-graphics.js";
+import { guestMemoryOps } from "./guest-memory.js";
 import { imageOps } from "./image.js";
 import { integerOps } from "./integer.js";
 import { logicOps } from "./logic.js";
@@ -21,4 +23,6 @@ export const op = {
   ...imageOps,
   ...subgroupOps,
   ...waveOps,
+  ...guestMemoryOps,
+  ...guestGraphicsOps,
 };

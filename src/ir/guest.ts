@@ -1,0 +1,145 @@
+/** Builds the guest's memory and image operations, and takes them apart again. */
+import type { Builder } from "./builder.js";
+import type { Inst } from "./inst.js";
+import type { Op } from "./op.js";
+import type { ImageAccess, ImageOperandName, ImageTraits } from "./ops/guest-graphics.js";
+import type { MemoryAccess, MemorySpace } from "./ops/guest-memory.js";
+import { op } from "./ops/index.js";
+import { arrayType, type Type, U32, VOID, vectorType } from "./types.js";
+
+export const DESCRIPTOR = arrayType(U32, 8, { name: "descriptor" });
+export const TEXEL = vectorType(U32, 4);
+
+type AccessKind = "load" | "store" | "atomic";
+
+const MEMORY_OPS: Record<MemorySpace, Record<AccessKind, Op<MemoryAccess>>> = {
+  buffer: { load: op.bufferLoad, store: op.bufferStore, atomic: op.bufferAtomic },
+  global: { load: op.globalLoad, store: op.globalStore, atomic: op.globalAtomic },
+  flat: { load: op.flatLoad, store: op.flatStore, atomic: op.flatAtomic },
+  shared: { load: op.sharedLoad, store: op.sharedStore, atomic: op.sharedAtomic },
+  scratch: { load: op.scratchLoad, store: op.scratchStore, atomic: op.scratchAtomic },
+};
+
+const SPACE_OF = new Map<Op, MemorySpace>(
+  (Object.keys(MEMORY_OPS) as MemorySpace[]).flatMap((space) =>
+    Object.values(MEMORY_OPS[space]).map((opcode) => [opcode, space] as const),
+  ),
+);
+
+/** Who accesses what. `ops/guest-memory.ts` says which operands make up an address. */
+export interface GuestLocation {
+  space: MemorySpace;
+  predicate: Inst;
+  address: Inst[];
+}
+
+/** A memory operation taken apart. */
+export interface GuestAccess extends GuestLocation, MemoryAccess {
+  kind: AccessKind;
+  data: Inst[];
+}
+
+export function wordsType(count: number): Type {
+  return count === 1 ? U32 : vectorType(U32, count);
+}
+
+/** The components of a vector, or a scalar alone. */
+export function componentsOf(b: Builder, value: Inst): Inst[] {
+  if (value.type.kind !== "vector") return [value];
+  return Array.from({ length: value.type.count }, (_, index) => b.extract(value, index));
+}
+
+/** The inverse of `componentsOf`. */
+export function vectorOf(b: Builder, parts: Inst[]): Inst {
+  const element = parts[0]!.type;
+  if (parts.length === 1 || (element.kind !== "int" && element.kind !== "float")) return parts[0]!;
+  return b.construct(vectorType(element, parts.length), parts);
+}
+
+export function descriptorOf(b: Builder, words: Inst[]): Inst {
+  return b.emit(op.descriptor, DESCRIPTOR, words);
+}
+
+/** Gives the words loaded. */
+export function guestLoad(b: Builder, { space, predicate, address }: GuestLocation, access: MemoryAccess): Inst[] {
+  const type = wordsType(Math.ceil(access.bytes / 4));
+  return componentsOf(b, b.emit(MEMORY_OPS[space].load, type, [predicate, ...address], access));
+}
+
+export function guestStore(b: Builder, at: GuestLocation, access: MemoryAccess, words: Inst[]): void {
+  b.emit(MEMORY_OPS[at.space].store, VOID, [at.predicate, ...at.address, ...words], access);
+}
+
+/** Gives the value that memory held before. */
+export function guestAtomic(b: Builder, at: GuestLocation, access: MemoryAccess, values: Inst[]): Inst {
+  return b.emit(MEMORY_OPS[at.space].atomic, values[0]!.type, [at.predicate, ...at.address, ...values], access);
+}
+
+/** Undefined for any other instruction. */
+export function guestAccessOf(inst: Inst): GuestAccess | undefined {
+  const space = SPACE_OF.get(inst.op);
+  if (space === undefined) return undefined;
+  const { load, store } = MEMORY_OPS[space];
+  const dataStart = space === "buffer" ? 5 : 2;
+  return {
+    ...load.of(inst),
+    kind: inst.op === load ? "load" : inst.op === store ? "store" : "atomic",
+    space,
+    predicate: inst.args[0]!,
+    address: inst.args.slice(1, dataStart),
+    data: inst.args.slice(dataStart),
+  };
+}
+
+/** Values with several components are vectors. Those of sampling are floats, and all others words. */
+export interface ImageOperands {
+  predicate: Inst;
+  /** A `descriptor`, as the sampler is. */
+  image: Inst;
+  sampler?: Inst;
+  /** The layer comes last. */
+  coordinates?: Inst;
+  /** Sampling with neither this nor gradients takes derivatives. */
+  lod?: Inst;
+  bias?: Inst;
+  minLod?: Inst;
+  compare?: Inst;
+  gradientX?: Inst;
+  gradientY?: Inst;
+  /** Signed words that count texels. They need not be constant. */
+  offset?: Inst;
+  sample?: Inst;
+  /** The four words to store, or an atomic's operand. */
+  value?: Inst;
+  /** An atomic's second operand. */
+  second?: Inst;
+}
+
+const IMAGE_OPS = new Set<Op>([
+  op.textureSample,
+  op.textureGather,
+  op.textureLod,
+  op.textureSize,
+  op.textureSamples,
+  op.texelLoad,
+  op.texelStore,
+  op.texelAtomic,
+]);
+
+export function guestImage(b: Builder, opcode: Op<ImageAccess>, operands: ImageOperands, traits: ImageTraits): Inst {
+  const { predicate, image, ...optional } = operands;
+  const names = (Object.keys(optional) as ImageOperandName[]).filter((name) => optional[name] !== undefined);
+  const type = opcode === op.texelStore ? VOID : opcode === op.texelAtomic ? U32 : TEXEL;
+  const args = [predicate, image, ...names.map((name) => optional[name]!)];
+  return b.emit(opcode, type, args, { ...traits, operands: names });
+}
+
+export function isImageAccess(inst: Inst): boolean {
+  return IMAGE_OPS.has(inst.op);
+}
+
+export function imageOperandsOf(inst: Inst): ImageOperands {
+  const operands: ImageOperands = { predicate: inst.args[0]!, image: inst.args[1]! };
+  for (const [index, name] of op.texelLoad.of(inst).operands.entries()) operands[name] = inst.args[index + 2]!;
+  return operands;
+}

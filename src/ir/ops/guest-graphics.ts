@@ -1,0 +1,108 @@
+/** The guest's images, by descriptor, and what its graphics stages do in their own way. All are lowered by passes. */
+import { Effect, family, type Op, row } from "../op.js";
+import type { AtomicKind } from "./guest-memory.js";
+
+export type ImageShape =
+  "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "2d-ms" | "2d-ms-array" | "buffer";
+
+/** `ImageOperands` in `../guest.ts` says what each is. */
+export type ImageOperandName =
+  | "sampler"
+  | "coordinates"
+  | "lod"
+  | "bias"
+  | "minLod"
+  | "compare"
+  | "gradientX"
+  | "gradientY"
+  | "offset"
+  | "sample"
+  | "value"
+  | "second";
+
+export interface ImageTraits {
+  /** Absent where only the descriptor tells. */
+  readonly shape?: ImageShape;
+  /** The channel that a gather collects. */
+  readonly channel?: number;
+  readonly atomic?: AtomicKind;
+  /** The image is a storage image, even where it is only read. */
+  readonly storage?: boolean;
+  readonly coherent?: boolean;
+  /** Texels pass unconverted: their size in bytes, or where to find it. */
+  readonly raw?: number | "descriptor";
+  /** Texel components are 16 bits wide, each in the low half of a word. */
+  readonly halves?: boolean;
+  /** Coordinates count texels, whatever the sampler says. */
+  readonly unnormalized?: boolean;
+  /** A cube's coordinates are RDNA2's: s and t from 1 to 2, then the face plus 8 times the layer. */
+  readonly faceCoordinates?: boolean;
+}
+
+export interface ImageAccess extends ImageTraits {
+  /** What the operands after the predicate and the image are. */
+  readonly operands: readonly ImageOperandName[];
+}
+
+/** The results of `v_cubeid`, `v_cubesc`, `v_cubetc` and `v_cubema`. */
+export const CubePart = { Face: 0, S: 1, T: 2, TwiceMajor: 3 } as const;
+
+/** Where a pair of barycentrics lies, in the order of SPI_PS_INPUT_ENA's bits. */
+export const Barycentrics = {
+  PerspectiveSample: 0,
+  PerspectiveCenter: 1,
+  PerspectiveCentroid: 2,
+  LinearSample: 4,
+  LinearCenter: 5,
+  LinearCentroid: 6,
+} as const;
+
+export const Derivative = { CoarseX: 0, CoarseY: 1, FineX: 2, FineY: 3 } as const;
+
+function imageAccess(result: string, effects: number): Op<ImageAccess> {
+  return row({ type: `bool any ... -> ${result}`, effects: Effect.Predicated | effects });
+}
+
+/**
+ * What takes derivatives is not marked convergent. The guest's compiler has already kept whole quads running where
+ * the source needs them, so it may stay under a per-thread branch, as it was in the source; but it must not move.
+ */
+const USES_QUAD = Effect.Reads | Effect.Varies;
+
+export const guestGraphicsOps = family({
+  // Texels are four words. A comparison gives its result in the first.
+  textureSample: imageAccess("given", USES_QUAD),
+  textureGather: imageAccess("given", USES_QUAD),
+  /** The clamped and the unclamped level of detail, as the bits of floats, in the first two words. */
+  textureLod: imageAccess("given", USES_QUAD),
+  /** Width, height, and depth or layers, as far as the shape has them, then the number of levels in the last word. */
+  textureSize: imageAccess("given", Effect.Reads),
+  /** The number of samples, in the first word. */
+  textureSamples: imageAccess("given", Effect.Reads),
+  texelLoad: imageAccess("given", Effect.Reads),
+  texelStore: imageAccess("void", Effect.Writes),
+  /** Gives one word. */
+  texelAtomic: imageAccess("given", Effect.Reads | Effect.Writes | Effect.Varies),
+
+  /** Projects a direction onto a cube. Its data is a `CubePart`. */
+  cubeProject: row<number>({ type: "float float float -> same" }),
+  /** Its data is a `Derivative`. */
+  derivative: row<number>({ type: "float -> same", effects: USES_QUAD }),
+
+  /** Its data is twice a `Barycentrics`, plus 1 for the second of the pair. */
+  barycentric: row<number>({ type: "-> given", effects: Effect.Varies }),
+  // The data of the next three is four times the attribute, plus the channel.
+  /** P0 + i * P10. */
+  interpolateFirst: row<number>({ type: "float -> same", effects: Effect.Varies }),
+  /** The first step's result + j * P20. */
+  interpolateSecond: row<number>({ type: "float float -> same", effects: Effect.Varies }),
+  /** Its operand is a constant: 0 for P10, 1 for P20, and 2 for P0, the provoking vertex's value. */
+  attributeParameter: row<number>({ type: "int -> given", effects: Effect.Varies }),
+
+  /** A store through a pointer, under a predicate. */
+  storeIf: row({ type: "bool pointer any -> void", effects: Effect.Predicated | Effect.Writes }),
+  /** Drops the fragment where the predicate holds. The invocation goes on as a helper. */
+  demoteIf: row({ type: "bool -> void", effects: Effect.Predicated | Effect.Writes }),
+  /** The same, but the invocation ends. */
+  terminateIf: row({ type: "bool -> void", effects: Effect.Predicated | Effect.Writes }),
+});

@@ -1,6 +1,7 @@
 /** A module: functions, and everything that SPIR-V declares outside them. */
 import type { Value } from "./bits.js";
 import type { Func } from "./func.js";
+import type { SourceLine, SpirvSource } from "./source.js";
 import { pointerType, type Type } from "./types.js";
 
 /** An operand outside a function: a literal word, or a reference. */
@@ -10,6 +11,8 @@ export type Operand = number | Type | Global | Func;
 export interface Annotation {
   readonly kind: number;
   readonly operands: readonly Operand[];
+  /** The instruction that declares it, where that is one of the forms for ids or strings. */
+  readonly opcode?: number;
 }
 
 export interface Decorated {
@@ -33,7 +36,7 @@ export class Global implements Decorated {
   decorations: Annotation[] = [];
   /** A variable's first value. */
   initializer: Global | null = null;
-  /** A constant's value. */
+  /** A constant's value, or a specialisation constant's default. */
   value: Value | null = null;
   /** The SPIR-V instruction of an opaque declaration, such as a specialisation constant or debug information. */
   opcode = 0;
@@ -68,6 +71,10 @@ export class Module {
   /** The guest's shared memory for a workgroup, and its scratch memory for a lane. */
   sharedBytes = 0;
   scratchBytes = 0;
+  /** Set for SPIR-V input, whose capabilities and extensions are taken as they stand: a pass adds what it needs. */
+  source: SpirvSource | null = null;
+  /** Source lines, by `Inst.offset` or by declaration. */
+  lines = new Map<number | Func | Global, SourceLine>();
 
   addVariable(storage: number, pointee: Type, name: string | null, decorations: Annotation[] = []): Global {
     const variable = new Global("variable", pointerType(storage, pointee));

@@ -99,3 +99,9 @@ export function nameOf(members: Readonly<Record<string, number>>, value: number)
 export function opcodeName(opcode: number): string {
   return `Op${nameOf(SpvOp, opcode)}`;
 }
+
+/** Whether an opcode is float arithmetic that a driver may fuse or reorder, unless it is marked NoContraction. */
+export function isContractible(opcode: number): boolean {
+  if (opcode >= SpvOp.FRem && opcode <= SpvOp.Dot) return true;
+  return opcode === SpvOp.FAdd || opcode === SpvOp.FSub || opcode === SpvOp.FMul || opcode === SpvOp.FDiv;
+}

@@ -2,7 +2,7 @@
 import { SpvOp } from "../../spirv/enums.js";
 import type { Scalar } from "../bits.js";
 import type { Func } from "../func.js";
-import type { Variable } from "../inst.js";
+import type { Inst, Variable } from "../inst.js";
 import type { Global, Operand } from "../module.js";
 import { Effect, family, type Literals, type Op, row } from "../op.js";
 
@@ -34,6 +34,12 @@ export const coreOps = family({
   setVar: row<Variable>({ type: "any -> void", effects: Effect.Pinned }),
   call: row<Func>({ type: "... -> given", effects: UNKNOWN }),
   opaque: row<OpaqueInstruction>({ type: "... -> given", effects: UNKNOWN }),
+  /** One that is known to be a function of its operands. */
+  opaquePure: row<OpaqueInstruction>({ type: "... -> given" }),
+  /** One that may touch memory, but does not depend on other invocations. */
+  opaqueAccess: row<OpaqueInstruction>({ type: "... -> given", effects: UNKNOWN & ~Effect.Convergent }),
+  /** Debug information, which has no meaning. */
+  debug: row<OpaqueInstruction>({ type: "... -> given", effects: Effect.Pinned }),
   demote: row({ type: "-> void", effects: Effect.Writes, spirv: SpvOp.DemoteToHelperInvocation }),
   emitVertex: row({ type: "-> void", effects: Effect.Reads | Effect.Writes, spirv: SpvOp.EmitVertex }),
   endPrimitive: row({ type: "-> void", effects: Effect.Writes, spirv: SpvOp.EndPrimitive }),
@@ -59,4 +65,9 @@ export function isLeaf({ index }: Op): boolean {
 
 export function isTerminator({ index }: Op): boolean {
   return index >= coreOps.jump.index && index <= coreOps.opaqueExit.index;
+}
+
+/** Whether its data is an `OpaqueInstruction`. */
+export function isOpaque({ op }: Inst): boolean {
+  return (op.index >= coreOps.opaque.index && op.index <= coreOps.debug.index) || op === coreOps.opaqueExit;
 }

@@ -1,0 +1,84 @@
+/** Growing runs of words, one for each section of a module. */
+import { pastLimit } from "../../errors.js";
+import { opcodeName } from "../../spirv/grammar.js";
+import { MAX_INSTRUCTION_WORDS } from "../../spirv/words.js";
+
+export class Section {
+  length = 0;
+  private words = new Uint32Array(16);
+  private instructionStart = 0;
+
+  /** Starts an instruction. `word` adds its operands and `end` completes it. */
+  begin(opcode: number): void {
+    this.instructionStart = this.length;
+    this.word(opcode);
+  }
+
+  word(value: number): void {
+    if (this.length === this.words.length) {
+      const larger = new Uint32Array(4 * this.length);
+      larger.set(this.words);
+      this.words = larger;
+    }
+    this.words[this.length++] = value;
+  }
+
+  all(values: readonly number[]): void {
+    for (let i = 0; i < values.length; i++) this.word(values[i]!);
+  }
+
+  end(): void {
+    const count = this.length - this.instructionStart;
+    const opcode = this.words[this.instructionStart]!;
+    if (count > MAX_INSTRUCTION_WORDS) {
+      throw pastLimit(`an ${opcodeName(opcode)} needs ${count} words, and SPIR-V allows ${MAX_INSTRUCTION_WORDS}`);
+    }
+    this.words[this.instructionStart] = (count << 16) | opcode;
+  }
+
+  add(opcode: number, operands: readonly number[]): void {
+    this.begin(opcode);
+    this.all(operands);
+    this.end();
+  }
+
+  copyTo(target: Uint32Array, at: number): void {
+    target.set(this.words.subarray(0, this.length), at);
+  }
+}
+
+/** A module under construction: its ids, and its sections in the order that SPIR-V prescribes. */
+export class Sections {
+  bound = 1;
+  readonly requirements = new Section();
+  readonly imports = new Section();
+  readonly memoryModel = new Section();
+  readonly entryPoints = new Section();
+  readonly modes = new Section();
+  readonly sources = new Section();
+  readonly names = new Section();
+  readonly processes = new Section();
+  readonly annotations = new Section();
+  readonly declarations = new Section();
+  readonly code = new Section();
+
+  newId(): number {
+    return this.bound++;
+  }
+
+  inOrder(): Section[] {
+    return [
+      this.requirements,
+      this.imports,
+      this.memoryModel,
+      this.entryPoints,
+      this.modes,
+      this.sources,
+      this.names,
+      this.processes,
+      this.annotations,
+      this.declarations,
+      this.code,
+    ];
+  }
+}

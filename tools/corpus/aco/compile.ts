@@ -1,15 +1,11 @@
 /** SPIR-V to RDNA2 code and machine state, by Mesa's ACO compiler. It needs no GPU. */
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { bytesOf } from "../bytes.js";
 import { cached, readBytes } from "../cache.js";
-import { attempt, Refusal, versionStamp } from "../programs.js";
 import { elementCount, type Resource, readInterface, type Variable } from "../spirv-interface.js";
 import { type AcoShader, readPipelineCache } from "./pipeline-cache.js";
-
-const RADV = "/usr/lib/x86_64-linux-gnu/libvulkan_radeon.so";
-const RADV_MANIFEST = "/usr/share/vulkan/icd.d/radeon_icd.x86_64.json";
+import { compileWithRadv, radvVersion } from "./radv.js";
 
 export interface AcoOptions {
   waveSize?: 32 | 64;
@@ -90,37 +86,19 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
     ...modules.map((_, index) => `${index}.spv`),
   ];
   const env = {
-    VK_DRIVER_FILES: RADV_MANIFEST,
-    MESA_SHADER_CACHE_DISABLE: "true",
     RADV_FORCE_FAMILY: family,
     // "nonggc" leaves out the culling that RADV would add to a primitive shader.
     RADV_DEBUG: ngg ? "nonggc" : "nongg",
     RADV_PERFTEST: waveSize === 32 ? "cswave32,pswave32,gewave32" : "",
   };
-  const inputs = [versionStamp(RADV), helperSource(), JSON.stringify(env), ...args, ...modules.map(bytesOf)];
+  const inputs = [radvVersion(), JSON.stringify(env), ...args, ...modules.map(bytesOf)];
   const folder = cached("aco", inputs, (cwd) => {
     for (const [index, module] of modules.entries()) writeFileSync(join(cwd, `${index}.spv`), bytesOf(module));
-    const { status, stdout, stderr } = attempt(helperProgram(), args, { cwd, env });
-    if (status !== 0) throw new Refusal(`RADV ${status === null ? "crashed" : "refused the pipeline"}\n${stderr}`);
-    writeFileSync(join(cwd, "pipeline.cache"), stdout);
+    compileWithRadv(cwd, args, env);
   });
   const target = family === "navi10" ? "gfx1013" : "gfx1030";
   const shaders = readPipelineCache(readBytes(folder, "pipeline.cache"), (stage) =>
     stage === "vertex" ? { target, ngg } : { target },
   );
   return shaders.map((shader) => ({ ...shader, layout }));
-}
-
-const HELPER_PATH = fileURLToPath(new URL("radv-compile.c", import.meta.url));
-
-function helperSource(): string {
-  return readFileSync(HELPER_PATH, "utf8");
-}
-
-function helperProgram(): string {
-  const folder = cached("radv-compile", [helperSource()], (cwd) => {
-    const { status, stderr } = attempt("gcc", ["-O1", "-o", "radv-compile", HELPER_PATH, "-lvulkan"], { cwd });
-    if (status !== 0) throw new Error(`Cannot build radv-compile. Run tools/setup/install.sh.\n${stderr}`);
-  });
-  return join(folder, "radv-compile");
 }

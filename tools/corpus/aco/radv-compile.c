@@ -1,13 +1,19 @@
-// Compiles one pipeline with Mesa's RADV driver on its null device, and writes the pipeline cache to standard output.
-// It is a program of its own because the driver aborts on some shaders and reads its options once, on loading.
+// Compiles pipelines with Mesa's RADV driver on its null device. Each line of standard input asks for one, in fields
+// that tabs separate:
 //
-//   radv-compile [--binding SET:BINDING:TYPE:COUNT]... [--attribute LOCATION:FORMAT]... [--target FORMAT]...
-//                COMPUTE.spv | VERTEX.spv FRAGMENT.spv
+//   FOLDER [--binding SET:BINDING:TYPE:COUNT]... [--attribute LOCATION:FORMAT]... [--target FORMAT]...
+//          COMPUTE.spv | VERTEX.spv FRAGMENT.spv
 //
-// Types and formats are Vulkan's numbers. The attribute at location N reads vertex binding N.
+// Types and formats are Vulkan's numbers. The attribute at location N reads vertex binding N. The answer is one byte,
+// 'y' or 'n', once FOLDER holds pipeline.cache and errors.txt.
+//
+// Opening the device costs ten times what a small shader does, so it is opened once. The driver aborts on some
+// shaders, so each is compiled in a fork.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <vulkan/vulkan.h>
 
 #define CHECK(call) do { if ((call) < 0) fail(#call); } while (0)
@@ -140,17 +146,34 @@ static void writeCache(VkPipelineCache cache) {
   if (fwrite(data, 1, size, stdout) != size) fail("writing the cache");
 }
 
-int main(int argc, char **argv) {
-  int next = 1;
-  for (; next + 1 < argc && !strncmp(argv[next], "--", 2); next += 2) readOption(argv[next], argv[next + 1]);
-  int modules = argc - next;
-  if (modules != 1 && modules != 2) fail("expected a compute module, or a vertex and a fragment module");
+static void compile(char *request) {
+  if (chdir(strtok(request, "\t\n"))) fail("entering the folder");
+  if (!freopen("pipeline.cache", "wb", stdout) || !freopen("errors.txt", "w", stderr)) fail("opening the outputs");
+  char *field;
+  while ((field = strtok(NULL, "\t\n")) && !strncmp(field, "--", 2)) readOption(field, strtok(NULL, "\t\n"));
+  char *fragment = strtok(NULL, "\t\n");
 
-  openDevice();
   VkPipelineCache cache;
   CHECK(vkCreatePipelineCache(device, &(VkPipelineCacheCreateInfo){TYPE(PIPELINE_CACHE_CREATE_INFO)}, NULL, &cache));
-  if (modules == 1) compileCompute(cache, argv[next]);
-  else compileGraphics(cache, argv[next], argv[next + 1]);
+  if (fragment) compileGraphics(cache, field, fragment);
+  else compileCompute(cache, field);
   writeCache(cache);
+}
+
+int main(void) {
+  openDevice();
+  char *request = NULL;
+  size_t capacity;
+  while (getline(&request, &capacity, stdin) > 0) {
+    pid_t child = fork();
+    if (child == 0) {
+      compile(request);
+      exit(0);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0) fail("forking");
+    putchar(status == 0 ? 'y' : 'n');
+    fflush(stdout);
+  }
   return 0;
 }

@@ -130,6 +130,10 @@ export interface KernelSetup {
   kernargBytes: number;
   /** The kernel's own arguments, then the hidden ones. */
   arguments: readonly KernelArgument[];
+  /** The LDS that the kernel itself declares. Arguments' local memory follows it. */
+  fixedSharedBytes: number;
+  /** Start and end of each part of the loaded image that holds variables. The rest is constant. */
+  mutableRanges: readonly (readonly [start: number, end: number])[];
   /** The largest workgroup that the kernel was compiled for. */
   maxWorkgroupSize: number;
   /** The kernel needs more private memory than `scratchBytes` says: it recurses or calls through pointers. */

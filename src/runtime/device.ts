@@ -2,6 +2,7 @@
  * What jobs need of whatever executes a shader: a small, synchronous slice of Vulkan.
  * A Vulkan driver runs the SPIR-V; the interpreter runs the lowered IR, with the same bindings.
  */
+import type { HostProfile } from "../host/options.js";
 import type { Size3, Stage } from "../state.js";
 
 /** Something that holds memory or driver objects until it is destroyed. */
@@ -11,7 +12,7 @@ export interface Destroyable {
 
 export interface DeviceBuffer extends Destroyable {
   readonly size: number;
-  /** Its buffer device address, a multiple of 256. */
+  /** Its buffer device address. */
   readonly address: bigint;
   write(bytes: Uint8Array, offset?: number): void;
   /** A copy of the whole contents. */
@@ -65,15 +66,25 @@ export interface SamplerDescription {
 export interface BufferRange {
   buffer: DeviceBuffer;
   offset?: number;
-  /** By default, up to the buffer's end. */
+  /** By default, up to the buffer's end. 0 makes a null descriptor. */
   size?: number;
+}
+
+/** A part of an image, or another way to see it. What is left out is the image's own. */
+export interface ImageView {
+  dimension?: ImageDimension;
+  swizzle?: string;
+  baseLevel?: number;
+  levels?: number;
+  baseLayer?: number;
+  layers?: number;
 }
 
 export type Descriptor =
   | ({ kind: "storage-buffer" | "uniform-buffer" } & BufferRange)
   | ({ kind: "uniform-texel-buffer" | "storage-texel-buffer"; format: string } & BufferRange)
-  | { kind: "sampled-image" | "storage-image"; image: DeviceImage }
-  | { kind: "combined-image-sampler"; image: DeviceImage; sampler: SamplerDescription }
+  | { kind: "sampled-image" | "storage-image"; image: DeviceImage; view?: ImageView }
+  | { kind: "combined-image-sampler"; image: DeviceImage; view?: ImageView; sampler: SamplerDescription }
   | { kind: "sampler"; sampler: SamplerDescription };
 
 /** One binding: a descriptor, or an array of descriptors of one kind. */
@@ -165,7 +176,7 @@ export interface Draw extends Resources, DrawState {
   shaders: readonly DeviceShader[];
   attributes?: readonly VertexAttribute[];
   indices?: { buffer: DeviceBuffer; bits: 16 | 32 };
-  /** Colour targets by location, all of one size. */
+  /** Colour targets by location, all of one size. With no target at all, the viewport gives the size. */
   colors: readonly RenderTarget[];
   depth?: RenderTarget;
 }
@@ -181,8 +192,8 @@ export interface Prepared extends Destroyable {
 /** Destroying a device destroys whatever it made that is still alive. */
 export interface Device extends Destroyable {
   readonly name: string;
-  /** The subgroup size of a shader that pins none. */
-  readonly subgroupSize: number;
+  /** What to compile for. */
+  readonly profile: HostProfile;
   /** A buffer that holds `contents`, or that many zero bytes. */
   createBuffer(contents: Uint8Array | number): DeviceBuffer;
   /** An image that holds `texels`, or zeros. */

@@ -1,0 +1,61 @@
+/** The MessagePack note of an AMDGPU ELF file, for HSA kernels and for PAL pipelines. */
+import { decode } from "@msgpack/msgpack";
+import * as z from "zod/mini";
+import { badInput } from "../errors.js";
+import type { ElfFile } from "./elf.js";
+import { conform } from "./json.js";
+
+const NT_AMDGPU_METADATA = 32;
+
+const count = z.int().check(z.gte(0), z.lte(1 << 24));
+
+const argument = z.object({
+  ".value_kind": z.string(),
+  ".offset": count,
+  ".size": count,
+  ".name": z.optional(z.string()),
+  ".type_name": z.optional(z.string()),
+  ".address_space": z.optional(z.string()),
+  ".access": z.optional(z.string()),
+  ".pointee_align": z.optional(count),
+});
+
+const kernel = z.object({
+  ".name": z.string(),
+  ".symbol": z.string(),
+  ".args": z.optional(z.array(argument)),
+  ".kernarg_segment_size": count,
+  ".max_flat_workgroup_size": count,
+  ".reqd_workgroup_size": z.optional(z.tuple([count, count, count])),
+});
+
+const hardwareStage = z.object({
+  ".entry_point": z.optional(z.string()),
+  ".wavefront_size": z.optional(z.literal([32, 64])),
+  ".scratch_memory_size": z.optional(count),
+});
+
+const pipeline = z.object({
+  ".hardware_stages": z.optional(z.record(z.string(), hardwareStage)),
+  ".registers": z.optional(z.record(z.string(), z.number())),
+});
+
+const metadata = z.object({
+  "amdhsa.kernels": z.optional(z.array(kernel)),
+  "amdpal.pipelines": z.optional(z.array(pipeline)),
+});
+
+export type KernelMetadata = z.output<typeof kernel>;
+export type PipelineMetadata = z.output<typeof pipeline>;
+
+export function readMetadata(elf: ElfFile): z.output<typeof metadata> {
+  const note = elf.note("AMDGPU", NT_AMDGPU_METADATA);
+  if (!note) return {};
+  try {
+    return conform(metadata, decode(note, { maxArrayLength: note.length, maxMapLength: note.length }), "it");
+  } catch (error) {
+    throw badInput(`the code object's metadata is damaged: ${(error as Error).message}`, {
+      advice: "Build or copy the file again.",
+    });
+  }
+}

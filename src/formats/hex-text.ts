@@ -1,0 +1,137 @@
+/**
+ * Machine code pasted as text: bytes, or little-endian words of 32 or 64 bits.
+ *
+ *   BF810000 7E000280          0x00, 0x00, 0x81, 0xbf          0010: 00 00 81 bf  |....|
+ */
+import { badInput, type WaveliftError } from "../errors.js";
+import { bytesFromHex, concatBytes, hex } from "./bytes.js";
+import { linesOf } from "./text.js";
+
+interface Token {
+  digits: string;
+  prefixed: boolean;
+}
+
+interface Row {
+  line: number;
+  address?: number;
+  tokens: Token[];
+}
+
+const NUMBER = /^(0x)?([0-9a-f]+)(?:u?l{0,2}|h)$/i;
+const SEPARATORS = /[\s,;_[\]"']+/;
+
+/** Whether the text starts as hex does. A later line may still be wrong, which `readHexText` reports. */
+export function isHexText(text: string): boolean {
+  const first = codeLines(text.slice(0, 4096)).find((line) => /\w/.test(line));
+  return first !== undefined && readRow(first, 0) !== undefined;
+}
+
+/** `inMemoryOrder` reads each word's digits as its bytes in order, as `xxd -g4` prints them. */
+export function readHexText(text: string, inMemoryOrder = false): Uint8Array {
+  const rows = codeLines(text).flatMap((line, index) => {
+    const row = readRow(line, index + 1);
+    if (!row) throw badHex(index + 1, `is not hex: '${line.trim().slice(0, 40)}'`);
+    return row.tokens.length > 0 || row.address !== undefined ? [row] : [];
+  });
+  if (hasBareAddresses(rows)) {
+    for (const row of rows) row.address = Number.parseInt(row.tokens.shift()!.digits, 16);
+  }
+  const width = wordDigits(rows);
+  const pieces = rows.map((row) =>
+    concatBytes(row.tokens.map((token) => tokenBytes(token, width, inMemoryOrder, row))),
+  );
+  checkAddresses(rows, pieces);
+  return concatBytes(pieces);
+}
+
+/** The lines without comments, the ASCII columns of dump programs, or an array's declaration. */
+function codeLines(text: string): string[] {
+  const blank = (part: string): string => part.replace(/[^\r\n]/g, "");
+  const dumped = linesOf(text).map(withoutAsciiColumn).join("\n");
+  const bare = dumped.replace(/\/\*[\s\S]*?(\*\/|$)|(\/\/|#|^[ \t]*(;|```)).*/gm, blank);
+  return linesOf(
+    bare.replace(/^[^{}=]*=\s*[{[]|^\s*\{/, blank).replace(/\}[^{}]*$/, (tail) => (/0x/i.test(tail) ? tail : "")),
+  );
+}
+
+/** Text after the digits is dropped only where it is exactly their ASCII column. */
+function withoutAsciiColumn(line: string): string {
+  const barred = line.search(/ {2}\|.{1,32}\|\s*$/);
+  if (barred > 0) return line.slice(0, barred);
+  const [, head, digits, column] = /^(\s*[0-9a-f]+: ((?:(?:[0-9a-f]{2})+ )+)) (.*)$/i.exec(line) ?? [];
+  if (!head) return line;
+  const letters = Array.from(bytesFromHex(digits!.replaceAll(" ", "")), (byte) =>
+    byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".",
+  );
+  return column!.trim() === letters.join("").trim() ? head : line;
+}
+
+function readRow(text: string, line: number): Row | undefined {
+  const [label = "", address] = /^\s*(?:0x)?([0-9a-f]+)\s*:/i.exec(text) ?? [];
+  const tokens: Token[] = [];
+  for (const item of text.slice(label.length).split(SEPARATORS)) {
+    if (!item) continue;
+    const number = NUMBER.exec(item);
+    if (!number) return undefined;
+    tokens.push({ digits: number[2]!, prefixed: number[1] !== undefined });
+  }
+  return { line, address: address === undefined ? undefined : Number.parseInt(address, 16), tokens };
+}
+
+/** A first column without colons holds addresses if it grows by each line's length. */
+function hasBareAddresses(rows: readonly Row[]): boolean {
+  if (rows.some((row) => row.address !== undefined)) return false;
+  const [first, second] = rows[0]?.tokens ?? [];
+  if (!first || !second) return false;
+  if (rows.length === 1) return !second.prefixed && first.digits.length !== second.digits.length;
+  const start = (row: Row): number => Number.parseInt(row.tokens[0]!.digits, 16);
+  const length = (row: Row): number => row.tokens.slice(1).reduce((sum, { digits }) => sum + digits.length / 2, 0);
+  const steps = rows.slice(1).filter((row, i) => start(row) === start(rows[i]!) + length(rows[i]!));
+  // Most steps are enough, so that a missing line is reported instead of making the addresses code.
+  return 2 * steps.length > rows.length - 1;
+}
+
+/** How many digits make a word; 0 where the digits are simply bytes in order. */
+function wordDigits(rows: readonly Row[]): number {
+  const tokens = rows.flatMap((row) => row.tokens);
+  const widest = tokens.reduce((most, { digits }) => Math.max(most, digits.length), 0);
+  if (widest <= 2) return 2;
+  if (tokens.every((token) => token.prefixed) && widest > 4 && widest <= 16) return widest <= 8 ? 8 : 16;
+  return widest === 8 || widest === 16 ? widest : 0;
+}
+
+function tokenBytes({ digits, prefixed }: Token, width: number, inMemoryOrder: boolean, row: Row): Uint8Array {
+  if (width === 0) {
+    if (digits.length % 2 !== 0) throw badHex(row.line, `has an odd number of digits in '${digits.slice(0, 20)}'`);
+    if (prefixed || (digits.length === 4 && row.address === undefined && row.tokens.length > 1)) {
+      throw badHex(row.line, `has '${digits.slice(0, 20)}', whose byte order is ambiguous`);
+    }
+    return bytesFromHex(digits);
+  }
+  // Among 64-bit words, one of exactly 32 bits is a short instruction and not a number without its leading zeros.
+  const short = digits.length === 8 && !prefixed;
+  if (digits.length !== width && !prefixed && !short) {
+    throw badHex(row.line, `has '${digits}' among numbers of ${width} digits`);
+  }
+  const bytes = bytesFromHex(short ? digits : digits.padStart(width, "0"));
+  return inMemoryOrder ? bytes : bytes.reverse();
+}
+
+/** A gap means that a line was lost in pasting, or folded by a dump program. */
+function checkAddresses(rows: readonly Row[], pieces: readonly Uint8Array[]): void {
+  let expected: number | undefined;
+  for (const [i, { address, line }] of rows.entries()) {
+    if (address !== undefined && expected !== undefined && address !== expected) {
+      throw badHex(line, `is at ${hex(address)}, but the line before ends at ${hex(expected)}`);
+    }
+    expected = address ?? expected;
+    if (expected !== undefined) expected += pieces[i]!.length;
+  }
+}
+
+function badHex(line: number, problem: string): WaveliftError {
+  return badInput(`line ${line} ${problem}`, {
+    advice: "Give all of the code as bytes of 2 digits or words of 8 or 16, with byte addresses in hex or none.",
+  });
+}

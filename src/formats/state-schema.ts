@@ -1,0 +1,53 @@
+/** A state file's fields. `schemas/state.schema.json` is generated from this. */
+import * as z from "zod/mini";
+import { ISAS, STAGES } from "../state.js";
+import {
+  address,
+  CONTENT_KEYS,
+  constantBuffers,
+  contentFields,
+  described,
+  exactlyOne,
+  fileFields,
+  integer,
+  optional,
+  size3,
+  word,
+} from "./fields.js";
+
+export const regionFields = { address: described(address, "Where it lies in guest memory."), ...contentFields };
+
+export const stateSchema = z.strictObject({
+  ...fileFields,
+  isa: optional(z.enum(ISAS), "The guest."),
+  stage: optional(z.enum(STAGES), "The shader's stage."),
+  workgroupSize: optional(size3(1024), "Invocations of one workgroup, in x, y and z."),
+  sharedBytes: optional(integer(0, 96 << 10), "Shared memory (LDS) of one workgroup."),
+  codeAddress: optional(address, "Guest address of the code's first byte."),
+  memory: optional(
+    z.array(z.strictObject(regionFields).check(exactlyOne(CONTENT_KEYS))),
+    "Guest memory that the compiler must read: descriptors, tables and called code.",
+  ),
+
+  target: optional(z.enum(["gfx1013", "gfx1030"]), "RDNA2: the PS5's opcodes (gfx1013) or the desktop's."),
+  waveSize: optional(z.literal([32, 64]), "RDNA2: lanes of a wave."),
+  rsrc1: optional(word, "RDNA2: PGM_RSRC1, with the float mode."),
+  rsrc2: optional(word, "RDNA2: PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),
+  scratchBytes: optional(integer(0, 1 << 20), "RDNA2: private memory of one lane."),
+  userData: optional(z.array(word).check(z.maxLength(32)), "RDNA2: the user SGPRs."),
+  ngg: optional(z.boolean(), "RDNA2: the vertex shader runs as a primitive shader."),
+  psInputEna: optional(word, "RDNA2: SPI_PS_INPUT_ENA."),
+  psInputAddr: optional(word, "RDNA2: SPI_PS_INPUT_ADDR."),
+  psInputCntl: optional(z.array(word).check(z.maxLength(32)), "RDNA2: SPI_PS_INPUT_CNTL of each attribute."),
+  psInControl: optional(word, "RDNA2: SPI_PS_IN_CONTROL."),
+  depthExportFormat: optional(word, "RDNA2: SPI_SHADER_Z_FORMAT."),
+  colorExportFormat: optional(word, "RDNA2: SPI_SHADER_COL_FORMAT."),
+  dbShaderControl: optional(word, "RDNA2: DB_SHADER_CONTROL."),
+  vsOutCntl: optional(word, "RDNA2: PA_CL_VS_OUT_CNTL."),
+
+  header: optional(z.boolean(), "Maxwell: whether the code starts with the 0x50-byte program header."),
+  localBytes: optional(integer(0, 1 << 20), "Maxwell: local memory of one thread."),
+  constantBuffers: optional(constantBuffers, "Maxwell: constant banks that the compiler must read, by number."),
+});
+
+export type StateFile = z.output<typeof stateSchema>;

@@ -2,6 +2,7 @@
  * What jobs need of whatever executes a shader: a small, synchronous slice of Vulkan.
  * A Vulkan driver runs the SPIR-V; the interpreter runs the lowered IR, with the same bindings.
  */
+import { pastLimit } from "../errors.js";
 import type { HostProfile } from "../host/options.js";
 import type { Size3, Stage } from "../state.js";
 
@@ -19,7 +20,8 @@ export interface DeviceBuffer extends Destroyable {
   read(): Uint8Array;
 }
 
-export type ImageDimension = "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array";
+export const DIMENSIONS = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "cube-array"] as const;
+export type ImageDimension = (typeof DIMENSIONS)[number];
 
 export interface ImageDescription {
   dimension: ImageDimension;
@@ -43,8 +45,22 @@ export interface DeviceImage extends Destroyable {
 }
 
 export type Filter = "nearest" | "linear";
-export type Wrap = "repeat" | "mirrored-repeat" | "clamp-to-edge" | "clamp-to-border" | "mirror-clamp-to-edge";
-export type Compare = "never" | "less" | "equal" | "less-equal" | "greater" | "not-equal" | "greater-equal" | "always";
+
+/** In Vulkan's order, as are `COMPARES` and `TOPOLOGIES`. */
+export const WRAPS = ["repeat", "mirrored-repeat", "clamp-to-edge", "clamp-to-border", "mirror-clamp-to-edge"] as const;
+export type Wrap = (typeof WRAPS)[number];
+
+export const COMPARES = [
+  "never",
+  "less",
+  "equal",
+  "less-equal",
+  "greater",
+  "not-equal",
+  "greater-equal",
+  "always",
+] as const;
+export type Compare = (typeof COMPARES)[number];
 
 /** By default: nearest filters, clamped to the edge, normalized, every level. */
 export interface SamplerDescription {
@@ -103,6 +119,8 @@ export interface DeviceShader {
   module?: unknown;
   /** Pins the subgroup size; in compute, also asks for full subgroups. */
   subgroupSize?: number;
+  /** The Vulkan features that it needs. A device without one refuses it. */
+  features?: readonly string[];
   /** 32-bit specialization constants by their SpecId. */
   specialization?: ReadonlyMap<number, number>;
 }
@@ -118,18 +136,20 @@ export interface Dispatch extends Resources {
   groups: Size3;
 }
 
-export type Topology =
-  | "points"
-  | "lines"
-  | "line-strip"
-  | "triangles"
-  | "triangle-strip"
-  | "triangle-fan"
-  | "lines-adjacency"
-  | "line-strip-adjacency"
-  | "triangles-adjacency"
-  | "triangle-strip-adjacency"
-  | "patches";
+export const TOPOLOGIES = [
+  "points",
+  "lines",
+  "line-strip",
+  "triangles",
+  "triangle-strip",
+  "triangle-fan",
+  "lines-adjacency",
+  "line-strip-adjacency",
+  "triangles-adjacency",
+  "triangle-strip-adjacency",
+  "patches",
+] as const;
+export type Topology = (typeof TOPOLOGIES)[number];
 
 export interface VertexAttribute {
   location: number;
@@ -200,4 +220,10 @@ export interface Device extends Destroyable {
   createImage(description: ImageDescription, texels?: Uint8Array): DeviceImage;
   prepareDispatch(dispatch: Dispatch): Prepared;
   prepareDraw(draw: Draw): Prepared;
+}
+
+export function pastTimeLimit(milliseconds: number): Error {
+  return pastLimit(`the shader was still running after ${milliseconds / 1000} s`, {
+    advice: "If it is slow and not endless, raise --time-limit.",
+  });
 }

@@ -1,0 +1,105 @@
+import { bug } from "../../errors.js";
+import { alignUp } from "../../formats/bytes.js";
+import type { DeviceBuffer } from "../device.js";
+import * as vk from "./abi.js";
+import type { Handle } from "./binding.js";
+import type { Context, Scope } from "./context.js";
+import { unpack } from "./structs.js";
+
+const TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+const EVERY_USE =
+  TRANSFER |
+  vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+  vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+
+/** A buffer in the device's own memory. Its contents come and go through a staging buffer. */
+export class VulkanBuffer implements DeviceBuffer {
+  readonly handle: Handle;
+  readonly address: bigint;
+
+  constructor(
+    private readonly scope: Scope,
+    readonly size: number,
+    extraUsage = 0,
+  ) {
+    const { context } = scope;
+    const { vulkan, device } = context;
+    const padded = alignUp(Math.max(size, 1), 16);
+    this.handle = bindBuffer(scope, padded, EVERY_USE | extraUsage, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).buffer;
+    this.address = BigInt(vulkan.call("vkGetBufferDeviceAddress", device, { buffer: this.handle }));
+    context.submit((commands) => vulkan.call("vkCmdFillBuffer", commands, this.handle, 0, padded, 0));
+  }
+
+  write(bytes: Uint8Array, offset = 0): void {
+    if (offset + bytes.length > this.size) throw bug("a write runs past the end of a buffer");
+    const { context } = this.scope;
+    upload(context, bytes, (commands, staging) =>
+      context.vulkan.call("vkCmdCopyBuffer", commands, staging, this.handle, 1, {
+        dstOffset: offset,
+        size: bytes.length,
+      }),
+    );
+  }
+
+  read(): Uint8Array {
+    const { context } = this.scope;
+    return download(context, this.size, (commands, staging) =>
+      context.vulkan.call("vkCmdCopyBuffer", commands, this.handle, staging, 1, { size: this.size }),
+    );
+  }
+
+  destroy(): void {
+    this.scope.destroy();
+  }
+}
+
+/** Records a copy from or to a staging buffer. */
+type Copy = (commands: Handle, staging: Handle) => void;
+
+export function upload(context: Context, bytes: Uint8Array, copy: Copy): void {
+  withStaging(context, bytes.length, (staging, mapped) => {
+    mapped.set(bytes);
+    context.submit((commands) => copy(commands, staging));
+  });
+}
+
+export function download(context: Context, size: number, copy: Copy): Uint8Array {
+  const bytes = new Uint8Array(size);
+  withStaging(context, size, (staging, mapped) => {
+    context.submit((commands) => copy(commands, staging));
+    bytes.set(mapped);
+  });
+  return bytes;
+}
+
+function withStaging(context: Context, size: number, use: (staging: Handle, mapped: Uint8Array) => void): void {
+  if (size === 0) return;
+  const { vulkan, device } = context;
+  const visible = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  context.build((scope) => {
+    const { buffer, memory } = bindBuffer(scope, size, TRANSFER, visible, vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+    const address = vulkan.pack("u64", 0);
+    vulkan.call("vkMapMemory", device, memory, 0, size, 0, address);
+    use(buffer, vulkan.view(unpack("u64", address), size));
+    scope.destroy();
+  });
+}
+
+function bindBuffer(
+  scope: Scope,
+  size: number,
+  usage: number,
+  required: number,
+  preferred: number,
+): { buffer: Handle; memory: Handle } {
+  const { vulkan, device } = scope.context;
+  const buffer = scope.create("vkCreateBuffer", { size, usage });
+  const memory = scope.allocate(vulkan.get("vkGetBufferMemoryRequirements", device, buffer), required, preferred);
+  vulkan.call("vkBindBufferMemory", device, buffer, memory, 0);
+  return { buffer, memory };
+}

@@ -87,6 +87,7 @@ function dropUnreached(blocks: Block[], reached: Int32Array): void {
       block.predecessors = block.predecessors.filter(isReached);
     }
     if (block.merge !== null && !isReached(block.merge)) block.merge = null;
-    if (block.continueTarget !== null && !isReached(block.continueTarget)) block.continueTarget = null;
+    // A loop that never repeats stays marked as one: its breaks may need it.
+    if (block.continueTarget !== null && !isReached(block.continueTarget)) block.continueTarget = block;
   }
 }

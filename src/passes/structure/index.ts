@@ -1,0 +1,55 @@
+/**
+ * Gives a function structured control flow, as SPIR-V defines it.
+ *
+ *   a: branch c, b, d          a: branch c, b, d   merge d
+ *   b: jump d             →    b: jump d
+ *   d: ...                     d: ...
+ *
+ * A structurizer turns the bare graph into a statement tree, and the blocks are laid out again from that. Phis become
+ * variables meanwhile, and so do values that the new paths get around. Afterwards the blocks are in the order of the
+ * tree, and `merge` and `continueTarget`, which were hints, are facts. `analysis/statements.ts` reads the tree back.
+ */
+import { orderBlocks } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import type { Module } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { type Dialect, type FlowGraph, SPIRV_DIALECT } from "../../structure/graph.js";
+import { STRUCTURIZERS, type Structurizer } from "../../structure/index.js";
+import { Convergence, refuseLostConvergence } from "./convergence.js";
+import { layOut } from "./layout.js";
+import { DetachedValues } from "./values.js";
+
+export interface StructureOptions {
+  structurizer?: Structurizer;
+  dialect?: Dialect;
+}
+
+/** Returns the number of guards: conditional branches that were added. */
+export function structureModule(module: Module, options: StructureOptions = {}): number {
+  const convergence = new Convergence(module.functions);
+  return module.functions.reduce((guards, fn) => guards + structureFunction(fn, options, convergence), 0);
+}
+
+export function structureFunction(fn: Func, options: StructureOptions = {}, convergence?: Convergence): number {
+  if (fn.blocks.length === 0) return 0;
+  const { structurizer = "auto", dialect = SPIRV_DIALECT } = options;
+  const convergent = convergence ?? new Convergence([fn]);
+  orderBlocks(fn);
+  const graph = flowGraphOf(fn, convergent);
+  const { body, guards } = STRUCTURIZERS[structurizer](graph, dialect);
+  if (structurizer !== "auto") refuseLostConvergence(fn, graph, structurizer, convergent);
+  const values = new DetachedValues(fn);
+  values.reattach(layOut(fn, body));
+  return guards;
+}
+
+export function flowGraphOf(fn: Func, convergence: Convergence): FlowGraph {
+  return fn.blocks.map((block) => ({
+    successors: block.successors.map((successor) => successor.id),
+    multiway: block.terminator!.op === op.switch,
+    merge: block.merge?.id,
+    continueTarget: block.continueTarget?.id,
+    convergent: convergence.firstIn(block) !== undefined,
+    weight: block.phis.length + block.insts.length,
+  }));
+}

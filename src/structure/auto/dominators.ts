@@ -1,0 +1,68 @@
+/** Reverse postorder and dominators, over real edges and hints alike. */
+import { Dominators, type GraphNode } from "../../analysis/dominators.js";
+import type { Node } from "./nodes.js";
+
+export interface Ordering {
+  /** The reachable nodes in reverse postorder. */
+  nodes: Node[];
+  /** The same in a preorder of the dominator tree, so that what a node dominates is one slice. */
+  byDominance: Node[];
+}
+
+export function computeDominators(root: Node): Ordering {
+  const nodes = reversePostorder(root);
+  const { parent, preorder } = new Dominators(plainGraph(nodes));
+  const byDominance = Array.from(preorder, (order) => nodes[order]!);
+  byDominance.forEach((node, index) => {
+    node.dominator = index === 0 ? undefined : nodes[parent[node.order]!];
+    node.dominatorIndex = index;
+    node.dominatedCount = 1;
+    node.dominatedWeight = node.weight;
+    node.dominatesConvergent = node.convergent;
+  });
+  for (let order = nodes.length - 1; order > 0; order--) {
+    const node = nodes[order]!;
+    const dominator = node.dominator!;
+    dominator.dominatedCount += node.dominatedCount;
+    dominator.dominatedWeight += node.dominatedWeight;
+    dominator.dominatesConvergent ||= node.dominatesConvergent;
+  }
+  return { nodes, byDominance };
+}
+
+function reversePostorder(root: Node): Node[] {
+  const visit = root.visit + 1;
+  const postorder: Node[] = [];
+  const path = [root];
+  const edgesLeft = [root.edges.length];
+  root.visit = visit;
+  while (path.length > 0) {
+    const top = path.length - 1;
+    if (edgesLeft[top] === 0) {
+      postorder.push(path.pop()!);
+      edgesLeft.pop();
+      continue;
+    }
+    // Last edge first: that puts a true arm before a false one, and a hinted merge after both.
+    const { target } = path[top]!.edges[--edgesLeft[top]!]!;
+    if (target.visit === visit) continue;
+    target.visit = visit;
+    path.push(target);
+    edgesLeft.push(target.edges.length);
+  }
+  const nodes = postorder.reverse();
+  nodes.forEach((node, order) => {
+    node.order = order;
+  });
+  return nodes;
+}
+
+function plainGraph(nodes: readonly Node[]): GraphNode[] {
+  const none: GraphNode[] = [];
+  const plain = nodes.map(({ order }) => ({ id: order, successors: none, predecessors: none }));
+  for (const { order, edges, incoming } of nodes) {
+    plain[order]!.successors = edges.map(({ target }) => plain[target.order]!);
+    plain[order]!.predecessors = incoming.map(({ source }) => plain[source.order]!);
+  }
+  return plain;
+}

@@ -30,10 +30,20 @@ export interface Dialect {
 }
 
 /** SPIR-V. What was not nested deeply before stays within Metal's limit of 256 too. */
-export const SPIRV_DIALECT: Dialect = { maxDepth: 60, maxHintedDepth: 1000, fallThrough: true, breakThroughSwitch: true };
+export const SPIRV_DIALECT: Dialect = {
+  maxDepth: 60,
+  maxHintedDepth: 1000,
+  fallThrough: true,
+  breakThroughSwitch: true,
+};
 
 /** WGSL allows 127 levels, and its compilers count a statement and its braces as one each. */
-export const WGSL_DIALECT: Dialect = { maxDepth: 20, maxHintedDepth: 40, fallThrough: false, breakThroughSwitch: false };
+export const WGSL_DIALECT: Dialect = {
+  maxDepth: 20,
+  maxHintedDepth: 40,
+  fallThrough: false,
+  breakThroughSwitch: false,
+};
 
 export function isMultiway(block: FlowBlock): boolean {
   return block.successors.length > 2 || (block.multiway === true && block.successors.length > 0);

@@ -157,7 +157,10 @@ class LayoutWriter {
         return { value: source.terminator!.args[0]!, negated: false, source };
       }
       case "equals":
-        return { value: b.op(op.ieq, b.getVar(this.variable(condition.variable)), b.u32(condition.value)), negated: false };
+        return {
+          value: b.op(op.ieq, b.getVar(this.variable(condition.variable)), b.u32(condition.value)),
+          negated: false,
+        };
       case "flag":
         return { value: b.getVar(this.variable(condition.flag, BOOL)), negated: false };
       case "not": {

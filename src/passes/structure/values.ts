@@ -104,7 +104,8 @@ function rematerializeHandles(fn: Func): void {
     const copies = new Map<Inst, Inst>();
     const copyOf = (value: Inst): Inst => {
       if (!isLost(value) || !mustRepeat(value)) return value;
-      const copy = copies.get(value) ?? fn.create(value.op, value.type, value.args.map(copyOf), value.data, value.offset);
+      const copy =
+        copies.get(value) ?? fn.create(value.op, value.type, value.args.map(copyOf), value.data, value.offset);
       if (copy.block === null) {
         copy.flags = value.flags;
         copy.decorated = value.decorated;

@@ -19,7 +19,8 @@ export function chooseContinueTarget(loop: Loop): void {
 function isPlainLatch(latch: Node): boolean {
   if (latch.kind !== "block" || latch.multiway) return false;
   return latch.exits.every(
-    ({ target, entryLabel }) => entryLabel === NO_LABEL && (target === latch.loop!.repeat || target.loop !== latch.loop),
+    ({ target, entryLabel }) =>
+      entryLabel === NO_LABEL && (target === latch.loop!.repeat || target.loop !== latch.loop),
   );
 }
 

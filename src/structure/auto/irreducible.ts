@@ -12,7 +12,9 @@ import { hasBackEdge, LoopForest } from "./loops.js";
 import { connect, type Edge, type Loop, Node } from "./nodes.js";
 
 export function isReducible(nodes: readonly Node[]): boolean {
-  return nodes.every((node) => node.incoming.every(({ source }) => source.order < node.order || node.dominates(source)));
+  return nodes.every((node) =>
+    node.incoming.every(({ source }) => source.order < node.order || node.dominates(source)),
+  );
 }
 
 /** `firstLabel` is above every block's number. */

@@ -10,6 +10,8 @@ export const LIMITS = {
   jumpTableEntries: 4096,
   /** Nested constructs in the output, which is SPIR-V's own limit. */
   nesting: 1023,
+  /** Types within types in SPIR-V input. */
+  typeNesting: 512,
   /** Bytes of memory that one job asks for. */
   jobBytes: 512 << 20,
 } as const;

@@ -55,11 +55,8 @@ export const logicIdentities: Identities = {
   xnor: (b, _, args) => b.not(b.op(op.xor, args[0]!, args[1]!)),
   select,
 
-  // An undefined old value is kept: without its `masked`, a vector register would pass for a scalar one.
-  masked: (_, __, args) => {
-    if (isConstant(args[0]!)) return args[0]!.data ? args[1]! : args[2]!;
-    return args[1] === args[2] ? args[1]! : null;
-  },
+  // It stays under a true mask and over an undefined value: the lanes pass knows vector work by it.
+  masked: (_, __, args) => (args[1] === args[2] || hasBits(args[0]!, 0) ? args[2]! : null),
   ballot: (b, type, args) => (hasBits(args[0]!, 0) ? b.fn.zero(type) : null),
   anyLane: (_, __, args) => (isConstant(args[0]!) ? args[0]! : null),
   anyInQuad: (_, __, args) => (isConstant(args[0]!) || args[0]!.op === op.anyInQuad ? args[0]! : null),

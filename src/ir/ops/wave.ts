@@ -37,6 +37,9 @@ export const waveOps = family({
   /** A shuffle by a fixed pattern. Its data lists the source of each lane. */
   permute: row<Literals>({ type: "any -> same", effects: ACROSS_VARYING }),
 
+  /** Within the lanes pass, a value that depends on what the wave's other lanes did. */
+  foreign: row({ type: "-> given", effects: Effect.Varies | Effect.Unique }),
+
   /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */
   waveBarrier: row({ type: "-> void", effects: Effect.Reads | Effect.Writes | Effect.Convergent | Effect.Shared }),
 });

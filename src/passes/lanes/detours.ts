@@ -1,0 +1,174 @@
+/**
+ * Checks that a lane may ignore the others where the wave branches on "any lane".
+ *
+ * A lane for which the test fails goes straight on, but the wave may take it on a detour first: through the rest of a
+ * loop, or through an `if` that it is not in. The detour must rejoin the direct way without the lane doing any work.
+ * Scalar registers are not masked, so those that may then differ are marked foreign, and must turn out to be unread.
+ */
+import type { Dominators } from "../../analysis/dominators.js";
+import type { Inst } from "../../ir/inst.js";
+import { Effect, type Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { BOOL } from "../../ir/types.js";
+import { isPerLane, type Piece, type Pieces } from "./pieces.js";
+import type { Detour, Step } from "./plan.js";
+import { FALSE, isDecided, SAME_BLOCK, Truths, UNKNOWN } from "./truth.js";
+
+/** How many pieces of the direct way are tried as the place where a detour rejoins it. */
+const MAX_DIRECT_STEPS = 24;
+const INVARIANCE_DEPTH = 6;
+
+/** A point of the direct way, and the lane's truths there. */
+interface Waypoint {
+  readonly step: Step;
+  readonly entry: Int32Array;
+}
+
+interface Rejoining {
+  readonly waypoint: Waypoint;
+  readonly edge: number;
+  readonly entry: Int32Array;
+}
+
+export class Detours {
+  private readonly truths: Truths;
+
+  constructor(
+    private readonly pieces: Pieces,
+    private readonly dominators: Dominators,
+    idBound: number,
+  ) {
+    this.truths = new Truths(idBound, false);
+  }
+
+  /** Returns whether the step's detour is harmless, and marks what it makes foreign. */
+  check(step: Step, detour: Detour): boolean {
+    const direct = new Map<Piece, Waypoint>();
+    const ending = this.followDirect({ step, entry: detour.directEntry }, direct);
+    const visited = new Map<Piece, Int32Array>();
+    const rejoinings = this.explore(detour, direct, ending, visited);
+    if (rejoinings === null) return false;
+    // A lane that ends without more work reads nothing, so nothing is foreign to it.
+    if (ending !== null) return true;
+    for (const rejoining of rejoinings) this.compare(rejoining, visited);
+    for (const waypoint of new Set(rejoinings.map((rejoining) => rejoining.waypoint))) {
+      this.markRedefined(waypoint.step, visited);
+    }
+    return true;
+  }
+
+  /** Goes on while the lane does nothing and has no choice. Returns how the shader ends, if it ends on the way. */
+  private followDirect(start: Waypoint, direct: Map<Piece, Waypoint>): Op | null {
+    const { truths } = this;
+    for (let at = start; direct.size < MAX_DIRECT_STEPS; ) {
+      const { piece, route } = at.step.target;
+      if (direct.has(piece)) break;
+      direct.set(piece, at);
+      truths.run(piece, at.entry);
+      if (truths.doesWork() || piece.unguarded !== null) break;
+      if (route === null) return piece.block.terminator!.op;
+      if (route.kind !== "step") break;
+      at = { step: route, entry: truths.entering(route.target.piece, route.edge) };
+    }
+    return null;
+  }
+
+  /** Takes every way that the wave could. Returns null where the lane would do more than on the direct way. */
+  private explore(
+    detour: Detour,
+    direct: ReadonlyMap<Piece, Waypoint>,
+    ending: Op | null,
+    visited: Map<Piece, Int32Array>,
+  ): Rejoining[] | null {
+    const { truths, pieces } = this;
+    const rejoinings: Rejoining[] = [];
+    const pending: Piece[] = [];
+    const arrive = (piece: Piece, edge: number, entry: Int32Array): void => {
+      const waypoint = ending === null ? direct.get(piece) : undefined;
+      if (waypoint !== undefined) rejoinings.push({ waypoint, edge, entry });
+      else if (meet(visited, piece, entry)) pending.push(piece);
+    };
+
+    arrive(detour.piece, detour.edge, detour.entry.slice());
+    for (let next = 0; next < pending.length; next++) {
+      const piece = pending[next]!;
+      truths.run(piece, visited.get(piece)!);
+      // To a barrier, a lane that is going to end is as good as one that has.
+      const mayWait = piece.unguarded?.op === op.waveBarrier && ending !== null;
+      if (truths.doesWork() || (piece.unguarded !== null && !mayWait)) return null;
+      if (piece.next !== null) {
+        arrive(piece.next, SAME_BLOCK, truths.entering(piece.next, SAME_BLOCK));
+        continue;
+      }
+      const { terminator, successors } = piece.block;
+      if (successors.length === 0 && terminator!.op !== ending && terminator!.op !== op.unreachable) return null;
+      const test = terminator!.op === op.branch ? truths.of(terminator!.args[0]!) : UNKNOWN;
+      for (const [index, successor] of successors.entries()) {
+        if (isDecided(test) && index !== (test === FALSE ? 1 : 0)) continue;
+        const edge = successor.predecessors.indexOf(piece.block);
+        arrive(pieces.first(successor), edge, truths.entering(pieces.first(successor), edge));
+      }
+    }
+    return rejoinings;
+  }
+
+  /** Compares the live booleans and the scalar phis where a detour rejoins. */
+  private compare({ waypoint, edge, entry }: Rejoining, visited: ReadonlyMap<Piece, unknown>): void {
+    const { step } = waypoint;
+    const { piece } = step.target;
+    for (const [index, value] of piece.liveBooleans.entries()) {
+      const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block;
+      const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;
+      if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step, visited) : this.isSteady(value, visited))) {
+        markForeign(step, value);
+      }
+    }
+    for (const phi of piece.phis) {
+      if (phi.type !== BOOL && !isPerLane(phi) && !this.phiAgrees(phi, edge, step, visited)) markForeign(step, phi);
+    }
+  }
+
+  private phiAgrees(phi: Inst, edge: number, direct: Step, visited: ReadonlyMap<Piece, unknown>): boolean {
+    return phi.args[edge] === phi.args[direct.edge] && this.isSteady(phi.args[edge]!, visited);
+  }
+
+  /** Marks the scalars that were computed before the branch, and that a detour round a loop computes again. */
+  private markRedefined(step: Step, visited: ReadonlyMap<Piece, unknown>): void {
+    const { block } = step.target.piece;
+    for (const piece of visited.keys()) {
+      if (!this.dominators.dominates(piece.block.id, block.id)) continue;
+      for (const value of piece.escaping) {
+        if (value.type !== BOOL && !isPerLane(value) && !this.isSteady(value, visited)) markForeign(step, value);
+      }
+    }
+  }
+
+  /** Whether a value is the same after the detour as before it. */
+  private isSteady(value: Inst, visited: ReadonlyMap<Piece, unknown>, depth = INVARIANCE_DEPTH): boolean {
+    const home = this.pieces.of(value);
+    if (home === undefined || !visited.has(home)) return true;
+    // Scalar loads go through a cache that the shader's own stores do not update, so they count as pure.
+    if (depth === 0 || value.op === op.phi || value.op.effects & (Effect.Convergent | Effect.Predicated)) return false;
+    return value.args.every((arg) => this.isSteady(arg, visited, depth - 1));
+  }
+}
+
+function markForeign(step: Step, value: Inst): void {
+  if (!step.foreign.includes(value)) step.foreign.push(value);
+}
+
+/** Adds one more way into a piece, and returns whether that loses any knowledge. */
+function meet(visited: Map<Piece, Int32Array>, piece: Piece, entry: Int32Array): boolean {
+  const known = visited.get(piece);
+  if (known === undefined) {
+    visited.set(piece, entry);
+    return true;
+  }
+  let changed = false;
+  for (let i = 0; i < known.length; i++) {
+    if (known[i] === UNKNOWN || known[i] === entry[i]) continue;
+    known[i] = UNKNOWN;
+    changed = true;
+  }
+  return changed;
+}

@@ -1,0 +1,184 @@
+/**
+ * Builds the per-thread code that a plan describes, in new blocks of the same function. The wave's own instructions are
+ * left as they are, so that the pass can fall back on them.
+ */
+import { Builder } from "../../ir/builder.js";
+import { fold } from "../../ir/fold.js";
+import type { Func } from "../../ir/func.js";
+import type { Block, Inst, Variable } from "../../ir/inst.js";
+import { Effect } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { BOOL } from "../../ir/types.js";
+import type { Piece, Pieces } from "./pieces.js";
+import { type Copy, forEachStep, isWithin, type Route, type Step } from "./plan.js";
+import { isDecided, Truths } from "./truth.js";
+
+/** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
+export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[]): Map<Inst, Inst> {
+  fn.blocks = [];
+  const emitter = new Emitter(fn, pieces, copies);
+  for (const copy of copies) emitter.emitCopy(copy);
+  return emitter.originals;
+}
+
+class Emitter {
+  readonly originals = new Map<Inst, Inst>();
+  private readonly b: Builder;
+  private readonly truths: Truths;
+  private readonly blocks = new Map<Copy, Block>();
+  private readonly copyCount: Int32Array;
+  /** By the wave's value: its variable, where it has several definitions. */
+  private readonly variables: (Variable | undefined)[];
+  /** By the wave's value: what it is in the copy numbered `madeIn`. */
+  private readonly values: (Inst | undefined)[];
+  private readonly madeIn: Int32Array;
+  private readonly needed: Int32Array;
+  private serial = 0;
+
+  constructor(
+    private readonly fn: Func,
+    private readonly pieces: Pieces,
+    copies: readonly Copy[],
+  ) {
+    this.truths = new Truths(fn.idBound, true);
+    this.variables = new Array(fn.idBound).fill(undefined);
+    this.values = new Array(fn.idBound).fill(undefined);
+    this.madeIn = new Int32Array(fn.idBound);
+    this.needed = new Int32Array(fn.idBound);
+    this.copyCount = new Int32Array(pieces.all.length);
+    for (const copy of copies) {
+      this.blocks.set(copy, fn.addBlock());
+      if (++this.copyCount[copy.piece.id]! === 1) for (const phi of copy.piece.phis) this.addVariable(phi);
+      if (this.copyCount[copy.piece.id] === 2) for (const value of copy.piece.escaping) this.addVariable(value);
+      forEachStep(copy.route, (step) => {
+        for (const value of step.foreign) this.addVariable(value);
+      });
+    }
+    this.b = new Builder(fn);
+  }
+
+  emitCopy(copy: Copy): void {
+    const { b } = this;
+    const { piece } = copy;
+    this.serial++;
+    this.truths.run(piece, copy.facts);
+    b.block = this.blocks.get(copy)!;
+    if (!copy.awake) this.markNeeded(piece);
+    for (const inst of piece.insts) {
+      if (!copy.awake && this.needed[inst.id] !== this.serial) continue;
+      b.offset = inst.offset;
+      const value = this.emitInst(inst, copy);
+      this.values[inst.id] = value;
+      this.madeIn[inst.id] = this.serial;
+      const variable = this.variables[inst.id];
+      if (variable !== undefined) b.setVar(variable, value);
+    }
+    const terminator = piece.block.terminator!;
+    if (piece.next === null) b.offset = terminator.offset;
+    if (copy.route !== null) this.emitRoute(copy.route, terminator);
+    else b.terminate(terminator.op, this.operands(terminator), [], terminator.data);
+  }
+
+  private addVariable(value: Inst): void {
+    this.variables[value.id] ??= this.fn.addVariable(value.type, "lane");
+  }
+
+  /** A sleeping lane needs only scalar work, and little of that. Booleans are few, and all are kept. */
+  private markNeeded(piece: Piece): void {
+    const { needed, serial } = this;
+    const need = (value: Inst): void => {
+      needed[value.id] = serial;
+    };
+    piece.escaping.forEach(need);
+    if (piece.next === null) {
+      piece.block.terminator!.args.forEach(need);
+      for (const successor of piece.block.successors) for (const phi of successor.phis) phi.args.forEach(need);
+    }
+    for (let i = piece.insts.length - 1; i >= 0; i--) {
+      const inst = piece.insts[i]!;
+      if (inst.op.effects & (Effect.Writes | Effect.Pinned)) need(inst);
+      if (needed[inst.id] !== serial || this.isSwitchedOff(inst) || this.isKnown(inst)) {
+        if (inst.op === op.masked && needed[inst.id] === serial) need(inst.args[2]!);
+      } else {
+        inst.args.forEach(need);
+      }
+    }
+  }
+
+  private isKnown(value: Inst): boolean {
+    return value.type === BOOL && isDecided(this.truths.of(value));
+  }
+
+  private isSwitchedOff(inst: Inst): boolean {
+    const guarded = inst.op === op.masked || (inst.op.effects & Effect.Predicated) !== 0;
+    return guarded && this.truths.of(inst.args[0]!) === 0;
+  }
+
+  private emitInst(inst: Inst, copy: Copy): Inst {
+    const { b, fn } = this;
+    if (this.isKnown(inst)) return this.valueOf(inst);
+    if (this.isSwitchedOff(inst)) return inst.op === op.masked ? this.valueOf(inst.args[2]!) : fn.undef(inst.type);
+    if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
+    const isForeign = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
+    const opcode = isForeign ? op.foreign : inst.op === op.masked ? op.select : inst.op;
+    const args = isForeign ? [] : this.operands(inst);
+    const folded = fold(b, opcode, inst.type, args, inst.data);
+    if (folded !== null) return folded;
+    const made = b.append(fn.create(opcode, inst.type, args, isForeign ? null : inst.data, inst.offset));
+    made.flags = inst.flags;
+    if (this.copyCount[copy.piece.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
+    return made;
+  }
+
+  private operands(inst: Inst): Inst[] {
+    const args = inst.args.slice();
+    for (let i = 0; i < args.length; i++) args[i] = this.valueOf(args[i]!);
+    return args;
+  }
+
+  private valueOf(value: Inst): Inst {
+    if (value.block === null) return value;
+    if (this.isKnown(value)) return this.b.bool(this.truths.of(value) === 1);
+    const variable = this.variables[value.id];
+    // With one definition, that dominates every use and was built before them.
+    if (variable === undefined || this.madeIn[value.id] === this.serial) return this.values[value.id]!;
+    return this.b.getVar(variable);
+  }
+
+  private emitRoute(route: Route, terminator: Inst): void {
+    const { b } = this;
+    if (route.kind === "step") {
+      this.emitStep(route);
+      return;
+    }
+    const arms = route.routes.map(() => this.fn.addBlock());
+    if (route.kind === "fork") b.branch(this.valueOf(route.condition), arms[0]!, arms[1]!);
+    else b.terminate(op.switch, this.operands(terminator), arms, op.switch.of(terminator));
+    for (const [index, inner] of route.routes.entries()) {
+      b.block = arms[index]!;
+      if (route.kind === "cases") this.emitRoute(inner, terminator);
+      else this.truths.assuming(route.condition, index ^ 1, () => this.emitRoute(inner, terminator));
+    }
+  }
+
+  private emitStep({ target, edge, foreign }: Step): void {
+    const { b } = this;
+    const { phis } = target.piece;
+    const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
+    for (const [index, phi] of phis.entries()) b.setVar(this.variables[phi.id]!, values[index]!);
+    for (const value of foreign) b.setVar(this.variables[value.id]!, b.emit(op.foreign, value.type, []));
+    b.jump(this.blocks.get(target)!);
+  }
+}
+
+/** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
+function keepsItsMeaning(inst: Inst, { awake, piece }: Copy): boolean {
+  if (inst.op === op.waveBarrier) return true;
+  if (!awake) return false;
+  if (inst.op === op.anyLane) return isWithin(inst.args[0]!, piece.mask);
+  if (inst.op === op.readFirstLane) return inst.args[1] === piece.mask;
+  // The wave operations that are left may read sleeping lanes. Derivatives and texture lookups are the host's own.
+  return !WAVE_WIDE.has(inst.op);
+}
+
+const WAVE_WIDE = new Set<unknown>([op.ballot, op.anyInQuad, op.readLane, op.shuffle, op.permute]);

@@ -1,0 +1,97 @@
+/**
+ * The lanes pass: from a wave that steers its lanes by masks to ordinary per-thread code.
+ *
+ *   mask(c);  if (anyLane(c)) { v = masked(c, a, v);  store(c, p, v) }   →   if (c) { v = a;  store(p, v) }
+ *
+ * It is all or nothing. Where a lane's result may depend on the other lanes, the function stays the wave's, with its
+ * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
+ */
+import { Dominators } from "../../analysis/dominators.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { simplify } from "../simplify/index.js";
+import { constructSsa } from "../ssa.js";
+import { Detours } from "./detours.js";
+import { emitPerThread } from "./emit.js";
+import { masksToBooleans } from "./masks.js";
+import { Pieces } from "./pieces.js";
+import { forEachStep, Plan } from "./plan.js";
+import { rejoinScalars } from "./rejoin.js";
+import { foldUniformReads, isRead } from "./uniform-reads.js";
+import { removeWaterfalls } from "./waterfall.js";
+
+/** Why the code could not be made per-thread. */
+export interface Crossing {
+  /** As a clause: "a lane reads a value that depends on the others". */
+  reason: string;
+  offset: number;
+}
+
+/** Takes SSA form. Returns null where the function is now per-thread code. */
+export function separateLanes(fn: Func, waveSize: number): Crossing | null {
+  simplify(fn);
+  masksToBooleans(fn, waveSize);
+  simplify(fn);
+  const waveBlocks = fn.blocks;
+  const pieces = new Pieces(fn);
+  const votes = new Set<Inst>();
+  for (;;) {
+    const known = votes.size;
+    const crossing = attempt(fn, pieces, votes);
+    if (crossing === null) return null;
+    fn.blocks = waveBlocks;
+    if (votes.size === known) return crossing;
+  }
+}
+
+/** Adds to `votes` the tests that it took for uniform and that are not, so that another attempt may do better. */
+function attempt(fn: Func, pieces: Pieces, votes: Set<Inst>): Crossing | null {
+  const copies = new Plan(pieces, fn.idBound, votes).reachable();
+  const detours = new Detours(pieces, new Dominators(fn.blocks), fn.idBound);
+  let crossing: Crossing | null = null;
+  for (const { route } of copies) {
+    forEachStep(route, (step) => {
+      if (crossing !== null || step.detour === null || detours.check(step, step.detour)) return;
+      const { offset } = step.detour.from.block.terminator!;
+      crossing = { reason: "a lane's work depends on whether other lanes take a branch", offset };
+    });
+  }
+  if (crossing !== null) return crossing;
+
+  const originals = emitPerThread(fn, pieces, copies);
+  constructSsa(fn);
+  rejoinScalars(fn, originals);
+  simplify(fn);
+  const left = removeReads(fn);
+  for (const read of left) if (read.op === op.anyLane) votes.add(originals.get(read)!);
+  if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
+  const stray = find(fn, (inst) => inst.op === op.foreign)[0];
+  return stray ? { reason: "a lane reads a value that depends on the other lanes", offset: stray.offset } : null;
+}
+
+/** Removes the votes and broadcasts that do nothing, and returns the rest. */
+function removeReads(fn: Func): Inst[] {
+  if (find(fn, isRead).length === 0) return [];
+  if (removeWaterfalls(fn)) simplify(fn);
+  const left = foldUniformReads(fn, find(fn, isRead));
+  simplify(fn);
+  return left;
+}
+
+function find(fn: Func, test: (inst: Inst) => boolean): Inst[] {
+  const found: Inst[] = [];
+  for (const block of fn.blocks) {
+    for (const inst of block.insts) if (test(inst)) found.push(inst);
+  }
+  return found;
+}
+
+/** Drops the markers of code that stays the wave's, and makes its masked writes plain selects. */
+export function dropMarkers(fn: Func): void {
+  rewrite(fn, (inst, b) => {
+    if (inst.op === op.mask) return null;
+    return inst.op === op.masked ? b.select(inst.args[0]!, inst.args[1]!, inst.args[2]!) : undefined;
+  });
+}

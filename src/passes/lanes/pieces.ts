@@ -1,0 +1,142 @@
+/** Cuts the wave's blocks into pieces, each under one mask, and finds the booleans that are live into each. */
+import type { Func } from "../../ir/func.js";
+import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
+import { Effect } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { BOOL } from "../../ir/types.js";
+
+export class Piece {
+  /** The lanes that do its vector work. Null for the instructions before a block's first marker. */
+  mask: Inst | null = null;
+  /** The block's phis, where this is its first piece. */
+  phis: readonly Inst[] = [];
+  readonly insts: Inst[] = [];
+  /** Those of `insts` that are booleans. */
+  readonly booleans: Inst[] = [];
+  /** The conditions under which it changes a vector register or memory. */
+  readonly guards: Inst[] = [];
+  /** It has an effect that no mask stops, such as a barrier. */
+  unguarded: Inst | null = null;
+  /** The booleans from elsewhere, and its own phis, that it or what follows it reads. */
+  readonly liveBooleans: Inst[] = [];
+  /** Its values that are read elsewhere. */
+  readonly escaping: Inst[] = [];
+  /** The next piece of the same block. */
+  next: Piece | null = null;
+  previous: Piece | null = null;
+
+  constructor(
+    readonly id: number,
+    readonly block: Block,
+  ) {}
+}
+
+/** A vector register's value. While a lane is masked off it stays the same, whichever way the wave goes. */
+export function isPerLane(value: Inst): boolean {
+  return value.op === op.masked || (value.flags & InstFlag.PerLane) !== 0;
+}
+
+export class Pieces {
+  readonly all: Piece[] = [];
+  private readonly firsts: Piece[] = [];
+  private readonly lasts: Piece[] = [];
+  private readonly pieceIds: Int32Array;
+  private readonly escapes: Uint8Array;
+
+  /** The blocks must be in reverse postorder. */
+  constructor(fn: Func) {
+    this.pieceIds = new Int32Array(fn.idBound).fill(-1);
+    this.escapes = new Uint8Array(fn.idBound);
+    for (const block of fn.blocks) this.cut(block);
+    const uses = new Map<Inst, Piece[]>();
+    for (const piece of this.all) this.findUses(piece, uses);
+    for (const [value, pieces] of uses) this.markLive(value, pieces);
+  }
+
+  first(block: Block): Piece {
+    return this.firsts[block.id]!;
+  }
+
+  last(block: Block): Piece {
+    return this.lasts[block.id]!;
+  }
+
+  /** The piece that defines a value; undefined for a leaf. */
+  of(value: Inst): Piece | undefined {
+    return value.block === null ? undefined : this.all[this.pieceIds[value.id]!];
+  }
+
+  private add(block: Block, previous: Piece | null): Piece {
+    const piece = new Piece(this.all.length, block);
+    this.all.push(piece);
+    piece.previous = previous;
+    if (previous !== null) previous.next = piece;
+    return piece;
+  }
+
+  private cut(block: Block): void {
+    let piece = this.add(block, null);
+    this.firsts.push(piece);
+    piece.phis = block.phis;
+    for (const phi of block.phis) this.pieceIds[phi.id] = piece.id;
+    for (const inst of block.insts) {
+      if (inst.op !== op.mask) {
+        this.addInst(piece, inst);
+      } else if (inst.args[0] !== piece.mask) {
+        const mask = inst.args[0]!;
+        const madeHere = mask.op !== op.phi && this.pieceIds[mask.id] === piece.id;
+        if (piece.mask !== null || madeHere) piece = this.add(block, piece);
+        piece.mask = mask;
+      }
+    }
+    this.lasts.push(piece);
+  }
+
+  private addInst(piece: Piece, inst: Inst): void {
+    this.pieceIds[inst.id] = piece.id;
+    piece.insts.push(inst);
+    if (inst.type === BOOL) piece.booleans.push(inst);
+    const { effects } = inst.op;
+    if (inst.op === op.masked || (effects & Effect.Writes && effects & Effect.Predicated)) {
+      if (!piece.guards.includes(inst.args[0]!)) piece.guards.push(inst.args[0]!);
+    } else if (effects & Effect.Writes && (piece.unguarded === null || inst.op !== op.waveBarrier)) {
+      piece.unguarded = inst;
+    }
+  }
+
+  private findUses(piece: Piece, booleanUses: Map<Inst, Piece[]>): void {
+    const use = (value: Inst): void => {
+      if (value.block === null) return;
+      const isOwn = this.pieceIds[value.id] === piece.id;
+      if (!isOwn && !this.escapes[value.id]) {
+        this.escapes[value.id] = 1;
+        this.of(value)!.escaping.push(value);
+      }
+      if (value.type !== BOOL || (isOwn && value.op !== op.phi)) return;
+      const pieces = booleanUses.get(value);
+      if (pieces === undefined) booleanUses.set(value, [piece]);
+      else if (pieces[pieces.length - 1] !== piece) pieces.push(piece);
+    };
+    if (piece.mask !== null) use(piece.mask);
+    for (const inst of piece.insts) inst.args.forEach(use);
+    if (piece.next !== null) return;
+    piece.block.terminator!.args.forEach(use);
+    for (const successor of piece.block.successors) {
+      const edge = successor.phis.length > 0 ? successor.predecessors.indexOf(piece.block) : -1;
+      for (const phi of successor.phis) use(phi.args[edge]!);
+    }
+  }
+
+  /** Walks back from the uses of a boolean to its definition. */
+  private markLive(value: Inst, pending: Piece[]): void {
+    const home = this.of(value);
+    for (let piece = pending.pop(); piece; piece = pending.pop()) {
+      if (piece.liveBooleans[piece.liveBooleans.length - 1] === value) continue;
+      if (piece === home && value.op !== op.phi) continue;
+      piece.liveBooleans.push(value);
+      if (piece === home) continue;
+      if (piece.previous !== null) pending.push(piece.previous);
+      else for (const from of piece.block.predecessors) pending.push(this.last(from));
+    }
+  }
+}

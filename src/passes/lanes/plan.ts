@@ -1,0 +1,217 @@
+/**
+ * Follows one lane through the wave's code, and so finds its own control flow.
+ *
+ * Wherever the mask may go either way, the lane forks. Each piece gets a copy for a lane that is awake, in which the
+ * mask is true, and copies for a lane that is asleep, one for each state of its saved masks: those say where it will
+ * wake. Where the wave branches on "any lane", the lane goes as if it were alone; `detours.ts` checks that it may.
+ */
+import type { Block, Inst } from "../../ir/inst.js";
+import { Effect } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import type { Piece, Pieces } from "./pieces.js";
+import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
+
+/** One version of a piece. */
+export interface Copy {
+  readonly piece: Piece;
+  readonly awake: boolean;
+  /** What holds of the piece's live booleans on every way in. */
+  readonly facts: Int32Array;
+  /** Null where the shader ends. */
+  route: Route | null;
+  queued: boolean;
+}
+
+export type Route = Fork | Cases | Step;
+
+export interface Fork {
+  readonly kind: "fork";
+  readonly condition: Inst;
+  readonly routes: [whenTrue: Route, whenFalse: Route];
+}
+
+/** The block's own switch, with a route for each successor. */
+export interface Cases {
+  readonly kind: "cases";
+  readonly routes: Route[];
+}
+
+export interface Step {
+  readonly kind: "step";
+  readonly target: Copy;
+  readonly edge: number;
+  /** Set where other lanes may lead the wave elsewhere. */
+  detour: Detour | null;
+  /** The values that depend on whether the wave took a detour. */
+  readonly foreign: Inst[];
+}
+
+/** The other way that the wave may go, with the lane's truths on entering each way. */
+export interface Detour {
+  readonly from: Piece;
+  readonly piece: Piece;
+  readonly edge: number;
+  readonly entry: Int32Array;
+  readonly directEntry: Int32Array;
+}
+
+/** Sleeping copies of one piece. Past this they are merged, and lose what they do not share. */
+const MAX_SLEEPING_COPIES = 32;
+/** The most instructions that are copied so that a lane passes a test whose outcome it knows. */
+const MAX_THREADED = 12;
+
+/** Whether `condition` can hold only where `mask` does. */
+export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean {
+  if (condition === mask || (mask?.op === op.constant && mask.data === 1)) return true;
+  return depth > 0 && condition.op === op.and && condition.args.some((arg) => isWithin(arg, mask, depth - 1));
+}
+
+export class Plan {
+  readonly entry: Copy;
+  private readonly truths: Truths;
+  private readonly lookahead: Truths;
+  /** By piece: its awake copies, at the index of how they leave plus one, and its sleeping ones. */
+  private readonly awake: (Copy | undefined)[][];
+  private readonly asleep: Copy[][];
+  private readonly threadable: boolean[];
+  private readonly queue: Copy[] = [];
+
+  /** `votes` holds the `anyLane` tests that are known to get different answers from the awake lanes. */
+  constructor(
+    private readonly pieces: Pieces,
+    idBound: number,
+    private readonly votes: ReadonlySet<Inst>,
+  ) {
+    this.truths = new Truths(idBound, true);
+    this.lookahead = new Truths(idBound, true);
+    this.awake = pieces.all.map(() => []);
+    this.asleep = pieces.all.map(() => []);
+    this.threadable = pieces.all.map(isThreadable);
+    this.entry = this.copyFor(pieces.all[0]!, true, new Int32Array(0));
+    for (let next = 0; next < this.queue.length; next++) {
+      const copy = this.queue[next]!;
+      copy.queued = false;
+      this.truths.run(copy.piece, copy.facts);
+      copy.route = this.routeFrom(copy);
+    }
+  }
+
+  /** The copies that the lane can reach, each after one that leads to it. */
+  reachable(): Copy[] {
+    const found = new Set([this.entry]);
+    for (const copy of found) forEachStep(copy.route, (step) => found.add(step.target));
+    return [...found];
+  }
+
+  private routeFrom(copy: Copy): Route | null {
+    const { block, next } = copy.piece;
+    if (next !== null) return this.enter(next, SAME_BLOCK);
+    const { terminator, successors } = block;
+    if (successors.length === 0) return null;
+    if (successors.length === 1) return this.goTo(block, 0);
+    if (terminator!.op === op.switch) return { kind: "cases", routes: successors.map((_, at) => this.goTo(block, at)) };
+
+    const condition = terminator!.args[0]!;
+    const taken = (): Route => this.goTo(block, 0);
+    if (condition.op !== op.anyLane || this.takesForUniform(copy, condition)) {
+      return this.fork(condition, taken, () => this.goTo(block, 1));
+    }
+    return this.fork(condition.args[0]!, taken, () => this.goTo(block, 1, copy.piece));
+  }
+
+  /** Compilers test a uniform condition as `anyLane(mask && condition)`. That it is uniform is checked afterwards. */
+  private takesForUniform(copy: Copy, vote: Inst): boolean {
+    const condition = vote.args[0]!;
+    if (!copy.awake || this.votes.has(vote) || !isWithin(condition, copy.piece.mask)) return false;
+    return !isDecided(this.truths.of(condition));
+  }
+
+  private fork(condition: Inst, whenTrue: () => Route, whenFalse: () => Route): Route {
+    const { truths } = this;
+    const truth = truths.of(condition);
+    if (isDecided(truth)) return truth === TRUE ? whenTrue() : whenFalse();
+    const routes: Fork["routes"] = [truths.assuming(condition, TRUE, whenTrue), truths.assuming(condition, FALSE, whenFalse)];
+    return { kind: "fork", condition, routes };
+  }
+
+  private goTo(block: Block, successor: number, detourFrom: Piece | null = null): Route {
+    const target = block.successors[successor]!;
+    return this.enter(this.pieces.first(target), target.predecessors.indexOf(block), detourFrom);
+  }
+
+  private enter(piece: Piece, edge: number, detourFrom: Piece | null = null): Route {
+    const step = (awake: boolean): Step => {
+      const entry = this.truths.entering(piece, edge);
+      const detour = detourFrom && this.detourFrom(detourFrom, entry);
+      const facts = entry.map((truth) => (isDecided(truth) ? truth : UNKNOWN));
+      return { kind: "step", target: this.copyFor(piece, awake, facts), edge, detour, foreign: [] };
+    };
+    if (piece.mask === null) return step(true);
+    return this.fork(
+      incoming(piece.mask, piece, edge),
+      () => step(true),
+      () => step(false),
+    );
+  }
+
+  private detourFrom(from: Piece, directEntry: Int32Array): Detour {
+    const target = from.block.successors[0]!;
+    const piece = this.pieces.first(target);
+    const edge = target.predecessors.indexOf(from.block);
+    return { from, piece, edge, entry: this.truths.entering(piece, edge), directEntry };
+  }
+
+  private copyFor(piece: Piece, awake: boolean, facts: Int32Array): Copy {
+    const copies = awake ? this.awake[piece.id]! : this.asleep[piece.id]!;
+    const index = awake ? this.wayOut(piece, facts) + 1 : sleepingIndex(this.asleep[piece.id]!, facts);
+    let copy = copies[index];
+    let changed = copy === undefined;
+    copy ??= { piece, awake, facts, route: null, queued: false };
+    copies[index] = copy;
+    for (let i = 0; i < facts.length; i++) {
+      if (copy.facts[i] === UNKNOWN || copy.facts[i] === facts[i]) continue;
+      copy.facts[i] = UNKNOWN;
+      changed = true;
+    }
+    if (changed && !copy.queued) {
+      copy.queued = true;
+      this.queue.push(copy);
+    }
+    return copy;
+  }
+
+  /**
+   * The outcome of the test that ends a small piece, where the facts decide it. Lanes with different outcomes get
+   * different copies, which undoes the joins that LLVM puts between the arms of an if.
+   */
+  private wayOut(piece: Piece, facts: Int32Array): Truth {
+    if (!this.threadable[piece.id]) return UNKNOWN;
+    const test = piece.next?.mask ?? piece.block.terminator!.args[0]!;
+    this.lookahead.run(piece, facts);
+    const truth = this.lookahead.of(test.op === op.anyLane ? test.args[0]! : test);
+    return isDecided(truth) ? truth : UNKNOWN;
+  }
+}
+
+function sleepingIndex(copies: readonly Copy[], facts: Int32Array): number {
+  const index = copies.findIndex((copy) => copy.facts.every((truth, at) => truth === facts[at]));
+  return index >= 0 ? index : Math.min(copies.length, MAX_SLEEPING_COPIES);
+}
+
+function isThreadable(piece: Piece): boolean {
+  const { block } = piece;
+  if (piece.next === null && block.terminator!.op !== op.branch) return false;
+  // A second copy of a loop's header would be a second way into the loop.
+  if (piece.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;
+  let size = 0;
+  for (const inst of piece.insts) {
+    if (inst.op.effects & (Effect.Writes | Effect.Convergent) && inst.op !== op.anyLane) return false;
+    if (inst.op !== op.masked) size++;
+  }
+  return size - piece.booleans.length <= MAX_THREADED;
+}
+
+export function forEachStep(route: Route | null, visit: (step: Step) => void): void {
+  if (route?.kind === "step") visit(route);
+  else for (const inner of route?.routes ?? []) forEachStep(inner, visit);
+}

@@ -11,7 +11,7 @@ import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
 import { isPerLane, type Piece, type Pieces } from "./pieces.js";
-import type { Detour, Step } from "./plan.js";
+import type { Detour, Lessons, Step } from "./plan.js";
 import { FALSE, isDecided, SAME_BLOCK, Truths, UNKNOWN } from "./truth.js";
 
 /** How many pieces of the direct way are tried as the place where a detour rejoins it. */
@@ -36,6 +36,7 @@ export class Detours {
   constructor(
     private readonly pieces: Pieces,
     private readonly dominators: Dominators,
+    private readonly lessons: Lessons,
     idBound: number,
   ) {
     this.truths = new Truths(idBound, false);
@@ -120,7 +121,7 @@ export class Detours {
       const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block;
       const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;
       if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step, visited) : this.isSteady(value, visited))) {
-        markForeign(step, value);
+        if (markForeign(step, value) && step.facts[index] !== UNKNOWN) this.lessons.addUnsettled(step, value);
       }
     }
     for (const phi of piece.phis) {
@@ -153,8 +154,11 @@ export class Detours {
   }
 }
 
-function markForeign(step: Step, value: Inst): void {
-  if (!step.foreign.includes(value)) step.foreign.push(value);
+/** Returns whether it is new. */
+function markForeign(step: Step, value: Inst): boolean {
+  if (step.foreign.includes(value)) return false;
+  step.foreign.push(value);
+  return true;
 }
 
 /** Adds one more way into a piece, and returns whether that loses any knowledge. */

@@ -37,7 +37,7 @@ class Emitter {
 
   constructor(
     private readonly fn: Func,
-    private readonly pieces: Pieces,
+    pieces: Pieces,
     copies: readonly Copy[],
   ) {
     this.truths = new Truths(fn.idBound, true);

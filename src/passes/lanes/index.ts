@@ -17,7 +17,7 @@ import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
 import { masksToBooleans } from "./masks.js";
 import { Pieces } from "./pieces.js";
-import { forEachStep, Plan } from "./plan.js";
+import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldUniformReads, isRead } from "./uniform-reads.js";
 import { removeWaterfalls } from "./waterfall.js";
@@ -36,20 +36,21 @@ export function separateLanes(fn: Func, waveSize: number): Crossing | null {
   simplify(fn);
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
-  const votes = new Set<Inst>();
+  const lessons = new Lessons();
   for (;;) {
-    const known = votes.size;
-    const crossing = attempt(fn, pieces, votes);
+    const known = lessons.count;
+    const crossing = attempt(fn, pieces, lessons);
     if (crossing === null) return null;
     fn.blocks = waveBlocks;
-    if (votes.size === known) return crossing;
+    if (lessons.count === known) return crossing;
   }
 }
 
-/** Adds to `votes` the tests that it took for uniform and that are not, so that another attempt may do better. */
-function attempt(fn: Func, pieces: Pieces, votes: Set<Inst>): Crossing | null {
-  const copies = new Plan(pieces, fn.idBound, votes).reachable();
-  const detours = new Detours(pieces, new Dominators(fn.blocks), fn.idBound);
+/** Where it fails, it may have added to `lessons` what lets another attempt do better. */
+function attempt(fn: Func, pieces: Pieces, lessons: Lessons): Crossing | null {
+  const known = lessons.count;
+  const copies = new Plan(pieces, fn.idBound, lessons).reachable();
+  const detours = new Detours(pieces, new Dominators(fn.blocks), lessons, fn.idBound);
   let crossing: Crossing | null = null;
   for (const { route } of copies) {
     forEachStep(route, (step) => {
@@ -59,13 +60,14 @@ function attempt(fn: Func, pieces: Pieces, votes: Set<Inst>): Crossing | null {
     });
   }
   if (crossing !== null) return crossing;
+  if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch", offset: 0 };
 
   const originals = emitPerThread(fn, pieces, copies);
   constructSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
   const left = removeReads(fn);
-  for (const read of left) if (read.op === op.anyLane) votes.add(originals.get(read)!);
+  for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
   const stray = find(fn, (inst) => inst.op === op.foreign)[0];
   return stray ? { reason: "a lane reads a value that depends on the other lanes", offset: stray.offset } : null;

@@ -95,7 +95,9 @@ class LaneBits {
       const { low, high } = mask;
       if (bit.op === op.phi) {
         const incoming = (word: Inst, index: number): Inst => (isPhiOf(word, bit.block!) ? word.args[index]! : word);
-        bit.args = bit.block!.predecessors.map((_, at) => this.ofMask(maskOf(incoming(low, at), high && incoming(high, at))));
+        bit.args = bit.block!.predecessors.map((_, at) =>
+          this.ofMask(maskOf(incoming(low, at), high && incoming(high, at))),
+        );
       } else {
         const operandBit = (arg: Inst, at: number): Inst => this.ofMask(maskOf(arg, high?.args[at] ?? null));
         bit.args = low.args.map((arg, at) => (arg.type === BOOL ? arg : operandBit(arg, at)));
@@ -147,7 +149,8 @@ class LaneBits {
     } else if (logical !== undefined) {
       bit = this.addAfter(last, fn.create(logical, BOOL, [], null, last.offset));
     } else {
-      const whole = high === null ? low : this.addAfter(last, fn.create(op.pack64, U64, [low, high], null, last.offset));
+      const whole =
+        high === null ? low : this.addAfter(last, fn.create(op.pack64, U64, [low, high], null, last.offset));
       return this.addAfter(last, fn.create(op.laneBit, BOOL, [whole], null, last.offset));
     }
     this.unfinished.push([mask, bit]);

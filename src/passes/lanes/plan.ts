@@ -40,6 +40,8 @@ export interface Step {
   readonly kind: "step";
   readonly target: Copy;
   readonly edge: number;
+  /** What holds of the target's live booleans on this way in. */
+  readonly facts: Int32Array;
   /** Set where other lanes may lead the wave elsewhere. */
   detour: Detour | null;
   /** The values that depend on whether the wave took a detour. */
@@ -66,6 +68,25 @@ export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean
   return depth > 0 && condition.op === op.and && condition.args.some((arg) => isWithin(arg, mask, depth - 1));
 }
 
+/** What an earlier attempt showed. A plan is made again whenever this grows. */
+export class Lessons {
+  /** The `anyLane` tests that get different answers from the awake lanes. */
+  readonly votes = new Set<Inst>();
+  /** By piece, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
+  readonly unsettled = new Map<Piece, { edge: number; value: Inst }[]>();
+  count = 0;
+
+  addVote(vote: Inst): void {
+    if (!this.votes.has(vote)) this.count++;
+    this.votes.add(vote);
+  }
+
+  addUnsettled({ target, edge }: Step, value: Inst): void {
+    this.unsettled.set(target.piece, [...(this.unsettled.get(target.piece) ?? []), { edge, value }]);
+    this.count++;
+  }
+}
+
 export class Plan {
   readonly entry: Copy;
   private readonly truths: Truths;
@@ -76,11 +97,10 @@ export class Plan {
   private readonly threadable: boolean[];
   private readonly queue: Copy[] = [];
 
-  /** `votes` holds the `anyLane` tests that are known to get different answers from the awake lanes. */
   constructor(
     private readonly pieces: Pieces,
     idBound: number,
-    private readonly votes: ReadonlySet<Inst>,
+    private readonly lessons: Lessons,
   ) {
     this.truths = new Truths(idBound, true);
     this.lookahead = new Truths(idBound, true);
@@ -122,7 +142,7 @@ export class Plan {
   /** Compilers test a uniform condition as `anyLane(mask && condition)`. That it is uniform is checked afterwards. */
   private takesForUniform(copy: Copy, vote: Inst): boolean {
     const condition = vote.args[0]!;
-    if (!copy.awake || this.votes.has(vote) || !isWithin(condition, copy.piece.mask)) return false;
+    if (!copy.awake || this.lessons.votes.has(vote) || !isWithin(condition, copy.piece.mask)) return false;
     return !isDecided(this.truths.of(condition));
   }
 
@@ -130,7 +150,10 @@ export class Plan {
     const { truths } = this;
     const truth = truths.of(condition);
     if (isDecided(truth)) return truth === TRUE ? whenTrue() : whenFalse();
-    const routes: Fork["routes"] = [truths.assuming(condition, TRUE, whenTrue), truths.assuming(condition, FALSE, whenFalse)];
+    const routes: Fork["routes"] = [
+      truths.assuming(condition, TRUE, whenTrue),
+      truths.assuming(condition, FALSE, whenFalse),
+    ];
     return { kind: "fork", condition, routes };
   }
 
@@ -144,7 +167,10 @@ export class Plan {
       const entry = this.truths.entering(piece, edge);
       const detour = detourFrom && this.detourFrom(detourFrom, entry);
       const facts = entry.map((truth) => (isDecided(truth) ? truth : UNKNOWN));
-      return { kind: "step", target: this.copyFor(piece, awake, facts), edge, detour, foreign: [] };
+      for (const unsettled of this.lessons.unsettled.get(piece) ?? []) {
+        if (unsettled.edge === edge) facts[piece.liveBooleans.indexOf(unsettled.value)] = UNKNOWN;
+      }
+      return { kind: "step", target: this.copyFor(piece, awake, facts), edge, facts: facts.slice(), detour, foreign: [] };
     };
     if (piece.mask === null) return step(true);
     return this.fork(

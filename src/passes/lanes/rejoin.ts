@@ -42,7 +42,14 @@ function merge(
 
   const args: Inst[] = [];
   for (let i = 0; i < first.args.length; i++) {
-    const arg = merge(fn, block, values.map((value) => value.args[i]!), originals, merged, depth - 1);
+    const arg = merge(
+      fn,
+      block,
+      values.map((value) => value.args[i]!),
+      originals,
+      merged,
+      depth - 1,
+    );
     if (arg === null) return null;
     args.push(arg);
   }

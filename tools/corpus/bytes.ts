@@ -1,26 +1,13 @@
 /** Views between bytes and wider numbers. */
+import { bytesOf } from "../../src/formats/bytes.js";
 
-export function bytesOf(view: ArrayBufferView): Uint8Array {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+export { alignUp, bytesOf, viewOf } from "../../src/formats/bytes.js";
+
+/** Always a copy. */
+export function wordsOf(view: ArrayBufferView): Uint32Array {
+  return new Uint32Array(new Uint8Array(bytesOf(view)).buffer);
 }
 
-/** A copy, since the bytes need not be aligned. */
-export function wordsOf(bytes: ArrayBufferView): Uint32Array {
-  return new Uint32Array(Uint8Array.from(bytesOf(bytes)).buffer);
-}
-
-export function floatsOf(bytes: ArrayBufferView): Float32Array {
-  return new Float32Array(wordsOf(bytes).buffer);
-}
-
-export function viewOf(bytes: ArrayBufferView): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
-export function alignUp(value: number, alignment: number): number {
-  return Math.ceil(value / alignment) * alignment;
-}
-
-export function hex32(value: number): string {
-  return `0x${(value >>> 0).toString(16).padStart(8, "0")}`;
+export function floatsOf(view: ArrayBufferView): Float32Array {
+  return new Float32Array(wordsOf(view).buffer);
 }

@@ -1,0 +1,56 @@
+/** Runs cases in child processes, so that a driver that crashes or hangs costs one case and not the run. */
+import { type ChildProcess, fork } from "node:child_process";
+import type { Result } from "./suite.js";
+
+const CASE_TIME_LIMIT_MS = 900_000;
+
+/** The child's next message, or how it ended. */
+function answer(child: ChildProcess): Promise<Result[] | string> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => child.kill("SIGKILL"), CASE_TIME_LIMIT_MS);
+    const finish = (value: Result[] | string): void => {
+      clearTimeout(timer);
+      child.removeAllListeners("message").removeAllListeners("exit");
+      resolve(value);
+    };
+    child.once("message", finish);
+    child.once("exit", (code, signal) => finish(signal ?? `status ${code}`));
+  });
+}
+
+async function startWorker(suiteName: string): Promise<ChildProcess> {
+  const child = fork(new URL("worker.ts", import.meta.url), [suiteName]);
+  const greeting = await answer(child);
+  if (typeof greeting === "string") throw new Error(`A worker ended with ${greeting} as it started.`);
+  return child;
+}
+
+export async function runCases(
+  suiteName: string,
+  cases: readonly string[],
+  workers: number,
+  finished: (name: string, results: Result[]) => void,
+): Promise<void> {
+  const waiting = [...cases];
+  const work = async (): Promise<void> => {
+    let child: ChildProcess | undefined;
+    for (let name = waiting.shift(); name !== undefined; name = waiting.shift()) {
+      child ??= await startWorker(suiteName);
+      child.send(name);
+      const results = await answer(child);
+      if (typeof results === "string") {
+        child = undefined;
+        finished(name, [{ name, variant: "crashes", outcome: "failed", cause: `the process ended with ${results}` }]);
+        continue;
+      }
+      finished(name, results);
+      // A shader that ran past its time limit keeps its device busy for good.
+      if (results.some(({ cause }) => cause?.includes("time limit"))) {
+        child.kill("SIGKILL");
+        child = undefined;
+      }
+    }
+    child?.disconnect();
+  };
+  await Promise.all(Array.from({ length: workers }, work));
+}

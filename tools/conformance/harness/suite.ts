@@ -1,0 +1,64 @@
+/** What a conformance suite is. Each file in ../suites exports one as `suite`. */
+import { WaveliftError } from "../../../src/errors.js";
+
+export interface Result {
+  /** What was checked: the case's name, or a part of the case. */
+  name: string;
+  /** The row of the table that it counts in, such as `wave64, lavapipe`. */
+  variant: string;
+  /** `excluded` is for what the reference cannot judge. It is listed, and not counted. */
+  outcome: "passed" | "failed" | "excluded";
+  /** Why it did not pass. Results with one cause are listed together, so the particulars go in `detail`. */
+  cause?: string;
+  detail?: string;
+}
+
+export interface Suite {
+  /** The share of every variant that must pass. */
+  goal: number;
+  /** Sorted names. A case is the unit of work, and of loss if the driver crashes. */
+  cases(): string[];
+  run(name: string): Result[];
+}
+
+/** A check that ran and found a difference. */
+export class Mismatch extends Error {
+  constructor(
+    cause: string,
+    readonly detail: string,
+  ) {
+    super(cause);
+  }
+}
+
+/** Passes unless `body` throws a `Mismatch` or one of wavelift's errors. A refusal to translate is a failure. */
+export function check(name: string, variant: string, body: () => void): Result {
+  try {
+    body();
+    return { name, variant, outcome: "passed" };
+  } catch (error) {
+    return { name, variant, outcome: "failed", ...explain(error) };
+  }
+}
+
+export function excluded(name: string, cause: string, detail?: string): Result {
+  return { name, variant: "", outcome: "excluded", cause, detail };
+}
+
+function explain(error: unknown): { cause: string; detail?: string } {
+  if (error instanceof Mismatch) return { cause: error.message, detail: error.detail };
+  if (error instanceof WaveliftError && error.kind !== "bug") {
+    const { instruction, offset } = error.details;
+    const detail = offset === undefined ? instruction : `${instruction ?? "offset"} at 0x${offset.toString(16)}`;
+    return { cause: `exit ${error.exitCode}: ${error.message}`, detail };
+  }
+  const [message = "", ...stack] = (error instanceof Error ? (error.stack ?? error.message) : String(error)).split(
+    "\n",
+  );
+  return { cause: `exit 70: ${message}`, detail: stack.slice(0, 4).join(";").replace(/\s+/g, " ").trim() };
+}
+
+export async function loadSuite(name: string): Promise<Suite> {
+  const module: { suite: Suite } = await import(`../suites/${name}.js`);
+  return module.suite;
+}

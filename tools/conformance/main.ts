@@ -1,0 +1,63 @@
+/** Runs one conformance suite. Results are kept in the cache, so that a later run can take up only the failures. */
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { dirname, join } from "node:path";
+import { SingleBar } from "cli-progress";
+import { Command, InvalidArgumentError } from "commander";
+import { CACHE } from "../corpus/cache.js";
+import { runCases } from "./harness/pool.js";
+import { report, scores, writePage } from "./harness/report.js";
+import { loadSuite, type Result } from "./harness/suite.js";
+
+interface Options {
+  match?: RegExp;
+  every: number;
+  resume?: boolean;
+  jobs: number;
+  examples: number;
+  write?: boolean;
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a positive whole number.");
+  return Number(text);
+}
+
+const command = new Command("conformance")
+  .argument("<suite>", "a file in tools/conformance/suites, without its extension")
+  .option("--match <pattern>", "only the cases whose name matches", (text) => new RegExp(text))
+  .option("--every <n>", "only every nth case", count, 1)
+  .option("--resume", "keep the last results of the cases that passed, and run the rest")
+  .option("--jobs <n>", "worker processes", count, availableParallelism())
+  .option("--examples <n>", "names to print for each cause", count, 5)
+  .option("--write", "put the results on the suite's page in docs/conformance")
+  .parse();
+const suiteName = command.args[0]!;
+const options = command.opts<Options>();
+
+const suite = await loadSuite(suiteName);
+const all = suite.cases();
+const chosen = all.filter((name) => options.match?.test(name) ?? true).filter((_, i) => i % options.every === 0);
+if (chosen.length === 0) command.error("No case matches.");
+if (options.write && chosen.length < all.length) command.error("--write needs the whole suite.");
+
+const store = join(CACHE, "results", `${suiteName}.json`);
+const kept = new Map<string, Result[]>(existsSync(store) ? JSON.parse(readFileSync(store, "utf8")) : []);
+const settled = (name: string): boolean => kept.get(name)?.every(({ outcome }) => outcome !== "failed") ?? false;
+const pending = options.resume ? chosen.filter((name) => !settled(name)) : chosen;
+
+const progress = new SingleBar({ clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 60_000 });
+progress.start(pending.length, 0);
+await runCases(suiteName, pending, options.jobs, (name, results) => {
+  kept.set(name, results);
+  progress.increment();
+});
+progress.stop();
+mkdirSync(dirname(store), { recursive: true });
+writeFileSync(store, JSON.stringify([...kept]));
+
+const results = chosen.flatMap((name) => kept.get(name) ?? []);
+console.log(report(results, options.examples));
+if (options.write) writePage(suiteName, results);
+const table = scores(results);
+process.exitCode = table.length > 0 && table.every(({ passed, total }) => passed >= suite.goal * total) ? 0 : 1;

@@ -1,0 +1,146 @@
+/** The `arg_in:` and `arg_out:` lines of piglit's OpenCL tests: their data, and the check of a result against it. */
+import { f16FromBits, f16ToBits } from "../../../src/ir/bits.js";
+import { viewOf } from "../bytes.js";
+
+interface ScalarType {
+  bytes: 1 | 2 | 4 | 8;
+  kind: "signed" | "unsigned" | "float";
+}
+
+const SCALAR_TYPES: Record<string, ScalarType> = {
+  char: { bytes: 1, kind: "signed" },
+  uchar: { bytes: 1, kind: "unsigned" },
+  short: { bytes: 2, kind: "signed" },
+  ushort: { bytes: 2, kind: "unsigned" },
+  int: { bytes: 4, kind: "signed" },
+  uint: { bytes: 4, kind: "unsigned" },
+  long: { bytes: 8, kind: "signed" },
+  ulong: { bytes: 8, kind: "unsigned" },
+  half: { bytes: 2, kind: "float" },
+  float: { bytes: 4, kind: "float" },
+  double: { bytes: 8, kind: "float" },
+};
+
+export interface ClArgument {
+  index: number;
+  /** `null` is a buffer given as NULL: a null pointer, or local memory of that size. */
+  kind: "value" | "buffer" | "null" | "image" | "sampler";
+  bytes: Uint8Array;
+  scalar: ScalarType;
+  /** Components of the vector type. Three take the room of four. */
+  width: number;
+  tolerance: { amount: number; inUlps: boolean };
+  /** An image's or sampler's `name value` pairs. */
+  properties: Record<string, string>;
+}
+
+export function parseClArgument(line: string): ClArgument {
+  const properties: Record<string, string> = {};
+  const plain = line.replace(/\b(image_\w+|normalized_coords|\w+_mode)\s+(\S+)/g, (_, name: string, value: string) => {
+    properties[name] = value;
+    return "";
+  });
+  const [data = "", tolerance = "0"] = plain.split(/\btolerance\b/);
+  const parts = /^(\d+)\s+(buffer|image|sampler)?\s*(?:([a-z]+)(\d*)(?:\[(\d+)\])?)?(.*)$/s.exec(data.trim());
+  const scalar = SCALAR_TYPES[parts?.[3] ?? "int"];
+  if (!parts || !scalar) throw new Error(`Cannot read the argument "${line}".`);
+  const width = Number(parts[4] || 1);
+  const values = parts[6]!.split(/\s+/).filter((word) => word !== "" && word !== "repeat");
+  const kind = values[0] === "NULL" ? "null" : ((parts[2] ?? "value") as ClArgument["kind"]);
+  const count = kind === "image" ? values.length / width : Number(parts[5] ?? 1);
+  return {
+    index: Number(parts[1]),
+    kind,
+    bytes: pack(kind === "null" ? [] : values, scalar, width, count),
+    scalar,
+    width,
+    tolerance: { amount: Number.parseFloat(tolerance), inUlps: tolerance.includes("ulp") },
+    properties,
+  };
+}
+
+function byteOffset(component: number, scalar: ScalarType, width: number): number {
+  return (width === 3 ? component + Math.floor(component / 3) : component) * scalar.bytes;
+}
+
+/** Repeats the values until `count` vectors are full. */
+function pack(values: readonly string[], scalar: ScalarType, width: number, count: number): Uint8Array {
+  const bytes = new Uint8Array(byteOffset(count * width, scalar, width));
+  if (values.length === 0) return bytes;
+  const patterns = values.map((text) =>
+    scalar.kind === "float" ? floatBits(parseReal(text), scalar) : parseWhole(text),
+  );
+  for (let component = 0; component < count * width; component++) {
+    const start = byteOffset(component, scalar, width);
+    const bits = patterns[component % patterns.length]!;
+    for (let byte = 0; byte < scalar.bytes; byte++) bytes[start + byte] = Number((bits >> BigInt(8 * byte)) & 0xffn);
+  }
+  return bytes;
+}
+
+/** As C's `strtoll` with base 0. */
+function parseWhole(text: string): bigint {
+  const magnitude = BigInt(text.replace(/^[-+]/, "").replace(/^0(?=\d)/, "0o"));
+  return text.startsWith("-") ? -magnitude : magnitude;
+}
+
+/** As C's `strtod`. */
+export function parseReal(text: string): number {
+  const sign = text.startsWith("-") ? -1 : 1;
+  const digits = text.replace(/^[-+]/, "").toLowerCase();
+  if (digits.startsWith("inf")) return sign * Number.POSITIVE_INFINITY;
+  const hex = /^0x([\da-f]*)\.?([\da-f]*)(?:p([-+]?\d+))?/.exec(digits);
+  if (!hex) return sign * Number.parseFloat(digits);
+  const mantissa = Number.parseInt(hex[1]! + hex[2]!, 16) / 16 ** hex[2]!.length;
+  return sign * mantissa * 2 ** Number(hex[3] ?? 0);
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+function floatBits(value: number, { bytes }: ScalarType): bigint {
+  if (bytes === 2) return BigInt(f16ToBits(value));
+  if (bytes === 4) scratch.setFloat32(0, value, true);
+  else scratch.setFloat64(0, value, true);
+  return BigInt.asUintN(8 * bytes, scratch.getBigUint64(0, true));
+}
+
+function floatAt(view: DataView, offset: number, { bytes }: ScalarType): number {
+  if (bytes === 2) return f16FromBits(view.getUint16(offset, true));
+  return bytes === 4 ? view.getFloat32(offset, true) : view.getFloat64(offset, true);
+}
+
+function integerAt(view: DataView, offset: number, { bytes, kind }: ScalarType): bigint {
+  let bits = 0n;
+  for (let byte = bytes - 1; byte >= 0; byte--) bits = (bits << 8n) | BigInt(view.getUint8(offset + byte));
+  return kind === "signed" ? BigInt.asIntN(8 * bytes, bits) : bits;
+}
+
+/** The gap between floats of this type around `value`. */
+function ulp(value: number, { bytes }: ScalarType): number {
+  const [fractionBits, minExponent] = bytes === 2 ? [10, -14] : bytes === 4 ? [23, -126] : [52, -1022];
+  return 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), minExponent) - fractionBits);
+}
+
+/**
+ * `piglit` is the rule of piglit's own tester, which takes "4 ulp" to mean an absolute error of 4.
+ * `stated` counts units in the last place, as the tests' text says.
+ */
+export type Rule = "piglit" | "stated";
+
+/** The first component of `actual` that is not as `expected` says, in words. */
+export function clMismatch(expected: ClArgument, actual: Uint8Array, rule: Rule): string | undefined {
+  const { scalar, width, tolerance } = expected;
+  const views = [viewOf(expected.bytes), viewOf(actual)] as const;
+  for (let component = 0; byteOffset(component, scalar, width) < expected.bytes.length; component++) {
+    const offset = byteOffset(component, scalar, width);
+    const read = scalar.kind === "float" ? floatAt : integerAt;
+    const wanted = read(views[0], offset, scalar);
+    const found = read(views[1], offset, scalar);
+    if (wanted === found || Object.is(wanted, found)) continue;
+    const error = typeof wanted === "bigint" ? Number(wanted - BigInt(found)) : wanted - Number(found);
+    const unit = tolerance.inUlps && rule === "stated" ? ulp(Number(wanted), scalar) : 1;
+    if (Number.isFinite(error) && Math.abs(error) <= tolerance.amount * unit) continue;
+    return `argument ${expected.index}[${component}] is ${found}, not ${wanted}`;
+  }
+  return undefined;
+}

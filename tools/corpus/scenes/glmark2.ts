@@ -1,0 +1,88 @@
+/** glmark2's vertex and fragment pairs, drawn on a curved sheet with made-up uniforms. */
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { packagePath } from "../cache.js";
+import { Random } from "../random.js";
+import { elementCount, readInterface } from "../spirv-interface.js";
+import { linkLegacyProgram } from "./legacy-glsl.js";
+import { filledPicture, floatAttribute, type Scene } from "./scene.js";
+import { patternTexture } from "./textures.js";
+import { Uniforms } from "./uniforms.js";
+
+/** What glmark2's C++ puts before a shader, as far as it is constant. Pairs with `$MAIN$` holes do not build. */
+const PRELUDE = `
+#define HIGHP_OR_DEFAULT
+#define MEDIUMP_OR_DEFAULT
+#define LightSourcePosition vec4(20.0, 20.0, 10.0, 1.0)
+#define LightSourceHalfVector vec3(0.408, 0.408, 0.816)
+#define MaterialDiffuse vec4(0.7, 0.5, 0.3, 1.0)
+#define TextureStepX 0.0078125
+#define TextureStepY 0.0078125
+#define RefractiveIndex 1.2
+#define LightColor vec4(0.4, 0.4, 0.4, 1.0)
+`;
+
+const CELLS = 12;
+
+function shaderPath(name: string, extension: string): string {
+  return join(packagePath("glmark2-data", "usr/share/glmark2/shaders"), name + extension);
+}
+
+export function glmark2Pairs(): string[] {
+  return readdirSync(shaderPath("", ""))
+    .flatMap((file) => (file.endsWith(".frag") ? [file.slice(0, -".frag".length)] : []))
+    .filter((name) => existsSync(shaderPath(name, ".vert")))
+    .sort();
+}
+
+/** Throws a `Refusal` for a pair that is only a template. */
+export function glmark2Scene(name: string, width = 128, height = 96): Scene {
+  const source = (extension: string): string => PRELUDE + readFileSync(shaderPath(name, extension), "utf8");
+  const program = linkLegacyProgram(source(".vert"), source(".frag"));
+  const uniforms = new Uniforms([program.vertex, program.fragment]);
+  const random = new Random(1);
+  for (const member of uniforms.members()) {
+    for (let element = 0; element < elementCount(member); element++) {
+      uniforms.set(member.array ? `${member.name}[${element}]` : member.name, madeUpValue(member.type, random));
+    }
+  }
+  const vertices = sheet();
+  const attributes = readInterface(program.vertex).inputs.map(
+    ({ name, location }) => [location, floatAttribute(vertices.map(([u, v]) => attributeAt(name, u, v)))] as const,
+  );
+  return {
+    program,
+    buffer: (resource) => uniforms.bytes(resource),
+    texture: ({ binding }) => patternTexture(binding),
+    attributes: new Map(attributes),
+    draw: { count: vertices.length, depthMinusOneToOne: true },
+    target: filledPicture(width, height, [0.2, 0.4, 0.6, 0.8]),
+  };
+}
+
+/** Matrices stay near the identity, so that the sheet stays in view, yet give it some perspective. */
+function madeUpValue(type: string, random: Random): number[] {
+  const size = Number(/\d$/.exec(type)?.[0] ?? 1);
+  if (!type.includes("mat")) return Array.from({ length: size }, () => 0.2 + 0.7 * random.fraction());
+  return Array.from({ length: size * size }, (_, i) => (i % (size + 1) === 0 ? 1 : 0.2 * random.fraction() - 0.1));
+}
+
+/** The places in [0, 1]² of a grid's triangles. */
+function sheet(): [u: number, v: number][] {
+  const corners = [0, 1, 2, 2, 1, 3];
+  return Array.from({ length: CELLS * CELLS }, (_, cell) =>
+    corners.map((corner): [number, number] => [
+      ((cell % CELLS) + (corner & 1)) / CELLS,
+      (Math.floor(cell / CELLS) + (corner >> 1)) / CELLS,
+    ]),
+  ).flat();
+}
+
+function attributeAt(name: string, u: number, v: number): number[] {
+  const [x, y] = [1.8 * u - 0.9, 1.8 * v - 0.9];
+  if (/normal/i.test(name)) return [0.7 * x, 0.7 * y, Math.sqrt(1 - 0.49 * (x * x + y * y))];
+  if (/tangent/i.test(name)) return [Math.cos(x), 0.1, -Math.sin(x)];
+  if (/coord|uv|color/i.test(name)) return [u, v, u * v];
+  if (/^tvertex/.test(name)) return [Number(name.at(-1)) - 1, Number(name === "tvertex1") - 0.5, 0.2];
+  return [x, y, 0.4 - 0.2 * (x * x + y * y)];
+}

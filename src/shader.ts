@@ -1,4 +1,5 @@
-import type { Assumption, Isa, MachineState } from "./state.js";
+import type { Module } from "./ir/module.js";
+import type { Assumption, Isa, MachineState, Stage } from "./state.js";
 
 /** The containers that `loadShader` recognises. */
 export type ShaderFormat = "spirv" | "code-object" | "ps5-package" | "sharpemu-listing" | "dksh" | "hex-text" | "raw";
@@ -24,4 +25,15 @@ export interface LoadedShader {
    */
   code: Uint8Array;
   entries: ShaderEntry[];
+}
+
+/** What a guest's front end makes of an entry. */
+export interface Lifted {
+  /** One function, in which registers are still variables. */
+  module: Module;
+  /** The entry's state, with what the front end inferred filled in. */
+  state: MachineState & { stage: Stage };
+  assumptions: Assumption[];
+  /** Guest instructions, with each call inlined. */
+  instructions: number;
 }

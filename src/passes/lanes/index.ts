@@ -26,12 +26,11 @@ import { removeWaterfalls } from "./waterfall.js";
 export interface Crossing {
   /** As a clause: "a lane reads a value that depends on the others". */
   reason: string;
-  offset: number;
+  offset?: number;
 }
 
 /** Takes SSA form. Returns null where the function is now per-thread code. */
 export function separateLanes(fn: Func, waveSize: number): Crossing | null {
-  simplify(fn);
   masksToBooleans(fn, waveSize);
   simplify(fn);
   const waveBlocks = fn.blocks;
@@ -60,7 +59,7 @@ function attempt(fn: Func, pieces: Pieces, lessons: Lessons): Crossing | null {
     });
   }
   if (crossing !== null) return crossing;
-  if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch", offset: 0 };
+  if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
 
   const originals = emitPerThread(fn, pieces, copies);
   constructSsa(fn);

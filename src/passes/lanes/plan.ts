@@ -170,7 +170,14 @@ export class Plan {
       for (const unsettled of this.lessons.unsettled.get(piece) ?? []) {
         if (unsettled.edge === edge) facts[piece.liveBooleans.indexOf(unsettled.value)] = UNKNOWN;
       }
-      return { kind: "step", target: this.copyFor(piece, awake, facts), edge, facts: facts.slice(), detour, foreign: [] };
+      return {
+        kind: "step",
+        target: this.copyFor(piece, awake, facts),
+        edge,
+        facts: facts.slice(),
+        detour,
+        foreign: [],
+      };
     };
     if (piece.mask === null) return step(true);
     return this.fork(

@@ -1,0 +1,48 @@
+/** The passes, in order. docs/architecture.md says what each is for. */
+import type { Compilation } from "./compilation.js";
+import { readInput } from "./front/index.js";
+import { inlineCalls } from "./passes/inline.js";
+import { dropMarkers, separateLanes } from "./passes/lanes/index.js";
+import { simplify } from "./passes/simplify/index.js";
+import { constructSsa } from "./passes/ssa.js";
+import { structureModule } from "./passes/structure/index.js";
+
+export interface Pass {
+  name: string;
+  /** By default it always runs. */
+  when?: (c: Compilation) => boolean;
+  run: (c: Compilation) => void;
+}
+
+const isGuest = (c: Compilation): boolean => c.shader.isa !== "spirv";
+const isAmd = (c: Compilation): boolean => c.shader.isa === "rdna2";
+
+export const PASSES: readonly Pass[] = [
+  { name: "lift", run: lift },
+  { name: "inline", when: (c) => !isGuest(c) && c.options.inline === true, run: (c) => inlineCalls(c.module) },
+  { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
+  { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
+  { name: "lanes", when: isAmd, run: lanes },
+  { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
+  { name: "structure", run: structure },
+];
+
+function lift(c: Compilation): void {
+  const { module, state, assumptions, instructions } = readInput(c.shader, c.entry, c.options.entry);
+  c.module = module;
+  c.state = state;
+  c.instructions = instructions;
+  c.assumptions.push(...assumptions);
+}
+
+function lanes(c: Compilation): void {
+  c.crossing = c.options.keepMasks ? { reason: "masks are kept on request" } : separateLanes(c.fn, c.module.waveSize);
+  if (c.crossing === null) return;
+  dropMarkers(c.fn);
+  simplify(c.fn);
+}
+
+function structure(c: Compilation): void {
+  c.blocks = c.module.functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
+  c.guards = structureModule(c.module, { structurizer: c.options.structurizer });
+}

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { verifyModule } from "../../src/analysis/verify.js";
+import { parseModule } from "../../src/ir/parse.js";
+
+const DIAMOND = `@word: ptr<Private, u32> = variable
+func &f(%x: u32, %c: bool) -> u32 {
+top:
+  %a: u32 = iadd %x, 1
+  branch %c -> left, join
+left:
+  %b: u32 = imul %a, %a
+  jump -> join
+join:
+  %p: u32 = phi top %a, left %b
+  store @word, %p
+  returnValue %p
+}`;
+
+test("valid IR passes", () => {
+  expect(() => verifyModule(parseModule(DIAMOND))).not.toThrow();
+});
+
+test.each([
+  ["returnValue %p", "returnValue %b", "operand 0 does not dominate its use"],
+  ["top %a, left %b", "top %b, left %b", "operand 0 does not dominate its use"],
+  ["imul %a, %a", "imul %a, %b", "operand 1 comes after its use"],
+  ["iadd %x, 1", "iadd %x, 1:u64", "operand 1 is u64, not u32"],
+  ["iadd %x, 1", "fadd %x, 1", "operand 0 is u32, not float"],
+  ["iadd %x, 1", "iadd %x", "it takes 2 operands"],
+  ["iadd %x, 1", "ult %x, 1", "the result is u32, not bool"],
+  ["iadd %x, 1", "bitcast 1:u64", "it changes the number of bits"],
+  ["top %a,", "top %c,", "operand 0 is bool, not u32"],
+  ["store @word, %p", "store @word, %c", "operand 1 is bool, not u32"],
+  ["returnValue %p", "return", "it returns no value"],
+  ["jump -> join", "branch %c -> join", "it has 1 successors"],
+  ["returnValue %p", "jump -> top", "the entry has a predecessor"],
+  ["returnValue %p", "", "it has no terminator"],
+])("`%s` as `%s`: %s", (right, wrong, fault) => {
+  expect(() => verifyModule(parseModule(DIAMOND.replace(right, wrong)))).toThrow(fault);
+});
+
+test.each([
+  ["operand 1 is in no block", (_, [, left]) => left.insts.pop()],
+  ["it has been replaced", (_, [top, left]) => Object.assign(left.insts[0], { forward: top.insts[0] })],
+  ["it names another block as its own", (_, [top, left]) => top.insts.push(left.insts.pop())],
+  ["does not know of the edge", (_, [, , join]) => join.predecessors.pop()],
+  ["one operand for each predecessor", (_, [, , join]) => join.phis[0].args.pop()],
+  ["operand 0 is not in the module", (module) => module.globals.pop()],
+  ["holds bits that its type cannot", (_, [top]) => Object.assign(top.insts[0].args[1], { data: -1 })],
+])("after a careless edit: %s", (fault, edit) => {
+  const module = parseModule(DIAMOND);
+  edit(module, module.functions[0].blocks);
+  expect(() => verifyModule(module, "the edit")).toThrow(new RegExp(`after the edit in f, b\\d.*${fault}`));
+});

@@ -14,4 +14,6 @@ export const LIMITS = {
   typeNesting: 512,
   /** Bytes of memory that one job asks for. */
   jobBytes: 512 << 20,
+  /** Instructions that one workgroup runs in the interpreter, counted once for each invocation. */
+  interpreterSteps: 2_000_000_000,
 } as const;

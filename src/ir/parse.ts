@@ -25,6 +25,8 @@ export function parseModule(text: string): Module {
       continue;
     }
     if (tokens.take("wave")) module.waveSize = reader.number();
+    else if (tokens.take("shared")) module.sharedBytes = reader.number();
+    else if (tokens.take("scratch")) module.scratchBytes = reader.number();
     else if (tokens.take("capability")) module.capabilities.add(reader.member(Capability));
     else if (tokens.take("extension")) module.extensions.add(reader.string());
     else if (tokens.take("entry")) module.entryPoints.push(parseEntryPoint(reader));

@@ -25,6 +25,8 @@ export interface PrintOptions {
 export function printModule(module: Module, options: PrintOptions = {}): string {
   const names = new Names();
   const head = module.waveSize === 0 ? [] : [`wave ${module.waveSize}`];
+  if (module.sharedBytes > 0) head.push(`shared ${module.sharedBytes}`);
+  if (module.scratchBytes > 0) head.push(`scratch ${module.scratchBytes}`);
   for (const capability of module.capabilities) head.push(`capability ${nameOf(Capability, capability)}`);
   for (const extension of module.extensions) head.push(`extension ${JSON.stringify(extension)}`);
   const globals = module.globals.map((global) => printGlobal(global, names));

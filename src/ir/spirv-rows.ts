@@ -34,12 +34,12 @@ export function specOperation({ opcode, operands }: Global): SpecOperation | und
   return row && { row, args, literals: literals.length > 0 ? literals : null };
 }
 
-/** The value of such a constant, given `Global.value` of those that it follows from; null where that is not known. */
-export function derivedValue(global: Global): Value | null {
+/** The value of such a constant, given the values of those that it follows from; null where that is not known. */
+export function derivedValue(global: Global, known = (arg: Global): Value | null => arg.value): Value | null {
   const operation = specOperation(global);
-  if (operation === undefined || operation.args.some((arg) => arg.value === null)) return null;
+  if (operation === undefined || operation.args.some((arg) => known(arg) === null)) return null;
   const { row, args, literals } = operation;
-  const values = args.map((arg) => arg.value!);
+  const values = args.map((arg) => known(arg)!);
   if (row.evaluate !== undefined) {
     const leaves = args.map((arg) => new Inst(0, op.global, arg.type, [], arg, NO_OFFSET));
     return row.evaluate(values, new Inst(0, row, global.type, leaves, literals, NO_OFFSET));

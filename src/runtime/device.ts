@@ -4,6 +4,7 @@
  */
 import { pastLimit } from "../errors.js";
 import type { HostProfile } from "../host/options.js";
+import type { Module } from "../ir/module.js";
 import type { Size3, Stage } from "../state.js";
 
 /** Something that holds memory or driver objects until it is destroyed. */
@@ -116,7 +117,7 @@ export interface DeviceShader {
   /** The entry point's name, `main` by default. */
   entry?: string;
   /** The lowered IR module that `spirv` was emitted from, for the interpreter. */
-  module?: unknown;
+  module?: Module;
   /** Pins the subgroup size; in compute, also asks for full subgroups. */
   subgroupSize?: number;
   /** The Vulkan features that it needs. A device without one refuses it. */

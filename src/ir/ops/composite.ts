@@ -38,6 +38,8 @@ export const compositeOps = family({
       return (inst.data as Literals).map((index) => both[index] ?? both[0]!);
     },
   }),
+  /** A copy as a type of the same shape with another layout. */
+  copyLogical: row({ type: "any -> given", spirv: SpvOp.CopyLogical, evaluate: (args) => args[0]! }),
   extractDynamic: row({
     type: "any int -> given",
     spirv: SpvOp.VectorExtractDynamic,

@@ -3,12 +3,14 @@ import { compositeOps } from "./composite.js";
 import { convertOps } from "./convert.js";
 import { coreOps } from "./core.js";
 import { floatOps } from "./float.js";
+import { geometryOps } from "./geometry.js";
 import { guestGraphicsOps } from "./guest-graphics.js";
 import { guestMemoryOps } from "./guest-memory.js";
 import { imageOps } from "./image.js";
 import { integerOps } from "./integer.js";
 import { logicOps } from "./logic.js";
 import { memoryOps } from "./memory.js";
+import { packingOps } from "./packing.js";
 import { subgroupOps } from "./subgroup.js";
 import { waveOps } from "./wave.js";
 
@@ -19,6 +21,8 @@ export const op = {
   ...logicOps,
   ...convertOps,
   ...compositeOps,
+  ...geometryOps,
+  ...packingOps,
   ...memoryOps,
   ...imageOps,
   ...subgroupOps,

@@ -18,12 +18,20 @@ export const memoryOps = family({
     literalsAfter: 0,
   }),
   accessChain: row({ type: "pointer ... -> given", spirv: SpvOp.AccessChain }),
+  inBoundsAccessChain: row({ type: "pointer ... -> given", spirv: SpvOp.InBoundsAccessChain }),
   // The data of a load or store is its memory operands, if any.
   load: row<Literals>({ type: "pointer ... -> given", spirv: SpvOp.Load, effects: Effect.Reads, literalsAfter: 1 }),
   store: row<Literals>({
     type: "pointer any ... -> void",
     spirv: SpvOp.Store,
     effects: Effect.Writes,
+    literalsAfter: 2,
+  }),
+  /** Target, then source. */
+  copyMemory: row<Literals>({
+    type: "pointer pointer ... -> void",
+    spirv: SpvOp.CopyMemory,
+    effects: ACCESS,
     literalsAfter: 2,
   }),
   /** Its data is the member that is the runtime array. */
@@ -47,6 +55,9 @@ export const memoryOps = family({
   atomicAnd: row(atomic(SpvOp.AtomicAnd)),
   atomicOr: row(atomic(SpvOp.AtomicOr)),
   atomicXor: row(atomic(SpvOp.AtomicXor)),
+  atomicFAdd: row(atomic(SpvOp.AtomicFAddEXT)),
+  atomicFMin: row(atomic(SpvOp.AtomicFMinEXT)),
+  atomicFMax: row(atomic(SpvOp.AtomicFMaxEXT)),
 
   controlBarrier: row({
     type: "int int int -> void",

@@ -1,0 +1,54 @@
+/** The built-in inputs of a compute shader. */
+import { unsupported } from "../errors.js";
+import type { Value } from "../ir/bits.js";
+import { BuiltIn } from "../spirv/enums.js";
+import { nameOf } from "../spirv/grammar.js";
+import type { Size3 } from "../state.js";
+import { maskWords } from "./steps/subgroup.js";
+
+export interface Geometry {
+  readonly groups: Size3;
+  readonly workgroupSize: Size3;
+  readonly subgroupSize: number;
+}
+
+/** The value of a built-in for the invocation with a local index in the workgroup `group`. */
+export function builtInValue(builtIn: number, geometry: Geometry, group: Size3, index: number): Value {
+  const { groups, workgroupSize, subgroupSize } = geometry;
+  const [width, height, depth] = workgroupSize;
+  const localId = [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
+  const lane = index % subgroupSize;
+  const lanesBetween = (first: number, end: number): Value => maskWords((1n << BigInt(end)) - (1n << BigInt(first)));
+  switch (builtIn) {
+    case BuiltIn.NumWorkgroups:
+      return groups;
+    case BuiltIn.WorkgroupId:
+      return group;
+    case BuiltIn.LocalInvocationId:
+      return localId;
+    case BuiltIn.GlobalInvocationId:
+      return localId.map((id, axis) => group[axis]! * workgroupSize[axis]! + id);
+    case BuiltIn.LocalInvocationIndex:
+      return index;
+    case BuiltIn.SubgroupSize:
+      return subgroupSize;
+    case BuiltIn.NumSubgroups:
+      return Math.ceil((width * height * depth) / subgroupSize);
+    case BuiltIn.SubgroupId:
+      return Math.floor(index / subgroupSize);
+    case BuiltIn.SubgroupLocalInvocationId:
+      return lane;
+    case BuiltIn.SubgroupEqMask:
+      return lanesBetween(lane, lane + 1);
+    case BuiltIn.SubgroupGeMask:
+      return lanesBetween(lane, subgroupSize);
+    case BuiltIn.SubgroupGtMask:
+      return lanesBetween(lane + 1, subgroupSize);
+    case BuiltIn.SubgroupLeMask:
+      return lanesBetween(0, lane + 1);
+    case BuiltIn.SubgroupLtMask:
+      return lanesBetween(0, lane);
+    default:
+      throw unsupported(`the interpreter has no built-in ${nameOf(BuiltIn, builtIn)}`);
+  }
+}

@@ -1,0 +1,44 @@
+/** The values of a module's constants, specialisation constants included. */
+import { unsupported } from "../errors.js";
+import { type Value, wrap } from "../ir/bits.js";
+import { annotationValue, Global } from "../ir/module.js";
+import { derivedValue } from "../ir/spirv-rows.js";
+import { scalarOf, type Type } from "../ir/types.js";
+import { Decoration, SpvOp } from "../spirv/enums.js";
+import { opcodeName } from "../spirv/grammar.js";
+import { filledValue } from "./values.js";
+
+export class Constants {
+  private readonly known = new Map<Global, Value>();
+
+  constructor(private readonly specialization: ReadonlyMap<number, number> = new Map()) {}
+
+  /** The length of an array; 0 for a runtime array. */
+  readonly lengthOf = (count: number | Global | null): number =>
+    Number(count instanceof Global ? this.valueOf(count) : count);
+
+  filled(type: Type, pattern: bigint): Value {
+    return filledValue(type, pattern, this.lengthOf);
+  }
+
+  valueOf(global: Global): Value {
+    let value = global.kind === "constant" ? global.value! : this.known.get(global);
+    if (value === undefined) {
+      value = this.evaluate(global);
+      this.known.set(global, value);
+    }
+    return value;
+  }
+
+  private evaluate(global: Global): Value {
+    const { type } = global;
+    const chosen = this.specialization.get(annotationValue(global.decorations, Decoration.SpecId) ?? -1);
+    if (chosen !== undefined) return type.kind === "bool" ? Number(chosen !== 0) : wrap(chosen, scalarOf(type).bits);
+    const value = derivedValue(global, (arg) => this.valueOf(arg)) ?? global.value;
+    if (value === null && global.opcode === SpvOp.SpecConstantOp) {
+      throw unsupported(`the interpreter cannot specialise a constant by ${opcodeName(global.operands[0] as number)}`);
+    }
+    // What is left has no value at all, as debug information has none.
+    return value ?? this.filled(type, 0n);
+  }
+}

@@ -86,10 +86,17 @@ export function breakCondition(statement: Statement | undefined): Condition | un
   return only.kind === "break" && only.from === "loop" ? statement.condition : undefined;
 }
 
+/** The lists of statements directly inside a statement. */
+export function listsIn(statement: Statement): Statement[][] {
+  if (statement.kind === "if") return [statement.whenTrue, statement.whenFalse];
+  if (statement.kind === "loop") return [statement.body, statement.continuing];
+  return statement.kind === "switch" ? statement.cases.map(({ body }) => body) : [];
+}
+
 /** Every walk over a tree recurses, so no tree may be deeper than SPIR-V allows. */
 export function checkNesting(depth: number): void {
   if (depth <= LIMITS.nesting) return;
   throw pastLimit(`control flow is nested more than ${LIMITS.nesting} deep, which is SPIR-V's limit`, {
-    advice: "Nest fewer loops, or use the dispatch structurizer, which does not nest.",
+    advice: "Nest fewer loops. The auto structurizer nests no others, and the dispatch structurizer none at all.",
   });
 }

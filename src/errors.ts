@@ -11,6 +11,8 @@ export interface ErrorDetails {
   offset?: number;
   /** Mnemonic of the guest instruction at fault. */
   instruction?: string;
+  /** The other mnemonics in the shader that cannot be translated either, so that a user learns of all at once. */
+  otherInstructions?: readonly string[];
   /** What the user can do, as a sentence. */
   advice?: string;
 }

@@ -1,4 +1,32 @@
 /** The public API. It runs anywhere, and needs neither Node nor native code. */
+
+export {
+  type ShaderBuffer,
+  ShaderBuilder,
+  type ShaderCase,
+  type ShaderLabel,
+  type ShaderVariable,
+} from "./builder/shader-builder.js";
+export type { ShaderValue, ValueInput, ValueType } from "./builder/value.js";
 export { compile } from "./compile.js";
 export { type ErrorDetails, type ErrorKind, WaveliftError } from "./errors.js";
 export type { CompileOptions, CompileResult, Stats } from "./options.js";
+export type { FlowBlock } from "./structure/graph.js";
+export type { Structurizer } from "./structure/index.js";
+export {
+  dumpTree,
+  type GraphInput,
+  graphToDot,
+  type StructurizeOptions,
+  type StructurizeResult,
+  structurize,
+  treeToDot,
+} from "./structure/structurize.js";
+export type {
+  Condition,
+  IfStatement,
+  LoopStatement,
+  Statement,
+  SwitchCase,
+  SwitchStatement,
+} from "./structure/tree.js";

@@ -1,17 +1,18 @@
 /** A statement tree as text, in the manner of C. */
 import type { Condition, IfStatement, Statement, SwitchStatement } from "./tree.js";
 
-/** `nameOf` names a block; by default that is `b` and its number. */
-export function dumpStatements(
-  statements: readonly Statement[],
-  nameOf: (block: number) => string = (block) => `b${block}`,
-): string {
+/** Gives a block its name in a dump or a picture. */
+export type NameOf = (block: number) => string;
+
+export const blockName: NameOf = (block) => `b${block}`;
+
+export function dumpStatements(statements: readonly Statement[], nameOf: NameOf = blockName): string {
   const dumper = new Dumper(nameOf);
   dumper.list(statements, "");
   return dumper.lines.map((line) => `${line}\n`).join("");
 }
 
-export function dumpCondition(condition: Condition, nameOf: (block: number) => string): string {
+export function dumpCondition(condition: Condition, nameOf: NameOf): string {
   const operand = (inner: Condition): string => {
     const text = dumpCondition(inner, nameOf);
     return (inner.kind === "and" || inner.kind === "or") && inner.kind !== condition.kind ? `(${text})` : text;
@@ -34,7 +35,7 @@ export function dumpCondition(condition: Condition, nameOf: (block: number) => s
 }
 
 /** The one line of a statement that holds no others. */
-export function dumpSimple(statement: Statement, nameOf: (block: number) => string): string {
+export function dumpSimple(statement: Statement, nameOf: NameOf): string {
   switch (statement.kind) {
     case "block":
       return nameOf(statement.block);
@@ -56,7 +57,7 @@ export function dumpSimple(statement: Statement, nameOf: (block: number) => stri
 class Dumper {
   readonly lines: string[] = [];
 
-  constructor(private readonly nameOf: (block: number) => string) {}
+  constructor(private readonly nameOf: NameOf) {}
 
   list(statements: readonly Statement[], indent: string): void {
     for (const statement of statements) {

@@ -1,4 +1,5 @@
 /** The three ways from a graph to a statement tree. */
+import { badUsage } from "../errors.js";
 import { structureAutomatically } from "./auto/index.js";
 import { structureByDispatch } from "./dispatch.js";
 import { structureByGotoElimination } from "./goto/index.js";
@@ -12,3 +13,8 @@ export const STRUCTURIZERS: Record<Structurizer, (graph: FlowGraph, dialect: Dia
   goto: structureByGotoElimination,
   dispatch: structureByDispatch,
 };
+
+export function checkedStructurizer(name: string): Structurizer {
+  if (Object.hasOwn(STRUCTURIZERS, name)) return name as Structurizer;
+  throw badUsage(`there is no structurizer "${name}"`, { advice: "Use auto, goto or dispatch." });
+}

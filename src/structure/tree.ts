@@ -86,6 +86,13 @@ export function breakCondition(statement: Statement | undefined): Condition | un
   return only.kind === "break" && only.from === "loop" ? statement.condition : undefined;
 }
 
+/** The blocks whose code a condition may run, in order. */
+export function blocksIn(condition: Condition): number[] {
+  if (condition.kind === "not") return blocksIn(condition.operand);
+  if (condition.kind === "after") return [condition.block, ...blocksIn(condition.condition)];
+  return "left" in condition ? [...blocksIn(condition.left), ...blocksIn(condition.right)] : [];
+}
+
 /** The lists of statements directly inside a statement. */
 export function listsIn(statement: Statement): Statement[][] {
   if (statement.kind === "if") return [statement.whenTrue, statement.whenFalse];

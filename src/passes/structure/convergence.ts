@@ -5,7 +5,6 @@ import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import type { FlowGraph } from "../../structure/graph.js";
 
 /** Like `Effect.Convergent`, but a call to a function that has no such instruction does not count. */
 export class Convergence {
@@ -37,17 +36,24 @@ export class Convergence {
   }
 }
 
-/** Under a dispatcher, lanes that have once gone different ways are never sure to meet again. */
-export function refuseLostConvergence(fn: Func, graph: FlowGraph, name: string, convergence: Convergence): void {
-  if (!graph.some((block) => block.convergent)) return;
+/**
+ * Fails where a convergent instruction might not see the lanes that it should: it comes after a branch that parts
+ * lanes, and is not in a block for which `keepsLanes` holds.
+ */
+export function refuseLostConvergence(
+  fn: Func,
+  structurizer: string,
+  convergence: Convergence,
+  keepsLanes: (block: number) => boolean,
+): void {
   const uniformity = new Uniformity(fn);
   const parts = (block: Block): boolean => block.successors.length > 1 && !uniformity.isUniform(block.terminator!);
   const afterParting = new Set(fn.blocks.filter(parts).flatMap((block) => block.successors));
   for (const block of afterParting) {
     for (const successor of block.successors) afterParting.add(successor);
     const inst = convergence.firstIn(block);
-    if (!inst) continue;
-    throw unsupported(`the ${name} structurizer does not bring lanes back together for this ${inst.op.name}`, {
+    if (!inst || keepsLanes(block.id)) continue;
+    throw unsupported(`the ${structurizer} structurizer does not bring lanes back together for this ${inst.op.name}`, {
       offset: inst.offset === NO_OFFSET ? undefined : inst.offset,
       advice: "Use the auto structurizer.",
     });

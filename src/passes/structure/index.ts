@@ -15,6 +15,7 @@ import type { Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { type Dialect, type FlowGraph, SPIRV_DIALECT } from "../../structure/graph.js";
 import { STRUCTURIZERS, type Structurizer } from "../../structure/index.js";
+import { inSameLoops } from "../../structure/same-loops.js";
 import { Convergence, refuseLostConvergence } from "./convergence.js";
 import { layOut } from "./layout.js";
 import { DetachedValues } from "./values.js";
@@ -37,7 +38,12 @@ export function structureFunction(fn: Func, options: StructureOptions = {}, conv
   orderBlocks(fn);
   const graph = flowGraphOf(fn, convergent);
   const { body, guards } = STRUCTURIZERS[structurizer](graph, dialect);
-  if (structurizer !== "auto") refuseLostConvergence(fn, graph, structurizer, convergent);
+  if (structurizer !== "auto" && graph.some((block) => block.convergent)) {
+    // Under a dispatcher, lanes that have once gone different ways are never sure to meet again.
+    const keepsLanes =
+      structurizer === "goto" ? inSameLoops(body, STRUCTURIZERS.auto(graph, dialect).body) : () => false;
+    refuseLostConvergence(fn, structurizer, convergent, keepsLanes);
+  }
   const values = new DetachedValues(fn);
   values.reattach(layOut(fn, body));
   return guards;

@@ -8,6 +8,7 @@ import { Block, type Inst, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type Type, U32 } from "../../ir/types.js";
 import {
+  blocksIn,
   breakCondition,
   type Condition,
   type IfStatement,
@@ -177,7 +178,7 @@ class LayoutWriter {
 
   private shortCircuit(kind: "and" | "or", left: Condition, right: Condition): Inst {
     const { b } = this;
-    if (!runsCode(right)) return b.op(op[kind], this.value(left), this.value(right));
+    if (blocksIn(right).length === 0) return b.op(op[kind], this.value(left), this.value(right));
     const result = this.variable(`condition${this.temporaries++}`, BOOL);
     const test = this.test(left);
     b.setVar(result, b.bool(kind === "or"));
@@ -276,10 +277,4 @@ class LayoutWriter {
 /** A block that gets its place and id when it is started. */
 function unplacedBlock(): Block {
   return new Block(-1);
-}
-
-function runsCode(condition: Condition): boolean {
-  if (condition.kind === "not") return runsCode(condition.operand);
-  if (condition.kind === "and" || condition.kind === "or") return runsCode(condition.left) || runsCode(condition.right);
-  return condition.kind === "after";
 }

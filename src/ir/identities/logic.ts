@@ -17,7 +17,15 @@ function connective(b: Builder, opcode: Op, absorbing: boolean, x: Inst, y: Inst
   if (x === y) return x;
   if (areOpposite(x, y)) return b.bool(absorbing);
   if (x.op === opcode && x.args.includes(y)) return x;
-  return y.op === opcode && y.args.includes(x) ? y : null;
+  if (y.op === opcode && y.args.includes(x)) return y;
+  return absorbed(b, opcode, x, y) ?? absorbed(b, opcode, y, x);
+}
+
+/** These give back the very mask that was saved, where compilers restore EXEC by `or`. */
+function absorbed(b: Builder, opcode: Op, x: Inst, y: Inst): Inst | null {
+  if (!y.args.includes(x)) return null;
+  if (y.op === (opcode === op.and ? op.or : op.and)) return x;
+  return opcode === op.or && y.op === op.xor ? b.or(x, y.args[y.args[0] === x ? 1 : 0]!) : null;
 }
 
 function selectBoolean(b: Builder, condition: Inst, whenTrue: Inst, whenFalse: Inst): Inst | null {

@@ -2,8 +2,8 @@
  * Checks that a lane may ignore the others where the wave branches on "any lane".
  *
  * A lane for which the test fails goes straight on, but the wave may take it on a detour first: through the rest of a
- * loop, or through an `if` that it is not in. The detour must rejoin the direct way without the lane doing any work.
- * Scalar registers are not masked, so those that may then differ are marked foreign, and must turn out to be unread.
+ * loop, or through an `if` that it is not in. The detour must rejoin the direct way without the lane writing memory.
+ * The registers that may then differ, scalar ones above all, are marked foreign, and must turn out to be unread.
  */
 import type { Dominators } from "../../analysis/dominators.js";
 import type { Inst } from "../../ir/inst.js";
@@ -32,6 +32,8 @@ interface Rejoining {
 
 export class Detours {
   private readonly truths: Truths;
+  /** The vector registers' values that the present detour changes. */
+  private readonly clobbered = new Set<Inst>();
 
   constructor(
     private readonly pieces: Pieces,
@@ -47,10 +49,12 @@ export class Detours {
     const direct = new Map<Piece, Waypoint>();
     const ending = this.followDirect({ step, entry: detour.directEntry }, direct);
     const visited = new Map<Piece, Int32Array>();
+    this.clobbered.clear();
     const rejoinings = this.explore(detour, direct, ending, visited);
     if (rejoinings === null) return false;
-    // A lane that ends without more work reads nothing, so nothing is foreign to it.
+    // A lane that ends with no more effects reads nothing, so nothing is foreign to it.
     if (ending !== null) return true;
+    if (this.clobbered.size > 0) this.spreadClobbers(visited);
     for (const rejoining of rejoinings) this.compare(rejoining, visited);
     for (const waypoint of new Set(rejoinings.map((rejoining) => rejoining.waypoint))) {
       this.markRedefined(waypoint.step, visited);
@@ -58,7 +62,7 @@ export class Detours {
     return true;
   }
 
-  /** Goes on while the lane does nothing and has no choice. Returns how the shader ends, if it ends on the way. */
+  /** Goes on while the lane has no effect and no choice. Returns how the shader ends, if it ends on the way. */
   private followDirect(start: Waypoint, direct: Map<Piece, Waypoint>): Op | null {
     const { truths } = this;
     for (let at = start; direct.size < MAX_DIRECT_STEPS; ) {
@@ -66,7 +70,7 @@ export class Detours {
       if (direct.has(piece)) break;
       direct.set(piece, at);
       truths.run(piece, at.entry);
-      if (truths.doesWork() || piece.unguarded !== null) break;
+      if (truths.anyMayHold(piece.memoryGuards) || piece.unguarded !== null) break;
       if (route === null) return piece.block.terminator!.op;
       if (route.kind !== "step") break;
       at = { step: route, entry: truths.entering(route.target.piece, route.edge) };
@@ -96,7 +100,12 @@ export class Detours {
       truths.run(piece, visited.get(piece)!);
       // To a barrier, a lane that is going to end is as good as one that has.
       const mayWait = piece.unguarded?.op === op.waveBarrier && ending !== null;
-      if (truths.doesWork() || (piece.unguarded !== null && !mayWait)) return null;
+      if (truths.anyMayHold(piece.memoryGuards) || (piece.unguarded !== null && !mayWait)) return null;
+      if (truths.anyMayHold(piece.registerGuards)) {
+        for (const inst of piece.insts) {
+          if (inst.op === op.masked && truths.of(inst.args[0]!) !== FALSE) this.clobbered.add(inst);
+        }
+      }
       if (piece.next !== null) {
         arrive(piece.next, SAME_BLOCK, truths.entering(piece.next, SAME_BLOCK));
         continue;
@@ -113,6 +122,19 @@ export class Detours {
     return rejoinings;
   }
 
+  /** A register stays changed through later masked writes and phis. */
+  private spreadClobbers(visited: ReadonlyMap<Piece, unknown>): void {
+    const { clobbered } = this;
+    const values = [...visited.keys()].flatMap((piece) => [...piece.phis, ...piece.insts].filter(isPerLane));
+    for (let known = 0; known < clobbered.size; ) {
+      known = clobbered.size;
+      for (const value of values) {
+        const earlier = value.op === op.masked ? [value.args[2]!] : value.args;
+        if (earlier.some((arg) => clobbered.has(arg))) clobbered.add(value);
+      }
+    }
+  }
+
   /** Compares the live booleans and the scalar phis where a detour rejoins. */
   private compare({ waypoint, edge, entry }: Rejoining, visited: ReadonlyMap<Piece, unknown>): void {
     const { step } = waypoint;
@@ -125,7 +147,9 @@ export class Detours {
       }
     }
     for (const phi of piece.phis) {
-      if (phi.type !== BOOL && !isPerLane(phi) && !this.phiAgrees(phi, edge, step, visited)) markForeign(step, phi);
+      if (phi.type === BOOL) continue;
+      const agrees = isPerLane(phi) ? !this.clobbered.has(phi.args[edge]!) : this.phiAgrees(phi, edge, step, visited);
+      if (!agrees) markForeign(step, phi);
     }
   }
 
@@ -139,7 +163,8 @@ export class Detours {
     for (const piece of visited.keys()) {
       if (!this.dominators.dominates(piece.block.id, block.id)) continue;
       for (const value of piece.escaping) {
-        if (value.type !== BOOL && !isPerLane(value) && !this.isSteady(value, visited)) markForeign(step, value);
+        if (value.type === BOOL) continue;
+        if (isPerLane(value) ? this.clobbered.has(value) : !this.isSteady(value, visited)) markForeign(step, value);
       }
     }
   }

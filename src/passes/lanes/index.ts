@@ -7,12 +7,14 @@
  * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
  */
 import { Dominators } from "../../analysis/dominators.js";
+import { cloneBlocks } from "../../ir/clone.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
+import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
 import { masksToBooleans } from "./masks.js";
@@ -33,6 +35,18 @@ export interface Crossing {
 export function separateLanes(fn: Func, waveSize: number): Crossing | null {
   masksToBooleans(fn, waveSize);
   simplify(fn);
+  const aggregates = findAggregates(fn, waveSize);
+  if (aggregates.length > 0) {
+    const untouched = cloneBlocks(fn);
+    undoAggregates(fn, aggregates);
+    simplify(fn);
+    if (specialize(fn) === null) return null;
+    fn.blocks = untouched;
+  }
+  return specialize(fn);
+}
+
+function specialize(fn: Func): Crossing | null {
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
   const lessons = new Lessons();

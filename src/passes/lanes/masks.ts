@@ -8,11 +8,12 @@
  */
 import type { Func } from "../../ir/func.js";
 import { hasBits, isAllOnes } from "../../ir/identities/rule.js";
-import type { Block, Inst } from "../../ir/inst.js";
+import { type Block, type Inst, resolve } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, intType, U64 } from "../../ir/types.js";
+import { ExecData } from "./exec-data.js";
 
 const CONNECTIVES = new Map<Op, Op>([
   [op.bitAnd, op.and],
@@ -36,7 +37,7 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
       else if ((inst.op === op.ine || inst.op === op.ieq) && inst.args[0]!.type === maskType) tests.push(inst);
     }
   }
-  for (const read of reads) read.forward = bits.of(read.args[0]!);
+  const bitOfRead = new Map(reads.map((read) => [read, bits.of(read.args[0]!)]));
   bits.finish();
   const compared = new Map<Inst, Inst[]>();
   for (const test of tests) {
@@ -46,9 +47,21 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
   }
   bits.finish();
   bits.place();
+  const exec = new ExecData(fn, waveSize);
+  const markers = new Set(
+    fn.blocks.flatMap((block) => block.insts.flatMap((inst) => (inst.op === op.mask ? inst.args : []))),
+  );
   rewrite(fn, (inst, b) => {
-    const operands = inst.type === BOOL ? compared.get(inst) : undefined;
-    if (operands === undefined) return inst.forward ?? undefined;
+    if (inst.op === op.laneBit) {
+      const bit = bitOfRead.get(inst);
+      if (markers.has(inst)) exec.note(inst.args[0]!, bit!, b.block);
+      return bit && resolve(bit);
+    }
+    const operands = inst.type === BOOL ? compared.get(inst)?.map(resolve) : undefined;
+    if (operands === undefined) {
+      exec.replaceOperands(inst, b);
+      return undefined;
+    }
     const differ = b.op(op.anyLane, b.op(op.xor, operands[0]!, operands[1]!));
     return inst.op === op.ine ? differ : b.not(differ);
   });

@@ -13,8 +13,9 @@ export class Piece {
   readonly insts: Inst[] = [];
   /** Those of `insts` that are booleans. */
   readonly booleans: Inst[] = [];
-  /** The conditions under which it changes a vector register or memory. */
-  readonly guards: Inst[] = [];
+  /** The conditions under which it changes a vector register, and those under which it changes memory. */
+  readonly registerGuards: Inst[] = [];
+  readonly memoryGuards: Inst[] = [];
   /** It has an effect that no mask stops, such as a barrier. */
   unguarded: Inst | null = null;
   /** The booleans from elsewhere, and its own phis, that it or what follows it reads. */
@@ -98,7 +99,8 @@ export class Pieces {
     if (inst.type === BOOL) piece.booleans.push(inst);
     const { effects } = inst.op;
     if (inst.op === op.masked || (effects & Effect.Writes && effects & Effect.Predicated)) {
-      if (!piece.guards.includes(inst.args[0]!)) piece.guards.push(inst.args[0]!);
+      const guards = inst.op === op.masked ? piece.registerGuards : piece.memoryGuards;
+      if (!guards.includes(inst.args[0]!)) guards.push(inst.args[0]!);
     } else if (effects & Effect.Writes && (piece.unguarded === null || inst.op !== op.waveBarrier)) {
       piece.unguarded = inst;
     }

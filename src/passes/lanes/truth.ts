@@ -81,9 +81,8 @@ export class Truths {
     return entry;
   }
 
-  /** Whether the lane may change a vector register or memory in the present piece. */
-  doesWork(): boolean {
-    return this.piece!.guards.some((guard) => this.of(guard) !== FALSE);
+  anyMayHold(conditions: readonly Inst[]): boolean {
+    return conditions.some((condition) => this.of(condition) !== FALSE);
   }
 
   /** Runs `body` as if `value` were decided, with all that follows from that. */

@@ -1,0 +1,99 @@
+/**
+ * Undoes wave-aggregated atomics. Compilers let one lane apply the sum of all the lanes' operands, and hand each lane
+ * its share of the result. The host's compiler will do that for its own wave.
+ *
+ *   if (first lane) r = atomicAdd(p, sum(v));  x = readFirstLane(r) + scan(v)   →   x = atomicAdd(p, v)
+ *
+ * Any other use of `r` reads a foreign value, so the result is right only if the lanes pass then succeeds.
+ */
+import { Dominators } from "../../../analysis/dominators.js";
+import { Uses } from "../../../analysis/uses.js";
+import type { Builder } from "../../../ir/builder.js";
+import type { Func } from "../../../ir/func.js";
+import { guestAccessOf } from "../../../ir/guest.js";
+import { type Inst, resolve, type Variable } from "../../../ir/inst.js";
+import { Effect } from "../../../ir/op.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { BOOL } from "../../../ir/types.js";
+import { constructSsa } from "../../ssa.js";
+import { APPLY, type Match, Matcher, type Result } from "./match.js";
+import { Slice } from "./trial.js";
+
+export interface Aggregate extends Match {
+  atomic: Inst;
+  mask: Inst;
+}
+
+/** The blocks must be in reverse postorder, and masks booleans. */
+export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
+  const atomics = fn.blocks.flatMap((block) => block.insts.filter(mayBeAggregated));
+  if (atomics.length === 0) return [];
+  const uses = new Uses(fn);
+  const dominators = new Dominators(fn.blocks);
+  const varying = valuesThatDifferByLane(fn, uses);
+  return atomics.flatMap((atomic) => {
+    const predicate = atomic.args[0]!;
+    const apply = APPLY[guestAccessOf(atomic)!.atomic!]!;
+    for (const mask of predicate.op === op.and ? predicate.args : [fn.constant(BOOL, 1)]) {
+      const slice = new Slice(atomic, mask, waveSize, (value) => value.op === op.undef || varying.has(value));
+      const match = slice.crossesLanes(predicate) ? new Matcher(fn, slice, apply, uses, dominators).match() : null;
+      if (match !== null) return [{ ...match, atomic, mask }];
+    }
+    return [];
+  });
+}
+
+function mayBeAggregated(inst: Inst): boolean {
+  if ((inst.op.effects & Effect.Writes) === 0) return false;
+  const kind = guestAccessOf(inst)?.atomic;
+  return kind !== undefined && kind in APPLY;
+}
+
+/** In the wave's own code every branch is scalar, so only operands can make a value differ. */
+function valuesThatDifferByLane(fn: Func, uses: Uses): Set<Inst> {
+  const varying = new Set<Inst>();
+  fn.forEachInst((inst) => {
+    if (inst.op.effects & Effect.Varies || inst.op === op.masked) varying.add(inst);
+  });
+  for (const value of varying) {
+    for (const user of uses.of(value)) if ((user.op.effects & Effect.Convergent) === 0) varying.add(user);
+  }
+  return varying;
+}
+
+export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void {
+  const atomics = new Map<Inst, [Aggregate, Variable]>();
+  const results = new Map<Inst, [Result, Variable]>();
+  const widened = new Map<Inst, Inst>();
+  for (const aggregate of aggregates) {
+    const own = fn.addVariable(aggregate.atomic.type, "result");
+    atomics.set(aggregate.atomic, [aggregate, own]);
+    for (const result of aggregate.results) results.set(result.value, [result, own]);
+    widened.set(aggregate.atomic.args[0]!, aggregate.mask);
+  }
+  rewrite(fn, (inst, b) => {
+    if (atomics.has(inst)) return emitForEachLane(b, ...atomics.get(inst)!);
+    if (results.has(inst)) return emitResult(b, ...results.get(inst)!);
+    // A lane is elected wherever any is active. What it alone does keeps its own predicate.
+    if (inst.op === op.mask || inst.op === op.anyLane) inst.args[0] = widened.get(inst.args[0]!) ?? inst.args[0]!;
+    return undefined;
+  });
+  constructSsa(fn);
+}
+
+function emitForEachLane(b: Builder, { atomic, mask, operand }: Aggregate, own: Variable): Inst {
+  const [low, high] = operand.map(resolve);
+  // All lanes must share the elected lane's address, which the lanes pass proves as it removes these reads.
+  const address = atomic.args
+    .slice(1, -1)
+    .map((part) => (part.type.kind === "int" && part.op !== op.descriptor ? b.op(op.readFirstLane, part, mask) : part));
+  b.setVar(own, b.emit(atomic.op, atomic.type, [mask, ...address, high ? b.pack64(low!, high) : low!], atomic.data));
+  return b.emit(op.foreign, atomic.type, []);
+}
+
+function emitResult(b: Builder, { part, addend }: Result, own: Variable): Inst {
+  const whole = b.getVar(own);
+  const value = part === "whole" ? whole : part === "low" ? b.low32(whole) : b.high32(whole);
+  return addend === null ? value : b.op(op.iadd, value, resolve(addend));
+}

@@ -1,6 +1,7 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
 import type { Compilation } from "./compilation.js";
 import { readInput } from "./front/index.js";
+import { lowerFloats } from "./passes/floats/index.js";
 import { inlineCalls } from "./passes/inline.js";
 import { dropMarkers, separateLanes } from "./passes/lanes/index.js";
 import { simplify } from "./passes/simplify/index.js";
@@ -23,12 +24,13 @@ export const PASSES: readonly Pass[] = [
   { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "lanes", when: isAmd, run: lanes },
+  { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },
 ];
 
 function lift(c: Compilation): void {
-  const { module, state, assumptions, instructions } = readInput(c.shader, c.entry, c.options.entry);
+  const { module, state, assumptions, instructions } = readInput(c.shader, c.entry, c.options.entry, c.host);
   c.module = module;
   c.state = state;
   c.instructions = instructions;

@@ -54,6 +54,8 @@ export interface AmdState {
   scratchBytes?: number;
   /** The user SGPRs from s0. They serve to find resources and are not baked into the output. */
   userData?: readonly number[];
+  /** The addresses that a jump or call can reach where its target is not known until the shader runs. */
+  indirectTargets?: readonly number[];
   /** Whether a vertex shader runs as a primitive shader. */
   ngg?: boolean;
   /** SPI_PS_INPUT_ENA. */

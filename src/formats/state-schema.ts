@@ -35,6 +35,10 @@ export const stateSchema = z.strictObject({
   rsrc2: optional(word, "RDNA2: PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),
   scratchBytes: optional(integer(0, 1 << 20), "RDNA2: private memory of one lane."),
   userData: optional(z.array(word).check(z.maxLength(32)), "RDNA2: the user SGPRs."),
+  indirectTargets: optional(
+    z.array(address),
+    "RDNA2: the addresses that jumps and calls with unknown targets can reach.",
+  ),
   ngg: optional(z.boolean(), "RDNA2: the vertex shader runs as a primitive shader."),
   psInputEna: optional(word, "RDNA2: SPI_PS_INPUT_ENA."),
   psInputAddr: optional(word, "RDNA2: SPI_PS_INPUT_ADDR."),

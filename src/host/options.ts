@@ -24,6 +24,8 @@ export interface HostFeatures {
   aliasedBindings: boolean;
   /** `Fma` rounds once. */
   fusedFma: boolean;
+  /** Converting an f32 to a 32-bit integer saturates, and gives 0 for NaN. SPIR-V leaves both undefined. */
+  saturatingConversions: boolean;
 }
 
 export interface HostProfile {
@@ -105,6 +107,7 @@ export const VULKAN_HOST: HostOptions = {
       shaderMaximalReconvergence: false,
       aliasedBindings: true,
       fusedFma: true,
+      saturatingConversions: false,
     },
     storageBufferAlignment: 16,
     uniformBufferAlignment: 64,
@@ -143,6 +146,7 @@ export const WEBGPU_HOST: HostOptions = {
       shaderMaximalReconvergence: false,
       aliasedBindings: false,
       fusedFma: false,
+      saturatingConversions: false,
     },
     storageBufferAlignment: 256,
     uniformBufferAlignment: 256,

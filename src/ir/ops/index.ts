@@ -4,6 +4,7 @@ import { convertOps } from "./convert.js";
 import { coreOps } from "./core.js";
 import { floatOps } from "./float.js";
 import { geometryOps } from "./geometry.js";
+import { guestFloatOps } from "./guest-float.js";
 import { guestGraphicsOps } from "./guest-graphics.js";
 import { guestMemoryOps } from "./guest-memory.js";
 import { imageOps } from "./image.js";
@@ -29,4 +30,5 @@ export const op = {
   ...waveOps,
   ...guestMemoryOps,
   ...guestGraphicsOps,
+  ...guestFloatOps,
 };

@@ -19,6 +19,11 @@ export const waveOps = family({
   /** False in the lanes that only fill a wave up. EXEC starts as its ballot. */
   laneExists: row({ type: "-> given", effects: Effect.Varies }),
   laneId: row({ type: "-> given", effects: Effect.Varies }),
+  /** The wave's index in its workgroup. */
+  waveId: row({ type: "-> given" }),
+  /** The lane's place in its workgroup, and the workgroup's in the dispatch. Their data is the axis. */
+  localId: row<number>({ type: "-> given", effects: Effect.Varies }),
+  groupId: row<number>({ type: "-> given" }),
   /** This lane's bit of a mask. */
   laneBit: row({ type: "int -> bool", effects: Effect.Varies }),
   /** How many bits of a word belong to lanes below this one. Its data is 0 for a mask's low word, 1 for the high. */

@@ -14,6 +14,9 @@ import {
 import type { Device } from "../device.js";
 import type { Adapter } from "./adapter.js";
 
+/** AMD and NVIDIA, whose conversion instructions saturate. */
+const SATURATING_VENDORS = [0x1002, 0x10de];
+
 export function readProfile({ features, properties }: Adapter, device: Device): HostProfile {
   const has = (...names: string[]): boolean => names.every((name) => features.has(name));
   const { limits } = properties;
@@ -38,6 +41,7 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
       shaderMaximalReconvergence: has("shaderMaximalReconvergence"),
       aliasedBindings: true,
       fusedFma: fusesFma(device),
+      saturatingConversions: SATURATING_VENDORS.includes(properties.vendorID),
     },
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),

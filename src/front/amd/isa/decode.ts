@@ -6,32 +6,37 @@ import { Operand, vgpr } from "./operands.js";
 
 const FLAT_SEGMENTS = ["FLAT", "SCRATCH", "GLOBAL", undefined] as const;
 
+/** Reads four bytes that lie outside the code, for calls to other parts of the guest's memory. */
+export type ReadOutside = (offset: number) => Uint8Array | undefined;
+
 /** Decodes single instructions at any offset of one piece of code. */
 export class Decoder {
   readonly byteLength: number;
   private readonly view: DataView;
   private readonly chip: Chip;
+  private readonly readOutside: ReadOutside | undefined;
 
-  constructor(code: Uint8Array, chip: Chip = "gfx1030") {
+  constructor(code: Uint8Array, chip: Chip = "gfx1030", readOutside?: ReadOutside) {
     this.byteLength = code.byteLength;
     this.view = new DataView(code.buffer, code.byteOffset, code.byteLength);
     this.chip = chip;
+    this.readOutside = readOutside;
   }
 
   /** The instruction at `offset`. An unknown opcode, or one that the end of the code cuts short, is bad input. */
   decode(offset: number): Instruction {
     const instruction = this.tryDecode(offset);
-    if (instruction === undefined) throw unknownOpcode(offset, this.word(offset));
+    if (instruction === undefined) throw unknownOpcode(offset, this.word(offset)!);
     return instruction;
   }
 
   /** Like `decode`, but gives nothing for an unknown opcode. */
   tryDecode(offset: number): Instruction | undefined {
-    if (offset + 4 > this.byteLength) throw truncated(offset);
     const word = this.word(offset);
+    if (word === undefined) throw truncated(offset, "before the program does");
     const encoding = encodingOf(word);
     if (encoding === undefined) return undefined;
-    const second = encoding === "MTBUF" && offset + 8 <= this.byteLength ? this.word(offset + 4) : 0;
+    const second = encoding === "MTBUF" ? (this.word(offset + 4) ?? 0) : 0;
     const opcode = opcodeIndex(encoding, this.chip)[opcodeNumber(encoding, word, second)];
     if (opcode === undefined) return undefined;
     const instruction = new Instruction(offset, encoding, opcode, word);
@@ -39,14 +44,18 @@ export class Decoder {
     return instruction;
   }
 
-  word(offset: number): number {
-    return this.view.getUint32(offset, true);
+  /** The word at `offset`, if there is one. */
+  word(offset: number): number | undefined {
+    if (offset >= 0 && offset + 4 <= this.byteLength) return this.view.getUint32(offset, true);
+    const bytes = this.readOutside?.(offset);
+    return bytes && new DataView(bytes.buffer, bytes.byteOffset, 4).getUint32(0, true);
   }
 
   private nextWord(inst: Instruction): number {
-    if (inst.end + 4 > this.byteLength) throw truncated(inst.offset, inst.name);
+    const word = this.word(inst.end);
+    if (word === undefined) throw truncated(inst.offset, "in the middle of an instruction", inst.name);
     inst.size += 4;
-    return this.word(inst.end - 4);
+    return word;
   }
 
   private readOperands(inst: Instruction): void {
@@ -242,11 +251,11 @@ function hasLiteral(inst: Instruction): boolean {
   return false;
 }
 
-function truncated(offset: number, instruction?: string): WaveliftError {
-  return badInput("the code ends in the middle of an instruction", {
+function truncated(offset: number, where: string, instruction?: string): WaveliftError {
+  return badInput(`the code ends ${where}`, {
     offset,
     instruction,
-    advice: "The file is truncated: dump the shader again, whole.",
+    advice: "The file is truncated: dump the shader again, up to its last s_endpgm.",
   });
 }
 

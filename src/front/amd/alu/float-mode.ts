@@ -1,0 +1,25 @@
+/** The MODE register, which starts as PGM_RSRC1 says. */
+
+import { bit, bits } from "../isa/instruction.js";
+import type { Lifter } from "../lift/lifter.js";
+
+/** What shader compilers choose: round to nearest, flush f32 denormals, keep the others, and clamp NaN to 0. */
+const USUAL_RSRC1 = 0x002c0000;
+
+const DX10_CLAMP = 21;
+const IEEE_MODE = 23;
+
+/** Bits 0 to 3 are the rounding of f32 and of the other floats, 4 to 7 their denormals, 8 and 9 the two flags. */
+export function initialMode({ state }: Lifter): number {
+  const rsrc1 = state.rsrc1 ?? USUAL_RSRC1;
+  return bits(rsrc1, 12, 8) | (bits(rsrc1, DX10_CLAMP, 1) << 8) | (bits(rsrc1, IEEE_MODE, 1) << 9);
+}
+
+/** The hardware ignores `omod` in IEEE mode, and where results may be denormal. */
+export function appliesOmod({ state: { rsrc1 } }: Lifter, isF32: boolean): boolean {
+  return rsrc1 === undefined || !(bit(rsrc1, IEEE_MODE) || bit(rsrc1, isF32 ? 17 : 19));
+}
+
+export function clampKeepsNan({ state }: Lifter): boolean {
+  return !bit(state.rsrc1 ?? USUAL_RSRC1, DX10_CLAMP);
+}

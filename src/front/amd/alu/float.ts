@@ -1,0 +1,132 @@
+/** The meanings of the vector instructions on floats. */
+
+import { f32ToBits, floatReader } from "../../../ir/bits.js";
+import { isConstant } from "../../../ir/identities/rule.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { Op } from "../../../ir/op.js";
+import { CubePart } from "../../../ir/ops/guest-graphics.js";
+import { op } from "../../../ir/ops/index.js";
+import { F32 } from "../../../ir/types.js";
+import { INLINE_FLOATS } from "../isa/operands.js";
+import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
+import { frexpExponent, frexpMantissa, ldexp } from "./float-bits.js";
+import { binary, constantsLast, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
+
+const TURNS_PER_RADIAN = f32ToBits(INLINE_FLOATS[8]);
+const LARGEST_F32 = 2 ** 128 - 2 ** 104;
+
+const fused: Meaning = (b, x, y, z) => b.fma(x, y, z);
+const unfused: Meaning = (b, x, y, z) => b.fadd(b.fmul(x, y), z);
+const reciprocal: Meaning = (b, x) => b.on(op.fdiv, b.float(x.type, 1), x);
+
+/** The multiplies of Direct3D 9, in which zero times anything is zero. */
+function legacy(meaning: Meaning): Meaning {
+  return (b, x, y, z) => {
+    const isZero = b.or(b.on(op.foeq, x, 0), b.on(op.foeq, y, 0));
+    return meaning(b, b.pick(isZero, 0, x), b.pick(isZero, 0, y), z);
+  };
+}
+
+const legacyProduct = legacy(binary(op.fmul));
+
+function isNumber(value: Inst): boolean {
+  return isConstant(value) && !Number.isNaN(floatReader(widthOf(value))(value.data as number | bigint));
+}
+
+/** With a NaN among its sources it is their minimum. */
+const median: Meaning = (b, x, y, z) => {
+  const [low, high] = [b.on(op.nmin, y, z), b.on(op.nmax, y, z)];
+  if (isNumber(y) && isNumber(z)) return b.fclamp(x, low, high);
+  return b.on(op.nmin, b.select(b.or(b.isNan(y), b.isNan(z)), x, b.on(op.nmax, x, low)), high);
+};
+
+/** Never 1, which x - floor(x) rounds to for a small negative x. */
+function fraction(precision: number): Meaning {
+  return (b, x) => {
+    const result = b.op(op.fract, x);
+    const belowOne = 1 - 2 ** -precision;
+    return x.op === op.fabs ? result : b.pick(b.on(op.fogt, result, belowOne), belowOne, result);
+  };
+}
+
+/** The angle is in turns. Compilers multiply radians by 1/2π first, and the host does that for itself. */
+function ofTurns(opcode: Op): Meaning {
+  return (b, x) => {
+    if (x.op === op.fmul && isConstant(x.args[1]!) && x.args[1]!.data === TURNS_PER_RADIAN)
+      return b.op(opcode, x.args[0]!);
+    return b.op(opcode, b.fmul(b.fsub(x, b.op(op.roundEven, x)), 2 * Math.PI));
+  };
+}
+
+function cube(part: number): Meaning {
+  return (b, x, y, z) => b.emit(op.cubeProject, F32, [x, y, z], part);
+}
+
+/** The last step of Direct3D 9's `lit`. */
+function multiplyForLighting(b: Arithmetic, x: Inst, y: Inst, z: Inst): Inst {
+  const isLit = b.and(b.on(op.fogt, y, -LARGEST_F32), b.on(op.fogt, z, 0));
+  return b.pick(isLit, legacyProduct(b, x, y, z), -LARGEST_F32);
+}
+
+/** By mnemonic; one without a type stands for `_f16`, `_f32` and `_f64`, as far as they exist. */
+const MEANINGS: Meanings = {
+  v_add: binary(op.fadd),
+  v_sub: binary(op.fsub),
+  v_subrev: reversed(binary(op.fsub)),
+  v_mul: binary(op.fmul),
+  v_fma: fused,
+  v_fmac: fused,
+  v_fmamk: fused,
+  v_fmaak: fused,
+  v_fma_mix: fused,
+  v_fma_mixlo: fused,
+  v_fma_mixhi: fused,
+  v_mad: unfused,
+  v_mac: unfused,
+  v_madmk: unfused,
+  v_madak: unfused,
+  v_mul_legacy: legacyProduct,
+  v_fma_legacy: legacy(fused),
+  v_fmac_legacy: legacy(fused),
+  v_mad_legacy: legacy(unfused),
+  v_mac_legacy: legacy(unfused),
+  v_mullit: multiplyForLighting,
+
+  v_min: binary(op.nmin),
+  v_max: binary(op.nmax),
+  v_min3: twice(op.nmin),
+  v_max3: twice(op.nmax),
+  v_med3: constantsLast(median),
+
+  v_floor: unary(op.floor),
+  v_ceil: unary(op.ceil),
+  v_trunc: unary(op.trunc),
+  v_rndne: unary(op.roundEven),
+  v_fract_f16: fraction(11),
+  v_fract_f32: fraction(24),
+  v_fract_f64: fraction(53),
+
+  v_rcp: reciprocal,
+  v_rcp_iflag: reciprocal,
+  v_rsq: unary(op.rsqrt),
+  v_sqrt: unary(op.sqrt),
+  v_exp: unary(op.exp2),
+  v_log: unary(op.log2),
+  v_sin: ofTurns(op.sin),
+  v_cos: ofTurns(op.cos),
+
+  v_ldexp_f16: (b, x, exponent) => ldexp(b, x, b.signedField(exponent, 0, 16)),
+  v_ldexp: ldexp,
+  v_frexp_mant: frexpMantissa,
+  v_frexp_exp_i32: frexpExponent,
+  v_frexp_exp_i16: frexpExponent,
+
+  v_cubeid: cube(CubePart.Face),
+  v_cubesc: cube(CubePart.S),
+  v_cubetc: cube(CubePart.T),
+  v_cubema: cube(CubePart.TwiceMajor),
+};
+
+export function floatMeaning(name: string): Meaning | undefined {
+  return /_f(16|32|64)$/.test(name) ? (MEANINGS[name] ?? MEANINGS[name.slice(0, -4)]) : undefined;
+}

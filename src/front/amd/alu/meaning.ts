@@ -1,0 +1,34 @@
+import { isConstant } from "../../../ir/identities/rule.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { Op } from "../../../ir/op.js";
+import type { Arithmetic } from "../lift/arithmetic.js";
+
+/** What a vector instruction computes in one lane, from sources that its modifiers have already been applied to. */
+export type Meaning = (b: Arithmetic, x: Inst, y: Inst, z: Inst) => Inst;
+
+export type Meanings = Record<string, Meaning>;
+
+export function unary(opcode: Op): Meaning {
+  return (b, x) => b.op(opcode, x);
+}
+
+export function binary(opcode: Op): Meaning {
+  return (b, x, y) => b.on(opcode, x, y);
+}
+
+/** (x ∘ y) ∘ z */
+export function twice(opcode: Op): Meaning {
+  return (b, x, y, z) => b.on(opcode, b.on(opcode, x, y), z);
+}
+
+export function reversed(meaning: Meaning): Meaning {
+  return (b, x, y, z) => meaning(b, y, x, z);
+}
+
+/** For a meaning that is symmetric in its three sources, so that the work on constants folds. */
+export function constantsLast(meaning: Meaning): Meaning {
+  return (b, ...sources) => {
+    const [x, y, z] = sources.sort((one, other) => Number(isConstant(one)) - Number(isConstant(other)));
+    return meaning(b, x, y, z);
+  };
+}

@@ -1,0 +1,134 @@
+/** Constant propagation through the scalar instructions with which compilers build code and stack addresses. */
+
+import type { Decoder } from "../isa/decode.js";
+import { scalarMemoryFields } from "../isa/fields.js";
+import type { Instruction } from "../isa/instruction.js";
+import { OPERAND_DWORDS } from "../isa/opcode.js";
+import { isVgpr, Operand } from "../isa/operands.js";
+import { writtenRegisters } from "../isa/writes.js";
+import { atMost, boundOf, type Known, UNKNOWN, type Value } from "./known.js";
+
+/** Where the code lies, and how to read it and the memory around it. */
+export interface CodeSpace {
+  readonly decoder: Decoder;
+  readonly codeAddress: number;
+  readonly waveSize: number;
+}
+
+type Fold = (a: number, b: number, scc: number) => number;
+
+/** Each gives its exact result, so that a value past 32 bits, or below zero, is the carry. */
+const CARRYING = new Map<string, Fold>([
+  ["s_add_u32", (a, b) => a + b],
+  ["s_sub_u32", (a, b) => a - b],
+  ["s_addc_u32", (a, b, scc) => a + b + scc],
+  ["s_subb_u32", (a, b, scc) => a - b - scc],
+  ["s_lshl1_add_u32", (a, b) => a * 2 + b],
+  ["s_lshl2_add_u32", (a, b) => a * 4 + b],
+  ["s_lshl3_add_u32", (a, b) => a * 8 + b],
+  ["s_lshl4_add_u32", (a, b) => a * 16 + b],
+]);
+
+const PLAIN = new Map<string, Fold>([
+  ["s_add_i32", (a, b) => a + b],
+  ["s_addk_i32", (a, b) => a + b],
+  ["s_sub_i32", (a, b) => a - b],
+  ["s_mul_i32", Math.imul],
+  ["s_mulk_i32", Math.imul],
+  ["s_and_b32", (a, b) => a & b],
+  ["s_or_b32", (a, b) => a | b],
+  ["s_min_u32", Math.min],
+  ["s_lshl_b32", (a, b) => a << b],
+  ["s_lshr_b32", (a, b) => a >>> b],
+  ["s_ashr_i32", (a, b) => a >> b],
+  ["s_sext_i32_i16", (a) => (a << 16) >> 16],
+]);
+
+const LOADS = /^s_(buffer_)?load_dword/;
+
+/** The value of a scalar ALU instruction's source. */
+export function sourceValue(inst: Instruction, index: number, known: Known): Value {
+  if (inst.encoding === "SOPK" && index === inst.opcode.sources.indexOf("imm")) return inst.simm16 >>> 0;
+  if (index >= inst.opcode.sources.length) return 0;
+  return inst.source(index) === Operand.literal ? inst.literal : known.get(inst.source(index));
+}
+
+/** Moves `known` past one instruction. */
+export function evaluate(inst: Instruction, known: Known, space: CodeSpace): void {
+  const isScalarAlu = inst.encoding.startsWith("SOP") && inst.encoding !== "SOPP";
+  if (isScalarAlu && (evaluateMove(inst, known, space) || evaluateArithmetic(inst, known))) return;
+  if (inst.encoding === "SMEM" && LOADS.test(inst.name)) {
+    evaluateLoad(inst, known, space);
+    return;
+  }
+  if (isScalarAlu) known.forget(Operand.scc);
+  for (const { first, count } of writtenRegisters(inst, space.waveSize)) {
+    for (let index = 0; index < count; index++) known.forget(first + index);
+  }
+}
+
+function evaluateMove(inst: Instruction, known: Known, space: CodeSpace): boolean {
+  // EXEC is also written by instructions that do not name it, so nothing is ever known of it.
+  if (inst.dst === Operand.execLo || inst.dst === Operand.execHi) return false;
+  switch (inst.name) {
+    case "s_mov_b32":
+    case "s_movk_i32":
+      known.set(inst.dst, sourceValue(inst, 0, known));
+      return true;
+    case "s_mov_b64": {
+      const high = inst.src0 < Operand.null ? known.get(inst.src0 + 1) : inst.src0 === Operand.zero ? 0 : UNKNOWN;
+      known.set(inst.dst, sourceValue(inst, 0, known));
+      known.set(inst.dst + 1, high);
+      return true;
+    }
+    case "s_getpc_b64":
+    case "s_swappc_b64":
+    case "s_call_b64":
+      known.setAddress(inst.dst, space.codeAddress + inst.end);
+      return true;
+    default:
+      return false;
+  }
+}
+
+function evaluateArithmetic(inst: Instruction, known: Known): boolean {
+  if (inst.dst === Operand.execLo || inst.dst === Operand.execHi) return false;
+  const carrying = CARRYING.get(inst.name);
+  const fold = carrying ?? PLAIN.get(inst.name);
+  if (fold === undefined && inst.name !== "s_bfe_u32") return false;
+  // The two-operand forms of SOPK work on their destination.
+  const a = inst.encoding === "SOPK" ? known.get(inst.dst) : sourceValue(inst, 0, known);
+  const b = sourceValue(inst, inst.encoding === "SOPK" ? 0 : 1, known);
+  const scc = fold?.length === 3 ? known.get(Operand.scc) : 0;
+  const exact = fold !== undefined && a >= 0 && b >= 0 && scc >= 0 ? fold(a, b, scc) : undefined;
+  known.set(inst.dst, exact === undefined ? resultBound(inst.name, a, b) : exact >>> 0);
+  known.set(Operand.scc, carrying && exact !== undefined ? Number(exact !== exact >>> 0) : UNKNOWN);
+  return true;
+}
+
+/** The instructions that bring the index of a jump table into range. */
+function resultBound(name: string, a: Value, b: Value): Value {
+  if (name === "s_min_u32" || name === "s_and_b32") return atMost(Math.min(boundOf(a), boundOf(b)));
+  if (name === "s_bfe_u32" && b >= 0) return atMost(2 ** Math.min((b >>> 16) & 0x7f, 32) - 1);
+  return UNKNOWN;
+}
+
+function evaluateLoad(inst: Instruction, known: Known, { decoder, codeAddress }: CodeSpace): void {
+  const { data, base, offset, scalarOffset } = scalarMemoryFields(inst);
+  const address = known.address(base);
+  const variable = known.get(scalarOffset);
+  const start = address === undefined || variable < 0 ? undefined : address + offset + variable - codeAddress;
+  for (let index = 0; index < OPERAND_DWORDS[inst.opcode.results[0]!]; index++) {
+    known.set(
+      data + index,
+      (start === undefined ? undefined : decoder.word(start - (start & 3) + index * 4)) ?? UNKNOWN,
+    );
+  }
+}
+
+/** The lane that a `v_readlane` or `v_writelane` names outright. */
+export function constantLane(inst: Instruction, waveSize: number): number | undefined {
+  const { src1 } = inst;
+  if (isVgpr(src1) || src1 < Operand.zero || src1 > Operand.sixtyFour) return undefined;
+  return (src1 - Operand.zero) % waveSize;
+}

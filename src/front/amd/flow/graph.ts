@@ -1,0 +1,80 @@
+import type { Instruction } from "../isa/instruction.js";
+
+/** A `v_readlane` that only takes back what a `v_writelane` put there: a scalar spill. */
+export interface Reload {
+  readonly kind: "reload";
+  readonly offset: number;
+  readonly to: number;
+  readonly from: number;
+  readonly lane: number;
+}
+
+/** One move between VGPRs and stack slots. Slots are numbered as VGPRs past the last. */
+export interface WaveMove {
+  readonly to: number;
+  readonly from: number;
+  /** Moves only the lanes that are switched off. */
+  readonly inactiveOnly: boolean;
+  /** The lanes of `from` that hold spilled scalars. */
+  readonly spilledLanes: readonly number[];
+}
+
+/** Moves made with EXEC forced on and then put back, as when a spill register is saved round a call. */
+export interface WaveMoves {
+  readonly kind: "waveMoves";
+  readonly offset: number;
+  /** The `saveexec` that began them. */
+  readonly opener: Instruction;
+  readonly moves: readonly WaveMove[];
+}
+
+export type Step = Instruction | Reload | WaveMoves;
+
+export type Exit =
+  | { readonly kind: "end" | "jump" }
+  /** Goes to the first successor if the register is zero, else to the second. */
+  | { readonly kind: "test"; readonly register: "scc" | "vcc" | "exec"; readonly instruction: Instruction }
+  /** Goes to the first successor if the instruction jumps. */
+  | { readonly kind: "subvector"; readonly instruction: Instruction }
+  /** Goes to the successor whose address is in the instruction's source. */
+  | { readonly kind: "indirect"; readonly instruction: Instruction; readonly addresses: readonly number[] };
+
+export const END: Exit = { kind: "end" };
+export const JUMP: Exit = { kind: "jump" };
+
+/** A basic block of the program, in which every call has a copy of its callee. */
+export class FlowNode {
+  readonly offset: number;
+  steps: readonly Step[] = [];
+  exit: Exit = END;
+  successors: FlowNode[] = [];
+  /** Position in the last `reversePostorder`. */
+  index = -1;
+
+  constructor(offset: number) {
+    this.offset = offset;
+  }
+}
+
+/** The nodes that `entry` reaches. Where there is a choice, they keep the order of the code. */
+export function reversePostorder(entry: FlowNode): FlowNode[] {
+  const lastFirst = (node: FlowNode): FlowNode[] => node.successors.toSorted((a, b) => a.offset - b.offset);
+  const order: FlowNode[] = [];
+  const seen = new Set([entry]);
+  const stack = [{ node: entry, unvisited: lastFirst(entry) }];
+  for (let top = stack.at(-1); top !== undefined; top = stack.at(-1)) {
+    const node = top.unvisited.pop();
+    if (node === undefined) {
+      order.push(top.node);
+      stack.pop();
+    } else if (!seen.has(node)) {
+      seen.add(node);
+      stack.push({ node, unvisited: lastFirst(node) });
+    }
+  }
+  order.reverse();
+  order.forEach((node, index) => {
+    node.index = index;
+  });
+  return order;
+}

@@ -1,0 +1,99 @@
+import { inlineInteger, isInlineInteger, isVgpr, Operand } from "../isa/operands.js";
+
+/** A 32-bit constant, or, as a negative number, the upper bound of a value that is not constant. */
+export type Value = number;
+
+export function atMost(bound: number): Value {
+  return -1 - bound;
+}
+
+export function boundOf(value: Value): number {
+  return value < 0 ? -1 - value : value;
+}
+
+export const UNKNOWN: Value = atMost(0xffffffff);
+
+/** The spilled scalars of one VGPR or stack slot, by lane. */
+type Lanes = ReadonlyMap<number, Value>;
+
+const NO_LANES: Lanes = new Map();
+
+/** What is known, at one point of the program, of the scalars from which jump targets are made. */
+export class Known {
+  private scalars = new Map<number, Value>();
+  /** A register that nothing has written yet is absent: any of its lanes may be taken for a spill. */
+  private vectors = new Map<number, Lanes>();
+
+  copy(): Known {
+    const copy = new Known();
+    copy.scalars = new Map(this.scalars);
+    copy.vectors = new Map(this.vectors);
+    return copy;
+  }
+
+  /** The value of an SGPR, of SCC, or of an inline integer. */
+  get(operand: number): Value {
+    if (isInlineInteger(operand)) return inlineInteger(operand) >>> 0;
+    return operand === Operand.null ? 0 : (this.scalars.get(operand) ?? UNKNOWN);
+  }
+
+  /** The 48-bit address in an SGPR pair, if it is constant. */
+  address(pair: number): number | undefined {
+    const low = this.get(pair);
+    const high = this.get(pair + 1);
+    return low < 0 || high < 0 ? undefined : (high & 0xffff) * 2 ** 32 + low;
+  }
+
+  set(operand: number, value: Value): void {
+    if (value === UNKNOWN) this.scalars.delete(operand);
+    else this.scalars.set(operand, value);
+  }
+
+  setAddress(pair: number, address: number): void {
+    this.set(pair, address >>> 0);
+    this.set(pair + 1, Math.floor(address / 2 ** 32) >>> 0);
+  }
+
+  forget(operand: number): void {
+    if (isVgpr(operand)) this.vectors.set(operand, NO_LANES);
+    else this.scalars.delete(operand);
+  }
+
+  lanes(register: number): Lanes {
+    return this.vectors.get(register) ?? NO_LANES;
+  }
+
+  setLanes(register: number, lanes: Lanes): void {
+    this.vectors.set(register, lanes);
+  }
+
+  /** Keeps only what also holds in `other`, and says whether anything was lost. */
+  meet(other: Known): boolean {
+    let changed = false;
+    for (const [operand, value] of this.scalars) {
+      if (other.scalars.get(operand) !== value) changed = this.scalars.delete(operand);
+    }
+    for (const [register, theirs] of other.vectors) {
+      const ours = this.vectors.get(register);
+      const common = ours === undefined ? theirs : meetLanes(ours, theirs);
+      if (common !== ours) {
+        this.vectors.set(register, common);
+        changed = true;
+      }
+    }
+    return changed;
+  }
+}
+
+/** Gives `ours` itself where nothing is lost. */
+function meetLanes(ours: Lanes, theirs: Lanes): Lanes {
+  if (ours === theirs) return ours;
+  const common = new Map<number, Value>();
+  let same = true;
+  for (const [lane, value] of ours) {
+    const other = theirs.get(lane);
+    if (other !== undefined) common.set(lane, other === value ? value : UNKNOWN);
+    same &&= common.get(lane) === value;
+  }
+  return same ? ours : common;
+}

@@ -1,0 +1,32 @@
+import { carryLift } from "../alu/carry.js";
+import { controlLift } from "../alu/control.js";
+import { crossLaneLift } from "../alu/cross-lane.js";
+import { divisionLift } from "../alu/division.js";
+import { relativeLift } from "../alu/relative.js";
+import { scalarLift } from "../alu/scalar.js";
+import { vectorLift } from "../alu/vector.js";
+import type { Opcode } from "../isa/opcode.js";
+import type { Lift, LiftFamily } from "./lifter.js";
+
+/** The first family that knows an opcode translates it. */
+const FAMILIES: readonly LiftFamily[] = [
+  controlLift,
+  crossLaneLift,
+  relativeLift,
+  carryLift,
+  divisionLift,
+  scalarLift,
+  vectorLift,
+];
+
+const lifts = new Map<Opcode, Lift | undefined>();
+
+/** The translation of an opcode, if it has one. */
+export function liftOf(opcode: Opcode): Lift | undefined {
+  let lift = lifts.get(opcode);
+  if (lift === undefined) {
+    for (const family of FAMILIES) lift ??= family(opcode);
+    lifts.set(opcode, lift);
+  }
+  return lift;
+}

@@ -1,0 +1,47 @@
+/**
+ * Gives guest floats the guest's rounding on any host.
+ *
+ *   packHalves(x, y)   →   PackHalf2x16 of values already rounded, since the host may round it either way
+ *   fma(x, y, z)       →   an exact product and one rounding, where the host's `Fma` rounds twice
+ */
+import type { HostFeatures } from "../../host/options.js";
+import type { Builder } from "../../ir/builder.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { Rounding } from "../../ir/ops/guest-float.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { F32, U32, vectorType } from "../../ir/types.js";
+import { fuse } from "./fuse.js";
+
+const LARGEST_HALF = 65504;
+
+export function lowerFloats(fn: Func, features: HostFeatures): void {
+  // Without doubles, fusing would cost some forty operations, on hosts that nearly all fuse without promising to.
+  const fuses = !features.fusedFma && features.shaderFloat64;
+  const needsLowering = (inst: Inst): boolean => inst.op === op.packHalves || (fuses && inst.op === op.fma);
+  if (!fn.blocks.some((block) => block.insts.some(needsLowering))) return;
+  rewrite(fn, (inst, b) => {
+    if (!needsLowering(inst)) return undefined;
+    if (inst.op === op.fma) return fuse(b, inst.args[0]!, inst.args[1]!, inst.args[2]!);
+    const rounded = inst.args.map((value) => roundToHalf(b, value, op.packHalves.of(inst)));
+    return b.convert(op.packHalf2x16, U32, b.construct(vectorType(F32, 2), rounded));
+  });
+}
+
+/** Scales a half's last place to 1, rounds to an integer, and scales back. */
+function roundToHalf(b: Builder, value: Inst, rounding: number): Inst {
+  const exponentField = b.op(op.bitAnd, b.bitcast(U32, value), b.u32(0xff << 23));
+  const exponent = b.op(op.uclamp, exponentField, b.u32((127 - 14) << 23), b.u32((127 + 16) << 23));
+  const lastPlace = b.bitcast(F32, b.op(op.isub, exponent, b.u32(10 << 23)));
+  const inverse = b.bitcast(F32, b.op(op.isub, b.u32((254 + 10) << 23), exponent));
+  const truncates = rounding === Rounding.towardZero;
+  const rounded = b.op(op.fmul, b.op(truncates ? op.trunc : op.roundEven, b.op(op.fmul, value, inverse)), lastPlace);
+  const magnitude = b.op(op.fabs, rounded);
+  if (!truncates) {
+    const overflows = b.op(op.fogt, magnitude, b.f32(LARGEST_HALF));
+    return b.select(overflows, b.op(op.fmul, rounded, b.f32(2 ** 127)), rounded);
+  }
+  const isNumber = b.op(op.folt, magnitude, b.f32(Number.POSITIVE_INFINITY));
+  return b.select(isNumber, b.op(op.fclamp, rounded, b.f32(-LARGEST_HALF), b.f32(LARGEST_HALF)), rounded);
+}

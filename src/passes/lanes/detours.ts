@@ -65,11 +65,13 @@ export class Detours {
   /** Goes on while the lane has no effect and no choice. Returns how the shader ends, if it ends on the way. */
   private followDirect(start: Waypoint, direct: Map<Piece, Waypoint>): Op | null {
     const { truths } = this;
-    for (let at = start; direct.size < MAX_DIRECT_STEPS; ) {
+    let untouched = true;
+    for (let at = start, count = 0; count < MAX_DIRECT_STEPS; count++) {
       const { piece, route } = at.step.target;
-      if (direct.has(piece)) break;
-      direct.set(piece, at);
+      if (untouched && !direct.has(piece)) direct.set(piece, at);
       truths.run(piece, at.entry);
+      // A detour that rejoined after this would have missed the write.
+      if (truths.anyMayHold(piece.registerGuards)) untouched = false;
       if (truths.anyMayHold(piece.memoryGuards) || piece.unguarded !== null) break;
       if (route === null) return piece.block.terminator!.op;
       if (route.kind !== "step") break;

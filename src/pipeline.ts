@@ -4,6 +4,7 @@ import { readInput } from "./front/index.js";
 import { lowerFloats } from "./passes/floats/index.js";
 import { inlineCalls } from "./passes/inline.js";
 import { dropMarkers, separateLanes } from "./passes/lanes/index.js";
+import { lowerResources } from "./passes/resources/index.js";
 import { simplify } from "./passes/simplify/index.js";
 import { constructSsa } from "./passes/ssa.js";
 import { structureModule } from "./passes/structure/index.js";
@@ -24,6 +25,7 @@ export const PASSES: readonly Pass[] = [
   { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "lanes", when: isAmd, run: lanes },
+  { name: "resources", when: isGuest, run: resources },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },
@@ -42,6 +44,21 @@ function lanes(c: Compilation): void {
   if (c.crossing === null) return;
   dropMarkers(c.fn);
   simplify(c.fn);
+}
+
+function resources(c: Compilation): void {
+  const { state, host, assumptions } = c;
+  const isa = isAmd(c) ? "rdna2" : "maxwell";
+  const { layout, needs } = lowerResources(c.module, {
+    isa,
+    stage: state.stage,
+    state,
+    code: c.shader.code,
+    host,
+    assumptions,
+  });
+  c.layout = layout;
+  Object.assign(c.needs, needs);
 }
 
 function structure(c: Compilation): void {

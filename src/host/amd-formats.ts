@@ -83,3 +83,7 @@ export function texelTypeOf({ number }: TexelFormat): TexelType {
   if (number === "UINT") return "uint";
   return number === "SINT" ? "sint" : "float";
 }
+
+export function texelBytes({ channels }: TexelFormat): number {
+  return channels.reduce((sum, bits) => sum + bits, 0) / 8;
+}

@@ -42,6 +42,8 @@ export type Origin =
   | { op: "host"; word: HostWord }
   /** The word of guest memory that lies `offset` bytes past the 48-bit address `high:low`. */
   | { op: "load"; low: number; high: number; offset: number }
+  /** `a` unless the condition is 0, and then `b`. The other need have no value. */
+  | { op: "select"; condition: number; a: number; b: number }
   | { op: OriginOperator; a: number; b: number };
 
 /** What origins are evaluated against: the state of one draw or dispatch. */
@@ -50,6 +52,8 @@ export interface DrawInputs extends Pick<MachineState, "userData" | "readMemory"
   threads?: Size3;
   /** What `offset` translation adds, or where the root of the page table lies. */
   translationBase?: bigint;
+  /** The words of every descriptor that the shader may reach in a way that no chain describes. */
+  resident?: Partial<Record<"images" | "samplers", readonly (readonly number[])[]>>;
 }
 
 export function guestAddress(low: number, high: number, offset = 0): number {
@@ -80,6 +84,10 @@ export function evaluateOrigin(
       if (low === undefined || high === undefined) return undefined;
       return firstWord(inputs.readMemory?.(guestAddress(low, high, origin.offset), 4));
     }
+    case "select": {
+      const condition = earlier[origin.condition];
+      return condition === undefined ? undefined : earlier[condition ? origin.a : origin.b];
+    }
     default: {
       const [a, b] = [earlier[origin.a], earlier[origin.b]];
       return a === undefined || b === undefined ? undefined : applyOperator(origin.op, a, b);
@@ -101,6 +109,7 @@ function hostWord(word: HostWord, { threads, codeAddress, translationBase }: Dra
 /** The rows that a row is computed from. */
 export function originOperands(origin: Origin): number[] {
   if (origin.op === "load") return [origin.low, origin.high];
+  if (origin.op === "select") return [origin.condition, origin.a, origin.b];
   return "a" in origin ? [origin.a, origin.b] : [];
 }
 
@@ -123,7 +132,7 @@ export function describeOrigin(origins: readonly Origin[], index: number, depth 
       if (origin.offset === 0) return `[${describe(origin.low)}]`;
       return `[${describe(origin.low)} ${origin.offset < 0 ? "-" : "+"} ${hex(Math.abs(origin.offset))}]`;
     default:
-      return `${origin.op}(${describe(origin.a)}, ${describe(origin.b)})`;
+      return `${origin.op}(${originOperands(origin).map(describe).join(", ")})`;
   }
 }
 

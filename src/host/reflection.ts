@@ -22,6 +22,8 @@ export interface MemorySource {
   address: [low: number, high: number];
   /** Origin of the size in bytes. Without it, the range runs to the end of the guest's allocation. */
   size?: number;
+  /** Where Maxwell drivers keep the size of such a buffer. The code does not prove that this word is one. */
+  sizeHint?: number;
   /** The binding starts at the address rounded down to a multiple of this. The shader adds the remainder itself. */
   roundDownTo: number;
   /** Origins of the RDNA2 descriptor's four words, where there is one. */
@@ -34,6 +36,8 @@ export type BufferSource =
   | { kind: "bank"; bank: number }
   /** The parameters that did not fit into push constants, as origins. */
   | { kind: "parameters"; words: number[] }
+  /** The hash table in which the shader finds the descriptors that the host has made resident. */
+  | { kind: "resident-index"; of: "images" | "samplers"; wordCount: number }
   /** All the guest memory that raw pointers reach, under `pointers: "arena"`. */
   | { kind: "arena" };
 
@@ -50,8 +54,12 @@ export interface BufferResource extends BindingSlot {
 export type DescriptorSource =
   /** One descriptor: origins of its words. A Maxwell handle is one word. */
   | { kind: "words"; words: number[] }
-  /** An array of descriptors of `wordCount` words that lie `stride` bytes apart in guest memory. */
-  | { kind: "table"; address: [low: number, high: number]; stride: number; wordCount: number }
+  /** An array of descriptors of `wordCount` words that lie `stride` bytes apart, from `offset` past an address. */
+  | { kind: "table"; address: [low: number, high: number]; offset: number; stride: number; wordCount: number }
+  /** An array of Maxwell handles that lie `stride` bytes apart in a constant bank. */
+  | { kind: "bank-table"; bank: number; offset: number; stride: number }
+  /** An array of the null descriptor, then those that the host has made resident. */
+  | { kind: "resident"; wordCount: number }
   /** An array that mirrors Maxwell's pool of texture or sampler headers, indexed as handles index that. */
   | { kind: "pool" };
 
@@ -80,6 +88,10 @@ export interface ImageResource extends BindingSlot {
   writeonly?: boolean;
   /** The format that a storage image is declared with, as a VkFormat's name without its prefix. */
   format?: string;
+  /** The shader sees the texels' bits: bind a view of `format`, whatever the image's own is. */
+  reinterpreted?: boolean;
+  /** The level that a storage image's view shows, counted from the descriptor's first. By default 0. */
+  level?: number;
   source: DescriptorSource;
 }
 

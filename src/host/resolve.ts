@@ -1,20 +1,24 @@
 /** Evaluates a reflection against the guest's state, which a host does for each draw or dispatch. */
-import { badInput } from "../errors.js";
+import { badInput, badUsage } from "../errors.js";
 import {
   type AmdImage,
   type AmdSampler,
   BUFFER_FIELDS,
   decodeImage,
   decodeSampler,
+  FIRST_IMAGE_TYPE,
+  IMAGE_FIELDS,
   readField,
   wrongKind,
 } from "./amd-descriptors.js";
+import { texelBytes, texelFormat, texelFormatCode, texelTypeOf } from "./amd-formats.js";
 import { type DrawInputs, describeOrigin, evaluateOrigin, guestAddress, hex, originOperands } from "./origins.js";
-import type { BufferResource, DescriptorSource, ImageResource, ResourceLayout, SamplerResource } from "./reflection.js";
+import type { BufferResource, ImageResource, ImageShape, ResourceLayout, SamplerResource } from "./reflection.js";
+import { residentIndex } from "./residents.js";
 
 export type BufferContents =
   /** Guest memory. Without a size, up to the end of the allocation; with size 0, a null descriptor. */
-  | { kind: "memory"; address: number; size: number | undefined }
+  | { kind: "memory"; address: number; size: number | undefined; sizeHint?: number }
   | { kind: "bank"; bank: number }
   | { kind: "bytes"; bytes: Uint8Array }
   | { kind: "arena" };
@@ -62,18 +66,19 @@ export function resolveBindings(layout: ResourceLayout, inputs: DrawInputs): Res
     ...layout.ssbos.map((resource) => resolveBuffer(resource, "storage-buffer", values)),
     ...layout.ubos.map((resource) => resolveBuffer(resource, "uniform-buffer", values)),
   ];
+  const images = [
+    ...layout.separate_images.map((resource) => resolveImage(resource, "sampled-image", values)),
+    ...layout.images.map((resource) => resolveImage(resource, "storage-image", values)),
+  ];
   return {
     buffers,
-    images: [
-      ...layout.separate_images.map((resource) => resolveImage(resource, "sampled-image", values)),
-      ...layout.images.map((resource) => resolveImage(resource, "storage-image", values)),
-    ],
+    images,
     samplers: layout.separate_samplers.map((resource) => resolveSampler(resource, values)),
     pushConstants: {
       offset: layout.push_constants[0]?.offset ?? 0,
       bytes: values.bytes(layout.push_constants.map(({ origin }) => origin)),
     },
-    stale: [...brokenSpecializations(layout, values), ...forbiddenOverlaps(buffers)],
+    stale: [...brokenSpecializations(layout, values), ...forbiddenOverlaps(buffers), ...misfits(images)],
   };
 }
 
@@ -93,12 +98,24 @@ class OriginValues {
     return value;
   }
 
+  wordIfGiven(origin: number): number | undefined {
+    return this.values[origin];
+  }
+
   address([low, high]: readonly [number, number]): number {
     return guestAddress(this.word(low), this.word(high));
   }
 
   bytes(origins: readonly number[]): Uint8Array {
     return new Uint8Array(Uint32Array.from(origins, (origin) => this.word(origin)).buffer);
+  }
+
+  resident(kind: "images" | "samplers"): readonly (readonly number[])[] {
+    const descriptors = this.inputs.resident?.[kind];
+    if (descriptors) return descriptors;
+    throw badInput(`the shader computes the descriptors of its ${kind} at run time`, {
+      advice: `List those that it may use in \`resident.${kind}\`.`,
+    });
   }
 
   chain(origin: number): string {
@@ -116,9 +133,7 @@ class OriginValues {
     const needed = link === wanted ? this.chain(link) : `${this.chain(link)}, on the way to ${this.chain(wanted)},`;
     if (origin.op === "load") {
       const address = guestAddress(this.word(origin.low), this.word(origin.high), origin.offset);
-      return badInput(`${needed} lies at ${hex(address)}, outside the given memory`, {
-        advice: "Add the table to `memory`, or correct the pointer that leads to it.",
-      });
+      return outsideMemory(needed, address);
     }
     const field =
       origin.op === "host" ? origin.word.split(".")[0] : origin.op === "bank" ? "constantBuffers" : "userData";
@@ -130,6 +145,10 @@ function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], v
   const { source } = resource;
   if (source.kind === "parameters")
     return { resource, type, contents: { kind: "bytes", bytes: values.bytes(source.words) } };
+  if (source.kind === "resident-index") {
+    const bytes = residentIndex(values.resident(source.of), source.wordCount);
+    return { resource, type, contents: { kind: "bytes", bytes } };
+  }
   if (source.kind !== "memory") return { resource, type, contents: source };
   const descriptor = source.descriptor?.map((origin) => values.word(origin));
   if (descriptor && readField(descriptor, BUFFER_FIELDS.type) !== 0) {
@@ -138,49 +157,89 @@ function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], v
   const address = values.address(source.address);
   const slack = address % source.roundDownTo;
   const size = source.size === undefined ? undefined : values.word(source.size);
-  return { resource, type, contents: { kind: "memory", address: address - slack, size: size && size + slack } };
+  const sizeHint = source.sizeHint === undefined ? undefined : values.wordIfGiven(source.sizeHint);
+  // The shader reads whole words.
+  const bound = (bytes: number | undefined) => bytes && Math.ceil((bytes + slack) / 4) * 4;
+  const contents = { kind: "memory", address: address - slack, size: bound(size), sizeHint: bound(sizeHint) } as const;
+  return { resource, type, contents };
 }
 
 function resolveImage(resource: ImageResource, type: ResolvedImage["type"], values: OriginValues): ResolvedImage {
   const { source } = resource;
-  const elements = descriptorWords(source, resource.array?.[0] ?? 1, values).map((words) => {
+  const elements = descriptorWords(resource, "images", values).map((words) => {
     if (words.length < 4) return { words };
-    return {
-      words,
-      decoded: source.kind === "words" ? decodeImage(words, values.chain(source.words[0]!)) : slotImage(words),
-    };
+    if (source.kind === "words") return { words, decoded: decodeImage(words, values.chain(source.words[0]!)) };
+    return { words, decoded: slotImage(resource, words) };
   });
   return { resource, type, elements };
 }
 
-/** A table may mix kinds of descriptors, and the shader never reads the slots that are not images. */
-function slotImage(words: number[]): AmdImage | undefined {
-  try {
-    return decodeImage(words, "");
-  } catch {
-    return undefined;
-  }
+/** A table may mix kinds of descriptors, and the shader never reads the slots that are not images of its kind. */
+function slotImage(resource: ImageResource, words: number[]): AmdImage | undefined {
+  const isImage = readField(words, IMAGE_FIELDS.type) >= FIRST_IMAGE_TYPE;
+  const image = isImage && texelFormat(readField(words, IMAGE_FIELDS.format)) ? decodeImage(words, "") : undefined;
+  return image && misfit(resource, image) === undefined ? image : undefined;
+}
+
+/** Why an image cannot be bound as the shader declares it. */
+function misfit({ name, shape, texelType, format, reinterpreted }: ImageResource, image: AmdImage): string | undefined {
+  const family = (of: ImageShape) => of.replace("-array", "").replace("cube", "2d");
+  if (family(shape) !== family(image.shape)) return `${name} is used as a ${shape} image, but is a ${image.shape} one`;
+  const [actual, declared] = [image.format, format].map((each) => texelFormat(texelFormatCode(each ?? "") ?? 0));
+  const fits = reinterpreted
+    ? texelBytes(actual!) === texelBytes(declared!)
+    : texelTypeOf(actual!) === texelType && (format ?? image.format) === image.format;
+  return fits ? undefined : `the format of ${name} is ${image.format}, not ${format ?? `one of ${texelType} texels`}`;
 }
 
 function resolveSampler(resource: SamplerResource, values: OriginValues): ResolvedSampler {
-  const elements = descriptorWords(resource.source, resource.array?.[0] ?? 1, values).map((words) =>
-    words.length < 4 ? { words } : { words, decoded: decodeSampler(words, resource.comparison) },
-  );
+  const elements = descriptorWords(resource, "samplers", values).map((words) => {
+    if (words.length < 4) return { words };
+    // The shader scales coordinates that count texels.
+    return { words, decoded: { ...decodeSampler(words, resource.comparison), unnormalized: false } };
+  });
   return { resource, elements };
 }
 
-function descriptorWords(source: DescriptorSource, count: number, values: OriginValues): number[][] {
-  if (source.kind === "pool") return [];
-  if (source.kind === "words") return [source.words.map((origin) => values.word(origin))];
-  const base = values.address(source.address);
-  const slots = Array.from({ length: count }, (_, i) => {
-    const bytes = values.inputs.readMemory?.(base + i * source.stride, 4 * source.wordCount);
-    return bytes ? [...new Uint32Array(Uint8Array.from(bytes).buffer)] : [];
-  });
-  if (slots.some((words) => words.length > 0)) return slots;
-  throw badInput(`the table at ${values.chain(source.address[0])} lies at ${hex(base)}, outside the given memory`, {
+function descriptorWords(
+  { source, array }: ImageResource | SamplerResource,
+  kind: "images" | "samplers",
+  values: OriginValues,
+): number[][] {
+  const { readMemory, readConstantBank } = values.inputs;
+  const slots = (read: (index: number) => Uint8Array | undefined) =>
+    Array.from({ length: array![0] }, (_, index) => [...new Uint32Array(Uint8Array.from(read(index) ?? []).buffer)]);
+  switch (source.kind) {
+    case "pool":
+      return [];
+    case "words":
+      return [source.words.map((origin) => values.word(origin))];
+    case "resident": {
+      const resident = values.resident(kind);
+      if (resident.length >= array![0]) throw badUsage(`there are more resident ${kind} than \`bindlessCount\` allows`);
+      return Array.from({ length: array![0] }, (_, index) => resident[index - 1]?.slice(0, source.wordCount) ?? []);
+    }
+    case "bank-table":
+      return slots((index) => readConstantBank?.(source.bank, source.offset + index * source.stride, 4));
+    case "table": {
+      const base = values.address(source.address) + source.offset;
+      const table = slots((index) => readMemory?.(base + index * source.stride, 4 * source.wordCount));
+      if (table.some((words) => words.length > 0)) return table;
+      throw outsideMemory(`the table at ${values.chain(source.address[0])}`, base);
+    }
+  }
+}
+
+function outsideMemory(what: string, address: number): Error {
+  return badInput(`${what} lies at ${hex(address)}, outside the given memory`, {
     advice: "Add the table to `memory`, or correct the pointer that leads to it.",
   });
+}
+
+function misfits(images: readonly ResolvedImage[]): string[] {
+  return images.flatMap(({ resource, elements }) =>
+    elements.flatMap(({ decoded }) => (decoded && misfit(resource, decoded)) ?? []),
+  );
 }
 
 function brokenSpecializations(layout: ResourceLayout, values: OriginValues): string[] {
@@ -193,11 +252,13 @@ function brokenSpecializations(layout: ResourceLayout, values: OriginValues): st
 export interface MemoryRange {
   address: number;
   size: number | undefined;
+  sizeHint?: number;
 }
 
 /** A range of unknown size is taken to be apart from ranges that start elsewhere. */
 export function rangesOverlap(a: MemoryRange, b: MemoryRange): boolean {
-  return a.address < b.address + (b.size ?? 1) && b.address < a.address + (a.size ?? 1) && a.size !== 0 && b.size !== 0;
+  const end = (range: MemoryRange) => range.address + (range.size ?? range.sizeHint ?? 1);
+  return Math.max(a.address, b.address) < Math.min(end(a), end(b));
 }
 
 function forbiddenOverlaps(buffers: readonly ResolvedBuffer[]): string[] {

@@ -31,6 +31,8 @@ export interface ImageTraits {
   readonly coherent?: boolean;
   /** Texels pass unconverted: their size in bytes, or where to find it. */
   readonly raw?: number | "descriptor";
+  /** A raw texel of less than a word is sign-extended. */
+  readonly signed?: boolean;
   /** Texel components are 16 bits wide, each in the low half of a word. */
   readonly halves?: boolean;
   /** Coordinates count texels, whatever the sampler says. */

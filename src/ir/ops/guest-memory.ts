@@ -80,6 +80,10 @@ export const guestMemoryOps = family({
   bankLoad: row({ type: "int int -> same" }),
   /** The words of a buffer, image or sampler descriptor, or a Maxwell handle alone. */
   descriptor: row({ type: "int ... -> given" }),
+  /** A word that the host works out for each draw. Its data is a row of the resources pass's table of origins. */
+  origin: row<number>({ type: "-> given" }),
+  /** The descriptor at an index in a table that the host can find. Its data numbers the table, for the same pass. */
+  tableDescriptor: row<number>({ type: "int -> given" }),
   /** One word of a load by the whole wave. Its data is the word's index from the address, whose low bits count as 0. */
   scalarLoad: row<number>({ type: "int -> given", effects: Effect.Reads }),
   /** The same from a descriptor and a byte offset. */
@@ -101,4 +105,6 @@ export const guestMemoryOps = family({
   scratchLoad: load("int", Effect.Varies),
   scratchStore: store("int"),
   scratchAtomic: atomic("int"),
+  /** Orders the accesses before it against those after it. Its data is SPIR-V's scope. */
+  memoryFence: row<number>({ type: "bool -> void", effects: Effect.Predicated | Effect.Reads | Effect.Writes }),
 });

@@ -1,0 +1,181 @@
+/**
+ * Sampling, gathers and level-of-detail queries. They change nothing, so they run whatever their predicate says,
+ * which also keeps their derivatives defined.
+ */
+import { unsupported } from "../../../errors.js";
+import { SAMPLER_FIELDS } from "../../../host/amd-descriptors.js";
+import type { Builder } from "../../../ir/builder.js";
+import { componentsOf, vectorOf } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { F32, I32, type ImageType, sampledImageType, U32, type VectorType, vectorType } from "../../../ir/types.js";
+import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
+import { inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
+import { fixedField } from "./kinds.js";
+
+/** The constant offsets that every Vulkan host takes. */
+const OFFSETS = { least: -8, most: 7 } as const;
+/**
+ * Dividing by the size may put a texel's very edge into its neighbour. Samplers resolve 1/256 of a texel, so a nudge
+ * of less than that changes nothing else.
+ */
+const EDGE_NUDGE = 1 / 512;
+
+class Lookup {
+  readonly image: Inst;
+  readonly axes: number;
+  coordinates: Inst[];
+  gradients: Inst[] | undefined;
+  /** Undefined where the level comes from derivatives or gradients. */
+  lod: Inst | undefined;
+
+  constructor(
+    private readonly b: Builder,
+    private readonly access: ImageAccess,
+  ) {
+    const { operands, shape, use, bindings, lowering } = access;
+    const depth = operands.compare !== undefined;
+    this.image = bindings.image(b, operands.image, { shape, texelType: depth ? "float" : use.kind.texelType, depth });
+    this.axes = SHAPES[shape].axes;
+    this.coordinates = componentsOf(b, fitted(b, operands.coordinates!, coordinateCount(shape)));
+    this.gradients =
+      operands.gradientX && [operands.gradientX, operands.gradientY!].map((gradient) => fitted(b, gradient, this.axes));
+    const hasQuads = lowering.context.stage === "fragment";
+    this.lod = operands.lod ?? (hasQuads || this.gradients ? undefined : (operands.bias ?? b.f32(0)));
+    if (this.countsTexels) this.normalize();
+  }
+
+  /** A sampled image must be made in the block that uses it. */
+  combined(): Inst {
+    const { b, image } = this;
+    const { bindings, operands } = this.access;
+    const sampler = bindings.sampler(b, operands.sampler!, operands.compare !== undefined);
+    return inheritNonUniform(
+      b.emit(op.sampledImage, sampledImageType(image.type as ImageType), [image, sampler]),
+      image,
+      sampler,
+    );
+  }
+
+  levelsOfDetail(): Inst[] {
+    const { b } = this;
+    const coordinates = vectorOf(b, this.coordinates.slice(0, this.axes));
+    return componentsOf(b, b.emit(op.imageLod, vectorType(F32, 2), [this.combined(), coordinates]));
+  }
+
+  /** Vulkan takes any offset on a gather, but only small constants elsewhere; others move the coordinates. */
+  offset(isGather: boolean): Extras {
+    const { b, access } = this;
+    if (!access.operands.offset || access.shape.startsWith("cube")) return {};
+    const parts = componentsOf(b, fitted(b, access.operands.offset, this.axes));
+    const values = parts.map((part) => (part.op === op.constant ? Number(part.data) | 0 : Number.NaN));
+    if (values.every((value) => value === 0)) return {};
+    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most)) {
+      if (parts.length === 1) return { ConstOffset: [b.int(I32, values[0]!)] };
+      const constant = access.lowering.module.addConstant(
+        vectorType(I32, parts.length),
+        values.map((value) => value >>> 0),
+      );
+      return { ConstOffset: [b.fn.global(constant)] };
+    }
+    if (isGather)
+      return {
+        Offset: [
+          vectorOf(
+            b,
+            parts.map((part) => b.bitcast(I32, part)),
+          ),
+        ],
+      };
+    const lod = this.lod ?? (this.gradients ? b.f32(0) : this.levelsOfDetail()[0]!);
+    const size = this.size(b.convert(op.ftou, U32, b.op(op.fmax, b.op(op.roundEven, lod), b.f32(0))));
+    for (const [axis, part] of parts.entries()) {
+      this.coordinates[axis] = b.op(
+        op.fadd,
+        this.coordinates[axis]!,
+        b.op(op.fdiv, b.convert(op.stof, F32, part), size[axis]!),
+      );
+    }
+    return {};
+  }
+
+  private samplerField(name: "unnormalized" | "magFilter"): number | undefined {
+    const { lowering, bindings, operands } = this.access;
+    if (lowering.context.isa !== "rdna2") return undefined;
+    return fixedField(lowering, bindings.wordsOf(operands.sampler!), name, SAMPLER_FIELDS[name], 0);
+  }
+
+  private get countsTexels(): boolean {
+    const { traits, use, shape } = this.access;
+    return (
+      !shape.startsWith("cube") &&
+      Boolean(traits.unnormalized || use.kind.unnormalized || this.samplerField("unnormalized"))
+    );
+  }
+
+  /** Vulkan's unnormalized samplers allow too little, and WebGPU has none. */
+  private normalize(): void {
+    const { b } = this;
+    const size = this.size(b.u32(0));
+    const isLinear = ((this.samplerField("magFilter") ?? 0) & 1) === 1;
+    const scaled = (parts: Inst[]) =>
+      parts.map((part, axis) => (axis < this.axes ? b.op(op.fdiv, part, size[axis]!) : part));
+    const nudged = (part: Inst, axis: number) =>
+      isLinear || axis >= this.axes ? part : b.op(op.fadd, part, b.f32(EDGE_NUDGE));
+    this.coordinates = scaled(this.coordinates.map(nudged));
+    this.gradients = this.gradients?.map((gradient) => vectorOf(b, scaled(componentsOf(b, gradient))));
+  }
+
+  private size(level: Inst): Inst[] {
+    return imageExtent(this.b, this.access, this.image, level).map((extent) => this.b.convert(op.utof, F32, extent));
+  }
+}
+
+export function sample(b: Builder, access: ImageAccess): Inst[] {
+  const { compare, bias, minLod } = access.operands;
+  const lookup = new Lookup(b, access);
+  const extras = lookup.offset(false);
+  const { lod, gradients } = lookup;
+  if (lod) extras.Lod = [minLod ? b.op(op.fmax, lod, minLod) : lod];
+  else
+    Object.assign(extras, {
+      Grad: gradients,
+      Bias: bias && !gradients ? [bias] : undefined,
+      MinLod: minLod && [minLod],
+    });
+  const explicit = lod !== undefined || gradients !== undefined;
+  const args = [lookup.combined(), vectorOf(b, lookup.coordinates)];
+  if (!compare)
+    return wordsOf(b, emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras));
+  const passed = emitAccess(b, explicit ? op.sampleCompareLod : op.sampleCompare, F32, [...args, compare], extras);
+  return [passed, passed, passed, b.f32(1)].map((component) => b.bitcast(U32, component));
+}
+
+export function gather(b: Builder, access: ImageAccess): Inst[] {
+  const { compare, lod, bias } = access.operands;
+  if (bias || (lod && lod !== b.f32(0))) {
+    throw unsupported("Vulkan cannot gather from any level but the first", { offset: b.offset });
+  }
+  const lookup = new Lookup(b, access);
+  const extras = lookup.offset(true);
+  const args = [lookup.combined(), vectorOf(b, lookup.coordinates), compare ?? b.u32(access.traits.channel ?? 0)];
+  return wordsOf(
+    b,
+    emitAccess(
+      b,
+      compare ? op.gatherCompare : op.gather,
+      compare ? vectorType(F32, 4) : texelVector(access),
+      args,
+      extras,
+    ),
+  );
+}
+
+export function queryLod(b: Builder, access: ImageAccess): Inst[] {
+  if (access.lowering.context.stage !== "fragment") return [];
+  return new Lookup(b, access).levelsOfDetail().map((lod) => b.bitcast(U32, lod));
+}
+
+function texelVector({ use }: ImageAccess): VectorType {
+  return vectorType(TEXEL_SCALARS[use.kind.texelType], 4);
+}

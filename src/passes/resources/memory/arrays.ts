@@ -1,0 +1,121 @@
+/** Memory that is an array in the shader itself: shared memory, scratch memory, and tables of constants. */
+import type { Builder } from "../../../ir/builder.js";
+import { guestAccessOf } from "../../../ir/guest.js";
+import { possibleBits } from "../../../ir/identities/integer.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { Global } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import { arrayType, type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { Scope, StorageClass } from "../../../spirv/enums.js";
+import { type Lowering, withLiteral } from "../lowering.js";
+import { perform, type Transfer } from "./access.js";
+import { elementIndex, type Memory, sizeOf } from "./memory.js";
+
+/** What is declared where the code uses such memory and the state gives it no size. */
+const DEFAULT_SHARED_BYTES = 16384;
+const DEFAULT_SCRATCH_BYTES = 1024;
+
+/** An index past the end is undefined in SPIR-V, so it is clamped. */
+class ArrayMemory implements Memory {
+  readonly forgiving = true;
+
+  constructor(
+    private readonly variable: Global,
+    readonly unit: ScalarType,
+    readonly bytes: number,
+    readonly scope: number | undefined,
+  ) {}
+
+  allows(): boolean {
+    return false;
+  }
+
+  pointer(b: Builder, offset: Inst): Inst {
+    const index = elementIndex(b, offset, this.unit);
+    const last = Math.ceil(this.bytes / sizeOf(this.unit)) - 1;
+    return b.accessChain(
+      this.variable,
+      possibleBits(index) >>> 0 <= last ? index : withLiteral(b, op.umin, index, last),
+    );
+  }
+}
+
+export class Arrays {
+  private shared: ArrayMemory | undefined;
+  private scratch: ArrayMemory | undefined;
+  private readonly tables = new Map<string, ArrayMemory>();
+  private readonly wideSharedAtomics: boolean;
+
+  constructor(private readonly lowering: Lowering) {
+    const isWideAndShared = (inst: Inst) =>
+      inst.type === U64 && ["shared", "flat"].includes(guestAccessOf(inst)?.space ?? "");
+    this.wideSharedAtomics = lowering.fn.blocks.some((block) => block.insts.some(isWideAndShared));
+  }
+
+  /** Out of range, shared memory reads as zero and drops writes. */
+  accessShared(b: Builder, access: Transfer, offset: Inst): Inst[] {
+    this.shared ??= this.declareShared();
+    const last = this.shared.bytes - access.bytes;
+    const inRange =
+      possibleBits(offset) >>> 0 <= last ? b.bool(true) : withLiteral(b, op.ult, offset, Math.max(last + 1, 0));
+    return perform(
+      b,
+      access,
+      { memory: this.shared, offset, alignment: this.lowering.alignmentOf(offset, Math.min(access.bytes, 4)) },
+      inRange,
+    );
+  }
+
+  accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
+    this.scratch ??= this.declareScratch();
+    return perform(b, access, {
+      memory: this.scratch,
+      offset,
+      alignment: this.lowering.alignmentOf(offset, Math.min(access.bytes, 4)),
+    });
+  }
+
+  /** A part of the shader's file, built into the output. */
+  constants(start: number, bytes: number): Memory {
+    const key = `${start} ${bytes}`;
+    let table = this.tables.get(key);
+    if (!table) {
+      const words = new Uint32Array(Math.max(Math.ceil(bytes / 4), 1));
+      new Uint8Array(words.buffer).set(this.lowering.context.code.subarray(start, start + bytes));
+      const { module } = this.lowering;
+      const type = arrayType(U32, words.length);
+      const initializer = module.addConstant(type, [...words]);
+      const variable = module.addVariable(StorageClass.Private, type, `constants${this.tables.size}`);
+      variable.initializer = initializer;
+      table = new ArrayMemory(variable, U32, 4 * words.length, undefined);
+      this.tables.set(key, table);
+    }
+    return table;
+  }
+
+  /** One variable cannot have two types, so 64-bit atomics make every element that wide. */
+  private declareShared(): ArrayMemory {
+    const { module, host } = this.lowering;
+    const unit = this.wideSharedAtomics && host.profile.features.shaderSharedInt64Atomics ? U64 : U32;
+    const bytes = module.sharedBytes || this.assumeSize("sharedBytes", DEFAULT_SHARED_BYTES);
+    const variable = module.addVariable(
+      StorageClass.Workgroup,
+      arrayType(unit, Math.ceil(bytes / sizeOf(unit))),
+      "lds",
+    );
+    return new ArrayMemory(variable, unit, bytes, Scope.Workgroup);
+  }
+
+  private declareScratch(): ArrayMemory {
+    const { module, context } = this.lowering;
+    const field = context.isa === "maxwell" ? "localBytes" : "scratchBytes";
+    const bytes = module.scratchBytes || this.assumeSize(field, DEFAULT_SCRATCH_BYTES);
+    const variable = module.addVariable(StorageClass.Private, arrayType(U32, Math.ceil(bytes / 4)), "scratch");
+    return new ArrayMemory(variable, U32, bytes, undefined);
+  }
+
+  private assumeSize(field: string, bytes: number): number {
+    this.lowering.assume(field, bytes, "the code uses this memory, and nothing gives its size");
+    return bytes;
+  }
+}

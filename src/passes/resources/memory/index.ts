@@ -1,0 +1,92 @@
+/** Lowers every access to guest memory, by the kind of memory that it reaches. */
+import type { Needs } from "../../../host/reflection.js";
+import { Builder } from "../../../ir/builder.js";
+import { type GuestAccess, guestAccessOf, vectorOf } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import { APERTURE } from "../../../ir/ops/guest-memory.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { type Lowering, withLiteral } from "../lowering.js";
+import { Arrays } from "./arrays.js";
+import { Banks } from "./banks.js";
+import { usesRawPointer } from "./bind-pointers.js";
+import { Buffers, bufferAccessOf } from "./buffers.js";
+import { Pointers } from "./pointers.js";
+
+/** Returns what raw pointers need of the host, if any are left. */
+export function lowerMemory(lowering: Lowering): Needs["pointers"] {
+  const memory = new GuestMemory(lowering);
+  rewrite(lowering.fn, (inst, b) => memory.lower(b, inst));
+  return memory.pointers.needs;
+}
+
+class GuestMemory {
+  readonly pointers: Pointers;
+  private readonly arrays: Arrays;
+  private readonly banks: Banks;
+  private readonly buffers: Buffers;
+
+  constructor(private readonly lowering: Lowering) {
+    this.arrays = new Arrays(lowering);
+    this.banks = new Banks(lowering);
+    this.pointers = new Pointers(lowering);
+    this.buffers = new Buffers(lowering, this.arrays, this.pointers);
+
+    const b = new Builder(lowering.fn);
+    let rawReads = false;
+    let rawWrites = false;
+    lowering.fn.forEachInst((inst) => {
+      const access = bufferAccessOf(b, inst);
+      if (access) this.buffers.survey(access);
+      const isRaw = usesRawPointer(inst);
+      rawReads ||= isRaw || inst.op === op.scalarLoad;
+      rawWrites ||= isRaw && guestAccessOf(inst)!.kind !== "load";
+    });
+    const { reads, writes } = this.buffers.unbound;
+    this.pointers.mayChange = rawWrites || this.buffers.anyWritten;
+    this.buffers.bind({ rawReads: rawReads || reads, rawWrites: rawWrites || writes });
+  }
+
+  lower(b: Builder, inst: Inst): Inst | null | undefined {
+    if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
+    if (inst.op === op.scalarLoad) return this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst));
+    const access = bufferAccessOf(b, inst) ?? guestAccessOf(inst);
+    if (!access) return undefined;
+    const words = this.access(b, access);
+    return words.length === 0 ? null : vectorOf(b, words);
+  }
+
+  private access(b: Builder, access: GuestAccess): Inst[] {
+    const address = access.address[0]!;
+    switch (access.space) {
+      case "buffer":
+        return this.buffers.access(b, access);
+      case "shared":
+        return this.arrays.accessShared(b, access, address);
+      case "scratch":
+        return this.arrays.accessScratch(b, access, address);
+      case "global":
+        return this.pointers.access(b, access, address);
+      case "flat":
+        return this.accessFlat(b, access, address);
+    }
+  }
+
+  /** A flat address can lead only to memory that the shader has. */
+  private accessFlat(b: Builder, access: GuestAccess, address: Inst): Inst[] {
+    const { sharedBytes, scratchBytes } = this.lowering.module;
+    const isIn = (aperture: number, bytes: number) =>
+      bytes === 0 ? b.bool(false) : withLiteral(b, op.ieq, b.high32(address), aperture);
+    const notShared = () =>
+      b.ifElse(
+        isIn(APERTURE.scratch, scratchBytes),
+        () => this.arrays.accessScratch(b, access, b.low32(address)),
+        () => this.pointers.access(b, access, address),
+      );
+    return b.ifElse(
+      isIn(APERTURE.shared, sharedBytes),
+      () => this.arrays.accessShared(b, access, b.low32(address)),
+      notShared,
+    );
+  }
+}

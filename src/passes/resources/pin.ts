@@ -1,0 +1,62 @@
+/**
+ * Replaces each descriptor by what the host can find, so that the loads which fetched it die.
+ *
+ *   descriptor(scalarLoad(table)[0..3])           →   descriptor(origin, origin, origin, origin)
+ *   descriptor(phi(a, b)…)                        →   if (which == 0) { use a } else { use b }
+ *   descriptor(scalarLoad(table + i * 32)[0..7])  →   tableDescriptor(i)
+ *
+ * A buffer descriptor that is none of these stays as it is, and is used through its address.
+ */
+import type { Builder } from "../../ir/builder.js";
+import { descriptorOf, isImageAccess } from "../../ir/guest.js";
+import type { Inst } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { VOID } from "../../ir/types.js";
+import type { DescriptorTables } from "./images/tables.js";
+import { type Lowering, oneOf } from "./lowering.js";
+import { type Choice, findChoice } from "./trace/choices.js";
+
+const isDescriptor = (value: Inst): boolean => value.op === op.descriptor;
+
+export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): void {
+  const { fn, tracer } = lowering;
+  const choices = findChoices(lowering);
+  const pinned = (b: Builder, origins: number[]) =>
+    descriptorOf(
+      b,
+      origins.map((origin) => lowering.value(b, origin)),
+    );
+
+  rewrite(fn, (inst, b) => {
+    if (!inst.args.some(isDescriptor)) return undefined;
+    const choice = choices.get(inst);
+    if (choice) {
+      const useCandidate = (index: number): Inst[] => {
+        const words = [...choice.candidates[index]!];
+        const args = inst.args.map((arg) => (isDescriptor(arg) ? pinned(b, words.splice(0, arg.args.length)) : arg));
+        const copy = b.emit(inst.op, inst.type, args, inst.data);
+        return inst.type === VOID ? [] : [copy];
+      };
+      return oneOf(b, choice.which, choice.candidates.length, useCandidate)[0] ?? null;
+    }
+    inst.args = inst.args.map((arg, index) => {
+      if (!isDescriptor(arg)) return arg;
+      const origins = tracer.all(arg.args);
+      if (origins) return pinned(b, origins);
+      return isImageAccess(inst) ? tables.locate(b, arg, index === 1 ? "image" : "sampler") : arg;
+    });
+    return undefined;
+  });
+}
+
+/** By the instruction that uses them. An image and its sampler are chosen together. */
+function findChoices({ fn, tracer }: Lowering): Map<Inst, Choice> {
+  const choices = new Map<Inst, Choice>();
+  for (const user of fn.blocks.flatMap((block) => block.insts.filter((inst) => inst.args.some(isDescriptor)))) {
+    const words = user.args.filter(isDescriptor).flatMap((descriptor) => descriptor.args);
+    const choice = tracer.all(words) ? undefined : findChoice(fn, tracer, words);
+    if (choice?.candidates.length) choices.set(user, choice);
+  }
+  return choices;
+}

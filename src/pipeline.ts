@@ -1,6 +1,7 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
 import type { Compilation } from "./compilation.js";
 import { readInput } from "./front/index.js";
+import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
 import { lowerFloats } from "./passes/floats/index.js";
 import { inlineCalls } from "./passes/inline.js";
 import { dropMarkers, separateLanes } from "./passes/lanes/index.js";
@@ -18,12 +19,14 @@ export interface Pass {
 
 const isGuest = (c: Compilation): boolean => c.shader.isa !== "spirv";
 const isAmd = (c: Compilation): boolean => c.shader.isa === "rdna2";
+const isMaxwell = (c: Compilation): boolean => c.shader.isa === "maxwell";
 
 export const PASSES: readonly Pass[] = [
   { name: "lift", run: lift },
   { name: "inline", when: (c) => !isGuest(c) && c.options.inline === true, run: (c) => inlineCalls(c.module) },
   { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
+  { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
   { name: "lanes", when: isAmd, run: lanes },
   { name: "resources", when: isGuest, run: resources },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },

@@ -78,6 +78,21 @@ export interface AmdState {
   kernel?: KernelSetup;
 }
 
+export const NUMERIC_TYPES = ["float", "uint", "sint"] as const;
+export type NumericType = (typeof NUMERIC_TYPES)[number];
+
+export const INPUT_PRIMITIVES = ["points", "lines", "triangles", "lines-adjacency", "triangles-adjacency"] as const;
+export type InputPrimitive = (typeof INPUT_PRIMITIVES)[number];
+
+export const OUTPUT_PRIMITIVES = ["points", "line-strip", "triangle-strip"] as const;
+export type OutputPrimitive = (typeof OUTPUT_PRIMITIVES)[number];
+
+export interface Tessellation {
+  domain: "triangles" | "quads" | "isolines";
+  spacing: "equal" | "fractional-odd" | "fractional-even";
+  output: "points" | "clockwise" | "counter-clockwise";
+}
+
 /** The fields of Maxwell alone. */
 export interface MaxwellState {
   /** Whether the code starts with the 0x50-byte program header. Graphics stages do unless told otherwise. */
@@ -85,6 +100,32 @@ export interface MaxwellState {
   /** Local memory of one thread. */
   localBytes?: number;
   readConstantBank?: ReadConstantBank;
+  /** The constant bank that holds the handles of bound textures. */
+  textureBank?: number;
+  /** Guest addresses of the tables of texture and sampler headers, which handles index. */
+  texturePool?: number;
+  samplerPool?: number;
+  /** What each vertex attribute's format gives, by location. */
+  attributeTypes?: readonly NumericType[];
+  /** What each render target's format takes. */
+  targetTypes?: readonly NumericType[];
+  /** What a geometry shader is given. */
+  inputPrimitive?: InputPrimitive;
+  tessellation?: Tessellation;
+  /** Which of the eight distances clip, and which cull, as bits. By default all that are written clip. */
+  clipDistances?: number;
+  cullDistances?: number;
+  earlyFragmentTests?: boolean;
+  /** Whether SR_Y_DIRECTION is -1. */
+  negateY?: boolean;
+  /** The location of OpenGL's first fixed varying. The others count down from it. */
+  fixedVaryingLocation?: number;
+  // The last three stand in for the header where there is none.
+  /** A patch's output vertices, or the most that a geometry shader emits. */
+  outputVertices?: number;
+  outputPrimitive?: OutputPrimitive;
+  /** How many times a geometry shader runs for each primitive. */
+  instances?: number;
 }
 
 export interface MachineState extends CommonState, AmdState, MaxwellState {

@@ -1,6 +1,6 @@
 /** A state file's fields. `schemas/state.schema.json` is generated from this. */
 import * as z from "zod/mini";
-import { ISAS, STAGES } from "../state.js";
+import { INPUT_PRIMITIVES, ISAS, NUMERIC_TYPES, OUTPUT_PRIMITIVES, STAGES } from "../state.js";
 import {
   address,
   CONTENT_KEYS,
@@ -16,6 +16,14 @@ import {
 } from "./fields.js";
 
 export const regionFields = { address: described(address, "Where it lies in guest memory."), ...contentFields };
+
+const numericTypes = (most: number) => z.array(z.enum(NUMERIC_TYPES)).check(z.maxLength(most));
+
+const tessellation = z.strictObject({
+  domain: z.enum(["triangles", "quads", "isolines"]),
+  spacing: z.enum(["equal", "fractional-odd", "fractional-even"]),
+  output: z.enum(["points", "clockwise", "counter-clockwise"]),
+});
 
 export const stateSchema = z.strictObject({
   ...fileFields,
@@ -52,6 +60,21 @@ export const stateSchema = z.strictObject({
   header: optional(z.boolean(), "Maxwell: whether the code starts with the 0x50-byte program header."),
   localBytes: optional(integer(0, 1 << 20), "Maxwell: local memory of one thread."),
   constantBuffers: optional(constantBuffers, "Maxwell: constant banks that the compiler must read, by number."),
+  textureBank: optional(integer(0, 17), "Maxwell: the constant bank that holds the handles of bound textures."),
+  texturePool: optional(address, "Maxwell: guest address of the table of texture headers."),
+  samplerPool: optional(address, "Maxwell: guest address of the table of sampler headers."),
+  attributeTypes: optional(numericTypes(32), "Maxwell: what each vertex attribute's format gives, by location."),
+  targetTypes: optional(numericTypes(8), "Maxwell: what each render target's format takes."),
+  inputPrimitive: optional(z.enum(INPUT_PRIMITIVES), "Maxwell: what a geometry shader is given."),
+  tessellation: optional(tessellation, "Maxwell: how patches are divided."),
+  clipDistances: optional(integer(0, 255), "Maxwell: which of the eight distances clip, as bits."),
+  cullDistances: optional(integer(0, 255), "Maxwell: which of the eight distances cull, as bits."),
+  earlyFragmentTests: optional(z.boolean(), "Maxwell: depth and stencil are tested before the shader runs."),
+  negateY: optional(z.boolean(), "Maxwell: SR_Y_DIRECTION is -1."),
+  fixedVaryingLocation: optional(integer(0, 31), "Maxwell: the location of OpenGL's first fixed varying."),
+  outputVertices: optional(integer(1, 1024), "Maxwell, without a header: a patch's vertices, or the most emitted."),
+  outputPrimitive: optional(z.enum(OUTPUT_PRIMITIVES), "Maxwell, without a header: what a geometry shader emits."),
+  instances: optional(integer(1, 32), "Maxwell, without a header: a geometry shader's runs for each primitive."),
 });
 
 export type StateFile = z.output<typeof stateSchema>;

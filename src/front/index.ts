@@ -1,8 +1,8 @@
 /** Chooses the front end. */
-import { unsupported } from "../errors.js";
 import type { HostOptions } from "../host/options.js";
 import type { Lifted, LoadedShader, ShaderEntry } from "../shader.js";
 import { liftAmd } from "./amd/lift/index.js";
+import { liftMaxwell } from "./maxwell/index.js";
 import { liftSpirv } from "./spirv/entry.js";
 
 export function readInput(
@@ -12,6 +12,5 @@ export function readInput(
   host: HostOptions,
 ): Lifted {
   if (entry === null) return liftSpirv(shader.code, entryName);
-  if (shader.isa === "rdna2") return liftAmd(shader.code, entry, host);
-  throw unsupported(`there is no front end for ${shader.isa}`);
+  return (shader.isa === "rdna2" ? liftAmd : liftMaxwell)(shader.code, entry, host);
 }

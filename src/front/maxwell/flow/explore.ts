@@ -1,0 +1,193 @@
+/**
+ * Follows the flow from the entry, and works out which token each pop takes.
+ *
+ * A pop takes the nearest token of its own kind and drops those above it, so its target depends on the stack. All
+ * the stacks that can occur are held as one graph: a token for each push, with edges to whatever may lie beneath it.
+ * That is exact, and finite even where a loop leaves tokens open so that the real stack grows on every trip. Only
+ * calls copy code: each has its own frame.
+ */
+import { badInput, pastLimit, unsupported } from "../../../errors.js";
+import { LIMITS } from "../../../limits.js";
+import type { Assumption } from "../../../state.js";
+import type { Instruction } from "../isa/instruction.js";
+import { type Program, whereIs } from "../program.js";
+import { directTarget, type JumpTable, jumpTable } from "./targets.js";
+import { isConditional, pushersOf, type TokenKind, type Transfer, transferOf } from "./transfers.js";
+
+/** One inlined call, or the shader's body. */
+export class Frame {
+  /** The site that ends the straight run from each position where one starts. */
+  readonly runs = new Map<number, Site>();
+  readonly sites = new Map<number, Site>();
+  readonly depth: number;
+
+  constructor(readonly caller: Site | undefined) {
+    this.depth = caller ? caller.frame.depth + 1 : 0;
+  }
+}
+
+export interface Place {
+  frame: Frame;
+  position: number;
+}
+
+export class Token {
+  readonly beneath = new Set<Token>();
+  /** The pops that look past it. */
+  readonly seekers: Site[] = [];
+  taken = false;
+
+  /** The bottom of the stack has no target: an EXIT that takes it ends the thread. */
+  constructor(
+    readonly id: number,
+    readonly kind: TokenKind,
+    readonly target: Place | undefined,
+  ) {}
+}
+
+/** A control-flow instruction in one frame. */
+export class Site {
+  /** The tokens that may be on top when it is reached. */
+  readonly tops = new Set<Token>();
+  /** For a pop, the tokens that it has looked at. It takes those of its own kind. */
+  readonly seen = new Set<Token>();
+  pushed: Token | undefined;
+  /** Where it jumps. */
+  target: Place | undefined;
+  table: JumpTable | undefined;
+  /** Where it falls through. */
+  next: Place | undefined;
+
+  constructor(
+    readonly frame: Frame,
+    readonly instruction: Instruction,
+    readonly transfer: Transfer,
+  ) {}
+
+  get takes(): Token[] {
+    const { transfer } = this;
+    return transfer.action === "pop" ? [...this.seen].filter((token) => token.kind === transfer.kind) : [];
+  }
+}
+
+export class Explorer {
+  readonly entry: Place;
+  readonly sites: Site[] = [];
+  readonly tokens = [new Token(0, "exit", undefined)];
+  private readonly arrivals: [Site, Token][] = [];
+  private readonly searches: [Site, Token][] = [];
+  private readonly tables = new Map<Instruction, JumpTable>();
+  private instructionCount = 0;
+
+  constructor(
+    private readonly program: Program,
+    private readonly assumptions: Assumption[],
+  ) {
+    this.entry = { frame: new Frame(undefined), position: program.align(program.start) };
+    this.reach(this.entry, this.tokens[0]!);
+    while (this.arrivals.length + this.searches.length > 0) {
+      if (this.searches.length > 0) this.search(...this.searches.pop()!);
+      else this.arrive(...this.arrivals.pop()!);
+    }
+  }
+
+  private reach(place: Place, top: Token): void {
+    const site = place.frame.runs.get(place.position) ?? this.scan(place);
+    if (site.tops.has(top)) return;
+    site.tops.add(top);
+    this.arrivals.push([site, top]);
+  }
+
+  /** Reads on to the next control-flow instruction, or into a run that is already known. */
+  private scan({ frame, position }: Place): Site {
+    let site: Site | undefined;
+    for (let at = position; !site; ) {
+      const instruction = this.program.fetch(at);
+      const transfer = transferOf(instruction);
+      at = this.program.after(instruction);
+      site = transfer
+        ? (frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer))
+        : frame.runs.get(at);
+      if (frame.caller && ++this.instructionCount > LIMITS.instructions) {
+        throw pastLimit(`the shader has more than ${LIMITS.instructions} instructions once its calls are inlined`);
+      }
+    }
+    frame.runs.set(position, site);
+    return site;
+  }
+
+  private addSite(frame: Frame, instruction: Instruction, transfer: Transfer): Site {
+    const { program } = this;
+    const site = new Site(frame, instruction, transfer);
+    frame.sites.set(instruction.offset, site);
+    this.sites.push(site);
+    const after = program.after(instruction);
+    if (isConditional(instruction)) site.next = { frame, position: after };
+    if (transfer.action === "jump") {
+      site.target = { frame, position: directTarget(program, instruction) };
+    } else if (transfer.action === "table") {
+      site.table = this.tables.get(instruction) ?? jumpTable(program, instruction, this.assumptions);
+      this.tables.set(instruction, site.table);
+    } else if (transfer.action === "call") {
+      site.pushed = this.addToken(transfer.kind, { frame, position: after });
+      site.target = { frame: calleeFrame(site), position: directTarget(program, instruction) };
+    } else if (transfer.action === "push") {
+      site.pushed = this.addToken(transfer.kind, { frame, position: directTarget(program, instruction) });
+      // PRET and a branch make a call by hand.
+      site.target = { frame: transfer.kind === "return" ? calleeFrame(site) : frame, position: after };
+    }
+    return site;
+  }
+
+  private addToken(kind: TokenKind, target: Place): Token {
+    this.tokens.push(new Token(this.tokens.length, kind, target));
+    return this.tokens.at(-1)!;
+  }
+
+  private arrive(site: Site, top: Token): void {
+    const { pushed, frame } = site;
+    if (site.next) this.reach(site.next, top);
+    if (site.target) this.reach(site.target, pushed ?? top);
+    for (const position of site.table?.values() ?? []) this.reach({ frame, position }, top);
+    if (site.transfer.action === "pop") this.searches.push([site, top]);
+    if (!pushed) return;
+    pushed.beneath.add(top);
+    for (const seeker of pushed.seekers) this.searches.push([seeker, top]);
+    if (pushed.taken) this.reach(pushed.target!, top);
+  }
+
+  private search(pop: Site, token: Token): void {
+    if (pop.seen.has(token) || pop.transfer.action !== "pop") return;
+    pop.seen.add(token);
+    if (token.kind !== pop.transfer.kind) {
+      if (!token.target) throw underflow(pop.instruction, pop.transfer.kind);
+      token.seekers.push(pop);
+      for (const lower of token.beneath) this.searches.push([pop, lower]);
+    } else if (!token.taken) {
+      token.taken = true;
+      for (const lower of token.beneath) this.reach(token.target!, lower);
+    }
+  }
+}
+
+function calleeFrame(call: Site): Frame {
+  for (let outer = call.frame.caller; outer; outer = outer.frame.caller) {
+    if (outer.instruction !== call.instruction) continue;
+    throw unsupported("this call is recursive, and a shader has no stack for that", {
+      ...whereIs(call.instruction),
+      advice: "Compilers emit no recursion: check that `memory` holds the right library at the right address.",
+    });
+  }
+  if (call.frame.depth >= LIMITS.callDepth) {
+    throw pastLimit(`calls nest more than ${LIMITS.callDepth} deep`, whereIs(call.instruction));
+  }
+  return new Frame(call);
+}
+
+function underflow(pop: Instruction, kind: TokenKind): Error {
+  const pushers = pushersOf(kind).join(" or ");
+  return badInput(`the control stack underflows: ${pop.mnemonic} is reached with no ${pushers} before it`, {
+    ...whereIs(pop),
+    advice: "Give the shader from its first instruction, and check that `header` says whether a header comes first.",
+  });
+}

@@ -1,0 +1,120 @@
+/** Integer comparisons and choices, and the instructions on predicates. */
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { type Instruction, PT } from "../isa/instruction.js";
+import {
+  combine,
+  compareIntegers,
+  setBoolean,
+  setIntegerFlags,
+  setPredicates,
+  testFlags,
+  testOrder,
+} from "./conditions.js";
+import type { Context, Lifts } from "./context.js";
+import { Flag } from "./registers.js";
+
+function isSigned(instruction: Instruction): boolean {
+  return instruction.choice("sign") === "S32";
+}
+
+/** Under `.X` these are the upper words, and the flags hold the subtraction of the lower ones. */
+function comparison(cx: Context, instruction: Instruction): Inst {
+  const { b, registers } = cx;
+  const name = instruction.choice("integerCompare")!;
+  const x = cx.word(instruction.operands.at(-3)!);
+  const y = cx.word(instruction.operands.at(-2)!);
+  const compare = (how: string): Inst => compareIntegers(b, how, isSigned(instruction), x, y);
+  if (!instruction.has("X")) return compare(name);
+  const less = b.select(registers.flag(Flag.Carry), compare("LT"), compare("LE"));
+  return testOrder(b, name, less, b.and(compare("EQ"), registers.flag(Flag.Zero)));
+}
+
+function selectByComparison(cx: Context, instruction: Instruction): void {
+  const { b } = cx;
+  const [, x, y, z] = instruction.operands;
+  const test = compareIntegers(b, instruction.choice("integerCompare")!, isSigned(instruction), cx.word(z!), b.u32(0));
+  cx.setResult(instruction, b.select(test, cx.word(x!), cx.word(y!)));
+}
+
+/** A wide minimum goes from `.XHI` down to `.XLO`. The flags pass on whether the words above were equal or less. */
+function minMax(cx: Context, instruction: Instruction): void {
+  const { b, registers } = cx;
+  const x = cx.word(instruction.operands[1]!);
+  const y = cx.word(instruction.operands[2]!);
+  const isMinimum = cx.predicate(instruction.operands[3]!);
+  const word = instruction.choice("extended");
+  if (word === "NONE") {
+    const [least, greatest] = isSigned(instruction) ? [op.smin, op.smax] : [op.umin, op.umax];
+    const result = b.select(isMinimum, b.op(least, x, y), b.op(greatest, x, y));
+    setIntegerFlags(cx, instruction, result);
+    cx.setResult(instruction, result);
+    return;
+  }
+  const undecided = word === "XHI" ? b.bool(true) : registers.flag(Flag.Zero);
+  const lessHere = compareIntegers(b, "LT", word === "XHI" && isSigned(instruction), x, y);
+  const less = b.select(undecided, lessHere, registers.flag(Flag.Sign));
+  if (instruction.has("CC")) {
+    registers.setFlag(Flag.Zero, b.and(undecided, b.op(op.ieq, x, y)));
+    registers.setFlag(Flag.Sign, less);
+  }
+  cx.setResult(instruction, b.select(b.op(op.xor, less, isMinimum), y, x));
+}
+
+function predicatePair(cx: Context, instruction: Instruction, invertFirst: boolean): Inst {
+  const x = cx.predicate(instruction.operands.at(-3)!);
+  const y = cx.predicate(instruction.operands.at(-2)!);
+  return combine(cx.b, instruction.choice("first")!, invertFirst ? cx.b.not(x) : x, y);
+}
+
+/** Copies the predicates or flags that a mask names into a byte of a register. */
+function predicatesToRegister(cx: Context, instruction: Instruction): void {
+  const { b, registers } = cx;
+  const ofFlags = instruction.choice("file") === "CC";
+  const shift = b.u32(8 * Number(instruction.choice("byte")![1]));
+  let bits = b.u32(0);
+  for (let index = 0; index < (ofFlags ? 4 : PT); index++) {
+    const bit = ofFlags ? registers.flag(index as Flag) : registers.predicate(index);
+    bits = b.op(op.bitOr, bits, b.select(bit, b.u32(1 << index), b.u32(0)));
+  }
+  const mask = b.op(op.bitAnd, cx.word(instruction.operands[2]!), b.u32(0xff));
+  const kept = b.op(op.bitAnd, cx.word(instruction.operands[1]!), b.op(op.bitNot, b.op(op.shl, mask, shift)));
+  cx.setResult(instruction, b.op(op.bitOr, kept, b.op(op.shl, b.op(op.bitAnd, bits, mask), shift)));
+}
+
+function registerToPredicates(cx: Context, instruction: Instruction): void {
+  const { b, registers } = cx;
+  const [source, mask] = instruction.operands;
+  const ofFlags = instruction.choice("file") === "CC";
+  const bitOf = (word: Inst, index: number): Inst => b.op(op.ine, b.op(op.bitAnd, word, b.u32(1 << index)), b.u32(0));
+  for (let index = 0; index < (ofFlags ? 4 : PT); index++) {
+    const old = ofFlags ? registers.flag(index as Flag) : registers.predicate(index);
+    const value = b.select(
+      bitOf(cx.word(mask!), index),
+      bitOf(cx.word(source!), index + 8 * Number(source!.part![1])),
+      old,
+    );
+    if (ofFlags) registers.setFlag(index as Flag, value);
+    else registers.setPredicate(index, value);
+  }
+}
+
+function select(cx: Context, instruction: Instruction): void {
+  const [, x, y, condition] = instruction.operands;
+  cx.setResult(instruction, cx.b.select(cx.predicate(condition!), cx.word(x!), cx.word(y!)));
+}
+
+export const comparisonLifts: Lifts = {
+  ISET: (cx, instruction) => setBoolean(cx, instruction, comparison(cx, instruction)),
+  ISETP: (cx, instruction) => setPredicates(cx, instruction, comparison(cx, instruction)),
+  ICMP: selectByComparison,
+  IMNMX: minMax,
+  SEL: select,
+  PSET: (cx, instruction) => setBoolean(cx, instruction, predicatePair(cx, instruction, false)),
+  PSETP: (cx, instruction) =>
+    setPredicates(cx, instruction, predicatePair(cx, instruction, false), predicatePair(cx, instruction, true)),
+  CSET: (cx, instruction) => setBoolean(cx, instruction, testFlags(cx, instruction.choice("condition")!)),
+  CSETP: (cx, instruction) => setPredicates(cx, instruction, testFlags(cx, instruction.choice("condition")!)),
+  P2R: predicatesToRegister,
+  R2P: registerToPredicates,
+};

@@ -1,0 +1,71 @@
+/** Storage images. `.P` converts texels by the image's format; `.D` moves their bytes. */
+import { componentsOf, guestImage, type ImageOperands, vectorOf } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { ImageTraits } from "../../../ir/ops/guest-graphics.js";
+import { op } from "../../../ir/ops/index.js";
+import type { Instruction, Operand } from "../isa/instruction.js";
+import type { Context, Lifts } from "./context.js";
+import { atomicKind, extended, isCoherent, sizeOf } from "./memory.js";
+import { coordinatesOf, handleOf, SHAPES } from "./texture-operands.js";
+
+interface Texel {
+  operands: ImageOperands;
+  traits: ImageTraits;
+}
+
+/** `bytes` is the size of a `.D` access. With `.BA`, x counts bytes instead of texels. */
+function locate(cx: Context, instruction: Instruction, position: Operand, handle: Operand, bytes?: number): Texel {
+  const { b } = cx;
+  const shape = SHAPES[instruction.choice("surface")!]!;
+  const axes = cx.words(position.register, shape.axes);
+  if (bytes && instruction.has("BA")) axes[0] = b.op(op.ashr, axes[0]!, b.u32(Math.log2(bytes)));
+  const layer = shape.arrayed ? cx.registers.word(position.register + shape.axes) : undefined;
+  return {
+    operands: {
+      predicate: cx.registers.guard,
+      image: handleOf(cx, handle),
+      coordinates: coordinatesOf(b, axes, layer, false),
+    },
+    traits: { shape: shape.name, storage: true, coherent: isCoherent(cx, instruction), raw: bytes },
+  };
+}
+
+function load(cx: Context, instruction: Instruction): void {
+  const [destination, position, handle, mask] = instruction.operands;
+  const bytes = mask ? undefined : sizeOf(instruction);
+  const { operands, traits } = locate(cx, instruction, position!, handle!, bytes);
+  const texel = componentsOf(cx.b, guestImage(cx.b, op.texelLoad, operands, traits));
+  const words = bytes
+    ? extended(cx.b, instruction, texel.slice(0, Math.ceil(bytes / 4)))
+    : texel.filter((_, index) => (mask!.value >> index) & 1);
+  cx.setWords(destination!.register, words);
+}
+
+function store(cx: Context, instruction: Instruction): void {
+  const [position, source, handle, mask] = instruction.operands;
+  const bytes = mask ? undefined : sizeOf(instruction);
+  const given = bytes ? 2 ** Math.ceil(bytes / 4) - 1 : mask!.value;
+  let register = source!.register;
+  const words = [0, 1, 2, 3].map((index) => ((given >> index) & 1 ? cx.registers.word(register++) : cx.b.u32(0)));
+  const { operands, traits } = locate(cx, instruction, position!, handle!, bytes);
+  guestImage(cx.b, op.texelStore, { ...operands, value: vectorOf(cx.b, words) }, traits);
+}
+
+/** A swap's registers hold the expected value, then the new one. */
+function atomic(cx: Context, instruction: Instruction, [position, data, handle]: readonly Operand[]): Inst {
+  if (!instruction.choice("type")!.endsWith("32"))
+    throw cx.unsupported(instruction, "the host's image atomics have 32 bits");
+  const kind = atomicKind(cx, instruction);
+  const first = cx.word(data!);
+  const values =
+    kind === "compareExchange" ? { value: cx.registers.word(data!.register + 1), second: first } : { value: first };
+  const { operands, traits } = locate(cx, instruction, position!, handle!, 4);
+  return guestImage(cx.b, op.texelAtomic, { ...operands, ...values }, { ...traits, atomic: kind });
+}
+
+export const surfaceLifts: Lifts = {
+  SULD: load,
+  SUST: store,
+  SUATOM: (cx, instruction) => cx.setResult(instruction, atomic(cx, instruction, instruction.operands.slice(1))),
+  SURED: (cx, instruction) => void atomic(cx, instruction, instruction.operands),
+};

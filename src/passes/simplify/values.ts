@@ -139,7 +139,7 @@ class Numbering extends Builder {
     const facts: [Inst, boolean][] = [[from!.terminator!.args[0]!, from!.successors[0] === block]];
     for (let count = 0; count < facts.length && count < 8; count++) {
       const [condition, value] = facts[count]!;
-      if (condition.block === null) continue;
+      if (condition.op === op.constant) continue;
       this.known.set(condition, { from: block, value });
       if (condition.op === op.not) facts.push([condition.args[0]!, !value]);
       if (condition.op === (value ? op.and : op.or))

@@ -12,7 +12,7 @@ import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
 import { isPerLane, type Piece, type Pieces } from "./pieces.js";
 import type { Detour, Lessons, Step } from "./plan.js";
-import { FALSE, isDecided, SAME_BLOCK, Truths, UNKNOWN } from "./truth.js";
+import { FALSE, isDecided, meet, SAME_BLOCK, Truths, UNKNOWN } from "./truth.js";
 
 /** How many pieces of the direct way are tried as the place where a detour rejoins it. */
 const MAX_DIRECT_STEPS = 24;
@@ -186,20 +186,4 @@ function markForeign(step: Step, value: Inst): boolean {
   if (step.foreign.includes(value)) return false;
   step.foreign.push(value);
   return true;
-}
-
-/** Adds one more way into a piece, and returns whether that loses any knowledge. */
-function meet(visited: Map<Piece, Int32Array>, piece: Piece, entry: Int32Array): boolean {
-  const known = visited.get(piece);
-  if (known === undefined) {
-    visited.set(piece, entry);
-    return true;
-  }
-  let changed = false;
-  for (let i = 0; i < known.length; i++) {
-    if (known[i] === UNKNOWN || known[i] === entry[i]) continue;
-    known[i] = UNKNOWN;
-    changed = true;
-  }
-  return changed;
 }

@@ -17,6 +17,7 @@ import { constructSsa } from "../ssa.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
+import { resolveForeign } from "./foreign.js";
 import { masksToBooleans } from "./masks.js";
 import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
@@ -82,8 +83,13 @@ function attempt(fn: Func, pieces: Pieces, lessons: Lessons): Crossing | null {
   const left = removeReads(fn);
   for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
-  const stray = find(fn, (inst) => inst.op === op.foreign)[0];
-  return stray ? { reason: "a lane reads a value that depends on the other lanes", offset: stray.offset } : null;
+  const foreign = find(fn, (inst) => inst.op === op.foreign);
+  if (foreign.length === 0) return null;
+  const read = resolveForeign(fn, foreign);
+  if (read !== undefined)
+    return { reason: "a lane reads a value that depends on the other lanes", offset: read.offset };
+  simplify(fn);
+  return null;
 }
 
 /** Removes the votes and broadcasts that do nothing, and returns the rest. */

@@ -40,6 +40,22 @@ export function incoming(value: Inst, piece: Piece, edge: number): Inst {
   return edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block ? value.args[edge]! : value;
 }
 
+/** Adds one more way into a piece, and returns whether that loses any knowledge. */
+export function meet(visited: Map<Piece, Int32Array>, piece: Piece, entry: Int32Array): boolean {
+  const known = visited.get(piece);
+  if (known === undefined) {
+    visited.set(piece, entry);
+    return true;
+  }
+  let changed = false;
+  for (let i = 0; i < known.length; i++) {
+    if (known[i] === UNKNOWN || known[i] === entry[i]) continue;
+    known[i] = UNKNOWN;
+    changed = true;
+  }
+  return changed;
+}
+
 export class Truths {
   private readonly table: Int32Array;
   private readonly stamps: Int32Array;

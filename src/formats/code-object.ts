@@ -9,7 +9,7 @@ import { type ElfFile, type ElfSymbol, SectionFlag } from "./elf.js";
 import { ElfImage } from "./elf-image.js";
 
 /** Where an image is loaded unless the state says otherwise. */
-const DEFAULT_CODE_ADDRESS = 0x7000_0000_0000;
+export const DEFAULT_CODE_ADDRESS = 0x7000_0000_0000;
 /** The shared memory that nearly every Vulkan device offers. */
 const ASSUMED_SHARED_BYTES = 32 << 10;
 

@@ -90,6 +90,8 @@ export interface BufferRange {
 /** A part of an image, or another way to see it. What is left out is the image's own. */
 export interface ImageView {
   dimension?: ImageDimension;
+  /** Another format whose texels are as large, which sees the same bits. */
+  format?: string;
   swizzle?: string;
   baseLevel?: number;
   levels?: number;

@@ -133,7 +133,7 @@ function resourceOf(descriptor: Descriptor): Resource {
     default: {
       const { description, bytes } = descriptor.image as InterpreterImage;
       const view = descriptor.kind === "storage-image" ? { ...descriptor.view, swizzle: "rgba" } : descriptor.view;
-      const texture = new PackedTexture(description, bytes, view);
+      const texture = new PackedTexture({ ...description, format: view?.format ?? description.format }, bytes, view);
       return descriptor.kind === "combined-image-sampler" ? { texture, sampler: descriptor.sampler } : { texture };
     }
   }

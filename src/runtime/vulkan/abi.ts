@@ -65,6 +65,7 @@ export const VK_IMAGE_USAGE_SAMPLED_BIT = 4;
 export const VK_IMAGE_USAGE_STORAGE_BIT = 8;
 export const VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT = 16;
 export const VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT = 32;
+export const VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT = 8;
 export const VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT = 16;
 export const VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT = 1;
 export const VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT = 2;
@@ -80,6 +81,7 @@ export const VK_PIPELINE_STAGE_HOST_BIT = 16384;
 export const VK_PIPELINE_STAGE_ALL_COMMANDS_BIT = 65536;
 export const VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT = 2;
 export const VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT = 1;
+export const VK_IMAGE_CREATE_EXTENDED_USAGE_BIT = 256;
 export const VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 131072;
 export const VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2;
 export const VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2;
@@ -1363,6 +1365,7 @@ export const STRUCTS = {
       stencilAttachmentFormat: [36, "u32"],
     },
   },
+  VkImageViewUsageCreateInfo: { size: 24, sType: 1000117002, fields: { pNext: [8, "*u8"], usage: [16, "u32"] } },
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo: {
     size: 24,
     sType: 1000225001,

@@ -38,6 +38,12 @@ const BORDERS = {
 const LOD_CLAMP_NONE = 1000;
 const WHOLE_SIZE = 2n ** 64n - 1n;
 
+/** One descriptor, with the field of VkWriteDescriptorSet that lists its kind. */
+type Element =
+  | ["pBufferInfo", Input<"VkDescriptorBufferInfo">]
+  | ["pImageInfo", Input<"VkDescriptorImageInfo">]
+  | ["pTexelBufferView", Handle];
+
 export class BoundResources {
   readonly layout: Handle;
   private readonly sets: Handle[] = [];
@@ -74,7 +80,7 @@ export class BoundResources {
         context.vulkan.get("vkAllocateDescriptorSets", context.device, { descriptorPool, pSetLayouts: [setLayout] }),
       );
     }
-    const writes = bindings.flatMap((binding) => binding.descriptors.map((_, element) => this.write(binding, element)));
+    const writes = bindings.map((binding) => this.write(binding));
     context.vulkan.call("vkUpdateDescriptorSets", context.device, writes.length, writes, 0, null);
   }
 
@@ -101,26 +107,29 @@ export class BoundResources {
     });
   }
 
-  private write(binding: Binding, element: number): Input<"VkWriteDescriptorSet"> {
-    const place = { dstSet: this.sets[binding.set], dstBinding: binding.binding, dstArrayElement: element };
-    return { ...place, descriptorType: typeOf(binding), ...this.contents(binding.descriptors[element]!) };
+  private write(binding: Binding): Input<"VkWriteDescriptorSet"> {
+    // A bindless array is mostly one stand-in, many times over.
+    const made = new Map([...new Set(binding.descriptors)].map((descriptor) => [descriptor, this.element(descriptor)]));
+    const elements = binding.descriptors.map((descriptor) => made.get(descriptor)!);
+    const place = { dstSet: this.sets[binding.set], dstBinding: binding.binding, descriptorType: typeOf(binding) };
+    return { ...place, [elements[0]![0]]: elements.map(([, element]) => element) };
   }
 
-  private contents(descriptor: Descriptor): Input<"VkWriteDescriptorSet"> {
+  private element(descriptor: Descriptor): Element {
     switch (descriptor.kind) {
       case "storage-buffer":
       case "uniform-buffer":
-        return { pBufferInfo: [this.bufferRange(descriptor, descriptor.kind === "uniform-buffer")] };
+        return ["pBufferInfo", this.bufferRange(descriptor, descriptor.kind === "uniform-buffer")];
       case "uniform-texel-buffer":
       case "storage-texel-buffer":
-        return { pTexelBufferView: [this.texelView(descriptor, descriptor.format)] };
+        return ["pTexelBufferView", this.texelView(descriptor, descriptor.format)];
       case "sampler":
-        return { pImageInfo: [{ sampler: this.sampler(descriptor.sampler) }] };
+        return ["pImageInfo", { sampler: this.sampler(descriptor.sampler) }];
       default: {
         const use = descriptor.kind === "storage-image" ? "storage" : "sampling";
         const imageView = (descriptor.image as VulkanImage).view(this.scope, use, descriptor.view);
         const sampler = descriptor.kind === "combined-image-sampler" ? this.sampler(descriptor.sampler) : 0;
-        return { pImageInfo: [{ imageView, sampler, imageLayout: LAYOUT }] };
+        return ["pImageInfo", { imageView, sampler, imageLayout: LAYOUT }];
       }
     }
   }

@@ -48,9 +48,12 @@ export class VulkanImage implements DeviceImage {
     if (format.includes("S8_")) throw unsupported(`${format} has stencil bits`, { advice: "Use D32_SFLOAT." });
     this.format = formatInfo(format).value;
     this.aspectMask = isDepthFormat(format) ? vk.VK_IMAGE_ASPECT_DEPTH_BIT : vk.VK_IMAGE_ASPECT_COLOR_BIT;
-    this.usage = this.possibleUsage();
+    // A view in another format may be stored to, even where the image's own format cannot be.
+    const viewable = !isDepthFormat(format) && samples === 1 && formatInfo(format).blockWidth === 1;
+    const mutable = viewable ? vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | vk.VK_IMAGE_CREATE_EXTENDED_USAGE_BIT : 0;
+    this.usage = this.possibleUsage() | (viewable ? vk.VK_IMAGE_USAGE_STORAGE_BIT : 0);
     this.handle = scope.create("vkCreateImage", {
-      flags: dimension.startsWith("cube") ? vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+      flags: mutable | (dimension.startsWith("cube") ? vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0),
       imageType: TYPES[dimension][0],
       format: this.format,
       extent: extentOf(size),
@@ -94,13 +97,19 @@ export class VulkanImage implements DeviceImage {
   /** A view that lives as long as `scope`. Only sampling is swizzled. */
   view(scope: Scope, use: ImageUse, view: ImageView = {}): Handle {
     const { description } = this;
-    if (!(this.usage & USES[use][1])) throw scope.context.lacks(`${description.format} for ${use}`);
+    const format = view.format ?? description.format;
+    const [feature, usage] = USES[use];
+    if (!(this.usage & usage && this.featuresOf(format) & feature)) throw scope.context.lacks(`${format} for ${use}`);
+    if (formatInfo(format).blockBytes !== formatInfo(description.format).blockBytes) {
+      throw badInput(`an image of ${description.format} is used as one of ${format}, whose texels have another size`);
+    }
     const swizzle = use === "sampling" ? (view.swizzle ?? description.swizzle ?? "rgba") : "rgba";
     const [r, g, b, a] = [...swizzle].map((channel) => SWIZZLES.indexOf(channel));
     return scope.create("vkCreateImageView", {
+      pNext: scope.context.vulkan.pack("VkImageViewUsageCreateInfo", { usage }),
       image: this.handle,
       viewType: TYPES[view.dimension ?? description.dimension][1],
-      format: this.format,
+      format: formatInfo(format).value,
       components: { r, g, b, a },
       subresourceRange: this.range(view),
     });
@@ -110,16 +119,18 @@ export class VulkanImage implements DeviceImage {
     this.scope.destroy();
   }
 
+  private featuresOf(format: string): number {
+    const { vulkan, adapter } = this.scope.context;
+    return vulkan.get("vkGetPhysicalDeviceFormatProperties", adapter.handle, formatInfo(format).value)
+      .optimalTilingFeatures;
+  }
+
   /** Every use that the device allows an image of this format and shape. */
   private possibleUsage(): number {
     const { context } = this.scope;
     const { vulkan, adapter } = context;
     const { dimension, format, size, samples = 1 } = this.description;
-    const offered = vulkan.get(
-      "vkGetPhysicalDeviceFormatProperties",
-      adapter.handle,
-      this.format,
-    ).optimalTilingFeatures;
+    const offered = this.featuresOf(format);
     const fits = (usage: number): boolean => {
       const type = TYPES[dimension][0];
       try {

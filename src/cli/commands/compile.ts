@@ -1,0 +1,33 @@
+import { compileLoaded } from "../../compile.js";
+import { badUsage } from "../../errors.js";
+import { blaming, statOf } from "../../runtime/files.js";
+import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
+import { loadInput } from "../input.js";
+import { codeOf, writeOutputs } from "../outputs.js";
+import { describeAssumption, jsonText, note } from "../terminal.js";
+
+export async function compileCommand(input: string, flags: CompileFlags): Promise<number> {
+  if (input !== "-" && statOf(input)?.isDirectory()) {
+    refuseFlags(flags, ["reflect", "stats", "printAfter", "timePasses"], "one shader");
+    return (await import("../folder/compile-folder.js")).compileFolder(input, flags);
+  }
+  const watcher = new PassWatcher(flags);
+  const shader = loadInput(input, flags);
+  refuseFlags(flags, ["report", "html", "compare", "withReflection"], "a folder");
+  const result = blaming(input, () => compileLoaded(shader, { ...plainOptions(flags), afterPass: watcher.afterPass }));
+  writeOutputs([
+    [flags.output, codeOf(result)],
+    [flags.reflect, jsonText(result.reflection)],
+    [flags.stats, jsonText(result.stats)],
+  ]);
+  if (!flags.quiet) for (const assumption of result.assumptions) note(describeAssumption(assumption));
+  watcher.reportTimes();
+  return 0;
+}
+
+function refuseFlags<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], purpose: string): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (!given) return;
+  const flag = given.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw badUsage(`--${flag} is for compiling ${purpose}`, { advice: "See wavelift compile --help." });
+}

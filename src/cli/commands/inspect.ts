@@ -1,0 +1,113 @@
+import { runPasses } from "../../compile.js";
+import { WaveliftError } from "../../errors.js";
+import { hex } from "../../formats/bytes.js";
+import { selectEntry } from "../../formats/load.js";
+import { blaming } from "../../runtime/files.js";
+import type { LoadedShader, ShaderEntry, ShaderFormat } from "../../shader.js";
+import type { Assumption, Isa, KernelArgument, MachineState, Stage } from "../../state.js";
+import { describeFailure, type Failure, failureOf, printable } from "../failure.js";
+import type { InputFlags } from "../flags.js";
+import { loadInput } from "../input.js";
+import { describeAssumption, jsonText, print } from "../terminal.js";
+
+interface EntryFacts {
+  name: string;
+  stage?: Stage;
+  offset?: number;
+  instructions?: number;
+  /** With what was inferred, as a state file would have it. */
+  state?: Record<string, unknown>;
+  arguments?: KernelArgument[];
+  assumptions: Assumption[];
+  /** Why it cannot be compiled. */
+  unsupported?: Failure;
+}
+
+interface Inspection {
+  version: 1;
+  format: ShaderFormat;
+  isa: Isa | "spirv";
+  codeBytes: number;
+  entries: EntryFacts[];
+}
+
+/** The fields of a state that are registers or addresses, and so read best in hex. */
+const HEX_FIELDS = /^(rsrc\d|userData|psIn.*|.*ExportFormat|dbShaderControl|vsOutCntl|codeAddress)$/;
+
+export function inspectCommand(input: string, flags: InputFlags & { json?: boolean }): number {
+  const shader = loadInput(input, flags);
+  const { format, isa, code } = shader;
+  const entries = blaming(input, () => entriesOf(shader, flags.entry));
+  const inspection: Inspection = { version: 1, format, isa, codeBytes: code.length, entries };
+  print(flags.json ? jsonText(inspection) : `${describe(inspection).map(printable).join("\n")}\n`);
+  return 0;
+}
+
+function entriesOf(shader: LoadedShader, name: string | undefined): EntryFacts[] {
+  if (shader.isa !== "spirv") {
+    return (name === undefined ? shader.entries : [selectEntry(shader, name)]).map((entry) =>
+      guestFacts(shader, entry),
+    );
+  }
+  return runPasses(shader, { entry: name }, "lift").module.entryPoints.map((entry) => {
+    const { state, instructions } = runPasses(shader, { entry: entry.name }, "lift");
+    return { name: entry.name, stage: state.stage, instructions, assumptions: [] };
+  });
+}
+
+function guestFacts(shader: LoadedShader, entry: ShaderEntry): EntryFacts {
+  const facts = (state: MachineState, assumptions: Assumption[]): EntryFacts => ({
+    name: entry.name,
+    stage: state.stage,
+    offset: entry.offset,
+    state: asStateFile(state),
+    arguments: state.kernel?.arguments.filter(({ kind }) => !kind.startsWith("hidden_")),
+    assumptions,
+  });
+  try {
+    const { state, assumptions, instructions } = runPasses(shader, { entry: entry.name }, "lift");
+    return { ...facts(state, assumptions), instructions };
+  } catch (error) {
+    if (!(error instanceof WaveliftError) || error.kind !== "unsupported") throw error;
+    return { ...facts(entry.state, entry.assumptions), unsupported: failureOf(error) };
+  }
+}
+
+function asStateFile({ kernel, readMemory, readConstantBank, ...fields }: MachineState): Record<string, unknown> {
+  const inHex = (value: unknown): unknown => (Array.isArray(value) ? value.map(inHex) : hex(value as number));
+  const known = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(known.map(([name, value]) => [name, HEX_FIELDS.test(name) ? inHex(value) : value]));
+}
+
+function describe({ format, isa, codeBytes, entries }: Inspection): string[] {
+  const head = `${format}, ${isa}, ${codeBytes} bytes of code, ${entries.length} ${entries.length === 1 ? "entry" : "entries"}`;
+  return [head, ...entries.flatMap((entry) => ["", entry.name, ...describeEntry(entry).map((line) => `  ${line}`)])];
+}
+
+function describeEntry({
+  stage,
+  offset,
+  instructions,
+  state,
+  arguments: parameters = [],
+  assumptions,
+  unsupported,
+}: EntryFacts): string[] {
+  const fields = Object.entries({
+    stage,
+    offset: offset === undefined ? undefined : hex(offset),
+    instructions,
+    ...state,
+  });
+  return [
+    ...fields.flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+    ),
+    ...parameters.map(
+      ({ kind, size, typeName, name }, i) =>
+        `args[${i}]: ${[typeName, name, `(${kind}, ${size} bytes)`].filter(Boolean).join(" ")}`,
+    ),
+    ...assumptions.map(describeAssumption),
+    ...(unsupported ? `unsupported: ${describeFailure(unsupported)}`.split("\n") : []),
+  ];
+}

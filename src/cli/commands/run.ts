@@ -1,0 +1,29 @@
+import { relative } from "node:path";
+import type { CompileResult } from "../../options.js";
+import { runJob } from "../../runtime/job/run.js";
+import { PassWatcher } from "../flags.js";
+import { writeOutputs } from "../outputs.js";
+import { describeAssumption, jsonText, note } from "../terminal.js";
+import { type JobFlags, withJob } from "./job.js";
+
+export function runCommand(path: string, flags: JobFlags): number {
+  const watcher = new PassWatcher(flags);
+  withJob(path, flags, ({ job, outputs }, device, options) => {
+    const { contents, shaders, deviceMs } = runJob(job, device, { ...options, afterPass: watcher.afterPass });
+    // A draw has a list, with an item for each stage.
+    const json = (part: (shader: CompileResult) => unknown): string =>
+      jsonText(job.draw ? shaders.map(part) : part(shaders[0]!));
+    const saved = outputs(contents);
+    writeOutputs([
+      ...saved,
+      [flags.reflect, json(({ reflection }) => reflection)],
+      [flags.stats, json(({ stats }) => stats)],
+    ]);
+    if (flags.quiet) return;
+    for (const assumption of shaders.flatMap(({ assumptions }) => assumptions)) note(describeAssumption(assumption));
+    note(`ran on ${device.name} in ${deviceMs.toFixed(2)} ms`);
+    for (const [file] of saved) note(`saved ${relative(".", file)}`);
+  });
+  watcher.reportTimes();
+  return 0;
+}

@@ -1,0 +1,100 @@
+/** The flags that several commands share, and what they mean to the library. */
+import { closest } from "fastest-levenshtein";
+import { badUsage } from "../errors.js";
+import { hostSchema } from "../formats/host-schema.js";
+import { conform, parseJson } from "../formats/json.js";
+import type { HostSettings } from "../host/options.js";
+import type { WaveMode } from "../host/reflection.js";
+import type { CompileOptions } from "../options.js";
+import { PASSES } from "../pipeline.js";
+import { blaming, readFile } from "../runtime/files.js";
+import type { Isa, MachineState, Stage } from "../state.js";
+import type { Structurizer } from "../structure/index.js";
+import { columns, note } from "./terminal.js";
+
+/** What the shader is. */
+export interface InputFlags {
+  isa?: Isa;
+  stage?: Stage;
+  state?: string;
+  entry?: string;
+  allow?: string[];
+}
+
+/** How to compile it. */
+export interface CompilerFlags {
+  structurizer?: Structurizer;
+  keepMasks?: boolean;
+  waveMode?: WaveMode;
+  inline?: boolean;
+  host?: string;
+  verifyEach?: boolean;
+  printAfter?: string[];
+  timePasses?: boolean;
+  reflect?: string;
+  stats?: string;
+  quiet?: boolean;
+}
+
+/** The flags of `compile`. All but the first are for folders. */
+export interface CompileFlags extends InputFlags, CompilerFlags {
+  output: string;
+  report?: string;
+  html?: string;
+  compare?: string;
+  withReflection?: boolean;
+  cache?: string | false;
+  jobs?: number;
+  /** In seconds. */
+  timeLimit: number;
+}
+
+/** The options that are plain data, and so can go to a worker and into a cache's key. */
+export type PlainOptions = Omit<CompileOptions, "afterPass" | "state" | "name">;
+
+export function withFlags(state: MachineState | undefined, { isa, stage }: InputFlags): MachineState {
+  return { ...state, ...(isa && { isa }), ...(stage && { stage }) };
+}
+
+export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
+  const { entry, structurizer, keepMasks, waveMode, inline, verifyEach } = flags;
+  const host = flags.host === undefined ? undefined : readHost(flags.host);
+  return { entry, structurizer, keepMasks, waveMode, inline, verifyEach, host };
+}
+
+function readHost(path: string): HostSettings {
+  return blaming(path, () => conform(hostSchema, parseJson(readFile(path)), "the host's settings"));
+}
+
+/** Serves `--print-after` and `--time-passes`. */
+export class PassWatcher {
+  private readonly times = new Map<string, number>();
+  private readonly printed: readonly string[];
+
+  constructor(private readonly flags: CompilerFlags) {
+    const names = PASSES.map(({ name }) => name);
+    const asked = flags.printAfter ?? [];
+    const unknown = asked.find((name) => name !== "all" && !names.includes(name));
+    if (unknown !== undefined) {
+      throw badUsage(`there is no pass "${unknown}"; the nearest is "${closest(unknown, names)}"`, {
+        advice: `Choose "all", or one of: ${names.join(", ")}.`,
+      });
+    }
+    this.printed = asked.includes("all") ? names : asked;
+  }
+
+  readonly afterPass: NonNullable<CompileOptions["afterPass"]> = (pass, milliseconds, printIr) => {
+    this.times.set(pass, (this.times.get(pass) ?? 0) + milliseconds);
+    if (this.printed.includes(pass)) process.stderr.write(`; after ${pass}\n${printIr()}\n`);
+  };
+
+  reportTimes(): void {
+    if (!this.flags.timePasses) return;
+    const total = [...this.times.values()].reduce((sum, milliseconds) => sum + milliseconds, 0);
+    const rows = [...this.times, ["total", total] as const].map(([pass, milliseconds]) => [
+      pass,
+      `${milliseconds.toFixed(2)} ms`,
+    ]);
+    for (const line of columns(rows)) note(line);
+  }
+}

@@ -1,0 +1,49 @@
+import { type Dirent, readdirSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { systemFailure, temporaryOwner } from "../../runtime/files.js";
+
+export interface Found {
+  /** From the root, with forward slashes. */
+  path: string;
+  /** Why a folder could not be listed. */
+  error?: unknown;
+}
+
+/** Everything under `root` that is not a folder, sorted. Links to folders are not followed, so no cycle matters. */
+export function walk(root: string, skipped: readonly string[] = []): Found[] {
+  const found: Found[] = [];
+  const pending = [""];
+  for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+    let children: Dirent[];
+    try {
+      children = readdirSync(join(root, folder), { withFileTypes: true });
+    } catch (error) {
+      found.push({ path: folder || ".", error: systemFailure(error, "list", join(root, folder)) });
+      continue;
+    }
+    for (const child of children) {
+      const path = folder + child.name;
+      if (skipped.includes(resolve(root, path))) continue;
+      if (child.isDirectory()) pending.push(`${path}/`);
+      else found.push({ path });
+    }
+  }
+  return found.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Removes the half-written files that killed runs and stopped workers left, but not those of a run beside us. */
+export function sweepTemporaries(root: string): void {
+  for (const { path } of walk(root)) {
+    const owner = temporaryOwner(path.slice(path.lastIndexOf("/") + 1));
+    if (owner !== undefined && (owner === process.pid || !isRunning(owner))) rmSync(join(root, path), { force: true });
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    // Signal 0 only asks.
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

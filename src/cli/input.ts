@@ -1,0 +1,19 @@
+/** Loads the one shader that a command is given. */
+import { resolve } from "node:path";
+import { loadShader } from "../formats/load.js";
+import { blaming, readFile } from "../runtime/files.js";
+import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
+import type { LoadedShader } from "../shader.js";
+import { type InputFlags, withFlags } from "./flags.js";
+
+/** The path `-` is standard input. */
+export function loadInput(path: string, flags: InputFlags): LoadedShader {
+  const paths: ShaderPaths = path === "-" ? { code: path } : findShaderFiles(path);
+  const code = readFile(path === "-" ? 0 : paths.code);
+  const statePath = flags.state ?? paths.state;
+  const state = statePath === undefined ? undefined : readStateFile(statePath, flags.allow);
+  const ps5Header = paths.ps5Header === undefined ? undefined : readFile(paths.ps5Header);
+  return blaming(path, () =>
+    loadShader(code, path === "-" ? "" : resolve(paths.code), { state: withFlags(state, flags), ps5Header }),
+  );
+}

@@ -1,0 +1,200 @@
+/** The commands and their flags. Each command's code is loaded when it runs. */
+import { availableParallelism } from "node:os";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { ISAS, STAGES } from "../state.js";
+import { VERSION } from "../version.js";
+import { describeFailure, failureOf } from "./failure.js";
+
+const BAD_USAGE = 2;
+/** In seconds. The longest is what a timer can hold. */
+const DEFAULT_TIME_LIMIT = 60;
+const LONGEST_TIME_LIMIT = 2_000_000;
+
+type Handler<Flags> = (input: string, flags: Flags) => number | Promise<number>;
+
+/** Runs one command line, and returns its exit code. */
+export async function runProgram(args: readonly string[]): Promise<number> {
+  try {
+    await defineProgram().parseAsync(args, { from: "user" });
+    return Number(process.exitCode ?? 0);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
+    const failure = failureOf(error);
+    process.stderr.write(`wavelift: ${describeFailure(failure)}\n`);
+    return failure.exitCode;
+  }
+}
+
+function defineProgram(): Command {
+  const program = new Command("wavelift")
+    .description("Recompiles RDNA2 and Maxwell shaders, and unstructured SPIR-V, to structured SPIR-V or WGSL.")
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError("(add --help for the flags)");
+  for (const define of [defineCompile, defineReaders, defineJobs, defineServe]) define(program);
+  return examples(program, [
+    "compile shader.bin -o shader.spv",
+    "compile dumps -o out --html report.html",
+    "run job.json",
+  ]).addHelpText(
+    "after",
+    "\nExit codes: 0 done, 1 bad input, 2 bad usage, 3 unsupported, 4 past a limit, 70 a bug of ours.",
+  );
+}
+
+function defineCompile(program: Command): void {
+  const command = program
+    .command("compile")
+    .description("recompile one shader, or every shader under a folder")
+    .argument("<input>", "a file, a folder, or - for standard input")
+    .requiredOption("-o, --output <path>", "a file, a folder, or - for standard output");
+  inputFlags(command);
+  compilerFlags(command);
+  reportingFlags(command);
+  command
+    .optionsGroup("For a folder:")
+    .option("--report <file>", "write a report as JSON")
+    .option("--html <file>", "write the report as one HTML page")
+    .option("--compare <report>", "add the difference from an earlier JSON report")
+    .option("--with-reflection", "write each shader's reflection beside it")
+    .option("--cache <folder>", "where to keep the cache (default: .wavelift-cache in the output)")
+    .option("--no-cache", "compile everything afresh")
+    .addOption(jobsFlag())
+    .addOption(timeLimitFlag("for one file"))
+    .action(lazily(async () => (await import("./commands/compile.js")).compileCommand));
+  examples(command, [
+    "compile kernels.hsaco --entry blur -o blur.spv --reflect blur.json",
+    "compile dump.bin --isa rdna2 --stage fragment -o dump.spv",
+    "compile dumps -o out --report new.json --html report.html --compare old.json",
+  ]);
+}
+
+function defineReaders(program: Command): void {
+  const reader = (name: string, description: string): Command =>
+    program.command(name).description(description).argument("<input>", "a file, or - for standard input");
+
+  const inspect = reader("inspect", "say what a file is, list its entries, and say what was assumed")
+    .option("--json", "print JSON")
+    .action(lazily(async () => (await import("./commands/inspect.js")).inspectCommand));
+  examples(inputFlags(inspect), ["inspect kernels.hsaco", "inspect dump.bin --json"]);
+}
+
+function defineJobs(program: Command): void {
+  const job = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .argument("<job>", "a job file")
+      .addOption(
+        choice("--on <device>", "where to run (default: Vulkan where there is a driver)", ["vulkan", "interpreter"]),
+      )
+      .option("--device <name>", "part of the Vulkan device's name")
+      .option("--lanes <count>", "the interpreter's subgroup size (default: 64)", powerOfTwo)
+      .addOption(timeLimitFlag("for one run of the shaders"));
+
+  const run = job("run", "recompile a job's shaders, execute them and save the results").action(
+    lazily(async () => (await import("./commands/run.js")).runCommand),
+  );
+  examples(reportingFlags(compilerFlags(inputFlags(run))), [
+    "run job.json",
+    "run job.json --on interpreter --lanes 32",
+  ]);
+
+  const bench = job("bench", "time a job under each structurizer, with the outputs checked equal")
+    .option("--runs <count>", "timed runs of each form", wholeNumber(10_000), 11)
+    .option("--json", "print JSON")
+    .action(lazily(async () => (await import("./commands/bench.js")).benchCommand));
+  examples(inputFlags(bench), ["bench job.json --runs 31"]);
+}
+
+function defineServe(program: Command): void {
+  program
+    .command("serve")
+    .description("compile requests from standard input until it ends; the protocol is in docs/serve.md")
+    .addOption(jobsFlag())
+    .addOption(timeLimitFlag("for one request"))
+    .action(async ({ jobs = availableParallelism(), timeLimit }: { jobs?: number; timeLimit: number }) => {
+      const { serve } = await import("./serve/server.js");
+      // Nobody is left to answer once the host has closed its end.
+      process.stdout.on("error", () => process.exit());
+      await serve(process.stdin, process.stdout, { threads: jobs, timeLimitMs: 1000 * timeLimit });
+    });
+}
+
+function inputFlags(command: Command): Command {
+  return command
+    .optionsGroup("What the shader is:")
+    .addOption(choice("--isa <guest>", "the guest of raw code", ISAS))
+    .addOption(choice("--stage <stage>", "the stage of raw code", STAGES))
+    .option("--state <file>", "machine state (default: INPUT.state.json, if there is one)")
+    .option("--entry <name>", "one kernel of a code object, or one entry point of SPIR-V")
+    .option("--allow <folder>", "let states and jobs reach into this folder too; repeatable", collect);
+}
+
+function compilerFlags(command: Command): Command {
+  return command
+    .optionsGroup("How to compile:")
+    .addOption(
+      choice("--structurizer <name>", "how control flow is rebuilt", ["auto", "goto", "dispatch"]).env(
+        "WAVELIFT_STRUCTURIZER",
+      ),
+    )
+    .option("--keep-masks", "skip the lanes pass, so that EXEC stays a mask")
+    .addOption(choice("--wave-mode <mode>", "force a wave mode", ["lane", "subgroup", "emulated"]))
+    .option("--inline", "inline the calls of SPIR-V input")
+    .option("--host <file>", "the host's profile and settings, as JSON");
+}
+
+function reportingFlags(command: Command): Command {
+  return command
+    .optionsGroup("Beside the code:")
+    .option("--reflect <file>", "write the reflection as JSON")
+    .option("--stats <file>", "write statistics as JSON")
+    .option("--print-after <pass>", 'print the IR after a pass, or "all"; repeatable', collect)
+    .option("--verify-each", "check the IR after each pass")
+    .option("--time-passes", "print each pass's time")
+    .option("-q, --quiet", "print failures alone");
+}
+
+function jobsFlag(): Option {
+  return new Option("--jobs <count>", "worker threads (default: one for each core)").argParser(wholeNumber(256));
+}
+
+function timeLimitFlag(subject: string): Option {
+  return new Option("--time-limit <seconds>", `the time allowed ${subject}`)
+    .default(DEFAULT_TIME_LIMIT)
+    .argParser((text) => {
+      if (Number(text) > 0) return Math.min(Number(text), LONGEST_TIME_LIMIT);
+      throw new InvalidArgumentError("It must be a positive number.");
+    });
+}
+
+function choice(flag: string, description: string, values: readonly string[]): Option {
+  return new Option(flag, description).choices(values);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function wholeNumber(most: number): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+  };
+}
+
+function powerOfTwo(text: string): number {
+  if (/^(1|2|4|8|16|32|64)$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a power of two, up to 64.");
+}
+
+function examples(command: Command, lines: readonly string[]): Command {
+  return command.addHelpText("after", `\nExamples:\n${lines.map((line) => `  wavelift ${line}`).join("\n")}`);
+}
+
+function lazily<Flags>(load: () => Promise<Handler<Flags>>): (input: string, flags: Flags) => Promise<void> {
+  return async (input, flags) => {
+    process.exitCode = await (await load())(input, flags);
+  };
+}

@@ -1,0 +1,108 @@
+/** Turns reflections, and the bindings that a job lists for SPIR-V, into a device's bindings. */
+import { badInput, bug } from "../../errors.js";
+import { type DrawInputs, describeOrigin } from "../../host/origins.js";
+import type { Reflection } from "../../host/reflection.js";
+import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
+import type { Binding, BufferRange, Descriptor } from "../device.js";
+import type { DeviceData } from "./device-data.js";
+import type { DeviceMemory } from "./device-memory.js";
+import type { GuestImages } from "./guest-images.js";
+import type { JobBinding, JobDescriptor } from "./job.js";
+
+const BANK_BYTES = 1 << 16;
+
+/** What the shaders of one job share. */
+export interface Guest {
+  data: DeviceData;
+  memory: DeviceMemory;
+  images: GuestImages;
+}
+
+export interface BoundShader {
+  bindings: Binding[];
+  pushConstants: { offset: number; bytes: Uint8Array };
+}
+
+/** `banks` are padded with zeros, which is what the hardware reads past a bank's end. */
+export function bindGuest(
+  guest: Guest,
+  reflection: Reflection,
+  inputs: DrawInputs,
+  banks: ReadonlyMap<number, Uint8Array>,
+): BoundShader {
+  const padded = new Map([...banks].map(([bank, bytes]) => [bank, padBank(bytes)]));
+  const resolved = resolveBindings(reflection, {
+    ...inputs,
+    readConstantBank: (bank, offset, length) =>
+      padded.get(bank)?.subarray(offset, offset + length) ?? inputs.readConstantBank?.(bank, offset, length),
+    translationBase: guest.memory.translationBase,
+  });
+  if (resolved.stale.length > 0)
+    throw bug(`the shader does not fit the state it was compiled for: ${resolved.stale[0]}`);
+
+  const rangeOf = ({ resource, contents }: ResolvedBuffer): BufferRange => {
+    const { source } = resource;
+    if (contents.kind === "arena") return { buffer: guest.memory.buffer };
+    if (contents.kind === "bytes") return { buffer: guest.data.buffer(contents) };
+    if (contents.kind === "bank") {
+      const bytes = padded.get(contents.bank) ?? readWholeBank(contents.bank, inputs);
+      return { buffer: guest.data.buffer({ bytes }) };
+    }
+    if (source.kind !== "memory") throw bug(`${resource.name} resolves to memory and has no address`);
+    const name = `${resource.name}, from ${describeOrigin(reflection.origins, source.address[0])},`;
+    return guest.memory.range(contents.address, contents.size, source.roundDownTo, name);
+  };
+  const at = ({ set, binding }: Omit<Binding, "descriptors">, descriptors: Descriptor[]): Binding => ({
+    set,
+    binding,
+    descriptors,
+  });
+  return {
+    bindings: [
+      ...resolved.buffers.map((buffer) => at(buffer.resource, [{ kind: buffer.type, ...rangeOf(buffer) }])),
+      ...resolved.images.map((image) => at(image.resource, guest.images.images(image))),
+      ...resolved.samplers.map((sampler) => at(sampler.resource, guest.images.samplers(sampler))),
+    ],
+    pushConstants: resolved.pushConstants,
+  };
+}
+
+function padBank(bytes: Uint8Array): Uint8Array {
+  const bank = new Uint8Array(BANK_BYTES);
+  bank.set(bytes.subarray(0, BANK_BYTES));
+  return bank;
+}
+
+/** A bank that the shader's own file or state holds, which is known only through its callback. */
+function readWholeBank(bank: number, { readConstantBank }: DrawInputs): Uint8Array {
+  const bytes = new Uint8Array(BANK_BYTES);
+  for (let offset = 0; offset < BANK_BYTES; offset += 4) {
+    const word = readConstantBank?.(bank, offset, 4);
+    if (word) bytes.set(word, offset);
+    else if (offset > 0) break;
+    else
+      throw badInput(`the shader reads constant bank ${bank}, which the job lacks`, {
+        advice: "Add it to `constantBuffers`.",
+      });
+  }
+  return bytes;
+}
+
+export function bindListed(data: DeviceData, { set = 0, binding, descriptors }: JobBinding): Binding {
+  const bound = descriptors.map((descriptor) => listedDescriptor(data, descriptor));
+  if (new Set(bound.map(({ kind }) => kind)).size !== 1) {
+    throw badInput(`binding ${binding} of set ${set} must hold descriptors of one kind`);
+  }
+  return { set, binding, descriptors: bound };
+}
+
+function listedDescriptor(data: DeviceData, descriptor: JobDescriptor): Descriptor {
+  if ("storageBuffer" in descriptor) return { kind: "storage-buffer", buffer: data.buffer(descriptor.storageBuffer) };
+  if ("uniformBuffer" in descriptor) return { kind: "uniform-buffer", buffer: data.buffer(descriptor.uniformBuffer) };
+  if ("storageImage" in descriptor) return data.imageDescriptor(descriptor.storageImage, true);
+  if (!("image" in descriptor)) return { kind: "sampler", sampler: descriptor.sampler };
+  const { image, sampler } = descriptor;
+  return sampler
+    ? { kind: "combined-image-sampler", image: data.image(image), sampler }
+    : data.imageDescriptor(image, false);
+}

@@ -1,0 +1,164 @@
+/** Compiles a job's shaders for the device that will run them, against the job's memory. */
+import { type Compiled, compileLoaded } from "../../compile.js";
+import { badInput } from "../../errors.js";
+import { alignUp } from "../../formats/bytes.js";
+import { DEFAULT_CODE_ADDRESS } from "../../formats/code-object.js";
+import { loadShader, selectEntry } from "../../formats/load.js";
+import { bankReader, GuestMemory, type Region } from "../../formats/memory.js";
+import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
+import type { Reflection } from "../../host/reflection.js";
+import type { CompileOptions } from "../../options.js";
+import type { LoadedShader, ShaderEntry } from "../../shader.js";
+import type { MachineState, Size3 } from "../../state.js";
+import { blaming } from "../files.js";
+import type { Grid, Job, JobShader } from "./job.js";
+import { KernelLaunch } from "./kernel-launch.js";
+
+/** How to compile a job's shaders. The job itself says what they are. */
+export type JobCompileOptions = Omit<CompileOptions, "name" | "state" | "entry" | "target">;
+
+export interface CompiledStage {
+  compiled: Compiled;
+  /** The stage's constant banks. */
+  banks: ReadonlyMap<number, Uint8Array>;
+}
+
+export interface CompiledJob {
+  stages: CompiledStage[];
+  /** The job's regions, with those of the kernel's launch and of the shaders' own code. */
+  memory: GuestMemory;
+  launch: KernelLaunch | undefined;
+}
+
+interface Source {
+  shader: JobShader;
+  loaded: LoadedShader;
+  /** Null for SPIR-V. */
+  entry: ShaderEntry | null;
+}
+
+export function compileStages(job: Job, profile: HostProfile, options: JobCompileOptions): CompiledJob {
+  const sources = job.shaders.map((shader) => blaming(shader.name, () => load(shader, job)));
+  const launch = launchOf(job, sources);
+  const given = new GuestMemory([...(job.memory ?? []), ...(launch?.regions ?? [])]);
+  const memory = new GuestMemory([...given.regions, ...sources.flatMap((source, i) => placeCode(source, i, given))]);
+
+  const slots = new Slots(job);
+  const stages = sources.map(({ shader, loaded, entry }): CompiledStage => {
+    const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
+    if (entry) entry.state = runState(entry.state, memory, banks);
+    if (entry && launch) {
+      Object.assign(entry.state, { userData: launch.userData, sharedBytes: launch.sharedBytes });
+      entry.assumptions = entry.assumptions.filter(({ field }) => field !== "sharedBytes");
+    }
+    const host: HostSettings = {
+      bindlessCount: Math.max(
+        VULKAN_HOST.bindlessCount,
+        ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1),
+      ),
+      ...options.host,
+      ...slots.free(),
+      profile: {
+        ...profile,
+        ...options.host?.profile,
+        features: { ...profile.features, ...options.host?.profile?.features },
+      },
+      translation: SPARSE_PAGE_TABLE,
+      threadLimit: hasPartialGroups(job.threads, entry?.state.workgroupSize),
+    };
+    const compiled = blaming(shader.name, () => compileLoaded(loaded, { ...options, entry: shader.entry, host }));
+    if (entry) slots.take(compiled.reflection);
+    return { compiled, banks };
+  });
+  return { stages, memory, launch };
+}
+
+function load(shader: JobShader, { workgroupSize, draw }: Job): Source {
+  const loaded = loadShader(shader.code, shader.name, shader);
+  if (loaded.isa === "spirv") return { shader, loaded, entry: null };
+  const entry = jobEntry(loaded, shader.entry);
+  if (!draw) entry.state.stage ??= "compute";
+  const stated = entry.state.workgroupSize;
+  if (workgroupSize && stated?.some((length, axis) => length !== workgroupSize[axis])) {
+    throw badInput(`the job's workgroupSize is ${workgroupSize.join(" x ")}, and the shader's ${stated.join(" x ")}`, {
+      advice: "Give it once.",
+    });
+  }
+  entry.state.workgroupSize ??= workgroupSize;
+  return { shader, loaded, entry };
+}
+
+/** A wrong entry is a fault of the job, and not of the command line. */
+function jobEntry(loaded: LoadedShader, name: string | undefined): ShaderEntry {
+  try {
+    return selectEntry(loaded, name);
+  } catch (error) {
+    const names = loaded.entries.map((entry) => entry.name).join(", ");
+    throw badInput((error as Error).message, { advice: `Set the job's "entry" to one of: ${names}.` });
+  }
+}
+
+function launchOf(job: Job, [source]: readonly Source[]): KernelLaunch | undefined {
+  const state = source?.entry?.state;
+  if (!state?.kernel) {
+    if (job.args)
+      throw badInput('"args" are for the kernels of a code object', { advice: 'Use "memory" or "bindings".' });
+    return undefined;
+  }
+  const { workgroupSize } = state;
+  if (!workgroupSize) throw badInput('the job needs a "workgroupSize", since the kernel does not fix one');
+  return new KernelLaunch(state.kernel, state, job, { threads: threadsOf(job, workgroupSize), workgroupSize });
+}
+
+function threadsOf({ threads, groups = [1, 1, 1] }: Grid, [x, y, z]: Size3): Size3 {
+  return threads ?? [groups[0] * x, groups[1] * y, groups[2] * z];
+}
+
+function hasPartialGroups(threads: Size3 | undefined, workgroupSize: Size3 | undefined): boolean {
+  return threads?.some((count, axis) => !workgroupSize || count % workgroupSize[axis]! !== 0) ?? false;
+}
+
+/** RDNA2 code reaches its own constants through pointers, so it lies in guest memory, each stage 4 GiB from the last. */
+function placeCode({ loaded, entry }: Source, index: number, given: GuestMemory): Region[] {
+  if (loaded.isa !== "rdna2" || !entry) return [];
+  entry.state.codeAddress ??= DEFAULT_CODE_ADDRESS + index * 2 ** 32;
+  const address = entry.state.codeAddress;
+  return given.regionAt(address) ? [] : [{ address, bytes: loaded.code }];
+}
+
+/** The job's memory and banks, in front of any that the shader brought. */
+function runState(state: MachineState, memory: GuestMemory, banks: ReadonlyMap<number, Uint8Array>): MachineState {
+  const readBank = bankReader(banks);
+  return {
+    ...state,
+    readMemory: (...where) => memory.read(...where) ?? state.readMemory?.(...where),
+    readConstantBank: (...where) => readBank(...where) ?? state.readConstantBank?.(...where),
+  };
+}
+
+/** Hands each guest stage the bindings and push constants that those before it left free. */
+class Slots {
+  private readonly set: number;
+  private binding = 0;
+  private pushOffset: number;
+
+  constructor({ bindings = [], pushConstants }: Job) {
+    this.set = Math.max(0, ...bindings.map(({ set = 0 }) => set + 1));
+    this.pushOffset = alignUp(pushConstants?.length ?? 0, 4);
+  }
+
+  free(): Pick<HostSettings, "bindings" | "pushConstants"> {
+    const base = { set: this.set, binding: this.binding };
+    const size = Math.max(0, VULKAN_HOST.pushConstants.size - this.pushOffset);
+    return {
+      bindings: { buffers: base, images: base, samplers: base },
+      pushConstants: { offset: this.pushOffset, size },
+    };
+  }
+
+  take({ ssbos, ubos, images, separate_images, separate_samplers, push_constants }: Reflection): void {
+    const resources = [...ssbos, ...ubos, ...images, ...separate_images, ...separate_samplers];
+    this.binding = Math.max(this.binding, ...resources.map(({ binding }) => binding + 1));
+    this.pushOffset = Math.max(this.pushOffset, ...push_constants.map(({ offset }) => offset + 4));
+  }
+}

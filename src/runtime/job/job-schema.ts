@@ -1,0 +1,189 @@
+/** A job file's fields. `schemas/job.schema.json` is generated from this. */
+import * as z from "zod/mini";
+import {
+  address,
+  CONTENT_KEYS,
+  constantBuffers,
+  content,
+  contentFields,
+  described,
+  exactlyOne,
+  fileFields,
+  integer,
+  optional,
+  size3,
+  word,
+} from "../../formats/fields.js";
+import { regionFields, stateSchema } from "../../formats/state-schema.js";
+import { COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../device.js";
+
+const LARGEST_COUNT = 0xffff_ffff;
+const count = integer(0, LARGEST_COUNT);
+const save = optional(z.string(), "The file that its contents are written to after the run.");
+const formatName = "A VkFormat's name without its prefix, such as R8G8B8A8_UNORM.";
+
+function atMostOne(keys: readonly string[]): z.core.$ZodCheck<Record<string, unknown>> {
+  return z.refine<Record<string, unknown>>((value) => keys.filter((key) => value[key] !== undefined).length <= 1, {
+    error: `takes at most one of ${keys.map((key) => `"${key}"`).join(", ")}`,
+  });
+}
+
+const buffer = z.strictObject({ ...contentFields, save }).check(exactlyOne(CONTENT_KEYS));
+
+const imageFields = {
+  dimension: optional(z.enum([...DIMENSIONS, "buffer"]), "By default 2d."),
+  format: optional(z.string(), `${formatName} That one is the default, and D32_SFLOAT for depth.`),
+  size: optional(size3(1 << 27), "Width, height and depth. A PNG file gives its own."),
+  layers: optional(integer(1, 2048), "Array layers, counting each face of a cube."),
+  levels: optional(integer(1, 16), "Mipmap levels."),
+  samples: optional(z.literal([1, 2, 4, 8, 16]), "Samples of each texel."),
+  swizzle: optional(
+    z.string().check(z.regex(/^[rgba01]{4}$/, { error: "four of r, g, b, a, 0 and 1" })),
+    "What sampling gives for red, green, blue and alpha.",
+  ),
+  ...contentFields,
+  texels: optional(z.array(z.number()), "Red, green, blue and alpha of each texel, converted to the format."),
+  save: optional(
+    z.union([z.string(), z.array(z.string())], { error: "a file's name, or a list of them" }),
+    "Where it is written after the run: a .png, a .f32 of four floats a texel, or else its raw texels.",
+  ),
+};
+const oneSource = atMostOne([...CONTENT_KEYS, "texels"]);
+const image = z.strictObject(imageFields).check(oneSource);
+
+const filter = z.enum(["nearest", "linear"]);
+const wrap = z.enum(WRAPS);
+const samplerFields = {
+  magFilter: optional(filter, "By default nearest."),
+  minFilter: optional(filter, "By default nearest."),
+  mipFilter: optional(filter, "By default nearest."),
+  wrap: optional(z.tuple([wrap, wrap, wrap]), "For u, v and w. By default clamp-to-edge."),
+  compare: optional(z.enum(COMPARES), "For shaders that compare depths."),
+  lodBias: optional(z.number(), "Added to the level of detail."),
+  minLod: optional(z.number(), "The least level of detail."),
+  maxLod: optional(z.number(), "The greatest level of detail."),
+  border: optional(z.enum(["transparent-black", "opaque-black", "opaque-white"]), "For clamp-to-border."),
+  integerBorder: optional(z.boolean(), "The border is read from an integer image."),
+  unnormalized: optional(z.boolean(), "Coordinates count texels."),
+};
+const sampler = z.strictObject(samplerFields);
+
+const argument = z
+  .strictObject({
+    ...contentFields,
+    save,
+    localBytes: optional(integer(0, 64 << 10), "That much local memory."),
+    image: optional(image, "An image."),
+    sampler: optional(sampler, "A sampler."),
+  })
+  .check(exactlyOne([...CONTENT_KEYS, "localBytes", "image", "sampler"]));
+
+const binding = z
+  .strictObject({
+    set: optional(integer(0, 31), "By default 0."),
+    binding: described(integer(0, 65535), "Entries that repeat a binding are the elements of its array."),
+    storageBuffer: optional(buffer, "A storage buffer."),
+    uniformBuffer: optional(buffer, "A uniform buffer."),
+    storageImage: optional(image, "A storage image."),
+    image: optional(image, "A sampled image. With a sampler, the two are combined."),
+    sampler: optional(sampler, "A sampler."),
+  })
+  .check(atMostOne(["storageBuffer", "uniformBuffer", "storageImage", "image"]));
+
+const attribute = z
+  .strictObject({
+    location: integer(0, 31),
+    format: described(z.string(), formatName),
+    offset: optional(count, "Where the first vertex's value lies."),
+    stride: optional(integer(0, 2048), "By default the format's size."),
+    perInstance: optional(z.boolean(), "It advances with the instance instead of the vertex."),
+    ...contentFields,
+  })
+  .check(exactlyOne(CONTENT_KEYS));
+
+const target = z
+  .strictObject({
+    ...imageFields,
+    clear: optional(z.array(z.number()).check(z.maxLength(4)), "The colour, or the depth alone."),
+  })
+  .check(oneSource);
+
+const draw = z.strictObject({
+  count: described(count, "Vertices, or indices where there are any."),
+  topology: optional(z.enum(TOPOLOGIES), "By default triangles."),
+  patchVertices: optional(integer(1, 32), "Vertices of a patch."),
+  firstVertex: optional(integer(-(2 ** 31), 2 ** 31 - 1), "The first vertex, or what is added to each index."),
+  instances: optional(count, "By default 1."),
+  firstInstance: optional(count, "By default 0."),
+  attributes: optional(z.array(attribute), "Inputs of a Maxwell or SPIR-V vertex shader."),
+  indices: optional(
+    z.strictObject({ bits: z.literal([16, 32]), ...contentFields }).check(exactlyOne(CONTENT_KEYS)),
+    "The index buffer.",
+  ),
+  targets: described(z.array(target).check(z.maxLength(8)), "Colour targets by location."),
+  depth: optional(target, "The depth target."),
+  depthCompare: optional(z.enum(COMPARES), "By default less."),
+  viewport: optional(
+    z.tuple([z.number(), z.number(), z.number(), z.number()]),
+    "x, y, width and height. A negative height turns Y over.",
+  ),
+  depthMinusOneToOne: optional(z.boolean(), "Clip-space depth runs from -1, as in OpenGL."),
+  provokingLast: optional(z.boolean(), "Flat inputs come from a primitive's last vertex, as in OpenGL."),
+  frontFace: optional(z.enum(["counter-clockwise", "clockwise"]), "By default counter-clockwise."),
+  cull: optional(z.enum(["none", "front", "back"]), "By default none."),
+  tessellationOrigin: optional(z.enum(["upper-left", "lower-left"]), "By default upper-left. OpenGL's is lower-left."),
+});
+
+const shaderFields = {
+  entry: optional(z.string(), "One kernel of a code object, or one entry point of a SPIR-V module."),
+  state: optional(stateSchema, "The machine state. Without it, the one beside the shader's file is read."),
+  constantBuffers: optional(constantBuffers, "Maxwell's constant banks, by number."),
+};
+
+export const jobSchema = z
+  .strictObject({
+    ...fileFields,
+    shader: optional(z.string(), "The compute shader's file."),
+    ...shaderFields,
+    shaders: optional(
+      z.array(z.strictObject({ shader: z.string(), ...shaderFields })).check(z.minLength(1), z.maxLength(5)),
+      "The stages of a draw.",
+    ),
+    groups: optional(size3(LARGEST_COUNT), "Workgroups along each axis."),
+    threads: optional(size3(LARGEST_COUNT), "Invocations along each axis, instead of groups."),
+    draw: optional(draw, "What to draw, instead of groups."),
+    workgroupSize: optional(size3(1024), "Invocations of one workgroup."),
+    globalOffset: optional(z.tuple([count, count, count]), "Kernels: what OpenCL adds to global ids."),
+    dimensions: optional(z.literal([1, 2, 3]), "Kernels: OpenCL's get_work_dim."),
+    args: optional(z.array(argument), "Kernels: their own arguments, in order."),
+    memory: optional(
+      z.array(z.strictObject({ ...regionFields, save }).check(exactlyOne(CONTENT_KEYS))),
+      "The guest's address space.",
+    ),
+    images: optional(
+      z.array(
+        z
+          .strictObject({
+            address: optional(address, "RDNA2: the address in its descriptor."),
+            slot: optional(integer(0, 0xffff), "Maxwell: the low 20 bits of its handle."),
+            ...imageFields,
+          })
+          .check(oneSource, exactlyOne(["address", "slot"])),
+      ),
+      "Images that guest code finds through descriptors or handles.",
+    ),
+    samplers: optional(
+      z.array(z.strictObject({ slot: integer(0, 0xfff), ...samplerFields })),
+      "Maxwell: samplers, by the high 12 bits of a handle.",
+    ),
+    resident: optional(
+      z.partial(z.strictObject({ images: z.array(z.array(word)), samplers: z.array(z.array(word)) })),
+      "RDNA2: the words of every descriptor that a shader may compute at run time.",
+    ),
+    bindings: optional(z.array(binding), "SPIR-V: its descriptors."),
+    pushConstants: optional(content, "SPIR-V: its push constants."),
+  })
+  .check(exactlyOne(["shader", "shaders"]), exactlyOne(["groups", "threads", "draw"]));
+
+export type JobFile = z.output<typeof jobSchema>;
+export type ImageFields = z.output<typeof image>;

@@ -1,0 +1,193 @@
+/** Runs a job: compiles its shaders, resolves their reflections against guest memory, binds, and dispatches or draws. */
+import { badInput, unsupported } from "../../errors.js";
+import type { CompileResult } from "../../options.js";
+import type { Size3 } from "../../state.js";
+import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
+import { formatInfo, imageBytes } from "../image-layout.js";
+import { bindGuest, bindListed, type Guest } from "./bind.js";
+import { type CompiledJob, type CompiledStage, compileStages, type JobCompileOptions } from "./compile-stages.js";
+import { DeviceData } from "./device-data.js";
+import { DeviceMemory } from "./device-memory.js";
+import { GuestImages } from "./guest-images.js";
+import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "./job.js";
+import { checkListedBindings } from "./spirv-bindings.js";
+
+export const DEFAULT_TIME_LIMIT_MS = 60_000;
+
+export interface JobOptions extends JobCompileOptions {
+  /** How long the shaders may run, a minute by default. A Vulkan device that goes past it is of no more use. */
+  timeLimitMs?: number;
+}
+
+export interface JobResult {
+  /** What each of the job's regions, arguments, buffers and images holds at the end, by the job's own object. */
+  contents: Map<JobData, Uint8Array>;
+  /** In the order of the job's shaders. */
+  shaders: CompileResult[];
+  /** The device's time in milliseconds. */
+  deviceMs: number;
+}
+
+/** The job's own bytes are left as they were. */
+export function runJob(job: Job, device: Device, options: JobOptions = {}): JobResult {
+  const prepared = prepareJob(job, device, options);
+  try {
+    const deviceMs = prepared.run();
+    return { contents: prepared.read(), shaders: prepared.shaders, deviceMs };
+  } finally {
+    prepared.destroy();
+  }
+}
+
+/** A job that is compiled and bound, and can be run many times. */
+export interface PreparedJob extends Destroyable {
+  readonly shaders: CompileResult[];
+  /** Milliseconds that the driver took to create the pipeline. */
+  readonly creationMs: number;
+  /** Goes on from what the last run left. Returns the device's time in milliseconds. */
+  run(): number;
+  /** Puts back the contents that the job started with. */
+  reset(): void;
+  read(): JobResult["contents"];
+}
+
+export function prepareJob(job: Job, device: Device, options: JobOptions = {}): PreparedJob {
+  const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, ...compileOptions } = options;
+  if (!job.draw && job.shaders.length !== 1) throw badInput("a dispatch takes exactly one shader");
+  const built = compileStages(job, device.profile, compileOptions);
+  const data = new DeviceData(device);
+  try {
+    const listedImages = (job.images ?? []).flatMap((image) =>
+      image.address === undefined ? [] : [[image.address, image] as const],
+    );
+    const guest: Guest = {
+      data,
+      memory: new DeviceMemory(data, built.memory, options.host?.pointers === "arena"),
+      images: new GuestImages(data, job, built.memory, new Map([...listedImages, ...(built.launch?.images ?? [])])),
+    };
+    const prepared = preparePipeline({ ...job, resident: job.resident ?? built.launch?.resident }, built.stages, guest);
+    return {
+      shaders: built.stages.map(({ compiled: { spirv, reflection, stats, assumptions } }) => ({
+        spirv,
+        reflection,
+        stats,
+        assumptions,
+      })),
+      creationMs: prepared.creationMs,
+      run: () => prepared.run(timeLimitMs),
+      reset: () => data.reset(),
+      read: () => readContents(job, built, guest),
+      destroy() {
+        prepared.destroy();
+        data.destroy();
+      },
+    };
+  } catch (error) {
+    data.destroy();
+    throw error;
+  }
+}
+
+function preparePipeline(job: Job, stages: readonly CompiledStage[], guest: Guest): Prepared {
+  const { device } = guest.data;
+  const resources = bindAll(job, stages, guest);
+  const shaders = stages.map(deviceShader);
+  if (job.draw) return device.prepareDraw({ ...resources, ...drawOf(job.draw, guest.data), shaders });
+  const shader = shaders[0]!;
+  if (shader.stage !== "compute")
+    throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
+  return device.prepareDispatch({ ...resources, shader, groups: groupsOf(job, stages[0]!) });
+}
+
+function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest): Resources {
+  const listed = (job.bindings ?? []).map((binding) => bindListed(guest.data, binding));
+  const bindings: Binding[] = [...listed];
+  const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
+  for (const { compiled, banks } of stages) {
+    if (compiled.reflection.isa === "spirv") {
+      checkListedBindings(compiled.module, listed);
+      continue;
+    }
+    const bound = bindGuest(
+      guest,
+      compiled.reflection,
+      { ...compiled.state, threads: job.threads, resident: job.resident },
+      banks,
+    );
+    bindings.push(...bound.bindings);
+    pushes.push(bound.pushConstants);
+  }
+  const pushConstants = new Uint8Array(Math.max(...pushes.map(({ offset, bytes }) => offset + bytes.length)));
+  for (const { offset, bytes } of pushes) pushConstants.set(bytes, offset);
+  return { bindings, pushConstants };
+}
+
+function deviceShader({ compiled: { spirv, module, reflection } }: CompiledStage): DeviceShader {
+  const { stage, entryPoints, needs } = reflection;
+  if (entryPoints.length !== 1) {
+    throw badInput(`the module has ${entryPoints.length} entry points`, { advice: 'Name one in the job\'s "entry".' });
+  }
+  return {
+    stage,
+    spirv,
+    module,
+    entry: entryPoints[0]!.name,
+    subgroupSize: needs.subgroupSize,
+    features: needs.features,
+  };
+}
+
+function groupsOf({ groups, threads }: Job, { compiled: { state, reflection } }: CompiledStage): Size3 {
+  if (groups) return groups;
+  if (!threads) throw badInput('a job needs "groups", "threads" or a "draw"');
+  const size = state.workgroupSize ?? reflection.entryPoints[0]!.workgroup_size;
+  const exact = threads.map((count, axis) => count / (size?.[axis] ?? Number.NaN));
+  if (reflection.isa === "spirv" && !exact.every(Number.isInteger)) {
+    throw unsupported("a SPIR-V shader runs in whole workgroups", { advice: 'Give "groups" instead of "threads".' });
+  }
+  return [Math.ceil(exact[0]!), Math.ceil(exact[1]!), Math.ceil(exact[2]!)];
+}
+
+function drawOf(
+  { attributes, indices, targets, depth, ...state }: JobDraw,
+  data: DeviceData,
+): Omit<Draw, "shaders" | "bindings"> {
+  if (indices && indices.bytes.length < (state.count * indices.bits) / 8) {
+    throw badInput(`the draw has a count of ${state.count}, and fewer indices`);
+  }
+  const target = (image: JobTarget): Draw["colors"][number] => ({ image: data.image(image), clear: image.clear });
+  return {
+    ...state,
+    attributes: attributes?.map((attribute) => {
+      const { location, format, offset = 0, stride = formatInfo(format).blockBytes, perInstance } = attribute;
+      if (offset >= attribute.bytes.length) throw badInput(`attribute ${location} starts past the end of its bytes`);
+      return { location, format, offset, stride, perInstance, buffer: data.buffer(attribute) };
+    }),
+    indices: indices && { buffer: data.buffer(indices), bits: indices.bits },
+    colors: targets.map(target),
+    depth: depth && target(depth),
+  };
+}
+
+function readContents(job: Job, { launch }: CompiledJob, { data, memory, images }: Guest): JobResult["contents"] {
+  const regions = memory.read();
+  images.writeBack(regions);
+  const contents = new Map<JobData, Uint8Array>((job.memory ?? []).map((region) => [region, regions.get(region)!]));
+  const holders = [...(job.args ?? []), ...(job.bindings ?? []).flatMap(({ descriptors }) => descriptors)];
+  const pictures: JobImage[] = [
+    ...(job.images ?? []),
+    ...(job.draw?.targets ?? []),
+    ...(job.draw?.depth ? [job.draw.depth] : []),
+  ];
+  for (const holder of holders) {
+    if ("image" in holder) pictures.push(holder.image);
+    else if ("storageImage" in holder) pictures.push(holder.storageImage);
+    else if ("bytes" in holder) contents.set(holder, regions.get(launch!.buffers.get(holder)!) ?? holder.bytes);
+    else if ("storageBuffer" in holder) contents.set(holder.storageBuffer, data.read(holder.storageBuffer)!);
+    else if ("uniformBuffer" in holder) contents.set(holder.uniformBuffer, holder.uniformBuffer.bytes);
+  }
+  // An image that no shader uses has no copy on the device.
+  for (const image of pictures)
+    contents.set(image, data.read(image) ?? image.bytes ?? new Uint8Array(imageBytes(descriptionOf(image))));
+  return contents;
+}

@@ -4,7 +4,8 @@ import { readInput } from "./front/index.js";
 import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
 import { lowerFloats } from "./passes/floats/index.js";
 import { inlineCalls } from "./passes/inline.js";
-import { dropMarkers, separateLanes } from "./passes/lanes/index.js";
+import { separateLanes } from "./passes/lanes/index.js";
+import { dropMarkers } from "./passes/lanes/markers.js";
 import { lowerResources } from "./passes/resources/index.js";
 import { simplify } from "./passes/simplify/index.js";
 import { constructSsa } from "./passes/ssa.js";
@@ -45,7 +46,7 @@ function lift(c: Compilation): void {
 function lanes(c: Compilation): void {
   c.crossing = c.options.keepMasks ? { reason: "masks are kept on request" } : separateLanes(c.fn, c.module.waveSize);
   if (c.crossing === null) return;
-  dropMarkers(c.fn);
+  dropMarkers(c.fn, c.host.threadLimit);
   simplify(c.fn);
 }
 

@@ -151,6 +151,10 @@ class Emitter {
       this.emitStep(route);
       return;
     }
+    if (route.kind === "absent") {
+      b.terminate(op.return);
+      return;
+    }
     const arms = route.routes.map(() => this.fn.addBlock());
     if (route.kind === "fork") b.branch(this.valueOf(route.condition), arms[0]!, arms[1]!);
     else b.terminate(op.switch, this.operands(terminator), arms, op.switch.of(terminator));

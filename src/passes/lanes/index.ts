@@ -11,7 +11,6 @@ import { cloneBlocks } from "../../ir/clone.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
@@ -107,12 +106,4 @@ function find(fn: Func, test: (inst: Inst) => boolean): Inst[] {
     for (const inst of block.insts) if (test(inst)) found.push(inst);
   }
   return found;
-}
-
-/** Drops the markers of code that stays the wave's, and makes its masked writes plain selects. */
-export function dropMarkers(fn: Func): void {
-  rewrite(fn, (inst, b) => {
-    if (inst.op === op.mask) return null;
-    return inst.op === op.masked ? b.select(inst.args[0]!, inst.args[1]!, inst.args[2]!) : undefined;
-  });
 }

@@ -22,7 +22,10 @@ export interface Copy {
   queued: boolean;
 }
 
-export type Route = Fork | Cases | Step;
+export type Route = Fork | Cases | Step | typeof ABSENT;
+
+/** A lane that is off in the first mask is not part of the dispatch, and runs nothing even if EXEC is later filled. */
+const ABSENT = { kind: "absent", routes: [] } as const;
 
 export interface Fork {
   readonly kind: "fork";
@@ -125,7 +128,10 @@ export class Plan {
 
   private routeFrom(copy: Copy): Route | null {
     const { block, next } = copy.piece;
-    if (next !== null) return this.enter(next, SAME_BLOCK);
+    if (next !== null) {
+      const enter = (): Route => this.enter(next, SAME_BLOCK);
+      return copy === this.entry ? this.fork(next.mask!, enter, () => ABSENT) : enter();
+    }
     const { terminator, successors } = block;
     if (successors.length === 0) return null;
     if (successors.length === 1) return this.goTo(block, 0);

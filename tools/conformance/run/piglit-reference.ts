@@ -1,6 +1,7 @@
 /** Which of piglit's vertex and fragment tests can judge a recompiler: those whose original passes here. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { WaveliftError } from "../../../src/errors.js";
 import { pipelineLayout } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { cached } from "../../corpus/cache.js";
@@ -15,10 +16,11 @@ import {
 } from "../../corpus/piglit/shader-test.js";
 import { Refusal } from "../../corpus/programs.js";
 import type { Program } from "../../corpus/scenes/scene.js";
+import { readInterface } from "../../corpus/spirv-interface.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { lavapipe } from "./devices.js";
 import { runOnce } from "./launch.js";
-import { originalDraw } from "./original.js";
+import { describeDraw, originalDraw } from "./original.js";
 
 const STRIDE = 7;
 /** Generated tests of 64-bit vertex attributes. They are two thirds of all tests, and the replayer has no such input. */
@@ -68,12 +70,18 @@ function replayerSource(): string {
 function findObstacle(test: ShaderTest, program: Program): Obstacle | undefined {
   const fault = spirvFault(program.vertex) ?? spirvFault(program.fragment);
   if (fault) return ["glslang cannot build it for Vulkan", fault];
+  const layout = pipelineLayout([program.vertex, program.fragment]);
+  const declared = new Set(
+    [program.vertex, program.fragment].flatMap((m) => readInterface(m).resources.map((r) => r.name)),
+  );
+  if (declared.size > layout.length) return ["glslang cannot build it for Vulkan", "two resources share a binding"];
   try {
-    const other = pipelineLayout([program.vertex, program.fragment]).find(({ kind }) => !BINDABLE.includes(kind));
+    const other = layout.find(({ kind }) => !BINDABLE.includes(kind));
     if (other) throw new Unreplayable(other.kind);
-    const failure = replay(test, program, (scene) => runOnce(originalDraw(lavapipe(), scene)));
+    const failure = replay(test, program, (scene) => runOnce(originalDraw(lavapipe(), describeDraw(scene))));
     return failure === undefined ? undefined : ["the original fails on lavapipe", failure];
   } catch (error) {
+    if (error instanceof WaveliftError) return ["lavapipe refuses the original", error.message];
     if (!(error instanceof Unreplayable)) throw error;
     return ["it needs OpenGL state that the replayer lacks", error.message];
   }

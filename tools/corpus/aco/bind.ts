@@ -1,13 +1,9 @@
 /** Plays RADV's part before a dispatch or draw: lays descriptors out in guest memory and fills the user SGPRs. */
+import type { Region } from "../../../src/formats/memory.js";
 import type { MachineState, Size3 } from "../../../src/state.js";
 import { alignUp, bytesOf, wordsOf } from "../bytes.js";
 import type { Resource } from "../spirv-interface.js";
 import type { AcoStage } from "./compile.js";
-
-export interface Region {
-  address: number;
-  bytes: Uint8Array;
-}
 
 /** ACO's table pointers are 32 bits; the code supplies this upper half. */
 const TABLE_BASE = 0x8000_0000_0000;

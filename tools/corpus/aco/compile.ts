@@ -7,12 +7,18 @@ import { elementCount, type Resource, readInterface, type Variable } from "../sp
 import { type AcoShader, readPipelineCache } from "./pipeline-cache.js";
 import { compileWithRadv, radvVersion } from "./radv.js";
 
+const VK_TOPOLOGIES = { points: 0, lines: 1, triangles: 3 };
+
 export interface AcoOptions {
   waveSize?: 32 | 64;
   /** navi10's code uses `v_mac_f32` and its kin, as a PS5's does. By default navi21. */
   family?: "navi21" | "navi10";
   /** Makes the vertex shader a primitive shader. */
   ngg?: boolean;
+  /** Has RADV use LLVM 15 instead of ACO. */
+  llvm?: boolean;
+  /** By default triangles. Only points keep the point size, and a primitive shader is built for one kind. */
+  primitive?: keyof typeof VK_TOPOLOGIES;
 }
 
 /** A shader with the pipeline layout that it was compiled for, in binding order. */
@@ -54,6 +60,7 @@ export function acoGraphics(
   for (let location = 0; location <= Math.max(0, ...targets.keys()); location++) {
     args.push("--target", `${VK_FORMATS[targets.get(location) ?? "R32G32B32A32_SFLOAT"]}`);
   }
+  args.push("--topology", `${VK_TOPOLOGIES[options.primitive ?? "triangles"]}`);
   const stages = compilePipeline([vertex, fragment], args, options);
   return { vertex: stages[0]!, fragment: stages[1]! };
 }
@@ -88,7 +95,7 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
   const env = {
     RADV_FORCE_FAMILY: family,
     // "nonggc" leaves out the culling that RADV would add to a primitive shader.
-    RADV_DEBUG: ngg ? "nonggc" : "nongg",
+    RADV_DEBUG: (ngg ? "nonggc" : "nongg") + (options.llvm ? ",llvm" : ""),
     RADV_PERFTEST: waveSize === 32 ? "cswave32,pswave32,gewave32" : "",
   };
   const inputs = [radvVersion(), JSON.stringify(env), ...args, ...modules.map(bytesOf)];

@@ -2,8 +2,11 @@
  * Reads code and machine state out of RADV's pipeline cache. The layout is private to Mesa 22.3.6 on x86-64, which is
  * what Debian 12 ships.
  */
+import { ElfFile } from "../../../src/formats/elf.js";
+import { ElfImage } from "../../../src/formats/elf-image.js";
 import type { MachineState, Stage } from "../../../src/state.js";
 import { viewOf } from "../bytes.js";
+import { fragmentLinkage, vertexLinkage } from "./linkage.js";
 
 /** A run of user SGPRs. */
 export interface Slot {
@@ -34,6 +37,7 @@ const MESA_STAGES: readonly [index: number, stage: Stage][] = [
 
 /** Offsets within one shader's record. */
 const FIELD = {
+  isElf: 0x0,
   stage: 0x4,
   psInputEna: 0x24,
   psInputAddr: 0x28,
@@ -47,6 +51,7 @@ const FIELD = {
   workgroupSize: 0x30c,
   recordSize: 0x510,
   codeSize: 0x518,
+  elf: 0x520,
   statisticsSize: 0x528,
   data: 0x52c,
 } as const;
@@ -63,6 +68,7 @@ const DRIVER_SLOTS: Partial<Record<Stage, Record<number, string>>> = {
 /** The pipeline's shaders in stage order. `known` is the state that the cache does not record. */
 export function readPipelineCache(cache: Uint8Array, known: (stage: Stage) => MachineState): AcoShader[] {
   const shaders: AcoShader[] = [];
+  const vertex = viewOf(cache.subarray(SHADERS_OFFSET));
   let offset = SHADERS_OFFSET;
   for (const [index, stage] of MESA_STAGES) {
     const size = viewOf(cache).getUint32(SIZES_OFFSET + 4 * index, true);
@@ -72,7 +78,10 @@ export function readPipelineCache(cache: Uint8Array, known: (stage: Stage) => Ma
     if (view.getUint32(FIELD.stage, true) !== index || view.getUint32(FIELD.recordSize, true) !== size) {
       throw new Error("The installed RADV is not Debian 12's Mesa 22.3.6: its pipeline cache has another layout.");
     }
-    shaders.push(readShader(record, stage, known(stage)));
+    const shader = readShader(record, stage, known(stage));
+    if (stage === "vertex") Object.assign(shader.state, vertexLinkage(vertex));
+    if (stage === "fragment") Object.assign(shader.state, fragmentLinkage(vertex, view));
+    shaders.push(shader);
     offset += size;
   }
   return shaders;
@@ -97,14 +106,21 @@ function readShader(record: Uint8Array, stage: Stage, known: MachineState): AcoS
     state.psInputEna = word(FIELD.psInputEna);
     state.psInputAddr = word(FIELD.psInputAddr);
   }
-  const start = FIELD.data + word(FIELD.statisticsSize);
   return {
-    code: record.slice(start, start + word(FIELD.codeSize)),
+    code: readCode(record),
     state,
     slots: readSlots(view, stage),
     inlinePushMask: word(FIELD.inlinePushMask),
     vertexBufferMask: stage === "vertex" ? word(FIELD.vertexBufferMask) : 0,
   };
+}
+
+/** ACO leaves raw code, and LLVM an object file that starts with it. */
+function readCode(record: Uint8Array): Uint8Array {
+  const word = (offset: number): number => viewOf(record).getUint32(offset, true);
+  const start = word(FIELD.isElf) ? FIELD.elf : FIELD.data + word(FIELD.statisticsSize);
+  const bytes = record.slice(start, start + word(FIELD.codeSize));
+  return word(FIELD.isElf) ? new ElfImage(new ElfFile(bytes), 0).bytes : bytes;
 }
 
 function readSlots(view: DataView, stage: Stage): Record<string, Slot> {

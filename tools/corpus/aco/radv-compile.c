@@ -1,11 +1,11 @@
 // Compiles pipelines with Mesa's RADV driver on its null device. Each line of standard input asks for one, in fields
 // that tabs separate:
 //
-//   FOLDER [--binding SET:BINDING:TYPE:COUNT]... [--attribute LOCATION:FORMAT]... [--target FORMAT]...
+//   FOLDER [--binding SET:BINDING:TYPE:COUNT]... [--attribute LOCATION:FORMAT]... [--target FORMAT]... [--topology N]
 //          COMPUTE.spv | VERTEX.spv FRAGMENT.spv
 //
-// Types and formats are Vulkan's numbers. The attribute at location N reads vertex binding N. The answer is one byte,
-// 'y' or 'n', once FOLDER holds pipeline.cache and errors.txt.
+// Types, formats and topologies are Vulkan's numbers. The attribute at location N reads vertex binding N.
+// The answer is one byte, 'y' or 'n', once FOLDER holds pipeline.cache and errors.txt.
 //
 // Opening the device costs ten times what a small shader does, so it is opened once. The driver aborts on some
 // shaders, so each is compiled in a fork.
@@ -26,6 +26,7 @@ static VkDescriptorSetLayoutBinding bindings[MAX_SETS][MAX_BINDINGS];
 static VkVertexInputAttributeDescription attributes[MAX_ATTRIBUTES];
 static VkVertexInputBindingDescription vertexBuffers[MAX_ATTRIBUTES];
 static VkFormat targets[MAX_TARGETS];
+static VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
 static uint32_t bindingCounts[MAX_SETS], setCount, attributeCount, targetCount;
 
 static void fail(const char *what) {
@@ -44,6 +45,8 @@ static void readOption(const char *name, const char *value) {
     vertexBuffers[attributeCount++] = (VkVertexInputBindingDescription){n[0], 16, VK_VERTEX_INPUT_RATE_VERTEX};
   } else if (!strcmp(name, "--target") && fields == 1 && targetCount < MAX_TARGETS) {
     targets[targetCount++] = n[0];
+  } else if (!strcmp(name, "--topology") && fields == 1) {
+    topology = n[0];
   } else {
     fail(value);
   }
@@ -123,7 +126,7 @@ static void compileGraphics(VkPipelineCache cache, const char *vertex, const cha
           .vertexBindingDescriptionCount = attributeCount, .pVertexBindingDescriptions = vertexBuffers,
           .vertexAttributeDescriptionCount = attributeCount, .pVertexAttributeDescriptions = attributes},
       .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
-          .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
+          .topology = topology},
       .pViewportState = &(VkPipelineViewportStateCreateInfo){TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO),
           .viewportCount = 1, .pViewports = &(VkViewport){0, 0, 64, 64, 0, 1},
           .scissorCount = 1, .pScissors = &(VkRect2D){{0, 0}, {64, 64}}},

@@ -13,13 +13,13 @@ import { Uniforms } from "./uniforms.js";
 const PRELUDE = `
 #define HIGHP_OR_DEFAULT
 #define MEDIUMP_OR_DEFAULT
-#define LightSourcePosition vec4(20.0, 20.0, 10.0, 1.0)
-#define LightSourceHalfVector vec3(0.408, 0.408, 0.816)
-#define MaterialDiffuse vec4(0.7, 0.5, 0.3, 1.0)
-#define TextureStepX 0.0078125
-#define TextureStepY 0.0078125
-#define RefractiveIndex 1.2
-#define LightColor vec4(0.4, 0.4, 0.4, 1.0)
+const vec4 LightSourcePosition = vec4(20.0, 20.0, 10.0, 1.0);
+const vec3 LightSourceHalfVector = vec3(0.408, 0.408, 0.816);
+const vec4 MaterialDiffuse = vec4(0.7, 0.5, 0.3, 1.0);
+const float TextureStepX = 0.0078125;
+const float TextureStepY = 0.0078125;
+const float RefractiveIndex = 1.2;
+const vec4 LightColor = vec4(0.4, 0.4, 0.4, 1.0);
 `;
 
 const CELLS = 12;
@@ -36,7 +36,7 @@ export function glmark2Pairs(): string[] {
 }
 
 /** Throws a `Refusal` for a pair that is only a template. */
-export function glmark2Scene(name: string, width = 128, height = 96): Scene {
+export function glmark2Scene(name: string, width: number, height: number): Scene {
   const source = (extension: string): string => PRELUDE + readFileSync(shaderPath(name, extension), "utf8");
   const program = linkLegacyProgram(source(".vert"), source(".frag"));
   const uniforms = new Uniforms([program.vertex, program.fragment]);

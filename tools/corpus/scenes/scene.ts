@@ -1,5 +1,6 @@
 /** One draw, described for the original SPIR-V. Each guest has its own way to set the same draw up. */
 import type { DrawState, ImageDescription, SamplerDescription } from "../../../src/runtime/device.js";
+import { bytesOf } from "../bytes.js";
 import type { Resource } from "../spirv-interface.js";
 
 export interface Program {
@@ -12,8 +13,6 @@ export interface Texture {
   texels: Uint8Array;
   sampler: SamplerDescription;
 }
-
-export const TARGET_FORMAT = "R32G32B32A32_SFLOAT";
 
 /** RGBA floats, row by row from clip space's Y = -1. */
 export interface Picture {
@@ -35,6 +34,10 @@ export interface Scene {
 }
 
 export const ATTRIBUTE_BYTES = 16;
+
+export function targetImage({ width, height, pixels }: Picture): ImageDescription & { bytes: Uint8Array } {
+  return { dimension: "2d", format: "R32G32B32A32_SFLOAT", size: [width, height, 1], bytes: bytesOf(pixels) };
+}
 
 export function filledPicture(width: number, height: number, color: readonly number[]): Picture {
   const pixels = new Float32Array(4 * width * height);

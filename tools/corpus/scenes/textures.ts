@@ -26,11 +26,16 @@ const PATTERNS: readonly ((u: number, v: number) => Color)[] = [
   (u, v) => [0.5 + 0.45 * Math.sin(9 * u + 4 * v), 0.5 + 0.45 * Math.cos(7 * v - 3 * u), 0.6 + 0.4 * u * v, 0.9],
 ];
 
-export function patternTexture(index: number, size = 128): Texture {
-  const pattern = PATTERNS[index % PATTERNS.length]!;
-  return {
-    description: { dimension: "2d", format: "R8G8B8A8_UNORM", size: [size, size, 1] },
-    texels: paint([size, size, 1], (x, y) => pattern((x + 0.5) / size, (y + 0.5) / size)),
+const PATTERN_SIZE = 128;
+const painted: Texture[] = [];
+
+export function patternTexture(index: number): Texture {
+  const which = index % PATTERNS.length;
+  const size: Size3 = [PATTERN_SIZE, PATTERN_SIZE, 1];
+  painted[which] ??= {
+    description: { dimension: "2d", format: "R8G8B8A8_UNORM", size },
+    texels: paint(size, (x, y) => PATTERNS[which]!((x + 0.5) / PATTERN_SIZE, (y + 0.5) / PATTERN_SIZE)),
     sampler: { magFilter: "linear", minFilter: "linear" },
   };
+  return painted[which];
 }

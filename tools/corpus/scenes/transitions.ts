@@ -36,17 +36,16 @@ export function transitions(): Transition[] {
   return JSON.parse(readFileSync(packagePath("gl-transitions", "gl-transitions.json"), "utf8"));
 }
 
-export function transitionScene(transition: Transition, width = 128, height = 96): Scene {
+export function transitionScene(transition: Transition, width: number, height: number): Scene {
   const program = linkLegacyProgram(VERTEX, fragmentSource(transition.glsl));
   const uniforms = new Uniforms([program.fragment]);
   for (const [name, value] of Object.entries({ ...transition.defaultParams, progress: 0.43, ratio: width / height })) {
     uniforms.set(name, [value ?? []].flat().map(Number));
   }
-  const textures = [0, 1, 2].map((index) => patternTexture(index));
   return {
     program,
     buffer: (resource) => uniforms.bytes(resource),
-    texture: ({ name }) => textures[name === "firstPicture" ? 0 : name === "secondPicture" ? 1 : 2]!,
+    texture: ({ name }) => patternTexture(name === "firstPicture" ? 0 : name === "secondPicture" ? 1 : 2),
     attributes: new Map([[0, rectangle(-1, -1, 2, 2)]]),
     draw: { topology: "triangle-strip", count: 4 },
     target: filledPicture(width, height, [0.2, 0.4, 0.6, 0.8]),

@@ -1,0 +1,100 @@
+/** Builds the GPU benchmark into one folder that needs only Node and a Vulkan driver: guest code, wavelift, koffi. */
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { serialize } from "node:v8";
+import { Command } from "commander";
+import { buildSync } from "esbuild";
+import type { Job } from "../../src/runtime/job/job.js";
+import { describeDraw } from "../../tools/conformance/run/original.js";
+import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
+import { acoCompute } from "../../tools/corpus/aco/compile.js";
+import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
+import { compileGlsl } from "../../tools/corpus/glslang.js";
+import { Refusal } from "../../tools/corpus/programs.js";
+import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
+import type { Scene } from "../../tools/corpus/scenes/scene.js";
+import { CASES_FILE, type Cases, type DrawCase, type KernelCase, kernelInputs } from "./cases.js";
+import { instancedScene, kernelSource } from "./instanced-scene.js";
+
+const KERNELS: Record<string, KernelCase["output"]> = {
+  march: "float",
+  regs: "hash",
+  uber: "float",
+  exits: "hash",
+  skips: "hash",
+  big: "hash",
+  stream: "float",
+};
+
+function withoutInputs(guest: GuestDispatch): GuestDispatch {
+  const inputs = Object.values(guest.addresses);
+  return { ...guest, memory: guest.memory.filter(({ address }) => !inputs.includes(address)) };
+}
+
+function kernelCase(name: string, invocations: number): KernelCase {
+  const original = compileGlsl(kernelSource(`${name}.comp`));
+  const inputs = kernelInputs(name, invocations);
+  const builds = {
+    "rdna2 wave64": withoutInputs(bindCompute(acoCompute(original, { waveSize: 64 }), inputs)),
+    "rdna2 wave32": withoutInputs(bindCompute(acoCompute(original, { waveSize: 32 }), inputs)),
+  };
+  return { name, output: KERNELS[name]!, original, builds };
+}
+
+/** Targets start as zeros, which need no room in the file. */
+function drawCase(name: string, scene: Scene): DrawCase {
+  const original = describeDraw(scene);
+  const target = { ...original.target, bytes: undefined };
+  const retarget = (job: Job): Job => ({ ...job, draw: { ...job.draw!, targets: [target] } });
+  const builds = {
+    "rdna2 wave64": retarget(acoDrawJob(scene, { waveSize: 64, ngg: true })),
+    "rdna2 wave32": retarget(acoDrawJob(scene, { waveSize: 32, ngg: true })),
+  };
+  return { name, original: { ...original, target }, builds };
+}
+
+function fragmentCases(names: readonly string[], side: number): DrawCase[] {
+  return names.flatMap((name) => {
+    try {
+      return [drawCase(name, sceneNamed(name, side, side))];
+    } catch (error) {
+      // Some of glmark2's shaders are only templates.
+      if (error instanceof Refusal && name.startsWith("glmark2/")) return [];
+      throw error;
+    }
+  });
+}
+
+const { out, small } = new Command("bench:gpu")
+  .option("--out <folder>", "where to put the benchmark", "build/gpu-bench")
+  .option("--small", "a size that a software driver can rehearse")
+  .parse()
+  .opts<{ out: string; small?: boolean }>();
+
+const [invocations, side] = small ? [2 ** 10, 64] : [2 ** 21, 1024];
+const scenes = sceneNames().filter((_, index) => !small || index % 10 === 0);
+const cases: Cases = {
+  invocations,
+  kernels: Object.keys(KERNELS).map((name) => kernelCase(name, invocations)),
+  vertexShader: drawCase("instanced vertex shader", instancedScene(side)),
+  fragmentShaders: fragmentCases(scenes, side),
+};
+mkdirSync(out, { recursive: true });
+writeFileSync(join(out, CASES_FILE), serialize(cases));
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+buildSync({
+  entryPoints: [join(root, "bench/gpu/main.ts")],
+  outfile: join(out, "bench.mjs"),
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  external: ["koffi"],
+  // The CommonJS packages inside the bundle call `require` for Node's own modules.
+  banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+});
+for (const name of ["koffi", "@koromix"]) {
+  cpSync(join(root, "node_modules", name), join(out, "node_modules", name), { recursive: true });
+}
+console.log(`Run it with: node ${join(out, "bench.mjs")} --out FOLDER`);

@@ -1,0 +1,43 @@
+/** Measures the vertex and fragment shaders. */
+import type { Device } from "../../src/runtime/device.js";
+import { percent } from "../../tools/conformance/run/compare.js";
+import { originalDraw } from "../../tools/conformance/run/original.js";
+import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
+import { agreement, type Picture } from "../../tools/corpus/scenes/scene.js";
+import type { DrawCase } from "./cases.js";
+import { type Form, NATIVE } from "./forms.js";
+import { type Measurements, measure, median } from "./measure.js";
+
+/** The `count` draws whose originals take the longest on this device. */
+export function heaviest(device: Device, draws: readonly DrawCase[], count: number): DrawCase[] {
+  const timed = draws.map((draw) => {
+    const launch = originalDraw(device, draw.original);
+    const milliseconds = median(Array.from({ length: 5 }, () => launch.run()));
+    launch.destroy();
+    return { draw, milliseconds };
+  });
+  return timed
+    .sort((a, b) => b.milliseconds - a.milliseconds)
+    .slice(0, count)
+    .map(({ draw }) => draw);
+}
+
+export function measureDraw(device: Device, draw: DrawCase, forms: readonly Form[], rounds: number): Measurements {
+  const built = forms.filter(({ build }) => draw.builds[build]);
+  const measurements = measure<Picture>(
+    {
+      original: () => originalDraw(device, draw.original),
+      recompiled: new Map(
+        built.map(({ name, build, options }) => [name, () => recompiledDraw(device, draw.builds[build]!, options)]),
+      ),
+      fault(_, found, wanted) {
+        const share = agreement(found, wanted);
+        return share >= 0.99 ? undefined : `only ${percent(share)} of the pixels agree`;
+      },
+    },
+    rounds,
+  );
+  const { vertex, fragment } = draw.original.program;
+  measurements[NATIVE]!.words = vertex.length + fragment.length;
+  return measurements;
+}

@@ -1,0 +1,79 @@
+/** The GPU benchmark: recompiled guest code against the SPIR-V that it was built from. bundle.ts builds it. */
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { deserialize } from "node:v8";
+import { Command } from "commander";
+import { openVulkan } from "../../src/runtime/vulkan/device.js";
+import { CASES_FILE, type Cases } from "./cases.js";
+import { heaviest, measureDraw } from "./draws.js";
+import { FORMS } from "./forms.js";
+import { measureKernel } from "./kernels.js";
+import { faults, type Row, table } from "./tables.js";
+
+interface Options {
+  out?: string;
+  device?: string;
+  shaders: RegExp;
+  forms: RegExp;
+  rounds: number;
+  creationRounds: number;
+}
+
+const HEAVIEST = 10;
+
+const pattern = (text: string): RegExp => new RegExp(text);
+const options = new Command("bench")
+  .option("--out <folder>", "where to write results.md and results.json")
+  .option("--device <name>", "a part of the Vulkan device's name")
+  .option("--shaders <pattern>", 'only the shaders whose name matches; kernels are named "kernel NAME"', pattern, /./)
+  .option("--forms <pattern>", "only the columns whose name matches", pattern, /./)
+  .option("--rounds <n>", "timed runs of each form", Number, 31)
+  .option("--creation-rounds <n>", "timed pipeline creations of each form", Number, 5)
+  .parse()
+  .opts<Options>();
+
+// A driver that finds a shader in its cache on disk would seem to compile it at once.
+process.env.__GL_SHADER_DISK_CACHE = "0";
+process.env.MESA_SHADER_CACHE_DISABLE = "true";
+
+const cases: Cases = deserialize(readFileSync(new URL(CASES_FILE, import.meta.url)));
+const device = openVulkan(options.device);
+const forms = FORMS.filter(({ name }) => options.forms.test(name));
+const kernels: Row[] = [];
+const draws: Row[] = [];
+
+function report(): string {
+  const found = faults([...kernels, ...draws]);
+  return [
+    `${device.name}; ${cases.invocations} invocations; medians of ${options.rounds} interleaved runs.\n`,
+    table("Compute: time", kernels, "runMs"),
+    table("Compute: pipeline creation", kernels, "creationMs"),
+    table("Compute: size", kernels, "words"),
+    table("Graphics: time", draws, "runMs"),
+    found.length > 0 ? ["### Faults", "", ...found].join("\n") : "Every output was checked, and is right.",
+  ].join("\n");
+}
+
+/** Writes after every shader, so that a run that is cut short leaves what it had. */
+function record(rows: Row[], row: Row): void {
+  rows.push(row);
+  console.error(`measured ${row.shader}`);
+  if (options.out === undefined) return;
+  mkdirSync(options.out, { recursive: true });
+  writeFileSync(join(options.out, "results.md"), `${report()}\n`);
+  writeFileSync(join(options.out, "results.json"), JSON.stringify({ device: device.name, kernels, draws }, null, 2));
+}
+
+for (const kernel of cases.kernels.filter(({ name }) => options.shaders.test(`kernel ${name}`))) {
+  const measurements = measureKernel(device, kernel, { ...options, forms, invocations: cases.invocations });
+  // It waits for memory, whatever its code is like.
+  record(kernels, { shader: kernel.name, measurements, aside: kernel.name === "stream" });
+}
+const wanted = ({ name }: { name: string }): boolean => options.shaders.test(name);
+for (const draw of [cases.vertexShader, ...heaviest(device, cases.fragmentShaders.filter(wanted), HEAVIEST)]) {
+  if (wanted(draw))
+    record(draws, { shader: draw.name, measurements: measureDraw(device, draw, forms, options.rounds) });
+}
+console.log(report());
+device.destroy();
+process.exitCode = faults([...kernels, ...draws]).length > 0 ? 1 : 0;

@@ -1,0 +1,55 @@
+/** The measurements as Markdown: each form's figure as a ratio to the original's. */
+import { NATIVE } from "./forms.js";
+import type { Measurements } from "./measure.js";
+
+export interface Row {
+  shader: string;
+  measurements: Measurements;
+  /** Shown below the mean, and not part of it. */
+  aside?: boolean;
+}
+
+type Figure = "runMs" | "creationMs" | "words";
+
+function ratio({ measurements }: Row, form: string, figure: Figure): number {
+  return (measurements[form]?.[figure] ?? Number.NaN) / (measurements[NATIVE]?.[figure] ?? Number.NaN);
+}
+
+/** A form that is missing or wrong for any shader has no mean. */
+function geometricMean(rows: readonly Row[], form: string, figure: Figure): number {
+  if (rows.some(({ measurements }) => measurements[form]?.fault)) return Number.NaN;
+  return Math.exp(rows.reduce((sum, row) => sum + Math.log(ratio(row, form, figure)), 0) / rows.length);
+}
+
+function shown(value: number | undefined, digits: number): string {
+  return value === undefined || Number.isNaN(value) ? "-" : value.toFixed(digits);
+}
+
+export function table(title: string, rows: readonly Row[], figure: Figure): string {
+  if (!rows.some(({ measurements }) => measurements[NATIVE]?.[figure] !== undefined)) return "";
+  const forms = [...new Set(rows.flatMap(({ measurements }) => Object.keys(measurements)))].filter((f) => f !== NATIVE);
+  const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
+  const cell = (row: Row, form: string): string =>
+    shown(ratio(row, form, figure), 2) + (row.measurements[form]?.fault ? " (fault)" : "");
+  const rowLine = (row: Row): string => {
+    const native = shown(row.measurements[NATIVE]?.[figure], { runMs: 3, creationMs: 1, words: 0 }[figure]);
+    return line([row.shader, native, ...forms.map((form) => cell(row, form))]);
+  };
+  const counted = rows.filter(({ aside }) => !aside);
+  return [
+    `### ${title}`,
+    "",
+    line(["Shader", figure === "words" ? "Native words" : "Native ms", ...forms]),
+    line(["---", "--:", ...forms.map(() => "--:")]),
+    ...counted.map(rowLine),
+    line(["**geometric mean**", "", ...forms.map((form) => shown(geometricMean(counted, form, figure), 2))]),
+    ...rows.filter(({ aside }) => aside).map(rowLine),
+    "",
+  ].join("\n");
+}
+
+export function faults(rows: readonly Row[]): string[] {
+  return rows.flatMap(({ shader, measurements }) =>
+    Object.entries(measurements).flatMap(([form, { fault }]) => (fault ? [`- ${shader}, ${form}: ${fault}`] : [])),
+  );
+}

@@ -1,0 +1,13 @@
+/** Guest code as a bare dump: no container, no state and no descriptors. */
+import { compileLoaded } from "../../../src/compile.js";
+import { loadShader } from "../../../src/formats/load.js";
+import type { Stage } from "../../../src/state.js";
+import { Mismatch } from "../harness/suite.js";
+import { requireValid } from "./compare.js";
+
+/** Throws unless the code compiles to valid SPIR-V, and for the right stage. */
+export function compileBare(code: Uint8Array, stage: Stage, offset = 0): void {
+  const { spirv, state } = compileLoaded(loadShader(code.subarray(offset)));
+  requireValid(spirv);
+  if (state.stage !== stage) throw new Mismatch("the stage is inferred wrongly", `${state.stage}, not ${stage}`);
+}

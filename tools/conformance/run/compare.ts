@@ -1,0 +1,51 @@
+/** Comparisons that throw a `Mismatch`. */
+import { hex } from "../../../src/formats/bytes.js";
+import { floatsOf, wordsOf } from "../../corpus/bytes.js";
+import { Refusal } from "../../corpus/programs.js";
+import { agreement, type Picture } from "../../corpus/scenes/scene.js";
+import { spirvFault, spirvToMsl } from "../../corpus/spirv-tools.js";
+import { Mismatch } from "../harness/suite.js";
+
+export function requireSameWords(found: Uint8Array, wanted: Uint8Array): void {
+  const [a, b] = [wordsOf(found), wordsOf(wanted)];
+  const index = b.findIndex((word, i) => word !== a[i]);
+  if (index >= 0) throw new Mismatch("wrong result", `word ${index} is ${hex(a[index] ?? 0)}, not ${hex(b[index]!)}`);
+}
+
+/** The share of floats that lie within `relative` of those wanted, or within `absolute`. */
+export function shareClose(found: Float32Array, wanted: Float32Array, relative: number, absolute = 0): number {
+  let close = 0;
+  for (let index = 0; index < wanted.length; index++) {
+    const [a, b] = [found[index]!, wanted[index]!];
+    if (Object.is(a, b) || Math.abs(a - b) <= Math.max(relative * Math.abs(b), absolute)) close++;
+  }
+  return close / wanted.length;
+}
+
+export function percent(share: number): string {
+  return `${(Math.floor(10_000 * share) / 100).toFixed(2)}%`;
+}
+
+export function requireCloseFloats(found: Uint8Array, wanted: Uint8Array): void {
+  const share = shareClose(floatsOf(found), floatsOf(wanted), 1e-3, 1e-4);
+  if (share < 0.99) throw new Mismatch("wrong result", `${percent(share)} of the floats agree`);
+}
+
+export function requireSamePicture(found: Picture, wanted: Picture): void {
+  const share = agreement(found, wanted);
+  if (share < 0.99) throw new Mismatch("the picture differs", `${percent(share)} of the pixels agree`);
+}
+
+export function requireValid(spirv: Uint32Array): void {
+  const fault = spirvFault(spirv);
+  if (fault !== undefined) throw new Mismatch("spirv-val rejects the output", fault.slice(0, 300));
+}
+
+export function requireMsl(spirv: Uint32Array): void {
+  try {
+    spirvToMsl(spirv);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Mismatch(`SPIRV-Cross: ${error.message.split("\n").at(-1)}`, "");
+  }
+}

@@ -1,0 +1,46 @@
+/** Runs guest code through wavelift, in the same shapes as original.ts runs the source. */
+import type { CompileResult } from "../../../src/options.js";
+import type { Device } from "../../../src/runtime/device.js";
+import type { Job, JobData } from "../../../src/runtime/job/job.js";
+import { type JobOptions, prepareJob } from "../../../src/runtime/job/run.js";
+import type { GuestDispatch } from "../../corpus/aco/bind.js";
+import { floatsOf } from "../../corpus/bytes.js";
+import type { Picture } from "../../corpus/scenes/scene.js";
+import { type Buffers, type Launch, TIME_LIMIT_MS } from "./launch.js";
+
+export interface Recompiled<Output> extends Launch<Output> {
+  compiled: CompileResult[];
+}
+
+/** The final contents of one of the job's own objects. */
+export type Contents = (data: JobData) => Uint8Array;
+
+export function recompiledJob(device: Device, job: Job, options: JobOptions = {}): Recompiled<Contents> {
+  const { shaders, creationMs, run, read, destroy } = prepareJob(job, device, {
+    timeLimitMs: TIME_LIMIT_MS,
+    ...options,
+  });
+  const contents = (): Contents => {
+    const all = read();
+    return (data) => all.get(data)!;
+  };
+  return { compiled: shaders, creationMs, run, read: contents, destroy };
+}
+
+export function recompiledDispatch(device: Device, guest: GuestDispatch, options?: JobOptions): Recompiled<Buffers> {
+  const { code, state, addresses, ...rest } = guest;
+  const launch = recompiledJob(device, { ...rest, shaders: [{ code, state }] }, options);
+  const read = (): Buffers => {
+    const contents = launch.read();
+    const at = (address: number): Uint8Array => contents(guest.memory.find((region) => region.address === address)!);
+    return Object.fromEntries(Object.entries(addresses).map(([binding, address]) => [binding, at(address)]));
+  };
+  return { ...launch, read };
+}
+
+export function recompiledDraw(device: Device, job: Job, options?: JobOptions): Recompiled<Picture> {
+  const launch = recompiledJob(device, job, options);
+  const target = job.draw!.targets[0]!;
+  const [width, height] = target.size;
+  return { ...launch, read: () => ({ width, height, pixels: floatsOf(launch.read()(target)) }) };
+}

@@ -1,0 +1,54 @@
+/** A scene as an RDNA2 guest would draw it: ACO's code, with RADV's descriptors in guest memory. */
+import { encodeImage, encodeSampler } from "../../../src/host/amd-descriptors.js";
+import type { GuestImage, Job } from "../../../src/runtime/job/job.js";
+import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
+import { addressWords, bufferDescriptor, GuestMemory, placeDescriptorSets, stateWithUserData } from "./bind.js";
+import { type AcoOptions, type AcoStage, acoGraphics } from "./compile.js";
+
+/** Word 3 of a vertex buffer: XYZW, 32-bit words, range-checked by index. */
+const INDEXED_BUFFER = 0x11014fac;
+/** In a combined descriptor, the words between the image and the sampler. */
+const SAMPLER_GAP = new Array<number>(12).fill(0);
+
+export function acoDrawJob(scene: Scene, options: AcoOptions = {}): Job {
+  const { topology = "triangles", firstVertex = 0, firstInstance = 0 } = scene.draw;
+  const primitive = topology === "points" ? topology : topology.startsWith("line") ? "lines" : "triangles";
+  const { vertex, fragment } = acoGraphics(scene.program.vertex, scene.program.fragment, { ...options, primitive });
+  const memory = new GuestMemory();
+  const images: GuestImage[] = [];
+  const sets = placeDescriptorSets(memory, vertex.layout, (resource, element) => {
+    if (resource.kind !== "combined-image-sampler") {
+      const bytes = scene.buffer(resource, element);
+      return bufferDescriptor(memory.place(bytes), bytes.length);
+    }
+    const { description, texels, sampler } = scene.texture(resource, element);
+    const address = memory.place(texels);
+    images.push({ ...description, address, bytes: texels });
+    const image = encodeImage({ ...description, address, shape: description.dimension });
+    return [...image, ...SAMPLER_GAP, ...encodeSampler(sampler)];
+  });
+  const slots = {
+    vertexBuffers: [memory.placeTable(vertexBufferTable(scene, vertex, memory))],
+    baseVertexStartInstance: [firstVertex, firstInstance],
+  };
+  return {
+    shaders: [vertex, fragment].map((shader) => ({
+      code: shader.code,
+      state: stateWithUserData(shader, memory, { sets, slots }),
+    })),
+    memory: memory.regions,
+    images,
+    // The hardware counts vertices and instances from 0, and the code adds the bases.
+    draw: { ...scene.draw, firstVertex: 0, firstInstance: 0, targets: [targetImage(scene.target)] },
+  };
+}
+
+function vertexBufferTable(scene: Scene, vertex: AcoStage, memory: GuestMemory): number[] {
+  return [...scene.attributes]
+    .filter(([location]) => (vertex.vertexBufferMask >>> location) & 1)
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, bytes]) => {
+      const [low, high] = addressWords(memory.place(bytes));
+      return [low, high | (ATTRIBUTE_BYTES << 16), bytes.length / ATTRIBUTE_BYTES, INDEXED_BUFFER];
+    });
+}

@@ -1,4 +1,5 @@
 /** From a file's bytes to SPIR-V and its reflection. */
+import { verifyModule } from "./analysis/verify.js";
 import { emitSpirv } from "./back/spirv/emit.js";
 import { Compilation } from "./compilation.js";
 import { loadShader } from "./formats/load.js";
@@ -56,6 +57,7 @@ export function runPasses(shader: LoadedShader, options: CompileOptions, last?: 
       const start = performance.now();
       pass.run(c);
       options.afterPass?.(pass.name, performance.now() - start, () => printModule(c.module));
+      if (options.verifyEach) verifyModule(c.module, pass.name);
     }
     if (pass.name === last) break;
   }

@@ -19,6 +19,8 @@ export interface CompileOptions {
   keepMasks?: boolean;
   /** Forces a wave mode. By default, the cheapest that is exact. */
   waveMode?: WaveMode;
+  /** Accepts a graphics shader that needs given lanes of its wave, whose results may then differ from the guest's. */
+  approximateWaves?: boolean;
   /** Inlines the calls of SPIR-V input. */
   inline?: boolean;
   /** Checks the IR's invariants after each pass. */

@@ -6,10 +6,12 @@ import { lowerFloats } from "./passes/floats/index.js";
 import { inlineCalls } from "./passes/inline.js";
 import { separateLanes } from "./passes/lanes/index.js";
 import { dropMarkers } from "./passes/lanes/markers.js";
+import { masksToBooleans } from "./passes/lanes/masks.js";
 import { lowerResources } from "./passes/resources/index.js";
 import { simplify } from "./passes/simplify/index.js";
 import { constructSsa } from "./passes/ssa.js";
 import { structureModule } from "./passes/structure/index.js";
+import { lowerWaves } from "./passes/waves/index.js";
 
 export interface Pass {
   name: string;
@@ -29,6 +31,7 @@ export const PASSES: readonly Pass[] = [
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
   { name: "lanes", when: isAmd, run: lanes },
+  { name: "waves", when: isGuest, run: waves },
   { name: "resources", when: isGuest, run: resources },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
@@ -44,10 +47,29 @@ function lift(c: Compilation): void {
 }
 
 function lanes(c: Compilation): void {
-  c.crossing = c.options.keepMasks ? { reason: "masks are kept on request" } : separateLanes(c.fn, c.module.waveSize);
+  const { keepMasks, waveMode = "lane" } = c.options;
+  if (keepMasks) c.crossing = { reason: "masks are kept on request" };
+  else if (waveMode === "lane") c.crossing = separateLanes(c.fn, c.module.waveSize);
+  else {
+    masksToBooleans(c.fn, c.module.waveSize);
+    c.crossing = { reason: `${waveMode} mode was asked for` };
+  }
   if (c.crossing === null) return;
   dropMarkers(c.fn, c.host.threadLimit);
   simplify(c.fn);
+}
+
+function waves(c: Compilation): void {
+  const { mode, reason, needs, assumptions } = lowerWaves(c.module, {
+    profile: c.host.profile,
+    crossing: c.crossing,
+    forced: c.options.waveMode,
+    approximate: c.options.approximateWaves ?? false,
+  });
+  c.waveMode = mode;
+  c.waveModeReason = reason;
+  c.assumptions.push(...assumptions);
+  Object.assign(c.needs, needs);
 }
 
 function resources(c: Compilation): void {

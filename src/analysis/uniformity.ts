@@ -26,10 +26,11 @@ export class Uniformity {
   private readonly uses: Uses;
   private readonly leftApart = new Set<Loop>();
 
-  /** The blocks must be in reverse postorder. */
+  /** The blocks must be in reverse postorder. `agrees` names the values that are uniform whatever their operands are. */
   constructor(
     private readonly fn: Func,
     variesAlone: VariesAlone = variesInWave,
+    private readonly agrees: (inst: Inst) => boolean = () => false,
   ) {
     this.varies = new Uint8Array(fn.idBound);
     this.partialFlow = new Uint8Array(fn.blocks.length);
@@ -57,7 +58,7 @@ export class Uniformity {
   }
 
   private mark(inst: Inst): void {
-    if (this.varies[inst.id]) return;
+    if (this.varies[inst.id] || this.agrees(inst)) return;
     this.varies[inst.id] = 1;
     this.pending.push(inst);
   }

@@ -26,6 +26,7 @@ export interface CompilerFlags {
   structurizer?: Structurizer;
   keepMasks?: boolean;
   waveMode?: WaveMode;
+  approximateWaves?: boolean;
   inline?: boolean;
   host?: string;
   verifyEach?: boolean;
@@ -57,9 +58,9 @@ export function withFlags(state: MachineState | undefined, { isa, stage }: Input
 }
 
 export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
-  const { entry, structurizer, keepMasks, waveMode, inline, verifyEach } = flags;
+  const { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, verifyEach } = flags;
   const host = flags.host === undefined ? undefined : readHost(flags.host);
-  return { entry, structurizer, keepMasks, waveMode, inline, verifyEach, host };
+  return { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, verifyEach, host };
 }
 
 function readHost(path: string): HostSettings {

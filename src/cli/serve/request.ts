@@ -25,6 +25,7 @@ const requestSchema = z.partial(
     structurizer: z.enum(["auto", "goto", "dispatch"]),
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
+    approximateWaves: z.boolean(),
     inline: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),

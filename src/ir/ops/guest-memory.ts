@@ -49,6 +49,8 @@ export interface MemoryAccess {
   readonly format?: number | "descriptor";
   /** Its components are 16 bits wide, each in the low half of a word. */
   readonly halves?: boolean;
+  /** Where an invocation carries several lanes, which of them this is. Each has its own scratch memory. */
+  readonly slot?: number;
 }
 
 export type MemorySpace = "buffer" | "global" | "flat" | "shared" | "scratch";

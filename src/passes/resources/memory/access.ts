@@ -13,7 +13,7 @@ import { onlyIf, withLiteral } from "../lowering.js";
 import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
 import { advance, type Element, loadElement, type Memory, type Place, sizeOf, storeElement } from "./memory.js";
 
-export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data">;
+export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot">;
 
 /** Carries out an access where its predicate holds and it is in range. Out of range, it gives zeros. */
 export function perform(b: Builder, access: Transfer, place: Place, inRange: Inst = b.bool(true)): Inst[] {

@@ -42,7 +42,8 @@ class ArrayMemory implements Memory {
 
 export class Arrays {
   private shared: ArrayMemory | undefined;
-  private scratch: ArrayMemory | undefined;
+  /** By slot. */
+  private readonly scratch: ArrayMemory[] = [];
   private readonly tables = new Map<string, ArrayMemory>();
   private readonly wideSharedAtomics: boolean;
 
@@ -67,9 +68,10 @@ export class Arrays {
   }
 
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
-    this.scratch ??= this.declareScratch();
+    const { slot = 0 } = access;
+    this.scratch[slot] ??= this.declareScratch();
     return perform(b, access, {
-      memory: this.scratch,
+      memory: this.scratch[slot],
       offset,
       alignment: this.lowering.alignmentOf(offset, Math.min(access.bytes, 4)),
     });

@@ -1,0 +1,27 @@
+/** Uniformity for guest code before it is lowered: on what the lanes of a wave, or all of a workgroup, agree. */
+import type { Func } from "../ir/func.js";
+import type { Inst } from "../ir/inst.js";
+import { Effect } from "../ir/op.js";
+import { op } from "../ir/ops/index.js";
+import { Uniformity, variesInWave } from "./uniformity.js";
+
+function isWaveResult(inst: Inst): boolean {
+  return inst.op === op.ballot || inst.op === op.anyLane || inst.op === op.readLane || inst.op === op.readFirstLane;
+}
+
+/** Memory that no shader writes while it is being read. */
+function readsConstants(inst: Inst): boolean {
+  return inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad;
+}
+
+/** For lanes that run in lock step. The blocks must be in reverse postorder, here and below. */
+export function waveUniformity(fn: Func): Uniformity {
+  // What front ends reach through pointers is a lane's own: its inputs, and registers that it indexes.
+  return new Uniformity(fn, (inst) => variesInWave(inst) || inst.op === op.load, isWaveResult);
+}
+
+/** Invocations that read memory at different times may see different things, even at one address. */
+export function workgroupUniformity(fn: Func): Uniformity {
+  const readsMemory = (inst: Inst): boolean => (inst.op.effects & Effect.Reads) !== 0 && !readsConstants(inst);
+  return new Uniformity(fn, (inst) => variesInWave(inst) || inst.op === op.waveId || readsMemory(inst));
+}

@@ -1,0 +1,21 @@
+/** Built-in inputs that passes need, each declared once in a module. */
+import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../spirv/enums.js";
+import { nameOf } from "../spirv/grammar.js";
+import type { Builder } from "./builder.js";
+import type { Inst } from "./inst.js";
+import { annotation, annotationValue, type Global, type Module } from "./module.js";
+import { type PointerType, scalarOf, type Type } from "./types.js";
+
+export function loadBuiltIn(b: Builder, module: Module, builtIn: number, type: Type): Inst {
+  const declares = (global: Global): boolean =>
+    annotationValue(global.decorations, Decoration.BuiltIn) === builtIn &&
+    (global.type as PointerType).storage === StorageClass.Input;
+  return b.load(module.globals.find(declares) ?? declare(module, builtIn, type));
+}
+
+function declare(module: Module, builtIn: number, type: Type): Global {
+  const decorations = [annotation(Decoration.BuiltIn, builtIn)];
+  const isFragment = module.entryPoints[0]!.model === ExecutionModel.Fragment;
+  if (isFragment && scalarOf(type).kind === "int") decorations.push(annotation(Decoration.Flat));
+  return module.addVariable(StorageClass.Input, type, nameOf(BuiltIn, builtIn), decorations);
+}

@@ -1,0 +1,58 @@
+/** Finds what a function asks of its wave. */
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { Effect, type Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+
+export const QUAD = 4;
+
+/** The operations that look at other lanes, each with what it does, as a clause. */
+const ACROSS = new Map<Op, string>([
+  [op.ballot, "lanes vote"],
+  [op.anyLane, "lanes vote"],
+  [op.anyInQuad, "the lanes of a quad vote"],
+  [op.readLane, "one lane's value is broadcast"],
+  [op.readFirstLane, "one lane's value is broadcast"],
+  [op.shuffle, "lanes exchange values"],
+  [op.permute, "lanes exchange values"],
+]);
+
+export interface Survey {
+  /** The instructions that look at other lanes. */
+  across: Inst[];
+  /** The first of them that reaches farthest, in words. */
+  crossing: { reason: string; offset: number } | null;
+  /** The widest group of lanes that one of them spans. */
+  reach: number;
+  /** The instructions that depend on the lane's place in its wave. */
+  placed: Inst[];
+  sharesMemory: boolean;
+}
+
+export function surveyWaves(fn: Func, waveSize: number): Survey {
+  const survey: Survey = { across: [], crossing: null, reach: 1, placed: [], sharesMemory: false };
+  for (const block of fn.blocks) {
+    for (const inst of block.insts) {
+      if (inst.op.effects & Effect.Shared) survey.sharesMemory = true;
+      if (inst.op === op.laneId || inst.op === op.laneBit || inst.op === op.countBelow) survey.placed.push(inst);
+      if ((inst.op.effects & Effect.Convergent) === 0 || !ACROSS.has(inst.op)) continue;
+      survey.across.push(inst);
+      if (reachOf(inst, waveSize) <= survey.reach) continue;
+      survey.reach = reachOf(inst, waveSize);
+      survey.crossing = { reason: ACROSS.get(inst.op)!, offset: inst.offset };
+    }
+  }
+  return survey;
+}
+
+/** The size of the aligned groups of lanes within which an instruction does its work, the same in each. */
+export function reachOf(inst: Inst, waveSize: number): number {
+  if (inst.op === op.anyInQuad) return QUAD;
+  if (inst.op !== op.permute) return waveSize;
+  const sources = op.permute.of(inst);
+  const repeats = (size: number): boolean =>
+    sources.every((source, lane) => sources[lane % size]! < size && source === (lane & -size) + sources[lane % size]!);
+  let reach = QUAD;
+  while (reach < waveSize && !repeats(reach)) reach *= 2;
+  return reach;
+}

@@ -56,6 +56,8 @@ export interface AmdState {
   userData?: readonly number[];
   /** The addresses that a jump or call can reach where its target is not known until the shader runs. */
   indirectTargets?: readonly number[];
+  /** Where the 64 KiB of the global data share lie in guest memory. */
+  gdsAddress?: number;
   /** Whether a vertex shader runs as a primitive shader. */
   ngg?: boolean;
   /** SPI_PS_INPUT_ENA. */
@@ -66,6 +68,8 @@ export interface AmdState {
   psInputCntl?: readonly number[];
   /** SPI_PS_IN_CONTROL. */
   psInControl?: number;
+  /** SPI_BARYC_CNTL, which says whether the front face is an integer or a float. */
+  barycCntl?: number;
   /** SPI_SHADER_Z_FORMAT. */
   depthExportFormat?: number;
   /** SPI_SHADER_COL_FORMAT, four bits for each render target. */

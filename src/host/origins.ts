@@ -27,13 +27,7 @@ export type OriginOperator = keyof typeof OPERATORS;
 
 /** Words that come from the host rather than from the guest's state. */
 export type HostWord =
-  | "threads.x"
-  | "threads.y"
-  | "threads.z"
-  | "codeAddress.low"
-  | "codeAddress.high"
-  | "translation.low"
-  | "translation.high";
+  `threads.${"x" | "y" | "z"}` | `${"codeAddress" | "gdsAddress" | "translation"}.${"low" | "high"}`;
 
 export type Origin =
   | { op: "constant"; value: number }
@@ -47,7 +41,8 @@ export type Origin =
   | { op: OriginOperator; a: number; b: number };
 
 /** What origins are evaluated against: the state of one draw or dispatch. */
-export interface DrawInputs extends Pick<MachineState, "userData" | "readMemory" | "readConstantBank" | "codeAddress"> {
+export interface DrawInputs
+  extends Pick<MachineState, "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress"> {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;
   /** What `offset` translation adds, or where the root of the page table lies. */
@@ -99,9 +94,15 @@ function firstWord(bytes: Uint8Array | undefined): number | undefined {
   return bytes && (bytes[0]! | (bytes[1]! << 8) | (bytes[2]! << 16) | (bytes[3]! << 24)) >>> 0;
 }
 
-function hostWord(word: HostWord, { threads, codeAddress, translationBase }: DrawInputs): number | undefined {
-  if (word.startsWith("threads")) return threads?.["xyz".indexOf(word.at(-1)!)] ?? 0xffffffff;
-  const whole = word.startsWith("codeAddress") ? codeAddress : translationBase;
+/** The field of `DrawInputs` that holds an address. */
+function hostField(word: HostWord): "codeAddress" | "gdsAddress" | "translationBase" {
+  if (word.startsWith("translation")) return "translationBase";
+  return word.startsWith("code") ? "codeAddress" : "gdsAddress";
+}
+
+function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {
+  if (word.startsWith("threads")) return inputs.threads?.["xyz".indexOf(word.at(-1)!)] ?? 0xffffffff;
+  const whole = inputs[hostField(word)];
   if (whole === undefined) return undefined;
   return Number(BigInt.asUintN(32, BigInt(whole) >> (word.endsWith("high") ? 32n : 0n)));
 }

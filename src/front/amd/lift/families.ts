@@ -6,6 +6,11 @@ import { relativeLift } from "../alu/relative.js";
 import { scalarLift } from "../alu/scalar.js";
 import { vectorLift } from "../alu/vector.js";
 import type { Opcode } from "../isa/opcode.js";
+import { fenceLift } from "../memory/fences.js";
+import { imageLift } from "../memory/images.js";
+import { ldsLift } from "../memory/lds.js";
+import { scalarMemoryLift } from "../memory/scalar.js";
+import { vectorMemoryLift } from "../memory/vector.js";
 import type { Lift, LiftFamily } from "./lifter.js";
 
 /** The first family that knows an opcode translates it. */
@@ -17,6 +22,11 @@ const FAMILIES: readonly LiftFamily[] = [
   divisionLift,
   scalarLift,
   vectorLift,
+  scalarMemoryLift,
+  vectorMemoryLift,
+  ldsLift,
+  fenceLift,
+  imageLift,
 ];
 
 const lifts = new Map<Opcode, Lift | undefined>();

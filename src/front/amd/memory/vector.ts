@@ -1,0 +1,146 @@
+/** MUBUF and MTBUF, and the FLAT, GLOBAL and SCRATCH encodings. */
+
+import { descriptorOf, type GuestLocation, guestLoad, guestStore } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { MemoryAccess } from "../../../ir/ops/guest-memory.js";
+import { bufferFields, flatFields } from "../isa/fields.js";
+import type { Instruction } from "../isa/instruction.js";
+import { type Opcode, Trait } from "../isa/opcode.js";
+import { Operand } from "../isa/operands.js";
+import type { Lift, Lifter } from "../lift/lifter.js";
+import { laneSlot } from "./lds.js";
+import {
+  atomicFrom,
+  atomicOf,
+  loadInto,
+  loadWords,
+  operandRegisters,
+  readHalves,
+  storeFrom,
+  widthOf,
+  writeHalves,
+  writeValue,
+} from "./transfers.js";
+
+/** An instruction of any of these encodings. */
+interface Operands {
+  at: GuestLocation;
+  data: number;
+  result: number;
+  offset: number;
+  glc: boolean;
+  lds: boolean;
+  tfe?: boolean;
+}
+
+function bufferOperands(cx: Lifter, inst: Instruction): Operands {
+  const { b } = cx;
+  const fields = bufferFields(inst);
+  const { address, idxen, offen } = fields;
+  const index = idxen ? cx.read(address) : b.u32(0);
+  const offset = b.add(offen ? cx.read(address + Number(idxen)) : b.u32(0), fields.offset);
+  const parts = [descriptorOf(b, cx.readWords(fields.descriptor, 4)), index, offset, cx.read(fields.scalarOffset)];
+  return { ...fields, result: fields.data, at: { space: "buffer", predicate: cx.active, address: parts } };
+}
+
+function flatOperands(cx: Lifter, inst: Instruction): Operands {
+  const fields = flatFields(inst);
+  const space = inst.encoding === "SCRATCH" ? "scratch" : inst.encoding === "GLOBAL" ? "global" : "flat";
+  return { ...fields, at: { space, predicate: cx.active, address: [cx.b.add(flatBase(cx, inst), fields.offset)] } };
+}
+
+function flatBase(cx: Lifter, inst: Instruction): Inst {
+  const { b } = cx;
+  const { address, scalarAddress } = flatFields(inst);
+  if (inst.encoding === "SCRATCH") {
+    return scalarAddress === Operand.execHi
+      ? b.u32(0)
+      : cx.read(scalarAddress === Operand.null ? address : scalarAddress);
+  }
+  const hasScalar = inst.encoding === "GLOBAL" && scalarAddress !== Operand.null && scalarAddress !== Operand.execHi;
+  const byLane = inst.name.endsWith("_addtid");
+  if (!hasScalar && !byLane) return cx.read64(address);
+  return b.add(
+    hasScalar ? cx.read64(scalarAddress) : b.u64(0),
+    b.pack64(byLane ? b.shl(cx.laneId(), 2) : cx.read(address), b.u32(0)),
+  );
+}
+
+type ReadOperands = (cx: Lifter, inst: Instruction) => Operands;
+
+/** A load can fill LDS instead of registers, with a word for each lane. */
+function loadToLds(cx: Lifter, { offset }: Operands, words: Inst[]): void {
+  if (words.length > 1) throw cx.invalid("only one word can be loaded into LDS");
+  guestStore(cx.b, laneSlot(cx, offset), { bytes: 4 }, words);
+}
+
+/** With `tfe`, a further register says whether the memory was resident, which all of the host's is. */
+function reportResident(cx: Lifter, { result, tfe }: Operands, registers: number): void {
+  if (tfe) cx.write(result + registers, cx.b.u32(0));
+}
+
+function plain(opcode: Opcode, read: ReadOperands): Lift {
+  const width = widthOf(opcode);
+  return (cx, inst) => {
+    const operands = read(cx, inst);
+    const { at, data, result, glc, lds } = operands;
+    if (opcode.results.length === 0) storeFrom(cx, data, at, width);
+    else if (lds) loadToLds(cx, operands, loadWords(cx, at, width, glc));
+    else {
+      loadInto(cx, result, at, width, glc);
+      reportResident(cx, operands, Math.ceil(width.bytes / 4));
+    }
+  };
+}
+
+function atomic(opcode: Opcode, read: ReadOperands): Lift {
+  const kind = atomicOf(opcode);
+  return (cx, inst) => {
+    const { at, data, result, glc } = read(cx, inst);
+    const old = atomicFrom(cx, operandRegisters(kind, data), at, kind);
+    if (glc) writeValue(cx, result, kind.words, old);
+  };
+}
+
+function formatted({ name, encoding, results }: Opcode): Lift {
+  const components = name.length - name.lastIndexOf("_") - 1;
+  const halves = name.includes("_d16");
+  const high = name.includes("_d16_hi");
+  return (cx, inst) => {
+    const { b } = cx;
+    const operands = bufferOperands(cx, inst);
+    const { at, data, glc, lds } = operands;
+    const format = encoding === "MTBUF" ? bufferFields(inst).format : "descriptor";
+    const access: MemoryAccess = { bytes: 4 * components, format, halves };
+    if (results.length === 0) {
+      const words = high
+        ? [b.field(cx.read(data), 16, 16)]
+        : halves
+          ? readHalves(cx, data, components)
+          : cx.readWords(data, components);
+      guestStore(b, at, access, words);
+      return;
+    }
+    const words = guestLoad(b, at, { ...access, coherent: glc });
+    if (lds) loadToLds(cx, operands, words);
+    else if (high) cx.write(data, b.insert(cx.read(data), words[0]!, 16, 16));
+    else if (halves) writeHalves(cx, data, words);
+    else cx.writeWords(data, words);
+    reportResident(cx, operands, halves ? Math.ceil(components / 2) : components);
+  };
+}
+
+const READERS: Partial<Record<Opcode["encoding"], ReadOperands>> = {
+  MUBUF: bufferOperands,
+  MTBUF: bufferOperands,
+  FLAT: flatOperands,
+  GLOBAL: flatOperands,
+  SCRATCH: flatOperands,
+};
+
+export function vectorMemoryLift(opcode: Opcode): Lift | undefined {
+  const read = READERS[opcode.encoding];
+  if (!read || opcode.results.length + opcode.sources.length === 0) return undefined;
+  if (opcode.traits & Trait.atomic) return atomic(opcode, read);
+  return opcode.name.includes("_format_") ? formatted(opcode) : plain(opcode, read);
+}

@@ -4,15 +4,13 @@ import { hex } from "../../formats/bytes.js";
 import type { GuestMemory, Region } from "../../formats/memory.js";
 import { checkJobBytes } from "../../formats/state-file.js";
 import type { AmdImage } from "../../host/amd-descriptors.js";
+import { splitHandle } from "../../host/maxwell-descriptors.js";
 import type { ImageResource, ImageShape } from "../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../host/resolve.js";
 import type { Descriptor, ImageDescription, ImageDimension, ImageView, SamplerDescription } from "../device.js";
 import { imageBytes, layerCount } from "../image-layout.js";
 import type { DeviceData } from "./device-data.js";
 import { descriptionOf, type Job, type JobImage } from "./job.js";
-
-/** A Maxwell handle holds a texture's slot in its low bits and a sampler's above them. */
-const TEXTURE_SLOT_BITS = 20;
 
 /** Only depth formats can be compared with. These hold the same bits. */
 const DEPTH_FORMATS: Record<string, string> = { R32_SFLOAT: "D32_SFLOAT", R16_UNORM: "D16_UNORM" };
@@ -44,7 +42,7 @@ export class GuestImages {
     if (resource.source.kind === "pool") return slots(resource).map((slot) => ifFitting(inSlot(slot)));
     return elements.map(({ words, decoded }) => {
       if (words.length === 1) {
-        const image = inSlot(words[0]! % 2 ** TEXTURE_SLOT_BITS);
+        const image = inSlot(splitHandle(words[0]!).texture);
         return resource.array ? ifFitting(image) : whole(this.checked(image, resource, words[0]!));
       }
       const image = decoded && this.imageAt(decoded, resource, storage);
@@ -62,7 +60,7 @@ export class GuestImages {
     if (resource.source.kind === "pool") return slots(resource).map((slot) => descriptor(inSlot(slot)));
     return elements.map(({ words, decoded }) => {
       if (words.length !== 1) return descriptor(decoded);
-      const slot = words[0]! >>> TEXTURE_SLOT_BITS;
+      const slot = splitHandle(words[0]!).sampler;
       if (inSlot(slot) || resource.array || !this.job.samplers) return descriptor(inSlot(slot));
       throw badInput(`${resource.name} has the handle ${hex(words[0]!)}, and the job has no sampler in slot ${slot}`, {
         advice: "Add it to `samplers`.",

@@ -10,6 +10,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { F32, F64, U32, U64 } from "../../../ir/types.js";
 import { SdwaPart, SdwaRest, sdwaResultPart, sdwaResultRest, sdwaSignExtends, sdwaSourcePart } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
+import { movesBits } from "../isa/opcode.js";
 import { INLINE_FLOATS, isInlineFloat, Operand } from "../isa/operands.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import type { Lifter } from "../lift/lifter.js";
@@ -55,8 +56,10 @@ export function readSource(cx: Lifter, inst: Instruction, index: number, narrow 
     }
     case "mix":
       return readMixed(cx, inst, index);
-    default:
-      return withSignBit(b, inst, index, readWord(cx, inst, index), 31);
+    default: {
+      const word = readWord(cx, inst, index);
+      return (inst.abs | inst.neg) !== 0 && movesBits(inst.opcode) ? withSignBit(b, inst, index, word, 31) : word;
+    }
   }
 }
 
@@ -122,7 +125,6 @@ function withSign(b: Arithmetic, inst: Instruction, index: number, value: Inst):
 
 /** On a move or select the modifiers touch the sign bit alone, whatever the other bits mean. */
 function withSignBit(b: Arithmetic, inst: Instruction, index: number, word: Inst, sign: number): Inst {
-  if ((inst.abs | inst.neg) === 0 || inst.encoding === "VOP3P") return word;
   const magnitude = bit(inst.abs, index) ? b.bitAnd(word, ~(1 << sign)) : word;
   return bit(inst.neg, index) ? b.bitXor(magnitude, 1 << sign) : magnitude;
 }

@@ -1,6 +1,6 @@
 import { badInput, pastLimit, type WaveliftError } from "../../../errors.js";
 import { LIMITS } from "../../../limits.js";
-import type { Decoder } from "../isa/decode.js";
+import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
 
@@ -140,6 +140,7 @@ export class CodeMap {
     for (let inner = inst.offset + 4; inner < inst.end; inner += 4) {
       if (this.leaders.has(inner)) throw intoInstruction(inner, inst);
     }
+    if (inst.word0 === 0) throw unknownOpcode(inst.offset, 0);
     if (this.instructions.size >= LIMITS.instructions) throw tooManyInstructions(inst.offset);
     this.instructions.set(inst.offset, inst);
     return inst;

@@ -38,7 +38,7 @@ export class Decoder {
     if (encoding === undefined) return undefined;
     const second = encoding === "MTBUF" ? (this.word(offset + 4) ?? 0) : 0;
     const opcode = opcodeIndex(encoding, this.chip)[opcodeNumber(encoding, word, second)];
-    if (opcode === undefined) return undefined;
+    if (opcode === undefined || (opcode.name === "v_illegal" && word !== 0)) return undefined;
     const instruction = new Instruction(offset, encoding, opcode, word);
     this.readOperands(instruction);
     return instruction;
@@ -259,7 +259,7 @@ function truncated(offset: number, where: string, instruction?: string): Wavelif
   });
 }
 
-function unknownOpcode(offset: number, word: number): WaveliftError {
+export function unknownOpcode(offset: number, word: number): WaveliftError {
   return badInput(`unknown opcode in word 0x${word.toString(16).padStart(8, "0")}`, {
     offset,
     advice: "Check that this is RDNA2 code, and that the file starts at the shader's first instruction.",

@@ -102,6 +102,11 @@ export interface Opcode {
   readonly traits: number;
 }
 
+/** Whether an opcode passes its sources on unchanged, so that `neg` and `abs` work on their sign bits. */
+export function movesBits({ name }: Opcode): boolean {
+  return name === "v_cndmask_b32" || name.startsWith("v_mov");
+}
+
 /** Reads a table of rows. */
 export function parseRows(encoding: Encoding, table: string): Opcode[] {
   return table

@@ -87,6 +87,7 @@ export const VOP1 = `
 
 /** Also VOP3 opcodes from 256. */
 export const VOP2 = `
+   0 v_illegal                    =                   ; short plain
    1 v_cndmask_b32            b32 = b32 b32 mask
    2 v_dot2c_f32_f16          f32 = f16x2 f16x2 f32   ; mac short
    3 v_add_f32                f32 = f32 f32

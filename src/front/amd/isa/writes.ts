@@ -52,8 +52,9 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
 export function imageDataDwords(inst: Instruction): number {
   const { dmask, d16, tfe } = imageFields(inst);
   if (inst.opcode.results[0] === "b128") return 4;
-  const fetchesFour = inst.name.includes("gather4") || inst.name === "image_msaa_load";
-  const channels = fetchesFour ? 4 : Math.max(1, (dmask & 1) + ((dmask >> 1) & 1) + ((dmask >> 2) & 1) + (dmask >> 3));
+  const channels = inst.name.includes("gather4")
+    ? 4
+    : Math.max(1, (dmask & 1) + ((dmask >> 1) & 1) + ((dmask >> 2) & 1) + (dmask >> 3));
   return (d16 ? (channels + 1) >> 1 : channels) + Number(tfe);
 }
 

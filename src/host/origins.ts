@@ -9,15 +9,15 @@ import { ADDRESS_SPACE, type MachineState, type Size3 } from "../state.js";
 const OPERATORS = {
   add: (a: number, b: number) => a + b,
   sub: (a: number, b: number) => a - b,
-  mul: Math.imul,
+  mul: (a: number, b: number) => Math.imul(a, b),
   and: (a: number, b: number) => a & b,
   or: (a: number, b: number) => a | b,
   xor: (a: number, b: number) => a ^ b,
   shl: (a: number, b: number) => a << b,
   shr: (a: number, b: number) => a >>> b,
   sar: (a: number, b: number) => a >> b,
-  min: Math.min,
-  max: Math.max,
+  min: (a: number, b: number) => Math.min(a, b),
+  max: (a: number, b: number) => Math.max(a, b),
   /** 1 or 0. Like `min` and `max`, it is unsigned. */
   less: (a: number, b: number) => Number(a < b),
   equal: (a: number, b: number) => Number(a === b),

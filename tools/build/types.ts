@@ -5,13 +5,12 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
 
-const WORK = resolve("node_modules/.cache/wavelift-types");
+const WORK = resolve("dist/declarations");
 
 /** `check` fails where the API differs from its report, `update` rewrites the report, and `ignore` leaves it. */
 export type ReportMode = "check" | "update" | "ignore";
 
 export function buildTypes(folder: string, mode: ReportMode): void {
-  rmSync(WORK, { recursive: true, force: true });
   const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
   execFileSync(process.execPath, [tsc, "--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", WORK], {
     stdio: "inherit",
@@ -24,6 +23,7 @@ export function buildTypes(folder: string, mode: ReportMode): void {
     }
     copyFileSync(rollup, resolve(folder, `${name}.d.cts`));
   }
+  rmSync(WORK, { recursive: true });
 }
 
 function configuration(name: string, rollup: string, mode: ReportMode): ExtractorConfig {

@@ -1,0 +1,39 @@
+/**
+ * Writes schemas/: the files that wavelift reads from the schemas that check them, and those that it writes from
+ * their types.
+ *
+ *   npm run generate:schemas
+ */
+import { mkdirSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { createGenerator } from "ts-json-schema-generator";
+import * as z from "zod/mini";
+import { hostSchema } from "../src/formats/host-schema.js";
+import { stateSchema } from "../src/formats/state-schema.js";
+import { jobSchema } from "../src/runtime/job/job-schema.js";
+
+const READ = { state: stateSchema, job: jobSchema, host: hostSchema };
+const WRITTEN = {
+  reflection: { path: "src/host/reflection.ts", type: "Reflection" },
+  report: { path: "src/cli/folder/report.ts", type: "Report" },
+};
+
+export function generateSchemas(): Record<string, object> {
+  const read = Object.entries(READ).map(([name, schema]) => [
+    name,
+    z.toJSONSchema(schema, { io: "input", target: "draft-7", reused: "ref" }),
+  ]);
+  // A later release may add fields to what it writes without changing the version.
+  const written = Object.entries(WRITTEN).map(([name, source]) => [
+    name,
+    createGenerator({ ...source, skipTypeCheck: true, additionalProperties: true }).createSchema(source.type),
+  ]);
+  return Object.fromEntries([...read, ...written].map(([name, schema]) => [name, { title: `A wavelift ${name}`, ...schema }]));
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1]!).href) {
+  mkdirSync("schemas", { recursive: true });
+  for (const [name, schema] of Object.entries(generateSchemas())) {
+    writeFileSync(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  }
+}

@@ -27,6 +27,7 @@ export interface CompilerFlags {
   keepMasks?: boolean;
   waveMode?: WaveMode;
   approximateWaves?: boolean;
+  approximateWaves?: boolean;
   inline?: boolean;
   host?: string;
   verifyEach?: boolean;

@@ -73,6 +73,11 @@ function defineReaders(program: Command): void {
   const reader = (name: string, description: string): Command =>
     program.command(name).description(description).argument("<input>", "a file, or - for standard input");
 
+  const disasm = reader("disasm", "print the guest listing, one instruction a line")
+    .option("-o, --output <file>", "a file, or - for standard output", "-")
+    .action(lazily(async () => (await import("./commands/disasm.js")).disasmCommand));
+  examples(inputFlags(disasm), ["disasm dump.bin", "disasm kernels.hsaco --entry blur"]);
+
   const inspect = reader("inspect", "say what a file is, list its entries, and say what was assumed")
     .option("--json", "print JSON")
     .action(lazily(async () => (await import("./commands/inspect.js")).inspectCommand));
@@ -142,6 +147,7 @@ function compilerFlags(command: Command): Command {
     .option("--keep-masks", "skip the lanes pass, so that EXEC stays a mask")
     .addOption(choice("--wave-mode <mode>", "force a wave mode", ["lane", "subgroup", "emulated"]))
     .option("--approximate-waves", "accept graphics shaders that need lanes which the host may lack")
+    .option("--approximate-waves", "accept a graphics shader that needs given lanes of its wave")
     .option("--inline", "inline the calls of SPIR-V input")
     .option("--host <file>", "the host's profile and settings, as JSON");
 }

@@ -26,6 +26,7 @@ const requestSchema = z.partial(
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
     approximateWaves: z.boolean(),
+    approximateWaves: z.boolean(),
     inline: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),

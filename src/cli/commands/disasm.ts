@@ -1,0 +1,33 @@
+import { selectEntry } from "../../formats/load.js";
+import { listingOf } from "../../front/listing.js";
+import { blaming } from "../../runtime/files.js";
+import type { LoadedShader } from "../../shader.js";
+import { readBinary } from "../../spirv/binary.js";
+import { disassemble } from "../../spirv/disassemble.js";
+import { printable } from "../failure.js";
+import type { InputFlags } from "../flags.js";
+import { loadInput } from "../input.js";
+import { writeOutputs } from "../outputs.js";
+import { describeAssumption, note } from "../terminal.js";
+
+export function disasmCommand(input: string, flags: InputFlags & { output: string }): number {
+  const shader = loadInput(input, flags);
+  const lines = blaming(input, () =>
+    shader.isa === "spirv" ? disassemble(readBinary(shader.code)) : guestLines(shader, flags.entry),
+  );
+  writeOutputs([[flags.output, `${lines.join("\n")}\n`]]);
+  for (const assumption of shader.entries[0]?.assumptions ?? [])
+    if (assumption.field === "isa") note(describeAssumption(assumption));
+  return 0;
+}
+
+/** Offsets are comments, so that an assembler takes the listing back. Several entries each get a label. */
+function guestLines(shader: LoadedShader, name: string | undefined): string[] {
+  const entries = name === undefined ? shader.entries : [selectEntry(shader, name)];
+  return entries.flatMap((entry) => [
+    ...(entries.length > 1 ? [`${printable(entry.name)}:`] : []),
+    ...listingOf(shader, entry).map(
+      ({ offset, text }) => `${text.padEnd(63)} // ${offset.toString(16).padStart(4, "0")}`,
+    ),
+  ]);
+}

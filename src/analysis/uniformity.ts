@@ -75,17 +75,17 @@ export class Uniformity {
         const incoming = from === branch ? block : labels.get(from);
         if (label !== undefined && incoming !== undefined && incoming !== label) {
           label = block;
-          this.markPhis(block);
         }
         label ??= incoming;
       }
+      if (label === block) this.markPhis(block, (from) => from === branch || labels.has(from));
       if (label !== undefined && block.id > branch.id) labels.set(block, label);
       if (this.loops.irreducible) this.markAll(block);
     }
     for (let loop = this.loops.of(branch); loop !== null; loop = loop.parent) {
       if (!region.includes(loop.header)) break;
-      const latches = loop.header.predecessors.filter((from) => from === branch || labels.has(from));
-      if (latches.filter((from) => from.id >= loop!.header.id).length > 1) this.markPhis(loop.header);
+      const { header } = loop;
+      this.markPhis(header, (from) => from.id >= header.id && (from === branch || labels.has(from)));
       if (region.some((block) => !this.loops.contains(loop!, block))) this.leaveApart(loop, region);
     }
   }
@@ -102,8 +102,12 @@ export class Uniformity {
     return [...region].sort((a, b) => a.id - b.id);
   }
 
-  private markPhis(block: Block): void {
-    for (const phi of block.phis) this.mark(phi);
+  /** Marks the phis that do not have one operand on all the edges that invocations may come by. */
+  private markPhis(block: Block, mayComeFrom: (from: Block) => boolean = () => true): void {
+    for (const phi of block.phis) {
+      const operands = phi.args.filter((_, edge) => mayComeFrom(block.predecessors[edge]!));
+      if (operands.some((operand) => operand !== operands[0])) this.mark(phi);
+    }
   }
 
   private markAll(block: Block): void {

@@ -142,6 +142,7 @@ export class Detours {
     const { step } = waypoint;
     const { piece } = step.target;
     for (const [index, value] of piece.liveBooleans.entries()) {
+      if (this.pieces.isOnlyMarker(value)) continue;
       const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block;
       const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;
       if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step, visited) : this.isSteady(value, visited))) {

@@ -21,6 +21,7 @@ import { masksToBooleans } from "./masks.js";
 import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
+import { foldScalarReads } from "./scalars.js";
 import { foldUniformReads, isRead } from "./uniform-reads.js";
 import { removeWaterfalls } from "./waterfall.js";
 
@@ -35,6 +36,7 @@ export interface Crossing {
 export function separateLanes(fn: Func, waveSize: number): Crossing | null {
   masksToBooleans(fn, waveSize);
   simplify(fn);
+  foldScalarReads(fn);
   const aggregates = findAggregates(fn, waveSize);
   if (aggregates.length > 0) {
     const untouched = cloneBlocks(fn);

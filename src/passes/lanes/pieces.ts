@@ -43,6 +43,7 @@ export class Pieces {
   private readonly lasts: Piece[] = [];
   private readonly pieceIds: Int32Array;
   private readonly escapes: Uint8Array;
+  private readonly observed = new Set<Inst>();
 
   /** The blocks must be in reverse postorder. */
   constructor(fn: Func) {
@@ -52,6 +53,14 @@ export class Pieces {
     const uses = new Map<Inst, Piece[]>();
     for (const piece of this.all) this.findUses(piece, uses);
     for (const [value, pieces] of uses) this.markLive(value, pieces);
+    for (const value of this.observed) {
+      if (value.op === op.phi) for (const arg of value.args) this.observed.add(arg);
+    }
+  }
+
+  /** A boolean phi that only markers read decides nothing but which copy of a piece runs. */
+  isOnlyMarker(value: Inst): boolean {
+    return value.op === op.phi && !this.observed.has(value);
   }
 
   first(block: Block): Piece {
@@ -120,9 +129,13 @@ export class Pieces {
       else if (pieces[pieces.length - 1] !== piece) pieces.push(piece);
     };
     if (piece.mask !== null) use(piece.mask);
-    for (const inst of piece.insts) inst.args.forEach(use);
+    const observe = (value: Inst): void => {
+      if (value.op === op.phi && value.type === BOOL) this.observed.add(value);
+      use(value);
+    };
+    for (const inst of piece.insts) inst.args.forEach(observe);
     if (piece.next !== null) return;
-    piece.block.terminator!.args.forEach(use);
+    piece.block.terminator!.args.forEach(observe);
     for (const successor of piece.block.successors) {
       const edge = successor.phis.length > 0 ? successor.predecessors.indexOf(piece.block) : -1;
       for (const phi of successor.phis) use(phi.args[edge]!);

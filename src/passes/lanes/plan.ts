@@ -186,8 +186,11 @@ export class Plan {
       };
     };
     if (piece.mask === null) return step(true);
+    const mask = incoming(piece.mask, piece, edge);
+    // Nothing in the piece depends on such a mask, so it is not worth a branch.
+    if (this.pieces.isOnlyMarker(piece.mask)) return step(this.truths.of(mask) === TRUE);
     return this.fork(
-      incoming(piece.mask, piece, edge),
+      mask,
       () => step(true),
       () => step(false),
     );

@@ -131,6 +131,8 @@ export class Truths {
   private evaluate(inst: Inst): Truth {
     const { args } = inst;
     switch (inst.op) {
+      case op.copy:
+        return this.of(args[0]!);
       case op.not:
         return negate(this.of(args[0]!));
       case op.and:

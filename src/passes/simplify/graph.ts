@@ -2,10 +2,13 @@
  * Tidies the control-flow graph: a branch on a constant becomes a jump, an empty block is stepped over, and a block
  * takes in a successor that only it reaches. Blocks that a structure hint names stay.
  */
-import { keepOnlySuccessor, moveTerminator, orderBlocks } from "../../ir/cfg.js";
+import { keepOnlySuccessor, moveTerminator, orderBlocks, removePredecessor } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, resolve } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+
+/** Keeps the work on one join from growing with the square of its edges. */
+const MAX_JOINED = 16;
 
 /** Returns whether a branch went, after which more values may fold. */
 export function tidyGraph(fn: Func): boolean {
@@ -60,25 +63,32 @@ function foldBranch(fn: Func, block: Block): boolean {
   return true;
 }
 
-/** A block that only jumps on, and that no paths join at. */
+/** A block that only jumps on. One that gathers the ways into or round a loop stays: lanes meet there. */
 function isEmpty(block: Block): boolean {
-  return (
-    block.insts.length + block.phis.length === 0 && block.predecessors.length === 1 && block.successors.length === 1
-  );
+  if (block.insts.length + block.phis.length > 0 || block.successors.length !== 1) return false;
+  const target = block.successors[0]!;
+  if (block.predecessors.length === 1) return target !== block;
+  return target.predecessors.length <= MAX_JOINED && target.predecessors.every((from) => from.id < target.id);
 }
 
 function stepOverEmpty(fn: Func, block: Block, hinted: Uint8Array): boolean {
   let changed = false;
   for (let index = 0; index < block.successors.length; index++) {
     const empty = block.successors[index]!;
-    if (!isEmpty(empty) || hinted[empty.id] || empty.successors[0] === empty) continue;
+    if (!isEmpty(empty) || hinted[empty.id]) continue;
     const target = empty.successors[0]!;
     const through = target.predecessors.indexOf(empty);
     const direct = target.predecessors.indexOf(block);
     if (direct < 0) {
       block.successors[index--] = target;
-      target.predecessors[through] = block;
-      empty.successors = [];
+      removePredecessor(empty, block);
+      if (empty.predecessors.length === 0) {
+        target.predecessors[through] = block;
+        empty.successors = [];
+      } else {
+        target.predecessors.push(block);
+        for (const phi of target.phis) phi.args.push(phi.args[through]!);
+      }
       changed = true;
     } else if (block.terminator!.op === op.branch && target.phis.every(({ args }) => args[through] === args[direct])) {
       keepOnlySuccessor(fn, block, target);

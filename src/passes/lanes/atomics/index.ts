@@ -9,14 +9,16 @@
 import { Dominators } from "../../../analysis/dominators.js";
 import { Uses } from "../../../analysis/uses.js";
 import type { Builder } from "../../../ir/builder.js";
+import { keepOnlySuccessor } from "../../../ir/cfg.js";
 import type { Func } from "../../../ir/func.js";
 import { guestAccessOf } from "../../../ir/guest.js";
-import { type Inst, resolve, type Variable } from "../../../ir/inst.js";
+import { type Block, type Inst, resolve, type Variable } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
 import { constructSsa } from "../../ssa.js";
+import { valuesThatDifferByLane } from "../scalars.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 import { Slice } from "./trial.js";
 
@@ -31,12 +33,12 @@ export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
   if (atomics.length === 0) return [];
   const uses = new Uses(fn);
   const dominators = new Dominators(fn.blocks);
-  const varying = valuesThatDifferByLane(fn, uses);
+  const varying = valuesThatDifferByLane(fn);
   return atomics.flatMap((atomic) => {
     const predicate = atomic.args[0]!;
     const apply = APPLY[guestAccessOf(atomic)!.atomic!]!;
     for (const mask of predicate.op === op.and ? predicate.args : [fn.constant(BOOL, 1)]) {
-      const slice = new Slice(atomic, mask, waveSize, (value) => value.op === op.undef || varying.has(value));
+      const slice = new Slice(atomic, mask, waveSize, (value) => value.op === op.undef || varying[value.id] === 1);
       const match = slice.crossesLanes(predicate) ? new Matcher(fn, slice, apply, uses, dominators).match() : null;
       if (match !== null) return [{ ...match, atomic, mask }];
     }
@@ -50,18 +52,6 @@ function mayBeAggregated(inst: Inst): boolean {
   return kind !== undefined && kind in APPLY;
 }
 
-/** In the wave's own code every branch is scalar, so only operands can make a value differ. */
-function valuesThatDifferByLane(fn: Func, uses: Uses): Set<Inst> {
-  const varying = new Set<Inst>();
-  fn.forEachInst((inst) => {
-    if (inst.op.effects & Effect.Varies || inst.op === op.masked) varying.add(inst);
-  });
-  for (const value of varying) {
-    for (const user of uses.of(value)) if ((user.op.effects & Effect.Convergent) === 0) varying.add(user);
-  }
-  return varying;
-}
-
 export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void {
   const atomics = new Map<Inst, [Aggregate, Variable]>();
   const results = new Map<Inst, [Result, Variable]>();
@@ -71,6 +61,7 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     atomics.set(aggregate.atomic, [aggregate, own]);
     for (const result of aggregate.results) results.set(result.value, [result, own]);
     widened.set(aggregate.atomic.args[0]!, aggregate.mask);
+    for (const loop of aggregate.loops) cutLoop(fn, loop);
   }
   rewrite(fn, (inst, b) => {
     if (atomics.has(inst)) return emitForEachLane(b, ...atomics.get(inst)!);
@@ -80,6 +71,17 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     return undefined;
   });
   constructSsa(fn);
+}
+
+/** Leaves one turn of a loop over the lanes, on foreign values. */
+function cutLoop(fn: Func, block: Block): void {
+  keepOnlySuccessor(fn, block, block.successors.find((next) => next !== block)!);
+  for (const phi of block.phis) {
+    phi.op = op.foreign;
+    phi.args = [];
+  }
+  block.insts = [...block.phis, ...block.insts];
+  block.phis = [];
 }
 
 function emitForEachLane(b: Builder, { atomic, mask, operand }: Aggregate, own: Variable): Inst {

@@ -7,12 +7,12 @@ import type { Dominators } from "../../../analysis/dominators.js";
 import type { Uses } from "../../../analysis/uses.js";
 import { type Scalar, wrap } from "../../../ir/bits.js";
 import type { Func } from "../../../ir/func.js";
-import type { Inst } from "../../../ir/inst.js";
+import type { Block, Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { type ScalarType, U32, U64 } from "../../../ir/types.js";
-import { type Lanes, type Slice, Trial } from "./trial.js";
+import { isLaneLoop, type Lanes, type Slice, Trial } from "./trial.js";
 
 /** What each kind of atomic does to memory. */
 export const APPLY: Partial<Record<AtomicKind, Op>> = {
@@ -41,6 +41,8 @@ export interface Match {
   /** Each lane's own operand: one value, or the two words of one. */
   operand: Inst[];
   results: Result[];
+  /** The loops over the lanes that computed the reduction. */
+  loops: Block[];
 }
 
 export class Matcher {
@@ -63,7 +65,9 @@ export class Matcher {
   match(): Match | null {
     if (!this.trials.every((trial) => this.electedIn(trial) >= 0)) return null;
     const operand = this.candidates().find((words) => this.trials.every((trial) => this.isReduction(trial, words)));
-    return operand ? { operand, results: this.findResults(operand) } : null;
+    if (operand === undefined) return null;
+    const phis = this.sourcesOf(this.data).filter((value) => value.op === op.phi && isLaneLoop(value.block!));
+    return { operand, results: this.findResults(operand), loops: [...new Set(phis.map((phi) => phi.block!))] };
   }
 
   /** The one lane that runs the atomic, or -1. */

@@ -26,6 +26,9 @@ const ACROSS_LANES = new Set<unknown>([
   op.permute,
 ]);
 
+/** These lose none of their operands' randomness, and must agree with other uses of those. */
+const REPACKING = new Set<unknown>([op.masked, op.pack64, op.low32, op.high32]);
+
 /** Which values a trial evaluates. */
 export class Slice {
   private readonly crosses = new Map<Inst, boolean>();
@@ -56,7 +59,7 @@ export class Slice {
 
   isInput(value: Inst): boolean {
     if (value === this.mask || value === this.atomic) return true;
-    const isMasking = value.op === op.masked || (value.op === op.select && value.args[0] === this.mask);
+    const isMasking = REPACKING.has(value.op) || (value.op === op.select && value.args[0] === this.mask);
     const isLogic = value.type === BOOL && value.args.includes(this.mask);
     return (
       this.operandsOf(value).length + Number(value.op === op.laneId) === 0 ||
@@ -78,7 +81,7 @@ export class Slice {
 }
 
 /** A loop of one block that visits the lanes one by one, as LLVM's scans do. */
-function isLaneLoop(block: Block): boolean {
+export function isLaneLoop(block: Block): boolean {
   const isLoop = block.predecessors.length === 2 && block.successors.length === 2 && block.successors.includes(block);
   return isLoop && block.insts.some((inst) => inst.op === op.readLane) && !block.insts.some(hasEffect);
 }

@@ -3,6 +3,9 @@ import type { Compilation } from "./compilation.js";
 import { readInput } from "./front/index.js";
 import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
 import { lowerFloats } from "./passes/floats/index.js";
+import { adjustClipSpace } from "./passes/graphics/clip-space.js";
+import { recognizeDerivatives } from "./passes/graphics/derivatives.js";
+import { lowerInterpolation } from "./passes/graphics/interpolation.js";
 import { inlineCalls } from "./passes/inline.js";
 import { separateLanes } from "./passes/lanes/index.js";
 import { dropMarkers } from "./passes/lanes/markers.js";
@@ -22,6 +25,8 @@ export interface Pass {
 
 const isGuest = (c: Compilation): boolean => c.shader.isa !== "spirv";
 const isAmd = (c: Compilation): boolean => c.shader.isa === "rdna2";
+const isAmdFragment = (c: Compilation): boolean => isAmd(c) && c.state.stage === "fragment";
+const isGuestGraphics = (c: Compilation): boolean => isGuest(c) && c.state.stage !== "compute";
 const isMaxwell = (c: Compilation): boolean => c.shader.isa === "maxwell";
 
 export const PASSES: readonly Pass[] = [
@@ -30,9 +35,16 @@ export const PASSES: readonly Pass[] = [
   { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
+  { name: "derivatives", when: isAmdFragment, run: (c) => recognizeDerivatives(c.fn) },
   { name: "lanes", when: isAmd, run: lanes },
+  {
+    name: "interpolation",
+    when: isAmdFragment,
+    run: (c) => lowerInterpolation(c.module, c.fn, c.host.profile.features),
+  },
   { name: "waves", when: isGuest, run: waves },
   { name: "resources", when: isGuest, run: resources },
+  { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },

@@ -39,6 +39,8 @@ export interface CommonState {
   /** Guest address of the code's first byte, for absolute calls and `s_getpc`. */
   codeAddress?: number;
   readMemory?: ReadMemory;
+  /** What each render target's format takes. */
+  targetTypes?: readonly NumericType[];
 }
 
 /** The fields of RDNA2 alone. Registers keep the hardware's layout. */
@@ -111,8 +113,6 @@ export interface MaxwellState {
   samplerPool?: number;
   /** What each vertex attribute's format gives, by location. */
   attributeTypes?: readonly NumericType[];
-  /** What each render target's format takes. */
-  targetTypes?: readonly NumericType[];
   /** What a geometry shader is given. */
   inputPrimitive?: InputPrimitive;
   tessellation?: Tessellation;

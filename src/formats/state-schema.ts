@@ -66,7 +66,7 @@ export const stateSchema = z.strictObject({
   texturePool: optional(address, "Maxwell: guest address of the table of texture headers."),
   samplerPool: optional(address, "Maxwell: guest address of the table of sampler headers."),
   attributeTypes: optional(numericTypes(32), "Maxwell: what each vertex attribute's format gives, by location."),
-  targetTypes: optional(numericTypes(8), "Maxwell: what each render target's format takes."),
+  targetTypes: optional(numericTypes(8), "What each render target's format takes."),
   inputPrimitive: optional(z.enum(INPUT_PRIMITIVES), "Maxwell: what a geometry shader is given."),
   tessellation: optional(tessellation, "Maxwell: how patches are divided."),
   clipDistances: optional(integer(0, 255), "Maxwell: which of the eight distances clip, as bits."),

@@ -54,10 +54,14 @@ export const Barycentrics = {
   PerspectiveSample: 0,
   PerspectiveCenter: 1,
   PerspectiveCentroid: 2,
+  PullModel: 3,
   LinearSample: 4,
   LinearCenter: 5,
   LinearCentroid: 6,
 } as const;
+
+/** An attribute's value at each vertex, and the differences from the first, which is the provoking one. */
+export const AttributeParameter = { P10: 0, P20: 1, P0: 2, P1: 3, P2: 4 } as const;
 
 export const Derivative = { CoarseX: 0, CoarseY: 1, FineX: 2, FineY: 3 } as const;
 
@@ -98,7 +102,7 @@ export const guestGraphicsOps = family({
   interpolateFirst: row<number>({ type: "float -> same", effects: Effect.Varies }),
   /** The first step's result + j * P20. */
   interpolateSecond: row<number>({ type: "float float -> same", effects: Effect.Varies }),
-  /** Its operand is a constant: 0 for P10, 1 for P20, and 2 for P0, the provoking vertex's value. */
+  /** Its operand is a constant `AttributeParameter`. */
   attributeParameter: row<number>({ type: "int -> given", effects: Effect.Varies }),
 
   /** A store through a pointer, under a predicate. */

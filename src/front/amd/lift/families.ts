@@ -5,6 +5,7 @@ import { divisionLift } from "../alu/division.js";
 import { relativeLift } from "../alu/relative.js";
 import { scalarLift } from "../alu/scalar.js";
 import { vectorLift } from "../alu/vector.js";
+import { graphicsLift } from "../graphics/index.js";
 import type { Opcode } from "../isa/opcode.js";
 import { fenceLift } from "../memory/fences.js";
 import { imageLift } from "../memory/images.js";
@@ -16,6 +17,7 @@ import type { Lift, LiftFamily } from "./lifter.js";
 /** The first family that knows an opcode translates it. */
 const FAMILIES: readonly LiftFamily[] = [
   controlLift,
+  graphicsLift,
   crossLaneLift,
   relativeLift,
   carryLift,

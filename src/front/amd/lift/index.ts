@@ -11,6 +11,8 @@ import type { Lifted, ShaderEntry } from "../../../shader.js";
 import type { Stage } from "../../../state.js";
 import { liftReload, liftWaveMoves } from "../alu/spills.js";
 import type { Step } from "../flow/graph.js";
+import { FRAGMENT } from "../graphics/fragment.js";
+import { VERTEX } from "../graphics/vertex.js";
 import { Instruction } from "../isa/instruction.js";
 import { COMPUTE } from "./compute.js";
 import { liftExit } from "./exits.js";
@@ -20,7 +22,7 @@ import { readProgram } from "./program.js";
 import type { StageSetup } from "./stage-setup.js";
 import { reasonUntranslated } from "./untranslated.js";
 
-const STAGES: Partial<Record<Stage, StageSetup>> = { compute: COMPUTE };
+const STAGES: Partial<Record<Stage, StageSetup>> = { compute: COMPUTE, vertex: VERTEX, fragment: FRAGMENT };
 
 export function liftAmd(code: Uint8Array, entry: ShaderEntry, host: HostOptions): Lifted {
   const program = readProgram(code, entry);
@@ -59,7 +61,7 @@ function liftStep(cx: Lifter, step: Step): void {
   cx.b.offset = step.offset;
   if (step instanceof Instruction) {
     cx.instruction = step;
-    const lift = liftOf(step.opcode);
+    const lift = cx.overrides.get(step) ?? liftOf(step.opcode);
     if (lift === undefined) throw untranslated(cx, step);
     lift(cx, step);
   } else if (step.kind === "reload") {

@@ -44,6 +44,8 @@ export class Lifter {
   readonly vectors: VectorRegisters;
   readonly waveSize: number;
   readonly maskType: ScalarType;
+  /** Instructions that the stage translates in a way of its own. */
+  readonly overrides = new Map<Instruction, Lift>();
   /** The instruction being lifted. */
   instruction: Instruction | undefined;
   private activeBit: Inst | undefined;

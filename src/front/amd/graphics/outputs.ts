@@ -1,0 +1,32 @@
+/** The output variables that exports write. */
+
+import type { Inst } from "../../../ir/inst.js";
+import { annotation, annotationValue, type Global } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import type { PointerType, Type } from "../../../ir/types.js";
+import { BuiltIn, Decoration, StorageClass } from "../../../spirv/enums.js";
+import { nameOf } from "../../../spirv/grammar.js";
+import type { Lifter } from "../lift/lifter.js";
+
+function output({ module }: Lifter, kind: number, value: number, type: Type, name: string): Global {
+  const declares = (global: Global): boolean =>
+    annotationValue(global.decorations, kind) === value && (global.type as PointerType).storage === StorageClass.Output;
+  return (
+    module.globals.find(declares) ?? module.addVariable(StorageClass.Output, type, name, [annotation(kind, value)])
+  );
+}
+
+export function builtInOutput(cx: Lifter, builtIn: number, type: Type): Global {
+  return output(cx, Decoration.BuiltIn, builtIn, type, nameOf(BuiltIn, builtIn));
+}
+
+export function outputAt(cx: Lifter, location: number, type: Type, prefix: string): Global {
+  return output(cx, Decoration.Location, location, type, `${prefix}${location}`);
+}
+
+/** Writes the bits of a value to an output, or to one element of it, in the active lanes. */
+export function exportTo(cx: Lifter, variable: Global, index: number | undefined, value: Inst): void {
+  const { b } = cx;
+  const pointer = index === undefined ? cx.fn.global(variable) : b.accessChain(variable, b.u32(index));
+  b.op(op.storeIf, cx.active, pointer, b.bitcast((pointer.type as PointerType).pointee, value));
+}

@@ -27,7 +27,6 @@ export interface CompilerFlags {
   keepMasks?: boolean;
   waveMode?: WaveMode;
   approximateWaves?: boolean;
-  approximateWaves?: boolean;
   inline?: boolean;
   host?: string;
   verifyEach?: boolean;

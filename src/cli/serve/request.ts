@@ -26,7 +26,6 @@ const requestSchema = z.partial(
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
     approximateWaves: z.boolean(),
-    approximateWaves: z.boolean(),
     inline: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),

@@ -4,6 +4,7 @@
  */
 import { Dominators } from "../../src/analysis/dominators.js";
 import { emitSpirv } from "../../src/back/spirv/emit.js";
+import { readSpirv } from "../../src/front/spirv/read.js";
 import { Builder } from "../../src/ir/builder.js";
 import { Func } from "../../src/ir/func.js";
 import type { Inst } from "../../src/ir/inst.js";
@@ -153,7 +154,8 @@ export function withMaximalReconvergence(module: Module): Uint32Array {
 export function runOnWords(device: Device, spirv: Uint32Array, words: readonly number[]): number[] {
   const buffer = device.createBuffer(bytesOf(Uint32Array.from(words)));
   const bindings = [{ set: 0, binding: 0, descriptors: [{ kind: "storage-buffer", buffer } as const] }];
-  const prepared = device.prepareDispatch({ shader: { stage: "compute", spirv }, groups: [1, 1, 1], bindings });
+  const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
+  const prepared = device.prepareDispatch({ shader, groups: [1, 1, 1], bindings });
   prepared.run();
   prepared.destroy();
   const result = [...wordsOf(buffer.read())];

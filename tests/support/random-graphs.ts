@@ -35,8 +35,17 @@ export function randomGraph(seed: number): FlowGraph {
   });
 }
 
+/** Follows several seeded paths through both, and describes the first on which they differ. */
+export function traceDifference(graph: FlowGraph, body: readonly Statement[], limit = 60): string | undefined {
+  for (let seed = 0; seed < 6; seed++) {
+    const [expected, actual] = [traceGraph(graph, seed, limit).join(), traceTree(graph, body, seed, limit).join()];
+    if (actual !== expected) return `the graph runs ${expected}, and the tree runs ${actual}`;
+  }
+  return undefined;
+}
+
 /** The blocks that run, up to `limit` of them, when a seeded picker chooses each successor. */
-export function traceGraph(graph: FlowGraph, seed: number, limit: number): number[] {
+function traceGraph(graph: FlowGraph, seed: number, limit: number): number[] {
   const pick = seededPicker(seed);
   const trace = [0];
   for (let { successors } = graph[0]!; successors.length > 0 && trace.length < limit; ) {
@@ -49,7 +58,7 @@ export function traceGraph(graph: FlowGraph, seed: number, limit: number): numbe
 type Outcome = "on" | "loop" | "switch" | "continue" | "stop";
 
 /** The same for a statement tree. It throws where the tree breaks a rule of its own. */
-export function traceTree(graph: FlowGraph, body: readonly Statement[], seed: number, limit: number): number[] {
+function traceTree(graph: FlowGraph, body: readonly Statement[], seed: number, limit: number): number[] {
   const pick = seededPicker(seed);
   const trace: number[] = [];
   const values = new Map<string | number, number | boolean>();

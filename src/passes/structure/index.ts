@@ -7,7 +7,7 @@
  *
  * A structurizer turns the bare graph into a statement tree, and the blocks are laid out again from that. Phis become
  * variables meanwhile, and so do values that the new paths get around. Afterwards the blocks are in the order of the
- * tree, and `merge` and `continueTarget`, which were hints, are facts. `analysis/statements.ts` reads the tree back.
+ * tree, and `merge` and `continueTarget`, which were hints, are facts.
  */
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";

@@ -82,7 +82,7 @@ class Placer {
     } else if (node.incoming.some((edge) => this.wasHoistedAway(edge, parent))) {
       this.follow(node, this.anchors[parent.order]!);
     } else if (isArmOf(node, parent) && node !== this.armThatFollows(parent)) {
-      if (this.hasRoomForArms(parent)) this.nest(node, parent);
+      if (isLoneBlock(node) || this.hasRoomForArms(parent)) this.nest(node, parent);
       else this.follow(node, this.anchors[parent.order]!);
     } else if (this.joinCase(node, parent)) {
       this.nest(node, parent);
@@ -155,6 +155,11 @@ class Placer {
     previous.fallsInto = join;
     return true;
   }
+}
+
+/** Hoisting it would cost a guard and save just one level. */
+function isLoneBlock(node: Node): boolean {
+  return node.kind === "block" && node.dominatedCount === 1 && node.exits.length < 2;
 }
 
 function endsTurn(node: Node): boolean {

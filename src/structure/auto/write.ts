@@ -99,6 +99,8 @@ class Writer {
       const jumps = arm.finish(nextCase ?? follow);
       if (nextCase) arm.admit(nextCase);
       else openSwitch.breaks = merged(openSwitch.breaks, jumps);
+      const last = body.at(-1);
+      if (last?.kind === "break" && last.from === "switch") body.pop();
       return { values: edge.slots, body, fallsThrough: nextCase !== undefined };
     });
     outer.body.push({ kind: "switch", selector: { kind: "branch", block: node.label }, cases });

@@ -184,7 +184,7 @@ test("operations follow the type of their operands", () => {
       words.atomicAdd(7, 5).add(b.localId()).add(b.workgroupId(1)),
       b.constant("u32", 1).not(),
     ];
-    results.forEach((value, index) => words.store(index, value));
+    for (const [index, value] of results.entries()) words.store(index, value);
   };
   const b = new ShaderBuilder([1, 1, 1]);
   const words = b.buffer("u32", 0);

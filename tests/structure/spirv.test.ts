@@ -86,15 +86,11 @@ describe.each(STRUCTURIZERS)("%s", (structurizer) => {
   });
 
   test("runs the named graphs and some random ones right on Vulkan", () => {
-    const small = range(40)
-      .map(randomGraph)
-      .filter((graph) => graph.length < 14);
-    const { spirv, seeds, expected } = structured(
-      [...NAMED_GRAPHS.map(({ graph }) => graph), ...small.slice(0, 4)],
-      structurizer,
-    );
-    expect(seeds.filter(Boolean).length).toBeGreaterThan(150);
-    expect(runOnWords(device, spirv, seeds)).toEqual(expected);
+    const graphs = [...NAMED_GRAPHS.map(({ graph }) => graph), ...range(6).map(randomGraph)];
+    // One shader each, since lavapipe's compile time grows much faster than a dispatcher's size.
+    for (const graph of graphs.filter(({ length }) => length < 20)) {
+      const { spirv, seeds, expected } = structured([graph], structurizer);
+    expect(runOnWords(device, spirv, seeds)).toEqual(expected);}
   });
 
   test("keeps two phis that swap in a loop parallel", () => {

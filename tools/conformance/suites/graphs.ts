@@ -1,0 +1,55 @@
+/** 100,000 seeded random graphs under each structurizer, with a sample as SPIR-V through spirv-val and lavapipe. */
+import { verifyModule } from "../../../src/analysis/verify.js";
+import { structurize } from "../../../src/index.js";
+import { structureModule } from "../../../src/passes/structure/index.js";
+import type { Structurizer } from "../../../src/structure/index.js";
+import { graphShader, runOnWords, withMaximalReconvergence } from "../../../tests/support/graph-programs.js";
+import { randomGraph, traceDifference } from "../../../tests/support/random-graphs.js";
+import { spirvFault } from "../../corpus/spirv-tools.js";
+import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { lavapipe } from "../run/devices.js";
+
+const BATCHES = 100;
+const GRAPHS_PER_BATCH = 1000;
+const VALIDATED_PER_BATCH = 20;
+const STRUCTURIZERS: Structurizer[] = ["auto", "goto", "dispatch"];
+
+function checkTraces(seed: number, structurizer: Structurizer): void {
+  const graph = randomGraph(seed);
+  const difference = traceDifference(graph, structurize(graph, { structurizer }).body);
+  if (difference) throw new Mismatch("a trace differs", difference);
+}
+
+function validShader(seeds: number[], structurizer: Structurizer): { spirv: Uint32Array } & ReturnType<typeof graphShader> {
+  const shader = graphShader(seeds.map(randomGraph));
+  structureModule(shader.module, { structurizer });
+  verifyModule(shader.module);
+  const spirv = withMaximalReconvergence(shader.module);
+  const fault = spirvFault(spirv);
+  if (fault) throw new Mismatch("spirv-val rejects the output", fault);
+  return { ...shader, spirv };
+}
+
+function checkResults(seed: number, structurizer: Structurizer): void {
+  const { spirv, seeds, expected } = validShader([seed], structurizer);
+  const actual = runOnWords(lavapipe(), spirv, seeds);
+  if (actual.join() !== expected.join()) throw new Mismatch("a result differs", `${actual} for ${expected}`);
+}
+
+function run(batch: string): Result[] {
+  const seeds = Array.from({ length: GRAPHS_PER_BATCH }, (_, index) => Number(batch) * GRAPHS_PER_BATCH + index);
+  const executed = seeds.find((seed) => graphShader([randomGraph(seed)]).seeds.filter(Boolean).length > 8)!;
+  return STRUCTURIZERS.flatMap((name) => [
+    ...seeds.map((seed) => check(`graph ${seed}`, `${name}, traces`, () => checkTraces(seed, name))),
+    check(`batch ${batch}`, `${name}, spirv-val on ${VALIDATED_PER_BATCH} graphs`, () => {
+      validShader(seeds.slice(0, VALIDATED_PER_BATCH), name);
+    }),
+    check(`graph ${executed}`, `${name}, lavapipe`, () => checkResults(executed, name)),
+  ]);
+}
+
+export const suite: Suite = {
+  goal: 1,
+  cases: () => Array.from({ length: BATCHES }, (_, batch) => String(batch).padStart(2, "0")),
+  run,
+};

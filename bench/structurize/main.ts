@@ -36,7 +36,10 @@ function measure(program: string, args: string[]): Cost {
   const [user, system, kilobytes] = readFileSync(record, "utf8").trim().split("\n").at(-1)!.split(" ").map(Number);
   const cost = { seconds: user! + system!, megabytes: kilobytes! / 1024 };
   if (status === 0) return cost;
-  return { ...cost, unfinished: cost.seconds >= Number(options.limit) - 1 ? "stopped" : `failed: ${stderr.split("\n")[0]}` };
+  return {
+    ...cost,
+    unfinished: cost.seconds >= Number(options.limit) - 1 ? "stopped" : `failed: ${stderr.split("\n")[0]}`,
+  };
 }
 
 /** The best of three, where a run is short enough to be noisy. */
@@ -47,7 +50,11 @@ function bestOf(program: string, args: string[]): Cost {
 }
 
 function costsOf(graph: number[][], withLlvm: boolean): { ours: Cost; llvm?: Cost } {
-  const [spirv, bitcode, output] = ["in.spv", "in.bc", "out"].map((name) => join(folder, name)) as [string, string, string];
+  const [spirv, bitcode, output] = ["in.spv", "in.bc", "out"].map((name) => join(folder, name)) as [
+    string,
+    string,
+    string,
+  ];
   writeFileSync(spirv, spirvProgram(graph));
   const ours = bestOf(process.execPath, [CLI, "compile", spirv, "-o", `${output}.spv`]);
   if (ours.unfinished) throw new Error(`wavelift ${ours.unfinished}`);
@@ -69,7 +76,9 @@ function benchFamily(family: string): void {
     const times = (key: "seconds" | "megabytes"): string => (ours[key] / before!.ours[key]).toFixed(1);
     const growth = before ? `${times("seconds")}, ${times("megabytes")}` : "";
     const ratio = llvm ? `${llvm.unfinished ? "over " : ""}${(llvm.seconds / ours.seconds).toFixed(1)}` : "";
-    console.log(`| ${family} | ${size} | ${describe(ours)} | ${growth} | ${llvm ? describe(llvm) : "not run"} | ${ratio} |`);
+    console.log(
+      `| ${family} | ${size} | ${describe(ours)} | ${growth} | ${llvm ? describe(llvm) : "not run"} | ${ratio} |`,
+    );
     before = { ours, llvm };
   }
 }
@@ -81,7 +90,9 @@ try {
   console.log("\n| Branches added to 1,000 blocks | `auto` | `goto` |\n|---|--:|--:|");
   for (const family of options.families.split(",")) {
     const graph = GRAPH_FAMILIES[family]!(1000);
-    console.log(`| ${family} | ${structurize(graph).guards} | ${structurize(graph, { structurizer: "goto" }).guards} |`);
+    console.log(
+      `| ${family} | ${structurize(graph).guards} | ${structurize(graph, { structurizer: "goto" }).guards} |`,
+    );
   }
 } finally {
   rmSync(folder, { recursive: true });

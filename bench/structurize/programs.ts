@@ -43,7 +43,10 @@ export function llvmProgram(graph: readonly number[][]): string {
     lines.push(`b${id}:`);
     if (sources.length > 1) lines.push(`%in${id} = phi i32 ${sources.join(", ")}`);
     const word = sources.length > 1 ? `%in${id}` : sources[0]!.slice(1).split(",")[0];
-    lines.push(`%product${id} = mul i32 ${word}, ${MULTIPLIER}`, `%out${id} = add i32 %product${id}, ${1 + (id % 256)}`);
+    lines.push(
+      `%product${id} = mul i32 ${word}, ${MULTIPLIER}`,
+      `%out${id} = add i32 %product${id}, ${1 + (id % 256)}`,
+    );
     if (first === undefined) lines.push(`ret i32 %out${id}`);
     else if (second === undefined) lines.push(`br label %b${first}`);
     else lines.push(`%bit${id} = icmp slt i32 %out${id}, 0`, `br i1 %bit${id}, label %b${first}, label %b${second}`);

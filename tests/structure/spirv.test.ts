@@ -90,7 +90,8 @@ describe.each(STRUCTURIZERS)("%s", (structurizer) => {
     // One shader each, since lavapipe's compile time grows much faster than a dispatcher's size.
     for (const graph of graphs.filter(({ length }) => length < 20)) {
       const { spirv, seeds, expected } = structured([graph], structurizer);
-    expect(runOnWords(device, spirv, seeds)).toEqual(expected);}
+      expect(runOnWords(device, spirv, seeds)).toEqual(expected);
+    }
   });
 
   test("keeps two phis that swap in a loop parallel", () => {

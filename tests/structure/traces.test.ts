@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { GRAPH_FAMILIES } from "../../bench/structurize/families.js";
 import { structurize } from "../../src/index.js";
 import { reachableBlocks } from "../../src/structure/graph.js";
 import { blocksIn, listsIn } from "../../src/structure/tree.js";
-import { GRAPH_FAMILIES } from "../../bench/structurize/families.js";
 import { randomGraph, traceDifference } from "../support/random-graphs.js";
 import { NAMED_GRAPHS } from "./named-graphs.js";
 

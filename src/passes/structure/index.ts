@@ -18,7 +18,8 @@ import { STRUCTURIZERS, type Structurizer } from "../../structure/index.js";
 import { inSameLoops } from "../../structure/same-loops.js";
 import { Convergence, refuseLostConvergence } from "./convergence.js";
 import { layOut } from "./layout.js";
-import { DetachedValues } from "./values.js";
+import { phisToVariables } from "./phi-variables.js";
+import { restoreSsa } from "./values.js";
 
 export interface StructureOptions {
   structurizer?: Structurizer;
@@ -44,8 +45,8 @@ export function structureFunction(fn: Func, options: StructureOptions = {}, conv
       structurizer === "goto" ? inSameLoops(body, STRUCTURIZERS.auto(graph, dialect).body) : () => false;
     refuseLostConvergence(fn, structurizer, convergent, keepsLanes);
   }
-  const values = new DetachedValues(fn);
-  values.reattach(layOut(fn, body));
+  const formerPhis = phisToVariables(fn, guards > 0);
+  restoreSsa(fn, layOut(fn, body), formerPhis, structurizer === "auto");
   return guards;
 }
 

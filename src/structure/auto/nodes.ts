@@ -124,8 +124,12 @@ export function buildNodes(graph: FlowGraph): (Node | undefined)[] {
     node.weight = Math.max(source.weight ?? 1, 1);
     node.convergent = source.convergent === true;
     node.multiway = isMultiway(source);
-    if (source.successors.length === 1) connect(node, nodes[source.successors[0]!]!, [0]);
-    else for (const [target, slots] of slotsByTarget(source)) connect(node, nodes[target]!, slots);
+    const { successors } = source;
+    if (successors.length > 2 || (successors.length === 2 && successors[0] === successors[1])) {
+      for (const [target, slots] of slotsByTarget(source)) connect(node, nodes[target]!, slots);
+    } else {
+      for (let slot = 0; slot < successors.length; slot++) connect(node, nodes[successors[slot]!]!, [slot]);
+    }
     if (!node.multiway && node.exits.length === 2) node.condition = { kind: "branch", block };
   }
   return nodes;

@@ -20,7 +20,10 @@ function checkTraces(seed: number, structurizer: Structurizer): void {
   if (difference) throw new Mismatch("a trace differs", difference);
 }
 
-function validShader(seeds: number[], structurizer: Structurizer): { spirv: Uint32Array } & ReturnType<typeof graphShader> {
+function validShader(
+  seeds: number[],
+  structurizer: Structurizer,
+): { spirv: Uint32Array } & ReturnType<typeof graphShader> {
   const shader = graphShader(seeds.map(randomGraph));
   structureModule(shader.module, { structurizer });
   verifyModule(shader.module);

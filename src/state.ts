@@ -120,6 +120,12 @@ export interface MaxwellState {
   clipDistances?: number;
   cullDistances?: number;
   earlyFragmentTests?: boolean;
+  /** The size of every point, whatever the shader writes. */
+  pointSize?: number;
+  /** Whether the fixed colour outputs are clamped to [0, 1]. */
+  clampColors?: boolean;
+  /** Whether the fixed colour inputs of a back face come from the back colours. */
+  twoSidedColors?: boolean;
   /** Whether SR_Y_DIRECTION is -1. */
   negateY?: boolean;
   /** The location of OpenGL's first fixed varying. The others count down from it. */

@@ -7,9 +7,11 @@ import type { ImageShape, TexelType } from "./reflection.js";
 
 export const HEADER_WORDS = 8;
 
-/** The indexes into the texture pool and the sampler pool. */
+/** A handle's low bits are its slot in the texture pool, and the rest its slot in the sampler pool. */
+export const TEXTURE_SLOT_MASK = 0xfffff;
+
 export function splitHandle(handle: number): { texture: number; sampler: number } {
-  return { texture: handle & 0xfffff, sampler: handle >>> 20 };
+  return { texture: handle & TEXTURE_SLOT_MASK, sampler: handle >>> 20 };
 }
 
 type Field = readonly [word: number, at: number, width: number];
@@ -125,12 +127,12 @@ const KIND_FIELDS = [
   [0, 19, 3] as const,
 ];
 
-/** The bits of each word that `imageKindOf` reads, but for sRGB, which no shader sees. */
+/** The bits of each word that `readImageKind` reads, but for sRGB, which no shader sees. */
 export const IMAGE_KIND_MASKS: readonly number[] = Array.from({ length: HEADER_WORDS }, (_, index) =>
   KIND_FIELDS.reduce((mask, [word, at, width]) => (word === index ? (mask | ((2 ** width - 1) << at)) >>> 0 : mask), 0),
 );
 
-export function imageKindOf(words: ArrayLike<number>): ImageKind {
+export function readImageKind(words: ArrayLike<number>): ImageKind {
   const layout = read(words, TEXTURE.layout);
   const readsDepth = layout === Z24S8 && (read(words, TEXTURE.swizzle) & 7) !== 2;
   const numeric = readsDepth ? "UNORM" : NUMERICS[read(words, TEXTURE.numeric)];
@@ -142,6 +144,29 @@ export function imageKindOf(words: ArrayLike<number>): ImageKind {
     format: numeric && LAYOUTS[layout]?.replace("*", read(words, TEXTURE.srgb) ? "SRGB" : numeric),
     unnormalized: flat !== "buffer" && read(words, TEXTURE.normalized) === 0,
   };
+}
+
+/** The words from which `readImageKind` reads this format and shape, for a host that has no header at hand. */
+export function writeImageKind(format: string, shape: ImageShape): number[] {
+  const words = new Array<number>(HEADER_WORDS).fill(0);
+  const write = ([word, at]: Field, value: number): void => {
+    words[word] = (words[word]! | (value << at)) >>> 0;
+  };
+  const numeric = /_([US](?:NORM|INT))/.exec(format)?.[1] ?? (format.includes("_SRGB") ? "UNORM" : "SFLOAT");
+  const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === format);
+  write(TEXTURE.layout, Number(layout ?? 1));
+  write(TEXTURE.numeric, NUMERICS.indexOf(numeric));
+  write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));
+  write(TEXTURE.samples, Number(shape.includes("-ms")));
+  write(TEXTURE.normalized, 1);
+  return words;
+}
+
+/** The size of a texel, or 0 in a compressed format. */
+export function plainTexelBytes(format: string): number {
+  if (format.endsWith("BLOCK")) return 0;
+  const widths = /PACK(\d+)$/.exec(format)?.slice(1) ?? format.match(/\d+/g) ?? [];
+  return widths.reduce((sum, bits) => sum + Number(bits) / 8, 0);
 }
 
 export interface MaxwellImage extends ImageKind {
@@ -165,7 +190,7 @@ export interface MaxwellImage extends ImageKind {
 
 export function decodeTextureHeader(words: ArrayLike<number>): MaxwellImage {
   const field = (name: keyof typeof TEXTURE): number => read(words, TEXTURE[name]);
-  const { format, ...kind } = imageKindOf(words);
+  const { format, ...kind } = readImageKind(words);
   if (!format)
     throw unsupported(`a texture header has the layout ${field("layout")}, which wavelift cannot name in Vulkan`);
   const { shape } = kind;

@@ -13,7 +13,7 @@ import type { MachineState, Size3 } from "../../state.js";
 import { blaming } from "../files.js";
 import type { Grid, Job, JobShader } from "./job.js";
 import { KernelLaunch } from "./kernel-launch.js";
-import { maxwellDrawState } from "./maxwell-state.js";
+import { maxwellDrawState, withTexturePool } from "./maxwell-state.js";
 
 /** How to compile a job's shaders. The job itself says what they are. */
 export type JobCompileOptions = Omit<CompileOptions, "name" | "state" | "entry" | "target">;
@@ -52,6 +52,7 @@ export function compileStages(job: Job, profile: HostProfile, options: JobCompil
   const stages = sources.map(({ shader, loaded, entry }): CompiledStage => {
     const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
     if (entry) entry.state = runState({ ...(loaded.isa === "maxwell" && drawState), ...entry.state }, memory, banks);
+    if (entry && loaded.isa === "maxwell") entry.state = withTexturePool(entry.state, job);
     if (entry && launch) {
       Object.assign(entry.state, { userData: launch.userData, sharedBytes: launch.sharedBytes });
       entry.assumptions = entry.assumptions.filter(({ field }) => field !== "sharedBytes");

@@ -1,5 +1,14 @@
 /** What a Maxwell shader must be told of a draw, which the job already says in another way. */
-import type { InputPrimitive, MachineState, NumericType } from "../../state.js";
+import { bytesOf } from "../../formats/bytes.js";
+import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../../host/maxwell-descriptors.js";
+import type { ImageShape } from "../../host/reflection.js";
+import {
+  ADDRESS_SPACE,
+  type InputPrimitive,
+  type MachineState,
+  type NumericType,
+  type ReadMemory,
+} from "../../state.js";
 import type { Job, JobDraw } from "./job.js";
 
 /** `stages` are the states of all the job's shaders. */
@@ -12,6 +21,24 @@ export function maxwellDrawState({ draw }: Job, stages: readonly MachineState[])
     targetTypes: targets.map(numericType),
     inputPrimitive: inputPrimitive(draw, stages),
   };
+}
+
+/** The pool that stands in for a missing one lies at the very end of the guest's address space. */
+const JOB_TEXTURE_POOL = ADDRESS_SPACE - 4 * HEADER_WORDS * (TEXTURE_SLOT_MASK + 1);
+
+/** A state with no texture pool gets one that describes the job's images, so that the compiler knows their kinds. */
+export function withTexturePool(state: MachineState, { images = [] }: Job): MachineState {
+  if (state.texturePool !== undefined || images.length === 0) return state;
+  const readMemory: ReadMemory = (address, length) => {
+    if (address < JOB_TEXTURE_POOL) return state.readMemory?.(address, length);
+    const offset = address - JOB_TEXTURE_POOL;
+    const image = images.find(({ slot }) => slot === Math.floor(offset / (4 * HEADER_WORDS)));
+    if (!image) return undefined;
+    const shape = (image.samples ?? 1) > 1 ? (image.dimension.replace("2d", "2d-ms") as ImageShape) : image.dimension;
+    const start = offset % (4 * HEADER_WORDS);
+    return bytesOf(Uint32Array.from(writeImageKind(image.format, shape))).subarray(start, start + length);
+  };
+  return { ...state, texturePool: JOB_TEXTURE_POOL, readMemory };
 }
 
 function numericType(data: { format: string } | undefined): NumericType {

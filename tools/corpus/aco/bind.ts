@@ -115,6 +115,8 @@ export interface GuestDispatch {
   memory: Region[];
   /** The guest address of each of the inputs' buffers. */
   addresses: Record<number, number>;
+  /** Maxwell's banks. */
+  constantBuffers?: ReadonlyMap<number, Uint8Array>;
 }
 
 export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispatch {

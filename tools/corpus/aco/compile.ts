@@ -26,7 +26,7 @@ export interface AcoStage extends AcoShader {
   layout: Resource[];
 }
 
-const VK_DESCRIPTOR_TYPES: Record<Resource["kind"], number> = {
+export const VK_DESCRIPTOR_TYPES: Record<Resource["kind"], number> = {
   sampler: 0,
   "combined-image-sampler": 1,
   "sampled-image": 2,

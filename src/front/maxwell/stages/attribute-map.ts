@@ -15,6 +15,8 @@ export const Address = {
   PositionW: 0x7c,
   Generic: 0x80,
   GenericEnd: 0x280,
+  FrontColors: 0x280,
+  BackColors: 0x2a0,
   Distances: 0x2c0,
   PointCoord: 0x2e0,
   TessCoord: 0x2f0,
@@ -103,6 +105,9 @@ export function findAttributeUse(shader: Shader): AttributeUse {
     const first = indexed ? Address.Generic : operand.value;
     const end = indexed ? Address.GenericEnd : first + 4 * (interpolates ? 1 : wordCount(instruction));
     map.fill(interpolates ? interpolationOf(shader, instruction, first, readsW) : 1, first / 4, end / 4);
+  }
+  if (shader.stage === "fragment" && shader.state.twoSidedColors) {
+    inputs.copyWithin(Address.BackColors / 4, Address.FrontColors / 4, Address.BackColors / 4);
   }
   return { inputs, outputs };
 }

@@ -5,8 +5,19 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotation, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { arrayType, BOOL, F32, I32, type ScalarType, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
+import {
+  arrayType,
+  BOOL,
+  F32,
+  I32,
+  type PointerType,
+  type ScalarType,
+  type Type,
+  U32,
+  vectorType,
+} from "../../../ir/types.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv/enums.js";
+import { nameOf } from "../../../spirv/grammar.js";
 import type { NumericType } from "../../../state.js";
 import { Interpolation } from "../header.js";
 import { hex } from "../isa/format.js";
@@ -61,7 +72,7 @@ export class Attributes {
   builtInVariable(space: Space, builtIn: BuiltIn, type: Type): Global {
     const flat = this.shader.stage === "fragment" && !space.output && (type === U32 || type === I32);
     const decorations = [annotation(Decoration.BuiltIn, builtIn), ...(flat ? [annotation(Decoration.Flat)] : [])];
-    return this.declare(space, `${space.output ? "out" : "in"}_builtin${builtIn}`, type, decorations);
+    return this.declare(space, `${space.output ? "out" : "in"}${nameOf(BuiltIn, builtIn)}`, type, decorations);
   }
 
   /** Undefined for a word that the host has no place for. */
@@ -106,12 +117,18 @@ export class Attributes {
   }
 
   write(space: Space, address: number, vertex: Inst, word: Inst, predicate: Inst): void {
+    const { b } = this;
+    const { pointSize, clampColors } = this.shader.state;
     const slot = this.slot(space, address);
     if (!slot) return;
     const pointer = this.pointer(slot, vertex);
-    const value = this.b.bitcast(pointer.type.kind === "pointer" ? scalarOf(pointer.type.pointee) : U32, word);
-    if (predicate === this.b.bool(true)) this.b.store(pointer, value);
-    else this.b.op(op.storeIf, predicate, pointer, value);
+    let value = b.bitcast((pointer.type as PointerType).pointee, word);
+    if (!space.patch && address === Address.PointSize && pointSize !== undefined) value = b.f32(pointSize);
+    if (clampColors && address >= Address.FrontColors && address < Address.Distances) {
+      value = b.op(op.nclamp, value, b.f32(0), b.f32(1));
+    }
+    if (predicate === b.bool(true)) b.store(pointer, value);
+    else b.op(op.storeIf, predicate, pointer, value);
   }
 
   declare(space: Space, name: string, type: Type, decorations: Annotation[]): Global {

@@ -2,7 +2,7 @@
 import type { Inst } from "../../../ir/inst.js";
 import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { arrayType, F32, U32, vectorType } from "../../../ir/types.js";
+import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration } from "../../../spirv/enums.js";
 import { type FragmentOutputs, Interpolation } from "../header.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -42,6 +42,14 @@ function hostValue(cx: Context, instruction: Instruction, address: number): Inst
   return b.extract(b.emit(opcode, vectorType(F32, 4), [b.fn.global(variable), ...offset]), component!);
 }
 
+/** The rasteriser picks a face's colours before the shader sees them. */
+function facingValue(cx: Context, instruction: Instruction, address: number): Inst {
+  const front = hostValue(cx, instruction, address);
+  if (!cx.shader.state.twoSidedColors || address < Address.FrontColors || address >= Address.BackColors) return front;
+  const back = hostValue(cx, instruction, address - Address.FrontColors + Address.BackColors);
+  return cx.b.select(cx.attributes.builtIn(BuiltIn.FrontFacing, BOOL), front, back);
+}
+
 /**
  * The hardware interpolates only linearly, so a perspective input is the attribute over w, and the code multiplies
  * by w again. `cancelPerspective` removes both steps.
@@ -55,7 +63,7 @@ function interpolate(cx: Context, instruction: Instruction): void {
   let value = b.f32(0);
   forEachCandidate(cx, INPUTS, b.op(op.iadd, index, b.u32(source!.value)), (address, hit) => {
     const interpolation = locationOf(address, cx.shader) === undefined ? undefined : attributes.interpolation(address);
-    let input = hostValue(cx, instruction, address);
+    let input = facingValue(cx, instruction, address);
     // The hardware treats the inputs that have one bit in the header alike, but for the position.
     const varying = address >= Address.Distances && address < Address.TessCoord;
     if (mode !== "CONSTANT" && (interpolation === Interpolation.Perspective || (varying && mode !== "PASS"))) {

@@ -2,7 +2,7 @@
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import { U32 } from "../../../ir/types.js";
+import { F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn } from "../../../spirv/enums.js";
 import { ATTRIBUTE_BYTES } from "../header.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
@@ -95,13 +95,24 @@ function vertexHandle(cx: Context, instruction: Instruction): void {
   cx.setResult(instruction, cx.word(instruction.operands[1]!));
 }
 
+/** Vulkan has no fixed point size, so each vertex carries it. */
+function writeFixedPointSize({ b, attributes, shader: { state } }: Context): void {
+  if (state.pointSize !== undefined)
+    attributes.write(OUTPUTS, Address.PointSize, b.u32(0), b.f32(state.pointSize), b.bool(true));
+}
+
+function emitVertex(cx: Context): void {
+  writeFixedPointSize(cx);
+  cx.b.op(op.emitVertex);
+}
+
 /** Only the first stream reaches the rasteriser; the others are for transform feedback, which the output lacks. */
 function output(cx: Context, instruction: Instruction): void {
   const { b } = cx;
   const action = instruction.choice("output")!;
   const rasterised = b.op(op.ieq, cx.word(instruction.operands[2]!), b.u32(0));
   b.ifThen(b.and(cx.registers.guard, rasterised), () => {
-    if (action.startsWith("EMIT")) b.op(op.emitVertex);
+    if (action.startsWith("EMIT")) emitVertex(cx);
     if (action.endsWith("CUT")) b.op(op.endPrimitive);
   });
   cx.setResult(instruction, b.u32(0));
@@ -111,15 +122,14 @@ function output(cx: Context, instruction: Instruction): void {
 export function initializeOutputs(cx: Context): void {
   const { b, attributes, shader, stage } = cx;
   if (stage !== "vertex" && stage !== "tess-evaluation") return;
+  writeFixedPointSize(cx);
   const vectors = addressesIn(attributes.use.outputs).filter((address) => locationOf(address, shader) !== undefined);
   const variables = [Address.Position, ...vectors].map((address) => attributes.slot(OUTPUTS, address)!.variable);
-  for (const variable of new Set(variables)) {
-    const [zero, one] = [b.f32(0), b.f32(1)];
-    b.store(
-      variable,
-      b.construct(variable.type.kind === "pointer" ? variable.type.pointee : U32, [zero, zero, zero, one]),
-    );
-  }
+  const initial = b.construct(
+    vectorType(F32, 4),
+    [0, 0, 0, 1].map((value) => b.f32(value)),
+  );
+  for (const variable of new Set(variables)) b.store(variable, initial);
 }
 
 /** A passthrough geometry shader writes only what belongs to the primitive. Its vertices go on as they came. */
@@ -136,7 +146,7 @@ export function passPrimitiveOn(cx: Context): void {
       attributes.write(OUTPUTS, address, vertex, attributes.read(INPUTS, address, vertex), b.bool(true));
     for (const [index, address] of own.entries())
       attributes.write(OUTPUTS, address, vertex, ownValues[index]!, b.bool(true));
-    b.op(op.emitVertex);
+    emitVertex(cx);
   }
 }
 

@@ -2,6 +2,13 @@
 import type { Uses } from "../../../analysis/uses.js";
 import { decodeImage, type Field, IMAGE_FIELDS, readField } from "../../../host/amd-descriptors.js";
 import { texelBytes, texelFormat, texelTypeOf } from "../../../host/amd-formats.js";
+import {
+  HEADER_WORDS,
+  IMAGE_KIND_MASKS,
+  plainTexelBytes,
+  readImageKind,
+  TEXTURE_SLOT_MASK,
+} from "../../../host/maxwell-descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
 import { imageOperandsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -47,6 +54,8 @@ export function imageKindOf(
 ): ImageKind {
   const { origins } = lowering;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
+  const header = words.length === 1 ? textureHeaderKind(lowering, words[0]!) : undefined;
+  if (header) return header;
   const known = words.map((word) => origins.known(word));
   if (known.length >= 4 && known.every((word) => word !== undefined) && decodeImage(known, chain)) {
     const format = texelFormat(readField(known, IMAGE_FIELDS.format))!;
@@ -57,6 +66,21 @@ export function imageKindOf(
   if (!isNull)
     lowering.assume("memory", `${texelType} texels`, `the descriptor of the image at ${chain} was not given`);
   return { texelType, format: GUESSED_FORMATS[texelType], bytes: 16 };
+}
+
+/** What the Maxwell texture header of a handle says, where the state leads to it. */
+function textureHeaderKind({ origins, context }: Lowering, handle: number): ImageKind | undefined {
+  const pool = context.state.texturePool;
+  if (pool === undefined) return undefined;
+  const offset = origins.applyTo("mul", origins.applyTo("and", handle, TEXTURE_SLOT_MASK), 4 * HEADER_WORDS);
+  const low = origins.applyTo("add", offset, pool % 2 ** 32);
+  const high = origins.applyTo("add", origins.apply("less", low, offset), Math.floor(pool / 2 ** 32));
+  const rows = IMAGE_KIND_MASKS.map((_, index) => origins.load([low, high], 4 * index));
+  if (!origins.known(rows[0]!)) return undefined;
+  const { format, ...kind } = readImageKind(
+    IMAGE_KIND_MASKS.map((mask, index) => mask && origins.specialize("texture header", rows[index]!, mask, 0)),
+  );
+  return { ...kind, format: format ?? GUESSED_FORMATS[kind.texelType], bytes: plainTexelBytes(format ?? "") };
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

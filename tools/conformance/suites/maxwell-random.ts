@@ -1,0 +1,38 @@
+/** Random control flow from GLSL through both of Mesa's Maxwell compilers, against the original SPIR-V on lavapipe. */
+import { compileGlsl } from "../../corpus/glslang.js";
+import { nakDispatch } from "../../corpus/nak/bind.js";
+import { nouveauDispatch } from "../../corpus/nouveau/dispatch.js";
+import { Refusal } from "../../corpus/programs.js";
+import { featuresOfSeed, RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
+import { check, excluded, type Result, type Suite } from "../harness/suite.js";
+import { requireSameWords } from "../run/compare.js";
+import { lavapipe } from "../run/devices.js";
+import { runOnce } from "../run/launch.js";
+import { originalDispatch } from "../run/original.js";
+import { recompiledDispatch } from "../run/recompiled.js";
+
+const PROGRAMS = Number(process.env.PROGRAMS ?? 100);
+const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
+
+function run(name: string): Result[] {
+  const seed = Number(name);
+  const program = randomProgram(seed, featuresOfSeed(seed));
+  const spirv = compileGlsl(program.source);
+  const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
+  const compilers = { NAK: () => nakDispatch(spirv, program), nouveau: () => nouveauDispatch(program.source, program) };
+  return Object.entries(compilers).flatMap(([compiler, build]) => {
+    try {
+      const guest = build();
+      return STRUCTURIZERS.map((structurizer) =>
+        check(`seed ${seed}`, `${compiler}, ${structurizer}`, () => {
+          requireSameWords(runOnce(recompiledDispatch(lavapipe(), guest, { structurizer }))[RESULT_BINDING]!, wanted);
+        }),
+      );
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return [excluded(`seed ${seed}`, `${compiler} gives no code`, error.message)];
+    }
+  });
+}
+
+export const suite: Suite = { goal: 1, cases: () => Array.from({ length: PROGRAMS }, (_, seed) => `${seed}`), run };

@@ -1,0 +1,45 @@
+/** gl-transitions through NAK, against what its original SPIR-V draws on lavapipe. */
+
+import { HEADER_BYTES } from "../../../src/front/maxwell/header.js";
+import type { Job } from "../../../src/runtime/job/job.js";
+import { nakDrawJob } from "../../corpus/nak/bind.js";
+import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
+import { check, type Result, type Suite } from "../harness/suite.js";
+import { requireMsl, requireSamePicture } from "../run/compare.js";
+import { lavapipe } from "../run/devices.js";
+import { runOnce } from "../run/launch.js";
+import { describeDraw, originalDraw } from "../run/original.js";
+import { recompiledDraw } from "../run/recompiled.js";
+
+/** As yuzu dumps them: no header, and here no stage either. */
+function headless(job: Job): Job {
+  const shaders = job.shaders.map((shader) => ({
+    ...shader,
+    code: shader.code.subarray(HEADER_BYTES),
+    state: { isa: "maxwell" as const },
+  }));
+  return { ...job, shaders };
+}
+
+function run(name: string): Result[] {
+  const scene = sceneNamed(name);
+  const wanted = runOnce(originalDraw(lavapipe(), describeDraw(scene)));
+  const outputs: Uint32Array[] = [];
+  const draw = (job: Job): void => {
+    const launch = recompiledDraw(lavapipe(), job);
+    outputs.push(...launch.compiled.map(({ spirv }) => spirv));
+    requireSamePicture(runOnce(launch), wanted);
+  };
+  const job = nakDrawJob(scene);
+  return [
+    check(name, "draws the same", () => draw(job)),
+    ...outputs.splice(0).map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
+    check(name, "draws the same without headers", () => draw(headless(job))),
+  ];
+}
+
+export const suite: Suite = {
+  goal: 0.95,
+  cases: () => sceneNames().filter((name) => name.startsWith("gl-transitions/")),
+  run,
+};

@@ -1,0 +1,30 @@
+/** Our own few C programs: building them, and talking to them. */
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { cached } from "./cache.js";
+import { attempt, execute, SETUP_ADVICE } from "./programs.js";
+
+/** The path of the program or library that `source` builds to. */
+export function buildC(source: URL, flags: readonly string[]): string {
+  const path = fileURLToPath(source);
+  const folder = cached("native", [readFileSync(path), ...flags], (cwd) => {
+    const { status, stderr } = attempt("gcc", ["-O1", "-o", "built", path, ...flags], { cwd });
+    if (status !== 0) throw new Error(`Cannot build ${path}. ${SETUP_ADVICE}\n${stderr}`);
+  });
+  return join(folder, "built");
+}
+
+/** Node's own pipes cannot be read synchronously; a named one can. */
+export function blockingPipe(): [read: number, write: number] {
+  const folder = mkdtempSync(join(tmpdir(), "wavelift-pipe-"));
+  const path = join(folder, "pipe");
+  execute("mkfifo", [path]);
+  // Opening either end alone would wait for the other.
+  const bothEnds = openSync(path, "r+");
+  const ends: [number, number] = [openSync(path, "r"), openSync(path, "w")];
+  closeSync(bothEnds);
+  rmSync(folder, { recursive: true });
+  return ends;
+}

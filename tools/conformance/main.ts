@@ -1,5 +1,5 @@
 /** Runs one conformance suite. Results are kept in the cache, so that a later run can take up only the failures. */
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { SingleBar } from "cli-progress";
@@ -41,8 +41,14 @@ const chosen = all.filter((name) => options.match?.test(name) ?? true).filter((_
 if (chosen.length === 0) command.error("No case matches.");
 if (options.write && chosen.length < all.length) command.error("--write needs the whole suite.");
 
-const store = join(CACHE, "results", `${suiteName}.json`);
-const kept = new Map<string, Result[]>(existsSync(store) ? JSON.parse(readFileSync(store, "utf8")) : []);
+// A line for each case, added as it ends, so that a run that is cut short can be resumed. Later lines win.
+const store = join(CACHE, "results", `${suiteName}.jsonl`);
+mkdirSync(dirname(store), { recursive: true });
+if (!existsSync(store) || (!options.resume && chosen.length === all.length)) writeFileSync(store, "");
+const lines = readFileSync(store, "utf8")
+  .split("\n")
+  .filter((line) => line !== "");
+const kept = new Map<string, Result[]>(lines.map((line) => JSON.parse(line)));
 const settled = (name: string): boolean => kept.get(name)?.every(({ outcome }) => outcome !== "failed") ?? false;
 const pending = options.resume ? chosen.filter((name) => !settled(name)) : chosen;
 
@@ -50,11 +56,10 @@ const progress = new SingleBar({ clearOnComplete: true, noTTYOutput: true, notTT
 progress.start(pending.length, 0);
 await runCases(suiteName, pending, options.jobs, (name, results) => {
   kept.set(name, results);
+  appendFileSync(store, `${JSON.stringify([name, results])}\n`);
   progress.increment();
 });
 progress.stop();
-mkdirSync(dirname(store), { recursive: true });
-writeFileSync(store, JSON.stringify([...kept]));
 
 const results = chosen.flatMap((name) => kept.get(name) ?? []);
 console.log(report(results, options.examples));

@@ -67,9 +67,7 @@ function byteOffset(component: number, scalar: ScalarType, width: number): numbe
 function pack(values: readonly string[], scalar: ScalarType, width: number, count: number): Uint8Array {
   const bytes = new Uint8Array(byteOffset(count * width, scalar, width));
   if (values.length === 0) return bytes;
-  const patterns = values.map((text) =>
-    scalar.kind === "float" ? floatBits(parseReal(text), scalar) : parseWhole(text),
-  );
+  const patterns = values.map((text) => (scalar.kind === "float" ? floatBits(text, scalar) : parseWhole(text)));
   for (let component = 0; component < count * width; component++) {
     const start = byteOffset(component, scalar, width);
     const bits = patterns[component % patterns.length]!;
@@ -97,11 +95,14 @@ export function parseReal(text: string): number {
 
 const scratch = new DataView(new ArrayBuffer(8));
 
-function floatBits(value: number, { bytes }: ScalarType): bigint {
-  if (bytes === 2) return BigInt(f16ToBits(value));
+/** The sign is set apart, since JavaScript drops a NaN's. */
+function floatBits(text: string, { bytes }: ScalarType): bigint {
+  const sign = BigInt(text.startsWith("-")) << BigInt(8 * bytes - 1);
+  const value = Math.abs(parseReal(text));
+  if (bytes === 2) return sign | BigInt(f16ToBits(value));
   if (bytes === 4) scratch.setFloat32(0, value, true);
   else scratch.setFloat64(0, value, true);
-  return BigInt.asUintN(8 * bytes, scratch.getBigUint64(0, true));
+  return sign | BigInt.asUintN(8 * bytes - 1, scratch.getBigUint64(0, true));
 }
 
 function floatAt(view: DataView, offset: number, { bytes }: ScalarType): number {

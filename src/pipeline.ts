@@ -37,11 +37,7 @@ export const PASSES: readonly Pass[] = [
   { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
   { name: "derivatives", when: isAmdFragment, run: (c) => recognizeDerivatives(c.fn) },
   { name: "lanes", when: isAmd, run: lanes },
-  {
-    name: "interpolation",
-    when: isAmdFragment,
-    run: (c) => lowerInterpolation(c.module, c.fn, c.host.profile.features),
-  },
+  { name: "interpolation", when: isAmdFragment, run: interpolation },
   { name: "waves", when: isGuest, run: waves },
   { name: "resources", when: isGuest, run: resources },
   { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
@@ -82,6 +78,10 @@ function waves(c: Compilation): void {
   c.waveModeReason = reason;
   c.assumptions.push(...assumptions);
   Object.assign(c.needs, needs);
+}
+
+function interpolation(c: Compilation): void {
+  c.assumptions.push(...lowerInterpolation(c.module, c.fn, c.host.profile.features));
 }
 
 function resources(c: Compilation): void {

@@ -25,9 +25,11 @@ const OPERATORS = {
 
 export type OriginOperator = keyof typeof OPERATORS;
 
+/** The fields of `DrawInputs` that hold an address. */
+type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "translationBase";
+
 /** Words that come from the host rather than from the guest's state. */
-export type HostWord =
-  `threads.${"x" | "y" | "z"}` | `${"codeAddress" | "gdsAddress" | "translation"}.${"low" | "high"}`;
+export type HostWord = `threads.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
 
 export type Origin =
   | { op: "constant"; value: number }
@@ -42,7 +44,10 @@ export type Origin =
 
 /** What origins are evaluated against: the state of one draw or dispatch. */
 export interface DrawInputs
-  extends Pick<MachineState, "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress"> {
+  extends Pick<
+    MachineState,
+    "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress" | "texturePool"
+  > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;
   /** What `offset` translation adds, or where the root of the page table lies. */
@@ -94,15 +99,9 @@ function firstWord(bytes: Uint8Array | undefined): number | undefined {
   return bytes && (bytes[0]! | (bytes[1]! << 8) | (bytes[2]! << 16) | (bytes[3]! << 24)) >>> 0;
 }
 
-/** The field of `DrawInputs` that holds an address. */
-function hostField(word: HostWord): "codeAddress" | "gdsAddress" | "translationBase" {
-  if (word.startsWith("translation")) return "translationBase";
-  return word.startsWith("code") ? "codeAddress" : "gdsAddress";
-}
-
 function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {
   if (word.startsWith("threads")) return inputs.threads?.["xyz".indexOf(word.at(-1)!)] ?? 0xffffffff;
-  const whole = inputs[hostField(word)];
+  const whole = inputs[word.split(".")[0] as HostAddress];
   if (whole === undefined) return undefined;
   return Number(BigInt.asUintN(32, BigInt(whole) >> (word.endsWith("high") ? 32n : 0n)));
 }

@@ -2,6 +2,7 @@
  * The reflection: plain JSON that tells a host what a recompiled shader needs. See docs/host.md.
  * Fields that SPIRV-Cross's reflection also has keep its names. A number called an origin is a row of `origins`.
  */
+import type { DeclaredBinding } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { Assumption, Isa, Size3, Stage } from "../state.js";
 import type { HostOptions } from "./options.js";
@@ -124,6 +125,8 @@ export type WaveMode = "lane" | "subgroup" | "emulated";
 export interface Needs {
   /** Vulkan features, by their names in the feature structures. */
   features: string[];
+  /** SPIR-V extensions. */
+  extensions?: string[];
   /** The pipeline must be created with this subgroup size. */
   subgroupSize?: number;
   /** The pipeline must be created with full subgroups. */
@@ -161,6 +164,8 @@ export interface Reflection extends ResourceLayout {
   entryPoints: EntryPointReflection[];
   inputs: InterfaceVariable[];
   outputs: InterfaceVariable[];
+  /** The bindings of SPIR-V input, which keeps its own. The lists above are a guest's, and are then empty. */
+  declared?: DeclaredBinding[];
   needs: Needs;
   waveMode: WaveMode;
   /** Why a cheaper mode would not do. */

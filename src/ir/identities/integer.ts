@@ -73,6 +73,10 @@ function comparison(opcode: Op, reflexive: boolean): Identity {
   };
 }
 
+function isSurelyBelow(value: Inst, limit: Inst): boolean {
+  return value.type === U32 && isConstant(limit) && possibleBits(value) >>> 0 < (limit.data as number);
+}
+
 const zeroShift: Identity = (_, __, args) => (hasBits(args[1]!, 0) || hasBits(args[0]!, 0) ? args[0]! : null);
 
 export const integerIdentities: Identities = {
@@ -101,8 +105,14 @@ export const integerIdentities: Identities = {
   ashr: zeroShift,
   ieq: comparison(op.ieq, true),
   ine: comparison(op.ine, false),
-  ult: (b, type, args, data) => (hasBits(args[1]!, 0) ? b.bool(false) : comparison(op.ult, false)(b, type, args, data)),
-  ugt: comparison(op.ugt, false),
+  ult: (b, type, args, data) => {
+    if (hasBits(args[1]!, 0)) return b.bool(false);
+    return isSurelyBelow(args[0]!, args[1]!) ? b.bool(true) : comparison(op.ult, false)(b, type, args, data);
+  },
+  ugt: (b, type, args, data) => {
+    if (hasBits(args[0]!, 0)) return b.bool(false);
+    return isSurelyBelow(args[1]!, args[0]!) ? b.bool(true) : comparison(op.ugt, false)(b, type, args, data);
+  },
   ule: comparison(op.ule, true),
   uge: comparison(op.uge, true),
 };

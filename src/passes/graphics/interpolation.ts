@@ -16,6 +16,7 @@ import type { Module } from "../../ir/module.js";
 import { AttributeParameter, Barycentrics } from "../../ir/ops/guest-graphics.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
+import type { Assumption } from "../../state.js";
 import { removeDeadCode } from "../simplify/dead-code.js";
 import { AttributeInputs } from "./attribute-inputs.js";
 
@@ -29,7 +30,7 @@ const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
  */
 type Weight = 0 | 1 | "other";
 
-export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): void {
+export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): Assumption[] {
   const inputs = new AttributeInputs(module, features);
   const points = new Points(fn, inputs);
   const seconds: Inst[] = [];
@@ -48,7 +49,28 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   }
   points.place();
   removeDeadCode(fn);
+  const dropped = !features.fragmentShaderBarycentric && dropLeftovers(fn);
   rewrite(fn, (inst, b) => lowerRest(b, inst, inputs));
+  const reason = "a register may still hold a barycentric where it is next read, which is taken to be undefined";
+  return dropped ? [{ field: "host.profile.features.fragmentShaderBarycentric", value: false, reason }] : [];
+}
+
+/**
+ * A compiler leaves a register as it is on paths where the source's value is undefined, or that never run. Returns
+ * whether a barycentric merged with other values in that way.
+ */
+function dropLeftovers(fn: Func): boolean {
+  const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === op.barycentric;
+  let dropped = false;
+  fn.forEachInst((inst) => {
+    const first = inst.op === op.phi ? 0 : inst.op === op.masked || inst.op === op.select ? 1 : inst.args.length;
+    const merged = inst.args.slice(first);
+    if (!merged.some(isBarycentric) || merged.every(isBarycentric)) return;
+    inst.args = inst.args.map((arg) => (isBarycentric(arg) ? fn.undef(arg.type) : arg));
+    dropped = true;
+  });
+  if (dropped) removeDeadCode(fn);
+  return dropped;
 }
 
 function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | undefined {

@@ -11,7 +11,8 @@ import { BuiltIn, ExecutionModel } from "../../../spirv/enums.js";
 import { exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand, vgpr } from "../isa/operands.js";
-import type { Lifter } from "../lift/lifter.js";
+import { constantOf } from "../lift/arithmetic.js";
+import type { Lift, Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
 import { builtInOutput, exportTo, outputAt } from "./outputs.js";
 
@@ -30,6 +31,7 @@ const OutCntl = {
 /** A primitive shader's user registers start after eight of the system's. */
 const NGG_USER_DATA = 8;
 const MOST_USER_SGPRS = 32;
+const MINUS_ONE = Operand.sixtyFour + 1;
 const VEC4 = vectorType(F32, 4);
 
 /** Where the number of user registers is not known, every register that may be one is. */
@@ -52,6 +54,23 @@ function exportsOf({ program }: Lifter): ReturnType<typeof exportFields>[] {
   return program.instructions.filter(({ encoding }) => encoding === "EXP").map(exportFields);
 }
 
+/** Waves are full, which the code finds out by comparing the lane's id with their size. They wait for no others. */
+function simplifyPrologue({ program, overrides, waveSize }: Lifter): void {
+  const lastCount = waveSize === 64 ? "v_mbcnt_hi_u32_b32" : "v_mbcnt_lo_u32_b32";
+  for (const inst of program.instructions) {
+    if (inst.name === "s_barrier") overrides.set(inst, () => {});
+    if (inst.name === lastCount && inst.src0 === MINUS_ONE) overrides.set(inst, countAllLanes);
+  }
+}
+
+const countAllLanes: Lift = (cx, inst) => {
+  const { b, waveSize } = cx;
+  const added = cx.read(inst.src1);
+  const count = b.add(b.emit(op.countBelow, U32, [b.u32(-1)], waveSize / 32 - 1), added);
+  const isLaneId = waveSize === 64 ? added.op === op.countBelow && added.data === 0 : constantOf(added) === 0;
+  cx.write(inst.dst, isLaneId ? b.bitAnd(count, waveSize - 1) : count);
+};
+
 export const VERTEX: StageSetup = {
   model: ExecutionModel.Vertex,
   start(cx) {
@@ -65,6 +84,7 @@ export const VERTEX: StageSetup = {
       const groupInfo = b.u32(cx.waveSize << 12);
       const waveInfo = b.u32((1 << 28) | cx.waveSize);
       cx.writeWords(0, [...pointer, groupInfo, waveInfo, b.u32(0), b.u32(0)]);
+      simplifyPrologue(cx);
     }
     writeUserData(cx, ngg ? NGG_USER_DATA : 0);
     cx.writeMask(Operand.execLo, cx.ballot(b.emit(op.laneExists, BOOL, [])));

@@ -70,11 +70,10 @@ export function imageKindOf(
 
 /** What the Maxwell texture header of a handle says, where the state leads to it. */
 function textureHeaderKind({ origins, context }: Lowering, handle: number): ImageKind | undefined {
-  const pool = context.state.texturePool;
-  if (pool === undefined) return undefined;
+  if (context.state.texturePool === undefined) return undefined;
   const offset = origins.applyTo("mul", origins.applyTo("and", handle, TEXTURE_SLOT_MASK), 4 * HEADER_WORDS);
-  const low = origins.applyTo("add", offset, pool % 2 ** 32);
-  const high = origins.applyTo("add", origins.apply("less", low, offset), Math.floor(pool / 2 ** 32));
+  const low = origins.apply("add", origins.host("texturePool.low"), offset);
+  const high = origins.apply("add", origins.host("texturePool.high"), origins.apply("less", low, offset));
   const rows = IMAGE_KIND_MASKS.map((_, index) => origins.load([low, high], 4 * index));
   if (!origins.known(rows[0]!)) return undefined;
   const { format, ...kind } = readImageKind(

@@ -90,7 +90,7 @@ export class Pointers {
   }
 
   private hostWord(b: Builder, half: "low" | "high"): Inst {
-    return this.lowering.value(b, this.lowering.origins.host(`translation.${half}`));
+    return this.lowering.value(b, this.lowering.origins.host(`translationBase.${half}`));
   }
 
   private deviceAddress(b: Builder, address: Inst): Inst {

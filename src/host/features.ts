@@ -1,0 +1,47 @@
+/** The Vulkan features that a module's capabilities call for. */
+import { Capability } from "../spirv/enums.js";
+
+/** Capabilities that are absent here are core in Vulkan 1.3, or are properties rather than features. */
+const FEATURES: Partial<Record<keyof typeof Capability, string>> = {
+  Geometry: "geometryShader",
+  Tessellation: "tessellationShader",
+  Float16: "shaderFloat16",
+  Float64: "shaderFloat64",
+  Int8: "shaderInt8",
+  Int16: "shaderInt16",
+  Int64: "shaderInt64",
+  TessellationPointSize: "shaderTessellationAndGeometryPointSize",
+  GeometryPointSize: "shaderTessellationAndGeometryPointSize",
+  ImageGatherExtended: "shaderImageGatherExtended",
+  StorageImageMultisample: "shaderStorageImageMultisample",
+  ImageMSArray: "shaderStorageImageMultisample",
+  ClipDistance: "shaderClipDistance",
+  CullDistance: "shaderCullDistance",
+  ImageCubeArray: "imageCubeArray",
+  SampledCubeArray: "imageCubeArray",
+  SampleRateShading: "sampleRateShading",
+  InterpolationFunction: "sampleRateShading",
+  MinLod: "shaderResourceMinLod",
+  StorageImageReadWithoutFormat: "shaderStorageImageReadWithoutFormat",
+  StorageImageWriteWithoutFormat: "shaderStorageImageWriteWithoutFormat",
+  MultiViewport: "multiViewport",
+  ShaderLayer: "shaderOutputLayer",
+  ShaderViewportIndex: "shaderOutputViewportIndex",
+  DrawParameters: "shaderDrawParameters",
+  StorageBuffer8BitAccess: "storageBuffer8BitAccess",
+  StorageBuffer16BitAccess: "storageBuffer16BitAccess",
+  RuntimeDescriptorArray: "runtimeDescriptorArray",
+  SampledImageArrayNonUniformIndexing: "shaderSampledImageArrayNonUniformIndexing",
+  StorageImageArrayNonUniformIndexing: "shaderStorageImageArrayNonUniformIndexing",
+  UniformTexelBufferArrayNonUniformIndexing: "shaderUniformTexelBufferArrayNonUniformIndexing",
+  StorageTexelBufferArrayNonUniformIndexing: "shaderStorageTexelBufferArrayNonUniformIndexing",
+  PhysicalStorageBufferAddresses: "bufferDeviceAddress",
+  VulkanMemoryModel: "vulkanMemoryModel",
+  DemoteToHelperInvocation: "shaderDemoteToHelperInvocation",
+  FragmentBarycentricKHR: "fragmentShaderBarycentric",
+};
+
+export function featuresFor(capabilities: ReadonlySet<number>): string[] {
+  const names = Object.keys(FEATURES) as (keyof typeof Capability)[];
+  return names.filter((name) => capabilities.has(Capability[name])).map((name) => FEATURES[name]!);
+}

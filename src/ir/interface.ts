@@ -1,0 +1,69 @@
+/** What a module's variables ask of whoever runs it. */
+import { Decoration, Dim, StorageClass } from "../spirv/enums.js";
+import { annotationValue, type Global, type Module } from "./module.js";
+import { op } from "./ops/index.js";
+import type { PointerType, Type } from "./types.js";
+
+export type DescriptorType =
+  | "storage-buffer"
+  | "uniform-buffer"
+  | "uniform-texel-buffer"
+  | "storage-texel-buffer"
+  | "sampled-image"
+  | "storage-image"
+  | "combined-image-sampler"
+  | "sampler";
+
+export interface DeclaredBinding {
+  name: string;
+  set: number;
+  binding: number;
+  /** The descriptors that Vulkan lets it use, the usual one first. Empty for kinds that wavelift does not model. */
+  types: DescriptorType[];
+  /** The length, where it is an array; 0 where that is not fixed. */
+  array?: [number];
+}
+
+/** The variables that some instruction uses, in the order of their declarations. */
+export function usedVariables(module: Module): Global[] {
+  const used = new Set<Global>();
+  for (const fn of module.functions) {
+    fn.forEachInst(({ args }) => {
+      for (const arg of args) if (arg.op === op.global) used.add(op.global.of(arg));
+    });
+  }
+  return module.globals.filter((global) => global.kind === "variable" && used.has(global));
+}
+
+export function declaredBindings(module: Module): DeclaredBinding[] {
+  return usedVariables(module).flatMap(({ name, type, decorations }) => {
+    const binding = annotationValue(decorations, Decoration.Binding);
+    if (binding === undefined) return [];
+    const { pointee, storage } = type as PointerType;
+    const slot = { name: name ?? "", set: annotationValue(decorations, Decoration.DescriptorSet) ?? 0, binding };
+    if (pointee.kind !== "array") return { ...slot, types: descriptorTypes(pointee, storage) };
+    return {
+      ...slot,
+      types: descriptorTypes(pointee.element, storage),
+      array: [typeof pointee.count === "number" ? pointee.count : 0],
+    };
+  });
+}
+
+function descriptorTypes(type: Type, storage: number): DescriptorType[] {
+  switch (type.kind) {
+    case "struct": {
+      const isBufferBlock = annotationValue(type.decorations, Decoration.BufferBlock) !== undefined;
+      return [storage === StorageClass.StorageBuffer || isBufferBlock ? "storage-buffer" : "uniform-buffer"];
+    }
+    case "sampler":
+      return ["sampler", "combined-image-sampler"];
+    case "sampledImage":
+      return [type.image.dim === Dim.Buffer ? "uniform-texel-buffer" : "combined-image-sampler"];
+    case "image":
+      if (type.dim === Dim.Buffer) return [type.sampled === 2 ? "storage-texel-buffer" : "uniform-texel-buffer"];
+      return type.sampled === 2 ? ["storage-image"] : ["sampled-image", "combined-image-sampler"];
+    default:
+      return [];
+  }
+}

@@ -6,6 +6,7 @@
  *
  * The result means exactly the same. Masks that are also used as numbers stay beside their booleans.
  */
+import { flagForward } from "../../analysis/forward.js";
 import type { Func } from "../../ir/func.js";
 import { hasBits, isAllOnes } from "../../ir/identities/rule.js";
 import { type Block, type Inst, resolve } from "../../ir/inst.js";
@@ -22,8 +23,7 @@ const CONNECTIVES = new Map<Op, Op>([
   [op.bitNot, op.not],
 ]);
 
-/** How far to look for a ballot under a compared value. */
-const SEARCH_DEPTH = 6;
+const CARRIERS = new Set<unknown>([...CONNECTIVES.keys(), op.phi, op.select, op.pack64, op.low32, op.high32]);
 
 /** The blocks must be in reverse postorder. */
 export function masksToBooleans(fn: Func, waveSize: number): void {
@@ -38,11 +38,12 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
     }
   }
   const bitOfRead = new Map(reads.map((read) => [read, bits.of(read.args[0]!)]));
-  bits.finish();
+  const fromBallot = valuesFromBallots(fn);
+  const isMask = (value: Inst): boolean => fromBallot[value.id] === 1;
   const compared = new Map<Inst, Inst[]>();
   for (const test of tests) {
     const [a, b] = test.args as [Inst, Inst];
-    if (!bits.isMask(a, SEARCH_DEPTH) || !(hasBits(b, 0) || isAllOnes(b) || bits.isMask(b, SEARCH_DEPTH))) continue;
+    if (!isMask(a) || !(hasBits(b, 0) || isAllOnes(b) || isMask(b))) continue;
     compared.set(test, [bits.of(a), bits.of(b)]);
   }
   bits.finish();
@@ -65,6 +66,10 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
     const differ = b.op(op.anyLane, b.op(op.xor, operands[0]!, operands[1]!));
     return inst.op === op.ine ? differ : b.not(differ);
   });
+}
+
+function valuesFromBallots(fn: Func): Uint8Array {
+  return flagForward(fn, (inst, fromOperand) => inst.op === op.ballot || (fromOperand && CARRIERS.has(inst.op)));
 }
 
 /** A mask as the registers hold it: whole, or as two words. */
@@ -93,13 +98,6 @@ class LaneBits {
 
   of(value: Inst): Inst {
     return this.ofMask(maskOf(value, null));
-  }
-
-  isMask(value: Inst, depth: number): boolean {
-    const mask = maskOf(value, null);
-    if (mask.low.op === op.ballot || (mask.low.block !== null && this.known.has(this.keyOf(mask)))) return true;
-    if (depth === 0 || mask.high !== null || !CONNECTIVES.has(mask.low.op)) return false;
-    return mask.low.args.some((arg) => this.isMask(arg, depth - 1));
   }
 
   finish(): void {

@@ -37,6 +37,10 @@ export function isPerLane(value: Inst): boolean {
   return value.op === op.masked || (value.flags & InstFlag.PerLane) !== 0;
 }
 
+function needsMask(inst: Inst): boolean {
+  return inst.op === op.masked || inst.type === BOOL || (inst.op.effects & (Effect.Predicated | Effect.Convergent)) !== 0;
+}
+
 export class Pieces {
   readonly all: Piece[] = [];
   private readonly firsts: Piece[] = [];
@@ -95,7 +99,7 @@ export class Pieces {
       } else if (inst.args[0] !== piece.mask) {
         const mask = inst.args[0]!;
         const madeHere = mask.op !== op.phi && this.pieceIds[mask.id] === piece.id;
-        if (piece.mask !== null || madeHere) piece = this.add(block, piece);
+        if (madeHere || piece.insts.some(needsMask)) piece = this.add(block, piece);
         piece.mask = mask;
       }
     }

@@ -1,25 +1,15 @@
 /** Which values of the wave's own code are scalar. Every branch there is, so only operands can make a value differ. */
+import { flagForward } from "../../analysis/forward.js";
 import type { Func } from "../../ir/func.js";
-import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
 /** Flags, by id, the values that may differ between lanes. The blocks must be in reverse postorder. */
 export function valuesThatDifferByLane(fn: Func): Uint8Array {
-  const differs = new Uint8Array(fn.idBound);
-  const isFlagged = (value: Inst): boolean => differs[value.id] === 1;
-  let again = true;
-  const visit = (inst: Inst): void => {
-    const { effects } = inst.op;
-    if (differs[inst.id]) return;
-    if (effects & Effect.Varies || inst.op === op.masked) differs[inst.id] = 1;
-    else if (!(effects & Effect.Convergent) && inst.args.some(isFlagged)) differs[inst.id] = 1;
-  };
-  while (again) {
-    fn.forEachInst(visit);
-    again = fn.blocks.some((block) => block.phis.some((phi) => !isFlagged(phi) && phi.args.some(isFlagged)));
-  }
-  return differs;
+  return flagForward(fn, ({ op: opcode }, fromOperand) => {
+    if (opcode.effects & Effect.Varies || opcode === op.masked) return true;
+    return fromOperand && (opcode.effects & Effect.Convergent) === 0;
+  });
 }
 
 /**

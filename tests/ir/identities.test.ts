@@ -11,6 +11,7 @@ const word = fc.oneof(
   fc.nat(0xffffffff),
 );
 const leaf = fc.oneof(fc.tuple(fc.constant("input"), fc.nat(1)), fc.tuple(fc.constant("constant"), word));
+const fieldPart = fc.tuple(fc.constant("constant"), fc.constantFrom(0, 8, 16));
 
 /** Expressions as nested lists, over few inputs, so that operands often repeat. */
 const { int: expression } = fc.letrec((tie) => ({
@@ -20,6 +21,8 @@ const { int: expression } = fc.letrec((tie) => ({
     fc.tuple(fc.constantFrom("iadd", "isub", "imul", "bitAnd", "bitOr", "bitXor"), tie("int"), tie("int")),
     fc.tuple(fc.constantFrom("shl", "lshr", "ashr"), tie("int"), fc.tuple(fc.constant("constant"), fc.nat(31))),
     fc.tuple(fc.constant("bitNot"), tie("int")),
+    fc.tuple(fc.constantFrom("ubfe", "sbfe"), tie("int"), fieldPart, fieldPart),
+    fc.tuple(fc.constant("bfi"), tie("int"), tie("int"), fieldPart, fieldPart),
     fc.tuple(fc.constant("select"), tie("bool"), tie("int"), tie("int")),
   ),
   bool: fc.oneof(

@@ -5,6 +5,7 @@ import type { Inst } from "../inst.js";
 import type { Literals } from "../op.js";
 import { op } from "../ops/index.js";
 import { isScalar, scalarOf, type Type, U32, U64 } from "../types.js";
+import { sourceOfBits } from "./fields.js";
 import { hasBits, type Identities, isConstant } from "./rule.js";
 
 function bitcast(b: Builder, type: Type, args: Inst[]): Inst | null {
@@ -20,6 +21,8 @@ function uconvert(b: Builder, type: Type, args: Inst[]): Inst | null {
   if (value.type === type) return value;
   if (value.type === U64 && type === U32) return b.low32(value);
   if (value.type === U32 && type === U64) return b.pack64(value, b.u32(0));
+  const source = isScalar(type) && type.bits < 32 ? sourceOfBits(value, (1 << type.bits) - 1) : null;
+  if (source?.shift === 0) return b.convert(op.uconvert, type, source.value);
   // Narrowing what was widened gives back the first value.
   const widened =
     (value.op === op.uconvert || value.op === op.sconvert) && scalarOf(type).bits < scalarOf(value.type).bits;

@@ -4,6 +4,7 @@ import type { Inst } from "../inst.js";
 import type { Op } from "../op.js";
 import { op } from "../ops/index.js";
 import { BOOL, isScalar, type Type, U32 } from "../types.js";
+import { sourceOfBits } from "./fields.js";
 import { hasBits, type Identities, type Identity, isAllOnes, isConstant } from "./rule.js";
 
 /** (x ∘ c1) ∘ c2 → x ∘ (c1 ∘ c2) */
@@ -47,6 +48,8 @@ function bitAnd(b: Builder, type: Type, args: Inst[]): Inst | null {
     const possible = possibleBits(x);
     if ((possible & ~(y.data as number)) === 0) return x;
     if ((possible & (y.data as number)) === 0) return b.u32(0);
+    const source = sourceOfBits(x, y.data as number);
+    if (source?.shift === 0) return b.op(op.bitAnd, source.value, y);
   }
   return gatherConstants(b, op.bitAnd, x, y);
 }

@@ -4,6 +4,7 @@ import type { Inst } from "../inst.js";
 import type { Op } from "../op.js";
 import { op } from "../ops/index.js";
 import { BOOL, type Type } from "../types.js";
+import { readFieldsApart } from "./fields.js";
 import { hasBits, type Identities, isAllOnes, isConstant } from "./rule.js";
 
 function areOpposite(a: Inst, b: Inst): boolean {
@@ -74,5 +75,5 @@ export const logicIdentities: Identities = {
     return hasBits(mask, 0) ? b.bool(false) : isAllOnes(mask) ? b.bool(true) : null;
   },
   readLane: (_, __, args) => (isConstant(args[0]!) ? args[0]! : null),
-  readFirstLane: (_, __, args) => (isConstant(args[0]!) ? args[0]! : null),
+  readFirstLane: (b, _, args) => (isConstant(args[0]!) ? args[0]! : readFieldsApart(b, args)),
 };

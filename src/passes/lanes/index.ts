@@ -21,7 +21,7 @@ import { masksToBooleans } from "./masks.js";
 import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
-import { foldScalarReads } from "./scalars.js";
+import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
 import { foldUniformReads, isRead } from "./uniform-reads.js";
 import { removeWaterfalls } from "./waterfall.js";
 
@@ -64,7 +64,7 @@ function specialize(fn: Func): Crossing | null {
 /** Where it fails, it may have added to `lessons` what lets another attempt do better. */
 function attempt(fn: Func, pieces: Pieces, lessons: Lessons): Crossing | null {
   const known = lessons.count;
-  const copies = new Plan(pieces, fn.idBound, lessons).reachable();
+  const copies = new Plan(pieces, valuesThatDifferByLane(fn), lessons).reachable();
   const detours = new Detours(pieces, new Dominators(fn.blocks), lessons, fn.idBound);
   let crossing: Crossing | null = null;
   for (const { route } of copies) {

@@ -38,7 +38,9 @@ export function isPerLane(value: Inst): boolean {
 }
 
 function needsMask(inst: Inst): boolean {
-  return inst.op === op.masked || inst.type === BOOL || (inst.op.effects & (Effect.Predicated | Effect.Convergent)) !== 0;
+  return (
+    inst.op === op.masked || inst.type === BOOL || (inst.op.effects & (Effect.Predicated | Effect.Convergent)) !== 0
+  );
 }
 
 export class Pieces {

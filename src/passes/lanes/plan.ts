@@ -102,14 +102,19 @@ export class Plan {
 
   constructor(
     private readonly pieces: Pieces,
-    idBound: number,
+    /** By id. */
+    private readonly differsByLane: Uint8Array,
     private readonly lessons: Lessons,
   ) {
-    this.truths = new Truths(idBound, true);
-    this.lookahead = new Truths(idBound, true);
+    this.truths = new Truths(differsByLane.length, true);
+    this.lookahead = new Truths(differsByLane.length, true);
     this.awake = pieces.all.map(() => []);
     this.asleep = pieces.all.map(() => []);
-    this.threadable = pieces.all.map(isThreadable);
+    this.threadable = pieces.all.map(
+      (piece) =>
+        isThreadable(piece) &&
+        !piece.booleans.some((inst) => inst.op === op.anyLane && this.isTakenForUniform(inst, piece)),
+    );
     this.entry = this.copyFor(pieces.all[0]!, true, new Int32Array(0));
     for (let next = 0; next < this.queue.length; next++) {
       const copy = this.queue[next]!;
@@ -139,17 +144,30 @@ export class Plan {
 
     const condition = terminator!.args[0]!;
     const taken = (): Route => this.goTo(block, 0);
-    if (condition.op !== op.anyLane || this.takesForUniform(copy, condition)) {
-      return this.fork(condition, taken, () => this.goTo(block, 1));
+    const notTaken = (): Route => this.goTo(block, 1);
+    if (condition.op !== op.anyLane) return this.fork(condition, taken, notTaken);
+    const own = condition.args[0]!;
+    if (this.speaksForAll(own)) return this.fork(own, taken, notTaken);
+    if (copy.awake && this.isTakenForUniform(condition, copy.piece)) {
+      return this.fork(isDecided(this.truths.of(own)) ? own : condition, taken, notTaken);
     }
-    return this.fork(condition.args[0]!, taken, () => this.goTo(block, 1, copy.piece));
+    return this.fork(own, taken, () => this.goTo(block, 1, copy.piece));
   }
 
-  /** Compilers test a uniform condition as `anyLane(mask && condition)`. That it is uniform is checked afterwards. */
-  private takesForUniform(copy: Copy, vote: Inst): boolean {
-    const condition = vote.args[0]!;
-    if (!copy.awake || this.lessons.votes.has(vote) || !isWithin(condition, copy.piece.mask)) return false;
-    return !isDecided(this.truths.of(condition));
+  /** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
+  private speaksForAll(condition: Inst): boolean {
+    if (!this.differsByLane[condition.id] || this.truths.of(condition) === TRUE) return true;
+    return condition.op === op.and && condition.args.every((arg) => this.speaksForAll(arg));
+  }
+
+  /**
+   * Compilers test a uniform condition in a vector register as `anyLane(mask && condition)`. Such a piece has one awake
+   * copy, where the vote stays until the condition is shown to be uniform.
+   */
+  private isTakenForUniform(vote: Inst, { mask }: Piece): boolean {
+    const own = vote.args[0]!;
+    const isScalar = own.op === op.and && own.args.every((arg) => arg === mask || !this.differsByLane[arg.id]);
+    return own !== mask && !isScalar && isWithin(own, mask) && !this.lessons.votes.has(vote);
   }
 
   private fork(condition: Inst, whenTrue: () => Route, whenFalse: () => Route): Route {

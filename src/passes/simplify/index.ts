@@ -3,6 +3,7 @@ import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { removeDeadCode } from "./dead-code.js";
 import { tidyGraph } from "./graph.js";
+import { narrowArithmetic } from "./narrow.js";
 import { numberValues } from "./values.js";
 
 /** Each round is linear. A shader that would need more is still right, only not as small. */
@@ -15,6 +16,7 @@ export function simplify(fn: Func): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const lateFolds = numberValues(fn);
     removeDeadCode(fn);
-    if (!tidyGraph(fn) && !lateFolds) break;
+    const narrowed = round === 0 && narrowArithmetic(fn);
+    if (!tidyGraph(fn) && !lateFolds && !narrowed) break;
   }
 }

@@ -1,5 +1,6 @@
 /** A hash table of instructions by what they compute. */
 import type { Inst } from "../../ir/inst.js";
+import type { Op } from "../../ir/op.js";
 
 export class ValueTable {
   private slots: (Inst | null)[];
@@ -17,6 +18,15 @@ export class ValueTable {
     this.slots[slot] = inst;
     if (earlier === null && ++this.count * 2 > this.slots.length) this.grow();
     return inst;
+  }
+
+  /** The same for `inst` with another opcode, adding nothing. */
+  findWithOp(inst: Inst, opcode: Op, available: (earlier: Inst) => boolean): Inst | null {
+    const own = inst.op;
+    inst.op = opcode;
+    const earlier = this.slots[this.slotOf(inst)]!;
+    inst.op = own;
+    return earlier !== null && available(earlier) ? earlier : null;
   }
 
   private slotOf(inst: Inst): number {

@@ -12,13 +12,33 @@ import { Builder } from "../../ir/builder.js";
 import { fold } from "../../ir/fold.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, resolve, resolveArgs } from "../../ir/inst.js";
-import { Effect } from "../../ir/op.js";
+import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv/enums.js";
 import { ValueTable } from "./value-table.js";
 
 const NOT_MERGED = Effect.Reads | Effect.Writes | Effect.Pinned | Effect.Unique;
+
+const OPPOSITE_COMPARISONS = [
+  [op.ieq, op.ine],
+  [op.ult, op.uge],
+  [op.ugt, op.ule],
+  [op.slt, op.sge],
+  [op.sgt, op.sle],
+  [op.foeq, op.fune],
+  [op.fone, op.fueq],
+  [op.folt, op.fuge],
+  [op.fole, op.fugt],
+  [op.fogt, op.fule],
+  [op.foge, op.fult],
+] as const;
+const OPPOSITE = new Map<Op, Op>(
+  OPPOSITE_COMPARISONS.flatMap(([a, b]) => [
+    [a, b],
+    [b, a],
+  ]),
+);
 
 /** Returns whether a phi folded after its uses had been visited, so that another round would find more. */
 export function numberValues(fn: Func): boolean {
@@ -79,6 +99,9 @@ class Numbering extends Builder {
   override append(inst: Inst): Inst {
     if (isMergeable(inst)) {
       this.mergingConvergent = (inst.op.effects & Effect.Convergent) !== 0;
+      const opposite = inst.type === BOOL ? OPPOSITE.get(inst.op) : undefined;
+      const negated = opposite && this.table.findWithOp(inst, opposite, this.isAvailable);
+      if (negated) return this.not(negated);
       const earlier = this.table.findOrAdd(inst, this.isAvailable);
       if (earlier !== inst) return earlier;
       if (this.stretchOf !== null) this.stretchOf[inst.id] = this.stretch;

@@ -1,0 +1,34 @@
+/** Identities on bit fields, which 16-bit and SDWA instructions write into registers and read back. */
+import type { Builder } from "../builder.js";
+import type { Inst } from "../inst.js";
+import type { Op } from "../op.js";
+import { op } from "../ops/index.js";
+import { U32 } from "../types.js";
+import { type Identities, type Identity, isConstant } from "./rule.js";
+
+/** Where some bits of a word were inserted or left alone: the value that holds them, and how far they moved up. */
+export function sourceOfBits(word: Inst, bits: number): { value: Inst; shift: number } | null {
+  if (word.op !== op.bfi || word.type !== U32 || !isConstant(word.args[2]!) || !isConstant(word.args[3]!)) return null;
+  const shift = Number(word.args[2]!.data);
+  const inserted = (2 ** Number(word.args[3]!.data) - 1) << shift;
+  if ((bits & inserted) === 0) return { value: word.args[0]!, shift: 0 };
+  return (bits & ~inserted) === 0 ? { value: word.args[1]!, shift } : null;
+}
+
+function extract(opcode: Op): Identity {
+  return (b, _, args) => {
+    const [word, offset, count] = args as [Inst, Inst, Inst];
+    if (!isConstant(offset) || !isConstant(count) || count.data === 0) return null;
+    const source = sourceOfBits(word, (2 ** Number(count.data) - 1) << Number(offset.data));
+    return source && b.op(opcode, source.value, b.u32(Number(offset.data) - source.shift), count);
+  };
+}
+
+/** Lets a part that nothing reads drop out, so that the rest may prove uniform. */
+export function readFieldsApart(b: Builder, [word, mask]: Inst[]): Inst | null {
+  if (word!.op !== op.bfi || !isConstant(word!.args[2]!) || !isConstant(word!.args[3]!)) return null;
+  const [base, insert, offset, count] = word!.args as [Inst, Inst, Inst, Inst];
+  return b.op(op.bfi, b.op(op.readFirstLane, base, mask!), b.op(op.readFirstLane, insert, mask!), offset, count);
+}
+
+export const fieldIdentities: Identities = { ubfe: extract(op.ubfe), sbfe: extract(op.sbfe) };

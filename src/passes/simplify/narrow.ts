@@ -1,0 +1,41 @@
+/**
+ * Does in 32 bits the 64-bit arithmetic whose high word nothing reads. LLVM uses `v_mad_u64_u32` for plain
+ * multiply-adds, with whatever lies in the next register as the addend's high word.
+ *
+ *   low32(pack64(a, 0) * pack64(b, 0) + pack64(c, junk))   →   a * b + c
+ */
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { U32, U64 } from "../../ir/types.js";
+
+/** Their low word depends only on their operands' low words. */
+const isNarrowable = (inst: Inst): boolean =>
+  inst.type === U64 && (inst.op === op.iadd || inst.op === op.isub || inst.op === op.imul);
+
+/** Returns whether it changed anything. The blocks must be in reverse postorder, and free of dead code. */
+export function narrowArithmetic(fn: Func): boolean {
+  const isWanted = (inst: Inst): boolean => inst.op === op.low32 && isNarrowable(inst.args[0]!);
+  if (!fn.blocks.some((block) => block.insts.some(isWanted))) return false;
+
+  const highIsRead = new Uint8Array(fn.idBound);
+  const readWhole = (inst: Inst): void => {
+    for (const arg of inst.args) highIsRead[arg.id] = 1;
+  };
+  for (const block of fn.blocks) block.phis.forEach(readWhole);
+  let found = false;
+  for (const block of fn.blocks.toReversed()) {
+    readWhole(block.terminator!);
+    for (const inst of block.insts.toReversed()) {
+      if (isNarrowable(inst) && !highIsRead[inst.id]) found = true;
+      else if (inst.op !== op.low32) readWhole(inst);
+    }
+  }
+  if (!found) return false;
+  rewrite(fn, (inst, b) => {
+    if (!isNarrowable(inst) || highIsRead[inst.id]) return undefined;
+    return b.pack64(b.op(inst.op, b.low32(inst.args[0]!), b.low32(inst.args[1]!)), fn.undef(U32));
+  });
+  return true;
+}

@@ -52,8 +52,6 @@ export class Detours {
     this.clobbered.clear();
     const rejoinings = this.explore(detour, direct, ending, visited);
     if (rejoinings === null) return false;
-    // A lane that ends with no more effects reads nothing, so nothing is foreign to it.
-    if (ending !== null) return true;
     if (this.clobbered.size > 0) this.spreadClobbers(visited);
     for (const rejoining of rejoinings) this.compare(rejoining, visited);
     for (const waypoint of new Set(rejoinings.map((rejoining) => rejoining.waypoint))) {
@@ -91,7 +89,7 @@ export class Detours {
     const rejoinings: Rejoining[] = [];
     const pending: Piece[] = [];
     const arrive = (piece: Piece, edge: number, entry: Int32Array): void => {
-      const waypoint = ending === null ? direct.get(piece) : undefined;
+      const waypoint = direct.get(piece);
       if (waypoint !== undefined) rejoinings.push({ waypoint, edge, entry });
       else if (meet(visited, piece, entry)) pending.push(piece);
     };

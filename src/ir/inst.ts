@@ -10,6 +10,8 @@ export const InstFlag = {
   NonUniform: 2,
   /** A phi of a vector register, which a lane that is masked off leaves as it is. */
   PerLane: 4,
+  /** A branch that all lanes of a wave take the same way, whatever lowering makes of its condition. */
+  WholeWave: 8,
 } as const;
 
 /** The offset of an instruction that stands for no guest instruction. */

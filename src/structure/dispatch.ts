@@ -13,7 +13,7 @@ import { ifThen, type Statement, type Structured, type SwitchCase } from "./tree
 const NEXT = "next";
 
 /** SPIR-V allows 16,383 cases in one switch. Larger graphs get several, one after the other. */
-const CASES_PER_SWITCH = 16_000;
+export const CASES_PER_SWITCH = 16_000;
 
 export function structureByDispatch(graph: FlowGraph): Structured {
   const reachable = reachableBlocks(graph);

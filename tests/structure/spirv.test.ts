@@ -194,7 +194,17 @@ describe("subgroup operations", () => {
     expect(() => recompiled(beforeBreak, { structurizer })).toThrow(expect.objectContaining({ exitCode: 3 }));
   });
 
-  test.each(["auto", "goto"])("after a loop and a join see every lane under %s", (structurizer) => {
+  test("in a loop that all lanes share keep a divergent if inside the dispatcher's case", () => {
+    const shader = computeShader(`void main() {
+      do { if (words[lane] < 3) words[lane] += 2; } while (subgroupBallot(words[lane] < 3).x != 0);
+      words[lane] += subgroupBallot(words[lane] == 3).x * 10;
+    }`);
+    const { spirv } = recompiled(shader, { structurizer: "dispatch" });
+    expect(disassembleSpirv(spirv)).toContain("OpSwitch");
+    expect(runOnWords(device, spirv, [0, 1, 3, 9])).toEqual([64, 63, 63, 69]);
+  });
+
+  test.each(STRUCTURIZERS)("after a loop and a join see every lane under %s", (structurizer) => {
     const shader = computeShader(`uint find(uint n) { for (uint i = 0; ; i++) if (i >= n) return i; }
       void main() {
         uint found = words[lane] > 0 ? find(words[lane]) : 7;

@@ -4,7 +4,7 @@
  *   mask(c);  v = masked(c, a, v)   →   v = select(c, a, v)
  */
 import type { Func } from "../../ir/func.js";
-import { type Inst, resolve } from "../../ir/inst.js";
+import { type Inst, InstFlag, resolve } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
@@ -17,6 +17,9 @@ export function dropMarkers(fn: Func, threadLimit: boolean): void {
     block.insts.filter((inst) => inst.op === op.mask).map(({ args }) => args[0]!),
   );
   const present: Inst | undefined = threadLimit ? masks[0] : undefined;
+  for (const block of fn.blocks) {
+    if (block.successors.length > 1) block.terminator!.flags |= InstFlag.WholeWave;
+  }
   rewrite(fn, (inst, b) => {
     if (inst.op === op.mask) return null;
     if (present !== undefined && (inst.op.effects & WRITES_UNDER_MASK) === WRITES_UNDER_MASK) {

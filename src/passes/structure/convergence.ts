@@ -1,8 +1,6 @@
-/** Which instructions depend on the lanes that run them together, and whether a baseline structurizer parts those. */
-import { Uniformity } from "../../analysis/uniformity.js";
-import { unsupported } from "../../errors.js";
+/** Which instructions depend on the lanes that run them together. */
 import type { Func } from "../../ir/func.js";
-import { type Block, type Inst, NO_OFFSET } from "../../ir/inst.js";
+import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
@@ -33,29 +31,5 @@ export class Convergence {
   private isConvergent(inst: Inst): boolean {
     if ((inst.op.effects & Effect.Convergent) === 0) return false;
     return inst.op !== op.call || !this.harmless.has(op.call.of(inst));
-  }
-}
-
-/**
- * Fails where a convergent instruction might not see the lanes that it should: it comes after a branch that parts
- * lanes, and is not in a block for which `keepsLanes` holds.
- */
-export function refuseLostConvergence(
-  fn: Func,
-  structurizer: string,
-  convergence: Convergence,
-  keepsLanes: (block: number) => boolean,
-): void {
-  const uniformity = new Uniformity(fn);
-  const parts = (block: Block): boolean => block.successors.length > 1 && !uniformity.isUniform(block.terminator!);
-  const afterParting = new Set(fn.blocks.filter(parts).flatMap((block) => block.successors));
-  for (const block of afterParting) {
-    for (const successor of block.successors) afterParting.add(successor);
-    const inst = convergence.firstIn(block);
-    if (!inst || keepsLanes(block.id)) continue;
-    throw unsupported(`the ${structurizer} structurizer does not bring lanes back together for this ${inst.op.name}`, {
-      offset: inst.offset === NO_OFFSET ? undefined : inst.offset,
-      advice: "Use the auto structurizer.",
-    });
   }
 }

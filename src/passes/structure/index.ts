@@ -15,8 +15,8 @@ import type { Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { type Dialect, type FlowGraph, SPIRV_DIALECT } from "../../structure/graph.js";
 import { STRUCTURIZERS, type Structurizer } from "../../structure/index.js";
-import { inSameLoops } from "../../structure/same-loops.js";
-import { Convergence, refuseLostConvergence } from "./convergence.js";
+import { structureKeepingLanes } from "./baselines.js";
+import { Convergence } from "./convergence.js";
 import { layOut } from "./layout.js";
 import { phisToVariables } from "./phi-variables.js";
 import { restoreSsa } from "./values.js";
@@ -32,19 +32,19 @@ export function structureModule(module: Module, options: StructureOptions = {}):
   return module.functions.reduce((guards, fn) => guards + structureFunction(fn, options, convergence), 0);
 }
 
-export function structureFunction(fn: Func, options: StructureOptions = {}, convergence?: Convergence): number {
+export function structureFunction(
+  fn: Func,
+  options: StructureOptions = {},
+  convergence = new Convergence([fn]),
+): number {
   if (fn.blocks.length === 0) return 0;
   const { structurizer = "auto", dialect = SPIRV_DIALECT } = options;
-  const convergent = convergence ?? new Convergence([fn]);
   orderBlocks(fn);
-  const graph = flowGraphOf(fn, convergent);
-  const { body, guards } = STRUCTURIZERS[structurizer](graph, dialect);
-  if (structurizer !== "auto" && graph.some((block) => block.convergent)) {
-    // Under a dispatcher, lanes that have once gone different ways are never sure to meet again.
-    const keepsLanes =
-      structurizer === "goto" ? inSameLoops(body, STRUCTURIZERS.auto(graph, dialect).body) : () => false;
-    refuseLostConvergence(fn, structurizer, convergent, keepsLanes);
-  }
+  const graph = flowGraphOf(fn, convergence);
+  const { body, guards } =
+    structurizer !== "auto" && graph.some((block) => block.convergent)
+      ? structureKeepingLanes(fn, graph, { structurizer, dialect, convergence })
+      : STRUCTURIZERS[structurizer](graph, dialect);
   const formerPhis = phisToVariables(fn, guards > 0);
   restoreSsa(fn, layOut(fn, body), formerPhis, structurizer === "auto");
   return guards;

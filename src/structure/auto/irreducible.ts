@@ -8,7 +8,7 @@
  * A whole strongly connected component becomes one loop, however tangled it is inside, so this never nests deeply.
  * Only edges from outside and edges that go backward pass through the header.
  */
-import { hasBackEdge, LoopForest } from "./loops.js";
+import { naturalLoops } from "./loops.js";
 import { connect, type Edge, type Loop, Node } from "./nodes.js";
 
 export function isReducible(nodes: readonly Node[]): boolean {
@@ -19,10 +19,7 @@ export function isReducible(nodes: readonly Node[]): boolean {
 
 /** `firstLabel` is above every block's number. */
 export function addEntryHeaders(nodes: readonly Node[], firstLabel: number): void {
-  const forest = new LoopForest(nodes);
-  for (const node of nodes.toReversed()) {
-    if (hasBackEdge(node)) forest.addNaturalLoop(node);
-  }
+  naturalLoops(nodes);
   const componentOf = new Int32Array(nodes.length).fill(-1);
   let label = firstLabel;
   for (const first of nodes) {

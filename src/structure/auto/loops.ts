@@ -69,6 +69,15 @@ export class LoopForest {
   }
 }
 
+/** Puts each node in the smallest loops that there are. Returns them, inner ones before those around them. */
+export function naturalLoops(nodes: readonly Node[]): Loop[] {
+  const forest = new LoopForest(nodes);
+  for (const node of nodes.toReversed()) {
+    if (hasBackEdge(node)) forest.addNaturalLoop(node);
+  }
+  return forest.loops;
+}
+
 export function hasBackEdge(node: Node): boolean {
   return node.incoming.some((edge) => node.dominates(edge.source));
 }

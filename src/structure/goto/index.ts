@@ -6,8 +6,9 @@
  *   if (c) goto L; A; L:    →    if (!c) { A } L:
  *   L: A; if (c) goto L     →    do { L: A } while (c)
  */
-import { type FlowGraph, isMultiway, reachableBlocks } from "../graph.js";
+import { type FlowGraph, isMultiway } from "../graph.js";
 import { not, type Structured } from "../tree.js";
+import { programOrder } from "./order.js";
 import { Item, type When, wrap } from "./program.js";
 import { flagOf, toStatements } from "./statements.js";
 
@@ -19,7 +20,7 @@ interface Goto {
 }
 
 export function structureByGotoElimination(graph: FlowGraph): Structured {
-  const blocks = reachableBlocks(graph);
+  const blocks = programOrder(graph);
   const eliminator = new Eliminator(graph, blocks);
   // Short jumps first: what they wrap is then one item to the longer ones.
   const span = ({ from, label }: Goto): number => Math.abs(label - from - 0.5);

@@ -1,12 +1,14 @@
 /** Uniformity for guest code before it is lowered: on what the lanes of a wave, or all of a workgroup, agree. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
-import { Effect } from "../ir/op.js";
+import { Effect, type Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { Uniformity, variesInWave } from "./uniformity.js";
 
+const WAVE_RESULTS = new Set<Op>([op.ballot, op.anyLane, op.readLane, op.readFirstLane, op.anyInWorkgroup]);
+
 function isWaveResult(inst: Inst): boolean {
-  return inst.op === op.ballot || inst.op === op.anyLane || inst.op === op.readLane || inst.op === op.readFirstLane;
+  return WAVE_RESULTS.has(inst.op);
 }
 
 /** Memory that no shader writes while it is being read. */

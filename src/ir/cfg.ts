@@ -44,6 +44,15 @@ export function moveTerminator(from: Block, to: Block): void {
   from.successors = [];
 }
 
+/** Moves a block's instructions from `index` on, and its terminator, to a new block. The caller ends the old one. */
+export function splitBlock(fn: Func, block: Block, index: number): Block {
+  const rest = fn.addBlock();
+  rest.insts = block.insts.splice(index);
+  for (const inst of rest.insts) inst.block = rest;
+  moveTerminator(block, rest);
+  return rest;
+}
+
 /** Puts a new empty block on an edge. */
 export function splitEdge(fn: Func, from: Block, to: Block): Block {
   const middle = fn.addBlock();

@@ -9,6 +9,7 @@ import { Effect, family, type Literals, row } from "../op.js";
 
 const ACROSS = Effect.Convergent;
 const ACROSS_VARYING = Effect.Convergent | Effect.Varies;
+const WAITS = Effect.Reads | Effect.Writes | Effect.Convergent | Effect.Shared;
 
 export const waveOps = family({
   /** Marks that the vector work from here to the next marker is done by the lanes where the operand holds. */
@@ -46,5 +47,9 @@ export const waveOps = family({
   foreign: row({ type: "-> given", effects: Effect.Varies | Effect.Unique }),
 
   /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */
-  waveBarrier: row({ type: "-> void", effects: Effect.Reads | Effect.Writes | Effect.Convergent | Effect.Shared }),
+  waveBarrier: row({ type: "-> void", effects: WAITS }),
+  /** The lanes of the wave must not run ahead of each other here. It orders their memory accesses. */
+  lockStep: row({ type: "-> void", effects: WAITS }),
+  /** A barrier that the whole workgroup reaches together, and whether the operand holds for any of it. */
+  anyInWorkgroup: row({ type: "bool -> same", effects: WAITS }),
 });

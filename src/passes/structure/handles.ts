@@ -2,14 +2,16 @@
 import type { Dominators } from "../../analysis/dominators.js";
 import { unsupported } from "../../errors.js";
 import type { Func } from "../../ir/func.js";
+import { DESCRIPTOR } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import type { PointerType, Type } from "../../ir/types.js";
 import { StorageClass } from "../../spirv/enums.js";
 
-/** Whether SPIR-V forbids a phi of this type, at least without further capabilities. */
+/** Whether a type can have no phi: a guest's descriptor, or what SPIR-V forbids without further capabilities. */
 export function isHandle(type: Type): boolean {
+  if (type === DESCRIPTOR) return true;
   if (type.kind === "pointer") return type.storage !== StorageClass.PhysicalStorageBuffer;
   return type.kind === "image" || type.kind === "sampler" || type.kind === "sampledImage" || type.kind === "opaque";
 }

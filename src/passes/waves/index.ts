@@ -4,14 +4,14 @@ import type { HostProfile } from "../../host/options.js";
 import type { Needs, WaveMode } from "../../host/reflection.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
-import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
-import { ExecutionMode, ExecutionModel, MemorySemantics, Scope } from "../../spirv/enums.js";
-import type { Assumption, Size3 } from "../../state.js";
+import { ExecutionMode, ExecutionModel, Scope } from "../../spirv/enums.js";
+import type { Assumption } from "../../state.js";
+import { lowerBarriers } from "../barriers/lower.js";
 import { simplify } from "../simplify/index.js";
-import { planGraphics } from "./graphics.js";
-import { planCompute, type WaveRequest } from "./mode.js";
-import { paddedLanes, seatGraphics, seatThreads, seatWaves } from "./seating.js";
+import { lowerCompute } from "./compute.js";
+import { type GraphicsPlan, planGraphics } from "./graphics.js";
+import type { WaveRequest } from "./mode.js";
+import { seatGraphics } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
@@ -34,45 +34,30 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   const hostSize = (profile.subgroupSize ?? 1) >= 4 ? profile.subgroupSize : undefined;
   const request = { ...options, waveSize: module.waveSize, hostSize };
   orderBlocks(entry.func);
-  const outcome = (entry.model === ExecutionModel.GLCompute ? lowerCompute : lowerGraphics)(module, entry, request);
-  if (outcome.mode !== "lane") simplify(entry.func);
-  return outcome;
-}
-
-function lowerGraphics(module: Module, { func, model }: EntryPoint, request: WaveRequest): WaveOutcome {
-  const survey = surveyWaves(func, module.waveSize);
-  const { mode, reason, assumptions, exchange } = planGraphics(
+  const isCompute = entry.model === ExecutionModel.GLCompute;
+  const { mode, reason, subgroupSize, assumptions } = (isCompute ? lowerCompute : lowerGraphics)(
     module,
-    model === ExecutionModel.Fragment,
+    entry,
     request,
-    survey,
   );
-  const uniformity = survey.across.length > 0 ? waveUniformity(func) : null;
-  spreadLanes(module, func, (b) => seatGraphics(b, exchange(b)), uniformity);
-  return { mode, reason, needs: {}, assumptions };
+  if (mode !== "lane") simplify(entry.func);
+  if (subgroupSize > 1 && profile.features.shaderMaximalReconvergence) {
+    entry.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));
+  }
+  return {
+    mode,
+    reason,
+    assumptions,
+    needs: isCompute && subgroupSize > 1 ? { subgroupSize, fullSubgroups: true } : {},
+  };
 }
 
-function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): WaveOutcome {
-  const fn = entry.func;
-  const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
-  const size = entry.modes[sizeAt]!.operands as Size3;
-  const plan = planCompute(request, surveyWaves(fn, module.waveSize));
-  const { mode, reason, subgroupSize, slots } = plan;
-  const semantics =
-    MemorySemantics.AcquireRelease |
-    MemorySemantics.UniformMemory |
-    MemorySemantics.WorkgroupMemory |
-    MemorySemantics.ImageMemory;
-  rewrite(fn, (inst, b) =>
-    inst.op === op.waveBarrier
-      ? b.op(op.controlBarrier, b.u32(Scope.Workgroup), b.u32(Scope.Workgroup), b.u32(semantics))
-      : undefined,
-  );
-  if (mode === "lane") {
-    spreadLanes(module, fn, (b) => seatThreads(b, module), null);
-    return { mode, needs: {}, assumptions: [] };
-  }
-  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan), waveUniformity(fn));
-  entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, paddedLanes(size, module.waveSize, plan) / slots, 1, 1);
-  return { mode, reason, needs: subgroupSize > 1 ? { subgroupSize, fullSubgroups: true } : {}, assumptions: [] };
+function lowerGraphics(module: Module, { func, model }: EntryPoint, request: WaveRequest): GraphicsPlan {
+  const survey = surveyWaves(func, module.waveSize);
+  const plan = planGraphics(module, model === ExecutionModel.Fragment, request, survey);
+  const uniformity = survey.across.length > 0 ? waveUniformity(func) : null;
+  spreadLanes(module, func, (b) => seatGraphics(b, plan.exchange(b)), uniformity);
+  // The stages that have barriers run a wave's worth of vertices, which on the host share nothing to wait for.
+  lowerBarriers(module, func, { wave: Scope.Invocation, workgroup: Scope.Invocation });
+  return plan;
 }

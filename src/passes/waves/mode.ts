@@ -25,9 +25,9 @@ export interface WavePlan {
   slots: number;
 }
 
-export const PER_THREAD: WavePlan = { mode: "lane", subgroupSize: 1, slots: 1 };
+const PER_THREAD: WavePlan = { mode: "lane", subgroupSize: 1, slots: 1 };
 
-export function planCompute(request: WaveRequest, survey: Survey): WavePlan {
+export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: boolean): WavePlan {
   const { waveSize, forced, hostSize = 1 } = request;
   const crossing = request.crossing ?? survey.crossing;
   if (crossing === null && (forced ?? "lane") === "lane") return PER_THREAD;
@@ -39,8 +39,8 @@ export function planCompute(request: WaveRequest, survey: Survey): WavePlan {
     });
   }
 
-  // A wave that is split over subgroups is out of step, which shared memory would show.
-  const reach = request.crossing !== null || survey.sharesMemory || forced ? waveSize : survey.reach;
+  // A wave that is split over subgroups is out of step, which only code that never waits can ignore.
+  const reach = request.crossing !== null || hasBarrier || forced ? waveSize : survey.reach;
   if (hostSize >= reach && forced !== "emulated") {
     const fit = hostSize < waveSize ? `no value moves beyond a group of ${reach} lanes` : holds(hostSize, waveSize);
     return { mode: "subgroup", reason: `${cause}, and ${fit}`, subgroupSize: hostSize, slots: 1 };

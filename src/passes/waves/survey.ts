@@ -26,14 +26,12 @@ export interface Survey {
   reach: number;
   /** The instructions that depend on the lane's place in its wave. */
   placed: Inst[];
-  sharesMemory: boolean;
 }
 
 export function surveyWaves(fn: Func, waveSize: number): Survey {
-  const survey: Survey = { across: [], crossing: null, reach: 1, placed: [], sharesMemory: false };
+  const survey: Survey = { across: [], crossing: null, reach: 1, placed: [] };
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
-      if (inst.op.effects & Effect.Shared) survey.sharesMemory = true;
       if (inst.op === op.laneId || inst.op === op.laneBit || inst.op === op.countBelow) survey.placed.push(inst);
       if ((inst.op.effects & Effect.Convergent) === 0 || !ACROSS.has(inst.op)) continue;
       survey.across.push(inst);

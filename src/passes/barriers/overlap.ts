@@ -1,0 +1,185 @@
+/** Whether two accesses can touch the same bytes from different lanes of one wave. */
+import type { LockStep } from "../../analysis/lock-step.js";
+import type { Uniformity } from "../../analysis/uniformity.js";
+import { possibleBits } from "../../ir/identities/integer.js";
+import type { Inst } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import type { Access } from "./accesses.js";
+import type { Addresses, Sum } from "./addresses.js";
+
+/** `met` means that two lanes have such addresses, and nothing known keeps them from both making the access. */
+export type Overlap = "apart" | "met" | "unknown";
+
+const MAX_GUARDS = 12;
+/** Threads' addresses compared in one shader. Past this, what would need more is unknown. */
+const BUDGET = 1 << 20;
+const SEVERAL = -1;
+
+/** What is known of an access for each thread. */
+interface Footprint {
+  readonly bytes: number;
+  readonly known: Int32Array;
+  /** The threads that may make it. */
+  readonly threads: readonly number[];
+  readonly lowest: number;
+  readonly highest: number;
+  /** Conditions that hold where it is made. */
+  readonly guards: readonly Guard[];
+}
+
+type Guard = readonly [condition: Inst, truth: boolean];
+type Term = readonly [value: Inst, factor: number];
+
+/** The terms of two sums that do not cancel. */
+interface Rest {
+  readonly first: Term[];
+  readonly second: Term[];
+}
+
+export class Overlaps {
+  private readonly footprints = new Map<Access, Footprint>();
+  private budget = BUDGET;
+
+  constructor(
+    private readonly addresses: Addresses,
+    private readonly lockStep: LockStep,
+    private readonly uniformity: Uniformity,
+  ) {}
+
+  /** `turned` says that a loop may have gone round between the two. */
+  between(first: Access, second: Access, turned: boolean): Overlap {
+    const x = this.footprintOf(first);
+    const y = this.footprintOf(second);
+    if (!this.shareWave(x, y)) return "apart";
+    if (first.address === null || second.address === null || first.object !== second.object) return "unknown";
+    const rest = this.restOf(first.address, second.address, second.inst, turned);
+    if (this.liesBelow(x, rest.first, y, rest.second) || this.liesBelow(y, rest.second, x, rest.first)) return "apart";
+    const period = [...rest.first, ...rest.second].reduce((divisor, [, factor]) => gcd(divisor, Math.abs(factor)), 0);
+    this.budget -= x.threads.length + y.threads.length;
+    if (this.budget < 0) return "unknown";
+    if (!this.collide(x, y, period)) return "apart";
+    return period === 0 ? "met" : "unknown";
+  }
+
+  private restOf(first: Sum, second: Sum, user: Inst, turned: boolean): Rest {
+    const { loops } = this.lockStep;
+    // Once lanes have left a loop, each has the value of its own last turn.
+    const isSameTurn = ({ block }: Inst): boolean => {
+      const loop = block && loops.of(block);
+      return loop === null ? !(turned && loops.irreducible) : !turned && loops.contains(loop, user.block!);
+    };
+    const isSameValue = (value: Inst): boolean => this.uniformity.isUniform(value) && isSameTurn(value);
+    const rest: Rest = { first: [], second: [] };
+    for (const [own, other, left] of [
+      [first, second, rest.first],
+      [second, first, rest.second],
+    ] as const) {
+      for (const term of own.terms) if (other.terms.get(term[0]) !== term[1] || !isSameValue(term[0])) left.push(term);
+      for (const term of own.turns) if (other.turns.get(term[0]) !== term[1] || !isSameTurn(term[0])) left.push(term);
+    }
+    return rest;
+  }
+
+  /** Whether all of `low` lies below all of `high`, by the bounds of their terms. */
+  private liesBelow(low: Footprint, lowTerms: Term[], high: Footprint, highTerms: Term[]): boolean {
+    const most = low.highest + low.bytes + extreme(lowTerms, 1);
+    if (most <= high.lowest + extreme(highTerms, -1)) return true;
+    if (lowTerms.length > 0 || highTerms.length !== 1) return false;
+    // The step of a tree reduction: if (id < s) a[id] += a[id + s].
+    const [term, factor] = highTerms[0]!;
+    const below = low.guards.map((guard) => this.tableBelow(guard, term)).find((table) => table !== null);
+    if (below === undefined || factor < 0) return false;
+    return low.threads.every((at) => low.known[at]! + low.bytes <= high.lowest + factor * (below[at]! + 1));
+  }
+
+  /** Where a guard says that some value with a table is less than `term`, that table. */
+  private tableBelow([{ op: opcode, args }, truth]: Guard, term: Inst): Int32Array | null {
+    const firstIsLess = truth ? opcode === op.ult || opcode === op.slt : opcode === op.uge || opcode === op.sge;
+    const secondIsLess = truth ? opcode === op.ugt || opcode === op.sgt : opcode === op.ule || opcode === op.sle;
+    if (firstIsLess && args[1] === term) return this.addresses.tableOf(args[0]!);
+    return secondIsLess && args[0] === term ? this.addresses.tableOf(args[1]!) : null;
+  }
+
+  /** Whether some wave has one lane that makes `x` and another that makes `y`. */
+  private shareWave(x: Footprint, y: Footprint): boolean {
+    const { waveSize, threads } = this.addresses;
+    if (x.threads.length === threads || y.threads.length === threads) return x.threads.length * y.threads.length > 0;
+    const waveOf = (thread: number): number => Math.floor(thread / waveSize);
+    return x.threads.some((a) => y.threads.some((b) => a !== b && waveOf(a) === waveOf(b)));
+  }
+
+  /** Compares the known parts, modulo `period` unless that is 0. */
+  private collide(x: Footprint, y: Footprint, period: number): boolean {
+    const { waveSize } = this.addresses;
+    const grain = Math.min(4, x.bytes, y.bytes, period & -period || 4);
+    const cells = ({ known, bytes }: Footprint, thread: number): number[] => {
+      const found: number[] = [];
+      for (let byte = known[thread]! & -grain; byte < known[thread]! + bytes; byte += grain) {
+        const place = period === 0 ? byte : ((byte % period) + period) % period;
+        found.push((Math.floor(thread / waveSize) + 32 * (place / grain)) | 0);
+      }
+      return found;
+    };
+    const owners = new Map<number, number>();
+    for (const thread of x.threads) {
+      for (const cell of cells(x, thread)) owners.set(cell, (owners.get(cell) ?? thread) === thread ? thread : SEVERAL);
+    }
+    return y.threads.some((thread) => cells(y, thread).some((cell) => (owners.get(cell) ?? thread) !== thread));
+  }
+
+  private footprintOf(access: Access): Footprint {
+    let footprint = this.footprints.get(access);
+    if (footprint === undefined) {
+      const { addresses } = this;
+      const guards = this.guardsOf(access.inst);
+      const known = access.address ? addresses.knownPart(access.address) : new Int32Array(addresses.threads);
+      let threads = [...known.keys()];
+      for (const [condition, truth] of guards) {
+        const table = addresses.tableOf(condition);
+        if (table !== null) threads = threads.filter((thread) => (table[thread] !== 0) === truth);
+      }
+      const starts = threads.map((thread) => known[thread]!);
+      footprint = {
+        bytes: access.bytes,
+        known,
+        threads,
+        guards,
+        lowest: Math.min(...starts),
+        highest: Math.max(...starts),
+      };
+      this.footprints.set(access, footprint);
+    }
+    return footprint;
+  }
+
+  /** The access's predicate, the branches that lead to it, and their parts. */
+  private guardsOf(inst: Inst): Guard[] {
+    const { dominators, order, position } = this.lockStep;
+    const guards: Guard[] = [[inst.args[0]!, true]];
+    for (let id = inst.block!.id; id > 0 && guards.length < MAX_GUARDS; id = dominators.parent[id]!) {
+      const block = order[position[id]!]!;
+      const { terminator, successors } = block.predecessors[0]!;
+      if (block.predecessors.length > 1 || terminator!.op !== op.branch) continue;
+      guards.push([terminator!.args[0]!, successors[0] === block]);
+    }
+    for (let index = 0; index < guards.length && index < 2 * MAX_GUARDS; index++) {
+      const [{ op: opcode, args }, truth] = guards[index]!;
+      if (opcode === op.not) guards.push([args[0]!, !truth]);
+      if (opcode === (truth ? op.and : op.or)) guards.push([args[0]!, truth], [args[1]!, truth]);
+    }
+    return guards;
+  }
+}
+
+/** The most that terms can add to a sum, or with `sign` -1 the least. */
+function extreme(terms: readonly Term[], sign: number): number {
+  return terms.reduce((sum, [value, factor]) => {
+    const largest = possibleBits(value) >>> 0;
+    if (largest * Math.abs(factor) >= 2 ** 30) return sign * Infinity;
+    return factor * sign > 0 ? sum + factor * largest : sum;
+  }, 0);
+}
+
+function gcd(a: number, b: number): number {
+  return b === 0 ? a : gcd(b, a % b);
+}

@@ -1,0 +1,105 @@
+/** The steps that take a compute shader from the guest's waves and barriers to the host's. */
+import { waveUniformity } from "../../analysis/agreement.js";
+import { Builder } from "../../ir/builder.js";
+import { orderBlocks, splitBlock } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { BOOL, U32 } from "../../ir/types.js";
+import { ExecutionMode, Scope } from "../../spirv/enums.js";
+import type { Assumption, Size3 } from "../../state.js";
+import { isBarrier, isOneWave, markLockStep, type Workgroup } from "../barriers/lock-step.js";
+import { lowerBarriers } from "../barriers/lower.js";
+import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
+import { simplify } from "../simplify/index.js";
+import { maskDivergence } from "./masking.js";
+import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
+import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
+import { spreadLanes } from "./spread.js";
+import { surveyWaves } from "./survey.js";
+
+export interface ComputePlan extends WavePlan {
+  assumptions: Assumption[];
+}
+
+const isWaveBarrier = (inst: Inst): boolean => inst.op === op.waveBarrier;
+
+export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
+  const fn = entry.func;
+  const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
+  const workgroup: Workgroup = { size: entry.modes[sizeAt]!.operands as Size3, waveSize: module.waveSize };
+  if (request.crossing !== null && lanesOf(workgroup) % module.waveSize === 0) allLanesExist(fn);
+
+  const survey = surveyWaves(fn, module.waveSize);
+  const keepsWaves = request.crossing !== null || survey.across.length > 0 || (request.forced ?? "lane") !== "lane";
+  const doubted = markLockStep(fn, workgroup, keepsWaves);
+  const plan = planCompute(
+    request,
+    survey,
+    fn.blocks.some((block) => block.insts.some(isBarrier)),
+  );
+  if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
+  else {
+    runAsWaves(module, fn, workgroup, plan, request.crossing === null);
+    const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
+    entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
+  }
+  return { ...plan, assumptions: doubted === null ? [] : [raceFree(doubted)] };
+}
+
+const lanesOf = ({ size }: Workgroup): number => size[0] * size[1] * size[2];
+
+function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
+  const scope = lanesOf(workgroup) === 1 ? Scope.Invocation : Scope.Workgroup;
+  if (scope === Scope.Workgroup) makeBarriersUniform(fn, isBarrier, isOneWave(workgroup));
+  spreadLanes(module, fn, (b) => seatThreads(b, module), null);
+  lowerBarriers(module, fn, { wave: scope, workgroup: scope });
+}
+
+function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, isPerThread: boolean): void {
+  const { size, waveSize } = workgroup;
+  const padded = paddedLanes(size, waveSize, plan);
+  const waves = Math.ceil(lanesOf(workgroup) / waveSize);
+  // In the wave's own code, absent lanes of a wave that is there keep going with their mask off, as in the hardware.
+  if (isPerThread && padded > lanesOf(workgroup)) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
+  else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
+
+  // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
+  const movesBarriers = waves > 1 && hasDivergentBarrier(fn, isWaveBarrier);
+  if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
+  if (movesBarriers) makeBarriersUniform(fn, isWaveBarrier, false);
+  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan), waveUniformity(fn));
+  const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
+  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup });
+}
+
+function allLanesExist(fn: Func): void {
+  rewrite(fn, (inst, b) => {
+    if (inst.op === op.ballot && inst.args[0] === b.bool(true)) return b.int(inst.type, -1);
+    return inst.op === op.laneExists ? b.bool(true) : undefined;
+  });
+  simplify(fn);
+}
+
+/** Ends at the function's entry the lanes for which a condition does not hold. */
+function endUnless(fn: Func, condition: (b: Builder) => Inst): void {
+  const b = new Builder(fn);
+  const entry = b.block;
+  // Variables must stay in the entry block.
+  const locals = entry.insts.filter((inst) => inst.op === op.local);
+  entry.insts = [...locals, ...entry.insts.filter((inst) => inst.op !== op.local)];
+  const rest = splitBlock(fn, entry, locals.length);
+  const end = fn.addBlock();
+  b.branch(condition(b), rest, end);
+  b.block = end;
+  b.terminate(op.return);
+  orderBlocks(fn);
+}
+
+function raceFree({ offset }: Inst): Assumption {
+  const store = `the store to shared memory at 0x${offset.toString(16)}`;
+  const reason = `${store} is taken not to overwrite what another lane has used since the last barrier`;
+  return { field: "waveMode", value: "lane", reason };
+}

@@ -3,8 +3,8 @@ import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
 import type { Op } from "../op.js";
 import { op } from "../ops/index.js";
-import { U32 } from "../types.js";
-import { type Identities, type Identity, isConstant } from "./rule.js";
+import { type Type, U32 } from "../types.js";
+import { hasBits, type Identities, type Identity, isConstant } from "./rule.js";
 
 /** Where some bits of a word were inserted or left alone: the value that holds them, and how far they moved up. */
 export function sourceOfBits(word: Inst, bits: number): { value: Inst; shift: number } | null {
@@ -31,4 +31,13 @@ export function readFieldsApart(b: Builder, [word, mask]: Inst[]): Inst | null {
   return b.op(op.bfi, b.op(op.readFirstLane, base, mask!), b.op(op.readFirstLane, insert, mask!), offset, count);
 }
 
-export const fieldIdentities: Identities = { ubfe: extract(op.ubfe), sbfe: extract(op.sbfe) };
+/** A field of zeros, or one put at the bottom of zeros, is a mask, which later identities see through. */
+function insert(b: Builder, type: Type, args: Inst[]): Inst | null {
+  const [base, field, offset, count] = args as [Inst, Inst, Inst, Inst];
+  if (type !== U32 || !isConstant(offset) || !isConstant(count)) return null;
+  const bits = (2 ** Number(count.data) - 1) << Number(offset.data);
+  if (hasBits(field, 0)) return b.op(op.bitAnd, base, b.u32(~bits));
+  return hasBits(base, 0) && hasBits(offset, 0) ? b.op(op.bitAnd, field, b.u32(bits)) : null;
+}
+
+export const fieldIdentities: Identities = { ubfe: extract(op.ubfe), sbfe: extract(op.sbfe), bfi: insert };

@@ -7,6 +7,7 @@
  * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
  */
 import { Dominators } from "../../analysis/dominators.js";
+import { Loops } from "../../analysis/loops.js";
 import { cloneBlocks } from "../../ir/clone.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
@@ -51,10 +52,12 @@ export function separateLanes(fn: Func, waveSize: number): Crossing | null {
 function specialize(fn: Func): Crossing | null {
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
+  const dominators = new Dominators(fn.blocks);
+  pieces.markLoopExits(new Loops(fn.blocks, dominators));
   const lessons = new Lessons();
   for (;;) {
     const known = lessons.count;
-    const crossing = attempt(fn, pieces, lessons);
+    const crossing = attempt(fn, pieces, dominators, lessons);
     if (crossing === null) return null;
     fn.blocks = waveBlocks;
     if (lessons.count === known) return crossing;
@@ -62,10 +65,10 @@ function specialize(fn: Func): Crossing | null {
 }
 
 /** Where it fails, it may have added to `lessons` what lets another attempt do better. */
-function attempt(fn: Func, pieces: Pieces, lessons: Lessons): Crossing | null {
+function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Lessons): Crossing | null {
   const known = lessons.count;
   const copies = new Plan(pieces, valuesThatDifferByLane(fn), lessons).reachable();
-  const detours = new Detours(pieces, new Dominators(fn.blocks), lessons, fn.idBound);
+  const detours = new Detours(pieces, dominators, lessons, fn.idBound);
   let crossing: Crossing | null = null;
   for (const { route } of copies) {
     forEachStep(route, (step) => {

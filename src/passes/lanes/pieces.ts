@@ -1,4 +1,5 @@
 /** Cuts the wave's blocks into pieces, each under one mask, and finds the booleans that are live into each. */
+import type { Loops } from "../../analysis/loops.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
@@ -22,6 +23,8 @@ export class Piece {
   readonly liveBooleans: Inst[] = [];
   /** Its values that are read elsewhere. */
   readonly escaping: Inst[] = [];
+  /** The lanes that leave a loop meet here. */
+  followsLoop = false;
   /** The next piece of the same block. */
   next: Piece | null = null;
   previous: Piece | null = null;
@@ -41,6 +44,10 @@ function needsMask(inst: Inst): boolean {
   return (
     inst.op === op.masked || inst.type === BOOL || (inst.op.effects & (Effect.Predicated | Effect.Convergent)) !== 0
   );
+}
+
+function passesOn(piece: Piece): boolean {
+  return piece.followsLoop && piece.registerGuards.length + piece.memoryGuards.length === 0;
 }
 
 export class Pieces {
@@ -67,6 +74,19 @@ export class Pieces {
   /** A boolean phi that only markers read decides nothing but which copy of a piece runs. */
   isOnlyMarker(value: Inst): boolean {
     return value.op === op.phi && !this.observed.has(value);
+  }
+
+  /** Marks the pieces from each way out of a loop up to the first that does or decides something. */
+  markLoopExits(loops: Loops): void {
+    for (const piece of this.all) {
+      const { block, previous } = piece;
+      const isExit = (from: Block): boolean => loops.of(from) !== null && !loops.contains(loops.of(from)!, block);
+      if (previous !== null) piece.followsLoop = passesOn(previous);
+      else
+        piece.followsLoop = block.predecessors.some(
+          (from) => isExit(from) || (from.successors.length === 1 && passesOn(this.last(from))),
+        );
+    }
   }
 
   first(block: Block): Piece {

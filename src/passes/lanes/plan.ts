@@ -260,6 +260,7 @@ function sleepingIndex(copies: readonly Copy[], facts: Int32Array): number {
 
 function isThreadable(piece: Piece): boolean {
   const { block } = piece;
+  if (piece.followsLoop) return false;
   if (piece.next === null && block.terminator!.op !== op.branch) return false;
   // A second copy of a loop's header would be a second way into the loop.
   if (piece.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;

@@ -15,6 +15,8 @@ interface Token {
 interface Row {
   line: number;
   address?: number;
+  /** Its address ends in a colon. */
+  labelled: boolean;
   tokens: Token[];
 }
 
@@ -32,7 +34,7 @@ export function readHexText(text: string, inMemoryOrder = false): Uint8Array {
   const rows = codeLines(text).flatMap((line, index) => {
     const row = readRow(line, index + 1);
     if (!row) throw badHex(index + 1, `is not hex: '${line.trim().slice(0, 40)}'`);
-    return row.tokens.length > 0 || row.address !== undefined ? [row] : [];
+    return row.tokens.length > 0 || row.labelled ? [row] : [];
   });
   if (hasBareAddresses(rows)) {
     for (const row of rows) row.address = Number.parseInt(row.tokens.shift()!.digits, 16);
@@ -57,7 +59,7 @@ function codeLines(text: string): string[] {
 
 /** Text after the digits is dropped only where it is exactly their ASCII column. */
 function withoutAsciiColumn(line: string): string {
-  const barred = line.search(/ {2}\|.{1,32}\|\s*$/);
+  const barred = line.search(/ {2}(\|.{1,32}\||>.{1,32}<)\s*$/);
   if (barred > 0) return line.slice(0, barred);
   const [, head, digits, column] = /^(\s*[0-9a-f]+: ((?:(?:[0-9a-f]{2})+ )+)) (.*)$/i.exec(line) ?? [];
   if (!head) return line;
@@ -70,26 +72,38 @@ function withoutAsciiColumn(line: string): string {
 function readRow(text: string, line: number): Row | undefined {
   const [label = "", address] = /^\s*(?:0x)?([0-9a-f]+)\s*:/i.exec(text) ?? [];
   const tokens: Token[] = [];
-  for (const item of text.slice(label.length).split(SEPARATORS)) {
+  for (const item of text.slice(label.length).replaceAll("\\x", " ").split(SEPARATORS)) {
     if (!item) continue;
     const number = NUMBER.exec(item);
     if (!number) return undefined;
     tokens.push({ digits: number[2]!, prefixed: number[1] !== undefined });
   }
-  return { line, address: address === undefined ? undefined : Number.parseInt(address, 16), tokens };
+  return {
+    line,
+    labelled: address !== undefined,
+    address: address === undefined ? undefined : Number.parseInt(address, 16),
+    tokens,
+  };
 }
 
-/** A first column without colons holds addresses if it grows by each line's length. */
+/** A first column without colons holds addresses if it counts up from zero, or grows by each line's length. */
 function hasBareAddresses(rows: readonly Row[]): boolean {
-  if (rows.some((row) => row.address !== undefined)) return false;
   const [first, second] = rows[0]?.tokens ?? [];
-  if (!first || !second) return false;
-  if (rows.length === 1) return !second.prefixed && first.digits.length !== second.digits.length;
+  if (!first || !second || rows.some((row) => row.labelled)) return false;
+  // Among bytes, a column of two digits is more bytes.
+  if (first.digits.length <= 2 && second.digits.length <= 2) return false;
   const start = (row: Row): number => Number.parseInt(row.tokens[0]!.digits, 16);
+  if (rows.length === 1)
+    return (
+      first.digits.length !== second.digits.length &&
+      (start(rows[0]!) === 0 || second.digits.length === 2) &&
+      !second.prefixed
+    );
   const length = (row: Row): number => row.tokens.slice(1).reduce((sum, { digits }) => sum + digits.length / 2, 0);
-  const steps = rows.slice(1).filter((row, i) => start(row) === start(rows[i]!) + length(rows[i]!));
-  // Most steps are enough, so that a missing line is reported instead of making the addresses code.
-  return 2 * steps.length > rows.length - 1;
+  const steps = rows.slice(1).map((row, i) => start(row) - start(rows[i]!));
+  // Less than every step is enough, so that a lost line is reported instead of turning the addresses into code.
+  const regular = steps.filter((step, i) => step === length(rows[i]!)).length;
+  return 2 * regular > steps.length || (start(rows[0]!) === 0 && steps.every((step) => step > 0 && step < 0x10000));
 }
 
 /** How many digits make a word; 0 where the digits are simply bytes in order. */
@@ -104,7 +118,8 @@ function wordDigits(rows: readonly Row[]): number {
 function tokenBytes({ digits, prefixed }: Token, width: number, inMemoryOrder: boolean, row: Row): Uint8Array {
   if (width === 0) {
     if (digits.length % 2 !== 0) throw badHex(row.line, `has an odd number of digits in '${digits.slice(0, 20)}'`);
-    if (prefixed || (digits.length === 4 && row.address === undefined && row.tokens.length > 1)) {
+    // xxd, whose addresses have colons, prints pairs of bytes in order. hexdump prints them swapped.
+    if (prefixed || (digits.length === 4 && !row.labelled && row.tokens.length > 1)) {
       throw badHex(row.line, `has '${digits.slice(0, 20)}', whose byte order is ambiguous`);
     }
     return bytesFromHex(digits);

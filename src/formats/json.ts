@@ -34,6 +34,8 @@ function checkShape(text: string): void {
   const onObjectProperty = (name: string, _offset: number, _length: number, line: number): void => {
     const names = open.at(-1)!;
     if (names.has(name)) throw badInput(`line ${line + 1} gives "${name}" a second time`, { advice: "Keep one." });
+    // The parser would make this the object's prototype, out of a schema's sight.
+    if (name === "__proto__") throw badInput(`line ${line + 1} has a field "${name}", which no file of ours has`);
     names.add(name);
   };
   const visitor = { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave };

@@ -1,0 +1,83 @@
+/** Puts code into the files that emulators and tools write, from their layouts and not from our readers. */
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { cached, readBytes } from "../../tools/corpus/cache.js";
+import { execute, versionStamp } from "../../tools/corpus/programs.js";
+import { wordsOf } from "./toolchain.js";
+
+export const digits = (value, length) => value.toString(16).padStart(length, "0");
+
+/** An object file from LLVM's assembler, with its sections, symbols and relocations. */
+export function assembleObject(source, cpu = "gfx1030") {
+  const folder = cached("llvm-mc-object", [versionStamp("llvm-mc-19"), source, cpu], (cwd) => {
+    writeFileSync(join(cwd, "code.s"), source);
+    execute("llvm-mc-19", ["-triple=amdgcn", `-mcpu=${cpu}`, "-filetype=obj", "code.s", "-o", "code.o"], { cwd });
+  });
+  return readBytes(folder, "code.o");
+}
+
+/** `sh` and `context` are registers by number. */
+export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scratchDwords = 0 }) {
+  const pairs = (registers) => Object.entries(registers).flatMap(([register, value]) => [Number(register), value]);
+  const header = Buffer.alloc(0x400);
+  let end = 0x60;
+  for (const [field, words] of [
+    [0x18, pairs(context)],
+    [0x20, pairs(sh)],
+    [0x30, inputs],
+  ]) {
+    if (words.length > 0) header.writeBigInt64LE(BigInt(end - field), field);
+    for (const word of words) end = header.writeUInt32LE(word, end);
+  }
+  header.writeUInt32LE(0x34333231, 0);
+  header.writeUInt32LE(0x18, 4);
+  header.writeUInt32LE(end, 0x40);
+  header.writeUInt32LE(code.length, 0x44);
+  header.writeUInt32LE(inputs.length, 0x50);
+  header.writeUInt16LE(scratchDwords, 0x54);
+  header.set([type, Object.keys(context).length, Object.keys(sh).length], 0x5a);
+  return header.subarray(0, end);
+}
+
+export function ps5Package(header, code) {
+  const section = (name, bytes) => `.section ${name}\n.byte ${[...bytes].join(",")}\n`;
+  return assembleObject(section(".shader_header", header) + section(".shader_text", code), "gfx1013");
+}
+
+/** Two words a row, which need not be one instruction: the reader takes only the words. */
+export function sharpEmuListing(code) {
+  const words = [...wordsOf(code)].map((word) => digits(word, 8).toUpperCase());
+  const rows = words.flatMap((_, i) =>
+    i % 2 ? [] : `0x${digits(4 * i, 4)} ${words.slice(i, i + 2).join("_")} Opcode v0, 0x1`,
+  );
+  return ["address=0x0000000801234500", "pc words opcode operands", ...rows, ""].join("\n");
+}
+
+/** `programs` are `{ type, code, bank, stageData }`. A graphics program's code starts with its header. */
+export function dksh(programs) {
+  const control = Buffer.alloc(256);
+  const sections = [];
+  const place = (bytes, lead) => {
+    const start = sections.reduce((sum, section) => sum + section.length, 0);
+    sections.push(Buffer.concat([Buffer.alloc(lead), bytes], Math.ceil((lead + bytes.length) / 256) * 256));
+    return start + lead;
+  };
+  for (const [i, { type, code, bank = new Uint8Array(), stageData = [] }] of programs.entries()) {
+    const words = [type, place(code, type === 5 ? 0 : 0x30), 32, place(bank, 0), bank.length, 0, ...stageData];
+    for (const [j, word] of words.entries()) control.writeUInt32LE(word, 24 + 64 * i + 4 * j);
+  }
+  const code = Buffer.concat(sections);
+  control.write("DKSH");
+  for (const [j, word] of [24, control.length, code.length, 24, programs.length].entries())
+    control.writeUInt32LE(word, 4 + 4 * j);
+  return Buffer.concat([control, code]);
+}
+
+/** The ways that editors and shells save the same text. */
+export const TEXT_FORMS = {
+  plain: (text) => Buffer.from(text),
+  "CRLF and blank lines": (text) => Buffer.from(`\r\n${text.replaceAll("\n", "\r\n\r\n")}`),
+  "a byte-order mark": (text) => Buffer.from(`\ufeff${text}`),
+  "UTF-16": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
+  "big-endian UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
+};

@@ -43,7 +43,9 @@ export class GuestImages {
     return elements.map(({ words, decoded }) => {
       if (words.length === 1) {
         const image = inSlot(splitHandle(words[0]!).texture);
-        return resource.array ? ifFitting(image) : whole(this.checked(image, resource, words[0]!));
+        // nouveau's code holds a flat and a deep access to each flat storage image, and runs the one that fits.
+        const eitherShape = storage && image !== undefined && /^[23]d$/.test(resource.shape) && /^[23]d$/.test(image.dimension);
+        return resource.array || eitherShape ? ifFitting(image) : whole(this.checked(image, resource, words[0]!));
       }
       const image = decoded && this.imageAt(decoded, resource, storage);
       return image ? this.data.imageDescriptor(image, storage, viewOf(decoded)) : blank;

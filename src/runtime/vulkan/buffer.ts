@@ -17,10 +17,13 @@ const EVERY_USE =
   vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
   vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
 
-/** A buffer in the device's own memory. Its contents come and go through a staging buffer. */
+const VISIBLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
+/** A buffer in the device's own memory. Its contents go through a staging buffer, unless the host sees all memory. */
 export class VulkanBuffer implements DeviceBuffer {
   readonly handle: Handle;
   readonly address: bigint;
+  private readonly mapped: Uint8Array | undefined;
 
   constructor(
     private readonly scope: Scope,
@@ -30,13 +33,22 @@ export class VulkanBuffer implements DeviceBuffer {
     const { context } = scope;
     const { vulkan, device } = context;
     const padded = alignUp(Math.max(size, 1), 16);
-    this.handle = bindBuffer(scope, padded, EVERY_USE | extraUsage, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).buffer;
+    const { buffer, memory } = bindBuffer(scope, padded, EVERY_USE | extraUsage, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    this.handle = buffer;
     this.address = BigInt(vulkan.call("vkGetBufferDeviceAddress", device, { buffer: this.handle }));
-    context.submit((commands) => vulkan.call("vkCmdFillBuffer", commands, this.handle, 0, padded, 0));
+    if (context.memoryTypes.every(({ propertyFlags }) => (propertyFlags & VISIBLE) === VISIBLE)) {
+      this.mapped = mapMemory(context, memory, padded).fill(0);
+    } else {
+      context.submit((commands) => vulkan.call("vkCmdFillBuffer", commands, this.handle, 0, padded, 0));
+    }
   }
 
   write(bytes: Uint8Array, offset = 0): void {
     if (offset + bytes.length > this.size) throw bug("a write runs past the end of a buffer");
+    if (this.mapped) {
+      this.mapped.set(bytes, offset);
+      return;
+    }
     const { context } = this.scope;
     upload(context, bytes, (commands, staging) =>
       context.vulkan.call("vkCmdCopyBuffer", commands, staging, this.handle, 1, {
@@ -47,6 +59,7 @@ export class VulkanBuffer implements DeviceBuffer {
   }
 
   read(): Uint8Array {
+    if (this.mapped) return this.mapped.slice(0, this.size);
     const { context } = this.scope;
     return download(context, this.size, (commands, staging) =>
       context.vulkan.call("vkCmdCopyBuffer", commands, this.handle, staging, 1, { size: this.size }),
@@ -79,15 +92,17 @@ export function download(context: Context, size: number, copy: Copy): Uint8Array
 
 function withStaging(context: Context, size: number, use: (staging: Handle, mapped: Uint8Array) => void): void {
   if (size === 0) return;
-  const { vulkan, device } = context;
-  const visible = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
   context.build((scope) => {
-    const { buffer, memory } = bindBuffer(scope, size, TRANSFER, visible, vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
-    const address = vulkan.pack("u64", 0);
-    vulkan.call("vkMapMemory", device, memory, 0, size, 0, address);
-    use(buffer, vulkan.view(unpack("u64", address), size));
+    const { buffer, memory } = bindBuffer(scope, size, TRANSFER, VISIBLE, vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+    use(buffer, mapMemory(context, memory, size));
     scope.destroy();
   });
+}
+
+function mapMemory({ vulkan, device }: Context, memory: Handle, size: number): Uint8Array {
+  const address = vulkan.pack("u64", 0);
+  vulkan.call("vkMapMemory", device, memory, 0, size, 0, address);
+  return vulkan.view(unpack("u64", address), size);
 }
 
 function bindBuffer(

@@ -134,6 +134,14 @@ function findLeadingOne(cx: Context, instruction: Instruction): Inst {
   return b.select(b.op(op.slt, position, b.u32(0)), position, b.op(op.bitXor, position, b.u32(31)));
 }
 
+/** Compilers extract a field with a selector that takes neighbouring bytes of operand A, then only operand C's. */
+function byteRun(selector: number): { first: number; length: number } | undefined {
+  const nibbles = [0, 4, 8, 12].map((at) => (selector >> at) & 15);
+  const first = nibbles[0]!;
+  const length = nibbles.findIndex((nibble, index) => nibble > 3 || nibble !== first + index);
+  return length > 0 && nibbles.slice(length).every((nibble) => nibble > 3) ? { first, length } : undefined;
+}
+
 /** Each nibble of the selector picks one of eight bytes; its top bit asks for the byte's sign instead. */
 function permuteBytes(cx: Context, instruction: Instruction): Inst {
   const { b } = cx;
@@ -146,6 +154,8 @@ function permuteBytes(cx: Context, instruction: Instruction): Inst {
     const pick = (first: number): Inst => b.select(isSet(selector, 0), b.u32(fixed[first + 1]!), b.u32(fixed[first]!));
     selector = b.select(isSet(selector, 1), pick(2), pick(0));
   }
+  const run = selector.op === op.constant ? byteRun(Number(selector.data)) : undefined;
+  if (run && cx.word(high!) === b.u32(0)) return field(cx.word(low!), 8 * run.first, 8 * run.length);
   let result = b.u32(0);
   for (let index = 0; index < 4; index++) {
     const word = b.select(isSet(selector, 4 * index + 2), cx.word(high!), cx.word(low!));

@@ -174,7 +174,9 @@ function barrier(cx: Context, instruction: Instruction): void {
   // A patch is one warp, so its code needs no barriers, and it gets them wherever its threads could meet.
   if (cx.stage === "tess-control") return;
   const { b } = cx;
-  const count = cx.word(instruction.operands[1]!);
+  const [id, threadCount] = instruction.operands;
+  // NAK never fills the count in, so the field names R0.
+  const count = id!.kind === "register" && id!.register === RZ && threadCount!.register === 0 ? b.u32(0) : cx.word(threadCount!);
   const threads = cx.shader.state.workgroupSize?.reduce((product, size) => product * size) ?? 0;
   const whole = count === b.u32(0) || count === b.u32(Math.ceil(threads / WARP_SIZE) * WARP_SIZE);
   if (instruction.choice("barrier") !== "SYNC" || !whole) {

@@ -13,5 +13,9 @@ export interface Runner {
 
 export function openRunner(options?: DeviceOptions): Runner {
   const device = openDevice(options);
-  return { name: device.name, run: (job, jobOptions) => runJob(job, device, jobOptions), close: () => device.destroy() };
+  return {
+    name: device.name,
+    run: (job, jobOptions) => runJob(job, device, jobOptions),
+    close: () => device.destroy(),
+  };
 }

@@ -44,7 +44,8 @@ export class GuestImages {
       if (words.length === 1) {
         const image = inSlot(splitHandle(words[0]!).texture);
         // nouveau's code holds a flat and a deep access to each flat storage image, and runs the one that fits.
-        const eitherShape = storage && image !== undefined && /^[23]d$/.test(resource.shape) && /^[23]d$/.test(image.dimension);
+        const eitherShape =
+          storage && image !== undefined && /^[23]d$/.test(resource.shape) && /^[23]d$/.test(image.dimension);
         return resource.array || eitherShape ? ifFitting(image) : whole(this.checked(image, resource, words[0]!));
       }
       const image = decoded && this.imageAt(decoded, resource, storage);

@@ -33,7 +33,13 @@ export class VulkanBuffer implements DeviceBuffer {
     const { context } = scope;
     const { vulkan, device } = context;
     const padded = alignUp(Math.max(size, 1), 16);
-    const { buffer, memory } = bindBuffer(scope, padded, EVERY_USE | extraUsage, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    const { buffer, memory } = bindBuffer(
+      scope,
+      padded,
+      EVERY_USE | extraUsage,
+      0,
+      vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+    );
     this.handle = buffer;
     this.address = BigInt(vulkan.call("vkGetBufferDeviceAddress", device, { buffer: this.handle }));
     if (context.memoryTypes.every(({ propertyFlags }) => (propertyFlags & VISIBLE) === VISIBLE)) {

@@ -99,7 +99,8 @@ export class Context implements Destroyable {
     this.device = vulkan.get("vkCreateDevice", handle, info, null);
     scope.defer(() => vulkan.call("vkDestroyDevice", this.device, null));
 
-    this.memoryTypes = vulkan.get("vkGetPhysicalDeviceMemoryProperties", handle).memoryTypes;
+    const { memoryTypes, memoryTypeCount } = vulkan.get("vkGetPhysicalDeviceMemoryProperties", handle);
+    this.memoryTypes = memoryTypes.slice(0, memoryTypeCount);
     this.queue = vulkan.get("vkGetDeviceQueue", this.device, queueFamilyIndex, 0);
     const flags = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
     const commandPool = scope.create("vkCreateCommandPool", { queueFamilyIndex, flags });

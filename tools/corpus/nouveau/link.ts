@@ -1,16 +1,25 @@
 /** Runs piglit's `shader_runner`: on llvmpipe, or on Mesa's nouveau driver with this process as its GPU. */
 import { spawn } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  rmSync,
+  writeSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bytesOf } from "../bytes.js";
 import { packagePath } from "../cache.js";
 import { blockingPipe, buildC } from "../native.js";
 import { piglitPath } from "../piglit/files.js";
 import { attempt, locate, versionStamp } from "../programs.js";
 
 const LIBRARIES = "usr/lib/x86_64-linux-gnu";
-const Action = { Done: 0, Read: 1, Write: 2 } as const;
+const Message = { Allocation: 0, Commands: 1, Waiting: 2 } as const;
 /** It ends a runner that spins. While the runner waits for us it uses no time. */
 const CPU_SECONDS = 60;
 
@@ -55,51 +64,68 @@ export function runOnLlvmpipe(test: string): string {
   }).stdout.toString();
 }
 
-/** The parent's side of forward.c. */
-class Link implements GpuMemory {
-  constructor(
-    private readonly requests: number,
-    private readonly answers: number,
-  ) {}
+interface Allocation {
+  address: number;
+  size: number;
+  fileOffset: number;
+}
 
-  /** The next command buffer, or `undefined` once the runner has ended. */
-  nextSubmission(): Uint32Array | undefined {
-    const range = new BigUint64Array(2);
-    if (!this.receive(bytesOf(range))) return undefined;
-    return new Uint32Array(this.read(Number(range[0]), Number(range[1])).buffer);
-  }
+/** The fake device keeps all its memory in one file of the runner's, which is opened here too. */
+class SharedMemory implements GpuMemory {
+  readonly allocations: Allocation[] = [];
+  private file: number | undefined;
 
-  finishSubmission(): void {
-    this.send(bytesOf(new BigUint64Array([BigInt(Action.Done), 0n, 0n])));
-  }
+  constructor(private readonly pid: number) {}
 
   read(address: number, length: number): Uint8Array<ArrayBuffer> {
-    const bytes = new Uint8Array(this.request(Action.Read, address, length));
-    this.receive(bytes);
+    const [position, room] = this.locate(address);
+    const bytes = new Uint8Array(Math.min(length, room));
+    readSync(this.open(), bytes, 0, bytes.length, position);
     return bytes;
   }
 
   write(address: number, bytes: Uint8Array): void {
-    this.send(bytes.subarray(0, this.request(Action.Write, address, bytes.length)));
+    const [position, room] = this.locate(address);
+    writeSync(this.open(), bytes, 0, Math.min(bytes.length, room), position);
   }
 
-  private request(...words: number[]): number {
-    this.send(bytesOf(BigUint64Array.from(words, BigInt)));
-    const length = new BigUint64Array(1);
-    this.receive(bytesOf(length));
-    return Number(length[0]);
+  close(): void {
+    if (this.file !== undefined) closeSync(this.file);
   }
 
-  private send(bytes: Uint8Array): void {
-    for (let done = 0; done < bytes.length; ) done += writeSync(this.requests, bytes, done);
+  private locate(address: number): [position: number, room: number] {
+    const found = this.allocations.findLast((each) => address >= each.address && address < each.address + each.size);
+    return found ? [found.fileOffset + address - found.address, found.address + found.size - address] : [0, 0];
   }
 
-  private receive(bytes: Uint8Array): boolean {
-    for (let done = 0, count = 0; done < bytes.length; done += count) {
-      count = readSync(this.answers, bytes, done, bytes.length - done, null);
-      if (count === 0) return false;
+  private open(): number {
+    if (this.file === undefined) {
+      const paths = readdirSync(`/proc/${this.pid}/fd`).map((fd) => `/proc/${this.pid}/fd/${fd}`);
+      this.file = openSync(paths.find((path) => readlinkSync(path).startsWith("/memfd:shim"))!, "r+");
     }
-    return true;
+    return this.file;
+  }
+}
+
+/** The parent's side of forward.c. Returns when the runner has ended. */
+function serve(
+  memory: SharedMemory,
+  messages: number,
+  replies: number,
+  execute: (commands: Uint32Array) => void,
+): void {
+  const addresses = new Map<number, number>();
+  const message = new BigUint64Array(5);
+  while (readSync(messages, message) > 0) {
+    const [kind, handle, address, size, fileOffset] = Array.from(message, Number) as number[];
+    if (kind === Message.Allocation) {
+      memory.allocations.push({ address: address!, size: size!, fileOffset: fileOffset! });
+      addresses.set(handle!, address!);
+    } else if (kind === Message.Commands) {
+      execute(new Uint32Array(memory.read(addresses.get(handle!)! + address!, size!).buffer));
+    } else {
+      writeSync(replies, "y");
+    }
   }
 }
 
@@ -109,29 +135,27 @@ export function runOnNouveau(test: string, connect: (memory: GpuMemory) => (comm
   const fakeDevice = packagePath("nouveau", LIBRARIES, "libnouveau_noop_drm_shim.so");
   const folder = mkdtempSync(join(tmpdir(), "wavelift-nouveau-"));
   const log = openSync(join(folder, "log"), "w");
-  const [childInput, requests] = blockingPipe();
-  const [answers, childOutput] = blockingPipe();
-  spawn(
+  const [childInput, replies] = blockingPipe();
+  const [messages, childOutput] = blockingPipe();
+  const runner = spawn(
     locate("prlimit"),
     [`--cpu=${CPU_SECONDS}`, "--core=0", piglitPath("bin/shader_runner"), ...runnerArguments(test)],
     {
       env: { ...process.env, ...environment(), NOUVEAU_CHIPSET: "12b", LD_PRELOAD: `${forward}:${fakeDevice}` },
       stdio: ["ignore", log, log, childInput, childOutput],
     },
-  ).unref();
+  );
+  runner.unref();
+  const memory = new SharedMemory(runner.pid!);
   for (const fd of [log, childInput, childOutput]) closeSync(fd);
   try {
-    const link = new Link(requests, answers);
-    const execute = connect(link);
-    for (let commands = link.nextSubmission(); commands; commands = link.nextSubmission()) {
-      execute(commands);
-      link.finishSubmission();
-    }
+    serve(memory, messages, replies, connect(memory));
     return readFileSync(join(folder, "log"), "utf8");
   } finally {
     // A runner that is still waiting ends when its pipe does.
-    closeSync(requests);
-    closeSync(answers);
+    closeSync(replies);
+    closeSync(messages);
+    memory.close();
     rmSync(folder, { recursive: true });
   }
 }

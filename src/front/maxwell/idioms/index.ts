@@ -3,8 +3,10 @@ import type { Func } from "../../../ir/func.js";
 import type { Stage } from "../../../state.js";
 import { restorePatchBarriers } from "./patch-barriers.js";
 import { cancelPerspective } from "./perspective.js";
+import { recognizeRangeChecks } from "./range-checks.js";
 
 export function recognizeMaxwellIdioms(fn: Func, stage: Stage): void {
+  recognizeRangeChecks(fn);
   if (stage === "fragment") cancelPerspective(fn);
   if (stage === "tess-control") restorePatchBarriers(fn);
 }

@@ -176,7 +176,8 @@ function barrier(cx: Context, instruction: Instruction): void {
   const { b } = cx;
   const [id, threadCount] = instruction.operands;
   // NAK never fills the count in, so the field names R0.
-  const count = id!.kind === "register" && id!.register === RZ && threadCount!.register === 0 ? b.u32(0) : cx.word(threadCount!);
+  const count =
+    id!.kind === "register" && id!.register === RZ && threadCount!.register === 0 ? b.u32(0) : cx.word(threadCount!);
   const threads = cx.shader.state.workgroupSize?.reduce((product, size) => product * size) ?? 0;
   const whole = count === b.u32(0) || count === b.u32(Math.ceil(threads / WARP_SIZE) * WARP_SIZE);
   if (instruction.choice("barrier") !== "SYNC" || !whole) {

@@ -57,7 +57,10 @@ export class BoundBuffer {
   ) {
     const { origins } = lowering;
     this.pointer = [words[0]!, words[1]!];
-    if (!fields) this.size = Number.isFinite(use.reach) ? origins.constant(use.reach) : undefined;
+    if (words.length === 3) {
+      this.byteLimit = words[2]!;
+      this.size = this.byteLimit;
+    } else if (!fields) this.size = Number.isFinite(use.reach) ? origins.constant(use.reach) : undefined;
     else if (fields.fixed("rangeCheck") === RangeCheck.Bytes) {
       this.byteLimit = words[2]!;
       this.size = fields.fixed("swizzled") ? undefined : this.byteLimit;

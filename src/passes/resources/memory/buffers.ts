@@ -34,7 +34,7 @@ const FORMAT_COUNT = 78;
 
 interface Buffer {
   use: BufferUse & BufferHints;
-  /** Undefined for a bare pointer. */
+  /** Undefined for a pointer, whose descriptor is its two words and perhaps a size. */
   fields: BufferFields | undefined;
   /** Undefined where the descriptor is not traced. */
   words: number[] | undefined;
@@ -183,7 +183,10 @@ export class Buffers {
     const mode = fields && !access.scalar ? fields.value(b, descriptor, "rangeCheck") : b.u32(RangeCheck.Bytes);
     const fixedMode = mode.op === op.constant ? mode.data : undefined;
     const alignment = swizzled ? lowering.alignmentOf(offset, 4) : this.alignmentOf(buffer, access);
-    const unchecked = fixedMode === RangeCheck.Bytes && !swizzled ? (bound?.uncheckedWidth(alignment) ?? 0) : 0;
+    const width = fixedMode === RangeCheck.Bytes && !swizzled ? (bound?.uncheckedWidth(alignment) ?? 0) : 0;
+    // Behind a pointer with a size, an access is in range as a whole or not at all.
+    const asWhole = descriptor.args.length === 3;
+    const unchecked = asWhole && width < alignment ? 0 : width;
     const checksOffset = unchecked === 0 && fixedMode !== RangeCheck.Index && fixedMode !== RangeCheck.NotEmpty;
 
     const move = (part: Transfer, within: Inst): Inst[] => {
@@ -204,7 +207,7 @@ export class Buffers {
       return this.pointers.access(b, { ...part, predicate: inRange }, b.op(op.bitAnd, address, b.u64(-4)));
     };
 
-    if (access.bytes <= 4 || access.kind === "atomic" || !(swizzled || (byWords && checksOffset)))
+    if (access.bytes <= 4 || access.kind === "atomic" || !(swizzled || (byWords && !asWhole && checksOffset)))
       return move(access, offset);
     return Array.from({ length: access.bytes / 4 }, (_, word) => {
       const part = { ...access, bytes: 4, data: access.data.slice(word, word + 1) };

@@ -1,0 +1,166 @@
+/**
+ * Turns the test that a compiler puts round each buffer access back into the range check that it is, which a host
+ * with robust buffers does for nothing. NAK branches round the access, and nouveau predicates it.
+ *
+ *   if (i + 3 < c[1][8]) x = globalLoad(c[1][4]:c[1][0] + i) else x = 0
+ *     →   x = bufferLoad(descriptor(c[1][0], c[1][4], c[1][8]), i)
+ */
+
+import { Builder } from "../../../ir/builder.js";
+import { keepOnlySuccessor, orderBlocks } from "../../../ir/cfg.js";
+import type { Func } from "../../../ir/func.js";
+import { descriptorOf, type GuestAccess, guestAccessOf } from "../../../ir/guest.js";
+import { hasBits } from "../../../ir/identities/rule.js";
+import type { Block, Inst } from "../../../ir/inst.js";
+import { Effect, type Op } from "../../../ir/op.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { sumOf, termsOf } from "../../../passes/resources/trace/addresses.js";
+
+const AS_BUFFER: Readonly<Record<GuestAccess["kind"], Op>> = {
+  load: op.bufferLoad,
+  store: op.bufferStore,
+  atomic: op.bufferAtomic,
+};
+
+/** A condition, or its opposite. */
+interface Test {
+  condition: Inst;
+  holds: boolean;
+}
+
+interface CheckedAccess {
+  /** The bank words of the buffer's address and size. */
+  descriptor: [low: Inst, high: Inst, size: Inst];
+  offset: Inst[];
+  test: Test;
+}
+
+function testOf(condition: Inst, holds = true): Test {
+  return condition.op === op.not ? { condition: condition.args[0]!, holds: !holds } : { condition, holds };
+}
+
+/** The place of a constant bank word, as one number. */
+function bankPlace({ op: opcode, args: [bank, offset] }: Inst): number | undefined {
+  if (opcode !== op.bankLoad || bank!.op !== op.constant || offset!.op !== op.constant) return undefined;
+  return Number(bank!.data) * 0x10000 + Number(offset!.data);
+}
+
+/** The test as `end + slack <= size`. */
+function boundOf({
+  condition: { op: opcode, args },
+  holds,
+}: Test): { end: Inst; size: Inst; slack: number } | undefined {
+  const less = opcode === op.ult || opcode === op.ule;
+  if (!less && opcode !== op.ugt && opcode !== op.uge) return undefined;
+  const strict = (opcode === op.ult || opcode === op.ugt) === holds;
+  return { end: args[less === holds ? 0 : 1]!, size: args[less === holds ? 1 : 0]!, slack: Number(strict) };
+}
+
+function constantOf(terms: readonly Inst[]): number {
+  const constants = terms.filter((term) => term.op === op.constant);
+  return constants.reduce((sum, { data }) => (sum + Number(BigInt.asUintN(32, BigInt(data as number)))) | 0, 0);
+}
+
+function variablesOf(terms: readonly Inst[]): string {
+  return terms
+    .flatMap((term) => (term.op === op.constant ? [] : term.id))
+    .sort()
+    .join();
+}
+
+/** Whether the test asks just that the access ends within the size that follows its base address in the bank. */
+function checkOf(access: GuestAccess, test: Test): CheckedAccess | undefined {
+  const bound = boundOf(test);
+  const sizeAt = bound && bankPlace(bound.size);
+  if (!bound || sizeAt === undefined) return undefined;
+  const lows = termsOf(access.address[0]!, 0);
+  const highs = termsOf(access.address[0]!, 1).filter((term) => term.op !== op.constant);
+  const low = lows.find((term) => bankPlace(term) === sizeAt - 8);
+  if (!low || highs.length !== 1 || bankPlace(highs[0]!) !== sizeAt - 4) return undefined;
+  const offset = lows.toSpliced(lows.indexOf(low), 1);
+  const end = termsOf(bound.end);
+  const matches =
+    variablesOf(offset) === variablesOf(end) && constantOf(end) + bound.slack === constantOf(offset) + access.bytes;
+  return matches ? { descriptor: [low, highs[0]!, bound.size], offset, test } : undefined;
+}
+
+/** The block after an arm of `header`, where that arm only computes values, with at most one access. */
+function joinAfter(header: Block, arm: Block, access?: Inst): Block | undefined {
+  if (arm.predecessors.length !== 1) return arm;
+  const isPlain = arm.insts.every((inst) => inst === access || inst.op.effects === Effect.None);
+  return isPlain && arm !== header && arm.terminator!.op === op.jump && !arm.continueTarget
+    ? arm.successors[0]
+    : undefined;
+}
+
+/** Moves both arms of a range check into the block that branches, with the access predicated. */
+function flatten(fn: Func, inst: Inst, access: GuestAccess): boolean {
+  const arm = inst.block!;
+  const header = arm.predecessors[0];
+  if (arm.predecessors.length !== 1 || header!.terminator!.op !== op.branch || !hasBits(access.predicate, 1))
+    return false;
+  const taken = header!.successors[0] === arm;
+  const condition = header!.terminator!.args[0]!;
+  const other = header!.successors[taken ? 1 : 0]!;
+  const join = joinAfter(header!, arm, inst);
+  if (!join || join !== joinAfter(header!, other) || !checkOf(access, testOf(condition, taken))) return false;
+  const b = new Builder(fn);
+  b.block = header!;
+  b.offset = inst.offset;
+  const inRange = taken ? condition : b.not(condition);
+  inst.args[0] = inRange;
+  for (const moved of [...(other === join ? [] : other.insts.splice(0)), ...arm.insts.splice(0)]) b.append(moved);
+  const [fromArm, fromOther] = [arm, other === join ? header! : other].map((block) => join.predecessors.indexOf(block));
+  for (const { args } of join.phis) args[fromArm!] = b.select(inRange, args[fromArm!]!, args[fromOther!]!);
+  keepOnlySuccessor(fn, header!, arm);
+  return true;
+}
+
+function globalAccesses(fn: Func): [Inst, GuestAccess][] {
+  return fn.blocks.flatMap(({ insts }) =>
+    insts.flatMap((inst): [Inst, GuestAccess][] => {
+      const access = guestAccessOf(inst);
+      return access?.space === "global" ? [[inst, access]] : [];
+    }),
+  );
+}
+
+/** One buffer gets one binding, so it is bound by its size only if every access to it is checked. */
+function findChecked(fn: Func): Map<Inst, CheckedAccess> {
+  const checked = new Map<Inst, CheckedAccess>();
+  const unchecked = new Set<number | undefined>();
+  for (const [inst, access] of globalAccesses(fn)) {
+    const check = checkOf(access, testOf(access.predicate));
+    if (check) checked.set(inst, check);
+    else for (const term of termsOf(access.address[0]!)) unchecked.add(bankPlace(term));
+  }
+  return new Map([...checked].filter(([, { descriptor }]) => !unchecked.has(bankPlace(descriptor[0]))));
+}
+
+export function recognizeRangeChecks(fn: Func): void {
+  const flattened = globalAccesses(fn).filter(([inst, access]) => flatten(fn, inst, access));
+  if (flattened.length > 0) orderBlocks(fn);
+  const checked = findChecked(fn);
+  if (checked.size === 0) return;
+  const loads = new Map<Inst, Test>();
+  rewrite(fn, (inst, b) => {
+    const check = checked.get(inst);
+    if (!check) return inst.op === op.select ? withoutZero(inst, loads) : undefined;
+    const { kind, data } = guestAccessOf(inst)!;
+    const address = [descriptorOf(b, check.descriptor), b.u32(0), sumOf(b, check.offset), b.u32(0)];
+    const access = b.emit(AS_BUFFER[kind], inst.type, [b.bool(true), ...address, ...data], inst.data);
+    if (kind === "load") loads.set(access, check.test);
+    return access;
+  });
+}
+
+/** A load out of range gives zero by itself. */
+function withoutZero({ args }: Inst, loads: ReadonlyMap<Inst, Test>): Inst | undefined {
+  for (const side of [1, 2]) {
+    const value = args[side]!;
+    const test = loads.get(value.op === op.extract ? value.args[0]! : value);
+    if (test && test.condition === args[0] && test.holds === (side === 1) && hasBits(args[3 - side]!, 0)) return value;
+  }
+  return undefined;
+}

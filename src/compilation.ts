@@ -1,6 +1,6 @@
 /** One shader on its way through the pipeline: what the passes read, and what they leave for each other. */
 import { selectEntry } from "./formats/load.js";
-import { type HostOptions, hostOptions } from "./host/options.js";
+import { type HostOptions, hostOptions, VULKAN_HOST } from "./host/options.js";
 import type { Needs, ResourceLayout, WaveMode } from "./host/reflection.js";
 import type { Func } from "./ir/func.js";
 import { Module } from "./ir/module.js";
@@ -30,8 +30,9 @@ export class Compilation {
   constructor(
     readonly shader: LoadedShader,
     readonly options: CompileOptions,
+    defaultHost = VULKAN_HOST,
   ) {
-    this.host = hostOptions(options.host);
+    this.host = hostOptions(options.host, defaultHost);
     this.entry = shader.isa === "spirv" ? null : selectEntry(shader, options.entry);
     this.assumptions = [...(this.entry?.assumptions ?? [])];
   }

@@ -1,12 +1,14 @@
 /** From a file's bytes to SPIR-V and its reflection. */
 import { verifyModule } from "./analysis/verify.js";
+import { attachListing } from "./back/spirv/debug-info.js";
 import { emitSpirv } from "./back/spirv/emit.js";
 import { Compilation } from "./compilation.js";
 import { loadShader } from "./formats/load.js";
+import { listingOf } from "./front/listing.js";
 import type { Module } from "./ir/module.js";
 import { printModule } from "./ir/print.js";
-import { type CompileOptions, type CompileResult, STATS_VERSION } from "./options.js";
-import { PASSES } from "./pipeline.js";
+import { type CompileOptions, type CompileResult, STATS_VERSION, type Stats } from "./options.js";
+import { PASSES, type Pass } from "./pipeline.js";
 import { reflect } from "./reflect.js";
 import type { LoadedShader } from "./shader.js";
 import type { MachineState } from "./state.js";
@@ -33,33 +35,45 @@ export function compileLoaded(shader: LoadedShader, options: CompileOptions = {}
   const start = performance.now();
   const c = runPasses(shader, options);
   const beforeEmit = performance.now();
+  if (options.debugInfo && c.entry !== null) {
+    attachListing(c.module, `${options.name ?? c.entry.name}.s`, listingOf(shader, c.entry));
+  }
   const output = emitSpirv(c.module);
   options.afterPass?.("emit", performance.now() - beforeEmit, () => printModule(c.module));
   const reflection = reflect(c, output);
-  const stats: CompileResult["stats"] = {
-    version: STATS_VERSION,
-    instructions: c.instructions,
-    blocks: c.blocks,
-    structurizer: options.structurizer ?? "auto",
-    guards: c.guards,
-    waveMode: c.waveMode,
-    words: output.words.length,
-    compileMs: performance.now() - start,
-  };
+  const stats = { ...statsOf(c, start), words: output.words.length };
   return { spirv: output.words, reflection, stats, assumptions: c.assumptions, module: c.module, state: c.state };
 }
 
 /** Runs the pipeline to its end, or to the pass named `last`. */
 export function runPasses(shader: LoadedShader, options: CompileOptions, last?: string): Compilation {
-  const c = new Compilation(shader, options);
-  for (const pass of PASSES) {
-    if (pass.when?.(c) ?? true) {
-      const start = performance.now();
-      pass.run(c);
-      options.afterPass?.(pass.name, performance.now() - start, () => printModule(c.module));
-      if (options.verifyEach) verifyModule(c.module, pass.name);
-    }
-    if (pass.name === last) break;
+  const end = PASSES.findIndex(({ name }) => name === last) + 1 || PASSES.length;
+  return applyPasses(new Compilation(shader, options), PASSES.slice(0, end));
+}
+
+export function applyPasses(c: Compilation, passes: readonly Pass[]): Compilation {
+  for (const pass of passes) {
+    if (!(pass.when?.(c) ?? true)) continue;
+    watchPass(c, pass.name, () => pass.run(c));
+    if (c.options.verifyEach) verifyModule(c.module, pass.name);
   }
   return c;
+}
+
+export function watchPass(c: Compilation, name: string, run: () => void): void {
+  const start = performance.now();
+  run();
+  c.options.afterPass?.(name, performance.now() - start, () => printModule(c.module));
+}
+
+export function statsOf(c: Compilation, start: number): Omit<Stats, "words"> {
+  return {
+    version: STATS_VERSION,
+    instructions: c.instructions,
+    blocks: c.blocks,
+    structurizer: c.options.structurizer ?? "auto",
+    guards: c.guards,
+    waveMode: c.waveMode,
+    compileMs: performance.now() - start,
+  };
 }

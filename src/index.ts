@@ -1,5 +1,7 @@
 /** The public API. It runs anywhere, and needs neither Node nor native code. */
 
+export type { WgslBinding } from "./back/wgsl/emit.js";
+export type { WgslVarying } from "./back/wgsl/target.js";
 export {
   type ShaderBuffer,
   ShaderBuilder,
@@ -9,6 +11,8 @@ export {
 } from "./builder/shader-builder.js";
 export type { ShaderValue, ValueInput, ValueType } from "./builder/value.js";
 export { compile } from "./compile.js";
+export { compileToWgsl, type WgslOptions, type WgslResult } from "./compile-wgsl.js";
+export { type DecompileOptions, decompile } from "./decompile.js";
 export { type ErrorDetails, type ErrorKind, WaveliftError } from "./errors.js";
 export type { CompileOptions, CompileResult, Stats } from "./options.js";
 export type { FlowBlock } from "./structure/graph.js";

@@ -10,6 +10,8 @@ export const LIMITS = {
   jumpTableEntries: 4096,
   /** Nested constructs in the output, which is SPIR-V's own limit. */
   nesting: 1023,
+  /** Nested statements and braces in WGSL, which is its own limit. */
+  wgslNesting: 127,
   /** Types within types in SPIR-V input. */
   typeNesting: 512,
   /** Bytes of memory that one job asks for. */

@@ -23,6 +23,8 @@ export interface CompileOptions {
   approximateWaves?: boolean;
   /** Inlines the calls of SPIR-V input. */
   inline?: boolean;
+  /** Puts the guest listing into the SPIR-V as its source text, and ties each instruction to its line. */
+  debugInfo?: boolean;
   /** Checks the IR's invariants after each pass. */
   verifyEach?: boolean;
   /** Called after each pass that runs, with the time it took and a function that prints the IR as it then is. */

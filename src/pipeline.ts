@@ -46,6 +46,9 @@ export const PASSES: readonly Pass[] = [
   { name: "structure", run: structure },
 ];
 
+/** For the back ends that structure in a dialect of their own. */
+export const LOWERING_PASSES = PASSES.filter(({ name }) => name !== "structure");
+
 function lift(c: Compilation): void {
   const { module, state, assumptions, instructions } = readInput(c.shader, c.entry, c.options.entry, c.host);
   c.module = module;

@@ -18,7 +18,7 @@ import type { Size3 } from "./state.js";
 /** By execution model. */
 const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 
-export function reflect(c: Compilation, output: SpirvOutput): Reflection {
+export function reflect(c: Compilation, output: Pick<SpirvOutput, "capabilities" | "extensions">): Reflection {
   const variables = usedVariables(c.module);
   const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities)])].sort();
   return {

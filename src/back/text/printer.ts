@@ -1,0 +1,189 @@
+/** Prints a function's body in a language with braces. A subclass spells the operations, loops and switches. */
+import type { Func } from "../../ir/func.js";
+import { type Inst, NO_OFFSET } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { BOOL, type Type, VOID } from "../../ir/types.js";
+import { atom, type Expression, not } from "./expression.js";
+import { Folding } from "./folding.js";
+import type { Names } from "./names.js";
+import { Scopes } from "./scopes.js";
+import type { IfStatement, LoopStatement, Move, Statement, SwitchStatement, Test } from "./statements.js";
+
+export interface Line {
+  text: string;
+  /** The offsets in the input of the instructions that it shows. */
+  offsets: number[];
+}
+
+export function plainLines(texts: readonly string[]): Line[] {
+  return texts.map((text) => ({ text, offsets: [] }));
+}
+
+export abstract class BodyPrinter {
+  protected lines: Line[] = [];
+  protected readonly folding: Folding;
+  private readonly scopes: Scopes;
+  private indentation = "";
+  private offsets: number[] = [];
+
+  constructor(
+    protected readonly fn: Func,
+    protected readonly body: readonly Statement[],
+    protected readonly names: Names,
+  ) {
+    this.folding = new Folding(fn, body);
+    this.scopes = new Scopes(fn, body, this.folding);
+  }
+
+  protected abstract leaf(value: Inst): Expression;
+  /** For a pointer, the expression of what it points at. */
+  protected abstract operation(inst: Inst, args: Expression[]): Expression;
+  /** A declaration without its semicolon. One with no value is of a variable. */
+  protected abstract declaration(name: string, type: Type, value: Expression | undefined, isVariable: boolean): string;
+  /** A statement that evaluates an expression and drops its value. */
+  protected abstract discarded(value: Expression): string;
+  protected abstract exit(terminator: Inst): void;
+  protected abstract loop(statement: LoopStatement): void;
+  protected abstract switch(statement: SwitchStatement): void;
+
+  protected continue(): void {
+    this.line("continue;");
+  }
+
+  /** Adds a line, which takes the offsets of the expressions spelt since the last. */
+  protected line(text: string): void {
+    this.lines.push({ text: this.indentation + text, offsets: this.offsets });
+    this.offsets = [];
+  }
+
+  protected indented(print: () => void): void {
+    const outer = this.indentation;
+    this.indentation += "  ";
+    print();
+    this.indentation = outer;
+  }
+
+  protected statements(statements: readonly Statement[]): void {
+    for (const statement of statements) this.statement(statement);
+  }
+
+  protected note({ offset }: Inst): void {
+    if (offset !== NO_OFFSET && !this.offsets.includes(offset)) this.offsets.push(offset);
+  }
+
+  protected operand(value: Inst): Expression {
+    if (this.folding.isFolded(value)) return this.spell(value);
+    return value.block === null ? this.leaf(value) : atom(this.nameOf(value));
+  }
+
+  protected condition({ branch, negated }: Test): Expression {
+    this.note(branch);
+    const value = this.operand(branch.args[0]!);
+    return negated ? not(value) : value;
+  }
+
+  /** Prints a loop's continuing part, and returns its test, which must not see the assignments that it chooses. */
+  protected continuing(statements: readonly Statement[], leaveIf: Test | undefined): Expression | undefined {
+    const last = statements.at(-1);
+    if (last?.kind !== "if" || leaveIf === undefined || last.test.branch !== leaveIf.branch) {
+      this.statements(statements);
+      return leaveIf && this.condition(leaveIf);
+    }
+    const name = this.names.fresh("leaves");
+    this.statements(statements.slice(0, -1));
+    this.line(`${this.declaration(name, BOOL, this.condition(leaveIf), false)};`);
+    this.statement(last);
+    return atom(name);
+  }
+
+  protected nameOf(value: Inst): string {
+    return this.names.of(value, value.decorated?.name, "v");
+  }
+
+  protected move(phi: Inst, value: Expression, declares: boolean): void {
+    const name = this.nameOf(phi);
+    this.line(declares ? `${this.declaration(name, phi.type, value, true)};` : `${name} = ${value.text};`);
+  }
+
+  private spell(inst: Inst): Expression {
+    const args = inst.args.map((arg) => this.operand(arg));
+    this.note(inst);
+    return this.operation(inst, args);
+  }
+
+  private statement(statement: Statement): void {
+    const declared = this.scopes.declaredBefore(statement);
+    if (statement.kind === "moves") {
+      this.moves(statement.moves, new Set(declared));
+      return;
+    }
+    for (const value of declared) this.line(`${this.declaration(this.nameOf(value), value.type, undefined, true)};`);
+    if (statement.kind === "code") for (const inst of statement.block.insts) this.instruction(inst);
+    else if (statement.kind === "if") this.selection(statement);
+    else if (statement.kind === "switch") this.switch(statement);
+    else if (statement.kind === "loop") this.loop(statement);
+    else if (statement.kind === "break") this.line("break;");
+    else if (statement.kind === "continue") this.continue();
+    else this.exit(statement.terminator);
+  }
+
+  private instruction(inst: Inst): void {
+    if (this.folding.isFolded(inst) || inst.op === op.debug) return;
+    if (inst.op === op.local && inst.type.kind === "pointer") {
+      const value = inst.args[0] && this.operand(inst.args[0]);
+      this.line(`${this.declaration(this.nameOf(inst), inst.type.pointee, value, true)};`);
+      return;
+    }
+    const value = this.spell(inst);
+    if (inst.type === VOID) this.line(`${value.text};`);
+    else if (!this.folding.isUsed(inst)) this.line(this.discarded(value));
+    else if (this.scopes.isVariable(inst)) this.line(`${this.nameOf(inst)} = ${value.text};`);
+    else this.line(`${this.declaration(this.nameOf(inst), inst.type, value, false)};`);
+  }
+
+  /** Assigns each variable once nothing still reads its old value. A cycle goes through a temporary. */
+  private moves(moves: readonly Move[], declared: ReadonlySet<Inst>): void {
+    const pending = new Map(moves.map((move) => [move.phi, { move, readers: 0 }]));
+    const ready = new Set<Move>();
+    const countReads = ({ phi, value }: Move, change: number): void =>
+      this.folding.forEachName(value, (named) => {
+        const other = named === phi ? undefined : pending.get(named);
+        if (other === undefined) return;
+        other.readers += change;
+        if (other.readers === 0) ready.add(other.move);
+      });
+    for (const move of moves) countReads(move, 1);
+    for (const { move, readers } of pending.values()) if (readers === 0) ready.add(move);
+
+    const saved = new Map<Move, Expression>();
+    while (pending.size > 0) {
+      for (const move of ready) {
+        ready.delete(move);
+        pending.delete(move.phi);
+        this.move(move.phi, saved.get(move) ?? this.operand(move.value), declared.has(move.phi));
+        if (!saved.has(move)) countReads(move, -1);
+      }
+      const stuck = [...pending.values()].find(({ move }) => !saved.has(move))?.move;
+      if (stuck === undefined) continue;
+      const name = this.names.fresh("next");
+      this.line(`${this.declaration(name, stuck.phi.type, this.operand(stuck.value), false)};`);
+      saved.set(stuck, atom(name));
+      countReads(stuck, -1);
+    }
+  }
+
+  private selection({ test, whenTrue, whenFalse }: IfStatement): void {
+    const condition = this.condition(test).text;
+    if (whenTrue.length === 1 && whenTrue[0]!.kind === "break" && whenFalse.length === 0) {
+      this.line(`if (${condition}) { break; }`);
+      return;
+    }
+    this.line(`if (${condition}) {`);
+    this.indented(() => this.statements(whenTrue));
+    if (whenFalse.length > 0) {
+      this.line("} else {");
+      this.indented(() => this.statements(whenFalse));
+    }
+    this.line("}");
+  }
+}

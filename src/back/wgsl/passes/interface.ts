@@ -1,0 +1,129 @@
+/**
+ * Gives an entry point the inputs and outputs that WGSL allows: one scalar or vector for each location, and built-ins
+ * of fixed types. The shader's own variables become private ones, filled at its start and copied out where it returns.
+ *
+ *   in mat2 m at 3;  use m      →      in vec2 a at 3, b at 4;  private m;  m[0] = a;  m[1] = b;  use m
+ */
+import { Builder } from "../../../ir/builder.js";
+import type { Func } from "../../../ir/func.js";
+import type { Inst } from "../../../ir/inst.js";
+import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import { isScalar, scalarOf, U32 } from "../../../ir/types.js";
+import { Decoration, ExecutionModel, StorageClass } from "../../../spirv/enums.js";
+import type { Target } from "../target.js";
+import {
+  atStart,
+  componentsOf,
+  forEachAccess,
+  fromComponents,
+  mapParts,
+  partCount,
+  pointeeOf,
+  storageOf,
+} from "../values.js";
+import { componentOf, type Piece, type Port, portsOf } from "./ports.js";
+
+export function splitInterfaces(target: Target): void {
+  for (const entry of target.module.entryPoints) {
+    const used = usedMembers(entry.func);
+    const ports = (storage: number): Port[] => portsOf(target, entry, storage, piecesOf(entry, storage, used));
+    const [inputs, outputs] = [ports(StorageClass.Input), ports(StorageClass.Output)];
+    atStart(entry.func, (b) => {
+      for (const port of inputs) copyIn(b, port);
+    });
+    const b = new Builder(entry.func);
+    for (b.block of entry.func.blocks.filter((block) => block.terminator!.op === op.return)) {
+      for (const port of outputs)
+        copyOut(b, port, target.options.flipY === true && port.attributes.includes("(position)"));
+    }
+    target.interfaces.set(entry, { inputs, outputs });
+  }
+}
+
+const WHOLE = -1;
+
+/** For each variable that a function uses, the first indexes of its accesses. */
+function usedMembers(fn: Func): Map<Global, Set<number>> {
+  const used = new Map<Global, Set<number>>();
+  forEachAccess(fn, (_, { global, indexes: [first] }) => {
+    if (global === undefined) return;
+    used.set(
+      global,
+      (used.get(global) ?? new Set<number>()).add(first?.op === op.constant ? Number(first.data) : WHOLE),
+    );
+  });
+  return used;
+}
+
+function piecesOf(entry: EntryPoint, storage: number, used: Map<Global, Set<number>>): Piece[] {
+  const pieces: Piece[] = [];
+  let location = 0;
+  const split = (piece: Piece, own: Annotation[]): void => {
+    const { variable, indexes, type } = piece;
+    const decorations = own.concat(piece.decorations);
+    location = annotationValue(own, Decoration.Location) ?? location;
+    if (annotationValue(own, Decoration.BuiltIn) !== undefined) {
+      const members = used.get(variable);
+      const isUsed = members !== undefined && (indexes.length === 0 || members.has(WHOLE) || members.has(indexes[0]!));
+      if (isUsed) pieces.push({ ...piece, decorations });
+    } else if (isScalar(type) || type.kind === "vector") {
+      pieces.push({ ...piece, decorations, location: location++ });
+    } else {
+      mapParts(type, (index, part) => {
+        const member = type.kind === "struct" ? type.members[index] : undefined;
+        const name = member?.name ?? piece.name;
+        split({ ...piece, indexes: [...indexes, index], type: part, name, decorations }, member?.decorations ?? []);
+      });
+    }
+  };
+  // The next stage may read an output that this one never writes.
+  const isLinked = storage === StorageClass.Output && entry.model === ExecutionModel.Vertex;
+  for (const variable of new Set([...used.keys(), ...(isLinked ? entry.interface : [])])) {
+    if (storageOf(variable) !== storage) continue;
+    const whole = { variable, indexes: [], type: pointeeOf(variable), name: variable.name, decorations: [], location };
+    split(whole, variable.decorations);
+  }
+  return pieces;
+}
+
+/** The sample mask is an array of one word in SPIR-V, and a word in WGSL. */
+function pointerTo(b: Builder, piece: Piece, port: Port): Inst {
+  const isMask = piece.type.kind === "array" && pointeeOf(port.variable) === U32;
+  const indexes = isMask ? [...piece.indexes, 0] : piece.indexes;
+  return indexes.length === 0
+    ? b.fn.global(piece.variable)
+    : b.accessChain(piece.variable, ...indexes.map((i) => b.u32(i)));
+}
+
+function copyIn(b: Builder, port: Port): void {
+  const value = b.load(port.variable);
+  for (const piece of port.pieces) {
+    const pointer = pointerTo(b, piece, port);
+    const type = pointeeOf(pointer);
+    if (partCount(type) === partCount(value.type)) {
+      b.store(pointer, b.bitcast(type, value));
+    } else {
+      const components = componentsOf(b, value).splice(componentOf(piece), partCount(type) || 1);
+      const converted = components.map((component) => b.bitcast(scalarOf(type), component));
+      b.store(pointer, fromComponents(b, type, converted));
+    }
+  }
+}
+
+function copyOut(b: Builder, port: Port, negatesY: boolean): void {
+  const type = pointeeOf(port.variable);
+  const values = port.pieces.map((piece) => b.load(pointerTo(b, piece, port)));
+  if (!negatesY && values.length === 1 && partCount(values[0]!.type) === partCount(type)) {
+    b.store(port.variable, b.bitcast(type, values[0]!));
+    return;
+  }
+  const scalar = scalarOf(type);
+  const components = new Array<Inst>(partCount(type) || 1).fill(b.fn.zero(scalar));
+  for (const [index, value] of values.entries()) {
+    const parts = componentsOf(b, value).map((part) => b.bitcast(scalar, part));
+    components.splice(componentOf(port.pieces[index]!), parts.length, ...parts);
+  }
+  if (negatesY) components[1] = b.op(op.fneg, components[1]!);
+  b.store(port.variable, fromComponents(b, type, components.slice(0, partCount(type) || 1)));
+}

@@ -1,0 +1,56 @@
+/** From a file's bytes to WGSL and its reflection. */
+import type { Line } from "./back/text/printer.js";
+import { emitWgsl, type WgslBinding } from "./back/wgsl/emit.js";
+import type { WgslVarying } from "./back/wgsl/target.js";
+import { Compilation } from "./compilation.js";
+import { applyPasses, statsOf, watchPass } from "./compile.js";
+import { loadShader } from "./formats/load.js";
+import { WEBGPU_HOST } from "./host/options.js";
+import type { CompileOptions, CompileResult, Stats } from "./options.js";
+import { LOWERING_PASSES } from "./pipeline.js";
+import { reflect } from "./reflect.js";
+import type { LoadedShader } from "./shader.js";
+
+/** The default host is WebGPU with no optional feature. */
+export interface WgslOptions extends Omit<CompileOptions, "debugInfo"> {
+  /** For a vertex shader: the `varyings` of the fragment shader that it will be paired with. */
+  varyings?: readonly WgslVarying[];
+}
+
+export interface WgslResult extends Omit<CompileResult, "spirv" | "stats"> {
+  wgsl: string;
+  /** Every variable that the WGSL wants bound, for a bind group layout. */
+  bindings: WgslBinding[];
+  /** A fragment shader's inputs. */
+  varyings: WgslVarying[];
+  stats: Omit<Stats, "words">;
+}
+
+/**
+ * Like `compile`, for WebGPU. The reflection has the entry points by their names in WGSL, and the features by WebGPU's.
+ *
+ * @throws WaveliftError where the input is malformed, or needs something that WebGPU lacks.
+ */
+export function compileToWgsl(bytes: Uint8Array, options: WgslOptions = {}): WgslResult {
+  const { lines, ...result } = compileLoadedToWgsl(loadShader(bytes, options.name, options), options);
+  return result;
+}
+
+export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions = {}): WgslResult & { lines: Line[] } {
+  const start = performance.now();
+  const c = applyPasses(new Compilation(shader, options, WEBGPU_HOST), LOWERING_PASSES);
+  const reflection = reflect(c, { capabilities: new Set(), extensions: new Set() });
+  const { lines, entryPoints, bindings, varyings, features, blocks, guards } = emitWgsl(c.module, {
+    profile: c.host.profile,
+    // A guest's lowering has done it already.
+    flipY: c.host.flipY && shader.isa === "spirv",
+    varyings: options.varyings,
+    structurizer: options.structurizer,
+    runPass: (name, run) => watchPass(c, name, run),
+  });
+  for (const [index, entry] of reflection.entryPoints.entries()) entry.name = entryPoints[index]!;
+  reflection.needs = { ...reflection.needs, features };
+  const wgsl = lines.map(({ text }) => `${text}\n`).join("");
+  const stats = { ...statsOf(c, start), blocks, guards };
+  return { wgsl, lines, bindings, varyings, reflection, stats, assumptions: c.assumptions };
+}

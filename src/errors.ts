@@ -58,3 +58,13 @@ export function pastLimit(message: string, details?: ErrorDetails): WaveliftErro
 export function bug(message: string, details?: ErrorDetails): WaveliftError {
   return new WaveliftError("bug", message, details);
 }
+
+/** Runs `work`, and blames `file` for any failure that names none. */
+export function blaming<Result>(file: string | undefined, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof WaveliftError) error.details.file ??= file;
+    throw error;
+  }
+}

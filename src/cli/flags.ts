@@ -1,13 +1,13 @@
 /** The flags that several commands share, and what they mean to the library. */
 import { closest } from "fastest-levenshtein";
-import { badUsage } from "../errors.js";
+import { badUsage, blaming } from "../errors.js";
 import { hostSchema } from "../formats/host-schema.js";
 import { conform, parseJson } from "../formats/json.js";
 import type { HostSettings } from "../host/options.js";
 import type { WaveMode } from "../host/reflection.js";
 import type { CompileOptions } from "../options.js";
 import { PASSES } from "../pipeline.js";
-import { blaming, readFile } from "../runtime/files.js";
+import { readFile } from "../runtime/files.js";
 import type { Isa, MachineState, Stage } from "../state.js";
 import type { Structurizer } from "../structure/index.js";
 import { columns, note } from "./terminal.js";

@@ -1,7 +1,9 @@
 /** Loads the one shader that a command is given. */
+
 import { resolve } from "node:path";
+import { blaming } from "../errors.js";
 import { loadShader } from "../formats/load.js";
-import { blaming, readFile } from "../runtime/files.js";
+import { readFile } from "../runtime/files.js";
 import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
 import type { LoadedShader } from "../shader.js";
 import { type InputFlags, withFlags } from "./flags.js";

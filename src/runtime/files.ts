@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { badInput, pastLimit, WaveliftError } from "../errors.js";
+import { badInput, pastLimit } from "../errors.js";
 import { concatBytes } from "../formats/bytes.js";
 import { LIMITS } from "../limits.js";
 
@@ -111,14 +111,4 @@ export function systemFailure(error: unknown, verb: string, file: string): unkno
   if (!syscall) return error;
   const cause = /^\w+: ([^,]+)/.exec(message)?.[1] ?? message;
   return badInput(`cannot ${verb} it: ${cause}`, { file, advice: "Check the path and its permissions." });
-}
-
-/** Runs `work`, and blames `file` for any failure that names none. */
-export function blaming<Result>(file: string | undefined, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof WaveliftError) error.details.file ??= file;
-    throw error;
-  }
 }

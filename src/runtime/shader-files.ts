@@ -1,11 +1,13 @@
 /** The files that lie beside a shader: its state, and the other half of a PS5 pair. */
+
 import { dirname } from "node:path";
+import { blaming } from "../errors.js";
 import { parseJson } from "../formats/json.js";
 import { parseState } from "../formats/state-file.js";
 import { LIMITS } from "../limits.js";
 import type { MachineState } from "../state.js";
 import { ConfinedFolder } from "./confined-folder.js";
-import { blaming, isFile, readFile } from "./files.js";
+import { isFile, readFile } from "./files.js";
 
 export const STATE_SUFFIX = ".state.json";
 

@@ -94,15 +94,13 @@ export class Target {
   readonly directives = new Set<string>();
   /** The GPUFeatureNames that the device must have. */
   readonly features = new Set<string>();
-  private readonly nextBindings = new Map<number, number>();
+  private readonly takenSlots: Slot[];
 
   constructor(
     readonly module: Module,
     readonly options: TargetOptions,
   ) {
-    for (const { group, binding } of module.globals.map(slotOf)) {
-      this.nextBindings.set(group, Math.max(binding + 1, this.nextBindings.get(group) ?? 0));
-    }
+    this.takenSlots = module.globals.map(slotOf);
   }
 
   /** Turns on an extension of the language, whose device feature has the same name with hyphens. */
@@ -119,11 +117,13 @@ export class Target {
     this.directives.add("diagnostic(off, subgroup_uniformity);");
   }
 
-  /** The binding after the last one of a group. */
-  newSlot(group: number): Slot {
-    const binding = this.nextBindings.get(group) ?? 0;
-    this.nextBindings.set(group, binding + 1);
-    return { group, binding };
+  /** The binding that is asked for, or else the next free one of its group. */
+  newSlot(slot: Slot): Slot {
+    const free = { ...slot };
+    while (this.takenSlots.some(({ group, binding }) => group === free.group && binding === free.binding))
+      free.binding++;
+    this.takenSlots.push(free);
+    return free;
   }
 }
 

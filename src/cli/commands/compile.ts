@@ -1,6 +1,6 @@
 import { compileLoaded } from "../../compile.js";
-import { badUsage } from "../../errors.js";
-import { blaming, statOf } from "../../runtime/files.js";
+import { badUsage, blaming } from "../../errors.js";
+import { statOf } from "../../runtime/files.js";
 import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
 import { codeOf, writeOutputs } from "../outputs.js";

@@ -1,6 +1,6 @@
+import { blaming } from "../../errors.js";
 import { selectEntry } from "../../formats/load.js";
 import { listingOf } from "../../front/listing.js";
-import { blaming } from "../../runtime/files.js";
 import type { LoadedShader } from "../../shader.js";
 import { readBinary } from "../../spirv/binary.js";
 import { disassemble } from "../../spirv/disassemble.js";

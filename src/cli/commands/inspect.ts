@@ -1,8 +1,7 @@
 import { runPasses } from "../../compile.js";
-import { WaveliftError } from "../../errors.js";
+import { blaming, WaveliftError } from "../../errors.js";
 import { hex } from "../../formats/bytes.js";
 import { selectEntry } from "../../formats/load.js";
-import { blaming } from "../../runtime/files.js";
 import type { LoadedShader, ShaderEntry, ShaderFormat } from "../../shader.js";
 import type { Assumption, Isa, KernelArgument, MachineState, Stage } from "../../state.js";
 import { describeFailure, type Failure, failureOf, printable } from "../failure.js";

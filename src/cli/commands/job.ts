@@ -1,7 +1,6 @@
 /** What `run` and `bench` share. */
-import { badUsage } from "../../errors.js";
+import { badUsage, blaming } from "../../errors.js";
 import type { Device } from "../../runtime/device.js";
-import { blaming } from "../../runtime/files.js";
 import { type LoadedJob, readJobFile } from "../../runtime/job/job-file.js";
 import type { JobOptions } from "../../runtime/job/run.js";
 import { type DeviceOptions, openDevice } from "../../runtime/open-device.js";

@@ -1,6 +1,6 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
 import { type Compiled, compileLoaded } from "../../compile.js";
-import { badInput } from "../../errors.js";
+import { badInput, blaming } from "../../errors.js";
 import { alignUp } from "../../formats/bytes.js";
 import { DEFAULT_CODE_ADDRESS } from "../../formats/code-object.js";
 import { loadShader, selectEntry } from "../../formats/load.js";
@@ -10,7 +10,6 @@ import type { Reflection } from "../../host/reflection.js";
 import type { CompileOptions } from "../../options.js";
 import type { LoadedShader, ShaderEntry } from "../../shader.js";
 import type { MachineState, Size3 } from "../../state.js";
-import { blaming } from "../files.js";
 import type { Grid, Job, JobShader } from "./job.js";
 import { KernelLaunch } from "./kernel-launch.js";
 import { maxwellDrawState, withTexturePool } from "./maxwell-state.js";
@@ -38,7 +37,12 @@ interface Source {
   entry: ShaderEntry | null;
 }
 
-export function compileStages(job: Job, profile: HostProfile, options: JobCompileOptions): CompiledJob {
+export function compileStages(
+  job: Job,
+  profile: HostProfile,
+  options: JobCompileOptions,
+  compile = compileLoaded,
+): CompiledJob {
   const sources = job.shaders.map((shader) => blaming(shader.name, () => load(shader, job)));
   const launch = launchOf(job, sources);
   const given = new GuestMemory([...(job.memory ?? []), ...(launch?.regions ?? [])]);
@@ -72,7 +76,7 @@ export function compileStages(job: Job, profile: HostProfile, options: JobCompil
       translation: SPARSE_PAGE_TABLE,
       threadLimit: hasPartialGroups(job.threads, entry?.state.workgroupSize),
     };
-    const compiled = blaming(shader.name, () => compileLoaded(loaded, { ...options, entry: shader.entry, host }));
+    const compiled = blaming(shader.name, () => compile(loaded, { ...options, entry: shader.entry, host }));
     if (entry) slots.take(compiled.reflection);
     return { compiled, banks };
   });

@@ -1,13 +1,13 @@
 /** Reads a job file, with all that it names, and says what to save where. */
 import { dirname } from "node:path";
-import { badInput } from "../../errors.js";
+import { badInput, blaming } from "../../errors.js";
 import type { Content } from "../../formats/fields.js";
 import { conform, parseJson } from "../../formats/json.js";
 import { contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
 import { LIMITS } from "../../limits.js";
 import type { MachineState } from "../../state.js";
 import { ConfinedFolder } from "../confined-folder.js";
-import { blaming, readFile } from "../files.js";
+import { readFile } from "../files.js";
 import { findShaderFiles, readStateFile } from "../shader-files.js";
 import { imageFile, readImage } from "./image-files.js";
 import type {

@@ -1,4 +1,5 @@
 /** Runs a job: compiles its shaders, resolves their reflections against guest memory, binds, and dispatches or draws. */
+import { compileLoaded } from "../../compile.js";
 import { badInput, unsupported } from "../../errors.js";
 import type { CompileResult } from "../../options.js";
 import type { Size3 } from "../../state.js";
@@ -51,10 +52,11 @@ export interface PreparedJob extends Destroyable {
   read(): JobResult["contents"];
 }
 
-export function prepareJob(job: Job, device: Device, options: JobOptions = {}): PreparedJob {
+/** `compile` is for a device that takes other code than SPIR-V, and has to see what each stage is compiled with. */
+export function prepareJob(job: Job, device: Device, options: JobOptions = {}, compile = compileLoaded): PreparedJob {
   const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, ...compileOptions } = options;
   if (!job.draw && job.shaders.length !== 1) throw badInput("a dispatch takes exactly one shader");
-  const built = compileStages(job, device.profile, compileOptions);
+  const built = compileStages(job, device.profile, compileOptions, compile);
   const data = new DeviceData(device);
   try {
     const listedImages = (job.images ?? []).flatMap((image) =>

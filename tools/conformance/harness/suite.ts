@@ -13,13 +13,15 @@ export interface Result {
   detail?: string;
 }
 
-export interface Suite {
+export interface Suite<Results = Result[]> {
   /** The share of every variant that must pass. */
   goal: number;
   /** Sorted names. A case is the unit of work, and of loss if the driver crashes. */
   cases(): string[];
-  run(name: string): Result[];
+  run(name: string): Results;
 }
+
+export type AsyncSuite = Suite<Promise<Result[]>>;
 
 /** A check that ran and found a difference. */
 export class Mismatch extends Error {
@@ -41,6 +43,13 @@ export function check(name: string, variant: string, body: () => void): Result {
   }
 }
 
+export async function checkAsync(name: string, variant: string, body: () => Promise<void>): Promise<Result> {
+  return body().then(
+    (): Result => ({ name, variant, outcome: "passed" }),
+    (error): Result => ({ name, variant, outcome: "failed", ...explain(error) }),
+  );
+}
+
 export function excluded(name: string, cause: string, detail?: string): Result {
   return { name, variant: "", outcome: "excluded", cause, detail };
 }
@@ -58,7 +67,7 @@ function explain(error: unknown): { cause: string; detail?: string } {
   return { cause: `exit 70: ${message}`, detail: stack.slice(0, 4).join(";").replace(/\s+/g, " ").trim() };
 }
 
-export async function loadSuite(name: string): Promise<Suite> {
-  const module: { suite: Suite } = await import(`../suites/${name}.js`);
+export async function loadSuite(name: string): Promise<Suite | AsyncSuite> {
+  const module: { suite: Suite | AsyncSuite } = await import(`../suites/${name}.js`);
   return module.suite;
 }

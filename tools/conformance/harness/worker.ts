@@ -2,6 +2,6 @@
 import { loadSuite } from "./suite.js";
 
 const suite = await loadSuite(process.argv[2]!);
-process.on("message", (name: string) => process.send!(suite.run(name)));
+process.on("message", async (name: string) => process.send!(await suite.run(name)));
 process.on("disconnect", () => process.exit());
 process.send!([]);

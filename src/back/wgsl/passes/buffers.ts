@@ -25,6 +25,9 @@ interface Memory {
   isAtomic: boolean;
 }
 
+/** Out of the way of the shader's own bindings, and the same for all stages. */
+const PUSH_CONSTANTS = { group: 0, binding: 900 };
+
 const SPACES: readonly number[] = [
   StorageClass.Uniform,
   StorageClass.StorageBuffer,
@@ -107,7 +110,7 @@ function findMemories({ module }: Target): Iterable<Memory> {
 function resourceOf(target: Target, { variables, isWritten }: Memory): Resource {
   const [first] = variables;
   if (storageOf(first!) === StorageClass.PushConstant) {
-    return { ...target.newSlot(0), kind: "uniform", replaces: "push-constants" };
+    return { ...target.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
   }
   if (storageOf(first!) === StorageClass.Uniform && !isBlock(first!, Decoration.BufferBlock)) {
     return { ...slotOf(first!), kind: "uniform" };

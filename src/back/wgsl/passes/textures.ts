@@ -1,7 +1,7 @@
 /**
  * Declares images and samplers apart, as their uses require: WGSL has the comparison in both types, and a storage
- * texture's direction in its own. A combined image sampler keeps its binding for the texture, and its sampler takes the
- * next free one of the group.
+ * texture's direction in its own. A combined image sampler keeps its binding for the texture, and its sampler lies a fixed
+ * distance above, so that stages which are compiled apart agree.
  *
  *   x = sample (load @combined), uv      →      x = textureSample(@texture, @sampler, uv)
  */
@@ -16,6 +16,8 @@ import { nameOf } from "../../../spirv/grammar.js";
 import { lacks, type Resource, slotOf, type Target } from "../target.js";
 import { pathOf, pointeeOf } from "../values.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
+
+const SAMPLER_SHIFT = 500;
 
 /** Operations that only make one handle of others. */
 const HANDLE_OPERATIONS: ReadonlySet<Op> = new Set<Op>([op.imageOf, op.sampledImage]);
@@ -58,15 +60,15 @@ function variableOf(handle: Inst, part: 0 | 1): Global {
   return path.global;
 }
 
-/** The uses of each variable, in the order of the bindings, on which those of new samplers then depend. */
-function groupBy(uses: Iterable<Inst>, variableOf: (use: Inst) => Global): [Global, Inst[]][] {
+/** The uses of each variable. */
+function groupBy(uses: Iterable<Inst>, variableOf: (use: Inst) => Global): Map<Global, Inst[]> {
   const groups = new Map<Global, Inst[]>();
   for (const use of uses) {
     const variable = variableOf(use);
     if (!groups.has(variable)) groups.set(variable, []);
     groups.get(variable)!.push(use);
   }
-  return [...groups].sort(([a], [b]) => slotOf(a).binding - slotOf(b).binding);
+  return groups;
 }
 
 function declare(target: Target, type: Type, name: string | null, resource: Resource): Global {
@@ -104,7 +106,7 @@ function declareSampler(target: Target, variable: Global, uses: Inst[]): Global 
   const slot = slotOf(variable);
   if (pointeeOf(variable) === SAMPLER) return declare(target, SAMPLER, variable.name, { ...slot, kind });
   return declare(target, SAMPLER, `${variable.name ?? ""} sampler`, {
-    ...target.newSlot(slot.group),
+    ...target.newSlot({ ...slot, binding: slot.binding + SAMPLER_SHIFT }),
     kind,
     replaces: slot,
   });

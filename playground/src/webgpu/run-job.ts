@@ -1,0 +1,91 @@
+/**
+ * Runs a job on WebGPU. Jobs are bound through a synchronous `Device`, and WebGPU answers only later, so the device here
+ * keeps its memory on the CPU and notes the work down. That is then played on the GPU, and the results copied back.
+ */
+import { compileLoaded } from "../../../src/compile.js";
+import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/compile-wgsl.js";
+import { unsupported } from "../../../src/errors.js";
+import { type HostProfile, WEBGPU_HOST } from "../../../src/host/options.js";
+import type { Dispatch, Draw } from "../../../src/runtime/device.js";
+import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
+import type { Job, JobData } from "../../../src/runtime/job/job.js";
+import { prepareJob } from "../../../src/runtime/job/run.js";
+import { NotingDevice } from "./noting-device.js";
+import { encodeDispatch, encodeDraw } from "./passes.js";
+import { Staging } from "./staging.js";
+
+export interface WebGpuResult {
+  contents: Map<JobData, Uint8Array>;
+  shaders: WgslResult[];
+}
+
+/** With every feature that the adapter has. Undefined where there is no adapter. */
+export async function openWebGpu(gpu: GPU): Promise<GPUDevice | undefined> {
+  const adapter = await gpu.requestAdapter();
+  if (adapter === null) return undefined;
+  const { maxStorageBuffersPerShaderStage, maxComputeWorkgroupStorageSize, maxComputeInvocationsPerWorkgroup } =
+    adapter.limits;
+  const { maxComputeWorkgroupSizeX, maxComputeWorkgroupSizeY } = adapter.limits;
+  return adapter.requestDevice({
+    requiredFeatures: [...adapter.features] as GPUFeatureName[],
+    requiredLimits: {
+      maxStorageBuffersPerShaderStage,
+      maxComputeWorkgroupStorageSize,
+      maxComputeInvocationsPerWorkgroup,
+      maxComputeWorkgroupSizeX,
+      maxComputeWorkgroupSizeY,
+    },
+  });
+}
+
+export function profileOf({ features, limits, adapterInfo }: GPUDevice): HostProfile {
+  const hasOneSize = features.has("subgroups") && adapterInfo.subgroupMinSize === adapterInfo.subgroupMaxSize;
+  return {
+    ...WEBGPU_HOST.profile,
+    subgroupSize: hasOneSize ? adapterInfo.subgroupMinSize : undefined,
+    features: { ...WEBGPU_HOST.profile.features, shaderFloat16: features.has("shader-f16") },
+    sharedBytes: limits.maxComputeWorkgroupStorageSize,
+  };
+}
+
+export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileOptions = {}): Promise<WebGpuResult> {
+  const translations: ((more: WgslOptions) => WgslResult)[] = [];
+  const compile: typeof compileLoaded = (shader, stageOptions) => {
+    const host = { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants };
+    translations.push((more) => compileLoadedToWgsl(shader, { ...stageOptions, host, ...more }));
+    return compileLoaded(shader, { ...stageOptions, host });
+  };
+  const host = {
+    ...options.host,
+    pointers: "arena",
+    // WebGPU's Y points up, like that of a Vulkan viewport with a negative height.
+    flipY: job.draw !== undefined && (job.draw.viewport?.[3] ?? 1) > 0,
+    depthRange: job.draw?.depthMinusOneToOne ? "minus-one-to-one" : "zero-to-one",
+  } as const;
+  const device = new NotingDevice(profileOf(gpu));
+  const prepared = prepareJob(job, device, { ...options, host }, compile);
+  const shaders: WgslResult[] = [];
+  for (const translate of translations.toReversed()) shaders.unshift(translate({ varyings: shaders[0]?.varyings }));
+  await play(gpu, device.work!, shaders);
+  return { contents: prepared.read(), shaders };
+}
+
+async function play(gpu: GPUDevice, work: Dispatch | Draw, shaders: WgslResult[]): Promise<void> {
+  const staging = new Staging(gpu);
+  gpu.pushErrorScope("validation");
+  let refusal: Promise<GPUError | null>;
+  try {
+    if ("groups" in work) encodeDispatch(staging, work, shaders[0]!);
+    else encodeDraw(staging, work, shaders);
+    staging.submit();
+  } finally {
+    refusal = gpu.popErrorScope();
+  }
+  try {
+    const error = await refusal;
+    if (error !== null) throw unsupported(`WebGPU refuses the job: ${error.message}`);
+    await staging.readBack();
+  } finally {
+    staging.destroy();
+  }
+}

@@ -1,0 +1,61 @@
+/** Random programs and random graphs through WGSL and Dawn, against their SPIR-V on lavapipe. */
+import { emitSpirv } from "../../../src/back/spirv/emit.js";
+import { graphShader } from "../../../tests/support/graph-programs.js";
+import { randomGraph } from "../../../tests/support/random-graphs.js";
+import { bindCompute } from "../../corpus/aco/bind.js";
+import { acoCompute } from "../../corpus/aco/compile.js";
+import { bytesOf } from "../../corpus/bytes.js";
+import { compileGlsl } from "../../corpus/glslang.js";
+import { nakDispatch } from "../../corpus/nak/bind.js";
+import { featuresOfSeed, RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
+import { type AsyncSuite, checkAsync, type Result } from "../harness/suite.js";
+import { requireSameWords } from "../run/compare.js";
+import { guestOnDawn, spirvOnDawn } from "../run/dawn.js";
+import { lavapipe } from "../run/devices.js";
+import { type Buffers, runOnce } from "../run/launch.js";
+import { originalDispatch } from "../run/original.js";
+
+const SEEDS = Number(process.env.PROGRAMS ?? 96);
+const GRAPHS_PER_SEED = 3;
+const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
+
+/** A seed's low three bits choose the program's features. The rest take the builds and structurizers in turn. */
+async function runProgram(seed: number): Promise<Result[]> {
+  const program = randomProgram(seed, featuresOfSeed(seed));
+  const spirv = compileGlsl(program.source);
+  const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
+  const options = { structurizer: STRUCTURIZERS[Math.max(((seed >> 3) % 4) - 1, 0)] };
+  const forms: Record<string, () => Promise<Buffers>> = {
+    "SPIR-V": () => spirvOnDawn(spirv, program, options),
+    RDNA2: () => guestOnDawn(bindCompute(acoCompute(spirv, { waveSize: seed & 8 ? 32 : 64 }), program), options),
+    Maxwell: () => guestOnDawn(nakDispatch(spirv, program), options),
+  };
+  const results: Result[] = [];
+  for (const [source, form] of Object.entries(forms)) {
+    const compare = async (): Promise<void> => requireSameWords((await form())[RESULT_BINDING]!, wanted);
+    results.push(await checkAsync(`seed ${seed}`, `programs from ${source}`, compare));
+  }
+  return results;
+}
+
+async function runGraphs(seed: number): Promise<Result[]> {
+  const graphs = Array.from({ length: GRAPHS_PER_SEED }, (_, index) => randomGraph(seed * GRAPHS_PER_SEED + index));
+  const { module, seeds, expected } = graphShader(graphs);
+  const unstructured = emitSpirv(module).words;
+  const results: Result[] = [];
+  for (const structurizer of STRUCTURIZERS) {
+    const compare = async (): Promise<void> => {
+      const inputs = { groups: [1, 1, 1] as const, buffers: { 0: Uint32Array.from(seeds) } };
+      const found = await spirvOnDawn(unstructured, inputs, { structurizer });
+      requireSameWords(found[0]!, bytesOf(Uint32Array.from(expected)));
+    };
+    results.push(await checkAsync(`graphs ${seed}`, `${GRAPHS_PER_SEED} graphs, ${structurizer}`, compare));
+  }
+  return results;
+}
+
+export const suite: AsyncSuite = {
+  goal: 1,
+  cases: () => ["graphs", "program"].flatMap((kind) => Array.from({ length: SEEDS }, (_, seed) => `${kind} ${seed}`)),
+  run: (name) => (name.startsWith("graphs") ? runGraphs : runProgram)(Number(name.split(" ")[1])),
+};

@@ -11,6 +11,7 @@ import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js"
 import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
 import { compileGlsl } from "../../tools/corpus/glslang.js";
+import { nakDispatch, nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
@@ -38,6 +39,7 @@ function kernelCase(name: string, invocations: number): KernelCase {
   const builds = {
     "rdna2 wave64": withoutInputs(bindCompute(acoCompute(original, { waveSize: 64 }), inputs)),
     "rdna2 wave32": withoutInputs(bindCompute(acoCompute(original, { waveSize: 32 }), inputs)),
+    maxwell: withoutInputs(nakDispatch(original, inputs)),
   };
   return { name, output: KERNELS[name]!, original, builds };
 }
@@ -50,6 +52,7 @@ function drawCase(name: string, scene: Scene): DrawCase {
   const builds = {
     "rdna2 wave64": retarget(acoDrawJob(scene, { waveSize: 64, ngg: true })),
     "rdna2 wave32": retarget(acoDrawJob(scene, { waveSize: 32, ngg: true })),
+    maxwell: retarget(nakDrawJob(scene)),
   };
   return { name, original: { ...original, target }, builds };
 }
@@ -90,6 +93,8 @@ buildSync({
   bundle: true,
   platform: "node",
   format: "esm",
+  // jsonc-parser's CommonJS build cannot be bundled.
+  mainFields: ["module", "main"],
   external: ["koffi"],
   // The CommonJS packages inside the bundle call `require` for Node's own modules.
   banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },

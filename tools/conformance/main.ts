@@ -5,9 +5,10 @@ import { dirname, join } from "node:path";
 import { SingleBar } from "cli-progress";
 import { Command, InvalidArgumentError } from "commander";
 import { CACHE } from "../corpus/cache.js";
+import { loadSuite } from "./harness/load.js";
 import { runCases } from "./harness/pool.js";
 import { report, scores, writePage } from "./harness/report.js";
-import { loadSuite, type Result } from "./harness/suite.js";
+import type { Result } from "./harness/suite.js";
 
 interface Options {
   match?: RegExp;

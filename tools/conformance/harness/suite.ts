@@ -66,8 +66,3 @@ function explain(error: unknown): { cause: string; detail?: string } {
   );
   return { cause: `exit 70: ${message}`, detail: stack.slice(0, 4).join(";").replace(/\s+/g, " ").trim() };
 }
-
-export async function loadSuite(name: string): Promise<Suite | AsyncSuite> {
-  const module: { suite: Suite | AsyncSuite } = await import(`../suites/${name}.js`);
-  return module.suite;
-}

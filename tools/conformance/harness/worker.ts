@@ -1,5 +1,5 @@
 /** Runs the cases that the pool sends, one at a time. */
-import { loadSuite } from "./suite.js";
+import { loadSuite } from "./load.js";
 
 const suite = await loadSuite(process.argv[2]!);
 process.on("message", async (name: string) => process.send!(await suite.run(name)));

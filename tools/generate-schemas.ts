@@ -28,7 +28,9 @@ export function generateSchemas(): Record<string, object> {
     name,
     createGenerator({ ...source, skipTypeCheck: true, additionalProperties: true }).createSchema(source.type),
   ]);
-  return Object.fromEntries([...read, ...written].map(([name, schema]) => [name, { title: `A wavelift ${name}`, ...schema }]));
+  return Object.fromEntries(
+    [...read, ...written].map(([name, schema]) => [name, { title: `A wavelift ${name}`, ...schema }]),
+  );
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1]!).href) {

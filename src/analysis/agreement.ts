@@ -5,7 +5,15 @@ import { Effect, type Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { Uniformity, variesInWave } from "./uniformity.js";
 
-const WAVE_RESULTS = new Set<Op>([op.ballot, op.anyLane, op.readLane, op.readFirstLane, op.anyInWorkgroup]);
+const WAVE_RESULTS = new Set<Op>([
+  op.ballot,
+  op.anyLane,
+  op.readLane,
+  op.readFirstLane,
+  op.waveReduce,
+  op.waveVote,
+  op.anyInWorkgroup,
+]);
 
 function isWaveResult(inst: Inst): boolean {
   return WAVE_RESULTS.has(inst.op);

@@ -90,6 +90,11 @@ export function popCount(word: number): number {
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
+/** How many bits of a mask's low or high `half` belong to the lanes below one. */
+export function bitsBelow(word: number, half: number, lane: number): number {
+  return popCount(word & (2 ** Math.min(Math.max(lane - 32 * half, 0), 32) - 1));
+}
+
 /**
  * a × b + c for floats of at most 32 bits, as a double that rounds to the fused result. The product is exact, and
  * the sum is rounded to odd, so that rounding it again does no harm.

@@ -11,7 +11,7 @@ import type { LockStep, Span } from "../analysis/lock-step.js";
 import { Builder } from "../ir/builder.js";
 import { orderBlocks, removePredecessor, splitBlock } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
-import type { Block, Inst, Variable } from "../ir/inst.js";
+import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { U32 } from "../ir/types.js";
 import { rematerializeHandles } from "./structure/handles.js";
@@ -217,12 +217,14 @@ class Serializer {
         const after = this.fn.addBlock();
         const again = convoy.vote(b, b.op(op.ieq, b.getVar(next), this.stopAt(header)));
         b.branch(again, this.segmentOf.get(header)!.gate, after);
+        b.block.terminator!.flags |= InstFlag.WholeWave;
         b.block = after;
       }
     }
     // Only a loop that never ends leaves a span with no way out.
     if (this.exits.length === 0) b.terminate(op.return);
     else dispatchTo(b, b.getVar(next), this.exits.slice(1), this.exits[0]!.block);
+    if (this.exits.length > 1) b.block.terminator!.flags |= InstFlag.WholeWave;
   }
 }
 

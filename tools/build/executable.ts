@@ -20,8 +20,15 @@ const run = (program: string, ...args: string[]): unknown => execFileSync(progra
 const isMac = process.platform === "darwin";
 try {
   bundleCommand(work);
-  const [main, blob, settings] = ["cli.cjs", "cli.blob", "sea.json"].map((name) => join(work, name)) as [string, string, string];
-  writeFileSync(settings, JSON.stringify({ main, output: blob, assets: { "cli.cjs": main }, disableExperimentalSEAWarning: true }));
+  const [main, blob, settings] = ["cli.cjs", "cli.blob", "sea.json"].map((name) => join(work, name)) as [
+    string,
+    string,
+    string,
+  ];
+  writeFileSync(
+    settings,
+    JSON.stringify({ main, output: blob, assets: { "cli.cjs": main }, disableExperimentalSEAWarning: true }),
+  );
   run(process.execPath, "--experimental-sea-config", settings);
 
   mkdirSync(dirname(output), { recursive: true });
@@ -29,7 +36,17 @@ try {
   chmodSync(output, 0o755);
   if (isMac) run("codesign", "--remove-signature", output);
   const postject = createRequire(import.meta.url).resolve("postject/dist/cli.js");
-  run(process.execPath, postject, output, "NODE_SEA_BLOB", blob, "--sentinel-fuse", FUSE, "--macho-segment-name", "NODE_SEA");
+  run(
+    process.execPath,
+    postject,
+    output,
+    "NODE_SEA_BLOB",
+    blob,
+    "--sentinel-fuse",
+    FUSE,
+    "--macho-segment-name",
+    "NODE_SEA",
+  );
   if (isMac) run("codesign", "--sign", "-", output);
 } finally {
   rmSync(work, { recursive: true, force: true });

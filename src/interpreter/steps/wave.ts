@@ -2,7 +2,7 @@
  * Steps for the guest's wave operations, where a subgroup is one wave. Passes lower all of these before a host sees
  * them; running them as they are is what those passes are tested against.
  */
-import { popCount, type Scalar, wrap } from "../../ir/bits.js";
+import { bitsBelow, type Scalar, wrap } from "../../ir/bits.js";
 import { op } from "../../ir/ops/index.js";
 import { scalarOf } from "../../ir/types.js";
 import { ballotOf, exchange } from "./across.js";
@@ -20,10 +20,7 @@ export const waveSteps: StepMakers = {
   },
   countBelow: (inst, cx) => {
     const word = operand<number>(inst, 0, cx);
-    return perLane(inst, cx, (invocation) => {
-      const count = Math.min(Math.max(invocation.lane - 32 * op.countBelow.of(inst), 0), 32);
-      return popCount(word(invocation) & (2 ** count - 1));
-    });
+    return perLane(inst, cx, (invocation) => bitsBelow(word(invocation), op.countBelow.of(inst), invocation.lane));
   },
   ballot: (inst, cx) => {
     const condition = operand(inst, 0, cx);

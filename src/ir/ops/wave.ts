@@ -7,6 +7,13 @@
  */
 import { Effect, family, type Literals, row } from "../op.js";
 
+export interface Combination {
+  /** The name of the opcode that combines two lanes. */
+  readonly operation: string;
+  /** SPIR-V's GroupOperation. */
+  readonly kind: number;
+}
+
 const ACROSS = Effect.Convergent;
 const ACROSS_VARYING = Effect.Convergent | Effect.Varies;
 const WAITS = Effect.Reads | Effect.Writes | Effect.Convergent | Effect.Shared;
@@ -42,6 +49,9 @@ export const waveOps = family({
   shuffle: row({ type: "any int -> same", effects: ACROSS_VARYING }),
   /** A shuffle by a fixed pattern. Its data lists the source of each lane. */
   permute: row<Literals>({ type: "any -> same", effects: ACROSS_VARYING }),
+  /** What a ladder of permutes computes over the whole wave. These exist only within the waves pass. */
+  waveReduce: row<Combination>({ type: "int -> same", effects: ACROSS }),
+  waveScan: row<Combination>({ type: "int -> same", effects: ACROSS_VARYING }),
 
   /** Within the lanes pass, a value that depends on what the wave's other lanes did. */
   foreign: row({ type: "-> given", effects: Effect.Varies | Effect.Unique }),
@@ -50,6 +60,8 @@ export const waveOps = family({
   waveBarrier: row({ type: "-> void", effects: WAITS }),
   /** The lanes of the wave must not run ahead of each other here. It orders their memory accesses. */
   lockStep: row({ type: "-> void", effects: WAITS }),
+  /** An `anyLane` that every lane of the wave reaches, even in per-thread code. */
+  waveVote: row({ type: "bool -> same", effects: WAITS }),
   /** A barrier that the whole workgroup reaches together, and whether the operand holds for any of it. */
   anyInWorkgroup: row({ type: "bool -> same", effects: WAITS }),
 });

@@ -4,12 +4,12 @@
  *
  *   4 × (localId + s) + 256   →   table [256, 260, …] + 4 × s
  */
-import type { Scalar } from "../../ir/bits.js";
+import { bitsBelow, type Scalar } from "../../ir/bits.js";
 import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, type ScalarType } from "../../ir/types.js";
-import type { Size3 } from "../../state.js";
+import type { Workgroup } from "./workgroup.js";
 
 const MAX_DEPTH = 16;
 const MAX_PARTS = 64;
@@ -25,23 +25,17 @@ export interface Sum {
 }
 
 export class Addresses {
-  readonly threads: number;
   private readonly tables = new Map<Inst, Int32Array | null>();
   private partsLeft = 0;
 
-  constructor(
-    private readonly size: Size3,
-    readonly waveSize: number,
-  ) {
-    this.threads = size[0] * size[1] * size[2];
-  }
+  constructor(readonly workgroup: Workgroup) {}
 
   /** The value for each thread, or null where it depends on more than the thread's place. */
   tableOf(value: Inst, depth = MAX_DEPTH): Int32Array | null {
     let table = this.tables.get(value);
     if (table === undefined) {
       const meaning = depth > 0 && this.isTabled(value, depth) ? this.meaningOf(value) : null;
-      table = meaning && new Int32Array(this.threads).map((_, thread) => meaning(thread));
+      table = meaning && new Int32Array(this.workgroup.threads).map((_, thread) => meaning(thread));
       this.tables.set(value, table);
     }
     return table;
@@ -56,7 +50,7 @@ export class Addresses {
 
   /** For each thread, the part of a sum that is known. */
   knownPart({ constant, tabled }: Sum): Int32Array {
-    const known = new Int32Array(this.threads).fill(constant);
+    const known = new Int32Array(this.workgroup.threads).fill(constant);
     for (const [value, factor] of tabled) {
       const table = this.tableOf(value)!;
       for (let thread = 0; thread < known.length; thread++) known[thread]! += Math.imul(table[thread]!, factor);
@@ -66,7 +60,8 @@ export class Addresses {
 
   private isTabled(value: Inst, depth: number): boolean {
     if (!isScalar(value.type) || value.type.bits > 32 || value.op === op.phi) return false;
-    if (value.args.length > 0 && value.op.scalar === undefined && value.op !== op.select) return false;
+    if (value.args.length > 0 && value.op.scalar === undefined && value.op !== op.select && value.op !== op.countBelow)
+      return false;
     // Constants are left to the last, so that no table is made for one beside an operand that has none.
     const isConstant = (arg: Inst): boolean => arg.op === op.constant;
     const has = (arg: Inst): boolean => this.tableOf(arg, depth - 1) !== null;
@@ -74,7 +69,7 @@ export class Addresses {
   }
 
   private meaningOf(value: Inst): ((thread: number) => number) | null {
-    const { size, waveSize } = this;
+    const { size, waveSize } = this.workgroup;
     if (value.op === op.constant) return () => Number(value.data);
     if (value.op === op.laneExists) return () => 1;
     if (value.op === op.laneId) return (thread) => thread % waveSize;
@@ -87,6 +82,8 @@ export class Addresses {
     const [a, b = a, c = a, d = a] = value.args.map((arg) => this.tables.get(arg)!);
     if (a === undefined) return null;
     if (value.op === op.select) return (thread) => (a[thread] ? b : c)![thread]!;
+    if (value.op === op.countBelow)
+      return (thread) => bitsBelow(a[thread]!, op.countBelow.of(value), thread % waveSize);
     const meaning = value.op.scalar!(value.args[0]!.type as ScalarType, value.type as ScalarType);
     return (at) => Number(meaning(a[at]! >>> 0, b![at]! >>> 0, c![at]! >>> 0, d![at]! >>> 0));
   }

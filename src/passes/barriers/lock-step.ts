@@ -14,33 +14,24 @@ import { guestAccessOf } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
-import type { Size3 } from "../../state.js";
 import { type Access, findAccesses, isFence, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
 import { type Overlap, Overlaps } from "./overlap.js";
-
-export interface Workgroup {
-  readonly size: Size3;
-  readonly waveSize: number;
-}
-
-export const isOneWave = ({ size, waveSize }: Workgroup): boolean => size[0] * size[1] * size[2] <= waveSize;
-export const isBarrier = (inst: Inst): boolean => inst.op === op.waveBarrier || inst.op === op.lockStep;
+import { contains, isBarrier, type Workgroup } from "./workgroup.js";
 
 /**
  * `isCheap` says that a mark will cost only a subgroup barrier. Returns an access that was taken to be free of races
  * without proof, if there is one. The blocks must be in reverse postorder.
  */
 export function markLockStep(fn: Func, workgroup: Workgroup, isCheap: boolean): Inst | null {
-  const has = (test: (inst: Inst) => boolean): boolean => fn.blocks.some((block) => block.insts.some(test));
-  const addresses = new Addresses(workgroup.size, workgroup.waveSize);
-  if (addresses.threads === 1) return null;
-  const oneWave = isOneWave(workgroup);
-  const accesses = findAccesses(fn, addresses, oneWave || has(isFence));
+  if (workgroup.threads === 1) return null;
+  const addresses = new Addresses(workgroup);
+  const oneWave = workgroup.waves === 1;
+  const accesses = findAccesses(fn, addresses, oneWave || contains(fn, isFence));
   if (accesses.size === 0) return null;
 
   const marker = new Marker(fn, accesses, addresses, oneWave);
-  marker.isWary = oneWave || isCheap || !has(isBarrier);
+  marker.isWary = oneWave || isCheap || !contains(fn, isBarrier);
   marker.run();
   if (marker.doubted === null || !marker.hasSharedMark) return marker.doubted;
   // A shader that counts on lock step in one place may well do so in another.

@@ -102,7 +102,7 @@ export class Overlaps {
 
   /** Whether some wave has one lane that makes `x` and another that makes `y`. */
   private shareWave(x: Footprint, y: Footprint): boolean {
-    const { waveSize, threads } = this.addresses;
+    const { waveSize, threads } = this.addresses.workgroup;
     if (x.threads.length === threads || y.threads.length === threads) return x.threads.length * y.threads.length > 0;
     const waveOf = (thread: number): number => Math.floor(thread / waveSize);
     return x.threads.some((a) => y.threads.some((b) => a !== b && waveOf(a) === waveOf(b)));
@@ -110,7 +110,7 @@ export class Overlaps {
 
   /** Compares the known parts, modulo `period` unless that is 0. */
   private collide(x: Footprint, y: Footprint, period: number): boolean {
-    const { waveSize } = this.addresses;
+    const { waveSize } = this.addresses.workgroup;
     const grain = Math.min(4, x.bytes, y.bytes, period & -period || 4);
     const cells = ({ known, bytes }: Footprint, thread: number): number[] => {
       const found: number[] = [];
@@ -132,7 +132,7 @@ export class Overlaps {
     if (footprint === undefined) {
       const { addresses } = this;
       const guards = this.guardsOf(access.inst);
-      const known = access.address ? addresses.knownPart(access.address) : new Int32Array(addresses.threads);
+      const known = access.address ? addresses.knownPart(access.address) : new Int32Array(addresses.workgroup.threads);
       let threads = [...known.keys()];
       for (const [condition, truth] of guards) {
         const table = addresses.tableOf(condition);

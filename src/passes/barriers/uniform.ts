@@ -2,52 +2,58 @@
  * Brings every barrier into flow that the whole workgroup takes, as Vulkan requires. The guest asks less: its barrier
  * ignores waves that have ended, and pairs waves that wait at different instructions.
  *
- * Where the threads that skip a barrier only end, they are led past it. Otherwise all barriers become one, at the foot of
- * a loop that runs each thread from one barrier to its next, until no thread is waiting:
+ * Where the threads that skip a barrier only end, they are led past it:
  *
- *   A; barrier; B   →   do { switch (resume) { case 0: A; resume = 1; break;  case 1: B; end } } while (any waits)
+ *   if (c) return;  A;  barrier;  B   →   if (!c) A;  barrier;  if (!c) B
+ *
+ * Otherwise the function first becomes a loop of rounds (`rounds.ts`), and they are led round that.
  */
 import { workgroupUniformity } from "../../analysis/agreement.js";
 import { postDominators } from "../../analysis/dominators.js";
-import { LockStep, type Span } from "../../analysis/lock-step.js";
+import { LockStep } from "../../analysis/lock-step.js";
 import type { Uniformity } from "../../analysis/uniformity.js";
-import { Builder } from "../../ir/builder.js";
-import { orderBlocks, removePredecessor, splitBlock } from "../../ir/cfg.js";
+import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
+import type { Module } from "../../ir/module.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { U32 } from "../../ir/types.js";
-import { dispatchTo, mendValues, type Stop, serializeSpans } from "../serialize.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { dispatchTo, serializeSpans } from "../serialize.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
-
-export type BarrierTest = (inst: Inst) => boolean;
+import { runInRounds, splitAt } from "./rounds.js";
+import { Votes } from "./votes.js";
+import { contains, type InstTest, isWaveBarrier, type Workgroup } from "./workgroup.js";
 
 /** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
-export function hasDivergentBarrier(fn: Func, isBarrier: BarrierTest): boolean {
+export function hasDivergentBarrier(fn: Func, isBarrier: InstTest): boolean {
   const holders = fn.blocks.filter((block) => block.insts.some(isBarrier));
   if (holders.length === 0) return false;
   const uniformity = workgroupUniformity(fn);
   return !holders.every((block) => uniformity.isUniformFlow(block));
 }
 
-/** With one wave there is no other to pair with, and every barrier is a matter of lock step alone. */
-export function makeBarriersUniform(fn: Func, isBarrier: BarrierTest, isOneWave: boolean): void {
-  if (!hasDivergentBarrier(fn, isBarrier)) return;
+/** `isBarrier` names the instructions that will be workgroup barriers on the host. */
+export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, isBarrier: InstTest): void {
+  const voteWaits = expandWaveVotes(module, fn, workgroup);
+  if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, isBarrier))) return;
   isolate(fn, isBarrier);
-  const waits = isOneWave ? [] : fn.blocks.filter((block) => block.insts[0]?.op === op.waveBarrier);
-  const rounds = skippersOnlyEnd(fn, waits, workgroupUniformity(fn)) ? null : gather(fn, waits);
+  const holding = (test: InstTest): Block[] => fn.blocks.filter(({ insts }) => insts.length > 0 && test(insts[0]!));
+  const barriers = holding(isWaveBarrier);
+  const votes = holding((inst) => voteWaits.has(inst));
+  // One wave has no other to pair with, so its barriers are a matter of lock step alone.
+  const pairsUp =
+    votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers, workgroupUniformity(fn)));
+  const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
 
   const lockStep = new LockStep(fn, workgroupUniformity(fn));
-  const holdsBarrier = (block: Block): boolean => block.insts.length > 0 && isBarrier(block.insts[0]!);
-  const spans: Span[] =
-    rounds === null
-      ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some(holdsBarrier))
-      : [{ first: lockStep.position[rounds.id]!, last: lockStep.turnsAfter[rounds.id]! }];
-  const cuts = new Set(fn.blocks.filter(holdsBarrier));
+  const cuts = new Set(holding(isBarrier));
+  const spans = pairsUp
+    ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)))
+    : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
   serializeSpans(fn, lockStep, spans, {
-    startsSegment: (block) => cuts.has(block) || block === rounds,
+    startsSegment: (block) => cuts.has(block) || headers.includes(block),
     enter(b, first, next, stops, skip) {
       if (cuts.has(first)) b.append(first.insts.shift()!);
       dispatchTo(b, next, stops, skip);
@@ -58,22 +64,23 @@ export function makeBarriersUniform(fn: Func, isBarrier: BarrierTest, isOneWave:
   simplify(fn);
 }
 
-/** Splits a block in two that a jump joins, and returns the second. */
-function split(b: Builder, block: Block, index: number, offset: number): Block {
-  const rest = splitBlock(b.fn, block, index);
-  b.block = block;
-  b.offset = offset;
-  b.jump(rest);
-  return rest;
+/** Sends the votes of waves through shared memory, and returns the instructions at which their lanes wait. */
+function expandWaveVotes(module: Module, fn: Func, { waves }: Workgroup): Set<Inst> {
+  const waits = new Set<Inst>();
+  if (!contains(fn, (inst) => inst.op === op.waveVote)) return waits;
+  const votes = new Votes(module, fn, waves);
+  rewrite(fn, (inst, b) =>
+    inst.op === op.waveVote ? votes.take(b, inst.args[0]!, () => waits.add(b.op(op.lockStep))) : undefined,
+  );
+  constructSsa(fn);
+  return waits;
 }
 
 /** Gives each barrier a block of its own. */
-function isolate(fn: Func, isBarrier: BarrierTest): void {
-  const b = new Builder(fn);
+function isolate(fn: Func, isBarrier: InstTest): void {
   for (const block of fn.blocks.slice()) {
     for (let index = block.insts.length - 1; index >= 0; index--) {
-      const inst = block.insts[index]!;
-      if (isBarrier(inst)) split(b, split(b, block, index, inst.offset), 1, inst.offset);
+      if (isBarrier(block.insts[index]!)) splitAt(fn, splitAt(fn, block, index), 1);
     }
   }
   orderBlocks(fn);
@@ -97,41 +104,4 @@ function skippersOnlyEnd(fn: Func, waits: readonly Block[], uniformity: Uniformi
   const tails = new Set(partings.flatMap((block) => block.successors).filter((next) => !leadsToWait.has(next)));
   for (const block of tails) for (const next of block.successors) tails.add(next);
   return [...tails].every((block) => block.insts.every((inst) => (inst.op.effects & Effect.Writes) === 0));
-}
-
-/** Makes the function a loop with a turn for each barrier that a thread waits at, and returns its header. */
-function gather(fn: Func, waits: readonly Block[]): Block {
-  const b = new Builder(fn);
-  const resume = fn.addVariable(U32, "resume");
-  const entry = fn.blocks[0]!;
-  const start = split(b, entry, entry.insts.length, entry.terminator!.offset);
-  const header = split(b, entry, entry.insts.length, entry.terminator!.offset);
-  b.setVar(resume, b.u32(0));
-
-  const stops = waits.map((block, index): Stop => {
-    const after = block.successors.pop()!;
-    removePredecessor(after, block);
-    block.insts = [];
-    b.block = block;
-    b.setVar(resume, b.u32(index + 1));
-    b.jump(header);
-    return { block: after, number: index + 1 };
-  });
-  removePredecessor(header.successors.pop()!, header);
-  b.block = header;
-  dispatchTo(b, b.getVar(resume), stops, start);
-
-  // A thread's last stretch belongs to its turn: the guest's barrier waits for the waves that end.
-  const ends = fn.blocks.filter((block) => block.successors.length === 0);
-  header.merge = fn.addBlock();
-  for (const block of ends) {
-    b.block = block;
-    b.jump(header.merge);
-  }
-  b.block = header.merge;
-  b.terminate(op.return);
-  orderBlocks(fn);
-  mendValues(fn);
-  constructSsa(fn);
-  return header;
 }

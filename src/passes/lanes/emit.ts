@@ -177,7 +177,7 @@ class Emitter {
 
 /** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
 function keepsItsMeaning(inst: Inst, { awake, piece }: Copy): boolean {
-  if (inst.op === op.waveBarrier) return true;
+  if (inst.op === op.waveBarrier || inst.op === op.waveVote) return true;
   if (!awake) return false;
   if (inst.op === op.anyLane) return isWithin(inst.args[0]!, piece.mask);
   if (inst.op === op.readFirstLane) return inst.args[1] === piece.mask;

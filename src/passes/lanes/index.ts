@@ -12,6 +12,7 @@ import { cloneBlocks } from "../../ir/clone.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { contains, isWaveBarrier } from "../barriers/workgroup.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
@@ -24,6 +25,7 @@ import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
 import { foldUniformReads, isRead } from "./uniform-reads.js";
+import { keepBarrierVote } from "./votes.js";
 import { removeWaterfalls } from "./waterfall.js";
 
 /** Why the code could not be made per-thread. */
@@ -50,6 +52,16 @@ export function separateLanes(fn: Func, waveSize: number): Crossing | null {
 }
 
 function specialize(fn: Func): Crossing | null {
+  const crossing = learnAndAttempt(fn);
+  if (crossing === null || !contains(fn, isWaveBarrier)) return crossing;
+  const untouched = cloneBlocks(fn);
+  let left: Crossing | null = crossing;
+  while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn);
+  if (left !== null) fn.blocks = untouched;
+  return left;
+}
+
+function learnAndAttempt(fn: Func): Crossing | null {
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
   const dominators = new Dominators(fn.blocks);

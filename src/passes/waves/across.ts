@@ -5,12 +5,14 @@
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Global, Module } from "../../ir/module.js";
+import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { arrayType, type Type, U32 } from "../../ir/types.js";
-import { StorageClass } from "../../spirv/enums.js";
+import { GroupOperation, StorageClass } from "../../spirv/enums.js";
 import type { Exchange } from "./exchange.js";
 import { choose, type Move, permuteWithin } from "./permute.js";
 import { hasBit } from "./place.js";
+import { OPERATIONS } from "./scans.js";
 
 /** A value in each slot. */
 export type Slots = readonly Inst[];
@@ -75,6 +77,23 @@ export class Wave {
         const own = moves.filter((move) => slotOf(move) === source).map(([to, from]): Move => [to, from % width]);
         return permuteWithin(b, this.exchange, values[source]!, own);
       });
+    });
+  }
+
+  reduce(b: Builder, values: Slots, operation: Op): Inst {
+    const own = values.reduce((total, value) => b.op(operation, total, value));
+    return this.exchange.combine?.(b, OPERATIONS.get(operation)!.onSubgroup, GroupOperation.Reduce, own) ?? own;
+  }
+
+  /** Sums each slot across the invocations, and carries its total into the next. */
+  scan(b: Builder, values: Slots, isExclusive: boolean): Slots {
+    const { exchange } = this;
+    let carry = b.u32(0);
+    return values.map((value) => {
+      const inSlot = exchange.combine?.(b, op.subgroupIAdd, GroupOperation.InclusiveScan, value) ?? value;
+      const inclusive = b.op(op.iadd, inSlot, carry);
+      carry = exchange.broadcast(b, inclusive, b.u32(exchange.width - 1));
+      return isExclusive ? b.op(op.isub, inclusive, value) : inclusive;
     });
   }
 

@@ -10,12 +10,15 @@ import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { ExecutionMode, Scope } from "../../spirv/enums.js";
 import type { Assumption, Size3 } from "../../state.js";
-import { isBarrier, isOneWave, markLockStep, type Workgroup } from "../barriers/lock-step.js";
+import { markLockStep } from "../barriers/lock-step.js";
 import { lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
+import { contains, isBarrier, isWaveBarrier, Workgroup } from "../barriers/workgroup.js";
+import { removeDeadCode } from "../simplify/dead-code.js";
 import { simplify } from "../simplify/index.js";
 import { maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
+import { recognizeScans } from "./scans.js";
 import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
@@ -24,24 +27,20 @@ export interface ComputePlan extends WavePlan {
   assumptions: Assumption[];
 }
 
-const isWaveBarrier = (inst: Inst): boolean => inst.op === op.waveBarrier;
-
 export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
   const fn = entry.func;
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
-  const workgroup: Workgroup = { size: entry.modes[sizeAt]!.operands as Size3, waveSize: module.waveSize };
-  if (request.crossing !== null && lanesOf(workgroup) % module.waveSize === 0) allLanesExist(fn);
+  const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize);
+  if (request.crossing !== null && workgroup.threads % module.waveSize === 0) allLanesExist(fn);
 
   const survey = surveyWaves(fn, module.waveSize);
   const keepsWaves = request.crossing !== null || survey.across.length > 0 || (request.forced ?? "lane") !== "lane";
   const doubted = markLockStep(fn, workgroup, keepsWaves);
-  const plan = planCompute(
-    request,
-    survey,
-    fn.blocks.some((block) => block.insts.some(isBarrier)),
-  );
+  const plan = planCompute(request, survey, contains(fn, isBarrier));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
+    // A subgroup that holds several waves has no scan of its parts.
+    if (request.crossing !== null && plan.subgroupSize <= module.waveSize) findScans(fn, module.waveSize);
     runAsWaves(module, fn, workgroup, plan, request.crossing === null);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
@@ -49,30 +48,33 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   return { ...plan, assumptions: doubted === null ? [] : [raceFree(doubted)] };
 }
 
-const lanesOf = ({ size }: Workgroup): number => size[0] * size[1] * size[2];
-
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
-  const scope = lanesOf(workgroup) === 1 ? Scope.Invocation : Scope.Workgroup;
-  if (scope === Scope.Workgroup) makeBarriersUniform(fn, isBarrier, isOneWave(workgroup));
+  const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
+  makeBarriersUniform(module, fn, workgroup, isBarrier);
   spreadLanes(module, fn, (b) => seatThreads(b, module), null);
   lowerBarriers(module, fn, { wave: scope, workgroup: scope });
 }
 
 function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, isPerThread: boolean): void {
-  const { size, waveSize } = workgroup;
+  const { size, waveSize, waves } = workgroup;
   const padded = paddedLanes(size, waveSize, plan);
-  const waves = Math.ceil(lanesOf(workgroup) / waveSize);
   // In the wave's own code, absent lanes of a wave that is there keep going with their mask off, as in the hardware.
-  if (isPerThread && padded > lanesOf(workgroup)) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
+  if (isPerThread && padded > workgroup.threads) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
   else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
 
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
   const movesBarriers = waves > 1 && hasDivergentBarrier(fn, isWaveBarrier);
   if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
-  if (movesBarriers) makeBarriersUniform(fn, isWaveBarrier, false);
+  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, isWaveBarrier);
   spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan), waveUniformity(fn));
   const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
   lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup });
+}
+
+function findScans(fn: Func, waveSize: number): void {
+  if (!contains(fn, (inst) => inst.op === op.permute)) return;
+  recognizeScans(fn, waveSize);
+  removeDeadCode(fn);
 }
 
 function allLanesExist(fn: Func): void {

@@ -19,6 +19,8 @@ export interface Exchange {
   first?(b: Builder, value: Inst): Inst;
   shuffle(b: Builder, value: Inst, from: Inst): Inst;
   shuffleXor(b: Builder, value: Inst, bits: number): Inst;
+  /** A reduction or scan by one of the host's own operations, where they span just this group. */
+  combine?(b: Builder, opcode: Op, kind: number, value: Inst): Inst;
   /** The value of one invocation of the quad. Present where quads have operations of their own. */
   quadBroadcast?(b: Builder, value: Inst, index: number): Inst;
 }
@@ -59,6 +61,7 @@ export function wholeSubgroup(width: number, lane: Inst): Exchange {
     first: (b, value) => subgroupOp(b, op.subgroupBroadcastFirst, value.type, [value]),
     shuffle: (b, value, from) => subgroupOp(b, op.subgroupShuffle, value.type, [value, from]),
     shuffleXor: (b, value, bits) => subgroupOp(b, op.subgroupShuffleXor, value.type, [value, b.u32(bits)]),
+    combine: (b, opcode, kind, value) => subgroupOp(b, opcode, value.type, [value], [kind]),
   };
 }
 

@@ -8,7 +8,7 @@ import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep } from "../../analysis/lock-step.js";
 import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
-import type { Block, Inst } from "../../ir/inst.js";
+import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { serializeSpans } from "../serialize.js";
@@ -26,6 +26,7 @@ export function maskDivergence(fn: Func): void {
       const mask = b.op(op.ieq, next, b.u32(stop!.number));
       masks.set(block, mask);
       b.branch(b.op(op.anyLane, mask), block, skip);
+      b.block.terminator!.flags |= InstFlag.WholeWave;
     },
     vote: (b, condition) => b.op(op.anyLane, condition),
   });

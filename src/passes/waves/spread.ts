@@ -15,6 +15,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { GroupOperation } from "../../spirv/enums.js";
 import { type Slots, Wave } from "./across.js";
 import { countBelow, laneBit, laneId } from "./place.js";
 import type { Seating } from "./seating.js";
@@ -162,6 +163,10 @@ class Spreader {
         return unlessShared(() => [wave.readFirstLane(b, values, others)]);
       case op.shuffle:
         return unlessShared(() => wave.shuffle(b, values, others));
+      case op.waveReduce:
+        return [wave.reduce(b, values, op[op.waveReduce.of(inst).operation as keyof typeof op])];
+      case op.waveScan:
+        return wave.scan(b, values, op.waveScan.of(inst).kind === GroupOperation.ExclusiveScan);
       case op.permute:
         return unlessShared(() => wave.permute(b, values, op.permute.of(inst)));
       default:

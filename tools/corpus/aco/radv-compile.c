@@ -107,6 +107,11 @@ static VkPipelineLayout createLayout(void) {
 static void compileCompute(VkPipelineCache cache, const char *path) {
   VkComputePipelineCreateInfo info = {TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = createLayout(),
                                       .stage = loadStage(path, VK_SHADER_STAGE_COMPUTE_BIT)};
+  /* RADV gives a shader with subgroup operations 64 lanes, whatever RADV_PERFTEST says, unless it requires 32. */
+  VkPipelineShaderStageRequiredSubgroupSizeCreateInfo wave32 = {
+      TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO), .requiredSubgroupSize = 32};
+  const char *perftest = getenv("RADV_PERFTEST");
+  if (perftest && strstr(perftest, "cswave32")) info.stage.pNext = &wave32;
   VkPipeline pipeline;
   CHECK(vkCreateComputePipelines(device, cache, 1, &info, NULL, &pipeline));
 }

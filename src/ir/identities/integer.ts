@@ -13,6 +13,12 @@ function gatherConstants(b: Builder, opcode: Op, x: Inst, y: Inst): Inst | null 
   return b.op(opcode, x.args[0]!, b.op(opcode, x.args[1]!, y));
 }
 
+/** (a ^ b) ^ b → a, which undoes a swap of two registers by three xors. */
+function cancelled(both: Inst, one: Inst): Inst | null {
+  if (both.op !== op.bitXor) return null;
+  return both.args[0] === one ? both.args[1]! : both.args[1] === one ? both.args[0]! : null;
+}
+
 /** The bits of a word that may be set, as far as the instruction that made it tells. */
 export function possibleBits(value: Inst, depth = 4): number {
   if (isConstant(value)) return (value.data as number) | 0;
@@ -100,7 +106,8 @@ export const integerIdentities: Identities = {
   bitXor: (b, type, args) => {
     if (args[0] === args[1]) return b.fn.zero(type);
     if (hasBits(args[1]!, 0)) return args[0]!;
-    return isAllOnes(args[1]!) ? b.op(op.bitNot, args[0]!) : null;
+    if (isAllOnes(args[1]!)) return b.op(op.bitNot, args[0]!);
+    return cancelled(args[0]!, args[1]!) ?? cancelled(args[1]!, args[0]!);
   },
   bitNot: (_, __, args) => (args[0]!.op === op.bitNot ? args[0]!.args[0]! : null),
   shl: zeroShift,

@@ -122,8 +122,9 @@ export class Uniformity {
     const markUsesOutside = (value: Inst): void => {
       for (const user of this.uses.of(value)) if (!this.loops.contains(loop, user.block!)) this.mark(user);
     };
+    const inRegion = new Set(region);
     for (const block of region) {
-      if (!this.loops.contains(loop, block)) this.markPhis(block);
+      if (!this.loops.contains(loop, block)) this.markPhis(block, (from) => inRegion.has(from));
     }
     for (let id = loop.header.id; id < this.fn.blocks.length; id++) {
       const block = this.fn.blocks[id]!;

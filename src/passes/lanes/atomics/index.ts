@@ -67,7 +67,8 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     if (atomics.has(inst)) return emitForEachLane(b, ...atomics.get(inst)!);
     if (results.has(inst)) return emitResult(b, ...results.get(inst)!);
     // A lane is elected wherever any is active. What it alone does keeps its own predicate.
-    if (inst.op === op.mask || inst.op === op.anyLane) inst.args[0] = widened.get(inst.args[0]!) ?? inst.args[0]!;
+    const isWidened = inst.op === op.mask || inst.op === op.anyLane || inst.op === op.memoryFence;
+    if (isWidened) inst.args[0] = widened.get(inst.args[0]!) ?? inst.args[0]!;
     return undefined;
   });
   constructSsa(fn);

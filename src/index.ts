@@ -14,6 +14,7 @@ export { compile } from "./compile.js";
 export { compileToWgsl, type WgslOptions, type WgslResult } from "./compile-wgsl.js";
 export { type DecompileOptions, decompile } from "./decompile.js";
 export { type ErrorDetails, type ErrorKind, WaveliftError } from "./errors.js";
+export { resolveBindings } from "./host/resolve.js";
 export type { CompileOptions, CompileResult, Stats } from "./options.js";
 export type { FlowBlock } from "./structure/graph.js";
 export type { Structurizer } from "./structure/index.js";

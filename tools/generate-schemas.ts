@@ -1,13 +1,14 @@
 /**
  * Writes schemas/: the files that wavelift reads from the schemas that check them, and those that it writes from
- * their types.
+ * their types. Also writes the table of state fields in docs/files.md.
  *
  *   npm run generate:schemas
  */
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createGenerator } from "ts-json-schema-generator";
 import * as z from "zod/mini";
+import { fileFields } from "../src/formats/fields.js";
 import { hostSchema } from "../src/formats/host-schema.js";
 import { stateSchema } from "../src/formats/state-schema.js";
 import { jobSchema } from "../src/runtime/job/job-schema.js";
@@ -33,7 +34,22 @@ export function generateSchemas(): Record<string, object> {
   );
 }
 
+/** `page` with its table of the state's fields brought up to date. */
+export function withStateTable(page: string): string {
+  const rows = Object.entries(stateSchema.shape)
+    .filter(([name]) => !(name in fileFields))
+    .map(([name, field]) => {
+      const [, guest = "both", meaning] = /^(?:(RDNA2|Maxwell): )?(.*)$/.exec(
+        z.globalRegistry.get(field)!.description!,
+      )!;
+      return `| \`${name}\` | ${guest} | ${meaning![0]!.toUpperCase()}${meaning!.slice(1)} |`;
+    });
+  const table = ["| Field | Guest | Holds |", "|---|---|---|", ...rows].join("\n");
+  return page.replace(/(?<=generate:schemas -->\n).*(?=<!-- end)/s, () => `${table}\n`);
+}
+
 if (import.meta.url === pathToFileURL(process.argv[1]!).href) {
+  writeFileSync("docs/files.md", withStateTable(readFileSync("docs/files.md", "utf8")));
   mkdirSync("schemas", { recursive: true });
   for (const [name, schema] of Object.entries(generateSchemas())) {
     writeFileSync(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);

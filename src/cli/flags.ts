@@ -10,6 +10,7 @@ import { PASSES } from "../pipeline.js";
 import { readFile } from "../runtime/files.js";
 import type { Isa, MachineState, Stage } from "../state.js";
 import type { Structurizer } from "../structure/index.js";
+import type { Target } from "./targets.js";
 import { columns, note } from "./terminal.js";
 
 /** What the shader is. */
@@ -28,6 +29,7 @@ export interface CompilerFlags {
   waveMode?: WaveMode;
   approximateWaves?: boolean;
   inline?: boolean;
+  debugInfo?: boolean;
   host?: string;
   verifyEach?: boolean;
   printAfter?: string[];
@@ -37,9 +39,10 @@ export interface CompilerFlags {
   quiet?: boolean;
 }
 
-/** The flags of `compile`. All but the first are for folders. */
+/** The flags of `compile`. All but the first two are for folders. */
 export interface CompileFlags extends InputFlags, CompilerFlags {
   output: string;
+  target?: Target;
   report?: string;
   html?: string;
   compare?: string;
@@ -58,9 +61,9 @@ export function withFlags(state: MachineState | undefined, { isa, stage }: Input
 }
 
 export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
-  const { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, verifyEach } = flags;
+  const { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, debugInfo, verifyEach } = flags;
   const host = flags.host === undefined ? undefined : readHost(flags.host);
-  return { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, verifyEach, host };
+  return { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, debugInfo, verifyEach, host };
 }
 
 function readHost(path: string): HostSettings {
@@ -81,12 +84,13 @@ export class PassWatcher {
         advice: `Choose "all", or one of: ${names.join(", ")}.`,
       });
     }
-    this.printed = asked.includes("all") ? names : asked;
+    this.printed = asked;
   }
 
   readonly afterPass: NonNullable<CompileOptions["afterPass"]> = (pass, milliseconds, printIr) => {
     this.times.set(pass, (this.times.get(pass) ?? 0) + milliseconds);
-    if (this.printed.includes(pass)) process.stderr.write(`; after ${pass}\n${printIr()}\n`);
+    if (this.printed.includes(pass) || this.printed.includes("all"))
+      process.stderr.write(`; after ${pass}\n${printIr()}\n`);
   };
 
   reportTimes(): void {

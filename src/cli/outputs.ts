@@ -1,7 +1,5 @@
 import { resolve } from "node:path";
 import { badUsage } from "../errors.js";
-import { bytesOf } from "../formats/bytes.js";
-import type { CompileResult } from "../options.js";
 import { writeFiles } from "../runtime/files.js";
 import { print } from "./terminal.js";
 
@@ -16,9 +14,4 @@ export function writeOutputs(outputs: readonly Output[]): void {
   if (shared) throw badUsage(`two outputs go to ${shared[0]}`, { advice: "Give each a file of its own." });
   writeFiles(wanted.filter(([path]) => path !== "-"));
   for (const [path, contents] of wanted) if (path === "-") print(contents);
-}
-
-/** The recompiled shader, as its file holds it. */
-export function codeOf({ spirv }: CompileResult): Uint8Array {
-  return bytesOf(spirv);
 }

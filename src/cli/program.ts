@@ -49,7 +49,11 @@ function defineCompile(program: Command): void {
     .argument("<input>", "a file, a folder, or - for standard input")
     .requiredOption("-o, --output <path>", "a file, a folder, or - for standard output");
   inputFlags(command);
-  compilerFlags(command);
+  compilerFlags(command)
+    .addOption(
+      choice("--target <language>", "what to emit (default: WGSL where the output ends in .wgsl)", ["spirv", "wgsl"]),
+    )
+    .option("--debug-info", "tie the SPIR-V to the guest listing, for RenderDoc");
   reportingFlags(command);
   command
     .optionsGroup("For a folder:")
@@ -77,6 +81,12 @@ function defineReaders(program: Command): void {
     .option("-o, --output <file>", "a file, or - for standard output", "-")
     .action(lazily(async () => (await import("./commands/disasm.js")).disasmCommand));
   examples(inputFlags(disasm), ["disasm dump.bin", "disasm kernels.hsaco --entry blur"]);
+
+  const decompile = reader("decompile", "print the shader as structured, C-like code")
+    .option("-o, --output <file>", "a file, or - for standard output", "-")
+    .option("--offsets", "end each line with the offsets of the instructions that it stands for")
+    .action(lazily(async () => (await import("./commands/decompile.js")).decompileCommand));
+  examples(compilerFlags(inputFlags(decompile)), ["decompile dump.bin --offsets"]);
 
   const inspect = reader("inspect", "say what a file is, list its entries, and say what was assumed")
     .option("--json", "print JSON")

@@ -27,8 +27,8 @@ const tessellation = z.strictObject({
 
 export const stateSchema = z.strictObject({
   ...fileFields,
-  isa: optional(z.enum(ISAS), "The guest."),
-  stage: optional(z.enum(STAGES), "The shader's stage."),
+  isa: optional(z.enum(ISAS), "The guest: rdna2 or maxwell."),
+  stage: optional(z.enum(STAGES), `One of ${STAGES.join(", ")}.`),
   workgroupSize: optional(size3(1024), "Invocations of one workgroup, in x, y and z."),
   sharedBytes: optional(integer(0, 96 << 10), "Shared memory (LDS) of one workgroup."),
   codeAddress: optional(address, "Guest address of the code's first byte."),
@@ -77,9 +77,9 @@ export const stateSchema = z.strictObject({
   twoSidedColors: optional(z.boolean(), "Maxwell: the fixed colour inputs of a back face are the back colours."),
   negateY: optional(z.boolean(), "Maxwell: SR_Y_DIRECTION is -1."),
   fixedVaryingLocation: optional(integer(0, 31), "Maxwell: the location of OpenGL's first fixed varying."),
-  outputVertices: optional(integer(1, 1024), "Maxwell, without a header: a patch's vertices, or the most emitted."),
-  outputPrimitive: optional(z.enum(OUTPUT_PRIMITIVES), "Maxwell, without a header: what a geometry shader emits."),
-  instances: optional(integer(1, 32), "Maxwell, without a header: a geometry shader's runs for each primitive."),
+  outputVertices: optional(integer(1, 1024), "Maxwell: without a header, a patch's vertices, or the most emitted."),
+  outputPrimitive: optional(z.enum(OUTPUT_PRIMITIVES), "Maxwell: without a header, what a geometry shader emits."),
+  instances: optional(integer(1, 32), "Maxwell: without a header, a geometry shader's runs for each primitive."),
 });
 
 export type StateFile = z.output<typeof stateSchema>;

@@ -40,6 +40,15 @@ test("compile writes valid SPIR-V, its reflection and its statistics, from files
   expect(piped.bytes).toEqual(read("out/a.spv"));
 });
 
+test("the other forms of output: WGSL, debug information and C-like code", () => {
+  const { wavelift, read, json } = workspace();
+  wavelift("compile collatz.txt -o a.wgsl --reflect r.json");
+  expect(read("a.wgsl").toString()).toContain("@compute");
+  expect(json("r.json").wgsl.bindings).not.toEqual([]);
+  expect(wavelift("compile collatz.txt -o - --debug-info").stdout).toContain("s_and_saveexec_b64");
+  expect(wavelift("decompile collatz.txt --offsets").stdout).toMatch(/\* 3.*\/\/ .*0038/);
+});
+
 test("what was assumed is said, and a flag or the environment chooses the structurizer", () => {
   const { wavelift, read } = workspace();
   const env = { WAVELIFT_STRUCTURIZER: "dispatch" };

@@ -1,9 +1,9 @@
-import { compileLoaded } from "../../compile.js";
 import { badUsage, blaming } from "../../errors.js";
 import { statOf } from "../../runtime/files.js";
 import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
-import { codeOf, writeOutputs } from "../outputs.js";
+import { writeOutputs } from "../outputs.js";
+import { recompile } from "../targets.js";
 import { describeAssumption, jsonText, note } from "../terminal.js";
 
 export async function compileCommand(input: string, flags: CompileFlags): Promise<number> {
@@ -14,9 +14,11 @@ export async function compileCommand(input: string, flags: CompileFlags): Promis
   const watcher = new PassWatcher(flags);
   const shader = loadInput(input, flags);
   refuseFlags(flags, ["report", "html", "compare", "withReflection"], "a folder");
-  const result = blaming(input, () => compileLoaded(shader, { ...plainOptions(flags), afterPass: watcher.afterPass }));
+  const target = flags.target ?? (/\.wgsl$/i.test(flags.output) ? "wgsl" : "spirv");
+  const options = { ...plainOptions(flags), target, afterPass: watcher.afterPass };
+  const result = blaming(input, () => recompile(shader, options));
   writeOutputs([
-    [flags.output, codeOf(result)],
+    [flags.output, result.code],
     [flags.reflect, jsonText(result.reflection)],
     [flags.stats, jsonText(result.stats)],
   ]);

@@ -1,7 +1,6 @@
 /** A worker's part of compiling a folder: from one file to its outputs and its row of the report. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { compileLoaded } from "../../compile.js";
 import { hintsFromName, isShadPs4Name } from "../../formats/dump-names.js";
 import { loadShader, recogniseShader } from "../../formats/load.js";
 import { ConfinedFolder } from "../../runtime/confined-folder.js";
@@ -11,7 +10,7 @@ import type { LoadedShader } from "../../shader.js";
 import type { MachineState } from "../../state.js";
 import { type Failure, failureOf } from "../failure.js";
 import { type InputFlags, type PlainOptions, withFlags } from "../flags.js";
-import { codeOf } from "../outputs.js";
+import { recompile, type Target } from "../targets.js";
 import { jsonText } from "../terminal.js";
 import { Cache, digestOf } from "./cache.js";
 import type { FileReport, ShaderReport } from "./report.js";
@@ -24,7 +23,7 @@ export interface FolderSettings {
   /** Identifies the compiler's build. */
   build: string;
   flags: Omit<InputFlags, "entry">;
-  options: PlainOptions;
+  options: PlainOptions & { target?: Target };
   withReflection: boolean;
 }
 
@@ -136,9 +135,7 @@ class FileCompiler {
 
   private compileEntry(shader: LoadedShader, entry: string | undefined): Outcome["shaders"][number] {
     try {
-      const result = compileLoaded(shader, { ...this.settings.options, entry });
-      const { reflection, stats, assumptions } = result;
-      const code = codeOf(result);
+      const { code, reflection, stats, assumptions } = recompile(shader, { ...this.settings.options, entry });
       return {
         entry: entry ?? reflection.entryPoints.map(({ name }) => name).join(", "),
         stage: reflection.stage,
@@ -170,8 +167,8 @@ class FileCompiler {
   }
 }
 
-function outputNames(_settings: FolderSettings, stem: string): [code: string, reflection: string] {
-  return [`${stem}.spv`, `${stem}.reflection.json`];
+function outputNames({ options }: FolderSettings, stem: string): [code: string, reflection: string] {
+  return [`${stem}.${options.target === "wgsl" ? "wgsl" : "spv"}`, `${stem}.reflection.json`];
 }
 
 function removeOutputs(settings: FolderSettings, stem: string): void {

@@ -62,7 +62,7 @@ function settingsOf(folder: string, flags: CompileFlags): FolderSettings {
     cache: cache === false ? undefined : realPath(resolve(cache)),
     build: digestOf([ownSource()]).toString("hex"),
     flags: { isa, stage, state, allow },
-    options: plainOptions(flags),
+    options: { ...plainOptions(flags), target: flags.target },
     withReflection: flags.withReflection ?? false,
   };
 }

@@ -1,6 +1,5 @@
 /** A worker's part of `serve`: from a compile frame's fields to those of its reply. */
 import * as z from "zod/mini";
-import { compileLoaded } from "../../compile.js";
 import { badInput } from "../../errors.js";
 import { hostSchema } from "../../formats/host-schema.js";
 import { conform, parseJson } from "../../formats/json.js";
@@ -9,7 +8,7 @@ import { contentReader, stateFromFile } from "../../formats/state-file.js";
 import { stateSchema } from "../../formats/state-schema.js";
 import type { MachineState } from "../../state.js";
 import { type Failure, failureOf } from "../failure.js";
-import { codeOf } from "../outputs.js";
+import { recompile } from "../targets.js";
 import type { Ask } from "../worker-pool.js";
 
 export type HostRead = { address: number; length: number } | { bank: number; offset: number; length: number };
@@ -26,6 +25,8 @@ const requestSchema = z.partial(
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
     approximateWaves: z.boolean(),
+    target: z.enum(["spirv", "wgsl"]),
+    debugInfo: z.boolean(),
     inline: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),
@@ -39,8 +40,8 @@ export function handleRequest([json, code, ps5Header]: Uint8Array[], ask: Ask<Ho
     const { state: stateFile = {}, askHost, ...options } = request;
     const given = stateFromFile(stateFile, contentReader());
     const state = askHost ? backedByHost(given, ask) : given;
-    const result = compileLoaded(loadShader(code, options.name, { state, ps5Header }), options);
-    return { fields: [codeOf(result), JSON.stringify(result.reflection), JSON.stringify(result.stats)] };
+    const result = recompile(loadShader(code, options.name, { state, ps5Header }), options);
+    return { fields: [result.code, JSON.stringify(result.reflection), JSON.stringify(result.stats)] };
   } catch (error) {
     return { failure: failureOf(error) };
   }

@@ -1,0 +1,15 @@
+import { decompileLoaded } from "../../decompile.js";
+import { blaming } from "../../errors.js";
+import { type CompilerFlags, type InputFlags, plainOptions } from "../flags.js";
+import { loadInput } from "../input.js";
+import { writeOutputs } from "../outputs.js";
+
+export function decompileCommand(
+  input: string,
+  flags: InputFlags & CompilerFlags & { output: string; offsets?: boolean },
+): number {
+  const shader = loadInput(input, flags);
+  const options = { ...plainOptions(flags), offsets: flags.offsets };
+  writeOutputs([[flags.output, blaming(input, () => decompileLoaded(shader, options))]]);
+  return 0;
+}

@@ -124,7 +124,10 @@ export class Uniformity {
     };
     const inRegion = new Set(region);
     for (const block of region) {
-      if (!this.loops.contains(loop, block)) this.markPhis(block, (from) => inRegion.has(from));
+      if (this.loops.contains(loop, block)) continue;
+      // Those that enter another loop and those that go round it do not meet at its header.
+      this.markPhis(block, (from) => inRegion.has(from) && from.id < block.id);
+      this.markPhis(block, (from) => inRegion.has(from) && from.id >= block.id);
     }
     for (let id = loop.header.id; id < this.fn.blocks.length; id++) {
       const block = this.fn.blocks[id]!;

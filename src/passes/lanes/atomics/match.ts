@@ -89,7 +89,7 @@ export class Matcher {
     return total === trial.of(this.data)[this.electedIn(trial)];
   }
 
-  /** A constant, or what the atomic's operand was computed from, those that need no other lane first. */
+  /** A constant, or what the atomic's operand was computed from, first what needs no other lane, then from the farthest. */
   private candidates(): Inst[][] {
     const { slice, type, fn } = this;
     const trial = this.trials[0]!;
@@ -104,7 +104,7 @@ export class Matcher {
       ...[share, alone.of(this.data)[this.electedIn(alone)]!].map((bits) => [fn.constant(type, bits)]),
       ...whole.filter((value) => !slice.crossesLanes(value)).map((value) => [value]),
       ...pairs,
-      ...whole.filter((value) => slice.crossesLanes(value)).map((value) => [value]),
+      ...whole.filter((value) => slice.crossesLanes(value)).toReversed().map((value) => [value]),
     ];
   }
 

@@ -7,6 +7,7 @@ import { Command } from "commander";
 import { buildSync } from "esbuild";
 import type { Job } from "../../src/runtime/job/job.js";
 import { describeDraw } from "../../tools/conformance/run/original.js";
+import { buildCase, suite as waveSuite } from "../../tools/conformance/suites/waves.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
@@ -28,20 +29,24 @@ const KERNELS: Record<string, KernelCase["output"]> = {
   stream: "float",
 };
 
+const WAVE_KERNELS = ["reduction", "scan", "compaction", "float-reduction"];
+/** One wave of 64, and a ragged workgroup of several. */
+const CHECKED_SIZES = / (64x1x1|7x5x2)$/;
+
 function withoutInputs(guest: GuestDispatch): GuestDispatch {
   const inputs = Object.values(guest.addresses);
   return { ...guest, memory: guest.memory.filter(({ address }) => !inputs.includes(address)) };
 }
 
-function kernelCase(name: string, invocations: number): KernelCase {
-  const original = compileGlsl(kernelSource(`${name}.comp`));
+function kernelCase(name: string, invocations: number, source = kernelSource(`${name}.comp`)): KernelCase {
+  const original = compileGlsl(source);
   const inputs = kernelInputs(name, invocations);
   const builds = {
     "rdna2 wave64": withoutInputs(bindCompute(acoCompute(original, { waveSize: 64 }), inputs)),
     "rdna2 wave32": withoutInputs(bindCompute(acoCompute(original, { waveSize: 32 }), inputs)),
     maxwell: withoutInputs(nakDispatch(original, inputs)),
   };
-  return { name, output: KERNELS[name]!, original, builds };
+  return { name, output: KERNELS[name] ?? "hash", original, builds };
 }
 
 /** Targets start as zeros, which need no room in the file. */
@@ -80,6 +85,14 @@ const scenes = sceneNames().filter((_, index) => !small || index % 10 === 0);
 const cases: Cases = {
   invocations,
   kernels: Object.keys(KERNELS).map((name) => kernelCase(name, invocations)),
+  waveKernels: WAVE_KERNELS.map((name) =>
+    kernelCase(name, invocations, kernelSource("waves/common.glsl") + kernelSource(`waves/${name}.glsl`)),
+  ),
+  waveChecks: waveSuite
+    .cases()
+    .filter((name) => CHECKED_SIZES.test(name))
+    .filter((_, index) => !small || index % 10 === 0)
+    .map((name) => ({ name, ...buildCase(name) })),
   vertexShader: drawCase("instanced vertex shader", instancedScene(side)),
   fragmentShaders: fragmentCases(scenes, side),
 };

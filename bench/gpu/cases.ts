@@ -23,9 +23,18 @@ export interface DrawCase {
   builds: Partial<Record<Build, Job>>;
 }
 
+export interface WaveCheck {
+  name: string;
+  guest: GuestDispatch;
+  expected: Uint8Array;
+}
+
 export interface Cases {
   invocations: number;
   kernels: KernelCase[];
+  /** Kernels whose lanes work together. */
+  waveKernels: KernelCase[];
+  waveChecks: WaveCheck[];
   vertexShader: DrawCase;
   /** The heaviest on the device at hand are measured. */
   fragmentShaders: DrawCase[];

@@ -9,6 +9,7 @@ import { heaviest, measureDraw } from "./draws.js";
 import { FORMS } from "./forms.js";
 import { measureKernel } from "./kernels.js";
 import { faults, type Row, table } from "./tables.js";
+import { waveFaults } from "./waves.js";
 
 interface Options {
   out?: string;
@@ -25,7 +26,12 @@ const pattern = (text: string): RegExp => new RegExp(text);
 const options = new Command("bench")
   .option("--out <folder>", "where to write results.md and results.json")
   .option("--device <name>", "a part of the Vulkan device's name")
-  .option("--shaders <pattern>", 'only the shaders whose name matches; kernels are named "kernel NAME"', pattern, /./)
+  .option(
+    "--shaders <pattern>",
+    'only the shaders whose name matches; kernels are "kernel NAME" or "waves NAME"',
+    pattern,
+    /./,
+  )
   .option("--forms <pattern>", "only the columns whose name matches", pattern, /./)
   .option("--rounds <n>", "timed runs of each form", Number, 31)
   .option("--creation-rounds <n>", "timed pipeline creations of each form", Number, 5)
@@ -40,15 +46,23 @@ const cases: Cases = deserialize(readFileSync(new URL(CASES_FILE, import.meta.ur
 const device = openVulkan(options.device);
 const forms = FORMS.filter(({ name }) => options.forms.test(name));
 const kernels: Row[] = [];
+const waves: Row[] = [];
 const draws: Row[] = [];
+let waveChecks: { count: number; faults: string[] } | undefined;
+
+const allFaults = (): string[] => [...faults([...kernels, ...waves, ...draws]), ...(waveChecks?.faults ?? [])];
 
 function report(): string {
-  const found = faults([...kernels, ...draws]);
+  const found = allFaults();
   return [
     `${device.name}; ${cases.invocations} invocations; medians of ${options.rounds} interleaved runs.\n`,
     table("Compute: time", kernels, "runMs"),
     table("Compute: pipeline creation", kernels, "creationMs"),
     table("Compute: size", kernels, "words"),
+    table("Lanes that work together: time", waves, "runMs"),
+    waveChecks
+      ? `${waveChecks.count - waveChecks.faults.length} of ${waveChecks.count} wave programs agree with their reference.\n`
+      : "",
     table("Graphics: time", draws, "runMs"),
     found.length > 0 ? ["### Faults", "", ...found].join("\n") : "Every output was checked, and is right.",
   ].join("\n");
@@ -61,13 +75,25 @@ function record(rows: Row[], row: Row): void {
   if (options.out === undefined) return;
   mkdirSync(options.out, { recursive: true });
   writeFileSync(join(options.out, "results.md"), `${report()}\n`);
-  writeFileSync(join(options.out, "results.json"), JSON.stringify({ device: device.name, kernels, draws }, null, 2));
+  writeFileSync(
+    join(options.out, "results.json"),
+    JSON.stringify({ device: device.name, kernels, waves, waveChecks, draws }, null, 2),
+  );
 }
 
 for (const kernel of cases.kernels.filter(({ name }) => options.shaders.test(`kernel ${name}`))) {
   const measurements = measureKernel(device, kernel, { ...options, forms, invocations: cases.invocations });
   // It waits for memory, whatever its code is like.
   record(kernels, { shader: kernel.name, measurements, aside: kernel.name === "stream" });
+}
+if (options.shaders.test("waves checks")) {
+  waveChecks = { count: cases.waveChecks.length, faults: waveFaults(device, cases.waveChecks) };
+}
+for (const kernel of cases.waveKernels.filter(({ name }) => options.shaders.test(`waves ${name}`))) {
+  const plain = forms.filter((form) => form.options.structurizer === undefined);
+  const measurements = measureKernel(device, kernel, { ...options, forms: plain, invocations: cases.invocations });
+  // Its additions keep the guest's order, which the native version is free to ignore.
+  record(waves, { shader: kernel.name, measurements, aside: kernel.name === "float-reduction" });
 }
 const wanted = ({ name }: { name: string }): boolean => options.shaders.test(name);
 for (const draw of [cases.vertexShader, ...heaviest(device, cases.fragmentShaders.filter(wanted), HEAVIEST)]) {
@@ -76,4 +102,4 @@ for (const draw of [cases.vertexShader, ...heaviest(device, cases.fragmentShader
 }
 console.log(report());
 device.destroy();
-process.exitCode = faults([...kernels, ...draws]).length > 0 ? 1 : 0;
+process.exitCode = allFaults().length > 0 ? 1 : 0;

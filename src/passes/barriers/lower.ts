@@ -1,26 +1,46 @@
 /** Replaces the guest's barriers, and the votes that keep them uniform, by the host's. */
 import type { Func } from "../../ir/func.js";
+import { guestAccessOf } from "../../ir/guest.js";
+import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { Scope } from "../../spirv/enums.js";
+import { MemorySemantics, Scope } from "../../spirv/enums.js";
 import { constructSsa } from "../ssa.js";
-import { hostBarrier, Votes } from "./votes.js";
-import { contains, isBarrier } from "./workgroup.js";
+import { findAccesses } from "./accesses.js";
+import { Addresses } from "./addresses.js";
+import { hostBarrier, SHARED_MEMORY, Votes } from "./votes.js";
+import { contains, isBarrier, type Workgroup } from "./workgroup.js";
 
-/** The scope that each kind of barrier has to wait for. Invocation means that it need not wait. */
-export interface BarrierScopes {
+export interface HostBarriers {
+  /** The scope that each kind of barrier has to wait for. Invocation means that it need not wait. */
   wave: number;
   workgroup: number;
+  semantics: number;
 }
 
-export function lowerBarriers(module: Module, fn: Func, scopes: BarrierScopes): void {
+/** Ordering buffers and images costs more than shared memory, and is needed only if they are used before a barrier. */
+export function barrierSemantics(fn: Func, workgroup: Workgroup): number {
+  const before = new Set<Block>();
+  const waiting = fn.blocks.filter((block) => block.insts.some(isBarrier));
+  if (waiting.length === 0) return SHARED_MEMORY;
+  for (const block of waiting) for (const from of block.predecessors) before.add(from);
+  for (const block of before) for (const from of block.predecessors) before.add(from);
+  const precedesBarrier = (inst: Inst): boolean =>
+    before.has(inst.block!) || inst.block!.insts.slice(inst.block!.insts.indexOf(inst)).some(isBarrier);
+  const accesses = [...findAccesses(fn, new Addresses(workgroup), true).keys()];
+  const ordersDevice = accesses.some((inst) => guestAccessOf(inst)?.space !== "shared" && precedesBarrier(inst));
+  return ordersDevice ? SHARED_MEMORY | MemorySemantics.UniformMemory | MemorySemantics.ImageMemory : SHARED_MEMORY;
+}
+
+export function lowerBarriers(module: Module, fn: Func, host: HostBarriers): void {
   const votes = contains(fn, (inst) => inst.op === op.anyInWorkgroup) ? new Votes(module, fn) : null;
   if (votes === null && !contains(fn, isBarrier)) return;
   rewrite(fn, (inst, b) => {
-    if (inst.op === op.anyInWorkgroup) return votes!.take(b, inst.args[0]!, () => hostBarrier(b, Scope.Workgroup));
+    if (inst.op === op.anyInWorkgroup)
+      return votes!.take(b, inst.args[0]!, () => hostBarrier(b, Scope.Workgroup, host.semantics));
     if (!isBarrier(inst)) return undefined;
-    hostBarrier(b, inst.op === op.lockStep ? scopes.wave : scopes.workgroup);
+    hostBarrier(b, inst.op === op.lockStep ? host.wave : host.workgroup, host.semantics);
     return null;
   });
   if (votes !== null) constructSsa(fn);

@@ -10,11 +10,11 @@ import { op } from "../../ir/ops/index.js";
 import { arrayType, U32, VOID } from "../../ir/types.js";
 import { MemorySemantics, Scope, StorageClass } from "../../spirv/enums.js";
 
-const { AcquireRelease, UniformMemory, WorkgroupMemory, ImageMemory, Relaxed } = MemorySemantics;
-const ALL_MEMORY = AcquireRelease | UniformMemory | WorkgroupMemory | ImageMemory;
+const { AcquireRelease, WorkgroupMemory, Relaxed } = MemorySemantics;
+export const SHARED_MEMORY = AcquireRelease | WorkgroupMemory;
 
-export function hostBarrier(b: Builder, scope: number): void {
-  if (scope !== Scope.Invocation) b.op(op.controlBarrier, b.u32(scope), b.u32(scope), b.u32(ALL_MEMORY));
+export function hostBarrier(b: Builder, scope: number, semantics: number): void {
+  if (scope !== Scope.Invocation) b.op(op.controlBarrier, b.u32(scope), b.u32(scope), b.u32(semantics));
 }
 
 /** Leaves a variable for `constructSsa` to rename. */
@@ -32,7 +32,7 @@ export class Votes {
     this.firstWord = waves === 1 ? b.u32(0) : b.op(op.shl, b.emit(op.waveId, U32, []), b.u32(1));
     b.setVar(this.count, b.u32(0));
     for (const number of [0, 1]) b.emit(op.atomicStore, VOID, [...this.wordFor(b, b.u32(number)), b.u32(0)]);
-    hostBarrier(b, Scope.Workgroup);
+    hostBarrier(b, Scope.Workgroup, SHARED_MEMORY);
     b.block.insts = b.block.insts.concat(rest);
   }
 

@@ -6,16 +6,15 @@ import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { ExecutionMode, Scope } from "../../spirv/enums.js";
 import type { Assumption, Size3 } from "../../state.js";
 import { markLockStep } from "../barriers/lock-step.js";
-import { lowerBarriers } from "../barriers/lower.js";
+import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
 import { contains, isBarrier, isWaveBarrier, Workgroup } from "../barriers/workgroup.js";
 import { removeDeadCode } from "../simplify/dead-code.js";
-import { simplify } from "../simplify/index.js";
+import { foldWorkgroupFacts } from "./facts.js";
 import { maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
 import { recognizeScans } from "./scans.js";
@@ -31,7 +30,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const fn = entry.func;
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize);
-  if (request.crossing !== null && workgroup.threads % module.waveSize === 0) allLanesExist(fn);
+  foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
 
   const survey = surveyWaves(fn, module.waveSize);
   const keepsWaves = request.crossing !== null || survey.across.length > 0 || (request.forced ?? "lane") !== "lane";
@@ -50,9 +49,10 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
 
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
   const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
+  const semantics = barrierSemantics(fn, workgroup);
   makeBarriersUniform(module, fn, workgroup, isBarrier);
   spreadLanes(module, fn, (b) => seatThreads(b, module), null);
-  lowerBarriers(module, fn, { wave: scope, workgroup: scope });
+  lowerBarriers(module, fn, { wave: scope, workgroup: scope, semantics });
 }
 
 function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, isPerThread: boolean): void {
@@ -62,27 +62,20 @@ function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePl
   if (isPerThread && padded > workgroup.threads) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
   else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
 
+  const semantics = barrierSemantics(fn, workgroup);
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
   const movesBarriers = waves > 1 && hasDivergentBarrier(fn, isWaveBarrier);
   if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
   if (movesBarriers) makeBarriersUniform(module, fn, workgroup, isWaveBarrier);
   spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan), waveUniformity(fn));
   const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
-  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup });
+  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics });
 }
 
 function findScans(fn: Func, waveSize: number): void {
   if (!contains(fn, (inst) => inst.op === op.permute)) return;
   recognizeScans(fn, waveSize);
   removeDeadCode(fn);
-}
-
-function allLanesExist(fn: Func): void {
-  rewrite(fn, (inst, b) => {
-    if (inst.op === op.ballot && inst.args[0] === b.bool(true)) return b.int(inst.type, -1);
-    return inst.op === op.laneExists ? b.bool(true) : undefined;
-  });
-  simplify(fn);
 }
 
 /** Ends at the function's entry the lanes for which a condition does not hold. */

@@ -58,6 +58,6 @@ function lowerGraphics(module: Module, { func, model }: EntryPoint, request: Wav
   const uniformity = survey.across.length > 0 ? waveUniformity(func) : null;
   spreadLanes(module, func, (b) => seatGraphics(b, plan.exchange(b)), uniformity);
   // The stages that have barriers run a wave's worth of vertices, which on the host share nothing to wait for.
-  lowerBarriers(module, func, { wave: Scope.Invocation, workgroup: Scope.Invocation });
+  lowerBarriers(module, func, { wave: Scope.Invocation, workgroup: Scope.Invocation, semantics: 0 });
   return plan;
 }

@@ -2,6 +2,7 @@
 import type { Compilation } from "./compilation.js";
 import { readInput } from "./front/index.js";
 import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
+import { typeFloatPhis } from "./passes/float-phis.js";
 import { lowerFloats } from "./passes/floats/index.js";
 import { adjustClipSpace } from "./passes/graphics/clip-space.js";
 import { recognizeDerivatives } from "./passes/graphics/derivatives.js";
@@ -42,6 +43,7 @@ export const PASSES: readonly Pass[] = [
   { name: "resources", when: isGuest, run: resources },
   { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
+  { name: "float-phis", when: isGuest, run: (c) => typeFloatPhis(c.fn) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },
 ];

@@ -91,10 +91,10 @@ export class Func implements Decorated {
 
   /** Visits each phi, instruction and terminator. */
   forEachInst(visit: (inst: Inst) => void): void {
-    for (const block of this.blocks) {
-      for (const phi of block.phis) visit(phi);
-      for (const inst of block.insts) visit(inst);
-      if (block.terminator) visit(block.terminator);
+    for (const { phis, insts, terminator } of this.blocks) {
+      for (let i = 0; i < phis.length; i++) visit(phis[i]!);
+      for (let i = 0; i < insts.length; i++) visit(insts[i]!);
+      if (terminator) visit(terminator);
     }
   }
 

@@ -81,8 +81,14 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
   if (space === undefined) return undefined;
   const { load, store } = MEMORY_OPS[space];
   const dataStart = space === "buffer" ? 5 : 2;
+  const { bytes, coherent, atomic, format, halves, slot } = load.of(inst);
   return {
-    ...load.of(inst),
+    bytes,
+    coherent,
+    atomic,
+    format,
+    halves,
+    slot,
     kind: inst.op === load ? "load" : inst.op === store ? "store" : "atomic",
     space,
     predicate: inst.args[0]!,

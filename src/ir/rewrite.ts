@@ -10,6 +10,7 @@ import { type Block, type Inst, resolveArgs } from "./inst.js";
  */
 export function rewrite(fn: Func, replace: (inst: Inst, b: Builder) => Inst | null | undefined): void {
   const b = new Builder(fn);
+  let replaced = false;
   for (const block of fn.blocks.slice()) {
     const insts = block.insts;
     const { terminator, successors } = block;
@@ -25,10 +26,11 @@ export function rewrite(fn: Func, replace: (inst: Inst, b: Builder) => Inst | nu
       const result = replace(inst, b);
       if (result === undefined || result === inst) b.append(inst);
       else inst.forward = result;
+      replaced ||= inst.forward !== null;
     }
     reattach(block, b.block, terminator, successors, merge);
   }
-  fn.resolveAll();
+  if (replaced) fn.resolveAll();
 }
 
 /** Ends `last` as `first` ended before the builder moved on from it. */

@@ -1,4 +1,5 @@
 /** The passes that a file test can name. Each takes the module, then the arguments that the file gives. */
+import { typeFloatPhis } from "../../src/passes/float-phis.js";
 import { inlineCalls } from "../../src/passes/inline.js";
 import { simplify } from "../../src/passes/simplify/index.js";
 import { constructSsa } from "../../src/passes/ssa.js";
@@ -11,6 +12,7 @@ const eachFunction =
   };
 
 export const PASSES = {
+  "float-phis": eachFunction(typeFloatPhis),
   inline: inlineCalls,
   simplify: eachFunction(simplify),
   ssa: eachFunction(constructSsa),

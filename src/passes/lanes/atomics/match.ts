@@ -104,7 +104,10 @@ export class Matcher {
       ...[share, alone.of(this.data)[this.electedIn(alone)]!].map((bits) => [fn.constant(type, bits)]),
       ...whole.filter((value) => !slice.crossesLanes(value)).map((value) => [value]),
       ...pairs,
-      ...whole.filter((value) => slice.crossesLanes(value)).toReversed().map((value) => [value]),
+      ...whole
+        .filter((value) => slice.crossesLanes(value))
+        .toReversed()
+        .map((value) => [value]),
     ];
   }
 

@@ -124,7 +124,9 @@ export class Trial {
   }
 
   private each(valueIn: (lane: number) => Scalar): Lanes {
-    return Array.from({ length: this.slice.waveSize }, (_, lane) => valueIn(lane));
+    const lanes: Scalar[] = [];
+    for (let lane = 0; lane < this.slice.waveSize; lane++) lanes.push(valueIn(lane));
+    return lanes;
   }
 
   /** Xorshift. */
@@ -167,7 +169,7 @@ export class Trial {
       case op.laneId:
         return this.each((lane) => lane);
       case op.laneBit:
-        return this.each((lane) => Number((BigInt(a[lane]!) >> BigInt(lane)) & 1n));
+        return this.each((lane) => (Number(wrap(lane < 32 ? a[lane]! : BigInt(a[lane]!) >> 32n, 32)) >>> lane) & 1);
       case op.countBelow:
         return this.each((lane) => countBelow(Number(a[lane]), lane, op.countBelow.of(inst)));
       case op.ballot:
@@ -193,10 +195,13 @@ export class Trial {
 
   private evaluateInLanes(inst: Inst, args: Lanes[]): Lanes {
     const meaning = inst.op.scalar?.(inst.args[0]!.type as ScalarType, inst.type as ScalarType);
-    return this.each((lane) => {
-      const operands = args.map((arg) => arg[lane]!) as [Scalar, Scalar, Scalar, Scalar];
-      return meaning ? meaning(...operands) : (inst.op.evaluate!(operands, inst) as Scalar);
-    });
+    const [a, b = a, c = a, d = a] = args as [Lanes, Lanes?, Lanes?, Lanes?];
+    const valueIn = (lane: number): Scalar =>
+      meaning
+        ? meaning(a[lane]!, b[lane]!, c[lane]!, d[lane]!)
+        : (inst.op.evaluate!([a[lane]!, b[lane]!, c[lane]!], inst) as Scalar);
+    if (!args.every((arg) => arg.every((value) => value === arg[0]))) return this.each(valueIn);
+    return new Array(a.length).fill(valueIn(0));
   }
 }
 

@@ -43,7 +43,7 @@ export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions =
   const { lines, entryPoints, bindings, varyings, features, blocks, guards } = emitWgsl(c.module, {
     profile: c.host.profile,
     // A guest's lowering has done it already.
-    flipY: c.host.flipY && shader.isa === "spirv",
+    clipSpace: shader.isa === "spirv" ? c.host : undefined,
     varyings: options.varyings,
     structurizer: options.structurizer,
     runPass: (name, run) => watchPass(c, name, run),

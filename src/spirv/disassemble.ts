@@ -41,16 +41,19 @@ function operandTexts(binary: Binary, instruction: Instruction, idText: (id: num
       texts.push(numberText(binary, binary.definitions[words[operands]!]!.type, at));
       if (roles[next] === Role.Word) next++;
     } else {
-      texts.push(at === operands + 1 && isGlslCall(binary, instruction) ? nameOf(GlslStd450, word) : String(word));
+      texts.push(at === operands + 1 && opcode === SpvOp.ExtInst ? extendedName(binary, instruction) : String(word));
     }
     at = next;
   }
   return texts;
 }
 
-function isGlslCall({ words, definitions }: Binary, instruction: Instruction): boolean {
-  if (instruction.opcode !== SpvOp.ExtInst) return false;
-  return decodeString(words, definitions[words[instruction.operands]!]!.operands) === "GLSL.std.450";
+/** spirv-as takes a number for a non-semantic instruction, and for any other only as a raw word. */
+function extendedName({ words, definitions }: Binary, { operands }: Instruction): string {
+  const set = decodeString(words, definitions[words[operands]!]!.operands);
+  const number = words[operands + 1]!;
+  if (set === "GLSL.std.450") return nameOf(GlslStd450, number);
+  return set.startsWith("NonSemantic.") ? String(number) : `!${number}`;
 }
 
 function enumerantText(role: number, value: number): string {

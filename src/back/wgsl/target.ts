@@ -1,6 +1,6 @@
 /** What the WGSL passes share: the facts that they leave for the printer, and the operations that only WGSL has. */
 import { unsupported, type WaveliftError } from "../../errors.js";
-import type { HostProfile } from "../../host/options.js";
+import type { HostOptions, HostProfile } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { annotationValue, type EntryPoint, type Global, type Module } from "../../ir/module.js";
@@ -51,8 +51,8 @@ export interface WgslVarying {
 /** What the passes need to know beyond the module. */
 export interface TargetOptions {
   profile: HostProfile;
-  /** Negates the Y of a vertex shader's position. */
-  flipY?: boolean;
+  /** What is still to be done to a vertex shader's position. */
+  clipSpace?: Pick<HostOptions, "flipY" | "depthRange">;
   /** What a vertex shader's outputs must be. */
   varyings?: readonly WgslVarying[];
 }

@@ -7,7 +7,7 @@ import type { ComputeInputs, GuestDispatch } from "../../corpus/aco/bind.js";
 import { bytesOf, floatsOf } from "../../corpus/bytes.js";
 import { useLavapipe } from "../../corpus/lavapipe.js";
 import { ATTRIBUTE_BYTES, type Picture } from "../../corpus/scenes/scene.js";
-import { Mismatch } from "../harness/suite.js";
+import { checkAsync, excluded, Mismatch, type Result } from "../harness/suite.js";
 import type { Buffers } from "./launch.js";
 import type { OriginalDraw } from "./original.js";
 
@@ -33,6 +33,12 @@ export async function requireAcceptedWgsl(code: string): Promise<void> {
   device.createShaderModule({ code });
   const error = await device.popErrorScope();
   if (error !== null) throw new Mismatch("Dawn rejects the WGSL", error.message);
+}
+
+/** A shader that needs something which WebGPU lacks is listed with that, and not counted. */
+export async function checkOnWebGpu(name: string, variant: string, body: () => Promise<void>): Promise<Result> {
+  const result = await checkAsync(name, variant, body);
+  return result.cause?.startsWith("exit 3: WebGPU has no") ? excluded(name, result.cause, variant) : result;
 }
 
 /** As `originalDispatch` runs it, but through WGSL. */

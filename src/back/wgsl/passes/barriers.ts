@@ -5,13 +5,12 @@
  *   memoryBarrier buffers;  controlBarrier workgroup      →      storageBarrier();  workgroupBarrier()
  */
 import type { Func } from "../../../ir/func.js";
-import type { Inst } from "../../../ir/inst.js";
-import { Effect } from "../../../ir/op.js";
+import type { Block, Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { VOID } from "../../../ir/types.js";
 import { ExecutionModel, MemorySemantics } from "../../../spirv/enums.js";
-import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
+import { type Builtin, callBuiltin, isBuiltinCall, lacks, type Target, wgslOps } from "../target.js";
 import { forEachAccess } from "../values.js";
 
 const isFence = (inst: Inst): boolean => inst.op === op.memoryBarrier;
@@ -43,23 +42,38 @@ export function callBarriers(target: Target): void {
   }
 }
 
-/** Without a barrier beside it, a fence matters only to invocations that signal each other through atomics. */
+/**
+ * Fences order something that barriers do not only as a pair: one before an atomic write that signals, and one after an
+ * atomic read that sees it.
+ */
 function checkLoneFences(fn: Func, { atomics }: Target): void {
-  let hasAtomics = false;
-  forEachAccess(fn, (_, { global }) => {
-    hasAtomics ||= global !== undefined && atomics.has(global);
+  const [reads, writes] = [new Set<Inst>(), new Set<Inst>()];
+  forEachAccess(fn, (access, { global }) => {
+    if (!atomics.has(global!) || !isBuiltinCall(access)) return;
+    const { name } = access.data as Builtin;
+    if (name !== "atomicStore") reads.add(access);
+    if (name !== "atomicLoad") writes.add(access);
   });
-  if (!hasAtomics) return;
-  for (const { insts } of fn.blocks) {
-    const ordered = insts.filter((inst) => (inst.op.effects & (Effect.Reads | Effect.Writes)) !== 0);
-    for (const [index, inst] of ordered.entries()) {
-      if (!isFence(inst)) continue;
-      const beside = [
-        ordered.slice(0, index).findLast((i) => !isFence(i)),
-        ordered.slice(index).find((i) => !isFence(i)),
-      ];
-      if (!beside.some((other) => other && isBarrier(other)))
-        throw lacks("fences between atomics, apart from a barrier", inst);
+  const acquiring = firstReached(fn, (inst) => reads.has(inst), isFence);
+  if (acquiring !== undefined && firstReached(fn, isFence, (inst) => writes.has(inst))) {
+    throw lacks("fences between atomics, apart from a barrier", acquiring);
+  }
+}
+
+/** An instruction of one kind that can run after one of another kind, with no barrier between them. */
+function firstReached(fn: Func, isStart: (inst: Inst) => boolean, isGoal: (inst: Inst) => boolean): Inst | undefined {
+  const enteredAfterStart = new Set<Block>();
+  const pending = fn.blocks.slice();
+  for (const block of pending) {
+    let isAfterStart = enteredAfterStart.has(block);
+    for (const inst of block.insts) {
+      if (isAfterStart && isGoal(inst)) return inst;
+      isAfterStart = isStart(inst) || (isAfterStart && !isBarrier(inst));
+    }
+    for (const next of isAfterStart ? block.successors : []) {
+      if (!enteredAfterStart.has(next)) pending.push(next);
+      enteredAfterStart.add(next);
     }
   }
+  return undefined;
 }

@@ -34,8 +34,7 @@ export function splitInterfaces(target: Target): void {
     });
     const b = new Builder(entry.func);
     for (b.block of entry.func.blocks.filter((block) => block.terminator!.op === op.return)) {
-      for (const port of outputs)
-        copyOut(b, port, target.options.flipY === true && port.attributes.includes("(position)"));
+      for (const port of outputs) b.store(port.variable, adjusted(b, port, gathered(b, port), target));
     }
     target.interfaces.set(entry, { inputs, outputs });
   }
@@ -111,19 +110,23 @@ function copyIn(b: Builder, port: Port): void {
   }
 }
 
-function copyOut(b: Builder, port: Port, negatesY: boolean): void {
+function gathered(b: Builder, port: Port): Inst {
   const type = pointeeOf(port.variable);
   const values = port.pieces.map((piece) => b.load(pointerTo(b, piece, port)));
-  if (!negatesY && values.length === 1 && partCount(values[0]!.type) === partCount(type)) {
-    b.store(port.variable, b.bitcast(type, values[0]!));
-    return;
-  }
+  if (values.length === 1 && partCount(values[0]!.type) === partCount(type)) return b.bitcast(type, values[0]!);
   const scalar = scalarOf(type);
-  const components = new Array<Inst>(partCount(type) || 1).fill(b.fn.zero(scalar));
+  const count = partCount(type) || 1;
+  const components = new Array<Inst>(Math.max(count, 4)).fill(b.fn.zero(scalar));
   for (const [index, value] of values.entries()) {
     const parts = componentsOf(b, value).map((part) => b.bitcast(scalar, part));
     components.splice(componentOf(port.pieces[index]!), parts.length, ...parts);
   }
-  if (negatesY) components[1] = b.op(op.fneg, components[1]!);
-  b.store(port.variable, fromComponents(b, type, components.slice(0, partCount(type) || 1)));
+  return fromComponents(b, type, components.slice(0, count));
+}
+
+function adjusted(b: Builder, port: Port, value: Inst, { options: { clipSpace } }: Target): Inst {
+  if (clipSpace === undefined || !port.attributes.startsWith("@builtin(position)")) return value;
+  const [x, y, z, w] = componentsOf(b, value) as [Inst, Inst, Inst, Inst];
+  const depth = clipSpace.depthRange === "zero-to-one" ? z : b.op(op.fmul, b.op(op.fadd, z, w), b.f32(0.5));
+  return b.construct(value.type, [x, clipSpace.flipY ? b.op(op.fneg, y) : y, depth, w]);
 }

@@ -1,0 +1,100 @@
+/** glslang's output for gl-transitions and piglit, structured again with its merges erased, and with them kept. */
+import { compile } from "../../../src/compile.js";
+import { bytesOf } from "../../corpus/bytes.js";
+import { digest } from "../../corpus/cache.js";
+import { compileGlsl, type GlslStage } from "../../corpus/glslang.js";
+import { replay } from "../../corpus/piglit/script.js";
+import { readShaderTest } from "../../corpus/piglit/shader-test.js";
+import { execute, Refusal } from "../../corpus/programs.js";
+import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
+import type { Picture, Program, Scene } from "../../corpus/scenes/scene.js";
+import { spirvToMsl } from "../../corpus/spirv-tools.js";
+import { eraseMerges } from "../../corpus/spirv-words.js";
+import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { requireSamePicture, requireValid } from "../run/compare.js";
+import { lavapipe } from "../run/devices.js";
+import { runOnce } from "../run/launch.js";
+import { describeDraw, originalDraw } from "../run/original.js";
+import { chosenShaderTests, referenceProgram } from "../run/piglit-reference.js";
+
+const TRANSITIONS = "gl-transitions/";
+
+const draw = (scene: Scene): Picture => runOnce(originalDraw(lavapipe(), describeDraw(scene)));
+
+const TRANSLATIONS: Record<string, (spirv: Uint32Array, stage: GlslStage) => unknown> = {
+  "GLSL that glslang accepts": (spirv, stage) =>
+    compileGlsl(
+      execute("spirv-cross", ["--vulkan-semantics", "--version", "460", "-"], { input: bytesOf(spirv) }).toString(),
+      stage,
+    ),
+  MSL: spirvToMsl,
+};
+
+function refusalOf(translate: () => unknown): string | undefined {
+  try {
+    translate();
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return error.message;
+  }
+}
+
+/** Modules without control flow count only for validity, since they would flatter the other shares. */
+function checkModule(
+  name: string,
+  original: Uint32Array,
+  stage: GlslStage,
+): { results: Result[]; output: Uint32Array } {
+  const erased = eraseMerges(original);
+  const { spirv, stats } = compile(bytesOf(erased));
+  const results = [check(name, "erased: valid", () => requireValid(spirv))];
+  if (erased.length === original.length) return { results, output: spirv };
+  const kept = compile(bytesOf(original));
+  const requireNoGuard = (guards: number): void => {
+    if (guards > 0) throw new Mismatch("a guard is added", `${guards}`);
+  };
+  results.push(
+    check(name, "erased, with control flow: no guard", () => requireNoGuard(stats.guards)),
+    check(name, "kept, with control flow: valid and no guard", () => {
+      requireNoGuard(kept.stats.guards);
+      if (digest([bytesOf(kept.spirv)]) !== digest([bytesOf(spirv)])) requireValid(kept.spirv);
+    }),
+  );
+  for (const [language, translate] of Object.entries(TRANSLATIONS)) {
+    const refusal = refusalOf(() => translate(spirv, stage));
+    const variant = `erased, with control flow: becomes ${language}`;
+    if (refusal === undefined) results.push({ name, variant, outcome: "passed" });
+    else if (refusalOf(() => translate(original, stage)))
+      results.push(excluded(name, `the original does not become ${language}`));
+    else results.push({ name, variant, outcome: "failed", cause: `it does not become ${language}`, detail: refusal });
+  }
+  return { results, output: spirv };
+}
+
+function checkProgram(name: string, original: Program, requireSame: (program: Program) => void): Result[] {
+  const vertex = checkModule(`${name} (vertex)`, original.vertex, "vert");
+  const fragment = checkModule(`${name} (fragment)`, original.fragment, "frag");
+  const program = { vertex: vertex.output, fragment: fragment.output };
+  return [...vertex.results, ...fragment.results, check(name, "erased: draws the same", () => requireSame(program))];
+}
+
+function run(name: string): Result[] {
+  if (name.startsWith(TRANSITIONS)) {
+    const scene = sceneNamed(name);
+    return checkProgram(name, scene.program, (program) => requireSamePicture(draw({ ...scene, program }), draw(scene)));
+  }
+  const test = readShaderTest(name);
+  const original = referenceProgram(test);
+  if (Array.isArray(original)) return [excluded(name, ...original)];
+  return checkProgram(name, original, (program) => {
+    const failure = replay(test, program, draw);
+    if (failure) throw new Mismatch("a probe fails", failure);
+  });
+}
+
+export const suite: Suite = {
+  goal: 0.99,
+  cases: () => [...sceneNames().filter((name) => name.startsWith(TRANSITIONS)), ...chosenShaderTests()],
+  run,
+};

@@ -1,0 +1,40 @@
+/** Edits and counts a SPIR-V module's instructions as bare words, without the compiler's own reader. */
+import { SpvOp } from "../../src/spirv/enums.js";
+
+const HEADER_WORDS = 5;
+
+export function instructionsOf(module: Uint32Array): Uint32Array[] {
+  const instructions: Uint32Array[] = [];
+  for (let at = HEADER_WORDS; at < module.length; at += module[at]! >>> 16) {
+    instructions.push(module.subarray(at, at + (module[at]! >>> 16)));
+  }
+  return instructions;
+}
+
+export const opcodeOf = (instruction: ArrayLike<number>): number => instruction[0]! & 0xffff;
+
+/** The module's header with other instructions. */
+export function withInstructions(module: Uint32Array, instructions: readonly Uint32Array[]): Uint32Array {
+  const parts = [module.subarray(0, HEADER_WORDS), ...instructions];
+  const words = new Uint32Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    words.set(part, at);
+    at += part.length;
+  }
+  return words;
+}
+
+export function eraseMerges(module: Uint32Array): Uint32Array {
+  const merges: number[] = [SpvOp.SelectionMerge, SpvOp.LoopMerge];
+  return withInstructions(
+    module,
+    instructionsOf(module).filter((each) => !merges.includes(opcodeOf(each))),
+  );
+}
+
+export function opcodeCounts(module: Uint32Array): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const opcode of instructionsOf(module).map(opcodeOf)) counts.set(opcode, (counts.get(opcode) ?? 0) + 1);
+  return counts;
+}

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { listingOf } from "../../src/front/listing.js";
 import { compile, decompile } from "../../src/index.js";
 import {
   acoCompute,
@@ -45,9 +46,18 @@ const inMain = (body) =>
   );
 
 describe("decompile", () => {
-  test("shows RDNA2 code as structured code with named resources", async () => {
+  test("shows RDNA2 code as a plain loop, with its buffer named and its offsets on request", () => {
     const { code, state } = acoCompute(COLLATZ);
-    await expect(decompile(code, { state, offsets: true })).toMatchFileSnapshot("collatz.txt");
+    const text = decompile(code, { state });
+    expect(text).toMatch(/^buffer \w+ buffer0; \/\/ set 0, binding 0, at \[s2\]$/m);
+    expect(text).toMatch(
+      /while \(1 < (v\d)\) \{\n +\1 = .*\1 >> 1.*;\n +(v\d) = \2 \+ 1;\n +\}\n +buffer0.data\[\w+\] = \2;/,
+    );
+    const store = listingOf({ isa: "rdna2", code }, { offset: 0, state }).find((line) =>
+      line.text.startsWith("buffer_store"),
+    );
+    const line = decompile(code, { state, offsets: true }).split("\n").at(-3);
+    expect(line).toMatch(new RegExp(`^ +buffer0.data.* // .*${store.offset.toString(16).padStart(4, "0")}`));
   });
 
   test("folds expressions, with the parentheses and casts that they need", () => {

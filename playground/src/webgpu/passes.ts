@@ -7,6 +7,13 @@ import { notInWebGpu, samplerDescriptor, textureFormat, vertexFormat } from "./f
 import { cpuBuffer } from "./noting-device.js";
 import type { Staging } from "./staging.js";
 
+/** A compiled shader, or one that was written in WGSL. */
+export type Stage = Pick<WgslResult, "wgsl" | "bindings"> & Partial<WgslResult>;
+
+type DispatchWork = Omit<Dispatch, "shader">;
+type DrawWork = Omit<Draw, "shaders">;
+export type Work = DispatchWork | DrawWork;
+
 const TOPOLOGIES: Partial<Record<Topology, GPUPrimitiveTopology>> = {
   points: "point-list",
   lines: "line-list",
@@ -15,7 +22,7 @@ const TOPOLOGIES: Partial<Record<Topology, GPUPrimitiveTopology>> = {
   "triangle-strip": "triangle-strip",
 };
 
-export function encodeDispatch(staging: Staging, dispatch: Dispatch, shader: WgslResult): void {
+export function encodeDispatch(staging: Staging, dispatch: DispatchWork, shader: Stage): void {
   const { gpu, encoder } = staging;
   const pipeline = gpu.createComputePipeline({ layout: "auto", compute: stageOf(gpu, shader) });
   const pass = encoder.beginComputePass();
@@ -25,7 +32,7 @@ export function encodeDispatch(staging: Staging, dispatch: Dispatch, shader: Wgs
   pass.end();
 }
 
-export function encodeDraw(staging: Staging, draw: Draw, shaders: WgslResult[]): void {
+export function encodeDraw(staging: Staging, draw: DrawWork, shaders: Stage[]): void {
   const { attributes = [], indices, count, instances, firstVertex, firstInstance } = draw;
   const pipeline = renderPipeline(staging.gpu, draw, shaders);
   const pass = staging.encoder.beginRenderPass(attachments(staging, draw));
@@ -52,15 +59,15 @@ export function encodeDraw(staging: Staging, draw: Draw, shaders: WgslResult[]):
   pass.end();
 }
 
-function stageOf(gpu: GPUDevice, { wgsl }: WgslResult): GPUProgrammableStage {
+function stageOf(gpu: GPUDevice, { wgsl }: Stage): GPUProgrammableStage {
   return { module: gpu.createShaderModule({ code: wgsl }) };
 }
 
-function renderPipeline(gpu: GPUDevice, draw: Draw, [vertex, fragment]: WgslResult[]): GPURenderPipeline {
+function renderPipeline(gpu: GPUDevice, draw: DrawWork, [vertex, fragment]: Stage[]): GPURenderPipeline {
   const { attributes = [], colors, depth, indices } = draw;
   const topology = TOPOLOGIES[draw.topology ?? "triangles"];
   if (topology === undefined) throw notInWebGpu(`topology ${draw.topology}`);
-  if (draw.provokingLast && fragment?.varyings.some(({ interpolation }) => interpolation === "flat")) {
+  if (draw.provokingLast && fragment?.varyings?.some(({ interpolation }) => interpolation === "flat")) {
     throw notInWebGpu("flat inputs from a primitive's last vertex");
   }
   const buffers = attributes.map(
@@ -72,7 +79,7 @@ function renderPipeline(gpu: GPUDevice, draw: Draw, [vertex, fragment]: WgslResu
   );
   const targets = colors.map(({ image }, location) => ({
     format: textureFormat(image.description.format),
-    writeMask: fragment?.reflection.outputs.some((output) => output.location === location) ? GPUColorWrite.ALL : 0,
+    writeMask: fragment?.reflection?.outputs.some((output) => output.location === location) ? GPUColorWrite.ALL : 0,
   }));
   return gpu.createRenderPipeline({
     layout: "auto",
@@ -92,7 +99,7 @@ function renderPipeline(gpu: GPUDevice, draw: Draw, [vertex, fragment]: WgslResu
   });
 }
 
-function attachments(staging: Staging, { colors, depth }: Draw): GPURenderPassDescriptor {
+function attachments(staging: Staging, { colors, depth }: DrawWork): GPURenderPassDescriptor {
   const viewOf = ({ image }: Draw["colors"][number]): GPUTextureView =>
     staging.texture(image, GPUTextureUsage.RENDER_ATTACHMENT, true).createView();
   return {

@@ -6,12 +6,11 @@ import { compileLoaded } from "../../../src/compile.js";
 import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/compile-wgsl.js";
 import { unsupported } from "../../../src/errors.js";
 import { type HostProfile, WEBGPU_HOST } from "../../../src/host/options.js";
-import type { Dispatch, Draw } from "../../../src/runtime/device.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
 import { NotingDevice } from "./noting-device.js";
-import { encodeDispatch, encodeDraw } from "./passes.js";
+import { encodeDispatch, encodeDraw, type Stage, type Work } from "./passes.js";
 import { Staging } from "./staging.js";
 
 export interface WebGpuResult {
@@ -70,7 +69,8 @@ export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileO
   return { contents: prepared.read(), shaders };
 }
 
-async function play(gpu: GPUDevice, work: Dispatch | Draw, shaders: WgslResult[]): Promise<void> {
+/** Runs work whose buffers and images lie on the CPU, and updates those. */
+export async function play(gpu: GPUDevice, work: Work, shaders: Stage[]): Promise<void> {
   const staging = new Staging(gpu);
   gpu.pushErrorScope("validation");
   let refusal: Promise<GPUError | null>;

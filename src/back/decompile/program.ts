@@ -95,6 +95,7 @@ function declaration(global: Global, spelling: Spelling, layout: ResourceLayout 
     return commented(`const ${spelling.type(global.type)} ${name} = ${text};`, notesOn(global));
   }
   const { storage, pointee } = global.type as PointerType;
+  if (pointee.kind === "struct") spelling.names.of(pointee, pointee.name ?? `${name}_t`, "Struct");
   const first = value === null ? "" : ` = ${spelling.constant(pointee, value).text}`;
   const text = `${QUALIFIERS[storage] ?? nameOf(StorageClass, storage)} ${spelling.type(pointee)} ${name}${first};`;
   return commented(text, [...notesOn(global), layout === null ? undefined : originOf(global, layout)]);

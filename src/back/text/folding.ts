@@ -63,7 +63,8 @@ export class Folding {
     };
     for (const statement of statements) {
       if (statement.kind === "code") statement.block.insts.forEach(useArgs);
-      else if (statement.kind === "moves") for (const { value } of statement.moves) use(value, statement.from);
+      else if (statement.kind === "moves")
+        for (const { value } of statement.moves) use(value, lastWithCode(statement.from));
       else if (statement.kind === "if") useArgs(statement.test.branch);
       else if (statement.kind === "loop" && statement.leaveIf) useArgs(statement.leaveIf.branch);
       else if ("terminator" in statement) useArgs(statement.terminator);
@@ -102,6 +103,16 @@ export class Folding {
       if ((inst.op.effects & Effect.Writes) !== 0) nextWrite = index;
     }
   }
+}
+
+/** Looks back past empty blocks that one jump leads to, such as a loop's continue target. */
+function lastWithCode(start: Block): Block {
+  let block = start;
+  while (block.insts.length + block.phis.length === 0 && block.predecessors.length === 1) {
+    if (block.predecessors[0]!.terminator!.op !== op.jump) break;
+    block = block.predecessors[0]!;
+  }
+  return block;
 }
 
 /** Whether it only names a part of something, or something that never changes. */

@@ -36,8 +36,8 @@ export class Declarations {
   readonly names = new Names(true);
   readonly structs: string[] = [];
   readonly variables: string[] = [];
-  /** The resources that have been declared, with their names. */
-  readonly bound = new Map<Resource, string>();
+  /** The resources that have been declared. */
+  readonly bound: (Resource & { name: string; type: string })[] = [];
   private readonly declared = new Set<StructType | Global>();
 
   constructor(private readonly target: Target) {}
@@ -82,7 +82,6 @@ export class Declarations {
     if (!this.declared.has(global)) {
       this.declared.add(global);
       this.variables.push(`${this.declaration(global, name, resource)};`);
-      if (resource !== undefined) this.bound.set(resource, name);
     }
     return name;
   }
@@ -140,6 +139,7 @@ export class Declarations {
       resource && storageOf(global) === StorageClass.UniformConstant ? this.handle(type, resource) : this.type(type);
     const stored = this.target.atomics.has(global) ? spelt.replace("u32", "atomic<u32>") : spelt;
     if (resource === undefined) return `var<workgroup> ${name}: ${stored}`;
+    this.bound.push({ name, ...resource, type: stored });
     return `@group(${resource.group}) @binding(${resource.binding}) var${ADDRESS_SPACES[resource.kind] ?? ""} ${name}: ${stored}`;
   }
 

@@ -67,6 +67,8 @@ export interface EmitOptions extends TargetOptions {
 /** A variable that the host binds. */
 export interface WgslBinding extends Resource {
   name: string;
+  /** As the WGSL spells it: `texture_2d<f32>`. */
+  type: string;
 }
 
 export interface WgslOutput {
@@ -123,8 +125,7 @@ function print(target: Target): Omit<WgslOutput, "blocks" | "guards"> {
   const functions = target.module.entryPoints.map((entry, i) =>
     printEntryPoint(entry, entryPoints[i]!, target, declarations),
   );
-  const bindings = [...declarations.bound].map(([resource, name]) => ({ name, ...resource }));
-  bindings.sort((a, b) => a.group - b.group || a.binding - b.binding);
+  const bindings = declarations.bound.toSorted((a, b) => a.group - b.group || a.binding - b.binding);
   if (new Set(bindings.map(({ group, binding }) => `${group} ${binding}`)).size < bindings.length) {
     throw lacks("bindings that several images or samplers share");
   }

@@ -42,7 +42,7 @@ export const PASSES: readonly Pass[] = [
   { name: "waves", when: isGuest, run: waves },
   { name: "resources", when: isGuest, run: resources },
   { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
-  { name: "floats", when: isGuest, run: (c) => lowerFloats(c.fn, c.host.profile.features) },
+  { name: "floats", when: isGuest, run: (c) => lowerFloats(c.module.entryPoints[0]!, c.host.profile.features) },
   { name: "float-phis", when: isGuest, run: (c) => typeFloatPhis(c.fn) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },

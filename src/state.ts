@@ -52,6 +52,8 @@ export interface AmdState {
   rsrc1?: number;
   /** PGM_RSRC2: the number of user SGPRs, the system registers that follow them, the LDS size. */
   rsrc2?: number;
+  /** PGM_RSRC3: the number of shared VGPRs. */
+  rsrc3?: number;
   /** Private memory of one lane. */
   scratchBytes?: number;
   /** The user SGPRs from s0. They serve to find resources and are not baked into the output. */

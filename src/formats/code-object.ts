@@ -81,6 +81,7 @@ function kernelEntry(image: ElfImage, symbols: readonly ElfSymbol[], metadata: K
     workgroupSize: metadata[".reqd_workgroup_size"],
     rsrc1: descriptor.u32(48),
     rsrc2: descriptor.u32(52),
+    rsrc3: descriptor.u32(44),
     scratchBytes: descriptor.u32(4),
     sharedBytes: fixedSharedBytes,
     kernel: {

@@ -41,6 +41,7 @@ export const stateSchema = z.strictObject({
   waveSize: optional(z.literal([32, 64]), "RDNA2: lanes of a wave."),
   rsrc1: optional(word, "RDNA2: PGM_RSRC1, with the float mode."),
   rsrc2: optional(word, "RDNA2: PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),
+  rsrc3: optional(word, "RDNA2: PGM_RSRC3, with the shared VGPR count."),
   scratchBytes: optional(integer(0, 1 << 20), "RDNA2: private memory of one lane."),
   userData: optional(z.array(word).check(z.maxLength(32)), "RDNA2: the user SGPRs."),
   indirectTargets: optional(

@@ -24,6 +24,8 @@ export interface HostFeatures {
   aliasedBindings: boolean;
   /** `Fma` rounds once. */
   fusedFma: boolean;
+  /** `shaderSignedZeroInfNanPreserveFloat16`, `32` and `64`: the driver can be told to honour those values. */
+  shaderSignedZeroInfNanPreserve: boolean;
   /** Converting an f32 to a 32-bit integer saturates, and gives 0 for NaN. SPIR-V leaves both undefined. */
   saturatingConversions: boolean;
 }
@@ -107,6 +109,7 @@ export const VULKAN_HOST: HostOptions = {
       shaderMaximalReconvergence: false,
       aliasedBindings: true,
       fusedFma: true,
+      shaderSignedZeroInfNanPreserve: true,
       saturatingConversions: false,
     },
     storageBufferAlignment: 16,
@@ -146,6 +149,7 @@ export const WEBGPU_HOST: HostOptions = {
       shaderMaximalReconvergence: false,
       aliasedBindings: false,
       fusedFma: false,
+      shaderSignedZeroInfNanPreserve: false,
       saturatingConversions: false,
     },
     storageBufferAlignment: 256,

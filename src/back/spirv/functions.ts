@@ -135,7 +135,10 @@ class FunctionEmitter {
   }
 
   private decorateFlags(id: number, inst: Inst): void {
-    if ((inst.flags & InstFlag.Precise) !== 0 && (isContractible(inst.op.spirv) || inst.op === op.fma)) {
+    if (
+      (inst.flags & InstFlag.Precise) !== 0 &&
+      (isContractible(inst.op.spirv) || inst.op === op.fma || inst.op === op.fconvert)
+    ) {
       this.declarations.flag(id, Decoration.NoContraction);
     }
     if ((inst.flags & InstFlag.NonUniform) !== 0) {

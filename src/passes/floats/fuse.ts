@@ -2,14 +2,8 @@
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { twoSum } from "../../ir/two-sum.js";
 import { F16, F32, F64, U32, U64 } from "../../ir/types.js";
-
-/** The rounded sum, and exactly what rounding took from it. */
-export function twoSum(b: Builder, x: Inst, y: Inst): [sum: Inst, error: Inst] {
-  const sum = b.op(op.fadd, x, y);
-  const fromY = b.op(op.fsub, sum, x);
-  return [sum, b.op(op.fadd, b.op(op.fsub, x, b.op(op.fsub, sum, fromY)), b.op(op.fsub, y, fromY))];
-}
 
 /** An inexact sum gets an odd last bit, so that rounding it again at a coarser place does no harm. */
 function sumToOdd(b: Builder, x: Inst, y: Inst): Inst {
@@ -37,7 +31,8 @@ function fuseDoubles(b: Builder, x: Inst, y: Inst, z: Inst): Inst {
   const rest = sumToOdd(b, sumError, productError);
   // The rest is NaN where something was infinite, and adding a zero could change the sign of one.
   const matters = b.and(b.op(op.fone, rest, b.float(F64, 0)), b.not(b.op(op.isInf, rest)));
-  return b.select(matters, b.op(op.fadd, sum, rest), sum);
+  const productIsNumber = b.op(op.foeq, b.op(op.fadd, b.op(op.fsub, x, x), b.op(op.fsub, y, y)), b.float(F64, 0));
+  return b.select(b.and(b.op(op.isInf, z), productIsNumber), z, b.select(matters, b.op(op.fadd, sum, rest), sum));
 }
 
 export function fuse(b: Builder, x: Inst, y: Inst, z: Inst): Inst {

@@ -1,5 +1,5 @@
 /**
- * Gives guest floats the guest's rounding on any host.
+ * Gives guest floats the guest's rounding, zeros, infinities and NaNs on any host.
  *
  *   packHalves(x, y)   →   PackHalf2x16 of values already rounded, since the host may round it either way
  *   fma(x, y, z)       →   an exact product and one rounding, where the host's `Fma` rounds twice
@@ -8,15 +8,28 @@ import type { HostFeatures } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { annotation, type EntryPoint } from "../../ir/module.js";
 import { Rounding } from "../../ir/ops/guest-float.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { F32, U32, vectorType } from "../../ir/types.js";
+import { ExecutionMode } from "../../spirv/enums.js";
 import { fuse } from "./fuse.js";
 
 const LARGEST_HALF = 65504;
 
-export function lowerFloats(fn: Func, features: HostFeatures): void {
+export function lowerFloats({ func, modes }: EntryPoint, features: HostFeatures): void {
+  lowerRoundings(func, features);
+  if (!features.shaderSignedZeroInfNanPreserve) return;
+  // Without this a driver may take x + 0 for x, and x == x for true.
+  const widths = new Set<number>();
+  func.forEachInst(({ type }) => {
+    if (type.kind === "float") widths.add(type.bits);
+  });
+  for (const width of widths) modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, width));
+}
+
+function lowerRoundings(fn: Func, features: HostFeatures): void {
   // Without doubles, fusing would cost some forty operations, on hosts that nearly all fuse without promising to.
   const fuses = !features.fusedFma && features.shaderFloat64;
   const needsLowering = (inst: Inst): boolean => inst.op === op.packHalves || (fuses && inst.op === op.fma);

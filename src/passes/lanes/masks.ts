@@ -10,7 +10,7 @@ import { flagForward } from "../../analysis/forward.js";
 import type { Func } from "../../ir/func.js";
 import { hasBits, isAllOnes } from "../../ir/identities/rule.js";
 import { type Block, type Inst, resolve } from "../../ir/inst.js";
-import type { Op } from "../../ir/op.js";
+import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, intType, U64 } from "../../ir/types.js";
@@ -39,7 +39,8 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
   }
   const bitOfRead = new Map(reads.map((read) => [read, bits.of(read.args[0]!)]));
   const fromBallot = valuesFromBallots(fn);
-  const isMask = (value: Inst): boolean => fromBallot[value.id] === 1;
+  const perLane = valuesOfEachLane(fn);
+  const isMask = (value: Inst): boolean => fromBallot[value.id] === 1 && perLane[value.id] === 0;
   const compared = new Map<Inst, Inst[]>();
   for (const test of tests) {
     const [a, b] = test.args as [Inst, Inst];
@@ -70,6 +71,13 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
 
 function valuesFromBallots(fn: Func): Uint8Array {
   return flagForward(fn, (inst, fromOperand) => inst.op === op.ballot || (fromOperand && CARRIERS.has(inst.op)));
+}
+
+/** A vector instruction may combine a mask with a lane's own value, and what it gets is no mask. */
+function valuesOfEachLane(fn: Func): Uint8Array {
+  return flagForward(fn, ({ op: { effects } }, fromOperand) =>
+    effects & Effect.Varies ? true : fromOperand && (effects & Effect.Convergent) === 0,
+  );
 }
 
 /** A mask as the registers hold it: whole, or as two words. */

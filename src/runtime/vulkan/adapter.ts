@@ -30,6 +30,7 @@ const EXTENSIONS: Record<string, StructName | undefined> = {
 };
 
 export type Properties = Output<"VkPhysicalDeviceProperties"> &
+  Output<"VkPhysicalDeviceFloatControlsProperties"> &
   Output<"VkPhysicalDeviceSubgroupProperties"> &
   Output<"VkPhysicalDeviceSubgroupSizeControlProperties">;
 
@@ -69,6 +70,7 @@ function readAdapter(vulkan: Vulkan, handle: Handle): Adapter {
   const offered = { ...unpack("VkPhysicalDeviceFeatures2", featureChain).features, ...features.read() };
 
   const more = new Chain(vulkan, [
+    "VkPhysicalDeviceFloatControlsProperties",
     "VkPhysicalDeviceSubgroupProperties",
     "VkPhysicalDeviceSubgroupSizeControlProperties",
   ]);

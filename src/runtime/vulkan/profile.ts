@@ -41,6 +41,9 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
       shaderMaximalReconvergence: has("shaderMaximalReconvergence"),
       aliasedBindings: true,
       fusedFma: fusesFma(device),
+      shaderSignedZeroInfNanPreserve: ([16, 32, 64] as const).every(
+        (bits) => properties[`shaderSignedZeroInfNanPreserveFloat${bits}`] === 1,
+      ),
       saturatingConversions: SATURATING_VENDORS.includes(properties.vendorID),
     },
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),

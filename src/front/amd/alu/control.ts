@@ -1,38 +1,50 @@
 /** Program control that is not a branch: the program counter, barriers and hardware registers. */
 
+import type { Inst } from "../../../ir/inst.js";
 import { APERTURE } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
-import { bits, type Instruction } from "../isa/instruction.js";
+import { HardwareRegister, hardwareField, scalarMemoryFields } from "../isa/fields.js";
 import type { Opcode } from "../isa/opcode.js";
+import { Operand } from "../isa/operands.js";
+import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { MODE } from "../lift/scalar-registers.js";
 import { initialMode } from "./float-mode.js";
 
-const HardwareRegister = { mode: 1, memoryBases: 15, flatScratchLow: 20, flatScratchHigh: 21 } as const;
+/** DX10_CLAMP and IEEE, which are taken from the state once and for all. */
+const FIXED_MODE_BITS = 0x300;
 
 const saveProgramCounter: Lift = (cx, inst) => cx.write64(inst.dst, cx.codeAddress(inst.end));
 
-function hardwareField({ simm16 }: Instruction): { register: number; offset: number; count: number } {
-  const offset = bits(simm16, 6, 5);
-  return { register: bits(simm16, 0, 6), offset, count: Math.min(bits(simm16, 11, 5) + 1, 32 - offset) };
+function readHardware(cx: Lifter, register: number): Inst {
+  if (register === HardwareRegister.mode) return cx.scalars.read(MODE);
+  if (register === HardwareRegister.memoryBases) return cx.b.u32(APERTURE.shared | (APERTURE.scratch >>> 16));
+  throw cx.unsupported(`hardware register ${register} describes the guest's GPU, not the shader`);
 }
 
 const getRegister: Lift = (cx, inst) => {
   const { register, offset, count } = hardwareField(inst);
-  cx.write(inst.dst, cx.b.field(cx.b.u32(hardwareValue(cx, register)), offset, count));
+  cx.write(inst.dst, cx.b.field(readHardware(cx, register), offset, count));
 };
 
-function hardwareValue(cx: Lifter, register: number): number {
-  if (register === HardwareRegister.mode) return initialMode(cx);
-  if (register === HardwareRegister.memoryBases) return APERTURE.shared | (APERTURE.scratch >>> 16);
-  throw cx.unsupported(`hardware register ${register} describes the guest's GPU, not the shader`);
+function setMode(cx: Lifter, value: Inst, offset: number, count: number): void {
+  const known = constantOf(value);
+  const touched = ((2 ** count - 1) << offset) & FIXED_MODE_BITS;
+  if (known !== undefined && ((known << offset) ^ initialMode(cx)) & touched) {
+    throw cx.unsupported("it changes how NaNs are clamped and compared in the middle of the shader");
+  }
+  cx.scalars.write(MODE, cx.b.insert(cx.scalars.read(MODE), value, offset, count));
 }
 
 const setRegister: Lift = (cx, inst) => {
-  const { register, offset } = hardwareField(inst);
+  const { register, offset, count } = hardwareField(inst);
+  // Private memory is the lane's own, wherever the guest keeps it.
   if (register === HardwareRegister.flatScratchLow || register === HardwareRegister.flatScratchHigh) return;
-  if (register === HardwareRegister.mode && offset >= 4) return;
-  throw cx.unsupported(`hardware register ${register} controls the guest's GPU, not the shader`);
+  if (register !== HardwareRegister.mode) {
+    throw cx.unsupported(`hardware register ${register} controls the guest's GPU, not the shader`);
+  }
+  setMode(cx, cx.read(inst.name === "s_setreg_b32" ? inst.src0 : Operand.literal), offset, count);
 };
 
 const LIFTS: Record<string, Lift> = {
@@ -41,11 +53,12 @@ const LIFTS: Record<string, Lift> = {
   s_swappc_b64: saveProgramCounter,
   s_call_b64: saveProgramCounter,
   s_barrier: ({ b }) => void b.op(op.waveBarrier),
-  s_get_waveid_in_workgroup: (cx, inst) => cx.write(bits(inst.word0, 6, 7), cx.b.emit(op.waveId, U32, [])),
+  s_get_waveid_in_workgroup: (cx, inst) => cx.write(scalarMemoryFields(inst).data, cx.b.emit(op.waveId, U32, [])),
   s_getreg_b32: getRegister,
   s_setreg_b32: setRegister,
   s_setreg_imm32_b32: setRegister,
-  s_denorm_mode: () => {},
+  s_round_mode: (cx, inst) => setMode(cx, cx.b.u32(inst.simm16), 0, 4),
+  s_denorm_mode: (cx, inst) => setMode(cx, cx.b.u32(inst.simm16), 4, 4),
 };
 
 export function controlLift({ name }: Opcode): Lift | undefined {

@@ -58,7 +58,7 @@ function permuteRows(otherRow: number): Lift {
     };
     const [fetchInactive, boundControl] = [bit(inst.opSel, 0), bit(inst.opSel, 1)];
     if (fetchInactive || boundControl) cx.write(inst.dst, move(offered(cx, inst.src0, fetchInactive)));
-    else cx.write(inst.dst, b.select(move(cx.active), move(cx.read(inst.src0)), cx.read(inst.dst)));
+    else cx.writeVector(inst.dst, move(cx.read(inst.src0)), move(cx.active));
   };
 }
 

@@ -115,7 +115,7 @@ const liftFmas: Lift = (cx, inst) => {
   writeResult(cx, inst, result);
 };
 
-/** Vulkan lets an f32 division be 2.5 ulp out, so one Newton step follows it. */
+/** Hosts round the quotient of doubles correctly, but an f32 one may be 2.5 ulp out, so a Newton step follows. */
 function divide(b: Arithmetic, { numerator, denominator }: Operands): Inst {
   const quotient = b.on(op.fdiv, numerator, denominator);
   if (quotient.type === F64) return quotient;

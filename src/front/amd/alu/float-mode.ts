@@ -1,7 +1,11 @@
 /** The MODE register, which starts as PGM_RSRC1 says. */
 
+import type { Inst } from "../../../ir/inst.js";
+import { Rounding } from "../../../ir/ops/guest-float.js";
 import { bit, bits } from "../isa/instruction.js";
+import { constantOf } from "../lift/arithmetic.js";
 import type { Lifter } from "../lift/lifter.js";
+import { MODE } from "../lift/scalar-registers.js";
 
 /** What shader compilers choose: round to nearest, flush f32 denormals, keep the others, and clamp NaN to 0. */
 const USUAL_RSRC1 = 0x002c0000;
@@ -13,6 +17,15 @@ const IEEE_MODE = 23;
 export function initialMode({ state }: Lifter): number {
   const rsrc1 = state.rsrc1 ?? USUAL_RSRC1;
   return bits(rsrc1, 12, 8) | (bits(rsrc1, DX10_CLAMP, 1) << 8) | (bits(rsrc1, IEEE_MODE, 1) << 9);
+}
+
+/** How results are rounded here, unless that is known to be to nearest. */
+export function roundingMode(cx: Lifter, isF32: boolean): Inst | undefined {
+  const register = cx.program.setsRounding ? cx.scalars.read(MODE) : initialMode(cx);
+  const low = isF32 ? 0 : 2;
+  if (typeof register === "number") return bits(register, low, 2) ? cx.b.u32(bits(register, low, 2)) : undefined;
+  const mode = cx.b.field(register, low, 2);
+  return constantOf(mode) === Rounding.nearest ? undefined : mode;
 }
 
 /** The hardware ignores `omod` in IEEE mode, and where results may be denormal. */

@@ -9,7 +9,7 @@ import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
 import { INLINE_FLOATS } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
-import { frexpExponent, frexpMantissa, ldexp } from "./float-bits.js";
+import { bitsOf, frexpExponent, frexpMantissa, ldexp, withSignOf } from "./float-bits.js";
 import { binary, constantsLast, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
 
 const TURNS_PER_RADIAN = f32ToBits(INLINE_FLOATS[8]);
@@ -40,22 +40,41 @@ const median: Meaning = (b, x, y, z) => {
   return b.on(op.nmin, b.select(b.or(b.isNan(y), b.isNan(z)), x, b.on(op.nmax, x, low)), high);
 };
 
+const heldBelowOne = new WeakSet<Inst>();
+
 /** Never 1, which x - floor(x) rounds to for a small negative x. */
 function fraction(precision: number): Meaning {
   return (b, x) => {
     const result = b.op(op.fract, x);
     const belowOne = 1 - 2 ** -precision;
-    return x.op === op.fabs ? result : b.pick(b.on(op.fogt, result, belowOne), belowOne, result);
+    if (x.op === op.fabs) return result;
+    const held = b.pick(b.on(op.fogt, result, belowOne), belowOne, result);
+    heldBelowOne.add(held);
+    return held;
   };
 }
 
-/** The angle is in turns. Compilers multiply radians by 1/2π first, and the host does that for itself. */
+/** By `Floor`, since lavapipe gets `RoundEven` of a double wrong. It also drops the sign of a zero in `Trunc`. */
+const roundDoubleToEven: Meaning = (b, x) => {
+  const below = b.op(op.floor, x);
+  const isOdd = b.on(op.fone, b.fmul(b.op(op.floor, b.fmul(below, 0.5)), 2), below);
+  const middle = b.fadd(below, 0.5);
+  const goesUp = b.and(b.on(op.fone, x, below), b.select(isOdd, b.on(op.foge, x, middle), b.on(op.fogt, x, middle)));
+  return withSignOf(b, b.select(goesUp, b.fadd(below, 1), below), bitsOf(b, x));
+};
+
+/** The radians that a compiler turned into `turns` by a multiply, and perhaps by a `v_fract` after it. */
+function radiansOf(turns: Inst): Inst | undefined {
+  const fraction = turns.op === op.select ? turns.args[2]! : turns;
+  const isFraction = fraction.op === op.fract && (fraction === turns || heldBelowOne.has(turns));
+  const product = isFraction ? fraction.args[0]! : turns;
+  const factor = product.op === op.fmul ? product.args[1]! : undefined;
+  return factor && isConstant(factor) && factor.data === TURNS_PER_RADIAN ? product.args[0] : undefined;
+}
+
+/** The angle is in turns, and the host's in radians. */
 function ofTurns(opcode: Op): Meaning {
-  return (b, x) => {
-    if (x.op === op.fmul && isConstant(x.args[1]!) && x.args[1]!.data === TURNS_PER_RADIAN)
-      return b.op(opcode, x.args[0]!);
-    return b.op(opcode, b.fmul(b.fsub(x, b.op(op.roundEven, x)), 2 * Math.PI));
-  };
+  return (b, x) => b.op(opcode, radiansOf(x) ?? b.fmul(b.fsub(x, b.op(op.roundEven, x)), 2 * Math.PI));
 }
 
 function cube(part: number): Meaning {
@@ -101,7 +120,9 @@ const MEANINGS: Meanings = {
   v_floor: unary(op.floor),
   v_ceil: unary(op.ceil),
   v_trunc: unary(op.trunc),
+  v_trunc_f64: (b, x) => withSignOf(b, b.op(op.trunc, x), bitsOf(b, x)),
   v_rndne: unary(op.roundEven),
+  v_rndne_f64: roundDoubleToEven,
   v_fract_f16: fraction(11),
   v_fract_f32: fraction(24),
   v_fract_f64: fraction(53),

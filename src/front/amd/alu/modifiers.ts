@@ -15,8 +15,9 @@ import { INLINE_FLOATS, isInlineFloat, Operand } from "../isa/operands.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import type { Lifter } from "../lift/lifter.js";
 import { dppWrites, readDppSource } from "./dpp.js";
-import { appliesOmod, clampKeepsNan } from "./float-mode.js";
+import { appliesOmod, clampKeepsNan, roundingMode } from "./float-mode.js";
 import { packHalves, unpackHalf } from "./halves.js";
+import { roundedHalf } from "./rounding.js";
 
 const OMOD_FACTORS = [1, 2, 4, 0.5];
 const DESTINATION = 3;
@@ -29,7 +30,7 @@ export interface Narrow {
   readonly native: boolean;
 }
 
-const WIDENED: Narrow = { signed: false, native: false };
+export const WIDENED: Narrow = { signed: false, native: false };
 
 /** A source, as its kind in the opcode's row says. For a packed one, `half` chooses the low or the high result. */
 export function readSource(cx: Lifter, inst: Instruction, index: number, narrow = WIDENED, half = 0): Inst {
@@ -147,7 +148,10 @@ function resultWord(cx: Lifter, inst: Instruction, value: Inst, high: Inst | und
   if (value.type.kind !== "float") return high === undefined ? value : b.pack16(value, high);
   const modified = withOutputModifiers(cx, inst, value);
   if (inst.opcode.results[0] === "f32") return b.bitcast(U32, modified);
-  return packHalves(b, modified, high && withOutputModifiers(cx, inst, high));
+  const upper = high && withOutputModifiers(cx, inst, high);
+  const mode = roundingMode(cx, false);
+  if (mode === undefined || value.type !== F32) return packHalves(b, modified, upper);
+  return upper ? b.pack16(roundedHalf(b, mode, modified), roundedHalf(b, mode, upper)) : roundedHalf(b, mode, modified);
 }
 
 export function withOutputModifiers(cx: Lifter, inst: Instruction, result: Inst): Inst {
@@ -155,7 +159,8 @@ export function withOutputModifiers(cx: Lifter, inst: Instruction, result: Inst)
   let value = result;
   if (inst.omod !== 0 && appliesOmod(cx, inst.opcode.results[0] === "f32")) {
     // Adding zero turns -0 into +0, as the hardware does here.
-    value = b.fadd(b.fmul(value, OMOD_FACTORS[inst.omod]!), 0);
+    const factor = OMOD_FACTORS[inst.omod]!;
+    value = b.features.fusedFma ? b.fma(value, factor, 0) : b.fadd(b.fmul(value, factor), 0);
   }
   if (!inst.clamp) return value;
   const clamped = b.fclamp(value, 0, 1);
@@ -173,7 +178,7 @@ function writeWord(cx: Lifter, inst: Instruction, result: Inst, isHalf: boolean)
     word = b.insert(cx.read(inst.dst), result, isHigh ? 16 : 0, 16);
   }
 
-  cx.write(inst.dst, inst.extension === "dpp16" ? b.select(dppWrites(cx, inst), word, cx.read(inst.dst)) : word);
+  cx.writeVector(inst.dst, word, inst.extension === "dpp16" ? dppWrites(cx, inst) : undefined);
 }
 
 function placePart(cx: Lifter, inst: Instruction, result: Inst): Inst {

@@ -8,10 +8,12 @@ import { vectorCondition } from "./conditions.js";
 import { CONVERSIONS } from "./convert.js";
 import { floatMeaning } from "./float.js";
 import { bitsOf, FORMATS, isInClass } from "./float-bits.js";
+import { roundingMode } from "./float-mode.js";
 import { integerMeaning } from "./integer.js";
 import { IRREGULAR } from "./irregular.js";
 import type { Meaning } from "./meaning.js";
-import { type Narrow, readHalfBits, readSource, writeResult } from "./modifiers.js";
+import { type Narrow, readHalfBits, readSource, WIDENED, writeResult } from "./modifiers.js";
+import { roundedMeaning } from "./rounding.js";
 
 const NATIVE_HALVES = /^v_(add|sub|subrev|mul|fma|fmac|fmamk|fmaak|min|max)_f16$/;
 
@@ -24,10 +26,13 @@ export function vectorLift(opcode: Opcode): Lift | undefined {
   if (plain === undefined) return IRREGULAR[name];
   const clamping = meaningOf(name, true)!;
   const narrow: Narrow = { signed: name.endsWith("_i16"), native: NATIVE_HALVES.test(name) };
+  const rounded = roundedMeaning(name);
   return (cx, inst) => {
-    const meaning = inst.clamp ? clamping : plain;
-    const low = apply(cx, inst, meaning, narrow, 0);
-    writeResult(cx, inst, low, isPacked ? apply(cx, inst, meaning, narrow, 1) : undefined);
+    const mode = rounded && roundingMode(cx, opcode.results[0] === "f32");
+    const meaning: Meaning = mode ? (b, x, y, z) => rounded(b, mode, x, y, z) : inst.clamp ? clamping : plain;
+    const operands = mode ? WIDENED : narrow;
+    const low = apply(cx, inst, meaning, operands, 0);
+    writeResult(cx, inst, low, isPacked ? apply(cx, inst, meaning, operands, 1) : undefined);
   };
 }
 

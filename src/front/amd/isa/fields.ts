@@ -214,6 +214,14 @@ export function interpolationFields(inst: Instruction): InterpolationFields {
   };
 }
 
+export const HardwareRegister = { mode: 1, memoryBases: 15, flatScratchLow: 20, flatScratchHigh: 21 } as const;
+
+/** The bits that `s_getreg` and `s_setreg` name. */
+export function hardwareField({ simm16 }: Instruction): { register: number; offset: number; count: number } {
+  const offset = bits(simm16, 6, 5);
+  return { register: bits(simm16, 0, 6), offset, count: Math.min(bits(simm16, 11, 5) + 1, 32 - offset) };
+}
+
 /** The part of a register that SDWA selects: bytes 0 to 3 come first. */
 export const SdwaPart = { word0: 4, word1: 5, dword: 6 } as const;
 

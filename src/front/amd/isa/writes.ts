@@ -1,4 +1,13 @@
-import { bufferFields, flatFields, imageFields, interpolationFields, ldsFields, scalarMemoryFields } from "./fields.js";
+import {
+  bufferFields,
+  flatFields,
+  HardwareRegister,
+  hardwareField,
+  imageFields,
+  interpolationFields,
+  ldsFields,
+  scalarMemoryFields,
+} from "./fields.js";
 import type { Instruction } from "./instruction.js";
 import { OPERAND_DWORDS, type OperandKind, Trait } from "./opcode.js";
 import { Operand } from "./operands.js";
@@ -63,4 +72,11 @@ export function writesExec(inst: Instruction): boolean {
   if (inst.opcode.results.length === 0) return false;
   if (inst.dst === Operand.execLo || inst.dst === Operand.execHi) return true;
   return inst.encoding === "SOP1" && inst.name.includes("exec_b");
+}
+
+/** Whether an instruction writes the low four bits of MODE. */
+export function setsRounding(inst: Instruction): boolean {
+  if (inst.encoding !== "SOPK") return inst.name === "s_round_mode";
+  const { register, offset } = hardwareField(inst);
+  return inst.name.startsWith("s_setreg") && register === HardwareRegister.mode && offset < 4;
 }

@@ -7,6 +7,7 @@ import { scalarLift } from "../alu/scalar.js";
 import { vectorLift } from "../alu/vector.js";
 import { graphicsLift } from "../graphics/index.js";
 import type { Opcode } from "../isa/opcode.js";
+import { bvhLift } from "../memory/bvh.js";
 import { fenceLift } from "../memory/fences.js";
 import { imageLift } from "../memory/images.js";
 import { ldsLift } from "../memory/lds.js";
@@ -28,6 +29,7 @@ const FAMILIES: readonly LiftFamily[] = [
   vectorMemoryLift,
   ldsLift,
   fenceLift,
+  bvhLift,
   imageLift,
 ];
 

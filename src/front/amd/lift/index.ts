@@ -9,6 +9,7 @@ import { Func } from "../../../ir/func.js";
 import { type EntryPoint, Module } from "../../../ir/module.js";
 import type { Lifted, ShaderEntry } from "../../../shader.js";
 import type { Stage } from "../../../state.js";
+import { initialMode } from "../alu/float-mode.js";
 import { liftReload, liftWaveMoves } from "../alu/spills.js";
 import type { Step } from "../flow/graph.js";
 import { FRAGMENT } from "../graphics/fragment.js";
@@ -19,6 +20,7 @@ import { liftExit } from "./exits.js";
 import { liftOf } from "./families.js";
 import { Lifter } from "./lifter.js";
 import { readProgram } from "./program.js";
+import { MODE } from "./scalar-registers.js";
 import type { StageSetup } from "./stage-setup.js";
 import { reasonUntranslated } from "./untranslated.js";
 
@@ -40,6 +42,7 @@ export function liftAmd(code: Uint8Array, entry: ShaderEntry, host: HostOptions)
 
   const cx = new Lifter(module, entryPoint, program, host);
   const blocks = nodes.map(() => cx.fn.addBlock());
+  cx.scalars.write(MODE, cx.b.u32(initialMode(cx)));
   stage.start(cx);
   cx.b.jump(blocks[0]!);
   cx.endBlock();

@@ -7,7 +7,7 @@ import { type Chip, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
 import { Operand, vgpr } from "../isa/operands.js";
 import { type RegisterRange, writtenRegisters } from "../isa/writes.js";
 
-type Inferred<Value> = Assumption & { value: Value };
+export type Inferred<Value> = Assumption & { value: Value };
 
 const FIRST_POSITION_EXPORT = 12;
 const MOST_USER_SGPRS = 16;

@@ -22,6 +22,7 @@ import {
 import { Arithmetic } from "./arithmetic.js";
 import type { Program, ResolvedState } from "./program.js";
 import { ScalarRegisters } from "./scalar-registers.js";
+import { afterSharedWrite, firstSharedVgpr } from "./shared-vgprs.js";
 import { VectorRegisters } from "./vector-registers.js";
 
 /** Translates one instruction. */
@@ -48,6 +49,7 @@ export class Lifter {
   readonly overrides = new Map<Instruction, Lift>();
   /** The instruction being lifted. */
   instruction: Instruction | undefined;
+  private readonly firstSharedVgpr: number;
   private activeBit: Inst | undefined;
 
   constructor(module: Module, entryPoint: EntryPoint, program: Program, host: HostOptions) {
@@ -60,6 +62,7 @@ export class Lifter {
     this.scalars = new ScalarRegisters(this.b);
     this.vectors = new VectorRegisters(this.b, () => this.active);
     this.waveSize = program.state.waveSize;
+    this.firstSharedVgpr = firstSharedVgpr(program.state);
     this.maskType = this.waveSize === 64 ? U64 : U32;
   }
 
@@ -82,13 +85,24 @@ export class Lifter {
   /** Writes a word to an SGPR, or to the active lanes of a VGPR. */
   write(operand: number, value: Inst): void {
     if (isVgpr(operand)) {
-      this.vectors.write(this.checked(operand), value);
+      this.writeVector(operand, value);
     } else if (operand === Operand.execLo || (operand === Operand.execHi && this.waveSize === 64)) {
       this.vectors.merge();
       this.scalars.write(operand, value);
       this.markMask();
     } else if (operand !== Operand.null) {
       this.scalars.write(this.checked(operand), value);
+    }
+  }
+
+  /** Writes the active lanes of a VGPR, or only those of them where `enabled` holds. */
+  writeVector(operand: number, value: Inst, enabled?: Inst): void {
+    const { b, vectors } = this;
+    if (this.checked(operand) >= this.firstSharedVgpr) {
+      const writes = enabled ? b.and(this.active, enabled) : this.active;
+      vectors.writeAllLanes(operand, afterSharedWrite(b, vectors.readAllLanes(operand), value, writes));
+    } else {
+      vectors.write(operand, enabled ? b.select(enabled, value, vectors.read(operand)) : value);
     }
   }
 

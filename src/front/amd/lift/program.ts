@@ -6,7 +6,9 @@ import { recoverFlow } from "../flow/recover.js";
 import { mergeTails } from "../flow/tails.js";
 import { Decoder, type ReadOutside } from "../isa/decode.js";
 import type { Instruction } from "../isa/instruction.js";
+import { setsRounding } from "../isa/writes.js";
 import { inferComputeState, inferStage, inferTarget, inferWaveSize } from "./infer.js";
+import { inferSharedVgprs } from "./shared-vgprs.js";
 
 /** A state in which what the lifter always needs has been given or inferred. */
 export interface ResolvedState extends MachineState {
@@ -25,6 +27,8 @@ export interface Program {
   readonly instructions: readonly Instruction[];
   /** Their number, counting those of a callee once for each call. */
   readonly instructionCount: number;
+  /** Whether any of them may change how floats are rounded. */
+  readonly setsRounding: boolean;
 }
 
 export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderEntry): Program {
@@ -49,12 +53,21 @@ export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderE
 
   const instructions = inOrder(code);
   const state: ResolvedState = { ...given, stage, waveSize };
+  const shared = given.rsrc3 === undefined ? inferSharedVgprs(instructions, state) : undefined;
+  if (shared !== undefined) state.rsrc3 = infer(shared);
   if (stage === "compute") {
     for (const assumption of inferComputeState(instructions, state)) {
       Object.assign(state, { [assumption.field]: infer(assumption) });
     }
   }
-  return { state, assumptions, nodes: mergeTails(flow.entry), instructions, instructionCount: flow.instructions };
+  return {
+    state,
+    assumptions,
+    nodes: mergeTails(flow.entry),
+    instructions,
+    instructionCount: flow.instructions,
+    setsRounding: instructions.some(setsRounding),
+  };
 }
 
 function explore(bytes: Uint8Array, start: number, { target, codeAddress = 0, readMemory }: MachineState): CodeMap {

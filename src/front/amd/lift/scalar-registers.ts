@@ -3,7 +3,10 @@ import type { Block, Inst, Variable } from "../../../ir/inst.js";
 import { BOOL, U32, U64 } from "../../../ir/types.js";
 import { Operand } from "../isa/operands.js";
 
-const COUNT = Operand.execHi + 1;
+/** The MODE register has no operand number, so it takes the first one after the scalar registers. */
+export const MODE = Operand.execHi + 1;
+
+const COUNT = MODE + 1;
 
 const NAMES = new Map<number, string>([
   [Operand.vccLo, "vcc_lo"],
@@ -11,6 +14,7 @@ const NAMES = new Map<number, string>([
   [Operand.m0, "m0"],
   [Operand.execLo, "exec_lo"],
   [Operand.execHi, "exec_hi"],
+  [MODE, "mode"],
 ]);
 
 /** What a block knows of the registers, and which of them it wrote. */
@@ -26,7 +30,7 @@ class BlockValues {
 }
 
 /**
- * The SGPRs, VCC, M0, EXEC and SCC.
+ * The SGPRs, VCC, M0, EXEC, MODE and SCC.
  *
  * An even pair also has a 64-bit variable, kept equal to its halves, so that a wave64 mask crosses blocks as one
  * value. Variables are written only after every block is lifted, and only those that some block reads.

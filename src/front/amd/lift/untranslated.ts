@@ -6,6 +6,8 @@ const REASONS: readonly (readonly [RegExp, string])[] = [
   [/^s_mem(real)?time$/, "it reads the guest's clock"],
   [/^ds_gws_/, "it synchronises workgroups through the global wave sync unit, and Vulkan orders no workgroups"],
   [/^ds_ordered_count$/, "it counts in the order in which waves were launched, which Vulkan does not keep"],
+  [/^image_gather4h$/, "the manual does not say which four texels of the row it reads"],
+  [/^v_illegal$/, "it is a word of zeros, which raises an exception"],
 ];
 
 /** Why an opcode has no translation. */

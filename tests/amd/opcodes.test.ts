@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
+import { runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
+
+// What a driver can get wrong is floats. `npm run conformance:rdna2-opcodes` runs every set on lavapipe.
+const ALSO_ON_LAVAPIPE = ["vector 1", "vector 2", "division 1"];
+
+const runs = [
+  ...[...PROBE_SETS.keys()].map((name) => ({ name, host: "interpreter" as const })),
+  ...ALSO_ON_LAVAPIPE.map((name) => ({ name, host: "lavapipe" as const })),
+];
+
+test.each(runs)("$name, $host", ({ name, host }) => {
+  const results = runOn(host, name);
+  expect(results.filter(({ outcome }) => outcome !== "passed")).toEqual([]);
+  expect(results).toHaveLength(PROBE_SETS.get(name)!.probes.length);
+});

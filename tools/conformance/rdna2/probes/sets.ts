@@ -1,0 +1,79 @@
+/** All the probes, in groups that each make one shader. */
+import type { Opcode } from "../../../../src/front/amd/isa/opcode.js";
+import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
+import { crossLaneProbes } from "./cross-lane.js";
+import { memoryProbe } from "./memory.js";
+import { MODIFIER_PROBES, OMOD_PROBES, ROUNDING_PROBES } from "./modifiers.js";
+import { EDGE_COUNT } from "./numbers.js";
+import type { Probe, ProbeSet } from "./probe.js";
+import { scalarProbe } from "./scalar.js";
+import { DIVISION_PROBES, SPECIAL_PROBES } from "./special.js";
+import { vectorProbe } from "./vector.js";
+
+/** Every pair of edge values, and a workgroup of random ones. */
+const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
+
+/** The probes are assembled for gfx1013, but for these. */
+const ONLY_GFX1030 = /^v_dot|^v_fmac?_legacy|csub|^global_\w+_addtid/;
+
+type Settings = Omit<ProbeSet, "probes">;
+
+const VECTOR: Settings = { lanes: EVERY_PAIR, workgroupSize: 64, waveSize: 64, cpu: "gfx1013" };
+const ONE_LANE: Settings = { lanes: 48, workgroupSize: 1, waveSize: 32, cpu: "gfx1013" };
+
+function split(name: string, probes: readonly Probe[], size: number, settings: Settings): [string, ProbeSet][] {
+  return Array.from({ length: Math.ceil(probes.length / size) }, (_, index) => [
+    `${name} ${index + 1}`,
+    { ...settings, probes: probes.slice(index * size, (index + 1) * size) },
+  ]);
+}
+
+function ofEachOpcode(
+  name: string,
+  make: (opcode: Opcode) => Probe | undefined,
+  size: number,
+  settings: Settings,
+): [string, ProbeSet][] {
+  const probes = allOpcodes().flatMap((opcode) => make(opcode) ?? []);
+  const isNew = ({ opcodes }: Probe): boolean => ONLY_GFX1030.test(opcodes[0]!);
+  return [
+    ...split(
+      name,
+      probes.filter((probe) => !isNew(probe)),
+      size,
+      settings,
+    ),
+    ...split(`${name} gfx1030`, probes.filter(isNew), size, { ...settings, cpu: "gfx1030" }),
+  ];
+}
+
+const isCompare = ({ encoding }: Opcode): boolean => encoding === "VOPC";
+const changesExec = ({ name }: Opcode): boolean => name.includes("exec");
+const isScalarMemory = ({ encoding }: Opcode): boolean => encoding === "SMEM";
+
+export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
+  ...ofEachOpcode("scalar", (opcode) => (changesExec(opcode) ? undefined : scalarProbe(opcode)), 64, ONE_LANE),
+  ...ofEachOpcode("exec", (opcode) => (changesExec(opcode) ? scalarProbe(opcode) : undefined), 32, {
+    ...ONE_LANE,
+    waveSize: 64,
+    lanes: 12,
+  }),
+  ...ofEachOpcode("vector", (opcode) => (isCompare(opcode) ? undefined : vectorProbe(opcode, 64)), 64, VECTOR),
+  ...ofEachOpcode("compare", (opcode) => (isCompare(opcode) ? vectorProbe(opcode, 64) : undefined), 64, VECTOR),
+  ...split("modifiers", MODIFIER_PROBES, 48, { ...VECTOR, waveSize: 32, cpu: "gfx1030" }),
+  ...split("omod", OMOD_PROBES, 8, { ...VECTOR, waveSize: 32, floatMode: 0 }),
+  ...split("rounding", ROUNDING_PROBES, 48, { ...VECTOR, waveSize: 32 }),
+  ...split("division", DIVISION_PROBES, 8, { ...VECTOR, waveSize: 32 }),
+  ...split("special", SPECIAL_PROBES, 64, ONE_LANE),
+  ...split("wave32", crossLaneProbes(32), 48, { ...VECTOR, lanes: 256, waveSize: 32 }),
+  ...split("wave64", crossLaneProbes(64), 48, { ...VECTOR, lanes: 256 }),
+  ...ofEachOpcode("memory", (opcode) => (isScalarMemory(opcode) ? undefined : memoryProbe(opcode)), 24, {
+    ...ONE_LANE,
+    lanes: 16,
+    workgroupSize: 1,
+  }),
+  ...ofEachOpcode("scalar memory", (opcode) => (isScalarMemory(opcode) ? memoryProbe(opcode) : undefined), 24, {
+    ...ONE_LANE,
+    lanes: 16,
+  }),
+]);

@@ -1,0 +1,31 @@
+/** Each RDNA2 opcode, executed on edge values and judged by a model written from the manual. */
+import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { runProbes } from "../rdna2/probes/probe.js";
+import { PROBE_SETS } from "../rdna2/probes/sets.js";
+import { interpreter, lavapipe } from "../run/devices.js";
+
+export const HOSTS = ["interpreter", "lavapipe"] as const;
+
+export function runOn(host: (typeof HOSTS)[number], name: string): Result[] {
+  const set = PROBE_SETS.get(name)!;
+  const device = host === "lavapipe" ? lavapipe() : interpreter(set.waveSize);
+  let faults: (string | undefined)[] = [];
+  const whole = check(name, host, () => {
+    faults = runProbes(set, device, {
+      flushesDenormals: host === "lavapipe" || set.floatMode === 0,
+      keepsNegativeZero: host === "lavapipe",
+    });
+  });
+  if (whole.outcome === "failed") return [whole];
+  return set.probes.map(({ opcodes }, index) =>
+    check(`${name}: ${opcodes.join(", ")}`, host, () => {
+      if (faults[index] !== undefined) throw new Mismatch("wrong result", faults[index]);
+    }),
+  );
+}
+
+export const suite: Suite = {
+  goal: 1,
+  cases: () => [...PROBE_SETS.keys()],
+  run: (name) => HOSTS.flatMap((host) => runOn(host, name)),
+};

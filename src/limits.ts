@@ -1,7 +1,11 @@
+import { pastLimit, type WaveliftError } from "./errors.js";
+
 /** The stated limits, each far above what games need. Passing one is exit 4. */
 export const LIMITS = {
   /** Bytes in one input file. */
   fileBytes: 64 << 20,
+  /** Bytes in a text file: hex, a listing, a state or a job. */
+  textBytes: 4 << 20,
   /** Guest instructions in one shader, after calls are inlined. */
   instructions: 500_000,
   /** Nested calls. */
@@ -19,3 +23,10 @@ export const LIMITS = {
   /** Instructions that one workgroup runs in the interpreter, counted once for each invocation. */
   interpreterSteps: 2_000_000_000,
 } as const;
+
+export function tooManyInstructions(offset: number): WaveliftError {
+  return pastLimit(`the shader has more than ${LIMITS.instructions} instructions, with its calls inlined`, {
+    offset,
+    advice: "Check that the file holds one shader.",
+  });
+}

@@ -4,7 +4,7 @@
  *   BF810000 7E000280          0x00, 0x00, 0x81, 0xbf          0010: 00 00 81 bf  |....|
  */
 import { badInput, type WaveliftError } from "../errors.js";
-import { bytesFromHex, concatBytes, hex } from "./bytes.js";
+import { bytesFromHex, hex } from "./bytes.js";
 import { linesOf } from "./text.js";
 
 interface Token {
@@ -20,12 +20,15 @@ interface Row {
   tokens: Token[];
 }
 
+const LONGEST_DUMP_LINE = 256;
+/** A semicolon may also separate numbers, so it starts a comment only before a word. */
+const COMMENT = /\/\*[\s\S]*?(\*\/|$(?![\s\S]))|(\/\/|#|^[ \t]*(;|```)|; *[a-f]*[g-z]).*/gim;
 const NUMBER = /^(0x)?([0-9a-f]+)(?:u?l{0,2}|h)$/i;
 const SEPARATORS = /[\s,;_[\]"']+/;
 
 /** Whether the text starts as hex does. A later line may still be wrong, which `readHexText` reports. */
-export function isHexText(text: string): boolean {
-  const first = codeLines(text.slice(0, 4096)).find((line) => /\w/.test(line));
+export function isHexText(head: string): boolean {
+  const first = codeLines(head).find((line) => /\w/.test(line));
   return first !== undefined && readRow(first, 0) !== undefined;
 }
 
@@ -40,18 +43,24 @@ export function readHexText(text: string, inMemoryOrder = false): Uint8Array {
     for (const row of rows) row.address = Number.parseInt(row.tokens.shift()!.digits, 16);
   }
   const width = wordDigits(rows);
-  const pieces = rows.map((row) =>
-    concatBytes(row.tokens.map((token) => tokenBytes(token, width, inMemoryOrder, row))),
-  );
-  checkAddresses(rows, pieces);
-  return concatBytes(pieces);
+  const bytes: number[] = [];
+  let origin: number | undefined;
+  for (const row of rows) {
+    if (row.address !== undefined) origin ??= row.address - bytes.length;
+    // A gap means that a line was lost in pasting, or folded by a dump program.
+    if (row.address !== undefined && row.address !== origin! + bytes.length) {
+      throw badHex(row.line, `is at ${hex(row.address)}, but the line before ends at ${hex(origin! + bytes.length)}`);
+    }
+    for (const token of row.tokens) appendBytes(bytes, paddedDigits(token, width, row), width === 0 || inMemoryOrder);
+  }
+  return Uint8Array.from(bytes);
 }
 
 /** The lines without comments, the ASCII columns of dump programs, or an array's declaration. */
 function codeLines(text: string): string[] {
   const blank = (part: string): string => part.replace(/[^\r\n]/g, "");
   const dumped = linesOf(text).map(withoutAsciiColumn).join("\n");
-  const bare = dumped.replace(/\/\*[\s\S]*?(\*\/|$)|(\/\/|#|^[ \t]*(;|```)).*/gm, blank);
+  const bare = dumped.replace(COMMENT, blank);
   return linesOf(
     bare.replace(/^[^{}=]*=\s*[{[]|^\s*\{/, blank).replace(/\}[^{}]*$/, (tail) => (/0x/i.test(tail) ? tail : "")),
   );
@@ -59,6 +68,7 @@ function codeLines(text: string): string[] {
 
 /** Text after the digits is dropped only where it is exactly their ASCII column. */
 function withoutAsciiColumn(line: string): string {
+  if (line.length > LONGEST_DUMP_LINE) return line;
   const barred = line.search(/ {2}(\|.{1,32}\||>.{1,32}<)\s*$/);
   if (barred > 0) return line.slice(0, barred);
   const [, head, digits, column] = /^(\s*[0-9a-f]+: ((?:(?:[0-9a-f]{2})+ )+)) (.*)$/i.exec(line) ?? [];
@@ -115,34 +125,29 @@ function wordDigits(rows: readonly Row[]): number {
   return widest === 8 || widest === 16 ? widest : 0;
 }
 
-function tokenBytes({ digits, prefixed }: Token, width: number, inMemoryOrder: boolean, row: Row): Uint8Array {
+function appendBytes(bytes: number[], digits: string, inOrder: boolean): void {
+  for (let done = 0; done < digits.length; done += 2) {
+    const at = inOrder ? done : digits.length - 2 - done;
+    bytes.push(Number.parseInt(digits.slice(at, at + 2), 16));
+  }
+}
+
+/** Two digits for each of the token's bytes. */
+function paddedDigits({ digits, prefixed }: Token, width: number, row: Row): string {
   if (width === 0) {
     if (digits.length % 2 !== 0) throw badHex(row.line, `has an odd number of digits in '${digits.slice(0, 20)}'`);
     // xxd, whose addresses have colons, prints pairs of bytes in order. hexdump prints them swapped.
     if (prefixed || (digits.length === 4 && !row.labelled && row.tokens.length > 1)) {
       throw badHex(row.line, `has '${digits.slice(0, 20)}', whose byte order is ambiguous`);
     }
-    return bytesFromHex(digits);
+    return digits;
   }
   // Among 64-bit words, one of exactly 32 bits is a short instruction and not a number without its leading zeros.
   const short = digits.length === 8 && !prefixed;
   if (digits.length !== width && !prefixed && !short) {
     throw badHex(row.line, `has '${digits}' among numbers of ${width} digits`);
   }
-  const bytes = bytesFromHex(short ? digits : digits.padStart(width, "0"));
-  return inMemoryOrder ? bytes : bytes.reverse();
-}
-
-/** A gap means that a line was lost in pasting, or folded by a dump program. */
-function checkAddresses(rows: readonly Row[], pieces: readonly Uint8Array[]): void {
-  let expected: number | undefined;
-  for (const [i, { address, line }] of rows.entries()) {
-    if (address !== undefined && expected !== undefined && address !== expected) {
-      throw badHex(line, `is at ${hex(address)}, but the line before ends at ${hex(expected)}`);
-    }
-    expected = address ?? expected;
-    if (expected !== undefined) expected += pieces[i]!.length;
-  }
+  return short ? digits : digits.padStart(width, "0");
 }
 
 function badHex(line: number, problem: string): WaveliftError {

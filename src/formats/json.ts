@@ -9,8 +9,8 @@ const SYNTAX = { allowTrailingComma: true };
 /** Far above what any of our files need, and far below what overflows the parser's stack. */
 const MAX_DEPTH = 64;
 
-export function parseJson(bytes: Uint8Array): unknown {
-  const text = decodeText(bytes);
+export function parseJson(bytes: Uint8Array, limit?: number): unknown {
+  const text = decodeText(bytes, limit);
   checkShape(text);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, SYNTAX);

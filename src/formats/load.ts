@@ -14,7 +14,7 @@ import { isHexText, readHexText } from "./hex-text.js";
 import { isPs5Header, readPs5Shader } from "./ps5.js";
 import { guessIsa, hasGcnEncoding, hasPs4Trailer, type IsaEvidence } from "./raw-code.js";
 import { isSharpEmuListing, readSharpEmuListing } from "./sharpemu.js";
-import { decodeText, isText } from "./text.js";
+import { decodeText, headOfText } from "./text.js";
 
 export interface LoadOptions {
   /** What the user says of the shader. It overrides what the file says. */
@@ -30,6 +30,15 @@ export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = 
   if (bytes.length === 0) throw badInput("the file is empty", { offset: 0, advice: "Copy or dump it again." });
   if (isPs5Header(bytes)) {
     throw badInput("this is a PS5 shader header without its code", { advice: "Put its .code file beside it." });
+  }
+  const head = headOfText(bytes);
+  if (head !== undefined && !isHexText(head)) {
+    throw badInput(
+      `this is text, but neither hex nor a SharpEmu listing: it starts ${JSON.stringify(head.slice(0, 30))}`,
+      {
+        advice: "Give machine code, as a binary file or as hex in UTF-8. Assembly must be assembled first.",
+      },
+    );
   }
   throw badInput("this is no known container, and holds neither RDNA2's s_endpgm nor Maxwell's EXIT", {
     advice: "If it is raw code, check that it is whole, and name its guest with --isa.",
@@ -78,11 +87,11 @@ function openContainer(bytes: Uint8Array, { state, ps5Header }: LoadOptions): Co
   if (isDksh(bytes)) return readDksh(bytes);
   if (ps5Header) return readPs5Shader(ps5Header, bytes);
   if (isElf(bytes) || isPs5Header(bytes)) return undefined;
-  if (!isText(bytes)) return singleProgram("raw", bytes);
+  const head = guessIsa(bytes) ? undefined : headOfText(bytes);
+  if (head === undefined) return singleProgram("raw", bytes);
   if (isSpirvAssembly(bytes)) return singleProgram("spirv", bytes);
-  const text = decodeText(bytes);
-  if (isSharpEmuListing(text)) return readSharpEmuListing(text);
-  return isHexText(text) ? singleProgram("hex-text", codeFromHex(text)) : undefined;
+  if (isSharpEmuListing(head)) return readSharpEmuListing(decodeText(bytes));
+  return isHexText(head) ? singleProgram("hex-text", codeFromHex(decodeText(bytes))) : undefined;
 }
 
 function openElf(elf: ElfFile, codeAddress: number | undefined): Container {

@@ -9,12 +9,11 @@ import { bytesOf, hex } from "./bytes.js";
 import { type Container, singleProgram } from "./container.js";
 import { linesOf } from "./text.js";
 
-const ADDRESS = /^\s*address\s*=\s*(0x[0-9a-f]{1,16})\s*?$/im;
+const ADDRESS = /^[ \t]*address *= *(0x[0-9a-f]{1,16})\b/im;
 const ROW = /^\s*(0x[0-9a-f]{1,16})\s+([0-9a-f]{8}(?:_[0-9a-f]{8})*)(\s|$)/i;
 
-export function isSharpEmuListing(text: string): boolean {
-  const start = text.slice(0, 4096);
-  return ADDRESS.test(start) && linesOf(start).some((line) => ROW.test(line));
+export function isSharpEmuListing(head: string): boolean {
+  return ADDRESS.test(head) && linesOf(head).some((line) => ROW.test(line));
 }
 
 export function readSharpEmuListing(text: string): Container {

@@ -8,8 +8,8 @@ import { conform } from "./json.js";
 import { bankReader, GuestMemory } from "./memory.js";
 import { type StateFile, stateSchema } from "./state-schema.js";
 
-/** Reads a file that a state or job names. */
-export type ReadFile = (path: string) => Uint8Array;
+/** Reads a file that a state or job names, and fails where it is longer than `limit`. */
+export type ReadFile = (path: string, limit: number) => Uint8Array;
 
 /** Turns the `file`, `hex` or other field that gives bytes into those bytes. */
 export type ReadContent = (content: Content) => Uint8Array;
@@ -32,7 +32,7 @@ export function contentReader(readFile: ReadFile = noFiles): ReadContent {
     if (zeros !== undefined) return new Uint8Array(charge(zeros));
     const bytes =
       file !== undefined
-        ? readFile(file)
+        ? readFile(file, LIMITS.jobBytes - total)
         : (hex ?? bytesOf(words ? Uint32Array.from(words) : Float32Array.from(floats!)));
     charge(bytes.length);
     return bytes;

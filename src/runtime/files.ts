@@ -44,10 +44,21 @@ function readToEnd(descriptor: number, limit: number, file: string): Uint8Array 
     chunks.push(chunk.subarray(0, length));
     total += length;
   }
-  throw pastLimit(`the file exceeds the limit of ${limit >> 20} MiB`, {
+  throw pastLimit(`the file exceeds the ${limit >> 20} MiB that it may have`, {
     file,
     advice: "Cut it down to what is needed.",
   });
+}
+
+/** At most the first `length` bytes of a regular file. */
+export function readHead(path: string, length: number): Uint8Array {
+  const descriptor = openSync(path, "r");
+  try {
+    const head = new Uint8Array(length);
+    return head.subarray(0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function isFile(path: string): boolean {

@@ -4,7 +4,6 @@ import { dirname } from "node:path";
 import { blaming } from "../errors.js";
 import { parseJson } from "../formats/json.js";
 import { parseState } from "../formats/state-file.js";
-import { LIMITS } from "../limits.js";
 import type { MachineState } from "../state.js";
 import { ConfinedFolder } from "./confined-folder.js";
 import { isFile, readFile } from "./files.js";
@@ -42,6 +41,6 @@ export function readStateFile(
   return blaming(path, () => {
     const json = parseJson(seen(readFile(path)));
     const folder = new ConfinedFolder(dirname(path), allowed);
-    return parseState(json, (file) => seen(folder.read(file, LIMITS.jobBytes)));
+    return parseState(json, (file, limit) => seen(folder.read(file, limit)));
   });
 }

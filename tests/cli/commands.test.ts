@@ -46,7 +46,7 @@ test("the other forms of output: WGSL, debug information and C-like code", () =>
   expect(read("a.wgsl").toString()).toContain("@compute");
   expect(json("r.json").wgsl.bindings).not.toEqual([]);
   expect(wavelift("compile collatz.txt -o - --debug-info").stdout).toContain("s_and_saveexec_b64");
-  expect(wavelift("decompile collatz.txt --offsets").stdout).toMatch(/\* 3.*\/\/ .*0038/);
+  expect(wavelift("decompile collatz.txt --offsets").stdout).toMatch(/\* 3.*\/\/ .*0034/);
 });
 
 test("what was assumed is said, and a flag or the environment chooses the structurizer", () => {
@@ -119,7 +119,7 @@ const FAULTY = () => ({
 test.each([
   ["compile cut.bin --isa rdna2 -o a.spv --stats s.json", 1, /^wavelift: cut.bin: offset 0x0: /],
   ["compile gone.bin -o a.spv", 1, /^wavelift: gone.bin: cannot read it: no such file/],
-  ["compile collatz.s -o a.spv", 1, /collatz.s: this is no known container/],
+  ["compile collatz.s -o a.spv", 1, /collatz.s: this is text, but neither hex/],
   ["compile collatz.txt --state bad.json -o a.spv", 1, /bad.json: .* the nearest is "waveSize"/],
   ["compile collatz.txt -o a.spv --stats collatz.s/s.json", 1, /collatz.s\/s.json: cannot write it/],
   ["run outside.json", 1, /outside.json: "..\/collatz.txt" leads outside/],
@@ -131,7 +131,7 @@ test.each([
   ["compiel", 2, /Did you mean compile/],
   ["compile gcn.txt -o a.spv", 3, /gcn.txt: this is GCN/],
   ["run job.json --on vulkan --device voodoo", 3, /no device is called "voodoo"/],
-  ["compile /dev/zero -o a.spv", 4, /exceeds the limit of 64 MiB/],
+  ["compile /dev/zero -o a.spv", 4, /exceeds the 64 MiB/],
   ["run endless.json --time-limit 0.3", 4, /still running after 0.3 s/],
   ["run endless.json --time-limit 0.3 --on interpreter", 4, /still running after 0.3 s/],
 ])("%s exits with %i, says why, and leaves nothing", (args, status, message) => {

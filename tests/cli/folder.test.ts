@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Ajv from "ajv";
@@ -54,10 +54,13 @@ test("a mixed folder compiles what it can, and reports the rest", () => {
   });
   execute("mkfifo", [at("in/pipe")]);
   symlinkSync(".", at("in/loop"));
+  writeFileSync(at("in/video.mp4"), "");
+  truncateSync(at("in/video.mp4"), 100 << 20);
+  writeTree(at("out"), { "sub/k.hsaco/since-removed.spv": "" });
   const { status, stderr, report } = build("--html", "report.html", "--with-reflection");
 
   expect(status).toBe(3);
-  expect(stderr).toMatch(/in\/exec_cs_cut.bin: offset 0x0.*3 ok, 3 failed, 3 skipped/s);
+  expect(stderr).toMatch(/in\/exec_cs_cut.bin: offset 0x0.*3 ok, 3 failed, 4 skipped/s);
   expect(statuses(report)).toEqual({
     [HOSTILE]: "failed",
     "a.bin": "ok",
@@ -68,6 +71,7 @@ test("a mixed folder compiles what it can, and reports the rest", () => {
     pipe: "skipped",
     "sub/k.hsaco": "ok",
     "two.bin": "failed",
+    "video.mp4": "skipped",
   });
   expect(report.unsupportedInstructions).toMatchObject([
     { name: "s_rfe_b64", shaders: 2 },

@@ -34,6 +34,7 @@ const FORMS = {
   "addresses with colons": lines(words, 4, (row, i) => `0x${digits(0x1000 + 16 * i, 4)}: ${row.join(" ")}`),
   "bare addresses": lines(words, 2, (row, i) => `${digits(8 * i, 8)}  ${row.join(" ")}`),
   "addresses in comments": lines(words, 1, (row, i) => `/*${digits(4 * i, 4)}*/ 0x${row} // v_mov_b32`),
+  "comments of several kinds": `/* two\nlines */\n${lines(words, 5, (row) => `${row.join(";")} ; v_mov_b32 v1, 0`)}`,
   "a C array": `// dumped\nstatic const uint32_t code[10] = {\n${lines(words, 4, (row) => `  ${prefixed(row).join("u, ")}u,`)}};\n`,
   "a fenced block": `\`\`\`text\n${words.join(" ")}\n\`\`\`\n`,
   xxd: lines([...CODE], 16, (row, i) => {
@@ -72,6 +73,8 @@ test.each([
   ["a lost line among bare addresses", "00 7e000280\n04 7e000280\n08 7e000280\n10 bf810000", /line 4 is at 0x10/],
   ["a lost digit in the first word", "e000280 7e000280 bf810000", /has 'e000280' among numbers of 8 digits/],
   ["the only line lost between two", "00000000 7e000280\n00000008 bf810000", /line 2 is at 0x8/],
+  ["a colour code", "7e000280 7e000280\n\x1b[1mbf810000\n", /line 2 is not hex/],
+  ["UTF-16 without its mark", Buffer.from("7e000280 bf810000", "utf16le"), /this is text, but neither hex/],
   ["16-bit groups", "0280 7e00 0000 bf81", /line 1 has '0280', whose byte order is ambiguous/],
   ["hexdump's 16-bit groups", "0000000 0280 7e00 0000 bf81\n0000008\n", /byte order is ambiguous/],
   ["decimal numbers among hex", "0x7e000280, 10, 0xbf810000", /line 1 has '10' among numbers of 8 digits/],

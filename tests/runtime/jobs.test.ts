@@ -115,7 +115,10 @@ test.each([
 });
 
 const DRAW_FILES = () => ({
-  "v.spv": spirv("vert", "layout(location = 0) in vec2 at; void main() { gl_Position = vec4(at, 0.25, 1); }"),
+  "v.spv": spirv(
+    "vert",
+    "layout(location = 0) in vec2 at; layout(location = 1) in vec4 unfed; void main() { gl_Position = vec4(at, 0.25, 0) + unfed; }",
+  ),
   "f.spv": spirv(
     "frag",
     `layout(binding = 0) uniform sampler2DArray t; layout(location = 0) out vec4 a; layout(location = 1) out vec2 b;

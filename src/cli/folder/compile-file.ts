@@ -1,10 +1,10 @@
 /** A worker's part of compiling a folder: from one file to its outputs and its row of the report. */
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { hintsFromName, isShadPs4Name } from "../../formats/dump-names.js";
 import { loadShader, recogniseShader } from "../../formats/load.js";
+import { LIMITS } from "../../limits.js";
 import { ConfinedFolder } from "../../runtime/confined-folder.js";
-import { isFile, readFile, writeFiles } from "../../runtime/files.js";
+import { readFile, readHead, statOf } from "../../runtime/files.js";
 import { findShaderFiles, readStateFile } from "../../runtime/shader-files.js";
 import type { LoadedShader } from "../../shader.js";
 import type { MachineState } from "../../state.js";
@@ -13,7 +13,8 @@ import { type InputFlags, type PlainOptions, withFlags } from "../flags.js";
 import { recompile, type Target } from "../targets.js";
 import { jsonText } from "../terminal.js";
 import { Cache, digestOf } from "./cache.js";
-import type { FileReport, ShaderReport } from "./report.js";
+import { type BuiltShader, updateOutputs } from "./output-tree.js";
+import type { FileReport } from "./report.js";
 
 export interface FolderSettings {
   /** Absolute, as are the other folders. */
@@ -29,7 +30,7 @@ export interface FolderSettings {
 
 /** All that a file's contents decide, and so what the cache keeps. It holds no path and no time. */
 interface Outcome extends Pick<FileReport, "format" | "isa" | "error"> {
-  shaders: (ShaderReport & { code?: Uint8Array; reflection?: string })[];
+  shaders: BuiltShader[];
 }
 
 /** A file, read with all that goes with it. */
@@ -53,7 +54,11 @@ export function fileCompiler(settings: FolderSettings): (path: string) => FileRe
 
 /** The row of a file that gave nothing. What an earlier run made of it goes, so that no stale output stays. */
 export function failedFile(settings: FolderSettings, path: string, error: unknown): FileReport {
-  removeOutputs(settings, path);
+  updateOutputs(settings, path, []);
+  return failedRow(path, error);
+}
+
+export function failedRow(path: string, error: unknown): FileReport {
   return { path, status: "failed", error: failureOf(error), cached: false, compileMs: 0, shaders: [] };
 }
 
@@ -76,12 +81,12 @@ class FileCompiler {
     const outcome = known ?? (source && this.outcomeOf(source));
     const compileMs = known ? 0 : performance.now() - start;
     if (!source || !outcome) {
-      removeOutputs(this.settings, path);
+      updateOutputs(this.settings, path, []);
       return { path, status: "skipped", cached: false, compileMs: 0, shaders: [] };
     }
     if (!known && outcome.error?.kind !== "bug") this.cache?.set(source.key, outcome);
     const { format, isa, error } = outcome;
-    const shaders = this.write(path, outcome);
+    const shaders = updateOutputs(this.settings, path, outcome.shaders);
     return {
       path,
       status: error ? "failed" : "ok",
@@ -94,9 +99,11 @@ class FileCompiler {
     };
   }
 
-  /** Undefined for what is not a regular file. */
+  /** Undefined for what is not a regular file, or is too large to read and does not start as a shader does. */
   private read(file: string): Source | undefined {
-    if (!isFile(file)) return undefined;
+    const stat = statOf(file);
+    if (!stat?.isFile()) return undefined;
+    if (stat.size > LIMITS.fileBytes && !startsAsShader(file)) return undefined;
     const { flags } = this.settings;
     const paths = findShaderFiles(file);
     const code = readFile(file);
@@ -133,7 +140,7 @@ class FileCompiler {
     };
   }
 
-  private compileEntry(shader: LoadedShader, entry: string | undefined): Outcome["shaders"][number] {
+  private compileEntry(shader: LoadedShader, entry: string | undefined): BuiltShader {
     try {
       const { code, reflection, stats, assumptions } = recompile(shader, { ...this.settings.options, entry });
       return {
@@ -150,35 +157,13 @@ class FileCompiler {
       return { entry: entry ?? "", error: failureOf(error) };
     }
   }
+}
 
-  /** `a.bin` gives `a.bin.spv`. A file with several entries gives a folder of its own name, with a file for each. */
-  private write(path: string, { shaders }: Outcome): ShaderReport[] {
-    if (shaders.length !== 1) removeOutputs(this.settings, path);
-    return shaders.map(({ code, reflection, ...shader }) => {
-      const stem = shaders.length === 1 ? path : `${path}/${encodeURIComponent(shader.entry)}`;
-      const [output, reflectionFile] = outputNames(this.settings, stem);
-      updateFile(join(this.settings.output, output), code);
-      updateFile(
-        join(this.settings.output, reflectionFile),
-        reflection === undefined ? undefined : Buffer.from(reflection),
-      );
-      return code ? { ...shader, output } : shader;
-    });
+function startsAsShader(file: string): boolean {
+  try {
+    return recogniseShader(readHead(file, 1 << 20), file, {}) !== undefined;
+  } catch {
+    // Only a container finds itself cut short.
+    return true;
   }
-}
-
-function outputNames({ options }: FolderSettings, stem: string): [code: string, reflection: string] {
-  return [`${stem}.${options.target === "wgsl" ? "wgsl" : "spv"}`, `${stem}.reflection.json`];
-}
-
-function removeOutputs(settings: FolderSettings, stem: string): void {
-  for (const name of outputNames(settings, stem)) updateFile(join(settings.output, name), undefined);
-}
-
-/** A file that is already right keeps its date, for the sake of build tools that watch it. */
-function updateFile(file: string, contents: Uint8Array | undefined): void {
-  const exists = isFile(file);
-  if (!contents) {
-    if (exists) rmSync(file);
-  } else if (!exists || Buffer.compare(readFile(file, Infinity), contents) !== 0) writeFiles([[file, contents]]);
 }

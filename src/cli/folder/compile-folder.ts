@@ -15,7 +15,7 @@ import { ownSource } from "../own-source.js";
 import { jsonText, note } from "../terminal.js";
 import { WorkerPool } from "../worker-pool.js";
 import { digestOf } from "./cache.js";
-import { type FolderSettings, failedFile } from "./compile-file.js";
+import { type FolderSettings, failedFile, failedRow } from "./compile-file.js";
 import { reportPage } from "./page.js";
 import { buildReport, type EarlierReport, type FileReport, parseEarlierReport, type Report } from "./report.js";
 import { type Found, sweepTemporaries, walk } from "./walk.js";
@@ -68,7 +68,7 @@ function settingsOf(folder: string, flags: CompileFlags): FolderSettings {
 }
 
 function readEarlier(path: string): EarlierReport {
-  return blaming(path, () => parseEarlierReport(parseJson(readFile(path, Infinity))));
+  return blaming(path, () => parseEarlierReport(parseJson(readFile(path, Infinity), Infinity)));
 }
 
 function makeFolder(path: string): void {
@@ -106,8 +106,9 @@ async function compileAll(
   const queue = found.entries();
   const lane = async (): Promise<void> => {
     for (const [index, { path, error }] of queue) {
-      const row = error ? Promise.reject(error) : pool.run(path);
-      files[index] = await row.catch((cause) => failedFile(settings, path, cause));
+      files[index] = error
+        ? failedRow(path, error)
+        : await pool.run(path).catch((cause) => failedFile(settings, path, cause));
       if (files[index].error) failed++;
       bar?.increment({ failed });
     }

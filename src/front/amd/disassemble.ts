@@ -1,6 +1,7 @@
 /** The listing of a shader, one instruction a line. */
 
 import { WaveliftError } from "../../errors.js";
+import { LIMITS, tooManyInstructions } from "../../limits.js";
 import type { ShaderEntry } from "../../shader.js";
 import { instructionText } from "./disassembler/index.js";
 import { transferOf } from "./flow/code-map.js";
@@ -48,6 +49,7 @@ function sweep(decoder: Decoder, entry: ShaderEntry): (Instruction | DataWord)[]
   const targets = new Set([entry.offset]);
   let isReached = true;
   for (let offset = entry.offset; offset < decoder.byteLength; ) {
+    if (items.length === LIMITS.instructions) throw tooManyInstructions(offset);
     isReached ||= targets.has(offset);
     if (!isReached && offset + 4 > decoder.byteLength) break;
     const inst: Instruction | undefined = isReached ? decoder.decode(offset) : unreached(decoder, offset, targets);

@@ -1,4 +1,5 @@
 /** The listing of a shader. It reads straight through, so it also shows code whose flow cannot be recovered. */
+import { LIMITS, tooManyInstructions } from "../../limits.js";
 import type { ShaderEntry } from "../../shader.js";
 import { isConditional, transferOf } from "./flow/transfers.js";
 import { HEADER_BYTES } from "./header.js";
@@ -22,6 +23,7 @@ export function disassembleMaxwell(code: Uint8Array, entry: ShaderEntry): { offs
     at + INSTRUCTION_BYTES <= code.length;
     at = program.align(at + INSTRUCTION_BYTES)
   ) {
+    if (lines.length === LIMITS.instructions) throw tooManyInstructions(at);
     const instruction = program.peek(at);
     const word = wordText(view, at);
     const isPadding = /^0+$/.test(word) && (at > furthest || furthest === code.length);

@@ -4,10 +4,9 @@ import { badInput, blaming } from "../../errors.js";
 import type { Content } from "../../formats/fields.js";
 import { conform, parseJson } from "../../formats/json.js";
 import { contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
-import { LIMITS } from "../../limits.js";
 import type { MachineState } from "../../state.js";
 import { ConfinedFolder } from "../confined-folder.js";
-import { readFile } from "../files.js";
+import { readFile, statOf } from "../files.js";
 import { findShaderFiles, readStateFile } from "../shader-files.js";
 import { imageFile, readImage } from "./image-files.js";
 import type {
@@ -55,7 +54,7 @@ class JobReader {
     private readonly allowed: readonly string[],
   ) {
     this.folder = new ConfinedFolder(home, allowed);
-    this.read = contentReader((path) => this.folder.read(path, LIMITS.jobBytes));
+    this.read = contentReader((path, limit) => this.folder.read(path, limit));
   }
 
   job(file: JobFile): Job {
@@ -165,6 +164,7 @@ class JobReader {
     const target = this.folder.locate(path);
     if (this.saves.has(target))
       throw badInput(`two things are saved to "${path}"`, { advice: "Give each a file of its own." });
+    if (statOf(target)?.isFile() === false) throw badInput(`cannot save to "${path}": it is not a regular file`);
     this.saves.set(target, { data, encode });
   }
 }

@@ -94,7 +94,12 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], guest: Gues
   const { device } = guest.data;
   const resources = bindAll(job, stages, guest);
   const shaders = stages.map(deviceShader);
-  if (job.draw) return device.prepareDraw({ ...resources, ...drawOf(job.draw, guest.data), shaders });
+  if (job.draw)
+    return device.prepareDraw({
+      ...resources,
+      ...drawOf(withDefaultAttributes(job.draw, stages), guest.data),
+      shaders,
+    });
   const shader = shaders[0]!;
   if (shader.stage !== "compute")
     throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
@@ -148,6 +153,18 @@ function groupsOf({ groups, threads }: Job, { compiled: { state, reflection } }:
     throw unsupported("a SPIR-V shader runs in whole workgroups", { advice: 'Give "groups" instead of "threads".' });
   }
   return [Math.ceil(exact[0]!), Math.ceil(exact[1]!), Math.ceil(exact[2]!)];
+}
+
+/** An input that the job does not feed reads 0, 0, 0, 1, as on the guest. Vulkan would leave it undefined. */
+function withDefaultAttributes(draw: JobDraw, stages: readonly CompiledStage[]): JobDraw {
+  const attributes = [...(draw.attributes ?? [])];
+  const vertex = stages.find(({ compiled }) => compiled.reflection.stage === "vertex");
+  for (const { location, type } of vertex?.compiled.reflection.inputs ?? []) {
+    if (attributes.some((attribute) => attribute.location === location)) continue;
+    const kind = type.startsWith("u") ? "UINT" : type.startsWith("i") ? "SINT" : "USCALED";
+    attributes.push({ location, format: `R8G8B8A8_${kind}`, bytes: Uint8Array.of(0, 0, 0, 1), stride: 0 });
+  }
+  return { ...draw, attributes };
 }
 
 function drawOf(

@@ -1,5 +1,5 @@
-import { badInput, pastLimit, type WaveliftError } from "../../../errors.js";
-import { LIMITS } from "../../../limits.js";
+import { badInput, type WaveliftError } from "../../../errors.js";
+import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -145,13 +145,6 @@ export class CodeMap {
     this.instructions.set(inst.offset, inst);
     return inst;
   }
-}
-
-export function tooManyInstructions(offset: number): WaveliftError {
-  return pastLimit(`the shader has more than ${LIMITS.instructions} instructions, with its calls inlined`, {
-    offset,
-    advice: "Check that the file holds one shader.",
-  });
 }
 
 function intoInstruction(target: number, inst: Instruction): WaveliftError {

@@ -6,11 +6,11 @@
  */
 
 import { pastLimit, unsupported, type WaveliftError } from "../../../errors.js";
-import { LIMITS } from "../../../limits.js";
+import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import { ADDRESS_SPACE, type Assumption, type MachineState } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
-import { type CodeBlock, type CodeMap, tooManyInstructions, transferOf } from "./code-map.js";
+import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
 import { type CodeSpace, evaluate } from "./evaluate.js";
 import { FlowNode, JUMP } from "./graph.js";
 import { boundByCheck, tableTargets } from "./jump-tables.js";

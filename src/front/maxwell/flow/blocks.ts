@@ -1,6 +1,4 @@
-/** Cuts the explored code into basic blocks. A call's body appears once for each call. */
-import { pastLimit } from "../../../errors.js";
-import { LIMITS } from "../../../limits.js";
+import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Program } from "../program.js";
@@ -77,9 +75,7 @@ class BlockCutter {
     for (let { position } = block.place; !block.next && !block.site; ) {
       const instruction = this.program.fetch(position);
       const site = frame.sites.get(position);
-      if (++this.instructionCount > LIMITS.instructions) {
-        throw pastLimit(`the shader has more than ${LIMITS.instructions} instructions`);
-      }
+      if (++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(position);
       if (!site || site.pushed) block.steps.push(site?.pushed ?? instruction);
       position = this.program.after(instruction);
       if (site && !isPlainPush(site)) this.end(block, site);

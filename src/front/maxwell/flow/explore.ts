@@ -7,7 +7,7 @@
  * calls copy code: each has its own frame.
  */
 import { badInput, pastLimit, unsupported } from "../../../errors.js";
-import { LIMITS } from "../../../limits.js";
+import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
@@ -101,16 +101,15 @@ export class Explorer {
   /** Reads on to the next control-flow instruction, or into a run that is already known. */
   private scan({ frame, position }: Place): Site {
     let site: Site | undefined;
-    for (let at = position; !site; ) {
+    for (let at = position, length = 1; !site; length++) {
+      if (length > LIMITS.instructions) throw tooManyInstructions(at);
       const instruction = this.program.fetch(at);
       const transfer = transferOf(instruction);
       at = this.program.after(instruction);
       site = transfer
         ? (frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer))
         : frame.runs.get(at);
-      if (frame.caller && ++this.instructionCount > LIMITS.instructions) {
-        throw pastLimit(`the shader has more than ${LIMITS.instructions} instructions once its calls are inlined`);
-      }
+      if (frame.caller && ++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(at);
     }
     frame.runs.set(position, site);
     return site;

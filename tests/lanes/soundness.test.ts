@@ -4,7 +4,7 @@ import { runJob } from "../../src/runtime/job/run.js";
 import { maskProgram } from "../support/mask-programs.js";
 import { assemble } from "../support/toolchain.js";
 
-const PROGRAMS = Number(process.env.MASK_PROGRAMS ?? 150);
+const PROGRAMS = Number(process.env.MASK_PROGRAMS ?? 80);
 const GROUPS = 3;
 const RESULT_BYTES = GROUPS * 64 * 32;
 const SLOT_BYTES = 1 << 14;

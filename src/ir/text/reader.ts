@@ -31,6 +31,8 @@ const KEYWORD_DATA = new Map<string, unknown>([
   ["false", false],
 ]);
 
+const JSON_STRING = /^"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"$/u;
+
 export const isNumber = (token: string): boolean => /^-?\d/.test(token);
 
 /** The name that a reference such as `@buffer` implies. */
@@ -73,7 +75,7 @@ export class Reader {
   }
 
   string(): string {
-    if (!/^".*"$/.test(this.tokens.peek())) throw this.tokens.unexpected("a string");
+    if (!JSON_STRING.test(this.tokens.peek())) throw this.tokens.unexpected("a string");
     return JSON.parse(this.tokens.next()) as string;
   }
 

@@ -1,0 +1,162 @@
+import { describe, expect, test } from "vitest";
+import { compileLoaded } from "../../src/compile.js";
+import { loadShader } from "../../src/formats/load.js";
+import { resolveBindings } from "../../src/host/resolve.js";
+import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { bufferDescriptor, countingBytes, eachLane, HOSTS, INPUT, LANES, pointer, runAssembly, TABLE, wordAt } from "../support/guest-memory.js";
+import { assemble, wordsOf } from "../support/toolchain.js";
+
+const DATA = countingBytes(256);
+const memory = [[INPUT, DATA]];
+const userData = pointer(INPUT);
+
+describe.each(Object.keys(HOSTS))("on %s", (on) => {
+  test("global memory is copied between any two alignments", () => {
+    const source = `
+      v_mul_u32_u24 v5, 13, v0
+      global_load_dwordx3 v[1:3], v5, s[4:5]
+      global_store_dwordx3 v5, v[1:3], s[4:5] offset:129
+      global_load_sshort v1, v5, s[4:5] offset:18`;
+    const run = runAssembly(source, { userData, memory, on });
+    const wanted = DATA.slice();
+    eachLane((lane) => wanted.set(DATA.subarray(13 * lane, 13 * lane + 12), 129 + 13 * lane));
+    expect(run.memory[0]).toEqual(wanted);
+    expect(run.lanes).toEqual(eachLane((lane) => ((wordAt(DATA, 13 * lane + 18) << 16) >> 16) >>> 0));
+  });
+
+  test("a flat address reaches global, shared and scratch memory", () => {
+    const source = `
+      v_lshlrev_b32 v4, 2, v0
+      v_add_nc_u32 v1, 100, v0
+      ds_write_b32 v4, v1
+      v_add_nc_u32 v1, 200, v0
+      scratch_store_dword v4, v1, off
+      s_mov_b64 s[8:9], src_shared_base
+      s_mov_b64 s[10:11], src_private_base
+      v_mov_b32 v5, s9
+      v_cmp_gt_u32 vcc_lo, 5, v0
+      v_cndmask_b32 v5, s11, v5
+      v_cmp_le_u32 vcc_lo, 2, v0
+      v_cndmask_b32 v5, s5, v5
+      v_add_nc_u32 v6, s4, v4
+      v_cndmask_b32 v4, v6, v4
+      flat_load_dword v1, v[4:5]`;
+    const { lanes } = runAssembly(source, { userData, memory, state: { sharedBytes: 64, scratchBytes: 64 }, on });
+    expect(lanes).toEqual([wordAt(DATA, 0), wordAt(DATA, 4), 102, 103, 104, 205, 206, 207]);
+  });
+
+  test("bytes that lanes write into one shared word all arrive, and reads past the end give 0", () => {
+    const source = `
+      v_add_nc_u32 v2, 1, v0
+      ds_write_b8 v0, v2
+      s_barrier
+      v_lshlrev_b32 v3, 2, v0
+      ds_read_b32 v1, v3`;
+    expect(runAssembly(source, { state: { sharedBytes: 8 }, on }).lanes).toEqual([0x04030201, 0x08070605, 0, 0, 0, 0, 0, 0]);
+  });
+
+  test("a table after the code is built into the output", () => {
+    const source = `
+      s_getpc_b64 s[4:5]
+      s_add_u32 s4, s4, table - . + 0
+      s_addc_u32 s5, s5, 0
+      v_lshlrev_b32 v2, 2, v0
+      global_load_dword v1, v2, s[4:5]
+      s_load_dword s8, s[4:5], 4
+      s_mov_b32 s6, 12
+      s_mov_b32 s7, 0x31016fac
+      buffer_load_dword v2, v2, s[4:7], 0 offen
+      v_mov_b32 v3, s8
+      s_branch done
+      table: .long 10, 11, 12, 13, 14, 15, 16, 17
+      done:`.replace("table - . + 0", "56");
+    const { lanes, reflection } = runAssembly(source, { results: 3, on });
+    expect(lanes).toEqual(eachLane((lane) => [10 + lane, lane < 3 ? 10 + lane : 0, 11]));
+    expect(reflection.needs.pointers).toBeUndefined();
+    expect(reflection.needs.codeInMemory).toBeUndefined();
+  });
+
+  test("lanes append to a counter in the global data share", () => {
+    const source = "s_mov_b32 m0, 0x00040008\nds_append v1 offset:4 gds";
+    const run = runAssembly(source, { memory: [[TABLE, Uint32Array.of(1, 2, 30, 4)]], state: { gdsAddress: TABLE }, on });
+    expect(run.lanes).toEqual(eachLane(() => 30));
+    expect([...wordsOf(run.memory[0])]).toEqual([1, 2, 30 + LANES, 4]);
+  });
+});
+
+const float = (value) => wordsOf(Float32Array.of(value))[0];
+
+/** Memory before, the two operands, and memory after one lane's atomic, as AMD's manual gives them. */
+test.each([
+  ["ds_rsub_rtn_u32 v1, v2, v3", 3, 10, 0, 7],
+  ["ds_dec_rtn_u32 v1, v2, v3", 0, 9, 0, 9],
+  ["ds_dec_rtn_u32 v1, v2, v3", 12, 9, 0, 9],
+  ["ds_dec_rtn_u32 v1, v2, v3", 9, 9, 0, 8],
+  ["ds_min_rtn_i32 v1, v2, v3", 5, -2 >>> 0, 0, -2 >>> 0],
+  ["ds_mskor_rtn_b32 v1, v2, v3, v4", 0xff, 0x0f, 0x102, 0x1f2],
+  ["ds_cmpst_rtn_b32 v1, v2, v3, v4", 5, 5, 8, 8],
+  ["ds_cmpst_rtn_b32 v1, v2, v3, v4", 5, 8, 5, 5],
+  ["ds_cmpst_rtn_f32 v1, v2, v3, v4", float(-0), float(0), 8, 8],
+  ["ds_wrap_rtn_b32 v1, v2, v3, v4", 3, 4, 10, 13],
+  ["ds_add_rtn_f32 v1, v2, v3", float(1.5), float(2), 0, float(3.5)],
+  ["ds_max_rtn_f32 v1, v2, v3", float(-3), float(-2), 0, float(-2)],
+  ["global_atomic_csub v1, v2, v3, s[4:5] glc", 3, 4, 0, 0],
+  ["global_atomic_cmpswap v1, v2, v[3:4], s[4:5] glc", 5, 8, 5, 8],
+  ["global_atomic_fmin v1, v2, v3, s[4:5] glc", float(-2), float(-3), 0, float(-3)],
+])("%s takes %i with %i and %i to %i", (atomic, before, first, second, after) => {
+  const [store, load] = atomic.startsWith("ds")
+    ? ["ds_write_b32 v2, v1", "ds_read_b32 v2, v2"]
+    : ["global_store_dword v2, v1, s[4:5]", "global_load_dword v2, v2, s[4:5] glc"];
+  const source = ["v_lshlrev_b32 v2, 2, v0", "v_mov_b32 v1, s6", "v_mov_b32 v3, s7", "v_mov_b32 v4, s8", store, atomic, load];
+  const given = { userData: [...userData, before, first, second], memory, state: { sharedBytes: 64 }, results: 2 };
+  expect(runAssembly(source.join("\n"), given).lanes).toEqual(eachLane(() => [before, after]));
+});
+
+test("64-bit and 32-bit atomics meet in shared memory", () => {
+  const source = `
+    v_mov_b32 v4, 0
+    v_mov_b32 v5, 0
+    ds_write_b64 v4, v[4:5]
+    ds_write_b64 v4, v[4:5] offset:8
+    s_barrier
+    v_mov_b32 v2, 0xc0000000
+    v_mov_b32 v3, 1
+    ds_add_u64 v4, v[2:3]
+    ds_add_u32 v4, v0 offset:12
+    s_barrier
+    ds_read_b128 v[1:4], v4`;
+  expect(runAssembly(source, { state: { sharedBytes: 16 }, results: 4 }).lanes[7]).toEqual([0, 14, 0, 28]);
+});
+
+test("a swizzled descriptor that adds the lane's id is scratch memory", () => {
+  const scratch = [...pointer(TABLE).map((word, index) => (word | (index << 31)) >>> 0), -1 >>> 0, 0x31c16000];
+  const source = `
+    v_add_nc_u32 v2, 70, v0
+    s_mov_b32 s8, 0x100
+    buffer_store_dword v2, off, s[4:7], s8 offset:4
+    v_mov_b32 v3, 12
+    buffer_load_dword v1, v3, s[4:7], 0 offen`;
+  expect(runAssembly(source, { userData: scratch, state: { scratchBytes: 16 } }).lanes).toEqual(eachLane((lane) => 70 + lane));
+});
+
+test("the wave makes a scalar atomic once", () => {
+  const source = "s_mov_b32 s8, 5\ns_buffer_atomic_add s8, s[4:7], 4 glc\nv_mov_b32 v1, s8";
+  const run = runAssembly(source, { userData: bufferDescriptor(INPUT, 8), memory: [[INPUT, Uint32Array.of(1, 2)]], cpu: "gfx1013" });
+  expect(run.lanes).toEqual(eachLane(() => 2));
+  expect([...wordsOf(run.memory[0])]).toEqual([1, 7]);
+});
+
+test.each(["none", "offset"])("pointers are translated by %s", (kind) => {
+  const code = assemble("v_lshlrev_b32 v1, 2, v0\nglobal_store_dword v1, v0, s[0:1]\ns_endpgm", { waveSize: 32 });
+  const state = { isa: "rdna2", stage: "compute", waveSize: 32, workgroupSize: [LANES, 1, 1], rsrc2: 2 << 1 };
+  const { spirv, reflection } = compileLoaded(loadShader(code, "k.bin", { state }), { host: { translation: { kind } } });
+  const device = lavapipe();
+  const buffer = device.createBuffer(4 * LANES);
+  const address = kind === "none" ? Number(buffer.address) : INPUT;
+  const inputs = { userData: pointer(address), translationBase: buffer.address - BigInt(INPUT) };
+  const { pushConstants, stale } = resolveBindings(reflection, inputs);
+  device.prepareDispatch({ shader: { stage: "compute", spirv }, groups: [1, 1, 1], bindings: [], pushConstants: pushConstants.bytes }).run();
+  expect(stale).toEqual([]);
+  expect([...wordsOf(buffer.read())]).toEqual(eachLane((lane) => lane));
+  expect(reflection.needs).toMatchObject({ pointers: { written: true }, features: ["bufferDeviceAddress", "shaderInt64"] });
+});

@@ -60,6 +60,8 @@ export interface AmdState {
   userData?: readonly number[];
   /** The addresses that a jump or call can reach where its target is not known until the shader runs. */
   indirectTargets?: readonly number[];
+  /** The words of every descriptor that the shader may compute in a way that no chain describes. */
+  resident?: Partial<Record<"images" | "samplers", readonly (readonly number[])[]>>;
   /** Where the 64 KiB of the global data share lie in guest memory. */
   gdsAddress?: number;
   /** Whether a vertex shader runs as a primitive shader. */

@@ -46,14 +46,12 @@ export type Origin =
 export interface DrawInputs
   extends Pick<
     MachineState,
-    "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress" | "texturePool"
+    "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress" | "texturePool" | "resident"
   > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;
   /** What `offset` translation adds, or where the root of the page table lies. */
   translationBase?: bigint;
-  /** The words of every descriptor that the shader may reach in a way that no chain describes. */
-  resident?: Partial<Record<"images" | "samplers", readonly (readonly number[])[]>>;
 }
 
 export function guestAddress(low: number, high: number, offset = 0): number {

@@ -1,5 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { bufferDescriptor, countingBytes, eachLane, HOSTS, INPUT, runAssembly, wordAt } from "../support/guest-memory.js";
+import {
+  bufferDescriptor,
+  countingBytes,
+  eachLane,
+  HOSTS,
+  INPUT,
+  runAssembly,
+  wordAt,
+} from "../support/guest-memory.js";
 import { disassembleSpirv, wordsOf } from "../support/toolchain.js";
 
 const DATA = countingBytes(512);
@@ -48,7 +56,12 @@ describe.each(Object.keys(HOSTS))("buffers on %s", (on) => {
     ["nothing but emptiness", 2, () => true],
   ])("records are checked by %s", (_, rangeCheck, inRange) => {
     const userData = bufferDescriptor(INPUT, 5, { stride: 12, rangeCheck });
-    const { lanes } = runAssembly("buffer_load_dwordx2 v[1:2], v0, s[4:7], 0 idxen offset:8", { userData, memory, results: 2, on });
+    const { lanes } = runAssembly("buffer_load_dwordx2 v[1:2], v0, s[4:7], 0 idxen offset:8", {
+      userData,
+      memory,
+      results: 2,
+      on,
+    });
     const word = (index, offset) => (inRange(index, offset) ? wordAt(DATA, 12 * index + offset) : 0);
     expect(lanes).toEqual(eachLane((lane) => [word(lane, 8), word(lane, 12)]));
   });
@@ -56,8 +69,11 @@ describe.each(Object.keys(HOSTS))("buffers on %s", (on) => {
   test("a swizzled buffer interleaves the words of eight records", () => {
     const userData = bufferDescriptor(INPUT, 11, { stride: 16, rangeCheck: 0, swizzle: 0 });
     const source = "v_add_nc_u32 v1, 4, v0\nbuffer_load_dwordx2 v[1:2], v1, s[4:7], 0 idxen offset:4";
-    const word = (index, element) => (index < 11 ? wordAt(DATA, 128 * (index >> 3) + 32 * element + 4 * (index & 7)) : 0);
-    expect(runAssembly(source, { userData, memory, results: 2, on }).lanes).toEqual(eachLane((lane) => [word(lane + 4, 1), word(lane + 4, 2)]));
+    const word = (index, element) =>
+      index < 11 ? wordAt(DATA, 128 * (index >> 3) + 32 * element + 4 * (index & 7)) : 0;
+    expect(runAssembly(source, { userData, memory, results: 2, on }).lanes).toEqual(
+      eachLane((lane) => [word(lane + 4, 1), word(lane + 4, 2)]),
+    );
   });
 
   test("a store through one descriptor is seen through another", () => {
@@ -91,7 +107,12 @@ describe.each(Object.keys(HOSTS))("buffers on %s", (on) => {
     const bgra = 6 | (5 << 3) | (4 << 6) | (1 << 9);
     const userData = bufferDescriptor(INPUT, 8, { stride: 4, rangeCheck: 1, format: 56, selects: bgra });
     const texels = Uint8Array.from(eachLane(() => [255, 51, 0, 7]).flat());
-    const { lanes } = runAssembly("buffer_load_format_d16_xyzw v[1:2], v0, s[4:7], 0 idxen", { userData, memory: [[INPUT, texels]], results: 2, on });
+    const { lanes } = runAssembly("buffer_load_format_d16_xyzw v[1:2], v0, s[4:7], 0 idxen", {
+      userData,
+      memory: [[INPUT, texels]],
+      results: 2,
+      on,
+    });
     // 0, 0.2, 1 and 1.
     expect(lanes[3]).toEqual([0x3266_0000, 0x3c00_3c00]);
   });
@@ -99,7 +120,9 @@ describe.each(Object.keys(HOSTS))("buffers on %s", (on) => {
 
 test("an aligned access through a traced descriptor is one load, with no check", () => {
   const source = "v_lshlrev_b32 v1, 4, v0\nbuffer_load_dwordx4 v[1:4], v1, s[4:7], 0 offen";
-  const text = disassembleSpirv(runAssembly(source, { userData: bufferDescriptor(INPUT, 128), memory, results: 4 }).spirv);
+  const text = disassembleSpirv(
+    runAssembly(source, { userData: bufferDescriptor(INPUT, 128), memory, results: 4 }).spirv,
+  );
   expect(text.match(/OpLoad %v4uint/g)).toHaveLength(1);
   expect(text).toContain("NonWritable");
   expect(text).not.toMatch(/OpSelect|OpBranchConditional|PushConstant/);

@@ -3,7 +3,18 @@ import { compileLoaded } from "../../src/compile.js";
 import { loadShader } from "../../src/formats/load.js";
 import { resolveBindings } from "../../src/host/resolve.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { bufferDescriptor, countingBytes, eachLane, HOSTS, INPUT, LANES, pointer, runAssembly, TABLE, wordAt } from "../support/guest-memory.js";
+import {
+  bufferDescriptor,
+  countingBytes,
+  eachLane,
+  HOSTS,
+  INPUT,
+  LANES,
+  pointer,
+  runAssembly,
+  TABLE,
+  wordAt,
+} from "../support/guest-memory.js";
 import { assemble, wordsOf } from "../support/toolchain.js";
 
 const DATA = countingBytes(256);
@@ -52,7 +63,9 @@ describe.each(Object.keys(HOSTS))("on %s", (on) => {
       s_barrier
       v_lshlrev_b32 v3, 2, v0
       ds_read_b32 v1, v3`;
-    expect(runAssembly(source, { state: { sharedBytes: 8 }, on }).lanes).toEqual([0x04030201, 0x08070605, 0, 0, 0, 0, 0, 0]);
+    expect(runAssembly(source, { state: { sharedBytes: 8 }, on }).lanes).toEqual([
+      0x04030201, 0x08070605, 0, 0, 0, 0, 0, 0,
+    ]);
   });
 
   test("a table after the code is built into the output", () => {
@@ -78,7 +91,11 @@ describe.each(Object.keys(HOSTS))("on %s", (on) => {
 
   test("lanes append to a counter in the global data share", () => {
     const source = "s_mov_b32 m0, 0x00040008\nds_append v1 offset:4 gds";
-    const run = runAssembly(source, { memory: [[TABLE, Uint32Array.of(1, 2, 30, 4)]], state: { gdsAddress: TABLE }, on });
+    const run = runAssembly(source, {
+      memory: [[TABLE, Uint32Array.of(1, 2, 30, 4)]],
+      state: { gdsAddress: TABLE },
+      on,
+    });
     expect(run.lanes).toEqual(eachLane(() => 30));
     expect([...wordsOf(run.memory[0])]).toEqual([1, 2, 30 + LANES, 4]);
   });
@@ -107,7 +124,15 @@ test.each([
   const [store, load] = atomic.startsWith("ds")
     ? ["ds_write_b32 v2, v1", "ds_read_b32 v2, v2"]
     : ["global_store_dword v2, v1, s[4:5]", "global_load_dword v2, v2, s[4:5] glc"];
-  const source = ["v_lshlrev_b32 v2, 2, v0", "v_mov_b32 v1, s6", "v_mov_b32 v3, s7", "v_mov_b32 v4, s8", store, atomic, load];
+  const source = [
+    "v_lshlrev_b32 v2, 2, v0",
+    "v_mov_b32 v1, s6",
+    "v_mov_b32 v3, s7",
+    "v_mov_b32 v4, s8",
+    store,
+    atomic,
+    load,
+  ];
   const given = { userData: [...userData, before, first, second], memory, state: { sharedBytes: 64 }, results: 2 };
   expect(runAssembly(source.join("\n"), given).lanes).toEqual(eachLane(() => [before, after]));
 });
@@ -136,12 +161,18 @@ test("a swizzled descriptor that adds the lane's id is scratch memory", () => {
     buffer_store_dword v2, off, s[4:7], s8 offset:4
     v_mov_b32 v3, 12
     buffer_load_dword v1, v3, s[4:7], 0 offen`;
-  expect(runAssembly(source, { userData: scratch, state: { scratchBytes: 16 } }).lanes).toEqual(eachLane((lane) => 70 + lane));
+  expect(runAssembly(source, { userData: scratch, state: { scratchBytes: 16 } }).lanes).toEqual(
+    eachLane((lane) => 70 + lane),
+  );
 });
 
 test("the wave makes a scalar atomic once", () => {
   const source = "s_mov_b32 s8, 5\ns_buffer_atomic_add s8, s[4:7], 4 glc\nv_mov_b32 v1, s8";
-  const run = runAssembly(source, { userData: bufferDescriptor(INPUT, 8), memory: [[INPUT, Uint32Array.of(1, 2)]], cpu: "gfx1013" });
+  const run = runAssembly(source, {
+    userData: bufferDescriptor(INPUT, 8),
+    memory: [[INPUT, Uint32Array.of(1, 2)]],
+    cpu: "gfx1013",
+  });
   expect(run.lanes).toEqual(eachLane(() => 2));
   expect([...wordsOf(run.memory[0])]).toEqual([1, 7]);
 });
@@ -149,14 +180,26 @@ test("the wave makes a scalar atomic once", () => {
 test.each(["none", "offset"])("pointers are translated by %s", (kind) => {
   const code = assemble("v_lshlrev_b32 v1, 2, v0\nglobal_store_dword v1, v0, s[0:1]\ns_endpgm", { waveSize: 32 });
   const state = { isa: "rdna2", stage: "compute", waveSize: 32, workgroupSize: [LANES, 1, 1], rsrc2: 2 << 1 };
-  const { spirv, reflection } = compileLoaded(loadShader(code, "k.bin", { state }), { host: { translation: { kind } } });
+  const { spirv, reflection } = compileLoaded(loadShader(code, "k.bin", { state }), {
+    host: { translation: { kind } },
+  });
   const device = lavapipe();
   const buffer = device.createBuffer(4 * LANES);
   const address = kind === "none" ? Number(buffer.address) : INPUT;
   const inputs = { userData: pointer(address), translationBase: buffer.address - BigInt(INPUT) };
   const { pushConstants, stale } = resolveBindings(reflection, inputs);
-  device.prepareDispatch({ shader: { stage: "compute", spirv }, groups: [1, 1, 1], bindings: [], pushConstants: pushConstants.bytes }).run();
+  device
+    .prepareDispatch({
+      shader: { stage: "compute", spirv },
+      groups: [1, 1, 1],
+      bindings: [],
+      pushConstants: pushConstants.bytes,
+    })
+    .run();
   expect(stale).toEqual([]);
   expect([...wordsOf(buffer.read())]).toEqual(eachLane((lane) => lane));
-  expect(reflection.needs).toMatchObject({ pointers: { written: true }, features: ["bufferDeviceAddress", "shaderInt64"] });
+  expect(reflection.needs).toMatchObject({
+    pointers: { written: true },
+    features: ["bufferDeviceAddress", "shaderInt64"],
+  });
 });

@@ -9,44 +9,69 @@ import { assemble, bytesOf } from "../support/toolchain.js";
 /** Four buffers, or four images, of which the nth holds 100 n, 100 n + 1, and so on. */
 const WORDS = Uint32Array.from({ length: 256 }, (_, index) => 100 * (index >> 6) + (index & 63));
 const buffer = (n) => bufferDescriptor(INPUT + 256 * n, 32);
-const image = (n, format = "R32_UINT") => encodeImage({ address: INPUT + 256 * n, shape: "2d", format, size: [8, 1, 1] });
+const image = (n, format = "R32_UINT") =>
+  encodeImage({ address: INPUT + 256 * n, shape: "2d", format, size: [8, 1, 1] });
 const table = (describe) => [TABLE, Uint32Array.from([0, 1, 2, 3].flatMap((n) => describe(n)))];
 
 const KINDS = {
-  buffer: { describe: buffer, registers: "s[8:11]", load: "s_load_dwordx4", bytes: 16, use: "v_lshlrev_b32 v2, 2, v0\nbuffer_load_dword v1, v2, s[8:11], 0 offen" },
-  image: { describe: image, registers: "s[8:15]", load: "s_load_dwordx8", bytes: 32, use: "v_mov_b32 v2, v0\nv_mov_b32 v3, 0\nimage_load v1, v[2:3], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D unorm" },
+  buffer: {
+    describe: buffer,
+    registers: "s[8:11]",
+    load: "s_load_dwordx4",
+    bytes: 16,
+    use: "v_lshlrev_b32 v2, 2, v0\nbuffer_load_dword v1, v2, s[8:11], 0 offen",
+  },
+  image: {
+    describe: image,
+    registers: "s[8:15]",
+    load: "s_load_dwordx8",
+    bytes: 32,
+    use: "v_mov_b32 v2, v0\nv_mov_b32 v3, 0\nimage_load v1, v[2:3], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D unorm",
+  },
 };
 
-describe.each(Object.entries(KINDS))("a descriptor of a %s is found", (kind, { describe, registers, load, bytes, use }) => {
-  const run = (source, userData, job) =>
-    runAssembly(source, { userData: [...pointer(TABLE), ...userData], memory: [[INPUT, WORDS], table(describe)], ...job });
-  const bindings = ({ reflection }) => (kind === "image" ? reflection.separate_images : reflection.ssbos.slice(0, -1));
+describe.each(Object.entries(KINDS))(
+  "a descriptor of a %s is found",
+  (kind, { describe, registers, load, bytes, use }) => {
+    const run = (source, userData, job) =>
+      runAssembly(source, {
+        userData: [...pointer(TABLE), ...userData],
+        memory: [[INPUT, WORDS], table(describe)],
+        ...job,
+      });
+    const bindings = ({ reflection }) =>
+      kind === "image" ? reflection.separate_images : reflection.ssbos.slice(0, -1);
 
-  test("through a nested table and a spill, and its loads vanish", () => {
-    const source = `
+    test("through a nested table and a spill, and its loads vanish", () => {
+      const source = `
       s_load_dwordx2 s[4:5], s[4:5], 8
       v_writelane_b32 v7, s4, 3
       s_mov_b32 s4, 0
       v_readlane_b32 s4, v7, 3
       ${load} ${registers}, s[4:5], ${2 * bytes}
       ${use}`;
-    const root = [TABLE + 0x1000, Uint32Array.of(0, 0, ...pointer(TABLE))];
-    const found = runAssembly(source, { userData: pointer(root[0]), memory: [[INPUT, WORDS], table(describe), root] });
-    expect(found.lanes).toEqual(eachLane((lane) => 200 + lane));
-    const { origins, ubos, push_constants, needs } = found.reflection;
-    const [{ source: from }] = bindings(found);
-    expect(describeOrigin(origins, (from.words ?? from.descriptor)[0])).toBe(`[[s4 + 0x8] + 0x${(2 * bytes).toString(16)}]`);
-    expect([ubos, push_constants, needs.pointers]).toEqual([[], [], undefined]);
-  });
+      const root = [TABLE + 0x1000, Uint32Array.of(0, 0, ...pointer(TABLE))];
+      const found = runAssembly(source, {
+        userData: pointer(root[0]),
+        memory: [[INPUT, WORDS], table(describe), root],
+      });
+      expect(found.lanes).toEqual(eachLane((lane) => 200 + lane));
+      const { origins, ubos, push_constants, needs } = found.reflection;
+      const [{ source: from }] = bindings(found);
+      expect(describeOrigin(origins, (from.words ?? from.descriptor)[0])).toBe(
+        `[[s4 + 0x8] + 0x${(2 * bytes).toString(16)}]`,
+      );
+      expect([ubos, push_constants, needs.pointers]).toEqual([[], [], undefined]);
+    });
 
-  test("at an index that the host can compute", () => {
-    const found = run(`s_mul_i32 s6, s6, ${bytes}\n${load} ${registers}, s[4:5], s6\n${use}`, [3]);
-    expect(found.lanes).toEqual(eachLane((lane) => 300 + lane));
-    expect(bindings(found).map(({ array }) => array)).toEqual([undefined]);
-  });
+    test("at an index that the host can compute", () => {
+      const found = run(`s_mul_i32 s6, s6, ${bytes}\n${load} ${registers}, s[4:5], s6\n${use}`, [3]);
+      expect(found.lanes).toEqual(eachLane((lane) => 300 + lane));
+      expect(bindings(found).map(({ array }) => array)).toEqual([undefined]);
+    });
 
-  test.each([1, 2, 3])("among those that a loop of %i turns picks from", (turns) => {
-    const source = `
+    test.each([1, 2, 3])("among those that a loop of %i turns picks from", (turns) => {
+      const source = `
       ${load} ${registers}, s[4:5], 0
       v_mov_b32 v4, 0
       top:
@@ -62,13 +87,13 @@ describe.each(Object.entries(KINDS))("a descriptor of a %s is found", (kind, { d
       s_cmp_lg_u32 s6, 0
       s_cbranch_scc1 top
       v_mov_b32 v1, v4`;
-    const found = run(source, [turns]);
-    expect(found.lanes).toEqual(eachLane((lane) => [0, 300, 400][turns - 1] + turns * lane));
-    expect(bindings(found)).toHaveLength(3);
-    expect(found.reflection.needs.pointers).toBeUndefined();
-  });
+      const found = run(source, [turns]);
+      expect(found.lanes).toEqual(eachLane((lane) => [0, 300, 400][turns - 1] + turns * lane));
+      expect(bindings(found)).toHaveLength(3);
+      expect(found.reflection.needs.pointers).toBeUndefined();
+    });
 
-  const waterfall = (select) => `
+    const waterfall = (select) => `
     v_and_b32 v5, 3, v0
     s_mov_b32 s20, exec_lo
     top:
@@ -81,35 +106,45 @@ describe.each(Object.entries(KINDS))("a descriptor of a %s is found", (kind, { d
     s_cbranch_execnz top
     s_mov_b32 exec_lo, s20`;
 
-  test("for each lane, in a waterfall loop", () => {
-    const found = run(waterfall(`s_mul_i32 s6, s6, ${bytes}\n${load} ${registers}, s[4:5], s6`), []);
-    expect(found.lanes).toEqual(eachLane((lane) => 100 * (lane & 3) + lane));
-    expect(bindings(found).map(({ array }) => array)).toEqual(kind === "image" ? [[4]] : []);
-  });
+    test("for each lane, in a waterfall loop", () => {
+      const found = run(waterfall(`s_mul_i32 s6, s6, ${bytes}\n${load} ${registers}, s[4:5], s6`), []);
+      expect(found.lanes).toEqual(eachLane((lane) => 100 * (lane & 3) + lane));
+      expect(bindings(found).map(({ array }) => array)).toEqual(kind === "image" ? [[4]] : [undefined]);
+    });
 
-  test("when the code computes its words", () => {
-    const step = kind === "image" ? 1 : 256;
-    const select = `${load} ${registers}, s[4:5], 0\ns_mul_i32 s6, s6, ${step}\ns_add_u32 s8, s8, s6`;
-    const found = run(waterfall(select), [], { resident: { images: [3, 1, 0].map((n) => image(n)) } });
-    const isNull = (lane) => kind === "image" && (lane & 3) === 2;
-    expect(found.lanes).toEqual(eachLane((lane) => (isNull(lane) ? 0 : 100 * (lane & 3) + lane)));
-  });
-});
+    test("when the code computes its words", () => {
+      const step = kind === "image" ? 1 : 256;
+      const select = `${load} ${registers}, s[4:5], 0\ns_mul_i32 s6, s6, ${step}\ns_add_u32 s8, s8, s6`;
+      const found = run(waterfall(select), [], { resident: { images: [3, 1, 0].map((n) => image(n)) } });
+      const isNull = (lane) => kind === "image" && (lane & 3) === 2;
+      expect(found.lanes).toEqual(eachLane((lane) => (isNull(lane) ? 0 : 100 * (lane & 3) + lane)));
+    });
+  },
+);
 
 describe("errors name the chain", () => {
   const run = (kind, descriptor, at = TABLE) => {
     const { load, registers, use } = KINDS[kind];
-    const memory = [[INPUT, WORDS], [TABLE, Uint32Array.of(...Array(8).fill(0), ...descriptor, 0, 0, 0, 0)]];
+    const memory = [
+      [INPUT, WORDS],
+      [TABLE, Uint32Array.of(...Array(8).fill(0), ...descriptor, 0, 0, 0, 0)],
+    ];
     return () => runAssembly(`${load} ${registers}, s[4:5], 0x20\n${use}`, { userData: pointer(at), memory });
   };
 
   test("of a descriptor of the wrong kind", () => {
-    expect(run("buffer", image(0))).toThrow("the descriptor at [s4 + 0x20] is used as a buffer, but describes an image");
-    expect(run("image", buffer(0))).toThrow("the descriptor at [s4 + 0x20] is used as an image, but describes a buffer");
+    expect(run("buffer", image(0))).toThrow(
+      "the descriptor at [s4 + 0x20] is used as a buffer, but describes an image",
+    );
+    expect(run("image", buffer(0))).toThrow(
+      "the descriptor at [s4 + 0x20] is used as an image, but describes a buffer",
+    );
   });
 
   test("of a table outside the given memory", () => {
-    expect(run("buffer", buffer(0), TABLE + 0x5000)).toThrow(/\[s4 \+ 0x20\] lies at 0x800000035020, outside the given memory/);
+    expect(run("buffer", buffer(0), TABLE + 0x5000)).toThrow(
+      /\[s4 \+ 0x20\] lies at 0x800000035020, outside the given memory/,
+    );
   });
 
   test("of an unknown format", () => {
@@ -155,8 +190,15 @@ describe("a shader compiled with no descriptors", () => {
 
 test("user registers beyond the push constants go into a uniform buffer", () => {
   const source = "v_mov_b32 v1, s4\nv_mov_b32 v2, s5\nv_mov_b32 v3, s6";
-  const { lanes, reflection } = runAssembly(source, { userData: [7, 8, 9], results: 3, pushConstants: new Uint8Array(120) });
+  const { lanes, reflection } = runAssembly(source, {
+    userData: [7, 8, 9],
+    results: 3,
+    pushConstants: new Uint8Array(120),
+  });
   expect(lanes[0]).toEqual([7, 8, 9]);
-  expect(reflection.push_constants.map(({ name, offset }) => [name, offset])).toEqual([["s4", 120], ["s5", 124]]);
+  expect(reflection.push_constants.map(({ name, offset }) => [name, offset])).toEqual([
+    ["s4", 120],
+    ["s5", 124],
+  ]);
   expect(reflection.ubos.map(({ source }) => source.kind)).toEqual(["parameters"]);
 });

@@ -41,15 +41,30 @@ export const HOSTS = {
  * the code's last `results` VGPRs from v1 on are written. Gives each lane's results, and the final memory.
  */
 export function runAssembly(source, { userData = [], memory = [], results = 1, state, on = "lavapipe", cpu, ...job }) {
-  const stores = Array.from({ length: results }, (_, i) => `buffer_store_dword v${i + 1}, v0, s[0:3], 0 offen offset:${4 * i}`);
-  const code = assemble([source, `v_mul_u32_u24 v0, ${4 * results}, v0`, ...stores, "s_endpgm"].join("\n"), { waveSize: 32, cpu });
+  const stores = Array.from(
+    { length: results },
+    (_, i) => `buffer_store_dword v${i + 1}, v0, s[0:3], 0 offen offset:${4 * i}`,
+  );
+  const code = assemble([source, `v_mul_u32_u24 v0, ${4 * results}, v0`, ...stores, "s_endpgm"].join("\n"), {
+    waveSize: 32,
+    cpu,
+  });
   const output = { address: OUTPUT, bytes: new Uint8Array(4 * results * LANES) };
   const registers = [...bufferDescriptor(OUTPUT, output.bytes.length), ...userData];
   const regions = memory.map(([address, contents]) => ({ address, bytes: bytesOf(contents) }));
-  const whole = { isa: "rdna2", stage: "compute", waveSize: 32, workgroupSize: [LANES, 1, 1], rsrc2: registers.length << 1 };
+  const whole = {
+    isa: "rdna2",
+    stage: "compute",
+    waveSize: 32,
+    workgroupSize: [LANES, 1, 1],
+    rsrc2: registers.length << 1,
+  };
   const shaders = [{ code, state: { ...whole, userData: registers, ...state } }];
   const { device, host } = HOSTS[on];
-  const run = runJob({ shaders, groups: [1, 1, 1], memory: [output, ...regions], ...job }, device(), { host, verifyEach: true });
+  const run = runJob({ shaders, groups: [1, 1, 1], memory: [output, ...regions], ...job }, device(), {
+    host,
+    verifyEach: true,
+  });
   const [{ spirv, reflection }] = run.shaders;
   validateSpirv(spirv);
   const words = [...wordsOf(run.contents.get(output))];

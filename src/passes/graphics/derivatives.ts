@@ -40,7 +40,10 @@ export function recognizeDerivatives(fn: Func): void {
 
 /** A compiler takes derivatives only with whole quads at work, so what a lane that is off would offer is left out. */
 function quadRead(operand: Inst, active: Inst | undefined): { value: Inst; lanes: string } | undefined {
-  const permute = operand.op === op.bitcast ? operand.args[0]! : operand;
+  const word = operand.op === op.bitcast ? operand.args[0]! : operand;
+  const [sourceIsOn, read] = word.args;
+  const permute =
+    word.op === op.select && sourceIsOn!.op === op.permute && sourceIsOn!.args[0] === active ? read! : word;
   if (permute.op !== op.permute) return undefined;
   const sources = op.permute.of(permute);
   if (!sources.every((source, lane) => source === (lane & ~3) + sources[lane & 3]! && sources[lane & 3]! < 4))

@@ -57,6 +57,7 @@ export function compileStages(
     const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
     if (entry) entry.state = runState({ ...(loaded.isa === "maxwell" && drawState), ...entry.state }, memory, banks);
     if (entry && loaded.isa === "maxwell") entry.state = withTexturePool(entry.state, job);
+    if (entry) entry.state.resident = job.resident ?? launch?.resident ?? entry.state.resident;
     if (entry && launch) {
       Object.assign(entry.state, { userData: launch.userData, sharedBytes: launch.sharedBytes });
       entry.assumptions = entry.assumptions.filter(({ field }) => field !== "sharedBytes");

@@ -67,7 +67,7 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
       memory: new DeviceMemory(data, built.memory, options.host?.pointers === "arena"),
       images: new GuestImages(data, job, built.memory, new Map([...listedImages, ...(built.launch?.images ?? [])])),
     };
-    const prepared = preparePipeline({ ...job, resident: job.resident ?? built.launch?.resident }, built.stages, guest);
+    const prepared = preparePipeline(job, built.stages, guest);
     return {
       shaders: built.stages.map(({ compiled: { spirv, reflection, stats, assumptions } }) => ({
         spirv,
@@ -118,7 +118,7 @@ function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest): Reso
     const bound = bindGuest(
       guest,
       compiled.reflection,
-      { ...compiled.state, threads: job.threads, resident: job.resident },
+      { ...compiled.state, threads: job.threads },
       banks,
     );
     bindings.push(...bound.bindings);

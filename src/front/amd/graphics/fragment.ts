@@ -12,7 +12,7 @@ import { Operand } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
 import { writeFragmentInputs } from "./fragment-inputs.js";
-import { startsLive, wholeQuads } from "./helper-lanes.js";
+import { startsLive } from "./helper-lanes.js";
 import { builtInOutput, exportTo, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 import { ExportTarget, writeUserData } from "./vertex.js";
@@ -41,9 +41,6 @@ export const FRAGMENT: StageSetup = {
   start(cx) {
     addMode(cx, ExecutionMode.OriginUpperLeft);
     if (bit(cx.state.dbShaderControl ?? 0, DEPTH_BEFORE_SHADER)) addMode(cx, ExecutionMode.EarlyFragmentTests);
-    for (const inst of cx.program.instructions) {
-      if (inst.name === `s_wqm_b${cx.waveSize}`) cx.overrides.set(inst, wholeQuads);
-    }
     writeFragmentInputs(cx);
     writeUserData(cx, 0);
     cx.writeMask(Operand.execLo, cx.ballot(startsLive(cx)));

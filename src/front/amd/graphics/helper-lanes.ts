@@ -28,10 +28,15 @@ const COUNTS_LANES = /^(v_mbcnt|s_bcnt1|s_ff1|v_readlane|v_permlane|ds_b?permute
 const isWqm = ({ name }: Instruction): boolean => name.startsWith("s_wqm");
 const isAndNot = ({ name }: Instruction): boolean => name.startsWith("s_andn2_b");
 
-/** Whether this lane starts with its bit of EXEC set. Arranges for discards to be lifted as such, where they can be. */
+/** Whether this lane starts with its bit of EXEC set. Also arranges how `s_wqm` and discards are lifted. */
 export function startsLive(cx: Lifter): Inst {
   const { b, program } = cx;
   const exists = b.emit(op.laneExists, BOOL, []);
+  for (const inst of program.instructions) {
+    if (inst.name === `s_wqm_b${cx.waveSize}`) cx.overrides.set(inst, wholeQuads);
+  }
+  const opening = program.nodes[0]!.steps.find((step) => step instanceof Instruction && writesExec(step));
+  if (opening instanceof Instruction && isWqm(opening)) cx.overrides.set(opening, allQuads);
   const discards = program.nodes.map((node) => maskUpdates(cx, node)).filter((updates) => updates.length > 0);
   if (canTellHelpers(cx, new Set(discards.flat()))) {
     return b.and(exists, b.not(loadBuiltIn(b, cx.module, BuiltIn.HelperInvocation, BOOL)));
@@ -90,9 +95,13 @@ function keepMask(discard: Op | undefined): Lift {
   };
 }
 
-/** `s_wqm` on a mask of lanes. */
-export const wholeQuads: Lift = (cx, inst) => {
-  const mask = cx.ballot(cx.b.op(op.anyInQuad, cx.laneBit(cx.readMask(inst.src0))));
-  cx.writeMask(inst.dst, mask);
+function writeLanes(cx: Lifter, { dst }: Instruction, condition: Inst): void {
+  const mask = cx.ballot(condition);
+  cx.writeMask(dst, mask);
   cx.scalars.writeScc(() => cx.b.ne(mask, 0));
-};
+}
+
+const wholeQuads: Lift = (cx, inst) => writeLanes(cx, inst, cx.b.op(op.anyInQuad, cx.laneBit(cx.readMask(inst.src0))));
+
+/** Every quad starts with a live lane. */
+const allQuads: Lift = (cx, inst) => writeLanes(cx, inst, cx.b.emit(op.laneExists, BOOL, []));

@@ -12,9 +12,10 @@ export function writesRegister(inst: Instruction, register: number, waveSize: nu
 /** The index of the ALU source that is this register, or -1. */
 export function sourceIndex(inst: Instruction, register: number): number {
   if (inst.encoding === "VINTRP") return interpolationFields(inst).source === register ? 0 : -1;
-  return /^[SV]OP/.test(inst.encoding)
-    ? inst.opcode.sources.findIndex((_, index) => inst.source(index) === register)
-    : -1;
+  if (!/^(SOP[12C]|VOP)/.test(inst.encoding)) return -1;
+  return inst.opcode.sources.findIndex(
+    (kind, index) => kind !== "imm" && kind !== "attr" && inst.source(index) === register,
+  );
 }
 
 /** The ALU instructions that read a register, from position `start` in the program until it is written. */

@@ -56,9 +56,9 @@ function splitLayer(b: Builder, value: Inst): [face: Inst, layer?: Inst] {
   if (isPart(value, CubePart.Face)) return [value];
   const face =
     value.op === op.fma || value.op === op.fadd ? value.args.find((arg) => isPart(arg, CubePart.Face)) : undefined;
-  const eighths = b.op(op.fmul, face ? b.op(op.fsub, value, face) : value, b.f32(1 / LAYER_STEP));
-  if (face) return [face, eighths];
-  const layer = b.op(op.floor, eighths);
+  const product = value.op === op.fma ? value : value.args.find((arg) => arg.op === op.fmul);
+  if (face && product && hasBits(product.args[1]!, f32ToBits(LAYER_STEP))) return [face, product.args[0]!];
+  const layer = b.op(op.floor, b.op(op.fmul, value, b.f32(1 / LAYER_STEP)));
   return [b.op(op.fsub, value, b.op(op.fmul, layer, b.f32(LAYER_STEP))), layer];
 }
 

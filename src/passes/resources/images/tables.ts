@@ -53,7 +53,7 @@ export class DescriptorTables {
         advice: "Use a host with descriptorIndexing. WebGPU has nothing like it.",
       });
     }
-    const words = descriptor.args.map(loadedWord);
+    const words = descriptor.args;
     return words.length === 1 ? this.locateHandle(b, words[0]!, role) : this.locateWords(b, words, role);
   }
 
@@ -75,7 +75,7 @@ export class DescriptorTables {
 
   private locateWords(b: Builder, words: Inst[], role: Role): Inst {
     const { origins } = this.lowering;
-    const [start, next] = words.slice(0, 2).map((word) => this.addressOf(b, word));
+    const [start, next] = words.slice(0, 2).map((word) => this.addressOf(b, ownValue(word)));
     const sameLoad = start && next && start.pointer[0] === next.pointer[0] && next.word === start.word + 1;
     if (!sameLoad) return this.resident(b, words, role);
     const indexing = indexingOf(b, [...start.terms, b.u32(4 * start.word)], DESCRIPTOR_ALIGNMENT);
@@ -97,20 +97,22 @@ export class DescriptorTables {
     const load = isPart ? word.args[0]! : word;
     const index = isPart ? op.extract.of(word)[0]! : Number(load.data);
     if (load.op === op.scalarLoad || (isPart && load.op === op.globalLoad)) {
-      const split = splitAddress(tracer, load.args.at(-1)!);
+      const split = splitAddress(tracer, load.args.at(-1)!, ownValue);
       return split && { ...split, word: index };
     }
     const isPlainVector = isPart && load.op === op.bufferLoad && load.args[2] === b.u32(0);
     if (load.op !== op.scalarBufferLoad && !isPlainVector) return undefined;
     const [descriptor, ...offsets] = load.args.slice(isPart ? 1 : 0);
     const pointer = tracer.all(descriptor!.args.slice(0, 2)) as Pointer | undefined;
-    return pointer && { pointer, terms: offsets.flatMap((offset) => termsOf(offset)), word: index };
+    return pointer && { pointer, terms: offsets.flatMap((offset) => termsOf(offset, 0, ownValue)), word: index };
   }
 
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */
   private resident(b: Builder, words: Inst[], role: Role): Inst {
     const index = this.residents.lookUp(b, role, words);
-    return this.slot(b, { kind: "resident", wordCount: words.length }, [], { index, stride: 1, first: 0 });
+    const { origins, context } = this.lowering;
+    const typical = context.state.resident?.[`${role}s`]?.[0]?.map((word) => origins.constant(word)) ?? [];
+    return this.slot(b, { kind: "resident", wordCount: words.length }, typical, { index, stride: 1, first: 0 });
   }
 
   /** The array starts as early as the table might, since an index may be negative. */
@@ -134,14 +136,13 @@ export class DescriptorTables {
   }
 }
 
-/** Looks through the broadcasts of a waterfall loop, in which the lanes at work all hold the same words. */
-function loadedWord(word: Inst): Inst {
-  let value = word;
-  for (;;) {
-    if (value.op === op.readFirstLane) value = value.args[0]!;
-    else if (value.op === op.subgroupBroadcastFirst) value = value.args[1]!;
-    else return value;
-  }
+/** Looks through the broadcast of a waterfall loop, in which the lanes at work all hold the value that it gives. */
+function ownValue(value: Inst): Inst {
+  if (value.op !== op.subgroupBroadcast && value.op !== op.subgroupBroadcastFirst && value.op !== op.subgroupShuffle)
+    return value;
+  const source = value.args[1]!;
+  const isRegisterWrite = source.op === op.select && source.args[2]!.op === op.phi;
+  return isRegisterWrite ? source.args[1]! : source;
 }
 
 function indexingOf(b: Builder, terms: readonly Inst[], leastStride: number): Indexing {

@@ -15,11 +15,17 @@ export interface SplitAddress {
   terms: Inst[];
 }
 
+/** Gives a value that the caller knows to be equal to another. */
+type See = (value: Inst) => Inst;
+
+const itself: See = (value) => value;
+
 /** The operands of a tree of additions. Of a 64-bit sum, those that make up the chosen half, carries aside. */
-export function termsOf(value: Inst, half: 0 | 1 = 0): Inst[] {
+export function termsOf(value: Inst, half: 0 | 1 = 0, see: See = itself): Inst[] {
   const terms: Inst[] = [];
   const pending = [value];
-  for (let term = pending.pop(); term; term = pending.pop()) {
+  while (pending.length > 0) {
+    const term = see(pending.pop()!);
     if (term.op === op.iadd && terms.length + pending.length < MAX_TERMS) pending.push(term.args[1]!, term.args[0]!);
     else if (term.op === op.pack64) pending.push(term.args[half]!);
     else if (term.op === (half ? op.high32 : op.low32)) pending.push(term.args[0]!);
@@ -45,10 +51,10 @@ export function sumOf(b: Builder, terms: readonly Inst[]): Inst {
  * The pointer is a pair of neighbouring words of the guest's state, or else a lone word under a constant high half,
  * as 32-bit table pointers are. The offset is taken to be below 4 GiB.
  */
-export function splitAddress(tracer: Tracer, address: Inst): SplitAddress | undefined {
+export function splitAddress(tracer: Tracer, address: Inst, see: See = itself): SplitAddress | undefined {
   const { origins } = tracer;
-  const lows = termsOf(address, 0);
-  const highs = termsOf(address, 1).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
+  const lows = termsOf(address, 0, see);
+  const highs = termsOf(address, 1, see).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
   const varying = lows.filter((term) => term.op !== op.constant && tracer.word(term) !== undefined);
   const split = (term: Inst, high: number): SplitAddress => ({
     pointer: [tracer.word(term)!, high],

@@ -49,7 +49,7 @@ class Search {
     const forks: Inst[] = [];
     const key = words.map((word) => this.outline(word, forks, 0)).join();
     const known = this.selectors.get(key);
-    if (known || key.includes("?") || this.selectors.size === MAX_STEPS) return known;
+    if (known || key.includes("?") || forks.length === 0 || this.selectors.size === MAX_STEPS) return known;
 
     const fork = forks.reduce((last, other) => (comesAfter(other, last) ? other : last));
     const isPhi = fork.op === op.phi;

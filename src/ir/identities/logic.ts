@@ -22,8 +22,11 @@ function connective(b: Builder, opcode: Op, absorbing: boolean, x: Inst, y: Inst
   return absorbed(b, opcode, x, y) ?? absorbed(b, opcode, y, x);
 }
 
-/** These give back the very mask that was saved, where compilers restore EXEC by `or`. */
+/** These give back the very mask that was saved, where compilers restore EXEC by `or`, or negate it twice. */
 function absorbed(b: Builder, opcode: Op, x: Inst, y: Inst): Inst | null {
+  const negated = opcode === op.and && y.op === op.not ? y.args[0]! : undefined;
+  if (negated?.op === op.and && negated.args.includes(x))
+    return b.and(x, b.not(negated.args[negated.args[0] === x ? 1 : 0]!));
   if (!y.args.includes(x)) return null;
   if (y.op === (opcode === op.and ? op.or : op.and)) return x;
   return opcode === op.or && y.op === op.xor ? b.or(x, y.args[y.args[0] === x ? 1 : 0]!) : null;

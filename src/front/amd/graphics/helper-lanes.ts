@@ -65,15 +65,29 @@ function canTellHelpers(cx: Lifter, discards: ReadonlySet<Instruction>): boolean
 }
 
 /** The instructions that take the same lanes out of masks, before a branch that ends the wave if none is left. */
-function maskUpdates({ waveSize }: Lifter, { exit, steps, successors }: FlowNode): Instruction[] {
+function maskUpdates({ program, waveSize }: Lifter, { exit, steps, successors }: FlowNode): Instruction[] {
   if (exit.kind !== "test" || exit.register !== "scc" || !onlyDies(successors[0]!)) return [];
   const code = steps.filter((step) => step instanceof Instruction);
   const last = code.findLast(({ encoding, name }) => encoding.startsWith("SOP") && !name.startsWith("s_mov"));
   if (!last || !isAndNot(last)) return [];
   const start = code.findLastIndex((inst) => inst.offset < last.offset && writesRegister(inst, last.src1, waveSize));
-  return code
-    .slice(start + 1)
-    .filter((inst) => isAndNot(inst) && inst.src1 === last.src1 && (inst.dst === inst.src0 || inst === last));
+  const takesThemOut = (inst: Instruction) =>
+    isAndNot(inst) && inst.src1 === last.src1 && (inst.dst === inst.src0 || inst === last);
+  // LLVM updates EXEC after the branch, and sometimes by the lanes that stay.
+  const [next] = successors[1]!.steps;
+  const late =
+    next instanceof Instruction &&
+    next.dst === Operand.execLo &&
+    (takesThemOut(next) || keepsTheRest(next, code[start]));
+  const isOnlyWayIn = late && program.nodes.filter((node) => node.successors.includes(successors[1]!)).length === 1;
+  return [...code.slice(start + 1).filter(takesThemOut), ...(isOnlyWayIn ? [next] : [])];
+}
+
+/** Whether `inst` is `exec &= Y`, where the lanes to discard were `Y ^ exec`. */
+function keepsTheRest(inst: Instruction, complement: Instruction | undefined): boolean {
+  if (!inst.name.startsWith("s_and_b") || inst.src0 !== Operand.execLo || !complement?.name.startsWith("s_xor_b"))
+    return false;
+  return complement.src0 === inst.src1 && complement.src1 === Operand.execLo && complement.dst !== inst.src1;
 }
 
 /** Whether the code from here exports nothing and ends. */

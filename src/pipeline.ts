@@ -12,6 +12,7 @@ import { separateLanes } from "./passes/lanes/index.js";
 import { dropMarkers } from "./passes/lanes/markers.js";
 import { masksToBooleans } from "./passes/lanes/masks.js";
 import { lowerResources } from "./passes/resources/index.js";
+import { useOwnDescriptors } from "./passes/resources/own-descriptors.js";
 import { simplify } from "./passes/simplify/index.js";
 import { constructSsa } from "./passes/ssa.js";
 import { structureModule } from "./passes/structure/index.js";
@@ -69,6 +70,7 @@ function lanes(c: Compilation): void {
   }
   if (c.crossing === null) return;
   dropMarkers(c.fn, c.host.threadLimit);
+  useOwnDescriptors(c.fn);
   simplify(c.fn);
 }
 

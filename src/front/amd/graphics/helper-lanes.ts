@@ -36,7 +36,9 @@ export function startsLive(cx: Lifter): Inst {
     if (inst.name === `s_wqm_b${cx.waveSize}`) cx.overrides.set(inst, wholeQuads);
   }
   const opening = program.nodes[0]!.steps.find((step) => step instanceof Instruction && writesExec(step));
-  if (opening instanceof Instruction && isWqm(opening)) cx.overrides.set(opening, allQuads);
+  // Every quad starts with a live lane.
+  if (opening instanceof Instruction && isWqm(opening))
+    cx.overrides.set(opening, () => writeLanes(cx, opening, exists));
   const discards = program.nodes.map((node) => maskUpdates(cx, node)).filter((updates) => updates.length > 0);
   if (canTellHelpers(cx, new Set(discards.flat()))) {
     return b.and(exists, b.not(loadBuiltIn(b, cx.module, BuiltIn.HelperInvocation, BOOL)));
@@ -116,6 +118,3 @@ function writeLanes(cx: Lifter, { dst }: Instruction, condition: Inst): void {
 }
 
 const wholeQuads: Lift = (cx, inst) => writeLanes(cx, inst, cx.b.op(op.anyInQuad, cx.laneBit(cx.readMask(inst.src0))));
-
-/** Every quad starts with a live lane. */
-const allQuads: Lift = (cx, inst) => writeLanes(cx, inst, cx.b.emit(op.laneExists, BOOL, []));

@@ -75,7 +75,7 @@ export class DescriptorTables {
 
   private locateWords(b: Builder, words: Inst[], role: Role): Inst {
     const { origins } = this.lowering;
-    const [start, next] = words.slice(0, 2).map((word) => this.addressOf(b, ownValue(word)));
+    const [start, next] = words.slice(0, 2).map((word) => this.addressOf(b, word));
     const sameLoad = start && next && start.pointer[0] === next.pointer[0] && next.word === start.word + 1;
     if (!sameLoad) return this.resident(b, words, role);
     const indexing = indexingOf(b, [...start.terms, b.u32(4 * start.word)], DESCRIPTOR_ALIGNMENT);
@@ -97,14 +97,14 @@ export class DescriptorTables {
     const load = isPart ? word.args[0]! : word;
     const index = isPart ? op.extract.of(word)[0]! : Number(load.data);
     if (load.op === op.scalarLoad || (isPart && load.op === op.globalLoad)) {
-      const split = splitAddress(tracer, load.args.at(-1)!, ownValue);
+      const split = splitAddress(tracer, load.args.at(-1)!);
       return split && { ...split, word: index };
     }
     const isPlainVector = isPart && load.op === op.bufferLoad && load.args[2] === b.u32(0);
     if (load.op !== op.scalarBufferLoad && !isPlainVector) return undefined;
     const [descriptor, ...offsets] = load.args.slice(isPart ? 1 : 0);
     const pointer = tracer.all(descriptor!.args.slice(0, 2)) as Pointer | undefined;
-    return pointer && { pointer, terms: offsets.flatMap((offset) => termsOf(offset, 0, ownValue)), word: index };
+    return pointer && { pointer, terms: offsets.flatMap((offset) => termsOf(offset)), word: index };
   }
 
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */
@@ -134,15 +134,6 @@ export class DescriptorTables {
     const clamped = withLiteral(b, op.umin, withLiteral(b, op.iadd, index, skipped), count - 1);
     return b.emit(op.tableDescriptor, DESCRIPTOR, [clamped], id);
   }
-}
-
-/** Looks through the broadcast of a waterfall loop, in which the lanes at work all hold the value that it gives. */
-function ownValue(value: Inst): Inst {
-  if (value.op !== op.subgroupBroadcast && value.op !== op.subgroupBroadcastFirst && value.op !== op.subgroupShuffle)
-    return value;
-  const source = value.args[1]!;
-  const isRegisterWrite = source.op === op.select && source.args[2]!.op === op.phi;
-  return isRegisterWrite ? source.args[1]! : source;
 }
 
 function indexingOf(b: Builder, terms: readonly Inst[], leastStride: number): Indexing {

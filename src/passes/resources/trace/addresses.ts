@@ -15,17 +15,11 @@ export interface SplitAddress {
   terms: Inst[];
 }
 
-/** Gives a value that the caller knows to be equal to another. */
-type See = (value: Inst) => Inst;
-
-const itself: See = (value) => value;
-
 /** The operands of a tree of additions. Of a 64-bit sum, those that make up the chosen half, carries aside. */
-export function termsOf(value: Inst, half: 0 | 1 = 0, see: See = itself): Inst[] {
+export function termsOf(value: Inst, half: 0 | 1 = 0): Inst[] {
   const terms: Inst[] = [];
   const pending = [value];
-  while (pending.length > 0) {
-    const term = see(pending.pop()!);
+  for (let term = pending.pop(); term; term = pending.pop()) {
     if (term.op === op.iadd && terms.length + pending.length < MAX_TERMS) pending.push(term.args[1]!, term.args[0]!);
     else if (term.op === op.pack64) pending.push(term.args[half]!);
     else if (term.op === (half ? op.high32 : op.low32)) pending.push(term.args[0]!);
@@ -35,26 +29,27 @@ export function termsOf(value: Inst, half: 0 | 1 = 0, see: See = itself): Inst[]
 }
 
 export function sumOf(b: Builder, terms: readonly Inst[]): Inst {
-  const words = terms.map((term) => (term.type === U64 ? b.low32(lowSource(term)) : term));
+  const words = terms.map((term) => (term.type === U64 ? lowWord(b, term) : b.bitcast(U32, term)));
   const constantsLast = words.sort((x, y) => Number(x.op === op.constant) - Number(y.op === op.constant));
-  return constantsLast.reduce((sum, word) => b.op(op.iadd, sum, b.bitcast(U32, word)), b.u32(0));
+  return constantsLast.reduce((sum, word) => b.op(op.iadd, sum, word), b.u32(0));
+}
 
-  /** The low word of a shifted pair needs no 64-bit shift. */
-  function lowSource(term: Inst): Inst {
-    const count = term.op === op.shl ? term.args[1]! : undefined;
-    if (count?.op !== op.constant || Number(count.data) >= 32) return term;
-    return b.pack64(b.op(op.shl, b.low32(term.args[0]!), b.u32(Number(count.data))), b.u32(0));
-  }
+/** The low word of a scaled pair needs no 64-bit arithmetic. */
+function lowWord(b: Builder, pair: Inst): Inst {
+  const [scaled, factor] = pair.args as [Inst, Inst];
+  if (pair.op === op.imul) return b.op(op.imul, b.low32(scaled), b.low32(factor));
+  const isShortShift = pair.op === op.shl && factor.op === op.constant && Number(factor.data) < 32;
+  return isShortShift ? b.op(op.shl, b.low32(scaled), b.u32(Number(factor.data))) : b.low32(pair);
 }
 
 /**
  * The pointer is a pair of neighbouring words of the guest's state, or else a lone word under a constant high half,
  * as 32-bit table pointers are. The offset is taken to be below 4 GiB.
  */
-export function splitAddress(tracer: Tracer, address: Inst, see: See = itself): SplitAddress | undefined {
+export function splitAddress(tracer: Tracer, address: Inst): SplitAddress | undefined {
   const { origins } = tracer;
-  const lows = termsOf(address, 0, see);
-  const highs = termsOf(address, 1, see).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
+  const lows = termsOf(address, 0);
+  const highs = termsOf(address, 1).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
   const varying = lows.filter((term) => term.op !== op.constant && tracer.word(term) !== undefined);
   const split = (term: Inst, high: number): SplitAddress => ({
     pointer: [tracer.word(term)!, high],

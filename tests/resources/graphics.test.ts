@@ -85,7 +85,7 @@ describe.each([
   });
 
   test("helpers know what they are, and store nothing", () => {
-    const body = "color = vec4(dFdxFine(float(gl_HelperInvocation)), uv, 1); atomicMax(most, int(1000 * uv.x));";
+    const body = "atomicMax(most, int(1000 * uv.x)); color = vec4(dFdxFine(float(gl_HelperInvocation)), uv, 1);";
     const bindings = [{ storageBuffer: { bytes: new Uint8Array(4) } }];
     compare(vertexShader(), fragmentShader("layout(binding = 0) buffer Most { int most; };", body), { aco, bindings });
   });

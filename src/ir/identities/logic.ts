@@ -24,9 +24,10 @@ function connective(b: Builder, opcode: Op, absorbing: boolean, x: Inst, y: Inst
 
 /** These give back the very mask that was saved, where compilers restore EXEC by `or`, or negate it twice. */
 function absorbed(b: Builder, opcode: Op, x: Inst, y: Inst): Inst | null {
-  const negated = opcode === op.and && y.op === op.not ? y.args[0]! : undefined;
-  if (negated?.op === op.and && negated.args.includes(x))
-    return b.and(x, b.not(negated.args[negated.args[0] === x ? 1 : 0]!));
+  const once = opcode === op.and && y.op === op.not ? y.args[0]! : undefined;
+  const twice =
+    once?.op === op.and && once.args.includes(x) ? once.args.find((arg) => arg.op === op.not)?.args[0] : undefined;
+  if (twice?.op === op.and && twice.args.includes(x) && x.op !== op.not) return twice;
   if (!y.args.includes(x)) return null;
   if (y.op === (opcode === op.and ? op.or : op.and)) return x;
   return opcode === op.or && y.op === op.xor ? b.or(x, y.args[y.args[0] === x ? 1 : 0]!) : null;

@@ -8,6 +8,7 @@
  * A buffer descriptor that is none of these stays as it is, and is used through its address.
  */
 import type { Builder } from "../../ir/builder.js";
+import type { Func } from "../../ir/func.js";
 import { descriptorOf, isImageAccess } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
@@ -16,6 +17,7 @@ import { VOID } from "../../ir/types.js";
 import type { DescriptorTables } from "./images/tables.js";
 import { type Lowering, oneOf } from "./lowering.js";
 import { type Choice, findChoice } from "./trace/choices.js";
+import { asScalarLoads } from "./trace/descriptor-words.js";
 
 const isDescriptor = (value: Inst): boolean => value.op === op.descriptor;
 
@@ -42,7 +44,7 @@ export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): vo
     }
     inst.args = inst.args.map((arg, index) => {
       if (!isDescriptor(arg)) return arg;
-      const origins = tracer.all(arg.args);
+      const origins = tracer.all(wordsOf(fn, inst, arg));
       if (origins) return pinned(b, origins);
       return isImageAccess(inst) ? tables.locate(b, arg, index === 1 ? "image" : "sampler") : arg;
     });
@@ -50,11 +52,16 @@ export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): vo
   });
 }
 
+/** A buffer that is not traced works all the same, so its descriptor's vector loads are left to the shader. */
+function wordsOf(fn: Func, user: Inst, descriptor: Inst): Inst[] {
+  return isImageAccess(user) ? asScalarLoads(fn, descriptor.args) : descriptor.args;
+}
+
 /** By the instruction that uses them. An image and its sampler are chosen together. */
 function findChoices({ fn, tracer }: Lowering): Map<Inst, Choice> {
   const choices = new Map<Inst, Choice>();
   for (const user of fn.blocks.flatMap((block) => block.insts.filter((inst) => inst.args.some(isDescriptor)))) {
-    const words = user.args.filter(isDescriptor).flatMap((descriptor) => descriptor.args);
+    const words = user.args.filter(isDescriptor).flatMap((descriptor) => wordsOf(fn, user, descriptor));
     const choice = tracer.all(words) ? undefined : findChoice(fn, tracer, words);
     if (choice?.candidates.length) choices.set(user, choice);
   }

@@ -12,6 +12,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { type Lowering, withLiteral } from "../lowering.js";
 import { splitAddress, sumOf, termsOf } from "../trace/addresses.js";
+import { asScalarLoads } from "../trace/descriptor-words.js";
 import type { Pointer } from "../trace/origin-table.js";
 import { Residents, type Role } from "./residents.js";
 
@@ -75,7 +76,7 @@ export class DescriptorTables {
 
   private locateWords(b: Builder, words: Inst[], role: Role): Inst {
     const { origins } = this.lowering;
-    const [start, next] = words.slice(0, 2).map((word) => this.addressOf(b, word));
+    const [start, next] = asScalarLoads(b.fn, words.slice(0, 2)).map((word) => this.addressOf(word));
     const sameLoad = start && next && start.pointer[0] === next.pointer[0] && next.word === start.word + 1;
     if (!sameLoad) return this.resident(b, words, role);
     const indexing = indexingOf(b, [...start.terms, b.u32(4 * start.word)], DESCRIPTOR_ALIGNMENT);
@@ -91,20 +92,17 @@ export class DescriptorTables {
   }
 
   /** Where a word was loaded from, if that is a pointer that the host can find plus a run-time offset. */
-  private addressOf(b: Builder, word: Inst): { pointer: Pointer; terms: Inst[]; word: number } | undefined {
+  private addressOf(word: Inst): { pointer: Pointer; terms: Inst[]; word: number } | undefined {
     const { tracer } = this.lowering;
-    const isPart = word.op === op.extract;
-    const load = isPart ? word.args[0]! : word;
-    const index = isPart ? op.extract.of(word)[0]! : Number(load.data);
-    if (load.op === op.scalarLoad || (isPart && load.op === op.globalLoad)) {
-      const split = splitAddress(tracer, load.args.at(-1)!);
+    const [base, offset] = word.args as [Inst, Inst];
+    const index = op.scalarLoad.of(word);
+    if (word.op === op.scalarLoad) {
+      const split = splitAddress(tracer, base);
       return split && { ...split, word: index };
     }
-    const isPlainVector = isPart && load.op === op.bufferLoad && load.args[2] === b.u32(0);
-    if (load.op !== op.scalarBufferLoad && !isPlainVector) return undefined;
-    const [descriptor, ...offsets] = load.args.slice(isPart ? 1 : 0);
-    const pointer = tracer.all(descriptor!.args.slice(0, 2)) as Pointer | undefined;
-    return pointer && { pointer, terms: offsets.flatMap((offset) => termsOf(offset)), word: index };
+    const pointer =
+      word.op === op.scalarBufferLoad ? (tracer.all(base.args.slice(0, 2)) as Pointer | undefined) : undefined;
+    return pointer && { pointer, terms: termsOf(offset), word: index };
   }
 
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */

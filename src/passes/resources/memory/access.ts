@@ -11,7 +11,16 @@ import { op } from "../../../ir/ops/index.js";
 import { intType, U32, U64 } from "../../../ir/types.js";
 import { onlyIf, withLiteral } from "../lowering.js";
 import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
-import { advance, type Element, loadElement, type Memory, type Place, sizeOf, storeElement } from "./memory.js";
+import {
+  advance,
+  atomicPointer,
+  type Element,
+  loadElement,
+  type Memory,
+  type Place,
+  sizeOf,
+  storeElement,
+} from "./memory.js";
 
 export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot">;
 
@@ -131,7 +140,7 @@ function updatePart(b: Builder, place: Place, bytes: number, update: (old: Inst)
     return b.op(op.bitXor, unit, b.op(op.bitAnd, b.op(op.bitXor, unit, part), mask));
   };
   if (memory.scope !== undefined)
-    return partOf(updateAtomically(b, memory.pointer(b, offset, memory.unit), memory.scope, merged));
+    return partOf(updateAtomically(b, atomicPointer(b, memory, offset, memory.unit), memory.scope, merged));
   const old = loadElement(b, memory, offset, memory.unit);
   storeElement(b, memory, offset, merged(old));
   return partOf(old);
@@ -143,7 +152,7 @@ function atomic(b: Builder, { memory, offset }: Place, kind: AtomicKind, values:
   const place = { memory, offset, alignment: sizeOf(type) };
   if (memory.scope === undefined) return updatePrivately(b, place, kind, values);
   if (type === memory.unit || memory.allows(type))
-    return atomicAt(b, memory.pointer(b, offset, type), memory.scope, kind, values);
+    return atomicAt(b, atomicPointer(b, memory, offset, type), memory.scope, kind, values);
   if (type === U32) return updatePart(b, place, 4, (old) => updatedValue(b, kind, old, values));
   throw unsupported("the host has no 64-bit atomics on this memory", {
     offset: b.offset,

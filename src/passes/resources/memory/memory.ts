@@ -19,6 +19,8 @@ export interface Memory {
   allows(type: Element): boolean;
   /** A pointer to the element that holds the byte at `offset`. */
   pointer(b: Builder, offset: Inst, type: Element): Inst;
+  /** The same for an atomic, where that differs. */
+  atomicPointer?(b: Builder, offset: Inst, type: Element): Inst;
   /** SPIR-V's memory operands for a load or store. */
   operands?(type: Element): Literals;
 }
@@ -45,6 +47,10 @@ export function elementIndex(b: Builder, offset: Inst, type: Element): Inst {
 export function advance(b: Builder, { memory, offset, alignment }: Place, bytes: number): Place {
   const step = bytes === 0 ? alignment : bytes & -bytes;
   return { memory, offset: withLiteral(b, op.iadd, offset, bytes), alignment: Math.min(alignment, step) };
+}
+
+export function atomicPointer(b: Builder, memory: Memory, offset: Inst, type: Element): Inst {
+  return memory.atomicPointer?.(b, offset, type) ?? memory.pointer(b, offset, type);
 }
 
 export function loadElement(b: Builder, memory: Memory, offset: Inst, type: Element): Inst {

@@ -1,13 +1,13 @@
 /** Raw guest pointers: translated as the host chooses, then used as device addresses or as offsets into the arena. */
 
-import type { HostFeatures } from "../../../host/options.js";
 import type { Needs } from "../../../host/reflection.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
+import { annotation } from "../../../ir/module.js";
 import type { Literals } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { pointerType, U32, U64 } from "../../../ir/types.js";
-import { MemoryAccess, Scope, StorageClass } from "../../../spirv/enums.js";
+import { pointerType, structType, type Type, U32, U64 } from "../../../ir/types.js";
+import { Decoration, MemoryAccess, Scope, StorageClass } from "../../../spirv/enums.js";
 import { bitField, type Lowering, onlyIf, withLiteral } from "../lowering.js";
 import { perform, type Transfer } from "./access.js";
 import { hostAllows, StorageBuffer } from "./bound-memory.js";
@@ -15,6 +15,12 @@ import { advance, type Element, loadElement, type Memory, type Place, sizeOf } f
 
 const ADDRESS_MASK = 2n ** 48n - 1n;
 const ENTRY_SHIFT = 3;
+
+const [WORD_BLOCK, PAIR_BLOCK] = [U32, U64].map((type) =>
+  structType([{ type, name: "value", decorations: [annotation(Decoration.Offset, 0)] }], {
+    decorations: [annotation(Decoration.Block)],
+  }),
+);
 
 /** The memory from one device address on. */
 class DeviceMemory implements Memory {
@@ -24,18 +30,27 @@ class DeviceMemory implements Memory {
 
   constructor(
     private readonly base: Inst,
-    private readonly features: HostFeatures,
+    private readonly lowering: Lowering,
     private readonly coherent: boolean,
   ) {}
 
   allows(type: Element): boolean {
-    return hostAllows(this.features, type);
+    return hostAllows(this.lowering.host.profile.features, type);
   }
 
-  pointer(b: Builder, offset: Inst, type: Element): Inst {
+  pointer(b: Builder, offset: Inst, type: Element, pointee: Type = type): Inst {
     const start = withLiteral(b, op.bitAnd, offset, -sizeOf(type));
     const address = b.op(op.iadd, this.base, b.convert(op.uconvert, U64, start));
-    return b.convert(op.toPointer, pointerType(StorageClass.PhysicalStorageBuffer, type), address);
+    return b.convert(op.toPointer, pointerType(StorageClass.PhysicalStorageBuffer, pointee), address);
+  }
+
+  /** SPIRV-Cross takes an atomic only on a member of a block, through a pointer that was loaded from a variable. */
+  atomicPointer(b: Builder, offset: Inst, type: Element): Inst {
+    const pointer = this.pointer(b, offset, type, type === U64 ? PAIR_BLOCK : WORD_BLOCK);
+    const aliased = [annotation(Decoration.AliasedPointer)];
+    const holder = this.lowering.module.addVariable(StorageClass.Private, pointer.type, "target", aliased);
+    b.store(holder, pointer);
+    return b.accessChain(b.load(holder), b.u32(0));
   }
 
   operands(type: Element): Literals {
@@ -73,13 +88,13 @@ export class Pointers {
   }
 
   private placeOf(b: Builder, address: Inst, alignment: number, coherent: boolean): Place {
-    const { pointers, translation, profile } = this.lowering.host;
+    const { pointers, translation } = this.lowering.host;
     this.needs ??= { access: pointers, translation, written: false };
     if (pointers === "arena") return { memory: this.theArena(), offset: this.arenaOffset(b, address), alignment };
     const translated = this.deviceAddress(b, address);
     if (alignment >= 4)
-      return { memory: new DeviceMemory(translated, profile.features, coherent), offset: b.u32(0), alignment };
-    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), profile.features, coherent);
+      return { memory: new DeviceMemory(translated, this.lowering, coherent), offset: b.u32(0), alignment };
+    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.lowering, coherent);
     return { memory, offset: withLiteral(b, op.bitAnd, b.low32(translated), 3), alignment };
   }
 
@@ -94,12 +109,12 @@ export class Pointers {
   }
 
   private deviceAddress(b: Builder, address: Inst): Inst {
-    const { translation, profile } = this.lowering.host;
+    const { translation } = this.lowering.host;
     if (translation.kind === "none") return address;
     const base = b.pack64(this.hostWord(b, "low"), this.hostWord(b, "high"));
     if (translation.kind === "offset") return b.op(op.iadd, b.op(op.bitAnd, address, b.u64(ADDRESS_MASK)), base);
     const entryAt = (table: Inst, offset: Inst) =>
-      loadElement(b, new DeviceMemory(table, profile.features, false), offset, U64);
+      loadElement(b, new DeviceMemory(table, this.lowering, false), offset, U64);
     const [page, within] = walk(b, translation, address, base, entryAt);
     return b.op(op.iadd, page, b.convert(op.uconvert, U64, within));
   }

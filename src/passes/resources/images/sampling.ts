@@ -9,6 +9,7 @@ import { componentsOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, I32, type ImageType, sampledImageType, U32, type VectorType, vectorType } from "../../../ir/types.js";
+import { withLiteral } from "../lowering.js";
 import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
 import { fixedField } from "./kinds.js";
@@ -20,6 +21,13 @@ const OFFSETS = { least: -8, most: 7 } as const;
  * of less than that changes nothing else.
  */
 const EDGE_NUDGE = 1 / 512;
+/** In the order of a gather's result, from the corner of the first texel. */
+const GATHERED_CENTERS = [
+  [0.5, 1.5],
+  [1.5, 1.5],
+  [1.5, 0.5],
+  [0.5, 0.5],
+];
 
 class Lookup {
   readonly image: Inst;
@@ -63,40 +71,60 @@ class Lookup {
     return componentsOf(b, b.emit(op.imageLod, vectorType(F32, 2), [this.combined(), coordinates]));
   }
 
+  /** The level nearest to the one that the sampler will choose. */
+  nearestLevel(): Inst {
+    const { b } = this;
+    const { bias, minLod } = this.access.operands;
+    const derived = () =>
+      this.gradients ? this.lodOf(this.gradients) : b.op(op.fadd, this.levelsOfDetail()[1]!, bias ?? b.f32(0));
+    const lod = b.op(op.nmax, b.op(op.nmax, this.lod ?? derived(), minLod ?? b.f32(0)), b.f32(0));
+    const last = b.convert(op.utof, F32, withLiteral(b, op.isub, b.emit(op.imageLevels, U32, [this.image]), 1));
+    return b.convert(op.ftou, U32, b.op(op.fmin, b.op(op.floor, b.op(op.fadd, lod, b.f32(0.5))), last));
+  }
+
+  /** The offset of each axis, in texels. */
+  offsets(): Inst[] {
+    const { b, access } = this;
+    const { offset } = access.operands;
+    return offset && !access.shape.startsWith("cube") ? componentsOf(b, fitted(b, offset, this.axes)) : [];
+  }
+
   /** Vulkan takes any offset on a gather, but only small constants elsewhere; others move the coordinates. */
   offset(isGather: boolean): Extras {
-    const { b, access } = this;
-    if (!access.operands.offset || access.shape.startsWith("cube")) return {};
-    const parts = componentsOf(b, fitted(b, access.operands.offset, this.axes));
+    const { b } = this;
+    const parts = this.offsets();
     const values = parts.map((part) => (part.op === op.constant ? Number(part.data) | 0 : Number.NaN));
     if (values.every((value) => value === 0)) return {};
-    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most)) {
-      if (parts.length === 1) return { ConstOffset: [b.int(I32, values[0]!)] };
-      const constant = access.lowering.module.addConstant(
-        vectorType(I32, parts.length),
-        values.map((value) => value >>> 0),
-      );
-      return { ConstOffset: [b.fn.global(constant)] };
-    }
-    if (isGather)
-      return {
-        Offset: [
-          vectorOf(
-            b,
-            parts.map((part) => b.bitcast(I32, part)),
-          ),
-        ],
-      };
-    const lod = this.lod ?? (this.gradients ? b.f32(0) : this.levelsOfDetail()[0]!);
-    const size = this.size(b.convert(op.ftou, U32, b.op(op.fmax, b.op(op.roundEven, lod), b.f32(0))));
-    for (const [axis, part] of parts.entries()) {
-      this.coordinates[axis] = b.op(
-        op.fadd,
-        this.coordinates[axis]!,
-        b.op(op.fdiv, b.convert(op.stof, F32, part), size[axis]!),
-      );
-    }
+    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most))
+      return { ConstOffset: [this.constant(values)] };
+    const signed = parts.map((part) => b.bitcast(I32, part));
+    if (isGather) return { Offset: [vectorOf(b, signed)] };
+    const size = this.size(this.nearestLevel());
+    const moves = parts.map((part, axis) => b.op(op.fdiv, b.convert(op.stof, F32, part), size[axis]!));
+    this.coordinates = this.coordinates.map((part, axis) => (moves[axis] ? b.op(op.fadd, part, moves[axis]) : part));
     return {};
+  }
+
+  size(level: Inst): Inst[] {
+    return imageExtent(this.b, this.access, this.image, level).map((extent) => this.b.convert(op.utof, F32, extent));
+  }
+
+  private constant(values: number[]): Inst {
+    const { b, access } = this;
+    if (values.length === 1) return b.int(I32, values[0]!);
+    const bits = values.map((value) => value >>> 0);
+    return b.fn.global(access.lowering.module.addConstant(vectorType(I32, bits.length), bits));
+  }
+
+  /** By the longer of the two gradients, measured in texels. */
+  private lodOf(gradients: Inst[]): Inst {
+    const { b } = this;
+    const size = this.size(b.u32(0));
+    const [x, y] = gradients.map((gradient) => {
+      const texels = componentsOf(b, gradient).map((part, axis) => b.op(op.fmul, part, size[axis]!));
+      return texels.reduce((sum, part) => b.op(op.fadd, sum, b.op(op.fmul, part, part)), b.f32(Number.EPSILON));
+    });
+    return b.op(op.fmul, b.op(op.log2, b.op(op.fmax, x!, y!)), b.f32(0.5));
   }
 
   private samplerField(name: "unnormalized" | "magFilter"): number | undefined {
@@ -125,10 +153,6 @@ class Lookup {
     this.coordinates = scaled(this.coordinates.map(nudged));
     this.gradients = this.gradients?.map((gradient) => vectorOf(b, scaled(componentsOf(b, gradient))));
   }
-
-  private size(level: Inst): Inst[] {
-    return imageExtent(this.b, this.access, this.image, level).map((extent) => this.b.convert(op.utof, F32, extent));
-  }
 }
 
 export function sample(b: Builder, access: ImageAccess): Inst[] {
@@ -152,23 +176,34 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
 }
 
 export function gather(b: Builder, access: ImageAccess): Inst[] {
-  const { compare, lod, bias } = access.operands;
-  if (bias || (lod && lod !== b.f32(0))) {
-    throw unsupported("Vulkan cannot gather from any level but the first", { offset: b.offset });
-  }
+  const { compare, minLod } = access.operands;
   const lookup = new Lookup(b, access);
+  const hasLevel = access.lowering.context.isa === "rdna2" && (lookup.lod !== b.f32(0) || minLod !== undefined);
+  if (hasLevel) return gatherAtLevel(b, access, lookup);
   const extras = lookup.offset(true);
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates), compare ?? b.u32(access.traits.channel ?? 0)];
-  return wordsOf(
-    b,
-    emitAccess(
-      b,
-      compare ? op.gatherCompare : op.gather,
-      compare ? vectorType(F32, 4) : texelVector(access),
-      args,
-      extras,
-    ),
-  );
+  const [opcode, type] = compare ? [op.gatherCompare, vectorType(F32, 4)] : [op.gather, texelVector(access)];
+  return wordsOf(b, emitAccess(b, opcode, type, args, extras));
+}
+
+/** Vulkan gathers from the first level only. From another, this samples the centres of the four texels. */
+function gatherAtLevel(b: Builder, access: ImageAccess, lookup: Lookup): Inst[] {
+  if (lookup.axes !== 2)
+    throw unsupported("Vulkan cannot gather from any level of a cube but the first", { offset: b.offset });
+  const { compare } = access.operands;
+  const level = lookup.nearestLevel();
+  const [size, offsets] = [lookup.size(level), lookup.offsets()];
+  const corner = [0, 1].map((axis) => {
+    const texel = b.op(op.fsub, b.op(op.fmul, lookup.coordinates[axis]!, size[axis]!), b.f32(0.5));
+    return b.op(op.fadd, b.op(op.floor, texel), b.convert(op.stof, F32, offsets[axis] ?? b.u32(0)));
+  });
+  const extras = { Lod: [b.convert(op.utof, F32, level)] };
+  return GATHERED_CENTERS.map((center) => {
+    const place = center.map((step, axis) => b.op(op.fdiv, b.op(op.fadd, corner[axis]!, b.f32(step)), size[axis]!));
+    const args = [lookup.combined(), vectorOf(b, [...place, ...lookup.coordinates.slice(2)])];
+    if (compare) return b.bitcast(U32, emitAccess(b, op.sampleCompareLod, F32, [...args, compare], extras));
+    return wordsOf(b, emitAccess(b, op.sampleLod, texelVector(access), args, extras))[access.traits.channel ?? 0]!;
+  });
 }
 
 export function queryLod(b: Builder, access: ImageAccess): Inst[] {

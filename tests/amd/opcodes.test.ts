@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { allOpcodes } from "../../src/front/amd/isa/opcodes.js";
+import { reasonUntranslated } from "../../src/front/amd/lift/untranslated.js";
+import { isTranslated, probedOpcodes } from "../../tools/conformance/rdna2/coverage.js";
 import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
-import { runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
+import { runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
 
 // What a driver can get wrong is floats. `npm run conformance:rdna2-opcodes` runs every set on lavapipe.
 const ALSO_ON_LAVAPIPE = ["vector 1", "vector 2", "division 1"];
@@ -14,4 +17,16 @@ test.each(runs)("$name, $host", ({ name, host }) => {
   const results = runOn(host, name);
   expect(results.filter(({ outcome }) => outcome !== "passed")).toEqual([]);
   expect(results).toHaveLength(PROBE_SETS.get(name)!.probes.length);
+});
+
+test("fragment, lavapipe", () => {
+  expect(runFragment()).toEqual({ name: "fragment", variant: "lavapipe", outcome: "passed" });
+});
+
+test("every opcode has a probe, or a reason why it is not translated", () => {
+  const probed = probedOpcodes();
+  const neglected = allOpcodes().filter((opcode) =>
+    isTranslated(opcode) ? !probed.has(opcode.name) : /no translation/.test(reasonUntranslated(opcode)),
+  );
+  expect(neglected.map(({ name }) => name)).toEqual([]);
 });

@@ -1,14 +1,13 @@
 /** Runs one conformance suite. Results are kept in the cache, so that a later run can take up only the failures. */
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { SingleBar } from "cli-progress";
 import { Command, InvalidArgumentError } from "commander";
-import { CACHE } from "../corpus/cache.js";
 import { loadSuite } from "./harness/load.js";
 import { runCases } from "./harness/pool.js";
 import { report, scores, writePage } from "./harness/report.js";
-import type { Result } from "./harness/suite.js";
+import { readStore, storePath } from "./harness/store.js";
 
 interface Options {
   match?: RegExp;
@@ -42,14 +41,10 @@ const chosen = all.filter((name) => options.match?.test(name) ?? true).filter((_
 if (chosen.length === 0) command.error("No case matches.");
 if (options.write && chosen.length < all.length) command.error("--write needs the whole suite.");
 
-// A line for each case, added as it ends, so that a run that is cut short can be resumed. Later lines win.
-const store = join(CACHE, "results", `${suiteName}.jsonl`);
+const store = storePath(suiteName);
 mkdirSync(dirname(store), { recursive: true });
 if (!existsSync(store) || (!options.resume && chosen.length === all.length)) writeFileSync(store, "");
-const lines = readFileSync(store, "utf8")
-  .split("\n")
-  .filter((line) => line !== "");
-const kept = new Map<string, Result[]>(lines.map((line) => JSON.parse(line)));
+const kept = readStore(suiteName);
 const settled = (name: string): boolean => kept.get(name)?.every(({ outcome }) => outcome !== "failed") ?? false;
 const pending = options.resume ? chosen.filter((name) => !settled(name)) : chosen;
 

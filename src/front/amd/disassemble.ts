@@ -58,7 +58,7 @@ function sweep(decoder: Decoder, entry: ShaderEntry): (Instruction | DataWord)[]
     offset += inst?.size ?? 4;
     if (inst === undefined || !isReached) continue;
     if (inst.opcode.sources.includes("label")) targets.add(inst.target);
-    const transfer = transferOf(inst);
+    const transfer = transferOf(inst.opcode);
     isReached = transfer !== "end" && transfer !== "jump" && transfer !== "indirectJump";
   }
   return items;

@@ -1,5 +1,5 @@
 /** Random control flow from GLSL through ACO, against the original SPIR-V on lavapipe. */
-import { bindCompute } from "../../corpus/aco/bind.js";
+import { bindCompute, type GuestDispatch } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";
 import { compileGlsl } from "../../corpus/glslang.js";
 import { featuresOfSeed, RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
@@ -14,13 +14,19 @@ const PROGRAMS = Number(process.env.PROGRAMS ?? 400);
 const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 
 /** The low three bits of a seed choose the features, and the next two the build. */
+export function randomGuest(seed: number): GuestDispatch {
+  const program = randomProgram(seed, featuresOfSeed(seed));
+  const build = { waveSize: seed & 8 ? 32 : 64, family: seed & 16 ? "navi10" : "navi21" } as const;
+  return bindCompute(acoCompute(compileGlsl(program.source), build), program);
+}
+
 function run(name: string): Result[] {
   const seed = Number(name);
   const program = randomProgram(seed, featuresOfSeed(seed));
   const spirv = compileGlsl(program.source);
   const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
-  const waveSize = seed & 8 ? 32 : 64;
-  const guest = bindCompute(acoCompute(spirv, { waveSize, family: seed & 16 ? "navi10" : "navi21" }), program);
+  const guest = randomGuest(seed);
+  const waveSize = guest.state.waveSize!;
   const forms = [
     ...STRUCTURIZERS.map((structurizer) => ({
       variant: `${structurizer}, lavapipe`,

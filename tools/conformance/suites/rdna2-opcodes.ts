@@ -1,5 +1,6 @@
 /** Each RDNA2 opcode, executed on edge values and judged by a model written from the manual. */
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { fragmentFault } from "../rdna2/probes/fragment.js";
 import { runProbes } from "../rdna2/probes/probe.js";
 import { PROBE_SETS } from "../rdna2/probes/sets.js";
 import { interpreter, lavapipe } from "../run/devices.js";
@@ -24,8 +25,15 @@ export function runOn(host: (typeof HOSTS)[number], name: string): Result[] {
   );
 }
 
+export function runFragment(): Result {
+  return check("fragment", "lavapipe", () => {
+    const fault = fragmentFault(lavapipe());
+    if (fault !== undefined) throw new Mismatch("wrong result", fault);
+  });
+}
+
 export const suite: Suite = {
   goal: 1,
-  cases: () => [...PROBE_SETS.keys()],
-  run: (name) => HOSTS.flatMap((host) => runOn(host, name)),
+  cases: () => [...PROBE_SETS.keys(), "fragment"],
+  run: (name) => (name === "fragment" ? [runFragment()] : HOSTS.flatMap((host) => runOn(host, name))),
 };

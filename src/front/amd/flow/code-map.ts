@@ -3,6 +3,7 @@ import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
+import type { Opcode } from "../isa/opcode.js";
 
 /** How an instruction leaves its block. */
 export type Transfer = "end" | "jump" | "branch" | "call" | "indirectJump" | "indirectCall";
@@ -29,8 +30,8 @@ const TRANSFERS = new Map<string, Transfer>([
 /** An image instruction with twelve listed addresses. */
 const LONGEST_INSTRUCTION = 20;
 
-export function transferOf({ encoding, opcode }: Instruction): Transfer | undefined {
-  return encoding === "SOPP" || encoding === "SOP1" || encoding === "SOPK" ? TRANSFERS.get(opcode.name) : undefined;
+export function transferOf({ encoding, name }: Opcode): Transfer | undefined {
+  return encoding === "SOPP" || encoding === "SOP1" || encoding === "SOPK" ? TRANSFERS.get(name) : undefined;
 }
 
 /** A basic block of the code itself, shared by all the calls that reach it. */
@@ -86,7 +87,7 @@ export class CodeMap {
     for (let offset = start, count = 1; ; count++) {
       const inst = this.instructions.get(offset)!;
       offset = inst.end;
-      if (transferOf(inst) !== undefined) return { body, last: inst, end: offset, count };
+      if (transferOf(inst.opcode) !== undefined) return { body, last: inst, end: offset, count };
       if (!HINTS.has(inst.name)) body.push(inst);
       if (this.leaders.has(offset)) return { body, last: undefined, end: offset, count };
     }
@@ -128,7 +129,7 @@ export class CodeMap {
   private decodeRun(start: number): void {
     for (let offset = start; !this.instructions.has(offset); ) {
       const inst = this.add(this.decoder.decode(offset));
-      const transfer = transferOf(inst);
+      const transfer = transferOf(inst.opcode);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
       if (transfer === "branch") this.leaders.add(inst.end);
       else if (transfer !== undefined) return;

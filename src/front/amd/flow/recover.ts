@@ -139,7 +139,7 @@ class Recovery {
     const known = visit.known?.copy();
     node.steps = known ? new SpillWalk(this.space, this.slots, frame.id, known).walk(block.body) : block.body;
     const { last } = block;
-    const transfer = last && transferOf(last);
+    const transfer = last && transferOf(last.opcode);
     if (last === undefined || transfer === "jump") {
       node.exit = JUMP;
       node.successors = [last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known)];
@@ -181,7 +181,7 @@ class Recovery {
       this.unresolved = instruction;
       return;
     }
-    const isCall = transferOf(instruction) !== "indirectJump";
+    const isCall = transferOf(instruction.opcode) !== "indirectJump";
     if (isCall) evaluate(instruction, known, this.space);
     if (isCall && addresses.length === 1) node.steps = [...node.steps, instruction];
     node.exit = addresses.length === 1 ? JUMP : { kind: "indirect", instruction, addresses };
@@ -194,7 +194,7 @@ class Recovery {
   }
 
   private targets(visit: Visit, block: CodeBlock, inst: Instruction, known: Known): readonly number[] | undefined {
-    if (transferOf(inst) === "call") return [this.space.codeAddress + inst.target];
+    if (transferOf(inst.opcode) === "call") return [this.space.codeAddress + inst.target];
     const address = known.address(inst.src0);
     if (address !== undefined) return [address];
     const supplied = this.state.indirectTargets?.map((target) => target % ADDRESS_SPACE);

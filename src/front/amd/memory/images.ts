@@ -151,19 +151,19 @@ const load: Lift = (cx, inst) => {
   writeChannels(cx, inst, guestImage(cx.b, op.texelLoad, texelOperands(cx, inst), traits));
 };
 
-/** One channel of four samples in a row. */
+/** The first channel of four samples in a row. Here `dmask` chooses among the samples, as LLVM has it for RDNA2. */
 const loadSamples: Lift = (cx, inst) => {
   const { b } = cx;
   const operands = texelOperands(cx, inst);
   if (!operands.sample) throw cx.invalid("its image is not multisampled");
   const first = b.bitAnd(operands.sample, ~3);
-  const texels = CHANNELS.map((index) =>
+  const texels = enabledChannels(inst).map((index) =>
     guestImage(b, op.texelLoad, { ...operands, sample: b.add(first, index) }, texelTraits(inst)),
   );
   writeResult(
     cx,
     inst,
-    texels.map((texel) => b.extract(texel, enabledChannels(inst)[0]!)),
+    texels.map((texel) => b.extract(texel, 0)),
   );
 };
 

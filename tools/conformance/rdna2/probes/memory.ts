@@ -16,7 +16,7 @@ const onFloats =
   (old, value, _, width) =>
     bitsOf(combine(floatOf(old, width), floatOf(value, width)), width);
 
-const ATOMICS: Record<string, Atomic> = {
+export const ATOMICS: Record<string, Atomic> = {
   swap: (_, value) => value,
   cmpswap: (old, value, expected) => (old === expected ? value : old),
   fcmpswap: (old, value, expected, width) => (floatOf(old, width) === floatOf(expected, width) ? value : old),
@@ -113,6 +113,11 @@ function replaced(memory: bigint, offset: number, bytes: number, value: bigint):
   return splitWords(m.joined(m.fields(memory, 8, 16).toSpliced(offset, bytes, ...m.fields(value, 8, bytes)), 8), 4);
 }
 
+export function atomicSample(kind: string, width: Width, random: Random): bigint {
+  if (kind.startsWith("f")) return bitsOf(random.pick([1.5, -2, 300.25, -1 / 0, 1e-9]), width);
+  return sampleOf(`b${width}`, random.between(0, EDGE_COUNT), random);
+}
+
 function atomicProbe(opcode: Opcode, kind: string): Probe {
   const { name, results } = opcode;
   const width = /_x2$|64$/.test(name) ? 64 : 32;
@@ -121,10 +126,7 @@ function atomicProbe(opcode: Opcode, kind: string): Probe {
   const code = fromMemory
     ? `v_add_nc_u32 v35, ${ACCESSED}, v3\n ${name} v35 offset:0x7ffc`
     : instruction(opcode, ACCESSED);
-  const sample = (random: Random): bigint =>
-    kind.startsWith("f")
-      ? bitsOf(random.pick([1.5, -2, 300.25, -1 / 0, 1e-9]), width)
-      : sampleOf(`b${width}`, random.between(0, EDGE_COUNT), random);
+  const sample = (random: Random): bigint => atomicSample(kind, width, random);
   return {
     opcodes: [name],
     code: around(opcode, code),

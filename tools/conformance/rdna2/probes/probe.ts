@@ -6,7 +6,7 @@
  * offset in the buffer s[8:11] and from the address s[8:9], and v3 its offset in LDS. For one lane, s14 equals v2.
  */
 import type { Device } from "../../../../src/runtime/device.js";
-import type { Job } from "../../../../src/runtime/job/job.js";
+import type { GuestImage, Job } from "../../../../src/runtime/job/job.js";
 import { type JobOptions, runJob } from "../../../../src/runtime/job/run.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
@@ -47,6 +47,7 @@ export interface ProbeSet {
   cpu: "gfx1013" | "gfx1030";
   /** The low eight bits of MODE, by default to nearest with denormals kept. */
   floatMode?: number;
+  images?: readonly GuestImage[];
 }
 
 /** A workgroup's Y chooses its probe. All share one set of loads and stores, which lavapipe is slow to compile. */
@@ -104,6 +105,7 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway, options
     shaders: [{ code: assemble(sourceOf(set), set), state }],
     groups: [lanes / workgroupSize, probes.length, 1],
     memory,
+    images: set.images,
   };
   const words = new Uint32Array(runJob(job, device, options).contents.get(memory[1]!)!.slice().buffer);
   return probes.map((probe, index) => {

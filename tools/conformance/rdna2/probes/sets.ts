@@ -2,6 +2,8 @@
 import type { Opcode } from "../../../../src/front/amd/isa/opcode.js";
 import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
 import { crossLaneProbes } from "./cross-lane.js";
+import { FLOW_PROBES } from "./flow.js";
+import { IMAGES, imageProbe } from "./images.js";
 import { memoryProbe } from "./memory.js";
 import { MODIFIER_PROBES, OMOD_PROBES, ROUNDING_PROBES } from "./modifiers.js";
 import { EDGE_COUNT } from "./numbers.js";
@@ -9,6 +11,7 @@ import type { Probe, ProbeSet } from "./probe.js";
 import { scalarProbe } from "./scalar.js";
 import { DIVISION_PROBES, SPECIAL_PROBES } from "./special.js";
 import { vectorProbe } from "./vector.js";
+import { OLD_CONTROL_PROBES, WAVE_MEMORY_PROBES } from "./wave-memory.js";
 
 /** Every pair of edge values, and a workgroup of random ones. */
 const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
@@ -76,4 +79,8 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
     ...ONE_LANE,
     lanes: 16,
   }),
+  ...split("wave memory", WAVE_MEMORY_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32, cpu: "gfx1030" }),
+  ...split("control", OLD_CONTROL_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32 }),
+  ...split("flow", FLOW_PROBES, 16, { ...VECTOR, lanes: 384 }),
+  ...ofEachOpcode("images", imageProbe, 24, { ...ONE_LANE, lanes: 16, images: IMAGES }),
 ]);

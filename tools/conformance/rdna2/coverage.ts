@@ -1,0 +1,19 @@
+/** Which opcodes are translated, and which of them a test executes. */
+import { transferOf } from "../../../src/front/amd/flow/code-map.js";
+import { HINTS } from "../../../src/front/amd/isa/hints.js";
+import type { Opcode } from "../../../src/front/amd/isa/opcode.js";
+import { liftOf } from "../../../src/front/amd/lift/families.js";
+import { FRAGMENT_OPCODES } from "./probes/fragment.js";
+import { PROBE_SETS } from "./probes/sets.js";
+
+/** Those that tests/amd/bvh.test.ts walks a tree with. */
+const RAY_OPCODES = ["image_bvh_intersect_ray", "image_bvh64_intersect_ray"];
+
+export function isTranslated(opcode: Opcode): boolean {
+  return HINTS.has(opcode.name) || transferOf(opcode) !== undefined || liftOf(opcode) !== undefined;
+}
+
+export function probedOpcodes(): Set<string> {
+  const probes = [...PROBE_SETS.values()].flatMap((set) => set.probes);
+  return new Set([...probes.flatMap(({ opcodes }) => opcodes), ...FRAGMENT_OPCODES, ...RAY_OPCODES]);
+}

@@ -15,7 +15,28 @@ export { compileToWgsl, type WgslOptions, type WgslResult } from "./compile-wgsl
 export { type DecompileOptions, decompile } from "./decompile.js";
 export { type ErrorDetails, type ErrorKind, WaveliftError } from "./errors.js";
 export { resolveBindings } from "./host/resolve.js";
+export {
+  type LowerCallsOptions,
+  type LowerCallsResult,
+  lowerCalls,
+  type RayHitGroup,
+  type RayPipeline,
+  type RayShader,
+  type SplitCallsOptions,
+  type SplitCallsResult,
+  splitCalls,
+} from "./lower-calls.js";
 export type { CompileOptions, CompileResult, Stats } from "./options.js";
+export type {
+  BindingPlace,
+  CallLayout,
+  FrameSlot,
+  LinkedLayout,
+  RayStage,
+  ShaderLayout,
+  SplitLayout,
+} from "./passes/shader-calls/layout.js";
+export { packTables, type TableContents, type TableRecord } from "./passes/shader-calls/tables.js";
 export type { FlowBlock } from "./structure/graph.js";
 export type { Structurizer } from "./structure/index.js";
 export {

@@ -18,6 +18,8 @@ export const LIMITS = {
   wgslNesting: 127,
   /** Types within types in SPIR-V input. */
   typeNesting: 512,
+  /** Bytes of frames for one invocation of a lowered ray-tracing pipeline. */
+  stackBytes: 1 << 20,
   /** Bytes of memory that one job asks for. */
   jobBytes: 512 << 20,
   /** Instructions that one workgroup runs in the interpreter, counted once for each invocation. */

@@ -214,7 +214,9 @@ export class Declarations {
     // A struct among the operands may have led back to this very type.
     if (this.ids.has(type)) return this.reserve(type);
     // SPIR-V forbids two declarations of one function type, and `functionType` makes them too.
-    if (opcode === SpvOp.TypeFunction) this.ids.set(type, this.share(opcode, 0, words));
+    // Nor may modules that were linked together each bring their own ray query or acceleration structure.
+    if (opcode === SpvOp.TypeFunction || (type.kind === "opaque" && words.length === 0))
+      this.ids.set(type, this.share(opcode, 0, words));
     else this.out.declarations.add(opcode, [this.reserve(type), ...words]);
     this.annotateType(type);
     return this.reserve(type);

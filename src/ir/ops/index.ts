@@ -12,6 +12,7 @@ import { integerOps } from "./integer.js";
 import { logicOps } from "./logic.js";
 import { memoryOps } from "./memory.js";
 import { packingOps } from "./packing.js";
+import { shaderCallOps } from "./shader-calls.js";
 import { subgroupOps } from "./subgroup.js";
 import { waveOps } from "./wave.js";
 
@@ -27,6 +28,7 @@ export const op = {
   ...memoryOps,
   ...imageOps,
   ...subgroupOps,
+  ...shaderCallOps,
   ...waveOps,
   ...guestMemoryOps,
   ...guestGraphicsOps,

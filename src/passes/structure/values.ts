@@ -57,7 +57,7 @@ function clearAtLoopHeaders(fn: Func, { loopOf, ownVariables }: Layout, formerPh
 }
 
 /** Two arms that hand on the same value each wrote it, and so got a phi that they do not need. */
-function removeTrivialPhis(fn: Func): void {
+export function removeTrivialPhis(fn: Func): void {
   let removed = false;
   for (const block of fn.blocks) {
     if (block.phis.length === 0) continue;

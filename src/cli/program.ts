@@ -31,7 +31,7 @@ function defineProgram(): Command {
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError("(add --help for the flags)");
-  for (const define of [defineCompile, defineReaders, defineJobs, defineServe]) define(program);
+  for (const define of [defineCompile, defineReaders, defineJobs, defineLowerCalls, defineServe]) define(program);
   return examples(program, [
     "compile shader.bin -o shader.spv",
     "compile dumps -o out --html report.html",
@@ -120,6 +120,46 @@ function defineJobs(program: Command): void {
     .option("--json", "print JSON")
     .action(lazily(async () => (await import("./commands/bench.js")).benchCommand));
   examples(inputFlags(bench), ["bench job.json --runs 31"]);
+}
+
+function defineLowerCalls(program: Command): void {
+  const linkedOnly = (option: Option): Option => option.conflicts("split");
+  const command = program
+    .command("lower-calls")
+    .description("turn a ray-tracing pipeline into one compute shader, or into pieces for your own scheduler")
+    .argument("<raygen>", "the ray-generation shader, as SPIR-V")
+    .option("--callable <file>", "the next entry of the callable table; repeatable", collect)
+    .option("--miss <file>", "the next entry of the miss table; repeatable", collect)
+    .option("--hit <chit[,ahit[,int]]>", "the next hit group, of which any part may be empty; repeatable", collect)
+    .option("--entry <name>", "one entry point of the ray-generation shader")
+    .addOption(linkedOnly(new Option("-o, --output <file>", "the compute shader, or - for standard output")))
+    .option("--split <folder>", "write the pieces and layout.json instead")
+    .option("--layout <file>", "write the bindings and frame layouts as JSON")
+    .option("--workgroup-size <x,y,z>", "default: 8,8,1, or 64,1,1 for pieces", size3)
+    .addOption(linkedOnly(new Option("--launch-size <x,y,z>", "default: read from the tables' buffer").argParser(size3)))
+    .addOption(
+      linkedOnly(new Option("--max-depth <calls>", "default: 32 where there is recursion").argParser(wholeNumber(65_536))),
+    )
+    .addOption(linkedOnly(new Option("--status", "report invocations that were ended early in a buffer")))
+    .option("--tables", "look shaders up in tables that the host binds")
+    .option("--set <number>", "the descriptor set of the added buffers (default: the first unused)", setNumber)
+    .action(lazily(async () => (await import("./commands/lower-calls.js")).lowerCallsCommand));
+  examples(command, [
+    "lower-calls main.spv --callable a.spv --callable b.spv --launch-size 640,480,1 -o out.spv",
+    "lower-calls camera.spv --miss sky.spv --hit surface.spv,alpha.spv --hit surface.spv,,sphere.spv -o out.spv",
+    "lower-calls main.spv --callable a.spv --split pieces",
+  ]);
+}
+
+function size3(text: string): number[] {
+  const sizes = text.split(",").map(wholeNumber(2 ** 31));
+  if (sizes.length === 3) return sizes;
+  throw new InvalidArgumentError("It must be three numbers, as in 8,8,1.");
+}
+
+function setNumber(text: string): number {
+  if (/^\d{1,3}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number below 1000.");
 }
 
 function defineServe(program: Command): void {

@@ -104,7 +104,9 @@ export type Descriptor =
   | ({ kind: "uniform-texel-buffer" | "storage-texel-buffer"; format: string } & BufferRange)
   | { kind: "sampled-image" | "storage-image"; image: DeviceImage; view?: ImageView }
   | { kind: "combined-image-sampler"; image: DeviceImage; view?: ImageView; sampler: SamplerDescription }
-  | { kind: "sampler"; sampler: SamplerDescription };
+  | { kind: "sampler"; sampler: SamplerDescription }
+  /** Only on Vulkan. */
+  | { kind: "acceleration-structure"; handle: bigint };
 
 /** One binding: a descriptor, or an array of descriptors of one kind. */
 export interface Binding {

@@ -7,7 +7,8 @@ import { execute, versionStamp } from "./programs.js";
 const GLSLANG = "glslangValidator";
 
 /** glslang's name for a stage, which is also its file extension. */
-export type GlslStage = "comp" | "vert" | "tesc" | "tese" | "geom" | "frag";
+export type GlslStage = "comp" | "vert" | "tesc" | "tese" | "geom" | "frag" | RayGlslStage;
+export type RayGlslStage = "rgen" | "rcall" | "rmiss" | "rchit" | "rahit" | "rint";
 
 export interface GlslOptions {
   /** By default Vulkan 1.1. */

@@ -80,11 +80,34 @@ export const VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT = 8192;
 export const VK_PIPELINE_STAGE_HOST_BIT = 16384;
 export const VK_PIPELINE_STAGE_ALL_COMMANDS_BIT = 65536;
 export const VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT = 2;
+export const VK_GEOMETRY_OPAQUE_BIT_KHR = 1;
+export const VK_GEOMETRY_NO_DUPLICATE_ANY_HIT_INVOCATION_BIT_KHR = 2;
+export const VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR = 0;
+export const VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR = 1;
+export const VK_GEOMETRY_TYPE_TRIANGLES_KHR = 0;
+export const VK_GEOMETRY_TYPE_AABBS_KHR = 1;
+export const VK_GEOMETRY_TYPE_INSTANCES_KHR = 2;
+export const VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR = 1;
+export const VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR = 1;
+export const VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR = 2;
 export const VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT = 1;
 export const VK_IMAGE_CREATE_EXTENDED_USAGE_BIT = 256;
 export const VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 131072;
 export const VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2;
 export const VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2;
+export const VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR = 1000150000;
+export const VK_INDEX_TYPE_NONE_KHR = 1000165000;
+export const VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR = 524288;
+export const VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR = 1048576;
+export const VK_SHADER_STAGE_RAYGEN_BIT_KHR = 256;
+export const VK_SHADER_STAGE_ANY_HIT_BIT_KHR = 512;
+export const VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR = 1024;
+export const VK_SHADER_STAGE_MISS_BIT_KHR = 2048;
+export const VK_SHADER_STAGE_INTERSECTION_BIT_KHR = 4096;
+export const VK_SHADER_STAGE_CALLABLE_BIT_KHR = 8192;
+export const VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR = 1024;
+export const VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR = 1000165000;
+export const VK_DYNAMIC_STATE_RAY_TRACING_PIPELINE_STACK_SIZE_KHR = 1000347000;
 
 /** By VkResult. */
 export const ERROR_NAMES = {
@@ -227,7 +250,55 @@ export const COMMANDS = {
   vkCmdPushConstants: ["void", "u64", "u64", "u32", "u32", "u32", "*u8"],
   vkGetPhysicalDeviceFeatures2: ["void", "u64", "*VkPhysicalDeviceFeatures2"],
   vkGetPhysicalDeviceProperties2: ["void", "u64", "*VkPhysicalDeviceProperties2"],
+  vkDestroyAccelerationStructureKHR: ["void", "u64", "u64", "*VkAllocationCallbacks"],
+  vkCmdTraceRaysKHR: [
+    "void",
+    "u64",
+    "*VkStridedDeviceAddressRegionKHR",
+    "*VkStridedDeviceAddressRegionKHR",
+    "*VkStridedDeviceAddressRegionKHR",
+    "*VkStridedDeviceAddressRegionKHR",
+    "u32",
+    "u32",
+    "u32",
+  ],
+  vkGetRayTracingShaderGroupHandlesKHR: ["i32", "u64", "u64", "u32", "u32", "u64", "*u8"],
+  vkCreateRayTracingPipelinesKHR: [
+    "i32",
+    "u64",
+    "u64",
+    "u64",
+    "u32",
+    "*VkRayTracingPipelineCreateInfoKHR",
+    "*VkAllocationCallbacks",
+    "*u64",
+  ],
+  vkGetRayTracingShaderGroupStackSizeKHR: ["u64", "u64", "u64", "u32", "u32"],
+  vkCmdSetRayTracingPipelineStackSizeKHR: ["void", "u64", "u32"],
   vkGetBufferDeviceAddress: ["u64", "u64", "*VkBufferDeviceAddressInfo"],
+  vkCreateAccelerationStructureKHR: [
+    "i32",
+    "u64",
+    "*VkAccelerationStructureCreateInfoKHR",
+    "*VkAllocationCallbacks",
+    "*u64",
+  ],
+  vkCmdBuildAccelerationStructuresKHR: [
+    "void",
+    "u64",
+    "u32",
+    "*VkAccelerationStructureBuildGeometryInfoKHR",
+    "*VkAccelerationStructureBuildRangeInfoKHR",
+  ],
+  vkGetAccelerationStructureDeviceAddressKHR: ["u64", "u64", "*VkAccelerationStructureDeviceAddressInfoKHR"],
+  vkGetAccelerationStructureBuildSizesKHR: [
+    "void",
+    "u64",
+    "u32",
+    "*VkAccelerationStructureBuildGeometryInfoKHR",
+    "*u32",
+    "*VkAccelerationStructureBuildSizesInfoKHR",
+  ],
   vkCmdBeginRendering: ["void", "u64", "*VkRenderingInfo"],
   vkCmdEndRendering: ["void", "u64"],
 } as const;
@@ -1054,7 +1125,150 @@ export const STRUCTS = {
     sType: 1000059001,
     fields: { pNext: [8, "*u8"], properties: [16, "VkPhysicalDeviceProperties"] },
   },
+  VkStridedDeviceAddressRegionKHR: {
+    size: 24,
+    fields: { deviceAddress: [0, "u64"], stride: [8, "u64"], size: [16, "u64"] },
+  },
+  VkRayTracingPipelineCreateInfoKHR: {
+    size: 104,
+    sType: 1000150015,
+    fields: {
+      pNext: [8, "*u8"],
+      flags: [16, "u32"],
+      stageCount: [20, "u32"],
+      pStages: [24, "*VkPipelineShaderStageCreateInfo", "stageCount"],
+      groupCount: [32, "u32"],
+      pGroups: [40, "*VkRayTracingShaderGroupCreateInfoKHR", "groupCount"],
+      maxPipelineRayRecursionDepth: [48, "u32"],
+      pLibraryInfo: [56, "*VkPipelineLibraryCreateInfoKHR"],
+      pLibraryInterface: [64, "*VkRayTracingPipelineInterfaceCreateInfoKHR"],
+      pDynamicState: [72, "*VkPipelineDynamicStateCreateInfo"],
+      layout: [80, "u64"],
+      basePipelineHandle: [88, "u64"],
+      basePipelineIndex: [96, "i32"],
+    },
+  },
+  VkRayTracingShaderGroupCreateInfoKHR: {
+    size: 48,
+    sType: 1000150016,
+    fields: {
+      pNext: [8, "*u8"],
+      type: [16, "u32"],
+      generalShader: [20, "u32"],
+      closestHitShader: [24, "u32"],
+      anyHitShader: [28, "u32"],
+      intersectionShader: [32, "u32"],
+      pShaderGroupCaptureReplayHandle: [40, "*u8"],
+    },
+  },
+  VkPipelineLibraryCreateInfoKHR: {
+    size: 32,
+    sType: 1000290000,
+    fields: { pNext: [8, "*u8"], libraryCount: [16, "u32"], pLibraries: [24, "*u64", "libraryCount"] },
+  },
+  VkRayTracingPipelineInterfaceCreateInfoKHR: {
+    size: 24,
+    sType: 1000150018,
+    fields: { pNext: [8, "*u8"], maxPipelineRayPayloadSize: [16, "u32"], maxPipelineRayHitAttributeSize: [20, "u32"] },
+  },
   VkBufferDeviceAddressInfo: { size: 24, sType: 1000244001, fields: { pNext: [8, "*u8"], buffer: [16, "u64"] } },
+  VkAccelerationStructureCreateInfoKHR: {
+    size: 64,
+    sType: 1000150017,
+    fields: {
+      pNext: [8, "*u8"],
+      createFlags: [16, "u32"],
+      buffer: [24, "u64"],
+      offset: [32, "u64"],
+      size: [40, "u64"],
+      type: [48, "u32"],
+      deviceAddress: [56, "u64"],
+    },
+  },
+  VkAccelerationStructureBuildGeometryInfoKHR: {
+    size: 80,
+    sType: 1000150000,
+    fields: {
+      pNext: [8, "*u8"],
+      type: [16, "u32"],
+      flags: [20, "u32"],
+      mode: [24, "u32"],
+      srcAccelerationStructure: [32, "u64"],
+      dstAccelerationStructure: [40, "u64"],
+      geometryCount: [48, "u32"],
+      pGeometries: [56, "*VkAccelerationStructureGeometryKHR", "geometryCount"],
+      ppGeometries: [64, "*VkAccelerationStructureGeometryKHR", "geometryCount"],
+      scratchData: [72, "VkDeviceOrHostAddressKHR"],
+    },
+  },
+  VkAccelerationStructureGeometryKHR: {
+    size: 96,
+    sType: 1000150006,
+    fields: {
+      pNext: [8, "*u8"],
+      geometryType: [16, "u32"],
+      geometry: [24, "VkAccelerationStructureGeometryDataKHR"],
+      flags: [88, "u32"],
+    },
+  },
+  VkAccelerationStructureGeometryDataKHR: {
+    size: 64,
+    fields: {
+      triangles: [0, "VkAccelerationStructureGeometryTrianglesDataKHR"],
+      aabbs: [0, "VkAccelerationStructureGeometryAabbsDataKHR"],
+      instances: [0, "VkAccelerationStructureGeometryInstancesDataKHR"],
+    },
+  },
+  VkAccelerationStructureGeometryTrianglesDataKHR: {
+    size: 64,
+    sType: 1000150005,
+    fields: {
+      pNext: [8, "*u8"],
+      vertexFormat: [16, "u32"],
+      vertexData: [24, "VkDeviceOrHostAddressConstKHR"],
+      vertexStride: [32, "u64"],
+      maxVertex: [40, "u32"],
+      indexType: [44, "u32"],
+      indexData: [48, "VkDeviceOrHostAddressConstKHR"],
+      transformData: [56, "VkDeviceOrHostAddressConstKHR"],
+    },
+  },
+  VkDeviceOrHostAddressConstKHR: { size: 8, fields: { deviceAddress: [0, "u64"], hostAddress: [0, "*u8"] } },
+  VkAccelerationStructureGeometryAabbsDataKHR: {
+    size: 32,
+    sType: 1000150003,
+    fields: { pNext: [8, "*u8"], data: [16, "VkDeviceOrHostAddressConstKHR"], stride: [24, "u64"] },
+  },
+  VkAccelerationStructureGeometryInstancesDataKHR: {
+    size: 32,
+    sType: 1000150004,
+    fields: { pNext: [8, "*u8"], arrayOfPointers: [16, "u32"], data: [24, "VkDeviceOrHostAddressConstKHR"] },
+  },
+  VkDeviceOrHostAddressKHR: { size: 8, fields: { deviceAddress: [0, "u64"], hostAddress: [0, "*u8"] } },
+  VkAccelerationStructureBuildRangeInfoKHR: {
+    size: 16,
+    fields: {
+      primitiveCount: [0, "u32"],
+      primitiveOffset: [4, "u32"],
+      firstVertex: [8, "u32"],
+      transformOffset: [12, "u32"],
+    },
+  },
+  VkAccelerationStructureDeviceAddressInfoKHR: {
+    size: 24,
+    sType: 1000150002,
+    fields: { pNext: [8, "*u8"], accelerationStructure: [16, "u64"] },
+  },
+  VkAccelerationStructureBuildSizesInfoKHR: {
+    size: 40,
+    sType: 1000150020,
+    fields: {
+      pNext: [8, "*u8"],
+      accelerationStructureSize: [16, "u64"],
+      updateScratchSize: [24, "u64"],
+      buildScratchSize: [32, "u64"],
+    },
+  },
   VkRenderingInfo: {
     size: 72,
     sType: 1000044000,
@@ -1361,6 +1575,15 @@ export const STRUCTS = {
     size: 24,
     sType: 1000060000,
     fields: { pNext: [8, "*u8"], flags: [16, "u32"], deviceMask: [20, "u32"] },
+  },
+  VkWriteDescriptorSetAccelerationStructureKHR: {
+    size: 32,
+    sType: 1000150007,
+    fields: {
+      pNext: [8, "*u8"],
+      accelerationStructureCount: [16, "u32"],
+      pAccelerationStructures: [24, "*u64", "accelerationStructureCount"],
+    },
   },
   VkPipelineViewportDepthClipControlCreateInfoEXT: {
     size: 24,

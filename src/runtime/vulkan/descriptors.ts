@@ -19,6 +19,7 @@ import { LAYOUT, type VulkanImage } from "./image.js";
 import type { Input } from "./structs.js";
 
 const DESCRIPTOR_TYPES: Record<Descriptor["kind"], number> = {
+  "acceleration-structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
   sampler: vk.VK_DESCRIPTOR_TYPE_SAMPLER,
   "combined-image-sampler": vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
   "sampled-image": vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
@@ -42,7 +43,7 @@ const WHOLE_SIZE = 2n ** 64n - 1n;
 type Element =
   | ["pBufferInfo", Input<"VkDescriptorBufferInfo">]
   | ["pImageInfo", Input<"VkDescriptorImageInfo">]
-  | ["pTexelBufferView", Handle];
+  | ["pTexelBufferView" | "pAccelerationStructures", Handle];
 
 export class BoundResources {
   readonly layout: Handle;
@@ -112,7 +113,11 @@ export class BoundResources {
     const made = new Map([...new Set(binding.descriptors)].map((descriptor) => [descriptor, this.element(descriptor)]));
     const elements = binding.descriptors.map((descriptor) => made.get(descriptor)!);
     const place = { dstSet: this.sets[binding.set], dstBinding: binding.binding, descriptorType: typeOf(binding) };
-    return { ...place, [elements[0]![0]]: elements.map(([, element]) => element) };
+    const [field] = elements[0]!;
+    const list = { [field]: elements.map(([, element]) => element) };
+    if (field !== "pAccelerationStructures") return { ...place, ...list };
+    const pNext = this.scope.context.vulkan.pack("VkWriteDescriptorSetAccelerationStructureKHR", list);
+    return { ...place, descriptorCount: elements.length, pNext };
   }
 
   private element(descriptor: Descriptor): Element {
@@ -123,6 +128,8 @@ export class BoundResources {
       case "uniform-texel-buffer":
       case "storage-texel-buffer":
         return ["pTexelBufferView", this.texelView(descriptor, descriptor.format)];
+      case "acceleration-structure":
+        return ["pAccelerationStructures", descriptor.handle];
       case "sampler":
         return ["pImageInfo", { sampler: this.sampler(descriptor.sampler) }];
       default: {

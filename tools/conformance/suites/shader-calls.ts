@@ -1,0 +1,50 @@
+/** Random pipelines of callables: linked on lavapipe, and split in the interpreter, against lavapipe's own. */
+import { bytesOf } from "../../../src/formats/bytes.js";
+import { lowerCalls, splitCalls } from "../../../src/index.js";
+import type { Device } from "../../../src/runtime/device.js";
+import { openInterpreter } from "../../../src/runtime/interpreter-device.js";
+import type { VulkanDevice } from "../../../src/runtime/vulkan/device.js";
+import { spirvFault } from "../../corpus/spirv-tools.js";
+import { type Launch, prepareLowered, storageBinding } from "../../ray-tracing/launch.js";
+import { prepareNative } from "../../ray-tracing/native.js";
+import { runPieces } from "../../ray-tracing/own-scheduler.js";
+import { RANDOM_DEPTH, randomPipeline } from "../../ray-tracing/random-pipeline.js";
+import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { lavapipe } from "../run/devices.js";
+
+export const PIPELINES = 60;
+const LAUNCH_SIZE = [5, 3, 1] as const;
+
+function run(name: string): Result[] {
+  const pipeline = randomPipeline(Number(name));
+  const resultsOf = (device: Device, start: (launch: Launch) => void): string => {
+    const results = device.createBuffer(4 * LAUNCH_SIZE[0] * LAUNCH_SIZE[1]);
+    const pushConstants = bytesOf(Uint32Array.of(Number(name), 0, 11, 22, 33, 44));
+    start({ pipeline, tables: { launchSize: LAUNCH_SIZE }, bindings: [storageBinding(0, 0, results)], pushConstants });
+    return new Uint32Array(results.read().buffer).join();
+  };
+  const native = resultsOf(lavapipe(), (launch) => prepareNative(lavapipe() as VulkanDevice, launch, RANDOM_DEPTH).run());
+  const compare = (variant: string, device: Device, start: (launch: Launch) => void): Result =>
+    check(name, variant, () => {
+      const results = resultsOf(device, start);
+      if (results !== native) throw new Mismatch("the results differ", `${results} for ${native}`);
+    });
+  const options = { launchSize: LAUNCH_SIZE, maxDepth: RANDOM_DEPTH };
+  const interpreter = openInterpreter({ subgroupSize: 16 });
+  const split = splitCalls(pipeline, { workgroupSize: [16, 1, 1] });
+  return [
+    check(name, "spirv-val, linked and split", () => {
+      const fault = [lowerCalls(pipeline, options), ...split.pieces].map(({ spirv }) => spirvFault(spirv)).find(Boolean);
+      if (fault) throw new Mismatch("spirv-val rejects the output", fault);
+    }),
+    compare("linked, lavapipe", lavapipe(), (launch) => prepareLowered(lavapipe(), launch, options).prepared.run()),
+    compare("linked, interpreter", interpreter, (launch) => prepareLowered(interpreter, launch, options).prepared.run()),
+    compare("split and poisoned, interpreter", interpreter, (launch) => runPieces(interpreter, launch, split, RANDOM_DEPTH)),
+  ];
+}
+
+export const suite: Suite = {
+  goal: 1,
+  cases: () => Array.from({ length: PIPELINES }, (_, seed) => String(seed).padStart(2, "0")),
+  run,
+};

@@ -1,10 +1,8 @@
 /** Builds the GPU benchmark into one folder that needs only Node and a Vulkan driver: guest code, wavelift, koffi. */
-import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
 import { Command } from "commander";
-import { buildSync } from "esbuild";
 import type { Job } from "../../src/runtime/job/job.js";
 import { describeDraw } from "../../tools/conformance/run/original.js";
 import { buildCase, suite as waveSuite } from "../../tools/conformance/suites/waves.js";
@@ -16,6 +14,7 @@ import { nakDispatch, nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
+import { packProgram } from "./carry.js";
 import { CASES_FILE, type Cases, type DrawCase, type KernelCase, kernelInputs } from "./cases.js";
 import { instancedScene, kernelSource } from "./instanced-scene.js";
 
@@ -99,20 +98,5 @@ const cases: Cases = {
 mkdirSync(out, { recursive: true });
 writeFileSync(join(out, CASES_FILE), serialize(cases));
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-buildSync({
-  entryPoints: [join(root, "bench/gpu/main.ts")],
-  outfile: join(out, "bench.mjs"),
-  bundle: true,
-  platform: "node",
-  format: "esm",
-  // jsonc-parser's CommonJS build cannot be bundled.
-  mainFields: ["module", "main"],
-  external: ["koffi"],
-  // The CommonJS packages inside the bundle call `require` for Node's own modules.
-  banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
-});
-for (const name of ["koffi", "@koromix"]) {
-  cpSync(join(root, "node_modules", name), join(out, "node_modules", name), { recursive: true });
-}
+packProgram("bench/gpu/main.ts", out, "bench.mjs");
 console.log(`Run it with: node ${join(out, "bench.mjs")} --out FOLDER`);

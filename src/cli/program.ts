@@ -136,9 +136,13 @@ function defineLowerCalls(program: Command): void {
     .option("--split <folder>", "write the pieces and layout.json instead")
     .option("--layout <file>", "write the bindings and frame layouts as JSON")
     .option("--workgroup-size <x,y,z>", "default: 8,8,1, or 64,1,1 for pieces", size3)
-    .addOption(linkedOnly(new Option("--launch-size <x,y,z>", "default: read from the tables' buffer").argParser(size3)))
     .addOption(
-      linkedOnly(new Option("--max-depth <calls>", "default: 32 where there is recursion").argParser(wholeNumber(65_536))),
+      linkedOnly(new Option("--launch-size <x,y,z>", "default: read from the tables' buffer").argParser(size3)),
+    )
+    .addOption(
+      linkedOnly(
+        new Option("--max-depth <calls>", "default: 32 where there is recursion").argParser(wholeNumber(65_536)),
+      ),
     )
     .addOption(linkedOnly(new Option("--status", "report invocations that were ended early in a buffer")))
     .option("--tables", "look shaders up in tables that the host binds")

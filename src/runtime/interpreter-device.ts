@@ -130,6 +130,8 @@ function resourceOf(descriptor: Descriptor): Resource {
     }
     case "sampler":
       return { sampler: descriptor.sampler };
+    case "acceleration-structure":
+      throw unsupported("the interpreter cannot trace rays", { advice: "Run the shader on Vulkan." });
     default: {
       const { description, bytes } = descriptor.image as InterpreterImage;
       const view = descriptor.kind === "storage-image" ? { ...descriptor.view, swizzle: "rgba" } : descriptor.view;

@@ -1,7 +1,15 @@
 /** One launch of a ray-tracing pipeline, run through wavelift as compute. native.ts runs the same on the driver's own. */
-import { readSpirv } from "../../src/front/spirv/read.js";
+
 import { bytesOf } from "../../src/formats/bytes.js";
-import { type LowerCallsOptions, type LowerCallsResult, lowerCalls, packTables, type RayPipeline, type TableContents } from "../../src/index.js";
+import { readSpirv } from "../../src/front/spirv/read.js";
+import {
+  type LowerCallsOptions,
+  type LowerCallsResult,
+  lowerCalls,
+  packTables,
+  type RayPipeline,
+  type TableContents,
+} from "../../src/index.js";
 import type { Binding, Device, DeviceBuffer, Prepared, Resources } from "../../src/runtime/device.js";
 
 export interface Launch extends Resources {
@@ -19,9 +27,17 @@ export function storageBinding(set: number, binding: number, buffer: DeviceBuffe
   return { set, binding, descriptors: [{ kind: "storage-buffer", buffer }] };
 }
 
-export function filledTables({ pipeline, tables }: Launch): Required<Omit<TableContents, "raygenData">> & TableContents {
+export function filledTables({
+  pipeline,
+  tables,
+}: Launch): Required<Omit<TableContents, "raygenData">> & TableContents {
   const each = (list: readonly unknown[] = []): { index: number }[] => list.map((_, index) => ({ index }));
-  return { callables: each(pipeline.callables), misses: each(pipeline.misses), hitGroups: each(pipeline.hitGroups), ...tables };
+  return {
+    callables: each(pipeline.callables),
+    misses: each(pipeline.misses),
+    hitGroups: each(pipeline.hitGroups),
+    ...tables,
+  };
 }
 
 export function prepareLowered(device: Device, launch: Launch, options: LowerCallsOptions = {}): LoweredLaunch {
@@ -35,6 +51,11 @@ export function prepareLowered(device: Device, launch: Launch, options: LowerCal
   }
   const [x, y, z] = launch.tables.launchSize.map((size, axis) => Math.ceil(size / layout.workgroupSize[axis]!));
   const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
-  const prepared = device.prepareDispatch({ shader, groups: [x!, y!, z!], bindings, pushConstants: launch.pushConstants });
+  const prepared = device.prepareDispatch({
+    shader,
+    groups: [x!, y!, z!],
+    bindings,
+    pushConstants: launch.pushConstants,
+  });
   return { spirv, layout, prepared, status };
 }

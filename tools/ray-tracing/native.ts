@@ -53,7 +53,10 @@ export function prepareNative(device: VulkanDevice, launch: Launch, depth: numbe
 }
 
 /** The groups are in the order of the tables: ray generation, misses, hit groups, callables. */
-function describeShaders(scope: Scope, pipeline: RayPipeline): { stages: Input<"VkPipelineShaderStageCreateInfo">[]; groups: Group[] } {
+function describeShaders(
+  scope: Scope,
+  pipeline: RayPipeline,
+): { stages: Input<"VkPipelineShaderStageCreateInfo">[]; groups: Group[] } {
   const stages: Input<"VkPipelineShaderStageCreateInfo">[] = [];
   const add = (shader: RayShader | undefined, stage: number): number => {
     if (!shader) return UNUSED;
@@ -62,20 +65,24 @@ function describeShaders(scope: Scope, pipeline: RayPipeline): { stages: Input<"
     return stages.push({ stage, module, pName: shader.entry ?? "main" }) - 1;
   };
   const none = { generalShader: UNUSED, closestHitShader: UNUSED, anyHitShader: UNUSED, intersectionShader: UNUSED };
-  const general = (stage: number) => (shader: RayShader): Group => ({ ...none, generalShader: add(shader, stage) });
+  const general =
+    (stage: number) =>
+    (shader: RayShader): Group => ({ ...none, generalShader: add(shader, stage) });
   const { raygen, misses = [], hitGroups = [], callables = [] } = pipeline;
   const groups = [
     general(vk.VK_SHADER_STAGE_RAYGEN_BIT_KHR)(raygen),
     ...misses.map(general(vk.VK_SHADER_STAGE_MISS_BIT_KHR)),
-    ...hitGroups.map(({ closestHit, anyHit, intersection }): Group => ({
-      ...none,
-      type: intersection
-        ? vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR
-        : vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR,
-      closestHitShader: add(closestHit, vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR),
-      anyHitShader: add(anyHit, vk.VK_SHADER_STAGE_ANY_HIT_BIT_KHR),
-      intersectionShader: add(intersection, vk.VK_SHADER_STAGE_INTERSECTION_BIT_KHR),
-    })),
+    ...hitGroups.map(
+      ({ closestHit, anyHit, intersection }): Group => ({
+        ...none,
+        type: intersection
+          ? vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR
+          : vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR,
+        closestHitShader: add(closestHit, vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR),
+        anyHitShader: add(anyHit, vk.VK_SHADER_STAGE_ANY_HIT_BIT_KHR),
+        intersectionShader: add(intersection, vk.VK_SHADER_STAGE_INTERSECTION_BIT_KHR),
+      }),
+    ),
     ...callables.map(general(vk.VK_SHADER_STAGE_CALLABLE_BIT_KHR)),
   ];
   return { stages, groups };
@@ -105,7 +112,11 @@ function uploadTables(scope: Scope, pipeline: Handle, groupCount: number, launch
       if (index !== undefined) bytes.set(handles.subarray(handle, handle + HANDLE_BYTES), at * stride);
       bytes.set(data, at * stride + HANDLE_BYTES);
     }
-    const buffer = new VulkanBuffer(scope, bytes.length + TABLE_ALIGNMENT, vk.VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR);
+    const buffer = new VulkanBuffer(
+      scope,
+      bytes.length + TABLE_ALIGNMENT,
+      vk.VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR,
+    );
     const padding = Number(-buffer.address & BigInt(TABLE_ALIGNMENT - 1));
     buffer.write(bytes, padding);
     return { deviceAddress: buffer.address + BigInt(padding), stride, size: bytes.length };

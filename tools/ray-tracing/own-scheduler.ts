@@ -27,14 +27,19 @@ export function runPieces(device: Device, launch: Launch, { pieces, layout }: Sp
 
   const invocations = Array.from({ length: count }, (_, index) => {
     const invocation: Invocation = { base: index * stride, piece: layout.shaders[0]!.start, open: [] };
-    words.set([index % width, Math.floor(index / width) % height, Math.floor(index / width / height)], at(invocation, "launchId"));
+    words.set(
+      [index % width, Math.floor(index / width) % height, Math.floor(index / width / height)],
+      at(invocation, "launchId"),
+    );
     words.set(launch.tables.launchSize, at(invocation, "launchSize"));
     words[at(invocation, "frame")] = invocation.base + layout.registerBytes;
     return invocation;
   });
 
   const step = (invocation: Invocation): void => {
-    const [action, next, resume, frame] = ["action", "next", "resume", "frame"].map((name) => words[at(invocation, name)]!);
+    const [action, next, resume, frame] = ["action", "next", "resume", "frame"].map(
+      (name) => words[at(invocation, name)]!,
+    );
     if (action === layout.actions.return) {
       const caller = invocation.open.pop();
       invocation.piece = caller?.resume;
@@ -53,12 +58,17 @@ export function runPieces(device: Device, launch: Launch, { pieces, layout }: Sp
   const bindings = [...launch.bindings, storageBinding(layout.state.set, layout.state.binding, state)];
   bindings.push(storageBinding(layout.queue.set, layout.queue.binding, queue));
   if (layout.tables) {
-    bindings.push(storageBinding(layout.tables.set, layout.tables.binding, device.createBuffer(packTables(filledTables(launch)))));
+    bindings.push(
+      storageBinding(layout.tables.set, layout.tables.binding, device.createBuffer(packTables(filledTables(launch)))),
+    );
   }
   const groups = [Math.ceil(count / layout.workgroupSize[0]), 1, 1] as const;
   const dispatches = pieces.map(({ piece, spirv }) => {
     const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
-    return { piece, prepared: device.prepareDispatch({ shader, groups, bindings, pushConstants: launch.pushConstants }) };
+    return {
+      piece,
+      prepared: device.prepareDispatch({ shader, groups, bindings, pushConstants: launch.pushConstants }),
+    };
   });
   while (invocations.some(({ piece }) => piece !== undefined)) {
     for (const { piece, prepared } of dispatches) {

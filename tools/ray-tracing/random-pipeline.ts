@@ -30,7 +30,11 @@ const VARIABLES: readonly { declare: string; change?: string; read: string }[] =
   { declare: "uint $ = LANE * 4u + #u;", read: "$" },
   { declare: "uint $ = keys[# % 2].y ^ salt;", read: "$" },
   { declare: "uvec4 $ = uvec4(hash) >> uvec4(1, 5, 9, #);", change: "$ = $ * 3u + 1u;", read: "($.x ^ $.w)" },
-  { declare: "vec3 $ = vec3(uvec3(hash) >> uvec3(28, 27, 26));", change: "$ = $.yzx;", read: "uint(dot($, vec3(1, 2, #)))" },
+  {
+    declare: "vec3 $ = vec3(uvec3(hash) >> uvec3(28, 27, 26));",
+    change: "$ = $.yzx;",
+    read: "uint(dot($, vec3(1, 2, #)))",
+  },
   { declare: "uint $[3] = uint[](hash, #u, hash >> 7);", change: "$[hash % 3u] ^= hash;", read: "$[(hash >> 4) % 3u]" },
 ];
 
@@ -72,7 +76,10 @@ class Writer {
   }
 
   private block(outer: Context, depth: number): string {
-    const own = Array.from({ length: 1 + this.pick(3) }, () => ({ name: `v${this.names++}`, kind: this.choose(VARIABLES) }));
+    const own = Array.from({ length: 1 + this.pick(3) }, () => ({
+      name: `v${this.names++}`,
+      kind: this.choose(VARIABLES),
+    }));
     const context = { ...outer, variables: [...outer.variables, ...own] };
     const lines = own.map(({ name, kind }) => this.fill(kind.declare, name));
     for (let count = 1 + this.pick(3); count > 0; count--) lines.push(this.statement(context, depth));
@@ -88,10 +95,12 @@ class Writer {
     }
     if (form < 3) return this.call(context);
     if (form === 3) return `if (${this.test()}) { ${this.call(context)} ${this.choose(context.jumps)} }`;
-    const inner = (...jumps: string[]): string => this.block({ ...context, jumps: [...context.jumps, ...jumps, ...jumps] }, depth - 1);
+    const inner = (...jumps: string[]): string =>
+      this.block({ ...context, jumps: [...context.jumps, ...jumps, ...jumps] }, depth - 1);
     if (form === 4) return `if (${this.test()}) ${inner()}`;
     if (form === 5) return `if (${this.test()}) ${inner()} else ${inner()}`;
-    if (form === 6) return `switch (hash >> 30) { case 0u: ${inner("break;")} case 2u: ${inner("break;")} break; default: stir(1u); }`;
+    if (form === 6)
+      return `switch (hash >> 30) { case 0u: ${inner("break;")} case 2u: ${inner("break;")} break; default: stir(1u); }`;
     const i = `i${this.names++}`;
     const body = inner("break;", "continue;");
     if (form === 7) return `uint ${i} = 0u; do ${body} while (++${i} < 2u);`;
@@ -103,7 +112,10 @@ class Writer {
     if (callees === 0 || this.calls-- <= 0) return `stir(${this.pick(100)}u);`;
     // The left operand is a temporary that has to survive the call.
     if (mayUseHelper && this.pick(4) === 0) return "stir((hash >> 9) + helper());";
-    const index = this.pick(2) === 0 ? `${this.firstCallee + this.pick(callees)}` : `${this.firstCallee}u + (hash >> 8) % ${callees}u`;
+    const index =
+      this.pick(2) === 0
+        ? `${this.firstCallee + this.pick(callees)}`
+        : `${this.firstCallee}u + (hash >> 8) % ${callees}u`;
     return `if (depth < ${RANDOM_DEPTH}u) {
       data = Data(hash, depth + 1u, vec2(hash & 7u, 1), (hash & 32u) != 0u);
       executeCallableEXT(${index}, 0);
@@ -123,5 +135,8 @@ export function randomPipeline(seed: number): RayPipeline {
       "given.hash = hash; given.sum += vec2(1, depth); given.odd = given.odd != (hash % 2u == 1u);",
     ),
   );
-  return { raygen: rayShader("rgen", raygen), callables: callables.map((source, index) => rayShader("rcall", source, `${index}.rcall`)) };
+  return {
+    raygen: rayShader("rgen", raygen),
+    callables: callables.map((source, index) => rayShader("rcall", source, `${index}.rcall`)),
+  };
 }

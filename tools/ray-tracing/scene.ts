@@ -34,14 +34,16 @@ interface Part {
 export function buildScene(device: VulkanDevice, instances: readonly Instance[]): Descriptor {
   device.context.require("accelerationStructure", "a scene");
   const scope = new Scope(device.context);
-  const records = instances.map(({ geometries, transform = IDENTITY, customIndex = 0, mask = 0xff, firstRecord = 0 }) => {
-    const parts = geometries.map((geometry) => partOf(scope, geometry));
-    const accelerationStructure = build(scope, vk.VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR, parts);
-    const { vulkan, device: handle } = scope.context;
-    const address = vulkan.call("vkGetAccelerationStructureDeviceAddressKHR", handle, { accelerationStructure });
-    const words = Uint32Array.of(customIndex | (mask << 24), firstRecord);
-    return concatBytes([Float32Array.from(transform), words, BigUint64Array.of(BigInt(address))].map(bytesOf));
-  });
+  const records = instances.map(
+    ({ geometries, transform = IDENTITY, customIndex = 0, mask = 0xff, firstRecord = 0 }) => {
+      const parts = geometries.map((geometry) => partOf(scope, geometry));
+      const accelerationStructure = build(scope, vk.VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR, parts);
+      const { vulkan, device: handle } = scope.context;
+      const address = vulkan.call("vkGetAccelerationStructureDeviceAddressKHR", handle, { accelerationStructure });
+      const words = Uint32Array.of(customIndex | (mask << 24), firstRecord);
+      return concatBytes([Float32Array.from(transform), words, BigUint64Array.of(BigInt(address))].map(bytesOf));
+    },
+  );
   const geometry = {
     geometryType: vk.VK_GEOMETRY_TYPE_INSTANCES_KHR,
     geometry: { instances: { data: upload(scope, concatBytes(records)) } },
@@ -51,7 +53,11 @@ export function buildScene(device: VulkanDevice, instances: readonly Instance[])
 }
 
 function upload(scope: Scope, bytes: Uint8Array): { deviceAddress: bigint } {
-  const buffer = new VulkanBuffer(scope, bytes.length, vk.VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR);
+  const buffer = new VulkanBuffer(
+    scope,
+    bytes.length,
+    vk.VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR,
+  );
   buffer.write(bytes);
   return { deviceAddress: buffer.address };
 }
@@ -71,7 +77,10 @@ function partOf(scope: Scope, source: Geometry): Part {
     maxVertex: floats.length / 3 - 1,
     indexType: vk.VK_INDEX_TYPE_NONE_KHR,
   };
-  return { geometry: { geometryType: vk.VK_GEOMETRY_TYPE_TRIANGLES_KHR, flags, geometry: { triangles } }, count: floats.length / 9 };
+  return {
+    geometry: { geometryType: vk.VK_GEOMETRY_TYPE_TRIANGLES_KHR, flags, geometry: { triangles } },
+    count: floats.length / 9,
+  };
 }
 
 function build(scope: Scope, type: number, parts: readonly Part[]): Handle {
@@ -88,7 +97,10 @@ function build(scope: Scope, type: number, parts: readonly Part[]): Handle {
 
   const scratch = new VulkanBuffer(scope, Number(sizes.buildScratchSize + SCRATCH_ALIGNMENT));
   const scratchData = { deviceAddress: (scratch.address + SCRATCH_ALIGNMENT - 1n) & -SCRATCH_ALIGNMENT };
-  const ranges = vulkan.pack("VkAccelerationStructureBuildRangeInfoKHR", counts.map((primitiveCount) => ({ primitiveCount })));
+  const ranges = vulkan.pack(
+    "VkAccelerationStructureBuildRangeInfoKHR",
+    counts.map((primitiveCount) => ({ primitiveCount })),
+  );
   const kept: ArrayBufferView[] = [];
   const rangeLists = vulkan.pack("u64", vulkan.pointer("u8", ranges, kept));
   const complete = { ...info, dstAccelerationStructure: handle, scratchData };

@@ -41,7 +41,10 @@ export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): numbe
 
 function linked(pipeline: RayPipeline, flags: LowerCallsFlags): Output[] {
   const { spirv, layout } = lowerCalls(pipeline, flags);
-  return [[flags.output, bytesOf(spirv)], [flags.layout, asJson(layout)]];
+  return [
+    [flags.output, bytesOf(spirv)],
+    [flags.layout, asJson(layout)],
+  ];
 }
 
 function split(pipeline: RayPipeline, folder: string, flags: LowerCallsFlags): Output[] {
@@ -57,7 +60,9 @@ function readShader(path: string): RayShader {
 function readHitGroup(paths: string): RayHitGroup {
   const parts = paths.split(",");
   if (parts.length > 3) {
-    throw badUsage(`--hit ${paths} names ${parts.length} shaders`, { advice: "Give CHIT[,AHIT[,INT]]. Any may be empty." });
+    throw badUsage(`--hit ${paths} names ${parts.length} shaders`, {
+      advice: "Give CHIT[,AHIT[,INT]]. Any may be empty.",
+    });
   }
   const [closestHit, anyHit, intersection] = parts.map((path) => (path === "" ? undefined : readShader(path)));
   return { closestHit, anyHit, intersection };

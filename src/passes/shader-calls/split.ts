@@ -101,6 +101,7 @@ class Splitter {
     keepOnePiece(b.fn);
     this.lowerCalls(b.fn, calls);
     this.lowerState(b.fn, base);
+    removeDeadCode(b.fn);
     linkage.finish(module);
     this.pieces.push({ piece, file: `${piece}-${name}.spv`, module });
   }
@@ -160,5 +161,4 @@ function keepOnePiece(fn: Func): void {
     keepOnlySuccessor(fn, block, block.successors[targets[values.indexOf(op.constant.of(args[0]!))] ?? 0]!);
   }
   orderBlocks(fn);
-  removeDeadCode(fn);
 }

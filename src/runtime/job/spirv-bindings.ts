@@ -8,7 +8,7 @@ export function checkListedBindings(module: Module, listed: readonly Binding[]):
   for (const { set, binding, types: wanted, array } of declaredBindings(module)) {
     const count = array?.[0] || 1;
     const given = listed.find((candidate) => candidate.set === set && candidate.binding === binding)?.descriptors ?? [];
-    if (given.length >= count && wanted.includes(given[0]!.kind)) continue;
+    if (given.length >= count && wanted.some((kind) => kind === given[0]!.kind)) continue;
     const found = given.length === 0 ? "none" : `${given.length} ${given[0]!.kind}`;
     throw badInput(
       `binding ${binding} of set ${set} needs ${count} ${wanted[0] ?? "descriptor of a kind that jobs lack"}, and the job gives ${found}`,

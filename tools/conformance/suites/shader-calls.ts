@@ -23,7 +23,9 @@ function run(name: string): Result[] {
     start({ pipeline, tables: { launchSize: LAUNCH_SIZE }, bindings: [storageBinding(0, 0, results)], pushConstants });
     return new Uint32Array(results.read().buffer).join();
   };
-  const native = resultsOf(lavapipe(), (launch) => prepareNative(lavapipe() as VulkanDevice, launch, RANDOM_DEPTH).run());
+  const native = resultsOf(lavapipe(), (launch) =>
+    prepareNative(lavapipe() as VulkanDevice, launch, RANDOM_DEPTH).run(),
+  );
   const compare = (variant: string, device: Device, start: (launch: Launch) => void): Result =>
     check(name, variant, () => {
       const results = resultsOf(device, start);
@@ -34,12 +36,18 @@ function run(name: string): Result[] {
   const split = splitCalls(pipeline, { workgroupSize: [16, 1, 1] });
   return [
     check(name, "spirv-val, linked and split", () => {
-      const fault = [lowerCalls(pipeline, options), ...split.pieces].map(({ spirv }) => spirvFault(spirv)).find(Boolean);
+      const fault = [lowerCalls(pipeline, options), ...split.pieces]
+        .map(({ spirv }) => spirvFault(spirv))
+        .find(Boolean);
       if (fault) throw new Mismatch("spirv-val rejects the output", fault);
     }),
     compare("linked, lavapipe", lavapipe(), (launch) => prepareLowered(lavapipe(), launch, options).prepared.run()),
-    compare("linked, interpreter", interpreter, (launch) => prepareLowered(interpreter, launch, options).prepared.run()),
-    compare("split and poisoned, interpreter", interpreter, (launch) => runPieces(interpreter, launch, split, RANDOM_DEPTH)),
+    compare("linked, interpreter", interpreter, (launch) =>
+      prepareLowered(interpreter, launch, options).prepared.run(),
+    ),
+    compare("split and poisoned, interpreter", interpreter, (launch) =>
+      runPieces(interpreter, launch, split, RANDOM_DEPTH),
+    ),
   ];
 }
 

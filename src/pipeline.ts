@@ -75,8 +75,10 @@ function lanes(c: Compilation): void {
 }
 
 function waves(c: Compilation): void {
+  // Who asks for subgroup mode and does not describe a host means one whose subgroup is the wave.
+  const fitsWave = c.options.waveMode === "subgroup" && c.options.host?.profile?.subgroupSize === undefined;
   const { mode, reason, needs, assumptions } = lowerWaves(c.module, {
-    profile: c.host.profile,
+    profile: fitsWave ? { ...c.host.profile, subgroupSize: c.module.waveSize } : c.host.profile,
     crossing: c.crossing,
     forced: c.options.waveMode,
     approximate: c.options.approximateWaves ?? false,

@@ -52,6 +52,14 @@ export class Uniformity {
     return this.varies[value.id] === 0;
   }
 
+  /** Whether it still is in `block`. After a loop that invocations leave in different turns, each has its own. */
+  isUniformAt(value: Inst, block: Block): boolean {
+    for (let loop = value.block && this.loops.of(value.block); loop !== null; loop = loop.parent) {
+      if (this.leftApart.has(loop) && !this.loops.contains(loop, block)) return false;
+    }
+    return this.isUniform(value);
+  }
+
   /** Whether all invocations reach a block together, or none does. */
   isUniformFlow(block: Block): boolean {
     return this.partialFlow[block.id] === 0;

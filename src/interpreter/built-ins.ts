@@ -1,20 +1,24 @@
 /** The built-in inputs of a compute shader. */
 import { unsupported } from "../errors.js";
-import type { Value } from "../ir/bits.js";
+import { type Value, wrap } from "../ir/bits.js";
 import { BuiltIn } from "../spirv/enums.js";
 import { nameOf } from "../spirv/grammar.js";
 import type { Size3 } from "../state.js";
-import { maskWords } from "./steps/subgroup.js";
 
-export interface Geometry {
+export interface Grid {
   readonly groups: Size3;
   readonly workgroupSize: Size3;
   readonly subgroupSize: number;
+  /** The workgroup that is running. */
+  group: Size3;
 }
 
-/** The value of a built-in for the invocation with a local index in the workgroup `group`. */
-export function builtInValue(builtIn: number, geometry: Geometry, group: Size3, index: number): Value {
-  const { groups, workgroupSize, subgroupSize } = geometry;
+/** A mask as SPIR-V has it, in four words. */
+export const maskWords = (mask: bigint): Value => [wrap(mask, 32), wrap(mask >> 32n, 32), 0, 0];
+
+/** The value of a built-in for the invocation with a local index. */
+export function builtInValue(builtIn: number, grid: Grid, index: number): Value {
+  const { groups, group, workgroupSize, subgroupSize } = grid;
   const [width, height, depth] = workgroupSize;
   const localId = [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
   const lane = index % subgroupSize;

@@ -8,6 +8,7 @@ import { op } from "../ir/ops/index.js";
 import { LIMITS } from "../limits.js";
 import { BuiltIn, Decoration, ExecutionMode, ExecutionModel } from "../spirv/enums.js";
 import type { Size3 } from "../state.js";
+import type { Grid } from "./built-ins.js";
 import { Constants } from "./constants.js";
 import { Layouts } from "./layout.js";
 import { AddressSpace } from "./memory.js";
@@ -38,8 +39,13 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
   const entry = findEntryPoint(module, options.entry);
   const constants = new Constants(options.specialization);
   const layouts = new Layouts(options.addresses ?? new AddressSpace(), constants.lengthOf);
-  const geometry = { groups, subgroupSize, workgroupSize: workgroupSizeOf(module, entry, constants) };
-  const workgroup = new Workgroup(new Program(entry.func, subgroupSize, constants, layouts), geometry, options, {
+  const grid: Grid = {
+    groups,
+    group: [0, 0, 0],
+    subgroupSize,
+    workgroupSize: workgroupSizeOf(module, entry, constants),
+  };
+  const workgroup = new Workgroup(new Program(entry.func, grid, constants, layouts), options, {
     fillsWaves: entry.func.blocks.some((block) => block.insts.some((inst) => inst.op === op.laneExists)),
     isTranslated: module.waveSize !== 0,
     reversed: options.reversed ?? false,

@@ -5,6 +5,7 @@ import type { Global } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import { Scope } from "../spirv/enums.js";
 import { BlockOrder } from "./block-order.js";
+import type { Grid } from "./built-ins.js";
 import type { Constants } from "./constants.js";
 import type { Layouts } from "./layout.js";
 import { stepFor } from "./steps/index.js";
@@ -28,6 +29,7 @@ export interface BlockCode {
 
 /** Shaders do not recurse, so one set of registers serves all the functions. */
 export class Program implements StepContext {
+  readonly subgroupSize: number;
   /** What an invocation's registers start as. */
   readonly initialRegisters: Cell[] = [];
   /** The registers that hold pointers to module-level variables. */
@@ -38,10 +40,11 @@ export class Program implements StepContext {
 
   constructor(
     entry: Func,
-    readonly subgroupSize: number,
+    readonly grid: Grid,
     readonly constants: Constants,
     readonly layouts: Layouts,
   ) {
+    this.subgroupSize = grid.subgroupSize;
     const reached = new Set([entry]);
     for (const fn of reached) {
       for (const variable of fn.variables) this.addRegister(variable, constants.filled(variable.type, 0n));

@@ -7,7 +7,7 @@ import { op } from "../ir/ops/index.js";
 import type { PointerType } from "../ir/types.js";
 import { Decoration, StorageClass } from "../spirv/enums.js";
 import type { Size3 } from "../state.js";
-import { builtInValue, type Geometry } from "./built-ins.js";
+import { builtInValue } from "./built-ins.js";
 import type { Program } from "./program.js";
 import type { Invocation } from "./steps/step.js";
 import { type Pause, Subgroup } from "./subgroup.js";
@@ -30,16 +30,15 @@ export class Workgroup {
 
   constructor(
     private readonly program: Program,
-    private readonly geometry: Geometry,
     bound: BoundResources,
     private readonly options: WorkgroupOptions,
   ) {
-    const { subgroupSize, workgroupSize } = geometry;
+    const { subgroupSize, workgroupSize } = program.grid;
     const count = workgroupSize[0] * workgroupSize[1] * workgroupSize[2];
     const length = options.fillsWaves ? Math.ceil(count / subgroupSize) * subgroupSize : count;
     this.invocations = Array.from({ length }, (_, index) => ({
       lane: index % subgroupSize,
-      exists: index < count,
+      index,
       registers: program.initialRegisters.slice(),
     }));
     for (let first = 0; first < length; first += subgroupSize) {
@@ -51,7 +50,8 @@ export class Workgroup {
 
   /** Runs one workgroup to its end, and calls `tick` now and then on the way. */
   run(fn: Func, group: Size3, tick: () => void): void {
-    for (const [variable, slot] of this.program.variables) this.initialize(variable, slot, group);
+    this.program.grid.group = group;
+    for (const [variable, slot] of this.program.variables) this.initialize(variable, slot);
     for (const subgroup of this.subgroups) subgroup.steps = 0;
     let running = this.subgroups.map((subgroup) => ({ turns: subgroup.run(fn), pause: null as Pause }));
     while (running.length > 0) {
@@ -81,12 +81,12 @@ export class Workgroup {
     for (const { registers } of this.invocations) registers[slot] = shared ?? newVariable(layouts.of(pointee));
   }
 
-  private initialize(variable: Global, slot: number, group: Size3): void {
+  private initialize(variable: Global, slot: number): void {
     const builtIn = annotationValue(variable.decorations, Decoration.BuiltIn);
     if (builtIn === undefined && variable.initializer === null) return;
     const initial = variable.initializer && this.program.constants.valueOf(variable.initializer);
-    for (const [index, { registers }] of this.invocations.entries()) {
-      (registers[slot] as Pointer).store(initial ?? builtInValue(builtIn!, this.geometry, group, index));
+    for (const { index, registers } of this.invocations) {
+      (registers[slot] as Pointer).store(initial ?? builtInValue(builtIn!, this.program.grid, index));
     }
   }
 

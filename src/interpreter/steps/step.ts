@@ -1,6 +1,7 @@
 /** What an instruction is turned into before it first runs, and what those steps are written with. */
 import type { Inst } from "../../ir/inst.js";
 import type { op } from "../../ir/ops/index.js";
+import type { Grid } from "../built-ins.js";
 import type { Constants } from "../constants.js";
 import type { Layouts } from "../layout.js";
 import type { Cell } from "../values.js";
@@ -8,8 +9,8 @@ import type { Cell } from "../values.js";
 export interface Invocation {
   /** Its index in its subgroup. */
   readonly lane: number;
-  /** False for a lane that only fills up the last wave of a workgroup. */
-  readonly exists: boolean;
+  /** Its index in its workgroup. It is past the end for a lane that only fills up the last wave. */
+  readonly index: number;
   readonly registers: Cell[];
 }
 
@@ -20,6 +21,7 @@ export type Step = (lanes: Lanes) => void;
 
 export interface StepContext {
   readonly subgroupSize: number;
+  readonly grid: Grid;
   readonly layouts: Layouts;
   readonly constants: Constants;
   /** The register that holds a value. */

@@ -4,12 +4,10 @@ import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { type ScalarType, scalarOf } from "../../ir/types.js";
 import { GroupOperation } from "../../spirv/enums.js";
+import { maskWords } from "../built-ins.js";
 import { componentwise } from "../meaning.js";
 import { ballotOf, exchange } from "./across.js";
 import { forAll, operand, perLane, type StepMaker, type StepMakers } from "./step.js";
-
-/** A mask as SPIR-V has it, in four words. */
-export const maskWords = (mask: bigint): Value => [wrap(mask, 32), wrap(mask >> 32n, 32), 0, 0];
 
 const below = (lane: number): bigint => (1n << BigInt(lane)) - 1n;
 const highestBit = (mask: bigint): number => (mask === 0n ? 0xffffffff : mask.toString(2).length - 1);

@@ -5,14 +5,27 @@
 import { bitsBelow, type Scalar, wrap } from "../../ir/bits.js";
 import { op } from "../../ir/ops/index.js";
 import { scalarOf } from "../../ir/types.js";
+import { BuiltIn } from "../../spirv/enums.js";
+import { builtInValue } from "../built-ins.js";
 import { ballotOf, exchange } from "./across.js";
 import { forAll, operand, perLane, type StepMaker, type StepMakers } from "./step.js";
 
 const shuffle: StepMaker = (inst, cx) => exchange(inst, cx, 0, operand<number>(inst, 1, cx));
 
+function coordinate(builtIn: number): StepMaker {
+  return (inst, cx) =>
+    perLane(inst, cx, ({ index }) => (builtInValue(builtIn, cx.grid, index) as number[])[op.localId.of(inst)]!);
+}
+
 export const waveSteps: StepMakers = {
   mask: () => () => {},
-  laneExists: (inst, cx) => perLane(inst, cx, ({ exists }) => Number(exists)),
+  laneExists: (inst, cx) => {
+    const [width, height, depth] = cx.grid.workgroupSize;
+    return perLane(inst, cx, ({ index }) => Number(index < width * height * depth));
+  },
+  localId: coordinate(BuiltIn.LocalInvocationId),
+  groupId: coordinate(BuiltIn.WorkgroupId),
+  waveId: (inst, cx) => perLane(inst, cx, ({ index }) => builtInValue(BuiltIn.SubgroupId, cx.grid, index)),
   laneId: (inst, cx) => perLane(inst, cx, ({ lane }) => lane),
   laneBit: (inst, cx) => {
     const mask = operand<Scalar>(inst, 0, cx);

@@ -12,7 +12,8 @@ import type { Func } from "../../ir/func.js";
 import type { Block } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
-import { dispatchTo, mendValues, type Stop } from "../serialize.js";
+import { dispatchTo, type Stop } from "../serialize/index.js";
+import { mendValues } from "../serialize/values.js";
 import { constructSsa } from "../ssa.js";
 
 /** Splits a block in two that a jump joins, and returns the second. */

@@ -9,9 +9,8 @@
  * Otherwise the function first becomes a loop of rounds (`rounds.ts`), and they are led round that.
  */
 import { workgroupUniformity } from "../../analysis/agreement.js";
-import { postDominators } from "../../analysis/dominators.js";
+import { type GraphNode, postDominators } from "../../analysis/dominators.js";
 import { LockStep } from "../../analysis/lock-step.js";
-import type { Uniformity } from "../../analysis/uniformity.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
@@ -19,7 +18,7 @@ import type { Module } from "../../ir/module.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { dispatchTo, serializeSpans } from "../serialize.js";
+import { dispatchTo, serializeSpans } from "../serialize/index.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 import { runInRounds, splitAt } from "./rounds.js";
@@ -28,10 +27,9 @@ import { contains, type InstTest, isWaveBarrier, type Workgroup } from "./workgr
 
 /** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
 export function hasDivergentBarrier(fn: Func, isBarrier: InstTest): boolean {
-  const holders = fn.blocks.filter((block) => block.insts.some(isBarrier));
-  if (holders.length === 0) return false;
-  const uniformity = workgroupUniformity(fn);
-  return !holders.every((block) => uniformity.isUniformFlow(block));
+  if (!contains(fn, isBarrier)) return false;
+  const lockStep = new LockStep(fn, workgroupUniformity(fn));
+  return lockStep.spans.some((span) => lockStep.blocksOf(span).some((block) => block.insts.some(isBarrier)));
 }
 
 /** `isBarrier` names the instructions that will be workgroup barriers on the host. */
@@ -43,8 +41,7 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
   const barriers = holding(isWaveBarrier);
   const votes = holding((inst) => voteWaits.has(inst));
   // One wave has no other to pair with, so its barriers are a matter of lock step alone.
-  const pairsUp =
-    votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers, workgroupUniformity(fn)));
+  const pairsUp = votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers));
   const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
 
   const lockStep = new LockStep(fn, workgroupUniformity(fn));
@@ -87,21 +84,36 @@ function isolate(fn: Func, isBarrier: InstTest): void {
 }
 
 /** Whether all threads wait at the same barriers, until some go off to their end with nothing more to do. */
-function skippersOnlyEnd(fn: Func, waits: readonly Block[], uniformity: Uniformity): boolean {
+function skippersOnlyEnd(fn: Func, waits: readonly Block[]): boolean {
+  const uniformity = workgroupUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  if (lockStep.loops.irreducible) return false;
   const leadsToWait = new Set(waits);
   for (const block of leadsToWait) for (const from of block.predecessors) leadsToWait.add(from);
-  // The graph of the ways to the next barrier.
-  const waiting = new Set(waits);
-  const ways = fn.blocks.map((block) => ({
-    id: block.id,
-    successors: waiting.has(block) ? [] : block.successors.filter((next) => leadsToWait.has(next)),
-    predecessors: [],
-  }));
+  const ways = waysToWaits(fn, new Set(waits), leadsToWait, lockStep);
   const joins = postDominators(ways).parent;
-
   const partings = [...leadsToWait].filter((block) => !uniformity.isUniform(block.terminator!));
-  if (partings.some(({ id }) => joins[id] === fn.blocks.length)) return false;
+  if (partings.some(({ id }) => joins[id] === ways.length)) return false;
   const tails = new Set(partings.flatMap((block) => block.successors).filter((next) => !leadsToWait.has(next)));
   for (const block of tails) for (const next of block.successors) tails.add(next);
   return [...tails].every((block) => block.insts.every((inst) => (inst.op.effects & Effect.Writes) === 0));
+}
+
+/**
+ * The graph of the ways to the next barrier. A new turn of a loop with a barrier in it ends a way too, at a node of its
+ * own: a thread that went round early would be led past that barrier.
+ */
+function waysToWaits(fn: Func, waits: Set<Block>, leadsToWait: Set<Block>, lockStep: LockStep): GraphNode[] {
+  const { position, turnsAfter } = lockStep;
+  const count = fn.blocks.length;
+  const nodes = Array.from({ length: 2 * count }, (_, id) => ({ id, successors: [] as GraphNode[], predecessors: [] }));
+  const holdsWait = ({ id }: Block): boolean =>
+    [...waits].some((wait) => position[wait.id]! >= position[id]! && position[wait.id]! <= turnsAfter[id]!);
+  for (const block of leadsToWait) {
+    const onward = waits.has(block) ? [] : block.successors.filter((next) => leadsToWait.has(next));
+    nodes[block.id]!.successors = onward.map(
+      (next) => nodes[next.id <= block.id && holdsWait(next) ? count + next.id : next.id]!,
+    );
+  }
+  return nodes;
 }

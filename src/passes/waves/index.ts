@@ -8,6 +8,7 @@ import { ExecutionMode, ExecutionModel, Scope } from "../../spirv/enums.js";
 import type { Assumption } from "../../state.js";
 import { lowerBarriers } from "../barriers/lower.js";
 import { simplify } from "../simplify/index.js";
+import { recognizeBroadcasts } from "./broadcasts.js";
 import { lowerCompute } from "./compute.js";
 import { type GraphicsPlan, planGraphics } from "./graphics.js";
 import type { WaveRequest } from "./mode.js";
@@ -34,6 +35,7 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   const hostSize = (profile.subgroupSize ?? 1) >= 4 ? profile.subgroupSize : undefined;
   const request = { ...options, waveSize: module.waveSize, hostSize };
   orderBlocks(entry.func);
+  recognizeBroadcasts(entry.func);
   const isCompute = entry.model === ExecutionModel.GLCompute;
   const { mode, reason, subgroupSize, assumptions } = (isCompute ? lowerCompute : lowerGraphics)(
     module,

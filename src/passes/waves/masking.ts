@@ -11,7 +11,7 @@ import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { serializeSpans } from "../serialize.js";
+import { serializeSpans } from "../serialize/index.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 

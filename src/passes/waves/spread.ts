@@ -149,7 +149,8 @@ class Spreader {
     const { b, wave } = this;
     const [values = [], others = []] = inst.args.map((arg) => this.inAllSlots(arg));
     // What all the lanes hold needs no fetching.
-    const unlessShared = (lower: () => Slots): Slots => (this.isShared(inst) ? [values[0]!] : lower());
+    const unlessShared = (lower: () => Slots): Slots =>
+      this.uniformity!.isUniformAt(inst.args[0]!, inst.block!) ? [values[0]!] : lower();
     switch (inst.op) {
       case op.ballot:
         return [wave.ballot(b, values, inst.type)];
@@ -172,12 +173,5 @@ class Spreader {
       default:
         return undefined;
     }
-  }
-
-  /** A value from a loop that lanes leave in different turns is uniform where it is made, but not after. */
-  private isShared(inst: Inst): boolean {
-    const value = inst.args[0]!;
-    if (value.block === null) return true;
-    return this.isUniform(value) && (value.block === inst.block || this.uniformity!.isUniformFlow(value.block));
   }
 }

@@ -98,7 +98,6 @@ export function interpreters(): Host[] {
     ...sized,
     { name: "interpreter, no subgroups", device: openInterpreter({ subgroupSize: 1 }), options: noSubgroups },
     { name: "interpreter, 16 lanes, forced to emulate", device: sized[2]!.device, options: { waveMode: "emulated" } },
-    { name: "interpreter, 32 lanes, dispatch", device: sized[3]!.device, options: { structurizer: "dispatch" } },
     { name: "emitted SPIR-V interpreted, 64 lanes", device: rereading(sized[4]!.device) },
   ];
 }

@@ -6,17 +6,14 @@
  *
  * A loop with a cut in it goes round while any thread wants it to.
  */
-import { Dominators } from "../analysis/dominators.js";
-import type { LockStep, Span } from "../analysis/lock-step.js";
-import { Builder } from "../ir/builder.js";
-import { orderBlocks, removePredecessor, splitBlock } from "../ir/cfg.js";
-import type { Func } from "../ir/func.js";
-import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
-import { op } from "../ir/ops/index.js";
-import { U32 } from "../ir/types.js";
-import { rematerializeHandles } from "./structure/handles.js";
-import { writeOf } from "./structure/phi-variables.js";
-import { demoteUndominated } from "./structure/undominated.js";
+import type { LockStep, Span } from "../../analysis/lock-step.js";
+import { Builder } from "../../ir/builder.js";
+import { orderBlocks, removePredecessor, splitBlock } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import { type Block, type Inst, InstFlag, type Variable } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { U32 } from "../../ir/types.js";
+import { clearEachTurn, demotePhis, mendValues } from "./values.js";
 
 /** A block that threads come to by its number. */
 export interface Stop {
@@ -36,30 +33,11 @@ export interface Convoy {
 /** Leaves variables for `constructSsa` to rename. */
 export function serializeSpans(fn: Func, lockStep: LockStep, spans: readonly Span[], convoy: Convoy): void {
   const next = fn.addVariable(U32, "next");
-  for (const span of spans) new Serializer(fn, lockStep, span, convoy, next).run();
+  const loopOf = new Map(fn.blocks.map((block) => [block, lockStep.loops.of(block)]));
+  const gates = new Map(spans.flatMap((span) => new Serializer(fn, lockStep, span, convoy, next).run()));
   orderBlocks(fn);
   mendValues(fn);
-}
-
-/** After edges have moved, sends through variables the values that no longer dominate their uses. */
-export function mendValues(fn: Func): void {
-  for (const block of fn.blocks) demotePhis(fn, block);
-  const dominators = new Dominators(fn.blocks);
-  rematerializeHandles(fn, dominators);
-  demoteUndominated(fn, dominators, false);
-}
-
-/** Each phi gets a variable of its own, so that they stay parallel copies. */
-function demotePhis(fn: Func, block: Block): void {
-  for (const phi of block.phis) {
-    const variable = fn.addVariable(phi.type, "phi");
-    for (const [edge, from] of block.predecessors.entries())
-      from.insts.push(writeOf(fn, from, variable, phi.args[edge]!));
-    phi.op = op.getVar;
-    phi.args = [];
-    phi.data = variable;
-  }
-  block.insts = block.phis.splice(0).concat(block.insts);
+  if (!lockStep.loops.irreducible) clearEachTurn(fn, loopOf, gates);
 }
 
 /** Goes to the stop that `next` names, and else to `otherwise`. */
@@ -102,7 +80,8 @@ class Serializer {
     this.blocks = lockStep.blocksOf(span);
   }
 
-  run(): void {
+  /** Returns the header of each loop with a cut in it, and the block where its turns now start. */
+  run(): [Block, Block][] {
     const { blocks, segmentOf } = this;
     this.findCutLoops();
     this.leaveHeadOutside();
@@ -112,6 +91,7 @@ class Serializer {
     for (const from of sources) this.reroute(from, (to) => segmentOf.has(to), this.segments[0]!.gate);
     for (const block of blocks) this.reroute(block, (to) => this.crosses(block, to), segmentOf.get(block)!.end);
     this.link();
+    return [...this.cutLoops].map((header) => [header, segmentOf.get(header)!.gate]);
   }
 
   private findCutLoops(): void {

@@ -1,0 +1,161 @@
+/** Which mode a compute shader gets and what it pays, and code that only a hand could have written. */
+import { describe, expect, test } from "vitest";
+import { compile } from "../../src/compile.js";
+import { openInterpreter } from "../../src/runtime/interpreter-device.js";
+import { runJob } from "../../src/runtime/job/run.js";
+import { bufferDescriptor } from "../../tools/corpus/aco/bind.js";
+import { acoCompute, assemble, compileGlsl, disassembleSpirv, wordsOf } from "../support/toolchain.js";
+
+function glslShader(body, threads = 128, waveSize = 64) {
+  const source = `#version 460
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    #extension GL_KHR_shader_subgroup_quad : require
+    layout(local_size_x = ${threads}) in;
+    layout(binding = 0) buffer Data { uint data[]; };
+    layout(push_constant) uniform Push { uint count; };
+    shared uint s[512];
+    void main() { uint i = gl_LocalInvocationID.x, at = gl_GlobalInvocationID.x; ${body} }`;
+  return acoCompute(compileGlsl(source), { waveSize });
+}
+
+const compileFor = ({ code, state }, options = {}) => compile(code, { state, ...options });
+const on = (subgroupSize) => ({ host: { profile: { subgroupSize } } });
+const count = ({ spirv }, pattern) => disassembleSpirv(spirv).match(new RegExp(pattern, "g"))?.length ?? 0;
+
+describe("the mode", () => {
+  const sum = glslShader("data[at] = subgroupAdd(data[at]);");
+
+  test.each([
+    [64, "subgroup", 128, "the host's subgroup holds one wave of 64"],
+    [128, "subgroup", 128, "the host's subgroup holds 2 waves of 64"],
+    [32, "emulated", 64, "the host's subgroup of 32 is narrower than the wave of 64"],
+    [undefined, "emulated", 2, "the host has no subgroups"],
+  ])("on subgroups of %s is %s", (subgroupSize, mode, invocations, reason) => {
+    const { reflection } = compileFor(sum, on(subgroupSize));
+    expect(reflection).toMatchObject({ waveMode: mode, entryPoints: [{ workgroup_size: [invocations, 1, 1] }] });
+    expect(reflection.waveModeReason).toContain(reason);
+    expect(reflection.needs.subgroupSize).toBe(subgroupSize);
+  });
+
+  test("that cannot be exact is refused", () => {
+    expect(() => compileFor(sum, { waveMode: "lane" })).toThrow("lane mode cannot run this shader");
+    expect(() => compileFor(sum, { waveMode: "subgroup", ...on(32) })).toThrow("narrower than the wave of 64");
+  });
+
+  test("subgroup, with no host given, asks for a subgroup as wide as the wave", () => {
+    expect(compileFor(sum, { waveMode: "subgroup" }).reflection.needs).toMatchObject({ subgroupSize: 64 });
+  });
+
+  test("leaves a reduction to the host's own operation", () => {
+    const result = compileFor(sum, on(32));
+    expect([count(result, "OpGroupNonUniformIAdd"), count(result, "OpGroupNonUniform")]).toEqual([1, 1]);
+  });
+});
+
+describe("barriers that are already uniform cost nothing more", () => {
+  const cases = {
+    "a tree reduction": `s[i] = data[at]; barrier();
+      for (uint step = count; step > 0; step /= 2) { if (i < step) s[i] += s[i + step]; barrier(); }
+      data[at] = s[0];`,
+    "a strided copy into two arrays": `for (uint k = i; k < count; k += 128) { s[k] = data[k]; s[k + 256] += k; }
+      barrier(); data[at] = s[data[at] & 511];`,
+    "tiles in a loop": `uint r = 0;
+      for (uint tile = 0; tile < count; tile++) {
+        s[i] = data[tile * 128 + i]; s[i + 128] = data[i]; barrier();
+        for (uint k = 0; k < count; k++) r += s[k] * s[128 + (k ^ i)];
+        barrier();
+      }
+      data[at] = r;`,
+  };
+
+  test.each(Object.entries(cases))("%s", (_, body) => {
+    const result = compileFor(glslShader(body));
+    expect(result.reflection.waveMode).toBe("lane");
+    expect(count(result, "OpControlBarrier")).toBe(body.match(/barrier\(\)/g).length);
+    expect(count(result, "OpAtomic|OpGroupNonUniform")).toBe(0);
+  });
+
+  test("nor does one wave whose threads keep to their own elements", () => {
+    expect(count(compileFor(glslShader("s[i] = data[at]; data[at] = s[i] + count;", 64)), "OpControlBarrier")).toBe(0);
+  });
+});
+
+test("an overwrite that cannot be proved harmless is reported, and a wave mode keeps its order", () => {
+  const shader = glslShader("s[i] = data[at]; barrier(); s[i] = s[i ^ count]; barrier(); data[at] = s[127 - i];");
+  const doubts = (options) => compileFor(shader, options).assumptions.filter(({ field }) => field === "waveMode");
+  expect(doubts({})).toHaveLength(1);
+  expect(doubts({ waveMode: "emulated" })).toEqual([]);
+});
+
+describe("written by hand", () => {
+  const ADDRESS = 0x10000;
+
+  /** The code has the thread's byte offset in v1, and leaves its result in v2. */
+  function runAssembly(body, { threads = 128, subgroupSize = 8, reversed = false, ...options } = {}) {
+    const code = assemble(
+      `v_lshlrev_b32 v1, 2, v0
+      ${body}
+      buffer_store_dword v2, v1, s[0:3], 0 offen
+      s_endpgm`,
+      { waveSize: 64 },
+    );
+    const results = { address: ADDRESS, bytes: new Uint8Array(512) };
+    const userData = bufferDescriptor(ADDRESS, 512);
+    const state = { isa: "rdna2", waveSize: 64, workgroupSize: [128, 1, 1], rsrc2: (2 << 15) | (4 << 1), userData };
+    const job = { shaders: [{ code, state }], memory: [results], threads: [threads, 1, 1] };
+    const { contents, shaders } = runJob(job, openInterpreter({ subgroupSize, reversed }), {
+      verifyEach: true,
+      ...options,
+    });
+    return { words: [...wordsOf(contents.get(results))], mode: shaders[0].stats.waveMode };
+  }
+
+  const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
+
+  test.each([false, true])("a lane that has left a loop waits out its wave's barriers (reversed: %s)", (reversed) => {
+    // Lane 5 turns three times and the others once. Each turn counts itself in the word that all read afterwards.
+    const { words, mode } = runAssembly(
+      `v_mov_b32 v5, 0
+      v_mov_b32 v6, 1
+      ds_write_b32 v5, v5
+      s_barrier
+      v_and_b32 v3, 63, v0
+      v_cmp_eq_u32 vcc, 5, v3
+      v_cndmask_b32 v3, 1, 3, vcc
+      s_mov_b64 s[8:9], exec
+      loop:
+      ds_add_u32 v5, v6
+      s_barrier
+      v_subrev_nc_u32 v3, 1, v3
+      v_cmpx_ne_u32 0, v3
+      s_cbranch_execnz loop
+      s_mov_b64 exec, s[8:9]
+      ds_read_b32 v2, v5`,
+      { reversed },
+    );
+    expect({ words, mode }).toEqual({ words: eachThread(() => 128 + 2 * 2), mode: "lane" });
+  });
+
+  test.each([{}, { waveMode: "emulated" }, { waveMode: "subgroup", subgroupSize: 64 }])(
+    "invocations beyond the job's threads pass the barriers, and do nothing else (%j)",
+    (options) => {
+      const body = `ds_write_b32 v1, v0
+        s_barrier
+        v_sub_nc_u32 v3, 4 * 69, v1
+        ds_read_b32 v2, v3
+        s_barrier
+        v_add_nc_u32 v2, 1, v2`;
+      expect(runAssembly(body, { threads: 70, ...options }).words).toEqual(eachThread((i) => (i < 70 ? 70 - i : 0)));
+    },
+  );
+
+  test.each([4, 32])("a wave passes values through shared memory with no barrier, on %i lanes", (subgroupSize) => {
+    const body = `ds_write_b32 v1, v0
+      v_xor_b32 v3, 4 * 63, v1
+      ds_read_b32 v2, v3
+      ds_write_b32 v1, v2
+      v_xor_b32 v3, 4 * 33, v1
+      ds_read_b32 v2, v3`;
+    expect(runAssembly(body, { subgroupSize })).toEqual({ words: eachThread((i) => i ^ 63 ^ 33), mode: "lane" });
+  });
+});

@@ -1,0 +1,81 @@
+/** Fragment shaders that cross lanes, through ACO and NAK, drawn on lavapipe. */
+import { describe, expect, test } from "vitest";
+import { requireValid } from "../../tools/conformance/run/compare.js";
+import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { runOnce } from "../../tools/conformance/run/launch.js";
+import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
+import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
+import { nakDrawJob } from "../../tools/corpus/nak/bind.js";
+import { filledPicture, floatAttribute } from "../../tools/corpus/scenes/scene.js";
+import { linkGlsl } from "../support/toolchain.js";
+
+const SIDE = 8;
+const NO_SUBGROUPS = { host: { profile: { subgroupSize: undefined } } };
+const GUESTS = { rdna2: (scene) => acoDrawJob(scene, { waveSize: 64 }), maxwell: nakDrawJob };
+
+/** One triangle covers the target. `value` is different in each pixel, and needs all 32 bits. */
+function draw(guest, body, options) {
+  const { vert, frag } = linkGlsl({
+    vert: "#version 460\nlayout(location = 0) in vec4 corner; void main() { gl_Position = corner; }",
+    frag: `#version 460
+      ${["quad", "vote", "ballot", "shuffle"].map((name) => `#extension GL_KHR_shader_subgroup_${name} : require`).join("\n")}
+      layout(location = 0) out vec4 color;
+      void main() {
+        uint value = (uint(gl_FragCoord.x) + ${SIDE} * uint(gl_FragCoord.y)) * 0x1810203u, r;
+        ${body}
+        color = vec4(r / 0x1810203u, r % 0x1810203u, 0, 1);
+      }`,
+  });
+  const corners = [
+    [-1, -1, 0, 1],
+    [3, -1, 0, 1],
+    [-1, 3, 0, 1],
+  ];
+  const scene = {
+    program: { vertex: vert, fragment: frag },
+    attributes: new Map([[0, floatAttribute(corners)]]),
+    draw: { count: 3 },
+    target: filledPicture(SIDE, SIDE, [-1, -1, -1, -1]),
+  };
+  const launch = recompiledDraw(lavapipe(), GUESTS[guest](scene), { verifyEach: true, ...options });
+  const { pixels } = runOnce(launch);
+  const { spirv, reflection } = launch.compiled[1];
+  requireValid(spirv);
+  return {
+    sources: Array.from({ length: SIDE * SIDE }, (_, pixel) => pixels[4 * pixel] + 1000 * pixels[4 * pixel + 1]),
+    mode: reflection.waveMode,
+    assumed: reflection.assumptions.filter(({ field }) => field === "waveSize").map(({ reason }) => reason),
+  };
+}
+
+const eachPixel = (source) => Array.from({ length: SIDE * SIDE }, (_, pixel) => source(pixel));
+
+describe.each(Object.keys(GUESTS))("%s", (guest) => {
+  test.each([
+    ["subgroup", {}],
+    ["lane", NO_SUBGROUPS],
+  ])("quads are exact in %s mode", (mode, options) => {
+    const body = "r = subgroupQuadSwapDiagonal(value) + subgroupQuadBroadcast(value, 1);";
+    const sources = eachPixel((pixel) => (pixel ^ (SIDE + 1)) + ((pixel & ~SIDE) | 1));
+    expect(draw(guest, body, options)).toEqual({ sources, mode, assumed: [] });
+  });
+
+  test.each([{}, NO_SUBGROUPS])("votes and broadcasts are an assumption (%j)", (options) => {
+    const body = `r = 0;
+      for (bool done = false; !done; ) {
+        uint first = subgroupBroadcastFirst(value);
+        if (subgroupAny(first == value) && first == value) { r = first * uint(subgroupBallot(true) != uvec4(0)); done = true; }
+      }`;
+    const { sources, assumed } = draw(guest, body, options);
+    expect(sources).toEqual(eachPixel((pixel) => pixel));
+    expect(assumed).toEqual([expect.stringContaining("not to care which threads share a wave")]);
+  });
+
+  test("a shuffle beyond the quad is refused, unless the user accepts an approximation", () => {
+    const body = "r = value + (subgroupShuffleXor(value, 4) == 1 ? 1 : 0);";
+    expect(() => draw(guest, body)).toThrow("needs given lanes of its wave");
+    const { sources, assumed } = draw(guest, body, { approximateWaves: true });
+    expect(sources).toEqual(eachPixel((pixel) => pixel));
+    expect(assumed).toEqual([expect.stringContaining("an approximation was accepted")]);
+  });
+});

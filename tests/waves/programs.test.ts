@@ -1,0 +1,22 @@
+/** A sample of the waves conformance suite: every program, on guests and hosts that take turns. */
+import { expect, test } from "vitest";
+import { buildCase, checkOn, interpreters, lavapipeHost, suite } from "../../tools/conformance/suites/waves.js";
+
+const hosts = interpreters();
+const programs = [...new Set(suite.cases().map((name) => name.split(" ")[0]))];
+
+test.each(programs.map((program, index) => [program, index]))("%s", (program, index) => {
+  const cases = suite.cases().filter((name) => name.startsWith(`${program} `));
+  const built = buildCase(cases[(7 * index + 3) % cases.length]);
+  for (const host of [hosts[index % hosts.length], hosts[(index + 3) % hosts.length]]) checkOn(built, host);
+  if (index % 3 === 0) checkOn(built, lavapipeHost());
+});
+
+test.each(["goto", "dispatch"])("barriers that were moved survive the %s structurizer", (structurizer) => {
+  checkOn(buildCase("waves-at-different-barriers wave32 96x1x1"), { ...hosts[1], options: { structurizer } });
+});
+
+test("the check can fail", () => {
+  const built = buildCase("ballot wave64 64x1x1");
+  expect(() => checkOn({ ...built, expected: built.expected.toReversed() }, hosts[0])).toThrow("wrong result");
+});

@@ -20,7 +20,10 @@ const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 
 export function reflect(c: Compilation, output: Pick<SpirvOutput, "capabilities" | "extensions">): Reflection {
   const variables = usedVariables(c.module);
-  const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities)])].sort();
+  const reconverges = [...output.extensions].includes("SPV_KHR_maximal_reconvergence")
+    ? ["shaderMaximalReconvergence"]
+    : [];
+  const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities), ...reconverges])].sort();
   return {
     version: REFLECTION_VERSION,
     isa: c.shader.isa,

@@ -1,10 +1,8 @@
 /** Which mode a compute shader gets and what it pays, and code that only a hand could have written. */
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/compile.js";
-import { openInterpreter } from "../../src/runtime/interpreter-device.js";
-import { runJob } from "../../src/runtime/job/run.js";
-import { bufferDescriptor } from "../../tools/corpus/aco/bind.js";
-import { acoCompute, assemble, compileGlsl, disassembleSpirv, wordsOf } from "../support/toolchain.js";
+import { acoCompute, compileGlsl, disassembleSpirv } from "../support/toolchain.js";
+import { runAssembly } from "./assembly.js";
 
 function glslShader(body, threads = 128, waveSize = 64) {
   const source = `#version 460
@@ -88,28 +86,6 @@ test("an overwrite that cannot be proved harmless is reported, and a wave mode k
 });
 
 describe("written by hand", () => {
-  const ADDRESS = 0x10000;
-
-  /** The code has the thread's byte offset in v1, and leaves its result in v2. */
-  function runAssembly(body, { threads = 128, subgroupSize = 8, reversed = false, ...options } = {}) {
-    const code = assemble(
-      `v_lshlrev_b32 v1, 2, v0
-      ${body}
-      buffer_store_dword v2, v1, s[0:3], 0 offen
-      s_endpgm`,
-      { waveSize: 64 },
-    );
-    const results = { address: ADDRESS, bytes: new Uint8Array(512) };
-    const userData = bufferDescriptor(ADDRESS, 512);
-    const state = { isa: "rdna2", waveSize: 64, workgroupSize: [128, 1, 1], rsrc2: (2 << 15) | (4 << 1), userData };
-    const job = { shaders: [{ code, state }], memory: [results], threads: [threads, 1, 1] };
-    const { contents, shaders } = runJob(job, openInterpreter({ subgroupSize, reversed }), {
-      verifyEach: true,
-      ...options,
-    });
-    return { words: [...wordsOf(contents.get(results))], mode: shaders[0].stats.waveMode };
-  }
-
   const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
 
   test.each([false, true])("a lane that has left a loop waits out its wave's barriers (reversed: %s)", (reversed) => {

@@ -124,5 +124,10 @@ export const integerIdentities: Identities = {
     return isSurelyBelow(args[1]!, args[0]!) ? b.bool(true) : comparison(op.ugt, false)(b, type, args, data);
   },
   ule: comparison(op.ule, true),
+  sle: (b, _, args) => {
+    const [x, y] = args as [Inst, Inst];
+    const isSurelyWithin = x.type === U32 && isConstant(y) && possibleBits(x) >>> 0 <= ((y.data as number) | 0);
+    return isSurelyWithin ? b.bool(true) : null;
+  },
   uge: comparison(op.uge, true),
 };

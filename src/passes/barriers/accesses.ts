@@ -33,11 +33,12 @@ export function findAccesses(fn: Func, addresses: Addresses, withDeviceMemory: b
     for (const inst of block.insts) {
       hasFence ||= isFence(inst);
       const access = inst.op.effects & wanted ? describe(inst, addresses) : null;
-      if (access !== null) found.push(access);
+      if (access !== null && (withDeviceMemory || access.object === SHARED)) found.push(access);
     }
   }
   const written = new Set(found.filter(({ writes }) => writes).map(({ object }) => object));
-  const matters = ({ object }: Access): boolean => written.has(object) || (hasFence && object !== SHARED);
+  const matters = ({ object }: Access): boolean =>
+    object === SHARED ? written.has(object) : hasFence || written.has(object);
   return new Map(found.filter(matters).map((access) => [access.inst, access]));
 }
 
@@ -57,7 +58,8 @@ function describe(inst: Inst, addresses: Addresses): Access | null {
   }
   const address = addresses.sumOf(parts);
   // A flat address that leads to shared memory has the offset in its low word.
-  if (space !== "global") return { inst, reads, writes, bytes, object: SHARED, address };
+  if (space === "shared" || (space === "flat" && addresses.workgroup.sharedBytes > 0))
+    return { inst, reads, writes, bytes, object: SHARED, address };
   const bases = [...address.terms].filter(([term, factor]) => factor === 1 && isArgument(term)).map(([term]) => term);
   return { inst, reads, writes, bytes, object: nameOf(bases), address };
 }

@@ -28,7 +28,9 @@ export function markLockStep(fn: Func, workgroup: Workgroup, isCheap: boolean): 
   const addresses = new Addresses(workgroup);
   const oneWave = workgroup.waves === 1;
   const accesses = findAccesses(fn, addresses, oneWave || contains(fn, isFence));
-  if (accesses.size === 0) return null;
+  // Most shaders store once to each of their outputs, and need no more looking at.
+  const objects = new Set([...accesses.values()].map(({ object }) => object));
+  if (objects.size === accesses.size && !objects.has(SHARED) && !contains(fn, isFence)) return null;
 
   const marker = new Marker(fn, accesses, addresses, oneWave);
   marker.isWary = oneWave || isCheap || !contains(fn, isBarrier);

@@ -11,6 +11,7 @@ export class Workgroup {
   constructor(
     readonly size: Size3,
     readonly waveSize: number,
+    readonly sharedBytes: number,
   ) {
     this.threads = size[0] * size[1] * size[2];
     this.waves = Math.ceil(this.threads / waveSize);

@@ -29,7 +29,7 @@ export interface ComputePlan extends WavePlan {
 export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
   const fn = entry.func;
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
-  const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize);
+  const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
 
   const survey = surveyWaves(fn, module.waveSize);

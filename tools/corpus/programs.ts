@@ -34,10 +34,15 @@ export function locate(program: string): string {
   return path;
 }
 
+const stamps = new Map<string, string>();
+
 /** Changes when the program is replaced, so that what it made earlier is not reused. */
 export function versionStamp(program: string): string {
-  const { size, mtimeMs } = statSync(locate(program));
-  return `${size}:${Math.floor(mtimeMs / 1000)}`;
+  if (!stamps.has(program)) {
+    const { size, mtimeMs } = statSync(locate(program));
+    stamps.set(program, `${size}:${Math.floor(mtimeMs / 1000)}`);
+  }
+  return stamps.get(program)!;
 }
 
 /** Runs a program without a shell, however it ends. */

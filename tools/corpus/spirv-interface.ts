@@ -55,7 +55,14 @@ export function elementCount(variable: Variable): number {
   return (variable.array ?? []).reduce((product, length) => product * length, 1);
 }
 
+const known = new WeakMap<Uint32Array, ShaderInterface>();
+
 export function readInterface(spirv: Uint32Array): ShaderInterface {
+  if (!known.has(spirv)) known.set(spirv, reflect(spirv));
+  return known.get(spirv)!;
+}
+
+function reflect(spirv: Uint32Array): ShaderInterface {
   const input = bytesOf(spirv);
   const folder = cached("interface", [versionStamp("spirv-cross"), input], (cwd) => {
     writeFileSync(join(cwd, "interface.json"), execute("spirv-cross", ["-", "--reflect"], { input }));

@@ -7,7 +7,10 @@ import { requireValid } from "./compare.js";
 
 /** Throws unless the code compiles to valid SPIR-V, and for the right stage. */
 export function compileBare(code: Uint8Array, stage: Stage, offset = 0): void {
-  const { spirv, state } = compileLoaded(loadShader(code.subarray(offset)));
+  const shader = loadShader(code.subarray(offset));
+  // The callees of a kernel may lie before it.
+  const entries = shader.entries.map((entry) => ({ ...entry, offset }));
+  const { spirv, state } = compileLoaded({ ...shader, code, entries });
   requireValid(spirv);
   if (state.stage !== stage) throw new Mismatch("the stage is inferred wrongly", `${state.stage}, not ${stage}`);
 }

@@ -31,9 +31,9 @@ export function requireCloseFloats(found: Uint8Array, wanted: Uint8Array): void 
   if (share < 0.99) throw new Mismatch("wrong result", `${percent(share)} of the floats agree`);
 }
 
-export function requireSamePicture(found: Picture, wanted: Picture): void {
+export function requireSamePicture(found: Picture, wanted: Picture, needed = 0.99): void {
   const share = agreement(found, wanted);
-  if (share < 0.99) throw new Mismatch("the picture differs", `${percent(share)} of the pixels agree`);
+  if (share < needed) throw new Mismatch("the picture differs", `${percent(share)} of the pixels agree`);
 }
 
 export function requireValid(spirv: Uint32Array): void {

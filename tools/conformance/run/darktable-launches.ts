@@ -9,11 +9,13 @@ import { Random } from "../../corpus/random.js";
 
 const WIDTH = 40;
 const HEIGHT = 24;
+/** It reads a float image as integers, and makes its alpha from an uninitialised variable. */
+const UNDEFINED_RESULT = "inpaint_mask";
 
 export function darktableRequest(program: string): PoclRequest {
   const launches = loadShader(buildDarktable(program, 64).bytes).entries.flatMap(({ name, state }) => {
     const args = madeUpArguments(state.kernel!.arguments.filter(({ kind }) => !kind.startsWith("hidden_")));
-    return args ? [{ kernel: name, width: WIDTH, height: HEIGHT, args }] : [];
+    return args && name !== UNDEFINED_RESULT ? [{ kernel: name, width: WIDTH, height: HEIGHT, args }] : [];
   });
   return { path: join(darktableFolder(), program), launches };
 }

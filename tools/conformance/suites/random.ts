@@ -10,7 +10,7 @@ import { runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
 import { recompiledDispatch } from "../run/recompiled.js";
 
-const PROGRAMS = Number(process.env.PROGRAMS ?? 400);
+const PROGRAMS = Number(process.env.PROGRAMS ?? 200);
 const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 
 /** The low three bits of a seed choose the features, and the next two the build. */

@@ -2,11 +2,12 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { afterAll, describe, expect, test } from "vitest";
+import { encodeImage } from "../../src/host/amd-descriptors.js";
 import { openRunner, readJobFile } from "../../src/node.js";
 import { writeTree } from "../support/command.js";
 import { expectFailure } from "../support/failures.js";
 import { scratchFolder } from "../support/scratch.js";
-import { bytesOf, compileGlsl, compileOpenCl, floatsOf, wordsOf } from "../support/toolchain.js";
+import { assemble, bytesOf, compileGlsl, compileOpenCl, floatsOf, wordsOf } from "../support/toolchain.js";
 
 const runners = { vulkan: openRunner({ on: "vulkan" }), interpreter: openRunner({ on: "interpreter" }) };
 afterAll(() => {
@@ -72,6 +73,28 @@ describe.each(Object.entries(runners))("on %s", (_, runner) => {
     const files = { "k.hsaco": kernels(), "in.png": picture(2, 1, [0, 0, 0, 0, 255, 0, 255, 0]) };
     const saved = run({ shader: "k.hsaco", entry: "scale", groups: [1], workgroupSize: [2], args }, files, runner);
     expect([...floatsOf(saved["out.f32"])]).toEqual([2, 0, 2, 0, 2, 0, 2, 0]);
+  });
+
+  test("raw code reads an image that lies in guest memory, and what it stores reaches that memory", () => {
+    const describeImage = (address, format) => encodeImage({ address, format, shape: "2d", size: [2, 1, 1] });
+    const userData = [...describeImage(0x1000, "R8G8B8A8_UINT"), ...describeImage(0x2100, "R32_UINT")];
+    const code = assemble(`
+      v_mov_b32 v1, 0
+      image_load v2, v[0:1], s[0:7] dmask:0x2 dim:SQ_RSRC_IMG_2D
+      s_waitcnt vmcnt(0)
+      image_store v2, v[0:1], s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_2D
+      s_endpgm`);
+    const memory = [
+      { address: "0x1000", hex: "01020304 05060708" },
+      { address: "0x20fc", words: [9, 9, 9, 9], save: "out.bin" },
+    ];
+    const job = { shader: "a.bin", state: { rsrc2: 2 * 16, userData }, groups: [1], workgroupSize: [2], memory };
+    expect([...wordsOf(run(job, { "a.bin": code }, runner)["out.bin"])]).toEqual([9, 2, 6, 9]);
+    expectFailure(
+      () => run({ ...job, memory: [memory[1]] }, { "a.bin": code }, runner),
+      1,
+      /8 bytes of .* at 0x1000 lie outside/,
+    );
   });
 
   test("a SPIR-V shader gets the bindings and push constants that the job lists", () => {
@@ -177,6 +200,12 @@ test.each([
   [{ shaders: [{ shader: "f.spv" }] }, 1, /needs a vertex shader/],
   [{ draw: { ...DRAW_JOB.draw, count: 4 } }, 1, /fewer indices/],
   [withTarget({ size: [2, 1], format: "R8G8B8A8_UNROM" }), 1, /the nearest is "R8G8B8A8_UNORM"/],
+  [{ draw: { ...DRAW_JOB.draw, viewport: [0, 0, 0, 1] } }, 1, /viewport cannot be 0 x 1/],
+  [
+    { draw: { ...DRAW_JOB.draw, attributes: [{ location: 0, format: "BC7_SRGB_BLOCK", zeros: 64 }] } },
+    3,
+    /for vertices/,
+  ],
   [withTarget({ size: [2, 1], zeros: 7 }), 1, /takes 8 bytes, not 7/],
   [withTarget({ size: [2, 1], levels: 3 }), 1, /cannot have 3 levels/],
   [withTarget({ size: [65536, 65536] }), 4, /the limit is 512/],

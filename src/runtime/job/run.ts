@@ -161,8 +161,13 @@ function withDefaultAttributes(draw: JobDraw, stages: readonly CompiledStage[]):
   const vertex = stages.find(({ compiled }) => compiled.reflection.stage === "vertex");
   for (const { location, type } of vertex?.compiled.reflection.inputs ?? []) {
     if (attributes.some((attribute) => attribute.location === location)) continue;
-    const kind = type.startsWith("u") ? "UINT" : type.startsWith("i") ? "SINT" : "USCALED";
-    attributes.push({ location, format: `R8G8B8A8_${kind}`, bytes: Uint8Array.of(0, 0, 0, 1), stride: 0 });
+    const kind = type.startsWith("u") ? "UINT" : type.startsWith("i") ? "SINT" : "UNORM";
+    attributes.push({
+      location,
+      format: `R8G8B8A8_${kind}`,
+      bytes: Uint8Array.of(0, 0, 0, kind === "UNORM" ? 255 : 1),
+      stride: 0,
+    });
   }
   return { ...draw, attributes };
 }

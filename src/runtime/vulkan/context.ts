@@ -1,6 +1,7 @@
 /** A logical device with one queue: it makes objects, frees them, and runs commands to their end. */
 import { unsupported } from "../../errors.js";
 import { type Destroyable, pastTimeLimit } from "../device.js";
+import { formatInfo } from "../image-layout.js";
 import * as vk from "./abi.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
 import { type Handle, Vulkan } from "./binding.js";
@@ -149,6 +150,10 @@ export class Context implements Destroyable {
     };
     const after = everything | vk.VK_PIPELINE_STAGE_HOST_BIT;
     this.vulkan.call("vkCmdPipelineBarrier", commands, everything, after, 0, 1, access, 0, null, 0, null);
+  }
+
+  formatFeatures(format: string): Output<"VkFormatProperties"> {
+    return this.vulkan.get("vkGetPhysicalDeviceFormatProperties", this.adapter.handle, formatInfo(format).value);
   }
 
   /** Refuses what needs a feature that the device lacks. */

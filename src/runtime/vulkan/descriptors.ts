@@ -127,7 +127,10 @@ export class BoundResources {
         return ["pBufferInfo", this.bufferRange(descriptor, descriptor.kind === "uniform-buffer")];
       case "uniform-texel-buffer":
       case "storage-texel-buffer":
-        return ["pTexelBufferView", this.texelView(descriptor, descriptor.format)];
+        return [
+          "pTexelBufferView",
+          this.texelView(descriptor, descriptor.format, descriptor.kind === "storage-texel-buffer"),
+        ];
       case "acceleration-structure":
         return ["pAccelerationStructures", descriptor.handle];
       case "sampler":
@@ -157,7 +160,16 @@ export class BoundResources {
     return { buffer: (buffer as VulkanBuffer).handle, offset, range };
   }
 
-  private texelView({ buffer, offset = 0, size = buffer.size - offset }: BufferRange, format: string): Handle {
+  private texelView(
+    { buffer, offset = 0, size = buffer.size - offset }: BufferRange,
+    format: string,
+    storage: boolean,
+  ): Handle {
+    const feature = storage
+      ? vk.VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
+      : vk.VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
+    const { context } = this.scope;
+    if (!(context.formatFeatures(format).bufferFeatures & feature)) throw context.lacks(`${format} for texel buffers`);
     const { value, blockBytes } = formatInfo(format);
     const range = size - (size % blockBytes);
     if (range > 0)
@@ -167,7 +179,7 @@ export class BoundResources {
         offset,
         range,
       });
-    this.scope.context.require("nullDescriptor", "an empty buffer");
+    context.require("nullDescriptor", "an empty buffer");
     return 0n;
   }
 

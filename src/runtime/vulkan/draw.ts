@@ -87,6 +87,9 @@ function framebufferOf({ colors, depth, viewport = [0, 0, 1, 1] }: Draw): Frameb
 function geometryState(context: Context, draw: Draw, { extent }: Framebuffer): Input<"VkGraphicsPipelineCreateInfo"> {
   const { vulkan } = context;
   const [x, y, width, height] = draw.viewport ?? [0, 0, extent.width, extent.height];
+  const [widest, highest] = context.adapter.properties.limits.maxViewportDimensions;
+  if (width <= 0 || width > widest! || Math.abs(height) > highest!)
+    throw badInput(`a viewport cannot be ${width} x ${height}`);
   if (draw.depthMinusOneToOne) context.require("depthClipControl", "depth from -1 to 1");
   if (draw.provokingLast) context.require("provokingVertexLast", "flat shading from the last vertex");
   const depthRange = vulkan.pack("VkPipelineViewportDepthClipControlCreateInfoEXT", { negativeOneToOne: true });
@@ -95,7 +98,7 @@ function geometryState(context: Context, draw: Draw, { extent }: Framebuffer): I
   });
   const domainOrigin = draw.tessellationOrigin === "lower-left";
   return {
-    pVertexInputState: vertexInputState(draw),
+    pVertexInputState: vertexInputState(context, draw),
     pInputAssemblyState: { topology: TOPOLOGIES.indexOf(draw.topology ?? "triangles") },
     pTessellationState: {
       pNext: vulkan.pack("VkPipelineTessellationDomainOriginStateCreateInfo", { domainOrigin }),
@@ -116,7 +119,13 @@ function geometryState(context: Context, draw: Draw, { extent }: Framebuffer): I
 }
 
 /** Each attribute gets a vertex binding of its own. */
-function vertexInputState({ attributes = [] }: Draw): Input<"VkPipelineVertexInputStateCreateInfo"> {
+function vertexInputState(context: Context, { attributes = [] }: Draw): Input<"VkPipelineVertexInputStateCreateInfo"> {
+  for (const [index, { location, format }] of attributes.entries()) {
+    if (attributes.findIndex((other) => other.location === location) !== index)
+      throw badInput(`attribute ${location} is given twice`);
+    if (!(context.formatFeatures(format).bufferFeatures & vk.VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT))
+      throw context.lacks(`${format} for vertices`);
+  }
   return {
     pVertexBindingDescriptions: attributes.map(({ stride, perInstance }, binding) => ({
       binding,

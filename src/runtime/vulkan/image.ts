@@ -49,7 +49,8 @@ export class VulkanImage implements DeviceImage {
     this.format = formatInfo(format).value;
     this.aspectMask = isDepthFormat(format) ? vk.VK_IMAGE_ASPECT_DEPTH_BIT : vk.VK_IMAGE_ASPECT_COLOR_BIT;
     // A view in another format may be stored to, even where the image's own format cannot be.
-    const viewable = !isDepthFormat(format) && samples === 1 && formatInfo(format).blockWidth === 1;
+    const { blockWidth, blockBytes } = formatInfo(format);
+    const viewable = !isDepthFormat(format) && samples === 1 && blockWidth === 1 && 16 % blockBytes === 0;
     const mutable = viewable ? vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | vk.VK_IMAGE_CREATE_EXTENDED_USAGE_BIT : 0;
     this.usage = this.possibleUsage() | (viewable ? vk.VK_IMAGE_USAGE_STORAGE_BIT : 0);
     this.handle = scope.create("vkCreateImage", {
@@ -66,7 +67,7 @@ export class VulkanImage implements DeviceImage {
     const memory = scope.allocate(needs, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     vulkan.call("vkBindImageMemory", device, this.handle, memory, 0);
     scope.context.submit((commands) => this.initialise(commands));
-    if (formatInfo(format).blockWidth > 1) this.write(new Uint8Array(imageBytes(description)));
+    if (blockWidth > 1) this.write(new Uint8Array(imageBytes(description)));
   }
 
   write(texels: Uint8Array): void {
@@ -99,7 +100,8 @@ export class VulkanImage implements DeviceImage {
     const { description } = this;
     const format = view.format ?? description.format;
     const [feature, usage] = USES[use];
-    if (!(this.usage & usage && this.featuresOf(format) & feature)) throw scope.context.lacks(`${format} for ${use}`);
+    if (!(this.usage & usage && scope.context.formatFeatures(format).optimalTilingFeatures & feature))
+      throw scope.context.lacks(`${format} for ${use}`);
     if (formatInfo(format).blockBytes !== formatInfo(description.format).blockBytes) {
       throw badInput(`an image of ${description.format} is used as one of ${format}, whose texels have another size`);
     }
@@ -119,18 +121,12 @@ export class VulkanImage implements DeviceImage {
     this.scope.destroy();
   }
 
-  private featuresOf(format: string): number {
-    const { vulkan, adapter } = this.scope.context;
-    return vulkan.get("vkGetPhysicalDeviceFormatProperties", adapter.handle, formatInfo(format).value)
-      .optimalTilingFeatures;
-  }
-
   /** Every use that the device allows an image of this format and shape. */
   private possibleUsage(): number {
     const { context } = this.scope;
     const { vulkan, adapter } = context;
     const { dimension, format, size, samples = 1 } = this.description;
-    const offered = this.featuresOf(format);
+    const offered = context.formatFeatures(format).optimalTilingFeatures;
     const fits = (usage: number): boolean => {
       const type = TYPES[dimension][0];
       try {

@@ -52,6 +52,7 @@ const SAMPLER = {
 const SHAPES: readonly ImageShape[] = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "buffer", "2d", "cube-array"];
 const NUMERICS = [undefined, "SNORM", "UNORM", "SINT", "UINT", "SNORM", "UNORM", "SFLOAT"];
 const SAMPLE_COUNTS = [1, 2, 4, 8, 8, 2, 16];
+const SOURCES = "00rgba11";
 const PITCHED = 2;
 const LOD_ONE = 256;
 
@@ -146,8 +147,16 @@ export function readImageKind(words: ArrayLike<number>): ImageKind {
   };
 }
 
+/** The bits of the first word that `readSwizzle` reads. */
+export const SWIZZLE_MASK = 0xfff << TEXTURE.swizzle[1];
+
+/** Four of `rgba01`. */
+export function readSwizzle(words: ArrayLike<number>): string {
+  return [0, 3, 6, 9].map((at) => SOURCES[(read(words, TEXTURE.swizzle) >> at) & 7]).join("");
+}
+
 /** The words from which `readImageKind` reads this format and shape, for a host that has no header at hand. */
-export function writeImageKind(format: string, shape: ImageShape): number[] {
+export function writeImageKind(format: string, shape: ImageShape, swizzle = "rgba"): number[] {
   const words = new Array<number>(HEADER_WORDS).fill(0);
   const write = ([word, at]: Field, value: number): void => {
     words[word] = (words[word]! | (value << at)) >>> 0;
@@ -159,6 +168,10 @@ export function writeImageKind(format: string, shape: ImageShape): number[] {
   write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));
   write(TEXTURE.samples, Number(shape.includes("-ms")));
   write(TEXTURE.normalized, 1);
+  write(
+    TEXTURE.swizzle,
+    [...swizzle].reduce((bits, source, at) => bits | (SOURCES.indexOf(source) << (3 * at)), 0),
+  );
   return words;
 }
 
@@ -205,7 +218,7 @@ export function decodeTextureHeader(words: ArrayLike<number>): MaxwellImage {
     levels: field("lastLevel") + 1,
     view: [field("firstViewLevel"), Math.min(field("lastViewLevel"), field("lastLevel"))],
     samples: SAMPLE_COUNTS[field("samples")] ?? 1,
-    swizzle: [0, 3, 6, 9].map((at) => "00rgba11"[(field("swizzle") >> at) & 7]).join(""),
+    swizzle: readSwizzle(words),
     pitch: field("version") === PITCHED ? 32 * field("pitch") : undefined,
     block: [field("blockHeight"), field("blockDepth")],
   };

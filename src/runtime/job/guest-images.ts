@@ -153,13 +153,14 @@ function viewDimension(shape: ImageShape): ImageDimension {
 }
 
 /** The part of an image that its descriptor shows, in the shape and format that the shader declares. */
-function shaderView({ shape, format, level = 0 }: ImageResource, storage: boolean, guest?: AmdImage): ImageView {
+function shaderView({ shape, format, depth, level = 0 }: ImageResource, storage: boolean, guest?: AmdImage): ImageView {
   const dimension = viewDimension(shape);
   const { baseLevel = 0, levels, baseLayer, layers, swizzle } = guest ?? {};
   return {
     dimension,
     format,
-    swizzle,
+    // A Maxwell comparison is swizzled in the shader, since Vulkan gives only its first channel.
+    swizzle: depth && !guest ? "rgba" : swizzle,
     baseLayer,
     layers: dimension.endsWith("array") ? layers : dimension === "cube" ? 6 : 1,
     baseLevel: baseLevel + Math.min(level, (levels ?? Infinity) - 1),

@@ -36,7 +36,10 @@ export function withTexturePool(state: MachineState, { images = [] }: Job): Mach
     if (!image) return undefined;
     const shape = (image.samples ?? 1) > 1 ? (image.dimension.replace("2d", "2d-ms") as ImageShape) : image.dimension;
     const start = offset % (4 * HEADER_WORDS);
-    return bytesOf(Uint32Array.from(writeImageKind(image.format, shape))).subarray(start, start + length);
+    return bytesOf(Uint32Array.from(writeImageKind(image.format, shape, image.swizzle))).subarray(
+      start,
+      start + length,
+    );
   };
   return { ...state, texturePool: JOB_TEXTURE_POOL, readMemory };
 }

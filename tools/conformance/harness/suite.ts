@@ -11,6 +11,8 @@ export interface Result {
   /** Why it did not pass. Results with one cause are listed together, so the particulars go in `detail`. */
   cause?: string;
   detail?: string;
+  /** The guest instructions in the shaders that ran, for coverage tables. */
+  instructions?: string[];
 }
 
 export interface Suite<Results = Result[]> {

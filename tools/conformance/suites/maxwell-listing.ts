@@ -41,7 +41,7 @@ function withOneSign(line: string): string {
   });
 }
 
-function compare({ code, state, listing }: NakShader): void {
+export function compareWithListing({ code, state, listing }: NakShader): void {
   const { program, flow } = openShader(code, 0, state, []);
   const labels = new Map<number, string>();
   const expected: [Instruction, string][] = [];
@@ -77,7 +77,9 @@ function shadersOf(name: string): NakShader[] {
 }
 
 function run(name: string): Result[] {
-  return shadersOf(name).map((shader) => check(name, `${shader.state.stage} shaders`, () => compare(shader)));
+  return shadersOf(name).map((shader) =>
+    check(name, `${shader.state.stage} shaders`, () => compareWithListing(shader)),
+  );
 }
 
 export const suite: Suite = {

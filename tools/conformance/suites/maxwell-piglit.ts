@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CompileResult } from "../../../src/options.js";
+import type { Job } from "../../../src/runtime/job/job.js";
 import { runJob } from "../../../src/runtime/job/run.js";
 import { cached } from "../../corpus/cache.js";
 import { Gpu } from "../../corpus/nouveau/gpu.js";
@@ -11,6 +12,7 @@ import { piglitPath, shaderTestNames } from "../../corpus/piglit/files.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { lavapipe } from "../run/devices.js";
 import { TIME_LIMIT_MS } from "../run/launch.js";
+import { Families } from "../run/maxwell-families.js";
 
 const STRIDE = 15;
 /** Nine tests in ten are generated, and those that people wrote are the ones that texture, clip and branch. */
@@ -27,14 +29,17 @@ function llvmpipeVerdict(name: string): string {
   return readFileSync(join(folder, "verdict"), "utf8");
 }
 
-/** Throws a `Mismatch` unless piglit passes. `compiled` is told of each draw's shaders as it is run. */
-export function replayOnNouveau(path: string, compiled: (shaders: CompileResult[]) => void = () => {}): void {
+/** Throws a `Mismatch` unless piglit passes. `ran` is told of each draw and launch. */
+export function replayOnNouveau(path: string, ran: (job: Job, shaders: CompileResult[]) => void = () => {}): void {
   let output: string;
   try {
     output = runOnNouveau(path, (memory) => {
       const gpu = new Gpu(memory, (job) => {
         const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS });
-        compiled(shaders.filter(({ reflection }) => reflection.isa === "maxwell"));
+        ran(
+          job,
+          shaders.filter(({ reflection }) => reflection.isa === "maxwell"),
+        );
         return contents;
       });
       return (commands) => gpu.submit(commands);
@@ -50,8 +55,10 @@ export function replayOnNouveau(path: string, compiled: (shaders: CompileResult[
 function run(name: string): Result[] {
   if (llvmpipeVerdict(name) !== "pass") return [excluded(name, "it does not pass on llvmpipe")];
   const uses = new Set<string>();
+  const families = new Families();
   const result = check(name, "all", () =>
-    replayOnNouveau(piglitPath(name), (shaders) => {
+    replayOnNouveau(piglitPath(name), (job, shaders) => {
+      families.add(job);
       for (const { reflection } of shaders) {
         uses.add(`with a ${reflection.stage} shader`);
         if (reflection.separate_images.length > 0) uses.add("with a texture");
@@ -61,7 +68,7 @@ function run(name: string): Result[] {
   const gaveNoCode =
     uses.size === 0 && (result.outcome === "passed" || /^piglit says (skip|crash)/.test(result.cause!));
   if (gaveNoCode) return [excluded(name, "nouveau gives no code", result.cause)];
-  return [result, ...[...uses].map((variant) => ({ ...result, variant }))];
+  return [{ ...result, instructions: families.list }, ...[...uses].map((variant) => ({ ...result, variant }))];
 }
 
 export const suite: Suite = { goal: 0.95, cases: chosenTests, run };

@@ -8,6 +8,7 @@ import { check, excluded, type Result, type Suite } from "../harness/suite.js";
 import { requireSameWords } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
+import { Families } from "../run/maxwell-families.js";
 import { originalDispatch } from "../run/original.js";
 import { recompiledDispatch } from "../run/recompiled.js";
 
@@ -23,11 +24,14 @@ function run(name: string): Result[] {
   return Object.entries(compilers).flatMap(([compiler, build]) => {
     try {
       const guest = build();
-      return STRUCTURIZERS.map((structurizer) =>
+      const families = new Families();
+      families.add({ ...guest, shaders: [guest] });
+      const results = STRUCTURIZERS.map((structurizer) =>
         check(`seed ${seed}`, `${compiler}, ${structurizer}`, () => {
           requireSameWords(runOnce(recompiledDispatch(lavapipe(), guest, { structurizer }))[RESULT_BINDING]!, wanted);
         }),
       );
+      return results.map((result) => ({ ...result, instructions: families.list }));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return [excluded(`seed ${seed}`, `${compiler} gives no code`, error.message)];

@@ -2,14 +2,22 @@
 
 import { HEADER_BYTES } from "../../../src/front/maxwell/header.js";
 import type { Job } from "../../../src/runtime/job/job.js";
+import type { JobOptions } from "../../../src/runtime/job/run.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import { check, type Result, type Suite } from "../harness/suite.js";
 import { requireMsl, requireSamePicture } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
+import { Families } from "../run/maxwell-families.js";
 import { describeDraw, originalDraw } from "../run/original.js";
 import { recompiledDraw } from "../run/recompiled.js";
+
+/**
+ * NAK fuses multiplications into additions, and lavapipe rounds `Fma` twice. This leaves FFMA to lavapipe, as the
+ * original's arithmetic is. By default wavelift would make it fused, and noise functions magnify that last bit.
+ */
+const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
 
 /** As yuzu dumps them: no header, and here no stage either. */
 function headless(job: Job): Job {
@@ -25,16 +33,19 @@ function run(name: string): Result[] {
   const scene = sceneNamed(name);
   const wanted = runOnce(originalDraw(lavapipe(), describeDraw(scene)));
   const outputs: Uint32Array[] = [];
-  const draw = (job: Job): void => {
-    const launch = recompiledDraw(lavapipe(), job);
+  const draw = (job: Job, options?: JobOptions): void => {
+    const launch = recompiledDraw(lavapipe(), job, options);
     outputs.push(...launch.compiled.map(({ spirv }) => spirv));
     requireSamePicture(runOnce(launch), wanted);
   };
   const job = nakDrawJob(scene);
+  const families = new Families();
+  families.add(job);
   return [
-    check(name, "draws the same", () => draw(job)),
+    { ...check(name, "draws the same", () => draw(job, HOST_ROUNDING)), instructions: families.list },
     ...outputs.splice(0).map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
-    check(name, "draws the same without headers", () => draw(headless(job))),
+    check(name, "draws the same without headers", () => draw(headless(job), HOST_ROUNDING)),
+    check(name, "draws the same with FFMA fused", () => draw(job)),
   ];
 }
 

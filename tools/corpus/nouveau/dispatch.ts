@@ -33,7 +33,7 @@ function record(script: string): Recording {
     let recording: Recording | undefined;
     const output = runOnNouveau(path, (memory) => {
       const gpu = new Gpu(memory, ({ shaders: [shader] }) => {
-        const { readMemory, texturePool, ...state } = shader!.state!;
+        const { readMemory, readConstantBank, texturePool, ...state } = shader!.state!;
         const banks = new Map([...shader!.constantBuffers!].map(([bank, bytes]) => [bank, trimmed(bytes)]));
         recording = { code: shader!.code, state, banks, library: readMemory!(LIBRARY.address, LIBRARY.bytes)! };
         return new Map();

@@ -128,6 +128,7 @@ function topologyOf({ primitive }: Batch): readonly [Topology, InputPrimitive] {
 
 export function drawState(memory: GpuMemory, registers: Registers, batch: Batch): Omit<JobDraw, "targets"> {
   if (registers.word(Graphics.StreamOutput)) throw new NotModelled("transform feedback");
+  if (!registers.word(Graphics.TransformsViewport)) throw new NotModelled("the draws that the driver blits with");
   if (registers.word(Macro.BlendEnables)) throw new NotModelled("blending");
   const [scaleX, scaleY, , x, y] = [0, 4, 8, 12, 16].map((at) => registers.float(Graphics.Viewport + at)) as number[];
   const [topology] = topologyOf(batch);

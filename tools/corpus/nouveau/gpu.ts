@@ -4,7 +4,7 @@
  */
 import { HEADER_BYTES, readHeader } from "../../../src/front/maxwell/header.js";
 import type { Job, JobData, JobShader } from "../../../src/runtime/job/job.js";
-import type { MachineState, Size3, Stage } from "../../../src/state.js";
+import type { MachineState, ReadConstantBank, Size3, Stage } from "../../../src/state.js";
 import { bytesOf, wordsOf } from "../bytes.js";
 import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "./draw.js";
 import type { GpuMemory } from "./link.js";
@@ -20,6 +20,9 @@ const NEXT_INSTANCE = 1 << 26;
 const FULL_PACKET_BYTES = 2046 * 4;
 /** Where shaders are told that the texture pool lies, apart from the code segment, whose addresses start at 0. */
 const POOL_ALIAS = 2 ** 40;
+
+/** A bank that is not bound reads as zeros. */
+const unboundBank: ReadConstantBank = (_bank, _offset, length) => new Uint8Array(length);
 
 /** Runs a job, and gives the final contents of its data. */
 export type Executor = (job: Job) => ReadonlyMap<JobData, Uint8Array>;
@@ -153,7 +156,14 @@ export class Gpu {
     const bound = [...banks].filter(([, { size }]) => size > 0);
     return {
       code: memory.read(segment + offset, this.uploads.get(segment + offset)!),
-      state: { ...state, isa: "maxwell", codeAddress: offset, texturePool: POOL_ALIAS, readMemory },
+      state: {
+        ...state,
+        isa: "maxwell",
+        codeAddress: offset,
+        texturePool: POOL_ALIAS,
+        readMemory,
+        readConstantBank: unboundBank,
+      },
       constantBuffers: new Map(bound.map(([bank, { address, size }]) => [bank, memory.read(address, size)])),
     };
   }

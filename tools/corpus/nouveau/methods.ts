@@ -78,6 +78,7 @@ export const Graphics = {
   Culling: 0x1918,
   FrontFace: 0x191c,
   CulledFace: 0x1920,
+  TransformsViewport: 0x192c,
   DistanceModes: 0x1940,
   Clear: 0x19d0,
   /** Address, value, then the trigger. */

@@ -37,6 +37,7 @@ function merged(ranges: readonly Range[]): Range[] {
   return result;
 }
 
+/** Vulkan has three border colours. The nearest is taken. */
 function borderOf([red, , , alpha]: number[]): SamplerDescription["border"] {
   return red ? "opaque-white" : alpha ? "opaque-black" : "transparent-black";
 }

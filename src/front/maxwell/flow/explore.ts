@@ -42,6 +42,7 @@ export class Token {
     readonly id: number,
     readonly kind: TokenKind,
     readonly target: Place | undefined,
+    readonly push?: Instruction,
   ) {}
 }
 
@@ -128,18 +129,18 @@ export class Explorer {
       site.table = this.tables.get(instruction) ?? jumpTable(program, instruction, this.assumptions);
       this.tables.set(instruction, site.table);
     } else if (transfer.action === "call") {
-      site.pushed = this.addToken(transfer.kind, { frame, position: after });
+      site.pushed = this.addToken(instruction, transfer.kind, { frame, position: after });
       site.target = { frame: calleeFrame(site), position: directTarget(program, instruction) };
     } else if (transfer.action === "push") {
-      site.pushed = this.addToken(transfer.kind, { frame, position: directTarget(program, instruction) });
+      site.pushed = this.addToken(instruction, transfer.kind, { frame, position: directTarget(program, instruction) });
       // PRET and a branch make a call by hand.
       site.target = { frame: transfer.kind === "return" ? calleeFrame(site) : frame, position: after };
     }
     return site;
   }
 
-  private addToken(kind: TokenKind, target: Place): Token {
-    this.tokens.push(new Token(this.tokens.length, kind, target));
+  private addToken(push: Instruction, kind: TokenKind, target: Place): Token {
+    this.tokens.push(new Token(this.tokens.length, kind, target, push));
     return this.tokens.at(-1)!;
   }
 

@@ -50,6 +50,13 @@ function residueOf(b: Builder, exact: Inst, rounded: Inst): Residue {
   return { above: b.op(op.fogt, exact, rounded), below: b.op(op.folt, exact, rounded) };
 }
 
+/** Drivers take a conversion there and back for no conversion at all, so the sign goes round it as an integer. */
+function widened(b: Builder, single: Inst): Inst {
+  const bits = b.bitcast(U32, single);
+  const magnitude = b.convert(op.fconvert, F64, b.bitcast(F32, b.op(op.bitAnd, bits, b.u32(0x7fffffff))));
+  return b.select(b.op(op.slt, bits, b.u32(0)), b.op(op.fneg, magnitude), magnitude);
+}
+
 /** Writes a single as a half. The upper half of the register is cleared. */
 function setHalfResult(cx: Context, instruction: Instruction, mode: string, value: Inst): void {
   const { b } = cx;
@@ -68,7 +75,7 @@ function floatToFloat(cx: Context, instruction: Instruction): void {
   if (to === instruction.choice("from") && instruction.has("INTEGRAL")) value = b.op(INTEGRAL[mode]!, value);
   if (value.type === F64 && to !== "F64") {
     const near = b.convert(op.fconvert, F32, value);
-    value = mode === "RN" ? near : redirect(b, mode, near, residueOf(b, value, b.convert(op.fconvert, F64, near)));
+    value = mode === "RN" ? near : redirect(b, mode, near, residueOf(b, value, widened(b, near)));
   }
   if (to === "F16") setHalfResult(cx, instruction, mode, value);
   else setFloatResult(cx, instruction, b.convert(op.fconvert, to === "F64" ? F64 : F32, value));
@@ -94,10 +101,14 @@ function floatToInteger(cx: Context, instruction: Instruction): void {
   const format = integerFormat(instruction.choice("to")!);
   const source = readFloat(cx, instruction);
   const mode = instruction.choice("integerRound")!;
-  let result = toSaturatedInteger(b, mode === "TRUNC" ? source : b.op(INTEGRAL[mode]!, source), format);
+  const integral = mode === "TRUNC" ? source : b.op(INTEGRAL[mode]!, source);
+  const hostSaturates = cx.host.profile.features.saturatingConversions && source.type === F32 && format.bits === 32;
+  let result = hostSaturates
+    ? b.convert(format.signed ? op.ftos : op.ftou, U32, integral)
+    : toSaturatedInteger(b, integral, format);
   // A NaN gives 0, unless either side has 64 bits: then it gives the top bit alone.
   const wide = source.type === F64 || format.bits === 64;
-  if (wide !== format.signed) {
+  if (wide !== format.signed && !hostSaturates) {
     result = b.select(b.op(op.isNan, source), b.int(result.type, wide ? 2 ** (format.bits - 1) : 0), result);
   }
   if (format.bits < 64) setIntegerFlags(cx, instruction, result);

@@ -1,5 +1,6 @@
 /** Arithmetic on pairs of halves. It is done in single precision where an operand has that, or the host has no halves. */
 import type { Inst } from "../../../ir/inst.js";
+import { Rounding } from "../../../ir/ops/guest-float.js";
 import { op } from "../../../ir/ops/index.js";
 import { F16, F32, type ScalarType, U32, vectorType } from "../../../ir/types.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
@@ -21,8 +22,9 @@ export function unpackHalves(cx: Context, word: Inst, type: ScalarType = F32): P
 }
 
 export function packHalves(cx: Context, low: Inst, high: Inst): Inst {
-  const vector = cx.b.construct(vectorType(low.type as ScalarType, 2), [low, high]);
-  return cx.b.convert(low.type === F16 ? op.bitcast : op.packHalf2x16, U32, vector);
+  const { b } = cx;
+  if (low.type === F16) return b.bitcast(U32, b.construct(vectorType(F16, 2), [low, high]));
+  return b.emit(op.packHalves, U32, [low, high], Rounding.nearest);
 }
 
 function readPair(cx: Context, operand: Operand, type: ScalarType): Pair {

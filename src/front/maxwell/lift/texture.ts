@@ -86,8 +86,7 @@ const sample: Reader = (cx, instruction, form) => {
     levels = { lod: level ?? b.f32(0) };
   }
   const operands = { image, sampler: image, ...position, ...levels, offset, compare };
-  const texel = access(cx, op.textureSample, operands, { shape: shape.name });
-  return compare ? [texel[0]!, texel[0]!, texel[0]!, cx.bits(b.f32(1))] : texel;
+  return access(cx, op.textureSample, operands, { shape: shape.name });
 };
 
 const fetch: Reader = (cx, instruction, form) => {

@@ -7,6 +7,7 @@
  */
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
+import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32 } from "../../../ir/types.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -59,6 +60,18 @@ function sourceLane(b: Builder, mode: string, lane: Inst, operand: Inst, control
   return [b.select(valid, source, lane), valid];
 }
 
+/** Whether a lane's number is computed from a ballot alone, as the first active lane's is, and so is the same for all. */
+function comesFromVote(value: Inst, depth = 6): boolean {
+  if (value.op === op.ballot) return true;
+  const inputs = value.args.filter((arg) => arg.op !== op.constant);
+  return (
+    depth > 0 &&
+    value.op.effects === Effect.None &&
+    inputs.length > 0 &&
+    inputs.every((arg) => comesFromVote(arg, depth - 1))
+  );
+}
+
 function shuffle(cx: Context, instruction: Instruction): void {
   const { b } = cx;
   const [value, operand, control] = instruction.operands.slice(2).map((each) => cx.word(each)) as [Inst, Inst, Inst];
@@ -66,7 +79,12 @@ function shuffle(cx: Context, instruction: Instruction): void {
   const [source, valid] = sourceOf(laneId(b));
   cx.registers.setPredicate(instruction.operands[1]!.register, valid);
   if (operand.op !== op.constant || control.op !== op.constant) {
-    cx.setResult(instruction, b.op(op.shuffle, value, source));
+    const broadcasts =
+      instruction.choice("shuffle") === "IDX" && control === b.u32(WARP_SIZE - 1) && comesFromVote(operand);
+    cx.setResult(
+      instruction,
+      broadcasts ? b.op(op.readLane, value, b.op(op.bitAnd, operand, control)) : b.op(op.shuffle, value, source),
+    );
     return;
   }
   const pattern = Array.from({ length: WARP_SIZE }, (_, lane) => Number(sourceOf(b.u32(lane))[0].data));

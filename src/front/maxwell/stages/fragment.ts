@@ -17,16 +17,16 @@ import { forEachCandidate } from "./vertex.js";
 
 const RENDER_TARGETS = 8;
 const SAMPLE_MASK = arrayType(U32, 1);
-/** Offsets from the pixel's centre are two signed halves of a word, with twelve bits of fraction. */
-const PIXEL = 4096;
+/** An offset from the pixel's centre is four signed bits in each half of a word. Mesa keeps other data round them. */
+const OFFSET_STEPS = 16;
 /** What needs the other threads of a quad to keep running. */
 const QUAD_USERS: readonly Mnemonic[] = ["TEX", "TEXS", "TMML", "SHFL", "FSWZADD", "VOTE"];
 
 function offsetOf(cx: Context, word: Inst): Inst {
   const { b } = cx;
   const axis = (at: number): Inst =>
-    b.op(op.fmul, b.convert(op.stof, F32, b.op(op.sbfe, word, b.u32(at), b.u32(16))), b.f32(1 / PIXEL));
-  return b.construct(vectorType(F32, 2), [axis(0), axis(16)]);
+    b.op(op.fmul, b.convert(op.stof, F32, b.op(op.sbfe, word, b.u32(at), b.u32(4))), b.f32(1 / OFFSET_STEPS));
+  return b.construct(vectorType(F32, 2), [axis(8), axis(24)]);
 }
 
 /** An input as the host interpolates it, at the place in the pixel that the instruction names. */

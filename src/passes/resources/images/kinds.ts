@@ -7,6 +7,8 @@ import {
   IMAGE_KIND_MASKS,
   plainTexelBytes,
   readImageKind,
+  readSwizzle,
+  SWIZZLE_MASK,
   TEXTURE_SLOT_MASK,
 } from "../../../host/maxwell-descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
@@ -27,6 +29,8 @@ export interface ImageKind {
   shape?: ImageShape;
   /** Whether coordinates count texels, where the image's descriptor says so. */
   unnormalized?: boolean;
+  /** Where a depth comparison puts its result, as four of `r01`. By default `rrr1`. */
+  comparisonSwizzle?: string;
 }
 
 const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
@@ -54,7 +58,7 @@ export function imageKindOf(
 ): ImageKind {
   const { origins } = lowering;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
-  const header = words.length === 1 ? textureHeaderKind(lowering, words[0]!) : undefined;
+  const header = words.length === 1 ? textureHeaderKind(lowering, words[0]!, accesses) : undefined;
   if (header) return header;
   const known = words.map((word) => origins.known(word));
   if (known.length >= 4 && known.every((word) => word !== undefined) && decodeImage(known, chain)) {
@@ -69,7 +73,11 @@ export function imageKindOf(
 }
 
 /** What the Maxwell texture header of a handle says, where the state leads to it. */
-function textureHeaderKind({ origins, context }: Lowering, handle: number): ImageKind | undefined {
+function textureHeaderKind(
+  { origins, context }: Lowering,
+  handle: number,
+  accesses: readonly Inst[],
+): ImageKind | undefined {
   if (context.state.texturePool === undefined) return undefined;
   const offset = origins.applyTo("mul", origins.applyTo("and", handle, TEXTURE_SLOT_MASK), 4 * HEADER_WORDS);
   const low = origins.apply("add", origins.host("texturePool.low"), offset);
@@ -79,7 +87,16 @@ function textureHeaderKind({ origins, context }: Lowering, handle: number): Imag
   const { format, ...kind } = readImageKind(
     IMAGE_KIND_MASKS.map((mask, index) => mask && origins.specialize("texture header", rows[index]!, mask, 0)),
   );
-  return { ...kind, format: format ?? GUESSED_FORMATS[kind.texelType], bytes: plainTexelBytes(format ?? "") };
+  const compares = accesses.some((access) => imageOperandsOf(access).compare);
+  const comparisonSwizzle = compares
+    ? readSwizzle([origins.specialize("swizzle", rows[0]!, SWIZZLE_MASK, 0)])
+    : undefined;
+  return {
+    ...kind,
+    comparisonSwizzle,
+    format: format ?? GUESSED_FORMATS[kind.texelType],
+    bytes: plainTexelBytes(format ?? ""),
+  };
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

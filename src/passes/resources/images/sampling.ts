@@ -172,7 +172,8 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
   if (!compare)
     return wordsOf(b, emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras));
   const passed = emitAccess(b, explicit ? op.sampleCompareLod : op.sampleCompare, F32, [...args, compare], extras);
-  return [passed, passed, passed, b.f32(1)].map((component) => b.bitcast(U32, component));
+  const swizzle = [...(access.use.kind.comparisonSwizzle ?? "rrr1")];
+  return swizzle.map((source) => b.bitcast(U32, source === "0" || source === "1" ? b.f32(Number(source)) : passed));
 }
 
 export function gather(b: Builder, access: ImageAccess): Inst[] {

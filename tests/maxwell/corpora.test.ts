@@ -1,0 +1,88 @@
+/** A sample of each Maxwell conformance suite, and proof that their judges can fail. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { compile } from "../../src/compile.js";
+import { bankReader } from "../../src/formats/memory.js";
+import { allLayouts } from "../../src/front/maxwell/isa/layout.js";
+import { isTranslated } from "../../src/front/maxwell/lift/table.js";
+import { compareWithListing, suite as listing } from "../../tools/conformance/suites/maxwell-listing.js";
+import { suite as nvidia } from "../../tools/conformance/suites/maxwell-nvidia.js";
+import { replayOnNouveau } from "../../tools/conformance/suites/maxwell-piglit.js";
+import { suite as random } from "../../tools/conformance/suites/maxwell-random.js";
+import { suite as transitions } from "../../tools/conformance/suites/maxwell-transitions.js";
+import { nakStages } from "../../tools/corpus/nak/bind.js";
+import { displayShaders } from "../../tools/corpus/nvidia-display.js";
+import { piglitPath } from "../../tools/corpus/piglit/files.js";
+import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
+import { expectCasePasses } from "../support/conformance.js";
+import { scratchFolder } from "../support/scratch.js";
+import { validateSpirv } from "../support/toolchain.js";
+
+const LOOP = "tests/spec/glsl-1.30/execution/fs-loop-cont-else-bug";
+
+test.each([
+  LOOP,
+  "tests/spec/arb_tessellation_shader/execution/variable-indexing/tcs-output-array-vec2-index-rd-after-barrier",
+  "tests/spec/arb_gpu_shader_fp64/uniform_buffers/gs-double-uniform-array-direct-indirect",
+  "tests/spec/arb_compute_shader/execution/shared-atomicMax-uint",
+  "tests/spec/arb_shader_texture_lod/execution/glsl-fs-shadow2DGradARB-01",
+  "tests/spec/arb_texture_query_lod/execution/fs-textureQueryLOD-nearest",
+  "tests/spec/arb_gpu_shader_int64/execution/fs-shift-vector-by-scalar",
+  "tests/spec/arb_shader_storage_buffer_object/execution/indirect",
+  "tests/spec/arb_tessellation_shader/execution/barrier-patch",
+  "tests/spec/arb_gpu_shader_fp64/execution/vs-decrement-dvec",
+  "tests/spec/arb_shader_image_load_store/execution/imageStore-array",
+  "tests/spec/glsl-1.30/execution/clipping/vs-clip-distance-all-planes-enabled",
+])("piglit passes %s", (name) => {
+  let draws = 0;
+  replayOnNouveau(piglitPath(`${name}.shader_test`), (_, shaders) => {
+    if (draws++ === 0) for (const { spirv } of shaders) validateSpirv(spirv);
+  });
+  expect(draws).toBeGreaterThan(0);
+});
+
+test("piglit fails a test that expects another colour", () => {
+  const path = join(scratchFolder(), "wrong.shader_test");
+  writeFileSync(path, `${readFileSync(piglitPath(`${LOOP}.shader_test`), "utf8")}\nprobe all rgba 1 0 1 1\n`);
+  expect(() => replayOnNouveau(path)).toThrow("piglit says fail");
+});
+
+test.each(["0", "3"])("random program %s gives its original's results", (seed) => {
+  expectCasePasses(random, seed);
+  expectCasePasses(listing, `seed ${seed}`);
+});
+
+test.each(["gl-transitions/cube", "gl-transitions/Swirl"])("%s draws as its original does", (name) => {
+  expectCasePasses(transitions, name);
+  expectCasePasses(listing, name);
+});
+
+test("the comparison with NAK's listing sees one changed operand", () => {
+  const shader = nakStages(sceneNamed("gl-transitions/Swirl").program)[1];
+  expect(() => compareWithListing({ ...shader, listing: shader.listing.replace("ffma.ftz r", "ffma.ftz r1") })).toThrow(
+    "FFMA differs",
+  );
+});
+
+test.each(["00", "01", "03", "30"])("NVIDIA's shader %s validates", (name) => expectCasePasses(nvidia, name));
+
+test("the jump tables inferred from NVIDIA's code are those in its constant banks", () => {
+  const { code, constants } = displayShaders()[2];
+  const inferred = compile(code).assumptions.filter(({ field }) => field === "constantBuffers");
+  const entries = new Uint32Array(constants.slice(0, -4).buffer);
+  // An entry may name the control word before its instruction.
+  const aligned = [...entries].map((entry) => (entry % 32 === 0 ? entry + 8 : entry));
+  expect(inferred.flatMap(({ value }) => value.map(Number)).sort()).toEqual(aligned.sort());
+  const given = compile(code, { state: { readConstantBank: bankReader(new Map([[1, constants]])) } });
+  expect(given.assumptions.map(({ field }) => field)).not.toContain("constantBuffers");
+});
+
+test("the coverage page lists every family on its side", () => {
+  const page = readFileSync(new URL("../../docs/maxwell-coverage.md", import.meta.url), "utf8");
+  const listed = page
+    .split("## Not translated")
+    .map((part) => [...part.matchAll(/^\| ([A-Z0-9_]+) \|/gm)].map(([, name]) => name));
+  const families = [...new Set(allLayouts().map(({ mnemonic }) => mnemonic))].sort();
+  expect(listed).toEqual([families.filter(isTranslated), families.filter((name) => !isTranslated(name))]);
+});

@@ -1,0 +1,129 @@
+/** Draws with assembled shaders, for what Mesa's compilers never emit. */
+import { describe, expect, test } from "vitest";
+import { compile } from "../../src/compile.js";
+import { concatBytes } from "../../src/formats/bytes.js";
+import { runJob } from "../../src/runtime/job/run.js";
+import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { bytesOf, floatsOf } from "../../tools/corpus/bytes.js";
+import { failureOf, irAfter } from "../support/maxwell.js";
+import { assembleMaxwell } from "../support/maxwell-assembler.js";
+
+const STAGE_CODES = { vertex: 1, "tess-control": 2, geometry: 4, fragment: 5 };
+
+/** Code behind a header, whose words beyond the stage are given by their index. */
+function withHeader(stage, words, source) {
+  const header = new Uint32Array(20);
+  for (const [index, word] of Object.entries(words)) header[index] = word;
+  header[0] |= 0x60 | (stage === "fragment" ? 2 : 1) | (STAGE_CODES[stage] << 10);
+  return concatBytes([bytesOf(header), assembleMaxwell(source)]);
+}
+
+const bare = (source, state = {}) => ({
+  code: assembleMaxwell(source),
+  state: { isa: "maxwell", header: false, ...state },
+});
+
+/** Hands its first attribute on, as the position and as a varying. NVIDIA's culling test must not end it. */
+const VERTEX =
+  "ALD.128 R0, a[0x80], RZ; AST.128 a[0x70], R0, RZ; VOTE.VTG 0x0; EXIT.FCSM_TR; AST.128 a[0x80], R0, RZ; EXIT";
+const PERSPECTIVE = "IPA.PASS R9, a[0x7c], RZ, RZ, PT; MUFU.RCP R9, R9";
+
+/** One triangle over a target of two pixels by two, whose clip-space x and y are ±0.5. Gives the pixels of each target. */
+function draw(shaders, { layers = 1, targets = 1, depth } = {}) {
+  const image = (format, clear) => ({
+    dimension: layers > 1 ? "2d-array" : "2d",
+    format,
+    size: [2, 2, 1],
+    layers,
+    clear,
+  });
+  const colors = Array.from({ length: targets }, () => image("R32G32B32A32_SFLOAT", [9, 9, 9, 9]));
+  const depthTarget = depth ? image("D32_SFLOAT", [1]) : undefined;
+  const bytes = bytesOf(Float32Array.of(-2, -2, 0, 2, 6, -2, 0, 2, -2, 6, 0, 2));
+  const attributes = [{ location: 0, format: "R32G32B32A32_SFLOAT", bytes }];
+  const job = { shaders, draw: { count: 3, attributes, targets: colors, depth: depthTarget } };
+  const { contents } = runJob(job, lavapipe(), { verifyEach: true });
+  return [...colors, ...(depth ? [depthTarget] : [])].map((target) => [...floatsOf(contents.get(target))]);
+}
+
+const channel = (pixels, index) => pixels.filter((_, at) => at % 4 === index);
+
+test("IPA.PASS gives a perspective input over w, and MUL multiplies it back", () => {
+  const fragment = `${PERSPECTIVE}; IPA R0, a[0x80], R9, RZ, PT; IPA.PASS R1, a[0x84], RZ, RZ, PT; MOV R2, R9, 0xf; PIXLD.COVMASK R3, PT, [0x0]; I2F.F32.U32 R3, R3; EXIT`;
+  const [pixels] = draw([bare(VERTEX), bare(fragment)]);
+  expect([0, 1, 2, 3].map((index) => channel(pixels, index))).toEqual([
+    [-1, 1, -1, 1],
+    [-0.5, -0.5, 0.5, 0.5],
+    [2, 2, 2, 2],
+    [1, 1, 1, 1],
+  ]);
+  expect(irAfter("cleanup", assembleMaxwell(`${PERSPECTIVE}; IPA R0, a[0x80], R9, RZ, PT; EXIT`))).not.toMatch(
+    /fmul|fdiv/,
+  );
+});
+
+test("a killed thread still serves its quad's derivatives", () => {
+  const fragment = `
+    ${PERSPECTIVE}; IPA R4, a[0x80], R9, RZ, PT; FADD.CC RZ, R4, RZ; KIL.LT; FMUL R4, R4, 3
+    SHFL.BFLY R5, PT, R4, 0x1, 0x1c03; FSWZADD R0, R5, R4, 0x99; EXIT`;
+  expect(channel(draw([bare(VERTEX), bare(fragment)])[0], 0)).toEqual([9, 6, 9, 6]);
+  expect(irAfter("simplify", assembleMaxwell(fragment))).toContain("dPdxFine");
+});
+
+describe("the registers left at EXIT", () => {
+  const constants = (...registers) =>
+    `${registers.map((index) => `I2F.F32.U32 R${index}, ${index}`).join("; ")}; MOV32I R9, 0x3e800000, 0xf; EXIT`;
+
+  test("go to the targets that the header names, then to the depth", () => {
+    const code = withHeader("fragment", { 0: 1 << 14, 18: 0xf0f, 19: 2 }, constants(0, 1, 2, 3, 4, 5, 6, 7));
+    const [first, , third, depth] = draw([bare(VERTEX), { code }], { targets: 3, depth: true });
+    expect([first.slice(0, 4), third.slice(0, 4), depth[0]]).toEqual([[0, 1, 2, 3], [4, 5, 6, 7], 0.25]);
+  });
+
+  test("are inferred without a header", () => {
+    const [, second, depth] = draw([bare(VERTEX), bare(constants(0, 1, 2, 3, 4, 5, 6, 7))], {
+      targets: 2,
+      depth: true,
+    });
+    expect([second.slice(0, 4), depth[0]]).toEqual([[4, 5, 6, 7], 0.25]);
+  });
+});
+
+test("a passthrough geometry shader chooses its primitive's layer", () => {
+  const inputs = { 5: 0xf0000000, 6: 0xf };
+  const geometry = withHeader("geometry", { 0: 1 << 24, ...inputs }, "MOV32I R0, 0x1, 0xf; AST a[0x64], R0, RZ; EXIT");
+  const [pixels] = draw([bare(VERTEX), { code: geometry }, bare(`${PERSPECTIVE}; IPA R0, a[0x80], R9, RZ, PT; EXIT`)], {
+    layers: 2,
+  });
+  expect(channel(pixels, 0)).toEqual([9, 9, 9, 9, -1, 1, -1, 1]);
+});
+
+test.each([
+  ["vertex", VERTEX],
+  ["fragment", "KIL; EXIT"],
+  ["geometry", "ISBERD R0, RZ; ALD R1, a[0x70], R0; AST a[0x70], R1, RZ; OUT.EMIT R0, RZ, RZ; EXIT"],
+  ["tess-control", "AST.P a[0x0], RZ, RZ; EXIT"],
+  ["tess-evaluation", "ALD.O R0, a[0x2f0], RZ; AST a[0x70], R0, RZ; EXIT"],
+  ["compute", "S2R R0, SR_TID.X; STS [R0], R0; EXIT"],
+])("the stage of bare %s code is inferred, and reported", (stage, source) => {
+  const { reflection, assumptions } = compile(assembleMaxwell(source));
+  expect(reflection.stage).toBe(stage);
+  expect(assumptions).toContainEqual(expect.objectContaining({ field: "stage", value: stage }));
+});
+
+test.each([
+  ["vertex", {}, "KIL; EXIT", {}, /the header says vertex, but this KIL belongs in fragment shaders/],
+  ["vertex", {}, "LDL R0, [0x0]; EXIT", {}, /the header gives the shader no local memory/],
+  ["vertex", {}, "EXIT", { stage: "fragment" }, /the header is a vertex shader's/],
+  ["geometry", { 3: 7 << 24 }, "OUT.EMIT R0, RZ, RZ; EXIT", {}, /no output vertex/],
+  ["geometry", { 4: 3 }, "OUT.EMIT R0, RZ, RZ; EXIT", {}, /the topology 0/],
+  ["fragment", { 6: 1 }, "IPA R0, a[0x80], R1, RZ, PT; EXIT", {}, /makes the input a\[0x80] flat/],
+])("a %s header that contradicts its code is refused: %j %s", (stage, words, source, state, message) => {
+  const error = failureOf(withHeader(stage, words, source), state);
+  expect(error).toMatchObject({ exitCode: 1, message: expect.stringMatching(message) });
+  expect(error.details.advice).toBeTruthy();
+});
+
+test("a graphics stage without its header is told how to go on", () => {
+  expect(failureOf(assembleMaxwell(VERTEX), { stage: "vertex" }).details.advice).toContain('"header": false');
+});

@@ -1,0 +1,146 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { compile } from "../../src/compile.js";
+import { bankReader } from "../../src/formats/memory.js";
+import { readJobFile } from "../../src/runtime/job/job-file.js";
+import { runJob } from "../../src/runtime/job/run.js";
+import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
+import { failureOf, programOf, runRows, runThreads } from "../support/maxwell.js";
+import { assembleMaxwell, offsetOf } from "../support/maxwell-assembler.js";
+
+const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
+const COMPUTE = { stage: "compute" };
+/** Appends a digit to R8, so that it spells out the path taken. */
+const mark = (digit) => `ISCADD R8, R8, 0x${digit}, 0x4`;
+const ifBit = (predicate, bit) => `LOP.AND.NZ RZ, ${predicate}, R0, 0x${(1 << bit).toString(16)}`;
+
+describe.each(STRUCTURIZERS)("under %s", (structurizer) => {
+  const paths = (body, count, options = {}) => runThreads(body, count, { structurizer, ...options });
+
+  test.each(["break-past-ssy", "irreducible-loop"])("the job %s saves what is expected", (name) => {
+    const folder = join(import.meta.dirname, "../cases/maxwell", name);
+    const { job } = readJobFile(join(folder, "job.json"));
+    for (const device of [lavapipe(), interpreter(32)]) {
+      const { contents } = runJob(job, device, { structurizer });
+      expect(Buffer.from(contents.get(job.memory[0]))).toEqual(readFileSync(join(folder, "expected.bin")));
+    }
+  });
+
+  test("each call returns to its own caller, past the tokens that the callee left", () => {
+    const body = `
+      ${ifBit("P0", 0)}; CAL outer; ${mark(1)}; CAL inner; BRA done
+      outer: ${mark(2)}; CAL inner; ${mark(3)}; RET
+      inner: SSY join; @P0 RET; ${mark(4)}; SYNC
+      join: ${mark(5)}; RET
+      done:`;
+    expect(paths(body, 2)).toEqual([0x2453145, 0x231]);
+  });
+
+  test("PRET, PEXIT and PLONGJMP are popped by RET, EXIT and LONGJMP", () => {
+    const body = `
+      ${ifBit("P0", 0)}; PEXIT atExit; PLONGJMP landing; PRET second; BRA shared
+      second: PRET third; BRA shared
+      third: ${mark(3)}; EXIT
+      shared: ${mark(1)}; @P0 LONGJMP; RET
+      landing: ${mark(2)}; EXIT
+      atExit: ${mark(4)}`;
+    expect(paths(body, 2)).toEqual([0x1134, 0x124]);
+  });
+
+  test("a pop that two pushes reach goes where the thread's own token says", () => {
+    const body = `
+      ${ifBit("P0", 0)}; ${ifBit("P1", 1)}; @P0 BRA odd
+      PBK first; BRA shared
+      odd: PBK second; SSY inner; @P1 BRA shared; SYNC
+      inner: ${mark(4)}
+      shared: ${mark(1)}; BRK
+      first: ${mark(2)}
+      second: ${mark(3)}`;
+    expect(paths(body, 4)).toEqual([0x123, 0x413, 0x123, 0x13]);
+  });
+
+  test("a loop may leave tokens open on every trip, and has no cap on its trips", () => {
+    const body = `
+      IMUL32I.U32.U32 R1, R0, 0x2710; PBK done
+      again: SSY never; ISETP.EQ.AND P0, PT, R8, R1, PT; @P0 BRK; IADD R8, R8, 0x1; BRA again
+      never: MOV R8, RZ, 0xf
+      done:`;
+    expect(paths(body, 3)).toEqual([0, 10_000, 20_000]);
+  });
+
+  test("CONT takes its token, and branches test the condition flags", () => {
+    const body = `
+      PBK done
+      again: PCNT again; IADD.CC R0, R0, -0x1; BRK.LT; ${mark(1)}; CONT.NE; ${mark(2)}; CONT
+      done:`;
+    expect(paths(body, 3)).toEqual([0, 0x12, 0x112]);
+  });
+});
+
+describe("jump tables", () => {
+  const FIRST = 10;
+  const body = (jump) => `
+    IMNMX.U32 R1, R0, 0x2, PT; SHL R1, R1, 0x2; LDC R1, c[0x1][R1+0x4]; ${jump}
+    ${mark(1)}; BRA done
+    ${mark(2)}; BRA done
+    done: ${mark(3)}`;
+  const relative = body(`BRX [R1-${offsetOf(FIRST + 3) + 8}]`);
+  // The last entry names the control word before its instruction.
+  const entries = [offsetOf(FIRST + 6), offsetOf(FIRST + 4), offsetOf(FIRST + 8) - 8];
+
+  test("BRX follows its table", () => {
+    expect(runThreads(relative, 4, { banks: { 1: [0, ...entries] } })).toEqual([0x23, 0x13, 0x3, 0x3]);
+  });
+
+  test("JMX counts from the code segment's start", () => {
+    const options = { banks: { 1: [0, ...entries.map((entry) => entry + 0x4000)] }, state: { codeAddress: 0x4000 } };
+    expect(runThreads(body("JMX [R1]"), 4, options)).toEqual([0x23, 0x13, 0x3, 0x3]);
+  });
+
+  test("a table that is not given is inferred, and reported", () => {
+    const { assumptions } = compile(programOf(relative), { state: { isa: "maxwell", ...COMPUTE } });
+    const targets = [4, 6, 8].map((index) => `0x${offsetOf(FIRST + index).toString(16)}`);
+    expect(assumptions).toContainEqual(expect.objectContaining({ field: "constantBuffers", value: targets }));
+  });
+
+  test("a table that can be neither read nor inferred names its bank", () => {
+    const error = failureOf(programOf(body("JMX [R1]")), { ...COMPUTE, readConstantBank: bankReader(new Map()) });
+    expect(error).toMatchObject({ exitCode: 1, message: "the jump table of 3 entries at c[1][0x4] cannot be read" });
+    expect(error.details.advice).toContain("constantBuffers");
+  });
+});
+
+describe("absolute calls", () => {
+  const library = { address: 0x7000, bytes: assembleMaxwell(`${mark(7)}; CAL leaf; RET; leaf: ${mark(8)}; RET`) };
+
+  test("a library is read from guest memory, and JMP and LEPC use the code's own address", () => {
+    const body = `JCAL 0x7000; JMP ${0x100 + offsetOf(13)}; ${mark(1)}; LEPC R9`;
+    const [[path, address]] = runRows(body, [[0]], { memory: [library], state: { codeAddress: 0x100 } });
+    expect([path, address]).toEqual([0x78, 0x100 + offsetOf(13)]);
+  });
+
+  test("a missing library is asked for", () => {
+    const error = failureOf(programOf("JCAL 0x7000"), COMPUTE);
+    expect(error).toMatchObject({ exitCode: 1, message: "the code at the absolute address 0x7000 was not given" });
+    expect(error.details).toMatchObject({ instruction: "JCAL", advice: expect.stringContaining("`memory`") });
+  });
+});
+
+test.each([
+  ["SSY end; BRK; end: EXIT", 1, /underflows: BRK is reached with no PBK/, offsetOf(1)],
+  ["RET; EXIT", 1, /underflows: RET is reached with no CAL or JCAL or PRET/, offsetOf(0)],
+  ["CAL f; EXIT; f: CAL g; RET; g: CAL f; RET", 3, /recursive/, offsetOf(2)],
+  ["BRA 0x4000; EXIT", 1, /0x4000 is outside the code/, offsetOf(0)],
+  ["@P0 EXIT; NOP; NOP", 1, /past the end of the file/, 32],
+  ["BRX [R4]; EXIT", 3, /targets of this indirect jump cannot be found/, offsetOf(0)],
+])("%s is refused", (source, exitCode, message, offset) => {
+  const error = failureOf(assembleMaxwell(source), COMPUTE);
+  expect(error).toMatchObject({ exitCode, message: expect.stringMatching(message), details: { offset } });
+  expect(error.details.advice).toBeTruthy();
+});
+
+test("calls that multiply past the limit are stopped", () => {
+  const levels = Array.from({ length: 24 }, (_, level) => `f${level}: CAL f${level + 1}; CAL f${level + 1}; RET`);
+  expect(failureOf(assembleMaxwell(`CAL f0; EXIT; ${levels.join("\n")}; f24: RET`), COMPUTE).exitCode).toBe(4);
+});

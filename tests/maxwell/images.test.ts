@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { f16ToBits, f32ToBits } from "../../src/ir/bits.js";
+import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
+import { runRows } from "../support/maxwell.js";
+
+/** Four texels by four, in two layers and two levels. Red is x, green y, blue the layer and alpha the level. */
+function coordinatesImage(dimension) {
+  const layers = dimension === "2d" ? 1 : 2;
+  const level = (index) => {
+    const side = 4 >> index;
+    return Array.from({ length: side * side * layers }, (_, at) => [
+      at % side,
+      Math.floor(at / side) % side,
+      Math.floor(at / side ** 2),
+      index,
+    ]);
+  };
+  const bytes = bytesOf(Float32Array.from([...level(0), ...level(1)].flat()));
+  return { dimension, format: "R32G32B32A32_SFLOAT", size: [4, 4, 1], layers, levels: 2, bytes };
+}
+
+const IMAGES = [
+  coordinatesImage("2d"),
+  coordinatesImage("2d-array"),
+  { dimension: "2d", format: "D32_SFLOAT", size: [2, 1, 1], bytes: bytesOf(Float32Array.of(0.25, 0.75)) },
+  { dimension: "2d", format: "R32_SINT", size: [2, 2, 1], bytes: bytesOf(Int32Array.of(-1, -2, -3, -4)) },
+  { dimension: "buffer", format: "R8G8B8A8_UINT", size: [2, 1, 1], bytes: Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8) },
+].map((image, slot) => ({ ...image, slot }));
+
+/** Word n of bank 2 is the handle of image n. */
+function run(body, row) {
+  const options = {
+    images: IMAGES,
+    samplers: [{ slot: 0, compare: "less" }],
+    banks: { 2: IMAGES.map(({ slot }) => slot) },
+  };
+  return runRows(body, [row], options);
+}
+
+const f = f32ToBits;
+const at = (texel) => f((texel + 0.5) / 4);
+const floats = (...values) => values.map(f);
+
+test.each([
+  ["TEX.2D.LZ R8, R0, RZ, 0xf, PT, 0x0", [at(1), at(2)], floats(1, 2, 0, 0)],
+  ["TEX.ARRAY_2D.LL R8, R0, R4, 0xf, PT, 0x1", [1, at(3), at(0), 0, f(1)], floats(1, 0, 1, 1)],
+  [
+    "MOV R4, c[0x2][0x0], 0xf; TEX.B.2D.LZ.AOFFI R8, R0, R4, 0x3, PT",
+    [at(1), at(2), 0, 0, 0, 0xf2],
+    floats(3, 1, 0, 0),
+  ],
+  ["TEX.B.2D.LZ R8, R0, R2, 0x3, PT", [at(3), at(2), 0], floats(3, 2, 0, 0)],
+  [
+    "TEX.2D.LZ.DC R8, R0, R2, 0x1, PT, 0x2; TEXS.2D.LZ.DC R9, RZ, R4, R2, 0x0, 0x2",
+    [f(0.1), 0, f(0.5), 0, f(0.9)],
+    floats(0, 1, 0, 0),
+  ],
+  ["TEXS.2D.LL R8, R10, R0, R2, 0x1, 0x0", [at(3), at(0), f(1)], floats(1, 0, 1, 0)],
+  [
+    "TEXS.F16.ARRAY_2D.LZ R8, R9, R0, R2, 0x4, 0x1",
+    [1, at(3), at(2)],
+    [f16ToBits(3) | (f16ToBits(2) << 16), f16ToBits(1), 0, 0],
+  ],
+  ["TXD.2D R8, R0, R4, 0x9, PT, 0x0", [at(3), at(3), 0, 0, f(0.5), 0, 0, f(0.5)], floats(1, 1, 0, 0)],
+  ["TLD.ARRAY_2D.LL.AOFFI R8, R0, R4, 0xf, PT, 0x1", [1, 0, 1, 0, 1, 0xf1], floats(1, 0, 1, 1)],
+  ["TLDS.ARRAY_2D.LZ R8, R10, R0, R2, 0x4, 0x1", [1, 0, 3, 2], floats(3, 2, 1, 0)],
+  ["TLDS.2D.LZ R8, RZ, R0, R1, 0x0, 0x3", [1, 1], [2 ** 32 - 4, 0, 0, 0]],
+  ["TLD.1D.LZ R8, R0, RZ, 0xf, PT, 0x4", [1], [5, 6, 7, 8]],
+  ["TLD4.2D.G R8, R0, RZ, 0xf, PT, 0x0", [f(0.5), f(0.5)], floats(2, 2, 1, 1)],
+  ["TLD4.2D.R.PTP R8, R0, R2, 0xf, PT, 0x0", [f(0.5), f(0.5), 0x003f0002, 0x00010000], floats(3, 0, 1, 2)],
+  ["TLD4S.R.AOFFI R8, R10, R0, R2, 0x0", [f(0.5), f(0.5), 0x1], floats(2, 3, 3, 2)],
+  ["TXQ R8, R0, 0x1, 0xf, 0x1", [1], [2, 2, 2, 2]],
+  ["SULD.P.2D_ARRAY R8, R0, 0x1, 0x7", [3, 2, 1], floats(3, 2, 1, 0)],
+  ["SULD.D.1D_BUFFER.BA R8, R0, 0x4", [4], [0x08070605, 0, 0, 0]],
+])("%s", (body, row, wanted) => expect(run(body, row)[0]).toEqual(wanted));
+
+test("surfaces are written and updated", () => {
+  const body = `
+    SUST.P.2D R0, R2, 0x3, 0x1; MEMBAR.GL; SUATOM.D.2D.MIN.S32 R8, R0, R3, 0x3
+    SURED.D.2D.ADD RZ, R2, 0x3; SUATOM.D.2D.CAS R9, R4, R6, 0x3`;
+  const results = run(body, [1, 0, 40, -7, 0, 1, -3, 33]);
+  expect(results[0].slice(0, 2)).toEqual([40, 2 ** 32 - 3]);
+  expect([...new Int32Array(wordsOf(results.contents.get(IMAGES[3])).buffer)]).toEqual([39, -7, 33, -4]);
+});

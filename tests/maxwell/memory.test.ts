@@ -1,0 +1,193 @@
+import { describe, expect, test } from "vitest";
+import { f16ToBits, f32ToBits } from "../../src/ir/bits.js";
+import { interpreter } from "../../tools/conformance/run/devices.js";
+import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
+import { irAfter, programOf, runRows, runThreads } from "../support/maxwell.js";
+
+const range = (length, each = (index) => index) => Array.from({ length }, (_, index) => each(index));
+
+test("narrow loads extend, and narrow stores leave their neighbours", () => {
+  const body = `
+    LD.E.S8 R8, [R30+0x1], PT; LDG.E.U16 R9, [R30+0x2]; STL.64 [0x8], R0; STL.U8 [0xd], RZ; LDL R10, [0xc]
+    ST.E.U16 [R30+0x12], R0, PT; LDG.E R11, [R30+0x10]`;
+  expect(runRows(body, [[0x8899aabb, 0x11223344, 0, 0, 0x55667788]])[0]).toEqual([
+    0xffffffaa, 0x8899, 0x11220044, 0xaabb7788,
+  ]);
+});
+
+test("LDC indexes a bank, or the banks", () => {
+  const banks = { 2: [10, 11, 0x80ff0c], 3: [20, 21, 22] };
+  const body = "LDC R8, c[0x2][R0+0x4]; LDC.IS R9, c[0x2][R1+0x4]; LDC.S8 R10, c[0x2][0xa]; LDC.IL R11, c[0x2][R1-0x4]";
+  const state = { readConstantBank: (_bank, _offset, length) => new Uint8Array(length) };
+  expect(runRows(body, [[4, 0x10004]], { banks, state })[0]).toEqual([0x80ff0c, 22, 0xffffff80, 20]);
+});
+
+test("an address that is no bank's goes through a pointer", () => {
+  const memory = [{ address: 0x5_0000_0000, bytes: bytesOf(Uint32Array.of(7, 8, 9)) }];
+  const results = runRows(
+    "LDG.E R8, [R0+0x4]",
+    [
+      [0, 5],
+      [4, 5],
+    ],
+    { memory },
+  );
+  expect(results.map(([word]) => word)).toEqual([8, 9]);
+  expect(results.shader.reflection.needs.pointers).toBeDefined();
+});
+
+test("threads exchange words through shared memory across a barrier", () => {
+  const body =
+    "SHL R1, R0, 0x2; STS [R1], R0; MEMBAR.CTA; BAR.SYNC 0x0, 0x0, PT; LOP.XOR R1, PT, R1, 0xfc; LDS R8, [R1]";
+  expect(runThreads(body, 64, { state: { sharedBytes: 256 } })).toEqual(range(64, (index) => 63 - index));
+});
+
+describe("atomics", () => {
+  /** Every thread works on one word, which starts as `first`. */
+  function wordsAfter(code, first, operands) {
+    const region = { address: 0x9000, bytes: bytesOf(Uint32Array.of(first, 0)) };
+    const body = `MOV32I R12, 0x9000, 0xf; ${code}`;
+    return [...wordsOf(runRows(body, operands, { memory: [region] }).contents.get(region))];
+  }
+  const counts = range(8, (index) => [index - 3]);
+
+  test.each([
+    ["RED.ADD [R12], R0", 100, counts, 104],
+    ["ATOM.MIN.S32 R8, [R12], R0", 100, counts, 2 ** 32 - 3],
+    ["ATOM.MIN R8, [R12], R0", 100, counts, 0],
+    ["ATOM.INC R8, [R12], R0", 0, range(8, () => [4]), 3],
+    ["RED.DEC [R12], R0", 0, range(8, () => [4]), 2],
+    ["RED.ADD.F32 [R12], R0", f32ToBits(1), range(8, () => [f32ToBits(0.5)]), f32ToBits(5)],
+    ["ATOM.ADD.F16x2 R8, [R12], R0", 0, range(8, () => [0x3c003800]), (f16ToBits(8) << 16) | f16ToBits(4)],
+    [
+      "ATOM.CAS R8, [R12], R0, 0x0",
+      5,
+      [
+        [4, 40],
+        [5, 50],
+        [6, 60],
+      ],
+      50,
+    ],
+  ])("%s", (code, first, operands, last) => expect(wordsAfter(code, first, operands)).toEqual([last, 0]));
+
+  test("a 64-bit addition carries", () => {
+    expect(
+      wordsAfter("RED.ADD.U64 [R12], R0", 2 ** 32 - 1, [
+        [1, 0],
+        [2, 3],
+      ]),
+    ).toEqual([2, 4]);
+  });
+
+  test("CAST tells the one thread whose store went through", () => {
+    const body = "STS [0x0], RZ; BAR.SYNC 0x0, 0x0, PT; MOV R2, RZ, 0xf; IADD R3, R0, 0x1; ATOMS.CAST R8, [0x0], R2";
+    expect(runThreads(body, 8).toSorted()).toEqual([0, 0, 0, 0, 0, 0, 0, 1]);
+  });
+});
+
+describe.each([
+  ["lavapipe", {}],
+  ["a host with subgroups of 32", { device: interpreter(32) }],
+])("a warp on %s", (_, options) => {
+  test("votes count the threads whose predicate holds", () => {
+    const body = `
+      LOP.AND.NZ RZ, P0, R0, 0x1; ISETP.LT.AND P1, PT, R0, 0x24, PT
+      @P1 VOTE.ANY R8, P2, P0; VOTE.ALL RZ, P3, P1; VOTE.EQ RZ, P4, P0; P2R.PR R9, RZ, 0x18; S2R R10, SR_LTMASK`;
+    const rows = runRows(
+      body,
+      range(64, (index) => [index]),
+      options,
+    );
+    expect([0, 31, 33, 40].map((index) => rows[index].slice(0, 3))).toEqual([
+      [0xaaaaaaaa, 8, 0],
+      [0xaaaaaaaa, 8, 0x7fffffff],
+      [0xa, 0, 1],
+      [0, 0, 0xff],
+    ]);
+  });
+
+  test("shuffles stay in their segment", () => {
+    const body = `
+      SHFL.UP R8, P0, R0, 0x2, 0x1800; SHFL.DOWN R9, PT, R0, 0x3, 0x1f; SHFL.IDX R10, PT, R0, R1, 0x101f; P2R.PR R11, RZ, 0x1`;
+    const rows = runRows(
+      body,
+      range(32, (lane) => [100 + lane, 3 * lane]),
+      options,
+    );
+    const wanted = (lane) => [
+      lane % 8 < 2 ? lane : lane - 2,
+      lane > 28 ? lane : lane + 3,
+      (lane & 16) | ((3 * lane) & 15),
+    ];
+    expect([...rows]).toEqual(
+      range(32, (lane) => [...wanted(lane).map((source) => 100 + source), Number(lane % 8 >= 2)]),
+    );
+  });
+
+  test("FSWZADD and MOV treat each lane of a quad in their own way", () => {
+    const rows = runRows(
+      "FSWZADD R8, R0, R1, 0x1b; MOV R9, R0, 0x6",
+      range(4, () => [5, 3].map(f32ToBits)),
+      options,
+    );
+    expect(rows.map((row) => row.slice(0, 2))).toEqual(
+      [
+        [8, 0],
+        [-2, 5],
+        [2, 5],
+        [3, 0],
+      ].map((row) => row.map(f32ToBits)),
+    );
+  });
+});
+
+describe("range checks", () => {
+  const NAK =
+    "IADD R3, R0, 0x3; ISETP.LT.U32.AND P0, PT, R3, c[0x1][0x8], PT; SSY j; @!P0 BRA z; LDG.E R8, [R4]; SYNC; z: MOV R8, RZ, 0xf; SYNC; j:";
+  const NOUVEAU = "IADD R3, R0, 0x8; ISETP.GT.U32.AND P0, PT, R3, c[0x1][0x8], PT; @!P0 LD.E.64 R8, [R4], PT";
+  const address = "IADD.CC R4, R0, c[0x1][0x0]; IADD.X R5, RZ, c[0x1][0x4]";
+  const memory = [{ address: 0x9000, bytes: bytesOf(Uint32Array.from(range(8, (index) => index + 1))) }];
+  const loaded = (body, offsets, robustBufferAccess2) => {
+    const options = { memory, banks: { 1: [0x9000, 0, 12] }, host: { profile: { features: { robustBufferAccess2 } } } };
+    return runRows(
+      `${address}; ${body}`,
+      offsets.map((offset) => [offset]),
+      options,
+    ).map((row) => row.slice(0, 2));
+  };
+
+  test.each([true, false])("end at the buffer's size, not the memory's, where robustness is %s", (robust) => {
+    expect(loaded(NAK, [8, 12], robust)).toEqual([
+      [3, 0],
+      [0, 0],
+    ]);
+    expect(loaded(NOUVEAU, [0, 8], robust)).toEqual([
+      [1, 2],
+      [0, 0],
+    ]);
+  });
+
+  test("a test of anything else stays as it is", () => {
+    expect(loaded(NAK.replace("R0, 0x3", "R0, 0x7"), [4, 8], true)).toEqual([
+      [2, 0],
+      [0, 0],
+    ]);
+  });
+
+  test("leave neither a branch nor a comparison", () => {
+    expect(irAfter("cleanup", programOf(`${address}; ${NAK}`), { stage: "compute" })).not.toMatch(/branch|ult|select/);
+  });
+});
+
+test.each([
+  [
+    "XMAD.U16.U16 R2, R0, R1, R3; XMAD.U16.U16.MRG R4, R0, R1.H1, RZ; XMAD.U16.U16.PSL.CBCC R8, R0.H1, R4.H1, R2",
+    (a, b, c) => a * b + c,
+  ],
+  ["XMAD.U16.U16 R2, R0, 0x1234, R3; XMAD.U16.U16.PSL R8, R0.H1, 0x1234, R2", (a, _, c) => a * 0x1234n + c],
+])("%s is one multiplication", (body, model) => {
+  expect(irAfter("simplify", programOf(body), { stage: "compute" }).match(/imul|lshr|bitAnd/g)).toEqual(["imul"]);
+  const row = [0x9e3779b9, 0x85ebca6b, 0, 0x12345];
+  expect(runRows(body, [row])[0][0]).toBe(Number(BigInt.asUintN(32, model(...[0, 1, 3].map((at) => BigInt(row[at]))))));
+});

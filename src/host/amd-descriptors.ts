@@ -72,7 +72,7 @@ function writeFields<Name extends string>(
 
 /** An image's `type` is 8 plus the index here, and a MIMG instruction's DIM is the index. Types below 8 are buffers. */
 export const IMAGE_SHAPES = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "2d-ms", "2d-ms-array"] as const;
-export const FIRST_IMAGE_TYPE = 8;
+const FIRST_IMAGE_TYPE = 8;
 const CHANNELS = "01??rgba";
 
 export interface AmdImage {
@@ -92,6 +92,13 @@ export interface AmdImage {
   swizzle: string;
   /** SW_MODE; 0 is linear. */
   tiling: number;
+}
+
+/** Whether the words describe an image of a known format. */
+export function isValidImage(words: readonly number[]): boolean {
+  return (
+    readField(words, IMAGE_FIELDS.type) >= FIRST_IMAGE_TYPE && !!texelFormat(readField(words, IMAGE_FIELDS.format))
+  );
 }
 
 /** Undefined for the null descriptor. `chain` names the descriptor in errors. */

@@ -6,8 +6,7 @@ import {
   BUFFER_FIELDS,
   decodeImage,
   decodeSampler,
-  FIRST_IMAGE_TYPE,
-  IMAGE_FIELDS,
+  isValidImage,
   readField,
   wrongKind,
 } from "./amd-descriptors.js";
@@ -176,8 +175,7 @@ function resolveImage(resource: ImageResource, type: ResolvedImage["type"], valu
 
 /** A table may mix kinds of descriptors, and the shader never reads the slots that are not images of its kind. */
 function slotImage(resource: ImageResource, words: number[]): AmdImage | undefined {
-  const isImage = readField(words, IMAGE_FIELDS.type) >= FIRST_IMAGE_TYPE;
-  const image = isImage && texelFormat(readField(words, IMAGE_FIELDS.format)) ? decodeImage(words, "") : undefined;
+  const image = isValidImage(words) ? decodeImage(words, "") : undefined;
   return image && misfit(resource, image) === undefined ? image : undefined;
 }
 

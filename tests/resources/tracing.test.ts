@@ -147,6 +147,16 @@ describe("errors name the chain", () => {
     );
   });
 
+  test("but not of a descriptor that the draw branches round", () => {
+    const { load, registers, use } = KINDS.image;
+    const source = `v_mov_b32 v1, 7\ns_cmp_eq_u32 s6, 0\ns_cbranch_scc1 done\n${load} ${registers}, s[4:5], 0\n${use}\ndone:`;
+    const withFlag = (flag) => runAssembly(source, { userData: [...pointer(TABLE), flag], memory: [table(buffer)] });
+    const { lanes, reflection } = withFlag(0);
+    expect(lanes).toEqual(eachLane(() => 7));
+    expect(reflection.specialized.map(({ field }) => field)).toContain("branch");
+    expect(() => withFlag(1)).toThrow("[s4] is used as an image");
+  });
+
   test("of an unknown format", () => {
     const words = image(0).map((word, index) => (index === 1 ? (word & 0xe00f_ffff) | (100 << 20) : word));
     expect(run("image", words)).toThrow("the descriptor at [s4 + 0x20] has the unknown format 100");

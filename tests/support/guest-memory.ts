@@ -1,5 +1,4 @@
 /** Runs a few lines of RDNA2 assembly over guest memory, on each kind of host. */
-import { expect } from "vitest";
 import { WEBGPU_HOST } from "../../src/host/options.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
@@ -82,6 +81,5 @@ export function countingBytes(length) {
 }
 
 export function wordAt(bytes, offset) {
-  expect(offset + 4).toBeLessThanOrEqual(bytes.length);
-  return new DataView(bytes.buffer, bytes.byteOffset).getUint32(offset, true);
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length).getUint32(offset, true);
 }

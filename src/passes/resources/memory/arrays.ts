@@ -8,12 +8,14 @@ import { op } from "../../../ir/ops/index.js";
 import { arrayType, type ScalarType, U32, U64 } from "../../../ir/types.js";
 import { Scope, StorageClass } from "../../../spirv/enums.js";
 import { type Lowering, withLiteral } from "../lowering.js";
+import { withoutConstant } from "../trace/tracer.js";
 import { perform, type Transfer } from "./access.js";
-import { elementIndex, type Memory, sizeOf } from "./memory.js";
+import { elementIndex, type Memory, type Place, sizeOf } from "./memory.js";
 
 /** What is declared where the code uses such memory and the state gives it no size. */
 const DEFAULT_SHARED_BYTES = 16384;
 const DEFAULT_SCRATCH_BYTES = 1024;
+const MOST_GUESSED_BYTES = 1 << 18;
 
 /** An index past the end is undefined in SPIR-V, so it is clamped. */
 class ArrayMemory implements Memory {
@@ -45,12 +47,20 @@ export class Arrays {
   /** By slot. */
   private readonly scratch: ArrayMemory[] = [];
   private readonly tables = new Map<string, ArrayMemory>();
-  private readonly wideSharedAtomics: boolean;
+  private wideSharedAtomics = false;
+
+  /** The largest constant that is added to an offset into scratch memory. */
+  private furthestScratch = 0;
 
   constructor(private readonly lowering: Lowering) {
-    const isWideAndShared = (inst: Inst) =>
-      inst.type === U64 && ["shared", "flat"].includes(guestAccessOf(inst)?.space ?? "");
-    this.wideSharedAtomics = lowering.fn.blocks.some((block) => block.insts.some(isWideAndShared));
+    lowering.fn.forEachInst((inst) => {
+      const access = guestAccessOf(inst);
+      if (inst.type === U64 && (access?.space === "shared" || access?.space === "flat")) this.wideSharedAtomics = true;
+      if (access?.space !== "scratch") return;
+      const offset = access.address[0]!;
+      const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
+      this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));
+    });
   }
 
   /** Out of range, shared memory reads as zero and drops writes. */
@@ -59,22 +69,13 @@ export class Arrays {
     const last = this.shared.bytes - access.bytes;
     const inRange =
       possibleBits(offset) >>> 0 <= last ? b.bool(true) : withLiteral(b, op.ult, offset, Math.max(last + 1, 0));
-    return perform(
-      b,
-      access,
-      { memory: this.shared, offset, alignment: this.lowering.alignmentOf(offset, Math.min(access.bytes, 4)) },
-      inRange,
-    );
+    return perform(b, access, this.placeIn(this.shared, access, offset), inRange);
   }
 
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
     const { slot = 0 } = access;
     this.scratch[slot] ??= this.declareScratch();
-    return perform(b, access, {
-      memory: this.scratch[slot],
-      offset,
-      alignment: this.lowering.alignmentOf(offset, Math.min(access.bytes, 4)),
-    });
+    return perform(b, access, this.placeIn(this.scratch[slot], access, offset));
   }
 
   /** A part of the shader's file, built into the output. */
@@ -95,6 +96,10 @@ export class Arrays {
     return table;
   }
 
+  private placeIn(memory: Memory, { bytes }: Transfer, offset: Inst): Place {
+    return { memory, offset, alignment: this.lowering.alignmentOf(offset, Math.min(bytes, 4)) };
+  }
+
   /** One variable cannot have two types, so 64-bit atomics make every element that wide. */
   private declareShared(): ArrayMemory {
     const { module, host } = this.lowering;
@@ -111,7 +116,7 @@ export class Arrays {
   private declareScratch(): ArrayMemory {
     const { module, context } = this.lowering;
     const field = context.isa === "maxwell" ? "localBytes" : "scratchBytes";
-    const bytes = module.scratchBytes || this.assumeSize(field, DEFAULT_SCRATCH_BYTES);
+    const bytes = module.scratchBytes || this.assumeSize(field, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
     const variable = module.addVariable(StorageClass.Private, arrayType(U32, Math.ceil(bytes / 4)), "scratch");
     return new ArrayMemory(variable, U32, bytes, undefined);
   }

@@ -47,6 +47,12 @@ export class BufferFields {
     return origins.specialize(name, origin, (2 ** bits - 1) << offset, this.guess(name) << offset) >>> offset;
   }
 
+  /** A field's value in the state at hand, on which the output does not depend. */
+  known(name: Name): number | undefined {
+    const origin = this.origin(name);
+    return origin === undefined ? undefined : this.lowering.origins.known(origin);
+  }
+
   /** A field in the shader: a constant where it can be specialised on. */
   value(b: Builder, descriptor: Inst, name: Name): Inst {
     const fixed = this.fixed(name);

@@ -52,11 +52,13 @@ export class Alignment {
     return true;
   }
 
-  /** Without the state, a word of it is trusted to be aligned to a word and no further. */
+  /** With no state at all, a word of it is trusted to be aligned to a word. One that a state lacks may never be read. */
   private alignedOrigin(value: Inst, bytes: number): number | undefined {
     const origin = this.maySpecialize ? this.tracer.word(value) : undefined;
     if (origin === undefined) return undefined;
-    return (this.tracer.origins.known(origin) ?? WORD) % bytes === 0 ? origin : undefined;
+    const { origins } = this.tracer;
+    const known = origins.known(origin) ?? (origins.hasState ? 1 : WORD);
+    return known % bytes === 0 ? origin : undefined;
   }
 
   private refute(failed: Goal): false {

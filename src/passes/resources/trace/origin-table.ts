@@ -42,6 +42,10 @@ export class OriginTable {
     this.inputs = { ...state, codeAddress: this.codeAddress };
   }
 
+  get hasState(): boolean {
+    return this.state.readMemory !== undefined;
+  }
+
   row(index: number): Origin {
     return this.rows[index]!;
   }

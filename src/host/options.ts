@@ -18,6 +18,7 @@ export interface HostFeatures {
   shaderStorageImageWithoutFormat: boolean;
   /** Arrays of descriptors can be indexed by any value. */
   descriptorIndexing: boolean;
+  shaderResourceMinLod: boolean;
   fragmentShaderBarycentric: boolean;
   shaderMaximalReconvergence: boolean;
   /** Several variables of different types may share one binding. True of Vulkan, false of WebGPU. */
@@ -105,6 +106,7 @@ export const VULKAN_HOST: HostOptions = {
       shaderSharedInt64Atomics: true,
       shaderStorageImageWithoutFormat: true,
       descriptorIndexing: true,
+      shaderResourceMinLod: true,
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       aliasedBindings: true,
@@ -145,6 +147,7 @@ export const WEBGPU_HOST: HostOptions = {
       shaderSharedInt64Atomics: false,
       shaderStorageImageWithoutFormat: false,
       descriptorIndexing: false,
+      shaderResourceMinLod: false,
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       aliasedBindings: false,

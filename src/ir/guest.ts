@@ -144,6 +144,14 @@ export function isImageAccess(inst: Inst): boolean {
   return IMAGE_OPS.has(inst.op);
 }
 
+/** Whether an instruction needs the other lanes of its quad to reach the very same copy of it. */
+export function takesDerivatives(inst: Inst): boolean {
+  if (inst.op === op.derivative || inst.op === op.textureLod) return true;
+  if (inst.op !== op.textureSample && inst.op !== op.textureGather) return false;
+  const { operands } = op.textureSample.of(inst);
+  return !operands.includes("lod") && !operands.includes("gradientX");
+}
+
 export function imageOperandsOf(inst: Inst): ImageOperands {
   const operands: ImageOperands = { predicate: inst.args[0]!, image: inst.args[1]! };
   for (const [index, name] of op.texelLoad.of(inst).operands.entries()) operands[name] = inst.args[index + 2]!;

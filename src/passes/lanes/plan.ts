@@ -5,6 +5,7 @@
  * mask is true, and copies for a lane that is asleep, one for each state of its saved masks: those say where it will
  * wake. Where the wave branches on "any lane", the lane goes as if it were alone; `detours.ts` checks that it may.
  */
+import { takesDerivatives } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
@@ -267,6 +268,7 @@ function isThreadable(piece: Piece): boolean {
   let size = 0;
   for (const inst of piece.insts) {
     if (inst.op.effects & (Effect.Writes | Effect.Convergent) && inst.op !== op.anyLane) return false;
+    if (takesDerivatives(inst)) return false;
     if (inst.op !== op.masked) size++;
   }
   return size - piece.booleans.length <= MAX_THREADED;

@@ -37,6 +37,7 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
         "shaderStorageImageWriteWithoutFormat",
       ),
       descriptorIndexing: has("runtimeDescriptorArray", "shaderSampledImageArrayNonUniformIndexing"),
+      shaderResourceMinLod: has("shaderResourceMinLod"),
       fragmentShaderBarycentric: has("fragmentShaderBarycentric"),
       shaderMaximalReconvergence: has("shaderMaximalReconvergence"),
       aliasedBindings: true,

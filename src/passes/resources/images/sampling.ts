@@ -65,19 +65,24 @@ class Lookup {
     );
   }
 
-  levelsOfDetail(): Inst[] {
+  queriedLods(): Inst[] {
     const { b } = this;
     const coordinates = vectorOf(b, this.coordinates.slice(0, this.axes));
     return componentsOf(b, b.emit(op.imageLod, vectorType(F32, 2), [this.combined(), coordinates]));
   }
 
-  /** The level nearest to the one that the sampler will choose. */
+  /** The level of detail that the sampler will choose, before its own bias and clamps. */
+  levelOfDetail(): Inst {
+    const { b, gradients } = this;
+    const { bias, minLod } = this.access.operands;
+    const lod =
+      this.lod ?? (gradients ? this.lodOf(gradients) : b.op(op.fadd, this.queriedLods()[1]!, bias ?? b.f32(0)));
+    return minLod ? b.op(op.nmax, lod, minLod) : lod;
+  }
+
   nearestLevel(): Inst {
     const { b } = this;
-    const { bias, minLod } = this.access.operands;
-    const derived = () =>
-      this.gradients ? this.lodOf(this.gradients) : b.op(op.fadd, this.levelsOfDetail()[1]!, bias ?? b.f32(0));
-    const lod = b.op(op.nmax, b.op(op.nmax, this.lod ?? derived(), minLod ?? b.f32(0)), b.f32(0));
+    const lod = b.op(op.nmax, this.levelOfDetail(), b.f32(0));
     const last = b.convert(op.utof, F32, withLiteral(b, op.isub, b.emit(op.imageLevels, U32, [this.image]), 1));
     return b.convert(op.ftou, U32, b.op(op.fmin, b.op(op.floor, b.op(op.fadd, lod, b.f32(0.5))), last));
   }
@@ -121,7 +126,7 @@ class Lookup {
     const { b } = this;
     const size = this.size(b.u32(0));
     const [x, y] = gradients.map((gradient) => {
-      const texels = componentsOf(b, gradient).map((part, axis) => b.op(op.fmul, part, size[axis]!));
+      const texels = componentsOf(b, gradient).map((part, axis) => b.op(op.fmul, part, size[axis] ?? size[0]!));
       return texels.reduce((sum, part) => b.op(op.fadd, sum, b.op(op.fmul, part, part)), b.f32(Number.EPSILON));
     });
     return b.op(op.fmul, b.op(op.log2, b.op(op.fmax, x!, y!)), b.f32(0.5));
@@ -158,16 +163,14 @@ class Lookup {
 export function sample(b: Builder, access: ImageAccess): Inst[] {
   const { compare, bias, minLod } = access.operands;
   const lookup = new Lookup(b, access);
-  const extras = lookup.offset(false);
-  const { lod, gradients } = lookup;
-  if (lod) extras.Lod = [minLod ? b.op(op.fmax, lod, minLod) : lod];
-  else
-    Object.assign(extras, {
-      Grad: gradients,
-      Bias: bias && !gradients ? [bias] : undefined,
-      MinLod: minLod && [minLod],
-    });
-  const explicit = lod !== undefined || gradients !== undefined;
+  const { gradients } = lookup;
+  const hostClamps = !minLod || access.lowering.host.profile.features.shaderResourceMinLod;
+  const level: Extras =
+    lookup.lod || !hostClamps
+      ? { Lod: [lookup.levelOfDetail()] }
+      : { Grad: gradients, Bias: bias && !gradients ? [bias] : undefined, MinLod: minLod && [minLod] };
+  const extras = { ...level, ...lookup.offset(false) };
+  const explicit = level.Lod !== undefined || gradients !== undefined;
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates)];
   if (!compare)
     return wordsOf(b, emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras));
@@ -209,7 +212,7 @@ function gatherAtLevel(b: Builder, access: ImageAccess, lookup: Lookup): Inst[] 
 
 export function queryLod(b: Builder, access: ImageAccess): Inst[] {
   if (access.lowering.context.stage !== "fragment") return [];
-  return new Lookup(b, access).levelsOfDetail().map((lod) => b.bitcast(U32, lod));
+  return new Lookup(b, access).queriedLods().map((lod) => b.bitcast(U32, lod));
 }
 
 function texelVector({ use }: ImageAccess): VectorType {

@@ -73,6 +73,8 @@ export interface HostOptions {
   bindlessCount: number;
   /** Compute invocations beyond the `threads` given to `resolveBindings` run nothing. */
   threadLimit: boolean;
+  /** Flushes f32 denormals wherever an RDNA2 shader's float mode does, at three more instructions for each operand. */
+  exactDenormals: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;
   /** The guest's clip-space depth. `minus-one-to-one` is mapped onto Vulkan's range in the shader. */
@@ -126,6 +128,7 @@ export const VULKAN_HOST: HostOptions = {
   bufferPlacement: "specialize",
   bindlessCount: 1024,
   threadLimit: false,
+  exactDenormals: false,
   flipY: false,
   depthRange: "zero-to-one",
 };

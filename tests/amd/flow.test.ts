@@ -180,3 +180,11 @@ test("both halves of a wave of 64 see one shared VGPR", () => {
   const { words } = runAssembly(source, LANES, { state: { rsrc1: 0, rsrc3: 1 } });
   expect(words).toEqual(LANES.map((lane) => (lane & 16 ? lane | 32 : lane & 31)));
 });
+
+test.each([
+  ["flushes", 0xc0, [0, 0x8000_0000]],
+  ["keeps", 0xf0, [64, 0x8000_0003]],
+])("a float mode that %s denormals does so in constants and in 1 × x", (_, mode, expected) => {
+  const source = `${LOAD}\n v_mul_f32 v2, 1.0, v2\n v_cmp_eq_u32 vcc, 0, v0\n v_add_f32 v3, 64, v2\n v_cndmask_b32 v2, v2, v3, vcc\n ${STORE}\n s_endpgm`;
+  expect(runAssembly(source, [0, 0x8000_0003], { state: { rsrc1: (mode << 12) | 1 } }).words).toEqual(expected);
+});

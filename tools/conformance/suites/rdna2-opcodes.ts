@@ -13,7 +13,7 @@ export function runOn(host: (typeof HOSTS)[number], name: string): Result[] {
   let faults: (string | undefined)[] = [];
   const whole = check(name, host, () => {
     faults = runProbes(set, device, {
-      flushesDenormals: host === "lavapipe" || set.floatMode === 0,
+      flushesDenormals: host === "lavapipe" || (set.floatMode === 0 && !set.exactDenormals),
       keepsNegativeZero: host === "lavapipe",
     });
   });

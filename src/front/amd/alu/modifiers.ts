@@ -7,13 +7,14 @@
 
 import { f16ToBits } from "../../../ir/bits.js";
 import type { Inst } from "../../../ir/inst.js";
-import { F32, F64, U32, U64 } from "../../../ir/types.js";
+import { F32, F64, U64 } from "../../../ir/types.js";
 import { SdwaPart, SdwaRest, sdwaResultPart, sdwaResultRest, sdwaSignExtends, sdwaSourcePart } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { movesBits } from "../isa/opcode.js";
 import { INLINE_FLOATS, isInlineFloat, Operand } from "../isa/operands.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import type { Lifter } from "../lift/lifter.js";
+import { floatResult, floatSource } from "./denormals.js";
 import { dppWrites, readDppSource } from "./dpp.js";
 import { appliesOmod, clampKeepsNan, roundingMode } from "./float-mode.js";
 import { packHalves, unpackHalf } from "./halves.js";
@@ -38,7 +39,7 @@ export function readSource(cx: Lifter, inst: Instruction, index: number, narrow 
   const operand = inst.source(index);
   switch (inst.opcode.sources[index]) {
     case "f32":
-      return withSign(b, inst, index, b.bitcast(F32, readWord(cx, inst, index)));
+      return withSign(b, inst, index, floatSource(cx, inst, readWord(cx, inst, index)));
     case "f64":
       return withSign(b, inst, index, b.bitcast(F64, readDouble(cx, inst, operand)));
     case "f16":
@@ -114,7 +115,7 @@ function readMixed(cx: Lifter, inst: Instruction, index: number): Inst {
   const { b } = cx;
   let value = bit(inst.opSelHi, index)
     ? readHalf(cx, inst, index, Number(bit(inst.opSel, index)), false)
-    : b.bitcast(F32, readWord(cx, inst, index));
+    : floatSource(cx, inst, readWord(cx, inst, index));
   if (bit(inst.negHi, index)) value = b.fabs(value);
   return bit(inst.neg, index) ? b.fneg(value) : value;
 }
@@ -147,7 +148,7 @@ function resultWord(cx: Lifter, inst: Instruction, value: Inst, high: Inst | und
   const { b } = cx;
   if (value.type.kind !== "float") return high === undefined ? value : b.pack16(value, high);
   const modified = withOutputModifiers(cx, inst, value);
-  if (inst.opcode.results[0] === "f32") return b.bitcast(U32, modified);
+  if (inst.opcode.results[0] === "f32") return floatResult(cx, inst, modified);
   const upper = high && withOutputModifiers(cx, inst, high);
   const mode = roundingMode(cx, false);
   if (mode === undefined || value.type !== F32) return packHalves(b, modified, upper);

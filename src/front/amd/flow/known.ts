@@ -1,4 +1,5 @@
-import { inlineInteger, isInlineInteger, isVgpr, Operand } from "../isa/operands.js";
+import { bit } from "../isa/instruction.js";
+import { inlineInteger, isInlineInteger, isVgpr, LAST_VGPR, Operand } from "../isa/operands.js";
 
 /** A 32-bit constant, or, as a negative number, the upper bound of a value that is not constant. */
 export type Value = number;
@@ -21,13 +22,15 @@ const NO_LANES: Lanes = new Map();
 /** What is known, at one point of the program, of the scalars from which jump targets are made. */
 export class Known {
   private scalars = new Map<number, Value>();
-  /** A register that nothing has written yet is absent: any of its lanes may be taken for a spill. */
   private vectors = new Map<number, Lanes>();
+  /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
+  private written = new Int32Array(8);
 
   copy(): Known {
     const copy = new Known();
     copy.scalars = new Map(this.scalars);
     copy.vectors = new Map(this.vectors);
+    copy.written = this.written.slice();
     return copy;
   }
 
@@ -55,8 +58,14 @@ export class Known {
   }
 
   forget(operand: number): void {
-    if (isVgpr(operand)) this.vectors.set(operand, NO_LANES);
-    else this.scalars.delete(operand);
+    if (!isVgpr(operand)) {
+      this.scalars.delete(operand);
+    } else if (operand > LAST_VGPR) {
+      this.vectors.set(operand, NO_LANES);
+    } else {
+      this.vectors.delete(operand);
+      this.written[(operand >> 5) & 7]! |= 1 << (operand & 31);
+    }
   }
 
   lanes(register: number): Lanes {
@@ -73,15 +82,24 @@ export class Known {
     for (const [operand, value] of this.scalars) {
       if (other.scalars.get(operand) !== value) changed = this.scalars.delete(operand);
     }
-    for (const [register, theirs] of other.vectors) {
-      const ours = this.vectors.get(register);
-      const common = ours === undefined ? theirs : meetLanes(ours, theirs);
+    for (const register of new Set([...this.vectors.keys(), ...other.vectors.keys()])) {
+      const [ours, theirs] = [this.lanesIfWritten(register), other.lanesIfWritten(register)];
+      const common = ours && theirs ? meetLanes(ours, theirs) : (ours ?? theirs!);
       if (common !== ours) {
         this.vectors.set(register, common);
         changed = true;
       }
     }
+    for (const [index, word] of other.written.entries()) {
+      changed ||= (word & ~this.written[index]!) !== 0;
+      this.written[index]! |= word;
+    }
     return changed;
+  }
+
+  private lanesIfWritten(register: number): Lanes | undefined {
+    const isWritten = register <= LAST_VGPR && bit(this.written[(register >> 5) & 7]!, register & 31);
+    return this.vectors.get(register) ?? (isWritten ? NO_LANES : undefined);
   }
 }
 

@@ -12,12 +12,12 @@
 import { bufferFields, flatFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS } from "../isa/opcode.js";
-import { isVgpr, Operand, vgpr } from "../isa/operands.js";
+import { isVgpr, LAST_VGPR, Operand } from "../isa/operands.js";
 import { type CodeSpace, constantLane, evaluate, sourceValue } from "./evaluate.js";
 import type { Step, WaveMove } from "./graph.js";
 import type { Known } from "./known.js";
 
-const FIRST_SLOT = vgpr(256);
+const FIRST_SLOT = LAST_VGPR + 1;
 const MINUS_ONE = Operand.sixtyFour + 1;
 const OPENERS = /^s_x?or_saveexec_b/;
 

@@ -41,6 +41,8 @@ export function vgpr(index: number): number {
   return Operand.firstVgpr + index;
 }
 
+export const LAST_VGPR = vgpr(255);
+
 export function isVgpr(operand: number): boolean {
   return operand >= Operand.firstVgpr;
 }

@@ -18,6 +18,7 @@ export interface RegisterRange {
   count: number;
 }
 
+const INDEXES_DESTINATION = /_(movrels?d|swaprel)_/;
 const EVERY_SGPR: RegisterRange = { first: 0, count: Operand.lastSgpr + 1 };
 const EVERY_VGPR: RegisterRange = { first: Operand.firstVgpr, count: 256 };
 
@@ -49,7 +50,7 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
     case "MIMG":
       return [{ first: imageFields(inst).data, count: imageDataDwords(inst) }];
     default:
-      if (name.includes("movreld") || name.includes("movrelsd") || name === "v_swaprel_b32") {
+      if (inst.opcode.encoding.endsWith("OP1") && INDEXES_DESTINATION.test(name)) {
         return [inst.encoding === "SOP1" ? EVERY_SGPR : EVERY_VGPR];
       }
       if (name === "v_swap_b32") return [inst.dst, inst.src0].map((first) => ({ first, count }));

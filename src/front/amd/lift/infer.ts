@@ -98,17 +98,19 @@ function entryRegisters(
   waveSize: number,
 ): { inputs: Set<number>; addresses: Set<number> } {
   const [written, inputs, addresses] = [new Set<number>(), new Set<number>(), new Set<number>()];
-  const each = (ranges: RegisterRange[]): number[] =>
-    ranges.flatMap(({ first, count }) => Array.from({ length: count }, (_, index) => first + index));
+  const addUnwritten = (set: Set<number>, ranges: readonly RegisterRange[]): void => {
+    for (const { first, count } of ranges) {
+      for (let register = first; register < first + count; register++) {
+        if (!written.has(register)) set.add(register);
+      }
+    }
+  };
   for (const inst of code) {
-    for (const register of each(addressRegisters(inst))) {
-      if (!written.has(register)) addresses.add(register);
-    }
-    for (const register of [...addresses, ...each(aluSources(inst))]) {
-      if (!written.has(register)) inputs.add(register);
-    }
-    for (const register of each(writtenRegisters(inst, waveSize))) written.add(register);
+    addUnwritten(addresses, addressRegisters(inst));
+    addUnwritten(inputs, aluSources(inst));
+    addUnwritten(written, writtenRegisters(inst, waveSize));
   }
+  for (const register of addresses) inputs.add(register);
   return { inputs, addresses };
 }
 

@@ -16,8 +16,8 @@ import {
   isInlineFloat,
   isInlineInteger,
   isVgpr,
+  LAST_VGPR,
   Operand,
-  vgpr,
 } from "../isa/operands.js";
 import { Arithmetic } from "./arithmetic.js";
 import type { Program, ResolvedState } from "./program.js";
@@ -30,8 +30,6 @@ export type Lift = (cx: Lifter, inst: Instruction) => void;
 
 /** Gives the translation of the opcodes that it knows. It is asked once for each opcode. */
 export type LiftFamily = (opcode: Opcode) => Lift | undefined;
-
-const LAST_VGPR = vgpr(255);
 
 /** The guest's registers and wave, as an instruction sees them. Operands are numbered as in `isa/operands.ts`. */
 export class Lifter {

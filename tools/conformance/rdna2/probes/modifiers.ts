@@ -1,7 +1,7 @@
 /** Probes of the modifiers, each on a few opcodes that take it. */
 import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
 import * as m from "./bit-model.js";
-import { bitsOf, floatOf, type Mode, type Width } from "./numbers.js";
+import { bitsOf, floatOf, isDenormal, type Mode, type Width } from "./numbers.js";
 import type { Probe } from "./probe.js";
 import { type Form, vectorProbe } from "./vector.js";
 import type { Answer } from "./vector-model.js";
@@ -124,6 +124,16 @@ export const MODIFIER_PROBES: readonly Probe[] = [
 export const OMOD_PROBES: readonly Probe[] = Object.entries({ "mul:2": 2, "mul:4": 4, "div:2": 0.5 }).flatMap(
   ([modifiers, factor]) => probesOf("v_add_f32", { modifiers, answer: (answer) => asNumber(answer, 32) * factor + 0 }),
 );
+
+const flush = (bits: bigint): bigint => (isDenormal(m.unsigned(bits, 32), 32) ? bits & 0x8000_0000n : bits);
+const flushResult = (answer: Answer): Answer => floatOf(flush(bitsOf(asNumber(answer, 32), 32)), 32);
+
+/** These need a mode that flushes denormals, and a host that asks for that to be exact. */
+export const FLUSH_PROBES: readonly Probe[] = [
+  ...probesOf("v_sub_f32 v_mul_f32 v_fma_f32 v_max_f32", { source: (_, bits) => flush(bits), answer: flushResult }),
+  ...probesOf("v_cmp_eq_f32 v_ceil_f32", { source: (_, bits) => flush(bits) }),
+  ...probesOf("v_cmp_class_f32 v_cndmask_b32", {}),
+];
 
 const ROUNDED =
   "v_add_f32 v_mul_f32 v_fma_f32 v_add_f64 v_mul_f64 v_fma_f64 v_add_f16 v_pk_fma_f16 v_cvt_f16_f32 v_cvt_f32_f64 v_cvt_f32_i32 v_cvt_f32_u32";

@@ -7,7 +7,7 @@
  */
 import type { Device } from "../../../../src/runtime/device.js";
 import type { GuestImage, Job } from "../../../../src/runtime/job/job.js";
-import { type JobOptions, runJob } from "../../../../src/runtime/job/run.js";
+import { runJob } from "../../../../src/runtime/job/run.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
 
@@ -47,6 +47,7 @@ export interface ProbeSet {
   cpu: "gfx1013" | "gfx1030";
   /** The low eight bits of MODE, by default to nearest with denormals kept. */
   floatMode?: number;
+  exactDenormals?: boolean;
   images?: readonly GuestImage[];
 }
 
@@ -79,8 +80,8 @@ function sourceOf({ probes, lanes, workgroupSize }: ProbeSet): string {
 }
 
 /** The fault of each probe, if it has one. */
-export function runProbes(set: ProbeSet, device: Device, leeway: Leeway, options?: JobOptions): (string | undefined)[] {
-  const { probes, lanes, workgroupSize, waveSize, cpu, floatMode = 0xf0 } = set;
+export function runProbes(set: ProbeSet, device: Device, leeway: Leeway): (string | undefined)[] {
+  const { probes, lanes, workgroupSize, waveSize, cpu, floatMode = 0xf0, exactDenormals = false } = set;
   const random = new Random(1);
   const inputs = probes.map((probe) => Array.from({ length: lanes }, (_, lane) => padded(probe.input(lane, random))));
   const contents = [
@@ -107,7 +108,9 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway, options
     memory,
     images: set.images,
   };
-  const words = new Uint32Array(runJob(job, device, options).contents.get(memory[1]!)!.slice().buffer);
+  const words = new Uint32Array(
+    runJob(job, device, { host: { exactDenormals } }).contents.get(memory[1]!)!.slice().buffer,
+  );
   return probes.map((probe, index) => {
     const start = (lane: number): number => (index * lanes + lane) * OUTPUT_WORDS;
     const outputs = inputs[index]!.map((_, lane) => [...words.subarray(start(lane), start(lane + 1))]);

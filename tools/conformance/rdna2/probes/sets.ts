@@ -5,7 +5,7 @@ import { crossLaneProbes } from "./cross-lane.js";
 import { FLOW_PROBES } from "./flow.js";
 import { IMAGES, imageProbe } from "./images.js";
 import { memoryProbe } from "./memory.js";
-import { MODIFIER_PROBES, OMOD_PROBES, ROUNDING_PROBES } from "./modifiers.js";
+import { FLUSH_PROBES, MODIFIER_PROBES, OMOD_PROBES, ROUNDING_PROBES } from "./modifiers.js";
 import { EDGE_COUNT } from "./numbers.js";
 import type { Probe, ProbeSet } from "./probe.js";
 import { scalarProbe } from "./scalar.js";
@@ -65,6 +65,7 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
   ...ofEachOpcode("compare", (opcode) => (isCompare(opcode) ? vectorProbe(opcode, 64) : undefined), 64, VECTOR),
   ...split("modifiers", MODIFIER_PROBES, 48, { ...VECTOR, waveSize: 32, cpu: "gfx1030" }),
   ...split("omod", OMOD_PROBES, 8, { ...VECTOR, waveSize: 32, floatMode: 0 }),
+  ...split("flush", FLUSH_PROBES, 16, { ...VECTOR, waveSize: 32, floatMode: 0, exactDenormals: true }),
   ...split("rounding", ROUNDING_PROBES, 48, { ...VECTOR, waveSize: 32 }),
   ...split("division", DIVISION_PROBES, 8, { ...VECTOR, waveSize: 32 }),
   ...split("special", SPECIAL_PROBES, 64, ONE_LANE),

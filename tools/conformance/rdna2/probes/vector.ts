@@ -166,7 +166,8 @@ function laneFault(
 ): string | undefined {
   const registers = m.fields(joinWords(input), 128, 3);
   const { parts, flag, hasDenormal } = expectedOf(opcode, model, form, registers);
-  if ((hasDenormal && leeway.flushesDenormals) || (form.mode && hasTinyProduct(opcode, registers))) return undefined;
+  const mayFlush = leeway.flushesDenormals || /^v_ma(c|d|dmk|dak)_(legacy_)?f32$/.test(opcode.name);
+  if ((hasDenormal && mayFlush) || (form.mode && hasTinyProduct(opcode, registers))) return undefined;
   const width = widthOf(opcode.results[0]!);
   const eitherZero =
     EITHER_ZERO.test(opcode.name) || (leeway.keepsNegativeZero && (form.answer ?? form.source) !== undefined);

@@ -6,13 +6,13 @@ import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
 import { agreement, type Picture } from "../../tools/corpus/scenes/scene.js";
 import type { DrawCase } from "./cases.js";
 import { type Form, NATIVE } from "./forms.js";
-import { type Measurements, measure, median } from "./measure.js";
+import { type Measurements, measure } from "./measure.js";
 
-/** The `count` draws whose originals take the longest on this device. */
+/** The `count` draws whose originals take the longest on this device, each at its best, since a GPU's clock varies. */
 export function heaviest(device: Device, draws: readonly DrawCase[], count: number): DrawCase[] {
   const timed = draws.map((draw) => {
     const launch = originalDraw(device, draw.original);
-    const milliseconds = median(Array.from({ length: 5 }, () => launch.run()));
+    const milliseconds = Math.min(...Array.from({ length: 15 }, () => launch.run()));
     launch.destroy();
     return { draw, milliseconds };
   });

@@ -19,6 +19,7 @@ import { structureKeepingLanes } from "./baselines.js";
 import { Convergence } from "./convergence.js";
 import { layOut } from "./layout.js";
 import { phisToVariables } from "./phi-variables.js";
+import { shareSlots } from "./slots.js";
 import { restoreSsa } from "./values.js";
 
 export interface StructureOptions {
@@ -46,7 +47,8 @@ export function structureFunction(
       ? structureKeepingLanes(fn, graph, { structurizer, dialect, convergence })
       : STRUCTURIZERS[structurizer](graph, dialect);
   const formerPhis = phisToVariables(fn, guards > 0);
-  restoreSsa(fn, layOut(fn, body), formerPhis, structurizer === "auto");
+  const slots = structurizer === "dispatch" ? shareSlots(fn) : undefined;
+  restoreSsa(fn, layOut(fn, body), formerPhis, structurizer === "auto", slots);
   return guards;
 }
 

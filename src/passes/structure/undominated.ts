@@ -18,8 +18,14 @@ interface Demoted {
 /**
  * The function must have no phis. With `clears`, the variable is made undefined ahead of the value and all its uses,
  * which keeps it from looking live around loops. That is right only where the layout keeps the graph's loops.
+ * A value gets a variable of its own unless `slots` has one for it.
  */
-export function demoteUndominated(fn: Func, dominators: Dominators, clears: boolean): void {
+export function demoteUndominated(
+  fn: Func,
+  dominators: Dominators,
+  clears: boolean,
+  slots?: ReadonlyMap<Inst, Variable>,
+): void {
   const demoted = new Map<Inst, Demoted>();
   for (const block of fn.blocks) {
     const reads: Inst[] = [];
@@ -27,7 +33,10 @@ export function demoteUndominated(fn: Func, dominators: Dominators, clears: bool
       for (let index = 0; index < args.length; index++) {
         const value = args[index]!;
         if (value.block === null || dominators.dominates(value.block.id, block.id)) continue;
-        const entry = demoted.get(value) ?? { variable: fn.addVariable(value.type, "value"), top: value.block.id };
+        const entry = demoted.get(value) ?? {
+          variable: slots?.get(value) ?? fn.addVariable(value.type, "value"),
+          top: value.block.id,
+        };
         demoted.set(value, entry);
         while (entry.top > 0 && !dominators.dominates(entry.top, block.id)) entry.top = dominators.parent[entry.top]!;
         args[index] = readOf(fn, block, entry.variable);

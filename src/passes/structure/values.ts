@@ -19,12 +19,13 @@ export function restoreSsa(
   layout: Layout,
   formerPhis: ReadonlyMap<Block, Inst[]>,
   keepsLoops: boolean,
+  slots?: ReadonlyMap<Inst, Variable>,
 ): void {
   if (layout.addsPaths) {
     const dominators = new Dominators(fn.blocks);
     clearAtLoopHeaders(fn, layout, formerPhis);
     rematerializeHandles(fn, dominators);
-    demoteUndominated(fn, dominators, keepsLoops);
+    demoteUndominated(fn, dominators, keepsLoops, slots);
   }
   constructSsa(fn, true);
   removeTrivialPhis(fn);

@@ -18,11 +18,22 @@ function answer(child: ChildProcess): Promise<Result[] | string> {
   });
 }
 
-async function startWorker(suiteName: string): Promise<ChildProcess> {
-  const child = fork(new URL("worker.ts", import.meta.url), [suiteName]);
+/** Without LLVM's optimiser lavapipe takes half the time over a case, but its code for some samplers crashes. */
+async function startWorker(suiteName: string, optimised: boolean): Promise<ChildProcess> {
+  const env = { ...process.env, GALLIVM_PERF: optimised ? "" : "nopt" };
+  const child = fork(new URL("worker.ts", import.meta.url), [suiteName], { env });
   const greeting = await answer(child);
   if (typeof greeting === "string") throw new Error(`A worker ended with ${greeting} as it started.`);
   return child;
+}
+
+async function runAgainOptimised(suiteName: string, name: string): Promise<Result[]> {
+  const child = await startWorker(suiteName, true);
+  child.send(name);
+  const results = await answer(child);
+  child.kill("SIGKILL");
+  if (typeof results !== "string") return results;
+  return [{ name, variant: "crashes", outcome: "failed", cause: `the process ended with ${results}` }];
 }
 
 export async function runCases(
@@ -35,17 +46,17 @@ export async function runCases(
   const work = async (): Promise<void> => {
     let child: ChildProcess | undefined;
     for (let name = waiting.shift(); name !== undefined; name = waiting.shift()) {
-      child ??= await startWorker(suiteName);
+      child ??= await startWorker(suiteName, false);
       child.send(name);
       const results = await answer(child);
       if (typeof results === "string") {
         child = undefined;
-        finished(name, [{ name, variant: "crashes", outcome: "failed", cause: `the process ended with ${results}` }]);
+        finished(name, await runAgainOptimised(suiteName, name));
         continue;
       }
       finished(name, results);
       // A shader that ran past its time limit keeps its device busy for good.
-      if (results.some(({ cause }) => cause?.includes("time limit"))) {
+      if (results.some(({ cause }) => cause?.includes("still running"))) {
         child.kill("SIGKILL");
         child = undefined;
       }

@@ -1,8 +1,13 @@
 /** The ways in which the graphics suites have RADV build a pipeline, and the checks that they share. */
 import type { Job } from "../../../src/runtime/job/job.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
+import type { Picture } from "../../corpus/scenes/scene.js";
 import { check, type Result } from "../harness/suite.js";
 import { compileBare } from "./bare.js";
+import { requireMsl, requireSamePicture } from "./compare.js";
+import { lavapipe } from "./devices.js";
+import { runOnce } from "./launch.js";
+import { recompiledDraw } from "./recompiled.js";
 
 export const ACO_BUILDS: Record<string, AcoOptions> = {
   "navi21, wave64, NGG": { family: "navi21", waveSize: 64, ngg: true },
@@ -20,6 +25,25 @@ export function checkBareDumps(name: string, job: Job): Result[] {
 }
 
 /** The user data stays, since no draw can find its resources without it. All the rest must be inferred. */
-export function withoutState(job: Job): Job {
+function withoutState(job: Job): Job {
   return { ...job, shaders: job.shaders.map(({ code, state }) => ({ code, state: { userData: state?.userData } })) };
+}
+
+export interface Drawn {
+  job: Job;
+  picture: Picture;
+  /** What wavelift made of each stage. */
+  outputs: Uint32Array[];
+}
+
+export function draw(job: Job): Drawn {
+  const launch = recompiledDraw(lavapipe(), job);
+  return { job, picture: runOnce(launch), outputs: launch.compiled.map(({ spirv }) => spirv) };
+}
+
+export function checkDrawn(name: string, { job, picture, outputs }: Drawn): Result[] {
+  return [
+    ...outputs.map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
+    check(name, "no state: draws the same", () => requireSamePicture(draw(withoutState(job)).picture, picture, 1)),
+  ];
 }

@@ -9,8 +9,6 @@ let vulkan: Device | undefined;
 /** Opened once in a process. */
 export function lavapipe(): Device {
   useLavapipe();
-  // A case runs once, and LLVM's optimiser would take half of its time.
-  process.env.GALLIVM_PERF ??= "nopt";
   vulkan ??= openVulkan();
   return vulkan;
 }

@@ -4,7 +4,6 @@ import { type AcoStage, acoCompute } from "../../corpus/aco/compile.js";
 import { shaderTestNames } from "../../corpus/piglit/files.js";
 import { computeModule, readShaderTest } from "../../corpus/piglit/shader-test.js";
 import { Refusal } from "../../corpus/programs.js";
-import { spirvFault } from "../../corpus/spirv-tools.js";
 import { check, excluded, type Result, type Suite } from "../harness/suite.js";
 import { requireValid } from "../run/compare.js";
 
@@ -32,8 +31,6 @@ function run(name: string): Result[] {
   let builds: AcoStage[];
   try {
     const spirv = computeModule(readShaderTest(name));
-    const fault = spirvFault(spirv);
-    if (fault) throw new Refusal(fault);
     builds = [acoCompute(spirv, { waveSize: 64 }), acoCompute(spirv, { waveSize: 32, family: "navi10" })];
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -6,20 +6,9 @@ import { digest } from "../../corpus/cache.js";
 import { replay } from "../../corpus/piglit/script.js";
 import { readShaderTest } from "../../corpus/piglit/shader-test.js";
 import { Refusal } from "../../corpus/programs.js";
-import type { Picture } from "../../corpus/scenes/scene.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
-import { ACO_BUILDS, checkBareDumps, withoutState } from "../run/aco-builds.js";
-import { requireMsl, requireSamePicture } from "../run/compare.js";
-import { lavapipe } from "../run/devices.js";
-import { runOnce } from "../run/launch.js";
+import { ACO_BUILDS, checkBareDumps, checkDrawn, type Drawn, draw } from "../run/aco-builds.js";
 import { chosenShaderTests, referenceProgram, texturesOrDiscards } from "../run/piglit-reference.js";
-import { recompiledDraw } from "../run/recompiled.js";
-
-interface Drawn {
-  job: Job;
-  picture: Picture;
-  outputs: Uint32Array[];
-}
 
 /** Each test gets one of the builds, chosen by its name. */
 function run(name: string): Result[] {
@@ -38,12 +27,10 @@ function run(name: string): Result[] {
   let first: Drawn | undefined;
   const result = check(name, build, () => {
     const failure = replay(test, program, (scene) => {
-      const job = acoDrawJob(scene, options);
-      const launch = recompiledDraw(lavapipe(), job);
-      const picture = runOnce(launch);
+      const drawn = draw(acoDrawJob(scene, options));
       // The script goes on to change the uniforms that the job's memory holds.
-      first ??= { job: structuredClone(job), picture, outputs: launch.compiled.map(({ spirv }) => spirv) };
-      return picture;
+      first ??= structuredClone(drawn);
+      return drawn.picture;
     });
     if (failure) throw new Mismatch("a probe fails", failure);
   });
@@ -52,15 +39,7 @@ function run(name: string): Result[] {
     { ...result, variant: "all builds" },
     ...(texturesOrDiscards(test) ? [{ ...result, variant: "all builds, with a texture or a discard" }] : []),
     ...checkBareDumps(name, { shaders }),
-    ...(first ? checkFirstDraw(name, first) : []),
-  ];
-}
-
-function checkFirstDraw(name: string, { job, picture, outputs }: Drawn): Result[] {
-  const bare = (): Picture => runOnce(recompiledDraw(lavapipe(), withoutState(job)));
-  return [
-    ...outputs.map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
-    check(name, "no state: the first draw is the same", () => requireSamePicture(bare(), picture, 1)),
+    ...(first ? checkDrawn(name, first) : []),
   ];
 }
 

@@ -11,6 +11,9 @@ export interface ShaderTest {
 }
 
 const PASSTHROUGH = "in vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
+/** What OpenGL does where a program has no vertex shader. */
+const FIXED_FUNCTION =
+  "void main() { gl_Position = ftransform(); gl_TexCoord[0] = gl_MultiTexCoord0; gl_FrontColor = gl_Color; }";
 
 export function readShaderTest(name: string): ShaderTest {
   const parts = readFileSync(piglitPath(name), "latin1").split(/^\[([a-z ]+)\][ \t]*$/m);
@@ -37,7 +40,8 @@ export function isVertexFragmentTest({ sections }: ShaderTest): boolean {
 }
 
 export function graphicsProgram({ sections }: ShaderTest): Program {
-  return linkLegacyProgram(sections.get("vertex shader") ?? PASSTHROUGH, sections.get("fragment shader")!);
+  const standIn = sections.has("vertex shader passthrough") ? PASSTHROUGH : FIXED_FUNCTION;
+  return linkLegacyProgram(sections.get("vertex shader") ?? standIn, sections.get("fragment shader")!);
 }
 
 export function computeModule({ sections }: ShaderTest): Uint32Array {

@@ -36,19 +36,33 @@ const USUAL_PAIRS = [
 ] as const;
 
 const MOST_INPUT_REGISTERS = 16;
+const MOST_COPIES = 3;
 
 type Kind = "barycentric" | "w" | "position" | "frontFace" | "ancillary" | "coverage" | "unread";
 
 function kindOf(cx: Lifter, register: number): Kind {
   const readers = readersOf(cx, register);
   const some = (pattern: RegExp) => readers.some(({ name }) => pattern.test(name));
-  if (some(/^v_interp/)) return "barycentric";
+  if (reachesInterpolation(cx, readers)) return "barycentric";
   if (readers.length === 0) return isExportedAsItIs(cx, register) ? "position" : "unread";
   if (readers.every(({ name }) => name === "v_rcp_f32")) return "w";
   if (readers.every(({ name }) => name.startsWith("v_cmp")) && some(/_[iu]32$/)) return "frontFace";
   if (some(/^v_bfe_u32/)) return "ancillary";
   const readsFloat = (inst: Instruction) => inst.opcode.sources[sourceIndex(inst, register)] === "f32";
   return readers.some(readsFloat) || some(/^v_(mov|cndmask)/) ? "position" : "coverage";
+}
+
+/** Compilers copy barycentrics, choose between two pairs, and move them by an offset. */
+function reachesInterpolation(cx: Lifter, readers: readonly Instruction[], steps = 3): boolean {
+  if (readers.some(({ name }) => name.startsWith("v_interp"))) return true;
+  const passing = steps === 0 ? [] : readers.filter(({ name }) => /^v_(mov|cndmask|fma|mac|mad)/.test(name));
+  const next = (inst: Instruction) => readersOf(cx, inst.dst, cx.program.instructions.indexOf(inst) + 1);
+  return passing.slice(0, MOST_COPIES).some((inst) => reachesInterpolation(cx, next(inst), steps - 1));
+}
+
+/** Where a primitive covers the whole pixel, the code takes the centre for the centroid. */
+function choosesCentroid(cx: Lifter): boolean {
+  return readersOf(cx, vgpr(2)).some((inst) => inst.name === "v_cndmask_b32" && sourceIndex(inst, vgpr(0)) >= 0);
 }
 
 function isExportedAsItIs(cx: Lifter, register: number): boolean {
@@ -65,6 +79,7 @@ export function guessInputs(cx: Lifter): number {
   const kinds = Array.from({ length: MOST_INPUT_REGISTERS }, (_, index) => kindOf(cx, vgpr(index)));
   const pairs = Math.min(Math.max(Math.ceil((kinds.lastIndexOf("barycentric") + 1) / 2), 1), USUAL_PAIRS.length);
   const inputs: number[] = [...USUAL_PAIRS[pairs - 1]!];
+  if (pairs === 2 && choosesCentroid(cx)) inputs[1] = PsInput.perspectiveCentroid;
   let next: number = PsInput.x;
   for (const kind of kinds.slice(2 * pairs)) {
     if (kind === "unread" || kind === "barycentric") break;

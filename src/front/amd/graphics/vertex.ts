@@ -10,11 +10,12 @@ import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv/enums.js";
 import { exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
-import { Operand, vgpr } from "../isa/operands.js";
+import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
 import { builtInOutput, exportTo, outputAt } from "./outputs.js";
+import { writerOf } from "./register-uses.js";
 
 export const ExportTarget = { depth: 8, none: 9, position: 12, primitive: 20, parameter: 32 } as const;
 
@@ -37,7 +38,8 @@ const VEC4 = vectorType(F32, 4);
 /** Where the number of user registers is not known, every register that may be one is. */
 export function writeUserData(cx: Lifter, first: number): void {
   const { b, state } = cx;
-  const count = state.rsrc2 === undefined ? MOST_USER_SGPRS : bits(state.rsrc2, 1, 5) + 32 * bits(state.rsrc2, 27, 1);
+  const given = state.userData ? Math.max(state.userData.length - first, 0) : MOST_USER_SGPRS;
+  const count = state.rsrc2 === undefined ? given : bits(state.rsrc2, 1, 5) + 32 * bits(state.rsrc2, 27, 1);
   for (let index = first; index < first + count; index++) cx.write(index, b.emit(op.userData, U32, [], index));
   // What follows is the primitive mask of a fragment shader, and offsets into memory that is the lane's own here.
   cx.writeWords(first + count, [b.u32(0), b.u32(0)]);
@@ -93,14 +95,15 @@ export const VERTEX: StageSetup = {
 
 /**
  * The exports after the position do not say what they hold. The first is taken for the point size, layer and
- * viewport if it lacks the y that a second distance would have; the rest are clip distances.
+ * viewport if it lacks the y that a second distance would have, unless it is one lone distance; the rest are clip distances.
  */
 function outCntl(cx: Lifter): number {
   if (cx.state.vsOutCntl !== undefined) return cx.state.vsOutCntl;
   const channels = [1, 2, 3].map(
     (slot) => exportsOf(cx).find(({ target }) => target === ExportTarget.position + slot)?.enabled ?? 0,
   );
-  const misc = bit(channels[0]!, 1) ? 0 : channels.shift()!;
+  const isLoneDistance = channels[0] === 1 && channels[1] === 0 && !looksLikePointSize(cx);
+  const misc = bit(channels[0]!, 1) || isLoneDistance ? 0 : channels.shift()!;
   const [low = 0, high = 0] = channels;
   const flags: [number, number][] = [
     [OutCntl.miscVector, misc],
@@ -112,6 +115,17 @@ function outCntl(cx: Lifter): number {
   const value = flags.reduce((all, [index, on]) => all | (on ? 1 << index : 0), low | (high << 4));
   cx.assume({ field: "vsOutCntl", value, reason: "these are the channels of the exports after the position" });
   return value;
+}
+
+/** A distance varies from vertex to vertex, or is negative. */
+function looksLikePointSize(cx: Lifter): boolean {
+  const isSecond = (inst: Instruction) =>
+    inst.encoding === "EXP" && exportFields(inst).target === ExportTarget.position + 1;
+  const second = cx.program.instructions.find(isSecond)!;
+  const writer = writerOf(cx, exportFields(second).sources[0], second);
+  if (writer?.name !== "v_mov_b32" || isVgpr(writer.src0)) return false;
+  if (isInlineFloat(writer.src0)) return INLINE_FLOATS[writer.src0 - Operand.firstFloat]! > 0;
+  return writer.src0 !== Operand.literal || !bit(writer.literal, 31);
 }
 
 /** `channels` has a word for each channel that is enabled. */

@@ -142,8 +142,9 @@ class OriginValues {
 
 function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], values: OriginValues): ResolvedBuffer {
   const { source } = resource;
-  if (source.kind === "parameters")
+  if (source.kind === "parameters") {
     return { resource, type, contents: { kind: "bytes", bytes: values.bytes(source.words) } };
+  }
   if (source.kind === "resident-index") {
     const bytes = residentIndex(values.resident(source.of), source.wordCount);
     return { resource, type, contents: { kind: "bytes", bytes } };

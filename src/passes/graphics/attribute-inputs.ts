@@ -66,8 +66,9 @@ export class AttributeInputs {
   /** `index` is as in `op.barycentric`. */
   barycentric(b: Builder, index: number): Inst {
     const pair = index >> 1;
-    if (pair === Barycentrics.PullModel)
+    if (pair === Barycentrics.PullModel) {
       throw unsupported("the code reads the pull model's inputs, which Vulkan does not have", { offset: b.offset });
+    }
     this.needBarycentrics(b, "the code computes with its barycentrics");
     const builtIn = isLinear(pair) ? BuiltIn.BaryCoordNoPerspKHR : BuiltIn.BaryCoordKHR;
     const atCenter = loadBuiltIn(b, this.module, builtIn, vectorType(F32, 3));
@@ -78,8 +79,9 @@ export class AttributeInputs {
   private sampled(b: Builder, variable: Global, pair: number): Inst {
     const { pointee } = variable.type as PointerType;
     const pointer = b.fn.global(variable);
-    if (sampling(pair) === Barycentrics.PerspectiveCentroid)
+    if (sampling(pair) === Barycentrics.PerspectiveCentroid) {
       return b.emit(op.interpolateAtCentroid, pointee, [pointer]);
+    }
     return b.emit(op.interpolateAtSample, pointee, [pointer, loadBuiltIn(b, this.module, BuiltIn.SampleId, U32)]);
   }
 

@@ -46,8 +46,9 @@ function quadRead(operand: Inst, active: Inst | undefined): { value: Inst; lanes
     word.op === op.select && sourceIsOn!.op === op.permute && sourceIsOn!.args[0] === active ? read! : word;
   if (permute.op !== op.permute) return undefined;
   const sources = op.permute.of(permute);
-  if (!sources.every((source, lane) => source === (lane & ~3) + sources[lane & 3]! && sources[lane & 3]! < 4))
+  if (!sources.every((source, lane) => source === (lane & ~3) + sources[lane & 3]! && sources[lane & 3]! < 4)) {
     return undefined;
+  }
   const offered = permute.args[0]!;
   const isGuarded = offered.op === op.masked || (offered.op === op.select && hasBits(offered.args[2]!, 0));
   return {

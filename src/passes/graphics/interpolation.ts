@@ -142,8 +142,9 @@ class Points {
   }
 
   place(): void {
-    for (const block of this.fn.blocks)
+    for (const block of this.fn.blocks) {
       block.insts = block.insts.flatMap((inst) => [...(this.before.get(inst) ?? []), inst]);
+    }
   }
 
   private read(barycentric: Inst, slot: number, user: Inst): Inst {

@@ -63,7 +63,8 @@ export function lowerResources(module: Module, context: ResourceContext): Lowere
   };
   const needs: LoweredResources["needs"] = pointers ? { pointers } : {};
   // A kernel's file holds absolute pointers into itself, which the code may have found by its own address.
-  if (origins.exported.some(isCodeAddress) || (context.state.kernel && pointers && findsItself))
+  if (origins.exported.some(isCodeAddress) || (context.state.kernel && pointers && findsItself)) {
     needs.codeInMemory = true;
+  }
   return { layout, needs };
 }

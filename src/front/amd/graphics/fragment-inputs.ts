@@ -22,8 +22,9 @@ export function writeFragmentInputs(cx: Lifter): void {
   for (const [input, count] of INPUT_REGISTERS.entries()) {
     if (!bit(present, input)) continue;
     for (let index = 0; index < count; index++, register++) {
-      if (bit(loaded, input))
+      if (bit(loaded, input)) {
         cx.vectors.writeAllLanes(register, cx.b.bitcast(U32, inputValue(cx, input, index, register)));
+      }
     }
   }
 }

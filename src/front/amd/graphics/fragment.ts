@@ -82,8 +82,9 @@ function colorFormat(cx: Lifter, inst: Instruction): number | undefined {
 
 function targetType(cx: Lifter, target: number): keyof typeof SCALARS {
   const given = cx.state.targetTypes?.[target];
-  if (!given)
+  if (!given) {
     cx.assume({ field: "targetTypes", value: ["float"], reason: "a 32-bit export does not say what its target holds" });
+  }
   return given ?? "float";
 }
 

@@ -37,8 +37,9 @@ export function startsLive(cx: Lifter): Inst {
   }
   const opening = program.nodes[0]!.steps.find((step) => step instanceof Instruction && writesExec(step));
   // Every quad starts with a live lane.
-  if (opening instanceof Instruction && isWqm(opening))
+  if (opening instanceof Instruction && isWqm(opening)) {
     cx.overrides.set(opening, () => writeLanes(cx, opening, exists));
+  }
   const discards = program.nodes.map((node) => maskUpdates(cx, node)).filter((updates) => updates.length > 0);
   if (canTellHelpers(cx, new Set(discards.flat()))) {
     return b.and(exists, b.not(loadBuiltIn(b, cx.module, BuiltIn.HelperInvocation, BOOL)));
@@ -46,8 +47,9 @@ export function startsLive(cx: Lifter): Inst {
   const needsHelpers = program.instructions.some(isWqm);
   for (const updates of discards) {
     const demotes = needsHelpers && updates.length === 1 && !updates.some(writesExec);
-    for (const inst of updates)
+    for (const inst of updates) {
       cx.overrides.set(inst, keepMask(inst === updates[0] ? (demotes ? op.demoteIf : op.terminateIf) : undefined));
+    }
   }
   return exists;
 }
@@ -87,8 +89,9 @@ function maskUpdates({ program, waveSize }: Lifter, { exit, steps, successors }:
 
 /** Whether `inst` is `exec &= Y`, where the lanes to discard were `Y ^ exec`. */
 function keepsTheRest(inst: Instruction, complement: Instruction | undefined): boolean {
-  if (!inst.name.startsWith("s_and_b") || inst.src0 !== Operand.execLo || !complement?.name.startsWith("s_xor_b"))
+  if (!inst.name.startsWith("s_and_b") || inst.src0 !== Operand.execLo || !complement?.name.startsWith("s_xor_b")) {
     return false;
+  }
   return complement.src0 === inst.src1 && complement.src1 === Operand.execLo && complement.dst !== inst.src1;
 }
 

@@ -66,8 +66,9 @@ function splitLayer(b: Builder, value: Inst): [face: Inst, layer?: Inst] {
 function isProjection(coordinate: Inst, part: number, face: Inst): boolean {
   if (coordinate.op !== op.fma && coordinate.op !== op.fadd) return false;
   const product = coordinate.op === op.fma ? coordinate : coordinate.args[0]!;
-  if (!hasBits(coordinate.args.at(-1)!, f32ToBits(FACE_CENTER)) || (product.op !== op.fma && product.op !== op.fmul))
+  if (!hasBits(coordinate.args.at(-1)!, f32ToBits(FACE_CENTER)) || (product.op !== op.fma && product.op !== op.fmul)) {
     return false;
+  }
   const isOurs = (value: Inst | undefined, which: number) =>
     value !== undefined && isPart(value, which) && value.args.every((arg, index) => arg === face.args[index]);
   const isScale = (value: Inst) =>

@@ -36,10 +36,11 @@ const LOWERINGS = new Map<Op, (b: Builder, access: ImageAccess) => Inst[]>([
 export function lowerImages(lowering: Lowering, tables: DescriptorTables): void {
   const bindings = new ImageBindings(lowering, tables);
   const uses = surveyImages(lowering, bindings);
-  if (uses.size > 0)
+  if (uses.size > 0) {
     rewrite(lowering.fn, (inst, b) =>
       uses.has(inst) ? lowerAccess(b, inst, lowering, bindings, uses.get(inst)!) : undefined,
     );
+  }
   // Only now, since lookups look for them.
   rewrite(lowering.fn, (inst, b) =>
     inst.op === op.cubeProject

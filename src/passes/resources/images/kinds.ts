@@ -67,8 +67,9 @@ export function imageKindOf(
   }
   const texelType = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
   const isNull = known.length >= 4 && known[0] === 0;
-  if (!isNull)
+  if (!isNull) {
     lowering.assume("memory", `${texelType} texels`, `the descriptor of the image at ${chain} was not given`);
+  }
   return { texelType, format: GUESSED_FORMATS[texelType], bytes: 16 };
 }
 
@@ -118,12 +119,13 @@ function impliedType(access: Inst, uses: Uses): TexelType | undefined {
   if (access.op === op.texelAtomic) return "uint";
   const { compare, value } = imageOperandsOf(access);
   if (compare) return "float";
-  if (value)
+  if (value) {
     return typeAmong(
       value.args.map((word) => (word.op === op.bitcast ? word.args[0]! : word)),
       op.ftos,
       op.ftou,
     );
+  }
   if (access.op !== op.texelLoad && access.op !== op.textureSample && access.op !== op.textureGather) return undefined;
   return typeAmong(uses.of(access).flatMap((component) => uses.of(component)));
 }

@@ -100,8 +100,9 @@ class Lookup {
     const parts = this.offsets();
     const values = parts.map((part) => (part.op === op.constant ? Number(part.data) | 0 : Number.NaN));
     if (values.every((value) => value === 0)) return {};
-    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most))
+    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most)) {
       return { ConstOffset: [this.constant(values)] };
+    }
     const signed = parts.map((part) => b.bitcast(I32, part));
     if (isGather) return { Offset: [vectorOf(b, signed)] };
     const size = this.size(this.nearestLevel());
@@ -172,8 +173,9 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
   const extras = { ...level, ...lookup.offset(false) };
   const explicit = level.Lod !== undefined || gradients !== undefined;
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates)];
-  if (!compare)
+  if (!compare) {
     return wordsOf(b, emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras));
+  }
   const passed = emitAccess(b, explicit ? op.sampleCompareLod : op.sampleCompare, F32, [...args, compare], extras);
   const swizzle = [...(access.use.kind.comparisonSwizzle ?? "rrr1")];
   return swizzle.map((source) => b.bitcast(U32, source === "0" || source === "1" ? b.f32(Number(source)) : passed));
@@ -192,8 +194,9 @@ export function gather(b: Builder, access: ImageAccess): Inst[] {
 
 /** Vulkan gathers from the first level only. From another, this samples the centres of the four texels. */
 function gatherAtLevel(b: Builder, access: ImageAccess, lookup: Lookup): Inst[] {
-  if (lookup.axes !== 2)
+  if (lookup.axes !== 2) {
     throw unsupported("Vulkan cannot gather from any level of a cube but the first", { offset: b.offset });
+  }
   const { compare } = access.operands;
   const level = lookup.nearestLevel();
   const [size, offsets] = [lookup.size(level), lookup.offsets()];

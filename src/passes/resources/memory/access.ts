@@ -51,8 +51,9 @@ function bitPosition(b: Builder, { offset, alignment }: Place, unitBytes: number
 
 function load(b: Builder, place: Place, bytes: number): Inst[] {
   if (place.alignment < Math.min(bytes, 4)) return loadUnaligned(b, place, bytes);
-  if (bytes < 4)
+  if (bytes < 4) {
     return [b.op(op.ubfe, loadWord(b, place.memory, place.offset), bitPosition(b, place, 4), b.u32(8 * bytes))];
+  }
   const words: Inst[] = [];
   while (words.length < bytes / 4) {
     const next = advance(b, place, 4 * words.length);
@@ -139,8 +140,9 @@ function updatePart(b: Builder, place: Place, bytes: number, update: (old: Inst)
     const part = b.op(op.shl, b.convert(op.uconvert, memory.unit, update(partOf(unit))), shift);
     return b.op(op.bitXor, unit, b.op(op.bitAnd, b.op(op.bitXor, unit, part), mask));
   };
-  if (memory.scope !== undefined)
+  if (memory.scope !== undefined) {
     return partOf(updateAtomically(b, atomicPointer(b, memory, offset, memory.unit), memory.scope, merged));
+  }
   const old = loadElement(b, memory, offset, memory.unit);
   storeElement(b, memory, offset, merged(old));
   return partOf(old);
@@ -151,8 +153,9 @@ function atomic(b: Builder, { memory, offset }: Place, kind: AtomicKind, values:
   const type = values[0]!.type as Element;
   const place = { memory, offset, alignment: sizeOf(type) };
   if (memory.scope === undefined) return updatePrivately(b, place, kind, values);
-  if (type === memory.unit || memory.allows(type))
+  if (type === memory.unit || memory.allows(type)) {
     return atomicAt(b, atomicPointer(b, memory, offset, type), memory.scope, kind, values);
+  }
   if (type === U32) return updatePart(b, place, 4, (old) => updatedValue(b, kind, old, values));
   throw unsupported("the host has no 64-bit atomics on this memory", {
     offset: b.offset,

@@ -69,8 +69,9 @@ export class StorageBuffer implements Memory {
     this.views.set(type, view);
     if (aliased || (written && this.views.size > 1)) {
       for (const each of this.views.values()) {
-        if (!each.decorations.some(({ kind }) => kind === Decoration.Aliased))
+        if (!each.decorations.some(({ kind }) => kind === Decoration.Aliased)) {
           each.decorations.push(annotation(Decoration.Aliased));
+        }
       }
     }
     return view;

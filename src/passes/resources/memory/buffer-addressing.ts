@@ -34,8 +34,9 @@ export class Addressing {
   ) {
     [this.descriptor, this.index, this.offset, this.scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
     const swizzled = fields && !access.scalar ? fields.fixed("swizzled") : 0;
-    if (swizzled === undefined)
+    if (swizzled === undefined) {
       lowering.assume("memory", "not swizzled", "a buffer's descriptor is only known at run time");
+    }
     this.swizzled = swizzled === 1;
     this.mode = fields ? fields.value(b, this.descriptor, "rangeCheck") : b.u32(RangeCheck.Bytes);
   }

@@ -98,8 +98,9 @@ export class BoundBuffer {
   uncheckedWidth(bytes: number): number {
     const { memory, bias, inRange } = this.backing!;
     if (inRange || this.byteLimit === undefined) return bytes;
-    if (!(memory instanceof StorageBuffer && memory.forgiving) || bias !== undefined || this.size !== this.byteLimit)
+    if (!(memory instanceof StorageBuffer && memory.forgiving) || bias !== undefined || this.size !== this.byteLimit) {
       return 0;
+    }
     const width = this.lowering.divisorOf("size", this.byteLimit, Math.max(bytes, 4));
     return width < 4 ? 0 : Math.min(width, bytes);
   }

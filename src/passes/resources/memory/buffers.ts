@@ -181,12 +181,13 @@ export class Buffers {
     const move = (part: Transfer, offset: Inst): Inst[] => {
       const position = addressing.position(offset);
       const inRange = hostChecks ? b.bool(true) : addressing.inRange(offset, position, part.bytes);
-      if (!bound)
+      if (!bound) {
         return this.pointers.access(
           b,
           { ...part, predicate: b.and(part.predicate, inRange) },
           addressing.address(position),
         );
+      }
       const place = bound.place(b, position, hostChecks ? width : alignment);
       return perform(b, part, access.scalar ? { ...place, alignment: 4 } : place, inRange);
     };

@@ -92,8 +92,9 @@ export class Pointers {
     this.needs ??= { access: pointers, translation, written: false };
     if (pointers === "arena") return { memory: this.theArena(), offset: this.arenaOffset(b, address), alignment };
     const translated = this.deviceAddress(b, address);
-    if (alignment >= 4)
+    if (alignment >= 4) {
       return { memory: new DeviceMemory(translated, this.lowering, coherent), offset: b.u32(0), alignment };
+    }
     const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.lowering, coherent);
     return { memory, offset: withLiteral(b, op.bitAnd, b.low32(translated), 3), alignment };
   }

@@ -12,8 +12,9 @@ export function asScalarLoads(fn: Func, words: readonly Inst[]): Inst[] {
   return words.map((word) => {
     const [load, index] = word.op === op.extract ? [word.args[0]!, op.extract.of(word)[0]!] : [word, 0];
     const [, base, record, offset, scalarOffset] = load.args as [Inst, Inst, Inst, Inst, Inst];
-    if (load.op === op.globalLoad && op.globalLoad.of(load).bytes >= 4)
+    if (load.op === op.globalLoad && op.globalLoad.of(load).bytes >= 4) {
       return fn.create(op.scalarLoad, U32, [base], index);
+    }
     if (load.op !== op.bufferLoad) return word;
     const { bytes, format } = op.bufferLoad.of(load);
     if (bytes < 4 || format !== undefined || !hasBits(record, 0)) return word;

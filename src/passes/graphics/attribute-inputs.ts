@@ -3,7 +3,7 @@ import { unsupported } from "../../errors.js";
 import type { HostFeatures } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import { loadBuiltIn } from "../../ir/built-ins.js";
-import type { Inst } from "../../ir/inst.js";
+import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { annotation, type Global, type Module } from "../../ir/module.js";
 import { AttributeParameter, Barycentrics } from "../../ir/ops/guest-graphics.js";
 import { op } from "../../ir/ops/index.js";
@@ -67,7 +67,7 @@ export class AttributeInputs {
   barycentric(b: Builder, index: number): Inst {
     const pair = index >> 1;
     if (pair === Barycentrics.PullModel) {
-      throw unsupported("the code reads the pull model's inputs, which Vulkan does not have", { offset: b.offset });
+      throw unsupported("the code reads the pull model's inputs, which Vulkan does not have");
     }
     this.needBarycentrics(b, "the code computes with its barycentrics");
     const builtIn = isLinear(pair) ? BuiltIn.BaryCoordNoPerspKHR : BuiltIn.BaryCoordKHR;
@@ -99,6 +99,7 @@ export class AttributeInputs {
 
   private needBarycentrics(b: Builder, reason: string): void {
     if (this.features.fragmentShaderBarycentric) return;
-    throw unsupported(reason, { offset: b.offset, advice: "Use a host with fragmentShaderBarycentric." });
+    const offset = b.offset === NO_OFFSET ? undefined : b.offset;
+    throw unsupported(reason, { offset, advice: "Use a host with fragmentShaderBarycentric." });
   }
 }

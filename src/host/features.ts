@@ -38,6 +38,7 @@ const FEATURES: Partial<Record<keyof typeof Capability, string>> = {
   PhysicalStorageBufferAddresses: "bufferDeviceAddress",
   VulkanMemoryModel: "vulkanMemoryModel",
   DemoteToHelperInvocation: "shaderDemoteToHelperInvocation",
+  ShaderClockKHR: "shaderSubgroupClock",
   FragmentBarycentricKHR: "fragmentShaderBarycentric",
 };
 

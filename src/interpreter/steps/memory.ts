@@ -9,7 +9,7 @@ import { meaningOf } from "../meaning.js";
 import { ByteMemory } from "../memory.js";
 import type { Cell, Pointer } from "../values.js";
 import { newVariable } from "../variables.js";
-import { onOperands, operand, perLane, type StepMaker, type StepMakers } from "./step.js";
+import { forAll, onOperands, operand, perLane, type StepMaker, type StepMakers } from "./step.js";
 
 const pointeeOf = (inst: Inst): PointerType["pointee"] => (inst.type as PointerType).pointee;
 
@@ -107,6 +107,12 @@ const copyMemory: StepMaker = (inst, cx) => {
   };
 };
 
+let ticks = 0;
+
+/** The clock ticks once for each reading. It is a 64-bit integer, or two words. */
+const readClock: StepMaker = (inst, cx) =>
+  forAll(inst, cx, () => (inst.type.kind === "vector" ? [++ticks >>> 0, 0] : BigInt(++ticks)));
+
 export const memorySteps: StepMakers = {
   local,
   accessChain,
@@ -119,6 +125,7 @@ export const memorySteps: StepMakers = {
   toPointer: bitcast,
   fromPointer: bitcast,
   memoryBarrier: () => () => {},
+  readClock,
 
   atomicLoad: load,
   atomicStore: store(3),

@@ -64,5 +64,7 @@ export const memoryOps = family({
     spirv: SpvOp.ControlBarrier,
     effects: ACCESS | Effect.Convergent,
   }),
+  /** A counter that never runs backwards within its operand, a scope. */
+  readClock: row({ type: "int -> given", spirv: SpvOp.ReadClockKHR, effects: Effect.Reads }),
   memoryBarrier: row({ type: "int int -> void", spirv: SpvOp.MemoryBarrier, effects: ACCESS }),
 });

@@ -186,7 +186,7 @@ class Recovery {
     if (isCall && addresses.length === 1) node.steps = [...node.steps, instruction];
     node.exit = addresses.length === 1 ? JUMP : { kind: "indirect", instruction, addresses };
     node.successors = addresses.map((address) => {
-      const offset = address - this.space.codeAddress;
+      const offset = distance(this.space.codeAddress, address);
       this.code.explore(offset, instruction);
       const next = frameReturnedTo(frame, offset) ?? (isCall ? this.callee(frame, instruction, offset) : frame);
       return this.reach(next, offset, known);
@@ -212,6 +212,11 @@ class Recovery {
     }
     return callee;
   }
+}
+
+/** The shorter way round the address space, so that code before the file has a negative offset. */
+function distance(from: number, to: number): number {
+  return ((to - from + 1.5 * ADDRESS_SPACE) % ADDRESS_SPACE) - ADDRESS_SPACE / 2;
 }
 
 /** The frame that goes on at `offset`, if that is where one of the calls in progress returns. */

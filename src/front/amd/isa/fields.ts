@@ -214,7 +214,13 @@ export function interpolationFields(inst: Instruction): InterpolationFields {
   };
 }
 
-export const HardwareRegister = { mode: 1, memoryBases: 15, flatScratchLow: 20, flatScratchHigh: 21 } as const;
+export const HardwareRegister = {
+  mode: 1,
+  memoryBases: 15,
+  flatScratchLow: 20,
+  flatScratchHigh: 21,
+  shaderCycles: 29,
+} as const;
 
 /** The bits that `s_getreg` and `s_setreg` name. */
 export function hardwareField({ simm16 }: Instruction): { register: number; offset: number; count: number } {

@@ -134,6 +134,18 @@ export const SPECIAL_PROBES: readonly Probe[] = [
       ...splitWords(joinWords([a!, b!]) - joinWords([c!, d!]), 2),
     ],
   ),
+  ...["s_memtime", "s_memrealtime"].map((name) =>
+    probe(
+      name,
+      `${name} s[32:33]
+       ${name} s[34:35]
+       v_cmp_le_u64 vcc_lo, s[32:33], s[34:35]
+       v_cndmask_b32 v24, 0, 1, vcc_lo
+       v_cmp_ne_u64 vcc_lo, 0, s[32:33]
+       v_cndmask_b32 v25, 0, 1, vcc_lo`,
+      () => [1, 1],
+    ),
+  ),
   trigPreop,
   ...[...HINTS].map(hint),
 ];

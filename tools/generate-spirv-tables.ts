@@ -85,6 +85,9 @@ const SETS_WITH_LITERALS = {
   DebugInfo: "extinst.debuginfo.grammar.json",
 };
 
+/** No guest's code is lowered to a vendor's extension, and SPIR-V input states its own capabilities. */
+const VENDOR_NAME = /(INTEL|ALTERA|QCOM|ARM|NV|AMDX?)$/;
+
 const folder = process.argv[2];
 if (folder === undefined) throw new Error("Name the folder that holds spirv.core.grammar.json.");
 
@@ -155,8 +158,11 @@ function opcodesBy(property: (instruction: Instruction) => string): string {
   return record([...groups].map(([key, opcodes]) => [key, `[${opcodes.join(", ")}]`]));
 }
 
-function capabilityRows(entries: (readonly [number, Requirements])[]): string {
-  const needy = entries.filter(([, entry]) => entry.capabilities !== undefined);
+function capabilityRows(entries: (readonly [number, Instruction | Enumerant])[]): string {
+  const needy = entries.filter(
+    ([, entry]) =>
+      entry.capabilities !== undefined && !VENDOR_NAME.test("opname" in entry ? entry.opname : entry.enumerant),
+  );
   return record(
     needy.map(([key, entry]) => [key, `[${[...new Set(entry.capabilities!.map((c) => capabilityValues.get(c)))]}]`]),
   );
@@ -176,7 +182,7 @@ function extensionRows(): string {
   const versionWord = (version = "1.0") => (version === "None" ? "Infinity" : `0x10${version.split(".")[1]}00`);
   return record(
     enumerantsOf("Capability")
-      .filter((entry) => entry.extensions !== undefined)
+      .filter((entry) => entry.extensions !== undefined && !VENDOR_NAME.test(entry.enumerant))
       .map((entry) => {
         const extension = entry.extensions!.find((name) => /^SPV_(KHR|EXT)_/.test(name)) ?? entry.extensions![0];
         return [Number(entry.value), `["${extension}", ${versionWord(entry.version)}]`];
@@ -187,7 +193,11 @@ function extensionRows(): string {
 function tablesFile(): string {
   const byEnumerant = (kind: string) => capabilityRows(enumerantsOf(kind).map((entry) => [Number(entry.value), entry]));
   const bySet = (file: string) =>
-    record(readGrammar(file).instructions.map((i) => [i.opcode, JSON.stringify(extendedSignature(i.operands))]));
+    record(
+      readGrammar(file)
+        .instructions.map((i) => [i.opcode, JSON.stringify(extendedSignature(i.operands))] as const)
+        .filter(([, operands]) => operands.includes("word")),
+    );
   return [
     HEADER,
     `import * as enums from "./enums.js";
@@ -215,7 +225,7 @@ type CapabilityTable = Readonly<Record<number, readonly number[]>>;
     ),
     table("Every enumeration.", "ENUM_KINDS", "Readonly<Record<string, EnumKind>>", record(enumKinds.map(enumKindRow))),
     table(
-      "The operands of extended instructions, for the sets in which not all are ids.",
+      "The operands of the extended instructions that have literals among them.",
       "EXTENDED_SIGNATURES",
       "Readonly<Record<string, Readonly<Record<number, string>>>>",
       record(Object.entries(SETS_WITH_LITERALS).map(([set, file]) => [set, bySet(file)])),

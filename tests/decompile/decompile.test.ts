@@ -51,7 +51,7 @@ describe("decompile", () => {
     const text = decompile(code, { state });
     expect(text).toMatch(/^buffer \w+ buffer0; \/\/ set 0, binding 0, at \[s2\]$/m);
     expect(text).toMatch(
-      /while \(1 < (v\d)\) \{\n +\1 = .*\1 >> 1.*;\n +(v\d) = \2 \+ 1;\n +\}\n +buffer0.data\[\w+\] = \2;/,
+      /while \(1 < (t\d)\) \{\n +\1 = .*\1 >> 1.*;\n +(t\d) = \2 \+ 1;\n +\}\n +buffer0.data\[\w+\] = \2;/,
     );
     const store = listingOf({ isa: "rdna2", code }, { offset: 0, state }).find((line) =>
       line.text.startsWith("buffer_store"),
@@ -74,7 +74,7 @@ describe("decompile", () => {
       OpStore %p %one
       %a = OpLoad %uint %p
       %b = OpIAdd %uint %old %a`);
-    expect(text).toContain("uint v0 = while_0;\n  while_0 = 1;");
+    expect(text).toContain("uint t0 = while_0;\n  while_0 = 1;");
   });
 
   test("swaps two phis through a temporary", () => {

@@ -5,10 +5,11 @@
 import { compileLoaded } from "../../../src/compile.js";
 import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/compile-wgsl.js";
 import { unsupported } from "../../../src/errors.js";
-import { type HostProfile, WEBGPU_HOST } from "../../../src/host/options.js";
+import { WEBGPU_HOST } from "../../../src/host/options.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
+import { profileOf } from "./device.js";
 import { NotingDevice } from "./noting-device.js";
 import { encodeDispatch, encodeDraw, type Stage, type Work } from "./passes.js";
 import { Staging } from "./staging.js";
@@ -16,35 +17,6 @@ import { Staging } from "./staging.js";
 export interface WebGpuResult {
   contents: Map<JobData, Uint8Array>;
   shaders: WgslResult[];
-}
-
-/** With every feature that the adapter has. Undefined where there is no adapter. */
-export async function openWebGpu(gpu: GPU): Promise<GPUDevice | undefined> {
-  const adapter = await gpu.requestAdapter();
-  if (adapter === null) return undefined;
-  const { maxStorageBuffersPerShaderStage, maxComputeWorkgroupStorageSize, maxComputeInvocationsPerWorkgroup } =
-    adapter.limits;
-  const { maxComputeWorkgroupSizeX, maxComputeWorkgroupSizeY } = adapter.limits;
-  return adapter.requestDevice({
-    requiredFeatures: [...adapter.features] as GPUFeatureName[],
-    requiredLimits: {
-      maxStorageBuffersPerShaderStage,
-      maxComputeWorkgroupStorageSize,
-      maxComputeInvocationsPerWorkgroup,
-      maxComputeWorkgroupSizeX,
-      maxComputeWorkgroupSizeY,
-    },
-  });
-}
-
-export function profileOf({ features, limits, adapterInfo }: GPUDevice): HostProfile {
-  const hasOneSize = features.has("subgroups") && adapterInfo.subgroupMinSize === adapterInfo.subgroupMaxSize;
-  return {
-    ...WEBGPU_HOST.profile,
-    subgroupSize: hasOneSize ? adapterInfo.subgroupMinSize : undefined,
-    features: { ...WEBGPU_HOST.profile.features, shaderFloat16: features.has("shader-f16") },
-    sharedBytes: limits.maxComputeWorkgroupStorageSize,
-  };
 }
 
 export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileOptions = {}): Promise<WebGpuResult> {

@@ -71,7 +71,7 @@ function notesOn({ decorations }: Decorated): (string | undefined)[] {
     return value === undefined ? undefined : spell(value);
   };
   return [
-    note(Decoration.BuiltIn, (builtIn) => nameOf(BuiltIn, builtIn)),
+    note(Decoration.BuiltIn, (builtIn) => `built-in ${nameOf(BuiltIn, builtIn)}`),
     note(Decoration.Location, (location) => `location ${location}`),
     note(Decoration.Component, (component) => `component ${component}`),
     note(Decoration.Flat, () => "flat"),

@@ -93,7 +93,7 @@ export function prefix(operator: string, operand: Expression): Expression {
 }
 
 export function not(operand: Expression): Expression {
-  return operand.opposite ?? { ...prefix("!", operand), opposite: operand };
+  return { ...(operand.opposite ?? prefix("!", operand)), opposite: operand };
 }
 
 export function call(name: string, args: readonly Expression[]): Expression {

@@ -9,7 +9,7 @@ import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import type { PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv/enums.js";
-import { childrenOf, type Statement } from "./statements.js";
+import { childrenOf, type Move, type Statement } from "./statements.js";
 
 /** The most operations in an expression that is folded into another. It keeps lines short. */
 const MAX_OPERATIONS = 6;
@@ -20,6 +20,8 @@ export class Folding {
   private readonly useCounts: Uint32Array;
   /** Whether some use lies in another block than the definition. */
   private readonly escapes: Uint8Array;
+  /** Values that a variable is assigned, which head a statement however large they are. */
+  private readonly assigned = new Set<Inst>();
   private readonly folded: Uint8Array;
   /** The operations in a value's expression. */
   private readonly sizes: Uint32Array;
@@ -61,10 +63,13 @@ export class Folding {
     const useArgs = (user: Inst): void => {
       for (const arg of user.args) use(arg, user.block!);
     };
+    const assign = ({ value }: Move, from: Block): void => {
+      use(value, lastWithCode(from));
+      this.assigned.add(value);
+    };
     for (const statement of statements) {
       if (statement.kind === "code") statement.block.insts.forEach(useArgs);
-      else if (statement.kind === "moves")
-        for (const { value } of statement.moves) use(value, lastWithCode(statement.from));
+      else if (statement.kind === "moves") for (const move of statement.moves) assign(move, statement.from);
       else if (statement.kind === "if") useArgs(statement.test.branch);
       else if (statement.kind === "loop" && statement.leaveIf) useArgs(statement.leaveIf.branch);
       else if ("terminator" in statement) useArgs(statement.terminator);
@@ -87,7 +92,8 @@ export class Folding {
       let size = isPlace ? 0 : 1;
       for (const arg of inst.args) if (folded[arg.id] === 1) size += sizes[arg.id]!;
       sizes[inst.id] = size;
-      if (isPlace || (this.hasOneNearUse(inst) && size <= MAX_OPERATIONS && mayMove(inst))) folded[inst.id] = 1;
+      const fits = size <= MAX_OPERATIONS || this.assigned.has(inst);
+      if (isPlace || (this.hasOneNearUse(inst) && fits && mayMove(inst))) folded[inst.id] = 1;
     }
   }
 

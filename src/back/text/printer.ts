@@ -97,7 +97,7 @@ export abstract class BodyPrinter {
   }
 
   protected nameOf(value: Inst): string {
-    return this.names.of(value, value.decorated?.name, "v");
+    return this.names.of(value, value.decorated?.name, "t");
   }
 
   protected move(phi: Inst, value: Expression, declares: boolean): void {

@@ -1,6 +1,7 @@
 /** Dawn, Chromium's WebGPU, on lavapipe: the judge of our WGSL. */
 import { create, globals } from "webgpu";
-import { openWebGpu, runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
+import { openWebGpu } from "../../../playground/src/webgpu/device.js";
+import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import type { Job } from "../../../src/runtime/job/job.js";
 import type { ComputeInputs, GuestDispatch } from "../../corpus/aco/bind.js";

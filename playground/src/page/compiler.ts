@@ -1,0 +1,43 @@
+/** The page's end of the worker. */
+import { describeFailure } from "../../../src/cli/failure.js";
+import type { Answers, Reply, Request, Session } from "../protocol.js";
+
+export class Compiler {
+  private worker = this.start();
+  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private nextId = 0;
+
+  /** Rejects with the failure as the command would print it. */
+  ask<Want extends keyof Answers>(want: Want, session: Session, pass?: string): Promise<Answers[Want]> {
+    const request: Request = { id: this.nextId++, want, session, pass };
+    this.worker.postMessage(request);
+    return new Promise((resolve, reject) => {
+      this.waiting.set(request.id, (reply) => {
+        if ("failure" in reply) reject(new Error(describeFailure(reply.failure)));
+        else resolve(reply.answer as Answers[Want]);
+      });
+    });
+  }
+
+  /** Drops what has been asked: those promises never settle. A compilation cannot be interrupted, so its worker goes. */
+  abandon(): void {
+    if (this.waiting.size === 0) return;
+    this.waiting.clear();
+    this.worker.terminate();
+    this.worker = this.start();
+  }
+
+  private start(): Worker {
+    const worker = new Worker("worker.js", { type: "module" });
+    worker.onmessage = ({ data }: MessageEvent<Reply>) => this.settle(data);
+    worker.onerror = ({ message = "the compiler's worker did not start" }) => {
+      for (const id of this.waiting.keys()) this.settle({ id, failure: { kind: "bug", exitCode: 70, message } });
+    };
+    return worker;
+  }
+
+  private settle(reply: Reply): void {
+    this.waiting.get(reply.id)?.(reply);
+    this.waiting.delete(reply.id);
+  }
+}

@@ -1,0 +1,127 @@
+/** The panes, kept in step with one session. A pane is filled only once it can be seen. */
+import type { Session, Summary } from "../protocol.js";
+import { CodePane } from "./code-pane.js";
+import { Compiler } from "./compiler.js";
+import { byId, element, fillSelect, messageOf } from "./dom.js";
+import { GraphPane } from "./graph-pane.js";
+import { Links } from "./links.js";
+import { showOutcome } from "./result-pane.js";
+import { showState } from "./state-pane.js";
+import { wireTabs } from "./tabs.js";
+
+const TEXTS = ["listing", "ir", "decompiled", "spirv", "wgsl"] as const;
+
+interface Pane {
+  clear(): void;
+  fill(): Promise<void>;
+}
+
+const bodyOf = (pane: string): HTMLElement => byId(pane).querySelector(".body")!;
+
+export function showError(message: string): void {
+  byId("error").textContent = message;
+}
+
+export class Workbench {
+  readonly compiler = new Compiler();
+  private readonly links = new Links();
+  private readonly panes = new Map<string, Pane>();
+  private readonly filled = new Set<string>();
+  private readonly pass = byId<HTMLSelectElement>("pass");
+  private isReady = false;
+  /** Someone else's shader may never end, so it runs only when asked. */
+  private mayRun = false;
+
+  constructor(public session: Session) {
+    for (const name of TEXTS) {
+      const pane = new CodePane(bodyOf(name), byId(`${name}-tab`).textContent, this.links);
+      const fill = async (): Promise<void> =>
+        pane.show(await this.compiler.ask(name, this.session, this.pass.value || undefined));
+      this.panes.set(name, { clear: () => pane.show(undefined), fill });
+    }
+    const graph = new GraphPane(bodyOf("graph"), this.links);
+    this.panes.set("graph", {
+      clear: () => graph.show(undefined),
+      fill: async () => graph.show(await this.compiler.ask("graph", this.session)),
+    });
+    this.panes.set("result", { clear: () => bodyOf("result").replaceChildren(), fill: () => this.fillResult() });
+    for (const list of document.querySelectorAll("[role=tablist]")) wireTabs(list, () => this.fillVisible());
+    this.pass.onchange = () => this.refill("ir");
+  }
+
+  async open(session: Session, mayRun = this.mayRun): Promise<void> {
+    this.compiler.abandon();
+    this.session = session;
+    this.mayRun = mayRun;
+    this.isReady = false;
+    this.filled.clear();
+    this.links.point(undefined, []);
+    for (const [name, { clear }] of this.panes) {
+      clear();
+      this.setStatus(name, "", true);
+    }
+    showError("");
+    byId("name").textContent = session.name;
+    byId("summary").textContent = "Compiling…";
+    this.showEntries(await this.compiler.ask("entries", session).catch(() => []));
+    const summary = await this.compiler.ask("summary", session).catch((error) => showError(messageOf(error)));
+    this.showSummary(summary ?? undefined);
+    this.isReady = true;
+    this.fillVisible();
+  }
+
+  private showEntries(names: readonly string[]): void {
+    fillSelect(byId("entry"), names, this.session.entry);
+    byId("entry-choice").hidden = names.length < 2;
+    if (names.length > 1) this.session.entry ??= names[0];
+  }
+
+  private showSummary(summary: Summary | undefined): void {
+    const { description = "Not compiled", assumptions = [], passes = ["lift"] } = summary ?? {};
+    byId("summary").textContent = description;
+    byId("assumed").textContent = assumptions.length > 0 ? String(assumptions.length) : "";
+    for (const id of ["save-spirv", "save-wgsl"]) byId<HTMLButtonElement>(id).disabled = summary === undefined;
+    fillSelect(this.pass, passes, this.pass.value);
+    showState(bodyOf("state"), this.session.state, assumptions, (state) => this.open({ ...this.session, state }));
+  }
+
+  private setStatus(pane: string, message: string, isBusy: boolean): void {
+    byId(pane).setAttribute("aria-busy", String(isBusy));
+    byId(pane).querySelector(".problem")!.textContent = message;
+  }
+
+  private fillVisible(): void {
+    for (const [name, { fill }] of this.isReady ? this.panes : []) {
+      if (byId(name).hidden || this.filled.has(name)) continue;
+      this.filled.add(name);
+      this.setStatus(name, "", true);
+      fill().then(
+        () => this.setStatus(name, "", false),
+        // What stops the whole compilation is said once, at the top.
+        (error) => this.setStatus(name, messageOf(error) === byId("error").textContent ? "" : messageOf(error), false),
+      );
+    }
+  }
+
+  private refill(pane: string): void {
+    this.filled.delete(pane);
+    this.fillVisible();
+  }
+
+  private async fillResult(): Promise<void> {
+    if (this.mayRun) {
+      showOutcome(bodyOf("result"), await this.compiler.ask("run", this.session));
+    } else if (byId("error").textContent === "") {
+      const button = element("button", { type: "button", class: "primary" }, ["Run on this GPU"]);
+      button.onclick = () => {
+        this.mayRun = true;
+        bodyOf("result").focus();
+        this.refill("result");
+      };
+      bodyOf("result").replaceChildren(
+        element("p", { class: "note" }, ["It runs through WebGPU, on stand-in inputs."]),
+        button,
+      );
+    }
+  }
+}

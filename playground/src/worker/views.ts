@@ -1,0 +1,101 @@
+/** The texts of the panes, each line with the offsets of the input's instructions that it comes from. */
+import { emitSpirv } from "../../../src/back/spirv/emit.js";
+import type { Line } from "../../../src/back/text/printer.js";
+import { compileLoaded, runPasses } from "../../../src/compile.js";
+import { compileLoadedToWgsl } from "../../../src/compile-wgsl.js";
+import { decompiledLines } from "../../../src/decompile.js";
+import { selectEntry } from "../../../src/formats/load.js";
+import { listingOf } from "../../../src/front/listing.js";
+import { NO_OFFSET } from "../../../src/ir/inst.js";
+import { printModule } from "../../../src/ir/print.js";
+import { type Binary, readBinary } from "../../../src/spirv/binary.js";
+import { disassemble } from "../../../src/spirv/disassemble.js";
+import { SpvOp } from "../../../src/spirv/enums.js";
+import { decodeString } from "../../../src/spirv/words.js";
+import type { LinkedText, Summary } from "../protocol.js";
+import { profileOf } from "../webgpu/device.js";
+import { device } from "./gpu.js";
+import type { Input } from "./input.js";
+
+const ISA_NAMES = { rdna2: "RDNA2", maxwell: "Maxwell", spirv: "SPIR-V" };
+
+/** A string in the input may hold line breaks, which would shift every later line. */
+function linked(lines: readonly Line[]): LinkedText {
+  const starts = new Uint32Array(lines.length + 1);
+  for (const [index, { offsets }] of lines.entries()) starts[index + 1] = starts[index]! + offsets.length;
+  const text = lines.map((line) => line.text.replace(/\r\n?|\n/g, "↵")).join("\n");
+  return { text, starts, offsets: Uint32Array.from(lines.flatMap(({ offsets }) => offsets)) };
+}
+
+export function entries({ shader }: Input): string[] {
+  if (shader.isa !== "spirv") return shader.entries.map(({ name }) => name);
+  const { instructions, words } = readBinary(shader.code);
+  const points = instructions.filter(({ opcode }) => opcode === SpvOp.EntryPoint);
+  return points.map(({ operands }) => decodeString(words, operands + 2));
+}
+
+export function summary({ shader, options }: Input): Summary {
+  const passes: string[] = [];
+  const afterPass = (pass: string): unknown => pass === "emit" || passes.push(pass);
+  const { stats, reflection, assumptions } = compileLoaded(shader, { ...options, afterPass });
+  const counted = (count: number, noun: string): string =>
+    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  const facts = [
+    `${ISA_NAMES[shader.isa]} ${reflection.stage}`,
+    counted(stats.instructions, "instruction"),
+    counted(stats.blocks, "block"),
+    counted(stats.guards, "guard"),
+    ...(shader.isa === "spirv" ? [] : [`${stats.waveMode} mode`]),
+  ];
+  return { description: facts.join(" · "), assumptions, passes };
+}
+
+function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedText {
+  const lines = disassemble(binary).map((text, index) => {
+    const offset = offsetOf(binary.instructions[index]!.start);
+    return { text, offsets: offset === NO_OFFSET ? [] : [offset] };
+  });
+  return linked(lines);
+}
+
+export function listing({ shader, options }: Input): LinkedText {
+  if (shader.isa === "spirv") return assembly(readBinary(shader.code), (word) => 4 * word);
+  const lines = listingOf(shader, selectEntry(shader, options.entry));
+  return linked(
+    lines.map(({ offset, text }) => ({ text: `${offset.toString(16).padStart(4, "0")}  ${text}`, offsets: [offset] })),
+  );
+}
+
+export function ir({ shader, options }: Input, pass = "lift"): LinkedText {
+  const lines = printModule(runPasses(shader, options, pass).module).split("\n");
+  return linked(
+    lines.map((line) => {
+      const [, text = line, offset] = /^(.*) at (0x[\da-f]+)$/.exec(line) ?? [];
+      return { text, offsets: offset === undefined ? [] : [Number(offset)] };
+    }),
+  );
+}
+
+export function decompiled({ shader, options }: Input): LinkedText {
+  return linked(decompiledLines(shader, options));
+}
+
+export function binary({ shader, options }: Input): Uint32Array {
+  return compileLoaded(shader, options).spirv;
+}
+
+export function spirv({ shader, options }: Input): LinkedText {
+  const { words, origins } = emitSpirv(runPasses(shader, options).module, { origins: true });
+  let offset = NO_OFFSET;
+  return assembly(readBinary(new Uint8Array(words.buffer)), (word) => {
+    offset = (words[word]! & 0xffff) === SpvOp.FunctionEnd ? NO_OFFSET : (origins.get(word) ?? offset);
+    return offset;
+  });
+}
+
+/** For this browser's GPU where there is one. */
+export async function wgsl({ shader, options }: Input): Promise<LinkedText> {
+  const gpu = await device();
+  const host = typeof gpu === "string" ? {} : { profile: profileOf(gpu) };
+  return linked(compileLoadedToWgsl(shader, { ...options, host }).lines);
+}

@@ -1,0 +1,262 @@
+/** The playground in Chromium, used as a person would use it. */
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { requireAcceptedWgsl } from "../../tools/conformance/run/dawn.js";
+import { launchBrowser, settled } from "../../tools/playground/browser.js";
+import { buildSite, serveSite } from "../../tools/playground/site.js";
+import { assemble, assembleSpirv, bytesOf, validateSpirv, wordsOf } from "../support/toolchain.js";
+
+const folder = mkdtempSync(join(tmpdir(), "wavelift-site-"));
+const compilerFiles = buildSite(folder);
+const site = await serveSite(folder, 0);
+const browser = await launchBrowser(true);
+const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+const requests = [];
+const crashes = [];
+
+beforeAll(async () => {
+  page.setDefaultTimeout(120_000);
+  page.context().on("request", (request) => requests.push(`${request.method()} ${request.url()}`));
+  page.on("pageerror", (error) => crashes.push(error.message));
+  await page.goto(site.url);
+});
+
+afterAll(async () => {
+  await browser.close();
+  site.server.close();
+  rmSync(folder, { recursive: true });
+});
+
+async function show(...tabs) {
+  for (const name of tabs) await page.getByRole("tab", { name: new RegExp(`^${name}`) }).click();
+  await settled(page);
+}
+
+async function choose(label, option) {
+  await page.getByLabel(label, { exact: label === "Example" }).selectOption(option);
+  await settled(page);
+}
+
+const textOf = (selector) => page.locator(selector).innerText();
+const lit = (pane) => page.locator(`#${pane} .lit`).allTextContents();
+
+async function drop(files) {
+  const listed = Object.entries(files).map(([name, contents]) => [name, [...Buffer.from(contents)]]);
+  const dataTransfer = await page.evaluateHandle((each) => {
+    const transfer = new DataTransfer();
+    for (const [name, bytes] of each) transfer.items.add(new File([new Uint8Array(bytes)], name));
+    return transfer;
+  }, listed);
+  await page.dispatchEvent("#listing .cm-content", "drop", { dataTransfer });
+  await page.locator("#name", { hasText: listed[0][0] }).waitFor();
+  await settled(page);
+}
+
+/** playground/examples/mandelbrot.frag, in plain arithmetic. */
+function mandelbrot(u, v) {
+  const [cx, cy] = [u * 2.8 - 2.1, v * 2.8 - 1.4];
+  let [x, y, turns] = [cx, cy, 0];
+  for (; x * x + y * y < 64; turns++) {
+    if (turns >= 48) return [0.05, 0.05, 0.12];
+    [x, y] = [x * x - y * y + cx, 2 * x * y + cy];
+  }
+  const shade = turns - Math.log2(Math.log2(x * x + y * y));
+  return [3.4, 3.9, 4.5].map((phase) => 0.5 + 0.5 * Math.cos(0.25 * shade + phase));
+}
+
+/** playground/examples/ripples.frag, which unlike the other is not the same upside down. */
+function ripples(u, v) {
+  let [height, x, y] = [0, 0.2, 0.25];
+  for (let size = 1; size > 0.3 + 0.2 * v; size *= 0.8) {
+    const reach = Math.hypot(u - x, v - y);
+    [x, y] = [(x + 0.47) % 1, (y + 0.21) % 1];
+    if (reach <= 0.6) height += size * Math.sin((50 * reach) / size) * (0.6 - reach);
+  }
+  return [0.1 + 0.5 * height, 0.45 + 0.55 * height, 0.6 + 0.45 * height];
+}
+
+async function expectPicture(colorAt) {
+  const [size, encoded] = await page.locator("canvas").evaluate((canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return [canvas.width, btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""))];
+  });
+  const pixels = Buffer.from(encoded, "base64");
+  let close = 0;
+  for (let at = 0; at < size * size; at++) {
+    const color = colorAt(((at % size) + 0.5) / size, (Math.floor(at / size) + 0.5) / size);
+    close += color.every(
+      (value, channel) => Math.abs(255 * Math.min(Math.max(value, 0), 1) - pixels[4 * at + channel]) <= 2,
+    );
+  }
+  expect(close / (size * size)).toBeGreaterThan(0.99);
+}
+
+test("the compiler's bundle is at most 300 KB gzipped", () => {
+  const bytes = compilerFiles.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
+  expect(bytes).toBeGreaterThan(100_000);
+  expect(bytes).toBeLessThanOrEqual(300_000);
+});
+
+describe("the playground", () => {
+  beforeEach(async () => {
+    await show("Listing", "Decompiled", "Result");
+    if ((await page.getByLabel("Structurizer").inputValue()) !== "auto") await choose("Structurizer", "auto");
+  });
+
+  test("opens on an RDNA2 fragment shader, and draws it", async () => {
+    expect(await textOf("#summary")).toContain("RDNA2 fragment");
+    await expectPicture(mandelbrot);
+  });
+
+  test("draws the Maxwell example", async () => {
+    await choose("Example", "Ripples (Maxwell fragment)");
+    await expectPicture(ripples);
+  });
+
+  test("shows a compute job's buffer", async () => {
+    await choose("Example", "Collatz steps (RDNA2 compute)");
+    expect(await page.locator("#result td").allTextContents()).toEqual(["0", "1", "7", "8", "16", "111", "118", "178"]);
+  });
+
+  test("lights a line's counterparts in every pane", async () => {
+    await choose("Example", "Collatz steps (RDNA2 compute)");
+    await page.locator("#listing .cm-line", { hasText: "buffer_store_dword" }).hover();
+    expect((await lit("decompiled")).join()).toMatch(/buffer0\.data\[.*\] = /);
+    await show("SPIR-V", "IR", "Graph");
+    expect((await lit("spirv")).join()).toContain("OpStore");
+    expect(await lit("graph")).not.toEqual([]);
+    await choose("After the pass", "structure");
+    await show("WGSL");
+    await page.locator("#wgsl .cm-line", { hasText: ">> 1u" }).hover();
+    expect((await lit("ir")).join()).toContain("lshr");
+    await show("Listing");
+    expect((await lit("listing")).join()).toContain("v_lshrrev_b32");
+    expect((await lit("listing")).join()).not.toContain("buffer_store_dword");
+  });
+
+  test("marks guards, and computes the same under each structurizer", async () => {
+    await choose("Example", "Loop with two entries (SPIR-V)");
+    const steps = Array.from({ length: 32 }, (_, lane) => (lane + 1).toString(2)).map(
+      (bits) => `${bits.replaceAll("1", "11").length - 1}`,
+    );
+    const graphs = new Set();
+    for (const structurizer of ["auto", "goto", "dispatch"]) {
+      await choose("Structurizer", structurizer);
+      await show("Result");
+      expect(await page.locator("#result td").allTextContents()).toEqual(steps);
+      await show("Graph");
+      expect(await page.locator("#graph .guard").count()).toBeGreaterThan(0);
+      expect(await page.locator("#graph .loop").count()).toBeGreaterThan(0);
+      graphs.add(await page.locator("#graph svg").textContent());
+    }
+    expect(graphs.size).toBe(3);
+  });
+
+  test("takes a dropped file with its state, runs it only when asked, and saves its output", async () => {
+    const state = JSON.parse(readFileSync("examples/collatz/collatz.txt.state.json", "utf8"));
+    const memory = [{ address: "0x800000010000", words: [27, 1, 1, 1] }];
+    await drop({
+      "mine.txt": readFileSync("examples/collatz/collatz.txt"),
+      "mine.txt.state.json": JSON.stringify({ ...state, memory }),
+    });
+    expect(await page.locator("#result td").count()).toBe(0);
+    await page.getByRole("button", { name: "Run on this GPU" }).click();
+    expect(await page.locator("#result td").first().textContent()).toBe("111");
+    const saved = async (name) => {
+      const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
+      return readFileSync(await download.path());
+    };
+    validateSpirv(wordsOf(await saved("Save SPIR-V")));
+    await requireAcceptedWgsl((await saved("Save WGSL")).toString());
+  });
+
+  test("takes pasted hex, an edited assumption, and a link to both", async () => {
+    const hex = Buffer.from(assemble("v_lshlrev_b32 v0, 2, v0\nds_write_b32 v0, v0\ns_endpgm"))
+      .toString("hex")
+      .replace(/../g, "$& ");
+    await page.getByRole("button", { name: "Paste hex" }).click();
+    await page.getByRole("dialog").getByRole("textbox").fill(hex);
+    await page.getByRole("button", { name: "Compile" }).click();
+    await show("Assumptions");
+    await page.getByLabel("workgroupSize").fill("[16, 2, 1]");
+    await page.keyboard.press("Enter");
+    await settled(page);
+    expect(await textOf("#decompiled")).toContain("LocalSize 16 2 1");
+
+    await page.getByRole("button", { name: "Share link" }).click();
+    await page.waitForURL(/#v1=/);
+    await page.reload();
+    await settled(page);
+    expect(await textOf("#decompiled")).toContain("LocalSize 16 2 1");
+    await page.goto(page.url().slice(0, -9));
+    expect(await page.getByRole("alert").filter({ hasText: /./ }).textContent()).toContain("This link is damaged");
+  });
+
+  test("says what is wrong with a bad file, and where", async () => {
+    await drop({
+      "cut.spv": bytesOf(assembleSpirv("OpCapability Shader\nOpMemoryModel Logical GLSL450")).slice(0, -4),
+    });
+    expect(await textOf("#error")).toMatch(/^cut\.spv: offset 0x1c: OpMemoryModel at word 7 runs past the end/);
+    expect(await page.getByRole("button", { name: "Save WGSL" }).isDisabled()).toBe(true);
+  });
+
+  test("keeps markup in a file's name and in its symbols as text", async () => {
+    const markup = "<img src=x onerror=alert(1)><b id=planted>";
+    const source = readFileSync("playground/examples/two-entries.spvasm", "utf8").replace(
+      /"(main|halve|steps)"/g,
+      `"${markup}"`,
+    );
+    await drop({ [`${markup}.spv`]: bytesOf(assembleSpirv(source)) });
+    await show("IR", "WGSL", "Graph");
+    for (const selector of ["#name", "#ir", "#graph"])
+      expect(await page.locator(selector).textContent()).toContain(markup.slice(0, 30));
+    await drop({ [`${markup}.bin`]: "no shader" });
+    expect(await textOf("#error")).toContain(markup);
+    expect(await page.locator("img[src=x], #planted").count()).toBe(0);
+  });
+
+  test("works from the keyboard", async () => {
+    await choose("Example", "Ripples (Maxwell fragment)");
+    await page.getByLabel("Example", { exact: true }).focus();
+    await page.keyboard.press("ArrowDown");
+    await settled(page);
+    expect(await textOf("#name")).toBe("collatz.bin");
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+      await settled(page);
+    };
+    // Past the six controls that follow, to the first tabs, and into their pane.
+    await press(...new Array(8).fill("Tab"), "ArrowDown", "ArrowDown");
+    expect((await lit("listing")).join()).toContain("buffer_load_dword");
+    await press("Tab", "ArrowRight");
+    expect((await lit("spirv")).join()).toContain("OpLoad");
+    await press("Tab", "Tab", "ArrowRight", "Tab", "ArrowDown");
+    expect(await page.locator("#graph .lit:focus").count()).toBe(1);
+  });
+
+  test("has sent nothing anywhere, and has not crashed", () => {
+    expect(requests.filter((request) => !request.startsWith(`GET ${site.url}`))).toEqual([]);
+    expect(requests).toContain(`GET ${site.url}worker.js`);
+    expect(crashes).toEqual([]);
+  });
+});
+
+test("without WebGPU the page says why, and still compiles", async () => {
+  const plain = await launchBrowser(false);
+  try {
+    const other = await plain.newPage();
+    other.setDefaultTimeout(120_000);
+    await other.goto(site.url);
+    await other.getByRole("tab", { name: "WGSL" }).click();
+    await settled(other);
+    expect(await other.locator("#result").innerText()).toMatch(
+      /cannot run here: this browser (has no|finds no GPU for) WebGPU/,
+    );
+    expect(await other.locator("#wgsl").innerText()).toContain("@fragment");
+  } finally {
+    await plain.close();
+  }
+});

@@ -233,7 +233,8 @@ describe("the playground", () => {
     expect((await lit("listing")).join()).toContain("buffer_load_dword");
     await press("Tab", "ArrowRight");
     expect((await lit("spirv")).join()).toContain("OpLoad");
-    await press("Tab", "Tab", "ArrowRight", "Tab", "ArrowDown");
+    await press("Tab", "Tab", "ArrowRight");
+    await press("Tab", "ArrowDown");
     expect(await page.locator("#graph .lit:focus").count()).toBe(1);
   });
 

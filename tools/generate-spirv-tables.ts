@@ -88,6 +88,13 @@ const SETS_WITH_LITERALS = {
 /** No guest's code is lowered to a vendor's extension, and SPIR-V input states its own capabilities. */
 const VENDOR_NAME = /(INTEL|ALTERA|QCOM|ARM|NV|AMDX?)$/;
 
+/**
+ * Names that no GPU shader has, and that would weigh on the browser's bundle: those for FPGAs, for video motion estimation,
+ * and Intel's enumerants for kernels. They still pass through, and are printed as numbers.
+ */
+const UNNAMED = /ALTERA$|^SubgroupAvc/;
+const UNNAMED_ENUMERANT = /(ALTERA|INTEL)$/;
+
 const folder = process.argv[2];
 if (folder === undefined) throw new Error("Name the folder that holds spirv.core.grammar.json.");
 
@@ -116,7 +123,9 @@ export type ${name} = (typeof ${name})[keyof typeof ${name}];\n`;
 
 function enumsFile(): string {
   const opcodes = (grammar: Grammar) =>
-    grammar.instructions.map(({ opname, opcode }) => [opname.replace(/^Op/, ""), opcode] as const);
+    grammar.instructions
+      .map(({ opname, opcode }) => [opname.replace(/^Op/, ""), opcode] as const)
+      .filter(([name]) => !UNNAMED.test(name));
   return [
     HEADER,
     enumeration("SpvOp", opcodes(core)),
@@ -124,7 +133,9 @@ function enumsFile(): string {
     ...enumKinds.map(({ kind, enumerants }) =>
       enumeration(
         kind,
-        enumerants!.map((entry) => [entry.enumerant, entry.value]),
+        enumerants!
+          .filter((entry) => !UNNAMED_ENUMERANT.test(entry.enumerant))
+          .map((entry) => [entry.enumerant, entry.value]),
       ),
     ),
   ].join("\n");

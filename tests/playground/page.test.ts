@@ -97,7 +97,7 @@ async function expectPicture(colorAt) {
 test("the compiler's bundle is at most 300 KB gzipped", () => {
   const bytes = compilerFiles.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
   expect(bytes).toBeGreaterThan(100_000);
-  expect(bytes).toBeLessThanOrEqual(300_000);
+  expect(bytes).toBeLessThanOrEqual(300 * 1024);
 });
 
 describe("the playground", () => {

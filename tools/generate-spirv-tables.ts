@@ -92,7 +92,7 @@ const VENDOR_NAME = /(INTEL|ALTERA|QCOM|ARM|NV|AMDX?)$/;
  * Names that no GPU shader has, and that would weigh on the browser's bundle: those for FPGAs, for video motion estimation,
  * and Intel's enumerants for kernels. They still pass through, and are printed as numbers.
  */
-const UNNAMED = /ALTERA$|^SubgroupAvc/;
+const UNNAMED = /^(?!Type).*ALTERA$|^SubgroupAvc/;
 const UNNAMED_ENUMERANT = /(ALTERA|INTEL)$/;
 
 const folder = process.argv[2];

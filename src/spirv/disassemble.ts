@@ -1,4 +1,4 @@
-/** Prints a SPIR-V binary as text that spirv-as reads back. */
+/** Prints a SPIR-V binary as text that spirv-as reads back, unless it has an opcode that enums.ts does not name. */
 import type { Binary, Instruction } from "./binary.js";
 import { GlslStd450, SpvOp } from "./enums.js";
 import { enumKindOf, nameOf, opcodeName, Role } from "./grammar.js";
@@ -58,10 +58,9 @@ function extendedName({ words, definitions }: Binary, { operands }: Instruction)
 
 function enumerantText(role: number, value: number): string {
   const { members, isMask } = enumKindOf(role);
-  if (!isMask || value === 0) return nameOf(members, value);
-  const names: string[] = [];
-  for (let bits = value; bits !== 0; bits &= bits - 1) names.push(nameOf(members, (bits & -bits) >>> 0));
-  return names.join("|");
+  const names = isMask && value !== 0 ? [] : [nameOf(members, value)];
+  for (let bits = isMask ? value : 0; bits !== 0; bits &= bits - 1) names.push(nameOf(members, (bits & -bits) >>> 0));
+  return names.some((name) => /^\d+$/.test(name)) ? `!${value}` : names.join("|");
 }
 
 function numberText({ words, definitions }: Binary, typeId: number, at: number): string {

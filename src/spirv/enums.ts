@@ -697,6 +697,7 @@ export const SpvOp = {
   ControlBarrierArriveINTEL: 6142,
   ControlBarrierWaitINTEL: 6143,
   ArithmeticFenceEXT: 6145,
+  TypeTaskSequenceALTERA: 6199,
   SubgroupBlockPrefetchINTEL: 6221,
   Subgroup2DBlockLoadINTEL: 6231,
   Subgroup2DBlockLoadTransformINTEL: 6232,

@@ -155,6 +155,7 @@ function resourceFor(staging: Staging, wanted: WgslBinding, resources: Resources
   if (given.kind === "sampler" || (given.kind === "combined-image-sampler" && kind.endsWith("sampler"))) {
     return staging.gpu.createSampler(samplerDescriptor(given.sampler, kind === "comparison-sampler"));
   }
+  if (!("image" in given)) throw notInWebGpu(`descriptors of the kind ${given.kind}`);
   const { image, view = {} } = given;
   const { dimension = image.description.dimension, swizzle = image.description.swizzle ?? "rgba" } = view;
   if (dimension === "1d-array") throw notInWebGpu("1D array textures");

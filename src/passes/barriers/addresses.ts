@@ -115,7 +115,7 @@ export class Addresses {
     return (x.type as ScalarType).bits === 32 && (bitsOf(x) & bitsOf(y)) === 0;
   }
 
-  /** i = phi(start, i + step), where the step is the same for all threads, is start + turns × step. */
+  /** i = phi(start, i + step), with a constant step, is start + turns × step. */
   private addCounter(sum: Sum, phi: Inst, factor: number): boolean {
     const back = phi.args.findIndex((arg) => arg.op === op.iadd && arg.args.includes(phi));
     if (phi.args.length !== 2 || back < 0 || phi.block!.predecessors[back]!.id < phi.block!.id) return false;

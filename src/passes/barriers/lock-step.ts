@@ -4,19 +4,18 @@
  *
  *   lds[id] = x;  y = lds[id ^ 1]   →   lds[id] = x;  lockStep;  y = lds[id ^ 1]
  *
- * It follows the wave through the code with the accesses made since the last barrier. docs/waves.md says which
- * conflicts count when their addresses are not known.
+ * It follows the wave through the code with the accesses made since the last barrier.
  */
 import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep, type Span } from "../../analysis/lock-step.js";
 import type { Func } from "../../ir/func.js";
-import { guestAccessOf } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
 import { type Access, findAccesses, isFence, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
-import { type Overlap, Overlaps } from "./overlap.js";
+import { Conflicts, Since } from "./conflicts.js";
+import { Overlaps } from "./overlap.js";
 import { contains, isBarrier, type Workgroup } from "./workgroup.js";
 
 /**
@@ -32,41 +31,33 @@ export function markLockStep(fn: Func, workgroup: Workgroup, isCheap: boolean): 
   const objects = new Set([...accesses.values()].map(({ object }) => object));
   if (objects.size === accesses.size && !objects.has(SHARED) && !contains(fn, isFence)) return null;
 
-  const marker = new Marker(fn, accesses, addresses, oneWave);
-  marker.isWary = oneWave || isCheap || !contains(fn, isBarrier);
+  const uniformity = waveUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  const conflicts = new Conflicts(fn, new Overlaps(addresses, lockStep, uniformity), oneWave);
+  const marker = new Marker(fn, lockStep, accesses, conflicts);
+  conflicts.isWary = oneWave || isCheap || !contains(fn, isBarrier);
   marker.run();
-  if (marker.doubted === null || !marker.hasSharedMark) return marker.doubted;
+  if (conflicts.doubted === null || !marker.hasSharedMark) return conflicts.doubted;
   // A shader that counts on lock step in one place may well do so in another.
-  marker.isWary = true;
+  conflicts.isWary = true;
   marker.run();
   return null;
 }
 
-/** What has happened since an access was made, as bits. */
-const Since = { Turned: 1, Fenced: 2 } as const;
-
+/** The accesses since the last barrier, each with its `Since` bits. */
 type Pending = Map<Access, number>;
 
 class Marker {
-  /** Unproved overwrites of shared memory count. */
-  isWary = false;
-  doubted: Inst | null = null;
   hasSharedMark = false;
-  private readonly lockStep: LockStep;
-  private readonly overlaps: Overlaps;
   private readonly spanAt: (Span | undefined)[] = [];
-  private readonly verdicts = new Map<number, Overlap>();
 
   constructor(
     private readonly fn: Func,
+    private readonly lockStep: LockStep,
     private readonly accesses: ReadonlyMap<Inst, Access>,
-    addresses: Addresses,
-    private readonly oneWave: boolean,
+    private readonly conflicts: Conflicts,
   ) {
-    const uniformity = waveUniformity(fn);
-    this.lockStep = new LockStep(fn, uniformity);
-    this.overlaps = new Overlaps(addresses, this.lockStep, uniformity);
-    for (const span of this.lockStep.spans) {
+    for (const span of lockStep.spans) {
       for (let at = span.first; at <= span.last; at++) this.spanAt[at] = span;
     }
   }
@@ -79,9 +70,8 @@ class Marker {
       for (const [at, block] of order.entries()) {
         const pending = new Map(arriving[at]);
         this.walk(block, pending, this.isTogether(at));
-        const targets = this.targetsOf(at);
-        if (this.isTogether(at) || this.spanAt[at]!.first === at) this.hoist(block, at, pending);
-        for (const target of targets) {
+        if (this.isTogether(at) && pending.size > 0) this.hoist(block, at, pending);
+        for (const target of this.targetsOf(at)) {
           const grew = merge(arriving[target]!, pending, target <= at ? Since.Turned : 0);
           again ||= grew && target <= at;
         }
@@ -121,21 +111,22 @@ class Marker {
 
   /** A mark for what came before a loop or a span is best placed before it, where it runs once and all lanes meet it. */
   private hoist(block: Block, at: number, pending: Pending): void {
-    if (pending.size === 0) return;
-    const { order, position, turnsAfter } = this.lockStep;
-    const own = this.spanAt[at];
-    const parts = own
-      ? [this.isTogether(at) ? order.slice(at + 1, own.last + 1) : []]
-      : block.successors.map(({ id }) => {
-          const first = position[id]!;
-          return first > at && turnsAfter[id]! >= 0
-            ? order.slice(first, Math.max(turnsAfter[id]!, this.spanAt[first]?.last ?? 0) + 1)
-            : [];
-        });
-    for (const blocks of parts) {
+    for (const blocks of this.partsAfter(at)) {
       const access = this.exposed(blocks).find((later) => this.conflictsWithAny(pending, later, true));
       if (access !== undefined) this.mark(block, block.insts.length, access, pending);
     }
+  }
+
+  /** The rest of the span that starts at a position, or else the loops that are entered from there. */
+  private partsAfter(at: number): Block[][] {
+    const { order, position, turnsAfter } = this.lockStep;
+    const span = this.spanAt[at];
+    if (span !== undefined) return [order.slice(at + 1, span.last + 1)];
+    const headers = order[at]!.successors.filter(({ id }) => position[id]! > at && turnsAfter[id]! >= 0);
+    return headers.map(({ id }) => {
+      const last = Math.max(turnsAfter[id]!, this.spanAt[position[id]!]?.last ?? 0);
+      return order.slice(position[id], last + 1);
+    });
   }
 
   /** The accesses of some blocks, up to their first barrier. */
@@ -160,43 +151,10 @@ class Marker {
 
   private conflictsWithAny(pending: Pending, later: Access, isTogether: boolean): boolean {
     for (const [earlier, since] of pending) {
-      if ((earlier.writes || later.writes) && this.conflicts(earlier, later, since, isTogether)) return true;
+      if (this.conflicts.between(earlier, later, since, isTogether)) return true;
     }
     return false;
   }
-
-  private conflicts(earlier: Access, later: Access, since: number, isTogether: boolean): boolean {
-    const isShared = later.object === SHARED;
-    const isFenced = !isShared && earlier.object !== SHARED && (since & Since.Fenced) !== 0;
-    if (earlier.object !== later.object && !isFenced) return false;
-    // A deleted barrier lay where all the lanes are.
-    const mayBeDeleted = this.oneWave && isTogether;
-    const [firstKind, secondKind] = [earlier, later].map(({ inst }) => guestAccessOf(inst)?.atomic);
-    const onlyOrder = earlier.writes && later.writes && earlier.reads === later.reads;
-    if (onlyOrder && earlier.reads && (firstKind === secondKind || !mayBeDeleted)) return false;
-    if (!isShared && !isFenced && !this.oneWave) return false;
-
-    const overlap = this.overlapOf(earlier, later, (since & Since.Turned) !== 0);
-    if (overlap !== "unknown") return overlap === "met";
-    if (!isShared) return isFenced ? this.oneWave : mayBeDeleted && !isOwnElement(earlier, later);
-    if (earlier.writes && !onlyOrder) return true;
-    if (onlyOrder ? mayBeDeleted || (this.isWary && earlier !== later) : this.isWary) return true;
-    if (earlier !== later) this.doubted ??= later.inst;
-    return false;
-  }
-
-  private overlapOf(earlier: Access, later: Access, turned: boolean): Overlap {
-    const key = 2 * (earlier.inst.id * 2 ** 24 + later.inst.id) + Number(turned);
-    const overlap = this.verdicts.get(key) ?? this.overlaps.between(earlier, later, turned);
-    this.verdicts.set(key, overlap);
-    return overlap;
-  }
-}
-
-/** A store to where the same thread has just loaded from, or stored to in an earlier turn. */
-function isOwnElement({ inst: earlier, writes }: Access, { inst: later }: Access): boolean {
-  const [from, to] = [earlier, later].map((inst) => guestAccessOf(inst)?.address);
-  return earlier === later || (!writes && from?.every((part, index) => part === to?.[index]) === true);
 }
 
 /** Returns whether `into` grew. */

@@ -69,15 +69,11 @@ export class Overlaps {
       return loop === null ? !(turned && loops.irreducible) : !turned && loops.contains(loop, user.block!);
     };
     const isSameValue = (value: Inst): boolean => this.uniformity.isUniform(value) && isSameTurn(value);
-    const rest: Rest = { first: [], second: [] };
-    for (const [own, other, left] of [
-      [first, second, rest.first],
-      [second, first, rest.second],
-    ] as const) {
-      for (const term of own.terms) if (other.terms.get(term[0]) !== term[1] || !isSameValue(term[0])) left.push(term);
-      for (const term of own.turns) if (other.turns.get(term[0]) !== term[1] || !isSameTurn(term[0])) left.push(term);
-    }
-    return rest;
+    const leftOf = (own: Sum, other: Sum): Term[] => [
+      ...[...own.terms].filter(([value, factor]) => other.terms.get(value) !== factor || !isSameValue(value)),
+      ...[...own.turns].filter(([phi, factor]) => other.turns.get(phi) !== factor || !isSameTurn(phi)),
+    ];
+    return { first: leftOf(first, second), second: leftOf(second, first) };
   }
 
   /** Whether all of `low` lies below all of `high`, by the bounds of their terms. */

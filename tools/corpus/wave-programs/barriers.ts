@@ -31,7 +31,7 @@ export const BARRIER_PROGRAMS: Record<string, WaveProgram> = {
     suits: isPowerOfTwo,
   },
   histogram: {
-    glsl: "s[i] = 0; barrier(); atomicAdd(s[y % N], x); barrier(); r = s[i];",
+    glsl: "s[i] = 0; barrier(); atomicAdd(s[y % N], x); barrier(); r = atomicAdd(s[i], y);",
     expected: ({ i }, { group }) => sum(xs(group.filter(({ y }) => y % group.length === i))),
   },
   "through-a-buffer": {

@@ -88,6 +88,15 @@ function defineReaders(program: Command): void {
     .action(lazily(async () => (await import("./commands/decompile.js")).decompileCommand));
   examples(compilerFlags(inputFlags(decompile)), ["decompile dump.bin --offsets"]);
 
+  const reduce = reader("reduce", "shrink bare guest code while it still fails in the same way")
+    .requiredOption("-o, --output <file>", "a file, or - for standard output")
+    .option("--test <program>", "keep a candidate, given as its argument, if this exits with 0")
+    .action(lazily(async () => (await import("./commands/reduce.js")).reduceCommand));
+  examples(compilerFlags(inputFlags(reduce)), [
+    "reduce dump.bin -o small.bin",
+    "reduce dump.bin --test ./wrong.sh -o small.bin",
+  ]);
+
   const inspect = reader("inspect", "say what a file is, list its entries, and say what was assumed")
     .option("--json", "print JSON")
     .action(lazily(async () => (await import("./commands/inspect.js")).inspectCommand));

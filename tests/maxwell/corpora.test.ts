@@ -2,16 +2,22 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { instancedScene } from "../../bench/gpu/instanced-scene.js";
 import { compile } from "../../src/compile.js";
 import { bankReader } from "../../src/formats/memory.js";
 import { allLayouts } from "../../src/front/maxwell/isa/layout.js";
 import { isTranslated } from "../../src/front/maxwell/lift/table.js";
+import { requireSamePicture } from "../../tools/conformance/run/compare.js";
+import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { runOnce } from "../../tools/conformance/run/launch.js";
+import { describeDraw, originalDraw } from "../../tools/conformance/run/original.js";
+import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
 import { compareWithListing, suite as listing } from "../../tools/conformance/suites/maxwell-listing.js";
 import { suite as nvidia } from "../../tools/conformance/suites/maxwell-nvidia.js";
 import { replayOnNouveau } from "../../tools/conformance/suites/maxwell-piglit.js";
 import { suite as random } from "../../tools/conformance/suites/maxwell-random.js";
 import { suite as transitions } from "../../tools/conformance/suites/maxwell-transitions.js";
-import { nakStages } from "../../tools/corpus/nak/bind.js";
+import { nakDrawJob, nakStages } from "../../tools/corpus/nak/bind.js";
 import { displayShaders } from "../../tools/corpus/nvidia-display.js";
 import { piglitPath } from "../../tools/corpus/piglit/files.js";
 import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
@@ -56,6 +62,13 @@ test.each(["0", "3"])("random program %s gives its original's results", (seed) =
 test.each(["gl-transitions/cube", "gl-transitions/Swirl"])("%s draws as its original does", (name) => {
   expectCasePasses(transitions, name);
   expectCasePasses(listing, name);
+});
+
+test("a uniform block indexed at run time becomes one binding", () => {
+  const scene = instancedScene(16);
+  const launch = recompiledDraw(lavapipe(), nakDrawJob(scene));
+  expect(launch.compiled[0].reflection.ssbos).toHaveLength(1);
+  requireSamePicture(runOnce(launch), runOnce(originalDraw(lavapipe(), describeDraw(scene))));
 });
 
 test("the comparison with NAK's listing sees one changed operand", () => {

@@ -168,6 +168,17 @@ describe("range checks", () => {
     ]);
   });
 
+  test.each([true, false])("follow a descriptor set in memory, where robustness is %s", (robustBufferAccess2) => {
+    const body = `MOV R4, c[0x1][0x0], 0xf; MOV R5, c[0x1][0x4], 0xf; LDG.E.CI.128 R4, [R4+0x10];
+      IMNMX.U32 R3, R0, -0x4, PT; IADD R3, R3, 0x3; ISETP.LT.U32.AND P0, PT, R3, R6, PT; SSY j; @!P0 BRA z;
+      IADD.CC R4, R4, R0; IADD.X R5, R5, RZ; LDG.E.CI R8, [R4]; SYNC; z: MOV R8, RZ, 0xf; SYNC; j:`;
+    const set = { address: 0xa000, bytes: bytesOf(Uint32Array.of(0, 0, 0, 0, 0x9000, 0, 12, 0)) };
+    const host = { profile: { features: { robustBufferAccess2 } } };
+    const rows = runRows(body, [[8], [12], [-4]], { memory: [...memory, set], banks: { 1: [0xa000, 0] }, host });
+    expect(rows.map(([word]) => word)).toEqual([3, 0, 0]);
+    expect(irAfter("cleanup", programOf(body), { stage: "compute" })).not.toMatch(/branch|ult|select/);
+  });
+
   test("a test of anything else stays as it is", () => {
     expect(loaded(NAK.replace("R0, 0x3", "R0, 0x7"), [4, 8], true)).toEqual([
       [2, 0],

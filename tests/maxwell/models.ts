@@ -269,6 +269,14 @@ export const MODELS = {
       "F2F.F64.F32 R4, R0; DADD R8, R4, 2.5; DFMA R6, R4, 1099511627776, R4; F2I.S64.F64.FLOOR R10, R6",
       ([a]) => [...both(f64ToBits(F(a) + 2.5)), ...both(Math.floor(F(a) * 2 ** 40 + F(a)))],
     ],
+    [
+      "I2F.F64.S8 R4, R0; DMUL R4, R4, 0.25; F2F.F64.F64.INTEGRAL R8, R4; F2I.S32.F64 R10, R4",
+      ([a]) => {
+        const even = 2 ** 52 + Math.abs(signedByte(a, 0)) / 4 - 2 ** 52;
+        const rounded = signedByte(a, 0) < 0 ? -even : even;
+        return [...both(f64ToBits(rounded)), low(rounded)];
+      },
+    ],
     ["LOP32I.AND R3, R0, 0x7ff00000; MUFU.RCP64H R8, R3", ([a]) => [both(f64ToBits(1 / D(0, a & 0x7ff00000)))[1]]],
   ],
 

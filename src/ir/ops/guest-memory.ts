@@ -43,6 +43,8 @@ export interface MemoryAccess {
   readonly bytes: number;
   /** It must see, or be seen by, other workgroups. */
   readonly coherent?: boolean;
+  /** The code promises that what it loads does not change while it runs. */
+  readonly invariant?: boolean;
   /** An atomic's operands and result are integers of `bytes` bytes, whatever its kind. */
   readonly atomic?: AtomicKind;
   /** A buffer access that converts texels: the format's number, or where to find it. */

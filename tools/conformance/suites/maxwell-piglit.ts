@@ -19,7 +19,9 @@ const STRIDE = 15;
 const WRITTEN_STRIDE = 5;
 
 export function chosenTests(): string[] {
-  return shaderTestNames().filter((name, index) => index % (name.startsWith("tests/") ? WRITTEN_STRIDE : STRIDE) === 0);
+  return shaderTestNames().filter((name, index) =>
+    name.startsWith("tests/") ? index % WRITTEN_STRIDE < (/texture/i.test(name) ? 2 : 1) : index % STRIDE === 0,
+  );
 }
 
 function llvmpipeVerdict(name: string): string {

@@ -16,6 +16,7 @@ import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { sumOf, termsOf } from "../../../passes/resources/trace/addresses.js";
+import { fixedWordOf } from "./descriptor-loads.js";
 
 const AS_BUFFER: Readonly<Record<GuestAccess["kind"], Op>> = {
   load: op.bufferLoad,
@@ -30,7 +31,7 @@ interface Test {
 }
 
 interface CheckedAccess {
-  /** The bank words of the buffer's address and size. */
+  /** The fixed words of the buffer's address and size. */
   descriptor: [low: Inst, high: Inst, size: Inst];
   offset: Inst[];
   test: Test;
@@ -40,10 +41,15 @@ function testOf(condition: Inst, holds = true): Test {
   return condition.op === op.not ? { condition: condition.args[0]!, holds: !holds } : { condition, holds };
 }
 
-/** The place of a constant bank word, as one number. */
-function bankPlace({ op: opcode, args: [bank, offset] }: Inst): number | undefined {
-  if (opcode !== op.bankLoad || bank!.op !== op.constant || offset!.op !== op.constant) return undefined;
-  return Number(bank!.data) * 0x10000 + Number(offset!.data);
+/** Names the place of a fixed word, or the place some bytes before it. */
+function placeOf(word: Inst, before = 0): string | undefined {
+  const fixed = fixedWordOf(word);
+  return fixed && `${fixed.source} ${fixed.offset - before}`;
+}
+
+/** NAK clamps an offset so that adding the access's size cannot wrap, which a range check never does. */
+function unclamped(term: Inst, bytes: number): Inst[] {
+  return term.op === op.umin && hasBits(term.args[1]!, 2 ** 32 - bytes) ? termsOf(term.args[0]!) : [term];
 }
 
 /** The test as `end + slack <= size`. */
@@ -69,17 +75,16 @@ function variablesOf(terms: readonly Inst[]): string {
     .join();
 }
 
-/** Whether the test asks just that the access ends within the size that follows its base address in the bank. */
+/** Whether the test asks just that the access ends within the size that follows its base address. */
 function checkOf(access: GuestAccess, test: Test): CheckedAccess | undefined {
   const bound = boundOf(test);
-  const sizeAt = bound && bankPlace(bound.size);
-  if (!bound || sizeAt === undefined) return undefined;
+  if (!bound || !fixedWordOf(bound.size)) return undefined;
   const lows = termsOf(access.address[0]!, 0);
   const highs = termsOf(access.address[0]!, 1).filter((term) => term.op !== op.constant);
-  const low = lows.find((term) => bankPlace(term) === sizeAt - 8);
-  if (!low || highs.length !== 1 || bankPlace(highs[0]!) !== sizeAt - 4) return undefined;
+  const low = lows.find((term) => placeOf(term) === placeOf(bound.size, 8));
+  if (!low || highs.length !== 1 || placeOf(highs[0]!) !== placeOf(bound.size, 4)) return undefined;
   const offset = lows.toSpliced(lows.indexOf(low), 1);
-  const end = termsOf(bound.end);
+  const end = termsOf(bound.end).flatMap((term) => unclamped(term, access.bytes));
   const matches =
     variablesOf(offset) === variablesOf(end) && constantOf(end) + bound.slack === constantOf(offset) + access.bytes;
   return matches ? { descriptor: [low, highs[0]!, bound.size], offset, test } : undefined;
@@ -129,13 +134,13 @@ function globalAccesses(fn: Func): [Inst, GuestAccess][] {
 /** One buffer gets one binding, so it is bound by its size only if every access to it is checked. */
 function findChecked(fn: Func): Map<Inst, CheckedAccess> {
   const checked = new Map<Inst, CheckedAccess>();
-  const unchecked = new Set<number | undefined>();
+  const unchecked = new Set<string | undefined>();
   for (const [inst, access] of globalAccesses(fn)) {
     const check = checkOf(access, testOf(access.predicate));
     if (check) checked.set(inst, check);
-    else for (const term of termsOf(access.address[0]!)) unchecked.add(bankPlace(term));
+    else for (const term of termsOf(access.address[0]!)) unchecked.add(placeOf(term));
   }
-  return new Map([...checked].filter(([, { descriptor }]) => !unchecked.has(bankPlace(descriptor[0]))));
+  return new Map([...checked].filter(([, { descriptor }]) => !unchecked.has(placeOf(descriptor[0]))));
 }
 
 export function recognizeRangeChecks(fn: Func): void {

@@ -61,7 +61,9 @@ function locate(
 }
 
 function accessOf(cx: Context, instruction: Instruction, space: MemorySpace): MemoryAccess {
-  return { bytes: sizeOf(instruction), coherent: space === "global" && isCoherent(cx, instruction) };
+  const access = { bytes: sizeOf(instruction), coherent: space === "global" && isCoherent(cx, instruction) };
+  const invariant = instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI";
+  return invariant ? { ...access, invariant } : access;
 }
 
 function load(space: MemorySpace): Lift {

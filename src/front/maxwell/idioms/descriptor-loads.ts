@@ -1,0 +1,56 @@
+/**
+ * Marks the reads of a table that a constant bank points to, such as a descriptor set, as the same for all threads.
+ * The host can then follow them before the draw, and bind the buffers that they describe.
+ *
+ *   LDG.CI [c[0][0x2c]:c[0][0x28] + 16]   →   scalarLoad(c[0][0x2c]:c[0][0x28] + 16)
+ */
+
+import type { Func } from "../../../ir/func.js";
+import { guestAccessOf, vectorOf } from "../../../ir/guest.js";
+import { hasBits } from "../../../ir/identities/rule.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { U32 } from "../../../ir/types.js";
+import { withoutConstant } from "../../../passes/resources/trace/tracer.js";
+
+/** A word that no thread can change, at a fixed offset in a bank or a table. */
+export interface FixedWord {
+  source: string;
+  offset: number;
+}
+
+export function fixedWordOf(inst: Inst): FixedWord | undefined {
+  const [first, second] = inst.args as [Inst, Inst];
+  if (inst.op === op.scalarLoad) {
+    const table = tableOf(first);
+    return table && { source: table.source, offset: table.offset + 4 * op.scalarLoad.of(inst) };
+  }
+  const isFixed = inst.op === op.bankLoad && first.op === op.constant && second.op === op.constant;
+  return isFixed ? { source: `c${first.data}`, offset: Number(second.data) } : undefined;
+}
+
+function tableOf(address: Inst): FixedWord | undefined {
+  const [base, offset] = withoutConstant(address);
+  if (base.op !== op.pack64 || base.args.some((word) => word.op !== op.bankLoad) || offset % 4 !== 0) return undefined;
+  const [low, high] = base.args.map(fixedWordOf);
+  return low && high && { source: JSON.stringify([low, high]), offset };
+}
+
+/** Says whether it found any. */
+export function recognizeDescriptorLoads(fn: Func): boolean {
+  const loaded = new Set<Inst>();
+  rewrite(fn, (inst, b) => {
+    if (inst.op === op.extract && loaded.has(inst.args[0]!)) return inst.args[0]!.args[op.extract.of(inst)[0]!];
+    if (inst.op !== op.globalLoad || !op.globalLoad.of(inst).invariant) return undefined;
+    const { bytes, predicate, address } = guestAccessOf(inst)!;
+    if (bytes < 4 || !hasBits(predicate, 1) || !tableOf(address[0]!)) return undefined;
+    const words = vectorOf(
+      b,
+      Array.from({ length: bytes / 4 }, (_, index) => b.emit(op.scalarLoad, U32, [address[0]!], index)),
+    );
+    loaded.add(words);
+    return words;
+  });
+  return loaded.size > 0;
+}

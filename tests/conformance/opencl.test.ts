@@ -1,0 +1,23 @@
+import { test } from "vitest";
+import { suite } from "../../tools/conformance/suites/opencl.js";
+import { expectCasePasses } from "../support/conformance.js";
+
+const WRITTEN = "tests/cl/program/execute";
+const GENERATED = "generated_tests/cl";
+
+test.each([
+  ["loops", `${WRITTEN}/for-loop.cl`],
+  ["a switch", `${WRITTEN}/switch-case.cl`],
+  ["calls", `${WRITTEN}/calls-workitem-id.cl`],
+  ["scratch", `${WRITTEN}/v3i32-stack.cl`],
+  ["LDS and barriers", `${WRITTEN}/local-memory.cl`],
+  ["constant tables", `${WRITTEN}/program-scope-arrays.cl`],
+  ["global atomics", `${WRITTEN}/builtin/atomic/atomic_add-global-return.cl`],
+  ["64-bit local atomics", `${WRITTEN}/builtin/atomic/atomic_int64_max-local.cl`],
+  ["images", `${WRITTEN}/image-read-2d.cl`],
+  ["64-bit integers", `${GENERATED}/builtin/int/builtin-long-hadd-1.0.generated.cl`],
+  ["packed 16-bit integers", `${GENERATED}/builtin/int/builtin-short-add_sat-1.0.generated.cl`],
+  ["floats", `${GENERATED}/builtin/math/builtin-float-ceil-1.0.generated.cl`],
+  ["doubles", `${GENERATED}/store/store-double4-local.program_test`],
+  ["bytes", `${GENERATED}/store/store-char4-global.program_test`],
+])("piglit's OpenCL test of %s", (_, name) => expectCasePasses(suite, name));

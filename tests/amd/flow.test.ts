@@ -23,6 +23,7 @@ describe("bad code", () => {
     ["an unknown opcode", "v_nop\n .long 0xfc000000\n s_endpgm", 1, /unknown opcode/, 4],
     ["a word of zeros", "v_nop\n .long 0\n s_endpgm", 1, /unknown opcode/, 4],
     ["a branch ahead into a literal", "s_cbranch_scc0 1\n v_mov_b32 v0, 1000\n s_endpgm", 1, /in the middle/, 4],
+    ["a jump ahead into a literal", "s_branch 1\n v_mov_b32 v0, 0x12345678\n s_endpgm", 1, /in the middle/, 4],
     ["a branch back into a literal", "v_mov_b32 v0, 1000\n s_cbranch_scc0 -2\n s_endpgm", 1, /in the middle/, 0],
     ["a branch before the start", "v_nop\n s_branch -5", 1, /where there is no code/, 4],
     ["registers past the last", "v_nop\n .long 0xd56400ff, 0x00020100\n s_endpgm", 1, /past v255/, 4],

@@ -1,4 +1,4 @@
-import { badInput, type WaveliftError } from "../../../errors.js";
+import { badInput, WaveliftError } from "../../../errors.js";
 import { LIMITS, tooManyInstructions } from "../../../limits.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
@@ -54,6 +54,7 @@ export class CodeMap {
   private readonly leaders = new Set<number>();
   private readonly blocks = new Map<number, CodeBlock>();
   private readonly pending: number[] = [];
+  private readonly jumps: Instruction[] = [];
 
   constructor(decoder: Decoder) {
     this.decoder = decoder;
@@ -65,6 +66,7 @@ export class CodeMap {
     for (let offset = this.pending.pop(); offset !== undefined; offset = this.pending.pop()) {
       this.decodeRun(offset);
     }
+    for (const jump of this.jumps.splice(0)) this.checkSkipped(jump);
   }
 
   /** Whether a branch leaves the code at its far end, which ends the program. */
@@ -131,16 +133,40 @@ export class CodeMap {
       const inst = this.add(this.decoder.decode(offset));
       const transfer = transferOf(inst.opcode);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
+      if (transfer === "jump") this.jumps.push(inst);
       if (transfer === "branch") this.leaders.add(inst.end);
       else if (transfer !== undefined) return;
       offset = inst.end;
     }
   }
 
-  private add(inst: Instruction): Instruction {
+  /** What a jump passes over may be data. Where it all reads as code, the jump must not land inside an instruction. */
+  private checkSkipped(jump: Instruction): void {
+    for (let offset = jump.end; offset < jump.target && !this.instructions.has(offset); ) {
+      const inst = this.decodeIfCode(offset);
+      if (inst === undefined || transferOf(inst.opcode) === "jump") return;
+      this.checkWhole(inst);
+      offset = inst.end;
+    }
+  }
+
+  private decodeIfCode(offset: number): Instruction | undefined {
+    try {
+      return this.decoder.decode(offset);
+    } catch (error) {
+      if (error instanceof WaveliftError) return undefined;
+      throw error;
+    }
+  }
+
+  private checkWhole(inst: Instruction): void {
     for (let inner = inst.offset + 4; inner < inst.end; inner += 4) {
       if (this.leaders.has(inner)) throw intoInstruction(inner, inst);
     }
+  }
+
+  private add(inst: Instruction): Instruction {
+    this.checkWhole(inst);
     if (inst.word0 === 0) throw unknownOpcode(inst.offset, 0);
     if (this.instructions.size >= LIMITS.instructions) throw tooManyInstructions(inst.offset);
     this.instructions.set(inst.offset, inst);

@@ -44,7 +44,7 @@ await page
   .setInputFiles({ name: "large.bin", mimeType: "application/octet-stream", buffer: Buffer.from(largeShader()) });
 await page.locator("#name", { hasText: "large.bin" }).waitFor();
 for (const name of ["Listing", "IR", "Decompiled", "SPIR-V", "WGSL", "Graph"]) {
-  await page.getByRole("tab", { name }).click();
+  await page.getByRole("tab", { name, exact: true }).click();
   await settled(page);
   for (const line of [3, 9, 15]) await page.locator("section:first-of-type .cm-line:visible").nth(line).hover();
 }

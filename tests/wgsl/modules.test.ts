@@ -92,6 +92,7 @@ describe("a WGSL module", () => {
       "comp",
       "layout(binding = 0, r32ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }",
     ],
+    ["way to force early", "frag", `layout(early_fragment_tests) in; ${OUT} void main() { u = 1; }`],
     ["built-in PointSize", "vert", "void main() { gl_PointSize = 4; }"],
     ["vertex shaders that write", "vert", `${OUT} void main() { u = 1; }`],
     [

@@ -9,18 +9,19 @@ import { Builder } from "../../../ir/builder.js";
 import { orderBlocks } from "../../../ir/cfg.js";
 import { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
-import type { EntryPoint, Global, Module } from "../../../ir/module.js";
+import { annotationValue, type EntryPoint, type Global, type Module } from "../../../ir/module.js";
+import { Effect } from "../../../ir/op.js";
 import { isOpaque, type OpaqueInstruction } from "../../../ir/ops/core.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { F64, structType, type Type, VOID } from "../../../ir/types.js";
 import { inlineCalls } from "../../../passes/inline.js";
 import { removeDeadCode } from "../../../passes/simplify/dead-code.js";
-import { ExecutionMode, ExecutionModel, GlslStd450, SpvOp, StorageClass } from "../../../spirv/enums.js";
+import { Decoration, ExecutionMode, ExecutionModel, GlslStd450, SpvOp, StorageClass } from "../../../spirv/enums.js";
 import { nameOf, opcodeName } from "../../../spirv/grammar.js";
 import { decodeString } from "../../../spirv/words.js";
 import { lacks, type Target } from "../target.js";
-import { hasScalar, pointeeOf } from "../values.js";
+import { hasScalar, pathOf, pointeeOf, storageOf } from "../values.js";
 
 const MODELS: readonly number[] = [ExecutionModel.Vertex, ExecutionModel.Fragment, ExecutionModel.GLCompute];
 
@@ -53,12 +54,24 @@ export function prepare({ module }: Target): void {
     removeDeadCode(fn);
     fn.forEachInst(checkInstruction);
   }
+  for (const { modes, func } of module.entryPoints) {
+    if (modes.some(({ kind }) => kind === ExecutionMode.EarlyFragmentTests)) func.forEachInst(checkTestOrderIsHidden);
+  }
 }
 
 function checkStage({ model, modes }: EntryPoint): void {
   if (!MODELS.includes(model)) throw lacks(`${nameOf(ExecutionModel, model)} shaders`);
   const mode = modes.find(({ kind }) => !KEPT_MODES.has(kind));
   if (mode !== undefined) throw lacks(`execution mode ${nameOf(ExecutionMode, mode.kind)}`);
+}
+
+/** The order of the shader and the depth test shows only in what it discards, and in writes to more than its colours. */
+function checkTestOrderIsHidden(inst: Inst): void {
+  if ((inst.op.effects & Effect.Writes) === 0) return;
+  const global = inst.op === op.store ? pathOf(inst.args[0]!).global : null;
+  const isOwn = global === undefined || (global !== null && storageOf(global) === StorageClass.Private);
+  const isColor = global && annotationValue(global.decorations, Decoration.Location) !== undefined;
+  if (!isOwn && !isColor) throw lacks("way to force early fragment tests", inst);
 }
 
 function giveOwnFunction(module: Module, entry: EntryPoint): void {

@@ -83,6 +83,7 @@ export function selectEntry(shader: LoadedShader, name?: string): ShaderEntry {
 }
 
 function openContainer(bytes: Uint8Array, { state, ps5Header }: LoadOptions): Container | undefined {
+  if (isSpirvBinary(bytes)) return singleProgram("spirv", bytes);
   if (isAmdgpuElf(bytes)) return openElf(new ElfFile(bytes), state?.codeAddress);
   if (isDksh(bytes)) return readDksh(bytes);
   if (ps5Header) return readPs5Shader(ps5Header, bytes);

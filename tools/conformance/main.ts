@@ -13,6 +13,7 @@ interface Options {
   match?: RegExp;
   every: number;
   resume?: boolean;
+  run: boolean;
   jobs: number;
   examples: number;
   write?: boolean;
@@ -28,6 +29,7 @@ const command = new Command("conformance")
   .option("--match <pattern>", "only the cases whose name matches", (text) => new RegExp(text))
   .option("--every <n>", "only every nth case", count, 1)
   .option("--resume", "keep the last results of the cases that passed, and run the rest")
+  .option("--no-run", "only report the last results")
   .option("--jobs <n>", "worker processes", count, availableParallelism())
   .option("--examples <n>", "names to print for each cause", count, 5)
   .option("--write", "put the results on the suite's page in docs/conformance")
@@ -39,14 +41,13 @@ const suite = await loadSuite(suiteName);
 const all = suite.cases();
 const chosen = all.filter((name) => options.match?.test(name) ?? true).filter((_, i) => i % options.every === 0);
 if (chosen.length === 0) command.error("No case matches.");
-if (options.write && chosen.length < all.length) command.error("--write needs the whole suite.");
 
 const store = storePath(suiteName);
 mkdirSync(dirname(store), { recursive: true });
-if (!existsSync(store) || (!options.resume && chosen.length === all.length)) writeFileSync(store, "");
+if (!existsSync(store) || (options.run && !options.resume && chosen.length === all.length)) writeFileSync(store, "");
 const kept = readStore(suiteName);
 const settled = (name: string): boolean => kept.get(name)?.every(({ outcome }) => outcome !== "failed") ?? false;
-const pending = options.resume ? chosen.filter((name) => !settled(name)) : chosen;
+const pending = chosen.filter((name) => options.run && !(options.resume && settled(name)));
 
 const progress = new SingleBar({ clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 60_000 });
 progress.start(pending.length, 0);
@@ -59,6 +60,9 @@ progress.stop();
 
 const results = chosen.flatMap((name) => kept.get(name) ?? []);
 console.log(report(results, options.examples));
-if (options.write) writePage(suiteName, results);
+const covered = chosen.filter((name) => kept.has(name)).length;
+const caveat =
+  covered < all.length ? `These results cover only ${covered} of the suite's ${all.length} cases.\n\n` : "";
+if (options.write) writePage(suiteName, caveat + report(results));
 const table = scores(results);
 process.exitCode = table.length > 0 && table.every(({ passed, total }) => passed >= suite.goal * total) ? 0 : 1;

@@ -66,8 +66,8 @@ export function report(results: readonly Result[], examples = Number.POSITIVE_IN
 }
 
 /** Replaces the results on the suite's page, and keeps the text before them. */
-export function writePage(suiteName: string, results: readonly Result[]): void {
+export function writePage(suiteName: string, results: string): void {
   const page = new URL(`../../../docs/conformance/${suiteName}.md`, import.meta.url);
   const [introduction = ""] = readFileSync(page, "utf8").split(MARKER);
-  writeFileSync(page, `${introduction.trimEnd()}\n\n${MARKER}\n\n${report(results)}`);
+  writeFileSync(page, `${introduction.trimEnd()}\n\n${MARKER}\n\n${results}`);
 }

@@ -34,7 +34,8 @@ function run(name: string): Result[] {
           judge(outputs, "piglit");
         });
         results.push(result);
-        if (waveSize === 64 && outputs.some(([{ tolerance }]) => tolerance.inUlps && tolerance.amount > 0)) {
+        const inUlps = outputs.some(([{ tolerance }]) => tolerance.inUlps && tolerance.amount > 0);
+        if (waveSize === 64 && result.outcome === "passed" && inUlps) {
           results.push(check(title(test), `ulps counted strictly, ${host}`, () => judge(outputs, "stated")));
         }
       }

@@ -10,6 +10,8 @@ import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { describeDraw, originalDraw } from "../run/original.js";
 
+const BUILDS = Object.entries(ACO_BUILDS).filter(([build]) => build.includes(process.env.BUILD ?? ""));
+
 function run(name: string): Result[] {
   let scene: Scene;
   try {
@@ -20,7 +22,7 @@ function run(name: string): Result[] {
   }
   const wanted = runOnce(originalDraw(lavapipe(), describeDraw(scene)));
   if (agreement(wanted, scene.target) > 0.9) return [excluded(name, "the original draws next to nothing")];
-  return Object.entries(ACO_BUILDS).flatMap(([build, options]) => {
+  return BUILDS.flatMap(([build, options]) => {
     const job = acoDrawJob(scene, options);
     let drawn: Drawn | undefined;
     const result = check(name, `${name.split("/")[0]}: ${build}`, () => {

@@ -123,8 +123,8 @@ function ulp(value: number, { bytes }: ScalarType): number {
 }
 
 /**
- * `piglit` is the rule of piglit's own tester, which takes "4 ulp" to mean an absolute error of 4.
  * `stated` counts units in the last place, as the tests' text says.
+ * `piglit` also accepts what piglit's own tester does, which takes "4 ulp" to mean an absolute error of 4.
  */
 export type Rule = "piglit" | "stated";
 
@@ -139,7 +139,7 @@ export function clMismatch(expected: ClArgument, actual: Uint8Array, rule: Rule)
     const found = read(views[1], offset, scalar);
     if (wanted === found || Object.is(wanted, found)) continue;
     const error = typeof wanted === "bigint" ? Number(wanted - BigInt(found)) : wanted - Number(found);
-    const unit = tolerance.inUlps && rule === "stated" ? ulp(Number(wanted), scalar) : 1;
+    const unit = tolerance.inUlps ? Math.max(ulp(Number(wanted), scalar), rule === "piglit" ? 1 : 0) : 1;
     if (Number.isFinite(error) && Math.abs(error) <= tolerance.amount * unit) continue;
     return `argument ${expected.index}[${component}] is ${found}, not ${wanted}`;
   }

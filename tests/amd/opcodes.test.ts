@@ -3,13 +3,13 @@ import { allOpcodes } from "../../src/front/amd/isa/opcodes.js";
 import { reasonUntranslated } from "../../src/front/amd/lift/untranslated.js";
 import { isTranslated, probedOpcodes } from "../../tools/conformance/rdna2/coverage.js";
 import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
-import { runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
+import { hostsOf, runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
 
 // What a driver can get wrong is floats. `npm run conformance:rdna2-opcodes` runs every set on lavapipe.
 const ALSO_ON_LAVAPIPE = ["vector 1", "vector 2", "division 1"];
 
 const runs = [
-  ...[...PROBE_SETS.keys()].map((name) => ({ name, host: "interpreter" as const })),
+  ...[...PROBE_SETS.keys()].map((name) => ({ name, host: hostsOf(name)[0] })),
   ...ALSO_ON_LAVAPIPE.map((name) => ({ name, host: "lavapipe" as const })),
 ];
 

@@ -2,7 +2,8 @@
  * Random RDNA2 instructions, with LLVM's text for each. Nothing here uses our own tables: every opcode number of
  * every encoding is tried with random fields, and LLVM says which of them are instructions.
  */
-import { attempt } from "../../corpus/programs.js";
+import { type SpawnSyncOptions, spawnSync } from "node:child_process";
+import { locate } from "../../corpus/programs.js";
 import type { Random } from "../../corpus/random.js";
 
 export interface Target {
@@ -195,8 +196,10 @@ export const OPCODE_SLOTS: readonly OpcodeSlot[] = ENCODINGS.flatMap(([count, ma
 
 function llvm({ cpu, waveSize }: Target, input: string, ...args: string[]): Map<string, string> {
   const target = ["-triple=amdgcn", `-mcpu=${cpu}`, `-mattr=+wavefrontsize${waveSize}`, "--show-encoding"];
-  const { status, stdout, stderr } = attempt("llvm-mc-19", [...target, ...args], { input });
-  if (status === null) throw new Error(`llvm-mc-19 crashed: ${stderr.slice(-2000)}`);
+  // Its warnings are unbuffered and number in the thousands, so reading them would double the time.
+  const options: SpawnSyncOptions = { input, maxBuffer: 1 << 30, stdio: ["pipe", "pipe", "ignore"] };
+  const { signal, stdout } = spawnSync(locate("llvm-mc-19"), [...target, ...args], options);
+  if (signal !== null) throw new Error(`llvm-mc-19 ended with ${signal}.`);
   const lines = stdout.toString().matchAll(/^\t(.*?) *; encoding: \[(.*)\]$/gm);
   return new Map(Array.from(lines, ([, text, bytes]) => [bytes!, text!.replace(/ +/g, " ")]));
 }

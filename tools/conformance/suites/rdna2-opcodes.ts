@@ -5,9 +5,13 @@ import { runProbes } from "../rdna2/probes/probe.js";
 import { PROBE_SETS } from "../rdna2/probes/sets.js";
 import { interpreter, lavapipe } from "../run/devices.js";
 
-export const HOSTS = ["interpreter", "lavapipe"] as const;
+type Host = "interpreter" | "lavapipe";
 
-export function runOn(host: (typeof HOSTS)[number], name: string): Result[] {
+export function hostsOf(name: string): Host[] {
+  return PROBE_SETS.get(name)!.needsDriver ? ["lavapipe"] : ["interpreter", "lavapipe"];
+}
+
+export function runOn(host: Host, name: string): Result[] {
   const set = PROBE_SETS.get(name)!;
   const device = host === "lavapipe" ? lavapipe() : interpreter(set.waveSize);
   let faults: (string | undefined)[] = [];
@@ -35,5 +39,5 @@ export function runFragment(): Result {
 export const suite: Suite = {
   goal: 1,
   cases: () => [...PROBE_SETS.keys(), "fragment"],
-  run: (name) => (name === "fragment" ? [runFragment()] : HOSTS.flatMap((host) => runOn(host, name))),
+  run: (name) => (name === "fragment" ? [runFragment()] : hostsOf(name).flatMap((host) => runOn(host, name))),
 };

@@ -139,7 +139,8 @@ function storageProbe({ name, results }: Opcode): Probe {
 }
 
 /** Stores fill the four samples of the lane's own texel. */
-function samplesProbe({ name }: Opcode): Probe {
+export function samplesProbe(): Probe {
+  const name = "image_msaa_load";
   const access = (opcode: string, data: string, dmask = 1): string =>
     `${opcode} ${data}, v[32:34], s[32:39] dmask:${dmask} dim:SQ_RSRC_IMG_2D_MSAA unorm`;
   const stores = [3, 2, 1, 0].map((sample) => `v_mov_b32 v34, ${sample}\n ${access("image_store", `v${8 + sample}`)}`);
@@ -152,7 +153,6 @@ function samplesProbe({ name }: Opcode): Probe {
 }
 
 export function imageProbe(opcode: Opcode): Probe | undefined {
-  if (opcode.name === "image_msaa_load") return samplesProbe(opcode);
   if (/^image_(sample|gather4)(_|$)/.test(opcode.name)) return samplingProbe(opcode);
   if (/^image_(load|load_mip|get_resinfo)$/.test(opcode.name)) return loadProbe(opcode);
   return /^image_(load|store|atomic)/.test(opcode.name) ? storageProbe(opcode) : undefined;

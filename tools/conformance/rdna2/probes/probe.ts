@@ -48,6 +48,8 @@ export interface ProbeSet {
   /** The low eight bits of MODE, by default to nearest with denormals kept. */
   floatMode?: number;
   exactDenormals?: boolean;
+  /** The interpreter cannot run it. */
+  needsDriver?: boolean;
   images?: readonly GuestImage[];
 }
 

@@ -3,7 +3,7 @@ import type { Opcode } from "../../../../src/front/amd/isa/opcode.js";
 import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
 import { crossLaneProbes } from "./cross-lane.js";
 import { FLOW_PROBES } from "./flow.js";
-import { IMAGES, imageProbe } from "./images.js";
+import { IMAGES, imageProbe, samplesProbe } from "./images.js";
 import { memoryProbe } from "./memory.js";
 import { FLUSH_PROBES, MODIFIER_PROBES, OMOD_PROBES, ROUNDING_PROBES } from "./modifiers.js";
 import { EDGE_COUNT } from "./numbers.js";
@@ -84,4 +84,5 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
   ...split("control", OLD_CONTROL_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32 }),
   ...split("flow", FLOW_PROBES, 16, { ...VECTOR, lanes: 384 }),
   ...ofEachOpcode("images", imageProbe, 24, { ...ONE_LANE, lanes: 16, images: IMAGES }),
+  ...split("samples", [samplesProbe()], 1, { ...ONE_LANE, lanes: 16, images: IMAGES, needsDriver: true }),
 ]);

@@ -71,8 +71,8 @@ const judgedBy = (witness: string): Opcode[] => translated.filter((opcode) => wi
 const page = `# RDNA2 opcode coverage
 
 Written by \`npm run generate:rdna2-coverage\`. Of the ${translated.length + refused.length} opcodes of gfx1030 and gfx1013, counting each once however
-many encodings it has, ${translated.length} are translated. All but ${unprobed.length} of those have a
-[probe](conformance/rdna2-opcodes.md) that executes them${unprobed.length > 0 ? `; the others are ${listed(unprobed)}` : ""}.
+many encodings it has, ${translated.length} are translated. Each of those has a
+[probe](conformance/rdna2-opcodes.md) that executes it${unprobed.length > 0 ? `, but for ${listed(unprobed)}` : ""}.
 
 An opcode is listed under the best witness that it has. The first two mean that it occurs in compiled code whose results
 were right, which does not show that every path through it ran.

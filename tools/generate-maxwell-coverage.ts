@@ -1,18 +1,17 @@
 /** Writes docs/maxwell-coverage.md from the instruction table, the tests, and the last conformance runs. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { allLayouts } from "../src/front/maxwell/isa/layout.js";
 import { isTranslated, REFUSALS } from "../src/front/maxwell/lift/table.js";
-import type { Result } from "./conformance/harness/suite.js";
-import { CACHE } from "./corpus/cache.js";
+import { readStore } from "./conformance/harness/store.js";
 
 const SUITES = ["maxwell-piglit", "maxwell-random", "maxwell-transitions"];
 /** The tests that run assembled code and check its results. */
 const TESTS = ["models.ts", "flow.test.ts", "memory.test.ts", "images.test.ts", "drawing.test.ts"];
 
 const results = SUITES.flatMap((suite) => {
-  const stored: [string, Result[]][] = JSON.parse(readFileSync(join(CACHE, "results", `${suite}.json`), "utf8"));
-  return stored.flatMap(([, each]) => each);
+  const stored = [...readStore(suite).values()].flat();
+  if (stored.length === 0) throw new Error(`There are no results to read. Run npm run conformance:${suite} first.`);
+  return stored;
 });
 const inCorpora = new Set(
   results.flatMap(({ outcome, instructions = [] }) => (outcome === "passed" ? instructions : [])),

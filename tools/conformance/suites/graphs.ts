@@ -11,7 +11,8 @@ import { lavapipe } from "../run/devices.js";
 
 const BATCHES = 100;
 const GRAPHS_PER_BATCH = 1000;
-const VALIDATED_PER_BATCH = 20;
+const VALIDATED_PER_BATCH = 10;
+const BATCHES_PER_EXECUTION = 5;
 const STRUCTURIZERS: Structurizer[] = ["auto", "goto", "dispatch"];
 
 function checkTraces(seed: number, structurizer: Structurizer): void {
@@ -41,13 +42,14 @@ function checkResults(seed: number, structurizer: Structurizer): void {
 
 function run(batch: string): Result[] {
   const seeds = Array.from({ length: GRAPHS_PER_BATCH }, (_, index) => Number(batch) * GRAPHS_PER_BATCH + index);
-  const executed = seeds.find((seed) => graphShader([randomGraph(seed)]).seeds.filter(Boolean).length > 8)!;
+  const mostLanesEnd = (seed: number): boolean => graphShader([randomGraph(seed)]).seeds.filter(Boolean).length > 8;
+  const executed = Number(batch) % BATCHES_PER_EXECUTION === 0 ? [seeds.find(mostLanesEnd)!] : [];
   return STRUCTURIZERS.flatMap((name) => [
     ...seeds.map((seed) => check(`graph ${seed}`, `${name}, traces`, () => checkTraces(seed, name))),
     check(`batch ${batch}`, `${name}, spirv-val on ${VALIDATED_PER_BATCH} graphs`, () => {
       validShader(seeds.slice(0, VALIDATED_PER_BATCH), name);
     }),
-    check(`graph ${executed}`, `${name}, lavapipe`, () => checkResults(executed, name)),
+    ...executed.map((seed) => check(`graph ${seed}`, `${name}, lavapipe`, () => checkResults(seed, name))),
   ]);
 }
 

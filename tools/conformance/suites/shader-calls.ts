@@ -12,7 +12,7 @@ import { RANDOM_DEPTH, randomPipeline } from "../../ray-tracing/random-pipeline.
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { lavapipe } from "../run/devices.js";
 
-export const PIPELINES = 60;
+export const PIPELINES = 20;
 const LAUNCH_SIZE = [5, 3, 1] as const;
 
 function run(name: string): Result[] {

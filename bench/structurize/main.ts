@@ -25,13 +25,15 @@ const options = new Command("bench:structurize")
   .option("--sizes <list>", "blocks in each graph", "1000,10000,100000")
   .option("--families <list>", "kinds of graph", Object.keys(GRAPH_FAMILIES).join())
   .option("--limit <seconds>", "processor time after which opt is stopped", "60")
+  .option("--opt-up-to <blocks>", "the largest graph that opt is tried on", "100000")
   .parse()
-  .opts<{ sizes: string; families: string; limit: string }>();
+  .opts<{ sizes: string; families: string; limit: string; optUpTo: string }>();
 const folder = mkdtempSync(join(tmpdir(), "wavelift-structurize-"));
 
 function measure(program: string, args: string[]): Cost {
   const record = join(folder, "time.txt");
-  const limited = [locate("prlimit"), `--cpu=${options.limit}`, "--core=0", program, ...args];
+  const limit = program === process.execPath ? "unlimited" : options.limit;
+  const limited = [locate("prlimit"), `--cpu=${limit}`, "--core=0", program, ...args];
   const { status, stderr } = attempt("time", ["-f", "%U %S %M", "-o", record, ...limited]);
   const [user, system, kilobytes] = readFileSync(record, "utf8").trim().split("\n").at(-1)!.split(" ").map(Number);
   const cost = { seconds: user! + system!, megabytes: kilobytes! / 1024 };
@@ -45,7 +47,7 @@ function measure(program: string, args: string[]): Cost {
 /** The best of three, where a run is short enough to be noisy. */
 function bestOf(program: string, args: string[]): Cost {
   const first = measure(program, args);
-  if (first.seconds > 2) return first;
+  if (first.seconds > 1) return first;
   return [first, measure(program, args), measure(program, args)].sort((a, b) => a.seconds - b.seconds)[0]!;
 }
 
@@ -71,7 +73,7 @@ function benchFamily(family: string): void {
   let before: { ours: Cost; llvm?: Cost } | undefined;
   for (const size of options.sizes.split(",").map(Number)) {
     // What was stopped on a smaller graph is not tried on a larger one.
-    const withLlvm = !before || (before.llvm !== undefined && !before.llvm.unfinished);
+    const withLlvm = size <= Number(options.optUpTo) && !(before && (!before.llvm || before.llvm.unfinished));
     const { ours, llvm } = costsOf(GRAPH_FAMILIES[family]!(size), withLlvm);
     const times = (key: "seconds" | "megabytes"): string => (ours[key] / before!.ours[key]).toFixed(1);
     const growth = before ? `${times("seconds")}, ${times("megabytes")}` : "";

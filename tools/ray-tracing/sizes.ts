@@ -3,13 +3,22 @@ import { lowerCalls, type RayPipeline } from "../../src/index.js";
 import { rayShader } from "./glsl.js";
 import { randomPipeline } from "./random-pipeline.js";
 
+export interface FrameTotals {
+  frameBytes: number;
+  /** With a slot of its own for everything that is live across some call. */
+  spillAllBytes: number;
+  /** With everything spilled, but each call free to reuse the slots of the others. */
+  largestCallBytes: number;
+}
+
 /** Sums over every shader of the first so many random pipelines. */
-export function frameTotals(pipelines: number): { frameBytes: number; spillAllBytes: number } {
-  const totals = { frameBytes: 0, spillAllBytes: 0 };
+export function frameTotals(pipelines: number): FrameTotals {
+  const totals = { frameBytes: 0, spillAllBytes: 0, largestCallBytes: 0 };
   for (let seed = 0; seed < pipelines; seed++) {
-    for (const { frameBytes, spillAllBytes } of lowerCalls(randomPipeline(seed)).layout.shaders) {
+    for (const { frameBytes, spillAllBytes, calls } of lowerCalls(randomPipeline(seed)).layout.shaders) {
       totals.frameBytes += frameBytes;
       totals.spillAllBytes += spillAllBytes;
+      totals.largestCallBytes += Math.max(0, ...calls.map((call) => call.spillAllBytes));
     }
   }
   return totals;

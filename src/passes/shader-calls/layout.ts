@@ -30,6 +30,8 @@ export interface CallLayout {
   resume: number;
   /** How much of the caller's frame must outlast the call. The callee's frame may start right after. */
   frameBytes: number;
+  /** The size of every variable and value that is live across it. */
+  spillAllBytes: number;
   slots: FrameSlot[];
 }
 
@@ -40,7 +42,7 @@ export interface ShaderLayout {
   start?: number;
   /** The most that it needs at any call. */
   frameBytes: number;
-  /** What that would be with every live variable and value spilled whole. */
+  /** What that would be with a slot of its own for every variable and value that is live across some call. */
   spillAllBytes: number;
   calls: CallLayout[];
 }

@@ -91,7 +91,7 @@ export class PreparedPipeline {
     lowerBlockLoads(shader, this.linkage);
     removeDeadCode(fn);
     for (const [value, calls] of new CallLiveness(shader).valuesAcrossCalls()) {
-      if (isPlainData(value.type)) for (const call of calls) call.spillAllWords += wordCount(value.type);
+      if (isPlainData(value.type)) shader.countSpill(wordCount(value.type), calls);
     }
     promoteVariables(shader, [locals.get("launchId"), locals.get("launchSize")]);
     removeTrivialPhis(fn);
@@ -147,9 +147,9 @@ export function layoutOf(shader: Shader): ShaderLayout {
     stage,
     start: start < 0 ? undefined : start,
     frameBytes: 4 * shader.frameWords,
-    spillAllBytes: 4 * calls.reduce((most, call) => Math.max(most, call.spillAllWords), 0),
-    calls: calls.map(({ kind, inst, resume, frameWords, slots }) => {
-      return { kind, offset: inst.offset, resume, frameBytes: 4 * frameWords, slots };
+    spillAllBytes: 4 * shader.spillAllWords,
+    calls: calls.map(({ kind, inst, resume, frameWords, spillAllWords, slots }) => {
+      return { kind, offset: inst.offset, resume, frameBytes: 4 * frameWords, spillAllBytes: 4 * spillAllWords, slots };
     }),
   };
 }

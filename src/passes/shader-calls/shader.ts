@@ -37,6 +37,8 @@ export class Shader {
   /** The variables that live at the bottom of its frame, since they are indexed at run time. */
   readonly residents: FrameSlot[] = [];
   residentWords = 0;
+  /** The words that it would take to give a slot of its own to everything that is live across some call. */
+  spillAllWords = 0;
 
   /** `module` has just this shader's entry point. */
   constructor(
@@ -49,6 +51,11 @@ export class Shader {
 
   get frameWords(): number {
     return this.calls.reduce((most, call) => Math.max(most, call.frameWords), this.residentWords);
+  }
+
+  countSpill(words: number, liveAcross: readonly Call[]): void {
+    if (liveAcross.length > 0) this.spillAllWords += words;
+    for (const call of liveAcross) call.spillAllWords += words;
   }
 
   placeOf(call: Call): ErrorDetails {

@@ -2,7 +2,8 @@
  * Finds a home for each local, so that afterwards only SSA values are live across calls.
  *
  * - One whose parts are all reached by constant indexes becomes an SSA value for each scalar in it.
- * - One that is indexed at run time and is live across a call lives in the frame all along, and is never copied.
+ * - One that is indexed at run time and is live across a call does too if it is small, with selects for the indexes.
+ *   A larger one lives in the frame all along, and is never copied.
  * - Any other stays as it is.
  */
 import { unsupported } from "../../errors.js";
@@ -20,6 +21,8 @@ import * as words from "./words.js";
 
 /** A larger variable is treated as one that is indexed at run time. */
 const MAX_PROMOTED_WORDS = 256;
+/** Up to this size a row of selects is cheaper than memory. */
+const MAX_SELECTED_WORDS = 16;
 
 /** Where the parts of a local are. */
 interface Home {
@@ -36,7 +39,7 @@ interface Usage {
   writers: Set<Block>;
 }
 
-/** Also counts what the live variables would add to each call's `spillAllWords`. `free` needs no spilling. */
+/** Also counts what spilling the live variables would take, apart from those that are `free`. */
 export function promoteVariables(shader: Shader, free: readonly (Inst | undefined)[]): void {
   const { fn } = shader;
   const liveness = new CallLiveness(shader);
@@ -48,8 +51,10 @@ export function promoteVariables(shader: Shader, free: readonly (Inst | undefine
       if (calls.length > 0) throw cannotKeep(shader, calls[0]!, local);
       continue;
     }
-    if (!free.includes(local)) for (const call of calls) call.spillAllWords += words.wordCount(type);
-    if (usage.isFixed && words.wordCount(type) <= MAX_PROMOTED_WORDS) homes.set(local, scalarsHome(fn));
+    const size = words.wordCount(type);
+    if (!free.includes(local)) shader.countSpill(size, calls);
+    const isSelected = calls.length > 0 && size <= MAX_SELECTED_WORDS;
+    if (usage.isFixed ? size <= MAX_PROMOTED_WORDS : isSelected) homes.set(local, scalarsHome(fn, type));
     else if (calls.length > 0) homes.set(local, frameHome(shader, type));
   }
   rewritePlainly(fn, (inst, b) => {
@@ -103,19 +108,52 @@ function cannotKeep(shader: Shader, call: Call, local: Inst): Error {
   });
 }
 
-function scalarsHome(fn: Func): Home {
+/** One of the parts that a path may mean, and the tests of the indexes under which it does. */
+interface Choice {
+  key: number[];
+  tests: Inst[];
+}
+
+function choicesOf(b: Builder, whole: Type, path: readonly Inst[]): Choice[] {
+  let choices: Choice[] = [{ key: [], tests: [] }];
+  let type = whole;
+  for (const index of path) {
+    const isKnown = index.op === op.constant;
+    const parts = isKnown ? [Number(index.data)] : Array.from({ length: words.partCount(type) }, (_, part) => part);
+    choices = parts.flatMap((part) => {
+      const test = isKnown ? [] : [b.op(op.ieq, words.indexWord(b, index), b.u32(part))];
+      return choices.map(({ key, tests }) => ({ key: [...key, part], tests: [...tests, ...test] }));
+    });
+    type = memberType(type, parts[0]!)!;
+  }
+  return choices;
+}
+
+function scalarsHome(fn: Func, whole: Type): Home {
   const variables = new Map<string, Variable>();
-  const variableAt = (outer: readonly Inst[], inner: number[], type: Type): Variable => {
-    const key = [...outer.map((index) => index.data), ...inner].join();
-    if (!variables.has(key)) variables.set(key, fn.addVariable(type, key));
-    return variables.get(key)!;
+  const variableAt = ({ key }: Choice, inner: number[], type: Type): Variable => {
+    const name = [...key, ...inner].join();
+    if (!variables.has(name)) variables.set(name, fn.addVariable(type, name));
+    return variables.get(name)!;
   };
+  const where = (b: Builder, { tests }: Choice, chosen: Inst, otherwise: Inst): Inst =>
+    tests.reduce((value, test) => b.select(test, value, otherwise), chosen);
   return {
-    load: (b, path, type) => words.assemble(b, type, (atom, inner) => b.getVar(variableAt(path, inner, atom))),
-    store: (b, path, value) =>
-      words.forEachAtom(value.type, (atom, inner) => {
-        b.setVar(variableAt(path, inner, atom), words.partAt(b, value, inner, atom));
-      }),
+    load(b, path, type) {
+      const [first, ...others] = choicesOf(b, whole, path);
+      return words.assemble(b, type, (atom, inner) => {
+        const partOf = (choice: Choice): Inst => b.getVar(variableAt(choice, inner, atom));
+        return others.reduce((value, choice) => where(b, choice, partOf(choice), value), partOf(first!));
+      });
+    },
+    store(b, path, value) {
+      for (const choice of choicesOf(b, whole, path)) {
+        words.forEachAtom(value.type, (atom, inner) => {
+          const variable = variableAt(choice, inner, atom);
+          b.setVar(variable, where(b, choice, words.partAt(b, value, inner, atom), b.getVar(variable)));
+        });
+      }
+    },
   };
 }
 

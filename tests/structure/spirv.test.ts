@@ -165,6 +165,11 @@ describe.each(STRUCTURIZERS)("%s", (structurizer) => {
   });
 });
 
+test("a hinted loop whose header returns at once is valid", () => {
+  const { spirv, seeds, expected } = structured([randomGraph(60_000)], "auto");
+  expect(runOnWords(device, spirv, seeds)).toEqual(expected);
+});
+
 test("an image and a pointer are computed again where they lose dominance", () => {
   const glsl = `#version 460
     layout(binding = 0) uniform sampler2D images[4];

@@ -121,6 +121,8 @@ class LayoutWriter {
       this.code(statement.block);
     } else if (statement.kind === "return") {
       const exit = this.originals[statement.block]!.terminator!;
+      // The header of a loop that never repeats must still end in a branch.
+      if (b.block.merge !== null) this.goOnInNewBlock();
       b.terminate(exit.op, exit.args.slice(), [], exit.data);
     } else if (statement.kind === "set") {
       b.setVar(this.variable(statement.variable), b.u32(statement.value));

@@ -16,6 +16,10 @@ test.each(["goto", "dispatch"])("barriers that were moved survive the %s structu
   checkOn(buildCase("waves-at-different-barriers wave32 96x1x1"), { ...hosts[1], options: { structurizer } });
 });
 
+test.each(["maxwell 32x1x1", "wave64 64x1x1"])("a tree reduction waits between its steps: %s", (build) => {
+  for (const host of hosts.slice(0, 2)) checkOn(buildCase(`tree-reduction ${build}`), host);
+});
+
 test("the check can fail", () => {
   const built = buildCase("ballot wave64 64x1x1");
   expect(() => checkOn({ ...built, expected: built.expected.toReversed() }, hosts[0])).toThrow("wrong result");

@@ -34,6 +34,8 @@ type Term = readonly [value: Inst, factor: number];
 interface Rest {
   readonly first: Term[];
   readonly second: Term[];
+  /** Whether a value is the same for the two lanes, each at the time of its access. */
+  isSameValue(value: Inst): boolean;
 }
 
 export class Overlaps {
@@ -53,7 +55,10 @@ export class Overlaps {
     if (!this.shareWave(x, y)) return "apart";
     if (first.address === null || second.address === null || first.object !== second.object) return "unknown";
     const rest = this.restOf(first.address, second.address, second.inst, turned);
-    if (this.liesBelow(x, rest.first, y, rest.second) || this.liesBelow(y, rest.second, x, rest.first)) return "apart";
+    const liesBelow = (low: Footprint, high: Footprint, lowTerms: Term[], highTerms: Term[]): boolean =>
+      low.highest + low.bytes + extreme(lowTerms, 1) <= high.lowest + extreme(highTerms, -1) ||
+      this.isTreeStep(low, high, lowTerms, highTerms, rest);
+    if (liesBelow(x, y, rest.first, rest.second) || liesBelow(y, x, rest.second, rest.first)) return "apart";
     const period = [...rest.first, ...rest.second].reduce((divisor, [, factor]) => gcd(divisor, Math.abs(factor)), 0);
     this.budget -= x.threads.length + y.threads.length;
     if (this.budget < 0) return "unknown";
@@ -73,16 +78,14 @@ export class Overlaps {
       ...[...own.terms].filter(([value, factor]) => other.terms.get(value) !== factor || !isSameValue(value)),
       ...[...own.turns].filter(([phi, factor]) => other.turns.get(phi) !== factor || !isSameTurn(phi)),
     ];
-    return { first: leftOf(first, second), second: leftOf(second, first) };
+    return { first: leftOf(first, second), second: leftOf(second, first), isSameValue };
   }
 
-  /** Whether all of `low` lies below all of `high`, by the bounds of their terms. */
-  private liesBelow(low: Footprint, lowTerms: Term[], high: Footprint, highTerms: Term[]): boolean {
-    const most = low.highest + low.bytes + extreme(lowTerms, 1);
-    if (most <= high.lowest + extreme(highTerms, -1)) return true;
+  /** The step of a tree reduction, `if (id < s) a[id] += a[id + s]`, where `low` is at `id` and `high` at `id + s`. */
+  private isTreeStep(low: Footprint, high: Footprint, lowTerms: Term[], highTerms: Term[], rest: Rest): boolean {
     if (lowTerms.length > 0 || highTerms.length !== 1) return false;
-    // The step of a tree reduction: if (id < s) a[id] += a[id + s].
     const [term, factor] = highTerms[0]!;
+    if (!rest.isSameValue(term)) return false;
     const below = low.guards.map((guard) => this.tableBelow(guard, term)).find((table) => table !== null);
     if (below === undefined || factor < 0) return false;
     return low.threads.every((at) => low.known[at]! + low.bytes <= high.lowest + factor * (below[at]! + 1));

@@ -13,9 +13,8 @@ const HANDLERS: { [Want in keyof Answers]: (request: Request) => Answers[Want] |
   spirv: ({ session }) => views.spirv(load(session)),
   wgsl: ({ session }) => views.wgsl(load(session)),
   binary: ({ session }) => views.binary(load(session)),
-  // These two are no part of the compiler, and are fetched only when they are first needed.
-  graph: async ({ session }) => (await import("./flowchart.js")).chartOf(load(session)),
-  run: async ({ session }) => (await import("./run.js")).run(load(session)),
+  graph: async ({ session }) => (await import("./on-demand.js")).chartOf(load(session)),
+  run: async ({ session }) => (await import("./on-demand.js")).run(load(session)),
 };
 
 async function reply(request: Request): Promise<Reply> {

@@ -130,6 +130,8 @@ export interface MaxwellState {
   clampColors?: boolean;
   /** Whether the fixed colour inputs of a back face come from the back colours. */
   twoSidedColors?: boolean;
+  /** Whether the shade model is flat, which IPA.SC follows. */
+  flatShading?: boolean;
   /** Whether SR_Y_DIRECTION is -1. */
   negateY?: boolean;
   /** The location of OpenGL's first fixed varying. The others count down from it. */

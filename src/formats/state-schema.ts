@@ -76,6 +76,7 @@ export const stateSchema = z.strictObject({
   pointSize: optional(z.number().check(z.positive()), "Maxwell: the size of every point, whatever the shader writes."),
   clampColors: optional(z.boolean(), "Maxwell: the fixed colour outputs are clamped to [0, 1]."),
   twoSidedColors: optional(z.boolean(), "Maxwell: the fixed colour inputs of a back face are the back colours."),
+  flatShading: optional(z.boolean(), "Maxwell: the shade model is flat, so the inputs of IPA.SC are."),
   negateY: optional(z.boolean(), "Maxwell: SR_Y_DIRECTION is -1."),
   fixedVaryingLocation: optional(integer(0, 31), "Maxwell: the location of OpenGL's first fixed varying."),
   outputVertices: optional(integer(1, 1024), "Maxwell: without a header, a patch's vertices, or the most emitted."),

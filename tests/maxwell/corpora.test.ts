@@ -37,6 +37,7 @@ test.each([
   "tests/spec/arb_gpu_shader_int64/execution/fs-shift-vector-by-scalar",
   "tests/spec/arb_shader_storage_buffer_object/execution/indirect",
   "tests/spec/arb_tessellation_shader/execution/barrier-patch",
+  "generated_tests/spec/glsl-1.10/execution/interpolation/interpolation-none-gl_BackColor-flat-vertex",
   "tests/spec/arb_gpu_shader_fp64/execution/vs-decrement-dvec",
   "tests/spec/arb_shader_image_load_store/execution/imageStore-array",
   "tests/spec/glsl-1.30/execution/clipping/vs-clip-distance-all-planes-enabled",

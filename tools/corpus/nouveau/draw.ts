@@ -161,6 +161,8 @@ function tessellationOf(registers: Registers): Tessellation {
   };
 }
 
+const SHADE_MODEL_FLAT = 0x1d00;
+
 /** What the shaders of a draw must be compiled for. */
 export function pipelineState(registers: Registers, batch: Batch, tessellates: boolean): MachineState {
   const tessellation = tessellationOf(registers);
@@ -174,6 +176,7 @@ export function pipelineState(registers: Registers, batch: Batch, tessellates: b
     earlyFragmentTests: registers.word(Graphics.EarlyFragmentTests) !== 0,
     negateY: false,
     twoSidedColors: registers.word(Graphics.TwoSidedColors) !== 0,
+    flatShading: registers.word(Graphics.ShadeModel) === SHADE_MODEL_FLAT,
   };
 }
 

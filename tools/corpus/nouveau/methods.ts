@@ -68,6 +68,7 @@ export const Graphics = {
   CodeSegment: 0x1608,
   End: 0x1614,
   Begin: 0x1618,
+  ShadeModel: 0x12d4,
   ProvokingLast: 0x1684,
   TwoSidedColors: 0x1688,
   IndexBuffer: 0x17c8,

@@ -77,7 +77,7 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
       advice: 'Give the header that belongs to this code, or strip it and put `"header": false` in the state.',
     });
   }
-  if (mode === "CONSTANT") return Interpolation.Flat;
+  if (mode === "CONSTANT" || (mode === "SC" && shader.state.flatShading)) return Interpolation.Flat;
   if (declared) return declared;
   if (mode !== "PASS") return Interpolation.Perspective;
   if (!shader.header) {

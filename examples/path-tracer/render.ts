@@ -10,7 +10,7 @@ const { out, ...view } = new Command("example:path-tracer")
   .option("--out <file>", "the picture: native on the left, lowered on the right", "path-tracer.png")
   .option("--width <pixels>", "of each half", Number, 384)
   .option("--height <pixels>", "of each half", Number, 240)
-  .option("--samples <n>", "paths for each pixel", Number, 32)
+  .option("--samples <n>", "paths for each pixel", Number, 16)
   .parse()
   .opts<{ out: string; width: number; height: number; samples: number }>();
 

@@ -18,6 +18,7 @@ test.each([
   ["64-bit integers", `${GENERATED}/builtin/int/builtin-long-hadd-1.0.generated.cl`],
   ["packed 16-bit integers", `${GENERATED}/builtin/int/builtin-short-add_sat-1.0.generated.cl`],
   ["floats", `${GENERATED}/builtin/math/builtin-float-ceil-1.0.generated.cl`],
+  ["a wide load past the last variable in LDS", `${GENERATED}/vload/vloada_half-float-local.cl`],
   ["doubles", `${GENERATED}/store/store-double4-local.program_test`],
   ["bytes", `${GENERATED}/store/store-char4-global.program_test`],
 ])("piglit's OpenCL test of %s", (_, name) => expectCasePasses(suite, name));

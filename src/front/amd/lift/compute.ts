@@ -22,7 +22,9 @@ export const COMPUTE: StageSetup = {
     const { module, state, b } = cx;
     const rsrc2 = state.rsrc2!;
     cx.entryPoint.modes.push(annotation(ExecutionMode.LocalSize, ...state.workgroupSize!));
-    module.sharedBytes = state.sharedBytes ?? bits(rsrc2, 15, 9) * LDS_GRANULE;
+    const sharedBytes = state.sharedBytes ?? bits(rsrc2, 15, 9) * LDS_GRANULE;
+    // A kernel states what its variables take. It is given whole granules, and its wide accesses may reach into the rest.
+    module.sharedBytes = state.kernel ? Math.ceil(sharedBytes / LDS_GRANULE) * LDS_GRANULE : sharedBytes;
 
     const localId = state.workgroupSize!.map((size, axis) =>
       size === 1 ? b.u32(0) : b.emit(op.localId, U32, [], axis),

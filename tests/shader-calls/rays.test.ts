@@ -168,7 +168,8 @@ test("built-ins, flags, masks, records, ignore and terminate are as in lavapipe'
 
 // A small pipeline, since lavapipe takes a minute to compile a traversal with every register in a buffer.
 test("split pieces trace rays under a scheduler of our own", () => {
-  const shader = (stage, body) => rayShader(stage, `layout(location = 0) rayPayloadInEXT uint value; void main() { ${body} }`);
+  const shader = (stage, body) =>
+    rayShader(stage, `layout(location = 0) rayPayloadInEXT uint value; void main() { ${body} }`);
   const small = {
     raygen: rayShader(
       "rgen",
@@ -185,5 +186,7 @@ test("split pieces trace rays under a scheduler of our own", () => {
   };
   const scene = buildScene(device, [{ geometries: [{ triangles: triangles(0, 2), opaque: true }] }]);
   const launch = { tables: { launchSize: [3, 1, 1] }, bindings: [{ set: 0, binding: 1, descriptors: [scene] }] };
-  expect(resultsOf(device, 3, launch, (each) => runPieces(device, each, splitCalls(small), 1))).toEqual([100, 150, 101]);
+  expect(resultsOf(device, 3, launch, (each) => runPieces(device, each, splitCalls(small), 1))).toEqual([
+    100, 150, 101,
+  ]);
 });

@@ -5,14 +5,20 @@ export class LoopShape {
   private readonly blocks: number[] = [];
   private readonly loops: number[] = [];
   private readonly innermost = new Map<number, number | undefined>();
+  private readonly depths = new Map<number, number>();
 
   constructor(body: readonly Statement[]) {
-    this.visit(body, -1);
+    this.visit(body, -1, 0);
     this.loops.sort((a, b) => a - b);
   }
 
   loopAround(block: number): number | undefined {
     return this.innermost.get(block);
+  }
+
+  /** How many loops a block lies in. */
+  depthOf(block: number): number | undefined {
+    return this.depths.get(block);
   }
 
   /**
@@ -28,17 +34,19 @@ export class LoopShape {
   }
 
   /** `loopStart` is the index in `blocks` at which the innermost loop starts. */
-  private visit(statements: readonly Statement[], loopStart: number): void {
+  private visit(statements: readonly Statement[], loopStart: number, depth: number): void {
     const add = (block: number): void => {
       this.blocks.push(block);
       this.innermost.set(block, this.blocks[loopStart]);
+      this.depths.set(block, depth);
     };
     for (const statement of statements) {
       const start = this.blocks.length;
       if (statement.kind === "block") add(statement.block);
       if (statement.kind === "if") blocksIn(statement.condition).forEach(add);
-      for (const list of listsIn(statement)) this.visit(list, statement.kind === "loop" ? start : loopStart);
-      if (statement.kind === "loop") this.loops.push(this.blocks[start]!);
+      const isLoop = statement.kind === "loop";
+      for (const list of listsIn(statement)) this.visit(list, isLoop ? start : loopStart, depth + Number(isLoop));
+      if (isLoop) this.loops.push(this.blocks[start]!);
     }
   }
 }

@@ -16,3 +16,8 @@ test.each(["shared-atomics", "basic-ssbo"])("piglit's compute shader %s compiles
 test.each(["soften.cl", "bilateral.cl"])("darktable's %s is valid, and matches PoCL where it can run", (name) =>
   expectCasePasses(darktable, name),
 );
+
+test("goto refuses a barrier in a loop with several back edges, where lanes would pass it apart", () => {
+  const failures = random.run("99").filter(({ outcome }) => outcome === "failed");
+  expect(failures).toMatchObject([{ variant: "goto, lavapipe", cause: expect.stringMatching(/^exit 3/) }]);
+});

@@ -40,9 +40,12 @@ export function structureKeepingLanes(
 
   if (structurizer === "goto") {
     const result = STRUCTURIZERS.goto(graph, dialect);
-    const hasRightLoops = rightShape.agreementWith(new LoopShape(result.body));
+    const shape = new LoopShape(result.body);
+    const hasRightLoops = rightShape.agreementWith(shape);
+    // Each back edge gets a loop of its own, and lanes on an inner one would run ahead of the rest.
+    const gainsNoLoop = ({ id }: Block): boolean => shape.depthOf(id) === rightShape.depthOf(id);
     const { irreducible } = new Loops(fn.blocks, new Dominators(fn.blocks));
-    refuseUnless((block) => hasRightLoops(block.id) || (!irreducible && allLanesRun(block)));
+    refuseUnless((block) => hasRightLoops(block.id) || (!irreducible && allLanesRun(block) && gainsNoLoop(block)));
     return result;
   }
   refuseUnless(allLanesRun);

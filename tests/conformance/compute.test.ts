@@ -1,4 +1,4 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { suite as darktable } from "../../tools/conformance/suites/darktable.js";
 import { suite as compute } from "../../tools/conformance/suites/glsl-compute.js";
 import { suite as random } from "../../tools/conformance/suites/random.js";

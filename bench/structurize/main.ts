@@ -12,6 +12,8 @@ import { llvmProgram, spirvProgram } from "./programs.js";
 const ROOT = new URL("../../", import.meta.url);
 const CLI = fileURLToPath(new URL(JSON.parse(readFileSync(new URL("package.json", ROOT), "utf8")).bin.wavelift, ROOT));
 const LLVM_PASSES = "-passes=fix-irreducible,unify-loop-exits,structurizecfg";
+/** LLVM 19's result for some irreducible graphs fails its own verifier, which would end the run with no time. */
+const UNVERIFIED = "-disable-verify";
 
 interface Cost {
   /** Processor time, of all threads together. */
@@ -40,7 +42,7 @@ function measure(program: string, args: string[]): Cost {
   if (status === 0) return cost;
   return {
     ...cost,
-    unfinished: cost.seconds >= Number(options.limit) - 1 ? "stopped" : `failed: ${stderr.split("\n")[0]}`,
+    unfinished: cost.seconds >= 0.9 * Number(options.limit) ? "stopped" : `failed: ${stderr.split("\n")[0]}`,
   };
 }
 
@@ -62,7 +64,7 @@ function costsOf(graph: number[][], withLlvm: boolean): { ours: Cost; llvm?: Cos
   if (ours.unfinished) throw new Error(`wavelift ${ours.unfinished}`);
   if (!withLlvm) return { ours };
   execute("llvm-as-19", ["-o", bitcode], { input: llvmProgram(graph) });
-  return { ours, llvm: bestOf(locate("opt-19"), [LLVM_PASSES, bitcode, "-o", `${output}.bc`]) };
+  return { ours, llvm: bestOf(locate("opt-19"), [LLVM_PASSES, UNVERIFIED, bitcode, "-o", `${output}.bc`]) };
 }
 
 function describe({ seconds, megabytes, unfinished }: Cost): string {

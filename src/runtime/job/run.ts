@@ -115,12 +115,7 @@ function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest): Reso
       checkListedBindings(compiled.module, listed);
       continue;
     }
-    const bound = bindGuest(
-      guest,
-      compiled.reflection,
-      { ...compiled.state, threads: job.threads },
-      banks,
-    );
+    const bound = bindGuest(guest, compiled.reflection, { ...compiled.state, threads: job.threads }, banks);
     bindings.push(...bound.bindings);
     pushes.push(bound.pushConstants);
   }

@@ -25,7 +25,7 @@ const WARM_INSTRUCTIONS = 150_000;
 /** The instructions that llvm-objdump disassembles in a second of processor time. */
 function ruler(): number {
   const folder = mkdtempSync(join(tmpdir(), "wavelift-ruler-"));
-  const objects = ["basic", "extended", "filmic"].map((name) => {
+  const objects = ["basic.cl", "extended.cl", "filmic.cl"].map((name) => {
     writeFileSync(join(folder, name), buildDarktable(name, 32).bytes);
     return name;
   });

@@ -53,18 +53,6 @@ export function splitBlock(fn: Func, block: Block, index: number): Block {
   return rest;
 }
 
-/** Puts a new empty block on an edge. */
-export function splitEdge(fn: Func, from: Block, to: Block): Block {
-  const middle = fn.addBlock();
-  middle.terminator = fn.create(coreOps.jump, VOID, [], null, from.terminator!.offset);
-  middle.terminator.block = middle;
-  middle.predecessors.push(from);
-  middle.successors.push(to);
-  from.successors[from.successors.indexOf(to)] = middle;
-  to.predecessors[to.predecessors.indexOf(from)] = middle;
-  return middle;
-}
-
 /** Sorts the blocks into reverse postorder, with first successors first, and drops those that nothing reaches. */
 export function orderBlocks(fn: Func): void {
   if (fn.blocks.length === 0) return;

@@ -1,5 +1,8 @@
 /** Dominator trees, by the Semi-NCA algorithm (Georgiadis, 2005). */
 
+import { times } from "../lists.js";
+import { intTable } from "../tables.js";
+
 /** A node of any graph whose ids are dense. A `Block` is one. */
 export interface GraphNode {
   readonly id: number;
@@ -20,9 +23,9 @@ export class Dominators {
   constructor(nodes: readonly GraphNode[], root = 0) {
     const search = depthFirst(nodes, root);
     this.parent = immediateDominators(nodes, search);
-    this.first = new Int32Array(nodes.length).fill(-1);
-    this.size = new Int32Array(nodes.length);
-    this.preorder = new Int32Array(search.count);
+    this.first = intTable(nodes.length).fill(-1);
+    this.size = intTable(nodes.length);
+    this.preorder = intTable(search.count);
     this.numberSubtrees(search);
   }
 
@@ -40,7 +43,7 @@ export class Dominators {
       if (i > 0) size[parent[node]!]! += size[node]!;
     }
     // First each node's place among its siblings, then, from the root down, its place in the whole.
-    const taken = new Int32Array(parent.length);
+    const taken = intTable(parent.length);
     for (let node = 0; node < parent.length; node++) {
       if (parent[node]! < 0) continue;
       first[node] = 1 + taken[parent[node]!]!;
@@ -63,10 +66,10 @@ interface Search {
 }
 
 function depthFirst(nodes: readonly GraphNode[], root: number): Search {
-  const order = new Int32Array(nodes.length);
-  const numberOf = new Int32Array(nodes.length).fill(-1);
-  const parentNumber = new Int32Array(nodes.length);
-  const visited = new Int32Array(nodes.length);
+  const order = intTable(nodes.length);
+  const numberOf = intTable(nodes.length).fill(-1);
+  const parentNumber = intTable(nodes.length);
+  const visited = intTable(nodes.length);
   let count = 1;
   order[0] = root;
   numberOf[root] = 0;
@@ -87,9 +90,10 @@ function depthFirst(nodes: readonly GraphNode[], root: number): Search {
 
 function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32Array {
   const { count, order, numberOf, parentNumber } = search;
-  const semi = new Int32Array(count);
-  const least = new Int32Array(count);
-  const ancestor = parentNumber.slice(0, count);
+  const semi = intTable(count);
+  const least = intTable(count);
+  const ancestor = intTable(parentNumber.length);
+  ancestor.set(parentNumber);
   const path: number[] = [];
 
   /** The least semidominator on the way from `from` up to the nodes that are not yet linked. */
@@ -112,8 +116,8 @@ function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32
     semi[i] = best;
     least[i] = best;
   }
-  const dominator = parentNumber.slice(0, count);
-  const parent = new Int32Array(nodes.length).fill(-1);
+  const dominator = parentNumber;
+  const parent = intTable(nodes.length).fill(-1);
   for (let i = 1; i < count; i++) {
     while (dominator[i]! > semi[i]!) dominator[i] = dominator[dominator[i]!]!;
     parent[order[i]!] = order[dominator[i]!]!;
@@ -126,7 +130,7 @@ function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32
  * successor. Nodes from which no such node is reached are in no relation.
  */
 export function postDominators(nodes: readonly GraphNode[]): Dominators {
-  const reversed = Array.from({ length: nodes.length + 1 }, (_, id) => ({
+  const reversed = times(nodes.length + 1, (id) => ({
     id,
     successors: [] as GraphNode[],
     predecessors: [] as GraphNode[],

@@ -4,6 +4,7 @@
  */
 import type { Func } from "../ir/func.js";
 import { type Block, NO_OFFSET } from "../ir/inst.js";
+import { intTable } from "../tables.js";
 import { Dominators } from "./dominators.js";
 import { type Loop, Loops } from "./loops.js";
 import type { Uniformity } from "./uniformity.js";
@@ -28,8 +29,8 @@ export class LockStep {
   constructor(fn: Func, uniformity: Uniformity) {
     this.dominators = new Dominators(fn.blocks);
     this.loops = new Loops(fn.blocks, this.dominators);
-    this.position = new Int32Array(fn.blocks.length);
-    this.turnsAfter = new Int32Array(fn.blocks.length).fill(-1);
+    this.position = intTable(fn.blocks.length);
+    this.turnsAfter = intTable(fn.blocks.length).fill(-1);
     this.sort(fn.blocks);
     this.findSpans(uniformity);
   }

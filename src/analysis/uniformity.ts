@@ -8,6 +8,7 @@
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { Effect } from "../ir/op.js";
+import { byteTable } from "../tables.js";
 import { Dominators, postDominators } from "./dominators.js";
 import { type Loop, Loops } from "./loops.js";
 import { Uses } from "./uses.js";
@@ -32,8 +33,8 @@ export class Uniformity {
     variesAlone: VariesAlone = variesInWave,
     private readonly agrees: (inst: Inst) => boolean = () => false,
   ) {
-    this.varies = new Uint8Array(fn.idBound);
-    this.partialFlow = new Uint8Array(fn.blocks.length);
+    this.varies = byteTable(fn.idBound);
+    this.partialFlow = byteTable(fn.blocks.length);
     this.loops = new Loops(fn.blocks, new Dominators(fn.blocks));
     this.joins = postDominators(fn.blocks);
     this.uses = new Uses(fn);

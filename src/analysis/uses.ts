@@ -1,13 +1,14 @@
 /** Who uses each value. Instructions keep no use lists, so a pass that needs them takes this snapshot. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
+import { intTable } from "../tables.js";
 
 export class Uses {
   private readonly start: Int32Array;
   private readonly users: Inst[];
 
   constructor(fn: Func) {
-    const start = new Int32Array(fn.idBound + 1);
+    const start = intTable(fn.idBound + 1);
     fn.forEachInst((inst) => {
       for (const arg of inst.args) start[arg.id]!++;
     });

@@ -9,6 +9,7 @@
  *
  * Values
  * - An instruction lies in one block, which it knows, and has an id of its own below `idBound`.
+ * - Its opcode is one that its function may have: see `Func.mayHave`.
  * - A leaf lies in no block. Globals and callees are in the module.
  * - No operand has been replaced or removed, and each dominates its use; for a phi, the end of its predecessor.
  *
@@ -81,6 +82,7 @@ class Verifier {
         isTerminator(inst.op) !== (inst === block.terminator);
       if (isMisplaced) this.fail(block, "it is in the wrong part of its block", inst);
       if (inst.block !== block) this.fail(block, "it names another block as its own", inst);
+      if (!this.fn.mayHave(inst.op)) this.fail(block, "its function does not know of its opcode", inst);
       if (inst.forward !== null) this.fail(block, "it has been replaced", inst);
       if (inst.id >= this.fn.idBound || this.placed[inst.id]) this.fail(block, "its id is not its own", inst);
       this.placed[inst.id] = inst;

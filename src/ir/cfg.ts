@@ -1,4 +1,6 @@
 /** Edits to the control-flow graph that keep edges and phis in step. */
+
+import { intTable } from "../tables.js";
 import type { Func } from "./func.js";
 import type { Block } from "./inst.js";
 import { coreOps } from "./ops/core.js";
@@ -57,7 +59,7 @@ export function splitBlock(fn: Func, block: Block, index: number): Block {
 export function orderBlocks(fn: Func): void {
   if (fn.blocks.length === 0) return;
   // One more than the number of successors visited, so that 0 means not reached.
-  const progress = new Int32Array(fn.blocks.length);
+  const progress = intTable(fn.blocks.length);
   const postorder: Block[] = [];
   const stack = [fn.blocks[0]!];
   progress[0] = 1;

@@ -1,8 +1,10 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
+
+import { byteTable } from "../tables.js";
 import type { Scalar } from "./bits.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
 import type { Annotation, Decorated, Global } from "./module.js";
-import type { Op } from "./op.js";
+import { MAX_OPS, Op, type OpSet } from "./op.js";
 import { coreOps } from "./ops/core.js";
 import { type ScalarType, type Type, U32, VOID } from "./types.js";
 
@@ -19,6 +21,8 @@ export class Func implements Decorated {
   /** One more than the highest id of an instruction: the size of a side table. */
   idBound = 0;
 
+  /** By `Op.index`: whether an instruction has ever had the opcode. */
+  private readonly usedOps = byteTable(MAX_OPS);
   private readonly words = new Map<number, Inst>();
   private readonly constants = new Map<Type, Map<Scalar, Inst>>();
   private readonly undefs = new Map<Type, Inst>();
@@ -32,7 +36,32 @@ export class Func implements Decorated {
 
   /** A new instruction, in no block yet. */
   create(op: Op, type: Type, args: Inst[], data: unknown = null, offset = NO_OFFSET): Inst {
+    this.usedOps[op.index] = 1;
     return new Inst(this.idBound++, op, type, args, data, offset);
+  }
+
+  /** Gives an instruction another opcode, in place. */
+  changeOp(inst: Inst, op: Op): void {
+    this.usedOps[op.index] = 1;
+    (inst as { op: Op }).op = op;
+  }
+
+  /** False only where no instruction has the opcode, or one of them. It lets a pass with nothing to do skip its walk. */
+  mayHave(ops: Op | OpSet): boolean {
+    return ops instanceof Op
+      ? this.usedOps[ops.index] === 1
+      : ops.members.some(({ index }) => this.usedOps[index] === 1);
+  }
+
+  /** The instructions, phis and terminators apart, that have the opcode or one of them. */
+  withOp(ops: Op | OpSet): Inst[] {
+    const found: Inst[] = [];
+    if (!this.mayHave(ops)) return found;
+    const set = ops instanceof Op ? ops.alone : ops;
+    for (const { insts } of this.blocks) {
+      for (const inst of insts) if (set.has(inst.op)) found.push(inst);
+    }
+    return found;
   }
 
   addBlock(): Block {
@@ -100,7 +129,11 @@ export class Func implements Decorated {
 
   /** Points every use at its value's replacement. */
   resolveAll(): void {
-    this.forEachInst(resolveArgs);
+    for (const { phis, insts, terminator } of this.blocks) {
+      for (let i = 0; i < phis.length; i++) resolveArgs(phis[i]!);
+      for (let i = 0; i < insts.length; i++) resolveArgs(insts[i]!);
+      if (terminator) resolveArgs(terminator);
+    }
   }
 
   private leaf<Key>(table: Map<Key, Inst>, key: Key, op: Op, type: Type, data: unknown): Inst {

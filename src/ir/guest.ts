@@ -1,7 +1,9 @@
 /** Builds the guest's memory and image operations, and takes them apart again. */
+
+import { times } from "../lists.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
-import type { Op } from "./op.js";
+import { type Op, OpSet } from "./op.js";
 import type { ImageAccess, ImageOperandName, ImageTraits } from "./ops/guest-graphics.js";
 import type { MemoryAccess, MemorySpace } from "./ops/guest-memory.js";
 import { op } from "./ops/index.js";
@@ -20,10 +22,17 @@ const MEMORY_OPS: Record<MemorySpace, Record<AccessKind, Op<MemoryAccess>>> = {
   scratch: { load: op.scratchLoad, store: op.scratchStore, atomic: op.scratchAtomic },
 };
 
+const SPACES = Object.keys(MEMORY_OPS) as MemorySpace[];
+
+/** The loads, stores and atomics on some kinds of memory. */
+export function accessOps(...spaces: MemorySpace[]): OpSet {
+  return new OpSet(spaces.flatMap((space) => Object.values(MEMORY_OPS[space])));
+}
+
+export const ACCESS_OPS = accessOps(...SPACES);
+
 const SPACE_OF = new Map<Op, MemorySpace>(
-  (Object.keys(MEMORY_OPS) as MemorySpace[]).flatMap((space) =>
-    Object.values(MEMORY_OPS[space]).map((opcode) => [opcode, space] as const),
-  ),
+  SPACES.flatMap((space) => Object.values(MEMORY_OPS[space]).map((opcode) => [opcode, space] as const)),
 );
 
 /** Who accesses what. `ops/guest-memory.ts` says which operands make up an address. */
@@ -46,7 +55,7 @@ export function wordsType(count: number): Type {
 /** The components of a vector, or a scalar alone. */
 export function componentsOf(b: Builder, value: Inst): Inst[] {
   if (value.type.kind !== "vector") return [value];
-  return Array.from({ length: value.type.count }, (_, index) => b.extract(value, index));
+  return times(value.type.count, (index) => b.extract(value, index));
 }
 
 /** The inverse of `componentsOf`. */
@@ -77,8 +86,8 @@ export function guestAtomic(b: Builder, at: GuestLocation, access: MemoryAccess,
 
 /** Undefined for any other instruction. */
 export function guestAccessOf(inst: Inst): GuestAccess | undefined {
-  const space = SPACE_OF.get(inst.op);
-  if (space === undefined) return undefined;
+  if (!ACCESS_OPS.has(inst.op)) return undefined;
+  const space = SPACE_OF.get(inst.op)!;
   const { load, store } = MEMORY_OPS[space];
   const dataStart = space === "buffer" ? 5 : 2;
   const { bytes, coherent, atomic, format, halves, slot } = load.of(inst);
@@ -121,7 +130,7 @@ export interface ImageOperands {
   second?: Inst;
 }
 
-const IMAGE_OPS = new Set<Op>([
+export const IMAGE_OPS = new OpSet([
   op.textureSample,
   op.textureGather,
   op.textureLod,
@@ -132,11 +141,19 @@ const IMAGE_OPS = new Set<Op>([
   op.texelAtomic,
 ]);
 
+/** The operations that take a `descriptor`. */
+export const DESCRIPTOR_USERS = new OpSet([
+  ...IMAGE_OPS.members,
+  ...Object.values(MEMORY_OPS.buffer),
+  op.scalarBufferLoad,
+]);
+
 export function guestImage(b: Builder, opcode: Op<ImageAccess>, operands: ImageOperands, traits: ImageTraits): Inst {
-  const { predicate, image, ...optional } = operands;
-  const names = (Object.keys(optional) as ImageOperandName[]).filter((name) => optional[name] !== undefined);
+  const isOptional = (name: keyof ImageOperands): name is ImageOperandName =>
+    name !== "predicate" && name !== "image" && operands[name] !== undefined;
+  const names = (Object.keys(operands) as (keyof ImageOperands)[]).filter(isOptional);
   const type = opcode === op.texelStore ? VOID : opcode === op.texelAtomic ? U32 : TEXEL;
-  const args = [predicate, image, ...names.map((name) => optional[name]!)];
+  const args = [operands.predicate, operands.image, ...names.map((name) => operands[name]!)];
   return b.emit(opcode, type, args, { ...traits, operands: names });
 }
 

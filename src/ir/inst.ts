@@ -29,7 +29,8 @@ export class Inst {
   constructor(
     /** Dense within its function. */
     readonly id: number,
-    public op: Op,
+    /** `Func.changeOp` alone may change it. */
+    readonly op: Op,
     public type: Type,
     public args: Inst[],
     /** Read it through `Op.of`. */

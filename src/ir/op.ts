@@ -1,4 +1,7 @@
 /** What one row of the opcode table holds. The rows themselves are in `ops/`. */
+
+import { bug } from "../errors.js";
+import { byteTable } from "../tables.js";
 import type { Scalar, Value } from "./bits.js";
 import type { Inst } from "./inst.js";
 import type { ScalarType } from "./types.js";
@@ -51,6 +54,8 @@ export interface OpRow {
 
 /** Every opcode, by its index. */
 export const ALL_OPS: Op[] = [];
+/** The size of a table by `Op.index`. A back end may add opcodes after such a table is made. */
+export const MAX_OPS = 512;
 
 /** An opcode. `Data` is what its instructions hold besides their operands. */
 export class Op<Data = unknown> {
@@ -67,6 +72,7 @@ export class Op<Data = unknown> {
   /** -1 where it is not in GLSL.std.450. */
   readonly glsl: number;
   readonly literalsAfter: number;
+  private ownSet: OpSet | null = null;
 
   constructor(row: OpRow) {
     const words = row.type.split(" ");
@@ -79,12 +85,31 @@ export class Op<Data = unknown> {
     this.spirv = row.spirv ?? -1;
     this.glsl = row.glsl ?? -1;
     this.literalsAfter = row.literalsAfter ?? Number.MAX_SAFE_INTEGER;
-    ALL_OPS.push(this);
+    if (ALL_OPS.push(this) > MAX_OPS) throw bug("there are more opcodes than MAX_OPS");
+  }
+
+  /** The set of just this opcode. */
+  get alone(): OpSet {
+    this.ownSet ??= new OpSet([this]);
+    return this.ownSet;
   }
 
   /** The data of an instruction that has this opcode. */
   of(inst: Inst): Data {
     return inst.data as Data;
+  }
+}
+
+/** A fixed set of opcodes, for tests in loops over a whole function. */
+export class OpSet {
+  private readonly flags = byteTable(MAX_OPS);
+
+  constructor(readonly members: readonly Op[]) {
+    for (const { index } of members) this.flags[index] = 1;
+  }
+
+  has(op: Op): boolean {
+    return this.flags[op.index] === 1;
   }
 }
 

@@ -144,7 +144,7 @@ class FunctionParser {
     const inst = tokens.peek()[0] === "%" ? this.definition() : this.fn.create(op.undef, VOID, []);
     inst.block = block;
     if (!Object.hasOwn(op, tokens.peek())) throw tokens.unexpected("an opcode");
-    inst.op = (op as Record<string, Op>)[tokens.next()]!;
+    this.fn.changeOp(inst, (op as Record<string, Op>)[tokens.next()]!);
     if (tokens.take("<")) {
       inst.data = this.reader.data();
       tokens.expect(">");

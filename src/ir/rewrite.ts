@@ -2,28 +2,45 @@
 import { Builder } from "./builder.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, resolveArgs } from "./inst.js";
+import { Op, type OpSet } from "./op.js";
+
+type Replace = (inst: Inst, b: Builder) => Inst | null | undefined;
 
 /**
  * Offers each instruction but phis and terminators to `replace`, with a builder that inserts before it. Returning
  * undefined keeps the instruction, a value replaces it, and null deletes it. The builder may add control flow; new
- * blocks are not visited.
+ * blocks are not visited. Returns whether a value was replaced.
  */
-export function rewrite(fn: Func, replace: (inst: Inst, b: Builder) => Inst | null | undefined): void {
+export function rewrite(fn: Func, replace: Replace): boolean {
+  return walk(fn, null, replace);
+}
+
+/** The same, for the instructions that have the opcode or one of them. It costs nothing where there can be none. */
+export function rewriteOps(fn: Func, ops: Op | OpSet, replace: Replace): boolean {
+  return fn.mayHave(ops) && walk(fn, ops instanceof Op ? ops.alone : ops, replace);
+}
+
+function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
   const b = new Builder(fn);
   let replaced = false;
   for (const block of fn.blocks.slice()) {
-    const insts = block.insts;
-    const { terminator, successors } = block;
-    block.insts = [];
+    const { insts, terminator, successors } = block;
+    let first = 0;
+    for (; first < insts.length && ops?.has(insts[first]!.op) === false; first++) {
+      if (replaced) resolveArgs(insts[first]!);
+    }
+    if (first === insts.length) continue;
+    block.insts = insts.slice(0, first);
     block.terminator = null;
     block.successors = [];
     const merge = block.continueTarget === null ? block.merge : null;
     if (merge !== null) block.merge = null;
     b.block = block;
-    for (const inst of insts) {
+    for (let index = first; index < insts.length; index++) {
+      const inst = insts[index]!;
       resolveArgs(inst);
       b.offset = inst.offset;
-      const result = replace(inst, b);
+      const result = ops === null || ops.has(inst.op) ? replace(inst, b) : undefined;
       if (result === undefined || result === inst) b.append(inst);
       else inst.forward = result;
       replaced ||= inst.forward !== null;
@@ -31,6 +48,7 @@ export function rewrite(fn: Func, replace: (inst: Inst, b: Builder) => Inst | nu
     reattach(block, b.block, terminator, successors, merge);
   }
   if (replaced) fn.resolveAll();
+  return replaced;
 }
 
 /** Ends `last` as `first` ended before the builder moved on from it. */

@@ -94,6 +94,9 @@ export type Type =
   | SampledImageType
   | OpaqueType;
 
+/** A type's vectors or matrices are keyed by their length, and its pointers by their storage class from here on. */
+const POINTER_KEYS = 1 << 16;
+
 const derived = new WeakMap<Type, Map<number | string, Type>>();
 
 function intern<T extends Type>(base: Type, key: number | string, make: () => T): T {
@@ -115,7 +118,7 @@ export const SAMPLER: SamplerType = { kind: "sampler" };
 export const BOOL: ScalarType = { kind: "bool", bits: 1, signed: false };
 
 export function intType(bits: number, signed = false): ScalarType {
-  return intern(BOOL, signed ? -bits : bits, () => ({ kind: "int", bits, signed }));
+  return intern(VOID, signed ? -bits : bits, () => ({ kind: "int", bits, signed }));
 }
 
 export function floatType(bits: number): ScalarType {
@@ -132,15 +135,15 @@ export const F32 = floatType(32);
 export const F64 = floatType(64);
 
 export function vectorType(element: ScalarType, count: number): VectorType {
-  return intern(element, `vector${count}`, () => ({ kind: "vector", element, count }));
+  return intern(element, count, () => ({ kind: "vector", element, count }));
 }
 
 export function matrixType(element: VectorType, count: number): MatrixType {
-  return intern(element, `matrix${count}`, () => ({ kind: "matrix", element, count }));
+  return intern(element, count, () => ({ kind: "matrix", element, count }));
 }
 
 export function pointerType(storage: number, pointee: Type): PointerType {
-  return intern(pointee, `pointer${storage}`, () => ({ kind: "pointer", storage, pointee }));
+  return intern(pointee, POINTER_KEYS + storage, () => ({ kind: "pointer", storage, pointee }));
 }
 
 export function imageType(image: Omit<ImageType, "kind">): ImageType {

@@ -13,6 +13,7 @@ import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { F32, U32 } from "../ir/types.js";
+import { byteTable, intTable } from "../tables.js";
 
 const WORD_IN = 1;
 const WORD_OUT = 2;
@@ -36,7 +37,7 @@ export function typeFloatPhis(fn: Func): void {
   const b = new Builder(fn);
   const asFloat = (value: Inst): Inst => twins[value.id] ?? b.bitcast(F32, value);
   const replace = (old: Inst): void => {
-    old.op = op.bitcast;
+    fn.changeOp(old, op.bitcast);
     old.args = [twins[old.id]!];
     b.append(old);
   };
@@ -76,9 +77,9 @@ class Webs {
   private readonly gain: Int32Array;
 
   constructor(fn: Func) {
-    this.parent = new Int32Array(fn.idBound).fill(-1);
-    this.wordEnds = new Uint8Array(fn.idBound);
-    this.gain = new Int32Array(fn.idBound);
+    this.parent = intTable(fn.idBound).fill(-1);
+    this.wordEnds = byteTable(fn.idBound);
+    this.gain = intTable(fn.idBound);
     fn.forEachInst((inst) => {
       const carries = isCarrier(inst);
       for (const arg of inst.args) {

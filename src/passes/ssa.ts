@@ -11,6 +11,8 @@ import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { truncate } from "../lists.js";
+import { intTable } from "../tables.js";
 
 /** What crosses block boundaries of one variable. */
 interface Accesses {
@@ -48,7 +50,7 @@ function renameWithinBlocks(fn: Func): Accesses[] {
       else if (last < 0) reads.push(inst);
       else inst.forward = writes[last]!.args[0]!;
     }
-    block.insts.length = kept;
+    truncate(block.insts, kept);
   }
   return all;
 }
@@ -70,9 +72,9 @@ class Renamer {
     const count = fn.blocks.length;
     this.dominators = new Dominators(fn.blocks);
     this.frontiers = dominanceFrontiers(fn.blocks, this.dominators);
-    this.needsPhi = new Int32Array(count);
-    this.entryStamp = new Int32Array(count);
-    this.exitStamp = new Int32Array(count);
+    this.needsPhi = intTable(count);
+    this.entryStamp = intTable(count);
+    this.exitStamp = intTable(count);
     this.atEntry = new Array(count);
     this.atExit = new Array(count);
   }

@@ -1,3 +1,5 @@
+import { intTable } from "../tables.js";
+
 /** One block of a control-flow graph. Blocks are known by their index. */
 export interface FlowBlock {
   /** Where the block may go. None: it returns. Two: where it goes on true, then on false. More: a switch. */
@@ -62,7 +64,7 @@ export function slotsByTarget(block: FlowBlock): Map<number, number[]> {
 
 /** The blocks that block 0 reaches, in reverse postorder. A first successor comes before a second where both may. */
 export function reachableBlocks(graph: FlowGraph): number[] {
-  const visitedSuccessors = new Int32Array(graph.length).fill(-1);
+  const visitedSuccessors = intTable(graph.length).fill(-1);
   const postorder: number[] = [];
   const path = [0];
   visitedSuccessors[0] = 0;

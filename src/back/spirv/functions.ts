@@ -10,6 +10,7 @@ import type { SourceLine } from "../../ir/source.js";
 import { type ScalarType, type Type, U32, VOID, vectorType } from "../../ir/types.js";
 import { Decoration, SpvOp } from "../../spirv/enums.js";
 import { isContractible, operandsOf, Role } from "../../spirv/grammar.js";
+import { intTable } from "../../tables.js";
 import { type Declarations, literalWords } from "./declarations.js";
 import type { Requirements } from "./requirements.js";
 import type { Section, Sections } from "./section.js";
@@ -39,7 +40,7 @@ export function emitFunction(fn: Func, context: ModuleContext): Uses {
 }
 
 class FunctionEmitter {
-  private readonly ids: Uint32Array;
+  private readonly ids: Int32Array;
   private readonly firstLabel: number;
   private readonly code: Section;
   private readonly declarations: Declarations;
@@ -52,7 +53,7 @@ class FunctionEmitter {
     private readonly fn: Func,
     private readonly context: ModuleContext,
   ) {
-    this.ids = new Uint32Array(fn.idBound);
+    this.ids = intTable(fn.idBound);
     this.code = context.out.code;
     this.declarations = context.declarations;
     this.hasLines = context.module.lines.size > 0;

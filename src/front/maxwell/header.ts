@@ -1,5 +1,6 @@
 /** The program header that precedes the code of a graphics stage. */
 import type { Stage } from "../../state.js";
+import { byteTable } from "../../tables.js";
 
 export const HEADER_BYTES = 0x50;
 
@@ -65,8 +66,8 @@ export function readHeader(bytes: Uint8Array): Header | undefined {
     ((view.getUint32((at >> 5) * 4, true) >>> at) << -width) >>> -width;
   const stage = STAGES[bits(10, 4)];
   if (!stage || bits(0, 5) !== (stage === "fragment" ? 2 : 1) || bits(5, 5) !== 3) return undefined;
-  const inputs = new Uint8Array(ATTRIBUTE_BYTES / 4);
-  const outputs = new Uint8Array(ATTRIBUTE_BYTES / 4);
+  const inputs = byteTable(ATTRIBUTE_BYTES / 4);
+  const outputs = byteTable(ATTRIBUTE_BYTES / 4);
   const readMap = (map: Uint8Array, first: number, address: number, words: number, width: number): void => {
     for (let i = 0; i < words; i++) map[address / 4 + i] = bits(first + i * width, width);
   };

@@ -1,5 +1,6 @@
 /** A shader ready to be lifted: its header, flow and stage, with whatever the state left open inferred. */
 import { badInput } from "../../errors.js";
+import { concatMap } from "../../lists.js";
 import type { Assumption, MachineState, Stage } from "../../state.js";
 import { type Flow, recoverFlow } from "./flow/blocks.js";
 import { HEADER_BYTES, type Header, readHeader } from "./header.js";
@@ -126,7 +127,7 @@ export function openShader(code: Uint8Array, offset: number, state: MachineState
   const header = findHeader(code, offset, state, assumptions);
   const program = new Program(code, offset + (header ? HEADER_BYTES : 0), state);
   const flow = recoverFlow(program, assumptions);
-  const instructions = flow.blocks.flatMap(({ steps }) => steps.filter((step) => step instanceof Instruction));
+  const instructions = concatMap(flow.blocks, ({ steps }) => steps.filter((step) => step instanceof Instruction));
   const stage = header?.stage ?? state.stage ?? inferStage(instructions, assumptions);
   checkStage(instructions, stage, header);
   return { program, header, stage, flow, instructions, state, assumptions };

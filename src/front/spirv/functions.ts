@@ -163,11 +163,11 @@ class FunctionReader {
       operands.push(operand instanceof Inst ? null : operand);
     }
     if (instruction.opcode !== SpvOp.FunctionCall) {
-      chooseOperation(inst, instruction.opcode, operands);
+      chooseOperation(this.fn, inst, instruction.opcode, operands);
       return;
     }
     if (!(operands[0] instanceof Func)) throw malformed(instruction, "calls something that is no function");
-    inst.op = op.call;
+    this.fn.changeOp(inst, op.call);
     inst.data = operands[0];
   }
 
@@ -176,11 +176,11 @@ class FunctionReader {
     const { opcode, operands, end } = instruction;
     const first = words[operands]!;
     if (opcode === SpvOp.Branch) {
-      inst.op = op.jump;
+      this.fn.changeOp(inst, op.jump);
       this.connect(inst, first, instruction);
     } else if (opcode === SpvOp.BranchConditional) {
       const isTwoWay = words[operands + 1] !== words[operands + 2];
-      inst.op = isTwoWay ? op.branch : op.jump;
+      this.fn.changeOp(inst, isTwoWay ? op.branch : op.jump);
       this.connect(inst, words[operands + 1]!, instruction);
       if (!isTwoWay) return;
       this.connect(inst, words[operands + 2]!, instruction);
@@ -191,7 +191,7 @@ class FunctionReader {
       this.switch(inst, instruction);
     } else {
       this.operation(inst, instruction);
-      if (inst.op.spirv < 0) inst.op = op.opaqueExit;
+      if (inst.op.spirv < 0) this.fn.changeOp(inst, op.opaqueExit);
     }
   }
 
@@ -218,7 +218,7 @@ class FunctionReader {
       if (!edges.has(label)) edges.set(label, this.connect(inst, label, instruction));
       cases.set(value, edges.get(label)!);
     }
-    inst.op = op.switch;
+    this.fn.changeOp(inst, op.switch);
     inst.args.push(selector);
     inst.data = { values: [...cases.keys()], targets: [...cases.values()] };
   }
@@ -233,7 +233,7 @@ class FunctionReader {
       if (!incoming.has(from)) throw malformed(instruction, `names %${words[at + 1]}, which is no predecessor`);
       incoming.set(from, this.value(words[at]!, instruction));
     }
-    phi.op = op.phi;
+    this.fn.changeOp(phi, op.phi);
     for (const value of incoming.values()) {
       if (value === null) throw malformed(instruction, "has no value for one of its block's predecessors");
       phi.args.push(value);

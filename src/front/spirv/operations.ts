@@ -1,4 +1,6 @@
 /** Chooses the row for an instruction in a block: its own where it fits, and else an opaque one. */
+
+import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Global, Operand } from "../../ir/module.js";
 import type { Op } from "../../ir/op.js";
@@ -33,16 +35,16 @@ function setName(set: Global): string {
 }
 
 /** Sets the opcode and data of `inst`, whose `args` stand where `operands` has null. */
-export function chooseOperation(inst: Inst, opcode: number, operands: (Operand | null)[]): void {
+export function chooseOperation(fn: Func, inst: Inst, opcode: number, operands: (Operand | null)[]): void {
   const isExtended = opcode === SpvOp.ExtInst || opcode === SpvOp.ExtInstWithForwardRefsKHR;
   const set = isExtended ? setName(operands[0] as Global) : undefined;
   const row = set === "GLSL.std.450" ? rowOfGlsl(operands[1] as number) : rowOfOpcode(opcode);
   const literals = row && typesFit(row, inst) ? literalsOf(row, isExtended ? operands.slice(2) : operands) : undefined;
   if (literals === undefined) {
-    inst.op = set === undefined ? opaqueRow(opcode, inst) : extendedRow(set, inst);
+    fn.changeOp(inst, set === undefined ? opaqueRow(opcode, inst) : extendedRow(set, inst));
     inst.data = { opcode, operands };
   } else {
-    inst.op = row!;
+    fn.changeOp(inst, row!);
     inst.data = literals.length > 0 ? literals : null;
   }
 }

@@ -1,4 +1,6 @@
 /** Conversions and changes of representation. */
+
+import { times } from "../../lists.js";
 import { GlslStd450, SpvOp } from "../../spirv/enums.js";
 import {
   f16FromBits,
@@ -49,7 +51,7 @@ function reinterpret(value: Value, from: Type, to: Type): Value {
   const parts = (typeof value === "object" ? value : [value]) as Scalar[];
   const whole = parts.reduceRight<bigint>((sum, part) => (sum << BigInt(fromBits)) | BigInt(part), 0n);
   if (to.kind !== "vector") return wrap(whole, toBits);
-  return Array.from({ length: to.count }, (_, index) => wrap(whole >> BigInt(index * toBits), toBits));
+  return times(to.count, (index) => wrap(whole >> BigInt(index * toBits), toBits));
 }
 
 export const convertOps = family({

@@ -1,4 +1,6 @@
 /** Operations that pack several numbers into a word, and those that split a result into a struct of two. */
+
+import { times } from "../../lists.js";
 import { GlslStd450, SpvOp } from "../../spirv/enums.js";
 import {
   f16FromBits,
@@ -33,7 +35,7 @@ function unpackNorm(glsl: number, bits: number, signed: boolean): OpRow {
     const field = wrap(word >>> (index * bits), bits);
     return f32ToBits(Math.max(Number(signed ? signedValue(field, bits) : field) / largest(bits, signed), -1));
   };
-  const unpack = (word: number): Value => Array.from({ length: 32 / bits }, (_, index) => part(word, index));
+  const unpack = (word: number): Value => times(32 / bits, (index) => part(word, index));
   return { type: "int -> given", glsl, evaluate: ([word]) => unpack(word as number) };
 }
 

@@ -9,6 +9,7 @@ import type { Block, Inst, Variable } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
+import { intTable } from "../../tables.js";
 import type { Piece, Pieces } from "./pieces.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step } from "./plan.js";
 import { isDecided, Truths } from "./truth.js";
@@ -43,9 +44,9 @@ class Emitter {
     this.truths = new Truths(fn.idBound, true);
     this.variables = new Array(fn.idBound).fill(undefined);
     this.values = new Array(fn.idBound).fill(undefined);
-    this.madeIn = new Int32Array(fn.idBound);
-    this.needed = new Int32Array(fn.idBound);
-    this.copyCount = new Int32Array(pieces.all.length);
+    this.madeIn = intTable(fn.idBound);
+    this.needed = intTable(fn.idBound);
+    this.copyCount = intTable(pieces.all.length);
     for (const copy of copies) {
       this.blocks.set(copy, fn.addBlock());
       if (++this.copyCount[copy.piece.id]! === 1) for (const phi of copy.piece.phis) this.addVariable(phi);

@@ -14,6 +14,7 @@ import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, intType, U64 } from "../../ir/types.js";
+import { intTable } from "../../tables.js";
 import { ExecData } from "./exec-data.js";
 
 const CONNECTIVES = new Map<Op, Op>([
@@ -97,7 +98,7 @@ class LaneBits {
 
   constructor(private readonly fn: Func) {
     this.idBound = fn.idBound;
-    this.position = new Int32Array(fn.idBound);
+    this.position = intTable(fn.idBound);
     let count = 0;
     fn.forEachInst((inst) => {
       this.position[inst.id] = ++count;

@@ -5,6 +5,7 @@ import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
+import { byteTable, intTable } from "../../tables.js";
 
 export class Piece {
   /** The lanes that do its vector work. Null for the instructions before a block's first marker. */
@@ -60,8 +61,8 @@ export class Pieces {
 
   /** The blocks must be in reverse postorder. */
   constructor(fn: Func) {
-    this.pieceIds = new Int32Array(fn.idBound).fill(-1);
-    this.escapes = new Uint8Array(fn.idBound);
+    this.pieceIds = intTable(fn.idBound).fill(-1);
+    this.escapes = byteTable(fn.idBound);
     for (const block of fn.blocks) this.cut(block);
     const uses = new Map<Inst, Piece[]>();
     for (const piece of this.all) this.findUses(piece, uses);

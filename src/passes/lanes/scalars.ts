@@ -22,7 +22,7 @@ export function foldScalarReads(fn: Func): void {
   fn.forEachInst((inst) => {
     const isRead = inst.op === op.anyLane || inst.op === op.readLane || inst.op === op.readFirstLane;
     if (!isRead || differs[inst.args[0]!.id]) return;
-    inst.op = op.copy;
+    fn.changeOp(inst, op.copy);
     inst.args.length = 1;
   });
 }

@@ -6,6 +6,7 @@
  */
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { intTable } from "../../tables.js";
 import type { Piece } from "./pieces.js";
 
 export type Truth = number;
@@ -69,8 +70,8 @@ export class Truths {
     idBound: number,
     private readonly symbolic: boolean,
   ) {
-    this.table = new Int32Array(idBound);
-    this.stamps = new Int32Array(idBound);
+    this.table = intTable(idBound);
+    this.stamps = intTable(idBound);
   }
 
   /** Goes through a piece, given the truths of its live booleans. */

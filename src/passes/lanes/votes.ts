@@ -20,7 +20,7 @@ export function keepBarrierVote(fn: Func, offset: number | undefined): boolean {
       if (id === joins[block.id]) continue;
       for (const next of successors) under.add(next);
       if (!insts.some((inst) => inst.op === op.waveBarrier)) continue;
-      test.op = op.waveVote;
+      fn.changeOp(test, op.waveVote);
       kept = true;
     }
   }

@@ -35,19 +35,15 @@ export function lowerResources(module: Module, context: ResourceContext): Lowere
   const tables = new DescriptorTables(lowering);
   orderBlocks(fn);
   skipUnboundResources(lowering);
-  const findsItself = fn.blocks.some((block) =>
-    block.insts.some((inst) => inst.op === op.hostWord && inst.data === CODE_ADDRESS),
-  );
+  const findsItself = fn.withOp(op.hostWord).some((inst) => inst.data === CODE_ADDRESS);
 
   // Each step kills loads that would otherwise get a binding in the next.
   pinDescriptors(lowering, tables);
   lowerImages(lowering, tables);
   removeDeadCode(fn);
-  bindPointers(lowering);
-  removeDeadCode(fn);
+  if (bindPointers(lowering)) removeDeadCode(fn);
   const pointers = lowerMemory(lowering);
   lowerPredicated(fn);
-  removeDeadCode(fn);
   lowerParameters(lowering);
 
   const { bindings, origins } = lowering;

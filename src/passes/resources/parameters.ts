@@ -6,25 +6,28 @@
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotation } from "../../ir/module.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { structType, U32 } from "../../ir/types.js";
+import { times } from "../../lists.js";
 import { Decoration, StorageClass } from "../../spirv/enums.js";
+import { removeDeadCode } from "../simplify/dead-code.js";
 import type { Lowering } from "./lowering.js";
 import { UniformBuffer } from "./memory/bound-memory.js";
 import { loadElement } from "./memory/memory.js";
 
-const isParameter = (inst: Inst): boolean =>
-  inst.op === op.origin || inst.op === op.userData || inst.op === op.hostWord;
+const PARAMETERS = new OpSet([op.origin, op.userData, op.hostWord]);
 
 export function lowerParameters(lowering: Lowering): void {
   const { fn, tracer, host } = lowering;
-  const used = new Set<number>();
-  fn.forEachInst((inst) => isParameter(inst) && used.add(tracer.word(inst)!));
-  const origins = [...used];
+  if (!fn.mayHave(PARAMETERS)) return;
+  removeDeadCode(fn);
+  const origins = [...new Set(fn.withOp(PARAMETERS).map((inst) => tracer.word(inst)!))];
+  if (origins.length === 0) return;
   const pushed = origins.splice(0, host.pushConstants.size / 4);
   const readers = new Map([...pushConstants(lowering, pushed), ...uniformBuffer(lowering, origins)]);
-  rewrite(fn, (inst, b) => (isParameter(inst) ? readers.get(tracer.word(inst)!)!(b) : undefined));
+  rewriteOps(fn, PARAMETERS, (inst, b) => readers.get(tracer.word(inst)!)!(b));
 }
 
 type Reader = [origin: number, read: (b: Builder) => Inst];
@@ -50,7 +53,7 @@ function uniformBuffer(lowering: Lowering, rows: number[]): Reader[] {
   if (rows.length === 0) return [];
   const { origins } = lowering;
   // A uniform buffer is made of rows of four words.
-  const padding = Array.from({ length: -rows.length & 3 }, () => origins.constant(0));
+  const padding = times(-rows.length & 3, () => origins.constant(0));
   const words = [...rows, ...padding].map((row) => origins.export(row));
   const buffer = new UniformBuffer(lowering, "moreParameters", { kind: "parameters", words }, 4 * words.length);
   return rows.map((row, index) => [row, (b) => loadElement(b, buffer, b.u32(4 * index), U32)]);

@@ -9,11 +9,12 @@
  */
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
-import { descriptorOf, isImageAccess } from "../../ir/guest.js";
+import { DESCRIPTOR_USERS, descriptorOf, isImageAccess } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { VOID } from "../../ir/types.js";
+import { concatMap } from "../../lists.js";
 import type { DescriptorTables } from "./images/tables.js";
 import { type Lowering, oneOf } from "./lowering.js";
 import { type Choice, findChoice } from "./trace/choices.js";
@@ -23,6 +24,7 @@ const isDescriptor = (value: Inst): boolean => value.op === op.descriptor;
 
 export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): void {
   const { fn, tracer } = lowering;
+  if (!fn.mayHave(op.descriptor)) return;
   const choices = findChoices(lowering);
   const pinned = (b: Builder, origins: number[]) =>
     descriptorOf(
@@ -30,8 +32,7 @@ export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): vo
       origins.map((origin) => lowering.value(b, origin)),
     );
 
-  rewrite(fn, (inst, b) => {
-    if (!inst.args.some(isDescriptor)) return undefined;
+  rewriteOps(fn, DESCRIPTOR_USERS, (inst, b) => {
     const choice = choices.get(inst);
     if (choice) {
       const useCandidate = (index: number): Inst[] => {
@@ -60,8 +61,8 @@ function wordsOf(fn: Func, user: Inst, descriptor: Inst): Inst[] {
 /** By the instruction that uses them. An image and its sampler are chosen together. */
 function findChoices({ fn, tracer }: Lowering): Map<Inst, Choice> {
   const choices = new Map<Inst, Choice>();
-  for (const user of fn.blocks.flatMap((block) => block.insts.filter((inst) => inst.args.some(isDescriptor)))) {
-    const words = user.args.filter(isDescriptor).flatMap((descriptor) => wordsOf(fn, user, descriptor));
+  for (const user of fn.withOp(DESCRIPTOR_USERS)) {
+    const words = concatMap(user.args.filter(isDescriptor), (descriptor) => wordsOf(fn, user, descriptor));
     const choice = tracer.all(words) ? undefined : findChoice(fn, tracer, words);
     if (choice?.candidates.length) choices.set(user, choice);
   }

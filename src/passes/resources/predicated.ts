@@ -6,21 +6,22 @@
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { MemorySemantics } from "../../spirv/enums.js";
 
 const FENCE = MemorySemantics.AcquireRelease | MemorySemantics.UniformMemory | MemorySemantics.ImageMemory;
 
+const PREDICATED = new OpSet([op.storeIf, op.demoteIf, op.terminateIf, op.memoryFence]);
+
 export function lowerPredicated(fn: Func): void {
-  rewrite(fn, (inst, b) => {
+  rewriteOps(fn, PREDICATED, (inst, b) => {
     const [predicate, pointer, value] = inst.args as [Inst, Inst, Inst];
     if (inst.op === op.storeIf) b.ifThen(predicate, () => b.store(pointer, value));
     else if (inst.op === op.demoteIf) b.ifThen(predicate, () => b.op(op.demote));
     else if (inst.op === op.terminateIf) terminateIf(b, predicate);
-    else if (inst.op === op.memoryFence)
-      b.ifThen(predicate, () => b.op(op.memoryBarrier, b.u32(op.memoryFence.of(inst)), b.u32(FENCE)));
-    else return undefined;
+    else b.ifThen(predicate, () => b.op(op.memoryBarrier, b.u32(op.memoryFence.of(inst)), b.u32(FENCE)));
     return null;
   });
 }

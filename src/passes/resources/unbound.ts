@@ -6,7 +6,7 @@
  */
 import { Dominators } from "../../analysis/dominators.js";
 import { BUFFER_FIELDS, isValidImage, readField } from "../../host/amd-descriptors.js";
-import { isImageAccess } from "../../ir/guest.js";
+import { DESCRIPTOR_USERS, isImageAccess } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
@@ -16,10 +16,10 @@ import type { Lowering } from "./lowering.js";
 export function skipUnboundResources(lowering: Lowering): void {
   const { fn, context } = lowering;
   if (context.isa !== "rdna2" || !lowering.origins.hasState) return;
-  const users = fn.blocks.filter((block) => block.insts.some((inst) => usesInvalidDescriptor(lowering, inst)));
+  const users = fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(lowering, inst));
   if (users.length === 0) return;
   const dominators = new Dominators(fn.blocks);
-  for (const block of users) foldGuard(lowering, dominators, block);
+  for (const block of new Set(users.map((inst) => inst.block!))) foldGuard(lowering, dominators, block);
   simplify(fn);
 }
 

@@ -22,7 +22,7 @@ export function demotePhis(fn: Func, block: Block): void {
     const variable = fn.addVariable(phi.type, "phi");
     for (const [edge, from] of block.predecessors.entries())
       from.insts.push(writeOf(fn, from, variable, phi.args[edge]!));
-    phi.op = op.getVar;
+    fn.changeOp(phi, op.getVar);
     phi.args = [];
     phi.data = variable;
   }

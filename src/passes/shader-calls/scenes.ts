@@ -30,7 +30,7 @@ export class Scenes {
     while (origin.op === op.copy) origin = origin.args[0]!;
     const access = origin.op === op.load ? accessOf(origin.args[0]!) : undefined;
     if (opaqueOpcode(origin) === SpvOp.ConvertUToAccelerationStructureKHR) {
-      origin.op = op.opaquePure;
+      b.fn.changeOp(origin, op.opaquePure);
       write(b, "sceneIndex", origin.args[0]!);
       write(b, "scene", this.numberOf({ key: "address", type: handle.type }));
     } else if (access?.root.op === op.global && access.path.length < 2) {

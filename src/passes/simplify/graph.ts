@@ -6,6 +6,7 @@ import { keepOnlySuccessor, moveTerminator, orderBlocks, removePredecessor } fro
 import type { Func } from "../../ir/func.js";
 import { type Block, resolve } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { byteTable } from "../../tables.js";
 
 /** Keeps the work on one join from growing with the square of its edges. */
 const MAX_JOINED = 16;
@@ -36,7 +37,7 @@ export function tidyGraph(fn: Func): boolean {
 }
 
 function hintedBlocks(fn: Func): Uint8Array {
-  const hinted = new Uint8Array(fn.blocks.length);
+  const hinted = byteTable(fn.blocks.length);
   for (const block of fn.blocks) {
     if (block.merge !== null) hinted[block.merge.id] = 1;
     if (block.continueTarget !== null) hinted[block.continueTarget.id] = 1;

@@ -9,6 +9,7 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { U32, U64 } from "../../ir/types.js";
+import { byteTable } from "../../tables.js";
 
 /** Their low word depends only on their operands' low words. */
 const isNarrowable = (inst: Inst): boolean =>
@@ -16,10 +17,9 @@ const isNarrowable = (inst: Inst): boolean =>
 
 /** Returns whether it changed anything. The blocks must be in reverse postorder, and free of dead code. */
 export function narrowArithmetic(fn: Func): boolean {
-  const isWanted = (inst: Inst): boolean => inst.op === op.low32 && isNarrowable(inst.args[0]!);
-  if (!fn.blocks.some((block) => block.insts.some(isWanted))) return false;
+  if (!fn.withOp(op.low32).some(({ args }) => isNarrowable(args[0]!))) return false;
 
-  const highIsRead = new Uint8Array(fn.idBound);
+  const highIsRead = byteTable(fn.idBound);
   const readWhole = (inst: Inst): void => {
     for (const arg of inst.args) highIsRead[arg.id] = 1;
   };

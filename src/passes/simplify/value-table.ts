@@ -22,17 +22,17 @@ export class ValueTable {
 
   /** The same for `inst` with another opcode, adding nothing. */
   findWithOp(inst: Inst, opcode: Op, available: (earlier: Inst) => boolean): Inst | null {
-    const own = inst.op;
-    inst.op = opcode;
-    const earlier = this.slots[this.slotOf(inst)]!;
-    inst.op = own;
+    const earlier = this.slots[this.slotOf(inst, opcode)]!;
     return earlier !== null && available(earlier) ? earlier : null;
   }
 
-  private slotOf(inst: Inst): number {
+  private slotOf(inst: Inst, opcode = inst.op): number {
     const mask = this.slots.length - 1;
-    let slot = hash(inst) & mask;
-    while (this.slots[slot] !== null && !computeSame(this.slots[slot]!, inst)) slot = (slot + 1) & mask;
+    let slot = hash(inst, opcode) & mask;
+    for (let held = this.slots[slot]!; held !== null; held = this.slots[slot]!) {
+      if (held.op === opcode && sameButForOp(held, inst)) break;
+      slot = (slot + 1) & mask;
+    }
     return slot;
   }
 
@@ -45,16 +45,16 @@ export class ValueTable {
   }
 }
 
-function hash({ op, args, data }: Inst): number {
-  let sum = op.index;
+function hash({ args, data }: Inst, opcode: Op): number {
+  let sum = opcode.index;
   for (let i = 0; i < args.length; i++) sum = (Math.imul(sum, 0x2545f491) + args[i]!.id) | 0;
   if (typeof data === "number") sum += data;
   sum = Math.imul(sum, 0x9e3779b1);
   return sum ^ (sum >>> 15);
 }
 
-function computeSame(a: Inst, b: Inst): boolean {
-  if (a.op !== b.op || a.type !== b.type || a.flags !== b.flags || a.args.length !== b.args.length) return false;
+function sameButForOp(a: Inst, b: Inst): boolean {
+  if (a.type !== b.type || a.flags !== b.flags || a.args.length !== b.args.length) return false;
   for (let i = 0; i < a.args.length; i++) {
     if (a.args[i] !== b.args[i]) return false;
   }

@@ -15,6 +15,7 @@ import { type Block, type Inst, resolve, resolveArgs } from "../../ir/inst.js";
 import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
+import { truncate } from "../../lists.js";
 import { StorageClass } from "../../spirv/enums.js";
 import { ValueTable } from "./value-table.js";
 
@@ -118,7 +119,7 @@ class Numbering extends Builder {
       if (phi.forward === null) block.phis[kept++] = phi;
     }
     if (kept === block.phis.length) return false;
-    block.phis.length = kept;
+    truncate(block.phis, kept);
     return true;
   }
 

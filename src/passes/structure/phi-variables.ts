@@ -30,7 +30,7 @@ export function phisToVariables(fn: Func, clears: boolean): Map<Block, Inst[]> {
     if (phis.length === 0) continue;
     const variables = chooser.assign(block);
     phis.forEach((phi, index) => {
-      phi.op = op.getVar;
+      fn.changeOp(phi, op.getVar);
       phi.args = [];
       phi.data = variables[index];
     });

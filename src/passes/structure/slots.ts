@@ -5,6 +5,7 @@
 import type { Func } from "../../ir/func.js";
 import type { Inst, Variable } from "../../ir/inst.js";
 import type { Type } from "../../ir/types.js";
+import { intTable } from "../../tables.js";
 import { isHandle } from "./handles.js";
 
 interface Slot {
@@ -15,7 +16,7 @@ interface Slot {
 
 /** A linear scan over the blocks, which must be in reverse postorder and have no phis. */
 export function shareSlots(fn: Func): Map<Inst, Variable> {
-  const lastUse = new Int32Array(fn.idBound);
+  const lastUse = intTable(fn.idBound);
   fn.forEachInst((user) => {
     for (const value of user.args) lastUse[value.id] = user.block!.id;
   });

@@ -51,7 +51,7 @@ function confine(b: Builder, inst: Inst, mask: Inst): void {
   else if (inst.op === op.readFirstLane) args[1] = b.and(mask, args[1]!);
   else if (inst.op === op.setVar) args[0] = b.select(mask, args[0]!, b.getVar(op.setVar.of(inst)));
   else if (inst.op === op.store) {
-    inst.op = op.storeIf;
+    b.fn.changeOp(inst, op.storeIf);
     args.unshift(mask);
   }
 }

@@ -8,6 +8,8 @@
  * A whole strongly connected component becomes one loop, however tangled it is inside, so this never nests deeply.
  * Only edges from outside and edges that go backward pass through the header.
  */
+
+import { intTable } from "../../tables.js";
 import { naturalLoops } from "./loops.js";
 import { connect, type Edge, type Loop, Node } from "./nodes.js";
 
@@ -20,7 +22,7 @@ export function isReducible(nodes: readonly Node[]): boolean {
 /** `firstLabel` is above every block's number. */
 export function addEntryHeaders(nodes: readonly Node[], firstLabel: number): void {
   naturalLoops(nodes);
-  const componentOf = new Int32Array(nodes.length).fill(-1);
+  const componentOf = intTable(nodes.length).fill(-1);
   let label = firstLabel;
   for (const first of nodes) {
     if (componentOf[first.order] !== -1) continue;

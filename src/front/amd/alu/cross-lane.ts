@@ -4,6 +4,7 @@ import { popCount } from "../../../ir/bits.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { constantLane } from "../flow/evaluate.js";
 import { ldsFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
@@ -36,7 +37,7 @@ const writeLane: Lift = (cx, inst) => {
 };
 
 function eachLane(cx: Lifter, sourceOf: (lane: number) => number): number[] {
-  return Array.from({ length: cx.waveSize }, (_, lane) => sourceOf(lane));
+  return times(cx.waveSize, (lane) => sourceOf(lane));
 }
 
 /** Sixteen selectors of four bits choose within the lane's own row of 16, or within the other row of its 32. */

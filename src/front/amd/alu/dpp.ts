@@ -2,6 +2,7 @@
 
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { times } from "../../../lists.js";
 import { dppFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import type { Lifter } from "../lift/lifter.js";
@@ -31,7 +32,7 @@ function sourceInRow(control: number, lane: number): number | undefined {
 /** For each lane, the lane that it reads, if any. */
 function sourceLanes(cx: Lifter, inst: Instruction): (number | undefined)[] {
   const { control } = dppFields(inst);
-  return Array.from({ length: cx.waveSize }, (_, lane) => {
+  return times(cx.waveSize, (lane) => {
     if (inst.extension === "dpp8") return (lane & ~7) | bits(control, (lane & 7) * 3, 3);
     const source = sourceInRow(control, lane & 15);
     if (source === undefined) throw cx.invalid(`RDNA2 has no DPP pattern 0x${control.toString(16)}`);

@@ -5,6 +5,7 @@
 
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
+import { times } from "../../../lists.js";
 import { bits, type Instruction } from "../isa/instruction.js";
 import type { Opcode } from "../isa/opcode.js";
 import { isVgpr, Operand, vgpr } from "../isa/operands.js";
@@ -36,7 +37,7 @@ function reach(cx: Lifter, base: number, index: Inst): number[] {
   if (base > Operand.lastSgpr && !isVgpr(base)) throw cx.invalid("it indexes something other than registers");
   const end = isVgpr(base) ? vgpr(vectorCount(cx)) : Operand.lastSgpr + 1;
   const [known, possible] = [constantOf(index), possibleBits(index)];
-  const offsets = Array.from({ length: Math.max(end - base, 0) }, (_, offset) => offset);
+  const offsets = times(Math.max(end - base, 0), (offset) => offset);
   return offsets.filter((offset) => (known === undefined ? (offset & ~possible) === 0 : offset === known));
 }
 

@@ -4,6 +4,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Global, Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, F64, U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { StorageClass } from "../../../spirv/enums.js";
 import type { Lift } from "../lift/lifter.js";
 import { biasedExponent, ldexp } from "./float-bits.js";
@@ -26,9 +27,7 @@ function tableWords(): number[] {
   const one = 1n << (KNOWN_BITS + 64n);
   const pi = 16n * arctangentOfInverse(5n, one) - 4n * arctangentOfInverse(239n, one);
   const bits = (((2n * one) << KNOWN_BITS) / pi) << (BigInt(TABLE_WORDS * 32) - KNOWN_BITS);
-  return Array.from({ length: TABLE_WORDS }, (_, index) =>
-    Number(BigInt.asUintN(32, bits >> BigInt((TABLE_WORDS - 1 - index) * 32))),
-  );
+  return times(TABLE_WORDS, (index) => Number(BigInt.asUintN(32, bits >> BigInt((TABLE_WORDS - 1 - index) * 32))));
 }
 
 function tableIn(module: Module): Global {

@@ -1,5 +1,6 @@
 /** Images and exports in LLVM's syntax. */
 
+import { times } from "../../../lists.js";
 import { exportFields, imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { Trait } from "../isa/opcode.js";
@@ -32,7 +33,7 @@ function addressCount(inst: Instruction): number {
 function addressText(inst: Instruction): string {
   const count = addressCount(inst);
   if (inst.addressWords.length === 0) return registers(imageAddress(inst, 0), count > 12 ? 16 : count);
-  return `[${Array.from({ length: count }, (_, index) => registers(imageAddress(inst, index))).join(", ")}]`;
+  return `[${times(count, (index) => registers(imageAddress(inst, index))).join(", ")}]`;
 }
 
 export function imageText(inst: Instruction): string {

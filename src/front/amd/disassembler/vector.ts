@@ -1,5 +1,6 @@
 /** The vector ALU and interpolation in LLVM's syntax. */
 
+import { times } from "../../../lists.js";
 import {
   dppFields,
   interpolationFields,
@@ -75,7 +76,7 @@ function sdwaText(inst: Instruction): string {
 }
 
 function selectorList(value: number, count: number, width: number): string {
-  return `[${Array.from({ length: count }, (_, index) => bits(value, index * width, width)).join(",")}]`;
+  return `[${times(count, (index) => bits(value, index * width, width)).join(",")}]`;
 }
 
 function dppPattern(control: number): string {

@@ -10,6 +10,7 @@
  *        s_branch next
  */
 
+import { byteTable, intTable } from "../../../tables.js";
 import { Instruction } from "../isa/instruction.js";
 import { writesExec } from "../isa/writes.js";
 import { FlowNode, JUMP, reversePostorder, type Step } from "./graph.js";
@@ -31,12 +32,12 @@ function tidy(entry: FlowNode): FlowNode[] {
     if (node.exit.kind === "test" && node.successors[0] === node.successors[1]) jumpTo(node, node.successors[0]!);
   }
   const nodes = reversePostorder(entry);
-  const predecessors = new Int32Array(nodes.length);
+  const predecessors = intTable(nodes.length);
   predecessors[0] = 1;
   for (const node of nodes) {
     for (const successor of node.successors) predecessors[successor.index]!++;
   }
-  const absorbed = new Uint8Array(nodes.length);
+  const absorbed = byteTable(nodes.length);
   for (const node of nodes) {
     if (absorbed[node.index]) continue;
     const pieces = [node.steps];

@@ -1,5 +1,6 @@
 /** Guesses SPI_PS_INPUT_ADDR from how the code uses the VGPRs that it finds filled. */
 
+import { times } from "../../../lists.js";
 import { exportFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
@@ -76,7 +77,7 @@ function isExportedAsItIs(cx: Lifter, register: number): boolean {
 }
 
 export function guessInputs(cx: Lifter): number {
-  const kinds = Array.from({ length: MOST_INPUT_REGISTERS }, (_, index) => kindOf(cx, vgpr(index)));
+  const kinds = times(MOST_INPUT_REGISTERS, (index) => kindOf(cx, vgpr(index)));
   const pairs = Math.min(Math.max(Math.ceil((kinds.lastIndexOf("barycentric") + 1) / 2), 1), USUAL_PAIRS.length);
   const inputs: number[] = [...USUAL_PAIRS[pairs - 1]!];
   if (pairs === 2 && choosesCentroid(cx)) inputs[1] = PsInput.perspectiveCentroid;

@@ -1,4 +1,5 @@
 import { badInput, type WaveliftError } from "../../../errors.js";
+import { times } from "../../../lists.js";
 import { bit, bits, Instruction } from "./instruction.js";
 import { type Chip, type Encoding, Trait } from "./opcode.js";
 import { opcodeIndex } from "./opcodes.js";
@@ -85,7 +86,7 @@ export class Decoder {
       default:
         inst.word1 = this.nextWord(inst);
         if (inst.encoding === "MIMG" && bits(inst.word0, 1, 2) > 0) {
-          inst.addressWords = Array.from({ length: bits(inst.word0, 1, 2) }, () => this.nextWord(inst));
+          inst.addressWords = times(bits(inst.word0, 1, 2), () => this.nextWord(inst));
         }
         return;
     }

@@ -4,6 +4,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { ExecutionMode, ExecutionModel } from "../../../spirv/enums.js";
 import { bit, bits } from "../isa/instruction.js";
 import { Operand, vgpr } from "../isa/operands.js";
@@ -49,7 +50,7 @@ export const COMPUTE: StageSetup = {
 };
 
 function userRegisters({ b, state }: Lifter, count: number): Inst[] {
-  const registers = Array.from({ length: count }, (_, index) => b.emit(op.userData, U32, [], index));
+  const registers = times(count, (index) => b.emit(op.userData, U32, [], index));
   for (const { kind, first } of state.kernel?.registers ?? []) {
     const words = kind === "privateSegmentBuffer" ? PRIVATE_SEGMENT_BUFFER : kind === "flatScratchInit" ? [0, 0] : [];
     for (const [index, word] of words.entries()) registers[first + index] = b.u32(word);

@@ -7,6 +7,7 @@ import type { EntryPoint, Module } from "../../../ir/module.js";
 import { APERTURE } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Opcode } from "../isa/opcode.js";
@@ -105,7 +106,7 @@ export class Lifter {
   }
 
   readWords(first: number, count: number): Inst[] {
-    return Array.from({ length: count }, (_, index) => this.read(first === Operand.null ? first : first + index));
+    return times(count, (index) => this.read(first === Operand.null ? first : first + index));
   }
 
   writeWords(first: number, words: readonly Inst[]): void {

@@ -6,6 +6,7 @@
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { times } from "../../../lists.js";
 import type { MachineState } from "../../../state.js";
 import { bits, type Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
@@ -45,7 +46,7 @@ export function inferSharedVgprs(
 /** A shared register after the lanes where `writes` holds have written `value`. The high half comes last. */
 export function afterSharedWrite(b: Builder, old: Inst, value: Inst, writes: Inst): Inst {
   return [0, 32].reduce((before, half) => {
-    const sources = Array.from({ length: 64 }, (_, lane) => (lane & 31) | half);
+    const sources = times(64, (lane) => (lane & 31) | half);
     const fromHalf = (own: Inst): Inst => b.emit(op.permute, own.type, [own], sources);
     return b.select(fromHalf(writes), fromHalf(value), before);
   }, old);

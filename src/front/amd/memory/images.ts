@@ -6,6 +6,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { ImageShape, ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { unpackHalf } from "../alu/halves.js";
 import { imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
@@ -43,7 +44,7 @@ class Addresses {
     const start = this.position;
     const step = narrow ? 1 : 2;
     this.position = (start + count * step + 1) & ~1;
-    return Array.from({ length: count }, (_, index) => {
+    return times(count, (index) => {
       const at = start + index * step;
       return convert(this.cx.read(imageAddress(this.inst, at >> 1)), at & 1);
     });

@@ -3,6 +3,7 @@
 import { type GuestLocation, guestAtomic, guestLoad, guestStore } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
+import { times } from "../../../lists.js";
 import { OPERAND_DWORDS, type Opcode } from "../isa/opcode.js";
 import type { Lifter } from "../lift/lifter.js";
 
@@ -41,7 +42,7 @@ export function storeFrom(cx: Lifter, register: number, at: GuestLocation, { byt
 
 /** The halves of consecutive registers, each in a word of its own. */
 export function readHalves(cx: Lifter, first: number, count: number): Inst[] {
-  return Array.from({ length: count }, (_, index) => cx.b.field(cx.read(first + (index >> 1)), 16 * (index & 1), 16));
+  return times(count, (index) => cx.b.field(cx.read(first + (index >> 1)), 16 * (index & 1), 16));
 }
 
 /** The inverse. An odd half out leaves the rest of its register alone. */

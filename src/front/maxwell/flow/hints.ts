@@ -2,6 +2,8 @@
  * What the tokens tell the structurizer. A token's target is where the threads that part after its push meet again,
  * so it ends the first loop or branch that follows the push.
  */
+
+import { intTable } from "../../../tables.js";
 import type { Flow, FlowBlock } from "./blocks.js";
 import { Token } from "./explore.js";
 
@@ -15,8 +17,8 @@ export interface Hints {
 export function findHints({ blocks, landings }: Flow): Hints {
   const hints: Hints = { loops: new Map(), selections: new Map() };
   const successors = blocks.map((block) => block.successors);
-  const predecessorCounts = new Uint32Array(blocks.length);
-  for (const successor of successors.flat()) predecessorCounts[successor.id]!++;
+  const predecessorCounts = intTable(blocks.length);
+  for (const targets of successors) for (const successor of targets) predecessorCounts[successor.id]!++;
   const isLoop = (block: FlowBlock): boolean => predecessorCounts[block.id]! > 1;
 
   for (const block of blocks) {

@@ -9,9 +9,11 @@ import type { Func } from "../../../ir/func.js";
 import { guestAccessOf, vectorOf } from "../../../ir/guest.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
+import { OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { withoutConstant } from "../../../passes/resources/trace/tracer.js";
 
 /** A word that no thread can change, at a fixed offset in a bank or a table. */
@@ -34,20 +36,23 @@ function tableOf(address: Inst): FixedWord | undefined {
   const [base, offset] = withoutConstant(address);
   if (base.op !== op.pack64 || base.args.some((word) => word.op !== op.bankLoad) || offset % 4 !== 0) return undefined;
   const [low, high] = base.args.map(fixedWordOf);
-  return low && high && { source: JSON.stringify([low, high]), offset };
+  return low && high && { source: `${low.source}+${low.offset}:${high.source}+${high.offset}`, offset };
 }
+
+const LOADS_AND_EXTRACTS = new OpSet([op.globalLoad, op.extract]);
 
 /** Says whether it found any. */
 export function recognizeDescriptorLoads(fn: Func): boolean {
+  if (!fn.withOp(op.globalLoad).some((load) => op.globalLoad.of(load).invariant)) return false;
   const loaded = new Set<Inst>();
-  rewrite(fn, (inst, b) => {
+  rewriteOps(fn, LOADS_AND_EXTRACTS, (inst, b) => {
     if (inst.op === op.extract && loaded.has(inst.args[0]!)) return inst.args[0]!.args[op.extract.of(inst)[0]!];
     if (inst.op !== op.globalLoad || !op.globalLoad.of(inst).invariant) return undefined;
     const { bytes, predicate, address } = guestAccessOf(inst)!;
     if (bytes < 4 || !hasBits(predicate, 1) || !tableOf(address[0]!)) return undefined;
     const words = vectorOf(
       b,
-      Array.from({ length: bytes / 4 }, (_, index) => b.emit(op.scalarLoad, U32, [address[0]!], index)),
+      times(bytes / 4, (index) => b.emit(op.scalarLoad, U32, [address[0]!], index)),
     );
     loaded.add(words);
     return words;

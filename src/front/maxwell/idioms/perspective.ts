@@ -8,7 +8,7 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { BuiltIn, Decoration } from "../../../spirv/enums.js";
 
 const ONE = f32ToBits(1);
@@ -28,7 +28,6 @@ function cancelled(divided: Inst, multiplier: Inst): Inst | undefined {
 }
 
 export function cancelPerspective(fn: Func): void {
-  rewrite(fn, ({ op: opcode, args: [x, y] }) =>
-    opcode === op.fmul ? (cancelled(x!, y!) ?? cancelled(y!, x!)) : undefined,
-  );
+  if (!fn.mayHave(op.fdiv)) return;
+  rewriteOps(fn, op.fmul, ({ args }) => cancelled(args[0]!, args[1]!) ?? cancelled(args[1]!, args[0]!));
 }

@@ -9,12 +9,13 @@
 import { Builder } from "../../../ir/builder.js";
 import { keepOnlySuccessor, orderBlocks } from "../../../ir/cfg.js";
 import type { Func } from "../../../ir/func.js";
-import { descriptorOf, type GuestAccess, guestAccessOf } from "../../../ir/guest.js";
+import { accessOps, descriptorOf, type GuestAccess, guestAccessOf } from "../../../ir/guest.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Block, Inst } from "../../../ir/inst.js";
-import { Effect, type Op } from "../../../ir/op.js";
+import { Effect, type Op, OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
+import { concatMap } from "../../../lists.js";
 import { sumOf, termsOf } from "../../../passes/resources/trace/addresses.js";
 import { fixedWordOf } from "./descriptor-loads.js";
 
@@ -23,6 +24,9 @@ const AS_BUFFER: Readonly<Record<GuestAccess["kind"], Op>> = {
   store: op.bufferStore,
   atomic: op.bufferAtomic,
 };
+
+const GLOBAL_ACCESSES = accessOps("global");
+const ACCESSES_AND_SELECTS = new OpSet([...GLOBAL_ACCESSES.members, op.select]);
 
 /** A condition, or its opposite. */
 interface Test {
@@ -70,7 +74,8 @@ function constantOf(terms: readonly Inst[]): number {
 
 function variablesOf(terms: readonly Inst[]): string {
   return terms
-    .flatMap((term) => (term.op === op.constant ? [] : term.id))
+    .filter((term) => term.op !== op.constant)
+    .map((term) => term.id)
     .sort()
     .join();
 }
@@ -81,10 +86,11 @@ function checkOf(access: GuestAccess, test: Test): CheckedAccess | undefined {
   if (!bound || !fixedWordOf(bound.size)) return undefined;
   const lows = termsOf(access.address[0]!, 0);
   const highs = termsOf(access.address[0]!, 1).filter((term) => term.op !== op.constant);
-  const low = lows.find((term) => placeOf(term) === placeOf(bound.size, 8));
+  const lowPlace = placeOf(bound.size, 8);
+  const low = lows.find((term) => placeOf(term) === lowPlace);
   if (!low || highs.length !== 1 || placeOf(highs[0]!) !== placeOf(bound.size, 4)) return undefined;
   const offset = lows.toSpliced(lows.indexOf(low), 1);
-  const end = termsOf(bound.end).flatMap((term) => unclamped(term, access.bytes));
+  const end = concatMap(termsOf(bound.end), (term) => unclamped(term, access.bytes));
   const matches =
     variablesOf(offset) === variablesOf(end) && constantOf(end) + bound.slack === constantOf(offset) + access.bytes;
   return matches ? { descriptor: [low, highs[0]!, bound.size], offset, test } : undefined;
@@ -122,20 +128,12 @@ function flatten(fn: Func, inst: Inst, access: GuestAccess): boolean {
   return true;
 }
 
-function globalAccesses(fn: Func): [Inst, GuestAccess][] {
-  return fn.blocks.flatMap(({ insts }) =>
-    insts.flatMap((inst): [Inst, GuestAccess][] => {
-      const access = guestAccessOf(inst);
-      return access?.space === "global" ? [[inst, access]] : [];
-    }),
-  );
-}
-
 /** One buffer gets one binding, so it is bound by its size only if every access to it is checked. */
-function findChecked(fn: Func): Map<Inst, CheckedAccess> {
+function findChecked(accesses: readonly Inst[]): Map<Inst, CheckedAccess> {
   const checked = new Map<Inst, CheckedAccess>();
   const unchecked = new Set<string | undefined>();
-  for (const [inst, access] of globalAccesses(fn)) {
+  for (const inst of accesses) {
+    const access = guestAccessOf(inst)!;
     const check = checkOf(access, testOf(access.predicate));
     if (check) checked.set(inst, check);
     else for (const term of termsOf(access.address[0]!)) unchecked.add(placeOf(term));
@@ -144,12 +142,14 @@ function findChecked(fn: Func): Map<Inst, CheckedAccess> {
 }
 
 export function recognizeRangeChecks(fn: Func): void {
-  const flattened = globalAccesses(fn).filter(([inst, access]) => flatten(fn, inst, access));
+  const accesses = fn.withOp(GLOBAL_ACCESSES);
+  if (accesses.length === 0) return;
+  const flattened = accesses.filter((inst) => flatten(fn, inst, guestAccessOf(inst)!));
   if (flattened.length > 0) orderBlocks(fn);
-  const checked = findChecked(fn);
+  const checked = findChecked(accesses);
   if (checked.size === 0) return;
   const loads = new Map<Inst, Test>();
-  rewrite(fn, (inst, b) => {
+  rewriteOps(fn, ACCESSES_AND_SELECTS, (inst, b) => {
     const check = checked.get(inst);
     if (!check) return inst.op === op.select ? withoutZero(inst, loads) : undefined;
     const { kind, data } = guestAccessOf(inst)!;

@@ -7,6 +7,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, F64, type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import type { Stage } from "../../../state.js";
 import { type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
 import type { Mnemonic } from "../isa/rows.js";
@@ -90,7 +91,7 @@ export class Context {
 
   /** Consecutive registers. A run that starts at RZ is all zeros. */
   words(first: number, count: number): Inst[] {
-    return Array.from({ length: count }, (_, index) => this.registers.word(Math.min(first + index, RZ)));
+    return times(count, (index) => this.registers.word(Math.min(first + index, RZ)));
   }
 
   /** Two registers or bank words. A float immediate is the upper word, as is a bank word that is not aligned. */

@@ -5,6 +5,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { AtomicKind, MemoryAccess, MemorySpace } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { VOID } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { MemorySemantics, Scope } from "../../../spirv/enums.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
 import type { Context, Lift, Lifts } from "./context.js";
@@ -103,7 +104,7 @@ function loadConstant(cx: Context, instruction: Instruction): void {
   const [bank, offset] = bankAddress(cx, mode, instruction.operands[1]!);
   const bytes = sizeOf(instruction);
   const first = bytes < 4 ? b.op(op.bitAnd, offset, b.u32(~3)) : offset;
-  const words = Array.from({ length: Math.ceil(bytes / 4) }, (_, index) => {
+  const words = times(Math.ceil(bytes / 4), (index) => {
     let word = b.op(op.bankLoad, bank, b.op(op.iadd, first, b.u32(4 * index)));
     if (mode === "ISL") word = b.select(b.op(op.ule, bank, b.u32(LAST_INDEXED_BANK)), word, b.u32(0));
     if (bytes >= 4) return word;

@@ -6,6 +6,8 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, U32 } from "../../../ir/types.js";
+import { truncate } from "../../../lists.js";
+import { byteTable } from "../../../tables.js";
 import { PT, RZ } from "../isa/instruction.js";
 
 const FIRST_PREDICATE = RZ + 1;
@@ -22,10 +24,10 @@ function nameOf(slot: number): string {
 
 export class Registers {
   /** Registers whose last write, in the order of lifting, nothing has read. */
-  readonly unread = new Uint8Array(RZ);
+  readonly unread = byteTable(RZ);
   private readonly variables: (Variable | undefined)[] = new Array(FIRST_FLAG + 4);
   private readonly values: (Inst | undefined)[] = new Array(FIRST_FLAG + 4);
-  private readonly changed = new Uint8Array(FIRST_FLAG + 4);
+  private readonly changed = byteTable(FIRST_FLAG + 4);
   private readonly touched: number[] = [];
   private condition: Inst | undefined;
   private inverted = false;
@@ -87,7 +89,7 @@ export class Registers {
       this.changed[slot] = 0;
       this.values[slot] = undefined;
     }
-    this.touched.length = 0;
+    truncate(this.touched, 0);
   }
 
   private variable(slot: number): Variable {

@@ -10,6 +10,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Context, Lifts } from "./context.js";
 import { setFloatResult } from "./float.js";
@@ -87,7 +88,7 @@ function shuffle(cx: Context, instruction: Instruction): void {
     );
     return;
   }
-  const pattern = Array.from({ length: WARP_SIZE }, (_, lane) => Number(sourceOf(b.u32(lane))[0].data));
+  const pattern = times(WARP_SIZE, (lane) => Number(sourceOf(b.u32(lane))[0].data));
   cx.setResult(instruction, b.emit(op.permute, U32, [value], pattern));
 }
 

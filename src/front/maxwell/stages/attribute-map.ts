@@ -1,5 +1,7 @@
 /** What lies at each address of the attribute space, and which of it a shader uses. */
 import { badInput } from "../../../errors.js";
+import { times } from "../../../lists.js";
+import { byteTable } from "../../../tables.js";
 import { ATTRIBUTE_BYTES, FOG, Interpolation } from "../header.js";
 import { hex } from "../isa/format.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
@@ -38,14 +40,7 @@ export const PatchAddress = {
  * OpenGL's fixed varyings have addresses of their own and no location. They take the highest locations, counting
  * down in this order: front colours, texture coordinates, back colours, fog.
  */
-const FIXED_VARYINGS = [
-  0x280,
-  0x290,
-  ...Array.from({ length: 10 }, (_, unit) => 0x300 + 16 * unit),
-  0x2a0,
-  0x2b0,
-  0x2e0,
-];
+const FIXED_VARYINGS = [0x280, 0x290, ...times(10, (unit) => 0x300 + 16 * unit), 0x2a0, 0x2b0, 0x2e0];
 /** The last generic attribute is left free: Mesa writes the clip vertex there. */
 const FIRST_FIXED_LOCATION = 30;
 
@@ -90,8 +85,8 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
 /** What the header declares, with what the code names. Without a header, an indexed access may reach any generic. */
 export function findAttributeUse(shader: Shader): AttributeUse {
   const { header, instructions } = shader;
-  const inputs = header?.inputs.slice() ?? new Uint8Array(ATTRIBUTE_BYTES / 4);
-  const outputs = header?.outputs.slice() ?? new Uint8Array(ATTRIBUTE_BYTES / 4);
+  const inputs = header?.inputs.slice() ?? byteTable(ATTRIBUTE_BYTES / 4);
+  const outputs = header?.outputs.slice() ?? byteTable(ATTRIBUTE_BYTES / 4);
   const readsW = instructions.some(
     ({ mnemonic, operands }) => mnemonic === "IPA" && operands[1]!.value === Address.PositionW,
   );

@@ -3,6 +3,7 @@ import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { BuiltIn } from "../../../spirv/enums.js";
 import { ATTRIBUTE_BYTES } from "../header.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
@@ -46,9 +47,7 @@ export function forEachCandidate(
 
 function wordAddresses(cx: Context, instruction: Instruction, { register, value }: Operand): Inst[] {
   const index = cx.registers.word(register);
-  return Array.from({ length: wordCount(instruction) }, (_, word) =>
-    cx.b.op(op.iadd, index, cx.b.u32(value + 4 * word)),
-  );
+  return times(wordCount(instruction), (word) => cx.b.op(op.iadd, index, cx.b.u32(value + 4 * word)));
 }
 
 function loadAttribute(cx: Context, instruction: Instruction): void {

@@ -78,7 +78,7 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
 function cutLoop(fn: Func, block: Block): void {
   keepOnlySuccessor(fn, block, block.successors.find((next) => next !== block)!);
   for (const phi of block.phis) {
-    phi.op = op.foreign;
+    fn.changeOp(phi, op.foreign);
     phi.args = [];
   }
   block.insts = [...block.phis, ...block.insts];

@@ -12,6 +12,7 @@ import type { Op } from "../../../ir/op.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { isLaneLoop, type Lanes, type Slice, Trial } from "./trial.js";
 
 /** What each kind of atomic does to memory. */
@@ -57,7 +58,7 @@ export class Matcher {
     private readonly uses: Uses,
     private readonly dominators: Dominators,
   ) {
-    this.trials = Array.from({ length: TRIALS }, (_, seed) => new Trial(slice, seed));
+    this.trials = times(TRIALS, (seed) => new Trial(slice, seed));
     this.type = slice.atomic.type as ScalarType;
     this.data = slice.atomic.args.at(-1)!;
   }

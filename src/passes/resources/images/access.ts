@@ -7,6 +7,7 @@ import type { Op } from "../../../ir/op.js";
 import type { ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { type ImageType, type Type, U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { ImageOperands as Mask } from "../../../spirv/enums.js";
 import type { Lowering } from "../lowering.js";
 import { type ImageBindings, SHAPES } from "./image-bindings.js";
@@ -54,7 +55,7 @@ export function fitted(b: Builder, value: Inst, count: number): Inst {
   const parts = componentsOf(b, value);
   return vectorOf(
     b,
-    Array.from({ length: count }, (_, index) => parts[index] ?? b.fn.zero(parts[0]!.type)),
+    times(count, (index) => parts[index] ?? b.fn.zero(parts[0]!.type)),
   );
 }
 

@@ -66,7 +66,7 @@ export class ImageBindings {
   }
 
   imagePointer(b: Builder, descriptor: Inst, view: ImageView): Inst {
-    return this.pointer(b, descriptor, JSON.stringify(view), (source, array) => {
+    return this.pointer(b, descriptor, keyOf(view), (source, array) => {
       const { bindings } = this.lowering;
       const { storage, shape, texelType, depth } = view;
       const type = `${{ float: "", uint: "u", sint: "i" }[texelType]}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
@@ -122,6 +122,10 @@ export class ImageBindings {
     element.flags |= InstFlag.NonUniform;
     return element;
   }
+}
+
+function keyOf({ shape, texelType, depth, storage }: ImageView): string {
+  return `${shape} ${texelType} ${depth} ${storage ? JSON.stringify(storage) : ""}`;
 }
 
 interface Arrayed {

@@ -6,11 +6,11 @@
 import { Uses } from "../../../analysis/uses.js";
 import type { ImageShape } from "../../../host/reflection.js";
 import type { Builder } from "../../../ir/builder.js";
-import { imageOperandsOf, isImageAccess, TEXEL } from "../../../ir/guest.js";
+import { IMAGE_OPS, imageOperandsOf, TEXEL } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { VOID } from "../../../ir/types.js";
 import type { Lowering } from "../lowering.js";
 import { narrowed } from "../memory/texels.js";
@@ -34,29 +34,25 @@ const LOWERINGS = new Map<Op, (b: Builder, access: ImageAccess) => Inst[]>([
 ]);
 
 export function lowerImages(lowering: Lowering, tables: DescriptorTables): void {
-  const bindings = new ImageBindings(lowering, tables);
-  const uses = surveyImages(lowering, bindings);
-  if (uses.size > 0) {
-    rewrite(lowering.fn, (inst, b) =>
-      uses.has(inst) ? lowerAccess(b, inst, lowering, bindings, uses.get(inst)!) : undefined,
-    );
+  const { fn } = lowering;
+  if (fn.mayHave(IMAGE_OPS)) {
+    const bindings = new ImageBindings(lowering, tables);
+    const uses = surveyImages(lowering, bindings);
+    rewriteOps(fn, IMAGE_OPS, (inst, b) => lowerAccess(b, inst, lowering, bindings, uses.get(inst)!));
   }
   // Only now, since lookups look for them.
-  rewrite(lowering.fn, (inst, b) =>
-    inst.op === op.cubeProject
-      ? projectOntoCube(b, op.cubeProject.of(inst), inst.args as [Inst, Inst, Inst])
-      : undefined,
+  rewriteOps(fn, op.cubeProject, (inst, b) =>
+    projectOntoCube(b, op.cubeProject.of(inst), inst.args as [Inst, Inst, Inst]),
   );
 }
 
 /** By instruction. Descriptors with the same first word are one image, since compilers patch the others. */
 function surveyImages(lowering: Lowering, bindings: ImageBindings): Map<Inst, ImageUse> {
   const byImage = new Map<number | undefined, Inst[]>();
-  lowering.fn.forEachInst((inst) => {
-    if (!isImageAccess(inst)) return;
+  for (const inst of lowering.fn.withOp(IMAGE_OPS)) {
     const key = bindings.wordsOf(inst.args[1]!)[0];
     if (!byImage.get(key)?.push(inst)) byImage.set(key, [inst]);
-  });
+  }
   let valueUses: Uses | undefined;
   const lazyUses = (): Uses => {
     valueUses ??= new Uses(lowering.fn);

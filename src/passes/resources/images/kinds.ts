@@ -17,6 +17,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
+import { concatMap } from "../../../lists.js";
 import type { Lowering } from "../lowering.js";
 
 export interface ImageKind {
@@ -127,7 +128,7 @@ function impliedType(access: Inst, uses: Uses): TexelType | undefined {
     );
   }
   if (access.op !== op.texelLoad && access.op !== op.textureSample && access.op !== op.textureGather) return undefined;
-  return typeAmong(uses.of(access).flatMap((component) => uses.of(component)));
+  return typeAmong(concatMap(uses.of(access), (component) => uses.of(component)));
 }
 
 function typeAmong(neighbours: readonly Inst[], signed?: Op, unsigned?: Op): TexelType | undefined {

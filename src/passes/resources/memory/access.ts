@@ -9,6 +9,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { intType, U32, U64 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { onlyIf, withLiteral } from "../lowering.js";
 import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
 import {
@@ -74,7 +75,7 @@ function loadWord(b: Builder, memory: Memory, offset: Inst): Inst {
 /** Loads every word that holds one of the bytes, and shifts them into place. No branch, and no byte too many. */
 function loadUnaligned(b: Builder, place: Place, bytes: number): Inst[] {
   const count = Math.ceil(bytes / 4);
-  const starts = [...Array.from({ length: count }, (_, index) => 4 * index), bytes - 1];
+  const starts = [...times(count, (index) => 4 * index), bytes - 1];
   const covering = starts.map((start) => loadWord(b, place.memory, advance(b, place, start).offset));
   const shift = bitPosition(b, place, 4);
   const rest = b.op(op.isub, b.u32(31), shift);

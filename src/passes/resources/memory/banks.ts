@@ -3,6 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { type Lowering, oneOf, withLiteral } from "../lowering.js";
 import { UniformBuffer } from "./bound-memory.js";
 import { loadElement } from "./memory.js";
@@ -17,15 +18,18 @@ export class Banks {
   private readonly buffers = new Map<number, UniformBuffer>();
   private readonly count: number;
 
-  constructor(private readonly lowering: Lowering) {
+  constructor(
+    private readonly lowering: Lowering,
+    accesses: readonly Inst[],
+  ) {
     this.count = lowering.context.stage === "compute" ? BANKS.compute : BANKS.graphics;
-    lowering.fn.forEachInst((inst) => {
-      if (inst.op !== op.bankLoad) return;
+    for (const inst of accesses) {
+      if (inst.op !== op.bankLoad) continue;
       const [bank, offset] = inst.args as [Inst, Inst];
       const end = offset.op === op.constant ? Math.min(Number(offset.data) + 4, BANK_BYTES) : BANK_BYTES;
-      const banks = bank.op === op.constant ? [Number(bank.data)] : Array(this.count).keys();
+      const banks = bank.op === op.constant ? [Number(bank.data)] : times(this.count, (index) => index);
       for (const index of banks) this.reach.set(index, Math.max(this.reach.get(index) ?? 0, end));
-    });
+    }
   }
 
   load(b: Builder, bank: Inst, offset: Inst): Inst {

@@ -7,12 +7,12 @@
  * Constants in the shader's own file are found in the same way.
  */
 import type { Builder } from "../../../ir/builder.js";
-import { descriptorOf, guestAccessOf } from "../../../ir/guest.js";
+import { accessOps, descriptorOf } from "../../../ir/guest.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { U32 } from "../../../ir/types.js";
 import type { Lowering } from "../lowering.js";
 import { type SplitAddress, splitAddress, sumOf } from "../trace/addresses.js";
@@ -27,16 +27,17 @@ const AS_BUFFER = new Map<Op, Op>([
   [op.globalAtomic, op.bufferAtomic],
 ]);
 
-export function usesRawPointer(inst: Inst): boolean {
-  const space = guestAccessOf(inst)?.space;
-  return space === "global" || space === "flat";
-}
+const GLOBAL_ACCESSES = accessOps("global");
+export const RAW_ACCESSES = accessOps("global", "flat");
 
-export function bindPointers(lowering: Lowering): void {
+/** Returns whether it may have left dead code. */
+export function bindPointers(lowering: Lowering): boolean {
   const { fn } = lowering;
-  rewrite(fn, (inst, b) => (AS_BUFFER.has(inst.op) ? bindGlobal(lowering, b, inst) : undefined));
-  const hasRawPointers = fn.blocks.some((block) => block.insts.some(usesRawPointer));
-  rewrite(fn, (inst, b) => (inst.op === op.scalarLoad ? bindScalar(lowering, b, inst, hasRawPointers) : undefined));
+  if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(op.scalarLoad)) return false;
+  rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(lowering, b, inst));
+  const hasRawPointers = fn.withOp(RAW_ACCESSES).length > 0;
+  rewriteOps(fn, op.scalarLoad, (inst, b) => bindScalar(lowering, b, inst, hasRawPointers));
+  return true;
 }
 
 function describe(lowering: Lowering, b: Builder, { pointer, terms }: SplitAddress): [descriptor: Inst, offset: Inst] {

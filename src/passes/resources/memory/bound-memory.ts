@@ -38,13 +38,14 @@ export class StorageBuffer implements Memory {
 
   constructor(
     private readonly lowering: Lowering,
-    name: string,
+    pattern: string,
     source: BufferSource,
     private readonly traits: BufferTraits,
   ) {
     const { bindings, host } = lowering;
     this.forgiving = host.profile.features.robustBufferAccess2;
-    this.resource = { ...bindings.take("buffers", name), readonly: !traits.written, aliased: traits.aliased, source };
+    const { name, set, binding } = bindings.take("buffers", pattern);
+    this.resource = { name, set, binding, readonly: !traits.written, aliased: traits.aliased, source };
     bindings.ssbos.push(this.resource);
   }
 
@@ -85,11 +86,20 @@ export class UniformBuffer implements Memory {
   private readonly variable: Global;
   private readonly rows: number;
 
-  constructor(lowering: Lowering, name: string, source: BufferSource, bytes: number) {
+  constructor(lowering: Lowering, pattern: string, source: BufferSource, bytes: number) {
     const { bindings } = lowering;
     this.rows = Math.max(Math.ceil(bytes / ROW_BYTES), 1);
-    const slot = bindings.take("buffers", name);
-    bindings.ubos.push({ ...slot, readonly: true, aliased: false, block_size: this.rows * ROW_BYTES, source });
+    const slot = bindings.take("buffers", pattern);
+    const { name, set, binding } = slot;
+    bindings.ubos.push({
+      name,
+      set,
+      binding,
+      readonly: true,
+      aliased: false,
+      block_size: this.rows * ROW_BYTES,
+      source,
+    });
     this.variable = bindings.declare(slot, StorageClass.Uniform, arrayBlock(ROW, ROW_BYTES, this.rows));
   }
 

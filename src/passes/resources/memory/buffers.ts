@@ -12,6 +12,7 @@ import type { Builder } from "../../../ir/builder.js";
 import { guestAccessOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { times } from "../../../lists.js";
 import { type Lowering, oneOf, withLiteral } from "../lowering.js";
 import { perform, type Transfer } from "./access.js";
 import type { Arrays } from "./arrays.js";
@@ -150,7 +151,7 @@ export class Buffers {
       const format = texelFormat(code);
       if (format?.channels.length) return this.convertAs(b, buffer, access, format, selects);
       if (code !== 0) throw unknownFormat(byDescriptor ? fields.chain : "the instruction", code);
-      return access.kind === "load" ? Array.from({ length: access.bytes / 4 }, () => b.u32(0)) : [];
+      return access.kind === "load" ? times(access.bytes / 4, () => b.u32(0)) : [];
     };
     const code = byDescriptor ? fields.value(b, descriptor, "format") : b.u32(access.format as number);
     return code.op === op.constant ? withFormat(Number(code.data)) : oneOf(b, code, FORMAT_COUNT, withFormat);
@@ -195,7 +196,7 @@ export class Buffers {
     const checksWords = fields && access.format === undefined && !hostChecks && !addressing.checksIndexOnly;
     const isWide = access.bytes > 4 && access.kind !== "atomic";
     if (!isWide || !(addressing.swizzled || checksWords)) return move(access, addressing.offset);
-    return Array.from({ length: access.bytes / 4 }, (_, word) => {
+    return times(access.bytes / 4, (word) => {
       const part = { ...access, bytes: 4, data: access.data.slice(word, word + 1) };
       return move(part, withLiteral(b, op.iadd, addressing.offset, 4 * word));
     }).flat();

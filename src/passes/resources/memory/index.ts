@@ -1,22 +1,25 @@
 /** Lowers every access to guest memory, by the kind of memory that it reaches. */
 import type { Needs } from "../../../host/reflection.js";
 import { Builder } from "../../../ir/builder.js";
-import { type GuestAccess, guestAccessOf, vectorOf } from "../../../ir/guest.js";
+import { ACCESS_OPS, type GuestAccess, guestAccessOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
+import { OpSet } from "../../../ir/op.js";
 import { APERTURE } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { type Lowering, withLiteral } from "../lowering.js";
 import { Arrays } from "./arrays.js";
 import { Banks } from "./banks.js";
-import { usesRawPointer } from "./bind-pointers.js";
+import { RAW_ACCESSES } from "./bind-pointers.js";
 import { Buffers, bufferAccessOf } from "./buffers.js";
 import { Pointers } from "./pointers.js";
 
+const MEMORY_OPS = new OpSet([...ACCESS_OPS.members, op.bankLoad, op.scalarLoad, op.scalarBufferLoad]);
+
 /** Returns what raw pointers need of the host, if any are left. */
 export function lowerMemory(lowering: Lowering): Needs["pointers"] {
-  const memory = new GuestMemory(lowering);
-  rewrite(lowering.fn, (inst, b) => memory.lower(b, inst));
+  const memory = new GuestMemory(lowering, lowering.fn.withOp(MEMORY_OPS));
+  rewriteOps(lowering.fn, MEMORY_OPS, (inst, b) => memory.lower(b, inst));
   return memory.pointers.needs;
 }
 
@@ -26,33 +29,34 @@ class GuestMemory {
   private readonly banks: Banks;
   private readonly buffers: Buffers;
 
-  constructor(private readonly lowering: Lowering) {
+  constructor(
+    private readonly lowering: Lowering,
+    accesses: readonly Inst[],
+  ) {
     this.arrays = new Arrays(lowering);
-    this.banks = new Banks(lowering);
+    this.banks = new Banks(lowering, accesses);
     this.pointers = new Pointers(lowering);
     this.buffers = new Buffers(lowering, this.arrays, this.pointers);
 
     const b = new Builder(lowering.fn);
     let rawReads = false;
     let rawWrites = false;
-    lowering.fn.forEachInst((inst) => {
+    for (const inst of accesses) {
       const access = bufferAccessOf(b, inst);
       if (access) this.buffers.survey(access);
-      const isRaw = usesRawPointer(inst);
+      const isRaw = RAW_ACCESSES.has(inst.op);
       rawReads ||= isRaw || inst.op === op.scalarLoad;
       rawWrites ||= isRaw && guestAccessOf(inst)!.kind !== "load";
-    });
+    }
     const { reads, writes } = this.buffers.unbound;
     this.pointers.mayChange = rawWrites || this.buffers.anyWritten;
     this.buffers.bind({ rawReads: rawReads || reads, rawWrites: rawWrites || writes });
   }
 
-  lower(b: Builder, inst: Inst): Inst | null | undefined {
+  lower(b: Builder, inst: Inst): Inst | null {
     if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
     if (inst.op === op.scalarLoad) return this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst));
-    const access = bufferAccessOf(b, inst) ?? guestAccessOf(inst);
-    if (!access) return undefined;
-    const words = this.access(b, access);
+    const words = this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
     return words.length === 0 ? null : vectorOf(b, words);
   }
 

@@ -6,6 +6,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { bitField, withLiteral } from "../lowering.js";
 
 const PAIR = vectorType(F32, 2);
@@ -71,7 +72,7 @@ function decodeChannel(b: Builder, number: NumberFormat, word: Inst, start: numb
 
 /** The words of a texel. Channels that are not given are 0. */
 export function encodeTexel(b: Builder, format: TexelFormat, channels: readonly Inst[]): Inst[] {
-  const words = Array.from({ length: Math.ceil(texelBytes(format) / 4) }, () => b.u32(0));
+  const words = times(Math.ceil(texelBytes(format) / 4), () => b.u32(0));
   for (const [index, start] of channelStarts(format).entries()) {
     const bits = format.channels[index]!;
     const channel = channels[index] ?? b.u32(0);

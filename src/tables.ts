@@ -1,0 +1,34 @@
+/**
+ * Zeroed side tables, cut from a shared slab. A typed array of more than 64 bytes with a buffer of its own costs V8 a
+ * trip to the allocator and the sweeper, twenty times the price of a view, and a small shader asks for hundreds.
+ * No part of a slab is handed out twice. A table's `buffer` is not its own, so none may leave the compiler.
+ */
+
+const SLAB_BYTES = 1 << 17;
+const LARGEST_SHARED = SLAB_BYTES / 8;
+
+let slab = new ArrayBuffer(0);
+let used = SLAB_BYTES;
+
+/** The place in `slab` of fresh bytes. */
+function take(bytes: number): number {
+  if (used + bytes > SLAB_BYTES) {
+    slab = new ArrayBuffer(SLAB_BYTES);
+    used = 0;
+  }
+  const start = used;
+  used += (bytes + 3) & ~3;
+  return start;
+}
+
+export function intTable(length: number): Int32Array {
+  if (4 * length > LARGEST_SHARED) return new Int32Array(length);
+  const start = take(4 * length);
+  return new Int32Array(slab, start, length);
+}
+
+export function byteTable(length: number): Uint8Array {
+  if (length > LARGEST_SHARED) return new Uint8Array(length);
+  const start = take(length);
+  return new Uint8Array(slab, start, length);
+}

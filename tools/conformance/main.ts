@@ -12,6 +12,7 @@ import { readStore, storePath } from "./harness/store.js";
 interface Options {
   match?: RegExp;
   every: number;
+  limit: number;
   resume?: boolean;
   run: boolean;
   jobs: number;
@@ -29,6 +30,7 @@ const command = new Command("conformance")
   .option("--match <pattern>", "only the cases whose name matches", (text) => new RegExp(text))
   .option("--every <n>", "only every nth case", count, 1)
   .option("--resume", "keep the last results of the cases that passed, and run the rest")
+  .option("--limit <n>", "stop after this many cases; --resume takes up the rest", count, Number.MAX_SAFE_INTEGER)
   .option("--no-run", "only report the last results")
   .option("--jobs <n>", "worker processes", count, availableParallelism())
   .option("--examples <n>", "names to print for each cause", count, 5)
@@ -47,7 +49,7 @@ mkdirSync(dirname(store), { recursive: true });
 if (!existsSync(store) || (options.run && !options.resume && chosen.length === all.length)) writeFileSync(store, "");
 const kept = readStore(suiteName);
 const settled = (name: string): boolean => kept.get(name)?.every(({ outcome }) => outcome !== "failed") ?? false;
-const pending = chosen.filter((name) => options.run && !(options.resume && settled(name)));
+const pending = chosen.filter((name) => options.run && !(options.resume && settled(name))).slice(0, options.limit);
 
 const progress = new SingleBar({ clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 60_000 });
 progress.start(pending.length, 0);

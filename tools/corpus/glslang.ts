@@ -42,3 +42,13 @@ export function linkGlsl<Stage extends GlslStage>(
 export function compileGlsl(source: string, stage: GlslStage = "comp", options: GlslOptions = {}): Uint32Array {
   return linkGlsl({ [stage]: source } as Record<GlslStage, string>, options)[stage];
 }
+
+/** Compute shaders by one start of glslc, which has glslang inside. Starting takes twenty times what a shader does. */
+export function compileManyGlsl(sources: readonly string[]): Uint32Array[] {
+  const names = sources.map((_, index) => `${index}.comp`);
+  const folder = cached("glslc", [versionStamp("glslc"), ...sources], (cwd) => {
+    for (const [index, source] of sources.entries()) writeFileSync(join(cwd, names[index]!), source);
+    execute("glslc", ["--target-env=vulkan1.1", "-c", ...names], { cwd });
+  });
+  return names.map((name) => new Uint32Array(readBytes(folder, `${name}.spv`).buffer));
+}

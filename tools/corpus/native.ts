@@ -1,5 +1,6 @@
 /** Our own few C programs: building them, and talking to them. */
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -27,4 +28,22 @@ export function blockingPipe(): [read: number, write: number] {
   closeSync(bothEnds);
   rmSync(folder, { recursive: true });
   return ends;
+}
+
+/** Sends a line of fields, and says whether the answer was yes. */
+export type Ask = (fields: readonly string[]) => boolean;
+
+/** Starts a program that answers each line of its input with `y` or `n`. It runs until this process ends. */
+export function startServer(program: string, args: readonly string[], env: Record<string, string> = {}): Ask {
+  const [childInput, requests] = blockingPipe();
+  const [answers, childOutput] = blockingPipe();
+  spawn(program, args, { env: { ...process.env, ...env }, stdio: [childInput, childOutput, "inherit"] }).unref();
+  closeSync(childInput);
+  closeSync(childOutput);
+  return (fields) => {
+    writeSync(requests, `${fields.join("\t")}\n`);
+    const answer = Buffer.alloc(1);
+    if (readSync(answers, answer) === 0) throw new Error(`${program} has stopped. ${SETUP_ADVICE}`);
+    return answer.toString() === "y";
+  };
 }

@@ -1,12 +1,12 @@
 /** SPIR-V to Maxwell code, by NAK, the compiler of Mesa's Vulkan driver. The driver runs on a fake Switch GPU. */
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { MachineState } from "../../../src/state.js";
 import { VK_DESCRIPTOR_TYPES } from "../aco/compile.js";
 import { bytesOf } from "../bytes.js";
 import { cached, packagePath, readBytes } from "../cache.js";
-import { buildC } from "../native.js";
-import { attempt, Refusal, versionStamp } from "../programs.js";
+import { type Ask, buildC, startServer } from "../native.js";
+import { Refusal, versionStamp } from "../programs.js";
 import type { Resource } from "../spirv-interface.js";
 
 /** What the driver puts in a constant bank. For `uniform`, `offset` is that of the block's descriptor in its set. */
@@ -24,43 +24,52 @@ export interface NakShader {
   /** By number, which NAK chooses for each shader. */
   banks: Bank[];
   data: Uint8Array;
-  /** The final instructions, in NAK's own syntax. */
-  listing: string;
+  /** The final instructions, in NAK's own syntax. Printing them is slow, so reading this compiles again. */
+  readonly listing: string;
 }
 
-export function nakCompile(
-  spirv: Uint32Array,
-  stage: "vertex" | "fragment" | "compute",
-  layout: readonly Resource[],
-): NakShader {
-  const libraries = packagePath("nvk", "usr/lib/x86_64-linux-gnu");
+type NakStage = "vertex" | "fragment" | "compute";
+type Product = "code" | "listing";
+
+const servers: Partial<Record<Product, Ask>> = {};
+
+function libraries(): string {
+  return packagePath("nvk", "usr/lib/x86_64-linux-gnu");
+}
+
+function startNvk(product: Product): Ask {
+  const loading = ["--library-path", libraries(), "--preload", join(libraries(), "libnouveau_noop_drm_shim.so")];
+  const flags = ["-I", packagePath("nvk", "usr/include"), "-lvulkan"];
+  const program = buildC(new URL("nvk-compile.c", import.meta.url), flags);
+  return startServer(join(libraries(), "ld-linux-x86-64.so.2"), [...loading, program], {
+    NOUVEAU_CHIPSET: "12b",
+    NVK_I_WANT_A_BROKEN_VULKAN_DRIVER: "1",
+    ...(product === "listing" && { NAK_DEBUG: "print" }),
+    MESA_SHADER_CACHE_DISABLE: "true",
+    MESA_VK_IGNORE_CONFORMANCE_WARNING: "true",
+    VK_DRIVER_FILES: packagePath("nvk", "usr/share/vulkan/icd.d/nouveau_icd.json"),
+  });
+}
+
+/** The folder of what nvk-compile.c wrote. */
+function build(product: Product, spirv: Uint32Array, stage: NakStage, layout: readonly Resource[]): string {
   const bindings = layout.map(
     ({ set, binding, kind, count }) => `${set}:${binding}:${VK_DESCRIPTOR_TYPES[kind]}:${count}`,
   );
-  const inputs = [versionStamp(join(libraries, "libvulkan_nouveau.so")), stage, ...bindings, bytesOf(spirv)];
-  const folder = cached("nak", inputs, (cwd) => {
-    writeFileSync(join(cwd, "in.spv"), bytesOf(spirv));
-    const loading = ["--library-path", libraries, "--preload", join(libraries, "libnouveau_noop_drm_shim.so")];
-    const env = {
-      NOUVEAU_CHIPSET: "12b",
-      NVK_I_WANT_A_BROKEN_VULKAN_DRIVER: "1",
-      NAK_DEBUG: "print",
-      MESA_SHADER_CACHE_DISABLE: "true",
-      VK_DRIVER_FILES: packagePath("nvk", "usr/share/vulkan/icd.d/nouveau_icd.json"),
-    };
-    const args = [
-      ...loading,
-      buildC(new URL("nvk-compile.c", import.meta.url), ["-I", packagePath("nvk", "usr/include"), "-lvulkan"]),
-      stage,
-      "in.spv",
-      "code.bin",
-      ...bindings,
-    ];
-    const { status, stdout, stderr } = attempt(join(libraries, "ld-linux-x86-64.so.2"), args, { cwd, env });
-    if (status !== 0) throw new Refusal(`NAK failed\n${stderr.slice(-1000)}`);
-    writeFileSync(join(cwd, "report.json"), stdout);
-    writeFileSync(join(cwd, "listing.txt"), stderr.slice(stderr.lastIndexOf("NAK IR")));
+  const inputs = [versionStamp(join(libraries(), "libvulkan_nouveau.so")), stage, ...bindings, bytesOf(spirv)];
+  return cached(`nak-${product}`, inputs, (folder) => {
+    writeFileSync(join(folder, "in.spv"), bytesOf(spirv));
+    servers[product] ??= startNvk(product);
+    const isBuilt = servers[product]([folder, stage, ...bindings]);
+    const printed = readFileSync(join(folder, "errors.txt"), "utf8");
+    rmSync(join(folder, "errors.txt"));
+    if (!isBuilt) throw new Refusal(`NAK failed\n${printed.slice(-1000)}`);
+    if (product === "listing") writeFileSync(join(folder, "listing.txt"), printed.slice(printed.lastIndexOf("NAK IR")));
   });
+}
+
+export function nakCompile(spirv: Uint32Array, stage: NakStage, layout: readonly Resource[]): NakShader {
+  const folder = build("code", spirv, stage, layout);
   const report: { state: MachineState; banks: Bank[]; data: string } = JSON.parse(
     readFileSync(join(folder, "report.json"), "utf8"),
   );
@@ -70,6 +79,8 @@ export function nakCompile(
     layout,
     banks: report.banks,
     data: Buffer.from(report.data, "hex"),
-    listing: readFileSync(join(folder, "listing.txt"), "utf8"),
+    get listing() {
+      return readFileSync(join(build("listing", spirv, stage, layout), "listing.txt"), "utf8");
+    },
   };
 }

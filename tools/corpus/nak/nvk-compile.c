@@ -1,9 +1,18 @@
-// Usage: nvk-compile vertex|fragment|compute IN.spv OUT.bin [SET:BINDING:TYPE:COUNT ...]
-// Compiles SPIR-V with Mesa's NVK through VK_EXT_shader_object, and writes the program header (not for compute) and
-// the code. TYPE is a VkDescriptorType. Prints JSON: memory sizes, what each constant bank holds, and constant data.
+// Compiles SPIR-V with Mesa's NVK through VK_EXT_shader_object. Each line of standard input asks for one shader, in
+// fields that tabs separate, where TYPE is a VkDescriptorType:
+//
+//   FOLDER vertex|fragment|compute [SET:BINDING:TYPE:COUNT]...
+//
+// It reads FOLDER/in.spv. The answer is one byte, 'y' or 'n', once FOLDER holds errors.txt, code.bin (the program
+// header, but not for compute, and the code) and report.json (memory sizes, constant banks and constant data).
+//
+// Opening the device costs twenty times what a small shader does, so it is opened once. The driver aborts on some
+// shaders, so each is compiled in a fork.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <vulkan/vulkan.h>
 
 #define CHECK(call) \
@@ -18,7 +27,7 @@
 
 // A shader binary is private to the driver. These offsets follow nvk_shader_serialize in Mesa 26.1.
 enum { LOCAL_AT = 120, COMPUTE_AT = 128, HEADER_AT = 688, BANKS_AT = 816, SIZES_AT = 956, CODE_AT = 964 };
-enum { HEADER_BYTES = 0x50, SETS = 4, FIRST_BINDING_ARGUMENT = 4 };
+enum { HEADER_BYTES = 0x50, SETS = 4, FIRST_BINDING_ARGUMENT = 2, MAX_FIELDS = 1024 };
 
 static uint32_t word(const uint8_t *blob, size_t at) {
   uint32_t value;
@@ -84,15 +93,18 @@ static FILE *open_file(const char *path, const char *mode) {
   exit(1);
 }
 
-int main(int argc, char **argv) {
-  if (argc < FIRST_BINDING_ARGUMENT) return 2;
+static int compile(VkDevice device, char *request) {
+  char *argv[MAX_FIELDS];
+  int argc = 0;
+  for (char *field = strtok(request, "\t\n"); field && argc < MAX_FIELDS; field = strtok(NULL, "\t\n")) argv[argc++] = field;
+  if (argc < FIRST_BINDING_ARGUMENT || chdir(argv[0])) return 2;
+  if (!freopen("report.json", "w", stdout) || !freopen("errors.txt", "w", stderr)) return 2;
   int compute = argv[1][0] == 'c';
   VkShaderStageFlagBits stage = compute ? VK_SHADER_STAGE_COMPUTE_BIT
     : argv[1][0] == 'v' ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_FRAGMENT_BIT;
   static uint32_t spirv[1 << 20];
-  size_t spirv_size = fread(spirv, 1, sizeof spirv, open_file(argv[2], "rb"));
+  size_t spirv_size = fread(spirv, 1, sizeof spirv, open_file("in.spv", "rb"));
 
-  VkDevice device = open_device();
   LOAD(vkCreateShadersEXT);
   LOAD(vkGetShaderBinaryDataEXT);
   VkDescriptorSetLayout sets[SETS];
@@ -114,8 +126,23 @@ int main(int argc, char **argv) {
     return 1;
   }
   describe(blob, compute, blob + CODE_AT + code_size, data_size);
-  FILE *out = open_file(argv[3], "wb");
+  FILE *out = open_file("code.bin", "wb");
   if (!compute) fwrite(blob + HEADER_AT, 1, HEADER_BYTES, out);
   fwrite(blob + CODE_AT, 1, code_size, out);
-  return fclose(out);
+  return fclose(out) || fflush(stdout) || fflush(stderr);
+}
+
+int main(void) {
+  VkDevice device = open_device();
+  char *request = NULL;
+  size_t capacity;
+  while (getline(&request, &capacity, stdin) > 0) {
+    pid_t child = fork();
+    if (child == 0) _exit(compile(device, request));
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0) return 1;
+    putchar(status == 0 ? 'y' : 'n');
+    fflush(stdout);
+  }
+  return 0;
 }

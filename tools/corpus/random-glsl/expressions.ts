@@ -12,6 +12,8 @@ export interface Features {
   memory: boolean;
   /** Functions with `inout` parameters and early returns. */
   calls: boolean;
+  /** No float operation rounds, so neither fusing nor reordering changes a result. WGSL cannot forbid either. */
+  exactFloats?: boolean;
 }
 
 export const INPUT_WORDS = 256;
@@ -108,6 +110,8 @@ export class Expressions {
 
   /** A float to store: a multiple of 1/256 within ±1024. The rounding is coarse enough to need no tolerance. */
   storedFloat(): string {
+    // Operands have 11 bits and only they are multiplied, so a sum of two products fits in a float.
+    if (this.features.exactFloats) return `floor(clamp(${this.float(2)}, -64.0, 64.0) * 16.0) * 0.0625`;
     return `floor(clamp(${this.float(2)}, -1024.0, 1024.0) * 256.0) * 0.00390625`;
   }
 
@@ -115,8 +119,9 @@ export class Expressions {
     if (depth === 0) return this.floatOperand();
     const { random } = this;
     const next = (): string => this.float(random.between(0, depth - 1));
+    const operators = this.features.exactFloats && depth > 1 ? ["+", "-"] : ["+", "-", "*"];
     return random.choose([
-      [6, () => `(${next()} ${random.pick(["+", "-", "*"])} ${next()})`],
+      [6, () => `(${next()} ${random.pick(operators)} ${next()})`],
       [1, () => `${random.pick(["min", "max"])}(${next()}, ${next()})`],
       [1.5, () => `${random.pick(["abs", "floor", "ceil", "trunc", "roundEven", "-"])}(${this.floatOperand()})`],
       [0.5, () => `fract(${this.floatOperand()})`],

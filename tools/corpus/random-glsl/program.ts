@@ -6,7 +6,7 @@
 import type { Size3 } from "../../../src/state.js";
 import { Random } from "../random.js";
 import { type Features, INPUT_WORDS, OWN_WORDS, PRIVATE_WORDS } from "./expressions.js";
-import { ATOMICS, BodyWriter } from "./statements.js";
+import { ATOMICS, BodyWriter, type FunctionSetting } from "./statements.js";
 
 export const INPUT_BINDING = 0;
 export const RESULT_BINDING = 1;
@@ -41,10 +41,26 @@ export function randomProgram(seed: number, options: ProgramOptions = {}): Rando
   const callees: string[] = [];
   for (let count = features.calls ? random.between(1, 3) : 0; count > 0; count--) {
     const name = `helper${callees.length}`;
-    lines.push(...helper(random, name, features, callees.slice(-1)));
+    lines.push(...helper(random, name, { features, callees: callees.slice(-1), size: random.between(2, 7) }));
     callees.push(name);
   }
-  lines.push(...main(random, features, callees, options.size ?? random.between(6, 36)));
+  lines.push(...main(random, { features, callees, size: options.size ?? random.between(6, 36) }));
+  return withInputs(random, width, lines);
+}
+
+/** A short program that has it all: a loop around other flow, exact floats, memory and a call. */
+export function denseProgram(seed: number): RandomProgram {
+  const random = new Random(seed);
+  const features = { floats: true, memory: true, calls: true, exactFloats: true };
+  const width = random.pick(WORKGROUP_SIZES);
+  return withInputs(random, width, [
+    ...declarations(width, features),
+    ...helper(random, "helper0", { features, callees: [], size: random.between(1, 2) }),
+    ...main(random, { features, callees: ["helper0"], size: random.between(3, 7), usesAll: true }),
+  ]);
+}
+
+function withInputs(random: Random, width: number, lines: readonly string[]): RandomProgram {
   return {
     source: `${lines.join("\n")}\n`,
     groups: [GROUPS, 1, 1],
@@ -68,10 +84,11 @@ function declarations(width: number, features: Features): string[] {
 
 /** The variables that follow from `a`, `b` and `u`. */
 function locals(features: Features): string[] {
+  const floats = `  precise float x = float(a >> 22u) * 0.125 - 64.0, y = float(b >> 24u) * ${features.exactFloats ? 0.0625 : 0.015625};`;
   return [
     "  uint c = a * 2654435761u + b, v = u * 2246822519u + 7u, hash = 1u;",
     "  bool flag = (b & 16u) != 0u;",
-    ...(features.floats ? ["  precise float x = float(a >> 22u) * 0.125 - 64.0, y = float(b >> 24u) * 0.015625;"] : []),
+    ...(features.floats ? [floats] : []),
   ];
 }
 
@@ -81,13 +98,15 @@ function summary(features: Features): string {
   return `hash * 31u + (a ^ b * 3u ^ c * 5u) + (u ^ v * 7u) + uint(flag)${floats}`;
 }
 
-function helper(random: Random, name: string, features: Features, callees: string[]): string[] {
+function helper(random: Random, name: string, setting: Omit<FunctionSetting, "leave">): string[] {
+  const { features } = setting;
   const leave = [`return ${summary(features)};`];
-  const body = new BodyWriter(random, { features, callees, leave, size: random.between(2, 7) }).write();
+  const body = new BodyWriter(random, { ...setting, leave }).write();
   return ["", `uint ${name}(inout uint a, uint b, uint u) {`, ...locals(features), ...body, `  ${leave[0]}`, "}"];
 }
 
-function main(random: Random, features: Features, callees: string[], size: number): string[] {
+function main(random: Random, setting: Omit<FunctionSetting, "leave">): string[] {
+  const { features } = setting;
   const memory = features.memory ? ` + notes[c & ${PRIVATE_WORDS - 1}u] + kept[gl_LocalInvocationID.x]` : "";
   const save = `results[gl_GlobalInvocationID.x * ${OWN_WORDS}u] = ${summary(features)}${memory};`;
   const fillMemory = [
@@ -105,7 +124,7 @@ function main(random: Random, features: Features, callees: string[], size: numbe
     "  uint u = inputs[gl_WorkGroupID.x + 100u];",
     ...locals(features),
     ...(features.memory ? fillMemory : []),
-    ...new BodyWriter(random, { features, callees, leave: [save, "return;"], size }).write(),
+    ...new BodyWriter(random, { ...setting, leave: [save, "return;"] }).write(),
     `  ${save}`,
     "}",
   ];

@@ -22,6 +22,8 @@ export interface FunctionSetting {
   leave: readonly string[];
   /** About how many statements to write. */
   size: number;
+  /** Starts with a loop around other flow, and has at least a call, a float and a store. */
+  usesAll?: boolean;
 }
 
 function indent(lines: readonly string[]): string[] {
@@ -33,6 +35,8 @@ export class BodyWriter {
   private readonly values: Expressions;
   private remaining: number;
   private loops = 0;
+  /** The statements that `usesAll` still asks for. */
+  private readonly owed: (() => string)[];
 
   constructor(
     private readonly random: Random,
@@ -40,12 +44,13 @@ export class BodyWriter {
   ) {
     this.values = new Expressions(random, setting.features);
     this.remaining = setting.size;
+    this.owed = setting.usesAll ? [() => this.call(), () => this.floatUpdate(), () => this.store()] : [];
   }
 
   write(): string[] {
     const lines: string[] = [];
     while (this.remaining > 0) lines.push(...this.statement({ depth: 0, canBreak: false }));
-    return indent(lines);
+    return indent([...lines, ...this.owed.map((statement) => statement())]);
   }
 
   /** It starts by marking the hash, so that any wrong path shows in the result. */
@@ -59,10 +64,12 @@ export class BodyWriter {
   }
 
   private statement(place: Place): string[] {
-    this.remaining--;
+    const written = this.setting.size - this.remaining--;
+    if (this.setting.usesAll && written === 0) return this.loop(place);
+    const mayBeSimple = this.setting.usesAll && written === 1 ? 0 : 1;
     const nests = place.depth < MAX_DEPTH ? 1 : 0;
     return this.random.choose([
-      [5, () => [this.simpleStatement()]],
+      [mayBeSimple * 5, () => [this.simpleStatement()]],
       [nests * 3, () => this.branch(place)],
       [this.values.counters.length < MAX_LOOP_DEPTH ? nests * 2 : 0, () => this.loop(place)],
       [nests * 0.6, () => this.selection(place)],
@@ -73,6 +80,7 @@ export class BodyWriter {
   private simpleStatement(): string {
     const { random, values } = this;
     const { features, callees } = this.setting;
+    if (this.owed.length > 0) return this.owed.splice(random.between(0, this.owed.length - 1), 1)[0]!();
     const update = (): string => random.pick(["+=", "^=", "-="]);
     const atomic = random.between(0, ATOMICS.length - 1);
     return random.choose([
@@ -80,14 +88,27 @@ export class BodyWriter {
       [1, () => `${random.pick(DIVERGENT)} = hash + ${values.integer(random.chance(0.3))};`],
       [2, () => `${random.pick(UNIFORM)} ${update()} ${values.integer(true)};`],
       [1, () => `flag = ${values.condition(random.chance(0.2))};`],
-      [features.floats ? 4 : 0, () => `${random.pick(FLOATS)} = ${values.storedFloat()};`],
-      [features.memory ? 3 : 0, () => `${values.ownPlace(values.scrambled(false))} = ${values.integer(false)};`],
+      [features.floats ? 4 : 0, () => this.floatUpdate()],
+      [features.memory ? 3 : 0, () => this.store()],
       [
         features.memory ? 1 : 0,
         () => `${ATOMICS[atomic]}(counters[${atomic}], ${values.integer(random.chance(0.5))});`,
       ],
-      [callees.length > 0 ? 2 : 0, () => `hash += ${random.pick(callees)}(${random.pick(DIVERGENT)}, b + c, u);`],
+      [callees.length > 0 ? 2 : 0, () => this.call()],
     ]);
+  }
+
+  private floatUpdate(): string {
+    return `${this.random.pick(FLOATS)} = ${this.values.storedFloat()};`;
+  }
+
+  private store(): string {
+    const { values } = this;
+    return `${values.ownPlace(values.scrambled(false))} = ${values.integer(false)};`;
+  }
+
+  private call(): string {
+    return `hash += ${this.random.pick(this.setting.callees)}(${this.random.pick(DIVERGENT)}, b + c, u);`;
   }
 
   private condition(): string {

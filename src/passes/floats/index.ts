@@ -3,6 +3,7 @@
  *
  *   packHalves(x, y)   →   PackHalf2x16 of values already rounded, since the host may round it either way
  *   fma(x, y, z)       →   an exact product and one rounding, where the host's `Fma` rounds twice
+ *   roundEven(double)  →   by way of `Floor`, since lavapipe gets it wrong
  */
 import type { HostFeatures } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
@@ -12,7 +13,7 @@ import { annotation, type EntryPoint } from "../../ir/module.js";
 import { Rounding } from "../../ir/ops/guest-float.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { F32, U32, vectorType } from "../../ir/types.js";
+import { F32, F64, U32, U64, vectorType } from "../../ir/types.js";
 import { ExecutionMode } from "../../spirv/enums.js";
 import { fuse } from "./fuse.js";
 
@@ -32,14 +33,28 @@ export function lowerFloats({ func, modes }: EntryPoint, features: HostFeatures)
 function lowerRoundings(fn: Func, features: HostFeatures): void {
   // Without doubles, fusing would cost some forty operations, on hosts that nearly all fuse without promising to.
   const fuses = !features.fusedFma && features.shaderFloat64;
-  const needsLowering = (inst: Inst): boolean => inst.op === op.packHalves || (fuses && inst.op === op.fma);
+  const needsLowering = (inst: Inst): boolean =>
+    inst.op === op.packHalves || (inst.op === op.roundEven && inst.type === F64) || (fuses && inst.op === op.fma);
   if (!fn.blocks.some((block) => block.insts.some(needsLowering))) return;
   rewrite(fn, (inst, b) => {
     if (!needsLowering(inst)) return undefined;
     if (inst.op === op.fma) return fuse(b, inst.args[0]!, inst.args[1]!, inst.args[2]!);
+    if (inst.op === op.roundEven) return roundDoubleToEven(b, inst.args[0]!);
     const rounded = inst.args.map((value) => roundToHalf(b, value, op.packHalves.of(inst)));
     return b.convert(op.packHalf2x16, U32, b.construct(vectorType(F32, 2), rounded));
   });
+}
+
+function roundDoubleToEven(b: Builder, value: Inst): Inst {
+  const half = b.float(F64, 0.5);
+  const size = b.op(op.fabs, value);
+  const whole = b.op(op.floor, size);
+  const rest = b.op(op.fsub, size, whole);
+  const halved = b.op(op.fmul, whole, half);
+  const isOdd = b.op(op.folt, b.op(op.floor, halved), halved);
+  const grows = b.select(isOdd, b.op(op.foge, rest, half), b.op(op.fogt, rest, half));
+  const rounded = b.bitcast(U64, b.select(grows, b.op(op.fadd, whole, b.float(F64, 1)), whole));
+  return b.bitcast(F64, b.op(op.bitOr, rounded, b.op(op.bitAnd, b.bitcast(U64, value), b.int(U64, 1n << 63n))));
 }
 
 /** Scales a half's last place to 1, rounds to an integer, and scales back. */

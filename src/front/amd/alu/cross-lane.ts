@@ -12,7 +12,7 @@ import type { Opcode } from "../isa/opcode.js";
 import { isVgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { offered, permute } from "./dpp.js";
+import { offered, permute, readerOf } from "./dpp.js";
 
 function wholeSource(cx: Lifter, { src0 }: Instruction): Inst {
   return isVgpr(src0) ? cx.vectors.readAllLanes(src0) : cx.read(src0);
@@ -58,7 +58,7 @@ function permuteRows(otherRow: number): Lift {
       return b.op(op.shuffle, value, b.bitOr(b.bitXor(b.bitAnd(lane, ~15), otherRow), selector));
     };
     const [fetchInactive, boundControl] = [bit(inst.opSel, 0), bit(inst.opSel, 1)];
-    if (fetchInactive || boundControl) cx.write(inst.dst, move(offered(cx, inst.src0, fetchInactive)));
+    if (fetchInactive || boundControl) cx.write(inst.dst, move(offered(cx, readerOf(cx, inst.src0), fetchInactive)));
     else cx.writeVector(inst.dst, move(cx.read(inst.src0)), move(cx.active));
   };
 }
@@ -81,7 +81,7 @@ function swizzleSource(pattern: number, lane: number): number {
 const swizzle: Lift = (cx, inst) => {
   const { result, address, offset } = ldsFields(inst);
   const sources = eachLane(cx, (lane) => (lane & 32) | swizzleSource(offset, lane & 31));
-  cx.write(result, permute(cx, offered(cx, address, false), sources));
+  cx.write(result, permute(cx, offered(cx, readerOf(cx, address), false), sources));
 };
 
 /** The two `permute` opcodes address lanes in bytes, and never reach into the other half of a wave of 64. */
@@ -97,7 +97,7 @@ function shuffleInHalf(cx: Lifter, value: Inst, lane: Inst): Inst {
 
 const gather: Lift = (cx, inst) => {
   const { result, data0 } = ldsFields(inst);
-  cx.write(result, shuffleInHalf(cx, offered(cx, data0, false), addressedLane(cx, inst)));
+  cx.write(result, shuffleInHalf(cx, offered(cx, readerOf(cx, data0), false), addressedLane(cx, inst)));
 };
 
 /** Each lane finds who sends to it, from one ballot for each bit of the addresses. The highest sender wins. */

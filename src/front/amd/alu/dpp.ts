@@ -49,9 +49,16 @@ function amongLanes(cx: Lifter, test: (lane: number) => boolean): Inst {
   return cx.laneBit(cx.b.int(cx.maskType, mask));
 }
 
+/** Gives a value that is right in the active lanes, or if asked for in all. */
+export type RegisterReader = (inAllLanes: boolean) => Inst;
+
+export function readerOf(cx: Lifter, register: number): RegisterReader {
+  return (inAllLanes) => (inAllLanes ? cx.vectors.readAllLanes(register) : cx.read(register));
+}
+
 /** A register as other lanes see it: zero where it is switched off, unless they may fetch from there too. */
-export function offered(cx: Lifter, register: number, fetchInactive: boolean): Inst {
-  return fetchInactive ? cx.vectors.readAllLanes(register) : cx.b.pick(cx.active, cx.read(register), 0);
+export function offered(cx: Lifter, read: RegisterReader, fetchInactive: boolean): Inst {
+  return fetchInactive ? read(true) : cx.b.pick(cx.active, read(false), 0);
 }
 
 export function permute(cx: Lifter, value: Inst, sources: (number | undefined)[]): Inst {
@@ -59,12 +66,12 @@ export function permute(cx: Lifter, value: Inst, sources: (number | undefined)[]
   return pattern.every((source, lane) => source === lane) ? value : cx.b.emit(op.permute, value.type, [value], pattern);
 }
 
-export function readDppSource(cx: Lifter, inst: Instruction): Inst {
+export function readDppSource(cx: Lifter, inst: Instruction, read = readerOf(cx, inst.src0)): Inst {
   const { fetchInactive, boundControl } = dppFields(inst);
   const sources = sourceLanes(cx, inst);
   // Without `boundControl`, a lane that has nothing to read writes nothing, so what it reads does not matter.
-  if (!boundControl) return permute(cx, fetchInactive ? offered(cx, inst.src0, true) : cx.read(inst.src0), sources);
-  const value = permute(cx, offered(cx, inst.src0, fetchInactive), sources);
+  if (!boundControl) return permute(cx, read(fetchInactive), sources);
+  const value = permute(cx, offered(cx, read, fetchInactive), sources);
   const hasSource = amongLanes(cx, (lane) => sources[lane] !== undefined);
   return cx.b.pick(hasSource, value, 0);
 }

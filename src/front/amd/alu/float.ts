@@ -54,15 +54,6 @@ function fraction(precision: number): Meaning {
   };
 }
 
-/** By `Floor`, since lavapipe gets `RoundEven` of a double wrong. It also drops the sign of a zero in `Trunc`. */
-const roundDoubleToEven: Meaning = (b, x) => {
-  const below = b.op(op.floor, x);
-  const isOdd = b.on(op.fone, b.fmul(b.op(op.floor, b.fmul(below, 0.5)), 2), below);
-  const middle = b.fadd(below, 0.5);
-  const goesUp = b.and(b.on(op.fone, x, below), b.select(isOdd, b.on(op.foge, x, middle), b.on(op.fogt, x, middle)));
-  return withSignOf(b, b.select(goesUp, b.fadd(below, 1), below), bitsOf(b, x));
-};
-
 /** The radians that a compiler turned into `turns` by a multiply, and perhaps by a `v_fract` after it. */
 function radiansOf(turns: Inst): Inst | undefined {
   const fraction = turns.op === op.select ? turns.args[2]! : turns;
@@ -120,9 +111,9 @@ const MEANINGS: Meanings = {
   v_floor: unary(op.floor),
   v_ceil: unary(op.ceil),
   v_trunc: unary(op.trunc),
+  // lavapipe drops the sign of a zero here.
   v_trunc_f64: (b, x) => withSignOf(b, b.op(op.trunc, x), bitsOf(b, x)),
   v_rndne: unary(op.roundEven),
-  v_rndne_f64: roundDoubleToEven,
   v_fract_f16: fraction(11),
   v_fract_f32: fraction(24),
   v_fract_f64: fraction(53),

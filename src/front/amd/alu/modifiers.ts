@@ -77,7 +77,7 @@ function readWord(cx: Lifter, inst: Instruction, index: number): Inst {
   return selectPart(cx, inst, index, cx.read(inst.source(index)));
 }
 
-function selectPart(cx: Lifter, inst: Instruction, index: number, word: Inst): Inst {
+export function selectPart(cx: Lifter, inst: Instruction, index: number, word: Inst): Inst {
   const part = index < 2 ? sdwaSourcePart(inst, index) : SdwaPart.dword;
   if (part === SdwaPart.dword) return word;
   const [offset, count] = partBits(cx, part);
@@ -182,12 +182,13 @@ function writeWord(cx: Lifter, inst: Instruction, result: Inst, isHalf: boolean)
   cx.writeVector(inst.dst, word, inst.extension === "dpp16" ? dppWrites(cx, inst) : undefined);
 }
 
-function placePart(cx: Lifter, inst: Instruction, result: Inst): Inst {
+/** `old` reads what the destination holds. */
+export function placePart(cx: Lifter, inst: Instruction, result: Inst, old = (): Inst => cx.read(inst.dst)): Inst {
   const { b } = cx;
   const part = sdwaResultPart(inst);
   if (part === SdwaPart.dword) return result;
   const [offset, count] = partBits(cx, part);
   const rest = sdwaResultRest(inst);
   if (rest === SdwaRest.signExtend) return b.shl(b.signedField(result, 0, count), offset);
-  return b.insert(rest === SdwaRest.preserve ? cx.read(inst.dst) : b.u32(0), result, offset, count);
+  return b.insert(rest === SdwaRest.preserve ? old() : b.u32(0), result, offset, count);
 }

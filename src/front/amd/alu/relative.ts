@@ -13,7 +13,8 @@ import { writtenRegisters } from "../isa/writes.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import type { Program } from "../lift/program.js";
-import { readSource } from "./modifiers.js";
+import { dppWrites, readDppSource, readerOf } from "./dpp.js";
+import { placePart, readSource, selectPart } from "./modifiers.js";
 
 const vectorCounts = new WeakMap<Program, number>();
 
@@ -42,13 +43,11 @@ function reach(cx: Lifter, base: number, index: Inst): number[] {
 }
 
 /** Out of range, a read gives the first register of the file. */
-function readAt(cx: Lifter, base: number, index: Inst): Inst {
+function readAt(cx: Lifter, base: number, index: Inst, inAllLanes = false): Inst {
+  const read = (register: number): Inst => readerOf(cx, register)(inAllLanes);
   const offsets = reach(cx, base, index);
-  const outOfRange = cx.read(isVgpr(base) ? vgpr(0) : 0);
-  return offsets.reduce(
-    (rest, offset) => cx.b.select(cx.b.eq(index, offset), cx.read(base + offset), rest),
-    outOfRange,
-  );
+  const outOfRange = read(isVgpr(base) ? vgpr(0) : 0);
+  return offsets.reduce((rest, offset) => cx.b.select(cx.b.eq(index, offset), read(base + offset), rest), outOfRange);
 }
 
 /** Out of range, a write is dropped. */
@@ -60,10 +59,22 @@ function writeAt(cx: Lifter, base: number, index: Inst, value: Inst): void {
 
 /** The `_2` opcodes and the swap take two indexes from M0. */
 function indexes(cx: Lifter, inst: Instruction): { source: Inst; destination: Inst } {
-  if (inst.extension !== "none") throw cx.unsupported("relative addressing is not translated with SDWA or DPP");
   const m0 = cx.read(Operand.m0);
   if (!/_2_|swap/.test(inst.name)) return { source: m0, destination: m0 };
   return { source: cx.b.field(m0, 0, 10), destination: cx.b.field(m0, 16, 10) };
+}
+
+/** M0 chooses the register first, and SDWA or DPP then work on that one. */
+function indexedSource(cx: Lifter, inst: Instruction, index: Inst): Inst {
+  const read = (inAllLanes: boolean): Inst => readAt(cx, inst.src0, index, inAllLanes);
+  if (inst.extension === "none") return read(false);
+  return inst.extension === "sdwa" ? selectPart(cx, inst, 0, read(false)) : readDppSource(cx, inst, read);
+}
+
+/** What the destination holds once a word has been moved there. */
+function merged(cx: Lifter, inst: Instruction, word: Inst, old: () => Inst): Inst {
+  if (inst.extension === "sdwa") return placePart(cx, inst, word, old);
+  return inst.extension === "dpp16" ? cx.b.select(dppWrites(cx, inst), word, old()) : word;
 }
 
 function move(indexesSource: boolean, indexesDestination: boolean): Lift {
@@ -71,7 +82,10 @@ function move(indexesSource: boolean, indexesDestination: boolean): Lift {
     const { source, destination } = indexes(cx, inst);
     let words: Inst[];
     if (inst.opcode.results[0] !== "b64") {
-      words = [indexesSource ? readAt(cx, inst.src0, source) : readSource(cx, inst, 0)];
+      const word = indexesSource ? indexedSource(cx, inst, source) : readSource(cx, inst, 0);
+      words = [
+        merged(cx, inst, word, () => (indexesDestination ? readAt(cx, inst.dst, destination) : cx.read(inst.dst))),
+      ];
     } else if (indexesSource) {
       words = [readAt(cx, inst.src0, source), readAt(cx, inst.src0 + 1, source)];
     } else {

@@ -22,20 +22,6 @@ const INTEGRAL: Readonly<Record<string, Op>> = {
   TRUNC: op.trunc,
 };
 
-/** A double goes to the nearest even by way of `Floor`, because lavapipe gets its `RoundEven` wrong. */
-function toIntegral(b: Builder, mode: string, value: Inst): Inst {
-  if (INTEGRAL[mode] !== op.roundEven || value.type !== F64) return b.op(INTEGRAL[mode]!, value);
-  const half = b.float(F64, 0.5);
-  const size = b.op(op.fabs, value);
-  const whole = b.op(op.floor, size);
-  const rest = b.op(op.fsub, size, whole);
-  const halved = b.op(op.fmul, whole, half);
-  const isOdd = b.op(op.folt, b.op(op.floor, halved), halved);
-  const grows = b.select(isOdd, b.op(op.foge, rest, half), b.op(op.fogt, rest, half));
-  const rounded = b.bitcast(U64, b.select(grows, b.op(op.fadd, whole, b.float(F64, 1)), whole));
-  return b.bitcast(F64, b.op(op.bitOr, rounded, b.op(op.bitAnd, b.bitcast(U64, value), b.int(U64, 1n << 63n))));
-}
-
 interface IntegerFormat {
   signed: boolean;
   bits: number;
@@ -86,7 +72,7 @@ function floatToFloat(cx: Context, instruction: Instruction): void {
   const to = instruction.choice("to");
   const mode = instruction.choice("round")!;
   let value = readFloat(cx, instruction);
-  if (to === instruction.choice("from") && instruction.has("INTEGRAL")) value = toIntegral(b, mode, value);
+  if (to === instruction.choice("from") && instruction.has("INTEGRAL")) value = b.op(INTEGRAL[mode]!, value);
   if (value.type === F64 && to !== "F64") {
     const near = b.convert(op.fconvert, F32, value);
     value = mode === "RN" ? near : redirect(b, mode, near, residueOf(b, value, widened(b, near)));
@@ -115,7 +101,7 @@ function floatToInteger(cx: Context, instruction: Instruction): void {
   const format = integerFormat(instruction.choice("to")!);
   const source = readFloat(cx, instruction);
   const mode = instruction.choice("integerRound")!;
-  const integral = mode === "TRUNC" ? source : toIntegral(b, mode, source);
+  const integral = mode === "TRUNC" ? source : b.op(INTEGRAL[mode]!, source);
   const hostSaturates = cx.host.profile.features.saturatingConversions && source.type === F32 && format.bits === 32;
   let result = hostSaturates
     ? b.convert(format.signed ? op.ftos : op.ftou, U32, integral)

@@ -56,6 +56,19 @@ function dpp(waveSize: number, pattern: string, options: string): Probe {
   });
 }
 
+/** M0 is 1, which the recompiler cannot know, so these move v8 to v24. */
+function relativeDpp(waveSize: number): Probe[] {
+  const move = (name: string, rest: string, model: Model): Probe =>
+    probe(waveSize, name, `s_add_u32 m0, s1, 1\n s_and_b32 m0, m0, 1\n ${name} ${rest}`, model);
+  return [
+    move("v_movrels_b32", "v24, v7 row_xmask:5 bound_ctrl:1", (wave, lane) => orZero(wave, lane ^ 5)),
+    move("v_movreld_b32", "v23, v8 row_shr:2", (wave, lane) =>
+      lane % 16 >= 2 && wave.isOn(lane - 2) ? wave.value(lane - 2) : undefined,
+    ),
+    move("v_movrelsd_b32", "v23, v7 dpp8:[7,6,5,4,3,2,1,0] fi:1", (wave, lane) => wave.value(lane ^ 7)),
+  ];
+}
+
 const SELECTORS = [3, 0, 15, 9, 9, 1, 12, 7, 4, 14, 2, 8, 6, 13, 5, 10];
 
 /** With `opaque`, the selectors are not constants to the recompiler. */
@@ -97,6 +110,7 @@ export function crossLaneProbes(waveSize: number): Probe[] {
     on("v_mov_b32", "v_mov_b32 v24, v8 dpp8:[1,2,3,4,5,6,7,0] fi:1", (wave, lane) =>
       wave.value((lane & ~7) + ((lane + 1) % 8)),
     ),
+    ...relativeDpp(waveSize),
     permlane(waveSize, "v_permlane16_b32", "0,0", false),
     permlane(waveSize, "v_permlane16_b32", "1,0", true),
     permlane(waveSize, "v_permlanex16_b32", "0,1", false),

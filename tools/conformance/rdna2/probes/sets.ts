@@ -19,6 +19,9 @@ const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
 /** The probes are assembled for gfx1013, but for these. */
 const ONLY_GFX1030 = /^v_dot|^v_fmac?_legacy|csub|^global_\w+_addtid/;
 
+/** Memory probes in one shader. The time that lavapipe takes to compile grows much faster than their number. */
+const FEW = 6;
+
 type Settings = Omit<ProbeSet, "probes">;
 
 const VECTOR: Settings = { lanes: EVERY_PAIR, workgroupSize: 64, waveSize: 64, cpu: "gfx1013" };
@@ -71,12 +74,11 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
   ...split("special", SPECIAL_PROBES, 64, ONE_LANE),
   ...split("wave32", crossLaneProbes(32), 48, { ...VECTOR, lanes: 256, waveSize: 32 }),
   ...split("wave64", crossLaneProbes(64), 48, { ...VECTOR, lanes: 256 }),
-  ...ofEachOpcode("memory", (opcode) => (isScalarMemory(opcode) ? undefined : memoryProbe(opcode)), 24, {
+  ...ofEachOpcode("memory", (opcode) => (isScalarMemory(opcode) ? undefined : memoryProbe(opcode)), FEW, {
     ...ONE_LANE,
     lanes: 16,
-    workgroupSize: 1,
   }),
-  ...ofEachOpcode("scalar memory", (opcode) => (isScalarMemory(opcode) ? memoryProbe(opcode) : undefined), 24, {
+  ...ofEachOpcode("scalar memory", (opcode) => (isScalarMemory(opcode) ? memoryProbe(opcode) : undefined), FEW, {
     ...ONE_LANE,
     lanes: 16,
   }),

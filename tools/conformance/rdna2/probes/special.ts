@@ -110,6 +110,12 @@ export const SPECIAL_PROBES: readonly Probe[] = [
   relative("v_movreld_b32", "v25, v8", (input, index) => [[1 + index, input[0]!]]),
   relative("v_movrelsd_b32", "v25, v8", (input, index) => [[1 + index, input[index]!]]),
   relative("v_movrelsd_2_b32", "v25, v8", (input, from, to) => [[1 + to, input[from]!]]),
+  relative("v_movrels_b32", "v24, sext(v9) dst_sel:WORD_1 dst_unused:UNUSED_PAD src0_sel:BYTE_2", (input, index) => [
+    [0, ((input[1 + index]! << 8) >> 24) << 16],
+  ]),
+  relative("v_movreld_b32", "v25, v8 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE src0_sel:WORD_1", (input, index) => [
+    [1 + index, (UNWRITTEN & ~0xff00) | ((input[0]! >> 8) & 0xff00)],
+  ]),
   relative("v_swaprel_b32", "v8, v25", (input, from, to) => [[1 + from, input[to]!]]),
   probe(
     "s_setreg_b32 s_setreg_imm32_b32 s_getreg_b32 s_denorm_mode",

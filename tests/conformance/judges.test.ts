@@ -28,11 +28,21 @@ describe("piglit's OpenCL arguments", () => {
     expect(clMismatch(expected, expected.bytes.with(0, 254), "piglit")).toMatch(/is 18446744073709551614/);
   });
 
-  test("count ulps under the strict rule", () => {
+  test.each(["piglit", "stated"])("count ulps under the rule %s", (rule) => {
     const expected = parseClArgument("0 buffer float[1] 1.0 tolerance 2 ulp");
-    expect(clMismatch(expected, floats(1 + 2 * 2 ** -23), "stated")).toBeUndefined();
-    expect(clMismatch(expected, floats(1 + 3 * 2 ** -23), "stated")).toBeDefined();
-    expect(clMismatch(expected, floats(Number.NaN), "piglit")).toBeDefined();
+    expect(clMismatch(expected, floats(1 + 2 * 2 ** -23), rule)).toBeUndefined();
+    expect(clMismatch(expected, floats(1 + 3 * 2 ** -23), rule)).toBeDefined();
+    expect(clMismatch(expected, floats(Number.NaN), rule)).toBeDefined();
+  });
+
+  test.each(["nan", "inf"])("take a number in place of %s only as piglit does", (value) => {
+    const expected = parseClArgument(`0 buffer float[1] ${value} tolerance 2 ulp`);
+    expect(clMismatch(expected, floats(4), "piglit")).toBeUndefined();
+    expect(clMismatch(expected, floats(4), "stated")).toBeDefined();
+  });
+
+  test.each(["half[1] 1.0", "double[1] 1.0", "float[1] 1.0 tolerance 0.01"])("see that zero is no %s", (text) => {
+    expect(clMismatch(parseClArgument(`0 buffer ${text}`), new Uint8Array(8), "piglit")).toBeDefined();
   });
 });
 

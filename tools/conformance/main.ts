@@ -66,5 +66,5 @@ const covered = chosen.filter((name) => kept.has(name)).length;
 const caveat =
   covered < all.length ? `These results cover only ${covered} of the suite's ${all.length} cases.\n\n` : "";
 if (options.write) writePage(suiteName, caveat + report(results));
-const table = scores(results);
+const table = scores(results).filter(({ variant }) => !suite.ungraded?.test(variant));
 process.exitCode = table.length > 0 && table.every(({ passed, total }) => passed >= suite.goal * total) ? 0 : 1;

@@ -18,6 +18,8 @@ export interface Result {
 export interface Suite<Results = Result[]> {
   /** The share of every variant that must pass. */
   goal: number;
+  /** The variants that are only reported, and not held to the goal. */
+  ungraded?: RegExp;
   /** Sorted names. A case is the unit of work, and of loss if the driver crashes. */
   cases(): string[];
   run(name: string): Results;

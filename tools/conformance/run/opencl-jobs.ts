@@ -87,6 +87,6 @@ export function clJob(
 export function judge(outputs: ClOutputs, rule: Rule): void {
   for (const [expected, found] of outputs) {
     const mismatch = clMismatch(expected, found, rule);
-    if (mismatch) throw new Mismatch(rule === "piglit" ? "wrong result" : "outside the stated ulps", mismatch);
+    if (mismatch) throw new Mismatch(rule === "piglit" ? "wrong result" : "not the stated value", mismatch);
   }
 }

@@ -34,14 +34,16 @@ function run(name: string): Result[] {
           judge(outputs, "piglit");
         });
         results.push(result);
-        const inUlps = outputs.some(([{ tolerance }]) => tolerance.inUlps && tolerance.amount > 0);
-        if (waveSize === 64 && result.outcome === "passed" && inUlps) {
-          results.push(check(title(test), `ulps counted strictly, ${host}`, () => judge(outputs, "stated")));
-        }
+        if (waveSize === 32) continue;
+        const strictly = `to the letter, wave64, ${host}`;
+        const hasPassed = result.outcome === "passed";
+        results.push(
+          hasPassed ? check(title(test), strictly, () => judge(outputs, "stated")) : { ...result, variant: strictly },
+        );
       }
     }
   }
   return results;
 }
 
-export const suite: Suite = { goal: 0.95, cases: clProgramNames, run };
+export const suite: Suite = { goal: 0.995, ungraded: /^to the letter/, cases: clProgramNames, run };

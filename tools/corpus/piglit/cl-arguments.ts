@@ -1,6 +1,7 @@
 /** The `arg_in:` and `arg_out:` lines of piglit's OpenCL tests: their data, and the check of a result against it. */
 import { f16FromBits, f16ToBits } from "../../../src/ir/bits.js";
 import { viewOf } from "../bytes.js";
+import { piglitAccepts } from "./cl-probes.js";
 
 interface ScalarType {
   bytes: 1 | 2 | 4 | 8;
@@ -123,8 +124,9 @@ function ulp(value: number, { bytes }: ScalarType): number {
 }
 
 /**
- * `stated` counts units in the last place, as the tests' text says.
- * `piglit` also accepts what piglit's own tester does, which takes "4 ulp" to mean an absolute error of 4.
+ * `piglit` is the verdict of piglit's own tester, which takes any number in place of a NaN or an infinity. It does not
+ * check a float that has an absolute tolerance at all, so there this rule is `stated`.
+ * `stated` holds a result to the letter of the test.
  */
 export type Rule = "piglit" | "stated";
 
@@ -138,10 +140,22 @@ export function clMismatch(expected: ClArgument, actual: Uint8Array, rule: Rule)
     const wanted = read(views[0], offset, scalar);
     const found = read(views[1], offset, scalar);
     if (wanted === found || Object.is(wanted, found)) continue;
-    const error = typeof wanted === "bigint" ? Number(wanted - BigInt(found)) : wanted - Number(found);
-    const unit = tolerance.inUlps ? Math.max(ulp(Number(wanted), scalar), rule === "piglit" ? 1 : 0) : 1;
-    if (Number.isFinite(error) && Math.abs(error) <= tolerance.amount * unit) continue;
+    const byPiglit = rule === "piglit" && scalar.kind === "float" && (tolerance.inUlps || tolerance.amount === 0);
+    if (byPiglit ? probeAt(views, offset, expected) : isWithin(wanted, found, expected)) continue;
     return `argument ${expected.index}[${component}] is ${found}, not ${wanted}`;
   }
   return undefined;
+}
+
+function isWithin(wanted: number | bigint, found: number | bigint, { scalar, tolerance }: ClArgument): boolean {
+  const error = typeof wanted === "bigint" ? Number(wanted - BigInt(found)) : wanted - Number(found);
+  const unit = tolerance.inUlps ? ulp(Number(wanted), scalar) : 1;
+  return Number.isFinite(error) && Math.abs(error) <= tolerance.amount * unit;
+}
+
+function probeAt(views: readonly DataView[], offset: number, { scalar, tolerance }: ClArgument): boolean {
+  const [wanted, found] = views.map((view) =>
+    scalar.bytes === 2 ? view.getUint16(offset, true) : floatAt(view, offset, scalar),
+  );
+  return piglitAccepts(scalar.bytes as 2 | 4 | 8, found!, wanted!, tolerance.amount);
 }

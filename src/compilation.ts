@@ -21,6 +21,8 @@ export class Compilation {
   crossing: Crossing | null = null;
   waveMode: WaveMode = "lane";
   waveModeReason: string | undefined;
+  /** Lanes would race if two buffers, images or pointers led to the same memory. */
+  dependsOnAliasing = false;
   layout: ResourceLayout | null = null;
   readonly needs: Needs = { features: [] };
   instructions = 0;

@@ -22,6 +22,8 @@ export const LIMITS = {
   stackBytes: 1 << 20,
   /** Bytes of memory that one job asks for. */
   jobBytes: 512 << 20,
+  /** Dispatches into which a job is split, where the device takes fewer workgroups than it has. */
+  dispatchParts: 1024,
   /** Instructions that one workgroup runs in the interpreter, counted once for each invocation. */
   interpreterSteps: 2_000_000_000,
 } as const;

@@ -2,6 +2,8 @@
 import type { Compilation } from "./compilation.js";
 import { readInput } from "./front/index.js";
 import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
+import { unorderedAliases } from "./passes/barriers/doubts.js";
+import { checkSharedSize } from "./passes/barriers/shared-size.js";
 import { typeFloatPhis } from "./passes/float-phis.js";
 import { lowerFloats } from "./passes/floats/index.js";
 import { adjustClipSpace } from "./passes/graphics/clip-space.js";
@@ -77,12 +79,15 @@ function lanes(c: Compilation): void {
 function waves(c: Compilation): void {
   // Who asks for subgroup mode and does not describe a host means one whose subgroup is the wave.
   const fitsWave = c.options.waveMode === "subgroup" && c.options.host?.profile?.subgroupSize === undefined;
-  const { mode, reason, needs, assumptions } = lowerWaves(c.module, {
+  const { mode, reason, needs, assumptions, dependsOnAliasing } = lowerWaves(c.module, {
     profile: fitsWave ? { ...c.host.profile, subgroupSize: c.module.waveSize } : c.host.profile,
     crossing: c.crossing,
     forced: c.options.waveMode,
     approximate: c.options.approximateWaves ?? false,
+    anyPlacement: c.host.bufferPlacement === "any",
+    groupOffset: c.host.groupOffset,
   });
+  c.dependsOnAliasing = dependsOnAliasing;
   c.waveMode = mode;
   c.waveModeReason = reason;
   c.assumptions.push(...assumptions);
@@ -106,6 +111,8 @@ function resources(c: Compilation): void {
   });
   c.layout = layout;
   Object.assign(c.needs, needs);
+  if (c.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waveMode));
+  assumptions.push(...checkSharedSize(c.module, host.profile, c.options.host?.profile?.sharedBytes !== undefined));
 }
 
 function structure(c: Compilation): void {

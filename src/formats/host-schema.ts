@@ -35,6 +35,7 @@ export const hostSchema = z.partial(
     bufferPlacement: z.enum(["specialize", "any"]),
     bindlessCount: integer(1, 1 << 20),
     threadLimit: z.boolean(),
+    groupOffset: z.boolean(),
     exactDenormals: z.boolean(),
     flipY: z.boolean(),
     depthRange: z.enum(["zero-to-one", "minus-one-to-one"]),

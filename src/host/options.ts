@@ -73,6 +73,8 @@ export interface HostOptions {
   bindlessCount: number;
   /** Compute invocations beyond the `threads` given to `resolveBindings` run nothing. */
   threadLimit: boolean;
+  /** Workgroup ids count from the `firstGroup` given to `resolveBindings`, so that a dispatch can be run in parts. */
+  groupOffset?: boolean;
   /** Flushes f32 denormals wherever an RDNA2 shader's float mode does, at three more instructions for each operand. */
   exactDenormals: boolean;
   /** Negates clip-space Y. */

@@ -29,7 +29,7 @@ export type OriginOperator = keyof typeof OPERATORS;
 type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "translationBase";
 
 /** Words that come from the host rather than from the guest's state. */
-export type HostWord = `threads.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
+export type HostWord = `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
 
 export type Origin =
   | { op: "constant"; value: number }
@@ -50,6 +50,8 @@ export interface DrawInputs
   > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;
+  /** The id of the first workgroup, under `groupOffset`. By default, 0 along each axis. */
+  firstGroup?: Size3;
   /** What `offset` translation adds, or where the root of the page table lies. */
   translationBase?: bigint;
 }
@@ -98,7 +100,9 @@ function firstWord(bytes: Uint8Array | undefined): number | undefined {
 }
 
 function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {
-  if (word.startsWith("threads")) return inputs.threads?.["xyz".indexOf(word.at(-1)!)] ?? 0xffffffff;
+  const axis = "xyz".indexOf(word.at(-1)!);
+  if (word.startsWith("threads")) return inputs.threads?.[axis] ?? 0xffffffff;
+  if (word.startsWith("firstGroup")) return inputs.firstGroup?.[axis] ?? 0;
   const whole = inputs[word.split(".")[0] as HostAddress];
   if (whole === undefined) return undefined;
   return Number(BigInt.asUintN(32, BigInt(whole) >> (word.endsWith("high") ? 32n : 0n)));

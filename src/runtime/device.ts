@@ -219,6 +219,8 @@ export interface Device extends Destroyable {
   readonly name: string;
   /** What to compile for. */
   readonly profile: HostProfile;
+  /** The most workgroups along each axis of one dispatch, where there is a limit. */
+  readonly maxGroups?: Size3;
   /** A buffer that holds `contents`, or that many zero bytes. */
   createBuffer(contents: Uint8Array | number): DeviceBuffer;
   /** An image that holds `texels`, or zeros. */
@@ -226,6 +228,9 @@ export interface Device extends Destroyable {
   prepareDispatch(dispatch: Dispatch): Prepared;
   prepareDraw(draw: Draw): Prepared;
 }
+
+/** The shared memory of a device that keeps it on the heap: more than any guest has. */
+export const SOFTWARE_SHARED_BYTES = 1 << 20;
 
 export function pastTimeLimit(milliseconds: number): Error {
   return pastLimit(`the shader was still running after ${milliseconds / 1000} s`, {

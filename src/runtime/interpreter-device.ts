@@ -14,6 +14,7 @@ import {
   type ImageDescription,
   type Prepared,
   pastTimeLimit,
+  SOFTWARE_SHARED_BYTES,
 } from "./device.js";
 import { checkImage, formatInfo, imageBytes } from "./image-layout.js";
 import { PackedTexture } from "./interpreter-image.js";
@@ -28,7 +29,7 @@ export interface InterpreterSettings {
 export function openInterpreter({ subgroupSize = 64, reversed = false }: InterpreterSettings = {}): Device {
   const addresses = new AddressSpace();
   const features = { ...VULKAN_HOST.profile.features, shaderMaximalReconvergence: true };
-  const profile: HostProfile = { ...VULKAN_HOST.profile, subgroupSize, features, sharedBytes: 65536 };
+  const profile: HostProfile = { ...VULKAN_HOST.profile, subgroupSize, features, sharedBytes: SOFTWARE_SHARED_BYTES };
 
   const prepareDispatch = ({ shader, groups, bindings, pushConstants }: Dispatch): Prepared => {
     if (shader.module === undefined) throw badUsage("the interpreter runs IR, and this shader comes with none");

@@ -1,7 +1,7 @@
-/** Random shared-memory traffic with no barrier: per-thread code must give what a wave in true lock step gives. */
-import { expect, test } from "vitest";
+/** Random memory traffic with no barrier: per-thread code gives what a wave in true lock step gives, or says it may not. */
+import { describe, expect, test } from "vitest";
 import { Random } from "../../tools/corpus/random.js";
-import { runAssembly } from "./assembly.js";
+import { runAssembly, runReporting } from "./assembly.js";
 
 /** Leaves in v3 the address of a word in the wave's own part of memory. No two lanes get the same. */
 function address(random) {
@@ -17,10 +17,27 @@ function address(random) {
     v_lshlrev_b32 v3, 2, v3`;
 }
 
-function statements(random, depth, labels) {
+/** Each takes its address from v3, and one of two arrays by an offset of 0 or 512. */
+const SHARED = {
+  store: (offset) => `ds_write_b32 v3, v2 offset:${offset}`,
+  add: (offset) => `ds_add_u32 v3, v2 offset:${offset}`,
+  load: (offset) => `ds_read_b32 v4, v3 offset:${offset}`,
+};
+const SHARED_ATOMICS = {
+  store: (offset) => `ds_xor_b32 v3, v2 offset:${offset}`,
+  add: SHARED.add,
+  load: (offset) => `ds_add_rtn_u32 v4, v3, v2 offset:${offset}`,
+};
+const BUFFER = {
+  store: (offset) => `buffer_store_dword v2, v3, s[0:3], 0 offen offset:${1024 + offset}`,
+  add: (offset) => `buffer_atomic_add v2, v3, s[0:3], 0 offen offset:${1024 + offset}`,
+  load: (offset) => `buffer_load_dword v4, v3, s[0:3], 0 offen offset:${1024 + offset}`,
+};
+
+function statements(random, memory, depth, labels) {
   const saved = `s[${10 + 2 * depth}:${11 + 2 * depth}]`;
-  const half = () => `offset:${random.pick([0, 512])}`;
-  const inner = () => statements(random, depth + 1, labels);
+  const half = () => random.pick([0, 512]);
+  const inner = () => statements(random, memory, depth + 1, labels);
   const test = () =>
     random.pick([
       `v_cmp_gt_u32 vcc, ${random.between(1, 63)}, v0`,
@@ -45,12 +62,9 @@ function statements(random, depth, labels) {
     s_mov_b64 exec, ${saved}`;
   const statement = () =>
     random.choose([
-      [3, () => `${address(random)}\nds_write_b32 v3, v2 ${half()}`],
-      [1, () => `${address(random)}\nds_add_u32 v3, v2 ${half()}`],
-      [
-        4,
-        () => `${address(random)}\nds_read_b32 v4, v3 ${half()}\nv_xor_b32 v2, v2, v4\nv_mul_lo_u32 v2, v2, 0x9e3779b1`,
-      ],
+      [3, () => `${address(random)}\n${memory.store(half())}`],
+      [1, () => `${address(random)}\n${memory.add(half())}`],
+      [4, () => `${address(random)}\n${memory.load(half())}\nv_xor_b32 v2, v2, v4\nv_mul_lo_u32 v2, v2, 0x9e3779b1`],
       [depth < 2 ? 2 : 0, branch],
       [depth < 2 ? 1 : 0, loop],
     ]);
@@ -59,19 +73,91 @@ function statements(random, depth, labels) {
 
 const seeds = Array.from({ length: Number(process.env.PROGRAMS ?? 16) }, (_, seed) => seed);
 
-test.each(seeds)("seed %i", (seed) => {
-  const body = `s_add_u32 s5, s2, 21
+function program(seed, memory) {
+  return `s_add_u32 s5, s2, 21
     s_and_b32 s5, s5, 63
     v_mul_lo_u32 v2, v0, 0x2545f491
     ds_write_b32 v1, v2
     ds_write_b32 v1, v0 offset:512
-    ${statements(new Random(seed), 0, { next: 0 })}
-    ds_read_b32 v4, v1
-    ds_read_b32 v5, v1 offset:512
-    v_add3_u32 v2, v2, v4, v5`;
-  const size = seed % 2 === 0 ? 64 : 128;
-  const { words } = runAssembly(body, { size, subgroupSize: 64, keepMasks: true });
-  for (const reversed of [false, true]) {
-    expect(runAssembly(body, { size, subgroupSize: 4, reversed })).toEqual({ words, mode: "lane" });
-  }
+    ${memory === SHARED ? "" : "s_barrier"}
+    ${statements(new Random(seed), memory, 0, { next: 0 })}
+    v_mov_b32 v3, v1
+    ${[0, 512].map((offset) => `${memory.load(offset)}\nv_add_nc_u32 v2, v2, v4`).join("\n")}`;
+}
+
+const sizeFor = (seed) => (seed % 2 === 0 ? 64 : 128);
+const inLockStep = (body, size) => runAssembly(body, { size, subgroupSize: 64, keepMasks: true }).words;
+const inEitherOrder = (body, settings) =>
+  [false, true].map((reversed) => runReporting(body, { subgroupSize: 4, reversed, ...settings }));
+
+test.each(seeds)("loads and stores of shared memory keep their order, seed %i", (seed) => {
+  const [body, size] = [program(seed, SHARED), sizeFor(seed)];
+  const words = inLockStep(body, size);
+  for (const result of inEitherOrder(body, { size })) expect(result).toMatchObject({ words, mode: "lane" });
+});
+
+describe.each(Object.entries({ "shared atomics": SHARED_ATOMICS, "a buffer": BUFFER }))("%s", (_, memory) => {
+  test.each(seeds.slice(0, seeds.length / 2))("is right or reported, seed %i", (seed) => {
+    const [body, size] = [program(seed, memory), sizeFor(seed)];
+    const words = inLockStep(body, size);
+    for (const result of inEitherOrder(body, { size })) {
+      expect(result.doubts.length > 0 ? words : result.words).toEqual(words);
+    }
+    const forced = runReporting(body, { size, subgroupSize: 16, waveMode: "emulated" });
+    expect(forced).toMatchObject({ words, doubts: [] });
+  });
+});
+
+describe("in a workgroup of two waves", () => {
+  const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
+  // 4 × 63, which the recompiler cannot know.
+  const MIRROR = "s_sub_u32 s8, s2, 3072 - 4 * 63\nv_xor_b32 v3, s8, v1";
+  const swapThrough = (descriptor, partner) => `buffer_store_dword v0, v1, s[0:3], 0 offen offset:1024
+    ${partner}
+    buffer_load_dword v2, v3, ${descriptor}, 0 offen offset:1024`;
+
+  test.each([
+    ["a known lane", "v_xor_b32 v3, 4 * 63, v1"],
+    ["an unknown lane", MIRROR],
+  ])("a load from a buffer sees the store of %s", (_, partner) => {
+    for (const { words } of inEitherOrder(swapThrough("s[0:3]", partner))) {
+      expect(words).toEqual(eachThread((i) => i ^ 63));
+    }
+  });
+
+  test("a race through two descriptors of one buffer is reported, and ordered on request", () => {
+    const body = swapThrough("s[20:23]", MIRROR);
+    expect(runReporting(body).doubts).toEqual([expect.stringContaining("different pointers or bindings")]);
+    const ordered = runReporting(body, { waveMode: "emulated", host: { bufferPlacement: "any" } });
+    expect(ordered).toMatchObject({ words: eachThread((i) => i ^ 63), doubts: [] });
+  });
+
+  test("a store over its own earlier turns is reported, and ordered on request", () => {
+    // Every lane stores to its own word, and then the low half of each wave stores over the high half's.
+    const body = `${MIRROR}
+      v_mov_b32 v4, v1
+      v_bfe_u32 v5, v0, 5, 1
+      s_mov_b64 s[10:11], exec
+      loop:
+      ds_write_b32 v4, v0
+      v_xor_b32 v4, s8, v4
+      v_add_nc_u32 v5, 1, v5
+      v_cmpx_gt_u32 2, v5
+      s_cbranch_execnz loop
+      s_mov_b64 exec, s[10:11]
+      s_barrier
+      ds_read_b32 v2, v1`;
+    expect(runReporting(body).doubts).toEqual([expect.stringContaining("earlier memory accesses at 0x")]);
+    const ordered = runReporting(body, { waveMode: "emulated" });
+    expect(ordered).toMatchObject({ words: eachThread((i) => (i & 32 ? i ^ 63 : i)), doubts: [] });
+  });
+
+  test("threads that keep to their own elements, and counters that nobody reads back, raise no doubt", () => {
+    const body = `buffer_load_dword v2, v1, s[0:3], 0 offen
+      v_mov_b32 v3, 0
+      ds_add_u32 v3, v0
+      ds_add_u32 v3, v1
+      v_add_nc_u32 v2, v0, v2`;
+    expect(runReporting(body)).toEqual({ words: eachThread((i) => i), mode: "lane", doubts: [] });
+  });
 });

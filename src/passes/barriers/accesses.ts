@@ -1,10 +1,10 @@
 /** The accesses through which the lanes of a wave could talk to each other. */
 import type { Func } from "../../ir/func.js";
-import { guestAccessOf, isImageAccess } from "../../ir/guest.js";
+import { guestAccessOf, imageOperandsOf, isImageAccess } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import type { Addresses, Sum } from "./addresses.js";
+import type { Addresses } from "./addresses.js";
 
 /** Stands for the workgroup's shared memory among the objects. */
 export const SHARED = "shared";
@@ -16,52 +16,65 @@ export interface Access {
   readonly bytes: number;
   /** The same for accesses to one thing: shared memory, a descriptor's buffer or image, or what a pointer leads to. */
   readonly object: string;
-  /** Null where it is not a number of bytes from the object's start. */
-  readonly address: Sum | null;
+  /** A flat access counts as one of shared memory, and may yet lead elsewhere. */
+  readonly mayBeDevice: boolean;
+  /** The operands that say where in the object it goes. */
+  readonly address: readonly Inst[];
+  /** Those that add up to a number of bytes from the object's start, if any do. */
+  readonly offsets: readonly Inst[] | null;
 }
 
 export function isFence({ op: opcode }: Inst): boolean {
   return opcode === op.memoryFence || opcode === op.memoryBarrier;
 }
 
-/** Those of shared memory and, if asked for, those of device memory. An object that nothing writes is left out. */
-export function findAccesses(fn: Func, addresses: Addresses, withDeviceMemory: boolean): Map<Inst, Access> {
+export function findAccesses(fn: Func, addresses: Addresses): Access[] {
   const found: Access[] = [];
-  const wanted = withDeviceMemory ? Effect.Predicated : Effect.Shared;
-  let hasFence = false;
+  const names = new Map<Inst, string>();
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
-      hasFence ||= isFence(inst);
-      const access = inst.op.effects & wanted ? describe(inst, addresses) : null;
-      if (access !== null && (withDeviceMemory || access.object === SHARED)) found.push(access);
+      const access = inst.op.effects & Effect.Predicated ? describe(inst, addresses, names) : null;
+      if (access !== null) found.push(access);
     }
   }
-  const written = new Set(found.filter(({ writes }) => writes).map(({ object }) => object));
-  const matters = ({ object }: Access): boolean =>
-    object === SHARED ? written.has(object) : hasFence || written.has(object);
-  return new Map(found.filter(matters).map((access) => [access.inst, access]));
+  return found;
 }
 
-function describe(inst: Inst, addresses: Addresses): Access | null {
+/** Leaves out the objects that nothing writes, except those of device memory if `keepsDevice`. */
+export function ofWrittenObjects(accesses: readonly Access[], keepsDevice: boolean): Access[] {
+  const written = new Set(accesses.filter(({ writes }) => writes).map(({ object }) => object));
+  return accesses.filter(({ object, mayBeDevice }) => written.has(object) || (keepsDevice && mayBeDevice));
+}
+
+/** `names` keeps those of descriptors. */
+function describe(inst: Inst, addresses: Addresses, names: Map<Inst, string>): Access | null {
   const reads = (inst.op.effects & Effect.Reads) !== 0;
   const writes = (inst.op.effects & Effect.Writes) !== 0;
-  if (isImageAccess(inst)) return { inst, reads, writes, bytes: 0, object: nameOf(inst.args[1]!.args), address: null };
+  const named = (descriptor: Inst, words: number): string => {
+    if (!names.has(descriptor)) names.set(descriptor, nameOf(descriptor.args.slice(0, words)));
+    return names.get(descriptor)!;
+  };
+  if (isImageAccess(inst)) {
+    const { image, coordinates } = imageOperandsOf(inst);
+    const [object, address] = [named(image, image.args.length), coordinates ? [coordinates] : []];
+    return { inst, reads, writes, bytes: 0, object, mayBeDevice: true, address, offsets: null };
+  }
   const access = guestAccessOf(inst);
   if (access === undefined || access.space === "scratch") return null;
-  const { space, bytes, address: parts } = access;
+  const { space, bytes, address } = access;
+  const to = (object: string, offsets: readonly Inst[] | null): Access => {
+    return { inst, reads, writes, bytes, object, mayBeDevice: space !== "shared", address, offsets };
+  };
   if (space === "buffer") {
-    const [descriptor, index, ...offsets] = parts as [Inst, Inst, Inst, Inst];
+    const [descriptor, index, ...offsets] = address as [Inst, Inst, Inst, Inst];
     if (isPrivate(descriptor)) return null;
-    const address =
-      index.op === op.constant && index.data === 0 && access.format === undefined ? addresses.sumOf(offsets) : null;
-    return { inst, reads, writes, bytes, object: nameOf(descriptor.args.slice(0, 1)), address };
+    const isPlain = index.op === op.constant && index.data === 0 && access.format === undefined;
+    return to(named(descriptor, 1), isPlain ? offsets : null);
   }
-  const address = addresses.sumOf(parts);
   // A flat address that leads to shared memory has the offset in its low word.
-  if (space === "shared" || (space === "flat" && addresses.workgroup.sharedBytes > 0))
-    return { inst, reads, writes, bytes, object: SHARED, address };
-  const bases = [...address.terms].filter(([term, factor]) => factor === 1 && isArgument(term)).map(([term]) => term);
-  return { inst, reads, writes, bytes, object: nameOf(bases), address };
+  if (space === "shared" || (space === "flat" && addresses.workgroup.sharedBytes > 0)) return to(SHARED, address);
+  const terms = [...addresses.sumOf(address).terms];
+  return to(nameOf(terms.filter(([term, factor]) => factor === 1 && isArgument(term)).map(([term]) => term)), address);
 }
 
 /** In the last word of a buffer descriptor, the bit that gives each lane its own part of the buffer. */

@@ -1,81 +1,110 @@
 /** Which pairs of accesses need a barrier between them. docs/waves.md has these rules as a table. */
 import { Uses } from "../../analysis/uses.js";
 import type { Func } from "../../ir/func.js";
-import { guestAccessOf } from "../../ir/guest.js";
-import type { Inst } from "../../ir/inst.js";
+import type { AtomicKind, MemoryAccess } from "../../ir/ops/guest-memory.js";
 import { type Access, SHARED } from "./accesses.js";
 import type { Overlap, Overlaps } from "./overlap.js";
 
 /** What has happened since an access was made, as bits. */
 export const Since = { Turned: 1, Fenced: 2 } as const;
 
+/** A pair in `doubt` may race, but is so common in code that does not that it is reported instead of ordered. */
+export type Verdict = "free" | "doubt" | "barrier";
+
+export interface Caution {
+  /** The shader keeps its waves, so a barrier is only the subgroup's. */
+  isCheap: boolean;
+  /** Nothing is to be left in doubt. */
+  isThorough: boolean;
+  /** Not even whether two buffers or images are the same memory. */
+  expectsAliases: boolean;
+}
+
+/** Two of one of these kinds leave the same in either order. */
+const COMMUTING = new Set<AtomicKind | undefined>([
+  "add",
+  "sub",
+  "smin",
+  "smax",
+  "umin",
+  "umax",
+  "and",
+  "or",
+  "xor",
+  "fmin",
+  "fmax",
+  "clampedSub",
+]);
+
 const isAtomic = ({ reads, writes }: Access): boolean => reads && writes;
+const barrierIf = (isWorthIt: boolean): Verdict => (isWorthIt ? "barrier" : "doubt");
 
 export class Conflicts {
-  /** Unproved overwrites of shared memory count. */
+  /** Unproved overwrites of shared memory get a barrier. */
   isWary = false;
-  /** One that did not count. */
-  doubted: Inst | null = null;
-  private readonly verdicts = new Map<number, Overlap>();
+  private readonly known = new Map<number, Overlap>();
   private uses: Uses | undefined;
 
   constructor(
     private readonly fn: Func,
     private readonly overlaps: Overlaps,
     private readonly isOneWave: boolean,
+    private readonly caution: Caution,
   ) {}
 
   /** `isTogether` says that all lanes of the wave pass the place where the barrier would go. */
-  between(earlier: Access, later: Access, since: number, isTogether: boolean): boolean {
-    if (!earlier.writes && !later.writes) return false;
-    // A barrier that the compiler deleted lay where all the lanes are.
-    const mayBeDeleted = this.isOneWave && isTogether;
-    if (earlier.object !== SHARED && later.object !== SHARED) return this.onDevice(earlier, later, since, mayBeDeleted);
-    return earlier.object === later.object && this.inShared(earlier, later, since, mayBeDeleted);
+  between(earlier: Access, later: Access, since: number, isTogether: boolean): Verdict {
+    if (!earlier.writes && !later.writes) return "free";
+    if (earlier.object === SHARED && later.object === SHARED) return this.inShared(earlier, later, since, isTogether);
+    if (!earlier.mayBeDevice || !later.mayBeDevice) return "free";
+    return this.onDevice(earlier, later, since, isTogether);
   }
 
-  private inShared(earlier: Access, later: Access, since: number, mayBeDeleted: boolean): boolean {
-    if (isAtomic(earlier) && isAtomic(later) && (!mayBeDeleted || this.commute(earlier, later))) return false;
+  private inShared(earlier: Access, later: Access, since: number, isTogether: boolean): Verdict {
+    if (this.commute(earlier, later)) return "free";
     const overlap = this.overlapOf(earlier, later, since);
-    if (overlap !== "unknown") return overlap === "met";
-    if (mayBeDeleted || (earlier.writes && (earlier.reads || later.reads))) return true;
-    // A store against its own earlier turns is a loop that fills an array.
-    if (earlier === later) return false;
-    if (!this.isWary) this.doubted ??= later.inst;
-    return this.isWary;
+    if (overlap === "apart") return "free";
+    // Counters and the loops that fill arrays look like this, and where lanes are apart a barrier costs a vote a turn.
+    const isEveryday = (isAtomic(earlier) && isAtomic(later)) || (earlier === later && overlap === "unknown");
+    if (isEveryday) return barrierIf(this.caution.isCheap || (this.isWary && isTogether));
+    return barrierIf(overlap === "met" || this.isWary || (earlier.writes && (earlier.reads || later.reads)));
   }
 
-  private onDevice(earlier: Access, later: Access, since: number, mayBeDeleted: boolean): boolean {
+  private onDevice(earlier: Access, later: Access, since: number, isTogether: boolean): Verdict {
+    const { isOneWave, caution } = this;
     const isFenced = (since & Since.Fenced) !== 0;
-    if (!isFenced && (earlier.object !== later.object || !this.isOneWave)) return false;
-    if (isAtomic(earlier) && isAtomic(later) && !(mayBeDeleted && isFenced)) return false;
+    if (!isFenced && earlier.object !== later.object && !caution.expectsAliases) return "free";
+    if (!isFenced && earlier.object === later.object && this.commute(earlier, later)) return "free";
     const overlap = this.overlapOf(earlier, later, since);
-    if (overlap !== "unknown") return overlap === "met";
-    return isFenced ? this.isOneWave : mayBeDeleted && !isOwnElement(earlier, later);
+    if (overlap === "apart") return "free";
+    if (caution.isThorough || (isFenced && caution.isCheap)) return "barrier";
+    if (isAtomic(earlier) && isAtomic(later)) return barrierIf(isOneWave && isTogether && isFenced);
+    if (overlap === "met") return barrierIf(isFenced || isOneWave || isTogether);
+    if (isFenced) return barrierIf(isOneWave);
+    // A barrier that the compiler deleted lay where all the lanes are.
+    if (!isTogether || earlier === later) return "doubt";
+    if (isOneWave) return barrierIf(earlier.writes || !hasSameOperands(earlier, later));
+    return barrierIf(earlier.writes && later.reads && since === 0 && !hasSameOperands(earlier, later));
   }
 
-  /** Atomics of one kind leave the same in either order, though they return something else. */
+  /** Atomics return something else in another order, so their results must be unused. */
   private commute({ inst: earlier }: Access, { inst: later }: Access): boolean {
+    const [first, second] = [earlier.data, later.data] as [MemoryAccess, MemoryAccess];
+    if (!COMMUTING.has(first.atomic) || first.atomic !== second.atomic || first.bytes !== second.bytes) return false;
     this.uses ??= new Uses(this.fn);
-    const kind = guestAccessOf(earlier)!.atomic;
-    return (
-      kind === guestAccessOf(later)!.atomic &&
-      kind !== "exchange" &&
-      this.uses.count(earlier) + this.uses.count(later) === 0
-    );
+    return this.uses.count(earlier) + this.uses.count(later) === 0;
   }
 
   private overlapOf(earlier: Access, later: Access, since: number): Overlap {
     const turned = (since & Since.Turned) !== 0;
     const key = 2 * (earlier.inst.id * 2 ** 24 + later.inst.id) + Number(turned);
-    const overlap = this.verdicts.get(key) ?? this.overlaps.between(earlier, later, turned);
-    this.verdicts.set(key, overlap);
+    const overlap = this.known.get(key) ?? this.overlaps.between(earlier, later, turned);
+    this.known.set(key, overlap);
     return overlap;
   }
 }
 
-/** A store to where the same thread has just loaded from, or stored to in an earlier turn. */
-function isOwnElement({ inst: earlier, writes }: Access, { inst: later }: Access): boolean {
-  const [from, to] = [earlier, later].map((inst) => guestAccessOf(inst)?.address);
-  return earlier === later || (!writes && from?.every((part, index) => part === to?.[index]) === true);
+/** A thread goes back to the place where it has just been. */
+function hasSameOperands({ address: from }: Access, { address: to }: Access): boolean {
+  return from.every((part, index) => part === to[index]);
 }

@@ -12,36 +12,61 @@ import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
-import { type Access, findAccesses, isFence, SHARED } from "./accesses.js";
+import { type Access, findAccesses, isFence, ofWrittenObjects, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
-import { Conflicts, Since } from "./conflicts.js";
+import { type Caution, Conflicts, Since, type Verdict } from "./conflicts.js";
+import type { Doubts } from "./doubts.js";
 import { Overlaps } from "./overlap.js";
 import { contains, isBarrier, type Workgroup } from "./workgroup.js";
 
-/**
- * `isCheap` says that a mark will cost only a subgroup barrier. Returns an access that was taken to be free of races
- * without proof, if there is one. The blocks must be in reverse postorder.
- */
-export function markLockStep(fn: Func, workgroup: Workgroup, isCheap: boolean): Inst | null {
-  if (workgroup.threads === 1) return null;
-  const addresses = new Addresses(workgroup);
-  const oneWave = workgroup.waves === 1;
-  const accesses = findAccesses(fn, addresses, oneWave || contains(fn, isFence));
-  // Most shaders store once to each of their outputs, and need no more looking at.
-  const objects = new Set([...accesses.values()].map(({ object }) => object));
-  if (objects.size === accesses.size && !objects.has(SHARED) && !contains(fn, isFence)) return null;
+/** Pairs are compared one by one. Past this many accesses to device memory, most shaders are not worth that. */
+const MAX_DEVICE_ACCESSES = 128;
 
+/** Returns what it took to be free of races without proof. The blocks must be in reverse postorder. */
+export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): Doubts {
+  if (workgroup.threads === 1) return { accesses: [], acrossObjects: false };
+  const addresses = new Addresses(workgroup);
+  const all = findAccesses(fn, addresses);
+  const mixesObjects = caution.expectsAliases || contains(fn, isFence);
+  const racing = ofWrittenObjects(all, mixesObjects);
+  const onDevice = racing.filter(({ object }) => object !== SHARED);
+  const skipsDevice =
+    onDevice.length > MAX_DEVICE_ACCESSES && workgroup.waves > 1 && !mixesObjects && !caution.isThorough;
+  const followed = skipsDevice ? racing.filter(({ object }) => object === SHARED) : racing;
+  const doubted = mayPairUp(fn, followed, mixesObjects) ? follow(fn, addresses, followed, caution) : [];
+  if (skipsDevice) doubted.push(...onDevice.filter(({ writes }) => writes));
+  return { accesses: doubted.map(({ inst }) => inst), acrossObjects: !caution.expectsAliases && crossesObjects(all) };
+}
+
+/** Most shaders store once to each of their outputs, outside any loop, and need no more looking at. */
+function mayPairUp(fn: Func, accesses: readonly Access[], mixesObjects: boolean): boolean {
+  const objects = new Set(accesses.map(({ object }) => object));
+  if (objects.size < accesses.length || (mixesObjects && objects.size > 1)) return true;
+  const liesBetween = (first: Block, last: Block): boolean =>
+    accesses.some(({ inst }) => first.id <= inst.block!.id && inst.block!.id <= last.id);
+  return fn.blocks.some((block) => block.successors.some((next) => next.id <= block.id && liesBetween(next, block)));
+}
+
+function crossesObjects(accesses: readonly Access[]): boolean {
+  const onDevice = accesses.filter(({ mayBeDevice }) => mayBeDevice);
+  return onDevice.some(({ writes }) => writes) && onDevice.some(({ object }) => object !== onDevice[0]!.object);
+}
+
+/** Places the marks, and returns the accesses that are left in doubt. */
+function follow(fn: Func, addresses: Addresses, accesses: readonly Access[], caution: Caution): Access[] {
+  const oneWave = addresses.workgroup.waves === 1;
   const uniformity = waveUniformity(fn);
   const lockStep = new LockStep(fn, uniformity);
-  const conflicts = new Conflicts(fn, new Overlaps(addresses, lockStep, uniformity), oneWave);
-  const marker = new Marker(fn, lockStep, accesses, conflicts);
-  conflicts.isWary = oneWave || isCheap || !contains(fn, isBarrier);
+  const conflicts = new Conflicts(fn, new Overlaps(addresses, lockStep, uniformity), oneWave, caution);
+  const marker = new Marker(fn, lockStep, new Map(accesses.map((access) => [access.inst, access])), conflicts);
+  conflicts.isWary = oneWave || caution.isCheap || !contains(fn, isBarrier);
   marker.run();
-  if (conflicts.doubted === null || !marker.hasSharedMark) return conflicts.doubted;
   // A shader that counts on lock step in one place may well do so in another.
-  conflicts.isWary = true;
-  marker.run();
-  return null;
+  if (!conflicts.isWary && marker.hasSharedMark && marker.doubted.size > 0) {
+    conflicts.isWary = true;
+    marker.run();
+  }
+  return [...marker.doubted];
 }
 
 /** The accesses since the last barrier, each with its `Since` bits. */
@@ -49,6 +74,7 @@ type Pending = Map<Access, number>;
 
 class Marker {
   hasSharedMark = false;
+  readonly doubted = new Set<Access>();
   private readonly spanAt: (Span | undefined)[] = [];
 
   constructor(
@@ -104,7 +130,10 @@ class Marker {
       if (isFence(inst)) for (const [access, since] of pending) pending.set(access, since | Since.Fenced);
       const access = this.accesses.get(inst);
       if (access === undefined) continue;
-      if (this.conflictsWithAny(pending, access, isTogether)) this.mark(block, index++, access, pending);
+      const verdict = this.verdictOn(pending, access, isTogether);
+      if (verdict === "barrier") this.mark(block, index++, access, pending);
+      if (verdict === "doubt") this.doubted.add(access);
+      else this.doubted.delete(access);
       pending.set(access, pending.get(access) ?? 0);
     }
   }
@@ -112,7 +141,7 @@ class Marker {
   /** A mark for what came before a loop or a span is best placed before it, where it runs once and all lanes meet it. */
   private hoist(block: Block, at: number, pending: Pending): void {
     for (const blocks of this.partsAfter(at)) {
-      const access = this.exposed(blocks).find((later) => this.conflictsWithAny(pending, later, true));
+      const access = this.exposed(blocks).find((later) => this.verdictOn(pending, later, true) === "barrier");
       if (access !== undefined) this.mark(block, block.insts.length, access, pending);
     }
   }
@@ -149,11 +178,14 @@ class Marker {
     this.hasSharedMark ||= access.object === SHARED;
   }
 
-  private conflictsWithAny(pending: Pending, later: Access, isTogether: boolean): boolean {
+  private verdictOn(pending: Pending, later: Access, isTogether: boolean): Verdict {
+    let worst: Verdict = "free";
     for (const [earlier, since] of pending) {
-      if (this.conflicts.between(earlier, later, since, isTogether)) return true;
+      const verdict = this.conflicts.between(earlier, later, since, isTogether);
+      if (verdict === "barrier") return verdict;
+      if (verdict === "doubt") worst = verdict;
     }
-    return false;
+    return worst;
   }
 }
 

@@ -1,13 +1,12 @@
 /** Replaces the guest's barriers, and the votes that keep them uniform, by the host's. */
 import type { Func } from "../../ir/func.js";
-import { guestAccessOf } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { MemorySemantics, Scope } from "../../spirv/enums.js";
 import { constructSsa } from "../ssa.js";
-import { findAccesses } from "./accesses.js";
+import { findAccesses, isFence, ofWrittenObjects } from "./accesses.js";
 import { Addresses } from "./addresses.js";
 import { hostBarrier, SHARED_MEMORY, Votes } from "./votes.js";
 import { contains, isBarrier, type Workgroup } from "./workgroup.js";
@@ -28,8 +27,8 @@ export function barrierSemantics(fn: Func, workgroup: Workgroup): number {
   for (const block of before) for (const from of block.predecessors) before.add(from);
   const precedesBarrier = (inst: Inst): boolean =>
     before.has(inst.block!) || inst.block!.insts.slice(inst.block!.insts.indexOf(inst)).some(isBarrier);
-  const accesses = [...findAccesses(fn, new Addresses(workgroup), true).keys()];
-  const ordersDevice = accesses.some((inst) => guestAccessOf(inst)?.space !== "shared" && precedesBarrier(inst));
+  const accesses = ofWrittenObjects(findAccesses(fn, new Addresses(workgroup)), contains(fn, isFence));
+  const ordersDevice = accesses.some(({ inst, mayBeDevice }) => mayBeDevice && precedesBarrier(inst));
   return ordersDevice ? SHARED_MEMORY | MemorySemantics.UniformMemory | MemorySemantics.ImageMemory : SHARED_MEMORY;
 }
 

@@ -18,6 +18,7 @@ const SEVERAL = -1;
 /** What is known of an access for each thread. */
 interface Footprint {
   readonly bytes: number;
+  readonly sum: Sum | null;
   readonly known: Int32Array;
   /** The threads that may make it. */
   readonly threads: readonly number[];
@@ -53,8 +54,8 @@ export class Overlaps {
     const x = this.footprintOf(first);
     const y = this.footprintOf(second);
     if (!this.shareWave(x, y)) return "apart";
-    if (first.address === null || second.address === null || first.object !== second.object) return "unknown";
-    const rest = this.restOf(first.address, second.address, second.inst, turned);
+    if (x.sum === null || y.sum === null || first.object !== second.object) return "unknown";
+    const rest = this.restOf(x.sum, y.sum, second.inst, turned);
     const liesBelow = (low: Footprint, high: Footprint, lowTerms: Term[], highTerms: Term[]): boolean =>
       low.highest + low.bytes + extreme(lowTerms, 1) <= high.lowest + extreme(highTerms, -1) ||
       this.isTreeStep(low, high, lowTerms, highTerms, rest);
@@ -131,7 +132,8 @@ export class Overlaps {
     if (footprint === undefined) {
       const { addresses } = this;
       const guards = this.guardsOf(access.inst);
-      const known = access.address ? addresses.knownPart(access.address) : new Int32Array(addresses.workgroup.threads);
+      const sum = access.offsets && addresses.sumOf(access.offsets);
+      const known = sum ? addresses.knownPart(sum) : new Int32Array(addresses.workgroup.threads);
       let threads = [...known.keys()];
       for (const [condition, truth] of guards) {
         const table = addresses.tableOf(condition);
@@ -140,6 +142,7 @@ export class Overlaps {
       const starts = threads.map((thread) => known[thread]!);
       footprint = {
         bytes: access.bytes,
+        sum,
         known,
         threads,
         guards,

@@ -6,9 +6,11 @@ import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { ExecutionMode, Scope } from "../../spirv/enums.js";
 import type { Assumption, Size3 } from "../../state.js";
+import { unorderedAccesses } from "../barriers/doubts.js";
 import { markLockStep } from "../barriers/lock-step.js";
 import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
@@ -24,6 +26,8 @@ import { surveyWaves } from "./survey.js";
 
 export interface ComputePlan extends WavePlan {
   assumptions: Assumption[];
+  /** Its lanes would race if two of the objects that it uses were the same memory. */
+  dependsOnAliasing: boolean;
 }
 
 export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
@@ -31,10 +35,16 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
+  if (request.groupOffset) offsetGroups(fn);
 
   const survey = surveyWaves(fn, module.waveSize);
-  const keepsWaves = request.crossing !== null || survey.across.length > 0 || (request.forced ?? "lane") !== "lane";
-  const doubted = markLockStep(fn, workgroup, keepsWaves);
+  const isThorough = (request.forced ?? "lane") !== "lane";
+  const isCheap = request.crossing !== null || survey.across.length > 0 || isThorough;
+  const doubts = markLockStep(fn, workgroup, {
+    isCheap,
+    isThorough,
+    expectsAliases: isThorough && request.anyPlacement === true,
+  });
   const plan = planCompute(request, survey, contains(fn, isBarrier));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
@@ -44,7 +54,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
-  return { ...plan, assumptions: doubted === null ? [] : [raceFree(doubted)] };
+  return { ...plan, assumptions: unorderedAccesses(doubts, plan.mode), dependsOnAliasing: doubts.acrossObjects };
 }
 
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
@@ -72,6 +82,16 @@ function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePl
   lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics });
 }
 
+/** The host runs a part of the guest's dispatch, and says where that starts. */
+function offsetGroups(fn: Func): void {
+  rewrite(fn, (inst, b) => {
+    if (inst.op !== op.groupId) return undefined;
+    const axis = op.groupId.of(inst);
+    const first = b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`);
+    return b.op(op.iadd, b.emit(op.groupId, U32, [], axis), first);
+  });
+}
+
 function findScans(fn: Func, waveSize: number): void {
   if (!contains(fn, (inst) => inst.op === op.permute)) return;
   recognizeScans(fn, waveSize);
@@ -91,10 +111,4 @@ function endUnless(fn: Func, condition: (b: Builder) => Inst): void {
   b.block = end;
   b.terminate(op.return);
   orderBlocks(fn);
-}
-
-function raceFree({ offset }: Inst): Assumption {
-  const store = `the store to shared memory at 0x${offset.toString(16)}`;
-  const reason = `${store} is taken not to overwrite what another lane has used since the last barrier`;
-  return { field: "waveMode", value: "lane", reason };
 }

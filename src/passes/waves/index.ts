@@ -25,6 +25,7 @@ export interface WaveOutcome {
   reason?: string;
   needs: Pick<Needs, "subgroupSize" | "fullSubgroups">;
   assumptions: Assumption[];
+  dependsOnAliasing: boolean;
 }
 
 /** Leaves no wave operation in the module's one function, which must be in SSA form. */
@@ -37,11 +38,9 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   orderBlocks(entry.func);
   recognizeBroadcasts(entry.func);
   const isCompute = entry.model === ExecutionModel.GLCompute;
-  const { mode, reason, subgroupSize, assumptions } = (isCompute ? lowerCompute : lowerGraphics)(
-    module,
-    entry,
-    request,
-  );
+  const { mode, reason, subgroupSize, assumptions, dependsOnAliasing } = isCompute
+    ? lowerCompute(module, entry, request)
+    : { ...lowerGraphics(module, entry, request), dependsOnAliasing: false };
   if (mode !== "lane") simplify(entry.func);
   if (subgroupSize > 1 && profile.features.shaderMaximalReconvergence) {
     entry.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));
@@ -50,6 +49,7 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
     mode,
     reason,
     assumptions,
+    dependsOnAliasing,
     needs: isCompute && subgroupSize > 1 ? { subgroupSize, fullSubgroups: true } : {},
   };
 }

@@ -11,6 +11,10 @@ export interface WaveRequest {
   forced: WaveMode | undefined;
   /** The user accepts a result that may differ from the guest's. */
   approximate: boolean;
+  /** The output must be right however its buffers overlap. */
+  anyPlacement?: boolean;
+  /** Workgroup ids count from one that the host gives. */
+  groupOffset?: boolean;
   /** Set where the code is still the whole wave's, with masks and scalar branches: why it is. */
   crossing: { reason: string; offset?: number } | null;
 }

@@ -12,6 +12,7 @@ import { DeviceMemory } from "./device-memory.js";
 import { GuestImages } from "./guest-images.js";
 import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "./job.js";
 import { checkListedBindings } from "./spirv-bindings.js";
+import { type DispatchPart, fitsDevice, prepareInTurn, splitDispatch } from "./split-dispatch.js";
 
 export const DEFAULT_TIME_LIMIT_MS = 60_000;
 
@@ -56,7 +57,7 @@ export interface PreparedJob extends Destroyable {
 export function prepareJob(job: Job, device: Device, options: JobOptions = {}, compile = compileLoaded): PreparedJob {
   const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, ...compileOptions } = options;
   if (!job.draw && job.shaders.length !== 1) throw badInput("a dispatch takes exactly one shader");
-  const built = compileStages(job, device.profile, compileOptions, compile);
+  const built = compileToFit(job, device, compileOptions, compile);
   const data = new DeviceData(device);
   try {
     const listedImages = (job.images ?? []).flatMap((image) =>
@@ -90,23 +91,43 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
   }
 }
 
+/** The number of workgroups may depend on a size that is known only from compiling. */
+function compileToFit(
+  job: Job,
+  device: Device,
+  options: JobCompileOptions,
+  compile: typeof compileLoaded,
+): CompiledJob {
+  const built = compileStages(job, device.profile, options, compile);
+  if (job.draw || !isSplit(job, built.stages[0]!, device)) return built;
+  return compileStages(job, device.profile, { ...options, host: { ...options.host, groupOffset: true } }, compile);
+}
+
+function isSplit(job: Job, stage: CompiledStage, { maxGroups }: Device): boolean {
+  const { isa, stage: kind } = stage.compiled.reflection;
+  return isa !== "spirv" && kind === "compute" && !fitsDevice(groupsOf(job, stage), maxGroups);
+}
+
 function preparePipeline(job: Job, stages: readonly CompiledStage[], guest: Guest): Prepared {
   const { device } = guest.data;
-  const resources = bindAll(job, stages, guest);
   const shaders = stages.map(deviceShader);
   if (job.draw)
     return device.prepareDraw({
-      ...resources,
+      ...bindAll(job, stages, guest),
       ...drawOf(withDefaultAttributes(job.draw, stages), guest.data),
       shaders,
     });
   const shader = shaders[0]!;
   if (shader.stage !== "compute")
     throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
-  return device.prepareDispatch({ ...resources, shader, groups: groupsOf(job, stages[0]!) });
+  const prepare = ({ firstGroup, groups }: DispatchPart): Prepared =>
+    device.prepareDispatch({ ...bindAll(job, stages, guest, firstGroup), shader, groups });
+  const groups = groupsOf(job, stages[0]!);
+  if (!isSplit(job, stages[0]!, device)) return prepare({ firstGroup: [0, 0, 0], groups });
+  return prepareInTurn(splitDispatch(groups, device.maxGroups!), prepare);
 }
 
-function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest): Resources {
+function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest, firstGroup?: Size3): Resources {
   const listed = (job.bindings ?? []).map((binding) => bindListed(guest.data, binding));
   const bindings: Binding[] = [...listed];
   const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
@@ -115,7 +136,7 @@ function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest): Reso
       checkListedBindings(compiled.module, listed);
       continue;
     }
-    const bound = bindGuest(guest, compiled.reflection, { ...compiled.state, threads: job.threads }, banks);
+    const bound = bindGuest(guest, compiled.reflection, { ...compiled.state, threads: job.threads, firstGroup }, banks);
     bindings.push(...bound.bindings);
     pushes.push(bound.pushConstants);
   }

@@ -1,4 +1,5 @@
 import type { HostProfile } from "../../host/options.js";
+import type { Size3 } from "../../state.js";
 import type { Device, Dispatch, Draw, ImageDescription, Prepared } from "../device.js";
 import { VulkanBuffer } from "./buffer.js";
 import { Context } from "./context.js";
@@ -24,6 +25,11 @@ export class VulkanDevice implements Device {
   get profile(): HostProfile {
     this.knownProfile ??= readProfile(this.context.adapter, this);
     return this.knownProfile;
+  }
+
+  get maxGroups(): Size3 {
+    const [x, y, z] = this.context.adapter.properties.limits.maxComputeWorkGroupCount;
+    return [x!, y!, z!];
   }
 
   createBuffer(contents: Uint8Array | number): VulkanBuffer {

@@ -11,7 +11,7 @@ import {
   SpvOp,
   StorageClass,
 } from "../../spirv/enums.js";
-import type { Device } from "../device.js";
+import { type Device, SOFTWARE_SHARED_BYTES } from "../device.js";
 import type { Adapter } from "./adapter.js";
 
 /** AMD and NVIDIA, whose conversion instructions saturate. */
@@ -50,7 +50,10 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),
     uniformBufferBytes: Math.min(limits.maxUniformBufferRange, 65536),
-    sharedBytes: limits.maxComputeSharedMemorySize,
+    // lavapipe reports 32 KiB, which is half of what guests may use, but allocates whatever a shader declares.
+    sharedBytes: properties.deviceName.startsWith("llvmpipe")
+      ? SOFTWARE_SHARED_BYTES
+      : limits.maxComputeSharedMemorySize,
   };
 }
 

@@ -1,5 +1,6 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
 import type { Compilation } from "./compilation.js";
+import { lowerExponents } from "./front/amd/exponents.js";
 import { readInput } from "./front/index.js";
 import { recognizeMaxwellIdioms } from "./front/maxwell/idioms/index.js";
 import { unorderedAliases } from "./passes/barriers/doubts.js";
@@ -16,7 +17,7 @@ import { masksToBooleans } from "./passes/lanes/masks.js";
 import { lowerResources } from "./passes/resources/index.js";
 import { useOwnDescriptors } from "./passes/resources/own-descriptors.js";
 import { simplify } from "./passes/simplify/index.js";
-import { constructSsa } from "./passes/ssa.js";
+import { constructLiveSsa } from "./passes/ssa.js";
 import { structureModule } from "./passes/structure/index.js";
 import { lowerWaves } from "./passes/waves/index.js";
 
@@ -36,7 +37,7 @@ const isMaxwell = (c: Compilation): boolean => c.shader.isa === "maxwell";
 export const PASSES: readonly Pass[] = [
   { name: "lift", run: lift },
   { name: "inline", when: (c) => !isGuest(c) && c.options.inline === true, run: (c) => inlineCalls(c.module) },
-  { name: "ssa", when: isGuest, run: (c) => constructSsa(c.fn) },
+  { name: "ssa", when: isGuest, run: (c) => constructLiveSsa(c.fn) },
   { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
   { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
   { name: "derivatives", when: isAmdFragment, run: (c) => recognizeDerivatives(c.fn) },
@@ -45,6 +46,7 @@ export const PASSES: readonly Pass[] = [
   { name: "waves", when: isGuest, run: waves },
   { name: "resources", when: isGuest, run: resources },
   { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
+  { name: "exponents", when: isAmd, run: (c) => lowerExponents(c.fn, c.host.profile.features) },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.module.entryPoints[0]!, c.host.profile.features) },
   { name: "float-phis", when: isGuest, run: (c) => typeFloatPhis(c.fn) },
   { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },

@@ -46,13 +46,16 @@ function reflectEntryPoint({ name, model, modes }: EntryPoint): EntryPointReflec
 
 /** Built-ins have no location, and are left out. */
 function interfaceOf(variables: readonly Global[], storage: number): InterfaceVariable[] {
-  const listed = variables.flatMap(({ name, type, decorations }): InterfaceVariable[] => {
+  const listed: InterfaceVariable[] = [];
+  for (const { name, type, decorations } of variables) {
     const pointer = type as PointerType;
     const location = annotationValue(decorations, Decoration.Location);
-    if (pointer.storage !== storage || location === undefined) return [];
+    if (pointer.storage !== storage || location === undefined) continue;
+    const variable: InterfaceVariable = { name: name ?? "", type: glslName(pointer.pointee), location };
     const component = annotationValue(decorations, Decoration.Component);
-    return [{ name: name ?? "", type: glslName(pointer.pointee), location, ...(component && { component }) }];
-  });
+    if (component) variable.component = component;
+    listed.push(variable);
+  }
   return listed.sort((a, b) => a.location - b.location);
 }
 

@@ -7,8 +7,8 @@
 const SLAB_BYTES = 1 << 17;
 const LARGEST_SHARED = SLAB_BYTES / 8;
 
-let slab = new ArrayBuffer(0);
-let used = SLAB_BYTES;
+let slab = new ArrayBuffer(SLAB_BYTES);
+let used = 0;
 
 /** The place in `slab` of fresh bytes. */
 function take(bytes: number): number {

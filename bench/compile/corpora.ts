@@ -1,10 +1,16 @@
 /** The real shaders whose compile time is measured. */
+
+import { loadShader } from "../../src/formats/load.js";
 import type { CompileOptions } from "../../src/options.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
+import { buildDarktable, darktablePrograms } from "../../tools/corpus/darktable.js";
 import { compileGlsl } from "../../tools/corpus/glslang.js";
 import { nakDispatch, nakStages } from "../../tools/corpus/nak/bind.js";
+import { shaderTestNames } from "../../tools/corpus/piglit/files.js";
+import { computeModule, readShaderTest } from "../../tools/corpus/piglit/shader-test.js";
+import { Refusal } from "../../tools/corpus/programs.js";
 import { featuresOfSeed, randomProgram } from "../../tools/corpus/random-glsl/program.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import { kernelInputs } from "../gpu/cases.js";
@@ -36,6 +42,34 @@ const scenes = () =>
     name.startsWith("gl-transitions") && index % 3 === 0 ? [sceneNamed(name)] : [],
   );
 
+/** Every third kernel, each as a dump of its own, so that reading its code object is not counted once for each. */
+function darktable(): Shader[] {
+  const kernels = darktablePrograms().flatMap((program) => {
+    const { code, entries } = loadShader(buildDarktable(program, 64).bytes);
+    const readMemory = (address: number, bytes: number): Uint8Array => code.subarray(address, address + bytes);
+    return entries.map(({ offset, state }) => ({
+      code: code.subarray(offset),
+      options: { state: { ...state, codeAddress: offset, readMemory } },
+    }));
+  });
+  return kernels.filter((_, index) => index % 3 === 0);
+}
+
+/** Those that people wrote, and that the guest's compiler builds. */
+function piglitCompute(build: (spirv: Uint32Array) => Parameters<typeof shaderOf>[0]): Shader[] {
+  const tests = shaderTestNames()
+    .filter((name) => name.startsWith("tests/"))
+    .map(readShaderTest);
+  return tests.flatMap((test) => {
+    try {
+      return test.sections.has("compute shader") ? [shaderOf(build(computeModule(test)))] : [];
+    } catch (error) {
+      if (error instanceof Refusal) return [];
+      throw error;
+    }
+  });
+}
+
 export const CORPORA: Record<string, () => Shader[]> = {
   "RDNA2, branchy compute": () => branchy(aco),
   "RDNA2, the big kernel": () => big(aco),
@@ -43,4 +77,6 @@ export const CORPORA: Record<string, () => Shader[]> = {
   "Maxwell, branchy compute": () => branchy(nakDispatch),
   "Maxwell, the big kernel": () => big(nakDispatch),
   "Maxwell, graphics": () => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf)),
+  "RDNA2, darktable": darktable,
+  "RDNA2, piglit compute": () => piglitCompute(acoCompute),
 };

@@ -1,6 +1,5 @@
 /** Dominator trees, by the Semi-NCA algorithm (Georgiadis, 2005). */
 
-import { times } from "../lists.js";
 import { intTable } from "../tables.js";
 
 /** A node of any graph whose ids are dense. A `Block` is one. */
@@ -130,24 +129,22 @@ function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32
  * successor. Nodes from which no such node is reached are in no relation.
  */
 export function postDominators(nodes: readonly GraphNode[]): Dominators {
-  const reversed = times(nodes.length + 1, (id) => ({
-    id,
-    successors: [] as GraphNode[],
-    predecessors: [] as GraphNode[],
-  }));
-  const exit = reversed[nodes.length]!;
-  for (const node of nodes) {
-    for (const { id } of node.successors.length > 0 ? node.successors : [exit]) {
-      reversed[id]!.successors.push(reversed[node.id]!);
-      reversed[node.id]!.predecessors.push(reversed[id]!);
-    }
-  }
+  const ends = nodes.filter(({ successors }) => successors.length === 0);
+  const exit: GraphNode = { id: nodes.length, successors: ends, predecessors: [] };
+  const reversed = nodes.map(
+    ({ id, successors, predecessors }): GraphNode => ({
+      id,
+      successors: predecessors,
+      predecessors: successors.length > 0 ? successors : [exit],
+    }),
+  );
+  reversed.push(exit);
   return new Dominators(reversed, exit.id);
 }
 
 /** For each node, the joins where its dominance ends. Nodes with none have no list. */
 export function dominanceFrontiers(nodes: readonly GraphNode[], dominators: Dominators): (number[] | undefined)[] {
-  const frontiers: (number[] | undefined)[] = new Array(nodes.length).fill(undefined);
+  const frontiers: (number[] | undefined)[] = new Array(nodes.length);
   for (const join of nodes) {
     if (join.predecessors.length < 2) continue;
     for (const predecessor of join.predecessors) {

@@ -1,20 +1,39 @@
 /** Spreads a property from operands to results. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
+import { ALL_OPS, type Op } from "../ir/op.js";
 import { byteTable } from "../tables.js";
 
-/**
- * Flags, by id, the instructions for which `holds` is true, given whether any operand is flagged. A phi must be flagged
- * where an operand is. The blocks must be in reverse postorder.
- */
-export function flagForward(fn: Func, holds: (inst: Inst, fromOperand: boolean) => boolean): Uint8Array {
+/** How an opcode treats a property: it never has it, has it where an operand does, or always has it. */
+export const Spread = { Never: 0, FromOperands: 1, Always: 2 } as const;
+
+/** A `Spread` for each opcode, by its index. Phis must take theirs from their operands. */
+export function spreadRule(spreadOf: (opcode: Op) => number): Uint8Array {
+  return Uint8Array.from(ALL_OPS, spreadOf);
+}
+
+/** Flags, by id, the instructions that have a property. The blocks must be in reverse postorder. */
+export function flagForward(fn: Func, rule: Uint8Array): Uint8Array {
   const flags = byteTable(fn.idBound);
-  const isFlagged = (value: Inst): boolean => flags[value.id] === 1;
-  const visit = (inst: Inst): void => {
-    if (!isFlagged(inst) && holds(inst, inst.args.some(isFlagged))) flags[inst.id] = 1;
-  };
-  const isBehind = (phi: Inst): boolean => !isFlagged(phi) && phi.args.some(isFlagged);
-  do fn.forEachInst(visit);
-  while (fn.blocks.some((block) => block.phis.some(isBehind)));
+  const isBehind = (phi: Inst): boolean => flags[phi.id] === 0 && anyFlagged(phi.args, flags);
+  for (let first = 0; first >= 0; first = fn.blocks.findIndex(({ phis }) => phis.some(isBehind))) {
+    for (let id = first; id < fn.blocks.length; id++) {
+      flagEach(fn.blocks[id]!.phis, rule, flags);
+      flagEach(fn.blocks[id]!.insts, rule, flags);
+    }
+  }
   return flags;
+}
+
+function flagEach(insts: readonly Inst[], rule: Uint8Array, flags: Uint8Array): void {
+  for (const { id, op, args } of insts) {
+    if (flags[id] === 1) continue;
+    const spread = rule[op.index];
+    if (spread === Spread.Always || (spread === Spread.FromOperands && anyFlagged(args, flags))) flags[id] = 1;
+  }
+}
+
+function anyFlagged(values: readonly Inst[], flags: Uint8Array): boolean {
+  for (let i = 0; i < values.length; i++) if (flags[values[i]!.id] === 1) return true;
+  return false;
 }

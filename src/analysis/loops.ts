@@ -7,6 +7,8 @@ export interface Loop {
   parent: Loop | null;
   /** 1 for an outermost loop. */
   depth: number;
+  /** The highest id among its blocks. */
+  lastId: number;
 }
 
 export class Loops {
@@ -45,13 +47,14 @@ export class Loops {
 
   /** Walks back from the latches to the header, stepping over the inner loops, which are already known. */
   private gather(header: Block, pending: Block[]): void {
-    const loop: Loop = { header, parent: null, depth: 0 };
+    const loop: Loop = { header, parent: null, depth: 0, lastId: header.id };
     this.all.push(loop);
     this.innermost[header.id] = loop;
     for (let block = pending.pop(); block; block = pending.pop()) {
       let inner = this.of(block);
       while (inner?.parent) inner = inner.parent;
       if (inner === loop) continue;
+      loop.lastId = Math.max(loop.lastId, inner?.lastId ?? block.id);
       if (inner === null) this.innermost[block.id] = loop;
       else inner.parent = loop;
       for (const from of (inner?.header ?? block).predecessors) pending.push(from);

@@ -8,15 +8,18 @@
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { Effect } from "../ir/op.js";
-import { byteTable } from "../tables.js";
-import { Dominators, postDominators } from "./dominators.js";
-import { type Loop, Loops } from "./loops.js";
+import { byteTable, intTable } from "../tables.js";
+import type { Dominators } from "./dominators.js";
+import type { Loop, Loops } from "./loops.js";
+import { shapeOf } from "./shape.js";
 import { Uses } from "./uses.js";
 
 /** Whether a value varies whatever its operands are. */
 export type VariesAlone = (inst: Inst) => boolean;
 
 export const variesInWave: VariesAlone = (inst) => (inst.op.effects & Effect.Varies) !== 0;
+
+const NO_LABEL = -1;
 
 export class Uniformity {
   private readonly varies: Uint8Array;
@@ -25,6 +28,10 @@ export class Uniformity {
   private readonly loops: Loops;
   private readonly joins: Dominators;
   private readonly uses: Uses;
+  /** By block: one more than the id of the last branch whose region held it. */
+  private readonly inRegion: Int32Array;
+  /** By block of that region: the last point, a target of the branch or a join, that all paths to it share. */
+  private readonly labels: Int32Array;
   private readonly leftApart = new Set<Loop>();
 
   /** The blocks must be in reverse postorder. `agrees` names the values that are uniform whatever their operands are. */
@@ -35,15 +42,19 @@ export class Uniformity {
   ) {
     this.varies = byteTable(fn.idBound);
     this.partialFlow = byteTable(fn.blocks.length);
-    this.loops = new Loops(fn.blocks, new Dominators(fn.blocks));
-    this.joins = postDominators(fn.blocks);
-    this.uses = new Uses(fn);
+    this.inRegion = intTable(fn.blocks.length);
+    this.labels = intTable(fn.blocks.length);
+    const shape = shapeOf(fn);
+    this.loops = shape.loops;
+    this.joins = shape.postDominators;
+    const uses = new Uses(fn);
+    this.uses = uses;
     for (const parameter of fn.parameters) this.mark(parameter);
     fn.forEachInst((inst) => {
       if (variesAlone(inst)) this.mark(inst);
     });
     for (let inst = this.pending.pop(); inst; inst = this.pending.pop()) {
-      for (const user of this.uses.of(inst)) this.mark(user);
+      for (let at = uses.first(inst); at < uses.end(inst); at++) this.mark(uses.users[at]!);
       if (inst.block?.terminator === inst && inst.block.successors.length > 1) this.diverge(inst.block);
     }
   }
@@ -74,46 +85,55 @@ export class Uniformity {
 
   /** Follows the paths from a varying branch to where they all meet again. */
   private diverge(branch: Block): void {
+    const { labels } = this;
     const region = this.regionAfter(branch);
-    // Each block is labelled with the last point, a target of the branch or a join, that all paths to it share.
-    const labels = new Map<Block, Block>();
+    const isInRegion = (block: Block): boolean => this.inRegion[block.id] === branch.id + 1;
+    const isReached = (from: Block): boolean => from === branch || (isInRegion(from) && labels[from.id] !== NO_LABEL);
     for (const block of region) {
-      let label: Block | undefined;
+      let label = NO_LABEL;
       for (const from of block.predecessors) {
-        if (from.id >= block.id) continue;
-        const incoming = from === branch ? block : labels.get(from);
-        if (label !== undefined && incoming !== undefined && incoming !== label) {
-          label = block;
-        }
-        label ??= incoming;
+        if (from.id >= block.id || !isReached(from)) continue;
+        const incoming = from === branch ? block.id : labels[from.id]!;
+        label = label === NO_LABEL || label === incoming ? incoming : block.id;
       }
-      if (label === block) this.markPhis(block, (from) => from === branch || labels.has(from));
-      if (label !== undefined && block.id > branch.id) labels.set(block, label);
+      if (label === block.id) this.markPhis(block, isReached);
+      if (block.id > branch.id) labels[block.id] = label;
       if (this.loops.irreducible) this.markAll(block);
     }
-    for (let loop = this.loops.of(branch); loop !== null; loop = loop.parent) {
-      if (!region.includes(loop.header)) break;
+    for (let loop = this.loops.of(branch); loop !== null && isInRegion(loop.header); loop = loop.parent) {
       const { header } = loop;
-      this.markPhis(header, (from) => from.id >= header.id && (from === branch || labels.has(from)));
-      if (region.some((block) => !this.loops.contains(loop!, block))) this.leaveApart(loop, region);
+      this.markPhis(header, (from) => from.id >= header.id && isReached(from));
+      if (this.leftApart.has(loop)) continue;
+      if (region.some((block) => !this.loops.contains(loop!, block))) this.leaveApart(loop, region, isInRegion);
     }
   }
 
   /** The blocks between a branch and its post-dominator, with that, in order. */
   private regionAfter(branch: Block): Block[] {
+    const { inRegion, fn } = this;
     const end = this.joins.parent[branch.id];
-    const region = new Set(branch.successors);
-    for (const block of region) {
-      if (block.id === end) continue;
-      this.partialFlow[block.id] = 1;
-      for (const next of block.successors) region.add(next);
+    const region: Block[] = [];
+    let [lowest, highest] = [fn.blocks.length, 0];
+    for (let block: Block | undefined = branch, next = 0; block !== undefined; block = region[next++]) {
+      if (next > 0 && block.id === end) continue;
+      if (next > 0) this.partialFlow[block.id] = 1;
+      for (const successor of block.successors) {
+        if (inRegion[successor.id] === branch.id + 1) continue;
+        inRegion[successor.id] = branch.id + 1;
+        this.labels[successor.id] = NO_LABEL;
+        region.push(successor);
+        lowest = Math.min(lowest, successor.id);
+        highest = Math.max(highest, successor.id);
+      }
     }
-    return [...region].sort((a, b) => a.id - b.id);
+    if (highest - lowest > 16 * region.length) return region.sort((a, b) => a.id - b.id);
+    return fn.blocks.slice(lowest, highest + 1).filter(({ id }) => inRegion[id] === branch.id + 1);
   }
 
   /** Marks the phis that do not have one operand on all the edges that invocations may come by. */
   private markPhis(block: Block, mayComeFrom: (from: Block) => boolean = () => true): void {
     for (const phi of block.phis) {
+      if (this.varies[phi.id]) continue;
       const operands = phi.args.filter((_, edge) => mayComeFrom(block.predecessors[edge]!));
       if (operands.some((operand) => operand !== operands[0])) this.mark(phi);
     }
@@ -125,20 +145,19 @@ export class Uniformity {
   }
 
   /** Invocations leave `loop` in different turns, and so perhaps by different exits. */
-  private leaveApart(loop: Loop, region: readonly Block[]): void {
-    if (this.leftApart.has(loop)) return;
+  private leaveApart(loop: Loop, region: readonly Block[], isInRegion: (block: Block) => boolean): void {
     this.leftApart.add(loop);
     const markUsesOutside = (value: Inst): void => {
+      if (this.varies[value.id]) return;
       for (const user of this.uses.of(value)) if (!this.loops.contains(loop, user.block!)) this.mark(user);
     };
-    const inRegion = new Set(region);
     for (const block of region) {
       if (this.loops.contains(loop, block)) continue;
       // Those that enter another loop and those that go round it do not meet at its header.
-      this.markPhis(block, (from) => inRegion.has(from) && from.id < block.id);
-      this.markPhis(block, (from) => inRegion.has(from) && from.id >= block.id);
+      this.markPhis(block, (from) => isInRegion(from) && from.id < block.id);
+      this.markPhis(block, (from) => isInRegion(from) && from.id >= block.id);
     }
-    for (let id = loop.header.id; id < this.fn.blocks.length; id++) {
+    for (let id = loop.header.id; id <= loop.lastId; id++) {
       const block = this.fn.blocks[id]!;
       if (!this.loops.contains(loop, block)) continue;
       block.phis.forEach(markUsesOutside);

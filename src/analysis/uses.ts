@@ -4,29 +4,39 @@ import type { Inst } from "../ir/inst.js";
 import { intTable } from "../tables.js";
 
 export class Uses {
+  /** The users of one value lie together, from `first` up to `end`. One appears once for each operand that is the value. */
+  readonly users: readonly Inst[];
   private readonly start: Int32Array;
-  private readonly users: Inst[];
 
   constructor(fn: Func) {
+    const all = fn.allInsts();
     const start = intTable(fn.idBound + 1);
-    fn.forEachInst((inst) => {
-      for (const arg of inst.args) start[arg.id]!++;
-    });
+    for (const { args } of all) {
+      for (let i = 0; i < args.length; i++) start[args[i]!.id]!++;
+    }
     for (let id = 1; id < start.length; id++) start[id]! += start[id - 1]!;
     const users = new Array<Inst>(start[fn.idBound]!);
-    fn.forEachInst((inst) => {
-      for (const arg of inst.args) users[--start[arg.id]!] = inst;
-    });
+    for (const inst of all) {
+      const { args } = inst;
+      for (let i = 0; i < args.length; i++) users[--start[args[i]!.id]!] = inst;
+    }
     this.start = start;
     this.users = users;
   }
 
-  count(value: Inst): number {
-    return this.start[value.id + 1]! - this.start[value.id]!;
+  first(value: Inst): number {
+    return this.start[value.id]!;
   }
 
-  /** A user appears once for each operand that is the value. */
+  end(value: Inst): number {
+    return this.start[value.id + 1]!;
+  }
+
+  count(value: Inst): number {
+    return this.end(value) - this.first(value);
+  }
+
   of(value: Inst): Inst[] {
-    return this.users.slice(this.start[value.id], this.start[value.id + 1]);
+    return this.users.slice(this.first(value), this.end(value));
   }
 }

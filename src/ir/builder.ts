@@ -22,6 +22,11 @@ import {
   VOID,
 } from "./types.js";
 
+/** Types have many shapes, so reading `kind` is slow. The commonest are told by identity. */
+function isFloating(type: Type): boolean {
+  return type === F32 || (type !== U32 && type !== BOOL && type !== VOID && scalarOf(type).kind === "float");
+}
+
 export class Builder {
   /** Where instructions go. */
   block: Block;
@@ -42,7 +47,7 @@ export class Builder {
     const folded = this.folding ? fold(this, opcode, type, args, data) : null;
     if (folded !== null) return folded;
     const inst = this.fn.create(opcode, type, args, data, this.offset);
-    if (scalarOf(type).kind === "float") inst.flags = this.floatFlags;
+    if (isFloating(type)) inst.flags = this.floatFlags;
     return this.append(inst);
   }
 
@@ -90,11 +95,11 @@ export class Builder {
   }
 
   getVar(variable: Variable): Inst {
-    return this.emit(op.getVar, variable.type, [], variable);
+    return this.append(this.fn.create(op.getVar, variable.type, [], variable, this.offset));
   }
 
   setVar(variable: Variable, value: Inst): void {
-    this.emit(op.setVar, VOID, [value], variable);
+    this.append(this.fn.create(op.setVar, VOID, [value], variable, this.offset));
   }
 
   select(condition: Inst, whenTrue: Inst, whenFalse: Inst): Inst {

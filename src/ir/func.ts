@@ -20,6 +20,8 @@ export class Func implements Decorated {
   variables: Variable[] = [];
   /** One more than the highest id of an instruction: the size of a side table. */
   idBound = 0;
+  /** What `analysis/shape.ts` keeps. */
+  analyses: object | null = null;
 
   /** By `Op.index`: whether an instruction has ever had the opcode. */
   private readonly usedOps = byteTable(MAX_OPS);
@@ -116,6 +118,20 @@ export class Func implements Decorated {
 
   global(global: Global): Inst {
     return this.leaf(this.globals, global, coreOps.global, global.type, global);
+  }
+
+  /** Each phi, instruction and terminator, for the loops that are too hot for a callback. */
+  allInsts(): Inst[] {
+    let count = 0;
+    for (const { phis, insts, terminator } of this.blocks) count += phis.length + insts.length + (terminator ? 1 : 0);
+    const all = new Array<Inst>(count);
+    let at = 0;
+    for (const { phis, insts, terminator } of this.blocks) {
+      for (let i = 0; i < phis.length; i++) all[at++] = phis[i]!;
+      for (let i = 0; i < insts.length; i++) all[at++] = insts[i]!;
+      if (terminator) all[at++] = terminator;
+    }
+    return all;
   }
 
   /** Visits each phi, instruction and terminator. */

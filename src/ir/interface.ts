@@ -28,9 +28,9 @@ export interface DeclaredBinding {
 export function usedVariables(module: Module): Global[] {
   const used = new Set<Global>();
   for (const fn of module.functions) {
-    fn.forEachInst(({ args }) => {
+    for (const { args } of fn.allInsts()) {
       for (const arg of args) if (arg.op === op.global) used.add(op.global.of(arg));
-    });
+    }
   }
   return module.globals.filter((global) => global.kind === "variable" && used.has(global));
 }

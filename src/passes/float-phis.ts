@@ -24,15 +24,16 @@ const isToFloat = (inst: Inst): boolean => inst.op === op.bitcast && inst.type =
 
 /** Leaves the casts that it made needless for `simplify`. */
 export function typeFloatPhis(fn: Func): void {
-  const webs = new Webs(fn);
-  const changed: Inst[] = [];
-  fn.forEachInst((inst) => {
-    if (isCarrier(inst) && webs.isFloat(inst)) changed.push(inst);
-  });
+  if (!fn.mayHave(op.bitcast)) return;
+  const all = fn.allInsts();
+  const carriers = all.filter(isCarrier);
+  if (carriers.length === 0) return;
+  const webs = new Webs(all, fn.idBound);
+  const changed = carriers.filter((inst) => webs.isFloat(inst));
   if (changed.length === 0) return;
 
   // Each old value becomes the cast of its new twin, which keeps its other uses right.
-  const twins: (Inst | undefined)[] = new Array(fn.idBound).fill(undefined);
+  const twins: (Inst | undefined)[] = new Array(fn.idBound);
   for (const old of changed) twins[old.id] = fn.create(old.op, F32, old.args, null, old.offset);
   const b = new Builder(fn);
   const asFloat = (value: Inst): Inst => twins[value.id] ?? b.bitcast(F32, value);
@@ -76,18 +77,18 @@ class Webs {
   /** The casts that a change would remove, less those that it would add. */
   private readonly gain: Int32Array;
 
-  constructor(fn: Func) {
-    this.parent = intTable(fn.idBound).fill(-1);
-    this.wordEnds = byteTable(fn.idBound);
-    this.gain = intTable(fn.idBound);
-    fn.forEachInst((inst) => {
+  constructor(all: readonly Inst[], idBound: number) {
+    this.parent = intTable(idBound).fill(-1);
+    this.wordEnds = byteTable(idBound);
+    this.gain = intTable(idBound);
+    for (const inst of all) {
       const carries = isCarrier(inst);
       for (const arg of inst.args) {
         if (carries && isCarrier(arg)) this.unite(this.root(inst.id), this.root(arg.id));
         else if (carries && arg.type === U32) this.noteInput(this.root(inst.id), arg);
         else if (isCarrier(arg)) this.noteEnd(this.root(arg.id), isToFloat(inst), WORD_OUT);
       }
-    });
+    }
   }
 
   isFloat(inst: Inst): boolean {

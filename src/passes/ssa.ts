@@ -6,13 +6,15 @@
  * Phis may lie at the iterated dominance frontier of a variable's writes, and each is made only when a read reaches
  * it. A read before any write is undefined.
  */
-import { Dominators, dominanceFrontiers } from "../analysis/dominators.js";
+import { type Dominators, dominanceFrontiers } from "../analysis/dominators.js";
+import { shapeOf } from "../analysis/shape.js";
 import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { truncate } from "../lists.js";
 import { intTable } from "../tables.js";
+import { removeDeadCode } from "./simplify/dead-code.js";
 
 /** What crosses block boundaries of one variable. */
 interface Accesses {
@@ -26,13 +28,24 @@ interface Accesses {
 export function constructSsa(fn: Func, keepOrder = false): void {
   if (!keepOrder) orderBlocks(fn);
   if (fn.variables.length === 0) return;
+  renameVariables(fn);
+  fn.resolveAll();
+}
+
+/** The same, and dead code goes. That costs hardly more than resolving the uses, and a lifter leaves much of it. */
+export function constructLiveSsa(fn: Func): void {
+  orderBlocks(fn);
+  renameVariables(fn);
+  removeDeadCode(fn);
+}
+
+function renameVariables(fn: Func): void {
   const accesses = renameWithinBlocks(fn);
   const renamer = new Renamer(fn);
   for (const variable of fn.variables) {
     if (accesses[variable.id]!.reads.length > 0) renamer.rename(variable, accesses[variable.id]!);
   }
   fn.variables = [];
-  fn.resolveAll();
 }
 
 function renameWithinBlocks(fn: Func): Accesses[] {
@@ -70,7 +83,7 @@ class Renamer {
 
   constructor(private readonly fn: Func) {
     const count = fn.blocks.length;
-    this.dominators = new Dominators(fn.blocks);
+    this.dominators = shapeOf(fn).dominators;
     this.frontiers = dominanceFrontiers(fn.blocks, this.dominators);
     this.needsPhi = intTable(count);
     this.entryStamp = intTable(count);

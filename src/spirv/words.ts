@@ -13,11 +13,19 @@ export function versionWord(major: number, minor: number): number {
   return (major << 16) | (minor << 8);
 }
 
+const NOT_ASCII = /[^ -~]/;
+
 /** A literal string: UTF-8, ended by a zero byte, with the first byte lowest in each word. */
 export function encodeString(text: string): number[] {
-  const bytes = new TextEncoder().encode(text);
-  const words = new Array<number>((bytes.length >> 2) + 1).fill(0);
-  for (let i = 0; i < bytes.length; i++) words[i >> 2] = (words[i >> 2]! | (bytes[i]! << (8 * (i & 3)))) >>> 0;
+  const bytes = NOT_ASCII.test(text) ? new TextEncoder().encode(text) : undefined;
+  const length = (bytes ?? text).length;
+  const words: number[] = [];
+  for (let i = 0, word = 0; i <= length; i++) {
+    if (i < length) word |= (bytes ? bytes[i]! : text.charCodeAt(i)) << (8 * (i & 3));
+    if (i < length && (i & 3) < 3) continue;
+    words.push(word >>> 0);
+    word = 0;
+  }
   return words;
 }
 

@@ -29,6 +29,9 @@ export class Declarations {
   /** Pointers that have been declared forward, and are defined once no struct is half declared. */
   private readonly forwarded: PointerType[] = [];
   private openStructs = 0;
+  /** Neighbouring instructions mostly have one type. */
+  private lastType: Type | null = null;
+  private lastTypeId = 0;
 
   constructor(
     private readonly module: Module,
@@ -45,7 +48,11 @@ export class Declarations {
   }
 
   type(type: Type): number {
-    return this.ids.get(type) ?? this.declareType(type);
+    if (type !== this.lastType) {
+      this.lastTypeId = this.ids.get(type) ?? this.declareType(type);
+      this.lastType = type;
+    }
+    return this.lastTypeId;
   }
 
   functionType(fn: Func): number {
@@ -106,7 +113,7 @@ export class Declarations {
   }
 
   annotate(id: number, { name, decorations }: Decorated): void {
-    if (name !== null) this.out.names.add(SpvOp.Name, [id, ...encodeString(name)]);
+    if (name !== null) this.out.names.add(SpvOp.Name, [id], encodeString(name));
     for (const decoration of decorations) this.decorate(SpvOp.Decorate, [id], decoration);
   }
 
@@ -126,7 +133,7 @@ export class Declarations {
   private decorate(plainOpcode: number, target: number[], { kind, operands, opcode }: Annotation): void {
     const words = this.operands(operands);
     this.needs.decoration(kind, words[0] ?? 0);
-    this.out.annotations.add(opcode ?? plainOpcode, [...target, kind, ...words]);
+    this.out.annotations.add(opcode ?? plainOpcode, target, [kind], words);
   }
 
   private reserve(thing: Type | Global | Func): number {
@@ -163,9 +170,9 @@ export class Declarations {
   private declareConstant(id: number, type: Type, value: Value): number {
     const head = [this.type(type), id];
     const { declarations } = this.out;
-    if (typeof value === "object") declarations.add(SpvOp.ConstantComposite, head.concat(this.parts(type, value)));
+    if (typeof value === "object") declarations.add(SpvOp.ConstantComposite, head, this.parts(type, value));
     else if (type.kind === "bool") declarations.add(value ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, head);
-    else declarations.add(SpvOp.Constant, head.concat(literalWords(type as ScalarType, value)));
+    else declarations.add(SpvOp.Constant, head, literalWords(type as ScalarType, value));
     return id;
   }
 
@@ -175,13 +182,13 @@ export class Declarations {
     const opcode = isVariable ? SpvOp.Variable : global.opcode;
     const operands = isVariable ? [(global.type as PointerType).storage] : global.operands.slice();
     if (global.initializer !== null) operands.push(global.initializer);
-    const roles = operandsOf(opcode)!.map((spec) => spec.role);
-    const head = roles.includes(Role.Type) ? [this.type(global.type)] : [];
-    if (roles.includes(Role.Result)) head.push(this.reserve(global));
-    const words = head.concat(this.operands(operands));
+    const has = (wanted: number): boolean => operandsOf(opcode)!.some(({ role }) => role === wanted);
+    const head = has(Role.Type) ? [this.type(global.type)] : [];
+    if (has(Role.Result)) head.push(this.reserve(global));
+    const words = this.operands(operands);
     const line = this.module.lines.get(global);
     if (line !== undefined) section.add(SpvOp.Line, [this.global(line.file), line.line, line.column]);
-    section.add(opcode, words);
+    section.add(opcode, head, words);
     if (line !== undefined) section.add(SpvOp.NoLine, []);
   }
 
@@ -209,15 +216,16 @@ export class Declarations {
       this.out.declarations.add(SpvOp.TypeForwardPointer, [this.reserve(type), type.storage]);
       return this.reserve(type);
     }
-    const [opcode, ...operands] = this.typeForm(type);
-    const words = this.operands(operands);
+    const form = this.typeForm(type);
+    const opcode = form[0];
+    const words = this.operands(form.slice(1));
     // A struct among the operands may have led back to this very type.
     if (this.ids.has(type)) return this.reserve(type);
     // SPIR-V forbids two declarations of one function type, and `functionType` makes them too.
     // Nor may modules that were linked together each bring their own ray query or acceleration structure.
     if (opcode === SpvOp.TypeFunction || (type.kind === "opaque" && words.length === 0))
       this.ids.set(type, this.share(opcode, 0, words));
-    else this.out.declarations.add(opcode, [this.reserve(type), ...words]);
+    else this.out.declarations.add(opcode, [this.reserve(type)], words);
     this.annotateType(type);
     return this.reserve(type);
   }
@@ -238,10 +246,10 @@ export class Declarations {
     const members = type.members.map((member) => this.type(member.type));
     this.openStructs--;
     const id = this.reserve(type);
-    this.out.declarations.add(SpvOp.TypeStruct, [id, ...members]);
+    this.out.declarations.add(SpvOp.TypeStruct, [id], members);
     this.annotate(id, type);
     for (const [index, { name, decorations }] of type.members.entries()) {
-      if (name !== null) this.out.names.add(SpvOp.MemberName, [id, index, ...encodeString(name)]);
+      if (name !== null) this.out.names.add(SpvOp.MemberName, [id, index], encodeString(name));
       for (const decoration of decorations) this.decorate(SpvOp.MemberDecorate, [id, index], decoration);
     }
     if (this.openStructs === 0) this.defineForwarded();

@@ -2,11 +2,17 @@
 import { pastLimit } from "../../errors.js";
 import { opcodeName } from "../../spirv/grammar.js";
 import { MAX_INSTRUCTION_WORDS } from "../../spirv/words.js";
+import { intTable } from "../../tables.js";
+
+const NO_WORDS = intTable(0);
 
 export class Section {
   length = 0;
-  private words = new Uint32Array(16);
+  private words = NO_WORDS;
   private instructionStart = 0;
+
+  /** `expected` is a guess at its length. */
+  constructor(private readonly expected = 32) {}
 
   /** Starts an instruction. `word` adds its operands and `end` completes it. */
   begin(opcode: number): void {
@@ -16,7 +22,7 @@ export class Section {
 
   word(value: number): void {
     if (this.length === this.words.length) {
-      const larger = new Uint32Array(4 * this.length);
+      const larger = intTable(Math.max(4 * this.length, this.expected));
       larger.set(this.words);
       this.words = larger;
     }
@@ -36,14 +42,18 @@ export class Section {
     this.words[this.instructionStart] = (count << 16) | opcode;
   }
 
-  add(opcode: number, operands: readonly number[]): void {
+  /** The operands may come in several runs. */
+  add(opcode: number, operands: readonly number[], more?: readonly number[], rest?: readonly number[]): void {
     this.begin(opcode);
     this.all(operands);
+    if (more !== undefined) this.all(more);
+    if (rest !== undefined) this.all(rest);
     this.end();
   }
 
   copyTo(target: Uint32Array, at: number): void {
-    target.set(this.words.subarray(0, this.length), at);
+    if (this.length > 64) target.set(this.words.subarray(0, this.length), at);
+    else for (let i = 0; i < this.length; i++) target[at + i] = this.words[i]!;
   }
 }
 
@@ -56,11 +66,11 @@ export class Sections {
   readonly entryPoints = new Section();
   readonly modes = new Section();
   readonly sources = new Section();
-  readonly names = new Section();
+  readonly names = new Section(128);
   readonly processes = new Section();
-  readonly annotations = new Section();
-  readonly declarations = new Section();
-  readonly code = new Section();
+  readonly annotations = new Section(256);
+  readonly declarations = new Section(256);
+  readonly code = new Section(1024);
 
   newId(): number {
     return this.bound++;

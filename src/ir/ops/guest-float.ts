@@ -1,4 +1,4 @@
-/** Float operations that guests have and SPIR-V lacks. The `floats` pass lowers them. */
+/** Float operations that guests have and SPIR-V lacks. Passes lower them. */
 import { f16FromBits, f16ToBits, f32FromBits } from "../bits.js";
 import { family, row } from "../op.js";
 
@@ -12,6 +12,10 @@ function toHalf(value: number, rounding: number): number {
 }
 
 export const guestFloatOps = family({
+  /** RDNA2's `frexp` and `ldexp` of an f32, for any operand. Its front end lowers them, once it has looked for divisions. */
+  mantissa: row({ type: "float -> same" }),
+  exponent: row({ type: "float -> given" }),
+  scale: row({ type: "float int -> same" }),
   /** Two f32 values as the halves of a word. Its data is `Rounding.nearest` or `Rounding.towardZero`. */
   packHalves: row<number>({
     type: "float float -> given",

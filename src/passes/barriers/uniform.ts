@@ -106,7 +106,11 @@ function skippersOnlyEnd(fn: Func, waits: readonly Block[]): boolean {
 function waysToWaits(fn: Func, waits: Set<Block>, leadsToWait: Set<Block>, lockStep: LockStep): GraphNode[] {
   const { position, turnsAfter } = lockStep;
   const count = fn.blocks.length;
-  const nodes = Array.from({ length: 2 * count }, (_, id) => ({ id, successors: [] as GraphNode[], predecessors: [] }));
+  const nodes = Array.from({ length: 2 * count }, (_, id) => ({
+    id,
+    successors: [] as GraphNode[],
+    predecessors: [] as GraphNode[],
+  }));
   const holdsWait = ({ id }: Block): boolean =>
     [...waits].some((wait) => position[wait.id]! >= position[id]! && position[wait.id]! <= turnsAfter[id]!);
   for (const block of leadsToWait) {
@@ -114,6 +118,7 @@ function waysToWaits(fn: Func, waits: Set<Block>, leadsToWait: Set<Block>, lockS
     nodes[block.id]!.successors = onward.map(
       (next) => nodes[next.id <= block.id && holdsWait(next) ? count + next.id : next.id]!,
     );
+    for (const { id } of nodes[block.id]!.successors) nodes[id]!.predecessors.push(nodes[block.id]!);
   }
   return nodes;
 }

@@ -12,8 +12,8 @@ import type { Inst } from "../../ir/inst.js";
 import { annotation, type EntryPoint } from "../../ir/module.js";
 import { Rounding } from "../../ir/ops/guest-float.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
-import { F32, F64, U32, U64, vectorType } from "../../ir/types.js";
+import { rewriteOps } from "../../ir/rewrite.js";
+import { F16, F32, F64, U32, U64, vectorType } from "../../ir/types.js";
 import { ExecutionMode } from "../../spirv/enums.js";
 import { fuse } from "./fuse.js";
 
@@ -23,23 +23,19 @@ export function lowerFloats({ func, modes }: EntryPoint, features: HostFeatures)
   lowerRoundings(func, features);
   if (!features.shaderSignedZeroInfNanPreserve) return;
   // Without this a driver may take x + 0 for x, and x == x for true.
-  const widths = new Set<number>();
-  func.forEachInst(({ type }) => {
-    if (type.kind === "float") widths.add(type.bits);
-  });
-  for (const width of widths) modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, width));
+  const all = func.allInsts();
+  for (const float of [F16, F32, F64]) {
+    if (all.some(({ type }) => type === float))
+      modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, float.bits));
+  }
 }
 
 function lowerRoundings(fn: Func, features: HostFeatures): void {
   // Without doubles, fusing would cost some forty operations, on hosts that nearly all fuse without promising to.
   const fuses = !features.fusedFma && features.shaderFloat64;
-  const needsLowering = (inst: Inst): boolean =>
-    inst.op === op.packHalves || (inst.op === op.roundEven && inst.type === F64) || (fuses && inst.op === op.fma);
-  if (!fn.blocks.some((block) => block.insts.some(needsLowering))) return;
-  rewrite(fn, (inst, b) => {
-    if (!needsLowering(inst)) return undefined;
-    if (inst.op === op.fma) return fuse(b, inst.args[0]!, inst.args[1]!, inst.args[2]!);
-    if (inst.op === op.roundEven) return roundDoubleToEven(b, inst.args[0]!);
+  if (fuses) rewriteOps(fn, op.fma, ({ args }, b) => fuse(b, args[0]!, args[1]!, args[2]!));
+  rewriteOps(fn, op.roundEven, ({ type, args }, b) => (type === F64 ? roundDoubleToEven(b, args[0]!) : undefined));
+  rewriteOps(fn, op.packHalves, (inst, b) => {
     const rounded = inst.args.map((value) => roundToHalf(b, value, op.packHalves.of(inst)));
     return b.convert(op.packHalf2x16, U32, b.construct(vectorType(F32, 2), rounded));
   });

@@ -13,9 +13,10 @@ import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import { type Inst, InstFlag } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
+import { OpSet } from "../../ir/op.js";
 import { AttributeParameter, Barycentrics } from "../../ir/ops/guest-graphics.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import type { Assumption } from "../../state.js";
 import { removeDeadCode } from "../simplify/dead-code.js";
 import { AttributeInputs } from "./attribute-inputs.js";
@@ -23,6 +24,14 @@ import { AttributeInputs } from "./attribute-inputs.js";
 const MAX_DEPTH = 24;
 /** By `Derivative`. */
 const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
+
+const REST = new OpSet([
+  op.derivative,
+  op.barycentric,
+  op.attributeParameter,
+  op.interpolateFirst,
+  op.interpolateSecond,
+]);
 
 /**
  * The weights of the barycentrics in a sum of them: 1 makes a point, which can be interpolated at, and 0 a
@@ -33,12 +42,10 @@ type Weight = 0 | 1 | "other";
 export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): Assumption[] {
   const inputs = new AttributeInputs(module, features);
   const points = new Points(fn, inputs);
-  const seconds: Inst[] = [];
-  fn.forEachInst((inst) => {
-    if (inst.op === op.interpolateSecond) seconds.push(inst);
-    if (inst.op !== op.attributeParameter) return;
+  const seconds = fn.withOp(op.interpolateSecond);
+  for (const inst of fn.withOp(op.attributeParameter)) {
     inputs.note(op.attributeParameter.of(inst), inst.args[0]!.data === AttributeParameter.P0 ? "flat" : "vertices");
-  });
+  }
   for (const second of seconds) {
     const pairs = continuesFirst(second) ? points.pairsIn(second.args[1]!) : undefined;
     for (const reading of pairs ?? ["vertices" as const]) inputs.note(op.interpolateSecond.of(second), reading);
@@ -50,7 +57,7 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   points.place();
   removeDeadCode(fn);
   const dropped = !features.fragmentShaderBarycentric && dropLeftovers(fn);
-  rewrite(fn, (inst, b) => lowerRest(b, inst, inputs));
+  rewriteOps(fn, REST, (inst, b) => lowerRest(b, inst, inputs));
   const reason = "a register may still hold a barycentric where it is next read, which is taken to be undefined";
   return dropped ? [{ field: "host.profile.features.fragmentShaderBarycentric", value: false, reason }] : [];
 }
@@ -62,6 +69,7 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
 function dropLeftovers(fn: Func): boolean {
   const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === op.barycentric;
   let dropped = false;
+  if (fn.withOp(op.barycentric).length === 0) return false;
   fn.forEachInst((inst) => {
     const first = inst.op === op.phi ? 0 : inst.op === op.masked || inst.op === op.select ? 1 : inst.args.length;
     const merged = inst.args.slice(first);
@@ -142,8 +150,14 @@ class Points {
   }
 
   place(): void {
-    for (const block of this.fn.blocks) {
-      block.insts = block.insts.flatMap((inst) => [...(this.before.get(inst) ?? []), inst]);
+    for (const block of new Set([...this.before.keys()].map((inst) => inst.block!))) {
+      const insts = block.insts;
+      block.insts = [];
+      for (const inst of insts) {
+        const added = this.before.get(inst);
+        if (added !== undefined) block.insts.push(...added);
+        block.insts.push(inst);
+      }
     }
   }
 

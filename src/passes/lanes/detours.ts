@@ -10,9 +10,10 @@ import type { Inst } from "../../ir/inst.js";
 import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
+import { concatMap } from "../../lists.js";
 import { isPerLane, type Piece, type Pieces } from "./pieces.js";
 import type { Detour, Lessons, Step } from "./plan.js";
-import { FALSE, isDecided, meet, SAME_BLOCK, Truths, UNKNOWN } from "./truth.js";
+import { FALSE, isDecided, meet, SAME_BLOCK, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** How many pieces of the direct way are tried as the place where a detour rejoins it. */
 const MAX_DIRECT_STEPS = 24;
@@ -21,13 +22,13 @@ const INVARIANCE_DEPTH = 6;
 /** A point of the direct way, and the lane's truths there. */
 interface Waypoint {
   readonly step: Step;
-  readonly entry: Int32Array;
+  readonly entry: Truth[];
 }
 
 interface Rejoining {
   readonly waypoint: Waypoint;
   readonly edge: number;
-  readonly entry: Int32Array;
+  readonly entry: Truth[];
 }
 
 export class Detours {
@@ -48,8 +49,8 @@ export class Detours {
   check(step: Step, detour: Detour): boolean {
     const direct = new Map<Piece, Waypoint>();
     const ending = this.followDirect({ step, entry: detour.directEntry }, direct);
-    const visited = new Map<Piece, Int32Array>();
-    this.clobbered.clear();
+    const visited = new Map<Piece, Truth[]>();
+    if (this.clobbered.size > 0) this.clobbered.clear();
     const rejoinings = this.explore(detour, direct, ending, visited);
     if (rejoinings === null) return false;
     if (this.clobbered.size > 0) this.spreadClobbers(visited);
@@ -83,12 +84,12 @@ export class Detours {
     detour: Detour,
     direct: ReadonlyMap<Piece, Waypoint>,
     ending: Op | null,
-    visited: Map<Piece, Int32Array>,
+    visited: Map<Piece, Truth[]>,
   ): Rejoining[] | null {
     const { truths, pieces } = this;
     const rejoinings: Rejoining[] = [];
     const pending: Piece[] = [];
-    const arrive = (piece: Piece, edge: number, entry: Int32Array): void => {
+    const arrive = (piece: Piece, edge: number, entry: Truth[]): void => {
       const waypoint = direct.get(piece);
       if (waypoint !== undefined) rejoinings.push({ waypoint, edge, entry });
       else if (meet(visited, piece, entry)) pending.push(piece);
@@ -113,8 +114,8 @@ export class Detours {
       const { terminator, successors } = piece.block;
       if (successors.length === 0 && terminator!.op !== ending && terminator!.op !== op.unreachable) return null;
       const test = terminator!.op === op.branch ? truths.of(terminator!.args[0]!) : UNKNOWN;
-      for (const [index, successor] of successors.entries()) {
-        if (isDecided(test) && index !== (test === FALSE ? 1 : 0)) continue;
+      for (const successor of successors) {
+        if (isDecided(test) && successor !== successors[test === FALSE ? 1 : 0]) continue;
         const edge = successor.predecessors.indexOf(piece.block);
         arrive(pieces.first(successor), edge, truths.entering(pieces.first(successor), edge));
       }
@@ -125,12 +126,12 @@ export class Detours {
   /** A register stays changed through later masked writes and phis. */
   private spreadClobbers(visited: ReadonlyMap<Piece, unknown>): void {
     const { clobbered } = this;
-    const values = [...visited.keys()].flatMap((piece) => [...piece.phis, ...piece.insts].filter(isPerLane));
+    const isClobbered = (value: Inst): boolean => clobbered.has(value);
+    const values = concatMap([...visited.keys()], (piece) => piece.phis.concat(piece.insts).filter(isPerLane));
     for (let known = 0; known < clobbered.size; ) {
       known = clobbered.size;
       for (const value of values) {
-        const earlier = value.op === op.masked ? [value.args[2]!] : value.args;
-        if (earlier.some((arg) => clobbered.has(arg))) clobbered.add(value);
+        if (value.op === op.masked ? isClobbered(value.args[2]!) : value.args.some(isClobbered)) clobbered.add(value);
       }
     }
   }
@@ -139,7 +140,8 @@ export class Detours {
   private compare({ waypoint, edge, entry }: Rejoining, visited: ReadonlyMap<Piece, unknown>): void {
     const { step } = waypoint;
     const { piece } = step.target;
-    for (const [index, value] of piece.liveBooleans.entries()) {
+    for (let index = 0; index < piece.liveBooleans.length; index++) {
+      const value = piece.liveBooleans[index]!;
       if (this.pieces.isOnlyMarker(value)) continue;
       const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block;
       const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;

@@ -42,8 +42,8 @@ class Emitter {
     copies: readonly Copy[],
   ) {
     this.truths = new Truths(fn.idBound, true);
-    this.variables = new Array(fn.idBound).fill(undefined);
-    this.values = new Array(fn.idBound).fill(undefined);
+    this.variables = new Array(fn.idBound);
+    this.values = new Array(fn.idBound);
     this.madeIn = intTable(fn.idBound);
     this.needed = intTable(fn.idBound);
     this.copyCount = intTable(pieces.all.length);
@@ -170,7 +170,7 @@ class Emitter {
     const { b } = this;
     const { phis } = target.piece;
     const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
-    for (const [index, phi] of phis.entries()) b.setVar(this.variables[phi.id]!, values[index]!);
+    for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
     for (const value of foreign) b.setVar(this.variables[value.id]!, b.emit(op.foreign, value.type, []));
     b.jump(this.blocks.get(target)!);
   }

@@ -4,7 +4,8 @@
  *
  *   mask(bit);  bitCount(exec)   →   mask(bit);  bitCount(ballot(bit))
  */
-import { Dominators } from "../../analysis/dominators.js";
+import type { Dominators } from "../../analysis/dominators.js";
+import { shapeOf } from "../../analysis/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, resolve } from "../../ir/inst.js";
@@ -26,8 +27,8 @@ export class ExecData {
     fn: Func,
     private readonly waveSize: number,
   ) {
-    this.execs = new Array(fn.idBound).fill(undefined);
-    this.dominators = new Dominators(fn.blocks);
+    this.execs = new Array(fn.idBound);
+    this.dominators = shapeOf(fn).dominators;
   }
 
   /** Notes that from here on `mask` is known to be the ballot of `bit`. */

@@ -14,7 +14,7 @@ import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
 import { type Piece, Pieces } from "./pieces.js";
-import { FALSE, isDecided, meet, TRUE, Truths, UNKNOWN } from "./truth.js";
+import { FALSE, isDecided, meet, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** Returns a foreign value that is read, if there is one. The blocks must be in reverse postorder. */
 export function resolveForeign(fn: Func, sources: readonly Inst[]): Inst | undefined {
@@ -45,7 +45,7 @@ class Spread {
 
   isReadFrom(start: Block): boolean {
     const { pieces, truths } = this;
-    const facts = new Map<Piece, Int32Array>([[pieces.first(start), this.factsAt(start)]]);
+    const facts = new Map<Piece, Truth[]>([[pieces.first(start), this.factsAt(start)]]);
     const foreign = new Map<Block, Set<Inst>>([[start, new Set()]]);
     for (const pending = [start]; pending.length > 0; ) {
       const block = pending.pop()!;
@@ -69,10 +69,10 @@ class Spread {
   }
 
   /** What the branches that alone lead to a block tell of its live booleans. */
-  private factsAt(block: Block): Int32Array {
+  private factsAt(block: Block): Truth[] {
     const chain = [block];
     while (chain.length < 8 && chain[0]!.predecessors.length === 1) chain.unshift(chain[0]!.predecessors[0]!);
-    let facts: Int32Array = new Int32Array(this.pieces.first(chain[0]!).liveBooleans.length).fill(UNKNOWN);
+    let facts: Truth[] = this.pieces.first(chain[0]!).liveBooleans.map(() => UNKNOWN);
     for (let at = 1; at < chain.length; at++) {
       const from = chain[at - 1]!;
       this.truths.run(this.pieces.first(from), facts);
@@ -81,9 +81,9 @@ class Spread {
     return facts;
   }
 
-  private factsOnEdge(from: Block, index: number): Int32Array {
+  private factsOnEdge(from: Block, index: number): Truth[] {
     const next = from.successors[index]!;
-    const entering = (): Int32Array => this.truths.entering(this.pieces.first(next), next.predecessors.indexOf(from));
+    const entering = (): Truth[] => this.truths.entering(this.pieces.first(next), next.predecessors.indexOf(from));
     const { terminator } = from;
     if (terminator!.op !== op.branch) return entering();
     return this.truths.assuming(terminator!.args[0]!, index === 0 ? TRUE : FALSE, entering);

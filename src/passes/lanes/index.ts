@@ -6,13 +6,12 @@
  * It is all or nothing. Where a lane's result may depend on the other lanes, the function stays the wave's, with its
  * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
  */
-import { Dominators } from "../../analysis/dominators.js";
-import { Loops } from "../../analysis/loops.js";
+import type { Dominators } from "../../analysis/dominators.js";
+import { shapeOf } from "../../analysis/shape.js";
 import { cloneBlocks } from "../../ir/clone.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { contains, isWaveBarrier } from "../barriers/workgroup.js";
 import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
@@ -24,7 +23,7 @@ import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
-import { foldUniformReads, isRead } from "./uniform-reads.js";
+import { foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
 import { removeWaterfalls } from "./waterfall.js";
 
@@ -53,7 +52,7 @@ export function separateLanes(fn: Func, waveSize: number): Crossing | null {
 
 function specialize(fn: Func): Crossing | null {
   const crossing = learnAndAttempt(fn);
-  if (crossing === null || !contains(fn, isWaveBarrier)) return crossing;
+  if (crossing === null || !fn.mayHave(op.waveBarrier)) return crossing;
   const untouched = cloneBlocks(fn);
   let left: Crossing | null = crossing;
   while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn);
@@ -64,8 +63,8 @@ function specialize(fn: Func): Crossing | null {
 function learnAndAttempt(fn: Func): Crossing | null {
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
-  const dominators = new Dominators(fn.blocks);
-  pieces.markLoopExits(new Loops(fn.blocks, dominators));
+  const { dominators, loops } = shapeOf(fn);
+  pieces.markLoopExits(loops);
   const lessons = new Lessons();
   for (;;) {
     const known = lessons.count;
@@ -99,7 +98,7 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
   const left = removeReads(fn);
   for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
-  const foreign = find(fn, (inst) => inst.op === op.foreign);
+  const foreign = fn.withOp(op.foreign);
   if (foreign.length === 0) return null;
   const read = resolveForeign(fn, foreign);
   if (read !== undefined)
@@ -110,17 +109,9 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
 
 /** Removes the votes and broadcasts that do nothing, and returns the rest. */
 function removeReads(fn: Func): Inst[] {
-  if (find(fn, isRead).length === 0) return [];
+  if (fn.withOp(READS).length === 0) return [];
   if (removeWaterfalls(fn)) simplify(fn);
-  const left = foldUniformReads(fn, find(fn, isRead));
+  const left = foldUniformReads(fn, fn.withOp(READS));
   simplify(fn);
   return left;
-}
-
-function find(fn: Func, test: (inst: Inst) => boolean): Inst[] {
-  const found: Inst[] = [];
-  for (const block of fn.blocks) {
-    for (const inst of block.insts) if (test(inst)) found.push(inst);
-  }
-  return found;
 }

@@ -4,7 +4,7 @@
  *   mask(c);  v = masked(c, a, v)   →   v = select(c, a, v)
  */
 import type { Func } from "../../ir/func.js";
-import { type Inst, InstFlag, resolve } from "../../ir/inst.js";
+import { InstFlag, resolve } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
@@ -13,10 +13,7 @@ const WRITES_UNDER_MASK = Effect.Predicated | Effect.Writes;
 
 /** With `threadLimit`, lanes that are off in the first mask write no memory even after the code has filled EXEC. */
 export function dropMarkers(fn: Func, threadLimit: boolean): void {
-  const masks = fn.blocks.flatMap((block) =>
-    block.insts.filter((inst) => inst.op === op.mask).map(({ args }) => args[0]!),
-  );
-  const present: Inst | undefined = threadLimit ? masks[0] : undefined;
+  const present = threadLimit ? fn.withOp(op.mask)[0]?.args[0] : undefined;
   for (const block of fn.blocks) {
     if (block.successors.length > 1) block.terminator!.flags |= InstFlag.WholeWave;
   }

@@ -6,16 +6,17 @@
  *
  * The result means exactly the same. Masks that are also used as numbers stay beside their booleans.
  */
-import { flagForward } from "../../analysis/forward.js";
+import { flagForward, Spread, spreadRule } from "../../analysis/forward.js";
 import type { Func } from "../../ir/func.js";
 import { hasBits, isAllOnes } from "../../ir/identities/rule.js";
 import { type Block, type Inst, resolve } from "../../ir/inst.js";
-import { Effect, type Op } from "../../ir/op.js";
+import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { BOOL, intType, U64 } from "../../ir/types.js";
+import { BOOL, intType, U32, U64 } from "../../ir/types.js";
 import { intTable } from "../../tables.js";
 import { ExecData } from "./exec-data.js";
+import { valuesThatDifferByLane } from "./scalars.js";
 
 const CONNECTIVES = new Map<Op, Op>([
   [op.bitAnd, op.and],
@@ -25,6 +26,11 @@ const CONNECTIVES = new Map<Op, Op>([
 ]);
 
 const CARRIERS = new Set<unknown>([...CONNECTIVES.keys(), op.phi, op.select, op.pack64, op.low32, op.high32]);
+
+const FROM_BALLOT = spreadRule((opcode) => {
+  if (opcode === op.ballot) return Spread.Always;
+  return CARRIERS.has(opcode) ? Spread.FromOperands : Spread.Never;
+});
 
 /** The blocks must be in reverse postorder. */
 export function masksToBooleans(fn: Func, waveSize: number): void {
@@ -39,8 +45,9 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
     }
   }
   const bitOfRead = new Map(reads.map((read) => [read, bits.of(read.args[0]!)]));
-  const fromBallot = valuesFromBallots(fn);
-  const perLane = valuesOfEachLane(fn);
+  const fromBallot = flagForward(fn, FROM_BALLOT);
+  // A vector instruction may combine a mask with a lane's own value, and what it gets is no mask.
+  const perLane = valuesThatDifferByLane(fn);
   const isMask = (value: Inst): boolean => fromBallot[value.id] === 1 && perLane[value.id] === 0;
   const compared = new Map<Inst, Inst[]>();
   for (const test of tests) {
@@ -51,9 +58,7 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
   bits.finish();
   bits.place();
   const exec = new ExecData(fn, waveSize);
-  const markers = new Set(
-    fn.blocks.flatMap((block) => block.insts.flatMap((inst) => (inst.op === op.mask ? inst.args : []))),
-  );
+  const markers = new Set(fn.withOp(op.mask).map(({ args }) => args[0]!));
   rewrite(fn, (inst, b) => {
     if (inst.op === op.laneBit) {
       const bit = bitOfRead.get(inst);
@@ -70,17 +75,6 @@ export function masksToBooleans(fn: Func, waveSize: number): void {
   });
 }
 
-function valuesFromBallots(fn: Func): Uint8Array {
-  return flagForward(fn, (inst, fromOperand) => inst.op === op.ballot || (fromOperand && CARRIERS.has(inst.op)));
-}
-
-/** A vector instruction may combine a mask with a lane's own value, and what it gets is no mask. */
-function valuesOfEachLane(fn: Func): Uint8Array {
-  return flagForward(fn, ({ op: { effects } }, fromOperand) =>
-    effects & Effect.Varies ? true : fromOperand && (effects & Effect.Convergent) === 0,
-  );
-}
-
 /** A mask as the registers hold it: whole, or as two words. */
 interface Mask {
   low: Inst;
@@ -93,6 +87,7 @@ class LaneBits {
   private readonly unfinished: [Mask, Inst][] = [];
   /** New instructions, by the value that they follow. Those of a leaf open the function. */
   private readonly following = new Map<Inst | Block, Inst[]>();
+  private readonly grown = new Set<Block>();
   private readonly position: Int32Array;
   private readonly idBound: number;
 
@@ -100,9 +95,7 @@ class LaneBits {
     this.idBound = fn.idBound;
     this.position = intTable(fn.idBound);
     let count = 0;
-    fn.forEachInst((inst) => {
-      this.position[inst.id] = ++count;
-    });
+    for (const { id } of fn.allInsts()) this.position[id] = ++count;
   }
 
   of(value: Inst): Inst {
@@ -127,12 +120,12 @@ class LaneBits {
 
   /** Puts the new instructions into their blocks. */
   place(): void {
-    for (const block of this.fn.blocks) {
+    for (const block of this.grown) {
       const insts = this.following.get(block) ?? [];
       for (const inst of block.insts) {
         insts.push(inst);
-        const added = inst.type.kind === "int" ? this.following.get(inst) : undefined;
-        if (added !== undefined) insts.push(...added);
+        const added = inst.type === U32 || inst.type === U64 ? this.following.get(inst) : undefined;
+        if (added !== undefined) for (const each of added) insts.push(each);
       }
       block.insts = insts;
     }
@@ -155,7 +148,7 @@ class LaneBits {
   private create(mask: Mask): Inst {
     const { fn } = this;
     const { low, high } = mask;
-    const words = [low, high ?? low].filter((word) => word.op !== op.undef);
+    const words = (high === null ? [low] : [low, high]).filter((word) => word.op !== op.undef);
     if (words.length === 0) return fn.undef(BOOL);
     if (words.every((word) => hasBits(word, 0))) return fn.constant(BOOL, 0);
     if (words.every(isAllOnes)) return fn.constant(BOOL, 1);
@@ -179,6 +172,7 @@ class LaneBits {
 
   private addAfter(value: Inst, inst: Inst): Inst {
     inst.block = value.block ?? this.fn.blocks[0]!;
+    this.grown.add(inst.block);
     const key = value.block === null || value.op === op.phi ? inst.block : value;
     const list = this.following.get(key);
     if (list === undefined) this.following.set(key, [inst]);

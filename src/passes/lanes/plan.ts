@@ -17,7 +17,7 @@ export interface Copy {
   readonly piece: Piece;
   readonly awake: boolean;
   /** What holds of the piece's live booleans on every way in. */
-  readonly facts: Int32Array;
+  readonly facts: Truth[];
   /** Null where the shader ends. */
   route: Route | null;
   queued: boolean;
@@ -45,7 +45,7 @@ export interface Step {
   readonly target: Copy;
   readonly edge: number;
   /** What holds of the target's live booleans on this way in. */
-  readonly facts: Int32Array;
+  readonly facts: Truth[];
   /** Set where other lanes may lead the wave elsewhere. */
   detour: Detour | null;
   /** The values that depend on whether the wave took a detour. */
@@ -57,8 +57,8 @@ export interface Detour {
   readonly from: Piece;
   readonly piece: Piece;
   readonly edge: number;
-  readonly entry: Int32Array;
-  readonly directEntry: Int32Array;
+  readonly entry: Truth[];
+  readonly directEntry: Truth[];
 }
 
 /** Sleeping copies of one piece. Past this they are merged, and lose what they do not share. */
@@ -116,7 +116,7 @@ export class Plan {
         isThreadable(piece) &&
         !piece.booleans.some((inst) => inst.op === op.anyLane && this.isTakenForUniform(inst, piece)),
     );
-    this.entry = this.copyFor(pieces.all[0]!, true, new Int32Array(0));
+    this.entry = this.copyFor(pieces.all[0]!, true, []);
     for (let next = 0; next < this.queue.length; next++) {
       const copy = this.queue[next]!;
       copy.queued = false;
@@ -215,14 +215,14 @@ export class Plan {
     );
   }
 
-  private detourFrom(from: Piece, directEntry: Int32Array): Detour {
+  private detourFrom(from: Piece, directEntry: Truth[]): Detour {
     const target = from.block.successors[0]!;
     const piece = this.pieces.first(target);
     const edge = target.predecessors.indexOf(from.block);
     return { from, piece, edge, entry: this.truths.entering(piece, edge), directEntry };
   }
 
-  private copyFor(piece: Piece, awake: boolean, facts: Int32Array): Copy {
+  private copyFor(piece: Piece, awake: boolean, facts: Truth[]): Copy {
     const copies = awake ? this.awake[piece.id]! : this.asleep[piece.id]!;
     const index = awake ? this.wayOut(piece, facts) + 1 : sleepingIndex(this.asleep[piece.id]!, facts);
     let copy = copies[index];
@@ -245,7 +245,7 @@ export class Plan {
    * The outcome of the test that ends a small piece, where the facts decide it. Lanes with different outcomes get
    * different copies, which undoes the joins that LLVM puts between the arms of an if.
    */
-  private wayOut(piece: Piece, facts: Int32Array): Truth {
+  private wayOut(piece: Piece, facts: Truth[]): Truth {
     if (!this.threadable[piece.id]) return UNKNOWN;
     const test = piece.next?.mask ?? piece.block.terminator!.args[0]!;
     this.lookahead.run(piece, facts);
@@ -254,7 +254,7 @@ export class Plan {
   }
 }
 
-function sleepingIndex(copies: readonly Copy[], facts: Int32Array): number {
+function sleepingIndex(copies: readonly Copy[], facts: Truth[]): number {
   const index = copies.findIndex((copy) => copy.facts.every((truth, at) => truth === facts[at]));
   return index >= 0 ? index : Math.min(copies.length, MAX_SLEEPING_COPIES);
 }

@@ -14,7 +14,9 @@ const STAYS = Effect.Writes | Effect.Pinned | Effect.Convergent | Effect.Predica
 
 /** The blocks must be in reverse postorder. */
 export function rejoinScalars(fn: Func, originals: Map<Inst, Inst>): void {
+  if (originals.size === 0) return;
   for (const block of fn.blocks) {
+    if (block.phis.length === 0) continue;
     const merged = new Map<Inst, Inst>();
     for (const phi of block.phis) phi.forward = merge(fn, block, phi.args, originals, merged, MAX_DEPTH);
     if (merged.size > 0) block.insts = [...merged.values(), ...block.insts];

@@ -1,15 +1,20 @@
 /** Which values of the wave's own code are scalar. Every branch there is, so only operands can make a value differ. */
-import { flagForward } from "../../analysis/forward.js";
+import { flagForward, Spread, spreadRule } from "../../analysis/forward.js";
 import type { Func } from "../../ir/func.js";
-import { Effect } from "../../ir/op.js";
+import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { truncate } from "../../lists.js";
+
+const DIFFERS = spreadRule((opcode) => {
+  if (opcode.effects & Effect.Varies || opcode === op.masked) return Spread.Always;
+  return opcode.effects & Effect.Convergent ? Spread.Never : Spread.FromOperands;
+});
+
+const READS = new OpSet([op.anyLane, op.readLane, op.readFirstLane]);
 
 /** Flags, by id, the values that may differ between lanes. The blocks must be in reverse postorder. */
 export function valuesThatDifferByLane(fn: Func): Uint8Array {
-  return flagForward(fn, ({ op: opcode }, fromOperand) => {
-    if (opcode.effects & Effect.Varies || opcode === op.masked) return true;
-    return fromOperand && (opcode.effects & Effect.Convergent) === 0;
-  });
+  return flagForward(fn, DIFFERS);
 }
 
 /**
@@ -18,11 +23,12 @@ export function valuesThatDifferByLane(fn: Func): Uint8Array {
  *   anyLane(s), readLane(s, i)   →   s
  */
 export function foldScalarReads(fn: Func): void {
+  const reads = fn.withOp(READS);
+  if (reads.length === 0) return;
   const differs = valuesThatDifferByLane(fn);
-  fn.forEachInst((inst) => {
-    const isRead = inst.op === op.anyLane || inst.op === op.readLane || inst.op === op.readFirstLane;
-    if (!isRead || differs[inst.args[0]!.id]) return;
-    fn.changeOp(inst, op.copy);
-    inst.args.length = 1;
-  });
+  for (const read of reads) {
+    if (differs[read.args[0]!.id]) continue;
+    fn.changeOp(read, op.copy);
+    truncate(read.args, 1);
+  }
 }

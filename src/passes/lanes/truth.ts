@@ -42,7 +42,7 @@ export function incoming(value: Inst, piece: Piece, edge: number): Inst {
 }
 
 /** Adds one more way into a piece, and returns whether that loses any knowledge. */
-export function meet(visited: Map<Piece, Int32Array>, piece: Piece, entry: Int32Array): boolean {
+export function meet(visited: Map<Piece, Truth[]>, piece: Piece, entry: Truth[]): boolean {
   const known = visited.get(piece);
   if (known === undefined) {
     visited.set(piece, entry);
@@ -62,8 +62,9 @@ export class Truths {
   private readonly stamps: Int32Array;
   private stamp = 0;
   private piece: Piece | null = null;
-  /** Pairs of an id and its earlier truth, for `undo`. */
+  /** Pairs of an id and its earlier truth, for when an assumption ends. */
   private readonly trail: number[] = [];
+  private assumptions = 0;
 
   /** With `symbolic`, a value that nothing decides gets its own symbol, and else it is UNKNOWN. */
   constructor(
@@ -75,14 +76,13 @@ export class Truths {
   }
 
   /** Goes through a piece, given the truths of its live booleans. */
-  run(piece: Piece, entry: Int32Array): void {
+  run(piece: Piece, entry: Truth[]): void {
     this.stamp++;
     this.piece = piece;
     for (let i = 0; i < entry.length; i++) {
       if (entry[i] !== UNKNOWN) this.set(piece.liveBooleans[i]!, entry[i]!);
     }
     this.evaluateAll();
-    this.trail.length = 0;
   }
 
   of(value: Inst): Truth {
@@ -92,19 +92,21 @@ export class Truths {
   }
 
   /** The truths of the live booleans of a piece that the lane enters next. */
-  entering(piece: Piece, edge: number): Int32Array {
-    const entry = new Int32Array(piece.liveBooleans.length);
+  entering(piece: Piece, edge: number): Truth[] {
+    const entry = new Array<Truth>(piece.liveBooleans.length);
     for (let i = 0; i < entry.length; i++) entry[i] = this.of(incoming(piece.liveBooleans[i]!, piece, edge));
     return entry;
   }
 
   anyMayHold(conditions: readonly Inst[]): boolean {
-    return conditions.some((condition) => this.of(condition) !== FALSE);
+    for (const condition of conditions) if (this.of(condition) !== FALSE) return true;
+    return false;
   }
 
   /** Runs `body` as if `value` were decided, with all that follows from that. */
   assuming<T>(value: Inst, truth: Truth, body: () => T): T {
     const mark = this.trail.length;
+    this.assumptions++;
     this.learn(value, truth, LEARNING_DEPTH);
     this.evaluateAll();
     const result = body();
@@ -112,11 +114,12 @@ export class Truths {
       const earlier = this.trail.pop()!;
       this.table[this.trail.pop()!] = earlier;
     }
+    this.assumptions--;
     return result;
   }
 
   private set(value: Inst, truth: Truth): void {
-    this.trail.push(value.id, this.of(value));
+    if (this.assumptions > 0) this.trail.push(value.id, this.of(value));
     this.table[value.id] = truth;
     this.stamps[value.id] = this.stamp;
   }

@@ -6,14 +6,13 @@
 import { Uniformity, variesInWave } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
 /** In the last word of a buffer descriptor, the bit that gives each lane its own part of the buffer. */
 const ADD_LANE_ID = 1 << 23;
 
-export function isRead(inst: Inst): boolean {
-  return inst.op === op.readFirstLane || inst.op === op.anyLane;
-}
+export const READS = new OpSet([op.readFirstLane, op.anyLane]);
 
 function varies(inst: Inst): boolean {
   if (inst.op !== op.bufferLoad) return variesInWave(inst);

@@ -1,12 +1,5 @@
-/**
- * Removes waterfall loops, in which a wave serves a value that must be scalar for one group of equal lanes at a time.
- *
- *   do { s = readFirstLane(v) } while (s != v);  use(s)   →   use(v)
- *
- * In per-thread code the work lies after the loop, so what is left of the loop only waits for the lane's turn.
- */
-import { Dominators } from "../../analysis/dominators.js";
-import { type Loop, Loops } from "../../analysis/loops.js";
+import type { Loop } from "../../analysis/loops.js";
+import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
@@ -14,7 +7,8 @@ import { op } from "../../ir/ops/index.js";
 
 /** Returns whether it found one. `simplify` then folds the loop away. The blocks must be in reverse postorder. */
 export function removeWaterfalls(fn: Func): boolean {
-  const loops = new Loops(fn.blocks, new Dominators(fn.blocks));
+  if (!fn.mayHave(op.readFirstLane)) return false;
+  const loops = shapeOf(fn).loops;
   const bodies = new Map<Loop, Block[]>(loops.all.map((loop) => [loop, []]));
   for (const block of fn.blocks) {
     const loop = loops.of(block);
@@ -34,8 +28,8 @@ export function removeWaterfalls(fn: Func): boolean {
 
 /** The reads whose match with the lane's own value is the one way out of a loop that does nothing else. */
 function waitedFor(loop: Loop, blocks: readonly Block[]): Inst[] {
-  const insts = blocks.flatMap((block) => block.insts);
-  if (loop.header.phis.length > 0 || insts.some((inst) => inst.op.effects & Effect.Writes)) return [];
+  const writes = (block: Block): boolean => block.insts.some((inst) => inst.op.effects & Effect.Writes);
+  if (loop.header.phis.length > 0 || blocks.some(writes)) return [];
   const tests = blocks.filter((block) => block.successors.length > 1);
   const exit = tests[0];
   if (tests.length !== 1 || exit!.terminator!.op !== op.branch) return [];

@@ -3,33 +3,33 @@ import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 
 export class ValueTable {
-  private slots: (Inst | null)[];
+  private slots: (Inst | undefined)[];
   private count = 0;
 
   constructor(expected: number) {
-    this.slots = new Array(2 << (32 - Math.clz32(expected | 15))).fill(null);
+    this.slots = new Array(2 << (31 - Math.clz32((expected * 1.4) | 15)));
   }
 
   /** An earlier instruction that computes the same and is `available`. Where there is none, `inst` takes its place. */
   findOrAdd(inst: Inst, available: (earlier: Inst) => boolean): Inst {
     const slot = this.slotOf(inst);
-    const earlier = this.slots[slot]!;
-    if (earlier !== null && available(earlier)) return earlier;
+    const earlier = this.slots[slot];
+    if (earlier !== undefined && available(earlier)) return earlier;
     this.slots[slot] = inst;
-    if (earlier === null && ++this.count * 2 > this.slots.length) this.grow();
+    if (earlier === undefined && ++this.count * 4 > this.slots.length * 3) this.grow();
     return inst;
   }
 
   /** The same for `inst` with another opcode, adding nothing. */
   findWithOp(inst: Inst, opcode: Op, available: (earlier: Inst) => boolean): Inst | null {
-    const earlier = this.slots[this.slotOf(inst, opcode)]!;
-    return earlier !== null && available(earlier) ? earlier : null;
+    const earlier = this.slots[this.slotOf(inst, opcode)];
+    return earlier !== undefined && available(earlier) ? earlier : null;
   }
 
   private slotOf(inst: Inst, opcode = inst.op): number {
     const mask = this.slots.length - 1;
     let slot = hash(inst, opcode) & mask;
-    for (let held = this.slots[slot]!; held !== null; held = this.slots[slot]!) {
+    for (let held = this.slots[slot]; held !== undefined; held = this.slots[slot]) {
       if (held.op === opcode && sameButForOp(held, inst)) break;
       slot = (slot + 1) & mask;
     }
@@ -38,9 +38,9 @@ export class ValueTable {
 
   private grow(): void {
     const old = this.slots;
-    this.slots = new Array(old.length * 2).fill(null);
+    this.slots = new Array(old.length * 2);
     for (const inst of old) {
-      if (inst !== null) this.slots[this.slotOf(inst)] = inst;
+      if (inst !== undefined) this.slots[this.slotOf(inst)] = inst;
     }
   }
 }

@@ -7,16 +7,18 @@
  * While a function has `mask` markers, values merge only under one marker: the lanes pass skips the work under a
  * false mask, and could not if later work leaned on it.
  */
-import { Dominators } from "../../analysis/dominators.js";
+import type { Dominators } from "../../analysis/dominators.js";
+import { shapeOf } from "../../analysis/shape.js";
 import { Builder } from "../../ir/builder.js";
 import { fold } from "../../ir/fold.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, resolve, resolveArgs } from "../../ir/inst.js";
-import { Effect, type Op } from "../../ir/op.js";
+import { ALL_OPS, Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
 import { truncate } from "../../lists.js";
 import { StorageClass } from "../../spirv/enums.js";
+import { intTable } from "../../tables.js";
 import { ValueTable } from "./value-table.js";
 
 const NOT_MERGED = Effect.Reads | Effect.Writes | Effect.Pinned | Effect.Unique;
@@ -34,12 +36,11 @@ const OPPOSITE_COMPARISONS = [
   [op.fogt, op.fule],
   [op.foge, op.fult],
 ] as const;
-const OPPOSITE = new Map<Op, Op>(
-  OPPOSITE_COMPARISONS.flatMap(([a, b]) => [
-    [a, b],
-    [b, a],
-  ]),
-);
+/** By `Op.index`. */
+const OPPOSITE: readonly (Op | undefined)[] = ALL_OPS.map((opcode) => {
+  const pair: readonly Op[] | undefined = OPPOSITE_COMPARISONS.find((both) => both[0] === opcode || both[1] === opcode);
+  return pair?.find((other) => other !== opcode);
+});
 
 /** Returns whether a phi folded after its uses had been visited, so that another round would find more. */
 export function numberValues(fn: Func): boolean {
@@ -64,8 +65,11 @@ function isMergeable(inst: Inst): boolean {
 class Numbering extends Builder {
   readonly dominators: Dominators;
   private readonly table: ValueTable;
-  /** For a condition, the block from which on its value is known, and that value. */
-  private readonly known = new Map<Inst, { from: Block; value: boolean }>();
+  /** By a condition's id: one more than twice the id of the block from which on its value is known, plus that value. */
+  private known: Int32Array;
+  /** The new instructions of the block, up to `count`. One list serves all the blocks, so that it need not grow. */
+  private readonly kept: Inst[] = [];
+  private count = 0;
   /** With `mask` markers, the number of the stretch that each value lies in. */
   private readonly stretchOf: number[] | null;
   private stretch = 0;
@@ -73,15 +77,16 @@ class Numbering extends Builder {
 
   constructor(fn: Func) {
     super(fn);
-    this.dominators = new Dominators(fn.blocks);
+    this.dominators = shapeOf(fn).dominators;
+    this.known = intTable(fn.idBound);
     this.table = new ValueTable(fn.blocks.reduce((sum, block) => sum + block.insts.length, 0));
     const hasMasks = fn.blocks[0]!.insts.some((inst) => inst.op === op.mask);
-    this.stretchOf = hasMasks ? new Array(fn.idBound).fill(0) : null;
+    this.stretchOf = hasMasks ? new Array(fn.idBound) : null;
   }
 
   visit(block: Block): void {
     const insts = block.insts;
-    block.insts = [];
+    this.count = 0;
     this.block = block;
     this.stretch++;
     this.learnFromEdge(block);
@@ -94,20 +99,23 @@ class Numbering extends Builder {
         this.foldPredicated(inst) ?? fold(this, inst.op, inst.type, inst.args, inst.data) ?? this.append(inst);
       if (result !== inst) inst.forward = result;
     }
+    block.insts = this.kept.slice(0, this.count);
     this.refreshArgs(block.terminator!);
   }
 
   override append(inst: Inst): Inst {
     if (isMergeable(inst)) {
       this.mergingConvergent = (inst.op.effects & Effect.Convergent) !== 0;
-      const opposite = inst.type === BOOL ? OPPOSITE.get(inst.op) : undefined;
+      const opposite = inst.type === BOOL ? OPPOSITE[inst.op.index] : undefined;
       const negated = opposite && this.table.findWithOp(inst, opposite, this.isAvailable);
       if (negated) return this.not(negated);
       const earlier = this.table.findOrAdd(inst, this.isAvailable);
       if (earlier !== inst) return earlier;
       if (this.stretchOf !== null) this.stretchOf[inst.id] = this.stretch;
     }
-    return super.append(inst);
+    inst.block = this.block;
+    this.kept[this.count++] = inst;
+    return inst;
   }
 
   /** Replaces each phi that has one value besides itself, and returns whether there was one. */
@@ -150,11 +158,20 @@ class Numbering extends Builder {
 
   private refreshArgs({ args }: Inst): void {
     for (let i = 0; i < args.length; i++) {
-      let arg = args[i]!;
-      if (arg.forward !== null) arg = resolve(arg);
-      const fact = arg.type === BOOL ? this.known.get(arg) : undefined;
-      args[i] = fact && this.dominators.dominates(fact.from.id, this.block.id) ? this.bool(fact.value) : arg;
+      if (args[i]!.forward !== null) args[i] = resolve(args[i]!);
+      const { type, id } = args[i]!;
+      const fact = type === BOOL && id < this.known.length ? this.known[id]! - 1 : -1;
+      if (fact >= 0 && this.dominators.dominates(fact >> 1, this.block.id)) args[i] = this.bool((fact & 1) === 1);
     }
+  }
+
+  private setKnown({ id }: Inst, fact: number): void {
+    if (id >= this.known.length) {
+      const larger = intTable(2 * id);
+      larger.set(this.known);
+      this.known = larger;
+    }
+    this.known[id] = fact;
   }
 
   private learnFromEdge(block: Block): void {
@@ -164,7 +181,7 @@ class Numbering extends Builder {
     for (let count = 0; count < facts.length && count < 8; count++) {
       const [condition, value] = facts[count]!;
       if (condition.op === op.constant) continue;
-      this.known.set(condition, { from: block, value });
+      this.setKnown(condition, 1 + 2 * block.id + Number(value));
       if (condition.op === op.not) facts.push([condition.args[0]!, !value]);
       if (condition.op === (value ? op.and : op.or))
         facts.push([condition.args[0]!, value], [condition.args[1]!, value]);

@@ -52,8 +52,8 @@ class VariableChooser {
   private readonly takenBy: (Block | undefined)[] = [];
 
   constructor(private readonly fn: Func) {
-    this.holders = new Array(fn.idBound).fill(undefined);
-    this.written = new Array(fn.blocks.length).fill(undefined);
+    this.holders = new Array(fn.idBound);
+    this.written = new Array(fn.blocks.length);
   }
 
   /** Picks a variable for each phi of the block, and writes it in the predecessors. */

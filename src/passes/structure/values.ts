@@ -1,6 +1,6 @@
 /** Makes a function SSA again once it is laid out. */
 
-import { Dominators } from "../../analysis/dominators.js";
+import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, resolve, resolveArgs, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
@@ -22,7 +22,7 @@ export function restoreSsa(
   slots?: ReadonlyMap<Inst, Variable>,
 ): void {
   if (layout.addsPaths) {
-    const dominators = new Dominators(fn.blocks);
+    const dominators = shapeOf(fn).dominators;
     clearAtLoopHeaders(fn, layout, formerPhis);
     rematerializeHandles(fn, dominators);
     demoteUndominated(fn, dominators, keepsLoops, slots);

@@ -1,5 +1,6 @@
 /** The ways in which the graphics suites have RADV build a pipeline, and the checks that they share. */
 import type { Job } from "../../../src/runtime/job/job.js";
+import type { JobOptions } from "../../../src/runtime/job/run.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
 import type { Picture } from "../../corpus/scenes/scene.js";
 import { check, type Result } from "../harness/suite.js";
@@ -36,8 +37,8 @@ export interface Drawn {
   outputs: Uint32Array[];
 }
 
-export function draw(job: Job): Drawn {
-  const launch = recompiledDraw(lavapipe(), job);
+export function draw(job: Job, options?: JobOptions): Drawn {
+  const launch = recompiledDraw(lavapipe(), job, options);
   return { job, picture: runOnce(launch), outputs: launch.compiled.map(({ spirv }) => spirv) };
 }
 

@@ -12,6 +12,13 @@ export interface Recompiled<Output> extends Launch<Output> {
   compiled: CompileResult[];
 }
 
+/**
+ * Guest compilers fuse multiplications into additions, and lavapipe rounds `Fma` twice. This leaves the guest's fused
+ * operations to lavapipe, as the original's arithmetic is. A job would otherwise fuse them in software there, and noise
+ * functions magnify that last bit.
+ */
+export const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
+
 /** The final contents of one of the job's own objects. */
 export type Contents = (data: JobData) => Uint8Array;
 

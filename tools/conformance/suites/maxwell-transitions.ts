@@ -11,13 +11,7 @@ import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { Families } from "../run/maxwell-families.js";
 import { describeDraw, originalDraw } from "../run/original.js";
-import { recompiledDraw } from "../run/recompiled.js";
-
-/**
- * NAK fuses multiplications into additions, and lavapipe rounds `Fma` twice. This leaves FFMA to lavapipe, as the
- * original's arithmetic is. By default wavelift would make it fused, and noise functions magnify that last bit.
- */
-const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
+import { HOST_ROUNDING, recompiledDraw } from "../run/recompiled.js";
 
 /** As yuzu dumps them: no header, and here no stage either. */
 function headless(job: Job): Job {

@@ -9,6 +9,7 @@ import { requireSamePicture } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { describeDraw, originalDraw } from "../run/original.js";
+import { HOST_ROUNDING } from "../run/recompiled.js";
 
 const BUILDS = Object.entries(ACO_BUILDS).filter(([build]) => build.includes(process.env.BUILD ?? ""));
 
@@ -29,7 +30,10 @@ function run(name: string): Result[] {
       drawn = draw(job);
       requireSamePicture(drawn.picture, wanted);
     });
-    return [result, ...checkBareDumps(name, job), ...(drawn ? checkDrawn(name, drawn) : [])];
+    const unfused = check(name, `${name.split("/")[0]}: ${build}, Fma left to lavapipe`, () =>
+      requireSamePicture(draw(job, HOST_ROUNDING).picture, wanted),
+    );
+    return [result, unfused, ...checkBareDumps(name, job), ...(drawn ? checkDrawn(name, drawn) : [])];
   });
 }
 

@@ -6,7 +6,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { CubePart } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
-import { F32 } from "../../../ir/types.js";
+import { F32, U32 } from "../../../ir/types.js";
 import { INLINE_FLOATS } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
 import { bitsOf, frexpExponent, frexpMantissa, ldexp, withSignOf } from "./float-bits.js";
@@ -128,6 +128,9 @@ const MEANINGS: Meanings = {
   v_cos: ofTurns(op.cos),
 
   v_ldexp_f16: (b, x, exponent) => ldexp(b, x, b.signedField(exponent, 0, 16)),
+  v_ldexp_f32: (b, x, exponent) => b.op(op.scale, x, exponent),
+  v_frexp_mant_f32: unary(op.mantissa),
+  v_frexp_exp_i32_f32: (b, x) => b.convert(op.exponent, U32, x),
   v_ldexp: ldexp,
   v_frexp_mant: frexpMantissa,
   v_frexp_exp_i32: frexpExponent,

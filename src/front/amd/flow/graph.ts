@@ -58,7 +58,11 @@ export class FlowNode {
 
 /** The nodes that `entry` reaches. Where there is a choice, they keep the order of the code. */
 export function reversePostorder(entry: FlowNode): FlowNode[] {
-  const lastFirst = (node: FlowNode): FlowNode[] => node.successors.toSorted((a, b) => a.offset - b.offset);
+  const lastFirst = (node: FlowNode): FlowNode[] => {
+    const [first, second] = node.successors as [FlowNode, FlowNode];
+    if (node.successors.length > 2) return node.successors.toSorted((a, b) => a.offset - b.offset);
+    return node.successors.length === 2 && second.offset < first.offset ? [second, first] : node.successors.slice();
+  };
   const order: FlowNode[] = [];
   const seen = new Set([entry]);
   const stack = [{ node: entry, unvisited: lastFirst(entry) }];

@@ -10,6 +10,7 @@
  *        s_branch next
  */
 
+import { concatMap } from "../../../lists.js";
 import { byteTable, intTable } from "../../../tables.js";
 import { Instruction } from "../isa/instruction.js";
 import { writesExec } from "../isa/writes.js";
@@ -27,11 +28,16 @@ export function mergeTails(entry: FlowNode): FlowNode[] {
 
 /** Skips nodes that only jump, and joins each node to a predecessor that it has to itself. */
 function tidy(entry: FlowNode): FlowNode[] {
-  for (const node of reversePostorder(entry).reverse()) {
-    node.successors = node.successors.map(skipEmpty);
+  const before = reversePostorder(entry);
+  let changed = false;
+  for (const node of before.toReversed()) {
+    if (node.successors.some((next) => skipEmpty(next) !== next)) {
+      node.successors = node.successors.map(skipEmpty);
+      changed = true;
+    }
     if (node.exit.kind === "test" && node.successors[0] === node.successors[1]) jumpTo(node, node.successors[0]!);
   }
-  const nodes = reversePostorder(entry);
+  const nodes = changed ? reversePostorder(entry) : before;
   const predecessors = intTable(nodes.length);
   predecessors[0] = 1;
   for (const node of nodes) {
@@ -48,9 +54,9 @@ function tidy(entry: FlowNode): FlowNode[] {
       node.exit = next.exit;
       node.successors = next.successors;
     }
-    if (pieces.length > 1) node.steps = pieces.flat();
+    if (pieces.length > 1) node.steps = concatMap(pieces, (steps) => steps);
   }
-  return reversePostorder(entry);
+  return absorbed.includes(1) ? reversePostorder(entry) : nodes;
 }
 
 /** Empty nodes may form a cycle, so only forward steps are followed after the first. */

@@ -102,7 +102,7 @@ export class Arithmetic extends Builder {
   }
 
   sclamp(x: Inst, low: number, high: number): Inst {
-    return this.on(op.smin, this.on(op.smax, x, low), high);
+    return this.op(op.sclamp, x, this.int(x.type, low), this.int(x.type, high));
   }
 
   testBit(x: Inst, index: Term): Inst {

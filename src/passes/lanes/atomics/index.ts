@@ -1,19 +1,11 @@
-/**
- * Undoes wave-aggregated atomics. Compilers let one lane apply the sum of all the lanes' operands, and hand each lane
- * its share of the result. The host's compiler will do that for its own wave.
- *
- *   if (first lane) r = atomicAdd(p, sum(v));  x = readFirstLane(r) + scan(v)   →   x = atomicAdd(p, v)
- *
- * Any other use of `r` reads a foreign value, so the result is right only if the lanes pass then succeeds.
- */
-import { Dominators } from "../../../analysis/dominators.js";
+import { shapeOf } from "../../../analysis/shape.js";
 import { Uses } from "../../../analysis/uses.js";
 import type { Builder } from "../../../ir/builder.js";
 import { keepOnlySuccessor } from "../../../ir/cfg.js";
 import type { Func } from "../../../ir/func.js";
 import { guestAccessOf } from "../../../ir/guest.js";
 import { type Block, type Inst, resolve, type Variable } from "../../../ir/inst.js";
-import { Effect } from "../../../ir/op.js";
+import { OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
@@ -22,6 +14,8 @@ import { valuesThatDifferByLane } from "../scalars.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 import { Slice } from "./trial.js";
 
+const ATOMICS = new OpSet([op.bufferAtomic, op.globalAtomic, op.flatAtomic, op.sharedAtomic, op.scratchAtomic]);
+
 export interface Aggregate extends Match {
   atomic: Inst;
   mask: Inst;
@@ -29,10 +23,10 @@ export interface Aggregate extends Match {
 
 /** The blocks must be in reverse postorder, and masks booleans. */
 export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
-  const atomics = fn.blocks.flatMap((block) => block.insts.filter(mayBeAggregated));
+  const atomics = fn.withOp(ATOMICS).filter(mayBeAggregated);
   if (atomics.length === 0) return [];
   const uses = new Uses(fn);
-  const dominators = new Dominators(fn.blocks);
+  const dominators = shapeOf(fn).dominators;
   const varying = valuesThatDifferByLane(fn);
   return atomics.flatMap((atomic) => {
     const predicate = atomic.args[0]!;
@@ -47,7 +41,6 @@ export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
 }
 
 function mayBeAggregated(inst: Inst): boolean {
-  if ((inst.op.effects & Effect.Writes) === 0) return false;
   const kind = guestAccessOf(inst)?.atomic;
   return kind !== undefined && kind in APPLY;
 }

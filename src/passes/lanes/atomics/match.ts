@@ -28,7 +28,7 @@ export const APPLY: Partial<Record<AtomicKind, Op>> = {
   xor: op.bitXor,
 };
 
-const TRIALS = 16;
+const TRIALS = 8;
 const MAX_CANDIDATES = 48;
 
 /** A value that is the lane's own result, or a word of it, perhaps with something added in the same instruction. */

@@ -9,6 +9,7 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, isScalar, type ScalarType, scalarOf } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 
 /** A value in each lane. */
 export type Lanes = readonly Scalar[];
@@ -91,6 +92,7 @@ const hasEffect = (inst: Inst): boolean => (inst.op.effects & Effect.Writes) !==
 export class Trial {
   readonly active: readonly number[];
   private readonly values = new Map<Inst, Lanes>();
+  private readonly uniform = new Set<Lanes>();
   private state: number;
 
   constructor(
@@ -104,13 +106,13 @@ export class Trial {
     const chosen = this.random() % waveSize;
     const bits = this.each((lane) => Number(mask.op === op.constant || lane === chosen || this.random() < density));
     this.values.set(mask, bits);
-    this.active = bits.flatMap((bit, lane) => (bit ? [lane] : []));
+    this.active = times(waveSize, (lane) => lane).filter((lane) => bits[lane]);
   }
 
   of(value: Inst, depth = MAX_DEPTH): Lanes {
     let lanes = this.values.get(value);
     if (lanes !== undefined) return lanes;
-    if (value.op === op.constant) lanes = this.each(() => op.constant.of(value));
+    if (value.op === op.constant) lanes = this.everywhere(op.constant.of(value));
     else if (depth === 0 || this.slice.isInput(value)) lanes = this.input(value);
     else if (value.op !== op.phi)
       lanes = this.evaluate(
@@ -124,8 +126,14 @@ export class Trial {
   }
 
   private each(valueIn: (lane: number) => Scalar): Lanes {
-    const lanes: Scalar[] = [];
-    for (let lane = 0; lane < this.slice.waveSize; lane++) lanes.push(valueIn(lane));
+    const lanes = new Array<Scalar>(this.slice.waveSize);
+    for (let lane = 0; lane < lanes.length; lane++) lanes[lane] = valueIn(lane);
+    return lanes;
+  }
+
+  private everywhere(value: Scalar): Lanes {
+    const lanes = new Array<Scalar>(this.slice.waveSize).fill(value);
+    this.uniform.add(lanes);
     return lanes;
   }
 
@@ -141,8 +149,7 @@ export class Trial {
     const { bits } = scalarOf(value.type);
     const draw = (): Scalar =>
       wrap(bits === 64 ? (BigInt(this.random()) << 32n) | BigInt(this.random()) : this.random(), bits);
-    const common = draw();
-    return this.each(this.slice.differsByLane(value) ? draw : () => common);
+    return this.slice.differsByLane(value) ? this.each(draw) : this.everywhere(draw());
   }
 
   /** Leaves the loop's values as they are in its last turn. */
@@ -164,33 +171,33 @@ export class Trial {
     const [a, b] = args as [Lanes, Lanes];
     const { bits } = scalarOf(inst.type);
     const from = (lane: Scalar): Scalar => a[Number(lane) % a.length]!;
-    const everywhere = (value: Scalar): Lanes => this.each(() => value);
+    const everywhere = (value: Scalar): Lanes => this.everywhere(value);
     switch (inst.op) {
       case op.laneId:
         return this.each((lane) => lane);
       case op.laneBit:
-        return this.each((lane) => (Number(wrap(lane < 32 ? a[lane]! : BigInt(a[lane]!) >> 32n, 32)) >>> lane) & 1);
+        return this.laneBits(a);
       case op.countBelow:
         return this.each((lane) => countBelow(Number(a[lane]), lane, op.countBelow.of(inst)));
       case op.ballot:
-        return everywhere(
-          wrap(
-            a.reduceRight<bigint>((mask, bit) => 2n * mask + BigInt(bit), 0n),
-            bits,
-          ),
-        );
+        return everywhere(wrap(ballot(a), bits));
       case op.anyLane:
         return everywhere(Number(a.includes(1)));
       case op.readFirstLane:
         return everywhere(from(Math.max(b.indexOf(1), 0)));
       case op.readLane:
       case op.shuffle:
-        return this.each((lane) => from(b[lane]!));
+        return this.uniform.has(b) ? everywhere(from(b[0]!)) : this.each((lane) => from(b[lane]!));
       case op.permute:
         return this.each((lane) => from(op.permute.of(inst)[lane]!));
       default:
         return this.evaluateInLanes(inst, args);
     }
+  }
+
+  private laneBits(masks: Lanes): Lanes {
+    const common = this.uniform.has(masks) ? wordsOf(masks[0]!) : undefined;
+    return this.each((lane) => ((common ?? wordsOf(masks[lane]!))[lane >> 5]! >>> lane) & 1);
   }
 
   private evaluateInLanes(inst: Inst, args: Lanes[]): Lanes {
@@ -200,11 +207,21 @@ export class Trial {
       meaning
         ? meaning(a[lane]!, b[lane]!, c[lane]!, d[lane]!)
         : (inst.op.evaluate!([a[lane]!, b[lane]!, c[lane]!], inst) as Scalar);
-    if (!args.every((arg) => arg.every((value) => value === arg[0]))) return this.each(valueIn);
-    return new Array(a.length).fill(valueIn(0));
+    return args.every((arg) => this.uniform.has(arg)) ? this.everywhere(valueIn(0)) : this.each(valueIn);
   }
 }
 
+function wordsOf(mask: Scalar): number[] {
+  return typeof mask === "number" ? [mask, 0] : [Number(mask & 0xffffffffn), Number(mask >> 32n)];
+}
+
+function ballot(bits: Lanes): Scalar {
+  const words = [0, 0];
+  for (let lane = 0; lane < bits.length; lane++) words[lane >> 5]! |= (bits[lane] as number) << lane;
+  return (BigInt(words[1]! >>> 0) << 32n) | BigInt(words[0]! >>> 0);
+}
+
 function countBelow(word: number, lane: number, half: number): number {
-  return popCount(word & (2 ** Math.min(Math.max(lane - 32 * half, 0), 32) - 1));
+  const below = lane - 32 * half;
+  return below <= 0 ? 0 : popCount(below >= 32 ? word : word & ~(-1 << below));
 }

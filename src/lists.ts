@@ -1,4 +1,4 @@
-/** Stand-ins for the array methods that V8 leaves to its runtime, at twenty times the price of a loop. */
+/** Stand-ins for what V8 leaves to its runtime, at twenty times the price of a loop. */
 
 /** `items.flatMap(listOf)`. */
 export function concatMap<Item, Result>(
@@ -24,4 +24,20 @@ export function times<Result>(length: number, make: (index: number) => Result): 
 export function truncate(items: unknown[], length: number): void {
   if (items.length - length > 8) items.length = length;
   while (items.length > length) items.pop();
+}
+
+/** `{ ...first, ...second }`. Adding to what a spread has copied is the slow case. */
+export function merged<First extends object, Second extends object>(
+  first: First,
+  second: Second,
+): Omit<First, keyof Second> & Second {
+  return Object.assign({}, first, second);
+}
+
+/** `items` with one more, for lists that mostly stay tiny: `push` makes room for seventeen. It may reuse `items`. */
+export function extended<Item>(items: Item[], item: Item): Item[] {
+  if (items.length === 0) return [item];
+  if (items.length === 1) return [items[0]!, item];
+  items.push(item);
+  return items;
 }

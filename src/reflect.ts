@@ -12,6 +12,7 @@ import {
 import { declaredBindings, usedVariables } from "./ir/interface.js";
 import { annotationValue, type EntryPoint, type Global } from "./ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "./ir/types.js";
+import { merged } from "./lists.js";
 import { Decoration, ExecutionMode, StorageClass } from "./spirv/enums.js";
 import type { Size3 } from "./state.js";
 
@@ -32,7 +33,7 @@ export function reflect(c: Compilation, output: Pick<SpirvOutput, "capabilities"
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
     ...(c.layout ?? { ...emptyLayout(), declared: declaredBindings(c.module) }),
-    needs: { ...c.needs, features, extensions: [...output.extensions].sort() },
+    needs: merged(c.needs, { features, extensions: [...output.extensions].sort() }),
     waveMode: c.waveMode,
     waveModeReason: c.waveModeReason,
     assumptions: c.assumptions,

@@ -141,11 +141,11 @@ function nameReason(hints: NameHints): string {
 function settleEntry(entry: ContainedEntry, guesses: readonly Assumption[], given: MachineState): ShaderEntry {
   const stated = withoutUndefined(entry.state);
   const open = guesses.filter(({ field }) => !(field in stated));
-  const state: MachineState = {
-    ...Object.fromEntries(open.map(({ field, value }) => [field, value])),
-    ...stated,
-    ...given,
-  };
+  const state: MachineState = Object.assign(
+    Object.fromEntries(open.map(({ field, value }) => [field, value])),
+    stated,
+    given,
+  );
   const [ownBank, givenBank] = [stated.readConstantBank, given.readConstantBank];
   if (ownBank && givenBank) state.readConstantBank = (...where) => givenBank(...where) ?? ownBank(...where);
   const assumptions = [...open, ...(entry.guesses ?? [])].filter(({ field }) => !(field in given));
@@ -153,5 +153,6 @@ function settleEntry(entry: ContainedEntry, guesses: readonly Assumption[], give
 }
 
 function withoutUndefined(state: MachineState): MachineState {
+  if (!Object.values(state).includes(undefined)) return state;
   return Object.fromEntries(Object.entries(state).filter(([, value]) => value !== undefined));
 }

@@ -42,7 +42,10 @@ const FEATURES: Partial<Record<keyof typeof Capability, string>> = {
   FragmentBarycentricKHR: "fragmentShaderBarycentric",
 };
 
+const BY_CAPABILITY = Object.entries(FEATURES).map(
+  ([name, feature]) => [Capability[name as keyof typeof Capability], feature] as const,
+);
+
 export function featuresFor(capabilities: ReadonlySet<number>): string[] {
-  const names = Object.keys(FEATURES) as (keyof typeof Capability)[];
-  return names.filter((name) => capabilities.has(Capability[name])).map((name) => FEATURES[name]!);
+  return BY_CAPABILITY.filter(([capability]) => capabilities.has(capability)).map(([, feature]) => feature);
 }

@@ -1,5 +1,6 @@
 /** Edits to the control-flow graph that keep edges and phis in step. */
 
+import { extended } from "../lists.js";
 import { intTable } from "../tables.js";
 import type { Func } from "./func.js";
 import type { Block } from "./inst.js";
@@ -8,8 +9,8 @@ import { VOID } from "./types.js";
 
 /** Adds an edge. The caller gives each phi of `to` its new operand. */
 export function addEdge(from: Block, to: Block): void {
-  from.successors.push(to);
-  to.predecessors.push(from);
+  from.successors = extended(from.successors, to);
+  to.predecessors = extended(to.predecessors, from);
 }
 
 /** Takes `from` out of the predecessors and phis of `to`. The caller mends the terminator of `from`. */

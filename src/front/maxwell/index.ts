@@ -3,6 +3,7 @@ import { unsupported } from "../../errors.js";
 import type { HostOptions } from "../../host/options.js";
 import { annotation } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
+import { merged } from "../../lists.js";
 import type { Lifted, ShaderEntry } from "../../shader.js";
 import { ExecutionMode } from "../../spirv/enums.js";
 import type { Assumption } from "../../state.js";
@@ -17,9 +18,9 @@ import { fragmentOutputsOf, storeFragmentOutputs } from "./stages/fragment.js";
 import { EXECUTION_MODELS, executionModes, localBytesOf, sharedBytesOf, workgroupSizeOf } from "./stages/modes.js";
 import { initializeOutputs, passPrimitiveOn } from "./stages/vertex.js";
 
-function refuseUntranslated({ instructions }: Shader): void {
+function refuseUntranslated({ instructions, mnemonics }: Shader): void {
+  if ([...mnemonics].every(isTranslated)) return;
   const refused = instructions.filter(({ mnemonic }) => !isTranslated(mnemonic));
-  if (refused.length === 0) return;
   const [first, ...otherInstructions] = new Set(refused.map(({ mnemonic }) => mnemonic));
   throw unsupported(`${first} cannot be translated: ${REFUSALS[first!]}`, {
     ...whereIs(refused[0]!),
@@ -55,8 +56,8 @@ export function liftMaxwell(code: Uint8Array, entry: ShaderEntry, host: HostOpti
     b.terminate(op.return);
   }
 
-  const sizes = { sharedBytes: module.sharedBytes, localBytes: module.scratchBytes };
+  const { sharedBytes, scratchBytes: localBytes } = module;
   const workgroupSize = stage === "compute" ? workgroupSizeOf(shader) : undefined;
-  const state = { ...entry.state, stage, header: header !== undefined, ...sizes, workgroupSize };
+  const state = merged(entry.state, { stage, header: header !== undefined, sharedBytes, localBytes, workgroupSize });
   return { module, state, assumptions, instructions: shader.flow.instructionCount };
 }

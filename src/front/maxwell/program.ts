@@ -7,10 +7,12 @@ import { BUNDLE_BYTES, decode, INSTRUCTION_BYTES, type Instruction } from "./isa
 /** Code outside the file lies at this position plus its address. Absolute targets have 32 bits. */
 export const FOREIGN = 2 ** 32;
 
+const PREALLOCATED = 1 << 17;
+
 /** A position is an offset in the file, or `FOREIGN` plus an address. */
 export class Program {
   private readonly view: DataView;
-  private readonly own: (Instruction | undefined)[] = [];
+  private readonly own: (Instruction | undefined)[];
   private readonly foreign = new Map<number, Instruction>();
 
   /** `start` is the offset of the first control word. */
@@ -20,12 +22,13 @@ export class Program {
     readonly state: MachineState,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.own = new Array(Math.min(bytes.length >> 3, PREALLOCATED));
   }
 
   /** The position of the instruction at or after `position`: a target may name the control word before it. */
   align(position: number): number {
     const fromStart = position >= FOREIGN ? position : position - this.start;
-    return fromStart % BUNDLE_BYTES === 0 ? position + INSTRUCTION_BYTES : position;
+    return (fromStart & (BUNDLE_BYTES - 1)) === 0 ? position + INSTRUCTION_BYTES : position;
   }
 
   after(instruction: Instruction): number {

@@ -1,11 +1,11 @@
 /** A shader ready to be lifted: its header, flow and stage, with whatever the state left open inferred. */
 import { badInput } from "../../errors.js";
-import { concatMap } from "../../lists.js";
 import type { Assumption, MachineState, Stage } from "../../state.js";
 import { type Flow, recoverFlow } from "./flow/blocks.js";
 import { HEADER_BYTES, type Header, readHeader } from "./header.js";
 import { specialRegisterName } from "./isa/choices.js";
 import { Instruction } from "./isa/instruction.js";
+import type { Mnemonic } from "./isa/rows.js";
 import { Program, whereIs } from "./program.js";
 
 const BEFORE_RASTER: readonly Stage[] = ["vertex", "tess-evaluation", "tess-control", "geometry"];
@@ -18,6 +18,8 @@ export interface Shader {
   readonly flow: Flow;
   /** All that the flow reaches, but for the instructions that make it up. */
   readonly instructions: readonly Instruction[];
+  /** The families of those. */
+  readonly mnemonics: ReadonlySet<Mnemonic>;
   readonly state: MachineState;
   readonly assumptions: Assumption[];
 }
@@ -127,8 +129,16 @@ export function openShader(code: Uint8Array, offset: number, state: MachineState
   const header = findHeader(code, offset, state, assumptions);
   const program = new Program(code, offset + (header ? HEADER_BYTES : 0), state);
   const flow = recoverFlow(program, assumptions);
-  const instructions = concatMap(flow.blocks, ({ steps }) => steps.filter((step) => step instanceof Instruction));
+  const instructions: Instruction[] = [];
+  const mnemonics = new Set<Mnemonic>();
+  for (const { steps } of flow.blocks) {
+    for (const step of steps) {
+      if (!(step instanceof Instruction)) continue;
+      mnemonics.add(step.mnemonic);
+      instructions.push(step);
+    }
+  }
   const stage = header?.stage ?? state.stage ?? inferStage(instructions, assumptions);
   checkStage(instructions, stage, header);
-  return { program, header, stage, flow, instructions, state, assumptions };
+  return { program, header, stage, flow, instructions, mnemonics, state, assumptions };
 }

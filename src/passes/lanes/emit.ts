@@ -132,9 +132,11 @@ class Emitter {
   }
 
   private operands(inst: Inst): Inst[] {
-    const args = inst.args.slice();
-    for (let i = 0; i < args.length; i++) args[i] = this.valueOf(args[i]!);
-    return args;
+    const { args } = inst;
+    // Literals are allocated inline, where `slice` and `map` are calls.
+    if (args.length === 1) return [this.valueOf(args[0]!)];
+    if (args.length === 2) return [this.valueOf(args[0]!), this.valueOf(args[1]!)];
+    return args.map((arg) => this.valueOf(arg));
   }
 
   private valueOf(value: Inst): Inst {

@@ -5,25 +5,29 @@ import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
+import { extended } from "../../lists.js";
 import { byteTable, intTable } from "../../tables.js";
+
+/** Most of a piece's lists stay empty. `extended` never changes this one. */
+const NONE: Inst[] = [];
 
 export class Piece {
   /** The lanes that do its vector work. Null for the instructions before a block's first marker. */
   mask: Inst | null = null;
   /** The block's phis, where this is its first piece. */
-  phis: readonly Inst[] = [];
+  phis: readonly Inst[] = NONE;
   readonly insts: Inst[] = [];
   /** Those of `insts` that are booleans. */
-  readonly booleans: Inst[] = [];
+  booleans: Inst[] = NONE;
   /** The conditions under which it changes a vector register, and those under which it changes memory. */
-  readonly registerGuards: Inst[] = [];
-  readonly memoryGuards: Inst[] = [];
+  registerGuards: Inst[] = NONE;
+  memoryGuards: Inst[] = NONE;
   /** It has an effect that no mask stops, such as a barrier. */
   unguarded: Inst | null = null;
   /** The booleans from elsewhere, and its own phis, that it or what follows it reads. */
-  readonly liveBooleans: Inst[] = [];
+  liveBooleans: Inst[] = NONE;
   /** Its values that are read elsewhere. */
-  readonly escaping: Inst[] = [];
+  escaping: Inst[] = NONE;
   /** The lanes that leave a loop meet here. */
   followsLoop = false;
   /** The next piece of the same block. */
@@ -132,11 +136,11 @@ export class Pieces {
   private addInst(piece: Piece, inst: Inst): void {
     this.pieceIds[inst.id] = piece.id;
     piece.insts.push(inst);
-    if (inst.type === BOOL) piece.booleans.push(inst);
+    if (inst.type === BOOL) piece.booleans = extended(piece.booleans, inst);
     const { effects } = inst.op;
     if (inst.op === op.masked || (effects & Effect.Writes && effects & Effect.Predicated)) {
-      const guards = inst.op === op.masked ? piece.registerGuards : piece.memoryGuards;
-      if (!guards.includes(inst.args[0]!)) guards.push(inst.args[0]!);
+      const guards = inst.op === op.masked ? "registerGuards" : "memoryGuards";
+      if (!piece[guards].includes(inst.args[0]!)) piece[guards] = extended(piece[guards], inst.args[0]!);
     } else if (effects & Effect.Writes && (piece.unguarded === null || inst.op !== op.waveBarrier)) {
       piece.unguarded = inst;
     }
@@ -148,7 +152,8 @@ export class Pieces {
       const isOwn = this.pieceIds[value.id] === piece.id;
       if (!isOwn && !this.escapes[value.id]) {
         this.escapes[value.id] = 1;
-        this.of(value)!.escaping.push(value);
+        const home = this.of(value)!;
+        home.escaping = extended(home.escaping, value);
       }
       if (value.type !== BOOL || (isOwn && value.op !== op.phi)) return;
       const pieces = booleanUses.get(value);
@@ -160,7 +165,9 @@ export class Pieces {
       if (value.op === op.phi && value.type === BOOL) this.observed.add(value);
       use(value);
     };
-    for (const inst of piece.insts) inst.args.forEach(observe);
+    for (const { args } of piece.insts) {
+      for (let i = 0; i < args.length; i++) observe(args[i]!);
+    }
     if (piece.next !== null) return;
     piece.block.terminator!.args.forEach(observe);
     for (const successor of piece.block.successors) {
@@ -173,9 +180,9 @@ export class Pieces {
   private markLive(value: Inst, pending: Piece[]): void {
     const home = this.of(value);
     for (let piece = pending.pop(); piece; piece = pending.pop()) {
-      if (piece.liveBooleans[piece.liveBooleans.length - 1] === value) continue;
+      if (piece.liveBooleans.at(-1) === value) continue;
       if (piece === home && value.op !== op.phi) continue;
-      piece.liveBooleans.push(value);
+      piece.liveBooleans = extended(piece.liveBooleans, value);
       if (piece === home) continue;
       if (piece.previous !== null) pending.push(piece.previous);
       else for (const from of piece.block.predecessors) pending.push(this.last(from));

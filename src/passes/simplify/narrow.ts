@@ -6,22 +6,23 @@
  */
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { U32, U64 } from "../../ir/types.js";
 import { byteTable } from "../../tables.js";
 
 /** Their low word depends only on their operands' low words. */
-const isNarrowable = (inst: Inst): boolean =>
-  inst.type === U64 && (inst.op === op.iadd || inst.op === op.isub || inst.op === op.imul);
+const NARROWABLE = new OpSet([op.iadd, op.isub, op.imul]);
+const isNarrowable = (inst: Inst): boolean => inst.type === U64 && NARROWABLE.has(inst.op);
 
 /** Returns whether it changed anything. The blocks must be in reverse postorder, and free of dead code. */
 export function narrowArithmetic(fn: Func): boolean {
   if (!fn.withOp(op.low32).some(({ args }) => isNarrowable(args[0]!))) return false;
 
   const highIsRead = byteTable(fn.idBound);
-  const readWhole = (inst: Inst): void => {
-    for (const arg of inst.args) highIsRead[arg.id] = 1;
+  const readWhole = ({ args }: Inst): void => {
+    for (let i = 0; i < args.length; i++) highIsRead[args[i]!.id] = 1;
   };
   for (const block of fn.blocks) block.phis.forEach(readWhole);
   let found = false;
@@ -33,7 +34,7 @@ export function narrowArithmetic(fn: Func): boolean {
     }
   }
   if (!found) return false;
-  rewrite(fn, (inst, b) => {
+  rewriteOps(fn, NARROWABLE, (inst, b) => {
     if (!isNarrowable(inst) || highIsRead[inst.id]) return undefined;
     return b.pack64(b.op(inst.op, b.low32(inst.args[0]!), b.low32(inst.args[1]!)), fn.undef(U32));
   });

@@ -4,6 +4,7 @@ import type { HostProfile } from "../../host/options.js";
 import type { Needs, WaveMode } from "../../host/reflection.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
+import { merged } from "../../lists.js";
 import { ExecutionMode, ExecutionModel, Scope } from "../../spirv/enums.js";
 import type { Assumption } from "../../state.js";
 import { lowerBarriers } from "../barriers/lower.js";
@@ -34,7 +35,7 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   const { profile } = options;
   // Subgroups of fewer invocations than a quad are no better than none.
   const hostSize = (profile.subgroupSize ?? 1) >= 4 ? profile.subgroupSize : undefined;
-  const request = { ...options, waveSize: module.waveSize, hostSize };
+  const request = merged(options, { waveSize: module.waveSize, hostSize });
   orderBlocks(entry.func);
   recognizeBroadcasts(entry.func);
   const isCompute = entry.model === ExecutionModel.GLCompute;

@@ -1,5 +1,6 @@
 /** Reverse postorder and dominators, over real edges and hints alike. */
 import { Dominators, type GraphNode } from "../../analysis/dominators.js";
+import { times } from "../../lists.js";
 import type { Node } from "./nodes.js";
 
 export interface Ordering {
@@ -12,7 +13,7 @@ export interface Ordering {
 export function computeDominators(root: Node): Ordering {
   const nodes = reversePostorder(root);
   const { parent, preorder } = new Dominators(plainGraph(nodes));
-  const byDominance = Array.from(preorder, (order) => nodes[order]!);
+  const byDominance = times(preorder.length, (index) => nodes[preorder[index]!]!);
   byDominance.forEach((node, index) => {
     node.dominator = index === 0 ? undefined : nodes[parent[node.order]!];
     node.dominatorIndex = index;

@@ -55,7 +55,8 @@ export function sourceValue(inst: Instruction, index: number, known: Known): Val
 
 /** Moves `known` past one instruction. */
 export function evaluate(inst: Instruction, known: Known, space: CodeSpace): void {
-  const isScalarAlu = inst.encoding.startsWith("SOP") && inst.encoding !== "SOPP";
+  const isScalarAlu =
+    inst.encoding === "SOP1" || inst.encoding === "SOP2" || inst.encoding === "SOPK" || inst.encoding === "SOPC";
   if (isScalarAlu && (evaluateMove(inst, known, space) || evaluateArithmetic(inst, known))) return;
   if (inst.encoding === "SMEM" && LOADS.test(inst.name)) {
     evaluateLoad(inst, known, space);

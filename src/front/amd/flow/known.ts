@@ -28,9 +28,9 @@ export class Known {
 
   copy(): Known {
     const copy = new Known();
-    copy.scalars = new Map(this.scalars);
-    copy.vectors = new Map(this.vectors);
-    copy.written = this.written.slice();
+    this.scalars.forEach((value, operand) => void copy.scalars.set(operand, value));
+    this.vectors.forEach((lanes, register) => void copy.vectors.set(register, lanes));
+    copy.written.set(this.written);
     return copy;
   }
 
@@ -82,7 +82,8 @@ export class Known {
     for (const [operand, value] of this.scalars) {
       if (other.scalars.get(operand) !== value) changed = this.scalars.delete(operand);
     }
-    for (const register of new Set([...this.vectors.keys(), ...other.vectors.keys()])) {
+    const spills = this.vectors.size + other.vectors.size > 0;
+    for (const register of spills ? new Set([...this.vectors.keys(), ...other.vectors.keys()]) : []) {
       const [ours, theirs] = [this.lanesIfWritten(register), other.lanesIfWritten(register)];
       const common = ours && theirs ? meetLanes(ours, theirs) : (ours ?? theirs!);
       if (common !== ours) {
@@ -90,7 +91,8 @@ export class Known {
         changed = true;
       }
     }
-    for (const [index, word] of other.written.entries()) {
+    for (let index = 0; index < this.written.length; index++) {
+      const word = other.written[index]!;
       changed ||= (word & ~this.written[index]!) !== 0;
       this.written[index]! |= word;
     }

@@ -50,10 +50,11 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
     case "MIMG":
       return [{ first: imageFields(inst).data, count: imageDataDwords(inst) }];
     default:
-      if (inst.opcode.encoding.endsWith("OP1") && INDEXES_DESTINATION.test(name)) {
+      if ((inst.opcode.encoding === "SOP1" || inst.opcode.encoding === "VOP1") && INDEXES_DESTINATION.test(name)) {
         return [inst.encoding === "SOP1" ? EVERY_SGPR : EVERY_VGPR];
       }
       if (name === "v_swap_b32") return [inst.dst, inst.src0].map((first) => ({ first, count }));
+      if (results.length === 1) return [{ first: inst.dst, count }];
       return results.map((kind, index) => ({ first: index === 0 ? inst.dst : inst.carryOut, count: dwords(kind) }));
   }
 }

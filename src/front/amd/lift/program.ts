@@ -1,3 +1,4 @@
+import { merged } from "../../../lists.js";
 import type { ShaderEntry } from "../../../shader.js";
 import { ADDRESS_SPACE, type Assumption, type MachineState, type Stage } from "../../../state.js";
 import { CodeMap } from "../flow/code-map.js";
@@ -52,7 +53,7 @@ export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderE
   assumptions.push(...flow.assumptions);
 
   const instructions = inOrder(code);
-  const state: ResolvedState = { ...given, stage, waveSize };
+  const state: ResolvedState = merged(given, { stage, waveSize });
   const shared = given.rsrc3 === undefined ? inferSharedVgprs(instructions, state) : undefined;
   if (shared !== undefined) state.rsrc3 = infer(shared);
   if (stage === "compute") {

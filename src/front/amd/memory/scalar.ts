@@ -4,6 +4,7 @@ import { descriptorOf, type GuestLocation } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS, type Opcode, Trait } from "../isa/opcode.js";
@@ -26,7 +27,7 @@ const load: Lift = (cx, inst) => {
   const address = addressOf(cx, inst);
   const opcode = address.length === 2 ? op.scalarBufferLoad : op.scalarLoad;
   const length = OPERAND_DWORDS[inst.opcode.results[0]!];
-  const words = Array.from({ length }, (_, word) => cx.b.emit(opcode, U32, [...address], word));
+  const words = times(length, (word) => cx.b.emit(opcode, U32, address.slice(), word));
   cx.writeWords(scalarMemoryFields(inst).data, words);
 };
 

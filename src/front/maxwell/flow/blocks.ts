@@ -60,8 +60,8 @@ class BlockCutter {
   }
 
   private blockAt(place: Place): FlowBlock {
-    const leaders = this.leaders.get(place.frame) ?? new Map<number, FlowBlock>();
-    this.leaders.set(place.frame, leaders);
+    if (!this.leaders.has(place.frame)) this.leaders.set(place.frame, new Map());
+    const leaders = this.leaders.get(place.frame)!;
     if (!leaders.has(place.position)) {
       this.blocks.push(new FlowBlock(this.blocks.length, place));
       leaders.set(place.position, this.blocks.at(-1)!);
@@ -102,7 +102,7 @@ export function recoverFlow(program: Program, assumptions: Assumption[]): Flow {
   const explorer = new Explorer(program, assumptions);
   const { blocks, landings, instructionCount } = new BlockCutter(program, explorer);
   const needsStack = blocks.some(
-    ({ site, targets }) => site?.transfer.action === "pop" && new Set(targets.values()).size > 1,
+    ({ site, targets }) => site?.transfer.action === "pop" && targets.size > 1 && new Set(targets.values()).size > 1,
   );
   return { blocks, tokens: explorer.tokens, landings, needsStack, instructionCount };
 }

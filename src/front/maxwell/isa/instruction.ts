@@ -40,9 +40,12 @@ export interface Operand {
   whole: boolean;
 }
 
+/** Most operands are whole registers, and equal ones share an object. By the register and its three modifiers. */
+const REGISTER_OPERANDS = new Array<Operand | undefined>(8 * (RZ + 1));
+
 export class Instruction {
   readonly mnemonic: Mnemonic;
-  readonly operands: readonly Operand[];
+  readonly operands: readonly Readonly<Operand>[];
   /** The predicate that it runs under. */
   readonly guard: number;
   readonly guardInverted: boolean;
@@ -56,7 +59,9 @@ export class Instruction {
     this.mnemonic = layout.mnemonic;
     this.guard = layout.predicated ? this.bits(16, 3) : PT;
     this.guardInverted = layout.predicated && this.bit(19);
-    this.operands = layout.operands.map((operand) => this.readOperand(operand));
+    const operands = new Array<Operand>(layout.operands.length);
+    for (let index = 0; index < operands.length; index++) operands[index] = this.readOperand(layout.operands[index]!);
+    this.operands = operands;
   }
 
   /** Whether a flag is set. One that this layout lacks is not. */
@@ -91,6 +96,17 @@ export class Instruction {
 
   private readOperand(candidate: OperandLayout): Operand {
     const layout = candidate.otherwise && !this.bit(candidate.whenAt) ? candidate.otherwise : candidate;
+    if (layout.source !== "R" || layout.part || layout.bracket) return this.newOperand(layout);
+    const modifiers =
+      Number(this.bit(layout.negateAt)) +
+      2 * Number(this.bit(layout.absoluteAt)) +
+      4 * Number(this.bit(layout.invertAt));
+    const key = 8 * this.bits(layout.at, 8) + modifiers;
+    REGISTER_OPERANDS[key] ??= this.newOperand(layout);
+    return REGISTER_OPERANDS[key];
+  }
+
+  private newOperand(layout: OperandLayout): Operand {
     const part = layout.part && this.nameOf(layout.part);
     const operand: Operand = {
       kind: "integer",
@@ -162,8 +178,7 @@ export function decode(low: number, high: number, offset: number): Instruction |
   const layout = layoutOf(high);
   if (!layout) return undefined;
   const instruction = new Instruction(offset, low, high, layout);
-  for (const modifier of layout.modifiers.values()) {
-    if (modifier.names && instruction.nameOf(modifier) === "?") return undefined;
-  }
-  return instruction.operands.some((operand) => operand.part === "?") ? undefined : instruction;
+  for (const modifier of layout.partlyReserved) if (instruction.nameOf(modifier) === "?") return undefined;
+  for (const operand of instruction.operands) if (operand.part === "?") return undefined;
+  return instruction;
 }

@@ -44,6 +44,8 @@ export interface Layout {
   readonly mask: number;
   readonly predicated: boolean;
   readonly modifiers: ReadonlyMap<string, ModifierLayout>;
+  /** Those with values that are no instruction. */
+  readonly partlyReserved: readonly ModifierLayout[];
   readonly operands: readonly OperandLayout[];
 }
 
@@ -109,6 +111,7 @@ function parseRow([mnemonic, opcodes, modifiers, operands]: Row, predicated: boo
       mask: Number.parseInt(mask!, 16) & ~(form === "i" ? IMMEDIATE_SIGN : 0),
       predicated,
       modifiers: parsedModifiers,
+      partlyReserved: [...parsedModifiers.values()].filter(({ names }) => names?.includes("?")),
       operands: operands ? operands.split(", ").map((operand) => parseOperand(operand, form)) : [],
     };
   });

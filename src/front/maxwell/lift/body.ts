@@ -103,6 +103,10 @@ export class BodyLifter {
       if (!entry && !popped) return;
       b.block = taken;
     }
+    if (block.targets.size === 1 && !popped) {
+      b.jump(this.blockFor(block.targets.values().next().value!));
+      return;
+    }
     const { tokens } = cx.shader.flow;
     const cases = [...block.targets].map(([key, target]): Case => [popped ? entryOf(tokens[key]!) : key, target]);
     this.choose(popped ? this.stack!.pop(popped) : (entry ?? b.u32(0)), cases);

@@ -6,7 +6,7 @@ import { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { BOOL, F64, type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { BOOL, F32, F64, type ScalarType, U32, U64 } from "../../../ir/types.js";
 import { times } from "../../../lists.js";
 import type { Stage } from "../../../state.js";
 import { type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
@@ -54,7 +54,6 @@ export class Context {
   /** By the result. */
   readonly partialProducts = new Map<Inst, PartialProduct>();
   private readonly bankWords = new Map<number, Inst>();
-  private readonly mnemonics: ReadonlySet<Mnemonic>;
 
   constructor(
     readonly shader: Shader,
@@ -62,24 +61,26 @@ export class Context {
   ) {
     this.stage = shader.stage;
     this.attributes = new Attributes(this.module, this.b, shader);
-    this.mnemonics = new Set(shader.instructions.map(({ mnemonic }) => mnemonic));
   }
 
   /** Whether the shader has an instruction of this family anywhere. */
   uses(mnemonic: Mnemonic): boolean {
-    return this.mnemonics.has(mnemonic);
+    return this.shader.mnemonics.has(mnemonic);
   }
 
   /** Forgets the values of this block, after writing its registers back. */
   endBlock(): void {
     this.registers.flush();
-    this.bankWords.clear();
+    if (this.bankWords.size > 0) this.bankWords.clear();
   }
 
   bankWord(bank: number, offset: number): Inst {
     const key = (bank << 16) | offset;
-    const word = this.bankWords.get(key) ?? this.b.op(op.bankLoad, this.b.u32(bank), this.b.u32(offset));
-    this.bankWords.set(key, word);
+    let word = this.bankWords.get(key);
+    if (word === undefined) {
+      word = this.b.op(op.bankLoad, this.b.u32(bank), this.b.u32(offset));
+      this.bankWords.set(key, word);
+    }
     return word;
   }
 
@@ -111,6 +112,8 @@ export class Context {
   }
 
   float(operand: Operand, type: ScalarType): Inst {
+    if (type === F32 && operand.kind === "register")
+      return this.signed(operand, this.registers.float(operand.register));
     return this.signed(operand, this.b.bitcast(type, type === F64 ? this.pair(operand) : this.word(operand)));
   }
 

@@ -62,9 +62,9 @@ function locate(
 }
 
 function accessOf(cx: Context, instruction: Instruction, space: MemorySpace): MemoryAccess {
-  const access = { bytes: sizeOf(instruction), coherent: space === "global" && isCoherent(cx, instruction) };
+  const [bytes, coherent] = [sizeOf(instruction), space === "global" && isCoherent(cx, instruction)];
   const invariant = instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI";
-  return invariant ? { ...access, invariant } : access;
+  return invariant ? { bytes, coherent, invariant } : { bytes, coherent };
 }
 
 function load(space: MemorySpace): Lift {

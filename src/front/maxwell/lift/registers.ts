@@ -5,7 +5,7 @@
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import { BOOL, U32 } from "../../../ir/types.js";
+import { BOOL, F32, U32 } from "../../../ir/types.js";
 import { truncate } from "../../../lists.js";
 import { byteTable } from "../../../tables.js";
 import { PT, RZ } from "../isa/instruction.js";
@@ -55,6 +55,14 @@ export class Registers {
     return this.read(register);
   }
 
+  /** The same as an f32. A float that was just written is handed on without a cast to a word and back. */
+  float(register: number): Inst {
+    const held = register < RZ ? this.values[register] : undefined;
+    if (held?.type !== F32) return this.b.bitcast(F32, this.word(register));
+    this.unread[register] = 0;
+    return held;
+  }
+
   /** What the register holds, for the lifter's own use: the guest does not read it. */
   peek(register: number): Inst {
     return register >= RZ ? this.b.u32(0) : this.read(register);
@@ -63,7 +71,7 @@ export class Registers {
   setWord(register: number, value: Inst): void {
     if (register >= RZ) return;
     this.unread[register] = 1;
-    this.write(register, this.b.bitcast(U32, value));
+    this.write(register, value.type === F32 && !this.condition ? value : this.b.bitcast(U32, value));
   }
 
   predicate(index: number): Inst {
@@ -85,7 +93,7 @@ export class Registers {
   /** Writes what has changed to the variables, and forgets every value. Ends each block. */
   flush(): void {
     for (const slot of this.touched) {
-      if (this.changed[slot]) this.b.setVar(this.variable(slot), this.values[slot]!);
+      if (this.changed[slot]) this.b.setVar(this.variable(slot), this.current(slot));
       this.changed[slot] = 0;
       this.values[slot] = undefined;
     }
@@ -99,8 +107,8 @@ export class Registers {
 
   private current(slot: number): Inst {
     const known = this.values[slot];
-    if (known) return known;
-    const value = this.b.getVar(this.variable(slot));
+    if (known && known.type !== F32) return known;
+    const value = known ? this.b.bitcast(U32, known) : this.b.getVar(this.variable(slot));
     this.remember(slot, value);
     return value;
   }

@@ -5,6 +5,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { ImageShape } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
 import { assume } from "../shader.js";
 import type { Context } from "./context.js";
@@ -66,7 +67,7 @@ export function textureOf(cx: Context, instruction: Instruction, source: NextWor
 }
 
 export function take(source: NextWord, count: number): Inst[] {
-  return Array.from({ length: count }, source);
+  return times(count, source);
 }
 
 export function floats(b: Builder, words: Inst[]): Inst {

@@ -85,12 +85,15 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
 /** What the header declares, with what the code names. Without a header, an indexed access may reach any generic. */
 export function findAttributeUse(shader: Shader): AttributeUse {
   const { header, instructions } = shader;
-  const inputs = header?.inputs.slice() ?? byteTable(ATTRIBUTE_BYTES / 4);
-  const outputs = header?.outputs.slice() ?? byteTable(ATTRIBUTE_BYTES / 4);
-  const readsW = instructions.some(
+  const [inputs, outputs] = [byteTable(ATTRIBUTE_BYTES / 4), byteTable(ATTRIBUTE_BYTES / 4)];
+  if (shader.stage === "compute") return { inputs, outputs };
+  if (header) inputs.set(header.inputs);
+  if (header) outputs.set(header.outputs);
+  const accesses = instructions.filter(({ layout }) => layout.operands.some(({ bracket }) => bracket === "a["));
+  const readsW = accesses.some(
     ({ mnemonic, operands }) => mnemonic === "IPA" && operands[1]!.value === Address.PositionW,
   );
-  for (const instruction of instructions) {
+  for (const instruction of accesses) {
     const operand = instruction.operands.find(({ kind }) => kind === "attribute");
     if (!operand || instruction.has("P")) continue;
     const interpolates = instruction.mnemonic === "IPA";

@@ -16,6 +16,7 @@ import {
   U32,
   vectorType,
 } from "../../../ir/types.js";
+import { times } from "../../../lists.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv/enums.js";
 import { nameOf } from "../../../spirv/grammar.js";
 import type { NumericType } from "../../../state.js";
@@ -189,7 +190,7 @@ export class Attributes {
 
   /** Vulkan interpolates all the components of a location alike. */
   interpolation(address: number): number {
-    const modes = new Set(this.use.inputs.subarray((address >> 4) * 4, (address >> 4) * 4 + 4).filter(Boolean));
+    const modes = new Set(times(4, (word) => this.use.inputs[(address >> 4) * 4 + word]!).filter(Boolean));
     if (modes.size > 1 && (address & ~15) !== Address.PointCoord) {
       throw unsupported(`the components of a[${hex(address & ~15)}] are interpolated in different ways`);
     }

@@ -12,7 +12,9 @@ import { Address, locationOf, PatchAddress, wordCount } from "./attribute-map.js
 import { INPUTS, OUTPUTS, type Space } from "./attributes.js";
 
 function addressesIn(map: Uint8Array): number[] {
-  return [...map.keys()].filter((word) => map[word]).map((word) => 4 * word);
+  const addresses: number[] = [];
+  for (let word = 0; word < map.length; word++) if (map[word]) addresses.push(4 * word);
+  return addresses;
 }
 
 /** The addresses that an indexed access may reach. */

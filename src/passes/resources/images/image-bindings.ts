@@ -71,12 +71,12 @@ export class ImageBindings {
       const { storage, shape, texelType, depth } = view;
       const type = `${{ float: "", uint: "u", sint: "i" }[texelType]}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
       const slot = bindings.take("images", storage ? "image#" : "texture#");
-      const resource: ImageResource = { ...slot, type, shape, texelType, depth, ...array, source };
+      const resource: ImageResource = Object.assign({}, slot, { type, shape, texelType, depth }, array, { source });
       const variable = bindings.declare(slot, StorageClass.UniformConstant, arrayOf(typeOf(view), array));
       if (!storage) bindings.sampledImages.push(resource);
       else {
         const { read, written, coherent, ...format } = storage;
-        bindings.storageImages.push({ ...resource, ...format, readonly: !written, writeonly: !read });
+        bindings.storageImages.push(Object.assign(resource, format, { readonly: !written, writeonly: !read }));
         if (!written) variable.decorations.push(annotation(Decoration.NonWritable));
         if (!read) variable.decorations.push(annotation(Decoration.NonReadable));
         if (coherent) variable.decorations.push(annotation(Decoration.Coherent));
@@ -94,7 +94,7 @@ export class ImageBindings {
     const pointer = this.pointer(b, descriptor, `sampler ${comparison}`, (source, array) => {
       const { bindings } = this.lowering;
       const slot = bindings.take("samplers", "sampler#");
-      bindings.samplers.push({ ...slot, ...array, comparison, source });
+      bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }));
       return bindings.declare(slot, StorageClass.UniformConstant, arrayOf(SAMPLER, array));
     });
     return inheritNonUniform(b.load(pointer), pointer);

@@ -10,6 +10,7 @@ import {
   originOperands,
 } from "../../../host/origins.js";
 import type { Specialization } from "../../../host/reflection.js";
+import { merged } from "../../../lists.js";
 import type { MachineState } from "../../../state.js";
 
 /** Stands in for the code's address where the state has none. Only differences from it reach the output. */
@@ -20,6 +21,25 @@ const ON_DRAW = 2;
 
 export type Pointer = [low: number, high: number];
 
+function keyOf(origin: Origin): string | number {
+  switch (origin.op) {
+    case "constant":
+      return origin.value;
+    case "userData":
+      return -1 - origin.index;
+    case "host":
+      return origin.word;
+    case "bank":
+      return `bank ${origin.bank} ${origin.offset}`;
+    case "load":
+      return `load ${origin.low} ${origin.high} ${origin.offset}`;
+    case "select":
+      return `select ${origin.condition} ${origin.a} ${origin.b}`;
+    default:
+      return `${origin.op} ${origin.a} ${origin.b}`;
+  }
+}
+
 export class OriginTable {
   /** The rows that the reflection refers to, renumbered. */
   readonly exported: Origin[] = [];
@@ -28,7 +48,7 @@ export class OriginTable {
   private readonly rows: Origin[] = [];
   private readonly values: (number | undefined)[] = [];
   private readonly dependsOn: number[] = [];
-  private readonly byKey = new Map<string, number>();
+  private readonly byKey = new Map<string | number, number>();
   private readonly exportedAs = new Map<number, number>();
   private readonly specializedAs = new Map<string, Specialization>();
   private readonly inputs: DrawInputs;
@@ -39,7 +59,7 @@ export class OriginTable {
     private readonly code: Uint8Array,
   ) {
     this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
-    this.inputs = { ...state, codeAddress: this.codeAddress };
+    this.inputs = merged(state, { codeAddress: this.codeAddress });
   }
 
   get hasState(): boolean {
@@ -51,7 +71,7 @@ export class OriginTable {
   }
 
   add(origin: Origin): number {
-    const key = Object.values(origin).join();
+    const key = keyOf(origin);
     const existing = this.byKey.get(key);
     if (existing !== undefined) return existing;
     this.values.push(evaluateOrigin(origin, this.values, this.inputs));

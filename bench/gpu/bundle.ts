@@ -14,6 +14,7 @@ import { nakDispatch, nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
+import { transitionScene, transitions } from "../../tools/corpus/scenes/transitions.js";
 import { packProgram } from "./carry.js";
 import { CASES_FILE, type Cases, type DrawCase, type KernelCase, kernelInputs } from "./cases.js";
 import { instancedScene, kernelSource } from "./instanced-scene.js";
@@ -61,10 +62,18 @@ function drawCase(name: string, scene: Scene): DrawCase {
   return { name, original: { ...original, target }, builds };
 }
 
+/** `fract(sin(x) * 43758.5)` makes another picture of any change in rounding, and `fract(sin(x) * 4.37585)` does not. */
+function tamedCase(name: string, side: number): DrawCase | undefined {
+  const transition = transitions().find((each) => name === `gl-transitions/${each.name}`);
+  const glsl = transition?.glsl.replace(/(?<![\d.])(\d)(\d{3,})\.(\d*)/g, "$1.$2$3");
+  if (!transition || !glsl?.includes("sin") || glsl === transition.glsl) return undefined;
+  return drawCase(`${name}, tamed`, transitionScene({ ...transition, glsl }, side, side));
+}
+
 function fragmentCases(names: readonly string[], side: number): DrawCase[] {
   return names.flatMap((name) => {
     try {
-      return [drawCase(name, sceneNamed(name, side, side))];
+      return [{ ...drawCase(name, sceneNamed(name, side, side)), tamed: tamedCase(name, side) }];
     } catch (error) {
       // Some of glmark2's shaders are only templates.
       if (error instanceof Refusal && name.startsWith("glmark2/")) return [];

@@ -21,6 +21,8 @@ export interface DrawCase {
   name: string;
   original: OriginalDraw;
   builds: Partial<Record<Build, Job>>;
+  /** The same instructions with smaller constants, where those may be the gain of a noise function. */
+  tamed?: DrawCase;
 }
 
 export interface WaveCheck {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { deserialize } from "node:v8";
 import { Command } from "commander";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
-import { CASES_FILE, type Cases } from "./cases.js";
+import { CASES_FILE, type Cases, type DrawCase } from "./cases.js";
 import { heaviest, measureDraw } from "./draws.js";
 import { FORMS } from "./forms.js";
 import { measureKernel } from "./kernels.js";
@@ -97,8 +97,15 @@ for (const kernel of cases.waveKernels.filter(({ name }) => options.shaders.test
 }
 const wanted = ({ name }: { name: string }): boolean => options.shaders.test(name);
 for (const draw of [cases.vertexShader, ...heaviest(device, cases.fragmentShaders.filter(wanted), HEAVIEST)]) {
-  if (wanted(draw))
-    record(draws, { shader: draw.name, measurements: measureDraw(device, draw, forms, options.rounds) });
+  if (!wanted(draw)) continue;
+  const rowOf = (each: DrawCase): Row => ({
+    shader: each.name,
+    measurements: measureDraw(device, each, forms, options.rounds),
+  });
+  const row = rowOf(draw);
+  const twin = faults([row]).length > 0 ? draw.tamed : undefined;
+  record(draws, twin ? { ...row, aside: true, checkedByTwin: true } : row);
+  if (twin) record(draws, rowOf(twin));
 }
 console.log(report());
 device.destroy();

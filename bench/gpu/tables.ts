@@ -7,6 +7,8 @@ export interface Row {
   measurements: Measurements;
   /** Shown below the mean, and not part of it. */
   aside?: boolean;
+  /** Its noise cannot agree with the original's, so the row of its tamed twin is the one that counts. */
+  checkedByTwin?: boolean;
 }
 
 type Figure = "runMs" | "creationMs" | "words";
@@ -49,7 +51,9 @@ export function table(title: string, rows: readonly Row[], figure: Figure): stri
 }
 
 export function faults(rows: readonly Row[]): string[] {
-  return rows.flatMap(({ shader, measurements }) =>
-    Object.entries(measurements).flatMap(([form, { fault }]) => (fault ? [`- ${shader}, ${form}: ${fault}`] : [])),
-  );
+  return rows
+    .filter(({ checkedByTwin }) => !checkedByTwin)
+    .flatMap(({ shader, measurements }) =>
+      Object.entries(measurements).flatMap(([form, { fault }]) => (fault ? [`- ${shader}, ${form}: ${fault}`] : [])),
+    );
 }

@@ -12,6 +12,7 @@ import { recompiledDraw } from "./recompiled.js";
 
 export const ACO_BUILDS: Record<string, AcoOptions> = {
   "navi21, wave64, NGG": { family: "navi21", waveSize: 64, ngg: true },
+  "navi21, wave64, NGG with culling": { family: "navi21", waveSize: 64, ngg: true, culling: true },
   "navi21, wave32, legacy": { family: "navi21", waveSize: 32 },
   "navi10, wave64, legacy": { family: "navi10", waveSize: 64 },
   "navi10, wave32, NGG": { family: "navi10", waveSize: 32, ngg: true },

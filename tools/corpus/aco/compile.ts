@@ -17,6 +17,8 @@ export interface AcoOptions {
   ngg?: boolean;
   /** Has RADV use LLVM 15 instead of ACO. */
   llvm?: boolean;
+  /** Leaves in the culling that RADV adds to a primitive shader on navi21. */
+  culling?: boolean;
   /** By default triangles. Only points keep the point size, and a primitive shader is built for one kind. */
   primitive?: keyof typeof VK_TOPOLOGIES;
 }
@@ -94,8 +96,7 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
   ];
   const env = {
     RADV_FORCE_FAMILY: family,
-    // "nonggc" leaves out the culling that RADV would add to a primitive shader.
-    RADV_DEBUG: (ngg ? "nonggc" : "nongg") + (options.llvm ? ",llvm" : ""),
+    RADV_DEBUG: (options.culling ? "" : ngg ? "nonggc" : "nongg") + (options.llvm ? ",llvm" : ""),
     RADV_PERFTEST: waveSize === 32 ? "cswave32,pswave32,gewave32" : "",
   };
   const inputs = [radvVersion(), JSON.stringify(env), ...args, ...modules.map(bytesOf)];

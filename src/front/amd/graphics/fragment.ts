@@ -6,7 +6,7 @@ import { op } from "../../../ir/ops/index.js";
 import { arrayType, F32, I32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionMode, ExecutionModel } from "../../../spirv/enums.js";
 import { unpackHalf } from "../alu/halves.js";
-import { exportFields } from "../isa/fields.js";
+import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
@@ -15,7 +15,7 @@ import { writeFragmentInputs } from "./fragment-inputs.js";
 import { startsLive } from "./helper-lanes.js";
 import { builtInOutput, exportTo, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
-import { ExportTarget, writeUserData } from "./vertex.js";
+import { writeUserData } from "./vertex.js";
 
 /** The bit of DB_SHADER_CONTROL that runs the depth test first, whatever the shader does. */
 const DEPTH_BEFORE_SHADER = 12;

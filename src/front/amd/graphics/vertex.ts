@@ -8,7 +8,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv/enums.js";
-import { exportFields } from "../isa/fields.js";
+import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
@@ -16,8 +16,6 @@ import type { Lift, Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
 import { builtInOutput, exportTo, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
-
-export const ExportTarget = { depth: 8, none: 9, position: 12, primitive: 20, parameter: 32 } as const;
 
 /** Bits of PA_CL_VS_OUT_CNTL, after the eight that enable clip distances and the eight for cull distances. */
 const OutCntl = {

@@ -176,6 +176,8 @@ export interface ExportFields {
   validMask: boolean;
 }
 
+export const ExportTarget = { depth: 8, none: 9, position: 12, primitive: 20, parameter: 32 } as const;
+
 export function exportFields({ word0, word1 }: Instruction): ExportFields {
   const source = (index: number): number => vgpr(bits(word1, index * 8, 8));
   return {

@@ -5,6 +5,7 @@ import { CodeMap } from "../flow/code-map.js";
 import type { FlowNode } from "../flow/graph.js";
 import { recoverFlow } from "../flow/recover.js";
 import { mergeTails } from "../flow/tails.js";
+import { bypassCulling } from "../graphics/culling.js";
 import { Decoder, type ReadOutside } from "../isa/decode.js";
 import type { Instruction } from "../isa/instruction.js";
 import { setsRounding } from "../isa/writes.js";
@@ -61,10 +62,13 @@ export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderE
       Object.assign(state, { [assumption.field]: infer(assumption) });
     }
   }
+  const nodes = mergeTails(flow.entry);
+  const bypass = stage === "vertex" ? bypassCulling(nodes) : undefined;
+  if (bypass !== undefined) assumptions.push(bypass);
   return {
     state,
     assumptions,
-    nodes: mergeTails(flow.entry),
+    nodes: bypass === undefined ? nodes : mergeTails(flow.entry),
     instructions,
     instructionCount: flow.instructions,
     setsRounding: instructions.some(setsRounding),

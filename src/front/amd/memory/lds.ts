@@ -47,7 +47,7 @@ function inLds(cx: Lifter, offset: Inst): GuestLocation {
   if (cx.state.stage !== "compute") {
     throw cx.unsupported(
       `a Vulkan ${cx.state.stage} shader has no memory that its invocations share`,
-      "Geometry shaders, tessellation and primitive culling use it. Turn culling off in the guest's compiler.",
+      "Geometry shaders, tessellation and culling that cannot be turned off use it. Replace this shader.",
     );
   }
   return { space: "shared", predicate: cx.active, address: [offset] };

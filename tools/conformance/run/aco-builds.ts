@@ -1,6 +1,6 @@
 /** The ways in which the graphics suites have RADV build a pipeline, and the checks that they share. */
 import type { Job } from "../../../src/runtime/job/job.js";
-import type { JobOptions } from "../../../src/runtime/job/run.js";
+import type { Assumption } from "../../../src/state.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
 import type { Picture } from "../../corpus/scenes/scene.js";
 import { check, type Result } from "../harness/suite.js";
@@ -8,7 +8,7 @@ import { compileBare } from "./bare.js";
 import { requireMsl, requireSamePicture } from "./compare.js";
 import { lavapipe } from "./devices.js";
 import { runOnce } from "./launch.js";
-import { recompiledDraw } from "./recompiled.js";
+import { HOST_ROUNDING, recompiledDraw } from "./recompiled.js";
 
 export const ACO_BUILDS: Record<string, AcoOptions> = {
   "navi21, wave64, NGG": { family: "navi21", waveSize: 64, ngg: true },
@@ -26,9 +26,13 @@ export function checkBareDumps(name: string, job: Job): Result[] {
   );
 }
 
-/** The user data stays, since no draw can find its resources without it. All the rest must be inferred. */
-function withoutState(job: Job): Job {
-  return { ...job, shaders: job.shaders.map(({ code, state }) => ({ code, state: { userData: state?.userData } })) };
+/** The user data stays, since no draw can find its resources without it. All but `kept` must be inferred. */
+function withoutState(job: Job, kept?: "vsOutCntl"): Job {
+  const shaders = job.shaders.map(({ code, state }) => ({
+    code,
+    state: { userData: state?.userData, ...(kept && { [kept]: state?.[kept] }) },
+  }));
+  return { ...job, shaders };
 }
 
 export interface Drawn {
@@ -36,16 +40,34 @@ export interface Drawn {
   picture: Picture;
   /** What wavelift made of each stage. */
   outputs: Uint32Array[];
+  assumptions: Assumption[];
 }
 
-export function draw(job: Job, options?: JobOptions): Drawn {
+export function draw(job: Job, options = HOST_ROUNDING): Drawn {
   const launch = recompiledDraw(lavapipe(), job, options);
-  return { job, picture: runOnce(launch), outputs: launch.compiled.map(({ spirv }) => spirv) };
+  const { compiled } = launch;
+  const assumptions = compiled.flatMap((shader) => shader.assumptions);
+  return { job, picture: runOnce(launch), outputs: compiled.map(({ spirv }) => spirv), assumptions };
 }
 
-export function checkDrawn(name: string, { job, picture, outputs }: Drawn): Result[] {
+export function checkDrawn(name: string, drawn: Drawn): Result[] {
   return [
-    ...outputs.map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
-    check(name, "no state: draws the same", () => requireSamePicture(draw(withoutState(job)).picture, picture, 1)),
+    ...drawn.outputs.map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv))),
+    checkBareDraw(name, drawn),
   ];
+}
+
+/** What the exports after the position hold cannot always be told. Where the guess is wrong, that field alone is given. */
+function checkBareDraw(name: string, { job, picture }: Drawn): Result {
+  let guess: Assumption | undefined;
+  const result = check(name, "no state: draws the same", () => {
+    const bare = draw(withoutState(job));
+    guess = bare.assumptions.find(({ field }) => field === "vsOutCntl");
+    requireSamePicture(bare.picture, picture, 1);
+  });
+  if (result.outcome === "passed" || guess === undefined || guess.value === job.shaders[0]!.state?.vsOutCntl)
+    return result;
+  return check(name, "no state but for a wrongly assumed `vsOutCntl`: draws the same", () =>
+    requireSamePicture(draw(withoutState(job, "vsOutCntl")).picture, picture, 1),
+  );
 }

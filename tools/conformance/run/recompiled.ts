@@ -14,10 +14,13 @@ export interface Recompiled<Output> extends Launch<Output> {
 
 /**
  * Guest compilers fuse multiplications into additions, and lavapipe rounds `Fma` twice. This leaves the guest's fused
- * operations to lavapipe, as the original's arithmetic is. A job would otherwise fuse them in software there, and noise
- * functions magnify that last bit.
+ * operations to `Fma`, as `compile` does by default. A job, which knows its device, would fuse them in software, and
+ * noise functions magnify that last bit.
  */
 export const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
+
+/** Ends the name of a row that is run without `HOST_ROUNDING`. Its noise differs from the original's, as the guest's does. */
+export const FUSED = "fused in software";
 
 /** The final contents of one of the job's own objects. */
 export type Contents = (data: JobData) => Uint8Array;

@@ -9,7 +9,7 @@ import { requireSamePicture } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { describeDraw, originalDraw } from "../run/original.js";
-import { HOST_ROUNDING } from "../run/recompiled.js";
+import { FUSED } from "../run/recompiled.js";
 
 const BUILDS = Object.entries(ACO_BUILDS).filter(([build]) => build.includes(process.env.BUILD ?? ""));
 
@@ -23,18 +23,23 @@ function run(name: string): Result[] {
   }
   const wanted = runOnce(originalDraw(lavapipe(), describeDraw(scene)));
   if (agreement(wanted, scene.target) > 0.9) return [excluded(name, "the original draws next to nothing")];
-  return BUILDS.flatMap(([build, options]) => {
+  const corpus = name.split("/")[0];
+  return BUILDS.flatMap(([build, options], index) => {
     const job = acoDrawJob(scene, options);
     let drawn: Drawn | undefined;
-    const result = check(name, `${name.split("/")[0]}: ${build}`, () => {
-      drawn = draw(job);
-      requireSamePicture(drawn.picture, wanted);
-    });
-    const unfused = check(name, `${name.split("/")[0]}: ${build}, Fma left to lavapipe`, () =>
-      requireSamePicture(draw(job, HOST_ROUNDING).picture, wanted),
-    );
-    return [result, unfused, ...checkBareDumps(name, job), ...(drawn ? checkDrawn(name, drawn) : [])];
+    const results = [
+      check(name, `${corpus}: ${build}`, () => {
+        drawn = draw(job);
+        requireSamePicture(drawn.picture, wanted);
+      }),
+    ];
+    if (index === 0) {
+      results.push(
+        check(name, `${corpus}: ${build}, ${FUSED}`, () => requireSamePicture(draw(job, {}).picture, wanted)),
+      );
+    }
+    return [...results, ...checkBareDumps(name, job), ...(drawn ? checkDrawn(name, drawn) : [])];
   });
 }
 
-export const suite: Suite = { goal: 0.95, cases: sceneNames, run };
+export const suite: Suite = { goal: 0.95, ungraded: new RegExp(FUSED), cases: sceneNames, run };

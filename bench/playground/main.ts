@@ -30,7 +30,7 @@ function largeShader(): Uint8Array {
 }
 
 const folder = resolve("build/playground");
-const compilerBytes = buildSite(folder).reduce((sum, path) => sum + gzipSync(readFileSync(path)).length, 0);
+const compilerBytes = (await buildSite(folder)).reduce((sum, path) => sum + gzipSync(readFileSync(path)).length, 0);
 const { url, server } = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });

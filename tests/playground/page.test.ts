@@ -10,7 +10,7 @@ import { buildSite, serveSite } from "../../tools/playground/site.js";
 import { assemble, assembleSpirv, bytesOf, validateSpirv, wordsOf } from "../support/toolchain.js";
 
 const folder = mkdtempSync(join(tmpdir(), "wavelift-site-"));
-const compilerFiles = buildSite(folder);
+const compilerFiles = await buildSite(folder);
 const site = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
@@ -94,10 +94,10 @@ async function expectPicture(colorAt) {
   expect(close / (size * size)).toBeGreaterThan(0.99);
 }
 
-test("the compiler's bundle is at most 300 KB gzipped", () => {
+test("the compiler's bundle is at most 300,000 bytes gzipped", () => {
   const bytes = compilerFiles.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
   expect(bytes).toBeGreaterThan(100_000);
-  expect(bytes).toBeLessThanOrEqual(300 * 1024);
+  expect(bytes).toBeLessThanOrEqual(300_000);
 });
 
 describe("the playground", () => {

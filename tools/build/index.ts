@@ -1,5 +1,5 @@
 /**
- * Builds dist/: the command, the library for `import` and `require`, their types, and the notices of what is bundled.
+ * Builds dist/: the command, the library for `import`, `require` and browsers, their types, and the notices of what is bundled.
  *
  *   npm run build
  *   npm run api:check    also fails where the public API differs from its report
@@ -7,6 +7,7 @@
  */
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { bundleForBrowser } from "./browser.js";
 import { bundleCommand, bundleLibrary } from "./bundles.js";
 import { buildTypes, type ReportMode } from "./types.js";
 
@@ -26,5 +27,6 @@ function notices(inputs: readonly string[]): string {
 
 rmSync(OUTPUT, { recursive: true, force: true });
 const inputs = [...bundleCommand(OUTPUT), ...bundleLibrary(OUTPUT)];
+await bundleForBrowser("src/index.ts", OUTPUT, "browser");
 writeFileSync(join(OUTPUT, "THIRD-PARTY-NOTICES.txt"), notices(inputs));
 buildTypes(OUTPUT, (process.argv[2] as ReportMode | undefined) ?? "ignore");

@@ -1,9 +1,9 @@
 /** Rolls the declarations of each entry point into one file, and keeps the report of the public API in api/. */
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
+import { TSC } from "./tsc.js";
 
 const WORK = resolve("dist/declarations");
 
@@ -11,8 +11,7 @@ const WORK = resolve("dist/declarations");
 export type ReportMode = "check" | "update" | "ignore";
 
 export function buildTypes(folder: string, mode: ReportMode): void {
-  const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
-  execFileSync(process.execPath, [tsc, "--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", WORK], {
+  execFileSync(process.execPath, [TSC, "--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", WORK], {
     stdio: "inherit",
   });
   if (mode === "update") mkdirSync("api", { recursive: true });

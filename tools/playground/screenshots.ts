@@ -33,7 +33,7 @@ const shots: Shot[] = [
 ];
 
 const site = resolve("build/playground");
-buildSite(site);
+await buildSite(site);
 const { url, server } = await serveSite(site, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage();

@@ -3,41 +3,30 @@ import { rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { bundleForBrowser } from "../build/browser.js";
 
 const SOURCE = fileURLToPath(new URL("../../playground", import.meta.url));
 
 const TYPES: Readonly<Record<string, string>> = { html: "text/html", css: "text/css", js: "text/javascript" };
 
 /** Returns the files that the worker loads as it starts, which are the compiler. */
-export function buildSite(folder: string): string[] {
+export async function buildSite(folder: string): Promise<string[]> {
   rmSync(folder, { recursive: true, force: true });
-  const common = {
+  buildSync({
     absWorkingDir: SOURCE,
+    entryPoints: { index: "index.html", style: "style.css", page: "src/page/main.ts" },
     outdir: folder,
     bundle: true,
     minify: true,
     format: "esm",
     target: "es2023",
-  } as const;
-  buildSync({
-    ...common,
-    entryPoints: { index: "index.html", style: "style.css", page: "src/page/main.ts" },
     loader: { ".html": "copy" },
   });
-  const { metafile } = buildSync({
-    ...common,
-    entryPoints: { worker: "src/worker/main.ts" },
-    splitting: true,
-    metafile: true,
-  });
-  const loaded = new Set([Object.keys(metafile.outputs).find((path) => path.endsWith("worker.js"))!]);
-  for (const file of loaded) {
-    for (const { path, kind } of metafile.outputs[file]!.imports) if (kind === "import-statement") loaded.add(path);
-  }
-  return [...loaded].map((path) => join(SOURCE, path));
+  const files = await bundleForBrowser("playground/src/worker/main.ts", folder, "worker");
+  return files.filter((path) => !basename(path).startsWith("on-demand"));
 }
 
 /** Port 0 takes any that is free. */

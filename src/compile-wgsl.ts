@@ -40,7 +40,7 @@ export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions =
   const start = performance.now();
   const c = applyPasses(new Compilation(shader, options, WEBGPU_HOST), LOWERING_PASSES);
   const reflection = reflect(c, { capabilities: new Set(), extensions: new Set() });
-  const { lines, entryPoints, bindings, varyings, features, blocks, guards } = emitWgsl(c.module, {
+  const { lines, entryPoints, bindings, varyings, features, assumptions, blocks, guards } = emitWgsl(c.module, {
     profile: c.host.profile,
     // A guest's lowering has done it already.
     clipSpace: shader.isa === "spirv" ? c.host : undefined,
@@ -52,5 +52,5 @@ export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions =
   reflection.needs = { ...reflection.needs, features };
   const wgsl = lines.map(({ text }) => `${text}\n`).join("");
   const stats = { ...statsOf(c, start), blocks, guards };
-  return { wgsl, lines, bindings, varyings, reflection, stats, assumptions: c.assumptions };
+  return { wgsl, lines, bindings, varyings, reflection, stats, assumptions: [...c.assumptions, ...assumptions] };
 }

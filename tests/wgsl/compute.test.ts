@@ -182,7 +182,8 @@ describe("compute shaders as WGSL", () => {
   test.each([true, false])("halves, with shaderFloat16 %s", (shaderFloat16) => {
     const body = `float16_t h = float16_t(x * 1.001), g = float16_t(y / 3.0); f16vec2 v = f16vec2(h, g) * g;
       ${puts(`float(h * g); float(h + g); h < g; packFloat2x16(v); float(unpackFloat2x16(a & 0x3fff3fffu | 0x04000400u).y); packFloat2x16(f16vec2(b % 3000));
-      int(h); packFloat2x16(f16vec2(y * 1e-6, y * 5000))`)}`;
+      int(h); packFloat2x16(f16vec2(y * 1e-6, y * 5000));
+      packFloat2x16(transpose(f16mat2(x, 1, 2, y))[a & 1] + f16mat2(x, 1, 2, y) * f16vec2(1, 2))`)}`;
     return expectSame(shader(body), { host: { profile: { features: { shaderFloat16 } } } });
   });
 

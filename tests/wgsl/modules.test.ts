@@ -45,6 +45,24 @@ describe("a WGSL module", () => {
     return requireAcceptedWgsl(wgsl);
   });
 
+  test("says that it drops the size of points", () => {
+    const { wgsl, assumptions } = wgslOf("vert", "void main() { gl_PointSize = 4; gl_Position.x = gl_PointSize; }");
+    expect(assumptions).toMatchObject([{ field: "pointSize", value: 1 }]);
+    expect(wgsl).toContain("4.0f");
+    return requireAcceptedWgsl(wgsl);
+  });
+
+  test("carries 16-bit inputs and outputs at 32 bits", () => {
+    const { wgsl, varyings } = wgslOf(
+      "frag",
+      `#extension GL_EXT_shader_explicit_arithmetic_types : require
+      layout(location = 0) in f16vec2 h; layout(location = 1) flat in int16_t i; layout(location = 0) out f16vec4 o;
+      void main() { o = f16vec4(h, i, 1); }`,
+    );
+    expect(varyings.map(({ type }) => type)).toEqual(["f32", "i32"]);
+    return requireAcceptedWgsl(wgsl);
+  });
+
   test("keeps any name as an identifier, with several entry points and an endless loop", async () => {
     const text = String.raw`OpCapability Shader
       OpMemoryModel Logical GLSL450
@@ -93,13 +111,8 @@ describe("a WGSL module", () => {
       "layout(binding = 0, r32ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }",
     ],
     ["way to force early", "frag", `layout(early_fragment_tests) in; ${OUT} void main() { u = 1; }`],
-    ["built-in PointSize", "vert", "void main() { gl_PointSize = 4; }"],
+    ["built-in CullDistance", "vert", "void main() { gl_CullDistance[0] = 4; }"],
     ["vertex shaders that write", "vert", `${OUT} void main() { u = 1; }`],
-    [
-      "fences between atomics",
-      "comp",
-      `${OUT} void main() { f = 1; memoryBarrier(); if (atomicAdd(u, 1) == 9) { memoryBarrier(); f += 1; } }`,
-    ],
   ])("is refused for %s", (what, stage, source) => {
     const refusal = expect.objectContaining({
       kind: "unsupported",

@@ -33,6 +33,11 @@ export function vertexFormat(format: string): GPUVertexFormat {
   return `${kind}${bits}${channels.length > 1 ? `x${channels.length}` : ""}` as GPUVertexFormat;
 }
 
+/** From a texture's type in WGSL. */
+export function viewDimension(type: string): GPUTextureViewDimension {
+  return /(\dd|cube)(_array)?/.exec(type)![0].replace("_", "-") as GPUTextureViewDimension;
+}
+
 /** Without `compares`, the shader's sampler is a plain one, whatever the description allows. */
 export function samplerDescriptor(sampler: SamplerDescription, compares: boolean): GPUSamplerDescriptor {
   if (sampler.unnormalized || sampler.lodBias)

@@ -1,9 +1,10 @@
 /** Encodes one dispatch or one draw. */
 import type { WgslBinding } from "../../../src/back/wgsl/emit.js";
+import type { ReplacedSlot } from "../../../src/back/wgsl/target.js";
 import type { WgslResult } from "../../../src/compile-wgsl.js";
 import { badInput } from "../../../src/errors.js";
 import type { Descriptor, Dispatch, Draw, Resources, Topology } from "../../../src/runtime/device.js";
-import { notInWebGpu, samplerDescriptor, textureFormat, vertexFormat } from "./formats.js";
+import { notInWebGpu, samplerDescriptor, textureFormat, vertexFormat, viewDimension } from "./formats.js";
 import { cpuBuffer } from "./noting-device.js";
 import type { Staging } from "./staging.js";
 
@@ -139,8 +140,9 @@ function descriptorFor(wanted: WgslBinding, { bindings, pushConstants = new Uint
   if (wanted.replaces === "push-constants") {
     return { kind: "uniform-buffer", buffer: cpuBuffer(pushConstants) };
   }
-  const slot = wanted.replaces ?? wanted;
-  const given = bindings.find(({ set, binding }) => set === slot.group && binding === slot.binding)?.descriptors[0];
+  const slot: ReplacedSlot = wanted.replaces ?? wanted;
+  const listed = bindings.find(({ set, binding }) => set === slot.group && binding === slot.binding);
+  const given = listed?.descriptors[slot.element ?? 0];
   if (given === undefined) throw badInput(`the job has nothing for ${wanted.name}`);
   return given;
 }
@@ -157,10 +159,10 @@ function resourceFor(staging: Staging, wanted: WgslBinding, resources: Resources
   }
   if (!("image" in given)) throw notInWebGpu(`descriptors of the kind ${given.kind}`);
   const { image, view = {} } = given;
-  const { dimension = image.description.dimension, swizzle = image.description.swizzle ?? "rgba" } = view;
-  if (dimension === "1d-array") throw notInWebGpu("1D array textures");
+  const { swizzle = image.description.swizzle ?? "rgba" } = view;
+  const dimension = viewDimension(wanted.type);
   const usage = access === undefined ? GPUTextureUsage.TEXTURE_BINDING : GPUTextureUsage.STORAGE_BINDING;
-  return staging.texture(image, usage, access !== undefined && access !== "read").createView({
+  return staging.texture(image, usage, access !== undefined && access !== "read", dimension).createView({
     dimension,
     format: textureFormat(view.format ?? image.description.format),
     baseMipLevel: view.baseLevel,

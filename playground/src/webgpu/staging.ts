@@ -46,9 +46,9 @@ export class Staging {
     return copy;
   }
 
-  texture(image: DeviceImage, usage: number, isWritten = false): GPUTexture {
+  texture(image: DeviceImage, usage: number, isWritten = false, view: GPUTextureViewDimension = "2d"): GPUTexture {
     if (isWritten) this.writtenImages.add(image);
-    const texture = this.textures.get(image) ?? this.upload(image, usage);
+    const texture = this.textures.get(image) ?? this.upload(image, usage, view);
     this.textures.set(image, texture);
     return texture;
   }
@@ -84,12 +84,13 @@ export class Staging {
     return from;
   }
 
-  private upload(image: DeviceImage, usage: number): GPUTexture {
+  private upload(image: DeviceImage, usage: number, view: GPUTextureViewDimension): GPUTexture {
     const { description } = image;
-    const { dimension, format, size, levels, samples = 1 } = description;
+    const { format, size, levels, samples = 1 } = description;
     if (samples > 1) throw notInWebGpu("way to fill a multisampled image");
+    if (view === "1d" && (levels ?? 1) > 1) throw notInWebGpu("1D textures with several levels");
     const texture = this.gpu.createTexture({
-      dimension: dimension === "3d" || dimension === "1d" ? dimension : "2d",
+      dimension: view === "3d" || view === "1d" ? view : "2d",
       size: [size[0], size[1], size[2] * layerCount(description)],
       format: textureFormat(format),
       mipLevelCount: levels,

@@ -1,9 +1,9 @@
 /** Inputs for a shader that comes without any. */
 import type { WgslBinding } from "../../../src/back/wgsl/emit.js";
-import type { WgslVarying } from "../../../src/back/wgsl/target.js";
+import type { ReplacedSlot, WgslVarying } from "../../../src/back/wgsl/target.js";
 import { unsupported } from "../../../src/errors.js";
 import { bytesOf } from "../../../src/formats/bytes.js";
-import type { Descriptor, Device, ImageDimension, Resources } from "../../../src/runtime/device.js";
+import type { Binding, Descriptor, Device, ImageDimension, Resources } from "../../../src/runtime/device.js";
 import type { JobArgument } from "../../../src/runtime/job/job.js";
 import type { KernelSetup } from "../../../src/state.js";
 import type { Stage } from "../webgpu/passes.js";
@@ -53,15 +53,17 @@ function descriptorFor(device: Device, { name, kind, type }: WgslBinding): Descr
   return { kind: "combined-image-sampler", image, sampler };
 }
 
-/** A sampler that was split from its image, and push constants, need no binding of their own. */
+/** By the input's bindings. A sampler that was split from its image comes after it, and finds its place filled. */
 export function standInResources(device: Device, wanted: readonly WgslBinding[]): Resources {
-  const own = wanted.filter(({ replaces }) => replaces === undefined);
-  const bindings = own.map((each) => ({
-    set: each.group,
-    binding: each.binding,
-    descriptors: [descriptorFor(device, each)],
-  }));
-  return { bindings, pushConstants: halves() };
+  const bindings = new Map<string, Binding & { descriptors: Descriptor[] }>();
+  for (const each of wanted) {
+    if (each.replaces === "push-constants") continue;
+    const { group, binding, element = 0 }: ReplacedSlot = each.replaces ?? each;
+    const listed = bindings.get(`${group} ${binding}`) ?? { set: group, binding, descriptors: [] };
+    bindings.set(`${group} ${binding}`, listed);
+    listed.descriptors[element] ??= descriptorFor(device, each);
+  }
+  return { bindings: [...bindings.values()], pushConstants: halves() };
 }
 
 export function standInArguments(kernel: KernelSetup): JobArgument[] {

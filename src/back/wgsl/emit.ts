@@ -8,6 +8,7 @@ import { rewrite } from "../../ir/rewrite.js";
 import { removeDeadCode } from "../../passes/simplify/dead-code.js";
 import { simplify } from "../../passes/simplify/index.js";
 import { structureFunction } from "../../passes/structure/index.js";
+import type { Assumption } from "../../state.js";
 import { WGSL_DIALECT } from "../../structure/graph.js";
 import type { Structurizer } from "../../structure/index.js";
 import { identifierFrom } from "../text/names.js";
@@ -20,8 +21,10 @@ import { declareBuffers } from "./passes/buffers.js";
 import { expandComposite } from "./passes/composites.js";
 import { shieldConstants } from "./passes/const-expressions.js";
 import { expandConstants } from "./passes/constants.js";
+import { checkFences } from "./passes/fences.js";
 import { splitInterfaces } from "./passes/interface.js";
 import { prepare } from "./passes/prepare.js";
+import { splitResourceArrays } from "./passes/resource-arrays.js";
 import { matchSignedness } from "./passes/signedness.js";
 import { callSubgroupFunction, expandSubgroups } from "./passes/subgroups.js";
 import { declareTextures } from "./passes/textures.js";
@@ -49,7 +52,9 @@ const PASSES: Readonly<Record<string, Pass>> = {
   subgroups: expandSubgroups,
   interface: splitInterfaces,
   variables: localizeVariables,
+  "resource-arrays": splitResourceArrays,
   textures: declareTextures,
+  fences: checkFences,
   buffers: declareBuffers,
   barriers: callBarriers,
   composites: eachFunction(rewriting(expandComposite), simplify),
@@ -78,6 +83,7 @@ export interface WgslOutput {
   bindings: WgslBinding[];
   varyings: WgslVarying[];
   features: string[];
+  assumptions: Assumption[];
   blocks: number;
   guards: number;
 }
@@ -136,5 +142,5 @@ function print(target: Target): Omit<WgslOutput, "blocks" | "guards"> {
   );
   const inputs = [...target.interfaces.values()].flatMap((stage) => stage.inputs);
   const varyings = inputs.flatMap(({ varying }) => varying ?? []);
-  return { lines, entryPoints, bindings, varyings, features: [...target.features] };
+  return { lines, entryPoints, bindings, varyings, features: [...target.features], assumptions: target.assumptions };
 }

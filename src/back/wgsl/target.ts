@@ -7,6 +7,7 @@ import { annotationValue, type EntryPoint, type Global, type Module } from "../.
 import { Effect, family, type Op, row } from "../../ir/op.js";
 import type { Type } from "../../ir/types.js";
 import { Decoration } from "../../spirv/enums.js";
+import type { Assumption } from "../../state.js";
 
 /** A call of one of WGSL's built-in functions. */
 export interface Builtin {
@@ -80,12 +81,21 @@ export interface Resource extends Slot {
   /** How a storage texture is used. */
   access?: "read" | "write" | "read_write";
   /** Where it has no binding of its own in the input: what it stands for. */
-  replaces?: "push-constants" | Slot;
+  replaces?: "push-constants" | ReplacedSlot;
+}
+
+export interface ReplacedSlot extends Slot {
+  /** Of an array, counted through all its dimensions. By default 0. */
+  element?: number;
 }
 
 export class Target {
   readonly interfaces = new Map<EntryPoint, StageInterface>();
   readonly resources = new Map<Global, Resource>();
+  /** Variables that stand for an element of an array of resources, other than its first. */
+  readonly elements = new Map<Global, ReplacedSlot>();
+  /** What the shader asks for and WebGPU fixes. */
+  readonly assumptions: Assumption[] = [];
   /** Variables whose words are `atomic<u32>`. */
   readonly atomics = new Set<Global>();
   /** The specialisation constants that a pipeline may override. */
@@ -115,6 +125,12 @@ export class Target {
     }
     this.enable("subgroups");
     this.directives.add("diagnostic(off, subgroup_uniformity);");
+  }
+
+  /** A resource's binding, and what it stands for if it has none in the input. */
+  placeOf(variable: Global): Slot & { replaces?: ReplacedSlot } {
+    const replaces = this.elements.get(variable);
+    return { ...slotOf(variable), ...(replaces && { replaces }) };
   }
 
   /** The binding that is asked for, or else the next free one of its group. */

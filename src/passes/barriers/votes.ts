@@ -13,6 +13,9 @@ import { MemorySemantics, Scope, StorageClass } from "../../spirv/enums.js";
 const { AcquireRelease, WorkgroupMemory, Relaxed } = MemorySemantics;
 export const SHARED_MEMORY = AcquireRelease | WorkgroupMemory;
 
+/** The name of the shared words. */
+export const VOTES = "votes";
+
 export function hostBarrier(b: Builder, scope: number, semantics: number): void {
   if (scope !== Scope.Invocation) b.op(op.controlBarrier, b.u32(scope), b.u32(scope), b.u32(semantics));
 }
@@ -25,7 +28,7 @@ export class Votes {
 
   /** With `waves`, each of that many waves votes by itself. */
   constructor(module: Module, fn: Func, waves = 1) {
-    this.words = module.addVariable(StorageClass.Workgroup, arrayType(U32, 2 * waves), "votes");
+    this.words = module.addVariable(StorageClass.Workgroup, arrayType(U32, 2 * waves), VOTES);
     this.count = fn.addVariable(U32, "votes");
     const b = new Builder(fn);
     const rest = b.block.insts.splice(0);

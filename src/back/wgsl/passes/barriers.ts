@@ -4,14 +4,12 @@
  *
  *   memoryBarrier buffers;  controlBarrier workgroup      →      storageBarrier();  workgroupBarrier()
  */
-import type { Func } from "../../../ir/func.js";
-import type { Block, Inst } from "../../../ir/inst.js";
+import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { VOID } from "../../../ir/types.js";
 import { ExecutionModel, MemorySemantics } from "../../../spirv/enums.js";
-import { type Builtin, callBuiltin, isBuiltinCall, lacks, type Target, wgslOps } from "../target.js";
-import { forEachAccess } from "../values.js";
+import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
 
 const isFence = (inst: Inst): boolean => inst.op === op.memoryBarrier;
 const isBarrier = (inst: Inst): boolean => inst.op === op.controlBarrier;
@@ -29,7 +27,6 @@ export function callBarriers(target: Target): void {
       if (isFence(inst)) fenced |= semanticsOf(inst);
       if (isBarrier(inst) && model !== ExecutionModel.GLCompute) throw lacks("barriers outside compute shaders", inst);
     });
-    if (fenced !== 0) checkLoneFences(func, target);
     rewrite(func, (inst, b) => {
       if (!isBarrier(inst)) return isFence(inst) ? null : undefined;
       const semantics = fenced | semanticsOf(inst);
@@ -40,40 +37,4 @@ export function callBarriers(target: Target): void {
       return null;
     });
   }
-}
-
-/**
- * Fences order something that barriers do not only as a pair: one before an atomic write that signals, and one after an
- * atomic read that sees it.
- */
-function checkLoneFences(fn: Func, { atomics }: Target): void {
-  const [reads, writes] = [new Set<Inst>(), new Set<Inst>()];
-  forEachAccess(fn, (access, { global }) => {
-    if (!atomics.has(global!) || !isBuiltinCall(access)) return;
-    const { name } = access.data as Builtin;
-    if (name !== "atomicStore") reads.add(access);
-    if (name !== "atomicLoad") writes.add(access);
-  });
-  const acquiring = firstReached(fn, (inst) => reads.has(inst), isFence);
-  if (acquiring !== undefined && firstReached(fn, isFence, (inst) => writes.has(inst))) {
-    throw lacks("fences between atomics, apart from a barrier", acquiring);
-  }
-}
-
-/** An instruction of one kind that can run after one of another kind, with no barrier between them. */
-function firstReached(fn: Func, isStart: (inst: Inst) => boolean, isGoal: (inst: Inst) => boolean): Inst | undefined {
-  const enteredAfterStart = new Set<Block>();
-  const pending = fn.blocks.slice();
-  for (const block of pending) {
-    let isAfterStart = enteredAfterStart.has(block);
-    for (const inst of block.insts) {
-      if (isAfterStart && isGoal(inst)) return inst;
-      isAfterStart = isStart(inst) || (isAfterStart && !isBarrier(inst));
-    }
-    for (const next of isAfterStart ? block.successors : []) {
-      if (!enteredAfterStart.has(next)) pending.push(next);
-      enteredAfterStart.add(next);
-    }
-  }
-  return undefined;
 }

@@ -75,13 +75,14 @@ function isBlock(variable: Global, kind: number = Decoration.Block): boolean {
   return type.kind === "struct" && has(type, kind);
 }
 
-function isCoherent(variable: Global): boolean {
-  return [variable, ...membersOf(variable)].some(
-    (part) => has(part, Decoration.Coherent) || has(part, Decoration.Volatile),
-  );
-}
-
 const SYNCHRONIZING = MemoryAccess.Volatile | MemoryAccess.MakePointerAvailable | MemoryAccess.MakePointerVisible;
+
+export function isCoherentAccess(access: Inst, variable: Global): boolean {
+  if (storageOf(variable) === StorageClass.Workgroup) return false;
+  const flags = access.op === op.load || access.op === op.store ? (op.load.of(access)?.[0] ?? 0) : 0;
+  const isCoherent = (part: Decorated): boolean => has(part, Decoration.Coherent) || has(part, Decoration.Volatile);
+  return (flags & SYNCHRONIZING) !== 0 || isCoherent(variable) || membersOf(variable).some(isCoherent);
+}
 
 function findMemories({ module }: Target): Iterable<Memory> {
   const memories = new Map<Global | string, Memory>();
@@ -89,7 +90,8 @@ function findMemories({ module }: Target): Iterable<Memory> {
     forEachAccess(func, (access, { global }) => {
       if (global === undefined || !SPACES.includes(storageOf(global))) return;
       const isShared = storageOf(global) === StorageClass.Workgroup;
-      if (!isShared && pointeeOf(global).kind === "array") throw lacks("arrays of buffers", access);
+      if (!isShared && pointeeOf(global).kind === "array")
+        throw lacks("arrays of buffers that are indexed as the shader runs", access);
       const { group, binding } = slotOf(global);
       const key = isShared ? (isBlock(global) ? "workgroup blocks" : global) : `${group} ${binding}`;
       const memory = memories.get(key) ?? { variables: new Set(), isWritten: false, isAtomic: false };
@@ -97,11 +99,9 @@ function findMemories({ module }: Target): Iterable<Memory> {
       memory.variables.add(global);
       const writes = access.op === op.store || (isAtomic(access) && access.op !== op.atomicLoad);
       if (writes && model === ExecutionModel.Vertex) throw lacks("vertex shaders that write to buffers", access);
-      const flags = access.op === op.load || access.op === op.store ? (op.load.of(access)?.[0] ?? 0) : 0;
       const writesPartOfWord = access.op === op.store && hasScalar(access.args[1]!.type, isNarrow);
       memory.isWritten ||= writes;
-      memory.isAtomic ||=
-        isAtomic(access) || writesPartOfWord || (!isShared && (isCoherent(global) || (flags & SYNCHRONIZING) !== 0));
+      memory.isAtomic ||= isAtomic(access) || writesPartOfWord || isCoherentAccess(access, global);
     });
   }
   return memories.values();
@@ -113,13 +113,13 @@ function resourceOf(target: Target, { variables, isWritten }: Memory): Resource 
     return { ...target.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
   }
   if (storageOf(first!) === StorageClass.Uniform && !isBlock(first!, Decoration.BufferBlock)) {
-    return { ...slotOf(first!), kind: "uniform" };
+    return { ...target.placeOf(first!), kind: "uniform" };
   }
   const isReadOnly = (variable: Global): boolean =>
     has(variable, Decoration.NonWritable) || membersOf(variable).every((member) => has(member, Decoration.NonWritable));
   const hasVertexStage = target.module.entryPoints.some(({ model }) => model === ExecutionModel.Vertex);
   const readsOnly = !isWritten && (hasVertexStage || [...variables].every(isReadOnly));
-  return { ...slotOf(first!), kind: readsOnly ? "read-only-storage" : "storage" };
+  return { ...target.placeOf(first!), kind: readsOnly ? "read-only-storage" : "storage" };
 }
 
 function hasWgslLayout(variable: Global, resource: Resource | undefined): boolean {

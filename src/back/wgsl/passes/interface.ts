@@ -9,8 +9,9 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { isScalar, scalarOf, U32 } from "../../../ir/types.js";
-import { Decoration, ExecutionModel, StorageClass } from "../../../spirv/enums.js";
+import { isScalar, scalarOf, type Type, U32 } from "../../../ir/types.js";
+import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv/enums.js";
+import type { Assumption } from "../../../state.js";
 import type { Target } from "../target.js";
 import {
   atStart,
@@ -24,10 +25,17 @@ import {
 } from "../values.js";
 import { componentOf, type Piece, type Port, portsOf } from "./ports.js";
 
+const POINT_SIZE: Assumption = {
+  field: "pointSize",
+  value: 1,
+  reason: "WebGPU draws every point as one pixel, whatever size the shader writes",
+};
+
 export function splitInterfaces(target: Target): void {
   for (const entry of target.module.entryPoints) {
     const used = usedMembers(entry.func);
-    const ports = (storage: number): Port[] => portsOf(target, entry, storage, piecesOf(entry, storage, used));
+    const ports = (storage: number): Port[] =>
+      portsOf(target, entry, storage, withoutPointSize(target, piecesOf(entry, storage, used)));
     const [inputs, outputs] = [ports(StorageClass.Input), ports(StorageClass.Output)];
     atStart(entry.func, (b) => {
       for (const port of inputs) copyIn(b, port);
@@ -38,6 +46,15 @@ export function splitInterfaces(target: Target): void {
     }
     target.interfaces.set(entry, { inputs, outputs });
   }
+}
+
+/** The size matters only where points are drawn, so it is no reason to refuse the shader. */
+function withoutPointSize({ assumptions }: Target, pieces: Piece[]): Piece[] {
+  const kept = pieces.filter(
+    ({ decorations }) => annotationValue(decorations, Decoration.BuiltIn) !== BuiltIn.PointSize,
+  );
+  if (kept.length < pieces.length && !assumptions.includes(POINT_SIZE)) assumptions.push(POINT_SIZE);
+  return kept;
 }
 
 const WHOLE = -1;
@@ -95,16 +112,23 @@ function pointerTo(b: Builder, piece: Piece, port: Port): Inst {
     : b.accessChain(piece.variable, ...indexes.map((i) => b.u32(i)));
 }
 
+/** A 16-bit value travels as one of 32 bits, unless it is a half and the host has those. */
+function carriedAs(b: Builder, type: Type, value: Inst): Inst {
+  const from = scalarOf(value.type);
+  if (from.bits === scalarOf(type).bits) return b.bitcast(type, value);
+  return b.convert(from.kind === "float" ? op.fconvert : from.signed ? op.sconvert : op.uconvert, type, value);
+}
+
 function copyIn(b: Builder, port: Port): void {
   const value = b.load(port.variable);
   for (const piece of port.pieces) {
     const pointer = pointerTo(b, piece, port);
     const type = pointeeOf(pointer);
     if (partCount(type) === partCount(value.type)) {
-      b.store(pointer, b.bitcast(type, value));
+      b.store(pointer, carriedAs(b, type, value));
     } else {
       const components = componentsOf(b, value).splice(componentOf(piece), partCount(type) || 1);
-      const converted = components.map((component) => b.bitcast(scalarOf(type), component));
+      const converted = components.map((component) => carriedAs(b, scalarOf(type), component));
       b.store(pointer, fromComponents(b, type, converted));
     }
   }
@@ -113,12 +137,12 @@ function copyIn(b: Builder, port: Port): void {
 function gathered(b: Builder, port: Port): Inst {
   const type = pointeeOf(port.variable);
   const values = port.pieces.map((piece) => b.load(pointerTo(b, piece, port)));
-  if (values.length === 1 && partCount(values[0]!.type) === partCount(type)) return b.bitcast(type, values[0]!);
+  if (values.length === 1 && partCount(values[0]!.type) === partCount(type)) return carriedAs(b, type, values[0]!);
   const scalar = scalarOf(type);
   const count = partCount(type) || 1;
   const components = new Array<Inst>(Math.max(count, 4)).fill(b.fn.zero(scalar));
   for (const [index, value] of values.entries()) {
-    const parts = componentsOf(b, value).map((part) => b.bitcast(scalar, part));
+    const parts = componentsOf(b, value).map((part) => carriedAs(b, scalar, part));
     components.splice(componentOf(port.pieces[index]!), parts.length, ...parts);
   }
   return fromComponents(b, type, components.slice(0, count));

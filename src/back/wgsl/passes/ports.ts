@@ -110,10 +110,9 @@ function builtInPort(target: Target, storage: number, builtIn: number, pieces: P
 function describe(target: Target, location: number, pieces: Piece[]): WgslVarying {
   const first = pieces[0]!;
   const scalar = scalarOf(first.type);
-  const type = (Object.keys(SCALARS) as WgslVarying["type"][]).find((name) => SCALARS[name] === scalar);
-  if (type === undefined || (type === "f16" && !target.options.profile.features.shaderFloat16)) {
-    throw lacks(`${scalar.bits}-bit inputs and outputs`);
-  }
+  if (scalar.bits > 32) throw lacks(`${scalar.bits}-bit inputs and outputs`);
+  const isHalf = scalar === F16 && target.options.profile.features.shaderFloat16;
+  const type = scalar.kind === "float" ? (isHalf ? "f16" : "f32") : scalar.signed ? "i32" : "u32";
   if (has(first, Decoration.PerVertexKHR)) throw lacks("inputs that are read by vertex");
   const components = Math.max(...pieces.map((piece) => componentOf(piece) + (partCount(piece.type) || 1)));
   if (has(first, Decoration.Flat) || scalar.kind === "int")

@@ -12,9 +12,18 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { F16, F32, intType, type ScalarType, scalarOf, shapedLike, type Type } from "../../../ir/types.js";
-import { lacks } from "../target.js";
-import { componentsOf, fromComponents, mapParts, partCount } from "../values.js";
+import {
+  F16,
+  F32,
+  intType,
+  matrixType,
+  type ScalarType,
+  scalarOf,
+  shapedLike,
+  type Type,
+  vectorType,
+} from "../../../ir/types.js";
+import { componentsOf, fromComponents, mapParts, partCount, partsOf } from "../values.js";
 import { MOVES_BETWEEN_LANES } from "./subgroups.js";
 import { asWord } from "./word-memory.js";
 
@@ -39,12 +48,22 @@ export function scalarize(fn: Func, isMissing: IsMissing): void {
 
 function atFullPrecision(inst: Inst, b: Builder): Inst | undefined {
   if (MOVES_DATA.has(inst.op) || inst.op === op.fconvert || inst.op === op.bitcast) return undefined;
-  if ([inst, ...inst.args].some(({ type }) => type.kind === "matrix")) throw lacks("half matrices on this host", inst);
-  const widened = (type: Type): Type => (scalarOf(type) === F16 ? shapedLike(type, F32) : type);
-  const convert = (type: Type, value: Inst): Inst =>
-    type === value.type ? value : b.convert(op.fconvert, type, value);
-  const args = inst.args.map((arg) => convert(widened(arg.type), arg));
-  return convert(inst.type, b.emit(inst.op, widened(inst.type), args, inst.data));
+  const args = inst.args.map((arg) => convertFloats(b, widened(arg.type), arg));
+  return convertFloats(b, inst.type, b.emit(inst.op, widened(inst.type), args, inst.data));
+}
+
+function widened(type: Type): Type {
+  if (scalarOf(type) !== F16) return type;
+  return type.kind === "matrix" ? matrixType(vectorType(F32, type.element.count), type.count) : shapedLike(type, F32);
+}
+
+function convertFloats(b: Builder, type: Type, value: Inst): Inst {
+  if (type === value.type) return value;
+  if (type.kind !== "matrix") return b.convert(op.fconvert, type, value);
+  return b.construct(
+    type,
+    partsOf(b, value).map((column) => b.convert(op.fconvert, type.element, column)),
+  );
 }
 
 function byComponent(inst: Inst, b: Builder, isMissing: IsMissing): Inst | undefined {

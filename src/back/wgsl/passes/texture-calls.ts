@@ -18,7 +18,7 @@ import {
 } from "../../../ir/types.js";
 import { Dim, ImageOperands } from "../../../spirv/enums.js";
 import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
-import { componentsOf, constantComponents, fromComponents, partCount, pointeeOf } from "../values.js";
+import { componentsOf, constantComponents, fromComponents, mapParts, partCount, pointeeOf, splat } from "../values.js";
 
 export const COMPARING: ReadonlySet<Op> = new Set<Op>([
   op.sampleCompare,
@@ -65,6 +65,8 @@ export class TextureCall {
     private readonly target: Target,
     private readonly b: Builder,
     private readonly inst: Inst,
+    /** The image as the shader has it, which may have another shape than the texture. */
+    private readonly original: ImageType,
     private readonly texture: Global,
     private readonly sampler: Global | undefined,
   ) {
@@ -83,7 +85,7 @@ export class TextureCall {
         throw lacks("query for the level of detail", inst);
       case op.imageSize:
       case op.imageSizeLod:
-        return this.result(this.size(inst.args[1]));
+        return this.result(this.originalSize(inst.args[1]));
       case op.imageLevels:
         return this.result([this.call(wgslOps.wgslPure, "textureNumLevels", U32, [])]);
       case op.imageSamples:
@@ -144,11 +146,28 @@ export class TextureCall {
     return componentsOf(this.b, sizes).concat(layers);
   }
 
+  private get isOneRow(): boolean {
+    return this.original.dim === Dim["1D"] && this.axes === 2;
+  }
+
+  /** The components of coordinates, offsets or gradients, with one for each of the texture's axes. */
+  private alongAxes(type: ScalarType, value: Inst): Inst[] {
+    const parts = this.components(type, value);
+    return this.isOneRow ? parts.toSpliced(1, 0, this.b.fn.zero(type)) : parts;
+  }
+
+  private originalSize(level: Inst | undefined): Inst[] {
+    const sizes = this.size(level);
+    if (this.isOneRow) return sizes.toSpliced(1, 1);
+    const countsFaces = this.original.dim === Dim.Cube && this.axes === 2;
+    return countsFaces ? sizes.with(2, this.b.op(op.udiv, sizes[2]!, this.b.u32(6))) : sizes;
+  }
+
   private texelAddress(): Inst[] {
     const { b, axes } = this;
     const offset = this.operands.ConstOffset ?? this.operands.Offset;
-    const parts = this.components(I32, this.inst.args[1]!);
-    for (const [axis, step] of (offset ? this.components(I32, offset) : []).entries()) {
+    const parts = this.alongAxes(I32, this.inst.args[1]!);
+    for (const [axis, step] of (offset ? this.alongAxes(I32, offset) : []).entries()) {
       parts[axis] = b.op(op.iadd, parts[axis]!, step);
     }
     return [this.vector(parts.slice(0, axes)), ...(this.image.arrayed ? [parts[axes]!] : [])];
@@ -173,16 +192,17 @@ export class TextureCall {
 
   private projected(value: Inst): Inst {
     if (!PROJECTING.has(this.inst.op)) return value;
-    return this.b.op(op.fdiv, value, this.components(F32, this.inst.args[1]!)[this.axes]!);
+    return this.b.op(op.fdiv, value, this.alongAxes(F32, this.inst.args[1]!)[this.axes]!);
   }
 
   /** The sampler, the coordinates, any layer, then `middle`, and last any offset. */
   private sampling(middle: Inst[], offset = this.operands.ConstOffset ?? this.operands.Offset): Inst[] {
     const { b, axes } = this;
-    const parts = this.components(F32, this.inst.args[1]!);
+    const parts = this.alongAxes(F32, this.inst.args[1]!);
     let coordinates = parts.slice(0, axes).map((part) => this.projected(part));
     const layer = this.image.arrayed ? [b.convert(op.ftos, I32, b.op(op.roundEven, parts[axes]!))] : [];
     const steps = offset && constantComponents(offset)?.map((bits) => Number(signedValue(bits, 32)));
+    if (this.isOneRow) steps?.push(0);
     const tail: Inst[] = [];
     if (axes > 1 && steps?.every((step) => step >= -8 && step <= 7)) {
       const constant = this.target.module.addConstant(
@@ -202,15 +222,17 @@ export class TextureCall {
     const readsBase = inst.op === op.gather || inst.op === op.gatherCompare || this.axes === 1 || this.isLevelZero();
     if (!readsBase) throw lacks("texel offsets that are variable, or beyond -8 to 7, at other levels than 0", inst);
     const sizes = this.size(undefined);
-    return this.components(I32, offset).map((step, axis) => {
+    return this.alongAxes(I32, offset).map((step, axis) => {
       const distance = b.op(op.fdiv, b.convert(op.stof, F32, step), b.convert(op.utof, F32, sizes[axis]!));
       return b.op(op.fadd, coordinates[axis]!, distance);
     });
   }
 
   private isLevelZero(): boolean {
-    const { Lod } = this.operands;
-    return Lod !== undefined && constantComponents(Lod)?.[0] === 0;
+    const { Lod, Grad, GradY } = this.operands;
+    const isZero = (value: Inst | undefined): boolean =>
+      value !== undefined && constantComponents(value)?.every((bits) => bits === 0) === true;
+    return isZero(Lod) || (isZero(Grad) && isZero(GradY));
   }
 
   private sample(): Inst {
@@ -218,16 +240,39 @@ export class TextureCall {
     const { Bias, Lod, Grad, GradY } = this.operands;
     const isDepth = this.image.depth === 1;
     const type = isDepth ? F32 : this.texelType;
-    if (this.image.texel !== F32) throw lacks("sampling of integer textures", inst);
-    if (isDepth && (Bias || Grad || (Lod && !this.isLevelZero()))) {
+    if (this.image.texel !== F32) return this.nearestInteger();
+    if (isDepth && (Bias || Grad || Lod) && !this.isLevelZero()) {
       throw lacks("bias, gradient or fractional level for depth textures", inst);
     }
     // WebGPU's 1D textures have one level.
-    const level = isDepth ? Lod && b.u32(0) : this.axes === 1 ? b.f32(0) : Lod;
+    const level = isDepth ? (Lod ?? Grad) && b.u32(0) : this.axes === 1 ? b.f32(0) : Lod;
     if (level) return this.call(wgslOps.wgslPure, "textureSampleLevel", type, this.sampling([level]));
-    if (Grad) return this.call(wgslOps.wgslPure, "textureSampleGrad", type, this.sampling([Grad, GradY!]));
+    if (Grad) {
+      const gradients = [Grad, GradY!].map((each) => this.vector(this.alongAxes(F32, each)));
+      return this.call(wgslOps.wgslPure, "textureSampleGrad", type, this.sampling(gradients));
+    }
     if (Bias) return this.call(wgslOps.wgslAcrossLanes, "textureSampleBias", type, this.sampling([Bias]));
     return this.call(wgslOps.wgslAcrossLanes, "textureSample", type, this.sampling([]));
+  }
+
+  /**
+   * Integer textures are never filtered, and WGSL reads them through a sampler only by a gather. At the far corner of the
+   * nearest texel, that one is the gather's last.
+   */
+  private nearestInteger(): Inst {
+    const { b, inst } = this;
+    if (this.image.dim !== Dim["2D"] || !this.isLevelZero()) {
+      throw lacks("sampling of integer textures, but for level 0 of 2D ones", inst);
+    }
+    const [sampler, coordinates, ...rest] = this.sampling([]) as [Inst, Inst, ...Inst[]];
+    const size = b.convert(op.utof, coordinates.type, this.vector(this.size(undefined).slice(0, 2)));
+    const texel = b.op(op.floor, b.op(op.fmul, coordinates, size));
+    const corner = b.op(op.fdiv, b.op(op.fadd, texel, splat(b, texel.type, b.f32(1))), size);
+    const channel = (index: number): Inst => {
+      const args = [b.u32(index), b.fn.global(this.texture), sampler, corner, ...rest];
+      return b.extract(callBuiltin(b, wgslOps.wgslPure, "textureGather", this.texelType, args), 3);
+    };
+    return b.construct(this.texelType, mapParts(this.texelType, channel));
   }
 
   private compare(): Inst {

@@ -13,7 +13,7 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { type ImageType, imageType, SAMPLER, type Type } from "../../../ir/types.js";
 import { Dim, StorageClass } from "../../../spirv/enums.js";
 import { nameOf } from "../../../spirv/grammar.js";
-import { lacks, type Resource, slotOf, type Target } from "../target.js";
+import { lacks, type Resource, type Target } from "../target.js";
 import { pathOf, pointeeOf } from "../values.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 
@@ -39,7 +39,8 @@ export function declareTextures(target: Target): void {
       if (!accesses.has(inst)) return undefined;
       const handle = inst.args[0]!;
       const sampler = handle.type.kind === "sampledImage" ? samplers.get(variableOf(handle, 1)) : undefined;
-      return new TextureCall(target, b, inst, textures.get(variableOf(handle, 0))!, sampler).build();
+      const variable = variableOf(handle, 0);
+      return new TextureCall(target, b, inst, imageOf(variable), textures.get(variable)!, sampler).build();
     });
   }
 }
@@ -56,7 +57,8 @@ function variableOf(handle: Inst, part: 0 | 1): Global {
   while (HANDLE_OPERATIONS.has(source.op)) source = source.args[source.op === op.sampledImage ? part : 0]!;
   const path = source.op === op.load ? pathOf(source.args[0]!) : undefined;
   if (path?.global === undefined) throw lacks("images or samplers that are chosen as the shader runs", handle);
-  if (path.indexes.length > 0) throw lacks("arrays of images or samplers, as bindless access needs", handle);
+  if (path.indexes.length > 0)
+    throw lacks("arrays of images or samplers that are indexed as the shader runs (bindless)", handle);
   return path.global;
 }
 
@@ -78,23 +80,29 @@ function declare(target: Target, type: Type, name: string | null, resource: Reso
 }
 
 function declareTexture(target: Target, variable: Global, uses: Inst[]): Global {
-  const declared = pointeeOf(variable);
-  const image = declared.kind === "sampledImage" ? declared.image : (declared as ImageType);
+  const image = imageOf(variable);
   const depth = Number(uses.some((use) => COMPARING.has(use.op)));
-  checkShape({ ...image, depth }, uses[0]!);
-  const type = imageType({ ...image, depth });
-  if (image.sampled !== 2) return declare(target, type, variable.name, { ...slotOf(variable), kind: "texture" });
+  const type = imageType(webGpuShape({ ...image, depth }, uses[0]!));
+  if (image.sampled !== 2)
+    return declare(target, type, variable.name, { ...target.placeOf(variable), kind: "texture" });
   const isWritten = uses.some((use) => use.op === op.imageWrite);
   const access = !isWritten ? "read" : uses.some((use) => use.op === op.imageRead) ? "read_write" : "write";
-  return declare(target, type, variable.name, { ...slotOf(variable), kind: "storage-texture", access });
+  return declare(target, type, variable.name, { ...target.placeOf(variable), kind: "storage-texture", access });
 }
 
-function checkShape({ dim, arrayed, multisampled, sampled, depth }: ImageType, use: Inst): void {
+function imageOf(variable: Global): ImageType {
+  const declared = pointeeOf(variable);
+  return declared.kind === "sampledImage" ? declared.image : (declared as ImageType);
+}
+
+/** A 1D array or depth texture is a 2D one of one row, and a cube that is written is the array of its faces. */
+function webGpuShape(image: ImageType, use: Inst): ImageType {
+  const { dim, arrayed, multisampled, sampled, depth } = image;
   const isStorage = sampled === 2;
   if (dim > Dim.Cube) throw lacks(`images of dimension ${nameOf(Dim, dim)}`, use);
-  if (dim === Dim["1D"] && (arrayed || depth === 1)) throw lacks("1D array or 1D depth textures", use);
   if (multisampled && (arrayed || isStorage)) throw lacks("multisampled array or storage textures", use);
-  if (dim === Dim.Cube && isStorage) throw lacks("cube storage textures", use);
+  if (dim === Dim["1D"] && (arrayed || depth === 1)) return { ...image, dim: Dim["2D"] };
+  return dim === Dim.Cube && isStorage ? { ...image, dim: Dim["2D"], arrayed: true } : image;
 }
 
 function declareSampler(target: Target, variable: Global, uses: Inst[]): Global {
@@ -103,11 +111,12 @@ function declareSampler(target: Target, variable: Global, uses: Inst[]): Global 
     throw lacks("samplers that both compare and do not", comparing[0]);
   }
   const kind = comparing.length > 0 ? "comparison-sampler" : "sampler";
-  const slot = slotOf(variable);
-  if (pointeeOf(variable) === SAMPLER) return declare(target, SAMPLER, variable.name, { ...slot, kind });
+  const { replaces, ...slot } = target.placeOf(variable);
+  if (pointeeOf(variable) === SAMPLER)
+    return declare(target, SAMPLER, variable.name, { ...target.placeOf(variable), kind });
   return declare(target, SAMPLER, `${variable.name ?? ""} sampler`, {
     ...target.newSlot({ ...slot, binding: slot.binding + SAMPLER_SHIFT }),
     kind,
-    replaces: slot,
+    replaces: replaces ?? slot,
   });
 }

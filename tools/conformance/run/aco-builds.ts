@@ -2,6 +2,7 @@
 import type { Job } from "../../../src/runtime/job/job.js";
 import type { Assumption } from "../../../src/state.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
+import { digest } from "../../corpus/cache.js";
 import type { Picture } from "../../corpus/scenes/scene.js";
 import { check, type Result } from "../harness/suite.js";
 import { compileBare } from "./bare.js";
@@ -19,6 +20,12 @@ export const ACO_BUILDS: Record<string, AcoOptions> = {
   "LLVM, wave64, legacy": { llvm: true, waveSize: 64 },
   "LLVM, wave32, NGG": { llvm: true, waveSize: 32, ngg: true },
 };
+
+/** One of the builds, chosen by a test's name. */
+export function acoBuildFor(name: string): [build: string, options: AcoOptions] {
+  const builds = Object.entries(ACO_BUILDS);
+  return builds[Number.parseInt(digest([name]).slice(0, 4), 16) % builds.length]!;
+}
 
 export function checkBareDumps(name: string, job: Job): Result[] {
   return job.shaders.map(({ code, state }) =>

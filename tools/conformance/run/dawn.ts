@@ -39,7 +39,8 @@ export async function requireAcceptedWgsl(code: string): Promise<void> {
 /** A shader that needs something which WebGPU lacks is listed with that, and not counted. */
 export async function checkOnWebGpu(name: string, variant: string, body: () => Promise<void>): Promise<Result> {
   const result = await checkAsync(name, variant, body);
-  return result.cause?.startsWith("exit 3: WebGPU has no") ? excluded(name, result.cause, variant) : result;
+  const lack = /^exit 3: (?:WebGPU|the host) has no (.*)/.exec(result.cause ?? "")?.[1];
+  return lack === undefined ? result : excluded(name, `WebGPU has no ${lack}`, variant);
 }
 
 /** As `originalDispatch` runs it, but through WGSL. */

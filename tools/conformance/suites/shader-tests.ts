@@ -2,21 +2,18 @@
 import type { Job } from "../../../src/runtime/job/job.js";
 import { acoGraphics } from "../../corpus/aco/compile.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
-import { digest } from "../../corpus/cache.js";
 import { replay } from "../../corpus/piglit/script.js";
 import { readShaderTest } from "../../corpus/piglit/shader-test.js";
 import { Refusal } from "../../corpus/programs.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
-import { ACO_BUILDS, checkBareDumps, checkDrawn, type Drawn, draw } from "../run/aco-builds.js";
+import { acoBuildFor, checkBareDumps, checkDrawn, type Drawn, draw } from "../run/aco-builds.js";
 import { chosenShaderTests, referenceProgram, texturesOrDiscards } from "../run/piglit-reference.js";
 
-/** Each test gets one of the builds, chosen by its name. */
 function run(name: string): Result[] {
   const test = readShaderTest(name);
   const program = referenceProgram(test);
   if (Array.isArray(program)) return [excluded(name, ...program)];
-  const builds = Object.entries(ACO_BUILDS);
-  const [build, options] = builds[Number.parseInt(digest([name]).slice(0, 4), 16) % builds.length]!;
+  const [build, options] = acoBuildFor(name);
   let shaders: Job["shaders"];
   try {
     shaders = Object.values(acoGraphics(program.vertex, program.fragment, options));

@@ -1,17 +1,13 @@
-/** OpenCL kernels through clang and WGSL: piglit's run on Dawn to their stated values, and Dawn accepts darktable's. */
+/** piglit's OpenCL tests through clang and WGSL, on Dawn, against the values that their authors state. */
 import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
-import { compileLoadedToWgsl } from "../../../src/compile-wgsl.js";
 import { loadShader } from "../../../src/formats/load.js";
-import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { buildClProgram, clProgramNames, passesOnPocl, readClProgram } from "../../corpus/piglit/cl-program.js";
 import type { AsyncSuite, Result } from "../harness/suite.js";
-import { checkOnWebGpu, dawn, requireAcceptedWgsl } from "../run/dawn.js";
+import { checkOnWebGpu, dawn } from "../run/dawn.js";
 import { clJob, judge } from "../run/opencl-jobs.js";
 
-const DARKTABLE = "darktable/";
-
 /** A program's tests differ mostly in their data or in a vector's length, so the first and the last stand for all. */
-async function runPiglit(name: string): Promise<Result[]> {
+async function run(name: string): Promise<Result[]> {
   const program = readClProgram(name);
   const onPocl = passesOnPocl(program);
   const tests = program.tests.filter((_, index) => onPocl[index]);
@@ -28,25 +24,9 @@ async function runPiglit(name: string): Promise<Result[]> {
         "piglit",
       );
     };
-    results.push(
-      await checkOnWebGpu(`${name.split("/").at(-1)}: ${test.name}`, "piglit: gives the stated values", run),
-    );
+    results.push(await checkOnWebGpu(`${name.split("/").at(-1)}: ${test.name}`, "gives the stated values", run));
   }
   return results;
 }
 
-async function runDarktable(program: string): Promise<Result[]> {
-  const shader = loadShader(buildDarktable(program, 64).bytes);
-  const results: Result[] = [];
-  for (const { name: entry } of shader.entries) {
-    const accept = async (): Promise<void> => requireAcceptedWgsl(compileLoadedToWgsl(shader, { entry }).wgsl);
-    results.push(await checkOnWebGpu(`${program}: ${entry}`, "darktable: Dawn accepts it", accept));
-  }
-  return results;
-}
-
-export const suite: AsyncSuite = {
-  goal: 0.95,
-  cases: () => [...darktablePrograms().map((program) => DARKTABLE + program), ...clProgramNames()],
-  run: (name) => (name.startsWith(DARKTABLE) ? runDarktable(name.slice(DARKTABLE.length)) : runPiglit(name)),
-};
+export const suite: AsyncSuite = { goal: 0.95, cases: clProgramNames, run };

@@ -31,9 +31,10 @@ async function run(name: string): Promise<Result[]> {
   let wanted: Picture | undefined;
   replay(test, program, (scene) => {
     if (wanted !== undefined) return scene.target;
-    jobs.set("SPIR-V", spirvDrawJob(describeDraw(scene)));
+    // The script goes on to change the uniforms that the jobs hold.
+    jobs.set("SPIR-V", structuredClone(spirvDrawJob(describeDraw(scene))));
     try {
-      jobs.set(guest, guestJob(scene));
+      jobs.set(guest, structuredClone(guestJob(scene)));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       results.push(excluded(name, `Mesa cannot build it for ${guest}`));

@@ -167,6 +167,19 @@ export const MODELS = {
         return [low(word), low(pair(a, b) >> U(8 * (c & 3))), (a >>> 8) & 0xffff];
       },
     ],
+    // Constant selectors that extract a field, with zeros or with signs above it.
+    ...[
+      [0x8880, 0x9991, 0xbbb3, 0x9910],
+      [0xbb32, 0xa210, 0x4b43, 0xcdf2],
+    ].map((selectors) => [
+      selectors.map((selector, at) => `PRMT R${8 + at}, R0, ${selector}, RZ`).join("; "),
+      ([a]) => {
+        const picked = (nibble) => (nibble & 4 ? 0 : signedByte(a, nibble & 3) >> (nibble & 8 ? 7 : 0)) & 255;
+        return selectors.map((selector) =>
+          low([0, 1, 2, 3].reduce((all, at) => all | (picked((selector >> (4 * at)) & 15) << (8 * at)), 0)),
+        );
+      },
+    ]),
     [
       "I2I.S8.S32.SAT R8, R0; I2I.U16.S8 R9, R0.B2; I2I.S32.U32.SAT R10, R0; I2I.S32.S16 R11, -|R0|",
       ([a]) => [

@@ -139,7 +139,8 @@ function byteRun(selector: number): { first: number; length: number } | undefine
   const nibbles = [0, 4, 8, 12].map((at) => (selector >> at) & 15);
   const first = nibbles[0]!;
   const length = nibbles.findIndex((nibble, index) => nibble > 3 || nibble !== first + index);
-  return length > 0 && nibbles.slice(length).every((nibble) => nibble > 3) ? { first, length } : undefined;
+  const isOfC = (nibble: number): boolean => (nibble & 4) !== 0;
+  return length > 0 && nibbles.slice(length).every(isOfC) ? { first, length } : undefined;
 }
 
 /** Each nibble of the selector picks one of eight bytes; its top bit asks for the byte's sign instead. */

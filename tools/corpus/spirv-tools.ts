@@ -1,26 +1,41 @@
 /** Khronos's judges of SPIR-V: SPIRV-Tools as Debian 13 has it, and SPIRV-Cross. */
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { bytesOf, wordsOf } from "./bytes.js";
 import { packagePath } from "./cache.js";
-import { execute, Refusal } from "./programs.js";
+import { type Ask, buildC, startServer } from "./native.js";
+import { execute } from "./programs.js";
+
+const LOADER = "ld-linux-x86-64.so.2";
 
 /** Runs one of SPIRV-Tools' programs under Debian 13's loader, since it needs that release's C library. */
 export function runSpirvTool(name: string, args: readonly string[], input: string | ArrayBufferView): Buffer {
   const libraries = packagePath("spirv-tools", "usr/lib/x86_64-linux-gnu");
   const command = ["--library-path", libraries, packagePath("spirv-tools", "usr/bin", name), ...args];
-  return execute(`${libraries}/ld-linux-x86-64.so.2`, command, {
+  return execute(join(libraries, LOADER), command, {
     input: typeof input === "string" ? input : bytesOf(input),
   });
 }
 
+let validator: { ask: Ask; folder: string } | undefined;
+
+/** The library is static and needs Debian 13's C library, so the server is linked to that, and runs under its loader. */
+function startValidator(): { ask: Ask; folder: string } {
+  const libraries = packagePath("spirv-tools", "usr/lib/x86_64-linux-gnu");
+  const linked = ["libSPIRV-Tools.a", "libstdc++.so.6", "libm.so.6", "libc.so.6", "libgcc_s.so.1", LOADER];
+  const flags = ["-I", packagePath("spirv-tools", "usr/include"), ...linked.map((name) => join(libraries, name))];
+  const program = buildC(new URL("spirv-val.c", import.meta.url), flags);
+  const folder = mkdtempSync(join(tmpdir(), "wavelift-val-"));
+  return { ask: startServer(join(libraries, LOADER), ["--library-path", libraries, program, folder]), folder };
+}
+
 /** What spirv-val has against the module, or `undefined` where it is valid. */
 export function spirvFault(spirv: ArrayBufferView, environment = "vulkan1.3"): string | undefined {
-  try {
-    runSpirvTool("spirv-val", ["--target-env", environment, "-"], spirv);
-    return undefined;
-  } catch (error) {
-    if (error instanceof Refusal) return error.message.replace(/^.*\n/, "");
-    throw error;
-  }
+  validator ??= startValidator();
+  writeFileSync(join(validator.folder, "in.spv"), bytesOf(spirv));
+  if (validator.ask([environment])) return undefined;
+  return readFileSync(join(validator.folder, "errors.txt"), "utf8") || "the validator cannot read it";
 }
 
 /** Throws with spirv-val's complaint unless the module is valid. */

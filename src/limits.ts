@@ -8,6 +8,12 @@ export const LIMITS = {
   textBytes: 4 << 20,
   /** Guest instructions in one shader, after calls are inlined. */
   instructions: 500_000,
+  /** Instructions in a SPIR-V module. */
+  spirvInstructions: 4_000_000,
+  /** Blocks in one guest shader, after calls are inlined. A block takes ten times the memory of an instruction. */
+  blocks: 131_072,
+  /** Calls in one guest shader, after calls are inlined. */
+  calls: 32_768,
   /** Nested calls. */
   callDepth: 256,
   /** Entries in one jump table. */
@@ -28,9 +34,14 @@ export const LIMITS = {
   interpreterSteps: 2_000_000_000,
 } as const;
 
-export function tooManyInstructions(offset: number): WaveliftError {
-  return pastLimit(`the shader has more than ${LIMITS.instructions} instructions, with its calls inlined`, {
+/** The error for a guest shader that is past one of these limits. */
+export function tooMany(what: "instructions" | "blocks" | "calls", offset: number): WaveliftError {
+  return pastLimit(`the shader has more than ${LIMITS[what]} ${what}, with its calls inlined`, {
     offset,
     advice: "Check that the file holds one shader.",
   });
+}
+
+export function tooManyInstructions(offset: number): WaveliftError {
+  return tooMany("instructions", offset);
 }

@@ -1,4 +1,5 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
+import { depthNearLimit } from "./analysis/nesting.js";
 import type { Compilation } from "./compilation.js";
 import { lowerExponents } from "./front/amd/exponents.js";
 import { readInput } from "./front/index.js";
@@ -20,6 +21,7 @@ import { simplify } from "./passes/simplify/index.js";
 import { constructLiveSsa } from "./passes/ssa.js";
 import { structureModule } from "./passes/structure/index.js";
 import { lowerWaves } from "./passes/waves/index.js";
+import { checkNesting } from "./structure/tree.js";
 
 export interface Pass {
   name: string;
@@ -62,6 +64,7 @@ function lift(c: Compilation): void {
   c.state = state;
   c.instructions = instructions;
   c.assumptions.push(...assumptions);
+  if (isGuest(c) && c.options.structurizer !== "dispatch") checkNesting(depthNearLimit(c.fn));
 }
 
 function lanes(c: Compilation): void {

@@ -1,5 +1,5 @@
 /** Failures as plain data, which crosses threads and goes into reports, and as the text that users read. */
-import { type ErrorDetails, type ErrorKind, WaveliftError } from "../errors.js";
+import { type ErrorDetails, type ErrorKind, pastLimit, WaveliftError } from "../errors.js";
 import { hex } from "../formats/bytes.js";
 
 export interface Failure extends ErrorDetails {
@@ -12,10 +12,19 @@ export interface Failure extends ErrorDetails {
 
 /** Whatever we did not throw on purpose is a bug of ours. */
 export function failureOf(error: unknown): Failure {
-  const known = error instanceof WaveliftError ? error : new WaveliftError("bug", String(error));
+  const known = error instanceof WaveliftError ? error : unplanned(error);
   const { kind, exitCode, message, details } = known;
   const stack = kind === "bug" && error instanceof Error ? error.stack : undefined;
   return { kind, exitCode, message, ...details, stack };
+}
+
+function unplanned(error: unknown): WaveliftError {
+  if (error instanceof RangeError && error.message === "Array buffer allocation failed") {
+    return pastLimit("it takes more memory than this process can get", {
+      advice: "Allow more, or make the input smaller.",
+    });
+  }
+  return new WaveliftError("bug", String(error));
 }
 
 export function describeFailure(failure: Failure): string {

@@ -2,11 +2,12 @@
  * Executes a compute shader in the IR, with subgroups of up to 64 invocations in lock step. Where Vulkan leaves a result
  * undefined the interpreter is unkind on purpose: see docs/interpreter.md.
  */
-import { badInput, badUsage } from "../errors.js";
+import { badInput, badUsage, pastLimit } from "../errors.js";
 import { annotationValue, type EntryPoint, type Global, type Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
+import type { PointerType, Type } from "../ir/types.js";
 import { LIMITS } from "../limits.js";
-import { BuiltIn, Decoration, ExecutionMode, ExecutionModel } from "../spirv/enums.js";
+import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../spirv/enums.js";
 import type { Size3 } from "../state.js";
 import type { Grid } from "./built-ins.js";
 import { Constants } from "./constants.js";
@@ -45,7 +46,9 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
     subgroupSize,
     workgroupSize: workgroupSizeOf(module, entry, constants),
   };
-  const workgroup = new Workgroup(new Program(entry.func, grid, constants, layouts), options, {
+  const program = new Program(entry.func, grid, constants, layouts);
+  checkMemory(program, module);
+  const workgroup = new Workgroup(program, options, {
     fillsWaves: entry.func.blocks.some((block) => block.insts.some((inst) => inst.op === op.laneExists)),
     isTranslated: module.waveSize !== 0,
     reversed: options.reversed ?? false,
@@ -63,6 +66,30 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
 
 export function interpret(module: Module, options: InterpreterOptions): void {
   prepareInterpreter(module, options)(() => {});
+}
+
+/** What an invocation's state takes at the least, for each of its registers. */
+const REGISTER_BYTES = 8;
+
+/** A whole workgroup's variables and registers are alive at once. */
+function checkMemory({ grid, layouts, variables, initialRegisters }: Program, { functions }: Module): void {
+  const bytesIn = (storage: number, types: readonly Type[]): number =>
+    (types as PointerType[]).reduce(
+      (sum, type) => sum + (type.storage === storage ? layouts.of(type.pointee).size : 0),
+      0,
+    );
+  const globals = [...variables.keys()].map(({ type }) => type);
+  const locals = functions.flatMap((fn) => fn.withOp(op.local)).map(({ type }) => type);
+  const own = bytesIn(StorageClass.Private, globals) + bytesIn(StorageClass.Function, locals);
+  const [x, y, z] = grid.workgroupSize;
+  const total = bytesIn(StorageClass.Workgroup, globals) + x * y * z * (own + REGISTER_BYTES * initialRegisters.length);
+  if (total <= LIMITS.jobBytes) return;
+  throw pastLimit(
+    `a workgroup's variables take ${Math.ceil(total / 2 ** 20)} MiB, and the limit is ${LIMITS.jobBytes >> 20}`,
+    {
+      advice: "Check the workgroup's size, and the private and shared memory that the state gives.",
+    },
+  );
 }
 
 function findEntryPoint({ entryPoints }: Module, name: string | undefined): EntryPoint {

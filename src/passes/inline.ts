@@ -20,7 +20,9 @@ import { calleesFirst, removeUnusedFunctions } from "./call-graph.js";
 
 export function inlineCalls(module: Module): void {
   removeUnusedFunctions(module);
-  for (const fn of calleesFirst(module.functions)) {
+  const functions = calleesFirst(module.functions);
+  checkGrowth(functions);
+  for (const fn of functions) {
     const locals: Inst[] = [];
     for (const block of fn.blocks.slice()) {
       if (block.insts.some(isInlinable)) inlineInBlock(fn, block, locals);
@@ -30,6 +32,34 @@ export function inlineCalls(module: Module): void {
     fn.resolveAll();
   }
   removeUnusedFunctions(module);
+}
+
+/** Jumps into a copy, out of it, and on to the rest of the block. */
+const JUMPS_PER_CALL = 3;
+
+/** Works out the sizes that inlining would give, before it takes the memory. */
+function checkGrowth(calleesFirst: readonly Func[]): void {
+  const sizes = new Map<Func, number>();
+  let total = 0;
+  for (const fn of calleesFirst) {
+    let size = 0;
+    fn.forEachInst((inst) => {
+      if (!isInlinable(inst)) return void size++;
+      const growth = sizes.get(op.call.of(inst))! + JUMPS_PER_CALL;
+      size += growth;
+      total += growth;
+      if (size <= LIMITS.instructions && total <= LIMITS.spirvInstructions) return;
+      const past =
+        size > LIMITS.instructions
+          ? `a function of more than ${LIMITS.instructions}`
+          : `more than ${LIMITS.spirvInstructions}`;
+      throw pastLimit(`inlining makes ${past} instructions`, {
+        offset: inst.offset,
+        advice: "Compile it without inlining.",
+      });
+    });
+    sizes.set(fn, size);
+  }
 }
 
 function isInlinable(inst: Inst): boolean {
@@ -74,12 +104,6 @@ class CallCopier {
     private readonly locals: Inst[],
   ) {
     this.callee = op.call.of(call);
-    if (fn.idBound + this.callee.idBound > LIMITS.instructions) {
-      throw pastLimit(`inlining makes a function of more than ${LIMITS.instructions} instructions`, {
-        offset: call.offset,
-        advice: "Compile it without inlining.",
-      });
-    }
     this.values = new Array(this.callee.idBound).fill(undefined);
     this.variables = this.callee.variables.map(({ type, name, perLane }) => fn.addVariable(type, name, perLane));
     this.blocks = this.callee.blocks.map(() => fn.addBlock());

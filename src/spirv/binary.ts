@@ -2,7 +2,9 @@
  * Splits a SPIR-V binary into instructions and says what each word is. It checks what every later reader relies on:
  * lengths, operand counts, and that each id in use is defined exactly once.
  */
+
 import { badInput, type ErrorDetails, pastLimit, unsupported, type WaveliftError } from "../errors.js";
+import { LIMITS } from "../limits.js";
 import { SpvOp } from "./enums.js";
 import { enumKindOf, type OperandSpec, opcodeName, operandsOf, parseSignature, Role } from "./grammar.js";
 import { EXTENDED_SIGNATURES } from "./grammar-tables.js";
@@ -62,6 +64,7 @@ export function placeOf(instruction: Instruction): ErrorDetails {
 export function readBinary(bytes: Uint8Array): Binary {
   const words = readWords(bytes);
   checkHeader(words);
+  checkLength(words);
   const reader = new InstructionReader(words);
   const instructions: Instruction[] = [];
   for (let at = HEADER_WORDS; at < words.length; ) {
@@ -108,6 +111,18 @@ function checkHeader(words: Uint32Array): void {
     throw pastLimit(`the id bound ${words[3]} at word 3 is above SPIR-V's limit of ${MAX_ID_BOUND}`, {
       offset: 12,
       advice: "Renumber the ids with spirv-opt --compact-ids.",
+    });
+  }
+}
+
+/** Counting first is far cheaper than reading. A word count of 0 is left for the reader to name. */
+function checkLength(words: Uint32Array): void {
+  if (words.length <= LIMITS.spirvInstructions) return;
+  for (let at = HEADER_WORDS, count = 1; at < words.length && words[at]! >>> 16 > 0; at += words[at]! >>> 16) {
+    if (count++ <= LIMITS.spirvInstructions) continue;
+    throw pastLimit(`the module has more than ${LIMITS.spirvInstructions} instructions`, {
+      offset: 4 * at,
+      advice: "Split it by entry point.",
     });
   }
 }

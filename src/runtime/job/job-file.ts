@@ -3,10 +3,11 @@ import { dirname } from "node:path";
 import { badInput, blaming } from "../../errors.js";
 import type { Content } from "../../formats/fields.js";
 import { conform, parseJson } from "../../formats/json.js";
-import { contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
+import { checkJobBytes, contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
 import type { MachineState } from "../../state.js";
 import { ConfinedFolder } from "../confined-folder.js";
 import { readFile, statOf } from "../files.js";
+import { imageBytes } from "../image-layout.js";
 import { findShaderFiles, readStateFile } from "../shader-files.js";
 import { imageFile, readImage } from "./image-files.js";
 import type {
@@ -21,6 +22,7 @@ import type {
   JobShader,
   JobTarget,
 } from "./job.js";
+import { descriptionOf } from "./job.js";
 import { type ImageFields, type JobFile, jobSchema } from "./job-schema.js";
 
 type Listed<Key extends keyof JobFile> = NonNullable<JobFile[Key]> extends (infer Item)[] ? Item : never;
@@ -48,6 +50,7 @@ class JobReader {
   readonly saves = new Map<string, { data: JobData; encode(bytes: Uint8Array): Uint8Array }>();
   private readonly folder: ConfinedFolder;
   private readonly read: ReadContent;
+  private imageTotal = 0;
 
   constructor(
     private readonly home: string,
@@ -156,6 +159,8 @@ class JobReader {
 
   private image<More>(fields: ImageFields, more: More, defaultFormat?: string): JobImage & More {
     const image = { ...readImage(fields, this.read, defaultFormat), ...more };
+    this.imageTotal += imageBytes(descriptionOf(image));
+    checkJobBytes(this.imageTotal);
     for (const path of [fields.save ?? []].flat()) this.save(path, image, (texels) => imageFile(image, texels, path));
     return image;
   }

@@ -112,6 +112,7 @@ export class Context implements Destroyable {
 
   /** Builds something in a scope of its own, which is freed at once if building fails. */
   build<Built>(make: (scope: Scope) => Built): Built {
+    this.checkIdle();
     const scope = new Scope(this);
     try {
       return make(scope);
@@ -124,7 +125,7 @@ export class Context implements Destroyable {
   /** Records commands, runs them and waits. Returns the device's time in milliseconds. */
   submit(record: (commands: Handle) => void, timeLimitMs?: number): number {
     const { vulkan, commands, timestamps } = this;
-    if (this.hung) throw unsupported("the device is still busy with a shader that ran past its time limit");
+    this.checkIdle();
     vulkan.call("vkResetCommandBuffer", commands, 0);
     vulkan.call("vkBeginCommandBuffer", commands, {});
     vulkan.call("vkCmdResetQueryPool", commands, timestamps, 0, 2);
@@ -170,6 +171,11 @@ export class Context implements Destroyable {
 
   destroy(): void {
     for (const scope of [...this.scopes].reverse()) scope.destroy();
+  }
+
+  /** lavapipe holds a lock while a shader runs, so even making a buffer would wait for ever. */
+  private checkIdle(): void {
+    if (this.hung) throw unsupported("the device is still busy with a shader that ran past its time limit");
   }
 
   private wait(timeLimitMs: number | undefined): void {

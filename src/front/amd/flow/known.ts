@@ -21,16 +21,20 @@ const NO_LANES: Lanes = new Map();
 
 /** What is known, at one point of the program, of the scalars from which jump targets are made. */
 export class Known {
-  private scalars = new Map<number, Value>();
-  private vectors = new Map<number, Lanes>();
-  /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
-  private written = new Int32Array(8);
+  /** Most blocks change nothing, so copies share their tables until one is changed. */
+  private sharesScalars = false;
+  private sharesVectors = false;
+
+  constructor(
+    private scalars = new Map<number, Value>(),
+    private vectors = new Map<number, Lanes>(),
+    /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
+    private written = new Int32Array(8),
+  ) {}
 
   copy(): Known {
-    const copy = new Known();
-    this.scalars.forEach((value, operand) => void copy.scalars.set(operand, value));
-    this.vectors.forEach((lanes, register) => void copy.vectors.set(register, lanes));
-    copy.written.set(this.written);
+    const copy = new Known(this.scalars, this.vectors, this.written);
+    this.sharesScalars = this.sharesVectors = copy.sharesScalars = copy.sharesVectors = true;
     return copy;
   }
 
@@ -48,6 +52,8 @@ export class Known {
   }
 
   set(operand: number, value: Value): void {
+    if ((this.scalars.get(operand) ?? UNKNOWN) === value) return;
+    this.ownScalars();
     if (value === UNKNOWN) this.scalars.delete(operand);
     else this.scalars.set(operand, value);
   }
@@ -59,10 +65,11 @@ export class Known {
 
   forget(operand: number): void {
     if (!isVgpr(operand)) {
-      this.scalars.delete(operand);
+      this.set(operand, UNKNOWN);
     } else if (operand > LAST_VGPR) {
-      this.vectors.set(operand, NO_LANES);
+      this.setLanes(operand, NO_LANES);
     } else {
+      this.ownVectors();
       this.vectors.delete(operand);
       this.written[(operand >> 5) & 7]! |= 1 << (operand & 31);
     }
@@ -73,6 +80,7 @@ export class Known {
   }
 
   setLanes(register: number, lanes: Lanes): void {
+    this.ownVectors();
     this.vectors.set(register, lanes);
   }
 
@@ -80,8 +88,12 @@ export class Known {
   meet(other: Known): boolean {
     let changed = false;
     for (const [operand, value] of this.scalars) {
-      if (other.scalars.get(operand) !== value) changed = this.scalars.delete(operand);
+      if (other.scalars.get(operand) === value) continue;
+      this.set(operand, UNKNOWN);
+      changed = true;
     }
+    if (this.vectors === other.vectors) return changed;
+    this.ownVectors();
     const spills = this.vectors.size + other.vectors.size > 0;
     for (const register of spills ? new Set([...this.vectors.keys(), ...other.vectors.keys()]) : []) {
       const [ours, theirs] = [this.lanesIfWritten(register), other.lanesIfWritten(register)];
@@ -97,6 +109,18 @@ export class Known {
       this.written[index]! |= word;
     }
     return changed;
+  }
+
+  private ownScalars(): void {
+    if (this.sharesScalars) this.scalars = new Map(this.scalars);
+    this.sharesScalars = false;
+  }
+
+  private ownVectors(): void {
+    if (!this.sharesVectors) return;
+    this.vectors = new Map(this.vectors);
+    this.written = this.written.slice();
+    this.sharesVectors = false;
   }
 
   private lanesIfWritten(register: number): Lanes | undefined {

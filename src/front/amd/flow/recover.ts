@@ -6,7 +6,7 @@
  */
 
 import { pastLimit, unsupported, type WaveliftError } from "../../../errors.js";
-import { LIMITS, tooManyInstructions } from "../../../limits.js";
+import { LIMITS, tooMany, tooManyInstructions } from "../../../limits.js";
 import { ADDRESS_SPACE, type Assumption, type MachineState } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
@@ -95,6 +95,7 @@ class Recovery {
   private readonly queue = new Set<Visit>();
   private readonly pastEnd = new FlowNode(Number.MAX_SAFE_INTEGER);
   private frames = 0;
+  private visits = 0;
 
   constructor(code: CodeMap, space: CodeSpace, state: MachineState, slots: StackSlots | undefined) {
     this.code = code;
@@ -127,6 +128,7 @@ class Recovery {
       this.queue.add(visit);
       this.instructions += this.code.blockAt(offset).count;
       if (this.instructions > LIMITS.instructions) throw tooManyInstructions(offset);
+      if (++this.visits > LIMITS.blocks) throw tooMany("blocks", offset);
     } else if (known !== undefined && visit.known!.meet(known)) {
       this.queue.add(visit);
     }
@@ -207,6 +209,7 @@ class Recovery {
     let callee = caller.callees.get(key);
     if (callee === undefined) {
       checkCall(caller, call, start);
+      if (this.frames > LIMITS.calls) throw tooMany("calls", call.offset);
       callee = this.newFrame(caller, start, call.end);
       caller.callees.set(key, callee);
     }

@@ -7,7 +7,7 @@
  * calls copy code: each has its own frame.
  */
 import { badInput, pastLimit, unsupported } from "../../../errors.js";
-import { LIMITS, tooManyInstructions } from "../../../limits.js";
+import { LIMITS, tooMany, tooManyInstructions } from "../../../limits.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
@@ -79,6 +79,7 @@ export class Explorer {
   private readonly searches: [Site, Token][] = [];
   private readonly tables = new Map<Instruction, JumpTable>();
   private instructionCount = 0;
+  private callCount = 0;
 
   constructor(
     private readonly program: Program,
@@ -120,7 +121,7 @@ export class Explorer {
     const { program } = this;
     const site = new Site(frame, instruction, transfer);
     frame.sites.set(instruction.offset, site);
-    this.sites.push(site);
+    if (this.sites.push(site) > LIMITS.blocks) throw tooMany("blocks", instruction.offset);
     const after = program.after(instruction);
     if (isConditional(instruction)) site.next = { frame, position: after };
     if (transfer.action === "jump") {
@@ -140,6 +141,7 @@ export class Explorer {
   }
 
   private addToken(push: Instruction, kind: TokenKind, target: Place): Token {
+    if (kind === "return" && ++this.callCount > LIMITS.calls) throw tooMany("calls", push.offset);
     this.tokens.push(new Token(this.tokens.length, kind, target, push));
     return this.tokens.at(-1)!;
   }

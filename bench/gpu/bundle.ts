@@ -5,7 +5,7 @@ import { serialize } from "node:v8";
 import { Command } from "commander";
 import type { Job } from "../../src/runtime/job/job.js";
 import { describeDraw } from "../../tools/conformance/run/original.js";
-import { buildCase, suite as waveSuite } from "../../tools/conformance/suites/waves.js";
+import { buildCase, builds as waveBuilds } from "../../tools/conformance/suites/waves.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
@@ -96,8 +96,7 @@ const cases: Cases = {
   waveKernels: WAVE_KERNELS.map((name) =>
     kernelCase(name, invocations, kernelSource("waves/common.glsl") + kernelSource(`waves/${name}.glsl`)),
   ),
-  waveChecks: waveSuite
-    .cases()
+  waveChecks: waveBuilds()
     .filter((name) => CHECKED_SIZES.test(name))
     .filter((_, index) => !small || index % 10 === 0)
     .map((name) => ({ name, ...buildCase(name) })),

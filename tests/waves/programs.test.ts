@@ -1,12 +1,12 @@
 /** A sample of the waves conformance suite: every program, on guests and hosts that take turns. */
 import { expect, test } from "vitest";
-import { buildCase, checkOn, interpreters, lavapipeHost, suite } from "../../tools/conformance/suites/waves.js";
+import { buildCase, builds, checkOn, interpreters, lavapipeHost } from "../../tools/conformance/suites/waves.js";
 
 const hosts = interpreters();
-const programs = [...new Set(suite.cases().map((name) => name.split(" ")[0]))];
+const programs = [...new Set(builds().map((name) => name.split(" ")[0]))];
 
 test.each(programs.map((program, index) => [program, index]))("%s", (program, index) => {
-  const cases = suite.cases().filter((name) => name.startsWith(`${program} `));
+  const cases = builds().filter((name) => name.startsWith(`${program} `));
   const built = buildCase(cases[(7 * index + 3) % cases.length]);
   for (const host of [hosts[index % hosts.length], hosts[(index + 3) % hosts.length]]) checkOn(built, host);
   if (index % 3 === 0) checkOn(built, lavapipeHost());

@@ -53,7 +53,7 @@ const pending = chosen.filter((name) => options.run && !(options.resume && settl
 
 const progress = new SingleBar({ clearOnComplete: true, noTTYOutput: true, notTTYSchedule: 60_000 });
 progress.start(pending.length, 0);
-await runCases(suiteName, pending, options.jobs, (name, results) => {
+await runCases(suiteName, pending, options.jobs, suite.environmentOf ?? (() => ({})), (name, results) => {
   kept.set(name, results);
   appendFileSync(store, `${JSON.stringify([name, results])}\n`);
   progress.increment();

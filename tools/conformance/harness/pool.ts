@@ -1,6 +1,7 @@
 /** Runs cases in child processes, so that a driver that crashes or hangs costs one case and not the run. */
 import { type ChildProcess, fork } from "node:child_process";
-import type { Result } from "./suite.js";
+import { isDeepStrictEqual } from "node:util";
+import type { Environment, Result } from "./suite.js";
 
 const CASE_TIME_LIMIT_MS = 900_000;
 
@@ -19,16 +20,16 @@ function answer(child: ChildProcess): Promise<Result[] | string> {
 }
 
 /** Without LLVM's optimiser lavapipe takes half the time over a case, but its code for some samplers crashes. */
-async function startWorker(suiteName: string, optimised: boolean): Promise<ChildProcess> {
-  const env = { ...process.env, GALLIVM_PERF: optimised ? "" : "nopt" };
+async function startWorker(suiteName: string, environment: Environment, optimised: boolean): Promise<ChildProcess> {
+  const env = { ...process.env, ...environment, GALLIVM_PERF: optimised ? "" : "nopt" };
   const child = fork(new URL("worker.ts", import.meta.url), [suiteName], { env });
   const greeting = await answer(child);
   if (typeof greeting === "string") throw new Error(`A worker ended with ${greeting} as it started.`);
   return child;
 }
 
-async function runAgainOptimised(suiteName: string, name: string): Promise<Result[]> {
-  const child = await startWorker(suiteName, true);
+async function runAgainOptimised(suiteName: string, environment: Environment, name: string): Promise<Result[]> {
+  const child = await startWorker(suiteName, environment, true);
   child.send(name);
   const results = await answer(child);
   child.kill("SIGKILL");
@@ -40,18 +41,25 @@ export async function runCases(
   suiteName: string,
   cases: readonly string[],
   workers: number,
+  environmentOf: (name: string) => Environment,
   finished: (name: string, results: Result[]) => void,
 ): Promise<void> {
   const waiting = [...cases];
   const work = async (): Promise<void> => {
     let child: ChildProcess | undefined;
+    let environment: Environment = {};
     for (let name = waiting.shift(); name !== undefined; name = waiting.shift()) {
-      child ??= await startWorker(suiteName, false);
+      if (!isDeepStrictEqual(environment, environmentOf(name))) {
+        child?.disconnect();
+        child = undefined;
+        environment = environmentOf(name);
+      }
+      child ??= await startWorker(suiteName, environment, false);
       child.send(name);
       const results = await answer(child);
       if (typeof results === "string") {
         child = undefined;
-        finished(name, await runAgainOptimised(suiteName, name));
+        finished(name, await runAgainOptimised(suiteName, environment, name));
         continue;
       }
       finished(name, results);

@@ -15,6 +15,8 @@ export interface Result {
   instructions?: string[];
 }
 
+export type Environment = Readonly<Record<string, string>>;
+
 export interface Suite<Results = Result[]> {
   /** The share of every variant that must pass. */
   goal: number;
@@ -22,6 +24,8 @@ export interface Suite<Results = Result[]> {
   ungraded?: RegExp;
   /** Sorted names. A case is the unit of work, and of loss if the driver crashes. */
   cases(): string[];
+  /** Variables that the process which runs a case must start with. Cases that share them are best listed together. */
+  environmentOf?(name: string): Environment;
   run(name: string): Results;
 }
 

@@ -1,5 +1,6 @@
 /** piglit's OpenCL execution tests through clang, against the values that their authors state. */
 import { loadShader } from "../../../src/formats/load.js";
+import { parseClArgument, rulesMayDiffer } from "../../corpus/piglit/cl-arguments.js";
 import {
   buildClProgram,
   type ClTest,
@@ -34,7 +35,7 @@ function run(name: string): Result[] {
           judge(outputs, "piglit");
         });
         results.push(result);
-        if (waveSize === 32) continue;
+        if (waveSize === 32 || !test.outputs.map(parseClArgument).some(rulesMayDiffer)) continue;
         const strictly = `to the letter, wave64, ${host}`;
         const hasPassed = result.outcome === "passed";
         results.push(

@@ -1,6 +1,5 @@
 /**
  * GLSL whose threads work together, through ACO and NAK, against a plain reference, on hosts of every subgroup size.
- * `LP_NATIVE_VECTOR_WIDTH` gives lavapipe 4, 8 or 16 lanes (128, 256 or 512).
  */
 import { readSpirv } from "../../../src/front/spirv/read.js";
 import type { Device } from "../../../src/runtime/device.js";
@@ -15,7 +14,7 @@ import { nakDispatch } from "../../corpus/nak/bind.js";
 import { BARRIER_PROGRAMS } from "../../corpus/wave-programs/barriers.js";
 import { instantiate, RESULTS, type WaveProgram } from "../../corpus/wave-programs/program.js";
 import { SUBGROUP_PROGRAMS } from "../../corpus/wave-programs/subgroups.js";
-import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { check, type Environment, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { requireSameWords, requireValid } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
@@ -41,7 +40,8 @@ export interface GuestCase {
 
 const sizeOf = (text: string): Size3 => text.split("x").map(Number) as unknown as Size3;
 
-function cases(): string[] {
+/** Each names a program, a guest and a workgroup size. */
+export function builds(): string[] {
   const names: string[] = [];
   for (const [name, { suits }] of Object.entries(PROGRAMS)) {
     for (const [guest, waveSize] of Object.entries(GUESTS)) {
@@ -74,7 +74,7 @@ export function checkOn({ guest, expected, isPerThread }: GuestCase, { device, o
   const launch = recompiledDispatch(device, guest, { verifyEach: true, ...options });
   requireSameWords(runOnce(launch)[RESULTS]!, expected);
   const { reflection, spirv } = launch.compiled[0]!;
-  if (device === lavapipe()) requireValid(spirv);
+  if (!device.name.startsWith("interpreter")) requireValid(spirv);
   if (isPerThread && options?.waveMode === undefined && reflection.waveMode !== "lane") {
     throw new Mismatch("not in lane mode", reflection.waveModeReason ?? "");
   }
@@ -106,10 +106,25 @@ export function lavapipeHost(): Host {
   return { name: `lavapipe, ${lavapipe().profile.subgroupSize} lanes`, device: lavapipe() };
 }
 
-function run(name: string): Result[] {
-  const built = buildCase(name);
-  const hosts = process.env.LP_NATIVE_VECTOR_WIDTH ? [lavapipeHost()] : [...interpreters(), lavapipeHost()];
-  return hosts.map((host) => check(name, host.name, () => checkOn(built, host)));
+/** lavapipe's subgroup is as wide as its vectors, which it fixes once in a process. */
+const LAVAPIPE_LANES = [8, 16, 4];
+
+function cases(): string[] {
+  return ["interpreters", ...LAVAPIPE_LANES.map((lanes) => `lavapipe ${lanes}`)].flatMap((host) =>
+    builds().map((build) => `${build} on ${host}`),
+  );
 }
 
-export const suite: Suite = { goal: 1, cases, run };
+function environmentOf(name: string): Environment {
+  const lanes = / on lavapipe (\d+)$/.exec(name)?.[1];
+  return lanes === undefined ? {} : { LP_NATIVE_VECTOR_WIDTH: `${32 * Number(lanes)}` };
+}
+
+function run(name: string): Result[] {
+  const [build, where] = name.split(" on ") as [string, string];
+  const built = buildCase(build);
+  const hosts = where === "interpreters" ? interpreters() : [lavapipeHost()];
+  return hosts.map((host) => check(build, host.name, () => checkOn(built, host)));
+}
+
+export const suite: Suite = { goal: 1, cases, environmentOf, run };

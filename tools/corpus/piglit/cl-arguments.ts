@@ -130,6 +130,16 @@ function ulp(value: number, { bytes }: ScalarType): number {
  */
 export type Rule = "piglit" | "stated";
 
+/** Whether an output has a tolerance in ulps, a NaN or an infinity. */
+export function rulesMayDiffer({ bytes, scalar, tolerance }: ClArgument): boolean {
+  if (scalar.kind !== "float") return false;
+  const view = viewOf(bytes);
+  for (let offset = 0; offset < bytes.length; offset += scalar.bytes) {
+    if (!Number.isFinite(floatAt(view, offset, scalar))) return true;
+  }
+  return tolerance.inUlps && tolerance.amount > 0;
+}
+
 /** The first component of `actual` that is not as `expected` says, in words. */
 export function clMismatch(expected: ClArgument, actual: Uint8Array, rule: Rule): string | undefined {
   const { scalar, width, tolerance } = expected;

@@ -29,6 +29,11 @@ export interface HostFeatures {
   shaderSignedZeroInfNanPreserve: boolean;
   /** Converting an f32 to a 32-bit integer saturates, and gives 0 for NaN. SPIR-V leaves both undefined. */
   saturatingConversions: boolean;
+  /**
+   * A subgroup runs in lock step, so a memory barrier does for its control barrier. lavapipe needs this: it counts a
+   * subgroup's control barrier as one of the workgroup's.
+   */
+  lockStepSubgroups?: boolean;
 }
 
 export interface HostProfile {
@@ -117,6 +122,7 @@ export const VULKAN_HOST: HostOptions = {
       fusedFma: true,
       shaderSignedZeroInfNanPreserve: true,
       saturatingConversions: false,
+      lockStepSubgroups: false,
     },
     storageBufferAlignment: 16,
     uniformBufferAlignment: 64,
@@ -159,6 +165,7 @@ export const WEBGPU_HOST: HostOptions = {
       fusedFma: false,
       shaderSignedZeroInfNanPreserve: false,
       saturatingConversions: false,
+      lockStepSubgroups: false,
     },
     storageBufferAlignment: 256,
     uniformBufferAlignment: 256,

@@ -1,11 +1,14 @@
 /** Which mode a compute shader gets and what it pays, and code that only a hand could have written. */
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/compile.js";
+import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
+import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
+import { nakDispatch } from "../../tools/corpus/nak/bind.js";
 import { acoCompute, compileGlsl, disassembleSpirv } from "../support/toolchain.js";
 import { runAssembly } from "./assembly.js";
 
-function glslShader(body, threads = 128, waveSize = 64) {
-  const source = `#version 460
+function glslSource(body, threads) {
+  return `#version 460
     #extension GL_KHR_shader_subgroup_arithmetic : require
     #extension GL_KHR_shader_subgroup_quad : require
     layout(local_size_x = ${threads}) in;
@@ -13,8 +16,10 @@ function glslShader(body, threads = 128, waveSize = 64) {
     layout(push_constant) uniform Push { uint count; };
     shared uint s[512];
     void main() { uint i = gl_LocalInvocationID.x, at = gl_GlobalInvocationID.x; ${body} }`;
-  return acoCompute(compileGlsl(source), { waveSize });
 }
+
+const glslShader = (body, threads = 128, waveSize = 64) =>
+  acoCompute(compileGlsl(glslSource(body, threads)), { waveSize });
 
 const compileFor = ({ code, state }, options = {}) => compile(code, { state, ...options });
 const on = (subgroupSize) => ({ host: { profile: { subgroupSize } } });
@@ -47,6 +52,24 @@ describe("the mode", () => {
   test("leaves a reduction to the host's own operation", () => {
     const result = compileFor(sum, on(32));
     expect([count(result, "OpGroupNonUniformIAdd"), count(result, "OpGroupNonUniform")]).toEqual([1, 1]);
+  });
+});
+
+describe("Maxwell code in whole warps", () => {
+  const compiled = (body) => {
+    const spirv = compileGlsl(glslSource(body, 128));
+    const inputs = { groups: [1, 1, 1], buffers: { 0: new Uint32Array(128) }, pushConstants: Uint32Array.of(1) };
+    return recompiledDispatch(interpreter(32), nakDispatch(spirv, inputs)).compiled[0];
+  };
+
+  test.each(["subgroupAdd", "subgroupInclusiveAdd"])("leaves %s to the host's own operation", (operation) => {
+    const result = compiled(`data[at] = ${operation}(data[at]);`);
+    expect([count(result, "OpGroupNonUniformIAdd"), count(result, "OpGroupNonUniform")]).toEqual([1, 1]);
+  });
+
+  test("needs no fence beside a barrier", () => {
+    const result = compiled("s[i] = at; barrier(); data[at] = s[127 - i];");
+    expect([count(result, "OpControlBarrier"), count(result, "OpMemoryBarrier")]).toEqual([1, 0]);
   });
 });
 
@@ -124,6 +147,29 @@ describe("written by hand", () => {
       expect(runAssembly(body, { threads: 70, ...options }).words).toEqual(eachThread((i) => (i < 70 ? 70 - i : 0)));
     },
   );
+
+  test("one wave's lock step does not put it out of step with the other, on lavapipe", () => {
+    const swap = (bits) => `v_xor_b32 v3, 4 * ${bits}, v1\nds_read_b32 v2, v3`;
+    const body = `ds_write_b32 v1, v0
+      s_barrier
+      v_readfirstlane_b32 s9, v0
+      s_cmp_eq_u32 s9, 64
+      s_cbranch_scc0 past
+      ${swap(1)}
+      ds_write_b32 v1, v2
+      ${swap(2)}
+      ds_write_b32 v1, v2
+      past:
+      s_barrier
+      ${swap(64)}`;
+    expect(runAssembly(body, { device: lavapipe() }).words).toEqual(eachThread((i) => (i < 64 ? i ^ 67 : i ^ 64)));
+  });
+
+  test.each([1024, 49152])("lanes read any other, with %i bytes of shared memory on the host", (sharedBytes) => {
+    const body = "v_mul_lo_u32 v3, v1, 5\nds_bpermute_b32 v2, v3, v0\nds_bpermute_b32 v2, v3, v2\nds_write_b32 v1, v2";
+    const { words } = runAssembly(body, { host: { profile: { sharedBytes } } });
+    expect(words).toEqual(eachThread((i) => (i & ~31) | ((25 * i) & 31)));
+  });
 
   test.each([4, 32])("a wave passes values through shared memory with no barrier, on %i lanes", (subgroupSize) => {
     const body = `ds_write_b32 v1, v0

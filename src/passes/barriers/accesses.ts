@@ -24,10 +24,6 @@ export interface Access {
   readonly offsets: readonly Inst[] | null;
 }
 
-export function isFence({ op: opcode }: Inst): boolean {
-  return opcode === op.memoryFence || opcode === op.memoryBarrier;
-}
-
 export function findAccesses(fn: Func, addresses: Addresses): Access[] {
   const found: Access[] = [];
   const names = new Map<Inst, string>();

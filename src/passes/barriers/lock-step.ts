@@ -12,12 +12,13 @@ import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
-import { type Access, findAccesses, isFence, ofWrittenObjects, SHARED } from "./accesses.js";
+import { type Access, findAccesses, ofWrittenObjects, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
 import { type Caution, Conflicts, Since, type Verdict } from "./conflicts.js";
 import type { Doubts } from "./doubts.js";
+import { FENCES } from "./fences.js";
 import { Overlaps } from "./overlap.js";
-import { contains, isBarrier, type Workgroup } from "./workgroup.js";
+import { BARRIERS, contains, isBarrier, type Workgroup } from "./workgroup.js";
 
 /** Pairs are compared one by one. Past this many accesses to device memory, most shaders are not worth that. */
 const MAX_DEVICE_ACCESSES = 128;
@@ -27,7 +28,7 @@ export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): 
   if (workgroup.threads === 1) return { accesses: [], acrossObjects: false };
   const addresses = new Addresses(workgroup);
   const all = findAccesses(fn, addresses);
-  const mixesObjects = caution.expectsAliases || contains(fn, isFence);
+  const mixesObjects = caution.expectsAliases || contains(fn, FENCES);
   const racing = ofWrittenObjects(all, mixesObjects);
   const onDevice = racing.filter(({ object }) => object !== SHARED);
   const skipsDevice =
@@ -59,7 +60,7 @@ function follow(fn: Func, addresses: Addresses, accesses: readonly Access[], cau
   const lockStep = new LockStep(fn, uniformity);
   const conflicts = new Conflicts(fn, new Overlaps(addresses, lockStep, uniformity), oneWave, caution);
   const marker = new Marker(fn, lockStep, new Map(accesses.map((access) => [access.inst, access])), conflicts);
-  conflicts.isWary = oneWave || caution.isCheap || !contains(fn, isBarrier);
+  conflicts.isWary = oneWave || caution.isCheap || !contains(fn, BARRIERS);
   marker.run();
   // A shader that counts on lock step in one place may well do so in another.
   if (!conflicts.isWary && marker.hasSharedMark && marker.doubted.size > 0) {
@@ -127,7 +128,7 @@ class Marker {
     for (let index = 0; index < block.insts.length; index++) {
       const inst = block.insts[index]!;
       if (isBarrier(inst)) pending.clear();
-      if (isFence(inst)) for (const [access, since] of pending) pending.set(access, since | Since.Fenced);
+      if (FENCES.has(inst.op)) for (const [access, since] of pending) pending.set(access, since | Since.Fenced);
       const access = this.accesses.get(inst);
       if (access === undefined) continue;
       const verdict = this.verdictOn(pending, access, isTogether);

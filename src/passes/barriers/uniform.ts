@@ -10,12 +10,12 @@
  */
 import { workgroupUniformity } from "../../analysis/agreement.js";
 import { type GraphNode, postDominators } from "../../analysis/dominators.js";
-import { LockStep } from "../../analysis/lock-step.js";
+import { LockStep, type Span } from "../../analysis/lock-step.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
-import { Effect } from "../../ir/op.js";
+import { Effect, type OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { dispatchTo, serializeSpans } from "../serialize/index.js";
@@ -23,29 +23,34 @@ import { simplify } from "../simplify/index.js";
 import { constructSsa } from "../ssa.js";
 import { runInRounds, splitAt } from "./rounds.js";
 import { Votes } from "./votes.js";
-import { contains, type InstTest, isWaveBarrier, type Workgroup } from "./workgroup.js";
+import { contains, type Workgroup } from "./workgroup.js";
 
 /** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
-export function hasDivergentBarrier(fn: Func, isBarrier: InstTest): boolean {
-  if (!contains(fn, isBarrier)) return false;
-  const lockStep = new LockStep(fn, workgroupUniformity(fn));
-  return lockStep.spans.some((span) => lockStep.blocksOf(span).some((block) => block.insts.some(isBarrier)));
+export function hasDivergentBarrier(fn: Func, kinds: OpSet): boolean {
+  if (!contains(fn, kinds)) return false;
+  const uniformity = workgroupUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  // Threads part only at the end of a span's first block.
+  const apart = (span: Span): Block[] =>
+    lockStep.blocksOf(span).filter((block, index) => index > 0 || !uniformity.isUniformFlow(block));
+  return lockStep.spans.some((span) => apart(span).some(({ insts }) => insts.some((inst) => kinds.has(inst.op))));
 }
 
-/** `isBarrier` names the instructions that will be workgroup barriers on the host. */
-export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, isBarrier: InstTest): void {
+/** `kinds` are the instructions that will be workgroup barriers on the host. */
+export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, kinds: OpSet): void {
   const voteWaits = expandWaveVotes(module, fn, workgroup);
-  if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, isBarrier))) return;
-  isolate(fn, isBarrier);
-  const holding = (test: InstTest): Block[] => fn.blocks.filter(({ insts }) => insts.length > 0 && test(insts[0]!));
-  const barriers = holding(isWaveBarrier);
+  if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, kinds))) return;
+  isolate(fn, kinds);
+  const holding = (test: (inst: Inst) => boolean): Block[] =>
+    fn.blocks.filter(({ insts }) => insts.length > 0 && test(insts[0]!));
+  const barriers = holding((inst) => inst.op === op.waveBarrier);
   const votes = holding((inst) => voteWaits.has(inst));
   // One wave has no other to pair with, so its barriers are a matter of lock step alone.
   const pairsUp = votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers));
   const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
 
   const lockStep = new LockStep(fn, workgroupUniformity(fn));
-  const cuts = new Set(holding(isBarrier));
+  const cuts = new Set(holding((inst) => kinds.has(inst.op)));
   const spans = pairsUp
     ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)))
     : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
@@ -64,7 +69,7 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
 /** Sends the votes of waves through shared memory, and returns the instructions at which their lanes wait. */
 function expandWaveVotes(module: Module, fn: Func, { waves }: Workgroup): Set<Inst> {
   const waits = new Set<Inst>();
-  if (!contains(fn, (inst) => inst.op === op.waveVote)) return waits;
+  if (!contains(fn, op.waveVote)) return waits;
   const votes = new Votes(module, fn, waves);
   rewrite(fn, (inst, b) =>
     inst.op === op.waveVote ? votes.take(b, inst.args[0]!, () => waits.add(b.op(op.lockStep))) : undefined,
@@ -74,10 +79,10 @@ function expandWaveVotes(module: Module, fn: Func, { waves }: Workgroup): Set<In
 }
 
 /** Gives each barrier a block of its own. */
-function isolate(fn: Func, isBarrier: InstTest): void {
+function isolate(fn: Func, kinds: OpSet): void {
   for (const block of fn.blocks.slice()) {
     for (let index = block.insts.length - 1; index >= 0; index--) {
-      if (isBarrier(block.insts[index]!)) splitAt(fn, splitAt(fn, block, index), 1);
+      if (kinds.has(block.insts[index]!.op)) splitAt(fn, splitAt(fn, block, index), 1);
     }
   }
   orderBlocks(fn);

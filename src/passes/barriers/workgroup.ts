@@ -1,6 +1,7 @@
 /** The shape of a workgroup, and the instructions at which its threads wait. */
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import type { Size3 } from "../../state.js";
 
@@ -18,11 +19,12 @@ export class Workgroup {
   }
 }
 
-export type InstTest = (inst: Inst) => boolean;
+export const BARRIERS = new OpSet([op.waveBarrier, op.lockStep]);
 
-export const isWaveBarrier: InstTest = (inst) => inst.op === op.waveBarrier;
-export const isBarrier: InstTest = (inst) => inst.op === op.waveBarrier || inst.op === op.lockStep;
+export function isBarrier(inst: Inst): boolean {
+  return BARRIERS.has(inst.op);
+}
 
-export function contains(fn: Func, test: InstTest): boolean {
-  return fn.blocks.some((block) => block.insts.some(test));
+export function contains(fn: Func, ops: Op | OpSet): boolean {
+  return fn.withOp(ops).length > 0;
 }

@@ -11,20 +11,29 @@ import { arrayType, type Type, U32 } from "../../ir/types.js";
 import { GroupOperation, StorageClass } from "../../spirv/enums.js";
 import type { Exchange } from "./exchange.js";
 import { choose, type Move, permuteWithin } from "./permute.js";
-import { hasBit } from "./place.js";
+import { hasBit, laneId } from "./place.js";
 import { OPERATIONS } from "./scans.js";
+import type { Seating } from "./seating.js";
 
 /** A value in each slot. */
 export type Slots = readonly Inst[];
 
+/** From this many slots on, a store and a load for each cost less than a shuffle for each pair. */
+const MIN_STAGED_SLOTS = 4;
+
 export class Wave {
+  readonly exchange: Exchange;
+  readonly slots: number;
   private readonly tables = new Map<Type, Global>();
+  private staging: Global | undefined;
 
   constructor(
     private readonly module: Module,
-    readonly exchange: Exchange,
-    readonly slots: number,
-  ) {}
+    private readonly seating: Seating,
+  ) {
+    this.exchange = seating.exchange;
+    this.slots = seating.seats.length;
+  }
 
   any(b: Builder, conditions: Slots): Inst {
     const either = conditions.reduce((some, condition) => b.or(some, condition));
@@ -58,6 +67,10 @@ export class Wave {
 
   shuffle(b: Builder, values: Slots, lanes: Slots): Slots {
     if (this.exchange.width === 1 && this.slots > 1) return this.shuffleThroughTable(b, values, lanes);
+    const { stagingWords } = this.seating;
+    if (this.slots >= MIN_STAGED_SLOTS && stagingWords !== undefined && values[0]!.type === U32) {
+      return this.shuffleThroughShared(b, values, lanes, stagingWords);
+    }
     return lanes.map((lane) => {
       const from = this.invocationOf(b, lane);
       return this.pickSlot(
@@ -122,6 +135,19 @@ export class Wave {
       rest = rest.flatMap((even, index, all) => (index % 2 === 0 ? [b.select(isOdd, all[index + 1]!, even)] : []));
     }
     return rest[0]!;
+  }
+
+  private shuffleThroughShared(b: Builder, values: Slots, lanes: Slots, words: number): Slots {
+    const { waveSize } = this.module;
+    this.staging ??= this.module.addVariable(StorageClass.Workgroup, arrayType(U32, words), "lanes");
+    const first = b.op(op.shl, this.seating.waveId, b.u32(Math.log2(waveSize)));
+    const wordOf = (lane: Inst): Inst =>
+      b.accessChain(this.staging!, b.op(op.bitOr, first, b.op(op.bitAnd, lane, b.u32(waveSize - 1))));
+    for (const [slot, seat] of this.seating.seats.entries()) b.store(wordOf(laneId(b, seat)), values[slot]!);
+    b.op(op.lockStep);
+    const read = lanes.map((lane) => b.load(wordOf(lane)));
+    b.op(op.lockStep);
+    return read;
   }
 
   /** Where one invocation is the whole wave, an array takes less code than a tree of selects for each lane. */

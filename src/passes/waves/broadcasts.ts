@@ -6,15 +6,18 @@
  */
 import { waveUniformity } from "../../analysis/agreement.js";
 import type { Func } from "../../ir/func.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { contains } from "../barriers/workgroup.js";
+
+const EXCHANGES = new OpSet([op.shuffle, op.permute]);
 
 /** The blocks must be in reverse postorder. */
 export function recognizeBroadcasts(fn: Func): void {
-  if (!contains(fn, (inst) => inst.op === op.shuffle || inst.op === op.permute)) return;
+  if (!contains(fn, EXCHANGES)) return;
   const uniformity = waveUniformity(fn);
-  rewrite(fn, (inst, b) => {
+  rewriteOps(fn, EXCHANGES, (inst, b) => {
     if (inst.op === op.shuffle && uniformity.isUniformAt(inst.args[1]!, inst.block!))
       return b.op(op.readLane, ...inst.args);
     if (inst.op !== op.permute) return undefined;

@@ -6,17 +6,18 @@ import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { ExecutionMode, Scope } from "../../spirv/enums.js";
 import type { Assumption, Size3 } from "../../state.js";
 import { unorderedAccesses } from "../barriers/doubts.js";
+import { dropFencesAtBarriers } from "../barriers/fences.js";
 import { markLockStep } from "../barriers/lock-step.js";
 import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
-import { contains, isBarrier, isWaveBarrier, Workgroup } from "../barriers/workgroup.js";
+import { BARRIERS, contains, Workgroup } from "../barriers/workgroup.js";
 import { removeDeadCode } from "../simplify/dead-code.js";
-import { foldWorkgroupFacts } from "./facts.js";
+import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
 import { maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
 import { recognizeScans } from "./scans.js";
@@ -36,6 +37,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
   if (request.groupOffset) offsetGroups(fn);
+  dropFencesAtBarriers(fn);
 
   const survey = surveyWaves(fn, module.waveSize);
   const isThorough = (request.forced ?? "lane") !== "lane";
@@ -45,12 +47,12 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
     isThorough,
     expectsAliases: isThorough && request.anyPlacement === true,
   });
-  const plan = planCompute(request, survey, contains(fn, isBarrier));
+  const plan = planCompute(request, survey, contains(fn, BARRIERS));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
     // A subgroup that holds several waves has no scan of its parts.
-    if (request.crossing !== null && plan.subgroupSize <= module.waveSize) findScans(fn, module.waveSize);
-    runAsWaves(module, fn, workgroup, plan, request.crossing === null);
+    if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.crossing !== null);
+    runAsWaves(module, fn, workgroup, plan, request);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
@@ -60,12 +62,14 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
   const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
   const semantics = barrierSemantics(fn, workgroup);
-  makeBarriersUniform(module, fn, workgroup, isBarrier);
+  makeBarriersUniform(module, fn, workgroup, BARRIERS);
   spreadLanes(module, fn, (b) => seatThreads(b, module), null);
   lowerBarriers(module, fn, { wave: scope, workgroup: scope, semantics });
 }
 
-function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, isPerThread: boolean): void {
+function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, request: WaveRequest): void {
+  const { profile } = request;
+  const isPerThread = request.crossing === null;
   const { size, waveSize, waves } = workgroup;
   const padded = paddedLanes(size, waveSize, plan);
   // In the wave's own code, absent lanes of a wave that is there keep going with their mask off, as in the hardware.
@@ -74,27 +78,27 @@ function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePl
 
   const semantics = barrierSemantics(fn, workgroup);
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
-  const movesBarriers = waves > 1 && hasDivergentBarrier(fn, isWaveBarrier);
+  const movesBarriers = waves > 1 && hasDivergentBarrier(fn, op.waveBarrier.alone);
   if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
-  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, isWaveBarrier);
-  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan), waveUniformity(fn));
+  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, op.waveBarrier.alone);
+  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn));
   const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
-  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics });
+  const isLockStep = profile.features.lockStepSubgroups;
+  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics, isLockStep });
 }
 
 /** The host runs a part of the guest's dispatch, and says where that starts. */
 function offsetGroups(fn: Func): void {
-  rewrite(fn, (inst, b) => {
-    if (inst.op !== op.groupId) return undefined;
+  rewriteOps(fn, op.groupId, (inst, b) => {
     const axis = op.groupId.of(inst);
     const first = b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`);
     return b.op(op.iadd, b.emit(op.groupId, U32, [], axis), first);
   });
 }
 
-function findScans(fn: Func, waveSize: number): void {
-  if (!contains(fn, (inst) => inst.op === op.permute)) return;
-  recognizeScans(fn, waveSize);
+function findScans(fn: Func, workgroup: Workgroup, isWholeWave: boolean): void {
+  if (!contains(fn, op.permute)) return;
+  recognizeScans(fn, workgroup.waveSize, whereAllLanesAre(fn, workgroup, isWholeWave));
   removeDeadCode(fn);
 }
 

@@ -4,26 +4,36 @@
  *
  *   (waveId × 64 | 2) & 63   →   2            anyLane(laneBit(1))   →   true
  */
+import { waveUniformity } from "../../analysis/agreement.js";
 import type { Scalar } from "../../ir/bits.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewrite, rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, type ScalarType, U32 } from "../../ir/types.js";
 import { contains, type Workgroup } from "../barriers/workgroup.js";
 import { simplify } from "../simplify/index.js";
 
+const VOTES = new OpSet([op.ballot, op.anyLane]);
+
 /** `isWholeWave` says that all lanes of a wave run every instruction. */
 export function foldWorkgroupFacts(fn: Func, workgroup: Workgroup, isWholeWave: boolean): void {
-  if (contains(fn, (inst) => inst.op === op.waveId) && foldWaveIds(fn, workgroup.waves)) simplify(fn);
-  if (!isWholeWave) return;
+  if (contains(fn, op.waveId) && foldWaveIds(fn, workgroup.waves)) simplify(fn);
   const allExist = workgroup.threads % workgroup.waveSize === 0;
-  rewrite(fn, (inst, b) => {
-    if (inst.op === op.laneExists && allExist) return b.bool(true);
-    return inst.op === op.ballot || inst.op === op.anyLane ? foldVote(b, inst) : undefined;
-  });
-  simplify(fn);
+  if (isWholeWave && allExist) rewriteOps(fn, op.laneExists, (_, b) => b.bool(true));
+  if (!isWholeWave && !contains(fn, VOTES)) return;
+  const hasAllLanes = whereAllLanesAre(fn, workgroup, isWholeWave);
+  const folded = rewriteOps(fn, VOTES, (inst, b) => (hasAllLanes(inst) ? foldVote(b, inst) : undefined));
+  if (isWholeWave || folded) simplify(fn);
+}
+
+/** Tells the instructions that every lane of a wave runs together. The blocks must be in reverse postorder. */
+export function whereAllLanesAre(fn: Func, workgroup: Workgroup, isWholeWave: boolean): (inst: Inst) => boolean {
+  if (isWholeWave || workgroup.threads % workgroup.waveSize !== 0) return () => isWholeWave;
+  const uniformity = waveUniformity(fn);
+  return (inst) => uniformity.isUniformFlow(inst.block!);
 }
 
 function foldVote(b: Builder, vote: Inst): Inst | undefined {

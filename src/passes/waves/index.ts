@@ -1,6 +1,5 @@
 /** Runs the guest's waves on the host's subgroups, in the cheapest way that is exact. See docs/waves.md. */
 import { waveUniformity } from "../../analysis/agreement.js";
-import type { HostProfile } from "../../host/options.js";
 import type { Needs, WaveMode } from "../../host/reflection.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
@@ -17,9 +16,7 @@ import { seatGraphics } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
-export interface WaveOptions extends Omit<WaveRequest, "waveSize" | "hostSize"> {
-  profile: HostProfile;
-}
+export type WaveOptions = Omit<WaveRequest, "waveSize" | "hostSize">;
 
 export interface WaveOutcome {
   mode: WaveMode;

@@ -1,10 +1,12 @@
 /** Chooses the cheapest wave mode that is exact for a compute shader, and how its lanes lie on the host's invocations. */
 import { unsupported } from "../../errors.js";
+import type { HostProfile } from "../../host/options.js";
 import type { WaveMode } from "../../host/reflection.js";
 import type { Survey } from "./survey.js";
 
 export interface WaveRequest {
   waveSize: number;
+  profile: HostProfile;
   /** The host's subgroup size, where it has subgroups. */
   hostSize: number | undefined;
   /** The mode that the user asks for. */

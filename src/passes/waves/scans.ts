@@ -11,7 +11,7 @@ import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { U32 } from "../../ir/types.js";
+import { BOOL, U32 } from "../../ir/types.js";
 import { GroupOperation } from "../../spirv/enums.js";
 
 interface Operation {
@@ -44,11 +44,11 @@ interface Ladder {
 
 const MAX_CONDITION_DEPTH = 6;
 
-/** For code in which the whole wave runs every instruction. */
-export function recognizeScans(fn: Func, waveSize: number): void {
+/** A ladder is made only of instructions that all lanes run. */
+export function recognizeScans(fn: Func, waveSize: number, hasAllLanes: (inst: Inst) => boolean): void {
   const ladders = new Ladders(waveSize);
   rewrite(fn, (inst, b) => {
-    const ladder = inst.type === U32 ? ladders.extend(inst) : null;
+    const ladder = inst.type === U32 && hasAllLanes(inst) ? ladders.extend(inst) : null;
     const kind = ladder && kindOf(ladder);
     if (ladder === null || kind === null) return undefined;
     const data = { operation: ladder.operation!.name, kind };
@@ -146,8 +146,10 @@ class Ladders {
     if (condition.op === op.laneBit && first.op === op.constant) {
       return lanes.map((lane) => ((BigInt(op.constant.of(first)) >> BigInt(lane)) & 1n) === 1n);
     }
-    if (condition.op === op.ieq && first.op === op.laneId && second.op === op.constant)
-      return lanes.map((lane) => lane === second.data);
+    if (condition.op.scalar && first.op === op.laneId && second?.op === op.constant) {
+      const compare = condition.op.scalar(U32, BOOL);
+      return lanes.map((lane) => Number(compare(lane, op.constant.of(second), 0, 0)) === 1);
+    }
     if (depth === 0 || ![op.permute, op.not, op.and, op.or].includes(condition.op as Op<null>)) return null;
     const [a, b = a] = condition.args.map((arg) => this.truthsOf(arg, depth - 1));
     if (!a || !b) return null;

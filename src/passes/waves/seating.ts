@@ -25,6 +25,8 @@ export interface Seating {
   readonly seats: readonly Seat[];
   readonly waveId: Inst;
   readonly groupId: readonly Inst[];
+  /** Where shared memory has room for a word from each lane: how many lanes the workgroup has. */
+  readonly stagingWords?: number;
 }
 
 function axesOf(b: Builder, module: Module, builtIn: number): Inst[] {
@@ -56,7 +58,7 @@ export function paddedLanes(size: Size3, waveSize: number, { subgroupSize }: Wav
  * Vulkan does not say which local ids share a subgroup, so guest lanes are numbered by subgroup instead, and their
  * local ids derived from that.
  */
-export function seatWaves(b: Builder, module: Module, size: Size3, plan: WavePlan): Seating {
+export function seatWaves(b: Builder, module: Module, size: Size3, plan: WavePlan, hostSharedBytes: number): Seating {
   const { waveSize } = module;
   const { subgroupSize, slots } = plan;
   const count = size[0] * size[1] * size[2];
@@ -85,7 +87,10 @@ export function seatWaves(b: Builder, module: Module, size: Size3, plan: WavePla
     };
   });
   const waveId = subgroupSize * slots === waveSize ? subgroup : divide(b, firstIndex, waveSize);
-  return { exchange, seats, waveId, groupId: axesOf(b, module, BuiltIn.WorkgroupId) };
+  const lanes = paddedLanes(size, waveSize, plan);
+  // Half of what the guest leaves free is kept for votes, and for memory whose size is still to be guessed.
+  const stagingWords = 4 * lanes <= (hostSharedBytes - module.sharedBytes) / 2 ? lanes : undefined;
+  return { exchange, seats, waveId, groupId: axesOf(b, module, BuiltIn.WorkgroupId), stagingWords };
 }
 
 /** In graphics stages whatever shares a subgroup is a wave, and the lanes that it lacks are absent. */

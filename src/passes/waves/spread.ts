@@ -13,14 +13,17 @@ import type { Func } from "../../ir/func.js";
 import { guestAccessOf } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
-import { Effect } from "../../ir/op.js";
+import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { rewriteOps } from "../../ir/rewrite.js";
 import { GroupOperation } from "../../spirv/enums.js";
 import { type Slots, Wave } from "./across.js";
 import { countBelow, laneBit, laneId } from "./place.js";
 import type { Seating } from "./seating.js";
 
-/** `uniformity` is of the wave; without it every value is taken to vary. The blocks must be in reverse postorder. */
+const OWN = new OpSet([op.laneExists, op.laneId, op.localId, op.waveId, op.groupId, op.laneBit, op.countBelow]);
+
+/** `uniformity` is of the wave; it is null where nothing crosses lanes. The blocks must be in reverse postorder. */
 export function spreadLanes(
   module: Module,
   fn: Func,
@@ -32,10 +35,40 @@ export function spreadLanes(
   const entryInsts = entry.insts;
   const idBound = fn.idBound;
   entry.insts = [];
-  const spreader = new Spreader(module, b, seat(b), uniformity, idBound);
+  const seating = seat(b);
+  // Most shaders are per-thread code by now, and need only their ids.
+  if (uniformity === null) {
+    entry.insts = entry.insts.concat(entryInsts);
+    rewriteOps(fn, OWN, (inst, at) => lowerOwn(at, seating, inst, () => inst.args[0]!)![0]);
+    return;
+  }
+  const spreader = new Spreader(module, b, seating, uniformity, idBound);
   const phis = fn.blocks.flatMap((block) => spreader.repeatPhis(block));
   for (const block of fn.blocks) spreader.visit(block, block === entry ? entryInsts : block.insts.splice(0));
   for (const phi of phis) spreader.fillPhi(phi);
+}
+
+/** The operations that need only the lane's own place. `operand` gives the one of a slot. */
+function lowerOwn(b: Builder, seating: Seating, inst: Inst, operand: (slot: number) => Inst): Slots | undefined {
+  const { seats, waveId, groupId } = seating;
+  switch (inst.op) {
+    case op.laneExists:
+      return seats.map((seat) => seat.exists);
+    case op.laneId:
+      return seats.map((seat) => laneId(b, seat));
+    case op.localId:
+      return seats.map((seat) => seat.localId[op.localId.of(inst)]!);
+    case op.waveId:
+      return [waveId];
+    case op.groupId:
+      return [groupId[op.groupId.of(inst)]!];
+    case op.laneBit:
+      return seats.map((seat, slot) => laneBit(b, seat, operand(slot)));
+    case op.countBelow:
+      return seats.map((seat, slot) => countBelow(b, seat, operand(slot), op.countBelow.of(inst)));
+    default:
+      return undefined;
+  }
 }
 
 const PER_LANE_WRITE = Effect.Predicated | Effect.Writes;
@@ -49,10 +82,10 @@ class Spreader {
     module: Module,
     private readonly b: Builder,
     private readonly seating: Seating,
-    private readonly uniformity: Uniformity | null,
+    private readonly uniformity: Uniformity,
     idBound: number,
   ) {
-    this.wave = new Wave(module, seating.exchange, seating.seats.length);
+    this.wave = new Wave(module, seating);
     this.copies = new Array(idBound).fill(undefined);
   }
 
@@ -78,7 +111,10 @@ class Spreader {
     b.block = block;
     for (const inst of insts) {
       b.offset = inst.offset;
-      const lowered = inst.op.effects & Effect.Convergent ? this.lowerAcross(inst) : this.lowerOwn(inst);
+      const lowered =
+        inst.op.effects & Effect.Convergent
+          ? this.lowerAcross(inst)
+          : lowerOwn(b, this.seating, inst, (slot) => this.inSlot(inst.args[0]!, slot));
       if (lowered !== undefined) this.copies[inst.id] = lowered;
       else if (this.wave.slots > 1 && this.differsBySlot(inst)) this.copies[inst.id] = this.repeat(inst);
       else b.append(this.keep(inst));
@@ -87,7 +123,7 @@ class Spreader {
   }
 
   private isUniform(value: Inst): boolean {
-    return this.uniformity?.isUniform(value) ?? false;
+    return this.uniformity.isUniform(value);
   }
 
   private inSlot(value: Inst, slot: number): Inst {
@@ -121,36 +157,12 @@ class Spreader {
     });
   }
 
-  /** The operations that need only the lane's own place. */
-  private lowerOwn(inst: Inst): Slots | undefined {
-    const { b } = this;
-    const { seats, waveId, groupId } = this.seating;
-    switch (inst.op) {
-      case op.laneExists:
-        return seats.map((seat) => seat.exists);
-      case op.laneId:
-        return seats.map((seat) => laneId(b, seat));
-      case op.localId:
-        return seats.map((seat) => seat.localId[op.localId.of(inst)]!);
-      case op.waveId:
-        return [waveId];
-      case op.groupId:
-        return [groupId[op.groupId.of(inst)]!];
-      case op.laneBit:
-        return seats.map((seat, slot) => laneBit(b, seat, this.inSlot(inst.args[0]!, slot)));
-      case op.countBelow:
-        return seats.map((seat, slot) => countBelow(b, seat, this.inSlot(inst.args[0]!, slot), op.countBelow.of(inst)));
-      default:
-        return undefined;
-    }
-  }
-
   private lowerAcross(inst: Inst): Slots | undefined {
     const { b, wave } = this;
     const [values = [], others = []] = inst.args.map((arg) => this.inAllSlots(arg));
     // What all the lanes hold needs no fetching.
     const unlessShared = (lower: () => Slots): Slots =>
-      this.uniformity!.isUniformAt(inst.args[0]!, inst.block!) ? [values[0]!] : lower();
+      this.uniformity.isUniformAt(inst.args[0]!, inst.block!) ? [values[0]!] : lower();
     switch (inst.op) {
       case op.ballot:
         return [wave.ballot(b, values, inst.type)];

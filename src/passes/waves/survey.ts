@@ -1,7 +1,7 @@
 /** Finds what a function asks of its wave. */
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
-import { Effect, type Op } from "../../ir/op.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
 export const QUAD = 4;
@@ -17,6 +17,8 @@ const ACROSS = new Map<Op, string>([
   [op.permute, "lanes exchange values"],
 ]);
 
+const SURVEYED = new OpSet([...ACROSS.keys(), op.laneId, op.laneBit, op.countBelow]);
+
 export interface Survey {
   /** The instructions that look at other lanes. */
   across: Inst[];
@@ -30,15 +32,12 @@ export interface Survey {
 
 export function surveyWaves(fn: Func, waveSize: number): Survey {
   const survey: Survey = { across: [], crossing: null, reach: 1, placed: [] };
-  for (const block of fn.blocks) {
-    for (const inst of block.insts) {
-      if (inst.op === op.laneId || inst.op === op.laneBit || inst.op === op.countBelow) survey.placed.push(inst);
-      if ((inst.op.effects & Effect.Convergent) === 0 || !ACROSS.has(inst.op)) continue;
-      survey.across.push(inst);
-      if (reachOf(inst, waveSize) <= survey.reach) continue;
-      survey.reach = reachOf(inst, waveSize);
-      survey.crossing = { reason: ACROSS.get(inst.op)!, offset: inst.offset };
-    }
+  for (const inst of fn.withOp(SURVEYED)) {
+    const reason = ACROSS.get(inst.op);
+    (reason === undefined ? survey.placed : survey.across).push(inst);
+    if (reason === undefined || reachOf(inst, waveSize) <= survey.reach) continue;
+    survey.reach = reachOf(inst, waveSize);
+    survey.crossing = { reason, offset: inst.offset };
   }
   return survey;
 }

@@ -20,6 +20,7 @@ const SATURATING_VENDORS = [0x1002, 0x10de];
 export function readProfile({ features, properties }: Adapter, device: Device): HostProfile {
   const has = (...names: string[]): boolean => names.every((name) => features.has(name));
   const { limits } = properties;
+  const isLavapipe = properties.deviceName.startsWith("llvmpipe");
   return {
     subgroupSize: properties.subgroupSize,
     features: {
@@ -46,14 +47,13 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
         (bits) => properties[`shaderSignedZeroInfNanPreserveFloat${bits}`] === 1,
       ),
       saturatingConversions: SATURATING_VENDORS.includes(properties.vendorID),
+      lockStepSubgroups: isLavapipe,
     },
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),
     uniformBufferBytes: Math.min(limits.maxUniformBufferRange, 65536),
     // lavapipe reports 32 KiB, which is half of what guests may use, but allocates whatever a shader declares.
-    sharedBytes: properties.deviceName.startsWith("llvmpipe")
-      ? SOFTWARE_SHARED_BYTES
-      : limits.maxComputeSharedMemorySize,
+    sharedBytes: isLavapipe ? SOFTWARE_SHARED_BYTES : limits.maxComputeSharedMemorySize,
   };
 }
 

@@ -64,7 +64,8 @@ function locate(
 function accessOf(cx: Context, instruction: Instruction, space: MemorySpace): MemoryAccess {
   const [bytes, coherent] = [sizeOf(instruction), space === "global" && isCoherent(cx, instruction)];
   const invariant = instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI";
-  return invariant ? { bytes, coherent, invariant } : { bytes, coherent };
+  // Such a load goes through the texture cache, which no fence reaches.
+  return invariant ? { bytes, coherent: false, invariant } : { bytes, coherent };
 }
 
 function load(space: MemorySpace): Lift {

@@ -62,10 +62,13 @@ function drawCase(name: string, scene: Scene): DrawCase {
   return { name, original: { ...original, target }, builds };
 }
 
+/** Ten or more, with at least five digits. */
+const MAGIC_NUMBER = /(?<![\d.])(?=[\d.]{6})(\d)(\d+)\.(\d*)/g;
+
 /** `fract(sin(x) * 43758.5)` makes another picture of any change in rounding, and `fract(sin(x) * 4.37585)` does not. */
 function tamedCase(name: string, side: number): DrawCase | undefined {
   const transition = transitions().find((each) => name === `gl-transitions/${each.name}`);
-  const glsl = transition?.glsl.replace(/(?<![\d.])(\d)(\d{3,})\.(\d*)/g, "$1.$2$3");
+  const glsl = transition?.glsl.replace(MAGIC_NUMBER, "$1.$2$3");
   if (!transition || !glsl?.includes("sin") || glsl === transition.glsl) return undefined;
   return drawCase(`${name}, tamed`, transitionScene({ ...transition, glsl }, side, side));
 }

@@ -11,6 +11,8 @@ export interface Measurement {
   words?: number;
   /** Why the form did not run, or how its output was wrong. */
   fault?: string;
+  /** A baseline structurizer cannot keep this shader's lanes together, and said so. */
+  refused?: boolean;
 }
 
 /** By the name of the form. */
@@ -60,7 +62,8 @@ export function measure<Output>(contest: Contest<Output>, rounds: number): Measu
       measurements[form] = { words, fault: contest.fault(form, launch.read(), wanted) };
       launches.set(form, launch);
     } catch (error) {
-      measurements[form] = { fault: error instanceof Error ? error.message : String(error) };
+      const fault = error instanceof Error ? error.message : String(error);
+      measurements[form] = /structurizer does not bring lanes/.test(fault) ? { refused: true } : { fault };
     }
   }
   for (const start = performance.now(); performance.now() - start < WARM_UP_MS; ) native.run();

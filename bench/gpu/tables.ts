@@ -17,8 +17,9 @@ function ratio({ measurements }: Row, form: string, figure: Figure): number {
   return (measurements[form]?.[figure] ?? Number.NaN) / (measurements[NATIVE]?.[figure] ?? Number.NaN);
 }
 
-/** A form that is missing or wrong for any shader has no mean. */
-function geometricMean(rows: readonly Row[], form: string, figure: Figure): number {
+/** A form that is missing or wrong for any shader has no mean. What a baseline refuses is left out of its own. */
+function geometricMean(all: readonly Row[], form: string, figure: Figure): number {
+  const rows = all.filter(({ measurements }) => !measurements[form]?.refused);
   if (rows.some(({ measurements }) => measurements[form]?.fault)) return Number.NaN;
   return Math.exp(rows.reduce((sum, row) => sum + Math.log(ratio(row, form, figure)), 0) / rows.length);
 }
@@ -32,7 +33,9 @@ export function table(title: string, rows: readonly Row[], figure: Figure): stri
   const forms = [...new Set(rows.flatMap(({ measurements }) => Object.keys(measurements)))].filter((f) => f !== NATIVE);
   const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   const cell = (row: Row, form: string): string =>
-    shown(ratio(row, form, figure), 2) + (row.measurements[form]?.fault ? " (fault)" : "");
+    row.measurements[form]?.refused
+      ? "refused"
+      : shown(ratio(row, form, figure), 2) + (row.measurements[form]?.fault ? " (differs)" : "");
   const rowLine = (row: Row): string => {
     const native = shown(row.measurements[NATIVE]?.[figure], { runMs: 3, creationMs: 1, words: 0 }[figure]);
     return line([row.shader, native, ...forms.map((form) => cell(row, form))]);

@@ -13,7 +13,7 @@ import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { simplify } from "../simplify/index.js";
-import { constructSsa } from "../ssa.js";
+import { constructLiveSsa } from "../ssa.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
@@ -92,7 +92,7 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
   if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
 
   const originals = emitPerThread(fn, pieces, copies);
-  constructSsa(fn);
+  constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
   const left = removeReads(fn);

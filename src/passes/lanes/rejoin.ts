@@ -15,14 +15,17 @@ const STAYS = Effect.Writes | Effect.Pinned | Effect.Convergent | Effect.Predica
 /** The blocks must be in reverse postorder. */
 export function rejoinScalars(fn: Func, originals: Map<Inst, Inst>): void {
   if (originals.size === 0) return;
+  let changed = false;
   for (const block of fn.blocks) {
     if (block.phis.length === 0) continue;
     const merged = new Map<Inst, Inst>();
     for (const phi of block.phis) phi.forward = merge(fn, block, phi.args, originals, merged, MAX_DEPTH);
     if (merged.size > 0) block.insts = [...merged.values(), ...block.insts];
-    block.phis = block.phis.filter((phi) => phi.forward === null);
+    const kept = block.phis.filter((phi) => phi.forward === null);
+    changed ||= kept.length < block.phis.length;
+    block.phis = kept;
   }
-  fn.resolveAll();
+  if (changed) fn.resolveAll();
 }
 
 /** One value at the head of `block` for one from each predecessor, or null. `merged` has those made, by original. */
@@ -34,11 +37,11 @@ function merge(
   merged: Map<Inst, Inst>,
   depth: number,
 ): Inst | null {
-  const values = incoming.map(resolve);
-  const first = values[0]!;
-  if (values.every((value) => value === first)) return first;
+  const first = resolve(incoming[0]!);
+  if (incoming.every((value) => resolve(value) === first)) return first;
   const original = originals.get(first);
   if (original === undefined || depth === 0 || first.op.effects & STAYS) return null;
+  const values = incoming.map(resolve);
   if (!values.every((value) => originals.get(value) === original && value.op === first.op)) return null;
   if (merged.has(original)) return merged.get(original)!;
 

@@ -28,11 +28,7 @@ export function tidyGraph(fn: Func): boolean {
     folded ||= branched && block.successors.length === 1;
   }
   if (changed) orderBlocks(fn);
-  const joined = joinChains(fn, changed ? hintedBlocks(fn) : hinted);
-  if (joined) {
-    orderBlocks(fn);
-    fn.resolveAll();
-  }
+  joinChains(fn, changed ? hintedBlocks(fn) : hinted);
   return folded;
 }
 
@@ -99,12 +95,14 @@ function stepOverEmpty(fn: Func, block: Block, hinted: Uint8Array): boolean {
   return changed;
 }
 
-function joinChains(fn: Func, hinted: Uint8Array): boolean {
+function joinChains(fn: Func, hinted: Uint8Array): void {
   let changed = false;
+  let lostPhis = false;
   for (const block of fn.blocks) {
     while (block.successors.length === 1 && block.terminator!.op === op.jump) {
       const next = block.successors[0]!;
       if (next.predecessors.length > 1 || hinted[next.id]) break;
+      lostPhis ||= next.phis.length > 0;
       for (const phi of next.phis) phi.forward = resolve(phi.args[0]!);
       for (const inst of next.insts) {
         inst.block = block;
@@ -114,5 +112,6 @@ function joinChains(fn: Func, hinted: Uint8Array): boolean {
       changed = true;
     }
   }
-  return changed;
+  if (changed) orderBlocks(fn);
+  if (lostPhis) fn.resolveAll();
 }

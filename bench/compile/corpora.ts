@@ -42,15 +42,11 @@ const scenes = () =>
     name.startsWith("gl-transitions") && index % 3 === 0 ? [sceneNamed(name)] : [],
   );
 
-/** Every third kernel, each as a dump of its own, so that reading its code object is not counted once for each. */
+/** Every third kernel. Each compile reads its whole code object. */
 function darktable(): Shader[] {
   const kernels = darktablePrograms().flatMap((program) => {
-    const { code, entries } = loadShader(buildDarktable(program, 64).bytes);
-    const readMemory = (address: number, bytes: number): Uint8Array => code.subarray(address, address + bytes);
-    return entries.map(({ offset, state }) => ({
-      code: code.subarray(offset),
-      options: { state: { ...state, codeAddress: offset, readMemory } },
-    }));
+    const { bytes } = buildDarktable(program, 64);
+    return loadShader(bytes).entries.map(({ name }) => ({ code: bytes, options: { entry: name } }));
   });
   return kernels.filter((_, index) => index % 3 === 0);
 }

@@ -7,11 +7,13 @@ import { readFile } from "../runtime/files.js";
 import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
 import type { LoadedShader } from "../shader.js";
 import { type InputFlags, withFlags } from "./flags.js";
+import { restrainHeapFor } from "./heap.js";
 
 /** The path `-` is standard input. */
 export function loadInput(path: string, flags: InputFlags): LoadedShader {
   const paths: ShaderPaths = path === "-" ? { code: path } : findShaderFiles(path);
   const code = readFile(path === "-" ? 0 : paths.code);
+  restrainHeapFor(code.length);
   const statePath = flags.state ?? paths.state;
   const state = statePath === undefined ? undefined : readStateFile(statePath, flags.allow);
   const ps5Header = paths.ps5Header === undefined ? undefined : readFile(paths.ps5Header);

@@ -15,11 +15,25 @@ import {
   TABLE,
   wordAt,
 } from "../support/guest-memory.js";
-import { assemble, wordsOf } from "../support/toolchain.js";
+import { assemble, disassembleSpirv, wordsOf } from "../support/toolchain.js";
 
 const DATA = countingBytes(256);
 const memory = [[INPUT, DATA]];
 const userData = pointer(INPUT);
+
+test.each([
+  [8, true],
+  [9, false],
+])("a pointer that a scalar load fetched is taken as aligned only where it is: offset %d", (offset, isAligned) => {
+  const source = `
+    s_load_dwordx2 s[8:9], s[4:5], 0
+    v_lshlrev_b32 v5, 2, v0
+    global_load_dword v1, v5, s[8:9]`;
+  const table = [TABLE, Uint32Array.from(pointer(INPUT + offset))];
+  const { lanes, spirv } = runAssembly(source, { userData: pointer(TABLE), memory: [...memory, table] });
+  expect(lanes).toEqual(eachLane((lane) => wordAt(DATA, offset + 4 * lane)));
+  expect(disassembleSpirv(spirv).match(/OpLoad %uint .* Aligned/g)).toHaveLength(isAligned ? 1 : 2);
+});
 
 describe.each(Object.keys(HOSTS))("on %s", (on) => {
   test("global memory is copied between any two alignments", () => {

@@ -138,6 +138,7 @@ class FunctionEmitter {
   private decorateFlags(id: number, inst: Inst): void {
     if (
       (inst.flags & InstFlag.Precise) !== 0 &&
+      inst.op !== op.fneg &&
       (isContractible(inst.op.spirv) || inst.op === op.fma || inst.op === op.fconvert)
     ) {
       this.declarations.flag(id, Decoration.NoContraction);

@@ -2,7 +2,7 @@
 import type { Scalar } from "../bits.js";
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
-import type { Literals } from "../op.js";
+import type { Literals, Op } from "../op.js";
 import { op } from "../ops/index.js";
 import { isScalar, scalarOf, type Type, U32, U64 } from "../types.js";
 import { sourceOfBits } from "./fields.js";
@@ -57,12 +57,20 @@ function construct(_: Builder, type: Type, args: Inst[]): Inst | null {
   return args.every(isPart) ? whole : null;
 }
 
+/** x + -y and x - -y, which round exactly as x - y and x + y do. */
+function withoutNegation(b: Builder, opposite: Op, x: Inst, y: Inst): Inst | null {
+  return y.op === op.fneg ? b.op(opposite, x, y.args[0]!) : null;
+}
+
 export const convertIdentities: Identities = {
   copy: (_, __, args) => args[0]!,
   bitcast,
   uconvert,
   sconvert: (_, type, args) => (args[0]!.type === type ? args[0]! : null),
   fconvert: (_, type, args) => (args[0]!.type === type ? args[0]! : null),
+  fadd: (b, _, args) =>
+    withoutNegation(b, op.fsub, args[0]!, args[1]!) ?? withoutNegation(b, op.fsub, args[1]!, args[0]!),
+  fsub: (b, _, args) => withoutNegation(b, op.fadd, args[0]!, args[1]!),
   fneg: (_, __, args) => (args[0]!.op === op.fneg ? args[0]!.args[0]! : null),
   fabs: (b, _, args) => (args[0]!.op === op.fneg || args[0]!.op === op.fabs ? b.op(op.fabs, args[0]!.args[0]!) : null),
   low32: (b, _, args) => half(b, args[0]!, 0),

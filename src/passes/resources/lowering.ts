@@ -28,7 +28,7 @@ export class Lowering {
   readonly tracer: Tracer;
   readonly bindings: Bindings;
   readonly host: HostOptions;
-  private readonly alignment: Alignment;
+  readonly alignment: Alignment;
 
   constructor(
     readonly module: Module,

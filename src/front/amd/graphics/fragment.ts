@@ -13,7 +13,7 @@ import type { Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
 import { writeFragmentInputs } from "./fragment-inputs.js";
 import { startsLive } from "./helper-lanes.js";
-import { builtInOutput, exportTo, outputAt } from "./outputs.js";
+import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 import { writeUserData } from "./vertex.js";
 
@@ -64,10 +64,11 @@ function exportColor(cx: Lifter, inst: Instruction, channels: (Inst | undefined)
   const type = compressed ? packedType : targetType(cx, target);
   const variable = outputAt(cx, target, vectorType(SCALARS[type], 4), "color");
   const placed = format === ColorFormat.redAlpha32 ? [channels[0], undefined, undefined, channels[1]] : channels;
-  for (const [index, word] of placed.entries()) {
+  const parts = placed.map((word, index) => {
     const absent = index < 3 ? cx.b.u32(0) : type === "float" ? cx.b.f32(1) : cx.b.u32(1);
-    exportTo(cx, variable, index, word && compressed ? unpackColor(cx, format, word, index & 1) : (word ?? absent));
-  }
+    return word && compressed ? unpackColor(cx, format, word, index & 1) : (word ?? absent);
+  });
+  exportVector(cx, variable, parts);
 }
 
 function colorFormat(cx: Lifter, inst: Instruction): number | undefined {

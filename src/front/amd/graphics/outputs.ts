@@ -3,7 +3,7 @@
 import type { Inst } from "../../../ir/inst.js";
 import { annotation, annotationValue, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import type { PointerType, Type } from "../../../ir/types.js";
+import { type PointerType, scalarOf, type Type } from "../../../ir/types.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv/enums.js";
 import { nameOf } from "../../../spirv/grammar.js";
 import type { Lifter } from "../lift/lifter.js";
@@ -29,4 +29,24 @@ export function exportTo(cx: Lifter, variable: Global, index: number | undefined
   const { b } = cx;
   const pointer = index === undefined ? cx.fn.global(variable) : b.accessChain(variable, b.u32(index));
   b.op(op.storeIf, cx.active, pointer, b.bitcast((pointer.type as PointerType).pointee, value));
+}
+
+/** The same for the four components of a vector, of which those that are absent stay as they are. */
+export function exportVector(cx: Lifter, variable: Global, parts: readonly (Inst | undefined)[]): void {
+  const { b } = cx;
+  const type = (variable.type as PointerType).pointee;
+  const given = parts.filter((part) => part !== undefined);
+  if (given.length === 4) {
+    exportTo(
+      cx,
+      variable,
+      undefined,
+      b.construct(
+        type,
+        given.map((part) => b.bitcast(scalarOf(type), part)),
+      ),
+    );
+  } else {
+    for (const [index, part] of parts.entries()) if (part) exportTo(cx, variable, index, part);
+  }
 }

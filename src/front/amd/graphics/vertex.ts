@@ -14,7 +14,7 @@ import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/oper
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import type { StageSetup } from "../lift/stage-setup.js";
-import { builtInOutput, exportTo, outputAt } from "./outputs.js";
+import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 
 /** Bits of PA_CL_VS_OUT_CNTL, after the eight that enable clip distances and the eight for cull distances. */
@@ -131,12 +131,11 @@ export function exportFromVertex(cx: Lifter, inst: Instruction, channels: (Inst 
   const { target } = exportFields(inst);
   const slot = target - ExportTarget.position;
   if (target >= ExportTarget.parameter) {
-    const variable = outputAt(cx, target - ExportTarget.parameter, VEC4, "param");
-    for (const [index, word] of channels.entries()) if (word) exportTo(cx, variable, index, word);
+    exportVector(cx, outputAt(cx, target - ExportTarget.parameter, VEC4, "param"), channels);
   } else if (slot === 0) {
     const { b } = cx;
-    const position = channels.map((word, index) => (word ? b.bitcast(F32, word) : b.f32(index === 3 ? 1 : 0)));
-    exportTo(cx, builtInOutput(cx, BuiltIn.Position, VEC4), undefined, b.construct(VEC4, position));
+    const position = channels.map((word, index) => word ?? b.f32(index === 3 ? 1 : 0));
+    exportVector(cx, builtInOutput(cx, BuiltIn.Position, VEC4), position);
   } else if (slot > 0 && slot < 4) {
     const cntl = outCntl(cx);
     const vectors = [OutCntl.miscVector, OutCntl.lowDistances, OutCntl.highDistances].filter((index) =>

@@ -52,15 +52,18 @@ export class Arrays {
   /** The largest constant that is added to an offset into scratch memory. */
   private furthestScratch = 0;
 
-  constructor(private readonly lowering: Lowering) {
-    lowering.fn.forEachInst((inst) => {
+  constructor(
+    private readonly lowering: Lowering,
+    accesses: readonly Inst[],
+  ) {
+    for (const inst of accesses) {
       const access = guestAccessOf(inst);
       if (inst.type === U64 && (access?.space === "shared" || access?.space === "flat")) this.wideSharedAtomics = true;
-      if (access?.space !== "scratch") return;
+      if (access?.space !== "scratch") continue;
       const offset = access.address[0]!;
       const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
       this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));
-    });
+    }
   }
 
   /** Out of range, shared memory reads as zero and drops writes. */

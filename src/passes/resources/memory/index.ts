@@ -33,7 +33,7 @@ class GuestMemory {
     private readonly lowering: Lowering,
     accesses: readonly Inst[],
   ) {
-    this.arrays = new Arrays(lowering);
+    this.arrays = new Arrays(lowering, accesses);
     this.banks = new Banks(lowering, accesses);
     this.pointers = new Pointers(lowering);
     this.buffers = new Buffers(lowering, this.arrays, this.pointers);
@@ -55,8 +55,12 @@ class GuestMemory {
 
   lower(b: Builder, inst: Inst): Inst | null {
     if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
-    if (inst.op === op.scalarLoad) return this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst));
-    const words = this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
+    const words =
+      inst.op === op.scalarLoad
+        ? [this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst))]
+        : this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
+    if (inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad)
+      this.lowering.alignment.noteLowered(inst, words[0]!);
     return words.length === 0 ? null : vectorOf(b, words);
   }
 

@@ -18,11 +18,17 @@ interface Goal {
 export class Alignment {
   private readonly proved = new Map<Inst, number>();
   private readonly refuted = new Map<Inst, number>();
+  private readonly loads = new Map<Inst, Inst>();
 
   constructor(
     private readonly tracer: Tracer,
     private readonly maySpecialize: boolean,
   ) {}
+
+  /** Addresses are looked at while memory is lowered, and the host's load no longer tells where its word comes from. */
+  noteLowered(scalarLoad: Inst, lowered: Inst): void {
+    if (lowered.block !== null) this.loads.set(lowered, scalarLoad);
+  }
 
   /** The largest power of two, up to `wanted`, that is sure to divide the value. */
   of(value: Inst, wanted: number): number {
@@ -37,7 +43,8 @@ export class Alignment {
     const relied: [origin: number, mask: number][] = [];
     const pending: Goal[] = [{ value: root, bytes: rootBytes, parent: undefined }];
     for (let goal = pending.pop(); goal; goal = pending.pop()) {
-      const { value, bytes } = goal;
+      const { bytes } = goal;
+      const value = this.loads.get(goal.value) ?? goal.value;
       if (bytes <= Math.max(this.proved.get(value) ?? 1, seen.get(value) ?? 1)) continue;
       seen.set(value, bytes);
       const operands = bytes >= (this.refuted.get(value) ?? Infinity) ? undefined : operandGoals(value, bytes);

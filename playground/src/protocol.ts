@@ -11,6 +11,10 @@ export interface Session {
   header?: Uint8Array;
   /** As in a state file. */
   state: Record<string, unknown>;
+  /** As in a job file, whose shader this is. */
+  job?: Record<string, unknown>;
+  /** The data that the state and the job name, by file name alone. */
+  files?: readonly (readonly [name: string, bytes: Uint8Array])[];
   entry?: string;
   structurizer: Structurizer;
 }

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest"
 import { requireAcceptedWgsl } from "../../tools/conformance/run/dawn.js";
 import { launchBrowser, settled } from "../../tools/playground/browser.js";
 import { buildSite, serveSite } from "../../tools/playground/site.js";
-import { assemble, assembleSpirv, bytesOf, validateSpirv, wordsOf } from "../support/toolchain.js";
+import { assemble, assembleSpirv, bytesOf, compileOpenCl, validateSpirv, wordsOf } from "../support/toolchain.js";
 
 const folder = mkdtempSync(join(tmpdir(), "wavelift-site-"));
 const compilerFiles = await buildSite(folder);
@@ -53,6 +53,12 @@ async function drop(files) {
   await page.dispatchEvent("#listing .cm-content", "drop", { dataTransfer });
   await page.locator("#name", { hasText: listed[0][0] }).waitFor();
   await settled(page);
+}
+
+async function run() {
+  await page.getByRole("button", { name: "Run on this GPU" }).click();
+  await settled(page);
+  return page.locator("#result td").allTextContents();
 }
 
 /** playground/examples/mandelbrot.frag, in plain arithmetic. */
@@ -163,14 +169,33 @@ describe("the playground", () => {
       "mine.txt.state.json": JSON.stringify({ ...state, memory }),
     });
     expect(await page.locator("#result td").count()).toBe(0);
-    await page.getByRole("button", { name: "Run on this GPU" }).click();
-    expect(await page.locator("#result td").first().textContent()).toBe("111");
+    expect((await run())[0]).toBe("111");
     const saved = async (name) => {
       const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
       return readFileSync(await download.path());
     };
     validateSpirv(wordsOf(await saved("Save SPIR-V")));
     await requireAcceptedWgsl((await saved("Save WGSL")).toString());
+  });
+
+  test("runs a dropped job on its data, and keeps both in a link", async () => {
+    const args = [{ file: "data/in.bin", save: "out.bin" }, { hex: "03000000" }];
+    await drop({
+      "k.hsaco": compileOpenCl("kernel void k(global uint *p, uint n) { p[get_global_id(0)] *= n; }").bytes,
+      "job.json": JSON.stringify({ shader: "k.hsaco", groups: [2], workgroupSize: [2], args }),
+      "in.bin": bytesOf(Uint32Array.of(5, 6, 7, 8, 9)),
+    });
+    await page.getByRole("button", { name: "Share link" }).click();
+    await page.waitForURL(/#v1=/);
+    await page.reload();
+    expect(await run()).toEqual(["15", "18", "21", "24", "9"]);
+    await drop({ "k.hsaco": "", "job.json": JSON.stringify({ shader: "other.bin", groups: [1] }) });
+    await page.locator("#error", { hasText: "The job is for other.bin" }).waitFor();
+  });
+
+  test("runs a bare dump on stand-ins", async () => {
+    await drop({ "bare.txt": readFileSync("examples/collatz/collatz.txt") });
+    expect((await run()).slice(1, 8)).toEqual(["0", "1", "7", "2", "5", "8", "16"]);
   });
 
   test("takes pasted hex, an edited assumption, and a link to both", async () => {

@@ -12,6 +12,9 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** What the compiler's callers see of it: the library's, and the page. */
 const CONTRACTS = ["api/index.api.md", "playground/src/protocol.ts"];
 
+/** The IR's builder is `b` everywhere, and `b.op(` compresses better than the same under a dozen letters. */
+const MANGLING = { toplevel: true, reserved: ["b"] };
+
 const wordsIn = (text: string): string[] => text.match(/[\w$]+/g) ?? [];
 
 /** `entry` is relative to the repository. Returns the paths of the files: the entry's, and those that it imports. */
@@ -22,9 +25,10 @@ export async function bundleForBrowser(entry: string, folder: string, name: stri
     outdir: folder,
     bundle: true,
     splitting: true,
-    minify: true,
+    minifySyntax: true,
     format: "esm",
     target: "es2023",
+    legalComments: "none",
     plugins: [spirvTables],
     write: false,
   });
@@ -33,7 +37,11 @@ export async function bundleForBrowser(entry: string, folder: string, name: stri
   let cache: Record<string, string | false> | undefined;
   mkdirSync(folder, { recursive: true });
   for (const { path, text } of outputFiles) {
-    const { code, errors, mangleCache } = minifySync(path, text, { module: true, mangleProps: { include, cache } });
+    const { code, errors, mangleCache } = minifySync(path, text, {
+      module: true,
+      mangle: MANGLING,
+      mangleProps: { include, cache },
+    });
     if (errors.length > 0) throw new Error(`${path}: ${errors[0]!.message}`);
     cache = mangleCache;
     writeFileSync(path, code);

@@ -2,6 +2,11 @@
 import { describeFailure } from "../../../src/cli/failure.js";
 import type { Answers, Reply, Request, Session } from "../protocol.js";
 
+/** The compiler's advice names the command's flags. */
+function forThePage(message: string): string {
+  return message.replace(/--(isa|stage)\b/g, '"$1" under Assumptions');
+}
+
 export class Compiler {
   private worker = this.start();
   private readonly waiting = new Map<number, (reply: Reply) => void>();
@@ -13,7 +18,7 @@ export class Compiler {
     this.worker.postMessage(request);
     return new Promise((resolve, reject) => {
       this.waiting.set(request.id, (reply) => {
-        if ("failure" in reply) reject(new Error(describeFailure(reply.failure)));
+        if ("failure" in reply) reject(new Error(forThePage(describeFailure(reply.failure))));
         else resolve(reply.answer as Answers[Want]);
       });
     });

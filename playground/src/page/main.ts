@@ -2,7 +2,8 @@
 import type { Structurizer } from "../../../src/structure/index.js";
 import type { Session } from "../protocol.js";
 import { byId, element, messageOf } from "./dom.js";
-import { EXAMPLES, fromFiles, fromLink, fromText, isLink, type Source, toLink } from "./sources.js";
+import { fromFiles } from "./files.js";
+import { EXAMPLES, fromLink, fromText, isLink, type Source, toLink } from "./sources.js";
 import { showError, Workbench } from "./workbench.js";
 
 /** Chromium's limit on a URL. */

@@ -14,6 +14,14 @@ function parseValue(text: string): unknown {
   }
 }
 
+/** The fields that hold one of RDNA2's registers, whose bits are read in hex. */
+const REGISTER = /^rsrc|(Cntl|Control|Format|Ena|Addr)$/;
+
+function textOf(field: string, value: unknown): string {
+  if (typeof value === "number" && REGISTER.test(field)) return `0x${value.toString(16)}`;
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
 export function showState(
   parent: HTMLElement,
   state: State,
@@ -27,7 +35,7 @@ export function showState(
       spellcheck: "false",
       autocomplete: "off",
     });
-    input.value = typeof value === "string" ? value : JSON.stringify(value);
+    input.value = textOf(field, value);
     input.onchange = () => change({ ...state, [field]: parseValue(input.value) });
     return element("div", { class: "field" }, [
       element("label", { for: input.id }, [field]),

@@ -110,6 +110,7 @@ export class Workbench {
 
   private async fillResult(): Promise<void> {
     if (this.mayRun) {
+      bodyOf("result").replaceChildren();
       showOutcome(bodyOf("result"), await this.compiler.ask("run", this.session));
     } else if (byId("error").textContent === "") {
       const button = element("button", { type: "button", class: "primary" }, ["Run on this GPU"]);
@@ -119,7 +120,9 @@ export class Workbench {
         this.refill("result");
       };
       bodyOf("result").replaceChildren(
-        element("p", { class: "note" }, ["It runs through WebGPU, on stand-in inputs."]),
+        element("p", { class: "note" }, [
+          `It runs through WebGPU, on ${this.session.job ? "the job's" : "stand-in"} inputs.`,
+        ]),
         button,
       );
     }

@@ -1,6 +1,7 @@
+import { badInput } from "../../../src/errors.js";
 import { conform } from "../../../src/formats/json.js";
 import { loadShader } from "../../../src/formats/load.js";
-import { contentReader, stateFromFile } from "../../../src/formats/state-file.js";
+import { contentReader, type ReadContent, stateFromFile } from "../../../src/formats/state-file.js";
 import { type StateFile, stateSchema } from "../../../src/formats/state-schema.js";
 import type { CompileOptions } from "../../../src/options.js";
 import type { LoadedShader } from "../../../src/shader.js";
@@ -12,13 +13,22 @@ export interface Input {
   stateFile: StateFile;
   shader: LoadedShader;
   options: CompileOptions;
+  read: ReadContent;
 }
 
 export function load(session: Session): Input {
   const { name, code, header, structurizer } = session;
   const stateFile = conform(stateSchema, session.state, "the state");
-  const state = stateFromFile(stateFile, contentReader());
+  const read = contentReader((path) => fileOf(session, path));
+  const state = stateFromFile(stateFile, read);
   const shader = loadShader(code, name, { state, ps5Header: header });
   const entry = session.entry ?? shader.entries[0]?.name;
-  return { session, stateFile, shader, options: { name, state, entry, structurizer } };
+  return { session, stateFile, shader, options: { name, state, entry, structurizer }, read };
+}
+
+/** A browser does not tell which folder a file came from. */
+function fileOf({ files = [] }: Session, path: string): Uint8Array {
+  const [, bytes] = files.find(([name]) => name === path.split(/[\\/]/).at(-1)) ?? [];
+  if (bytes === undefined) throw badInput(`the file "${path}" is missing`, { advice: "Drop it on the page too." });
+  return bytes;
 }

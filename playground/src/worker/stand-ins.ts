@@ -15,11 +15,11 @@ const SQUARE_SIZE = 8;
 /** What an integer argument of a kernel is given: often a length. */
 const ARGUMENT_VALUE = 64;
 
-function counting(): Uint8Array {
+export function counting(): Uint8Array {
   return bytesOf(Uint32Array.from({ length: BUFFER_WORDS }, (_, index) => index));
 }
 
-function halves(): Uint8Array {
+export function halves(): Uint8Array {
   return bytesOf(new Float32Array(BUFFER_WORDS).fill(0.5));
 }
 
@@ -33,9 +33,9 @@ function checkerboard(layers: number): Uint8Array {
   return texels;
 }
 
-function descriptorFor(device: Device, { name, kind, type }: WgslBinding): Descriptor {
+function descriptorFor(device: Device, { name, kind, type }: WgslBinding, stored: () => Uint8Array): Descriptor {
   if (kind === "uniform") return { kind: "uniform-buffer", buffer: device.createBuffer(halves()) };
-  if (kind.endsWith("storage")) return { kind: "storage-buffer", buffer: device.createBuffer(counting()) };
+  if (kind.endsWith("storage")) return { kind: "storage-buffer", buffer: device.createBuffer(stored()) };
   const sampler = { magFilter: "linear", minFilter: "linear", wrap: ["repeat", "repeat", "repeat"] } as const;
   if (kind === "sampler") return { kind: "sampler", sampler };
   const dimension = /^texture_(2d|3d|cube|2d_array|cube_array)<f32>$/.exec(type)?.[1]?.replace("_", "-");
@@ -53,15 +53,15 @@ function descriptorFor(device: Device, { name, kind, type }: WgslBinding): Descr
   return { kind: "combined-image-sampler", image, sampler };
 }
 
-/** By the input's bindings. A sampler that was split from its image comes after it, and finds its place filled. */
-export function standInResources(device: Device, wanted: readonly WgslBinding[]): Resources {
+/** `stored` fills storage buffers. A sampler that was split from its image comes after it, and finds its place filled. */
+export function standInResources(device: Device, wanted: readonly WgslBinding[], stored: () => Uint8Array): Resources {
   const bindings = new Map<string, Binding & { descriptors: Descriptor[] }>();
   for (const each of wanted) {
     if (each.replaces === "push-constants") continue;
     const { group, binding, element = 0 }: ReplacedSlot = each.replaces ?? each;
     const listed = bindings.get(`${group} ${binding}`) ?? { set: group, binding, descriptors: [] };
     bindings.set(`${group} ${binding}`, listed);
-    listed.descriptors[element] ??= descriptorFor(device, each);
+    listed.descriptors[element] ??= descriptorFor(device, each, stored);
   }
   return { bindings: [...bindings.values()], pushConstants: halves() };
 }

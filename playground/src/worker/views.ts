@@ -39,7 +39,7 @@ export function summary({ shader, options }: Input): Summary {
   const afterPass = (pass: string): unknown => pass === "emit" || passes.push(pass);
   const { stats, reflection, assumptions } = compileLoaded(shader, { ...options, afterPass });
   const counted = (count: number, noun: string): string =>
-    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+    `${count.toLocaleString("en")}\u00a0${noun}${count === 1 ? "" : "s"}`;
   const facts = [
     `${ISA_NAMES[shader.isa]} ${reflection.stage}`,
     counted(stats.instructions, "instruction"),
@@ -53,7 +53,8 @@ export function summary({ shader, options }: Input): Summary {
 function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedText {
   const lines = disassemble(binary).map((text, index) => {
     const offset = offsetOf(binary.instructions[index]!.start);
-    return { text, offsets: offset === NO_OFFSET ? [] : [offset] };
+    // A pane is too narrow to line the opcodes up.
+    return { text: text.trimStart(), offsets: offset === NO_OFFSET ? [] : [offset] };
   });
   return linked(lines);
 }

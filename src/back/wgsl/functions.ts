@@ -1,5 +1,5 @@
 /** Prints an entry point. The passes have left only what WGSL has a spelling for. */
-import { bug, pastLimit } from "../../errors.js";
+import { pastLimit } from "../../errors.js";
 import type { Inst } from "../../ir/inst.js";
 import type { EntryPoint, Global } from "../../ir/module.js";
 import type { Op } from "../../ir/op.js";
@@ -7,6 +7,7 @@ import { op } from "../../ir/ops/index.js";
 import { memberType, scalarOf, type Type } from "../../ir/types.js";
 import { LIMITS } from "../../limits.js";
 import { ExecutionModel, StorageClass } from "../../spirv/enums.js";
+import { opcodeName } from "../../spirv/grammar.js";
 import {
   atom,
   call,
@@ -29,7 +30,7 @@ import {
 } from "../text/statements.js";
 import type { Declarations } from "./declarations.js";
 import { workgroupSize } from "./passes/constants.js";
-import { type Builtin, isBuiltinCall, type StageInterface, type StageVariable, type Target } from "./target.js";
+import { type Builtin, isBuiltinCall, lacks, type StageInterface, type StageVariable, type Target } from "./target.js";
 import { pointeeOf, storageOf } from "./values.js";
 
 /** WGSL's functions that take an operation's operands as they are. Where the row's name is WGSL's, it stands alone. */
@@ -232,7 +233,7 @@ class EntryPrinter extends BodyPrinter {
       case op.demote:
         return atom("discard");
       default:
-        throw bug(`${row.name} reached the WGSL printer`, { offset: inst.offset });
+        throw lacks(`counterpart of ${opcodeName(row.spirv)}`, inst);
     }
   }
 

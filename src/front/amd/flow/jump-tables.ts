@@ -13,30 +13,49 @@ import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
-import { type CodeSpace, evaluate, sourceValue } from "./evaluate.js";
-import { atMost, boundOf, type Known, UNKNOWN } from "./known.js";
+import { type CodeSpace, evaluate, LARGEST_SIGNED, sourceValue } from "./evaluate.js";
+import { atMost, boundOf, type Known, UNKNOWN, type Value } from "./known.js";
 
-const RANGE_CHECK = /^s_cmpk?_(lt|le|gt|ge)_u32$/;
+const RANGE_CHECK = /^s_cmpk?_([lg])([te])_([iu])32$/;
+const TOO_LONG = Symbol("too long");
 const KEEPS_SCC = /^s_(c?mov|getpc|mul|cselect)/;
 
-/** The addresses that `jump` can reach after `body`, which begins with `entry` known. */
+/** Where a jump's register pair is known to hold one of a few addresses, those. */
+export function listedTargets(jump: Instruction, known: Known): number[] | undefined {
+  const high = known.get(jump.src0 + 1);
+  return high < 0 ? undefined : known.choicesOf(jump.src0)?.map((low) => (high & 0xffff) * 2 ** 32 + low);
+}
+
+/**
+ * The addresses that `jump` can reach after `body`, which begins with `entry` known. With `hasFallback`, a table that is
+ * too long is none.
+ */
 export function tableTargets(
   body: readonly Instruction[],
   jump: Instruction,
   entry: Known,
   space: CodeSpace,
+  hasFallback: boolean,
 ): number[] | undefined {
   const known = entry.copy();
+  let isTooLong = false;
   for (const [position, inst] of body.entries()) {
     const sources = inst.encoding === "SMEM" ? [scalarMemoryFields(inst).scalarOffset] : [inst.src0, inst.src1];
-    for (const index of sources) {
+    for (const index of inst.encoding === "SOPK" ? [inst.dst] : sources) {
       if (known.get(index) >= 0 || known.get(index) === UNKNOWN) continue;
       const targets = tryIndex(index, body.slice(position), jump, known, space);
-      if (targets !== undefined) return targets;
+      if (targets === undefined) continue;
+      if (targets !== TOO_LONG) return targets;
+      isTooLong = true;
     }
     evaluate(inst, known, space);
   }
-  return undefined;
+  if (!isTooLong || hasFallback) return undefined;
+  throw pastLimit(`the jump table has more than ${LIMITS.jumpTableEntries} entries`, {
+    offset: jump.offset,
+    instruction: jump.name,
+    advice: "Check that the dump holds the range check of its index.",
+  });
 }
 
 function tryIndex(
@@ -45,22 +64,18 @@ function tryIndex(
   jump: Instruction,
   known: Known,
   space: CodeSpace,
-): number[] | undefined {
+): number[] | typeof TOO_LONG | undefined {
+  const choices = known.choicesOf(index);
+  const count = choices?.length ?? boundOf(known.get(index)) + 1;
   const targets = new Set<number>();
-  for (let value = 0; value <= boundOf(known.get(index)); value++) {
-    if (value === LIMITS.jumpTableEntries) {
-      throw pastLimit(`the jump table has more than ${LIMITS.jumpTableEntries} entries`, {
-        offset: jump.offset,
-        instruction: jump.name,
-        advice: "Check that the dump holds the range check of its index.",
-      });
-    }
+  for (let at = 0; at < count; at++) {
     const trial = known.copy();
-    trial.set(index, value);
+    trial.set(index, choices?.[at] ?? at);
     for (const inst of rest) evaluate(inst, trial, space);
-    const target = trial.address(jump.src0);
-    if (target === undefined) return undefined;
-    targets.add(target);
+    const found = listedTargets(jump, trial);
+    if (found === undefined) return undefined;
+    if (count > LIMITS.jumpTableEntries) return TOO_LONG;
+    for (const target of found) targets.add(target);
   }
   return [...targets];
 }
@@ -69,15 +84,37 @@ function tryIndex(
 export function boundByCheck(body: readonly Instruction[], scc: boolean, known: Known, waveSize: number): void {
   const position = body.findLastIndex((inst) => inst.encoding.startsWith("SOP") && !KEEPS_SCC.test(inst.name));
   const check = body[position];
-  const condition = check && RANGE_CHECK.exec(check.name)?.[1];
-  if (!check || !condition || scc !== condition.startsWith("l") || check.src0 >= Operand.null) return;
-  const limit = check.encoding === "SOPK" ? check.simm16 & 0xffff : sourceValue(check, 1, known);
-  const bound = condition === "lt" || condition === "ge" ? limit - 1 : limit;
+  const [, direction, equality, kind] = RANGE_CHECK.exec(check?.name ?? "") ?? [];
+  if (check === undefined || kind === undefined) return;
   const overwritten = body
     .slice(position + 1)
     .flatMap((inst) => writtenRegisters(inst, waveSize))
     .some(({ first, count }) => [check.src0, check.src1].some((read) => read >= first && read < first + count));
-  if (!overwritten && bound >= 0 && known.get(check.src0) < 0) {
-    known.set(check.src0, atMost(Math.min(bound, boundOf(known.get(check.src0)))));
-  }
+  if (overwritten) return;
+
+  const isShort = check.encoding === "SOPK";
+  const second = isShort ? (kind === "u" ? check.simm16 & 0xffff : check.simm16 >>> 0) : sourceValue(check, 1, known);
+  const sides: Side[] = [
+    { operand: check.src0, value: sourceValue(check, 0, known) },
+    { operand: isShort ? Operand.literal : check.src1, value: second },
+  ];
+  const [less, more] = (scc === (direction === "l") ? sides : sides.reverse()) as [Side, Side];
+  const isStrict = scc === (equality === "t");
+  // A signed compare says the same as an unsigned one once the lesser side is known not to be negative.
+  if (kind === "i" && boundOf(less.value) > LARGEST_SIGNED) return;
+  if (kind === "i") narrow(known, more, LARGEST_SIGNED);
+  if (more.value >= 0) narrow(known, less, more.value - Number(isStrict));
+}
+
+/** An operand of a compare. */
+interface Side {
+  operand: number;
+  value: Value;
+}
+
+function narrow(known: Known, { operand, value }: Side, bound: number): void {
+  if (operand >= Operand.null || value >= 0 || bound < 0) return;
+  const choices = known.choicesOf(operand)?.filter((choice) => choice <= bound);
+  if (choices?.length) known.setChoices(operand, choices);
+  else known.set(operand, atMost(Math.min(bound, boundOf(value))));
 }

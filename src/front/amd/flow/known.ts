@@ -14,10 +14,14 @@ export function boundOf(value: Value): number {
 
 export const UNKNOWN: Value = atMost(0xffffffff);
 
+/** The most constants that are listed for a scalar which is one of several. */
+export const MAX_CHOICES = 64;
+
 /** The spilled scalars of one VGPR or stack slot, by lane. */
 type Lanes = ReadonlyMap<number, Value>;
 
 const NO_LANES: Lanes = new Map();
+const NO_CHOICES: ReadonlyMap<number, readonly number[]> = new Map();
 
 /** What is known, at one point of the program, of the scalars from which jump targets are made. */
 export class Known {
@@ -30,10 +34,12 @@ export class Known {
     private vectors = new Map<number, Lanes>(),
     /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
     private written = new Int32Array(8),
+    /** For some scalars that are bounded, all that they can be. It is replaced, never changed. */
+    private choices: ReadonlyMap<number, readonly number[]> = NO_CHOICES,
   ) {}
 
   copy(): Known {
-    const copy = new Known(this.scalars, this.vectors, this.written);
+    const copy = new Known(this.scalars, this.vectors, this.written, this.choices);
     this.sharesScalars = this.sharesVectors = copy.sharesScalars = copy.sharesVectors = true;
     return copy;
   }
@@ -51,7 +57,21 @@ export class Known {
     return low < 0 || high < 0 ? undefined : (high & 0xffff) * 2 ** 32 + low;
   }
 
+  /** The constants that an operand can be, where they are listed. */
+  choicesOf(operand: number): readonly number[] | undefined {
+    const value = this.get(operand);
+    return value >= 0 ? [value] : this.choices.get(operand);
+  }
+
+  setChoices(operand: number, values: readonly number[]): void {
+    const distinct = [...new Set(values)];
+    this.set(operand, distinct.length === 1 ? distinct[0]! : atMost(Math.max(...distinct)));
+    if (distinct.length > 1 && distinct.length <= MAX_CHOICES)
+      this.choices = new Map(this.choices).set(operand, distinct);
+  }
+
   set(operand: number, value: Value): void {
+    if (this.choices.has(operand)) this.choices = new Map([...this.choices].filter(([key]) => key !== operand));
     if ((this.scalars.get(operand) ?? UNKNOWN) === value) return;
     this.ownScalars();
     if (value === UNKNOWN) this.scalars.delete(operand);
@@ -88,9 +108,7 @@ export class Known {
   meet(other: Known): boolean {
     let changed = false;
     for (const [operand, value] of this.scalars) {
-      if (other.scalars.get(operand) === value) continue;
-      this.set(operand, UNKNOWN);
-      changed = true;
+      if (value < 0 || other.scalars.get(operand) !== value) changed = this.widen(operand, other) || changed;
     }
     if (this.vectors === other.vectors) return changed;
     this.ownVectors();
@@ -109,6 +127,20 @@ export class Known {
       this.written[index]! |= word;
     }
     return changed;
+  }
+
+  /** Lets a scalar also be what it is in `other`, and says whether that is more than it could be. */
+  private widen(operand: number, other: Known): boolean {
+    const [ours, theirs] = [this.choicesOf(operand), other.choicesOf(operand)];
+    if (ours !== undefined && theirs !== undefined) {
+      if (theirs.every((value) => ours.includes(value))) return false;
+      this.setChoices(operand, [...ours, ...theirs]);
+      return true;
+    }
+    const before = this.get(operand);
+    const after = atMost(Math.max(boundOf(before), boundOf(other.get(operand))));
+    this.set(operand, after);
+    return ours !== undefined || after !== before;
   }
 
   private ownScalars(): void {

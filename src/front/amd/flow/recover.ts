@@ -13,7 +13,7 @@ import { vgpr } from "../isa/operands.js";
 import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
 import { type CodeSpace, evaluate } from "./evaluate.js";
 import { FlowNode, JUMP } from "./graph.js";
-import { boundByCheck, tableTargets } from "./jump-tables.js";
+import { boundByCheck, listedTargets, tableTargets } from "./jump-tables.js";
 import { Known } from "./known.js";
 import { SpillWalk, StackSlots } from "./spills.js";
 
@@ -197,10 +197,10 @@ class Recovery {
 
   private targets(visit: Visit, block: CodeBlock, inst: Instruction, known: Known): readonly number[] | undefined {
     if (transferOf(inst.opcode) === "call") return [this.space.codeAddress + inst.target];
-    const address = known.address(inst.src0);
-    if (address !== undefined) return [address];
+    const listed = listedTargets(inst, known);
+    if (listed !== undefined) return listed;
     const supplied = this.state.indirectTargets?.map((target) => target % ADDRESS_SPACE);
-    const table = tableTargets(block.body, inst, visit.known!, this.space);
+    const table = tableTargets(block.body, inst, visit.known!, this.space, Boolean(supplied?.length));
     return table ?? (supplied?.length ? [...new Set(supplied)] : undefined);
   }
 

@@ -146,10 +146,19 @@ function settleEntry(entry: ContainedEntry, guesses: readonly Assumption[], give
     stated,
     given,
   );
+  checkSizes(state);
   const [ownBank, givenBank] = [stated.readConstantBank, given.readConstantBank];
   if (ownBank && givenBank) state.readConstantBank = (...where) => givenBank(...where) ?? ownBank(...where);
   const assumptions = [...open, ...(entry.guesses ?? [])].filter(({ field }) => !(field in given));
   return { name: entry.name, offset: entry.offset, state, assumptions };
+}
+
+/** State files are checked as they are read, but a container's fields and a program's own state are not. */
+function checkSizes({ workgroupSize }: MachineState): void {
+  if (!workgroupSize || workgroupSize.every((length) => Number.isInteger(length) && length > 0)) return;
+  throw badInput(`a workgroup cannot be ${workgroupSize.join(" x ")} invocations`, {
+    advice: 'Dump the shader again, or give "workgroupSize" in its state.',
+  });
 }
 
 function withoutUndefined(state: MachineState): MachineState {

@@ -149,6 +149,7 @@ class FunctionParser {
       inst.data = this.reader.data();
       tokens.expect(">");
     }
+    if (inst.op === op.switch && !hasCases(inst.data)) throw tokens.error("a switch needs its values and targets");
     inst.args = this.operands(inst);
     if (tokens.take("->")) {
       do addEdge(block, this.label());
@@ -233,4 +234,9 @@ class FunctionParser {
     }
     phi.args = predecessors.map((block) => phi.args[sources.indexOf(block)]!);
   }
+}
+
+function hasCases(data: unknown): boolean {
+  const { values, targets } = (data ?? {}) as Record<string, unknown>;
+  return Array.isArray(values) && Array.isArray(targets);
 }

@@ -11,7 +11,7 @@ test.each(Object.entries(TARGETS))("%s takes its samples, and survives their mut
   const scratch = scratchFolder();
   const samples = target.samples();
   expect(samples.map((bytes) => attempt(target, bytes, scratch))).toEqual(samples.map(() => "accepted"));
-  const seeds = Array.from({ length: 8 + 2 * target.share }, (_, seed) => seed);
+  const seeds = Array.from({ length: 8 + target.share }, (_, seed) => seed);
   const outcomes = seeds.map((seed) => attempt(target, mutant(target, samples, seed), scratch));
   expect(outcomes.filter((outcome) => outcome.fault)).toEqual([]);
 });

@@ -55,7 +55,7 @@ test("piglit fails a test that expects another colour", () => {
   expect(() => replayOnNouveau(path)).toThrow("piglit says fail");
 });
 
-test.each(["0", "3"])("random program %s gives its original's results", (seed) => {
+test.each(["0", "3", "99"])("random program %s gives its original's results", (seed) => {
   expectCasePasses(random, seed);
   expectCasePasses(listing, `seed ${seed}`);
 });

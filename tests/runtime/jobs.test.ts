@@ -258,6 +258,36 @@ describe("a job reaches only under its folder", () => {
     expect(read(["outside", "job-two"]).job.memory).toHaveLength(1);
   });
 
+  const LINK = { file: "link.bin" };
+  const IMAGE = { slot: 0, size: [1] };
+
+  test.each([
+    [{ shader: "link.bin" }],
+    [{ shader: "c.code" }],
+    [{ shader: "d.spv" }],
+    [{ pushConstants: "link.bin" }],
+    [{ constantBuffers: { 0: "link.bin" } }],
+    [{ state: { constantBuffers: { 0: LINK } } }],
+    [{ state: { memory: [{ address: "0x0", ...LINK }] } }],
+    [{ args: [LINK] }],
+    [{ images: [{ ...IMAGE, ...LINK }] }],
+    [{ images: [{ ...IMAGE, save: ["a.png", "door/a.png"] }] }],
+    [{ bindings: [{ binding: 0, storageBuffer: LINK }] }],
+    [{ groups: undefined, draw: { count: 0, targets: [], indices: { bits: 16, ...LINK } } }],
+  ])("no field leads out through a link: %j", (fields) => {
+    const root = writeTree(scratchFolder(), {
+      "outside/data.bin": "data",
+      "job/a.spv": "",
+      "job/c.code": "",
+      "job/d.spv": "",
+      "job/d.spv.state.json": { constantBuffers: { 0: LINK } },
+      "job/job.json": { shader: "a.spv", groups: [1], ...fields },
+    });
+    for (const link of ["link.bin", "c.header"]) symlinkSync("../outside/data.bin", join(root, "job", link));
+    symlinkSync("../outside", join(root, "job/door"));
+    expectFailure(() => readJobFile(join(root, "job/job.json")), 1, /leads outside the folder/);
+  });
+
   test("nor do a dangling link or a linked state lead out, but a link within is followed", () => {
     expectFailure(setUp(() => ({ zeros: 1, save: "dangling.bin" })).read, 1, /cannot follow it/);
     expectFailure(setUp(() => ({ zeros: 1 }), "b.spv").read, 1, /leads outside the folder/);

@@ -249,3 +249,17 @@ test("OpenGL's depth range and provoking vertex can be asked for", () => {
   );
   expect([...floatsOf(image.read())]).toEqual([2, 0.25, 2, 0.25]);
 });
+
+test("a device that ran past a time limit refuses more work, and does not wait for the shader", () => {
+  const busy = openVulkan();
+  const source = `layout(binding = 0) buffer B { uint x; };
+    void main() { uint y = x; for (uint i = 0u; i < 60000u; i++) y = y * y + i; x = y; }`;
+  const prepared = busy.prepareDispatch({
+    shader: shader("compute", source),
+    groups: [500, 1, 1],
+    bindings: bindings({ kind: "storage-buffer", buffer: busy.createBuffer(4) }),
+  });
+  expect(() => prepared.run(0.001)).toThrow(/still running/);
+  expect(() => busy.createBuffer(4)).toThrow(/still busy/);
+  busy.destroy();
+});

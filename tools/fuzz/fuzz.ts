@@ -18,5 +18,6 @@ export function attempt(target: Target, bytes: Uint8Array, scratch: string): Out
 
 export function mutant(target: Target, samples: readonly Uint8Array[], seed: number): Uint8Array {
   const random = new Random(seed);
-  return mutate(random.pick(samples), target.unit, random);
+  const sample = random.pick(samples);
+  return target.mutate?.(sample, random) ?? mutate(sample, target.unit, random);
 }

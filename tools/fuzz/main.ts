@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
+import { tally } from "./checks.js";
 import { attempt, mutant } from "./fuzz.js";
 import { TARGETS } from "./targets.js";
 
@@ -22,7 +23,10 @@ const shares = Object.values(TARGETS).reduce((sum, { share }) => sum + share, 0)
 const seen = new Set<string>();
 
 function report(name: string, seed: number, bytes: Uint8Array, fault: string): void {
-  const kind = fault.split("\n", 2).join().replace(/\d+/g, "");
+  const kind = fault
+    .split("\n", 2)
+    .join()
+    .replace(/0x[\da-f]+|\d+/g, "");
   if (seen.has(kind)) return;
   seen.add(kind);
   const file = join(options.out, name, `${seed}.bin`);
@@ -31,10 +35,15 @@ function report(name: string, seed: number, bytes: Uint8Array, fault: string): v
   console.error(`${file}: ${fault.split("\n", 4).join("\n")}`);
 }
 
-console.log("| Target | Cases | Accepted | Faults |\n|---|--:|--:|--:|");
+console.log("| Target | Cases | Accepted | Outputs validated | Faults | Seconds |\n|---|--:|--:|--:|--:|--:|");
 for (const [name, target] of Object.entries(TARGETS).filter(([name]) => options.match.test(name))) {
   const samples = target.samples();
+  for (const outcome of samples.map((sample) => attempt(target, sample, scratch))) {
+    if (outcome !== "accepted") console.error(`${name} does not take its own sample: ${JSON.stringify(outcome)}`);
+  }
   const cases = Math.ceil((options.cases * target.share) / shares);
+  const before = process.cpuUsage();
+  tally.validated = 0;
   let [accepted, faults] = [0, 0];
   for (let seed = options.firstSeed; seed < options.firstSeed + cases; seed++) {
     const bytes = mutant(target, samples, seed);
@@ -46,7 +55,9 @@ for (const [name, target] of Object.entries(TARGETS).filter(([name]) => options.
     faults++;
     report(name, seed, bytes, outcome.fault);
   }
-  console.log(`| ${name} | ${cases} | ${accepted} | ${faults} |`);
+  console.log(
+    `| ${name} | ${cases} | ${accepted} | ${tally.validated} | ${faults} | ${(process.cpuUsage(before).user / 1e6).toFixed(0)} |`,
+  );
 }
 rmSync(scratch, { recursive: true });
 process.exitCode = seen.size > 0 ? 1 : 0;

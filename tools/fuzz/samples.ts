@@ -72,3 +72,39 @@ latch:
 done:
   return
 }`;
+
+export const MAXWELL_STATE = `{ "isa": "maxwell", "stage": "compute", "workgroupSize": [32, 2, 1], "sharedBytes": 256,
+  "localBytes": 64, "textureBank": 2, "header": false, "constantBuffers": { "0": { "words": [0, 1, 2, 3] } } }`;
+
+export const HOST = `{ "profile": { "subgroupSize": 32, "storageBufferAlignment": 16, "sharedBytes": 32768 },
+  "bindings": { "buffers": { "set": 1, "binding": 2 } }, "pushConstants": { "offset": 0, "size": 128 },
+  "translation": { "kind": "page-table", "pageBits": 16, "levels": [16, 16] }, "bindlessCount": 64, "threadLimit": false }`;
+
+/** They run `code.bin`, which stores through the descriptor in `STATE`, and `kernel.hsaco`. */
+export const JOBS = [
+  `{ "shader": "code.bin", "state": ${STATE}, "groups": [1, 1, 1], "constantBuffers": { "0": "code.bin" },
+    "memory": [{ "address": "0x800000020000", "file": "code.bin", "save": "out.bin" }],
+    "images": [{ "address": "0x1000", "size": [2, 1], "format": "R8_UNORM", "hex": "0102", "save": ["a.png", "a.f32"] }] }`,
+  `{ "shader": "kernel.hsaco", "entry": "k", "threads": [3], "workgroupSize": [2, 1, 1], "globalOffset": [0, 0, 0],
+    "args": [{ "zeros": 64, "save": "out.bin" }, { "localBytes": 256 }, { "hex": "07000000" }] }`,
+];
+
+export const SMALL_KERNEL = "kernel void k(global int *out, local int *seen, int n) { out[get_global_id(0)] = n; }";
+
+/** No value crosses a block but through a variable, so the module stays sound wherever its branches lead. */
+export const BRANCHES = `#version 450
+layout(binding = 0) buffer Data { uint a, b; };
+void count() {
+  for (; a < 9u; a++) if (b == a) return;
+  b++;
+}
+void main() {
+  while (a < 100u) {
+    switch (a & 3u) {
+      case 0u: a += b;
+      case 1u: if (b > 7u) continue; break;
+      default: do { b--; if (a == b) break; count(); } while (b > 3u);
+    }
+    if (a == 5u) return; else a++;
+  }
+}`;

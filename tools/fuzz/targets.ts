@@ -1,61 +1,54 @@
-/** Every parser of ours, with inputs for it and what must hold of whatever it accepts. */
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { encodeFrame, FrameReader, FrameType } from "../../src/cli/serve/frames.js";
-import { handleRequest } from "../../src/cli/serve/request.js";
-import { compile } from "../../src/compile.js";
+/** Every parser of ours, with inputs for it. */
+import { readFileSync } from "node:fs";
+import { encodeFrame, FrameType } from "../../src/cli/serve/frames.js";
 import { parseJson } from "../../src/formats/json.js";
 import { loadShader } from "../../src/formats/load.js";
 import { parseState } from "../../src/formats/state-file.js";
-import { listingOf } from "../../src/front/listing.js";
-import { parseModule } from "../../src/ir/parse.js";
-import type { CompileOptions } from "../../src/options.js";
-import { readJobFile } from "../../src/runtime/job/job-file.js";
 import type { MachineState } from "../../src/state.js";
 import { dksh, ps5Header, ps5Package, sharpEmuListing } from "../../tests/support/containers.js";
 import { acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { compileOpenCl } from "../corpus/clang.js";
+import { compileGlsl } from "../corpus/glslang.js";
 import { assemble } from "../corpus/llvm-mc.js";
 import { nakCompile } from "../corpus/nak/compile.js";
-import { spirvFault, validateSpirv } from "../corpus/spirv-tools.js";
-import { computeSpirv, graphicsSpirv, IR, KERNEL, STATE } from "./samples.js";
+import type { Random } from "../corpus/random.js";
+import { checkGuest, checkIr, checkJob, checkListing, checkRequests, checkSpirv, checkUnstructured } from "./checks.js";
+import { maxwellFrame, rdna2Frame, withMaxwellInstruction, withRdna2Instruction } from "./instructions.js";
+import { mutate, rewire } from "./mutate.js";
+import {
+  BRANCHES,
+  computeSpirv,
+  graphicsSpirv,
+  HOST,
+  IR,
+  JOBS,
+  KERNEL,
+  MAXWELL_STATE,
+  SMALL_KERNEL,
+  STATE,
+} from "./samples.js";
 
 export interface Target {
-  /** Its part of a run. Parsers that only read get more cases than those that go on to compile. */
+  /** Its part of a run. Small inputs get more cases than large ones. */
   share: number;
   /** The size of its words, or 0 for text. */
   unit: number;
   samples(): Uint8Array[];
-  /** May throw any of wavelift's errors but `bug`. `scratch` is an empty folder. */
+  /** By default it is damaged by bits, words or tokens. */
+  mutate?(sample: Uint8Array, random: Random): Uint8Array;
+  /** May throw any of wavelift's errors but `bug`. `scratch` is a folder of its own. */
   run(bytes: Uint8Array, scratch: string): void;
 }
 
 const text = (source: string): Uint8Array => Buffer.from(source);
 
-/** An input picks its own options, so that it is all that a test needs to keep. */
-function optionsFor(bytes: Uint8Array): CompileOptions {
-  const choices: CompileOptions[] = [
-    { structurizer: "goto" },
-    { structurizer: "dispatch" },
-    { keepMasks: true },
-    { host: { profile: { subgroupSize: 8 } } },
-  ];
-  return choices[bytes.reduce((sum, byte) => sum + byte, 0) % 12] ?? {};
-}
-
 function compiled(share: number, unit: number, state: MachineState, samples: () => Uint8Array[]): Target {
-  const run = (bytes: Uint8Array): void =>
-    validateSpirv(compile(bytes, { ...optionsFor(bytes), state, verifyEach: true }).spirv);
-  return { share, unit, samples, run };
+  return { share, unit, samples, run: (bytes) => checkGuest(loadShader(bytes, "", { state })) };
 }
 
-function listed(share: number, unit: number, samples: () => Uint8Array[], state?: MachineState): Target {
-  const run = (bytes: Uint8Array): void => {
-    const shader = loadShader(bytes, "", { state });
-    for (const entry of shader.entries) listingOf(shader, entry);
-  };
-  return { share, unit, samples, run };
+function listed(share: number, unit: number, state: MachineState, samples: () => Uint8Array[]): Target {
+  return { share, unit, samples, run: (bytes) => checkListing(bytes, state) };
 }
 
 const aco = (waveSize: 32 | 64): Uint8Array[] => computeSpirv().map((spirv) => acoCompute(spirv, { waveSize }).code);
@@ -66,74 +59,96 @@ const nakCode = (spirv: Uint32Array, stage: "vertex" | "fragment" | "compute"): 
 const nak = (): Uint8Array[] => computeSpirv().map((spirv) => nakCode(spirv, "compute"));
 const nakStage = (stage: "vertex" | "fragment") => (): Uint8Array[] => [nakCode(graphicsSpirv()[stage], stage)];
 const kernels = (): Uint8Array[] => ([32, 64] as const).map((waveSize) => compileOpenCl(KERNEL, { waveSize }).bytes);
+const smallKernel = (): Uint8Array => compileOpenCl(SMALL_KERNEL).bytes;
 const tiny = (): Uint8Array =>
   assemble("v_lshlrev_b32 v0, 2, v0\nbuffer_store_dword v0, v0, s[0:3], 0 offen\ns_endpgm");
+
+const tinyMaxwell = (): Uint8Array => maxwellFrame("STL [R1], R2; LDL R2, [R3]; STS [R0], R2");
 
 function ps5(): Uint8Array[] {
   const header = ps5Header({ type: 0, code: tiny(), sh: { 519: 64, 520: 1, 521: 1, 530: 1, 531: 8 } });
   return [ps5Package(header, tiny())];
 }
 
-function checkSpirv(bytes: Uint8Array): void {
-  const { structurizer } = optionsFor(bytes);
-  const { spirv } = compile(bytes, { structurizer, inline: bytes.length % 8 === 0 });
-  const fault = spirvFault(spirv);
-  if (fault !== undefined && spirvFault(bytes) === undefined) throw new Error(`spirv-val: ${fault}`);
+function rdna2Opcodes(share: number, stage: "compute" | "fragment"): Target {
+  const target = compiled(share, 4, { isa: "rdna2", stage, waveSize: 64 }, () => [rdna2Frame(stage)]);
+  return { ...target, mutate: withRdna2Instruction };
 }
 
-function readJob(bytes: Uint8Array, scratch: string): void {
-  writeFileSync(join(scratch, "job.json"), bytes);
-  writeFileSync(join(scratch, "code.bin"), new Uint8Array(8));
-  readJobFile(join(scratch, "job.json"));
+function maxwellOpcodes(share: number, stage: "compute" | "fragment" | "geometry", keep: string): Target {
+  const target = compiled(share, 8, { isa: "maxwell", stage, header: false }, () => [maxwellFrame(keep)]);
+  return { ...target, mutate: withMaxwellInstruction };
 }
 
-function serve(bytes: Uint8Array): void {
-  const reader = new FrameReader();
-  const middle = bytes.length >> 1;
-  for (const frame of [...reader.push(bytes.subarray(0, middle)), ...reader.push(bytes.subarray(middle))]) {
-    const reply = "fields" in frame ? handleRequest(frame.fields, () => undefined) : undefined;
-    if (reply && "failure" in reply && reply.failure.exitCode === 70) throw new Error(JSON.stringify(reply.failure));
-  }
+let stateCode: Record<string, Uint8Array> | undefined;
+
+function checkState(bytes: Uint8Array): void {
+  const state = parseState(parseJson(bytes));
+  stateCode ??= { rdna2: tiny(), maxwell: tinyMaxwell() };
+  checkGuest(loadShader(stateCode[state.isa ?? "rdna2"]!, "", { state }));
 }
 
-const JOB = `{ "shader": "code.bin", "state": ${STATE}, "groups": [1, 1, 1], "constantBuffers": { "0": "code.bin" },
-  "memory": [{ "address": "0x800000020000", "file": "code.bin", "save": "out.bin" }] }`;
+const REQUEST = `{"state": ${STATE}, "host": ${HOST}, "askHost": true, "structurizer": "auto", "waveMode": "lane"}`;
+const POINTER_STORE = "v_lshlrev_b32 v0, 2, v0\nglobal_store_dword v0, v0, s[0:1]\ns_endpgm";
+
+/** Half of the time it is the request's text that is damaged, inside a sound frame. */
+function mutateFrame(frame: Uint8Array, random: Random): Uint8Array {
+  if (random.chance(0.5)) return mutate(frame, 4, random);
+  const code = frame.subarray(frame.length - 16);
+  return encodeFrame(FrameType.compile, 1, [mutate(text(REQUEST), 0, random), code]);
+}
+
 const HEX_FILE = new URL("../../examples/collatz/collatz.txt", import.meta.url);
+const tinyHex = (): Uint8Array =>
+  text(`00000000: ${Buffer.from(tiny()).toString("hex").replace(/../g, "$& ")} |text|\n`);
 
 export const TARGETS: Record<string, Target> = {
-  "rdna2-wave64": compiled(2, 4, { isa: "rdna2", stage: "compute", waveSize: 64 }, () => aco(64)),
-  "rdna2-wave32": compiled(2, 4, { isa: "rdna2", stage: "compute", waveSize: 32 }, () => aco(32)),
-  "rdna2-vertex": compiled(2, 4, { isa: "rdna2", stage: "vertex" }, acoStage("vertex")),
-  "rdna2-fragment": compiled(3, 4, { isa: "rdna2", stage: "fragment" }, acoStage("fragment")),
-  "maxwell-compute": compiled(2, 8, { isa: "maxwell", stage: "compute" }, nak),
-  "maxwell-vertex": compiled(2, 8, { isa: "maxwell" }, nakStage("vertex")),
-  "maxwell-fragment": compiled(3, 8, { isa: "maxwell" }, nakStage("fragment")),
-  kernel: compiled(2, 4, {}, kernels),
+  "rdna2-wave64": compiled(1, 4, { isa: "rdna2", stage: "compute", waveSize: 64 }, () => aco(64)),
+  "rdna2-wave32": compiled(1, 4, { isa: "rdna2", stage: "compute", waveSize: 32 }, () => aco(32)),
+  "rdna2-vertex": compiled(1, 4, { isa: "rdna2", stage: "vertex" }, acoStage("vertex")),
+  "rdna2-fragment": compiled(2, 4, { isa: "rdna2", stage: "fragment" }, acoStage("fragment")),
+  "rdna2-compute-opcodes": rdna2Opcodes(10, "compute"),
+  "rdna2-fragment-opcodes": rdna2Opcodes(6, "fragment"),
+  "rdna2-decoder": listed(120, 4, { isa: "rdna2" }, acoStage("fragment")),
+  "maxwell-compute": compiled(1, 8, { isa: "maxwell", stage: "compute" }, nak),
+  "maxwell-vertex": compiled(1, 8, { isa: "maxwell" }, nakStage("vertex")),
+  "maxwell-fragment": compiled(2, 8, { isa: "maxwell" }, nakStage("fragment")),
+  "maxwell-compute-opcodes": maxwellOpcodes(6, "compute", "STS.128 [RZ], R0"),
+  "maxwell-fragment-opcodes": maxwellOpcodes(6, "fragment", "NOP"),
+  "maxwell-geometry-opcodes": maxwellOpcodes(3, "geometry", "AST.128 a[0x70], R0, RZ"),
+  "maxwell-decoder": listed(150, 8, { isa: "maxwell" }, nakStage("fragment")),
   spirv: {
-    share: 10,
+    share: 12,
     unit: 4,
     samples: () => [...computeSpirv(), ...Object.values(graphicsSpirv())].map(bytesOf),
     run: checkSpirv,
   },
-  "rdna2-decoder": listed(60, 4, acoStage("fragment"), { isa: "rdna2" }),
-  "maxwell-decoder": listed(60, 8, nakStage("fragment"), { isa: "maxwell" }),
-  "code-object": listed(20, 4, kernels),
-  "ps5-package": listed(150, 4, ps5),
-  sharpemu: listed(150, 0, () => [text(sharpEmuListing(tiny()))]),
-  dksh: listed(40, 4, () => [dksh([{ type: 0, code: nakStage("vertex")()[0] }])]),
-  "hex-text": listed(100, 0, () => [readFileSync(HEX_FILE)]),
-  "ir-text": {
-    share: 150,
-    unit: 0,
-    samples: () => [text(IR)],
-    run: (bytes) => parseModule(Buffer.from(bytes).toString()),
-  },
-  state: { share: 162, unit: 0, samples: () => [text(STATE)], run: (bytes) => parseState(parseJson(bytes)) },
-  job: { share: 30, unit: 0, samples: () => [text(JOB)], run: readJob },
-  serve: {
-    share: 50,
+  "spirv-flow": {
+    share: 2,
     unit: 4,
-    samples: () => [encodeFrame(FrameType.compile, 1, [`{"state": ${STATE}, "askHost": true}`, tiny()])],
-    run: serve,
+    samples: () => [bytesOf(compileGlsl(BRANCHES))],
+    mutate: rewire,
+    run: checkUnstructured,
+  },
+  kernel: compiled(1, 4, {}, kernels),
+  "code-object": compiled(10, 4, {}, () => [smallKernel()]),
+  "ps5-package": compiled(220, 4, {}, ps5),
+  sharpemu: compiled(220, 0, {}, () => [text(sharpEmuListing(tiny()))]),
+  dksh: compiled(15, 4, {}, () => [dksh([{ type: 5, code: tinyMaxwell(), stageData: [32, 1, 1, 256, 64] }])]),
+  "hex-text": listed(60, 0, {}, () => [readFileSync(HEX_FILE), tinyHex()]),
+  "ir-text": { share: 50, unit: 0, samples: () => [text(IR)], run: checkIr },
+  state: { share: 60, unit: 0, samples: () => [text(STATE), text(MAXWELL_STATE)], run: checkState },
+  job: {
+    share: 10,
+    unit: 0,
+    samples: () => JOBS.map(text),
+    run: (bytes, scratch) => checkJob(bytes, scratch, () => ({ "code.bin": tiny(), "kernel.hsaco": smallKernel() })),
+  },
+  serve: {
+    share: 30,
+    unit: 4,
+    samples: () => [encodeFrame(FrameType.compile, 1, [REQUEST, assemble(POINTER_STORE)])],
+    mutate: mutateFrame,
+    run: checkRequests,
   },
 };

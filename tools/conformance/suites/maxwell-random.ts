@@ -15,6 +15,17 @@ import { recompiledDispatch } from "../run/recompiled.js";
 const PROGRAMS = Number(process.env.PROGRAMS ?? 100);
 const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 
+/** Whether a `continue` has two switches between it and its loop. The generator indents each level. */
+function continuesThroughTwoSwitches(source: string): boolean {
+  const open: string[] = [];
+  return source.split("\n").some((line) => {
+    const [, indent = "", word = ""] = /^( *)(\w*)/.exec(line)!;
+    if (word !== "case" && word !== "default") open.splice(indent.length / 2, open.length, word);
+    const loop = open.findLastIndex((head) => ["for", "while", "do"].includes(head));
+    return word === "continue" && open.slice(loop).filter((head) => head === "switch").length > 1;
+  });
+}
+
 function run(name: string): Result[] {
   const seed = Number(name);
   const program = randomProgram(seed, featuresOfSeed(seed));
@@ -22,6 +33,9 @@ function run(name: string): Result[] {
   const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
   const compilers = { NAK: () => nakDispatch(spirv, program), nouveau: () => nouveauDispatch(program.source, program) };
   return Object.entries(compilers).flatMap(([compiler, build]) => {
+    if (compiler === "nouveau" && continuesThroughTwoSwitches(program.source)) {
+      return [excluded(`seed ${seed}`, "nouveau miscompiles a `continue` inside two switches")];
+    }
     try {
       const guest = build();
       const families = new Families();

@@ -184,6 +184,9 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
 export function gather(b: Builder, access: ImageAccess): Inst[] {
   const { compare, minLod } = access.operands;
   const lookup = new Lookup(b, access);
+  if (lookup.axes !== 2 && !access.shape.startsWith("cube")) {
+    throw unsupported("a gather needs a 2D image or a cube", { offset: b.offset, advice: "Check the dump." });
+  }
   const hasLevel = access.lowering.context.isa === "rdna2" && (lookup.lod !== b.f32(0) || minLod !== undefined);
   if (hasLevel) return gatherAtLevel(b, access, lookup);
   const extras = lookup.offset(true);

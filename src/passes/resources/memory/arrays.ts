@@ -1,4 +1,5 @@
 /** Memory that is an array in the shader itself: shared memory, scratch memory, and tables of constants. */
+import { unsupported } from "../../../errors.js";
 import type { Builder } from "../../../ir/builder.js";
 import { guestAccessOf } from "../../../ir/guest.js";
 import { possibleBits } from "../../../ir/identities/integer.js";
@@ -105,7 +106,12 @@ export class Arrays {
 
   /** One variable cannot have two types, so 64-bit atomics make every element that wide. */
   private declareShared(): ArrayMemory {
-    const { module, host } = this.lowering;
+    const { module, host, context } = this.lowering;
+    if (context.stage !== "compute") {
+      throw unsupported(`a Vulkan ${context.stage} shader has no memory that its invocations share`, {
+        advice: "Check the stage, or replace this shader.",
+      });
+    }
     const unit = this.wideSharedAtomics && host.profile.features.shaderSharedInt64Atomics ? U64 : U32;
     const bytes = module.sharedBytes || this.assumeSize("sharedBytes", DEFAULT_SHARED_BYTES);
     const variable = module.addVariable(

@@ -1,0 +1,68 @@
+/** The same input gives the same bytes, in any process, on any number of threads, and after any other shaders. */
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { bundleCommand } from "../../build/bundles.js";
+import { acoCompute, acoGraphics, pipelineLayout } from "../../corpus/aco/compile.js";
+import { bytesOf } from "../../corpus/bytes.js";
+import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
+import { compileManyGlsl } from "../../corpus/glslang.js";
+import { nakStages } from "../../corpus/nak/bind.js";
+import { nakCompile } from "../../corpus/nak/compile.js";
+import { Refusal } from "../../corpus/programs.js";
+import { featuresOfSeed, randomProgram } from "../../corpus/random-glsl/program.js";
+import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
+import { eraseMerges } from "../../corpus/spirv-words.js";
+import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { compileTwice, type Dump } from "../run/same-bytes.js";
+
+const PROGRAMS = 64;
+
+const unstructured = (spirv: Uint32Array): Dump => ({ code: bytesOf(eraseMerges(spirv)) });
+
+/** Both stages, for each front end. */
+export function sceneDumps(name: string): Dump[] {
+  try {
+    const { program } = sceneNamed(name);
+    const { vertex, fragment } = program;
+    return [
+      ...Object.values(acoGraphics(vertex, fragment)),
+      ...nakStages(program),
+      ...[vertex, fragment].map(unstructured),
+    ];
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
+  }
+}
+
+/** Random programs, for each front end. */
+export function programDumps(count: number): Dump[] {
+  const sources = Array.from({ length: count }, (_, seed) => randomProgram(seed, featuresOfSeed(seed)).source);
+  return compileManyGlsl(sources).flatMap((spirv, seed) => [
+    acoCompute(spirv, { waveSize: seed % 3 ? 64 : 32 }),
+    nakCompile(spirv, "compute", pipelineLayout([spirv])),
+    unstructured(spirv),
+  ]);
+}
+
+function run(target: string): Result[] {
+  const corpora: Record<string, Dump[]> = {
+    "gl-transitions and glmark2": sceneNames().flatMap(sceneDumps),
+    "random programs": programDumps(PROGRAMS),
+    "darktable's code objects": darktablePrograms().map((name) => ({ code: buildDarktable(name, 64).bytes })),
+  };
+  const folder = resolve("build/determinism", target);
+  bundleCommand(folder);
+  const pairs = compileTwice(resolve(folder, "wavelift.cjs"), Object.values(corpora).flat(), target);
+  return Object.entries(corpora).flatMap(([corpus, dumps]) =>
+    pairs.splice(0, dumps.length).map(([first, second], index) => {
+      const name = `${corpus} ${index}`;
+      if (Object.keys({ ...first, ...second }).length === 0) return excluded(name, `refused both times, as ${target}`);
+      return check(name, `${corpus}, ${target} and reflection`, () => {
+        if (!isDeepStrictEqual(first, second)) throw new Mismatch("the bytes differ", Object.keys(first).join(", "));
+      });
+    }),
+  );
+}
+
+export const suite: Suite = { goal: 1, cases: () => ["spirv", "wgsl"], run };

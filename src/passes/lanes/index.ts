@@ -27,6 +27,9 @@ import { foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
 import { removeWaterfalls } from "./waterfall.js";
 
+/** A loop may test an image, and then its sampler. Each round takes one test. */
+const MAX_WATERFALL_ROUNDS = 4;
+
 /** Why the code could not be made per-thread. */
 export interface Crossing {
   /** As a clause: "a lane reads a value that depends on the others". */
@@ -110,7 +113,7 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
 /** Removes the votes and broadcasts that do nothing, and returns the rest. */
 function removeReads(fn: Func): Inst[] {
   if (fn.withOp(READS).length === 0) return [];
-  if (removeWaterfalls(fn)) simplify(fn);
+  for (let round = 0; round < MAX_WATERFALL_ROUNDS && removeWaterfalls(fn); round++) simplify(fn);
   const left = foldUniformReads(fn, fn.withOp(READS));
   simplify(fn);
   return left;

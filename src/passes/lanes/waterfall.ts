@@ -1,41 +1,88 @@
-import type { Loop } from "../../analysis/loops.js";
+/**
+ * Removes waterfall loops, in which a wave serves a value that must be scalar for one group of equal lanes at a time.
+ *
+ *   do { s = readFirstLane(v);  if (s == v) use(s) } while (s != v)   →   use(v)
+ *
+ * A turn in which the lane is not served changes nothing for it, so the lane may as well be served in the first.
+ */
 import { shapeOf } from "../../analysis/shape.js";
+import type { Scalar } from "../../ir/bits.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { BOOL, isScalar, type ScalarType } from "../../ir/types.js";
+import { concatMap } from "../../lists.js";
+
+const MAX_BLOCKS = 16;
+const MAX_DEPTH = 6;
 
 /** Returns whether it found one. `simplify` then folds the loop away. The blocks must be in reverse postorder. */
 export function removeWaterfalls(fn: Func): boolean {
   if (!fn.mayHave(op.readFirstLane)) return false;
-  const loops = shapeOf(fn).loops;
-  const bodies = new Map<Loop, Block[]>(loops.all.map((loop) => [loop, []]));
-  for (const block of fn.blocks) {
-    const loop = loops.of(block);
-    if (loop !== null) bodies.get(loop)!.push(block);
-  }
-  for (const loop of loops.all) if (loop.parent !== null) bodies.delete(loop.parent);
-
-  let found = false;
-  for (const [loop, blocks] of bodies) {
-    for (const read of waitedFor(loop, blocks)) {
-      read.forward = read.args[0]!;
-      found = true;
-    }
-  }
-  return found;
+  const reads = concatMap(shapeOf(fn).loops.all, ({ header }) => new IdleTurn(fn).readsAwaited(header));
+  for (const read of reads) read.forward = read.args[0]!;
+  return reads.length > 0;
 }
 
-/** The reads whose match with the lane's own value is the one way out of a loop that does nothing else. */
-function waitedFor(loop: Loop, blocks: readonly Block[]): Inst[] {
-  const writes = (block: Block): boolean => block.insts.some((inst) => inst.op.effects & Effect.Writes);
-  if (loop.header.phis.length > 0 || blocks.some(writes)) return [];
-  const tests = blocks.filter((block) => block.successors.length > 1);
-  const exit = tests[0];
-  if (tests.length !== 1 || exit!.terminator!.op !== op.branch) return [];
-  const matched: Inst[] = [];
-  const leavesWhenTrue = !blocks.includes(exit!.successors[0]!);
-  return isMatch(exit!.terminator!.args[0]!, leavesWhenTrue, matched) ? matched : [];
+/** Follows a lane from a loop's header, past the first test of a broadcast against its own value, which it fails. */
+class IdleTurn {
+  /** What the phis, and the failed test, stand for on this way. */
+  private readonly values = new Map<Inst, Inst>();
+  private readonly matched: Inst[] = [];
+  private readonly passed = new Set<Block | null>();
+
+  constructor(private readonly fn: Func) {}
+
+  /** The broadcasts of that test, if the lane then comes back to the header as it left it. */
+  readsAwaited(header: Block): Inst[] {
+    for (let block = header; this.passed.add(block).size <= MAX_BLOCKS; ) {
+      const next = block.insts.some((inst) => inst.op.effects & Effect.Writes) ? undefined : this.successorOf(block);
+      if (next === undefined) break;
+      const incoming = next.phis.map((phi) => this.valueOf(phi.args[next.predecessors.indexOf(block)]!));
+      if (next === header) return header.phis.every((phi, index) => incoming[index] === phi) ? this.matched : [];
+      if (next.id <= block.id) break;
+      for (const [index, phi] of next.phis.entries()) this.values.set(phi, incoming[index]!);
+      block = next;
+    }
+    return [];
+  }
+
+  private successorOf({ terminator, successors }: Block): Block | undefined {
+    if (terminator!.op !== op.branch) return terminator!.op === op.jump ? successors[0] : undefined;
+    const condition = terminator!.args[0]!;
+    if (this.matched.length === 0) this.failIfMatch(condition);
+    const truth = this.bitsOf(condition, MAX_DEPTH);
+    return truth === undefined ? undefined : successors[truth ? 0 : 1];
+  }
+
+  private failIfMatch(condition: Inst): void {
+    for (const truth of [true, false]) {
+      const reads: Inst[] = [];
+      // A broadcast from before the loop would give the same on every turn.
+      if (!isMatch(condition, truth, reads) || !reads.every((read) => this.passed.has(read.block))) continue;
+      this.matched.push(...reads);
+      this.values.set(condition, this.fn.constant(BOOL, Number(!truth)));
+      return;
+    }
+  }
+
+  private valueOf(value: Inst, depth = MAX_DEPTH): Inst {
+    const condition = value.op === op.select ? this.bitsOf(value.args[0]!, depth - 1) : undefined;
+    if (condition !== undefined) return this.valueOf(value.args[condition ? 1 : 2]!, depth - 1);
+    return this.values.get(value) ?? value;
+  }
+
+  private bitsOf(start: Inst, depth: number): Scalar | undefined {
+    if (depth <= 0) return undefined;
+    const value = this.valueOf(start, depth);
+    if (value.op === op.constant) return op.constant.of(value);
+    if (value.op.scalar === undefined || !isScalar(value.type)) return undefined;
+    const operands = value.args.map((arg) => this.bitsOf(arg, depth - 1));
+    if (operands.includes(undefined)) return undefined;
+    const [a, b, c, d] = operands as [Scalar, Scalar, Scalar, Scalar];
+    return value.op.scalar(value.args[0]!.type as ScalarType, value.type)(a, b, c, d);
+  }
 }
 
 /** Whether `condition` has this truth exactly where some reads, which it lists, gave the lane's own values. */

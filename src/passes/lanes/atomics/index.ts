@@ -1,3 +1,11 @@
+/**
+ * Undoes wave-aggregated atomics. Compilers let one lane apply the sum of all the lanes' operands, and hand each lane
+ * its share of the result. The host's compiler will do that for its own wave.
+ *
+ *   if (first lane) r = atomicAdd(p, sum(v));  x = readFirstLane(r) + scan(v)   →   x = atomicAdd(p, v)
+ *
+ * Any other use of `r` reads a foreign value, so the result is right only if the lanes pass then succeeds.
+ */
 import { shapeOf } from "../../../analysis/shape.js";
 import { Uses } from "../../../analysis/uses.js";
 import type { Builder } from "../../../ir/builder.js";

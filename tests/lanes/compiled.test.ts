@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { compile } from "../../src/compile.js";
 import { decompile } from "../../src/decompile.js";
 import { requireSameWords } from "../../tools/conformance/run/compare.js";
-import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
 import { originalDispatch } from "../../tools/conformance/run/original.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
@@ -13,6 +13,7 @@ import {
   compileGlsl,
   compileOpenCl,
   disassembleSpirv,
+  wordsOf,
 } from "../support/toolchain.js";
 
 const shader = (body) => `#version 450
@@ -52,6 +53,21 @@ test.each([64, 32])("ACO's ifs and loops for %i lanes come back with no select o
   const { result, got, wanted } = runBoth(body, waveSize);
   requireSameWords(got, wanted);
   expect(disassembleSpirv(result.spirv)).not.toMatch(/OpSelect /);
+});
+
+test("lanes that take turns at memory through a broadcast keep their turns", () => {
+  const source = shader(`
+    for (;;) {
+      if (subgroupBroadcastFirst(id) == id) { x = total; total = x + 1u; break; }
+    }`)
+    .replace("\n", "\n#extension GL_KHR_shader_subgroup_ballot : require\n")
+    .replace("buffer Data", "coherent buffer Data");
+  const guest = bindCompute(acoCompute(compileGlsl(source)), {
+    groups: [1, 1, 1],
+    buffers: { 0: new Uint32Array(65) },
+  });
+  const words = wordsOf(runOnce(recompiledDispatch(interpreter(16), guest, {}))[0]);
+  expect([...words]).toEqual([64, ...Array.from({ length: 64 }, (_, lane) => lane)]);
 });
 
 test.each(["atomicAdd(total, x)", "atomicAdd(total, 3u)", "atomicMax(total, x)", "atomicXor(total, x)"])(

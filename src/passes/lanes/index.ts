@@ -14,6 +14,7 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { simplify } from "../simplify/index.js";
 import { constructLiveSsa } from "../ssa.js";
+import { removeWaterfalls } from "../waterfalls.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
@@ -23,12 +24,8 @@ import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
-import { foldUniformReads, READS } from "./uniform-reads.js";
+import { broadcastsAmidStores, foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
-import { removeWaterfalls } from "./waterfall.js";
-
-/** A loop may test an image, and then its sampler. Each round takes one test. */
-const MAX_WATERFALL_ROUNDS = 4;
 
 /** Why the code could not be made per-thread. */
 export interface Crossing {
@@ -94,11 +91,12 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
   if (crossing !== null) return crossing;
   if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
 
+  const amidStores = broadcastsAmidStores(fn);
   const originals = emitPerThread(fn, pieces, copies);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
-  const left = removeReads(fn);
+  const left = removeReads(fn, amidStores);
   for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
   const foreign = fn.withOp(op.foreign);
@@ -111,9 +109,9 @@ function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Less
 }
 
 /** Removes the votes and broadcasts that do nothing, and returns the rest. */
-function removeReads(fn: Func): Inst[] {
+function removeReads(fn: Func, amidStores: ReadonlySet<number>): Inst[] {
   if (fn.withOp(READS).length === 0) return [];
-  for (let round = 0; round < MAX_WATERFALL_ROUNDS && removeWaterfalls(fn); round++) simplify(fn);
+  removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
   const left = foldUniformReads(fn, fn.withOp(READS));
   simplify(fn);
   return left;

@@ -3,6 +3,8 @@
  *
  *   readFirstLane(uniform), anyLane(uniform)   →   uniform
  */
+
+import { shapeOf } from "../../analysis/shape.js";
 import { Uniformity, variesInWave } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
@@ -29,4 +31,18 @@ export function foldUniformReads(fn: Func, reads: readonly Inst[]): Inst[] {
     else left.push(read);
   }
   return left;
+}
+
+const STORES = new OpSet([op.bufferStore, op.globalStore, op.flatStore, op.sharedStore, op.texelStore]);
+
+/** In the wave's own code, the offsets of the broadcasts in a loop that stores where other lanes may look. */
+export function broadcastsAmidStores(fn: Func): Set<number> {
+  const reads = fn.withOp(op.readFirstLane);
+  const stores = reads.length > 0 ? fn.withOp(STORES) : [];
+  const { loops } = shapeOf(fn);
+  const isAmidStores = ({ block }: Inst): boolean => {
+    const loop = loops.of(block!);
+    return loop !== null && stores.some((store) => loops.contains(loop, store.block!));
+  };
+  return new Set(reads.filter(isAmidStores).map(({ offset }) => offset));
 }

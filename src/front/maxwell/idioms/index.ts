@@ -5,11 +5,13 @@ import { recognizeDescriptorLoads } from "./descriptor-loads.js";
 import { restorePatchBarriers } from "./patch-barriers.js";
 import { cancelPerspective } from "./perspective.js";
 import { recognizeRangeChecks } from "./range-checks.js";
+import { removeLoneWaterfalls } from "./waterfalls.js";
 
 export function recognizeMaxwellIdioms(fn: Func, stage: Stage): void {
   recognizeRangeChecks(fn);
   // Checked reads are gone by now, so what is left is tables, and the buffers in those have checks of their own.
   if (recognizeDescriptorLoads(fn)) recognizeRangeChecks(fn);
+  removeLoneWaterfalls(fn);
   if (stage === "fragment") cancelPerspective(fn);
   if (stage === "tess-control") restorePatchBarriers(fn);
 }

@@ -5,24 +5,64 @@
  *
  * A turn in which the lane is not served changes nothing for it, so the lane may as well be served in the first.
  */
-import { shapeOf } from "../../analysis/shape.js";
-import type { Scalar } from "../../ir/bits.js";
-import type { Func } from "../../ir/func.js";
-import type { Block, Inst } from "../../ir/inst.js";
-import { Effect } from "../../ir/op.js";
-import { op } from "../../ir/ops/index.js";
-import { BOOL, isScalar, type ScalarType } from "../../ir/types.js";
-import { concatMap } from "../../lists.js";
+import { shapeOf } from "../analysis/shape.js";
+import { Uses } from "../analysis/uses.js";
+import type { Scalar } from "../ir/bits.js";
+import type { Func } from "../ir/func.js";
+import { accessOps } from "../ir/guest.js";
+import type { Block, Inst } from "../ir/inst.js";
+import { Effect, OpSet } from "../ir/op.js";
+import { op } from "../ir/ops/index.js";
+import { BOOL, isScalar, type ScalarType } from "../ir/types.js";
+import { simplify } from "./simplify/index.js";
 
+/** A loop may test an image, and then its sampler. Each round takes one test. */
+const MAX_ROUNDS = 4;
+const MAX_DERIVED = 64;
 const MAX_BLOCKS = 16;
 const MAX_DEPTH = 6;
 
-/** Returns whether it found one. `simplify` then folds the loop away. The blocks must be in reverse postorder. */
-export function removeWaterfalls(fn: Func): boolean {
-  if (!fn.mayHave(op.readFirstLane)) return false;
-  const reads = concatMap(shapeOf(fn).loops.all, ({ header }) => new IdleTurn(fn).readsAwaited(header));
-  for (const read of reads) read.forward = read.args[0]!;
-  return reads.length > 0;
+const BROADCASTS = new OpSet([op.readFirstLane, op.readLane]);
+const BUFFER_ACCESSES = accessOps("buffer");
+const SCALAR_OFFSET = 4;
+const NEEDS_SCALAR = new OpSet([op.descriptor, op.scalarLoad, op.scalarBufferLoad, op.bankLoad, op.switch]);
+
+/**
+ * The broadcasts that waterfall loops wait for. Lanes may also take such turns so as not to race each other in memory,
+ * so unless `cannotRace` vouches for it a broadcast must choose a resource or a callee. The blocks must be in reverse
+ * postorder.
+ */
+export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean = () => false): Inst[] {
+  if (!fn.mayHave(BROADCASTS)) return [];
+  const loops = shapeOf(fn).loops.all.map(({ header }) => new IdleTurn(fn).readsAwaited(header));
+  if (loops.every((reads) => reads.length === 0)) return [];
+  const uses = new Uses(fn);
+  return loops.filter((reads) => reads.some((read) => cannotRace(read) || choosesResource(read, uses))).flat();
+}
+
+/** Returns whether there was one. */
+export function removeWaterfalls(fn: Func, cannotRace?: (broadcast: Inst) => boolean): boolean {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const reads = findWaterfalls(fn, cannotRace);
+    if (reads.length === 0) return round > 0;
+    for (const read of reads) read.forward = read.args[0]!;
+    simplify(fn);
+  }
+  return true;
+}
+
+function choosesResource(read: Inst, uses: Uses): boolean {
+  const derived = new Set([read]);
+  for (const value of derived) {
+    if (NEEDS_SCALAR.has(value.op)) return true;
+    if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None) || derived.size > MAX_DERIVED)
+      continue;
+    for (const user of uses.of(value)) {
+      if (BUFFER_ACCESSES.has(user.op) && user.args[SCALAR_OFFSET] === value) return true;
+      derived.add(user);
+    }
+  }
+  return false;
 }
 
 /** Follows a lane from a loop's header, past the first test of a broadcast against its own value, which it fails. */
@@ -103,7 +143,7 @@ function isReadOf(read: Inst, own: Inst, matched: Inst[]): boolean {
       return isReadOf(word, isHalf ? source : (halves?.[at] ?? own), matched);
     });
   }
-  if (read.op !== op.readFirstLane || read.args[0] !== own) return false;
+  if (!BROADCASTS.has(read.op) || read.args[0] !== own) return false;
   matched.push(read);
   return true;
 }

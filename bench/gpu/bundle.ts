@@ -13,6 +13,7 @@ import { compileGlsl } from "../../tools/corpus/glslang.js";
 import { nakDispatch, nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
+import { randomScene } from "../../tools/corpus/scenes/random-scene.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
 import { transitionScene, transitions } from "../../tools/corpus/scenes/transitions.js";
 import { packProgram } from "./carry.js";
@@ -103,6 +104,7 @@ const cases: Cases = {
     .filter((name) => CHECKED_SIZES.test(name))
     .filter((_, index) => !small || index % 10 === 0)
     .map((name) => ({ name, ...buildCase(name) })),
+  drawChecks: Array.from({ length: small ? 2 : 40 }, (_, seed) => drawCase(`random scene ${seed}`, randomScene(seed))),
   vertexShader: drawCase("instanced vertex shader", instancedScene(side)),
   fragmentShaders: fragmentCases(scenes, side),
 };

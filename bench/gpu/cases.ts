@@ -37,6 +37,8 @@ export interface Cases {
   /** Kernels whose lanes work together. */
   waveKernels: KernelCase[];
   waveChecks: WaveCheck[];
+  /** Random shaders that are only drawn and compared. */
+  drawChecks: DrawCase[];
   vertexShader: DrawCase;
   /** The heaviest on the device at hand are measured. */
   fragmentShaders: DrawCase[];

@@ -1,6 +1,7 @@
 /** Measures the vertex and fragment shaders. */
 import type { Device } from "../../src/runtime/device.js";
 import { percent } from "../../tools/conformance/run/compare.js";
+import { runOnce } from "../../tools/conformance/run/launch.js";
 import { originalDraw } from "../../tools/conformance/run/original.js";
 import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
 import { agreement, type Picture } from "../../tools/corpus/scenes/scene.js";
@@ -30,14 +31,27 @@ export function measureDraw(device: Device, draw: DrawCase, forms: readonly Form
       recompiled: new Map(
         built.map(({ name, build, options }) => [name, () => recompiledDraw(device, draw.builds[build]!, options)]),
       ),
-      fault(_, found, wanted) {
-        const share = agreement(found, wanted);
-        return share >= 0.99 ? undefined : `only ${percent(share)} of the pixels agree`;
-      },
+      fault: (_, found, wanted) => pictureFault(found, wanted),
     },
     rounds,
   );
   const { vertex, fragment } = draw.original.program;
   measurements[NATIVE]!.words = vertex.length + fragment.length;
   return measurements;
+}
+
+/** What is wrong with each guest's build of some draws. */
+export function drawFaults(device: Device, draws: readonly DrawCase[]): string[] {
+  return draws.flatMap(({ name, original, builds }) => {
+    const wanted = runOnce(originalDraw(device, original));
+    return Object.entries(builds).flatMap(([build, job]) => {
+      const fault = pictureFault(runOnce(recompiledDraw(device, job)), wanted);
+      return fault === undefined ? [] : [`- ${name}, ${build}: ${fault}`];
+    });
+  });
+}
+
+function pictureFault(found: Picture, wanted: Picture): string | undefined {
+  const share = agreement(found, wanted);
+  return share >= 0.99 ? undefined : `only ${percent(share)} of the pixels agree`;
 }

@@ -5,7 +5,7 @@ import { deserialize } from "node:v8";
 import { Command } from "commander";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { CASES_FILE, type Cases, type DrawCase } from "./cases.js";
-import { heaviest, measureDraw } from "./draws.js";
+import { drawFaults, heaviest, measureDraw } from "./draws.js";
 import { FORMS } from "./forms.js";
 import { measureKernel } from "./kernels.js";
 import { faults, type Row, table } from "./tables.js";
@@ -48,9 +48,13 @@ const forms = FORMS.filter(({ name }) => options.forms.test(name));
 const kernels: Row[] = [];
 const waves: Row[] = [];
 const draws: Row[] = [];
-let waveChecks: { count: number; faults: string[] } | undefined;
+/** By what was checked. */
+const checks: Record<string, { count: number; faults: string[] }> = {};
 
-const allFaults = (): string[] => [...faults([...kernels, ...waves, ...draws]), ...(waveChecks?.faults ?? [])];
+const allFaults = (): string[] => [
+  ...faults([...kernels, ...waves, ...draws]),
+  ...Object.values(checks).flatMap((check) => check.faults),
+];
 
 function report(): string {
   const found = allFaults();
@@ -60,9 +64,9 @@ function report(): string {
     table("Compute: pipeline creation", kernels, "creationMs"),
     table("Compute: size", kernels, "words"),
     table("Lanes that work together: time", waves, "runMs"),
-    waveChecks
-      ? `${waveChecks.count - waveChecks.faults.length} of ${waveChecks.count} wave programs agree with their reference.\n`
-      : "",
+    ...Object.entries(checks).map(
+      ([what, check]) => `${check.count - check.faults.length} of ${check.count} ${what} agree with their reference.\n`,
+    ),
     table("Graphics: time", draws, "runMs"),
     found.length > 0 ? ["### Faults", "", ...found].join("\n") : "Every output was checked, and is right.",
   ].join("\n");
@@ -77,7 +81,7 @@ function record(rows: Row[], row: Row): void {
   writeFileSync(join(options.out, "results.md"), `${report()}\n`);
   writeFileSync(
     join(options.out, "results.json"),
-    JSON.stringify({ device: device.name, kernels, waves, waveChecks, draws }, null, 2),
+    JSON.stringify({ device: device.name, kernels, waves, checks, draws }, null, 2),
   );
 }
 
@@ -87,7 +91,11 @@ for (const kernel of cases.kernels.filter(({ name }) => options.shaders.test(`ke
   record(kernels, { shader: kernel.name, measurements, aside: kernel.name === "stream" });
 }
 if (options.shaders.test("waves checks")) {
-  waveChecks = { count: cases.waveChecks.length, faults: waveFaults(device, cases.waveChecks) };
+  checks["wave programs"] = { count: cases.waveChecks.length, faults: waveFaults(device, cases.waveChecks) };
+}
+if (options.shaders.test("draw checks")) {
+  const count = cases.drawChecks.reduce((sum, { builds }) => sum + Object.keys(builds).length, 0);
+  checks["random draws"] = { count, faults: drawFaults(device, cases.drawChecks) };
 }
 for (const kernel of cases.waveKernels.filter(({ name }) => options.shaders.test(`waves ${name}`))) {
   const plain = forms.filter((form) => form.options.structurizer === undefined);

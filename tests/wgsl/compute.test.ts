@@ -10,6 +10,7 @@ import { bytesOf, compileGlsl, floatsOf, wordsOf } from "../support/toolchain.js
 const LANES = 32;
 const EXTENSIONS = [
   ...["EXT_shader_explicit_arithmetic_types", "EXT_scalar_block_layout", "EXT_shader_subgroup_extended_types_int64"],
+  ...["ARB_shader_ballot", "ARB_shader_group_vote", "AMD_shader_trinary_minmax"],
   ...["vote", "ballot", "shuffle", "shuffle_relative", "arithmetic", "clustered", "quad"].map(
     (n) => `KHR_shader_subgroup_${n}`,
   ),
@@ -168,6 +169,10 @@ const CASES = {
     subgroupOr(a == 1); subgroupAdd(p); subgroupBroadcastFirst(q); gl_SubgroupLtMask; gl_SubgroupGeMask.x; gl_SubgroupID`)} }
     ${puts("subgroupShuffleXor(a, 3); subgroupShuffle(b > c, c % 4); subgroupQuadSwapVertical(x); subgroupQuadBroadcast(a, 2)")}`,
   ],
+  "the extensions that came before subgroups": [
+    puts(`ballotARB(a % 3 == 0); readInvocationARB(a, 2); readFirstInvocationARB(b); anyInvocationARB(a == 0);
+    allInvocationsARB(a > 1); allInvocationsEqualARB(id < 12); gl_SubGroupLtMaskARB`),
+  ],
   "specialisation constants and tables": [
     `uint sized[n]; for (int i = 0; i < n; i++) sized[i] = a * i; ${puts("sized[b % n]; both.y; on ? x : scale; table[c % 4].y")}`,
     `layout(constant_id = 0) const int n = 3; layout(constant_id = 1) const uint k = 9; layout(constant_id = 2) const bool on = false;
@@ -197,6 +202,18 @@ describe("compute shaders as WGSL", () => {
         return (((i % j) + j) % j) >>> 0;
       }).join(" ");
     expect(rows(found[1]).slice(0, 2)).toEqual([modulus(1), modulus(9)]);
+  });
+
+  // lavapipe lacks the extension, so the reference is the same in core functions.
+  test("the least, the greatest and the middle of three", async () => {
+    const operands = ["a, b, c", "int(a), int(b), int(c)", "x, y, 2.0"];
+    const body = ["min3", "max3", "mid3"].flatMap((name) => operands.map((each) => `put(${name}(${each}));`)).join("");
+    const core = `#define min3(a, b, c) min(a, min(b, c))
+      #define max3(a, b, c) max(a, max(b, c))
+      #define mid3(a, b, c) clamp(c, min(a, b), max(a, b))`;
+    const { wanted } = await bothWays(shader(body, core));
+    const buffers = { 0: INPUTS, 1: new Uint32Array(64 * LANES) };
+    expect(rows((await spirvOnDawn(shader(body), { groups: [1, 1, 1], buffers }))[1])).toEqual(rows(wanted[1]));
   });
 
   test("geometry and the functions with two results", async () => {

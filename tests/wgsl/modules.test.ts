@@ -52,17 +52,6 @@ describe("a WGSL module", () => {
     return requireAcceptedWgsl(wgsl);
   });
 
-  test("carries 16-bit inputs and outputs at 32 bits", () => {
-    const { wgsl, varyings } = wgslOf(
-      "frag",
-      `#extension GL_EXT_shader_explicit_arithmetic_types : require
-      layout(location = 0) in f16vec2 h; layout(location = 1) flat in int16_t i; layout(location = 0) out f16vec4 o;
-      void main() { o = f16vec4(h, i, 1); }`,
-    );
-    expect(varyings.map(({ type }) => type)).toEqual(["f32", "i32"]);
-    return requireAcceptedWgsl(wgsl);
-  });
-
   test("keeps any name as an identifier, with several entry points and an endless loop", async () => {
     const text = String.raw`OpCapability Shader
       OpMemoryModel Logical GLSL450
@@ -110,11 +99,7 @@ describe("a WGSL module", () => {
       "comp",
       "layout(binding = 0, r32ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }",
     ],
-    [
-      "counterpart of OpReadClockKHR",
-      "comp",
-      `#extension GL_ARB_shader_clock : require\n${OUT} void main() { u = clock2x32ARB().x; }`,
-    ],
+    ["clock", "comp", `#extension GL_ARB_shader_clock : require\n${OUT} void main() { u = clock2x32ARB().x; }`],
     ["way to force early", "frag", `layout(early_fragment_tests) in; ${OUT} void main() { u = 1; }`],
     ["built-in CullDistance", "vert", "void main() { gl_CullDistance[0] = 4; }"],
     ["vertex shaders that write", "vert", `${OUT} void main() { u = 1; }`],

@@ -1,7 +1,7 @@
 /** Every corpus of shaders that the suites have, as files that a user could give to `wavelift compile`. */
 
 import { loadShader } from "../../../src/formats/load.js";
-import { bankReader } from "../../../src/formats/memory.js";
+import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
 import { lowerCalls } from "../../../src/lower-calls.js";
 import type { CompileOptions } from "../../../src/options.js";
 import type { JobShader } from "../../../src/runtime/job/job.js";
@@ -10,6 +10,7 @@ import { acoCompute, acoGraphics } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { nakStages } from "../../corpus/nak/bind.js";
+import { LIBRARY } from "../../corpus/nouveau/dispatch.js";
 import { Gpu } from "../../corpus/nouveau/gpu.js";
 import { runOnNouveau } from "../../corpus/nouveau/link.js";
 import { NotModelled } from "../../corpus/nouveau/methods.js";
@@ -78,16 +79,20 @@ function scenes(prefix: string): Corpus {
   };
 }
 
-/** The shaders of a test's first draw or launch, with the constant banks that may hold their jump tables. */
+/** With copies of what the compiler may read: the banks for jump tables, and the routines that the shader calls. */
+function outlivingDriver({ code, state = {}, constantBuffers = new Map() }: JobShader): JobShader {
+  const bytes = state.readMemory?.(LIBRARY.address, LIBRARY.bytes);
+  const memory = new GuestMemory(bytes ? [{ address: LIBRARY.address, bytes }] : []);
+  return { code, state: { ...state, readMemory: memory.read, readConstantBank: bankReader(constantBuffers) } };
+}
+
+/** The shaders of a test's first draw or launch. */
 function nouveauPipeline(name: string): Pipeline[] {
   let first: JobShader[] | undefined;
   try {
     runOnNouveau(piglitPath(name), (memory) => {
       const gpu = new Gpu(memory, ({ shaders }) => {
-        first ??= shaders.map(({ code, state, constantBuffers = new Map() }) => ({
-          code,
-          state: { ...state, readMemory: undefined, readConstantBank: bankReader(constantBuffers) },
-        }));
+        first ??= shaders.map(outlivingDriver);
         return new Map();
       });
       return (commands) => gpu.submit(commands);

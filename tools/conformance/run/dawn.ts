@@ -70,8 +70,8 @@ export async function guestOnDawn(guest: GuestDispatch, options?: JobCompileOpti
   return Object.fromEntries(Object.entries(addresses).map(([binding, address]) => [binding, at(address)]));
 }
 
-export async function drawOnDawn(job: Job): Promise<Picture> {
-  const { contents } = await runOnWebGpu(await dawn(), job);
+export async function drawOnDawn(job: Job, options?: JobCompileOptions): Promise<Picture> {
+  const { contents } = await runOnWebGpu(await dawn(), job, options);
   const target = job.draw!.targets[0]!;
   return { width: target.size[0], height: target.size[1], pixels: floatsOf(contents.get(target)!) };
 }

@@ -12,7 +12,7 @@ import { mesaVersion, runOnNouveau } from "./link.js";
 import { listedBuffers, STORAGE_BUFFERS } from "./resources.js";
 
 /** The driver's library of double-precision routines fills the end of the code segment. */
-const LIBRARY = { address: 0x7f100, bytes: 0x700 };
+export const LIBRARY = { address: 0x7f100, bytes: 0x700 };
 
 interface Recording {
   code: Uint8Array;

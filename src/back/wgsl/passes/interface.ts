@@ -7,9 +7,9 @@
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
-import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
+import { type Annotation, annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { isScalar, scalarOf, type Type, U32 } from "../../../ir/types.js";
+import { isScalar, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv/enums.js";
 import type { Assumption } from "../../../state.js";
 import type { Target } from "../target.js";
@@ -23,7 +23,7 @@ import {
   pointeeOf,
   storageOf,
 } from "../values.js";
-import { componentOf, type Piece, type Port, portsOf } from "./ports.js";
+import { componentCount, componentOf, type Piece, type Port, portsOf } from "./ports.js";
 
 const POINT_SIZE: Assumption = {
   field: "pointSize",
@@ -83,6 +83,10 @@ function piecesOf(entry: EntryPoint, storage: number, used: Map<Global, Set<numb
       const members = used.get(variable);
       const isUsed = members !== undefined && (indexes.length === 0 || members.has(WHOLE) || members.has(indexes[0]!));
       if (isUsed) pieces.push({ ...piece, decorations });
+    } else if (type.kind === "vector" && type.element.bits === 64) {
+      const halves = halvesOf({ ...piece, decorations, location });
+      pieces.push(...halves);
+      location = halves.at(-1)!.location + 1;
     } else if (isScalar(type) || type.kind === "vector") {
       pieces.push({ ...piece, decorations, location: location++ });
     } else {
@@ -103,6 +107,17 @@ function piecesOf(entry: EntryPoint, storage: number, used: Map<Global, Set<numb
   return pieces;
 }
 
+/** The components of a vector of 64-bit numbers, two to a location. */
+function halvesOf(vector: Piece): Piece[] {
+  return mapParts(vector.type, (index, type) => ({
+    ...vector,
+    type,
+    indexes: [...vector.indexes, index],
+    location: vector.location + (index >> 1),
+    decorations: [annotation(Decoration.Component, componentOf(vector) + 2 * (index & 1)), ...vector.decorations],
+  }));
+}
+
 /** The sample mask is an array of one word in SPIR-V, and a word in WGSL. */
 function pointerTo(b: Builder, piece: Piece, port: Port): Inst {
   const isMask = piece.type.kind === "array" && pointeeOf(port.variable) === U32;
@@ -119,24 +134,38 @@ function carriedAs(b: Builder, type: Type, value: Inst): Inst {
   return b.convert(from.kind === "float" ? op.fconvert : from.signed ? op.sconvert : op.uconvert, type, value);
 }
 
+function joined(b: Builder, type: Type, components: Inst[]): Inst {
+  const scalar = scalarOf(type);
+  if (scalar.bits === 64)
+    return b.bitcast(type, b.pack64(b.bitcast(U32, components[0]!), b.bitcast(U32, components[1]!)));
+  return fromComponents(
+    b,
+    type,
+    components.map((component) => carriedAs(b, scalar, component)),
+  );
+}
+
+function inWords(b: Builder, value: Inst): Inst {
+  return scalarOf(value.type).bits === 64 ? b.bitcast(vectorType(U32, 2), value) : value;
+}
+
 function copyIn(b: Builder, port: Port): void {
   const value = b.load(port.variable);
   for (const piece of port.pieces) {
     const pointer = pointerTo(b, piece, port);
     const type = pointeeOf(pointer);
-    if (partCount(type) === partCount(value.type)) {
+    if (componentCount(type) === componentCount(value.type) && scalarOf(type).bits !== 64) {
       b.store(pointer, carriedAs(b, type, value));
     } else {
-      const components = componentsOf(b, value).splice(componentOf(piece), partCount(type) || 1);
-      const converted = components.map((component) => carriedAs(b, scalarOf(type), component));
-      b.store(pointer, fromComponents(b, type, converted));
+      const components = componentsOf(b, value).splice(componentOf(piece), componentCount(type));
+      b.store(pointer, joined(b, type, components));
     }
   }
 }
 
 function gathered(b: Builder, port: Port): Inst {
   const type = pointeeOf(port.variable);
-  const values = port.pieces.map((piece) => b.load(pointerTo(b, piece, port)));
+  const values = port.pieces.map((piece) => inWords(b, b.load(pointerTo(b, piece, port))));
   if (values.length === 1 && partCount(values[0]!.type) === partCount(type)) return carriedAs(b, type, values[0]!);
   const scalar = scalarOf(type);
   const count = partCount(type) || 1;

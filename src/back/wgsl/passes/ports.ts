@@ -1,6 +1,6 @@
 /** Gathers the pieces of a shader's inputs or outputs into WGSL's, and gives those their types and attributes. */
 import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
-import { BOOL, F16, F32, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
+import { BOOL, F16, F32, F64, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv/enums.js";
 import { nameOf } from "../../../spirv/grammar.js";
 import { lacks, type StageVariable, type Target, type WgslVarying } from "../target.js";
@@ -57,6 +57,11 @@ export function componentOf(piece: Piece): number {
   return decoration(piece, Decoration.Component) ?? 0;
 }
 
+/** A 64-bit integer takes two. */
+export function componentCount(type: Type): number {
+  return partCount(type) || (scalarOf(type).bits === 64 ? 2 : 1);
+}
+
 export function portsOf(target: Target, { model }: EntryPoint, storage: number, pieces: Piece[]): Port[] {
   const located = pieces.filter((piece) => !has(piece, Decoration.BuiltIn));
   const builtIns = groups(
@@ -110,11 +115,11 @@ function builtInPort(target: Target, storage: number, builtIn: number, pieces: P
 function describe(target: Target, location: number, pieces: Piece[]): WgslVarying {
   const first = pieces[0]!;
   const scalar = scalarOf(first.type);
-  if (scalar.bits > 32) throw lacks(`${scalar.bits}-bit inputs and outputs`);
+  if (scalar === F64) throw lacks("64-bit floats");
   const isHalf = scalar === F16 && target.options.profile.features.shaderFloat16;
-  const type = scalar.kind === "float" ? (isHalf ? "f16" : "f32") : scalar.signed ? "i32" : "u32";
+  const type = scalar.kind === "float" ? (isHalf ? "f16" : "f32") : scalar.signed && scalar.bits < 64 ? "i32" : "u32";
   if (has(first, Decoration.PerVertexKHR)) throw lacks("inputs that are read by vertex");
-  const components = Math.max(...pieces.map((piece) => componentOf(piece) + (partCount(piece.type) || 1)));
+  const components = Math.max(...pieces.map((piece) => componentOf(piece) + componentCount(piece.type)));
   if (has(first, Decoration.Flat) || scalar.kind === "int")
     return { location, type, components, interpolation: "flat" };
   const interpolation = has(first, Decoration.NoPerspective) ? "linear" : "perspective";

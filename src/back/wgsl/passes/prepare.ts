@@ -9,7 +9,7 @@ import { Builder } from "../../../ir/builder.js";
 import { orderBlocks } from "../../../ir/cfg.js";
 import { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
-import { annotationValue, type EntryPoint, type Global, type Module } from "../../../ir/module.js";
+import { annotationValue, type EntryPoint, type Module } from "../../../ir/module.js";
 import { Effect } from "../../../ir/op.js";
 import { isOpaque, type OpaqueInstruction } from "../../../ir/ops/core.js";
 import { op } from "../../../ir/ops/index.js";
@@ -19,9 +19,10 @@ import { inlineCalls } from "../../../passes/inline.js";
 import { removeDeadCode } from "../../../passes/simplify/dead-code.js";
 import { Decoration, ExecutionMode, ExecutionModel, GlslStd450, SpvOp, StorageClass } from "../../../spirv/enums.js";
 import { nameOf, opcodeName } from "../../../spirv/grammar.js";
-import { decodeString } from "../../../spirv/words.js";
 import { lacks, type Target } from "../target.js";
 import { hasScalar, pathOf, pointeeOf, storageOf } from "../values.js";
+import { expandExtension, extendedSet } from "./extensions.js";
+import { ignoreHelpers } from "./helper-lanes.js";
 
 const MODELS: readonly number[] = [ExecutionModel.Vertex, ExecutionModel.Fragment, ExecutionModel.GLCompute];
 
@@ -52,6 +53,7 @@ export function prepare({ module }: Target): void {
     orderBlocks(fn);
     rewrite(fn, normalize);
     removeDeadCode(fn);
+    ignoreHelpers(fn);
     fn.forEachInst(checkInstruction);
   }
   for (const { modes, func } of module.entryPoints) {
@@ -94,16 +96,12 @@ function normalize(inst: Inst, b: Builder): Inst | null | undefined {
   const { opcode, operands } = inst.data as OpaqueInstruction;
   const set = extendedSet(inst);
   if (inst.op === op.debug || opcode === SpvOp.Nop || set?.startsWith("NonSemantic.")) return null;
-  if (set !== "GLSL.std.450" || (operands[1] !== GlslStd450.Modf && operands[1] !== GlslStd450.Frexp)) return undefined;
+  if (set !== "GLSL.std.450") return expandExtension(inst, b);
+  if (operands[1] !== GlslStd450.Modf && operands[1] !== GlslStd450.Frexp) return undefined;
   const members = [inst.type, pointeeOf(second!)].map((type) => ({ type, name: null, decorations: [] }));
   const both = b.emit(operands[1] === GlslStd450.Modf ? op.modf : op.frexp, structType(members), [first!]);
   b.store(second!, b.extract(both, 1));
   return b.extract(both, 0);
-}
-
-function extendedSet(inst: Inst): string | undefined {
-  const { opcode, operands } = inst.data as OpaqueInstruction;
-  return opcode === SpvOp.ExtInst ? decodeString((operands[0] as Global).operands as number[], 0) : undefined;
 }
 
 function checkInstruction(inst: Inst): void {
@@ -113,6 +111,7 @@ function checkInstruction(inst: Inst): void {
     throw lacks(`counterpart of ${set === undefined ? opcodeName(opcode) : `${set} instruction ${operands[1]}`}`, inst);
   }
   if (inst.op === op.call) throw lacks("functions that are linked in later", inst);
+  if (inst.op === op.readClock) throw lacks("clock", inst);
   if (inst.op === op.texelPointer) throw lacks("atomics on images", inst);
   if (inst.op.name.startsWith("interpolateAt")) throw lacks("interpolation at a place that the shader chooses", inst);
   checkType(inst.type, inst);

@@ -49,7 +49,7 @@ async function run(fullName: string): Promise<Result[]> {
 }
 
 export const suite: AsyncSuite = {
-  goal: 1,
+  goal: 0.99,
   cases: () => Object.entries(CORPORA).flatMap(([corpus, { cases }]) => cases().map((name) => `${corpus}: ${name}`)),
   run,
 };

@@ -1,5 +1,6 @@
 /** Random programs and random graphs through WGSL and Dawn, against their SPIR-V on lavapipe. */
 import { emitSpirv } from "../../../src/back/spirv/emit.js";
+import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import { graphShader } from "../../../tests/support/graph-programs.js";
 import { randomGraph } from "../../../tests/support/random-graphs.js";
 import { bindCompute } from "../../corpus/aco/bind.js";
@@ -8,7 +9,7 @@ import { bytesOf } from "../../corpus/bytes.js";
 import { compileGlsl } from "../../corpus/glslang.js";
 import { nakDispatch } from "../../corpus/nak/bind.js";
 import { featuresOfSeed, RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
-import { type AsyncSuite, checkAsync, type Result } from "../harness/suite.js";
+import { type AsyncSuite, checkAsync, excluded, type Result } from "../harness/suite.js";
 import { requireSameWords } from "../run/compare.js";
 import { guestOnDawn, spirvOnDawn } from "../run/dawn.js";
 import { lavapipe } from "../run/devices.js";
@@ -18,22 +19,29 @@ import { originalDispatch } from "../run/original.js";
 const SEEDS = Number(process.env.PROGRAMS ?? 96);
 const GRAPHS_PER_SEED = 3;
 const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
+/** It does not depend on the back end. */
+const BASELINE_REFUSAL = /^exit 3: the (goto|dispatch) structurizer/;
 
 /** A seed's low three bits choose the program's features. The rest take the builds and structurizers in turn. */
 async function runProgram(seed: number): Promise<Result[]> {
   const program = randomProgram(seed, featuresOfSeed(seed));
   const spirv = compileGlsl(program.source);
   const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
-  const options = { structurizer: STRUCTURIZERS[Math.max(((seed >> 3) % 4) - 1, 0)] };
-  const forms: Record<string, () => Promise<Buffers>> = {
-    "SPIR-V": () => spirvOnDawn(spirv, program, options),
-    RDNA2: () => guestOnDawn(bindCompute(acoCompute(spirv, { waveSize: seed & 8 ? 32 : 64 }), program), options),
-    Maxwell: () => guestOnDawn(nakDispatch(spirv, program), options),
+  const structurizer = STRUCTURIZERS[Math.max(((seed >> 3) % 4) - 1, 0)];
+  const forms: Record<string, (options: JobCompileOptions) => Promise<Buffers>> = {
+    "SPIR-V": (options) => spirvOnDawn(spirv, program, options),
+    RDNA2: (options) => guestOnDawn(bindCompute(acoCompute(spirv, { waveSize: seed & 8 ? 32 : 64 }), program), options),
+    Maxwell: (options) => guestOnDawn(nakDispatch(spirv, program), options),
   };
   const results: Result[] = [];
   for (const [source, form] of Object.entries(forms)) {
-    const compare = async (): Promise<void> => requireSameWords((await form())[RESULT_BINDING]!, wanted);
-    results.push(await checkAsync(`seed ${seed}`, `programs from ${source}`, compare));
+    const compare = (options: JobCompileOptions): Promise<Result> =>
+      checkAsync(`seed ${seed}`, `programs from ${source}`, async () =>
+        requireSameWords((await form(options))[RESULT_BINDING]!, wanted),
+      );
+    const result = await compare({ structurizer });
+    if (structurizer === "auto" || !BASELINE_REFUSAL.test(result.cause ?? "")) results.push(result);
+    else results.push(excluded(result.name, `${structurizer} refuses a barrier, so auto is used`), await compare({}));
   }
   return results;
 }

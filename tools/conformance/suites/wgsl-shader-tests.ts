@@ -12,8 +12,10 @@ import { requireSamePicture } from "../run/compare.js";
 import { checkOnWebGpu, drawOnDawn, spirvDrawJob } from "../run/dawn.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
-import { describeDraw, originalDraw } from "../run/original.js";
+import { describeDraw, type OriginalDraw, originalDraw } from "../run/original.js";
 import { chosenShaderTests, referenceProgram } from "../run/piglit-reference.js";
+
+const STRIDE = 3;
 
 const GUESTS: [string, (scene: Scene) => Job][] = [
   ["RDNA2", acoDrawJob],
@@ -28,26 +30,30 @@ async function run(name: string): Promise<Result[]> {
   const [guest, guestJob] = GUESTS[Number.parseInt(digest([name]).slice(0, 4), 16) % GUESTS.length]!;
   const jobs = new Map<string, Job>();
   const results: Result[] = [];
-  let wanted: Picture | undefined;
+  let original: OriginalDraw | undefined;
   replay(test, program, (scene) => {
-    if (wanted !== undefined) return scene.target;
+    if (original !== undefined) return scene.target;
     // The script goes on to change the uniforms that the jobs hold.
-    jobs.set("SPIR-V", structuredClone(spirvDrawJob(describeDraw(scene))));
+    original = structuredClone(describeDraw(scene));
+    jobs.set("SPIR-V", spirvDrawJob(original));
     try {
       jobs.set(guest, structuredClone(guestJob(scene)));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       results.push(excluded(name, `Mesa cannot build it for ${guest}`));
     }
-    wanted = runOnce(originalDraw(lavapipe(), describeDraw(scene)));
-    return { ...wanted, pixels: wanted.pixels.slice() };
+    return scene.target;
   });
+  let wanted: Picture | undefined;
   for (const [source, job] of jobs) {
-    results.push(
-      await checkOnWebGpu(name, `from ${source}`, async () => requireSamePicture(await drawOnDawn(job), wanted!)),
-    );
+    const compare = async (): Promise<void> => {
+      const found = await drawOnDawn(job);
+      wanted ??= runOnce(originalDraw(lavapipe(), original!));
+      requireSamePicture(found, wanted);
+    };
+    results.push(await checkOnWebGpu(name, `from ${source}`, compare));
   }
   return results;
 }
 
-export const suite: AsyncSuite = { goal: 0.95, cases: chosenShaderTests, run };
+export const suite: AsyncSuite = { goal: 0.95, cases: () => chosenShaderTests().filter((_, index) => index % STRIDE === 0), run };

@@ -3,11 +3,12 @@
 import { loadShader } from "../../src/formats/load.js";
 import type { CompileOptions } from "../../src/options.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
-import { acoCompute } from "../../tools/corpus/aco/compile.js";
+import { acoCompute, pipelineLayout } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
 import { buildDarktable, darktablePrograms } from "../../tools/corpus/darktable.js";
 import { compileGlsl } from "../../tools/corpus/glslang.js";
 import { nakDispatch, nakStages } from "../../tools/corpus/nak/bind.js";
+import { nakCompile } from "../../tools/corpus/nak/compile.js";
 import { shaderTestNames } from "../../tools/corpus/piglit/files.js";
 import { computeModule, readShaderTest } from "../../tools/corpus/piglit/shader-test.js";
 import { Refusal } from "../../tools/corpus/programs.js";
@@ -66,13 +67,20 @@ function piglitCompute(build: (spirv: Uint32Array) => Parameters<typeof shaderOf
   });
 }
 
-export const CORPORA: Record<string, () => Shader[]> = {
-  "RDNA2, branchy compute": () => branchy(aco),
-  "RDNA2, the big kernel": () => big(aco),
-  "RDNA2, graphics": () => scenes().flatMap((scene) => acoDrawJob(scene).shaders.map(shaderOf)),
-  "Maxwell, branchy compute": () => branchy(nakDispatch),
-  "Maxwell, the big kernel": () => big(nakDispatch),
-  "Maxwell, graphics": () => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf)),
-  "RDNA2, darktable": darktable,
-  "RDNA2, piglit compute": () => piglitCompute(acoCompute),
+const nakCompute = (spirv: Uint32Array) => nakCompile(spirv, "compute", pipelineLayout([spirv]));
+
+export const CORPORA: Record<string, Record<string, () => Shader[]>> = {
+  RDNA2: {
+    "random compute programs": () => branchy(aco),
+    "the big kernel": () => big(aco),
+    "piglit's compute shaders": () => piglitCompute(acoCompute),
+    darktable,
+    "gl-transitions": () => scenes().flatMap((scene) => acoDrawJob(scene).shaders.map(shaderOf)),
+  },
+  Maxwell: {
+    "random compute programs": () => branchy(nakDispatch),
+    "the big kernel": () => big(nakDispatch),
+    "piglit's compute shaders": () => piglitCompute(nakCompute),
+    "gl-transitions": () => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf)),
+  },
 };

@@ -31,4 +31,8 @@ async function run(name: string): Promise<Result[]> {
   return results;
 }
 
-export const suite: AsyncSuite = { goal: 0.95, cases: () => clProgramNames().filter((_, index) => index % STRIDE === 0), run };
+export const suite: AsyncSuite = {
+  goal: 0.95,
+  cases: () => clProgramNames().filter((_, index) => index % STRIDE === 0),
+  run,
+};

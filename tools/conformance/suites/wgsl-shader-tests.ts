@@ -56,4 +56,8 @@ async function run(name: string): Promise<Result[]> {
   return results;
 }
 
-export const suite: AsyncSuite = { goal: 0.95, cases: () => chosenShaderTests().filter((_, index) => index % STRIDE === 0), run };
+export const suite: AsyncSuite = {
+  goal: 0.95,
+  cases: () => chosenShaderTests().filter((_, index) => index % STRIDE === 0),
+  run,
+};

@@ -5,7 +5,7 @@
 import { bytesOf } from "../bytes.js";
 import { linkGlsl } from "../glslang.js";
 import { Random } from "../random.js";
-import { filledPicture, floatAttribute, type Scene } from "./scene.js";
+import { filledPicture, floatAttribute, type Picture, type Scene } from "./scene.js";
 import { patternTexture } from "./textures.js";
 
 const SIDE = 32;
@@ -141,6 +141,15 @@ ${KEPT}
 ${new Writer(random, true).body()}
 FINISH;
 }`;
+}
+
+/** The picture without the quads that an edge between two triangles cuts, which have helper lanes from the start. */
+export function wholeQuads(picture: Picture): Picture {
+  const quadsInCell = SIDE / CELLS / 2;
+  const isCut = (pixel: number): boolean =>
+    (((pixel % SIDE) >> 1) + (Math.floor(pixel / SIDE) >> 1)) % quadsInCell === quadsInCell - 1;
+  const pixels = picture.pixels.filter((_, at) => !isCut(at >> 2));
+  return { width: pixels.length / 4, height: 1, pixels };
 }
 
 export function randomScene(seed: number): Scene {

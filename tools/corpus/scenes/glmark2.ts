@@ -43,7 +43,10 @@ export function glmark2Scene(name: string, width: number, height: number): Scene
   const random = new Random(1);
   for (const member of uniforms.members()) {
     for (let element = 0; element < elementCount(member); element++) {
-      uniforms.set(member.array ? `${member.name}[${element}]` : member.name, madeUpValue(member.type, random));
+      // The terrain would otherwise be lifted past the far plane.
+      const scale = member.name.includes("Displacement") ? 0.2 : 1;
+      const value = madeUpValue(member.type, random).map((number) => scale * number);
+      uniforms.set(member.array ? `${member.name}[${element}]` : member.name, value);
     }
   }
   const vertices = sheet();

@@ -92,19 +92,22 @@ function matchByName(vertex: Uint32Array, fragment: Uint32Array): Uint32Array {
     after.inputs.map(({ name, location }) => [location, before.outputs.find((out) => out.name === name)?.location]),
   );
   const firstFree = Math.max(-1, ...before.resources.map(({ binding }) => binding)) + 1;
-  const bindings = new Map(
-    after.resources.map(({ name, binding }) => [
-      binding,
-      before.resources.find((resource) => resource.name === name)?.binding ?? firstFree + binding,
-    ]),
-  );
+  // glslang can give the block of loose uniforms the number of a sampler.
+  const bindingOf = (binding: number, isBlock: boolean): number => {
+    const own = after.resources.find(
+      (each) => each.binding === binding && /^(uniform|storage)-buffer/.test(each.kind) === isBlock,
+    );
+    return own ? (before.resources.find(({ name }) => name === own.name)?.binding ?? firstFree + binding) : binding;
+  };
   const { words, instructions, definitions } = readBinary(bytesOf(fragment));
   const patched = words.slice();
   for (const { opcode, operands } of instructions) {
     if (opcode !== SpvOp.Decorate) continue;
     const [target, decoration, value] = words.subarray(operands, operands + 3);
-    const isInput = words[definitions[target!]!.operands] === StorageClass.Input;
-    if (decoration === Decoration.Binding) patched[operands + 2] = bindings.get(value!) ?? value!;
+    const storage = words[definitions[target!]!.operands];
+    const isInput = storage === StorageClass.Input;
+    if (decoration === Decoration.Binding)
+      patched[operands + 2] = bindingOf(value!, storage !== StorageClass.UniformConstant);
     if (decoration === Decoration.Location && isInput) patched[operands + 2] = locations.get(value!) ?? value!;
   }
   return patched;

@@ -113,6 +113,20 @@ describe.each([
     expect(disassembleSpirv(shader.spirv)).not.toContain("OpFOrdGreaterThanEqual");
   });
 
+  test("single texels of cubes that are only read", () => {
+    compare(
+      [
+        ["layout(rgba8) readonly uniform imageCube a", { storageImage: imageOf("cube", RGBA8, [4, 4, 1]) }],
+        [
+          "layout(rgba8) readonly uniform imageCubeArray b",
+          { storageImage: imageOf("cube-array", RGBA8, [4, 4, 1], { layers: 12 }) },
+        ],
+      ],
+      ["imageLoad(a, ivec3(i & 3, i >> 3, i % 6))", "imageLoad(b, ivec3(i & 3, i >> 3, i % 12))"],
+      { aco },
+    );
+  });
+
   test("cubes, with gradients", () => {
     compare([["uniform samplerCube a", sampled("cube", [8, 8, 1])]], ["textureGrad(a, p.xyz, p.wzy / 9, p.yxw / 9)"], {
       aco,

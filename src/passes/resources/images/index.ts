@@ -86,7 +86,9 @@ function lowerAccess(b: Builder, inst: Inst, lowering: Lowering, bindings: Image
     const { type } = operands.coordinates!;
     shape = type.kind === "vector" && type.count === 4 ? "cube-array" : "cube";
   }
-  const words = LOWERINGS.get(inst.op)!(b, { lowering, bindings, operands, traits, shape, use });
+  // Vulkan reads single texels of a cube only through a storage image.
+  const storage = use.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
+  const words = LOWERINGS.get(inst.op)!(b, { lowering, bindings, operands, traits, shape, use: { ...use, storage } });
   if (inst.type !== TEXEL) return inst.type === VOID ? null : words[0]!;
   const isFloat = use.kind.texelType === "float";
   const given = traits.halves ? words.map((word) => narrowed(b, word, isFloat)) : words;

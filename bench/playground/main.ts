@@ -5,6 +5,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
+import { bundleForBrowser } from "../../tools/build/browser.js";
 import { assemble } from "../../tools/corpus/llvm-mc.js";
 import { launchBrowser, settled } from "../../tools/playground/browser.js";
 import { buildSite, serveSite } from "../../tools/playground/site.js";
@@ -29,8 +30,11 @@ function largeShader(): Uint8Array {
   );
 }
 
+const gzipped = (path: string): number => gzipSync(readFileSync(path)).length;
+
 const folder = resolve("build/playground");
-const compilerBytes = (await buildSite(folder)).reduce((sum, path) => sum + gzipSync(readFileSync(path)).length, 0);
+const compilerBytes = (await buildSite(folder)).reduce((sum, path) => sum + gzipped(path), 0);
+const [library] = await bundleForBrowser("src/index.ts", resolve("build/browser"), "browser");
 const { url, server } = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
@@ -73,7 +77,7 @@ function taskTimes(thread: RegExp): number[] {
 }
 
 const longest = (times: number[]): string => times.reduce((most, time) => Math.max(most, time), 0).toFixed(0);
-console.log(`Compiler bundle: ${(compilerBytes / 1000).toFixed(1)} KB gzipped`);
+console.log(`Bytes gzipped: the worker's compiler ${compilerBytes}, the whole library ${gzipped(library!)}`);
 console.log(`Shader: ${summary} ${problems}`);
 console.log(
   `Longest task, in ms of CPU: page ${longest(taskTimes(/CrRendererMain/))}, worker ${longest(taskTimes(/DedicatedWorker/))}`,

@@ -12,7 +12,7 @@ interface Shot {
 }
 
 /** A line in the middle pane, so that its counterparts light up. */
-const POINTED_Y = 620;
+const POINTED_Y = 632;
 
 const folder = process.argv[2];
 const others = (into: string): Shot[] => [
@@ -28,7 +28,7 @@ const others = (into: string): Shot[] => [
   { path: join(into, "narrow-dark.png"), size: [390, 800], colorScheme: "dark", example: 2, tabs: ["WGSL"] },
 ];
 const shots: Shot[] = [
-  { path: "docs/playground.png", size: [1440, 720], colorScheme: "light", example: 1, tabs: [] },
+  { path: "docs/playground.png", size: [1440, 740], colorScheme: "light", example: 1, tabs: [] },
   ...(folder === undefined ? [] : others(folder)),
 ];
 

@@ -33,7 +33,10 @@ test.each([64, 128])("an OpenCL barrier between stores of bytes is no signal, wi
   return requireAcceptedWgsl(compileToWgsl(bytes).wgsl);
 });
 
-test("nor are the votes that keep a guest's barriers uniform", () => {
-  const { code, state } = buildCase("waves-that-end-after-a-store maxwell 7x5x2").guest;
+test.each([
+  ["the votes that keep a guest's barriers uniform", "waves-that-end-after-a-store maxwell 7x5x2"],
+  ["the fences of a workgroup that has become one invocation", "votes-between-barriers maxwell 21x1x1"],
+])("nor are %s", (_, name) => {
+  const { code, state } = buildCase(name).guest;
   return requireAcceptedWgsl(compileToWgsl(code, { state }).wgsl);
 });

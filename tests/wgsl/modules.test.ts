@@ -100,6 +100,11 @@ describe("a WGSL module", () => {
       "layout(binding = 0, r32ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }",
     ],
     ["clock", "comp", `#extension GL_ARB_shader_clock : require\n${OUT} void main() { u = clock2x32ARB().x; }`],
+    ...["subgroupAdd(1)", "gl_SubgroupSize"].map((value) => [
+      "subgroups in vertex shaders",
+      "vert",
+      `#extension GL_KHR_shader_subgroup_arithmetic : require\nvoid main() { gl_Position = vec4(${value}); }`,
+    ]),
     ["way to force early", "frag", `layout(early_fragment_tests) in; ${OUT} void main() { u = 1; }`],
     ["built-in CullDistance", "vert", "void main() { gl_CullDistance[0] = 4; }"],
     ["vertex shaders that write", "vert", `${OUT} void main() { u = 1; }`],

@@ -24,7 +24,7 @@ import { RANDOM_DEPTH, randomPipeline } from "../../ray-tracing/random-pipeline.
 import { suite as glslCompute } from "../suites/glsl-compute.js";
 import { chosenTests as nouveauTests } from "../suites/maxwell-piglit.js";
 import { suite as shaderCalls } from "../suites/shader-calls.js";
-import { buildCase as waveCase, suite as waves } from "../suites/waves.js";
+import { builds as waveBuilds, buildCase as waveCase } from "../suites/waves.js";
 import { acoBuildFor } from "./aco-builds.js";
 import { chosenShaderTests } from "./piglit-reference.js";
 
@@ -145,7 +145,7 @@ export const CORPORA: Record<string, Corpus> = {
       },
     },
   },
-  "wave programs": { cases: waves.cases, sources: { "both guests": (name) => pipeline(waveCase(name).guest) } },
+  "wave programs": { cases: waveBuilds, sources: { "both guests": (name) => pipeline(waveCase(name).guest) } },
   "lowered shader calls": {
     cases: shaderCalls.cases,
     sources: {

@@ -39,7 +39,9 @@ export async function requireAcceptedWgsl(code: string): Promise<void> {
 /** A shader that needs something which WebGPU lacks is listed with that, and not counted. */
 export async function checkOnWebGpu(name: string, variant: string, body: () => Promise<void>): Promise<Result> {
   const result = await checkAsync(name, variant, body);
-  const lack = /^exit 3: (?:WebGPU|the host) has no (.*)/.exec(result.cause ?? "")?.[1];
+  const lack = /^exit 3: (?:WebGPU has no|the host has no|.*which needs(?= bindless)) (.*)/.exec(
+    result.cause ?? "",
+  )?.[1];
   return lack === undefined ? result : excluded(name, `WebGPU has no ${lack}`, variant);
 }
 

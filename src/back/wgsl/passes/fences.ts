@@ -11,19 +11,28 @@ import type { Module } from "../../../ir/module.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { VOTES } from "../../../passes/barriers/votes.js";
+import { Scope } from "../../../spirv/enums.js";
 import { lacks, type Target } from "../target.js";
 import { forEachAccess } from "../values.js";
 import { isAtomic } from "./atomics.js";
 import { isCoherentAccess } from "./buffers.js";
+import { workgroupSize } from "./constants.js";
 
 type Test = (inst: Inst) => boolean;
 
-const isFence: Test = (inst) => inst.op === op.memoryBarrier;
-const isAccess: Test = (inst) => !isFence(inst) && (inst.op.effects & (Effect.Reads | Effect.Writes)) !== 0;
+const isAccess: Test = ({ op: row }) =>
+  row !== op.memoryBarrier && (row.effects & (Effect.Reads | Effect.Writes)) !== 0;
+
+const LOCAL_SCOPES: readonly unknown[] = [Scope.Workgroup, Scope.Subgroup];
 
 export function checkFences({ module }: Target): void {
-  for (const fn of module.functions) {
+  for (const entry of module.entryPoints) {
+    const fn = entry.func;
     if (!fn.mayHave(op.memoryBarrier)) continue;
+    // A workgroup of one invocation, which may carry a whole wave, has nothing to order within itself.
+    const isAlone = workgroupSize(module, entry).join() === "1,1,1";
+    const isFence: Test = (inst) =>
+      inst.op === op.memoryBarrier && !(isAlone && LOCAL_SCOPES.includes(inst.args[0]!.data));
     const { reads, writes } = signalsOf(module, fn);
     const [acquiring] = reached(fn, (inst) => reads.has(inst), isFence);
     if (acquiring === undefined) continue;

@@ -70,7 +70,7 @@ export function portsOf(target: Target, { model }: EntryPoint, storage: number, 
   );
   const isVertexOutput = model === ExecutionModel.Vertex && storage === StorageClass.Output;
   if (isVertexOutput && !builtIns.has(BuiltIn.Position)) builtIns.set(BuiltIn.Position, []);
-  const ports = [...builtIns].map(([builtIn, each]) => builtInPort(target, storage, builtIn, each));
+  const ports = [...builtIns].map(([builtIn, each]) => builtInPort(target, model, storage, builtIn, each));
 
   const isBlended = located.some((piece) => decoration(piece, Decoration.Index) === 1);
   if (isBlended) target.enable("dual_source_blending");
@@ -100,11 +100,12 @@ function groups(pieces: Piece[], keyOf: (piece: Piece) => number): Map<number, P
   return new Map(keys.map((key) => [key, pieces.filter((piece) => keyOf(piece) === key)]));
 }
 
-function builtInPort(target: Target, storage: number, builtIn: number, pieces: Piece[]): Port {
+function builtInPort(target: Target, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {
   const [name, type, extension] = BUILT_INS[builtIn] ?? [];
   if (name === undefined || (builtIn === BuiltIn.ClipDistance && storage === StorageClass.Input)) {
     throw lacks(`built-in ${nameOf(BuiltIn, builtIn)}`);
   }
+  if (extension === "subgroups" && model === ExecutionModel.Vertex) throw lacks("subgroups in vertex shaders");
   if (extension === "subgroups") target.needSubgroups();
   else if (extension !== undefined) target.enable(extension);
   const isInvariant = name === "position" && pieces.some((piece) => has(piece, Decoration.Invariant));

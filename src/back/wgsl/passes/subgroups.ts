@@ -12,9 +12,9 @@ import type { Literals, Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL, type ScalarType, scalarOf, shapedLike, type Type, U32, vectorType } from "../../../ir/types.js";
-import { BuiltIn, Decoration, GroupOperation, StorageClass } from "../../../spirv/enums.js";
+import { BuiltIn, Decoration, ExecutionModel, GroupOperation, StorageClass } from "../../../spirv/enums.js";
 import { classOf } from "../../../spirv/grammar.js";
-import { callBuiltin, type Target, wgslOps } from "../target.js";
+import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
 import { integersLike, mapParts, partsOf, pathOf, splat } from "../values.js";
 
 const MASK = vectorType(U32, 4);
@@ -59,10 +59,11 @@ export const MOVES_BETWEEN_LANES = new Map<Op, string>([
 const isSubgroupOperation = (inst: Inst): boolean => classOf(inst.op.spirv) === "Non-Uniform";
 
 export function expandSubgroups(target: Target): void {
-  for (const fn of target.module.functions) {
-    rewrite(fn, (inst, b) => {
+  for (const { func, model } of target.module.entryPoints) {
+    rewrite(func, (inst, b) => {
       if (inst.op === op.load) return new Expander(target, b).laneMask(inst);
       if (!isSubgroupOperation(inst)) return undefined;
+      if (model === ExecutionModel.Vertex) throw lacks("subgroups in vertex shaders", inst);
       target.needSubgroups(inst);
       return new Expander(target, b).expand(inst);
     });

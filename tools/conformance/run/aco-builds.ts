@@ -33,11 +33,14 @@ export function checkBareDumps(name: string, job: Job): Result[] {
   );
 }
 
+/** The fields that the code cannot always tell. */
+const GUESSED = ["vsOutCntl", "psInputAddr", "waveSize"] as const;
+
 /** The user data stays, since no draw can find its resources without it. All but `kept` must be inferred. */
-function withoutState(job: Job, kept?: "vsOutCntl"): Job {
+function withoutState(job: Job, kept: readonly (typeof GUESSED)[number][] = []): Job {
   const shaders = job.shaders.map(({ code, state }) => ({
     code,
-    state: { userData: state?.userData, ...(kept && { [kept]: state?.[kept] }) },
+    state: { userData: state?.userData, ...Object.fromEntries(kept.map((field) => [field, state?.[field]])) },
   }));
   return { ...job, shaders };
 }
@@ -47,13 +50,13 @@ export interface Drawn {
   picture: Picture;
   /** What wavelift made of each stage. */
   outputs: Uint32Array[];
-  assumptions: Assumption[];
+  assumptions: Assumption[][];
 }
 
 export function draw(job: Job, options = HOST_ROUNDING): Drawn {
   const launch = recompiledDraw(lavapipe(), job, options);
   const { compiled } = launch;
-  const assumptions = compiled.flatMap((shader) => shader.assumptions);
+  const assumptions = compiled.map((shader) => shader.assumptions);
   return { job, picture: runOnce(launch), outputs: compiled.map(({ spirv }) => spirv), assumptions };
 }
 
@@ -64,17 +67,22 @@ export function checkDrawn(name: string, drawn: Drawn): Result[] {
   ];
 }
 
-/** What the exports after the position hold cannot always be told. Where the guess is wrong, that field alone is given. */
+/** Where the draw differs, the fields that were assumed wrongly are given, and no others. */
 function checkBareDraw(name: string, { job, picture }: Drawn): Result {
-  let guess: Assumption | undefined;
+  let guesses: Assumption[][] = [];
   const result = check(name, "no state: draws the same", () => {
     const bare = draw(withoutState(job));
-    guess = bare.assumptions.find(({ field }) => field === "vsOutCntl");
+    guesses = bare.assumptions;
     requireSamePicture(bare.picture, picture, 1);
   });
-  if (result.outcome === "passed" || guess === undefined || guess.value === job.shaders[0]!.state?.vsOutCntl)
-    return result;
-  return check(name, "no state but for a wrongly assumed `vsOutCntl`: draws the same", () =>
-    requireSamePicture(draw(withoutState(job, "vsOutCntl")).picture, picture, 1),
+  const wrong = GUESSED.filter((field) =>
+    guesses.some((assumptions, stage) => {
+      const guess = assumptions.find((assumption) => assumption.field === field);
+      return guess !== undefined && guess.value !== job.shaders[stage]!.state?.[field];
+    }),
+  );
+  if (result.outcome === "passed" || wrong.length === 0) return result;
+  return check(name, "no state but what was assumed wrongly: draws the same", () =>
+    requireSamePicture(draw(withoutState(job, wrong)).picture, picture, 1),
   );
 }

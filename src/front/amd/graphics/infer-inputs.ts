@@ -3,7 +3,7 @@
 import { times } from "../../../lists.js";
 import { exportFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
-import { vgpr } from "../isa/operands.js";
+import { Operand, vgpr } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
 import { readersOf, sourceIndex, writerOf } from "./register-uses.js";
 
@@ -47,10 +47,17 @@ function kindOf(cx: Lifter, register: number): Kind {
   if (reachesInterpolation(cx, readers)) return "barycentric";
   if (readers.length === 0) return isExportedAsItIs(cx, register) ? "position" : "unread";
   if (readers.every(({ name }) => name === "v_rcp_f32")) return "w";
-  if (readers.every(({ name }) => name.startsWith("v_cmp")) && some(/_[iu]32$/)) return "frontFace";
+  if (readers.every(({ name }) => name.startsWith("v_cmp")) && some(/_[iu]32$/)) {
+    return readers.every(testsForCoverage) ? "coverage" : "frontFace";
+  }
   if (some(/^v_bfe_u32/)) return "ancillary";
   const readsFloat = (inst: Instruction) => inst.opcode.sources[sourceIndex(inst, register)] === "f32";
   return readers.some(readsFloat) || some(/^v_(mov|cndmask)/) ? "position" : "coverage";
+}
+
+/** The front face is compared with zero, or by its sign. */
+function testsForCoverage({ name, src0, src1 }: Instruction): boolean {
+  return /_(eq|ne)_/.test(name) && src0 !== Operand.zero && src1 !== Operand.zero;
 }
 
 /** Compilers copy barycentrics, choose between two pairs, and move them by an offset. */

@@ -39,7 +39,25 @@ export function inferWaveSize(code: readonly Instruction[]): Inferred<32 | 64> {
   if (narrow !== undefined) {
     return { field: "waveSize", value: 32, reason: `${narrow.name} works on a mask of 32 lanes` };
   }
+  const beside = floatBesideMask(code);
+  if (beside !== undefined) {
+    return { field: "waveSize", value: 32, reason: `${beside.name} reads a float where a mask of 64 lanes would lie` };
+  }
   return { field: "waveSize", value: 64, reason: "nothing in the code shows the size of its masks" };
+}
+
+/** An instruction that takes for a float the register after a compare's mask, with no write to that in between. */
+function floatBesideMask(code: readonly Instruction[]): Instruction | undefined {
+  const upperHalves = new Set<number>();
+  return code.find((inst) => {
+    const { sources, results } = inst.opcode;
+    if (sources.some((kind, index) => kind === "f32" && upperHalves.has(inst.source(index)))) return true;
+    for (const { first, count } of writtenRegisters(inst, 32)) {
+      for (let register = first; register < first + count; register++) upperHalves.delete(register);
+    }
+    if (results[0] === "mask" && inst.dst < Operand.lastSgpr) upperHalves.add(inst.dst + 1);
+    return false;
+  });
 }
 
 function scalarOperands(inst: Instruction): number[] {

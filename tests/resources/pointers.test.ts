@@ -15,7 +15,7 @@ import {
   TABLE,
   wordAt,
 } from "../support/guest-memory.js";
-import { assemble, disassembleSpirv, wordsOf } from "../support/toolchain.js";
+import { assemble, compileOpenCl, disassembleSpirv, wordsOf } from "../support/toolchain.js";
 
 const DATA = countingBytes(256);
 const memory = [[INPUT, DATA]];
@@ -33,6 +33,16 @@ test.each([
   const { lanes, spirv } = runAssembly(source, { userData: pointer(TABLE), memory: [...memory, table] });
   expect(lanes).toEqual(eachLane((lane) => wordAt(DATA, offset + 4 * lane)));
   expect(disassembleSpirv(spirv).match(/OpLoad %uint .* Aligned/g)).toHaveLength(isAligned ? 1 : 2);
+});
+
+test("with no arguments given, a kernel's pointers are reported as aligned, and its byte counts are not taken to be", () => {
+  const built = (address) => {
+    const source = `kernel void k(global uchar *p, global uint *out, int n) { out[get_local_id(0)] = as_uint(vload4(get_local_id(0), ${address})); }`;
+    const { spirv, assumptions } = compileLoaded(loadShader(compileOpenCl(source).bytes));
+    expect(assumptions.map(({ value }) => value)).toContain("aligned addresses");
+    return disassembleSpirv(spirv).match(/OpLoad %uint .* Aligned/g).length;
+  };
+  expect([built("p"), built("p + n")]).toEqual([1, 2]);
 });
 
 describe.each(Object.keys(HOSTS))("on %s", (on) => {

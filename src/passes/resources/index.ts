@@ -43,6 +43,9 @@ export function lowerResources(module: Module, context: ResourceContext): Lowere
   removeDeadCode(fn);
   if (bindPointers(lowering)) removeDeadCode(fn);
   const pointers = lowerMemory(lowering);
+  if (lowering.alignment.trustsMemory) {
+    lowering.assume("memory", "aligned addresses", "the pointers and offsets that the code loads were not given");
+  }
   lowerPredicated(fn);
   lowerParameters(lowering);
 

@@ -39,7 +39,7 @@ export class Lowering {
     this.origins = new OriginTable(context.state, context.code);
     this.tracer = new Tracer(this.origins);
     this.bindings = new Bindings(module, context.host);
-    this.alignment = new Alignment(this.tracer, context.host.bufferPlacement === "specialize");
+    this.alignment = new Alignment(this.tracer, context.host.bufferPlacement === "specialize", context.state.kernel);
   }
 
   /** The value of an origin in the shader: a constant, or a word that the host will pass. */

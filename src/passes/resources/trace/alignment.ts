@@ -4,6 +4,7 @@
  */
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import type { MachineState } from "../../../state.js";
 import type { Tracer } from "./tracer.js";
 
 const WORD = 4;
@@ -16,6 +17,8 @@ interface Goal {
 }
 
 export class Alignment {
+  /** A word of guest memory that was not given has been taken to be aligned. */
+  trustsMemory = false;
   private readonly proved = new Map<Inst, number>();
   private readonly refuted = new Map<Inst, number>();
   private readonly loads = new Map<Inst, Inst>();
@@ -23,6 +26,7 @@ export class Alignment {
   constructor(
     private readonly tracer: Tracer,
     private readonly maySpecialize: boolean,
+    private readonly kernel: MachineState["kernel"],
   ) {}
 
   /** Addresses are looked at while memory is lowered, and the host's load no longer tells where its word comes from. */
@@ -54,7 +58,11 @@ export class Alignment {
       if (origin === undefined) return this.refute(goal);
       relied.push([origin, bytes - 1]);
     }
-    for (const [origin, mask] of relied) this.tracer.origins.relyOnZero("alignment", origin, mask);
+    const { origins } = this.tracer;
+    for (const [origin, mask] of relied) {
+      origins.relyOnZero("alignment", origin, mask);
+      this.trustsMemory ||= origins.row(origin).op === "load" && origins.known(origin) === undefined;
+    }
     for (const [value, bytes] of seen) this.proved.set(value, bytes);
     return true;
   }
@@ -64,8 +72,16 @@ export class Alignment {
     const origin = this.maySpecialize ? this.tracer.word(value) : undefined;
     if (origin === undefined) return undefined;
     const { origins } = this.tracer;
-    const known = origins.known(origin) ?? (origins.hasState ? 1 : WORD);
+    const known = origins.known(origin) ?? (origins.hasState || this.isPlainArgument(origin) ? 1 : WORD);
     return known % bytes === 0 ? origin : undefined;
+  }
+
+  /** A number that a kernel adds to an address unscaled counts bytes, and may be anything. */
+  private isPlainArgument(origin: number): boolean {
+    const row = this.tracer.origins.row(origin);
+    if (this.kernel === undefined || row.op === "userData") return false;
+    const argument = this.kernel.arguments.find(({ offset }) => row.op === "load" && offset === row.offset);
+    return argument?.kind !== "global_buffer" && argument?.kind !== "dynamic_shared_pointer";
   }
 
   private refute(failed: Goal): false {

@@ -155,7 +155,9 @@ function settleEntry(entry: ContainedEntry, guesses: readonly Assumption[], give
 
 /** State files are checked as they are read, but a container's fields and a program's own state are not. */
 function checkSizes({ workgroupSize }: MachineState): void {
-  if (!workgroupSize || workgroupSize.every((length) => Number.isInteger(length) && length > 0)) return;
+  if (!workgroupSize) return;
+  const invocations = workgroupSize.reduce((product, length) => product * length);
+  if (invocations < 2 ** 32 && workgroupSize.every((length) => Number.isInteger(length) && length > 0)) return;
   throw badInput(`a workgroup cannot be ${workgroupSize.join(" x ")} invocations`, {
     advice: 'Dump the shader again, or give "workgroupSize" in its state.',
   });

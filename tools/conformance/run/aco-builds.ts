@@ -1,4 +1,5 @@
 /** The ways in which the graphics suites have RADV build a pipeline, and the checks that they share. */
+import { isDeepStrictEqual } from "node:util";
 import type { Job } from "../../../src/runtime/job/job.js";
 import type { Assumption } from "../../../src/state.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
@@ -34,7 +35,7 @@ export function checkBareDumps(name: string, job: Job): Result[] {
 }
 
 /** The fields that the code cannot always tell. */
-const GUESSED = ["vsOutCntl", "psInputAddr", "waveSize"] as const;
+const GUESSED = ["vsOutCntl", "psInputAddr", "psInputCntl", "waveSize"] as const;
 
 /** The user data stays, since no draw can find its resources without it. All but `kept` must be inferred. */
 function withoutState(job: Job, kept: readonly (typeof GUESSED)[number][] = []): Job {
@@ -78,7 +79,7 @@ function checkBareDraw(name: string, { job, picture }: Drawn): Result {
   const wrong = GUESSED.filter((field) =>
     guesses.some((assumptions, stage) => {
       const guess = assumptions.find((assumption) => assumption.field === field);
-      return guess !== undefined && guess.value !== job.shaders[stage]!.state?.[field];
+      return guess !== undefined && !isDeepStrictEqual(guess.value, job.shaders[stage]!.state?.[field]);
     }),
   );
   if (result.outcome === "passed" || wrong.length === 0) return result;

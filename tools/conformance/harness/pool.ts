@@ -29,7 +29,7 @@ async function startWorker(suiteName: string, environment: Environment, optimise
 }
 
 async function runAgainOptimised(suiteName: string, environment: Environment, name: string): Promise<Result[]> {
-  const child = await startWorker(suiteName, environment, true);
+  const child = await startWorker(suiteName, { ...environment, MESA_SHADER_CACHE_DISABLE: "true" }, true);
   child.send(name);
   const results = await answer(child);
   child.kill("SIGKILL");

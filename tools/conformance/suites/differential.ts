@@ -24,6 +24,9 @@ const PROGRAMS_PER_BATCH = 50;
 /** clang takes as long as all the rest. An odd step meets both wave sizes. */
 const CLANG_EVERY = 25;
 
+/** The seeds that clang miscompiles. The suite's page has the evidence. */
+const CLANG_MISCOMPILES = [1900];
+
 export interface Guest {
   job: Job;
   /** Where the job leaves its results. */
@@ -91,6 +94,10 @@ async function run(name: string): Promise<Result[]> {
   const wanted = runOnce(originalDispatch(lavapipe(), spirvOf(seed), denseProgram(seed)))[RESULT_BINDING]!;
   const results: Result[] = [];
   for (const [compiler, build] of Object.entries(guestsOf(seed))) {
+    if (compiler.includes("clang") && CLANG_MISCOMPILES.includes(seed)) {
+      results.push(excluded(`seed ${seed}`, "clang miscompiles an unsigned remainder"));
+      continue;
+    }
     results.push(...(await checkGuest(`seed ${seed}`, compiler, build, wanted)));
   }
   return results;

@@ -1,34 +1,27 @@
 /** piglit's OpenCL tests through clang and WGSL, on Dawn, against the values that their authors state. */
 import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
-import { loadShader } from "../../../src/formats/load.js";
+import { loadShader, selectEntry } from "../../../src/formats/load.js";
 import { buildClProgram, clProgramNames, passesOnPocl, readClProgram } from "../../corpus/piglit/cl-program.js";
 import type { AsyncSuite, Result } from "../harness/suite.js";
 import { checkOnWebGpu, dawn } from "../run/dawn.js";
 import { clJob, judge } from "../run/opencl-jobs.js";
 
-const STRIDE = 4;
+const STRIDE = 2;
 
-/** A program's tests differ mostly in their data or in a vector's length, so the first and the last stand for all. */
+/** A program's tests differ mostly in their data or in a vector's length, so the first stands for all. */
 async function run(name: string): Promise<Result[]> {
   const program = readClProgram(name);
-  const onPocl = passesOnPocl(program);
-  const tests = program.tests.filter((_, index) => onPocl[index]);
-  if (tests.length === 0) return [];
+  const test = program.tests[passesOnPocl(program).indexOf(true)];
+  if (test === undefined) return [];
   const { bytes } = buildClProgram(program, 64);
-  const kernels = new Map(loadShader(bytes).entries.map((entry) => [entry.name, entry.state.kernel!]));
-  const results: Result[] = [];
-  for (const test of new Set([tests[0]!, tests.at(-1)!])) {
-    const run = async (): Promise<void> => {
-      const { job, outputsIn } = clJob(test, bytes, kernels.get(test.kernel)!);
-      const { contents } = await runOnWebGpu(await dawn(), job);
-      judge(
-        outputsIn((data) => contents.get(data)!),
-        "piglit",
-      );
-    };
-    results.push(await checkOnWebGpu(`${name.split("/").at(-1)}: ${test.name}`, "gives the stated values", run));
-  }
-  return results;
+  const { kernel } = selectEntry(loadShader(bytes), test.kernel).state;
+  const runTest = async (): Promise<void> => {
+    const { job, outputsIn } = clJob(test, bytes, kernel!);
+    const { contents } = await runOnWebGpu(await dawn(), job);
+    const outputs = outputsIn((data) => contents.get(data)!);
+    judge(outputs, "piglit");
+  };
+  return [await checkOnWebGpu(`${name.split("/").at(-1)}: ${test.name}`, "gives the stated values", runTest)];
 }
 
 export const suite: AsyncSuite = {

@@ -8,7 +8,8 @@ const NT_AMDGPU_METADATA = 32;
 
 const MAX_COUNT = 1 << 24;
 
-const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MAX_COUNT;
+const isCount = (value: unknown): boolean =>
+  Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MAX_COUNT;
 const count = matching<number>(`a whole number from 0 to ${MAX_COUNT}`, isCount);
 const threeCounts = matching<[number, number, number]>(
   "three sizes",

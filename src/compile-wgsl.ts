@@ -10,6 +10,7 @@ import type { CompileOptions, CompileResult, Stats } from "./options.js";
 import { LOWERING_PASSES } from "./pipeline.js";
 import { reflect } from "./reflect.js";
 import type { LoadedShader } from "./shader.js";
+import type { MachineState } from "./state.js";
 
 /** The default host is WebGPU with no optional feature. */
 export interface WgslOptions extends Omit<CompileOptions, "debugInfo"> {
@@ -44,6 +45,7 @@ export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions =
     profile: c.host.profile,
     // A guest's lowering has done it already.
     clipSpace: shader.isa === "spirv" ? c.host : undefined,
+    isOneWave: shader.isa !== "spirv" && isOneWave(c.state),
     varyings: options.varyings,
     structurizer: options.structurizer,
     runPass: (name, run) => watchPass(c, name, run),
@@ -53,4 +55,9 @@ export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions =
   const wgsl = lines.map(({ text }) => `${text}\n`).join("");
   const stats = { ...statsOf(c, start), blocks, guards };
   return { wgsl, lines, bindings, varyings, reflection, stats, assumptions: [...c.assumptions, ...assumptions] };
+}
+
+/** Maxwell's state has no wave size, since its warps always have 32 lanes. */
+function isOneWave({ workgroupSize, waveSize = 32 }: MachineState): boolean {
+  return workgroupSize !== undefined && workgroupSize.reduce((all, size) => all * size) <= waveSize;
 }

@@ -35,7 +35,7 @@ test.each([64, 128])("an OpenCL barrier between stores of bytes is no signal, wi
 
 test.each([
   ["the votes that keep a guest's barriers uniform", "waves-that-end-after-a-store maxwell 7x5x2"],
-  ["the fences of a workgroup that has become one invocation", "votes-between-barriers maxwell 21x1x1"],
+  ["the fences of a workgroup of one wave", "votes-between-barriers maxwell 21x1x1"],
 ])("nor are %s", (_, name) => {
   const { code, state } = buildCase(name).guest;
   return requireAcceptedWgsl(compileToWgsl(code, { state }).wgsl);

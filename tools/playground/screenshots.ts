@@ -14,6 +14,8 @@ interface Shot {
 /** A line in the middle pane, so that its counterparts light up. */
 const POINTED_Y = 632;
 
+const IDLE_MS = 2000;
+
 const folder = process.argv[2];
 const others = (into: string): Shot[] => [
   { path: join(into, "graph.png"), size: [1440, 860], colorScheme: "dark", example: 4, tabs: ["WGSL", "Graph"] },
@@ -47,6 +49,8 @@ for (const { path, size, colorScheme, example, tabs } of shots) {
     await page.getByRole("tab", { name: new RegExp(`^${name}`) }).click();
   await settled(page);
   await page.mouse.move(size[0] / 2, POINTED_Y);
+  // The editors colour the lines that come into view only once the page is idle.
+  await page.waitForTimeout(IDLE_MS);
   await page.screenshot({ path, fullPage: true });
 }
 await browser.close();

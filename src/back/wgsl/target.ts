@@ -54,6 +54,8 @@ export interface TargetOptions {
   profile: HostProfile;
   /** What is still to be done to a vertex shader's position. */
   clipSpace?: Pick<HostOptions, "flipY" | "depthRange">;
+  /** The workgroup is a single wave of a guest. */
+  isOneWave?: boolean;
   /** What a vertex shader's outputs must be. */
   varyings?: readonly WgslVarying[];
 }

@@ -16,7 +16,6 @@ import { lacks, type Target } from "../target.js";
 import { forEachAccess } from "../values.js";
 import { isAtomic } from "./atomics.js";
 import { isCoherentAccess } from "./buffers.js";
-import { workgroupSize } from "./constants.js";
 
 type Test = (inst: Inst) => boolean;
 
@@ -25,14 +24,12 @@ const isAccess: Test = ({ op: row }) =>
 
 const LOCAL_SCOPES: readonly unknown[] = [Scope.Workgroup, Scope.Subgroup];
 
-export function checkFences({ module }: Target): void {
-  for (const entry of module.entryPoints) {
-    const fn = entry.func;
+export function checkFences({ module, options }: Target): void {
+  // Within a guest's wave, the barriers that stand for its lock step have ordered every pair of accesses that conflict.
+  const isFence: Test = (inst) =>
+    inst.op === op.memoryBarrier && !(options.isOneWave && LOCAL_SCOPES.includes(inst.args[0]!.data));
+  for (const fn of module.functions) {
     if (!fn.mayHave(op.memoryBarrier)) continue;
-    // A workgroup of one invocation, which may carry a whole wave, has nothing to order within itself.
-    const isAlone = workgroupSize(module, entry).join() === "1,1,1";
-    const isFence: Test = (inst) =>
-      inst.op === op.memoryBarrier && !(isAlone && LOCAL_SCOPES.includes(inst.args[0]!.data));
     const { reads, writes } = signalsOf(module, fn);
     const [acquiring] = reached(fn, (inst) => reads.has(inst), isFence);
     if (acquiring === undefined) continue;

@@ -1,6 +1,6 @@
-/** One block of a control-flow graph. Blocks are known by their index. */
 import { intTable } from "../tables.js";
 
+/** One block of a control-flow graph. Blocks are known by their index. */
 export interface FlowBlock {
   /** Where the block may go. None: it returns. Two: where it goes on true, then on false. More: a switch. */
   readonly successors: readonly number[];

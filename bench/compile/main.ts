@@ -16,11 +16,11 @@ import { execute } from "../../tools/corpus/programs.js";
 import { CORPORA, type Shader } from "./corpora.js";
 import { FAMILIES, programOf } from "./families.js";
 
-const { compile }: typeof Library = createRequire(import.meta.url)("../../dist/index.cjs");
+const { compile, WaveliftError }: typeof Library = createRequire(import.meta.url)("../../dist/index.cjs");
 
 const RULER_RUNS = 5;
 /** Each corpus is compiled again and again until this many instructions have gone through, and the best round counts. */
-const WARM_INSTRUCTIONS = 600_000;
+const WARM_INSTRUCTIONS = 400_000;
 /** What any recompiler must do, however little it recovers. */
 const UNAVOIDABLE = new Set(["lift", "resources", "emit"]);
 /** With Node's own needs, this heap keeps the process within 512 MiB. */
@@ -53,6 +53,17 @@ interface Speed {
   rate: number;
   /** The share of the time that goes to the `UNAVOIDABLE` passes. */
   unavoidable: number;
+}
+
+/** Four of piglit's shaders ask Maxwell for a clock, or for a texture's type. */
+function isTranslated({ code, options }: Shader): boolean {
+  try {
+    compile(code, options);
+    return true;
+  } catch (error) {
+    if (error instanceof WaveliftError && error.exitCode === 3) return false;
+    throw error;
+  }
 }
 
 function measure(shaders: readonly Shader[]): Speed {
@@ -90,7 +101,7 @@ function speed(): void {
   };
   for (const [guest, corpora] of Object.entries(CORPORA)) {
     const all = Object.entries(corpora).map(([name, load]) => {
-      const measured = measure(load());
+      const measured = measure(load().filter(isTranslated));
       print(`${guest}, ${name}`, measured);
       return measured;
     });

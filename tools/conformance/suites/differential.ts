@@ -8,6 +8,7 @@ import { bytesOf } from "../../corpus/bytes.js";
 import { compileOpenCl } from "../../corpus/clang.js";
 import { compileManyGlsl } from "../../corpus/glslang.js";
 import { nakDispatch } from "../../corpus/nak/bind.js";
+import { outline } from "../../corpus/nak/outline.js";
 import { Refusal } from "../../corpus/programs.js";
 import { asOpenCl, OPENCL_FLAGS } from "../../corpus/random-glsl/opencl.js";
 import { denseProgram, INPUT_BINDING, type RandomProgram, RESULT_BINDING } from "../../corpus/random-glsl/program.js";
@@ -23,6 +24,7 @@ const PROGRAMS = Number(process.env.PROGRAMS ?? 5000);
 const PROGRAMS_PER_BATCH = 50;
 /** clang takes as long as all the rest. An odd step meets both wave sizes. */
 const CLANG_EVERY = 25;
+const OUTLINED_EVERY = 15;
 
 /** The seeds that clang miscompiles. The suite's page has the evidence. */
 const CLANG_MISCOMPILES = [1900];
@@ -57,6 +59,10 @@ function builtByClang(program: RandomProgram, waveSize: 32 | 64): Guest {
   return { job: { shaders: [{ code }], groups, workgroupSize, args }, results: args[1]!, waveSize };
 }
 
+function outlined(dispatch: GuestDispatch, seed: number): Guest {
+  return dispatched({ ...dispatch, code: outline(dispatch.code, seed) });
+}
+
 /** A seed's low two bits choose the wave size and the family. */
 export function guestsOf(seed: number): Record<string, () => Guest> {
   const [program, spirv] = [denseProgram(seed), spirvOf(seed)];
@@ -64,6 +70,9 @@ export function guestsOf(seed: number): Record<string, () => Guest> {
   return {
     [`RDNA2 by ACO, wave${build.waveSize}`]: () => dispatched(bindCompute(acoCompute(spirv, build), program)),
     "Maxwell by NAK": () => dispatched(nakDispatch(spirv, program)),
+    ...(seed % OUTLINED_EVERY === 0 && {
+      "Maxwell by NAK, with calls": () => outlined(nakDispatch(spirv, program), seed),
+    }),
     ...(seed % CLANG_EVERY === 0 && { "RDNA2 by clang, with calls": () => builtByClang(program, build.waveSize) }),
   };
 }

@@ -114,6 +114,13 @@ const CASES = {
     uint zero = 0, wide = 40, table[3] = {a, b, c}; float big = 1e38;
     if (inputs[200] == 12345) { ${puts("a / zero; a << wide; table[wide]; big * big; sqrt(-big); clamp(a, wide, zero); ldexp(x, int(wide * 9)); bitfieldExtract(a, int(wide), 1)")} }`,
   ],
+  "a part of a part, read before a store and used after it": [
+    `float far = (grid[id] * 2.0)[0][1];
+    if (a != 12345) { grid[id][0][1] = x; put(far > 1.0); }
+    float near = (grid[id] * 2.0)[1][0];
+    put(near > 1.0); grid[id][1][0] = x; put(near > 2.0);`,
+    "layout(binding = 2) buffer Grid { mat2 grid[]; };",
+  ],
   "matrices of every layout": [
     `${puts("floats[id % 5]; packed[id % 3].z; pairs[id % 2].second; rest.length(); rest[id]; pushed[id % 4]")}
     put(floatBitsToUint(byRow[id % 3][id % 2])); put(floatBitsToUint(small[id % 2]).y);

@@ -85,15 +85,23 @@ export class Folding {
     const { folded, sizes } = this;
     for (const inst of insts) {
       const isPlace = isPlaceName(inst);
-      // A place is spelt out at every use, which must not repeat or delay the work of its operands.
-      if (isPlace && !this.hasOneNearUse(inst)) {
-        for (const arg of inst.args) if (!isPlaceName(arg)) folded[arg.id] = 0;
-      }
+      if (isPlace && !this.hasOneNearUse(inst)) this.nameOperands(inst);
       let size = isPlace ? 0 : 1;
       for (const arg of inst.args) if (folded[arg.id] === 1) size += sizes[arg.id]!;
       sizes[inst.id] = size;
       const fits = size <= MAX_OPERATIONS || this.assigned.has(inst);
       if (isPlace || (this.hasOneNearUse(inst) && fits && mayMove(inst))) folded[inst.id] = 1;
+    }
+  }
+
+  /** A place is spelt out at every use, with the places that it is part of. That must not repeat or delay other work. */
+  private nameOperands(place: Inst): void {
+    const places = [place];
+    for (const { args } of places) {
+      for (const arg of args) {
+        if (!isPlaceName(arg)) this.folded[arg.id] = 0;
+        else if (this.hasOneNearUse(arg)) places.push(arg);
+      }
     }
   }
 

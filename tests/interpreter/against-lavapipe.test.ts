@@ -144,6 +144,7 @@ describe("images", () => {
     const body = `vec3 at = vec3(4 * x - 2, 3 * y - 1, i % 4);
       put(textureLod(image, at, 0)); put(textureLod(image, at, 1.5)); put(textureLodOffset(image, at, 1, ivec2(1, -2)));
       put(textureGrad(image, at, vec2(0.25, 0), vec2(0, 0.125))); put(textureGather(image, at, 2));
+      put(textureGatherOffsets(image, at, ivec2[](ivec2(1, 0), ivec2(-2, 1), ivec2(3, -1), ivec2(0, 2)), 1));
       put(texelFetch(image, ivec3(i & 3, i & 1, 2), 1)); put(vec4(textureSize(image, 1), textureQueryLevels(image)));`;
     const source = shader("float", "layout(binding = 2) uniform sampler2DArray image;", body);
     const description = { dimension: "2d-array", size: [8, 4, 1], layers: 3, levels: 3, swizzle: "gr1a" };

@@ -1,4 +1,5 @@
 /** Steps for the image operations of compute shaders. Outside an image, reads give zero and writes are dropped. */
+import { unsupported } from "../../errors.js";
 import { floatReader, floatWriter, type Scalar, signedValue, type Value, wrap } from "../../ir/bits.js";
 import type { Inst } from "../../ir/inst.js";
 import { type ImageType, type ScalarType, scalarOf, type Type } from "../../ir/types.js";
@@ -17,7 +18,7 @@ function imageTypeOf(type: Type): ImageType {
 }
 
 function toNumbers(value: Cell, { kind, bits }: ScalarType, signed: boolean): number[] {
-  const parts = [value].flat() as Scalar[];
+  const parts = ([value] as Scalar[][][]).flat(2);
   return parts.map(kind === "float" ? floatReader(bits) : (part) => Number(signed ? signedValue(part, bits) : part));
 }
 
@@ -84,7 +85,7 @@ class Access {
     if (address !== null) this.texture.write(address, [...color, 0, 0, 0].slice(0, 4));
   }
 
-  sampling(compares: boolean): Sampling {
+  sampling(compares: boolean, offset = this.offset): Sampling {
     const isCube = this.image.dim === Dim.Cube;
     const count = isCube ? 3 : this.dimensions;
     const coordinates = this.numbers(1);
@@ -92,7 +93,7 @@ class Access {
       coordinates: coordinates.slice(0, count),
       isCube,
       layer: this.image.arrayed ? coordinates[count]! : 0,
-      offset: this.offset,
+      offset,
       reference: compares ? this.numbers(2)[0] : undefined,
     };
     return new Sampling(this.texture, (this.args[0] as Handle).sampler!, lookup);
@@ -112,6 +113,17 @@ function sample(image: Access, compares: boolean): Color {
   const sampling = image.sampling(compares);
   const lod = image.optional("Lod")?.[0] ?? sampling.levelFor([image.optional("Grad")!, image.optional("Grad", 1)!]);
   return sampling.sample(lod, image.optional("MinLod")?.[0]);
+}
+
+/** With four offsets, each component is the last texel of a gather of its own. */
+function gather(image: Access, compares: boolean): Color {
+  if (image.optional("Lod") ?? image.optional("Bias")) {
+    throw unsupported("the interpreter gathers from the first level only", { advice: "Run the shader on Vulkan." });
+  }
+  const channel = compares ? 0 : image.numbers(2)[0]!;
+  const offsets = image.optional("ConstOffsets");
+  if (offsets === undefined) return image.sampling(compares).gather(channel);
+  return [0, 2, 4, 6].map((at) => image.sampling(compares, offsets.slice(at, at + 2)).gather(channel)[3]!);
 }
 
 const isSigned = ({ texel }: ImageType): boolean => texel.kind === "int" && texel.signed;
@@ -145,8 +157,8 @@ export const imageSteps: StepMakers = {
   fetch: access((image) => image.read()),
   sampleLod: access((image) => sample(image, false)),
   sampleCompareLod: access((image) => sample(image, true)),
-  gather: access((image) => image.sampling(false).gather(image.numbers(2)[0]!)),
-  gatherCompare: access((image) => image.sampling(true).gather(0)),
+  gather: access((image) => gather(image, false)),
+  gatherCompare: access((image) => gather(image, true)),
   imageSize: access((image) => image.size(0)),
   imageSizeLod: access((image) => image.size(image.numbers(1)[0]!)),
   imageLevels: access((image) => [image.texture.levels]),

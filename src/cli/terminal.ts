@@ -1,10 +1,19 @@
 /** Results go to standard output, and everything else to standard error. */
+
+import { systemFailure } from "../runtime/files.js";
 import type { Assumption } from "../state.js";
-import { printable } from "./failure.js";
+import { describeFailure, failureOf, printable } from "./failure.js";
 
 export function print(output: string | Uint8Array): void {
-  // A reader such as `head` may leave early.
-  process.stdout.once("error", () => process.exit()).write(output);
+  process.stdout.once("error", exitUnwritten).write(output);
+}
+
+/** A reader such as `head` may leave early, which is no failure. A full disk is one. */
+function exitUnwritten(error: NodeJS.ErrnoException): never {
+  if (error.code === "EPIPE") process.exit();
+  const failure = failureOf(systemFailure(error, "write", "standard output"));
+  note(`wavelift: ${describeFailure({ ...failure, advice: undefined })}`);
+  process.exit(failure.exitCode);
 }
 
 export function note(line: string): void {

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, cpSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildCommand, runCommand, writeTree } from "../support/command.js";
@@ -75,6 +75,21 @@ test("inspect lists a code object's kernels with their arguments", () => {
     entries: [{ name: "a" }, { name: "b", stage: "compute", state: { waveSize: 64 } }],
   });
   expect(wavelift("inspect k.hsaco --entry b").stdout).toContain("args[1]: float (by_value, 4 bytes)");
+});
+
+test("the state that inspect prints is a state file, addresses and all", () => {
+  const addresses = { gdsAddress: "0x800000020000", texturePool: "0x1000", indirectTargets: ["0x40"] };
+  const { wavelift } = workspace({ "given.json": { ...state, ...addresses } });
+  const printed = JSON.parse(wavelift("inspect collatz.txt --state given.json --json").stdout).entries[0].state;
+  expect(printed).toMatchObject(addresses);
+  expect(workspace({ "again.json": printed }).wavelift("compile collatz.txt --state again.json -o -").status).toBe(0);
+});
+
+test("standard output that cannot be written is a failure", () => {
+  const full = openSync("/dev/full", "w");
+  const { status, stderr } = workspace().wavelift("compile collatz.txt -o -", { stdio: ["ignore", full, "pipe"] });
+  closeSync(full);
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringMatching(/standard output.*no space left/) });
 });
 
 test.each([

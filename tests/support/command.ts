@@ -19,7 +19,7 @@ export function buildCommand() {
 export function runCommand(command, args, { env, ...options } = {}) {
   const settings = { env: { ...process.env, ...env }, timeout: 120_000, killSignal: "SIGKILL", ...options };
   const { status, stdout, stderr } = spawnSync(process.execPath, [command, ...args], settings);
-  return { status, bytes: stdout, stdout: stdout.toString(), stderr: stderr.toString() };
+  return { status, bytes: stdout, stdout: stdout?.toString(), stderr: stderr.toString() };
 }
 
 /** Writes files by their paths under `folder`. What is neither bytes nor text is written as JSON. */

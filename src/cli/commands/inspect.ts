@@ -31,7 +31,7 @@ interface Inspection {
 }
 
 /** The fields of a state that are registers or addresses, and so read best in hex. */
-const HEX_FIELDS = /^(rsrc\d|userData|psIn.*|.*ExportFormat|dbShaderControl|vsOutCntl|codeAddress)$/;
+const HEX_FIELDS = /^(rsrc\d|userData|psIn.*|indirectTargets|.*(ExportFormat|Control|Cntl|Address|Pool))$/;
 
 export function inspectCommand(input: string, flags: InputFlags & { json?: boolean }): number {
   const shader = loadInput(input, flags);

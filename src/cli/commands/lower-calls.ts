@@ -6,6 +6,7 @@ import { lowerCalls, type RayHitGroup, type RayPipeline, type RayShader, splitCa
 import { readFile } from "../../runtime/files.js";
 import type { Size3 } from "../../state.js";
 import { type Output, writeOutputs } from "../outputs.js";
+import { jsonText } from "../terminal.js";
 
 export interface LowerCallsFlags {
   output?: string;
@@ -22,8 +23,6 @@ export interface LowerCallsFlags {
   status?: boolean;
   set?: number;
 }
-
-const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): number {
   if (flags.output === undefined && flags.split === undefined) {
@@ -43,14 +42,14 @@ function linked(pipeline: RayPipeline, flags: LowerCallsFlags): Output[] {
   const { spirv, layout } = lowerCalls(pipeline, flags);
   return [
     [flags.output, bytesOf(spirv)],
-    [flags.layout, asJson(layout)],
+    [flags.layout, jsonText(layout)],
   ];
 }
 
 function split(pipeline: RayPipeline, folder: string, flags: LowerCallsFlags): Output[] {
   const { pieces, layout } = splitCalls(pipeline, flags);
   const files = pieces.map(({ file, spirv }): Output => [join(folder, file), bytesOf(spirv)]);
-  return [...files, [flags.layout ?? join(folder, "layout.json"), asJson(layout)]];
+  return [...files, [flags.layout ?? join(folder, "layout.json"), jsonText(layout)]];
 }
 
 function readShader(path: string): RayShader {

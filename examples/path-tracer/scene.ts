@@ -59,7 +59,7 @@ function shader(file: string): RayShader {
   return rayShader(file.split(".")[1] as RayGlslStage, sourceOf(file), file);
 }
 
-export function pathTracer(): RayPipeline {
+function pathTracer(): RayPipeline {
   return {
     raygen: shader("camera.rgen"),
     misses: ["sky.rmiss", "shadow.rmiss"].map(shader),

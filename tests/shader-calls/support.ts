@@ -5,7 +5,7 @@ import { wordsOf } from "../support/toolchain.js";
 
 export const RESULTS = "layout(binding = 0) buffer Results { uint results[]; };";
 export const OUT = "layout(location = 0) callableDataEXT uint data;";
-export const IN = "layout(location = 1) callableDataInEXT uint given;";
+const IN = "layout(location = 1) callableDataInEXT uint given;";
 
 /** A ray-generation shader that has `results`, `lane` and a word of callable `data`. */
 export function raygen(body, declarations = "") {

@@ -14,7 +14,7 @@ export const PROLOGUE = `
   S2R R29, SR_TID.X; SHL R30, R29, 0x5; IADD.CC R30, R30, c[0][0]; IADD.X R31, RZ, c[0][4]
   LDG.E.128 R0, [R30]; LDG.E.128 R4, [R30+0x10]`;
 /** Writes R8 to R11. */
-export const EPILOGUE = "STG.E.128 [R30], R8; EXIT";
+const EPILOGUE = "STG.E.128 [R30], R8; EXIT";
 
 export function programOf(body) {
   return assembleMaxwell(

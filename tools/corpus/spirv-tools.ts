@@ -10,7 +10,7 @@ import { execute } from "./programs.js";
 const LOADER = "ld-linux-x86-64.so.2";
 
 /** Runs one of SPIRV-Tools' programs under Debian 13's loader, since it needs that release's C library. */
-export function runSpirvTool(name: string, args: readonly string[], input: string | ArrayBufferView): Buffer {
+function runSpirvTool(name: string, args: readonly string[], input: string | ArrayBufferView): Buffer {
   const libraries = packagePath("spirv-tools", "usr/lib/x86_64-linux-gnu");
   const command = ["--library-path", libraries, packagePath("spirv-tools", "usr/bin", name), ...args];
   return execute(join(libraries, LOADER), command, {

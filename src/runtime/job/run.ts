@@ -14,7 +14,7 @@ import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, typ
 import { checkListedBindings } from "./spirv-bindings.js";
 import { type DispatchPart, fitsDevice, prepareInTurn, splitDispatch } from "./split-dispatch.js";
 
-export const DEFAULT_TIME_LIMIT_MS = 60_000;
+const DEFAULT_TIME_LIMIT_MS = 60_000;
 
 export interface JobOptions extends JobCompileOptions {
   /** How long the shaders may run, a minute by default. A Vulkan device that goes past it is of no more use. */

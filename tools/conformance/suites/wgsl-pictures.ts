@@ -2,29 +2,19 @@
 import type { Job } from "../../../src/runtime/job/job.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";
-import { Refusal } from "../../corpus/programs.js";
-import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
-import { agreement, type Scene } from "../../corpus/scenes/scene.js";
-import { type AsyncSuite, checkAsync, excluded, type Result } from "../harness/suite.js";
+import { sceneNames } from "../../corpus/scenes/catalogue.js";
+import { type AsyncSuite, checkAsync, type Result } from "../harness/suite.js";
 import { requireSamePicture } from "../run/compare.js";
 import { drawOnDawn, spirvDrawJob } from "../run/dawn.js";
-import { lavapipe } from "../run/devices.js";
-import { runOnce } from "../run/launch.js";
-import { describeDraw, originalDraw } from "../run/original.js";
+import { describeDraw } from "../run/original.js";
+import { referenceScene } from "../run/reference-scene.js";
 
 async function run(name: string): Promise<Result[]> {
-  let scene: Scene;
-  try {
-    scene = sceneNamed(name);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return [excluded(name, "a template that glslang cannot build", error.message)];
-  }
-  const original = describeDraw(scene);
-  const wanted = runOnce(originalDraw(lavapipe(), original));
-  if (agreement(wanted, scene.target) > 0.9) return [excluded(name, "the original draws next to nothing")];
+  const reference = referenceScene(name);
+  if ("outcome" in reference) return [reference];
+  const { scene, wanted } = reference;
   const jobs: Record<string, () => Job> = {
-    "SPIR-V": () => spirvDrawJob(original),
+    "SPIR-V": () => spirvDrawJob(describeDraw(scene)),
     RDNA2: () => acoDrawJob(scene),
     Maxwell: () => nakDrawJob(scene),
   };

@@ -1,5 +1,5 @@
 /** Reads the fixed-function state of a draw out of the graphics engine's registers. */
-import type { Compare, Topology } from "../../../src/runtime/device.js";
+import { COMPARES, type Topology } from "../../../src/runtime/device.js";
 import type { JobAttribute, JobDraw } from "../../../src/runtime/job/job.js";
 import type { InputPrimitive, MachineState, Tessellation } from "../../../src/state.js";
 import { bytesOf } from "../bytes.js";
@@ -24,16 +24,6 @@ const TOPOLOGIES: readonly (readonly [Topology, InputPrimitive] | undefined)[] =
   ["triangles-adjacency", "triangles-adjacency"],
   ["triangle-strip-adjacency", "triangles-adjacency"],
   ["patches", "triangles"],
-];
-const COMPARES: readonly Compare[] = [
-  "never",
-  "less",
-  "equal",
-  "less-equal",
-  "greater",
-  "not-equal",
-  "greater-equal",
-  "always",
 ];
 
 /** Components and their bits, by an attribute's size code. */

@@ -15,11 +15,11 @@ export interface Placed {
   readonly componentStride?: number;
 }
 
-export function scalarBytes({ bits }: ScalarType): number {
+function scalarBytes({ bits }: ScalarType): number {
   return bits === 1 ? 4 : bits / 8;
 }
 
-export function packedBytes(type: Type): number {
+function packedBytes(type: Type): number {
   if (isScalar(type)) return scalarBytes(type);
   if (type.kind !== "struct") return partCount(type) * elements({ type }).stride;
   const last = type.members.length - 1;

@@ -12,7 +12,7 @@ import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
 
 export const INPUT_WORDS = 16;
-export const OUTPUT_WORDS = 8;
+const OUTPUT_WORDS = 8;
 export const UNWRITTEN = 0xa5c3_5a3c;
 
 const CELL_BYTES = 128;

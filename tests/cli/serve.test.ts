@@ -107,13 +107,16 @@ test("no faulty frame ends the server", async () => {
   expect(await exit).toEqual([0, null]);
 });
 
-test("a request that is never answered runs into the time limit, and the next one is served", async () => {
+test("a request whose read is answered too late gets one error, and the next ones are served", async () => {
   const { next, send, failure } = await greeted("--jobs", "1", "--time-limit", "4");
   send(FrameType.compile, 1, [JSON.stringify({ state: STATE, askHost: true }), CODE]);
   send(FrameType.compile, 2, ["", CODE]);
   expect((await next()).type).toBe(FrameType.readMemory);
   expect(await failure()).toEqual([1, 4, "it was not compiled after 4 s"]);
   expect(await next()).toMatchObject({ type: FrameType.result, id: 2 });
+  send(FrameType.data, 1, [TABLE.subarray(0, 4)]);
+  send(FrameType.compile, 3, ["", CODE]);
+  expect(await next()).toMatchObject({ type: FrameType.result, id: 3 });
 });
 
 test("the C++ example compiles through the client, answers reads, and goes on after a failure", () => {

@@ -73,9 +73,10 @@ class Server {
 
   private compile(id: number, fields: Uint8Array[]): void {
     if (this.inFlight.has(id)) throw badUsage(`request ${id} is still in flight`, { advice: "Give each its own id." });
+    this.reads.delete(id);
     const settle = (reply: Reply): void => {
+      // A read that is still open stays so: the host may be answering it, and must get no second error for that.
       this.inFlight.delete(id);
-      this.reads.delete(id);
       if ("failure" in reply) this.fail(id, reply.failure);
       else this.send(FrameType.result, id, reply.fields);
     };

@@ -20,12 +20,12 @@ const WRITTEN = {
 };
 
 export function generateSchemas(): Record<string, object> {
-  const read = Object.entries(READ).map(([name, schema]) => [
+  const read = Object.entries(READ).map(([name, schema]): [string, object] => [
     name,
     z.toJSONSchema(schema, { io: "input", target: "draft-7", reused: "ref" }),
   ]);
   // A later release may add fields to what it writes without changing the version.
-  const written = Object.entries(WRITTEN).map(([name, source]) => [
+  const written = Object.entries(WRITTEN).map(([name, source]): [string, object] => [
     name,
     createGenerator({ ...source, skipTypeCheck: true, additionalProperties: true }).createSchema(source.type),
   ]);

@@ -22,7 +22,7 @@ export interface Member extends Variable {
 }
 
 export interface Resource extends Variable {
-  kind: Descriptor["kind"];
+  kind: Exclude<Descriptor["kind"], "acceleration-structure">;
   set: number;
   binding: number;
   /** Descriptors in the binding. */

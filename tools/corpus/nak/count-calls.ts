@@ -11,7 +11,7 @@ export interface CallCounts {
 }
 
 export function countCalls(code: Uint8Array): CallCounts {
-  const lines = disassembleMaxwell(code, { offset: 0, state: { isa: "maxwell", stage: "compute" } });
+  const lines = disassembleMaxwell(code, { name: "main", offset: 0, state: { stage: "compute" }, assumptions: [] });
   const calls = lines.filter(({ text }) => text.startsWith("CAL "));
   const callees = calls.map(({ text }) => Number(text.slice("CAL ".length)));
   return {

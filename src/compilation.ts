@@ -34,7 +34,7 @@ export class Compilation {
     readonly options: CompileOptions,
     defaultHost = VULKAN_HOST,
   ) {
-    this.host = hostOptions(options.host, defaultHost);
+    this.host = options.host ? hostOptions(options.host, defaultHost) : defaultHost;
     this.entry = shader.isa === "spirv" ? null : selectEntry(shader, options.entry);
     this.assumptions = [...(this.entry?.assumptions ?? [])];
   }

@@ -6,6 +6,7 @@ import { Compilation } from "./compilation.js";
 import { applyPasses, statsOf, watchPass } from "./compile.js";
 import { loadShader } from "./formats/load.js";
 import { WEBGPU_HOST } from "./host/options.js";
+import { usedVariables } from "./ir/interface.js";
 import type { CompileOptions, CompileResult, Stats } from "./options.js";
 import { LOWERING_PASSES } from "./pipeline.js";
 import { reflect } from "./reflect.js";
@@ -40,7 +41,7 @@ export function compileToWgsl(bytes: Uint8Array, options: WgslOptions = {}): Wgs
 export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions = {}): WgslResult & { lines: Line[] } {
   const start = performance.now();
   const c = applyPasses(new Compilation(shader, options, WEBGPU_HOST), LOWERING_PASSES);
-  const reflection = reflect(c, { capabilities: new Set(), extensions: new Set() });
+  const reflection = reflect(c, { capabilities: new Set(), extensions: new Set(), variables: usedVariables(c.module) });
   const { lines, entryPoints, bindings, varyings, features, assumptions, blocks, guards } = emitWgsl(c.module, {
     profile: c.host.profile,
     // A guest's lowering has done it already.

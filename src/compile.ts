@@ -41,7 +41,7 @@ export function compileLoaded(shader: LoadedShader, options: CompileOptions = {}
   const output = emitSpirv(c.module);
   options.afterPass?.("emit", performance.now() - beforeEmit, () => printModule(c.module));
   const reflection = reflect(c, output);
-  const stats = { ...statsOf(c, start), words: output.words.length };
+  const stats = Object.assign(statsOf(c, start), { words: output.words.length });
   return { spirv: output.words, reflection, stats, assumptions: c.assumptions, module: c.module, state: c.state };
 }
 
@@ -61,9 +61,10 @@ export function applyPasses(c: Compilation, passes: readonly Pass[]): Compilatio
 }
 
 export function watchPass(c: Compilation, name: string, run: () => void): void {
-  const start = performance.now();
+  const { afterPass } = c.options;
+  const start = afterPass ? performance.now() : 0;
   run();
-  c.options.afterPass?.(name, performance.now() - start, () => printModule(c.module));
+  afterPass?.(name, performance.now() - start, () => printModule(c.module));
 }
 
 export function statsOf(c: Compilation, start: number): Omit<Stats, "words"> {

@@ -1,11 +1,24 @@
 /** Stand-ins for what V8 leaves to its runtime, at twenty times the price of a loop. */
 
+/**
+ * `[...items]`, for a list that lasts. Once V8 has seen a literal's lists outlive a collection, as they do in a large
+ * shader, it allocates them in its old generation for good, and there each keeps a dead shader's whole graph alive.
+ */
+export function list<Item>(...items: Item[]): Item[] {
+  return items;
+}
+
+/** The same text, as the one string that V8 compares with literals by address. What `split` or `exec` gives is not. */
+export function interned<Text extends string>(text: Text): Text {
+  return Object.keys({ [text]: 0 })[0] as Text;
+}
+
 /** `items.flatMap(listOf)`. */
 export function concatMap<Item, Result>(
   items: readonly Item[],
   listOf: (item: Item, index: number) => readonly Result[],
 ): Result[] {
-  const all: Result[] = [];
+  const all = list<Result>();
   for (let index = 0; index < items.length; index++) {
     const list = listOf(items[index]!, index);
     for (let at = 0; at < list.length; at++) all.push(list[at]!);
@@ -15,7 +28,7 @@ export function concatMap<Item, Result>(
 
 /** `Array.from({ length }, (_, index) => make(index))`. */
 export function times<Result>(length: number, make: (index: number) => Result): Result[] {
-  const all: Result[] = [];
+  const all = list<Result>();
   for (let index = 0; index < length; index++) all.push(make(index));
   return all;
 }
@@ -36,8 +49,8 @@ export function merged<First extends object, Second extends object>(
 
 /** `items` with one more, for lists that mostly stay tiny: `push` makes room for seventeen. It may reuse `items`. */
 export function extended<Item>(items: Item[], item: Item): Item[] {
-  if (items.length === 0) return [item];
-  if (items.length === 1) return [items[0]!, item];
+  if (items.length === 0) return list(item);
+  if (items.length === 1) return list(items[0]!, item);
   items.push(item);
   return items;
 }

@@ -9,7 +9,7 @@ import {
   type Reflection,
   type ResourceLayout,
 } from "./host/reflection.js";
-import { declaredBindings, usedVariables } from "./ir/interface.js";
+import { declaredBindings } from "./ir/interface.js";
 import { annotationValue, type EntryPoint, type Global } from "./ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "./ir/types.js";
 import { merged } from "./lists.js";
@@ -19,11 +19,9 @@ import type { Size3 } from "./state.js";
 /** By execution model. */
 const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 
-export function reflect(c: Compilation, output: Pick<SpirvOutput, "capabilities" | "extensions">): Reflection {
-  const variables = usedVariables(c.module);
-  const reconverges = [...output.extensions].includes("SPV_KHR_maximal_reconvergence")
-    ? ["shaderMaximalReconvergence"]
-    : [];
+export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "origins">): Reflection {
+  const { variables } = output;
+  const reconverges = output.extensions.has("SPV_KHR_maximal_reconvergence") ? ["shaderMaximalReconvergence"] : [];
   const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities), ...reconverges])].sort();
   return {
     version: REFLECTION_VERSION,

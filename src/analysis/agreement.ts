@@ -1,11 +1,11 @@
 /** Uniformity for guest code before it is lowered: on what the lanes of a wave, or all of a workgroup, agree. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
-import { Effect, type Op } from "../ir/op.js";
+import { Effect, OpSet } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { Uniformity, variesInWave } from "./uniformity.js";
 
-const WAVE_RESULTS = new Set<Op>([
+const WAVE_RESULTS = new OpSet([
   op.ballot,
   op.anyLane,
   op.readLane,

@@ -5,8 +5,9 @@
 import type { Func } from "../ir/func.js";
 import { type Block, NO_OFFSET } from "../ir/inst.js";
 import { intTable } from "../tables.js";
-import { Dominators } from "./dominators.js";
-import { type Loop, Loops } from "./loops.js";
+import type { Dominators } from "./dominators.js";
+import type { Loop, Loops } from "./loops.js";
+import { shapeOf } from "./shape.js";
 import type { Uniformity } from "./uniformity.js";
 
 /** Positions in the order, both included. All threads enter a span together, and leave it together. */
@@ -27,8 +28,9 @@ export class LockStep {
 
   /** The blocks must be in reverse postorder. */
   constructor(fn: Func, uniformity: Uniformity) {
-    this.dominators = new Dominators(fn.blocks);
-    this.loops = new Loops(fn.blocks, this.dominators);
+    const shape = shapeOf(fn);
+    this.dominators = shape.dominators;
+    this.loops = shape.loops;
     this.position = intTable(fn.blocks.length);
     this.turnsAfter = intTable(fn.blocks.length).fill(-1);
     this.sort(fn.blocks);
@@ -40,7 +42,8 @@ export class LockStep {
   }
 
   private sort(blocks: readonly Block[]): void {
-    const waitingFor = blocks.map((block) => block.predecessors.filter((from) => from.id < block.id).length);
+    const waitingFor = intTable(blocks.length);
+    for (const { id, successors } of blocks) for (const next of successors) if (next.id > id) waitingFor[next.id]!++;
     const ready = [blocks[0]!];
     const open: Loop[] = [];
     while (ready.length > 0 || open.length > 0) {
@@ -49,7 +52,7 @@ export class LockStep {
         this.turnsAfter[open.pop()!.header.id] = this.order.length - 1;
         continue;
       }
-      const block = ready.splice(index, 1)[0]!;
+      const block = index === ready.length - 1 ? ready.pop()! : ready.splice(index, 1)[0]!;
       this.position[block.id] = this.order.push(block) - 1;
       if (this.loops.of(block)?.header === block) open.push(this.loops.of(block)!);
       for (const next of block.successors) {
@@ -63,7 +66,8 @@ export class LockStep {
   private pick(ready: readonly Block[], loop: Loop | undefined): number {
     const last = this.order.at(-1);
     let best = -1;
-    for (const [index, block] of ready.entries()) {
+    for (let index = 0; index < ready.length; index++) {
+      const block = ready[index]!;
       if (loop !== undefined && !this.liesIn(loop, block)) continue;
       if (last?.successors.length === 1 && block.predecessors.length === 1 && block.predecessors[0] === last)
         return index;
@@ -85,7 +89,8 @@ export class LockStep {
     const { spans, position, order } = this;
     // The farthest position that some threads may be waiting at.
     let reach = 0;
-    for (const [at, block] of order.entries()) {
+    for (let at = 0; at < order.length; at++) {
+      const block = order[at]!;
       const isPartial = !uniformity.isUniformFlow(block);
       const parts = isPartial || (block.successors.length > 1 && !uniformity.isUniform(block.terminator!));
       if (at < reach || (at === reach && isPartial)) spans.at(-1)!.last = at;

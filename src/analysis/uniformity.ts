@@ -127,15 +127,21 @@ export class Uniformity {
       }
     }
     if (highest - lowest > 16 * region.length) return region.sort((a, b) => a.id - b.id);
-    return fn.blocks.slice(lowest, highest + 1).filter(({ id }) => inRegion[id] === branch.id + 1);
+    let count = 0;
+    for (let id = lowest; id <= highest; id++) if (inRegion[id] === branch.id + 1) region[count++] = fn.blocks[id]!;
+    return region;
   }
 
   /** Marks the phis that do not have one operand on all the edges that invocations may come by. */
   private markPhis(block: Block, mayComeFrom: (from: Block) => boolean = () => true): void {
     for (const phi of block.phis) {
       if (this.varies[phi.id]) continue;
-      const operands = phi.args.filter((_, edge) => mayComeFrom(block.predecessors[edge]!));
-      if (operands.some((operand) => operand !== operands[0])) this.mark(phi);
+      let first: Inst | undefined;
+      for (let edge = 0; edge < phi.args.length; edge++) {
+        if (!mayComeFrom(block.predecessors[edge]!)) continue;
+        first ??= phi.args[edge];
+        if (phi.args[edge] !== first) this.mark(phi);
+      }
     }
   }
 
@@ -149,7 +155,10 @@ export class Uniformity {
     this.leftApart.add(loop);
     const markUsesOutside = (value: Inst): void => {
       if (this.varies[value.id]) return;
-      for (const user of this.uses.of(value)) if (!this.loops.contains(loop, user.block!)) this.mark(user);
+      for (let at = this.uses.first(value); at < this.uses.end(value); at++) {
+        const user = this.uses.users[at]!;
+        if (!this.loops.contains(loop, user.block!)) this.mark(user);
+      }
     };
     for (const block of region) {
       if (this.loops.contains(loop, block)) continue;

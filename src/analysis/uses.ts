@@ -14,7 +14,10 @@ export class Uses {
     for (const { args } of all) {
       for (let i = 0; i < args.length; i++) start[args[i]!.id]!++;
     }
-    for (let id = 1; id < start.length; id++) start[id]! += start[id - 1]!;
+    for (let id = 0, sum = 0; id < start.length; id++) {
+      sum += start[id]!;
+      start[id] = sum;
+    }
     const users = new Array<Inst>(start[fn.idBound]!);
     for (const inst of all) {
       const { args } = inst;

@@ -1,5 +1,7 @@
 import { badInput } from "../errors.js";
 
+const UTF8 = new TextDecoder();
+
 /** Little-endian reads from a file, each checked against its end. */
 export class ByteReader {
   readonly bytes: Uint8Array;
@@ -37,7 +39,7 @@ export class ByteReader {
   /** A string that ends in a zero byte. */
   text(offset: number): string {
     const end = this.bytes.indexOf(0, this.check(offset, 1));
-    return new TextDecoder().decode(this.bytes.subarray(offset, end < 0 ? undefined : end));
+    return UTF8.decode(this.bytes.subarray(offset, end < 0 ? undefined : end));
   }
 
   private check(offset: number, length: number): number {
@@ -64,7 +66,8 @@ export function wordsOf(bytes: Uint8Array): Uint32Array {
 }
 
 export function hasSignature(bytes: Uint8Array, signature: string, offset = 0): boolean {
-  return [...signature].every((letter, i) => bytes[offset + i] === letter.charCodeAt(0));
+  for (let i = 0; i < signature.length; i++) if (bytes[offset + i] !== signature.charCodeAt(i)) return false;
+  return true;
 }
 
 /** Bytes from pairs of hex digits. */

@@ -42,10 +42,13 @@ const FEATURES: Partial<Record<keyof typeof Capability, string>> = {
   FragmentBarycentricKHR: "fragmentShaderBarycentric",
 };
 
-const BY_CAPABILITY = Object.entries(FEATURES).map(
-  ([name, feature]) => [Capability[name as keyof typeof Capability], feature] as const,
+const BY_CAPABILITY = new Map<number, string>(
+  Object.entries(FEATURES).map(([name, feature]) => [Capability[name as keyof typeof Capability], feature]),
 );
 
 export function featuresFor(capabilities: ReadonlySet<number>): string[] {
-  return BY_CAPABILITY.filter(([capability]) => capabilities.has(capability)).map(([, feature]) => feature);
+  const features: string[] = [];
+  for (const capability of capabilities)
+    if (BY_CAPABILITY.has(capability)) features.push(BY_CAPABILITY.get(capability)!);
+  return features;
 }

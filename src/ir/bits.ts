@@ -92,7 +92,8 @@ export function popCount(word: number): number {
 
 /** How many bits of a mask's low or high `half` belong to the lanes below one. */
 export function bitsBelow(word: number, half: number, lane: number): number {
-  return popCount(word & (2 ** Math.min(Math.max(lane - 32 * half, 0), 32) - 1));
+  const below = lane - 32 * half;
+  return below <= 0 ? 0 : popCount(below >= 32 ? word : word & ~(-1 << below));
 }
 
 /**

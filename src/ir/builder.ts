@@ -1,4 +1,6 @@
 /** Appends instructions to a function, folding them on the way. */
+
+import { list } from "../lists.js";
 import { f32ToBits, floatWriter, wrap } from "./bits.js";
 import { addEdge } from "./cfg.js";
 import { fold } from "./fold.js";
@@ -45,21 +47,31 @@ export class Builder {
   /** Any operation. The result may be an older value, so set flags only on what `append` returns. */
   emit<Data>(opcode: Op<Data>, type: Type, args: Inst[], data: Data | null = null): Inst {
     const folded = this.folding ? fold(this, opcode, type, args, data) : null;
-    if (folded !== null) return folded;
-    const inst = this.fn.create(opcode, type, args, data, this.offset);
-    if (isFloating(type)) inst.flags = this.floatFlags;
+    return folded ?? this.appendNew(this.fn.create(opcode, type, args, data, this.offset));
+  }
+
+  /** `emit`, for an operation with no data. */
+  private make(opcode: Op, type: Type, args: Inst[]): Inst {
+    const folded = this.folding ? fold(this, opcode, type, args, null) : null;
+    return folded ?? this.appendNew(this.fn.createWith(opcode, type, args, null, this.offset));
+  }
+
+  private appendNew(inst: Inst): Inst {
+    if (isFloating(inst.type)) inst.flags = this.floatFlags;
     return this.append(inst);
   }
 
   /** An operation whose result type follows from its row. */
   op(opcode: Op, ...args: Inst[]): Inst {
-    if (opcode.result === "same") return this.emit(opcode, args[0]!.type, args);
-    return this.emit(opcode, opcode.result === "bool" ? shapedLike(args[0]!.type, BOOL) : VOID, args);
+    if (opcode.result !== "same" && opcode.result !== "bool") return this.make(opcode, VOID, args);
+    const { type } = args[0]!;
+    if (opcode.result === "same") return this.make(opcode, type, args);
+    return this.make(opcode, type === U32 || type === F32 ? BOOL : shapedLike(type, BOOL), args);
   }
 
   /** A conversion, or another operation on one operand whose result type is given. */
   convert(opcode: Op, type: Type, value: Inst): Inst {
-    return this.emit(opcode, type, [value]);
+    return this.make(opcode, type, list(value));
   }
 
   append(inst: Inst): Inst {
@@ -69,7 +81,7 @@ export class Builder {
   }
 
   bool(value: boolean): Inst {
-    return this.fn.constant(BOOL, value ? 1 : 0);
+    return value ? this.fn.true : this.fn.false;
   }
 
   u32(value: number): Inst {
@@ -86,6 +98,7 @@ export class Builder {
 
   /** An integer constant of any width, wrapped to it. */
   int(type: Type, value: number | bigint): Inst {
+    if (type === U32 && typeof value === "number") return this.u32(value);
     return this.fn.constant(type as ScalarType, wrap(value, (type as ScalarType).bits));
   }
 
@@ -95,15 +108,15 @@ export class Builder {
   }
 
   getVar(variable: Variable): Inst {
-    return this.append(this.fn.create(op.getVar, variable.type, [], variable, this.offset));
+    return this.append(this.fn.createWith(op.getVar, variable.type, list(), variable, this.offset));
   }
 
   setVar(variable: Variable, value: Inst): void {
-    this.append(this.fn.create(op.setVar, VOID, [value], variable, this.offset));
+    this.append(this.fn.createWith(op.setVar, VOID, list(value), variable, this.offset));
   }
 
   select(condition: Inst, whenTrue: Inst, whenFalse: Inst): Inst {
-    return this.emit(op.select, whenTrue.type, [condition, whenTrue, whenFalse]);
+    return this.make(op.select, whenTrue.type, list(condition, whenTrue, whenFalse));
   }
 
   not(value: Inst): Inst {
@@ -119,20 +132,20 @@ export class Builder {
   }
 
   bitcast(type: Type, value: Inst): Inst {
-    return value.type === type ? value : this.emit(op.bitcast, type, [value]);
+    return value.type === type ? value : this.convert(op.bitcast, type, value);
   }
 
   /** Two words as a 64-bit integer. */
   pack64(low: Inst, high: Inst): Inst {
-    return this.emit(op.pack64, U64, [low, high]);
+    return this.make(op.pack64, U64, list(low, high));
   }
 
   low32(value: Inst): Inst {
-    return this.emit(op.low32, U32, [value]);
+    return this.convert(op.low32, U32, value);
   }
 
   high32(value: Inst): Inst {
-    return this.emit(op.high32, U32, [value]);
+    return this.convert(op.high32, U32, value);
   }
 
   construct(type: Type, parts: Inst[]): Inst {

@@ -1,14 +1,21 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
 
+import { list } from "../lists.js";
 import { byteTable } from "../tables.js";
 import type { Scalar } from "./bits.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
 import type { Annotation, Decorated, Global } from "./module.js";
 import { MAX_OPS, Op, type OpSet } from "./op.js";
 import { coreOps } from "./ops/core.js";
-import { type ScalarType, type Type, U32, VOID } from "./types.js";
+import { BOOL, type ScalarType, type Type, U32, VOID } from "./types.js";
 
-const NO_ARGS: Inst[] = [];
+const NO_ARGS = list<Inst>();
+
+function copyOf(args: readonly Inst[]): Inst[] {
+  if (args.length === 2) return list(args[0]!, args[1]!);
+  if (args.length === 1) return list(args[0]!);
+  return args.length === 0 ? list() : args.slice();
+}
 
 export class Func implements Decorated {
   decorations: Annotation[] = [];
@@ -16,7 +23,7 @@ export class Func implements Decorated {
   control = 0;
   parameters: Inst[] = [];
   /** The first block is the entry, and has no predecessor. A function that is only declared has none. */
-  blocks: Block[] = [];
+  blocks = list<Block>();
   variables: Variable[] = [];
   /** One more than the highest id of an instruction: the size of a side table. */
   idBound = 0;
@@ -25,6 +32,8 @@ export class Func implements Decorated {
 
   /** By `Op.index`: whether an instruction has ever had the opcode. */
   private readonly usedOps = byteTable(MAX_OPS);
+  readonly true = this.createWith(coreOps.constant, BOOL, NO_ARGS, 1, NO_OFFSET);
+  readonly false = this.createWith(coreOps.constant, BOOL, NO_ARGS, 0, NO_OFFSET);
   private readonly words = new Map<number, Inst>();
   private readonly constants = new Map<Type, Map<Scalar, Inst>>();
   private readonly undefs = new Map<Type, Inst>();
@@ -36,8 +45,13 @@ export class Func implements Decorated {
     public returnType: Type = VOID,
   ) {}
 
-  /** A new instruction, in no block yet. */
-  create(op: Op, type: Type, args: Inst[], data: unknown = null, offset = NO_OFFSET): Inst {
+  /** A new instruction, in no block yet. It copies `args`, which are mostly a literal: see `list`. */
+  create(op: Op, type: Type, args: readonly Inst[], data: unknown = null, offset = NO_OFFSET): Inst {
+    return this.createWith(op, type, copyOf(args), data, offset);
+  }
+
+  /** The same, with a list that is no literal and that the instruction may keep. */
+  createWith(op: Op, type: Type, args: Inst[], data: unknown, offset: number): Inst {
     this.usedOps[op.index] = 1;
     return new Inst(this.idBound++, op, type, args, data, offset);
   }
@@ -96,6 +110,7 @@ export class Func implements Decorated {
   constant(type: ScalarType, bits: Scalar): Inst {
     // Words are by far the commonest, and as signed keys they stay small integers.
     if (type === U32) return this.leaf(this.words, (bits as number) | 0, coreOps.constant, type, bits);
+    if (type === BOOL) return bits ? this.true : this.false;
     let table = this.constants.get(type);
     if (!table) {
       table = new Map();
@@ -155,7 +170,7 @@ export class Func implements Decorated {
   private leaf<Key>(table: Map<Key, Inst>, key: Key, op: Op, type: Type, data: unknown): Inst {
     let inst = table.get(key);
     if (!inst) {
-      inst = this.create(op, type, NO_ARGS, data);
+      inst = this.createWith(op, type, NO_ARGS, data, NO_OFFSET);
       table.set(key, inst);
     }
     return inst;

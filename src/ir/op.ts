@@ -1,6 +1,7 @@
 /** What one row of the opcode table holds. The rows themselves are in `ops/`. */
 
 import { bug } from "../errors.js";
+import { interned } from "../lists.js";
 import { byteTable } from "../tables.js";
 import type { Scalar, Value } from "./bits.js";
 import type { Inst } from "./inst.js";
@@ -77,7 +78,7 @@ export class Op<Data = unknown> {
   constructor(row: OpRow) {
     const words = row.type.split(" ");
     this.operands = words.slice(0, -2);
-    this.result = words.at(-1)!;
+    this.result = interned(words.at(-1)!);
     this.effects = row.effects ?? Effect.None;
     this.commutative = row.commutative ?? false;
     this.scalar = row.scalar;

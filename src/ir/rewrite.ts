@@ -1,4 +1,6 @@
 /** The walk that lowering passes share. */
+
+import { list } from "../lists.js";
 import { Builder } from "./builder.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, resolveArgs } from "./inst.js";
@@ -32,7 +34,7 @@ function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
     if (first === insts.length) continue;
     block.insts = insts.slice(0, first);
     block.terminator = null;
-    block.successors = [];
+    block.successors = list();
     const merge = block.continueTarget === null ? block.merge : null;
     if (merge !== null) block.merge = null;
     b.block = block;

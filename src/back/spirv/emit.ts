@@ -3,6 +3,7 @@ import { pastLimit } from "../../errors.js";
 import type { Func } from "../../ir/func.js";
 import type { EntryPoint, Global, Module } from "../../ir/module.js";
 import { type PointerType, structType, type Type } from "../../ir/types.js";
+import { concatMap } from "../../lists.js";
 import { AddressingModel, Capability, MemoryModel, SpvOp, StorageClass } from "../../spirv/enums.js";
 import { encodeString, HEADER_WORDS, MAGIC, MAX_ID_BOUND, versionWord } from "../../spirv/words.js";
 import { Declarations } from "./declarations.js";
@@ -20,6 +21,8 @@ export interface SpirvOutput {
   words: Uint32Array;
   capabilities: ReadonlySet<number>;
   extensions: ReadonlySet<string>;
+  /** The variables that some instruction uses, in the order of their declarations. */
+  variables: Global[];
   /** Where asked for: from the index of a word in `words` on, the code comes from this offset in the input. */
   origins: Map<number, number>;
 }
@@ -46,7 +49,9 @@ export function emitSpirv(module: Module, options: { origins?: boolean } = {}): 
   const words = assemble(out, version);
   const codeStart = words.length - out.code.length;
   const origins = new Map(traced.map(([word, offset]) => [codeStart + word, offset]));
-  return { words, capabilities: needs.capabilities, extensions: needs.extensions, origins };
+  const used = new Set(concatMap([...uses.values()], ({ globals }) => globals));
+  const variables = module.globals.filter((global) => global.kind === "variable" && used.has(global));
+  return { words, capabilities: needs.capabilities, extensions: needs.extensions, variables, origins };
 }
 
 function productTypes(): (half: Type) => Type {

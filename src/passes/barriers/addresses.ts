@@ -9,6 +9,7 @@ import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, type ScalarType } from "../../ir/types.js";
+import { intTable } from "../../tables.js";
 import type { Workgroup } from "./workgroup.js";
 
 const MAX_DEPTH = 16;
@@ -34,8 +35,7 @@ export class Addresses {
   tableOf(value: Inst, depth = MAX_DEPTH): Int32Array | null {
     let table = this.tables.get(value);
     if (table === undefined) {
-      const meaning = depth > 0 && this.isTabled(value, depth) ? this.meaningOf(value) : null;
-      table = meaning && new Int32Array(this.workgroup.threads).map((_, thread) => meaning(thread));
+      table = depth > 0 && this.isTabled(value, depth) ? this.tabulate(value) : null;
       this.tables.set(value, table);
     }
     return table;
@@ -50,12 +50,21 @@ export class Addresses {
 
   /** For each thread, the part of a sum that is known. */
   knownPart({ constant, tabled }: Sum): Int32Array {
-    const known = new Int32Array(this.workgroup.threads).fill(constant);
+    const known = intTable(this.workgroup.threads).fill(constant);
     for (const [value, factor] of tabled) {
       const table = this.tableOf(value)!;
       for (let thread = 0; thread < known.length; thread++) known[thread]! += Math.imul(table[thread]!, factor);
     }
     return known;
+  }
+
+  private tabulate(value: Inst): Int32Array | null {
+    if (value.op === op.constant) return intTable(this.workgroup.threads).fill(Number(value.data));
+    const meaning = this.meaningOf(value);
+    if (meaning === null) return null;
+    const table = intTable(this.workgroup.threads);
+    for (let thread = 0; thread < table.length; thread++) table[thread] = meaning(thread);
+    return table;
   }
 
   private isTabled(value: Inst, depth: number): boolean {
@@ -70,7 +79,6 @@ export class Addresses {
 
   private meaningOf(value: Inst): ((thread: number) => number) | null {
     const { size, waveSize } = this.workgroup;
-    if (value.op === op.constant) return () => Number(value.data);
     if (value.op === op.laneExists) return () => 1;
     if (value.op === op.laneId) return (thread) => thread % waveSize;
     if (value.op === op.waveId) return (thread) => Math.floor(thread / waveSize);

@@ -43,6 +43,7 @@ export class Conflicts {
   /** Unproved overwrites of shared memory get a barrier. */
   isWary = false;
   private readonly known = new Map<number, Overlap>();
+  private readonly idBound: number;
   private uses: Uses | undefined;
 
   constructor(
@@ -50,7 +51,9 @@ export class Conflicts {
     private readonly overlaps: Overlaps,
     private readonly isOneWave: boolean,
     private readonly caution: Caution,
-  ) {}
+  ) {
+    this.idBound = fn.idBound;
+  }
 
   /** `isTogether` says that all lanes of the wave pass the place where the barrier would go. */
   between(earlier: Access, later: Access, since: number, isTogether: boolean): Verdict {
@@ -97,9 +100,12 @@ export class Conflicts {
 
   private overlapOf(earlier: Access, later: Access, since: number): Overlap {
     const turned = (since & Since.Turned) !== 0;
-    const key = 2 * (earlier.inst.id * 2 ** 24 + later.inst.id) + Number(turned);
-    const overlap = this.known.get(key) ?? this.overlaps.between(earlier, later, turned);
-    this.known.set(key, overlap);
+    const key = 2 * (earlier.inst.id * this.idBound + later.inst.id) + Number(turned);
+    let overlap = this.known.get(key);
+    if (overlap === undefined) {
+      overlap = this.overlaps.between(earlier, later, turned);
+      this.known.set(key, overlap);
+    }
     return overlap;
   }
 }

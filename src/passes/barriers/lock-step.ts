@@ -10,8 +10,11 @@ import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep, type Span } from "../../analysis/lock-step.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
+import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
+import { concatMap, extended } from "../../lists.js";
+import { byteTable } from "../../tables.js";
 import { type Access, findAccesses, ofWrittenObjects, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
 import { type Caution, Conflicts, Since, type Verdict } from "./conflicts.js";
@@ -71,12 +74,19 @@ function follow(fn: Func, addresses: Addresses, accesses: readonly Access[], cau
 }
 
 /** The accesses since the last barrier, each with its `Since` bits. */
-type Pending = Map<Access, number>;
+type Pending = ReadonlyMap<Access, number>;
+
+const NOTHING: Pending = new Map();
+const ORDERINGS = new OpSet([...BARRIERS.members, ...FENCES.members]);
 
 class Marker {
   hasSharedMark = false;
   readonly doubted = new Set<Access>();
-  private readonly spanAt: (Span | undefined)[] = [];
+  private readonly spanAt: (Span | undefined)[];
+  /** By position: where the wave can go next. */
+  private readonly targets: number[][];
+  /** By block id: whether it has an access, a barrier or a fence. */
+  private readonly isEventful: Uint8Array;
 
   constructor(
     private readonly fn: Func,
@@ -84,23 +94,32 @@ class Marker {
     private readonly accesses: ReadonlyMap<Inst, Access>,
     private readonly conflicts: Conflicts,
   ) {
-    for (const span of lockStep.spans) {
-      for (let at = span.first; at <= span.last; at++) this.spanAt[at] = span;
+    this.spanAt = lockStep.order.map(() => undefined);
+    for (const span of lockStep.spans) this.spanAt.fill(span, span.first, span.last + 1);
+    const turning = lockStep.order.map((): number[] => []);
+    for (const [at, { id }] of lockStep.order.entries()) {
+      const end = lockStep.turnsAfter[id]!;
+      if (end >= at && at >= (this.spanAt[end]?.first ?? Infinity)) turning[end]!.push(at);
     }
+    this.targets = turning.map((headers, at) => this.targetsOf(at, headers));
+    this.isEventful = byteTable(fn.blocks.length);
+    for (const inst of fn.withOp(ORDERINGS)) this.isEventful[inst.block!.id] = 1;
+    for (const inst of accesses.keys()) this.isEventful[inst.block!.id] = 1;
   }
 
   run(): void {
     const { order } = this.lockStep;
-    const arriving = order.map((): Pending => new Map());
+    const arriving = order.map((): Pending => NOTHING);
     for (let again = true; again; ) {
       again = false;
-      for (const [at, block] of order.entries()) {
-        const pending = new Map(arriving[at]);
-        this.walk(block, pending, this.isTogether(at));
-        if (this.isTogether(at) && pending.size > 0) this.hoist(block, at, pending);
-        for (const target of this.targetsOf(at)) {
-          const grew = merge(arriving[target]!, pending, target <= at ? Since.Turned : 0);
-          again ||= grew && target <= at;
+      for (let at = 0; at < order.length; at++) {
+        const block = order[at]!;
+        let pending = this.isEventful[block.id] ? this.walk(block, arriving[at]!, this.isTogether(at)) : arriving[at]!;
+        if (this.isTogether(at) && pending.size > 0 && this.hoist(block, at, pending)) pending = NOTHING;
+        for (const target of this.targets[at]!) {
+          const before = arriving[target]!;
+          arriving[target] = union(before, pending, target <= at ? Since.Turned : 0);
+          again ||= arriving[target] !== before && target <= at;
         }
       }
     }
@@ -112,39 +131,50 @@ class Marker {
     return span === undefined || (span.first === at && this.lockStep.turnsAfter[this.lockStep.order[at]!.id]! < 0);
   }
 
-  /** Where the wave can go next. In a span it goes through the blocks in order, whichever way each lane goes. */
-  private targetsOf(at: number): number[] {
-    const { order, position, turnsAfter } = this.lockStep;
+  /** In a span the wave goes through the blocks in order, whichever way each lane goes, or back to one of `headers`. */
+  private targetsOf(at: number, headers: number[]): number[] {
+    const { order, position } = this.lockStep;
     const span = this.spanAt[at];
     const positionsAfter = (block: Block): number[] => block.successors.map(({ id }) => position[id]!);
     if (span === undefined) return positionsAfter(order[at]!);
-    const turning = order.slice(span.first, at + 1).filter(({ id }) => turnsAfter[id] === at);
-    const onward = at < span.last ? [at + 1] : this.lockStep.blocksOf(span).flatMap(positionsAfter);
-    const isOnward = (target: number): boolean => at < span.last || this.spanAt[target] !== span;
-    return [...turning.map(({ id }) => position[id]!), ...new Set(onward.filter(isOnward))];
+    if (at < span.last) return extended(headers, at + 1);
+    const onward = concatMap(this.lockStep.blocksOf(span), positionsAfter);
+    return [...headers, ...new Set(onward.filter((target) => this.spanAt[target] !== span))];
   }
 
-  private walk(block: Block, pending: Pending, isTogether: boolean): void {
+  private walk(block: Block, arriving: Pending, isTogether: boolean): Pending {
+    const pending = copyOf(arriving);
     for (let index = 0; index < block.insts.length; index++) {
       const inst = block.insts[index]!;
+      if (inst.op.effects === Effect.None) continue;
       if (isBarrier(inst)) pending.clear();
       if (FENCES.has(inst.op)) for (const [access, since] of pending) pending.set(access, since | Since.Fenced);
       const access = this.accesses.get(inst);
       if (access === undefined) continue;
       const verdict = this.verdictOn(pending, access, isTogether);
-      if (verdict === "barrier") this.mark(block, index++, access, pending);
+      if (verdict === "barrier") {
+        this.mark(block, index++, access);
+        pending.clear();
+      }
       if (verdict === "doubt") this.doubted.add(access);
       else this.doubted.delete(access);
       pending.set(access, pending.get(access) ?? 0);
     }
+    return pending;
   }
 
-  /** A mark for what came before a loop or a span is best placed before it, where it runs once and all lanes meet it. */
-  private hoist(block: Block, at: number, pending: Pending): void {
+  /**
+   * A mark for what came before a loop or a span is best placed before it, where it runs once and all lanes meet it.
+   * Returns whether it placed one.
+   */
+  private hoist(block: Block, at: number, pending: Pending): boolean {
     for (const blocks of this.partsAfter(at)) {
       const access = this.exposed(blocks).find((later) => this.verdictOn(pending, later, true) === "barrier");
-      if (access !== undefined) this.mark(block, block.insts.length, access, pending);
+      if (access === undefined) continue;
+      this.mark(block, block.insts.length, access);
+      return true;
     }
+    return false;
   }
 
   /** The rest of the span that starts at a position, or else the loops that are entered from there. */
@@ -163,7 +193,9 @@ class Marker {
   private exposed(blocks: readonly Block[]): Access[] {
     const found: Access[] = [];
     for (const block of blocks) {
+      if (!this.isEventful[block.id]) continue;
       for (const inst of block.insts) {
+        if (inst.op.effects === Effect.None) continue;
         if (isBarrier(inst)) return found;
         if (this.accesses.has(inst)) found.push(this.accesses.get(inst)!);
       }
@@ -171,18 +203,18 @@ class Marker {
     return found;
   }
 
-  private mark(block: Block, index: number, access: Access, pending: Pending): void {
+  private mark(block: Block, index: number, access: Access): void {
     const mark = this.fn.create(op.lockStep, VOID, [], null, (block.insts[index] ?? block.terminator!).offset);
     mark.block = block;
     block.insts.splice(index, 0, mark);
-    pending.clear();
+    this.isEventful[block.id] = 1;
     this.hasSharedMark ||= access.object === SHARED;
   }
 
   private verdictOn(pending: Pending, later: Access, isTogether: boolean): Verdict {
     let worst: Verdict = "free";
-    for (const [earlier, since] of pending) {
-      const verdict = this.conflicts.between(earlier, later, since, isTogether);
+    for (const entry of pending) {
+      const verdict = this.conflicts.between(entry[0], later, entry[1], isTogether);
       if (verdict === "barrier") return verdict;
       if (verdict === "doubt") worst = verdict;
     }
@@ -190,14 +222,24 @@ class Marker {
   }
 }
 
-/** Returns whether `into` grew. */
-function merge(into: Pending, from: Pending, added: number): boolean {
-  let grew = false;
-  for (const [access, since] of from) {
+/** `into` itself where `from` adds nothing to it. */
+function union(into: Pending, from: Pending, added: number): Pending {
+  if (from.size === 0 || (into === from && added === 0)) return into;
+  if (into.size === 0 && added === 0) return from;
+  let grown: Map<Access, number> | undefined;
+  from.forEach((since, access) => {
     const before = into.get(access);
     const after = (before ?? 0) | since | added;
-    grew ||= after !== before;
-    into.set(access, after);
-  }
-  return grew;
+    if (after === before) return;
+    grown ??= copyOf(into);
+    grown.set(access, after);
+  });
+  return grown ?? into;
+}
+
+/** V8 copies a map through a list for each entry. */
+function copyOf(pending: Pending): Map<Access, number> {
+  const copy = new Map<Access, number>();
+  pending.forEach((since, access) => void copy.set(access, since));
+  return copy;
 }

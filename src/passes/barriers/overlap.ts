@@ -6,6 +6,7 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import type { Access } from "./accesses.js";
 import type { Addresses, Sum } from "./addresses.js";
+import { collide, Footprint, type Guard } from "./footprint.js";
 
 /** `met` means that two lanes have such addresses, and nothing known keeps them from both making the access. */
 export type Overlap = "apart" | "met" | "unknown";
@@ -13,22 +14,7 @@ export type Overlap = "apart" | "met" | "unknown";
 const MAX_GUARDS = 12;
 /** Threads' addresses compared in one shader. Past this, what would need more is unknown. */
 const BUDGET = 1 << 20;
-const SEVERAL = -1;
 
-/** What is known of an access for each thread. */
-interface Footprint {
-  readonly bytes: number;
-  readonly sum: Sum | null;
-  readonly known: Int32Array;
-  /** The threads that may make it. */
-  readonly threads: readonly number[];
-  readonly lowest: number;
-  readonly highest: number;
-  /** Conditions that hold where it is made. */
-  readonly guards: readonly Guard[];
-}
-
-type Guard = readonly [condition: Inst, truth: boolean];
 type Term = readonly [value: Inst, factor: number];
 
 /** The terms of two sums that do not cancel. */
@@ -60,10 +46,10 @@ export class Overlaps {
       low.highest + low.bytes + extreme(lowTerms, 1) <= high.lowest + extreme(highTerms, -1) ||
       this.isTreeStep(low, high, lowTerms, highTerms, rest);
     if (liesBelow(x, y, rest.first, rest.second) || liesBelow(y, x, rest.second, rest.first)) return "apart";
-    const period = [...rest.first, ...rest.second].reduce((divisor, [, factor]) => gcd(divisor, Math.abs(factor)), 0);
+    const period = rest.first.concat(rest.second).reduce((divisor, term) => gcd(divisor, Math.abs(term[1])), 0);
     this.budget -= x.threads.length + y.threads.length;
     if (this.budget < 0) return "unknown";
-    if (!this.collide(x, y, period)) return "apart";
+    if (!collide(x, y, period, this.addresses.workgroup.waveSize)) return "apart";
     return period === 0 ? "met" : "unknown";
   }
 
@@ -75,10 +61,12 @@ export class Overlaps {
       return loop === null ? !(turned && loops.irreducible) : !turned && loops.contains(loop, user.block!);
     };
     const isSameValue = (value: Inst): boolean => this.uniformity.isUniform(value) && isSameTurn(value);
-    const leftOf = (own: Sum, other: Sum): Term[] => [
-      ...[...own.terms].filter(([value, factor]) => other.terms.get(value) !== factor || !isSameValue(value)),
-      ...[...own.turns].filter(([phi, factor]) => other.turns.get(phi) !== factor || !isSameTurn(phi)),
-    ];
+    const leftOf = (own: Sum, other: Sum): Term[] => {
+      const left: Term[] = [];
+      for (const term of own.terms) if (other.terms.get(term[0]) !== term[1] || !isSameValue(term[0])) left.push(term);
+      for (const term of own.turns) if (other.turns.get(term[0]) !== term[1] || !isSameTurn(term[0])) left.push(term);
+      return left;
+    };
     return { first: leftOf(first, second), second: leftOf(second, first), isSameValue };
   }
 
@@ -108,47 +96,10 @@ export class Overlaps {
     return x.threads.some((a) => y.threads.some((b) => a !== b && waveOf(a) === waveOf(b)));
   }
 
-  /** Compares the known parts, modulo `period` unless that is 0. */
-  private collide(x: Footprint, y: Footprint, period: number): boolean {
-    const { waveSize } = this.addresses.workgroup;
-    const grain = Math.min(4, x.bytes, y.bytes, period & -period || 4);
-    const cells = ({ known, bytes }: Footprint, thread: number): number[] => {
-      const found: number[] = [];
-      for (let byte = known[thread]! & -grain; byte < known[thread]! + bytes; byte += grain) {
-        const place = period === 0 ? byte : ((byte % period) + period) % period;
-        found.push((Math.floor(thread / waveSize) + 32 * (place / grain)) | 0);
-      }
-      return found;
-    };
-    const owners = new Map<number, number>();
-    for (const thread of x.threads) {
-      for (const cell of cells(x, thread)) owners.set(cell, (owners.get(cell) ?? thread) === thread ? thread : SEVERAL);
-    }
-    return y.threads.some((thread) => cells(y, thread).some((cell) => (owners.get(cell) ?? thread) !== thread));
-  }
-
   private footprintOf(access: Access): Footprint {
     let footprint = this.footprints.get(access);
     if (footprint === undefined) {
-      const { addresses } = this;
-      const guards = this.guardsOf(access.inst);
-      const sum = access.offsets && addresses.sumOf(access.offsets);
-      const known = sum ? addresses.knownPart(sum) : new Int32Array(addresses.workgroup.threads);
-      let threads = [...known.keys()];
-      for (const [condition, truth] of guards) {
-        const table = addresses.tableOf(condition);
-        if (table !== null) threads = threads.filter((thread) => (table[thread] !== 0) === truth);
-      }
-      const starts = threads.map((thread) => known[thread]!);
-      footprint = {
-        bytes: access.bytes,
-        sum,
-        known,
-        threads,
-        guards,
-        lowest: Math.min(...starts),
-        highest: Math.max(...starts),
-      };
+      footprint = new Footprint(this.addresses, access, this.guardsOf(access.inst));
       this.footprints.set(access, footprint);
     }
     return footprint;

@@ -23,11 +23,23 @@ export function lowerFloats({ func, modes }: EntryPoint, features: HostFeatures)
   lowerRoundings(func, features);
   if (!features.shaderSignedZeroInfNanPreserve) return;
   // Without this a driver may take x + 0 for x, and x == x for true.
-  const all = func.allInsts();
-  for (const float of [F16, F32, F64]) {
-    if (all.some(({ type }) => type === float))
-      modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, float.bits));
+  const widths = floatWidthsIn(func);
+  for (const bits of [16, 32, 64]) {
+    if (widths & bits) modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, bits));
   }
+}
+
+/** The widths are their own flags. */
+function floatWidthsIn(fn: Func): number {
+  let widths = 0;
+  const note = ({ type }: Inst): void => {
+    widths |= type === F32 ? 32 : type === F16 ? 16 : type === F64 ? 64 : 0;
+  };
+  for (const { phis, insts } of fn.blocks) {
+    for (const phi of phis) note(phi);
+    for (const inst of insts) note(inst);
+  }
+  return widths;
 }
 
 function lowerRoundings(fn: Func, features: HostFeatures): void {

@@ -2,6 +2,11 @@
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 
+export interface Scope {
+  /** Whether a value may be used at the present place. */
+  isAvailable(earlier: Inst): boolean;
+}
+
 export class ValueTable {
   private slots: (Inst | undefined)[];
   private count = 0;
@@ -10,20 +15,20 @@ export class ValueTable {
     this.slots = new Array(2 << (31 - Math.clz32((expected * 1.4) | 15)));
   }
 
-  /** An earlier instruction that computes the same and is `available`. Where there is none, `inst` takes its place. */
-  findOrAdd(inst: Inst, available: (earlier: Inst) => boolean): Inst {
+  /** An earlier instruction that computes the same and is available. Where there is none, `inst` takes its place. */
+  findOrAdd(inst: Inst, scope: Scope): Inst {
     const slot = this.slotOf(inst);
     const earlier = this.slots[slot];
-    if (earlier !== undefined && available(earlier)) return earlier;
+    if (earlier !== undefined && scope.isAvailable(earlier)) return earlier;
     this.slots[slot] = inst;
     if (earlier === undefined && ++this.count * 4 > this.slots.length * 3) this.grow();
     return inst;
   }
 
   /** The same for `inst` with another opcode, adding nothing. */
-  findWithOp(inst: Inst, opcode: Op, available: (earlier: Inst) => boolean): Inst | null {
+  findWithOp(inst: Inst, opcode: Op, scope: Scope): Inst | null {
     const earlier = this.slots[this.slotOf(inst, opcode)];
-    return earlier !== undefined && available(earlier) ? earlier : null;
+    return earlier !== undefined && scope.isAvailable(earlier) ? earlier : null;
   }
 
   private slotOf(inst: Inst, opcode = inst.op): number {

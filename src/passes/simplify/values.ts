@@ -19,7 +19,7 @@ import { BOOL, type PointerType } from "../../ir/types.js";
 import { truncate } from "../../lists.js";
 import { StorageClass } from "../../spirv/enums.js";
 import { intTable } from "../../tables.js";
-import { ValueTable } from "./value-table.js";
+import { type Scope, ValueTable } from "./value-table.js";
 
 const NOT_MERGED = Effect.Reads | Effect.Writes | Effect.Pinned | Effect.Unique;
 
@@ -62,7 +62,7 @@ function isMergeable(inst: Inst): boolean {
 }
 
 /** A builder whose new instructions are numbered too. */
-class Numbering extends Builder {
+class Numbering extends Builder implements Scope {
   readonly dominators: Dominators;
   private readonly table: ValueTable;
   /** By a condition's id: one more than twice the id of the block from which on its value is known, plus that value. */
@@ -107,9 +107,9 @@ class Numbering extends Builder {
     if (isMergeable(inst)) {
       this.mergingConvergent = (inst.op.effects & Effect.Convergent) !== 0;
       const opposite = inst.type === BOOL ? OPPOSITE[inst.op.index] : undefined;
-      const negated = opposite && this.table.findWithOp(inst, opposite, this.isAvailable);
+      const negated = opposite && this.table.findWithOp(inst, opposite, this);
       if (negated) return this.not(negated);
-      const earlier = this.table.findOrAdd(inst, this.isAvailable);
+      const earlier = this.table.findOrAdd(inst, this);
       if (earlier !== inst) return earlier;
       if (this.stretchOf !== null) this.stretchOf[inst.id] = this.stretch;
     }
@@ -131,11 +131,11 @@ class Numbering extends Builder {
     return true;
   }
 
-  private readonly isAvailable = (earlier: Inst): boolean => {
+  isAvailable(earlier: Inst): boolean {
     if (this.stretchOf !== null) return this.stretchOf[earlier.id] === this.stretch;
     if (this.mergingConvergent) return earlier.block === this.block;
     return this.dominators.dominates(earlier.block!.id, this.block.id);
-  };
+  }
 
   private onlyValue(phi: Inst): Inst | null {
     let only: Inst | null = null;

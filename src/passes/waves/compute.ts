@@ -8,6 +8,7 @@ import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
+import { merged } from "../../lists.js";
 import { ExecutionMode, Scope } from "../../spirv/enums.js";
 import type { Assumption, Size3 } from "../../state.js";
 import { unorderedAccesses } from "../barriers/doubts.js";
@@ -56,7 +57,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
-  return { ...plan, assumptions: unorderedAccesses(doubts, plan.mode), dependsOnAliasing: doubts.acrossObjects };
+  return merged(plan, { assumptions: unorderedAccesses(doubts, plan.mode), dependsOnAliasing: doubts.acrossObjects });
 }
 
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {

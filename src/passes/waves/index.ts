@@ -38,7 +38,7 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   const isCompute = entry.model === ExecutionModel.GLCompute;
   const { mode, reason, subgroupSize, assumptions, dependsOnAliasing } = isCompute
     ? lowerCompute(module, entry, request)
-    : { ...lowerGraphics(module, entry, request), dependsOnAliasing: false };
+    : merged(lowerGraphics(module, entry, request), { dependsOnAliasing: false });
   if (mode !== "lane") simplify(entry.func);
   if (subgroupSize > 1 && profile.features.shaderMaximalReconvergence) {
     entry.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));

@@ -23,7 +23,7 @@ interface Sum {
 }
 
 /** The sums without a carry in, by their carry out. */
-const lowHalves = new WeakMap<Inst, Sum>();
+const lowHalves = (): Map<Inst, Sum> => new Map();
 
 const SCALAR = /^s_(add|addc|sub|subb)_u32$/;
 const VECTOR = /^v_(add|sub|subrev)_co_(ci_)?u32$/;
@@ -56,7 +56,7 @@ function vectorCarry(subtracts: boolean, reversed: boolean, takesCarry: boolean)
 function sum(cx: Lifter, subtracts: boolean, x: Inst, y: Inst, carryIn: Inst | undefined, register: number): Sum {
   const { b } = cx;
   const combine = (left: Inst, right: Inst): Inst => (subtracts ? b.sub(left, right) : b.add(left, right));
-  const low = carryIn && lowHalves.get(carryIn);
+  const low = carryIn && cx.once(lowHalves).get(carryIn);
   let result: Inst;
   if (low?.subtracts === subtracts) {
     const whole = combine(b.pack64(low.x, x), b.pack64(low.y, y));
@@ -68,7 +68,7 @@ function sum(cx: Lifter, subtracts: boolean, x: Inst, y: Inst, carryIn: Inst | u
   }
   const carry = (): Inst => {
     const carryOut = subtracts ? precedes(b, x, y, carryIn) : precedes(b, result, x, carryIn);
-    if (carryIn === undefined && carryOut.op === op.ult) lowHalves.set(carryOut, total);
+    if (carryIn === undefined && carryOut.op === op.ult) cx.once(lowHalves).set(carryOut, total);
     return carryOut;
   };
   const total: Sum = { subtracts, x, y, result, register, carry };

@@ -25,7 +25,9 @@ interface Operands {
 /** What made a value: `div_scale` of either operand, its flag, or `div_fmas` at the end of a whole sequence. */
 type Role = "numerator" | "denominator" | "flag" | "quotient";
 
-const roles = new WeakMap<Inst, Operands & { readonly role: Role }>();
+type Roles = Map<Inst, Operands & { readonly role: Role }>;
+
+const noRoles = (): Roles => new Map();
 
 function sources(cx: Lifter, inst: Instruction): [Inst, Inst, Inst] {
   return [readSource(cx, inst, 0), readSource(cx, inst, 1), readSource(cx, inst, 2)];
@@ -38,7 +40,7 @@ function same(x: Inst, y: Inst): boolean {
   return isRead && x.op === y.op && x.args.every((arg, index) => same(arg, y.args[index]!));
 }
 
-function plays(value: Inst | undefined, role: Role, { numerator, denominator }: Operands): boolean {
+function plays(roles: Roles, value: Inst | undefined, role: Role, { numerator, denominator }: Operands): boolean {
   const found = value && roles.get(value);
   return found?.role === role && same(found.numerator, numerator) && same(found.denominator, denominator);
 }
@@ -69,6 +71,7 @@ const liftScale: Lift = (cx, inst) => {
   const factor = cases.reduceRight((rest, [condition, chosen]) => b.select(condition, chosen, rest), constant(1));
   const flag = cases.reduceRight((rest, [condition, , set]) => b.select(condition, b.bool(set), rest), b.bool(false));
   const scaled = b.fmul(value, factor);
+  const roles = cx.once(noRoles);
   if (same(value, numerator)) roles.set(scaled, { role: "numerator", numerator, denominator });
   else if (same(value, denominator)) roles.set(scaled, { role: "denominator", numerator, denominator });
   roles.set(flag, { role: "flag", numerator, denominator });
@@ -83,17 +86,17 @@ function firstEstimate(refined: Inst): Inst {
   return value;
 }
 
-function endsSequence(residual: Inst, inverse: Inst, quotient: Inst, operands: Operands): boolean {
+function endsSequence(roles: Roles, residual: Inst, inverse: Inst, quotient: Inst, operands: Operands): boolean {
   const [negated, estimate, scaledNumerator] = residual.args;
   const [firstInverse, firstQuotient] = [firstEstimate(inverse), firstEstimate(quotient)];
   return (
     residual.op === op.fma &&
     negated!.op === op.fneg &&
-    plays(negated!.args[0], "denominator", operands) &&
+    plays(roles, negated!.args[0], "denominator", operands) &&
     estimate === quotient &&
-    plays(scaledNumerator, "numerator", operands) &&
+    plays(roles, scaledNumerator, "numerator", operands) &&
     firstInverse.op === op.fdiv &&
-    plays(firstInverse.args[1], "denominator", operands) &&
+    plays(roles, firstInverse.args[1], "denominator", operands) &&
     firstQuotient.op === op.fmul &&
     firstQuotient.args.includes(scaledNumerator!) &&
     firstQuotient.args.includes(inverse)
@@ -108,8 +111,9 @@ const liftFmas: Lift = (cx, inst) => {
   const isLarge = b.on(op.ugt, biasedExponent(b, quotient), formatOf(quotient).bias);
   const factor = b.pick(isLarge, b.float(quotient.type, scaleOf(quotient)), 1 / scaleOf(quotient));
   const result = b.fmul(b.fma(residual, inverse, quotient), b.pick(flag, factor, 1));
+  const roles = cx.once(noRoles);
   const operands = roles.get(flag);
-  if (operands?.role === "flag" && endsSequence(residual, inverse, quotient, operands)) {
+  if (operands?.role === "flag" && endsSequence(roles, residual, inverse, quotient, operands)) {
     roles.set(result, { ...operands, role: "quotient" });
   }
   writeResult(cx, inst, result);
@@ -149,7 +153,7 @@ const liftFixup: Lift = (cx, inst) => {
   writeResult(
     cx,
     inst,
-    plays(quotient, "quotient", operands) ? divide(cx.b, operands) : fixUp(cx.b, quotient, operands),
+    plays(cx.once(noRoles), quotient, "quotient", operands) ? divide(cx.b, operands) : fixUp(cx.b, quotient, operands),
   );
 };
 

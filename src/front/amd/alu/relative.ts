@@ -12,23 +12,15 @@ import { isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import type { Program } from "../lift/program.js";
 import { dppWrites, readDppSource, readerOf } from "./dpp.js";
 import { placePart, readSource, selectPart } from "./modifiers.js";
 
-const vectorCounts = new WeakMap<Program, number>();
-
 /** How many VGPRs the wave has: what PGM_RSRC1 says, or more where the code names more. */
 function vectorCount({ program, state, waveSize }: Lifter): number {
-  let count = vectorCounts.get(program);
-  if (count === undefined) {
-    count = state.rsrc1 === undefined ? 256 : (bits(state.rsrc1, 0, 6) + 1) * (256 / waveSize);
-    for (const inst of program.instructions) {
-      if (inst.name.includes("rel")) continue;
-      for (const range of writtenRegisters(inst, waveSize))
-        count = Math.max(count, range.first + range.count - vgpr(0));
-    }
-    vectorCounts.set(program, count);
+  let count = state.rsrc1 === undefined ? 256 : (bits(state.rsrc1, 0, 6) + 1) * (256 / waveSize);
+  for (const inst of program.instructions) {
+    if (inst.name.includes("rel")) continue;
+    for (const range of writtenRegisters(inst, waveSize)) count = Math.max(count, range.first + range.count - vgpr(0));
   }
   return Math.min(count, 256);
 }
@@ -36,7 +28,7 @@ function vectorCount({ program, state, waveSize }: Lifter): number {
 /** The offsets from `base` that `index` may hold and that name a register. */
 function reach(cx: Lifter, base: number, index: Inst): number[] {
   if (base > Operand.lastSgpr && !isVgpr(base)) throw cx.invalid("it indexes something other than registers");
-  const end = isVgpr(base) ? vgpr(vectorCount(cx)) : Operand.lastSgpr + 1;
+  const end = isVgpr(base) ? vgpr(cx.once(vectorCount)) : Operand.lastSgpr + 1;
   const [known, possible] = [constantOf(index), possibleBits(index)];
   const offsets = times(Math.max(end - base, 0), (offset) => offset);
   return offsets.filter((offset) => (known === undefined ? (offset & ~possible) === 0 : offset === known));

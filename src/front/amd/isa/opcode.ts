@@ -4,6 +4,7 @@
  *   number  name  results = sources ; traits
  *   43  v_fmac_f32  f32 = f32 f32 f32 ; mac
  */
+import { interned } from "../../../lists.js";
 
 export type Encoding =
   | "SOP1"
@@ -116,7 +117,7 @@ export function parseRows(encoding: Encoding, table: string): Opcode[] {
 }
 
 function parseRow(encoding: Encoding, row: string): Opcode {
-  const words = row.trim().split(/ +/);
+  const words = row.trim().split(/ +/).map(interned);
   const equals = words.indexOf("=");
   const end = words.includes(";") ? words.indexOf(";") : words.length;
   return {

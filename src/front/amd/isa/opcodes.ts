@@ -1,3 +1,4 @@
+import { interned } from "../../../lists.js";
 import { compareOpcodes } from "./compare-rows.js";
 import { MIMG } from "./image-rows.js";
 import { DS } from "./lds-rows.js";
@@ -46,7 +47,7 @@ const indexes: Record<Chip, Map<Encoding, (Opcode | undefined)[]>> = { gfx1030: 
 function flatSegment(encoding: Encoding, without: number): Opcode[] {
   return parseRows(encoding, FLAT)
     .filter((opcode) => (opcode.traits & without) === 0)
-    .map((opcode) => ({ ...opcode, name: `${encoding.toLowerCase()}_${opcode.name}` }));
+    .map((opcode) => ({ ...opcode, name: interned(`${encoding.toLowerCase()}_${opcode.name}`) }));
 }
 
 /** The opcodes for which this encoding is the shortest. */

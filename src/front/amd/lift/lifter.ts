@@ -49,6 +49,7 @@ export class Lifter {
   /** The instruction being lifted. */
   instruction: Instruction | undefined;
   private readonly firstSharedVgpr: number;
+  private readonly notes = new Map<unknown, unknown>();
   private activeBit: Inst | undefined;
 
   constructor(module: Module, entryPoint: EntryPoint, program: Program, host: HostOptions) {
@@ -72,6 +73,12 @@ export class Lifter {
   /** This lane's bit of EXEC. */
   get active(): Inst {
     return this.activeBit!;
+  }
+
+  /** What `make` gives for this shader. It is asked once, so a family of opcodes can keep its notes in that. */
+  once<Notes>(make: (cx: Lifter) => Notes): Notes {
+    if (!this.notes.has(make)) this.notes.set(make, make(this));
+    return this.notes.get(make) as Notes;
   }
 
   /** Any 32-bit source. A VGPR's value is right in the active lanes. */

@@ -30,7 +30,7 @@ interface Operands {
   offset: number;
   glc: boolean;
   lds: boolean;
-  tfe?: boolean;
+  tfe: boolean;
 }
 
 function bufferOperands(cx: Lifter, inst: Instruction): Operands {
@@ -40,13 +40,16 @@ function bufferOperands(cx: Lifter, inst: Instruction): Operands {
   const index = idxen ? cx.read(address) : b.u32(0);
   const offset = b.add(offen ? cx.read(address + Number(idxen)) : b.u32(0), fields.offset);
   const parts = [descriptorOf(b, cx.readWords(fields.descriptor, 4)), index, offset, cx.read(fields.scalarOffset)];
-  return { ...fields, result: fields.data, at: { space: "buffer", predicate: cx.active, address: parts } };
+  const { data, glc, lds, tfe } = fields;
+  const at: GuestLocation = { space: "buffer", predicate: cx.active, address: parts };
+  return { at, data, result: data, offset: fields.offset, glc, lds, tfe };
 }
 
 function flatOperands(cx: Lifter, inst: Instruction): Operands {
-  const fields = flatFields(inst);
+  const { data, result, offset, glc, lds } = flatFields(inst);
   const space = inst.encoding === "SCRATCH" ? "scratch" : inst.encoding === "GLOBAL" ? "global" : "flat";
-  return { ...fields, at: { space, predicate: cx.active, address: [cx.b.add(flatBase(cx, inst), fields.offset)] } };
+  const at: GuestLocation = { space, predicate: cx.active, address: [cx.b.add(flatBase(cx, inst), offset)] };
+  return { at, data, result, offset, glc, lds, tfe: false };
 }
 
 function flatBase(cx: Lifter, inst: Instruction): Inst {
@@ -121,7 +124,7 @@ function formatted({ name, encoding, results }: Opcode): Lift {
       guestStore(b, at, access, words);
       return;
     }
-    const words = guestLoad(b, at, { ...access, coherent: glc });
+    const words = guestLoad(b, at, { bytes: access.bytes, format, halves, coherent: glc });
     if (lds) loadToLds(cx, operands, words);
     else if (high) cx.write(data, b.insert(cx.read(data), words[0]!, 16, 16));
     else if (halves) writeHalves(cx, data, words);

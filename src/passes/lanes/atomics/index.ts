@@ -17,10 +17,11 @@ import { OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
+import { merged } from "../../../lists.js";
 import { constructSsa } from "../../ssa.js";
 import { valuesThatDifferByLane } from "../scalars.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
-import { Slice } from "./trial.js";
+import { Slice } from "./slice.js";
 
 const ATOMICS = new OpSet([op.bufferAtomic, op.globalAtomic, op.flatAtomic, op.sharedAtomic, op.scratchAtomic]);
 
@@ -42,7 +43,7 @@ export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
     for (const mask of predicate.op === op.and ? predicate.args : [fn.constant(BOOL, 1)]) {
       const slice = new Slice(atomic, mask, waveSize, (value) => value.op === op.undef || varying[value.id] === 1);
       const match = slice.crossesLanes(predicate) ? new Matcher(fn, slice, apply, uses, dominators).match() : null;
-      if (match !== null) return [{ ...match, atomic, mask }];
+      if (match !== null) return [merged(match, { atomic, mask })];
     }
     return [];
   });

@@ -12,8 +12,9 @@ import type { Op } from "../../../ir/op.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { type ScalarType, U32, U64 } from "../../../ir/types.js";
-import { times } from "../../../lists.js";
-import { isLaneLoop, type Lanes, type Slice, Trial } from "./trial.js";
+import { concatMap } from "../../../lists.js";
+import { isLaneLoop, type Slice } from "./slice.js";
+import { scalarAt, Trial } from "./trial.js";
 
 /** What each kind of atomic does to memory. */
 export const APPLY: Partial<Record<AtomicKind, Op>> = {
@@ -47,7 +48,8 @@ export interface Match {
 }
 
 export class Matcher {
-  private readonly trials: Trial[];
+  /** Those with the fewest lanes come first, since they refute most cheaply. */
+  private readonly trials: Trial[] = [];
   private readonly type: ScalarType;
   private readonly data: Inst;
 
@@ -58,51 +60,46 @@ export class Matcher {
     private readonly uses: Uses,
     private readonly dominators: Dominators,
   ) {
-    this.trials = times(TRIALS, (seed) => new Trial(slice, seed));
     this.type = slice.atomic.type as ScalarType;
     this.data = slice.atomic.args.at(-1)!;
   }
 
   match(): Match | null {
-    if (!this.trials.every((trial) => this.electedIn(trial) >= 0)) return null;
+    for (let seed = 0; seed < TRIALS; seed++) {
+      this.trials.push(new Trial(this.slice, seed));
+      if (this.trials[seed]!.elected < 0) return null;
+    }
+    this.trials.sort((a, b) => a.active.length - b.active.length);
     const operand = this.candidates().find((words) => this.trials.every((trial) => this.isReduction(trial, words)));
     if (operand === undefined) return null;
     const phis = this.sourcesOf(this.data).filter((value) => value.op === op.phi && isLaneLoop(value.block!));
     return { operand, results: this.findResults(operand), loops: [...new Set(phis.map((phi) => phi.block!))] };
   }
 
-  /** The one lane that runs the atomic, or -1. */
-  private electedIn(trial: Trial): number {
-    const bits = trial.of(this.slice.atomic.args[0]!);
-    const lane = bits.indexOf(1);
-    return lane === bits.lastIndexOf(1) && trial.active.includes(lane) ? lane : -1;
-  }
-
-  private lanesOf(trial: Trial, [low, high]: Inst[]): Lanes {
-    if (high === undefined) return trial.of(low!);
-    return trial.of(low!).map((word, lane) => BigInt(word) | (BigInt(trial.of(high)[lane]!) << 32n));
+  /** The operand of each active lane. */
+  private operandsIn(trial: Trial, [low, high]: Inst[]): Scalar[] {
+    const lanes = high === undefined ? trial.of(low!) : trial.of(low!).concat(trial.of(high));
+    return trial.active.map((lane) => scalarAt(lanes, lane));
   }
 
   private isReduction(trial: Trial, operand: Inst[]): boolean {
     const combine = (this.apply === op.isub ? op.iadd : this.apply).scalar!(this.type, this.type);
-    const lanes = this.lanesOf(trial, operand);
-    const total = trial.active.map((lane) => lanes[lane]!).reduce((sum, value) => combine(sum, value, 0, 0));
-    return total === trial.of(this.data)[this.electedIn(trial)];
+    const total = this.operandsIn(trial, operand).reduce((sum, value) => combine(sum, value, 0, 0));
+    return total === trial.at(this.data, trial.elected);
   }
 
   /** A constant, or what the atomic's operand was computed from, first what needs no other lane, then from the farthest. */
   private candidates(): Inst[][] {
     const { slice, type, fn } = this;
-    const trial = this.trials[0]!;
-    const total = trial.of(this.data)[this.electedIn(trial)]!;
+    const [alone, trial] = [this.trials[0]!, this.trials.at(-1)!];
+    const total = trial.at(this.data, trial.elected);
     const share = wrap(BigInt.asIntN(type.bits, BigInt(total)) / BigInt(trial.active.length), type.bits);
     const sources = this.sourcesOf(this.data).filter((value) => this.precedes(value, slice.atomic));
     const words = sources.filter((value) => value.type === U32 && slice.isInput(value));
-    const pairs = type === U64 ? words.flatMap((low) => [fn.zero(U32), ...words].map((high) => [low, high])) : [];
+    const pairs = type === U64 ? concatMap(words, (low) => [fn.zero(U32), ...words].map((high) => [low, high])) : [];
     const whole = sources.filter((value) => value.type === type);
-    const alone = this.trials.find((each) => each.active.length === 1) ?? trial;
     return [
-      ...[share, alone.of(this.data)[this.electedIn(alone)]!].map((bits) => [fn.constant(type, bits)]),
+      ...[share, alone.at(this.data, alone.elected)].map((bits) => [fn.constant(type, bits)]),
       ...whole.filter((value) => !slice.crossesLanes(value)).map((value) => [value]),
       ...pairs,
       ...whole
@@ -142,11 +139,10 @@ export class Matcher {
   /** What each active lane would read from memory. */
   private resultsInTurn(trial: Trial, operand: Inst[]): Scalar[] {
     const apply = this.apply.scalar!(this.type, this.type);
-    const lanes = this.lanesOf(trial, operand);
-    let memory = trial.of(this.slice.atomic)[this.electedIn(trial)]!;
-    return trial.active.map((lane) => {
+    let memory = trial.at(this.slice.atomic, trial.elected);
+    return this.operandsIn(trial, operand).map((own) => {
       const before = memory;
-      memory = apply(memory, lanes[lane]!, 0, 0);
+      memory = apply(memory, own, 0, 0);
       return before;
     });
   }
@@ -162,9 +158,11 @@ export class Matcher {
 }
 
 function holds({ value, part, addend }: Result, trial: Trial, expected: readonly Scalar[]): boolean {
+  const { bits } = value.type as ScalarType;
+  const add = op.iadd.scalar!(value.type as ScalarType, value.type as ScalarType);
+  const [actual, added] = [trial.of(value), addend && trial.of(addend)];
   return trial.active.every((lane, turn) => {
-    const own = BigInt(expected[turn]!) >> (part === "high" ? 32n : 0n);
-    const sum = own + BigInt(addend === null ? 0 : trial.of(addend)[lane]!);
-    return wrap(sum, (value.type as ScalarType).bits) === trial.of(value)[lane];
+    const own = wrap(part === "high" ? (expected[turn] as bigint) >> 32n : expected[turn]!, bits);
+    return (added ? add(own, scalarAt(added, lane), 0, 0) : own) === scalarAt(actual, lane);
   });
 }

@@ -172,7 +172,8 @@ export class BoundBuffer {
     const aligned =
       host.bufferPlacement === "specialize" && origins.relyOnZero("alignment", this.pointer[0], alignment - 1);
     const source = this.source(this.size, aligned ? 1 : alignment);
-    const memory = new StorageBuffer(this.lowering, "buffer#", source, { ...this.use, aliased });
+    const { written, coherent } = this.use;
+    const memory = new StorageBuffer(this.lowering, "buffer#", source, { written, coherent, aliased });
     return {
       memory,
       bias: aligned ? undefined : origins.applyTo("and", this.pointer[0], alignment - 1),

@@ -99,7 +99,7 @@ export class Buffers {
     return [...this.byDescriptor.values()].some((buffer) => buffer.use.written && !this.isScratch(buffer));
   }
 
-  bind(others: Omit<Neighbours, "buffers">): void {
+  bind({ rawReads, rawWrites }: Omit<Neighbours, "buffers">): void {
     for (const [access, start] of this.formatted) {
       const { use, fields } = this.bufferOf(access.address[0]!);
       const format = texelFormat((access.format === "descriptor" ? fields!.fixed("format") : access.format) ?? 0);
@@ -111,7 +111,7 @@ export class Buffers {
       buffer.bound = new BoundBuffer(this.lowering, buffer.words, buffer.fields, buffer.use);
       buffers.push(buffer.bound);
     }
-    for (const buffer of buffers) buffer.bind(this.arrays, { ...others, buffers });
+    for (const buffer of buffers) buffer.bind(this.arrays, { rawReads, rawWrites, buffers });
   }
 
   access(b: Builder, access: BufferAccess): Inst[] {

@@ -164,6 +164,10 @@ function checkSizes({ workgroupSize }: MachineState): void {
 }
 
 function withoutUndefined(state: MachineState): MachineState {
-  if (!Object.values(state).includes(undefined)) return state;
-  return Object.fromEntries(Object.entries(state).filter(([, value]) => value !== undefined));
+  const defined: Record<string, unknown> = {};
+  for (const field in state) {
+    const value = state[field as keyof MachineState];
+    if (value !== undefined && Object.hasOwn(state, field)) defined[field] = value;
+  }
+  return defined;
 }

@@ -33,11 +33,12 @@ export function mapOf<Item>(item: Shape<Item>): Shape<Record<string, Item>> {
     Object.fromEntries(Object.entries(anyMap(value, place)).map(([key, each]) => [key, item(each, `${place} ${key}`)]));
 }
 
-/** Other fields are left out. */
+/** Other fields are not looked at. */
 export function fields<Value>(shapes: { [Key in keyof Value]: Shape<Value[Key]> }): Shape<Value> {
+  const listed = Object.entries<Shape<unknown>>(shapes);
   return (value, place) => {
     const given = anyMap(value, place);
-    const listed = Object.entries<Shape<unknown>>(shapes);
-    return Object.fromEntries(listed.map(([key, shape]) => [key, shape(given[key], `${place} ${key}`)])) as Value;
+    for (const [key, shape] of listed) shape(given[key], `${place} ${key}`);
+    return given as Value;
   };
 }

@@ -158,11 +158,11 @@ export class Func implements Decorated {
     }
   }
 
-  /** Points every use at its value's replacement. */
-  resolveAll(): void {
-    for (const { phis, insts, terminator } of this.blocks) {
+  /** Points every use at its value's replacement. In the first `resolved` blocks only phis and terminators need it. */
+  resolveAll(resolved = 0): void {
+    for (const { id, phis, insts, terminator } of this.blocks) {
       for (let i = 0; i < phis.length; i++) resolveArgs(phis[i]!);
-      for (let i = 0; i < insts.length; i++) resolveArgs(insts[i]!);
+      if (id >= resolved) for (let i = 0; i < insts.length; i++) resolveArgs(insts[i]!);
       if (terminator) resolveArgs(terminator);
     }
   }

@@ -24,8 +24,11 @@ export function rewriteOps(fn: Func, ops: Op | OpSet, replace: Replace): boolean
 
 function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
   const b = new Builder(fn);
+  const count = fn.blocks.length;
+  const valuesComeFirst = dominatorsComeFirst(fn);
   let replaced = false;
-  for (const block of fn.blocks.slice()) {
+  for (let id = 0; id < count; id++) {
+    const block = fn.blocks[id]!;
     const { insts, terminator, successors } = block;
     let first = 0;
     for (; first < insts.length && ops?.has(insts[first]!.op) === false; first++) {
@@ -40,17 +43,31 @@ function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
     b.block = block;
     for (let index = first; index < insts.length; index++) {
       const inst = insts[index]!;
+      if (ops !== null && !ops.has(inst.op)) {
+        if (replaced) resolveArgs(inst);
+        b.append(inst);
+        continue;
+      }
       resolveArgs(inst);
       b.offset = inst.offset;
-      const result = ops === null || ops.has(inst.op) ? replace(inst, b) : undefined;
+      const { insts: built } = b.block;
+      const known = built.length;
+      const result = replace(inst, b);
       if (result === undefined || result === inst) b.append(inst);
       else inst.forward = result;
       replaced ||= inst.forward !== null;
+      // What a pass builds may use values that it noted before the walk.
+      for (let at = known; at < built.length; at++) resolveArgs(built[at]!);
     }
     reattach(block, b.block, terminator, successors, merge);
   }
-  if (replaced) fn.resolveAll();
+  if (replaced) fn.resolveAll(valuesComeFirst ? count : 0);
   return replaced;
+}
+
+/** True where each block has an earlier predecessor, as in reverse postorder. */
+function dominatorsComeFirst({ blocks }: Func): boolean {
+  return blocks.every(({ id, predecessors }) => id === 0 || predecessors.some((from) => from.id < id));
 }
 
 /** Ends `last` as `first` ended before the builder moved on from it. */

@@ -12,7 +12,7 @@ import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { truncate } from "../lists.js";
+import { list, truncate } from "../lists.js";
 import { intTable } from "../tables.js";
 import { removeDeadCode } from "./simplify/dead-code.js";
 
@@ -49,7 +49,7 @@ function renameVariables(fn: Func): void {
 }
 
 function renameWithinBlocks(fn: Func): Accesses[] {
-  const all = fn.variables.map((): Accesses => ({ writes: [], reads: [] }));
+  const all = fn.variables.map((): Accesses => ({ writes: list(), reads: list() }));
   for (const block of fn.blocks) {
     let kept = 0;
     for (const inst of block.insts) {

@@ -69,7 +69,9 @@ export function readHeader(bytes: Uint8Array): Header | undefined {
   const inputs = byteTable(ATTRIBUTE_BYTES / 4);
   const outputs = byteTable(ATTRIBUTE_BYTES / 4);
   const readMap = (map: Uint8Array, first: number, address: number, words: number, width: number): void => {
-    for (let i = 0; i < words; i++) map[address / 4 + i] = bits(first + i * width, width);
+    for (let i = 0, at = first; i < words; i++, at += width) {
+      map[(address >> 2) + i] = (bytes[at >> 3]! >> (at & 7)) & ((1 << width) - 1);
+    }
   };
   if (stage === "fragment") {
     for (const [first, address, words, width] of FRAGMENT_INPUTS) readMap(inputs, first, address, words, width);

@@ -1,10 +1,13 @@
 /** A shader ready to be lifted: its header, flow and stage, with whatever the state left open inferred. */
 import { badInput } from "../../errors.js";
+import { list } from "../../lists.js";
 import type { Assumption, MachineState, Stage } from "../../state.js";
+import { byteTable } from "../../tables.js";
 import { type Flow, recoverFlow } from "./flow/blocks.js";
 import { HEADER_BYTES, type Header, readHeader } from "./header.js";
 import { specialRegisterName } from "./isa/choices.js";
 import { Instruction } from "./isa/instruction.js";
+import { allLayouts } from "./isa/layout.js";
 import type { Mnemonic } from "./isa/rows.js";
 import { Program, whereIs } from "./program.js";
 
@@ -129,12 +132,14 @@ export function openShader(code: Uint8Array, offset: number, state: MachineState
   const header = findHeader(code, offset, state, assumptions);
   const program = new Program(code, offset + (header ? HEADER_BYTES : 0), state);
   const flow = recoverFlow(program, assumptions);
-  const instructions: Instruction[] = [];
+  const instructions = list<Instruction>();
   const mnemonics = new Set<Mnemonic>();
+  const seenLayouts = byteTable(allLayouts().length);
   for (const { steps } of flow.blocks) {
     for (const step of steps) {
       if (!(step instanceof Instruction)) continue;
-      mnemonics.add(step.mnemonic);
+      if (!seenLayouts[step.layout.index]) mnemonics.add(step.mnemonic);
+      seenLayouts[step.layout.index] = 1;
       instructions.push(step);
     }
   }

@@ -11,6 +11,7 @@ import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
 import { concatMap } from "../../lists.js";
+import { PieceMap } from "./piece-map.js";
 import { isPerLane, type Piece, type Pieces } from "./pieces.js";
 import type { Detour, Lessons, Step } from "./plan.js";
 import { FALSE, isDecided, meet, SAME_BLOCK, type Truth, Truths, UNKNOWN } from "./truth.js";
@@ -33,6 +34,9 @@ interface Rejoining {
 
 export class Detours {
   private readonly truths: Truths;
+  /** The pieces of the present detour's direct way, and its own with the lane's truths on entering them. */
+  private readonly direct: PieceMap<Waypoint>;
+  private readonly visited: PieceMap<Truth[]>;
   /** The vector registers' values that the present detour changes. */
   private readonly clobbered = new Set<Inst>();
 
@@ -43,27 +47,29 @@ export class Detours {
     idBound: number,
   ) {
     this.truths = new Truths(idBound, false);
+    this.direct = new PieceMap(pieces);
+    this.visited = new PieceMap(pieces);
   }
 
   /** Returns whether the step's detour is harmless, and marks what it makes foreign. */
   check(step: Step, detour: Detour): boolean {
-    const direct = new Map<Piece, Waypoint>();
-    const ending = this.followDirect({ step, entry: detour.directEntry }, direct);
-    const visited = new Map<Piece, Truth[]>();
+    this.direct.clear();
+    this.visited.clear();
     if (this.clobbered.size > 0) this.clobbered.clear();
-    const rejoinings = this.explore(detour, direct, ending, visited);
+    const rejoinings = this.explore(detour, this.followDirect({ step, entry: detour.directEntry }));
     if (rejoinings === null) return false;
-    if (this.clobbered.size > 0) this.spreadClobbers(visited);
-    for (const rejoining of rejoinings) this.compare(rejoining, visited);
-    for (const waypoint of new Set(rejoinings.map((rejoining) => rejoining.waypoint))) {
-      this.markRedefined(waypoint.step, visited);
+    if (this.clobbered.size > 0) this.spreadClobbers();
+    for (const rejoining of rejoinings) this.compare(rejoining);
+    for (const piece of this.direct.keys) {
+      const waypoint = this.direct.get(piece)!;
+      if (rejoinings.some((rejoining) => rejoining.waypoint === waypoint)) this.markRedefined(waypoint.step);
     }
     return true;
   }
 
   /** Goes on while the lane has no effect and no choice. Returns how the shader ends, if it ends on the way. */
-  private followDirect(start: Waypoint, direct: Map<Piece, Waypoint>): Op | null {
-    const { truths } = this;
+  private followDirect(start: Waypoint): Op | null {
+    const { truths, direct } = this;
     let untouched = true;
     for (let at = start, count = 0; count < MAX_DIRECT_STEPS; count++) {
       const { piece, route } = at.step.target;
@@ -80,13 +86,8 @@ export class Detours {
   }
 
   /** Takes every way that the wave could. Returns null where the lane would do more than on the direct way. */
-  private explore(
-    detour: Detour,
-    direct: ReadonlyMap<Piece, Waypoint>,
-    ending: Op | null,
-    visited: Map<Piece, Truth[]>,
-  ): Rejoining[] | null {
-    const { truths, pieces } = this;
+  private explore(detour: Detour, ending: Op | null): Rejoining[] | null {
+    const { truths, pieces, direct, visited } = this;
     const rejoinings: Rejoining[] = [];
     const pending: Piece[] = [];
     const arrive = (piece: Piece, edge: number, entry: Truth[]): void => {
@@ -124,10 +125,10 @@ export class Detours {
   }
 
   /** A register stays changed through later masked writes and phis. */
-  private spreadClobbers(visited: ReadonlyMap<Piece, unknown>): void {
+  private spreadClobbers(): void {
     const { clobbered } = this;
     const isClobbered = (value: Inst): boolean => clobbered.has(value);
-    const values = concatMap([...visited.keys()], (piece) => piece.phis.concat(piece.insts).filter(isPerLane));
+    const values = concatMap(this.visited.keys, (piece) => piece.phis.concat(piece.insts).filter(isPerLane));
     for (let known = 0; known < clobbered.size; ) {
       known = clobbered.size;
       for (const value of values) {
@@ -137,7 +138,7 @@ export class Detours {
   }
 
   /** Compares the live booleans and the scalar phis where a detour rejoins. */
-  private compare({ waypoint, edge, entry }: Rejoining, visited: ReadonlyMap<Piece, unknown>): void {
+  private compare({ waypoint, edge, entry }: Rejoining): void {
     const { step } = waypoint;
     const { piece } = step.target;
     for (let index = 0; index < piece.liveBooleans.length; index++) {
@@ -145,40 +146,40 @@ export class Detours {
       if (this.pieces.isOnlyMarker(value)) continue;
       const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block;
       const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;
-      if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step, visited) : this.isSteady(value, visited))) {
+      if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step) : this.isSteady(value))) {
         if (markForeign(step, value) && step.facts[index] !== UNKNOWN) this.lessons.addUnsettled(step, value);
       }
     }
     for (const phi of piece.phis) {
       if (phi.type === BOOL) continue;
-      const agrees = isPerLane(phi) ? !this.clobbered.has(phi.args[edge]!) : this.phiAgrees(phi, edge, step, visited);
+      const agrees = isPerLane(phi) ? !this.clobbered.has(phi.args[edge]!) : this.phiAgrees(phi, edge, step);
       if (!agrees) markForeign(step, phi);
     }
   }
 
-  private phiAgrees(phi: Inst, edge: number, direct: Step, visited: ReadonlyMap<Piece, unknown>): boolean {
-    return phi.args[edge] === phi.args[direct.edge] && this.isSteady(phi.args[edge]!, visited);
+  private phiAgrees(phi: Inst, edge: number, direct: Step): boolean {
+    return phi.args[edge] === phi.args[direct.edge] && this.isSteady(phi.args[edge]!);
   }
 
   /** Marks the scalars that were computed before the branch, and that a detour round a loop computes again. */
-  private markRedefined(step: Step, visited: ReadonlyMap<Piece, unknown>): void {
+  private markRedefined(step: Step): void {
     const { block } = step.target.piece;
-    for (const piece of visited.keys()) {
+    for (const piece of this.visited.keys) {
       if (!this.dominators.dominates(piece.block.id, block.id)) continue;
       for (const value of piece.escaping) {
         if (value.type === BOOL) continue;
-        if (isPerLane(value) ? this.clobbered.has(value) : !this.isSteady(value, visited)) markForeign(step, value);
+        if (isPerLane(value) ? this.clobbered.has(value) : !this.isSteady(value)) markForeign(step, value);
       }
     }
   }
 
   /** Whether a value is the same after the detour as before it. */
-  private isSteady(value: Inst, visited: ReadonlyMap<Piece, unknown>, depth = INVARIANCE_DEPTH): boolean {
+  private isSteady(value: Inst, depth = INVARIANCE_DEPTH): boolean {
     const home = this.pieces.of(value);
-    if (home === undefined || !visited.has(home)) return true;
+    if (home === undefined || !this.visited.has(home)) return true;
     // Scalar loads go through a cache that the shader's own stores do not update, so they count as pure.
     if (depth === 0 || value.op === op.phi || value.op.effects & (Effect.Convergent | Effect.Predicated)) return false;
-    return value.args.every((arg) => this.isSteady(arg, visited, depth - 1));
+    return value.args.every((arg) => this.isSteady(arg, depth - 1));
   }
 }
 

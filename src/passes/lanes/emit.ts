@@ -9,6 +9,7 @@ import type { Block, Inst, Variable } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
+import { list } from "../../lists.js";
 import { intTable } from "../../tables.js";
 import type { Piece, Pieces } from "./pieces.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step } from "./plan.js";
@@ -16,7 +17,7 @@ import { isDecided, Truths } from "./truth.js";
 
 /** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
 export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[]): Map<Inst, Inst> {
-  fn.blocks = [];
+  fn.blocks = list();
   const emitter = new Emitter(fn, pieces, copies);
   for (const copy of copies) emitter.emitCopy(copy);
   return emitter.originals;
@@ -122,10 +123,10 @@ class Emitter {
     if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
     const isForeign = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
     const opcode = isForeign ? op.foreign : inst.op === op.masked ? op.select : inst.op;
-    const args = isForeign ? [] : this.operands(inst);
+    const args = isForeign ? list<Inst>() : this.operands(inst);
     const folded = fold(b, opcode, inst.type, args, inst.data);
     if (folded !== null) return folded;
-    const made = b.append(fn.create(opcode, inst.type, args, isForeign ? null : inst.data, inst.offset));
+    const made = b.append(fn.createWith(opcode, inst.type, args, isForeign ? null : inst.data, inst.offset));
     made.flags = inst.flags;
     if (this.copyCount[copy.piece.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
     return made;
@@ -133,9 +134,9 @@ class Emitter {
 
   private operands(inst: Inst): Inst[] {
     const { args } = inst;
-    // Literals are allocated inline, where `slice` and `map` are calls.
-    if (args.length === 1) return [this.valueOf(args[0]!)];
-    if (args.length === 2) return [this.valueOf(args[0]!), this.valueOf(args[1]!)];
+    // These are allocated inline, where `slice` and `map` are calls.
+    if (args.length === 1) return list(this.valueOf(args[0]!));
+    if (args.length === 2) return list(this.valueOf(args[0]!), this.valueOf(args[1]!));
     return args.map((arg) => this.valueOf(arg));
   }
 

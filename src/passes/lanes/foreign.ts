@@ -13,7 +13,8 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
-import { type Piece, Pieces } from "./pieces.js";
+import { PieceMap } from "./piece-map.js";
+import { Pieces } from "./pieces.js";
 import { FALSE, isDecided, meet, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** Returns a foreign value that is read, if there is one. The blocks must be in reverse postorder. */
@@ -29,11 +30,13 @@ export function resolveForeign(fn: Func, sources: readonly Inst[]): Inst | undef
 class Spread {
   private readonly pieces: Pieces;
   private readonly truths: Truths;
+  private readonly facts: PieceMap<Truth[]>;
   /** For each value that may be foreign, the blocks that it is live into. */
   private readonly liveIn = new Map<Inst, Set<Block>>();
 
   constructor(fn: Func, sources: readonly Inst[]) {
     this.pieces = new Pieces(fn);
+    this.facts = new PieceMap(this.pieces);
     this.truths = new Truths(fn.idBound, false);
     const uses = new Uses(fn);
     const suspects = new Set(sources);
@@ -44,8 +47,9 @@ class Spread {
   }
 
   isReadFrom(start: Block): boolean {
-    const { pieces, truths } = this;
-    const facts = new Map<Piece, Truth[]>([[pieces.first(start), this.factsAt(start)]]);
+    const { pieces, truths, facts } = this;
+    facts.clear();
+    facts.set(pieces.first(start), this.factsAt(start));
     const foreign = new Map<Block, Set<Inst>>([[start, new Set()]]);
     for (const pending = [start]; pending.length > 0; ) {
       const block = pending.pop()!;

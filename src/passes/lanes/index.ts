@@ -38,29 +38,30 @@ export interface Crossing {
 export function separateLanes(fn: Func, waveSize: number): Crossing | null {
   masksToBooleans(fn, waveSize);
   simplify(fn);
-  foldScalarReads(fn);
-  const aggregates = findAggregates(fn, waveSize);
+  const differs = valuesThatDifferByLane(fn);
+  foldScalarReads(fn, differs);
+  const aggregates = findAggregates(fn, waveSize, differs);
   if (aggregates.length > 0) {
     const untouched = cloneBlocks(fn);
     undoAggregates(fn, aggregates);
     simplify(fn);
-    if (specialize(fn) === null) return null;
+    if (specialize(fn, valuesThatDifferByLane(fn)) === null) return null;
     fn.blocks = untouched;
   }
-  return specialize(fn);
+  return specialize(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs);
 }
 
-function specialize(fn: Func): Crossing | null {
-  const crossing = learnAndAttempt(fn);
+function specialize(fn: Func, differs: Uint8Array): Crossing | null {
+  const crossing = learnAndAttempt(fn, differs);
   if (crossing === null || !fn.mayHave(op.waveBarrier)) return crossing;
   const untouched = cloneBlocks(fn);
   let left: Crossing | null = crossing;
-  while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn);
+  while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn, differs);
   if (left !== null) fn.blocks = untouched;
   return left;
 }
 
-function learnAndAttempt(fn: Func): Crossing | null {
+function learnAndAttempt(fn: Func, differs: Uint8Array): Crossing | null {
   const waveBlocks = fn.blocks;
   const pieces = new Pieces(fn);
   const { dominators, loops } = shapeOf(fn);
@@ -68,7 +69,7 @@ function learnAndAttempt(fn: Func): Crossing | null {
   const lessons = new Lessons();
   for (;;) {
     const known = lessons.count;
-    const crossing = attempt(fn, pieces, dominators, lessons);
+    const crossing = attempt(fn, pieces, dominators, differs, lessons);
     if (crossing === null) return null;
     fn.blocks = waveBlocks;
     if (lessons.count === known) return crossing;
@@ -76,10 +77,16 @@ function learnAndAttempt(fn: Func): Crossing | null {
 }
 
 /** Where it fails, it may have added to `lessons` what lets another attempt do better. */
-function attempt(fn: Func, pieces: Pieces, dominators: Dominators, lessons: Lessons): Crossing | null {
+function attempt(
+  fn: Func,
+  pieces: Pieces,
+  dominators: Dominators,
+  differs: Uint8Array,
+  lessons: Lessons,
+): Crossing | null {
   const known = lessons.count;
-  const copies = new Plan(pieces, valuesThatDifferByLane(fn), lessons).reachable();
-  const detours = new Detours(pieces, dominators, lessons, fn.idBound);
+  const copies = new Plan(pieces, differs, lessons).reachable();
+  const detours = new Detours(pieces, dominators, lessons, differs.length);
   let crossing: Crossing | null = null;
   for (const { route } of copies) {
     forEachStep(route, (step) => {

@@ -22,11 +22,8 @@ export function valuesThatDifferByLane(fn: Func): Uint8Array {
  *
  *   anyLane(s), readLane(s, i)   →   s
  */
-export function foldScalarReads(fn: Func): void {
-  const reads = fn.withOp(READS);
-  if (reads.length === 0) return;
-  const differs = valuesThatDifferByLane(fn);
-  for (const read of reads) {
+export function foldScalarReads(fn: Func, differs: Uint8Array): void {
+  for (const read of fn.withOp(READS)) {
     if (differs[read.args[0]!.id]) continue;
     fn.changeOp(read, op.copy);
     truncate(read.args, 1);

@@ -7,6 +7,7 @@
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { intTable } from "../../tables.js";
+import type { PieceMap } from "./piece-map.js";
 import type { Piece } from "./pieces.js";
 
 export type Truth = number;
@@ -42,7 +43,7 @@ export function incoming(value: Inst, piece: Piece, edge: number): Inst {
 }
 
 /** Adds one more way into a piece, and returns whether that loses any knowledge. */
-export function meet(visited: Map<Piece, Truth[]>, piece: Piece, entry: Truth[]): boolean {
+export function meet(visited: PieceMap<Truth[]>, piece: Piece, entry: Truth[]): boolean {
   const known = visited.get(piece);
   if (known === undefined) {
     visited.set(piece, entry);

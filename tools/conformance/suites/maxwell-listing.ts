@@ -55,7 +55,7 @@ export function compareWithListing({ code, state, listing }: NakShader): void {
   }
   if (position < code.length) throw new Mismatch("the code is longer than the listing", "");
   const reached = new Map(
-    flow.blocks.map(({ site, targets }) => [site?.instruction, [...targets.values()][0]?.place.position]),
+    flow.blocks.map(({ site, targets }) => [site?.instruction, targets[0]?.block?.place.position]),
   );
   for (const [instruction, line] of expected) {
     const [first] = instruction.operands;

@@ -1,9 +1,11 @@
 import { badInput, WaveliftError } from "../../../errors.js";
 import { LIMITS, tooManyInstructions } from "../../../limits.js";
+import { list } from "../../../lists.js";
+import { WordMap } from "../../../word-map.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
-import type { Opcode } from "../isa/opcode.js";
+import { byOpcode } from "../isa/opcode.js";
 
 /** How an instruction leaves its block. */
 export type Transfer = "end" | "jump" | "branch" | "call" | "indirectJump" | "indirectCall";
@@ -30,9 +32,8 @@ const TRANSFERS = new Map<string, Transfer>([
 /** An image instruction with twelve listed addresses. */
 const LONGEST_INSTRUCTION = 20;
 
-export function transferOf({ encoding, name }: Opcode): Transfer | undefined {
-  return encoding === "SOPP" || encoding === "SOP1" || encoding === "SOPK" ? TRANSFERS.get(name) : undefined;
-}
+export const transferOf = byOpcode(({ name }) => TRANSFERS.get(name));
+const isHint = byOpcode(({ name }) => HINTS.has(name));
 
 /** A basic block of the code itself, shared by all the calls that reach it. */
 export interface CodeBlock {
@@ -48,10 +49,12 @@ export interface CodeBlock {
 /** The instructions that control can reach. Only those are decoded, since data may lie between them. */
 export class CodeMap {
   readonly decoder: Decoder;
-  readonly instructions = new Map<number, Instruction>();
+  /** In the order in which they were found. */
+  readonly instructions = list<Instruction>();
   /** Counts the times that a block which was already handed out had to be cut in two. */
   splits = 0;
-  private readonly leaders = new Set<number>();
+  private readonly byOffset = new WordMap<Instruction>();
+  private readonly leaders = new WordMap<true>();
   private readonly blocks = new Map<number, CodeBlock>();
   private readonly pending: number[] = [];
   private readonly jumps: Instruction[] = [];
@@ -85,12 +88,12 @@ export class CodeMap {
   }
 
   private cutBlock(start: number): CodeBlock {
-    const body: Instruction[] = [];
+    const body = list<Instruction>();
     for (let offset = start, count = 1; ; count++) {
-      const inst = this.instructions.get(offset)!;
+      const inst = this.byOffset.get(offset)!;
       offset = inst.end;
       if (transferOf(inst.opcode) !== undefined) return { body, last: inst, end: offset, count };
-      if (!HINTS.has(inst.name)) body.push(inst);
+      if (!isHint(inst.opcode)) body.push(inst);
       if (this.leaders.has(offset)) return { body, last: undefined, end: offset, count };
     }
   }
@@ -98,8 +101,8 @@ export class CodeMap {
   private addLeader(offset: number, from: Instruction | undefined): void {
     if (this.leaders.has(offset)) return;
     if (from !== undefined && offset !== from.end) this.checkTarget(offset, from);
-    this.leaders.add(offset);
-    if (!this.instructions.has(offset)) this.pending.push(offset);
+    this.leaders.set(offset, true);
+    if (!this.byOffset.has(offset)) this.pending.push(offset);
     else if (this.isInsideBlock(offset)) {
       this.blocks.clear();
       this.splits++;
@@ -107,10 +110,10 @@ export class CodeMap {
   }
 
   private isInsideBlock(offset: number): boolean {
-    for (const [start, block] of this.blocks) {
-      if (start < offset && offset < block.end) return true;
-    }
-    return false;
+    if (this.blocks.size === 0) return false;
+    let start = offset - 4;
+    while (!this.leaders.has(start)) start -= 4;
+    return (this.blocks.get(start)?.end ?? start) > offset;
   }
 
   private checkTarget(target: number, from: Instruction): void {
@@ -122,19 +125,19 @@ export class CodeMap {
       });
     }
     for (let start = target - 4; start > target - LONGEST_INSTRUCTION; start -= 4) {
-      const inst = this.instructions.get(start);
+      const inst = this.byOffset.get(start);
       if (inst !== undefined && inst.end > target) throw intoInstruction(target, inst);
     }
   }
 
   /** Decodes straight on, through conditional branches, so that their targets are checked against this run. */
   private decodeRun(start: number): void {
-    for (let offset = start; !this.instructions.has(offset); ) {
+    for (let offset = start; !this.byOffset.has(offset); ) {
       const inst = this.add(this.decoder.decode(offset));
       const transfer = transferOf(inst.opcode);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
       if (transfer === "jump") this.jumps.push(inst);
-      if (transfer === "branch") this.leaders.add(inst.end);
+      if (transfer === "branch") this.leaders.set(inst.end, true);
       else if (transfer !== undefined) return;
       offset = inst.end;
     }
@@ -142,7 +145,7 @@ export class CodeMap {
 
   /** What a jump passes over may be data. Where it all reads as code, the jump must not land inside an instruction. */
   private checkSkipped(jump: Instruction): void {
-    for (let offset = jump.end; offset < jump.target && !this.instructions.has(offset); ) {
+    for (let offset = jump.end; offset < jump.target && !this.byOffset.has(offset); ) {
       const inst = this.decodeIfCode(offset);
       if (inst === undefined || transferOf(inst.opcode) === "jump") return;
       this.checkWhole(inst);
@@ -168,8 +171,9 @@ export class CodeMap {
   private add(inst: Instruction): Instruction {
     this.checkWhole(inst);
     if (inst.word0 === 0) throw unknownOpcode(inst.offset, 0);
-    if (this.instructions.size >= LIMITS.instructions) throw tooManyInstructions(inst.offset);
-    this.instructions.set(inst.offset, inst);
+    if (this.instructions.length >= LIMITS.instructions) throw tooManyInstructions(inst.offset);
+    this.instructions.push(inst);
+    this.byOffset.set(inst.offset, inst);
     return inst;
   }
 }

@@ -4,7 +4,7 @@ import { concatMap } from "../../../lists.js";
 import type { Decoder } from "../isa/decode.js";
 import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
-import { OPERAND_DWORDS } from "../isa/opcode.js";
+import { byOpcode, OPERAND_DWORDS } from "../isa/opcode.js";
 import { isVgpr, Operand } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
 import { atMost, boundOf, type Known, MAX_CHOICES, UNKNOWN, type Value } from "./known.js";
@@ -53,7 +53,7 @@ const PLAIN = new Map<string, Fold>([
 
 export const LARGEST_SIGNED = 0x7fffffff;
 
-const LOADS = /^s_(buffer_)?load_dword/;
+const isLoad = byOpcode(({ name }) => /^s_(buffer_)?load_dword/.test(name));
 
 /** The value of a scalar ALU instruction's source. */
 export function sourceValue(inst: Instruction, index: number, known: Known): Value {
@@ -71,7 +71,7 @@ export function evaluate(inst: Instruction, known: Known, space: CodeSpace): voi
     (evaluateMove(inst, known, space) || evaluateArithmetic(inst, known) || evaluateWideShift(inst, known))
   )
     return;
-  if (inst.encoding === "SMEM" && LOADS.test(inst.name)) {
+  if (inst.encoding === "SMEM" && isLoad(inst.opcode)) {
     evaluateLoad(inst, known, space);
     return;
   }
@@ -117,6 +117,10 @@ function choose(inst: Instruction, known: Known, operands: readonly number[]): v
   // Pairs are aligned, so writing the low word changes no high one.
   for (let half = 0; half < OPERAND_DWORDS[inst.opcode.results[0]!]; half++) {
     const words = sources.map((source) => wordOf(inst, source, half, known));
+    if (words.length === 1 && words[0]! >= 0) {
+      known.set(inst.dst + half, words[0]!);
+      continue;
+    }
     const choices = sources.map((source, index) => {
       if (words[index]! >= 0) return [words[index]!];
       return source < Operand.null ? known.choicesOf(source + half) : undefined;

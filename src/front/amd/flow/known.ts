@@ -71,7 +71,8 @@ export class Known {
   }
 
   set(operand: number, value: Value): void {
-    if (this.choices.has(operand)) this.choices = new Map([...this.choices].filter(([key]) => key !== operand));
+    if (this.choices.size > 0 && this.choices.has(operand))
+      this.choices = new Map([...this.choices].filter(([key]) => key !== operand));
     if ((this.scalars.get(operand) ?? UNKNOWN) === value) return;
     this.ownScalars();
     if (value === UNKNOWN) this.scalars.delete(operand);
@@ -88,7 +89,7 @@ export class Known {
       this.set(operand, UNKNOWN);
     } else if (operand > LAST_VGPR) {
       this.setLanes(operand, NO_LANES);
-    } else {
+    } else if (this.vectors.has(operand) || !bit(this.written[(operand >> 5) & 7]!, operand & 31)) {
       this.ownVectors();
       this.vectors.delete(operand);
       this.written[(operand >> 5) & 7]! |= 1 << (operand & 31);
@@ -107,8 +108,10 @@ export class Known {
   /** Keeps only what also holds in `other`, and says whether anything was lost. */
   meet(other: Known): boolean {
     let changed = false;
-    for (const [operand, value] of this.scalars) {
-      if (value < 0 || other.scalars.get(operand) !== value) changed = this.widen(operand, other) || changed;
+    if (this.scalars !== other.scalars || this.choices !== other.choices) {
+      this.scalars.forEach((value, operand) => {
+        if (value < 0 || other.scalars.get(operand) !== value) changed = this.widen(operand, other) || changed;
+      });
     }
     if (this.vectors === other.vectors) return changed;
     this.ownVectors();

@@ -7,8 +7,10 @@
 
 import { pastLimit, unsupported, type WaveliftError } from "../../../errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../limits.js";
+import { list } from "../../../lists.js";
 import { ADDRESS_SPACE, type Assumption, type MachineState } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
+import { byOpcode } from "../isa/opcode.js";
 import { vgpr } from "../isa/operands.js";
 import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
 import { type CodeSpace, evaluate } from "./evaluate.js";
@@ -17,7 +19,12 @@ import { boundByCheck, listedTargets, tableTargets } from "./jump-tables.js";
 import { Known } from "./known.js";
 import { SpillWalk, StackSlots } from "./spills.js";
 
-const NEEDS_CONSTANTS = new Set(["s_setpc_b64", "s_swappc_b64", "s_call_b64", "v_writelane_b32"]);
+const needsConstants = byOpcode(({ name }) => /^(s_(setpc|swappc|call)_b64|v_writelane_b32)$/.test(name));
+
+const testOf = byOpcode(({ name }) => ({
+  register: name.includes("scc") ? ("scc" as const) : name.includes("vcc") ? ("vcc" as const) : ("exec" as const),
+  jumpsIfSet: name.endsWith("1") || name.endsWith("nz"),
+}));
 
 /** VGPRs that the hardware may fill before a shader starts. */
 const ENTRY_VGPRS = 24;
@@ -75,9 +82,7 @@ export function recoverFlow(code: CodeMap, start: number, space: CodeSpace, stat
 }
 
 function entryKnowledge(code: CodeMap, state: MachineState, readsUserData: boolean): Known | undefined {
-  let isNeeded = false;
-  for (const inst of code.instructions.values()) isNeeded ||= NEEDS_CONSTANTS.has(inst.name);
-  if (!isNeeded) return undefined;
+  if (!code.instructions.some(({ opcode }) => needsConstants(opcode))) return undefined;
   const known = new Known();
   for (let index = 0; index < (state.kernel ? 3 : ENTRY_VGPRS); index++) known.forget(vgpr(index));
   for (const [index, word] of (readsUserData ? state.userData! : []).entries()) known.set(index, word >>> 0);
@@ -144,7 +149,7 @@ class Recovery {
     const transfer = last && transferOf(last.opcode);
     if (last === undefined || transfer === "jump") {
       node.exit = JUMP;
-      node.successors = [last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known)];
+      node.successors = list(last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known));
     } else if (transfer === "branch") {
       this.branch(visit, block, last, known);
     } else if (transfer !== "end") {
@@ -157,15 +162,13 @@ class Recovery {
   }
 
   private branch({ node, frame }: Visit, block: CodeBlock, instruction: Instruction, known: Known | undefined): void {
-    const { name } = instruction;
     if (instruction.encoding === "SOPK") {
       known?.forget(instruction.dst);
       node.exit = { kind: "subvector", instruction };
       node.successors = [this.branchTarget(frame, instruction, known), this.reach(frame, block.end, known)];
       return;
     }
-    const register = name.includes("scc") ? "scc" : name.includes("vcc") ? "vcc" : "exec";
-    const jumpsIfSet = name.endsWith("1") || name.endsWith("nz");
+    const { register, jumpsIfSet } = testOf(instruction.opcode);
     node.exit = { kind: "test", register, instruction };
     node.successors = [false, true].map((isSet) => {
       const onEdge = register === "scc" ? known?.copy() : known;

@@ -75,14 +75,17 @@ function jumpTo(node: FlowNode, target: FlowNode): void {
   node.successors = [target];
 }
 
+const WAYS_OUT = ["end", "jump", "scc", "vcc", "exec"];
+
 /** The sets of nodes that leave in the same way for the same places. */
 function groupByExit(nodes: readonly FlowNode[]): FlowNode[][] {
-  const groups = new Map<string, FlowNode[]>();
+  const groups = new Map<number, FlowNode[]>();
   for (const node of nodes) {
     const { exit, successors } = node;
     if (exit.kind === "indirect" || exit.kind === "subvector") continue;
     if (exit.kind === "jump" && node.steps.length === 0) continue;
-    const key = `${exit.kind === "test" ? exit.register : exit.kind} ${successors[0]?.index} ${successors[1]?.index}`;
+    const places = (successors[0]?.index ?? 0) * nodes.length + (successors[1]?.index ?? 0);
+    const key = places * WAYS_OUT.length + WAYS_OUT.indexOf(exit.kind === "test" ? exit.register : exit.kind);
     const group = groups.get(key);
     if (group === undefined) groups.set(key, [node]);
     else group.push(node);

@@ -1,6 +1,6 @@
 // The vector compares, which come in runs of conditions on one type. Each has a `v_cmpx_` twin, 16 numbers on.
 
-import { type Opcode, type OperandKind, Trait } from "./opcode.js";
+import { newOpcode, type Opcode, type OperandKind, Trait } from "./opcode.js";
 
 const ORDERED = ["f", "lt", "eq", "le", "gt", "lg", "ge", "o"];
 const UNORDERED = ["u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
@@ -31,14 +31,15 @@ const RUNS: readonly Run[] = [
 export function compareOpcodes(): Opcode[] {
   return RUNS.flatMap(([first, conditions, type, ...sources]) =>
     conditions.flatMap((condition, index) => {
-      const row = (prefix: string, number: number, traits: number): Opcode => ({
-        name: `${prefix}_${condition}_${type}`,
-        encoding: "VOPC",
-        number,
-        results: ["mask"],
-        sources,
-        traits,
-      });
+      const row = (prefix: string, number: number, traits: number): Opcode =>
+        newOpcode({
+          name: `${prefix}_${condition}_${type}`,
+          encoding: "VOPC",
+          number,
+          results: ["mask"],
+          sources,
+          traits,
+        });
       return [row("v_cmp", first + index, 0), row("v_cmpx", first + index + 16, Trait.exec)];
     }),
   );

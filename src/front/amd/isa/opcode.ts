@@ -5,6 +5,7 @@
  *   43  v_fmac_f32  f32 = f32 f32 f32 ; mac
  */
 import { interned } from "../../../lists.js";
+import { byRow } from "../../../memo.js";
 
 export type Encoding =
   | "SOP1"
@@ -92,6 +93,8 @@ export const Trait = {
 } as const;
 
 export interface Opcode {
+  /** Dense among the opcodes whose rows have been read. */
+  readonly index: number;
   /** LLVM's mnemonic, without `_e32`, `_e64`, `_sdwa` or `_dpp`. */
   readonly name: string;
   /** The shortest encoding that has this opcode, and its number there. */
@@ -108,6 +111,17 @@ export function movesBits({ name }: Opcode): boolean {
   return name === "v_cndmask_b32" || name.startsWith("v_mov");
 }
 
+let opcodeCount = 0;
+
+export function newOpcode({ name, encoding, number, results, sources, traits }: Omit<Opcode, "index">): Opcode {
+  const [internedResults, internedSources] = [results.map(interned), sources.map(interned)];
+  const index = opcodeCount++;
+  return { index, name: interned(name), encoding, number, results: internedResults, sources: internedSources, traits };
+}
+
+/** `find`, which is asked only once for each opcode. */
+export const byOpcode = <Result>(find: (opcode: Opcode) => Result): ((opcode: Opcode) => Result) => byRow(find);
+
 /** Reads a table of rows. */
 export function parseRows(encoding: Encoding, table: string): Opcode[] {
   return table
@@ -117,15 +131,15 @@ export function parseRows(encoding: Encoding, table: string): Opcode[] {
 }
 
 function parseRow(encoding: Encoding, row: string): Opcode {
-  const words = row.trim().split(/ +/).map(interned);
+  const words = row.trim().split(/ +/);
   const equals = words.indexOf("=");
   const end = words.includes(";") ? words.indexOf(";") : words.length;
-  return {
+  return newOpcode({
     name: words[1]!,
     encoding,
     number: Number(words[0]),
     results: words.slice(2, equals) as OperandKind[],
     sources: words.slice(equals + 1, end) as OperandKind[],
     traits: words.slice(end + 1).reduce((traits, word) => traits | Trait[word as keyof typeof Trait], 0),
-  };
+  });
 }

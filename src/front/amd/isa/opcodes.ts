@@ -1,9 +1,8 @@
-import { interned } from "../../../lists.js";
 import { compareOpcodes } from "./compare-rows.js";
 import { MIMG } from "./image-rows.js";
 import { DS } from "./lds-rows.js";
 import { FLAT, MTBUF, MUBUF, SMEM } from "./memory-rows.js";
-import { type Chip, type Encoding, type Opcode, parseRows, Trait } from "./opcode.js";
+import { type Chip, type Encoding, newOpcode, type Opcode, parseRows, Trait } from "./opcode.js";
 import { SOP1, SOP2, SOPC, SOPK, SOPP } from "./scalar-rows.js";
 import { VINTRP, VOP1, VOP2, VOP3, VOP3P } from "./vector-rows.js";
 
@@ -47,11 +46,11 @@ const indexes: Record<Chip, Map<Encoding, (Opcode | undefined)[]>> = { gfx1030: 
 function flatSegment(encoding: Encoding, without: number): Opcode[] {
   return parseRows(encoding, FLAT)
     .filter((opcode) => (opcode.traits & without) === 0)
-    .map((opcode) => ({ ...opcode, name: interned(`${encoding.toLowerCase()}_${opcode.name}`) }));
+    .map((opcode) => newOpcode({ ...opcode, name: `${encoding.toLowerCase()}_${opcode.name}` }));
 }
 
 /** The opcodes for which this encoding is the shortest. */
-export function opcodesOf(encoding: Encoding): readonly Opcode[] {
+function opcodesOf(encoding: Encoding): readonly Opcode[] {
   let found = rows.get(encoding);
   if (found === undefined) {
     found = READERS[encoding]();

@@ -9,7 +9,7 @@ import {
   scalarMemoryFields,
 } from "./fields.js";
 import type { Instruction } from "./instruction.js";
-import { OPERAND_DWORDS, type OperandKind, Trait } from "./opcode.js";
+import { byOpcode, OPERAND_DWORDS, type OperandKind, Trait } from "./opcode.js";
 import { Operand } from "./operands.js";
 
 /** Consecutive registers, by operand number. */
@@ -18,7 +18,7 @@ export interface RegisterRange {
   count: number;
 }
 
-const INDEXES_DESTINATION = /_(movrels?d|swaprel)_/;
+const indexesDestination = byOpcode(({ name }) => /_(movrels?d|swaprel)_/.test(name));
 const EVERY_SGPR: RegisterRange = { first: 0, count: Operand.lastSgpr + 1 };
 const EVERY_VGPR: RegisterRange = { first: Operand.firstVgpr, count: 256 };
 
@@ -50,7 +50,7 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
     case "MIMG":
       return [{ first: imageFields(inst).data, count: imageDataDwords(inst) }];
     default:
-      if ((inst.opcode.encoding === "SOP1" || inst.opcode.encoding === "VOP1") && INDEXES_DESTINATION.test(name)) {
+      if (indexesDestination(inst.opcode)) {
         return [inst.encoding === "SOP1" ? EVERY_SGPR : EVERY_VGPR];
       }
       if (name === "v_swap_b32") return [inst.dst, inst.src0].map((first) => ({ first, count }));

@@ -6,7 +6,7 @@ import { relativeLift } from "../alu/relative.js";
 import { scalarLift } from "../alu/scalar.js";
 import { vectorLift } from "../alu/vector.js";
 import { graphicsLift } from "../graphics/index.js";
-import type { Opcode } from "../isa/opcode.js";
+import { byOpcode } from "../isa/opcode.js";
 import { bvhLift } from "../memory/bvh.js";
 import { fenceLift } from "../memory/fences.js";
 import { imageLift } from "../memory/images.js";
@@ -33,14 +33,9 @@ const FAMILIES: readonly LiftFamily[] = [
   imageLift,
 ];
 
-const lifts = new Map<Opcode, Lift | undefined>();
-
 /** The translation of an opcode, if it has one. */
-export function liftOf(opcode: Opcode): Lift | undefined {
-  let lift = lifts.get(opcode);
-  if (lift === undefined) {
-    for (const family of FAMILIES) lift ??= family(opcode);
-    lifts.set(opcode, lift);
-  }
+export const liftOf = byOpcode((opcode) => {
+  let lift: Lift | undefined;
+  for (const family of FAMILIES) lift ??= family(opcode);
   return lift;
-}
+});

@@ -64,7 +64,7 @@ function liftStep(cx: Lifter, step: Step): void {
   cx.b.offset = step.offset;
   if (step instanceof Instruction) {
     cx.instruction = step;
-    const lift = cx.overrides.get(step) ?? liftOf(step.opcode);
+    const lift = (cx.overrides.size > 0 ? cx.overrides.get(step) : undefined) ?? liftOf(step.opcode);
     if (lift === undefined) throw untranslated(cx, step);
     lift(cx, step);
   } else if (step.kind === "reload") {

@@ -1,13 +1,16 @@
 /** Guesses, from the code alone, the state that nobody gave. */
 
 import type { Assumption, MachineState, Stage } from "../../../state.js";
+import { byteTable } from "../../../tables.js";
 import { bufferFields, exportFields, flatFields, imageFields, ldsFields, scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
-import { type Chip, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
-import { Operand, vgpr } from "../isa/operands.js";
+import { byOpcode, type Chip, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
+import { LAST_VGPR, Operand, vgpr } from "../isa/operands.js";
 import { type RegisterRange, writtenRegisters } from "../isa/writes.js";
 
 export type Inferred<Value> = Assumption & { value: Value };
+
+const isAlu = byOpcode(({ encoding }) => /^[SV]OP/.test(encoding));
 
 const FIRST_POSITION_EXPORT = 12;
 const MOST_USER_SGPRS = 16;
@@ -115,25 +118,28 @@ function entryRegisters(
   code: readonly Instruction[],
   waveSize: number,
 ): { inputs: Set<number>; addresses: Set<number> } {
-  const [written, inputs, addresses] = [new Set<number>(), new Set<number>(), new Set<number>()];
+  const [inputs, addresses] = [new Set<number>(), new Set<number>()];
+  const written = byteTable(LAST_VGPR + 1);
   const addUnwritten = (set: Set<number>, ranges: readonly RegisterRange[]): void => {
     for (const { first, count } of ranges) {
       for (let register = first; register < first + count; register++) {
-        if (!written.has(register)) set.add(register);
+        if (!written[register]) set.add(register);
       }
     }
   };
   for (const inst of code) {
     addUnwritten(addresses, addressRegisters(inst));
     addUnwritten(inputs, aluSources(inst));
-    addUnwritten(written, writtenRegisters(inst, waveSize));
+    for (const { first, count } of writtenRegisters(inst, waveSize)) {
+      for (let register = first; register < first + count; register++) written[register] = 1;
+    }
   }
   for (const register of addresses) inputs.add(register);
   return { inputs, addresses };
 }
 
 function aluSources(inst: Instruction): RegisterRange[] {
-  if (!/^[SV]OP/.test(inst.encoding)) return [];
+  if (!isAlu(inst.opcode)) return [];
   return inst.opcode.sources.map((kind, index) => ({ first: inst.source(index), count: OPERAND_DWORDS[kind] }));
 }
 

@@ -83,5 +83,7 @@ function explore(bytes: Uint8Array, start: number, { target, codeAddress = 0, re
 }
 
 function inOrder(code: CodeMap): Instruction[] {
-  return [...code.instructions.values()].sort((a, b) => a.offset - b.offset);
+  const { instructions } = code;
+  const isSorted = instructions.every((inst, index) => index === 0 || instructions[index - 1]!.offset < inst.offset);
+  return isSorted ? instructions : instructions.toSorted((a, b) => a.offset - b.offset);
 }

@@ -1,21 +1,28 @@
 import { LIMITS, tooManyInstructions } from "../../../limits.js";
+import { extended, list } from "../../../lists.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Program } from "../program.js";
-import { Explorer, type Frame, type Place, type Site, type Token } from "./explore.js";
+import { Explorer, type Place, type Site, type Token } from "./explore.js";
+import { transferOf } from "./transfers.js";
 
 /** An instruction that does work, or a token that is pushed. */
 export type Step = Instruction | Token;
 
+/** The key is a table's entry, the id of the token that a pop takes, or 0 for a plain jump. `null` ends the thread. */
+export class Target {
+  constructor(
+    readonly key: number,
+    readonly block: FlowBlock | null,
+  ) {}
+}
+
 export class FlowBlock {
-  readonly steps: Step[] = [];
+  readonly steps = list<Step>();
   /** The jump or pop that ends it. Without one it runs into `next`. */
   site: Site | undefined;
-  /**
-   * Where that instruction goes: by a table's entry, by the id of the token that a pop takes, or under 0 for a plain
-   * jump. `null` ends the thread.
-   */
-  readonly targets = new Map<number, FlowBlock | null>();
+  /** Where that instruction goes. */
+  targets = list<Target>();
   next: FlowBlock | undefined;
 
   constructor(
@@ -24,7 +31,8 @@ export class FlowBlock {
   ) {}
 
   get successors(): FlowBlock[] {
-    return [...this.targets.values(), this.next].filter((block) => block instanceof FlowBlock);
+    const blocks = this.targets.map(({ block }) => block).filter((block) => block !== null);
+    return this.next ? extended(blocks, this.next) : blocks;
   }
 }
 
@@ -43,7 +51,6 @@ class BlockCutter {
   readonly blocks: FlowBlock[] = [];
   readonly landings = new Map<Token, FlowBlock>();
   instructionCount = 0;
-  private readonly leaders = new Map<Frame, Map<number, FlowBlock>>();
 
   constructor(
     private readonly program: Program,
@@ -53,43 +60,46 @@ class BlockCutter {
     for (const site of explorer.sites) {
       if (site.next) this.blockAt(site.next);
       if (site.target && !isPlainPush(site)) this.blockAt(site.target);
-      for (const position of site.table?.values() ?? []) this.blockAt({ frame: site.frame, position });
+      if (site.table) for (const position of site.table.values()) this.blockAt({ frame: site.frame, position });
       if (site.pushed?.taken) this.landings.set(site.pushed, this.blockAt(site.pushed.target!));
     }
     for (const block of this.blocks) this.fill(block);
   }
 
   private blockAt(place: Place): FlowBlock {
-    if (!this.leaders.has(place.frame)) this.leaders.set(place.frame, new Map());
-    const leaders = this.leaders.get(place.frame)!;
-    if (!leaders.has(place.position)) {
-      this.blocks.push(new FlowBlock(this.blocks.length, place));
-      leaders.set(place.position, this.blocks.at(-1)!);
+    const { leaders } = place.frame;
+    let id = leaders.get(place.position);
+    if (id === undefined) {
+      id = this.blocks.push(new FlowBlock(this.blocks.length, place)) - 1;
+      leaders.set(place.position, id);
     }
-    return leaders.get(place.position)!;
+    return this.blocks[id]!;
   }
 
   private fill(block: FlowBlock): void {
-    const { frame } = block.place;
-    const leaders = this.leaders.get(frame)!;
-    for (let { position } = block.place; !block.next && !block.site; ) {
-      const instruction = this.program.fetch(position);
-      const site = frame.sites.get(position);
-      if (++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(position);
+    const { frame, position } = block.place;
+    for (let instruction = this.program.fetch(position); !block.next; ) {
+      const site = transferOf(instruction) && frame.sites.get(instruction.offset);
+      if (++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(instruction.offset);
       if (!site || site.pushed) block.steps.push(site?.pushed ?? instruction);
-      position = this.program.after(instruction);
-      if (site && !isPlainPush(site)) this.end(block, site);
-      else block.next = leaders.get(position);
+      if (site && !isPlainPush(site)) {
+        this.end(block, site);
+        return;
+      }
+      instruction = this.program.fetch(this.program.after(instruction));
+      const id = instruction.startsRun ? frame.leaders.get(instruction.offset) : undefined;
+      if (id !== undefined) block.next = this.blocks[id];
     }
   }
 
   private end(block: FlowBlock, site: Site): void {
+    const { frame, next, target, table } = site;
     block.site = site;
-    block.next = site.next && this.blockAt(site.next);
-    if (site.target) block.targets.set(0, this.blockAt(site.target));
-    for (const [entry, position] of site.table ?? [])
-      block.targets.set(entry, this.blockAt({ frame: site.frame, position }));
-    for (const token of site.takes) block.targets.set(token.id, this.landings.get(token) ?? null);
+    block.next = next && this.blockAt(next);
+    if (target) block.targets = list(new Target(0, this.blockAt(target)));
+    else if (table)
+      block.targets = [...table].map(([key, position]) => new Target(key, this.blockAt({ frame, position })));
+    else block.targets = site.takes.map((token) => new Target(token.id, this.landings.get(token) ?? null));
   }
 }
 
@@ -102,7 +112,7 @@ export function recoverFlow(program: Program, assumptions: Assumption[]): Flow {
   const explorer = new Explorer(program, assumptions);
   const { blocks, landings, instructionCount } = new BlockCutter(program, explorer);
   const needsStack = blocks.some(
-    ({ site, targets }) => site?.transfer.action === "pop" && targets.size > 1 && new Set(targets.values()).size > 1,
+    ({ site, targets }) => site?.transfer.action === "pop" && targets.some(({ block }) => block !== targets[0]!.block),
   );
   return { blocks, tokens: explorer.tokens, landings, needsStack, instructionCount };
 }

@@ -8,6 +8,7 @@
  */
 import { badInput, pastLimit, unsupported } from "../../../errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../limits.js";
+import { SmallSet } from "../../../small-set.js";
 import type { Assumption } from "../../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
@@ -19,6 +20,8 @@ export class Frame {
   /** The site that ends the straight run from each position where one starts. */
   readonly runs = new Map<number, Site>();
   readonly sites = new Map<number, Site>();
+  /** The id of the block that starts at each position, once blocks are cut. */
+  readonly leaders = new Map<number, number>();
   readonly depth: number;
 
   constructor(readonly caller: Site | undefined) {
@@ -32,7 +35,7 @@ export interface Place {
 }
 
 export class Token {
-  readonly beneath = new Set<Token>();
+  readonly beneath = new SmallSet<Token>();
   /** The pops that look past it. */
   readonly seekers: Site[] = [];
   taken = false;
@@ -49,9 +52,9 @@ export class Token {
 /** A control-flow instruction in one frame. */
 export class Site {
   /** The tokens that may be on top when it is reached. */
-  readonly tops = new Set<Token>();
+  readonly tops = new SmallSet<Token>();
   /** For a pop, the tokens that it has looked at. It takes those of its own kind. */
-  readonly seen = new Set<Token>();
+  readonly seen = new SmallSet<Token>();
   pushed: Token | undefined;
   /** Where it jumps. */
   target: Place | undefined;
@@ -67,7 +70,7 @@ export class Site {
 
   get takes(): Token[] {
     const { transfer } = this;
-    return transfer.action === "pop" ? [...this.seen].filter((token) => token.kind === transfer.kind) : [];
+    return transfer.action === "pop" ? this.seen.items.filter((token) => token.kind === transfer.kind) : [];
   }
 }
 
@@ -95,24 +98,24 @@ export class Explorer {
 
   private reach(place: Place, top: Token): void {
     const site = place.frame.runs.get(place.position) ?? this.scan(place);
-    if (site.tops.has(top)) return;
-    site.tops.add(top);
-    this.arrivals.push([site, top]);
+    if (site.tops.add(top)) this.arrivals.push([site, top]);
   }
 
   /** Reads on to the next control-flow instruction, or into a run that is already known. */
   private scan({ frame, position }: Place): Site {
+    const first = this.program.fetch(position);
     let site: Site | undefined;
-    for (let at = position, length = 1; !site; length++) {
-      if (length > LIMITS.instructions) throw tooManyInstructions(at);
-      const instruction = this.program.fetch(at);
+    for (let instruction = first, length = 1; !site; length++) {
       const transfer = transferOf(instruction);
-      at = this.program.after(instruction);
-      site = transfer
-        ? (frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer))
-        : frame.runs.get(at);
+      const at = this.program.after(instruction);
+      if (transfer) site = frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer);
       if (frame.caller && ++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(at);
+      if (site) break;
+      if (length >= LIMITS.instructions) throw tooManyInstructions(at);
+      instruction = this.program.fetch(at);
+      if (instruction.startsRun) site = frame.runs.get(at);
     }
+    first.startsRun = true;
     frame.runs.set(position, site);
     return site;
   }
@@ -150,7 +153,7 @@ export class Explorer {
     const { pushed, frame } = site;
     if (site.next) this.reach(site.next, top);
     if (site.target) this.reach(site.target, pushed ?? top);
-    for (const position of site.table?.values() ?? []) this.reach({ frame, position }, top);
+    if (site.table) for (const position of site.table.values()) this.reach({ frame, position }, top);
     if (site.transfer.action === "pop") this.searches.push([site, top]);
     if (!pushed) return;
     pushed.beneath.add(top);
@@ -159,15 +162,14 @@ export class Explorer {
   }
 
   private search(pop: Site, token: Token): void {
-    if (pop.seen.has(token) || pop.transfer.action !== "pop") return;
-    pop.seen.add(token);
+    if (pop.transfer.action !== "pop" || !pop.seen.add(token)) return;
     if (token.kind !== pop.transfer.kind) {
       if (!token.target) throw underflow(pop.instruction, pop.transfer.kind);
       token.seekers.push(pop);
-      for (const lower of token.beneath) this.searches.push([pop, lower]);
+      for (const lower of token.beneath.items) this.searches.push([pop, lower]);
     } else if (!token.taken) {
       token.taken = true;
-      for (const lower of token.beneath) this.reach(token.target!, lower);
+      for (const lower of token.beneath.items) this.reach(token.target!, lower);
     }
   }
 }

@@ -16,16 +16,20 @@ export interface Hints {
 
 export function findHints({ blocks, landings }: Flow): Hints {
   const hints: Hints = { loops: new Map(), selections: new Map() };
-  const successors = blocks.map((block) => block.successors);
+  if (landings.size === 0) return hints;
   const predecessorCounts = intTable(blocks.length);
-  for (const targets of successors) for (const successor of targets) predecessorCounts[successor.id]!++;
+  for (const { targets, next } of blocks) {
+    for (const { block } of targets) if (block) predecessorCounts[block.id]!++;
+    if (next) predecessorCounts[next.id]!++;
+  }
   const isLoop = (block: FlowBlock): boolean => predecessorCounts[block.id]! > 1;
 
   for (const block of blocks) {
-    const next = successors[block.id]!.length === 1 ? successors[block.id]![0] : undefined;
     for (const token of block.steps) {
       const landing = token instanceof Token ? landings.get(token) : undefined;
       if (!(token instanceof Token) || !landing) continue;
+      const { successors } = block;
+      const next = successors.length === 1 ? successors[0] : undefined;
       // A loop repeats its PCNT on every trip, so that lies in the header itself.
       const header = token.kind === "continue" && hints.loops.has(block) ? block : next;
       if (header && header !== landing && isLoop(header)) {

@@ -1,5 +1,6 @@
 /** What each control-flow instruction does. */
 import { type Instruction, PT } from "../isa/instruction.js";
+import { byLayout } from "../isa/layout.js";
 import type { Mnemonic } from "../isa/rows.js";
 
 /** The kinds of token on a warp's control stack. */
@@ -34,9 +35,11 @@ const TRANSFERS = new Map<Mnemonic, Transfer>([
 
 export const FLOW_MNEMONICS: readonly Mnemonic[] = [...TRANSFERS.keys()];
 
+const transferIn = byLayout(({ mnemonic }) => TRANSFERS.get(mnemonic));
+
 /** What the instruction does to the flow. One that can never run does nothing. */
 export function transferOf(instruction: Instruction): Transfer | undefined {
-  const transfer = TRANSFERS.get(instruction.mnemonic);
+  const transfer = transferIn(instruction.layout);
   if (!transfer) return undefined;
   const never = (instruction.guard === PT && instruction.guardInverted) || instruction.choice("condition") === "F";
   return never ? undefined : transfer;

@@ -18,18 +18,19 @@ import { withoutConstant } from "../../../passes/resources/trace/tracer.js";
 
 /** A word that no thread can change, at a fixed offset in a bank or a table. */
 export interface FixedWord {
-  source: string;
+  /** A bank's number, or the name of a table. */
+  source: number | string;
   offset: number;
 }
 
 export function fixedWordOf(inst: Inst): FixedWord | undefined {
-  const [first, second] = inst.args as [Inst, Inst];
+  const { args } = inst;
   if (inst.op === op.scalarLoad) {
-    const table = tableOf(first);
+    const table = tableOf(args[0]!);
     return table && { source: table.source, offset: table.offset + 4 * op.scalarLoad.of(inst) };
   }
-  const isFixed = inst.op === op.bankLoad && first.op === op.constant && second.op === op.constant;
-  return isFixed ? { source: `c${first.data}`, offset: Number(second.data) } : undefined;
+  const isFixed = inst.op === op.bankLoad && args[0]!.op === op.constant && args[1]!.op === op.constant;
+  return isFixed ? { source: Number(args[0]!.data), offset: Number(args[1]!.data) } : undefined;
 }
 
 function tableOf(address: Inst): FixedWord | undefined {

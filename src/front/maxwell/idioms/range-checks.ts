@@ -6,6 +6,7 @@
  *     →   x = bufferLoad(descriptor(c[1][0], c[1][4], c[1][8]), i)
  */
 
+import { type Scalar, wrap } from "../../../ir/bits.js";
 import { Builder } from "../../../ir/builder.js";
 import { keepOnlySuccessor, orderBlocks } from "../../../ir/cfg.js";
 import type { Func } from "../../../ir/func.js";
@@ -13,11 +14,12 @@ import { accessOps, descriptorOf, type GuestAccess, guestAccessOf } from "../../
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect, type Op, OpSet } from "../../../ir/op.js";
+import type { MemoryAccess } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
-import { concatMap } from "../../../lists.js";
+import { concatMap, list } from "../../../lists.js";
 import { sumOf, termsOf } from "../../../passes/resources/trace/addresses.js";
-import { fixedWordOf } from "./descriptor-loads.js";
+import { type FixedWord, fixedWordOf } from "./descriptor-loads.js";
 
 const AS_BUFFER: Readonly<Record<GuestAccess["kind"], Op>> = {
   load: op.bufferLoad,
@@ -45,10 +47,15 @@ function testOf(condition: Inst, holds = true): Test {
   return condition.op === op.not ? { condition: condition.args[0]!, holds: !holds } : { condition, holds };
 }
 
-/** Names the place of a fixed word, or the place some bytes before it. */
-function placeOf(word: Inst, before = 0): string | undefined {
+/** Whether a value is the fixed word that lies some bytes before another. */
+function liesBefore(value: Inst, word: FixedWord, bytes: number): boolean {
+  const fixed = fixedWordOf(value);
+  return fixed?.source === word.source && fixed.offset === word.offset - bytes;
+}
+
+function placeOf(word: Inst): string | undefined {
   const fixed = fixedWordOf(word);
-  return fixed && `${fixed.source} ${fixed.offset - before}`;
+  return fixed && `${fixed.source} ${fixed.offset}`;
 }
 
 /** NAK clamps an offset so that adding the access's size cannot wrap, which a range check never does. */
@@ -68,32 +75,33 @@ function boundOf({
 }
 
 function constantOf(terms: readonly Inst[]): number {
-  const constants = terms.filter((term) => term.op === op.constant);
-  return constants.reduce((sum, { data }) => (sum + Number(BigInt.asUintN(32, BigInt(data as number)))) | 0, 0);
+  let sum = 0;
+  for (const { op: opcode, data } of terms)
+    if (opcode === op.constant) sum = (sum + Number(wrap(data as Scalar, 32))) | 0;
+  return sum;
 }
 
-function variablesOf(terms: readonly Inst[]): string {
-  return terms
-    .filter((term) => term.op !== op.constant)
-    .map((term) => term.id)
-    .sort()
-    .join();
+function haveSameVariables(first: readonly Inst[], second: readonly Inst[]): boolean {
+  const count = (terms: readonly Inst[], term: Inst): number =>
+    terms.reduce((sum, each) => sum + Number(each === term), 0);
+  const agrees = (term: Inst): boolean => term.op === op.constant || count(first, term) === count(second, term);
+  return first.every(agrees) && second.every(agrees);
 }
 
 /** Whether the test asks just that the access ends within the size that follows its base address. */
-function checkOf(access: GuestAccess, test: Test): CheckedAccess | undefined {
+function checkOf({ args, data }: Inst, test: Test): CheckedAccess | undefined {
   const bound = boundOf(test);
-  if (!bound || !fixedWordOf(bound.size)) return undefined;
-  const lows = termsOf(access.address[0]!, 0);
-  const highs = termsOf(access.address[0]!, 1).filter((term) => term.op !== op.constant);
-  const lowPlace = placeOf(bound.size, 8);
-  const low = lows.find((term) => placeOf(term) === lowPlace);
-  if (!low || highs.length !== 1 || placeOf(highs[0]!) !== placeOf(bound.size, 4)) return undefined;
-  const offset = lows.toSpliced(lows.indexOf(low), 1);
-  const end = concatMap(termsOf(bound.end), (term) => unclamped(term, access.bytes));
-  const matches =
-    variablesOf(offset) === variablesOf(end) && constantOf(end) + bound.slack === constantOf(offset) + access.bytes;
-  return matches ? { descriptor: [low, highs[0]!, bound.size], offset, test } : undefined;
+  const size = bound && fixedWordOf(bound.size);
+  if (!size) return undefined;
+  const { bytes } = data as MemoryAccess;
+  const lows = termsOf(args[1]!, 0);
+  const highs = termsOf(args[1]!, 1).filter((term) => term.op !== op.constant);
+  const low = lows.findIndex((term) => liesBefore(term, size, 8));
+  if (low < 0 || highs.length !== 1 || !liesBefore(highs[0]!, size, 4)) return undefined;
+  const offset = lows.filter((_, index) => index !== low);
+  const end = concatMap(termsOf(bound.end), (term) => unclamped(term, bytes));
+  const matches = haveSameVariables(offset, end) && constantOf(end) + bound.slack === constantOf(offset) + bytes;
+  return matches ? { descriptor: [lows[low]!, highs[0]!, bound.size], offset, test } : undefined;
 }
 
 /** The block after an arm of `header`, where that arm only computes values, with at most one access. */
@@ -105,48 +113,59 @@ function joinAfter(header: Block, arm: Block, access?: Inst): Block | undefined 
     : undefined;
 }
 
+function moveAll(from: Block, b: Builder): void {
+  for (const inst of from.insts) b.append(inst);
+  from.insts = list();
+}
+
 /** Moves both arms of a range check into the block that branches, with the access predicated. */
-function flatten(fn: Func, inst: Inst, access: GuestAccess): boolean {
+function flatten(fn: Func, inst: Inst): CheckedAccess | undefined {
   const arm = inst.block!;
   const header = arm.predecessors[0];
-  if (arm.predecessors.length !== 1 || header!.terminator!.op !== op.branch || !hasBits(access.predicate, 1))
-    return false;
+  if (arm.predecessors.length !== 1 || header!.terminator!.op !== op.branch || !hasBits(inst.args[0]!, 1))
+    return undefined;
   const taken = header!.successors[0] === arm;
   const condition = header!.terminator!.args[0]!;
   const other = header!.successors[taken ? 1 : 0]!;
   const join = joinAfter(header!, arm, inst);
-  if (!join || join !== joinAfter(header!, other) || !checkOf(access, testOf(condition, taken))) return false;
+  const check = join && join === joinAfter(header!, other) ? checkOf(inst, testOf(condition, taken)) : undefined;
+  if (!join || !check) return undefined;
   const b = new Builder(fn);
   b.block = header!;
   b.offset = inst.offset;
   const inRange = taken ? condition : b.not(condition);
   inst.args[0] = inRange;
-  for (const moved of [...(other === join ? [] : other.insts.splice(0)), ...arm.insts.splice(0)]) b.append(moved);
-  const [fromArm, fromOther] = [arm, other === join ? header! : other].map((block) => join.predecessors.indexOf(block));
-  for (const { args } of join.phis) args[fromArm!] = b.select(inRange, args[fromArm!]!, args[fromOther!]!);
+  if (other !== join) moveAll(other, b);
+  moveAll(arm, b);
+  const fromArm = join.predecessors.indexOf(arm);
+  const fromOther = join.predecessors.indexOf(other === join ? header! : other);
+  for (const { args } of join.phis) args[fromArm] = b.select(inRange, args[fromArm]!, args[fromOther]!);
   keepOnlySuccessor(fn, header!, arm);
-  return true;
+  return check;
 }
 
 /** One buffer gets one binding, so it is bound by its size only if every access to it is checked. */
-function findChecked(accesses: readonly Inst[]): Map<Inst, CheckedAccess> {
+function findChecked(
+  accesses: readonly Inst[],
+  flattened: readonly (CheckedAccess | undefined)[],
+): Map<Inst, CheckedAccess> {
   const checked = new Map<Inst, CheckedAccess>();
   const unchecked = new Set<string | undefined>();
-  for (const inst of accesses) {
-    const access = guestAccessOf(inst)!;
-    const check = checkOf(access, testOf(access.predicate));
+  accesses.forEach((inst, index) => {
+    const check = flattened[index] ?? checkOf(inst, testOf(inst.args[0]!));
     if (check) checked.set(inst, check);
-    else for (const term of termsOf(access.address[0]!)) unchecked.add(placeOf(term));
-  }
+    else for (const term of termsOf(inst.args[1]!)) unchecked.add(placeOf(term));
+  });
+  if (unchecked.size === 0) return checked;
   return new Map([...checked].filter(([, { descriptor }]) => !unchecked.has(placeOf(descriptor[0]))));
 }
 
 export function recognizeRangeChecks(fn: Func): void {
   const accesses = fn.withOp(GLOBAL_ACCESSES);
   if (accesses.length === 0) return;
-  const flattened = accesses.filter((inst) => flatten(fn, inst, guestAccessOf(inst)!));
-  if (flattened.length > 0) orderBlocks(fn);
-  const checked = findChecked(accesses);
+  const flattened = accesses.map((inst) => flatten(fn, inst));
+  if (flattened.some((check) => check !== undefined)) orderBlocks(fn);
+  const checked = findChecked(accesses, flattened);
   if (checked.size === 0) return;
   const loads = new Map<Inst, Test>();
   rewriteOps(fn, ACCESSES_AND_SELECTS, (inst, b) => {

@@ -40,8 +40,8 @@ export interface Operand {
   whole: boolean;
 }
 
-/** Most operands are whole registers, and equal ones share an object. By the register and its three modifiers. */
-const REGISTER_OPERANDS = new Array<Operand | undefined>(8 * (RZ + 1));
+/** Most operands are whole registers or predicates, and equal ones share an object. By number and three modifiers. */
+const PLAIN_OPERANDS = new Array<Operand | undefined>(8 * (RZ + 1 + PT + 1));
 
 export class Instruction {
   readonly mnemonic: Mnemonic;
@@ -49,6 +49,8 @@ export class Instruction {
   /** The predicate that it runs under. */
   readonly guard: number;
   readonly guardInverted: boolean;
+  /** Set by flow recovery, where a run of instructions starts in some call. */
+  startsRun = false;
 
   constructor(
     readonly offset: number,
@@ -59,9 +61,7 @@ export class Instruction {
     this.mnemonic = layout.mnemonic;
     this.guard = layout.predicated ? this.bits(16, 3) : PT;
     this.guardInverted = layout.predicated && this.bit(19);
-    const operands = new Array<Operand>(layout.operands.length);
-    for (let index = 0; index < operands.length; index++) operands[index] = this.readOperand(layout.operands[index]!);
-    this.operands = operands;
+    this.operands = layout.operands.map((operand) => this.readOperand(operand));
   }
 
   /** Whether a flag is set. One that this layout lacks is not. */
@@ -96,14 +96,15 @@ export class Instruction {
 
   private readOperand(candidate: OperandLayout): Operand {
     const layout = candidate.otherwise && !this.bit(candidate.whenAt) ? candidate.otherwise : candidate;
-    if (layout.source !== "R" || layout.part || layout.bracket) return this.newOperand(layout);
+    const isRegister = layout.source === "R";
+    if (!(isRegister || layout.source === "P") || layout.part || layout.bracket) return this.newOperand(layout);
     const modifiers =
       Number(this.bit(layout.negateAt)) +
       2 * Number(this.bit(layout.absoluteAt)) +
       4 * Number(this.bit(layout.invertAt));
-    const key = 8 * this.bits(layout.at, 8) + modifiers;
-    REGISTER_OPERANDS[key] ??= this.newOperand(layout);
-    return REGISTER_OPERANDS[key];
+    const key = 8 * (isRegister ? this.bits(layout.at, 8) : RZ + 1 + this.bits(layout.at, 3)) + modifiers;
+    PLAIN_OPERANDS[key] ??= this.newOperand(layout);
+    return PLAIN_OPERANDS[key];
   }
 
   private newOperand(layout: OperandLayout): Operand {

@@ -1,5 +1,7 @@
 /** The rows of the instruction set, parsed on first use into what the decoder reads. */
 import { bug } from "../../../errors.js";
+import { interned } from "../../../lists.js";
+import { byRow } from "../../../memo.js";
 import { CHOICES } from "./choices.js";
 import { type Mnemonic, PREDICATED, type Row, UNPREDICATED } from "./rows.js";
 
@@ -39,6 +41,8 @@ export interface OperandLayout {
 }
 
 export interface Layout {
+  /** Dense among the layouts. */
+  readonly index: number;
   readonly mnemonic: Mnemonic;
   readonly opcode: number;
   readonly mask: number;
@@ -58,9 +62,9 @@ function position(text: string | undefined): number {
 function parseModifier(text: string): ModifierLayout {
   const [, key, list = key!, at, topAt] = /^(\w+)(?:=(\w+))?(?:@(\d+)(?:\+(\d+))?)?$/.exec(text)!;
   const written = CHOICES[list]?.split(" ");
-  const names = written?.map((name) => name.replace(/[()]/g, ""));
+  const names = written?.map((name) => interned(name.replace(/[()]/g, "")));
   return {
-    key: key!,
+    key: interned(key!),
     at: position(at),
     width: names ? Math.log2(names.length) - (topAt ? 1 : 0) : 1,
     topAt: position(topAt),
@@ -86,8 +90,8 @@ function parseOperand(text: string, form: string): OperandLayout {
   const suffix = (sign: string): string | undefined => suffixes.find((each) => each[0] === sign)?.slice(1);
   const part = suffix(".");
   return {
-    source: source as OperandSource,
-    bracket,
+    source: interned(source as OperandSource),
+    bracket: bracket && interned(bracket),
     at: position(at),
     width: position(width),
     scale: Number(scale),
@@ -100,12 +104,15 @@ function parseOperand(text: string, form: string): OperandLayout {
   };
 }
 
+let layoutCount = 0;
+
 function parseRow([mnemonic, opcodes, modifiers, operands]: Row, predicated: boolean): Layout[] {
   const [forms, mask] = opcodes.split("/");
   const parsedModifiers = new Map((modifiers.match(/\S+/g) ?? []).map(parseModifier).map((each) => [each.key, each]));
   return forms!.split(" ").map((written) => {
     const form = written.slice(0, -4);
     return {
+      index: layoutCount++,
       mnemonic: mnemonic as Mnemonic,
       opcode: Number.parseInt(written.slice(-4), 16),
       mask: Number.parseInt(mask!, 16) & ~(form === "i" ? IMMEDIATE_SIGN : 0),
@@ -126,6 +133,9 @@ export function allLayouts(): readonly Layout[] {
   ];
   return layouts;
 }
+
+/** `find`, which is asked only once for each layout. */
+export const byLayout = <Result>(find: (layout: Layout) => Result): ((layout: Layout) => Result) => byRow(find);
 
 /** No opcode is longer than 13 bits. Filled as opcodes are met; `null` marks one that is no instruction. */
 const byOpcode = new Array<Layout | null | undefined>(1 << 13);

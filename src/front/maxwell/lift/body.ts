@@ -9,7 +9,7 @@ import { FOREIGN } from "../program.js";
 import { assume } from "../shader.js";
 import { testFlags } from "./conditions.js";
 import type { Context } from "./context.js";
-import { LIFTS } from "./table.js";
+import { liftOf } from "./table.js";
 import { entryOf, STACK_TOKENS, TokenStack } from "./token-stack.js";
 
 type Case = [value: number, target: FlowBlock | null];
@@ -80,7 +80,7 @@ export class BodyLifter {
 
   private liftInstruction(block: FlowBlock, instruction: Instruction): void {
     // Only control flow has no lift, and it is a step only where its condition is never true.
-    const lift = LIFTS.get(instruction.mnemonic);
+    const lift = liftOf(instruction.layout);
     if (!lift || (instruction.guard === PT && instruction.guardInverted)) return;
     this.begin(block, instruction);
     lift(this.cx, instruction);
@@ -98,17 +98,17 @@ export class BodyLifter {
     if (merge) b.block.merge = this.starts[merge.id]!;
     const popped = transfer.action === "pop" && this.stack ? transfer.kind : undefined;
     if (block.next) {
-      const taken = entry || popped ? b.fn.addBlock() : this.blockFor([...block.targets.values()][0]!);
+      const taken = entry || popped ? b.fn.addBlock() : this.blockFor(block.targets[0]!.block);
       b.branch(condition, taken, this.starts[block.next.id]!);
       if (!entry && !popped) return;
       b.block = taken;
     }
-    if (block.targets.size === 1 && !popped) {
-      b.jump(this.blockFor(block.targets.values().next().value!));
+    if (block.targets.length === 1 && !popped) {
+      b.jump(this.blockFor(block.targets[0]!.block));
       return;
     }
     const { tokens } = cx.shader.flow;
-    const cases = [...block.targets].map(([key, target]): Case => [popped ? entryOf(tokens[key]!) : key, target]);
+    const cases = block.targets.map(({ key, block: target }): Case => [popped ? entryOf(tokens[key]!) : key, target]);
     this.choose(popped ? this.stack!.pop(popped) : (entry ?? b.u32(0)), cases);
   }
 

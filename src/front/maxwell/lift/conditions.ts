@@ -3,7 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import type { Instruction } from "../isa/instruction.js";
+import { type Instruction, PT } from "../isa/instruction.js";
 import type { Context } from "./context.js";
 import { Flag } from "./registers.js";
 
@@ -83,7 +83,6 @@ export function setFloatFlags(cx: Context, instruction: Instruction, result: Ins
 
 /** Each test of the flags, and its opposite. */
 const OPPOSITES: Readonly<Record<string, string>> = {
-  T: "F",
   GEU: "LT",
   NEU: "EQ",
   GTU: "LE",
@@ -101,6 +100,7 @@ const OPPOSITES: Readonly<Record<string, string>> = {
 /** A condition code, as branches and CSET test it. */
 export function testFlags(cx: Context, name: string): Inst {
   const { b, registers } = cx;
+  if (name === "T") return b.bool(true);
   if (name in OPPOSITES) return b.not(testFlags(cx, OPPOSITES[name]!));
   // The clip state machine lets a vertex shader stop early. "Mixed" is the answer that skips no work.
   if (name === "F" || name.includes("CSM")) return b.bool(name.endsWith("MX"));
@@ -133,12 +133,13 @@ export function testFlags(cx: Context, name: string): Inst {
 }
 
 /** Ends a SETP: the first predicate gets the test and the second its opposite, each combined with the last operand. */
-export function setPredicates(cx: Context, instruction: Instruction, test: Inst, second = cx.b.not(test)): void {
+export function setPredicates(cx: Context, instruction: Instruction, test: Inst, second?: Inst): void {
   const { operands } = instruction;
   const how = instruction.choice("combine")!;
   const other = cx.predicate(operands.at(-1)!);
   cx.registers.setPredicate(operands[0]!.register, combine(cx.b, how, test, other));
-  cx.registers.setPredicate(operands[1]!.register, combine(cx.b, how, second, other));
+  if (operands[1]!.register === PT) return;
+  cx.registers.setPredicate(operands[1]!.register, combine(cx.b, how, second ?? cx.b.not(test), other));
 }
 
 /** Ends a SET: true is all ones, or 1.0 under `.BF`. */

@@ -1,5 +1,6 @@
 /** How each instruction family is lifted. Control flow is not here: it shapes the blocks. */
 import { FLOW_MNEMONICS } from "../flow/transfers.js";
+import { byLayout } from "../isa/layout.js";
 import type { Mnemonic } from "../isa/rows.js";
 import { fragmentLifts } from "../stages/fragment.js";
 import { vertexLifts } from "../stages/vertex.js";
@@ -37,6 +38,8 @@ export const LIFTS = new Map(
     fragmentLifts,
   ].flatMap((lifts) => Object.entries(lifts) as [Mnemonic, Lift][]),
 );
+
+export const liftOf = byLayout(({ mnemonic }) => LIFTS.get(mnemonic));
 
 const TRAPS = "it belongs to the driver's trap handler";
 const UNDOCUMENTED = "no open source says what it computes";

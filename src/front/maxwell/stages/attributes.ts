@@ -52,6 +52,8 @@ export class Attributes {
   readonly inputVertices: number | undefined;
   private readonly outputVertices: number | undefined;
   private readonly variables = new Map<string, Global>();
+  /** By twice the built-in, plus one for an output. */
+  private readonly builtIns = new Map<number, Global>();
 
   constructor(
     private readonly module: Module,
@@ -71,9 +73,18 @@ export class Attributes {
   }
 
   builtInVariable(space: Space, builtIn: BuiltIn, type: Type): Global {
+    const known = this.builtIns.get(2 * builtIn + Number(space.output));
+    if (known) return known;
     const flat = this.shader.stage === "fragment" && !space.output && (type === U32 || type === I32);
     const decorations = [annotation(Decoration.BuiltIn, builtIn), ...(flat ? [annotation(Decoration.Flat)] : [])];
-    return this.declare(space, `${space.output ? "out" : "in"}${nameOf(BuiltIn, builtIn)}`, type, decorations);
+    const variable = this.declare(
+      space,
+      `${space.output ? "out" : "in"}${nameOf(BuiltIn, builtIn)}`,
+      type,
+      decorations,
+    );
+    this.builtIns.set(2 * builtIn + Number(space.output), variable);
+    return variable;
   }
 
   /** Undefined for a word that the host has no place for. */
@@ -101,8 +112,9 @@ export class Attributes {
 
   /** `vertex` counts only where the slot has an element for each. */
   pointer({ variable, perVertex, component }: Slot, vertex: Inst): Inst {
-    const indexes = [...(perVertex ? [vertex] : []), ...(component === undefined ? [] : [this.b.u32(component)])];
-    return indexes.length > 0 ? this.b.accessChain(variable, ...indexes) : this.b.fn.global(variable);
+    const { b } = this;
+    if (component === undefined) return perVertex ? b.accessChain(variable, vertex) : b.fn.global(variable);
+    return perVertex ? b.accessChain(variable, vertex, b.u32(component)) : b.accessChain(variable, b.u32(component));
   }
 
   /** A word's bits. One that nothing supplies reads as 0, or as 1.0 in a vector's last place. */

@@ -19,7 +19,6 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
 import { merged } from "../../../lists.js";
 import { constructSsa } from "../../ssa.js";
-import { valuesThatDifferByLane } from "../scalars.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 import { Slice } from "./slice.js";
 
@@ -30,13 +29,12 @@ export interface Aggregate extends Match {
   mask: Inst;
 }
 
-/** The blocks must be in reverse postorder, and masks booleans. */
-export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
+/** The blocks must be in reverse postorder, and masks booleans. `varying` flags the values that differ by lane. */
+export function findAggregates(fn: Func, waveSize: number, varying: Uint8Array): Aggregate[] {
   const atomics = fn.withOp(ATOMICS).filter(mayBeAggregated);
   if (atomics.length === 0) return [];
   const uses = new Uses(fn);
   const dominators = shapeOf(fn).dominators;
-  const varying = valuesThatDifferByLane(fn);
   return atomics.flatMap((atomic) => {
     const predicate = atomic.args[0]!;
     const apply = APPLY[guestAccessOf(atomic)!.atomic!]!;

@@ -84,6 +84,11 @@ export function signedValue(value: Scalar, bits: number): Scalar {
   return typeof value === "bigint" ? BigInt.asIntN(64, value) : (value << (32 - bits)) >> (32 - bits);
 }
 
+/** A word with its low `count` bits set, as a signed number. */
+export function lowBits(count: number): number {
+  return count >= 32 ? -1 : ~(-1 << count);
+}
+
 export function popCount(word: number): number {
   const pairs = word - ((word >>> 1) & 0x55555555);
   const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
@@ -93,7 +98,7 @@ export function popCount(word: number): number {
 /** How many bits of a mask's low or high `half` belong to the lanes below one. */
 export function bitsBelow(word: number, half: number, lane: number): number {
   const below = lane - 32 * half;
-  return below <= 0 ? 0 : popCount(below >= 32 ? word : word & ~(-1 << below));
+  return below <= 0 ? 0 : popCount(word & lowBits(below));
 }
 
 /**

@@ -50,8 +50,8 @@ export class Builder {
     return folded ?? this.appendNew(this.fn.create(opcode, type, args, data, this.offset));
   }
 
-  /** `emit`, for an operation with no data. */
-  private make(opcode: Op, type: Type, args: Inst[]): Inst {
+  /** `emit`, for an operation with no data whose `args` are no literal. */
+  protected make(opcode: Op, type: Type, args: Inst[]): Inst {
     const folded = this.folding ? fold(this, opcode, type, args, null) : null;
     return folded ?? this.appendNew(this.fn.createWith(opcode, type, args, null, this.offset));
   }

@@ -58,25 +58,27 @@ export function splitBlock(fn: Func, block: Block, index: number): Block {
 
 /** Sorts the blocks into reverse postorder, with first successors first, and drops those that nothing reaches. */
 export function orderBlocks(fn: Func): void {
-  if (fn.blocks.length === 0) return;
+  if (fn.blocks.length <= 1) return;
   // One more than the number of successors visited, so that 0 means not reached.
   const progress = intTable(fn.blocks.length);
-  const postorder: Block[] = [];
-  const stack = [fn.blocks[0]!];
+  // The search's stack grows from the front of this list, and the finished blocks from its back.
+  const order = fn.blocks.slice();
+  let first = order.length;
   progress[0] = 1;
-  while (stack.length > 0) {
-    const block = stack[stack.length - 1]!;
+  for (let top = 0; top >= 0; ) {
+    const block = order[top]!;
     const next = block.successors.length - progress[block.id]!++;
     if (next < 0) {
-      postorder.push(stack.pop()!);
+      order[--first] = block;
+      top--;
     } else if (progress[block.successors[next]!.id] === 0) {
       progress[block.successors[next]!.id] = 1;
-      stack.push(block.successors[next]!);
+      order[++top] = block.successors[next]!;
     }
   }
-  if (postorder.length < fn.blocks.length) dropUnreached(postorder, progress);
-  fn.blocks = postorder.reverse();
-  for (let id = 0; id < postorder.length; id++) postorder[id]!.id = id;
+  fn.blocks = first === 0 ? order : order.slice(first);
+  if (first > 0) dropUnreached(fn.blocks, progress);
+  for (let id = 0; id < fn.blocks.length; id++) fn.blocks[id]!.id = id;
 }
 
 function dropUnreached(blocks: Block[], reached: Int32Array): void {

@@ -1,4 +1,6 @@
 /** Identities on integers. */
+
+import { lowBits } from "../bits.js";
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
 import type { Op } from "../op.js";
@@ -32,7 +34,7 @@ export function possibleBits(value: Inst, depth = 4): number {
   if (value.op === op.select) return possibleBits(second!, depth - 1) | possibleBits(value.args[2]!, depth - 1);
   if (value.op === op.shl && isConstant(second!)) return possibleBits(first, depth - 1) << Number(second!.data);
   if (value.op === op.lshr && isConstant(second!)) return (possibleBits(first, depth - 1) >>> Number(second!.data)) | 0;
-  if (value.op === op.ubfe && isConstant(value.args[2]!)) return (2 ** Number(value.args[2]!.data) - 1) | 0;
+  if (value.op === op.ubfe && isConstant(value.args[2]!)) return lowBits(Number(value.args[2]!.data));
   if (value.op === op.uconvert && isScalar(first.type) && first.type.bits < 32) return (1 << first.type.bits) - 1;
   if (value.op === op.iadd) return possibleSum(possibleBits(first, depth - 1) | possibleBits(second!, depth - 1));
   return -1;

@@ -1,4 +1,6 @@
 /** What the identities are written with. */
+
+import { lowBits } from "../bits.js";
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
 import { coreOps } from "../ops/core.js";
@@ -16,10 +18,12 @@ export function isConstant(inst: Inst): boolean {
 
 /** Whether a value is the constant with these bits. */
 export function hasBits(inst: Inst, bits: number): boolean {
-  return inst.op === coreOps.constant && Number(inst.data) === bits;
+  if (inst.op !== coreOps.constant) return false;
+  return typeof inst.data === "number" ? inst.data === bits : Number(inst.data) === bits;
 }
 
 export function isAllOnes(inst: Inst): boolean {
   if (inst.op !== coreOps.constant) return false;
-  return inst.data === 0xffffffffffffffffn || inst.data === 2 ** (inst.type as ScalarType).bits - 1;
+  if (typeof inst.data !== "number") return inst.data === 0xffffffffffffffffn;
+  return (inst.data | 0) === lowBits((inst.type as ScalarType).bits);
 }

@@ -10,7 +10,7 @@ import type { Inst } from "../../ir/inst.js";
 import { Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
-import { concatMap } from "../../lists.js";
+import { concatMap, extended } from "../../lists.js";
 import { PieceMap } from "./piece-map.js";
 import { isPerLane, type Piece, type Pieces } from "./pieces.js";
 import type { Detour, Lessons, Step } from "./plan.js";
@@ -186,6 +186,6 @@ export class Detours {
 /** Returns whether it is new. */
 function markForeign(step: Step, value: Inst): boolean {
   if (step.foreign.includes(value)) return false;
-  step.foreign.push(value);
+  step.foreign = extended(step.foreign, value);
   return true;
 }

@@ -5,7 +5,7 @@
 import { Builder } from "../../ir/builder.js";
 import { fold } from "../../ir/fold.js";
 import type { Func } from "../../ir/func.js";
-import type { Block, Inst, Variable } from "../../ir/inst.js";
+import type { Inst, Variable } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
@@ -27,7 +27,6 @@ class Emitter {
   readonly originals = new Map<Inst, Inst>();
   private readonly b: Builder;
   private readonly truths: Truths;
-  private readonly blocks = new Map<Copy, Block>();
   private readonly copyCount: Int32Array;
   /** By the wave's value: its variable, where it has several definitions. */
   private readonly variables: (Variable | undefined)[];
@@ -49,14 +48,15 @@ class Emitter {
     this.needed = intTable(fn.idBound);
     this.copyCount = intTable(pieces.all.length);
     for (const copy of copies) {
-      this.blocks.set(copy, fn.addBlock());
       if (++this.copyCount[copy.piece.id]! === 1) for (const phi of copy.piece.phis) this.addVariable(phi);
       if (this.copyCount[copy.piece.id] === 2) for (const value of copy.piece.escaping) this.addVariable(value);
       forEachStep(copy.route, (step) => {
+        step.target.waysIn++;
         for (const value of step.foreign) this.addVariable(value);
       });
     }
     this.b = new Builder(fn);
+    copies[0]!.block = this.b.block;
   }
 
   emitCopy(copy: Copy): void {
@@ -64,7 +64,7 @@ class Emitter {
     const { piece } = copy;
     this.serial++;
     this.truths.run(piece, copy.facts);
-    b.block = this.blocks.get(copy)!;
+    b.block = copy.block!;
     if (!copy.awake) this.markNeeded(piece);
     for (const inst of piece.insts) {
       if (!copy.awake && this.needed[inst.id] !== this.serial) continue;
@@ -162,7 +162,8 @@ class Emitter {
     const arms = route.routes.map(() => this.fn.addBlock());
     if (route.kind === "fork") b.branch(this.valueOf(route.condition), arms[0]!, arms[1]!);
     else b.terminate(op.switch, this.operands(terminator), arms, op.switch.of(terminator));
-    for (const [index, inner] of route.routes.entries()) {
+    for (let index = 0; index < arms.length; index++) {
+      const inner = route.routes[index]!;
       b.block = arms[index]!;
       if (route.kind === "cases") this.emitRoute(inner, terminator);
       else this.truths.assuming(route.condition, index ^ 1, () => this.emitRoute(inner, terminator));
@@ -172,10 +173,14 @@ class Emitter {
   private emitStep({ target, edge, foreign }: Step): void {
     const { b } = this;
     const { phis } = target.piece;
-    const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
-    for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
+    if (phis.length > 0) {
+      const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
+      for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
+    }
     for (const value of foreign) b.setVar(this.variables[value.id]!, b.emit(op.foreign, value.type, []));
-    b.jump(this.blocks.get(target)!);
+    // A copy that has only this way in goes on in the same block.
+    target.block ??= target.waysIn === 1 ? b.block : this.fn.addBlock();
+    if (target.waysIn > 1) b.jump(target.block);
   }
 }
 

@@ -9,18 +9,26 @@ import { takesDerivatives } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { extended, list } from "../../lists.js";
 import type { Piece, Pieces } from "./pieces.js";
 import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** One version of a piece. */
-export interface Copy {
-  readonly piece: Piece;
-  readonly awake: boolean;
-  /** What holds of the piece's live booleans on every way in. */
-  readonly facts: Truth[];
+export class Copy {
   /** Null where the shader ends. */
-  route: Route | null;
-  queued: boolean;
+  route: Route | null = null;
+  queued = false;
+  reached = false;
+  /** For `emit.ts`: how many steps lead here, and where its code goes. */
+  waysIn = 0;
+  block: Block | null = null;
+
+  constructor(
+    readonly piece: Piece,
+    readonly awake: boolean,
+    /** What holds of the piece's live booleans on every way in. */
+    readonly facts: Truth[],
+  ) {}
 }
 
 export type Route = Fork | Cases | Step | typeof ABSENT;
@@ -28,10 +36,14 @@ export type Route = Fork | Cases | Step | typeof ABSENT;
 /** A lane that is off in the first mask is not part of the dispatch, and runs nothing even if EXEC is later filled. */
 const ABSENT = { kind: "absent", routes: [] } as const;
 
-export interface Fork {
-  readonly kind: "fork";
-  readonly condition: Inst;
-  readonly routes: [whenTrue: Route, whenFalse: Route];
+export class Fork {
+  readonly kind = "fork";
+
+  constructor(
+    readonly condition: Inst,
+    /** Where it holds, and where it does not. */
+    readonly routes: readonly Route[],
+  ) {}
 }
 
 /** The block's own switch, with a route for each successor. */
@@ -40,27 +52,38 @@ export interface Cases {
   readonly routes: Route[];
 }
 
-export interface Step {
-  readonly kind: "step";
-  readonly target: Copy;
-  readonly edge: number;
-  /** What holds of the target's live booleans on this way in. */
-  readonly facts: Truth[];
-  /** Set where other lanes may lead the wave elsewhere. */
-  detour: Detour | null;
+export class Step {
+  readonly kind = "step";
   /** The values that depend on whether the wave took a detour. */
-  readonly foreign: Inst[];
+  foreign = NO_VALUES;
+
+  constructor(
+    readonly target: Copy,
+    readonly edge: number,
+    /** What holds of the target's live booleans on this way in. */
+    readonly facts: readonly Truth[],
+    /** Set where other lanes may lead the wave elsewhere. */
+    readonly detour: Detour | null,
+  ) {}
 }
+
+/** `extended` never changes it. */
+const NO_VALUES = list<Inst>();
 
 /** The other way that the wave may go, with the lane's truths on entering each way. */
-export interface Detour {
-  readonly from: Piece;
-  readonly piece: Piece;
-  readonly edge: number;
-  readonly entry: Truth[];
-  readonly directEntry: Truth[];
+export class Detour {
+  constructor(
+    readonly from: Piece,
+    readonly piece: Piece,
+    readonly edge: number,
+    readonly entry: Truth[],
+    readonly directEntry: Truth[],
+  ) {}
 }
 
+const NO_COPIES = list<Copy>();
+/** Unknown, false and true. */
+const WAYS_OUT = 3;
 /** Sleeping copies of one piece. Past this they are merged, and lose what they do not share. */
 const MAX_SLEEPING_COPIES = 32;
 /** The most instructions that are copied so that a lane passes a test whose outcome it knows. */
@@ -95,11 +118,12 @@ export class Plan {
   readonly entry: Copy;
   private readonly truths: Truths;
   private readonly lookahead: Truths;
-  /** By piece: its awake copies, at the index of how they leave plus one, and its sleeping ones. */
-  private readonly awake: (Copy | undefined)[][];
+  /** For each piece a copy for each of its `WAYS_OUT`. */
+  private readonly awake: (Copy | undefined)[];
+  /** By piece. */
   private readonly asleep: Copy[][];
   private readonly threadable: boolean[];
-  private readonly queue: Copy[] = [];
+  private readonly queue = list<Copy>();
 
   constructor(
     private readonly pieces: Pieces,
@@ -109,8 +133,8 @@ export class Plan {
   ) {
     this.truths = new Truths(differsByLane.length, true);
     this.lookahead = new Truths(differsByLane.length, true);
-    this.awake = pieces.all.map(() => []);
-    this.asleep = pieces.all.map(() => []);
+    this.awake = new Array(WAYS_OUT * pieces.all.length);
+    this.asleep = pieces.all.map(() => NO_COPIES);
     this.threadable = pieces.all.map(
       (piece) =>
         isThreadable(piece) &&
@@ -127,9 +151,13 @@ export class Plan {
 
   /** The copies that the lane can reach, each after one that leads to it. */
   reachable(): Copy[] {
-    const found = new Set([this.entry]);
-    for (const copy of found) forEachStep(copy.route, (step) => found.add(step.target));
-    return [...found];
+    const found = list(this.entry);
+    const visit = ({ target }: Step): void => {
+      if (!target.reached) found.push(target);
+      target.reached = true;
+    };
+    for (const copy of found) forEachStep(copy.route, visit);
+    return found;
   }
 
   private routeFrom(copy: Copy): Route | null {
@@ -175,11 +203,10 @@ export class Plan {
     const { truths } = this;
     const truth = truths.of(condition);
     if (isDecided(truth)) return truth === TRUE ? whenTrue() : whenFalse();
-    const routes: Fork["routes"] = [
-      truths.assuming(condition, TRUE, whenTrue),
-      truths.assuming(condition, FALSE, whenFalse),
-    ];
-    return { kind: "fork", condition, routes };
+    return new Fork(
+      condition,
+      list(truths.assuming(condition, TRUE, whenTrue), truths.assuming(condition, FALSE, whenFalse)),
+    );
   }
 
   private goTo(block: Block, successor: number, detourFrom: Piece | null = null): Route {
@@ -188,47 +215,46 @@ export class Plan {
   }
 
   private enter(piece: Piece, edge: number, detourFrom: Piece | null = null): Route {
-    const step = (awake: boolean): Step => {
-      const entry = this.truths.entering(piece, edge);
-      const detour = detourFrom && this.detourFrom(detourFrom, entry);
-      const facts = entry.map((truth) => (isDecided(truth) ? truth : UNKNOWN));
-      for (const unsettled of this.lessons.unsettled.get(piece) ?? []) {
-        if (unsettled.edge === edge) facts[piece.liveBooleans.indexOf(unsettled.value)] = UNKNOWN;
-      }
-      return {
-        kind: "step",
-        target: this.copyFor(piece, awake, facts),
-        edge,
-        facts: facts.slice(),
-        detour,
-        foreign: [],
-      };
-    };
-    if (piece.mask === null) return step(true);
+    if (piece.mask === null) return this.step(piece, edge, detourFrom, true);
     const mask = incoming(piece.mask, piece, edge);
-    // Nothing in the piece depends on such a mask, so it is not worth a branch.
-    if (this.pieces.isOnlyMarker(piece.mask)) return step(this.truths.of(mask) === TRUE);
+    const truth = this.truths.of(mask);
+    // Nothing in the piece depends on a mask that is only a marker, so that is not worth a branch.
+    if (isDecided(truth) || this.pieces.isOnlyMarker(piece.mask))
+      return this.step(piece, edge, detourFrom, truth === TRUE);
     return this.fork(
       mask,
-      () => step(true),
-      () => step(false),
+      () => this.step(piece, edge, detourFrom, true),
+      () => this.step(piece, edge, detourFrom, false),
     );
+  }
+
+  private step(piece: Piece, edge: number, detourFrom: Piece | null, awake: boolean): Step {
+    const facts = this.truths.entering(piece, edge);
+    const detour = detourFrom && this.detourFrom(detourFrom, facts.slice());
+    for (let i = 0; i < facts.length; i++) if (!isDecided(facts[i]!)) facts[i] = UNKNOWN;
+    const unsettled = this.lessons.count > 0 ? this.lessons.unsettled.get(piece) : undefined;
+    for (const each of unsettled ?? []) {
+      if (each.edge === edge) facts[piece.liveBooleans.indexOf(each.value)] = UNKNOWN;
+    }
+    return new Step(this.copyFor(piece, awake, facts), edge, facts, detour);
   }
 
   private detourFrom(from: Piece, directEntry: Truth[]): Detour {
     const target = from.block.successors[0]!;
     const piece = this.pieces.first(target);
     const edge = target.predecessors.indexOf(from.block);
-    return { from, piece, edge, entry: this.truths.entering(piece, edge), directEntry };
+    return new Detour(from, piece, edge, this.truths.entering(piece, edge), directEntry);
   }
 
   private copyFor(piece: Piece, awake: boolean, facts: Truth[]): Copy {
-    const copies = awake ? this.awake[piece.id]! : this.asleep[piece.id]!;
-    const index = awake ? this.wayOut(piece, facts) + 1 : sleepingIndex(this.asleep[piece.id]!, facts);
-    let copy = copies[index];
+    const awakeIndex = awake ? WAYS_OUT * piece.id + this.wayOut(piece, facts) + 1 : -1;
+    let copy = awake ? this.awake[awakeIndex] : sleepingCopy(this.asleep[piece.id]!, facts);
     let changed = copy === undefined;
-    copy ??= { piece, awake, facts, route: null, queued: false };
-    copies[index] = copy;
+    if (copy === undefined) {
+      copy = new Copy(piece, awake, facts.slice());
+      if (awake) this.awake[awakeIndex] = copy;
+      else this.asleep[piece.id] = extended(this.asleep[piece.id]!, copy);
+    }
     for (let i = 0; i < facts.length; i++) {
       if (copy.facts[i] === UNKNOWN || copy.facts[i] === facts[i]) continue;
       copy.facts[i] = UNKNOWN;
@@ -254,9 +280,8 @@ export class Plan {
   }
 }
 
-function sleepingIndex(copies: readonly Copy[], facts: Truth[]): number {
-  const index = copies.findIndex((copy) => copy.facts.every((truth, at) => truth === facts[at]));
-  return index >= 0 ? index : Math.min(copies.length, MAX_SLEEPING_COPIES);
+function sleepingCopy(copies: readonly Copy[], facts: Truth[]): Copy | undefined {
+  return copies.find((copy) => copy.facts.every((truth, at) => truth === facts[at])) ?? copies[MAX_SLEEPING_COPIES];
 }
 
 function isThreadable(piece: Piece): boolean {
@@ -275,6 +300,7 @@ function isThreadable(piece: Piece): boolean {
 }
 
 export function forEachStep(route: Route | null, visit: (step: Step) => void): void {
-  if (route?.kind === "step") visit(route);
-  else for (const inner of route?.routes ?? []) forEachStep(inner, visit);
+  if (route === null) return;
+  if (route.kind === "step") visit(route);
+  else for (const inner of route.routes) forEachStep(inner, visit);
 }

@@ -1,5 +1,6 @@
 /** What the parts of the resources pass share. */
 import type { HostOptions } from "../../host/options.js";
+import { lowBits } from "../../ir/bits.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
@@ -108,5 +109,5 @@ export function withLiteral(b: Builder, opcode: typeof op.iadd, value: Inst, lit
 }
 
 export function bitField(b: Builder, word: Inst, offset: number, bits: number): Inst {
-  return withLiteral(b, op.bitAnd, withLiteral(b, op.lshr, word, offset), 2 ** bits - 1);
+  return withLiteral(b, op.bitAnd, withLiteral(b, op.lshr, word, offset), lowBits(bits));
 }

@@ -41,6 +41,7 @@ export function structureFunction(
   if (fn.blocks.length === 0) return 0;
   const { structurizer = "auto", dialect = SPIRV_DIALECT } = options;
   orderBlocks(fn);
+  if (structurizer === "auto" && isStraight(fn)) return 0;
   const graph = flowGraphOf(fn, convergence);
   const { body, guards } =
     structurizer !== "auto" && graph.some((block) => block.convergent)
@@ -50,6 +51,11 @@ export function structureFunction(
   const slots = structurizer === "dispatch" ? shareSlots(fn) : undefined;
   restoreSsa(fn, layOut(fn, body), formerPhis, structurizer === "auto", slots);
   return guards;
+}
+
+/** Many small shaders are one block. */
+function isStraight({ blocks, variables }: Func): boolean {
+  return blocks.length === 1 && blocks[0]!.merge === null && variables.length === 0;
 }
 
 export function flowGraphOf(fn: Func, convergence: Convergence): FlowGraph {

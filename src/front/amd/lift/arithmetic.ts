@@ -1,4 +1,5 @@
 import type { HostFeatures } from "../../../host/options.js";
+import { lowBits } from "../../../ir/bits.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import { isConstant } from "../../../ir/identities/rule.js";
@@ -6,6 +7,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, type Type, U32 } from "../../../ir/types.js";
+import { list } from "../../../lists.js";
 
 /** A value, or a number that takes the type of the operand beside it. */
 export type Term = Inst | number;
@@ -30,12 +32,13 @@ export class Arithmetic extends Builder {
 
   term(type: Type, term: Term): Inst {
     if (typeof term !== "number") return term;
+    if (type === U32) return this.u32(term);
     return type.kind === "float" ? this.float(type, term) : this.int(type, term);
   }
 
   /** An operation on two operands of one type. */
   on(opcode: Op, x: Inst, y: Term): Inst {
-    return this.emit(opcode, opcode.result === "bool" ? BOOL : x.type, [x, this.term(x.type, y)]);
+    return this.make(opcode, opcode.result === "bool" ? BOOL : x.type, list(x, this.term(x.type, y)));
   }
 
   /** A select. Two numbers are words. */
@@ -114,7 +117,7 @@ export class Arithmetic extends Builder {
   field(word: Inst, offset: number, count: number): Inst {
     const [x, at] = fieldSource(word, offset, count);
     if (at + count === 32) return this.lshr(x, at);
-    return at === 0 ? this.bitAnd(x, 2 ** count - 1) : this.op(op.ubfe, x, this.u32(at), this.u32(count));
+    return at === 0 ? this.bitAnd(x, lowBits(count)) : this.op(op.ubfe, x, this.u32(at), this.u32(count));
   }
 
   signedField(word: Inst, offset: number, count: number): Inst {
@@ -175,16 +178,14 @@ export class Arithmetic extends Builder {
 
   private shift(opcode: Op, x: Inst, count: Term): Inst {
     const last = widthOf(x) - 1;
-    return this.emit(opcode, x.type, [
-      x,
-      typeof count === "number" ? this.u32(count & last) : this.bitAnd(count, last),
-    ]);
+    return this.op(opcode, x, typeof count === "number" ? this.u32(count & last) : this.bitAnd(count, last));
   }
 }
 
 /** The word that a field really comes from, and its offset there. */
 export function fieldSource(word: Inst, offset: number, count: number): [Inst, number] {
-  let [x, at] = [word, offset];
+  let x = word;
+  let at = offset;
   while (x.op === op.bfi) {
     const [start, length] = [constantOf(x.args[2]!), constantOf(x.args[3]!)];
     if (start === undefined || length === undefined) break;

@@ -40,7 +40,7 @@ export function sizeOf(type: Type): number {
 
 /** The index of the element that holds a byte. */
 export function elementIndex(b: Builder, offset: Inst, type: Element): Inst {
-  return withLiteral(b, op.lshr, offset, Math.log2(sizeOf(type)));
+  return withLiteral(b, op.lshr, offset, 31 - Math.clz32(sizeOf(type)));
 }
 
 /** The place some bytes further on. */

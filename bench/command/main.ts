@@ -12,6 +12,7 @@ import type { Report } from "../../src/cli/folder/report.js";
 import { compile } from "../../src/index.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { Random } from "../../tools/corpus/random.js";
+import { median } from "../median.js";
 import { largeShaders, sceneShaders, writeDumps } from "./dumps.js";
 
 const COMMAND = resolve("dist/wavelift.cjs");
@@ -20,10 +21,6 @@ const at = (name: string): string => join(work, name);
 
 /** Loaded before the command, to tell the most memory that the process held. */
 const PEAK_PROBE = `process.on("exit", () => require("node:fs").writeFileSync(${JSON.stringify(at("peak"))}, String(process.resourceUsage().maxRSS)));`;
-
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[values.length >> 1]!;
-}
 
 function timeNode(...args: string[]): number {
   const start = performance.now();

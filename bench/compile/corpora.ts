@@ -35,6 +35,12 @@ function branchy(build: Build): Shader[] {
   return programs.map((program) => shaderOf(build(compileGlsl(program.source), program)));
 }
 
+/** `size` is chosen to give some 5,000 instructions. */
+function long(build: Build, size: number): Shader[] {
+  const program = randomProgram(1, { size, floats: true });
+  return [shaderOf(build(compileGlsl(program.source), program))];
+}
+
 const big = (build: Build): Shader[] => [
   shaderOf(build(compileGlsl(kernelSource("big.comp")), kernelInputs("big", 128))),
 ];
@@ -69,18 +75,28 @@ function piglitCompute(build: (spirv: Uint32Array) => Parameters<typeof shaderOf
 
 const nakCompute = (spirv: Uint32Array) => nakCompile(spirv, "compute", pipelineLayout([spirv]));
 
-export const CORPORA: Record<string, Record<string, () => Shader[]>> = {
+export interface Corpus {
+  stage: "compute" | "graphics";
+  load(): Shader[];
+}
+
+const compute = (load: () => Shader[]): Corpus => ({ stage: "compute", load });
+const graphics = (load: () => Shader[]): Corpus => ({ stage: "graphics", load });
+
+export const CORPORA: Record<string, Record<string, Corpus>> = {
   RDNA2: {
-    "random compute programs": () => branchy(aco),
-    "the big kernel": () => big(aco),
-    "piglit's compute shaders": () => piglitCompute(acoCompute),
-    darktable,
-    "gl-transitions": () => scenes().flatMap((scene) => acoDrawJob(scene).shaders.map(shaderOf)),
+    "random compute programs": compute(() => branchy(aco)),
+    "one of them, long": compute(() => long(aco, 520)),
+    "the big kernel": compute(() => big(aco)),
+    "piglit's compute shaders": compute(() => piglitCompute(acoCompute)),
+    darktable: compute(darktable),
+    "gl-transitions": graphics(() => scenes().flatMap((scene) => acoDrawJob(scene).shaders.map(shaderOf))),
   },
   Maxwell: {
-    "random compute programs": () => branchy(nakDispatch),
-    "the big kernel": () => big(nakDispatch),
-    "piglit's compute shaders": () => piglitCompute(nakCompute),
-    "gl-transitions": () => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf)),
+    "random compute programs": compute(() => branchy(nakDispatch)),
+    "one of them, long": compute(() => long(nakDispatch, 450)),
+    "the big kernel": compute(() => big(nakDispatch)),
+    "piglit's compute shaders": compute(() => piglitCompute(nakCompute)),
+    "gl-transitions": graphics(() => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf))),
   },
 };

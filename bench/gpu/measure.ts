@@ -1,6 +1,7 @@
 /** Times the forms of one shader against each other, once their outputs are checked. */
 import type { CompileResult } from "../../src/options.js";
 import type { Launch } from "../../tools/conformance/run/launch.js";
+import { median } from "../median.js";
 import { CONTROL, NATIVE } from "./forms.js";
 
 export interface Measurement {
@@ -30,10 +31,6 @@ export interface Contest<Output> {
 
 /** After idling, a GPU runs several times slower. */
 const WARM_UP_MS = 300;
-
-export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1]!;
-}
 
 /** Takes `rounds` samples of each, in turn, so that drift falls on all alike. Each round starts one further on. */
 export function interleavedMedians(samplers: ReadonlyMap<string, () => number>, rounds: number): Map<string, number> {

@@ -6,6 +6,7 @@ import type { Prepared } from "../../src/runtime/device.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { type Launch, prepareLowered, storageBinding } from "../../tools/ray-tracing/launch.js";
 import { prepareNative } from "../../tools/ray-tracing/native.js";
+import { median } from "../median.js";
 import type { BenchPipeline } from "./pipelines.js";
 
 const options = new Command("calls")
@@ -21,7 +22,6 @@ process.env.MESA_SHADER_CACHE_DISABLE = "true";
 
 const device = openVulkan(options.device);
 const launchSize = [options.side, options.side, 1] as const;
-const median = (times: number[]): number => times.toSorted((a, b) => a - b)[times.length >> 1]!;
 
 /** Returns the lowered form's time over the native one's. */
 function measure({ name, pipeline, depth }: BenchPipeline): number {

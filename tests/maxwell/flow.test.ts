@@ -144,3 +144,8 @@ test("calls that multiply past the limit are stopped", () => {
   const levels = Array.from({ length: 24 }, (_, level) => `f${level}: CAL f${level + 1}; CAL f${level + 1}; RET`);
   expect(failureOf(assembleMaxwell(`CAL f0; EXIT; ${levels.join("\n")}; f24: RET`), COMPUTE).exitCode).toBe(4);
 });
+
+test.each(["CLOCKLO", "GLOBALTIMERLO"])("%s advances between two readings", (name) => {
+  const [[before, after]] = runRows(`CS2R R8, SR_${name}; CS2R R9, SR_${name}`, [[]], { device: interpreter(32) });
+  expect(after).toBeGreaterThan(before);
+});

@@ -1,8 +1,8 @@
 /** Special registers, and the instructions that only steer the hardware. */
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import { BOOL, U32 } from "../../../ir/types.js";
-import { BuiltIn } from "../../../spirv/enums.js";
+import { BOOL, U32, vectorType } from "../../../ir/types.js";
+import { BuiltIn, Scope } from "../../../spirv/enums.js";
 import { specialRegisterName } from "../isa/choices.js";
 import type { Instruction } from "../isa/instruction.js";
 import { FOREIGN } from "../program.js";
@@ -42,6 +42,11 @@ function vertexCount(shift: number): Reading {
   };
 }
 
+/** The host's clock stands in for each of the guest's, whatever their rates. */
+function clock(word: number): Reading {
+  return ({ b }) => b.extract(b.emit(op.readClock, vectorType(U32, 2), [b.u32(Scope.Subgroup)]), word);
+}
+
 const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
   ZERO: ({ b }) => b.u32(0),
   LANEID: laneId,
@@ -61,6 +66,11 @@ const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
   "CTAID.X": groupId(0),
   "CTAID.Y": groupId(1),
   "CTAID.Z": groupId(2),
+  CLOCK: clock(0),
+  CLOCKLO: clock(0),
+  CLOCKHI: clock(1),
+  GLOBALTIMERLO: clock(0),
+  GLOBALTIMERHI: clock(1),
   INVOCATION_ID: invocationId,
   // The primitive's place in its warp, in the low byte, is 0: a vertex's handle is then its index.
   INVOCATION_INFO: vertexCount(16),

@@ -93,12 +93,11 @@ export class Detours {
     const arrive = (piece: Piece, edge: number, entry: Truth[]): void => {
       const waypoint = direct.get(piece);
       if (waypoint !== undefined) rejoinings.push({ waypoint, edge, entry });
-      else if (meet(visited, piece, entry)) pending.push(piece);
+      else if (meet(visited, piece, entry)) enqueue(pending, piece);
     };
 
     arrive(detour.piece, detour.edge, detour.entry.slice());
-    for (let next = 0; next < pending.length; next++) {
-      const piece = pending[next]!;
+    for (let piece = pending.pop(); piece !== undefined; piece = pending.pop()) {
       truths.run(piece, visited.get(piece)!);
       // To a barrier, a lane that is going to end is as good as one that has.
       const mayWait = piece.unguarded?.op === op.waveBarrier && ending !== null;
@@ -181,6 +180,14 @@ export class Detours {
     if (depth === 0 || value.op === op.phi || value.op.effects & (Effect.Convergent | Effect.Predicated)) return false;
     return value.args.every((arg) => this.isSteady(arg, depth - 1));
   }
+}
+
+/** Keeps the earliest piece last, so that a join is run after all that leads to it. */
+function enqueue(pending: Piece[], piece: Piece): void {
+  if (pending.includes(piece)) return;
+  let at = pending.push(piece) - 1;
+  for (; at > 0 && pending[at - 1]!.id < piece.id; at--) pending[at] = pending[at - 1]!;
+  pending[at] = piece;
 }
 
 /** Returns whether it is new. */

@@ -86,3 +86,19 @@ test.each([
 ])("%s alone bounds nothing", (_, bound) => {
   expectFailure(() => armsTaken(`${bound}\n ${BY_INDEX}`), 3, /not known until the shader runs/);
 });
+
+test.each([
+  ["with", "s_addc_u32 s11, s11, 0"],
+  ["without", ""],
+])("ACO's long jump, %s a carry into the high word, arrives and keeps SCC", (_, carry) => {
+  const jump = `s_cmp_gt_u32 s9, 3
+    s_getpc_b64 s[10:11]
+    near: s_addc_u32 s10, s10, far-near
+    ${carry}
+    s_bitcmp1_b32 s10, 0
+    s_bitset0_b32 s10, 0
+    s_setpc_b64 s[10:11]
+    s_endpgm
+    far: s_cselect_b32 s9, 8, 24`;
+  expect(armsTaken(`${jump}\n ${BY_BYTES}`)).toEqual(NUMBERS.map((x) => (x > 3 ? 1 : 3)));
+});

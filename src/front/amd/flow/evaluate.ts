@@ -68,7 +68,10 @@ export function evaluate(inst: Instruction, known: Known, space: CodeSpace): voi
     inst.encoding === "SOP1" || inst.encoding === "SOP2" || inst.encoding === "SOPK" || inst.encoding === "SOPC";
   if (
     isScalarAlu &&
-    (evaluateMove(inst, known, space) || evaluateArithmetic(inst, known) || evaluateWideShift(inst, known))
+    (evaluateMove(inst, known, space) ||
+      evaluateArithmetic(inst, known) ||
+      evaluateBitSet(inst, known) ||
+      evaluateWideShift(inst, known))
   )
     return;
   if (inst.encoding === "SMEM" && isLoad(inst.opcode)) {
@@ -150,11 +153,35 @@ function evaluateArithmetic(inst: Instruction, known: Known): boolean {
   const a = inst.encoding === "SOPK" ? known.get(inst.dst) : sourceValue(inst, 0, known);
   const b = sourceValue(inst, inst.encoding === "SOPK" ? 0 : 1, known);
   const scc = fold?.length === 3 ? known.get(Operand.scc) : 0;
+  if (scc < 0 && a >= 0 && b >= 0) {
+    const results = [fold!(a, b, 0), fold!(a, b, 1)];
+    known.setChoices(
+      inst.dst,
+      results.map((result) => result >>> 0),
+    );
+    known.set(Operand.scc, carryOf(results[0]!) === carryOf(results[1]!) ? carryOf(results[0]!) : UNKNOWN);
+    return true;
+  }
   const exact = fold !== undefined && a >= 0 && b >= 0 && scc >= 0 ? fold(a, b, scc) : undefined;
   const choices = exact === undefined && inst.name === "s_and_b32" ? subsetsOf(Math.max(a, b)) : undefined;
   if (choices !== undefined) known.setChoices(inst.dst, choices);
   else known.set(inst.dst, exact === undefined ? resultBound(inst.name, a, b) : exact >>> 0);
-  known.set(Operand.scc, carrying && exact !== undefined ? Number(exact !== exact >>> 0) : UNKNOWN);
+  known.set(Operand.scc, carrying && exact !== undefined ? carryOf(exact) : UNKNOWN);
+  return true;
+}
+
+const carryOf = (exact: number): number => Number(exact !== exact >>> 0);
+
+/** In a jump too far for a branch, ACO keeps SCC in the lowest bit of the address, and then clears that. */
+function evaluateBitSet(inst: Instruction, known: Known): boolean {
+  const sets = inst.name === "s_bitset1_b32";
+  if ((!sets && inst.name !== "s_bitset0_b32") || inst.dst >= Operand.null) return false;
+  const [choices, index] = [known.choicesOf(inst.dst), sourceValue(inst, 0, known)];
+  if (choices === undefined || index < 0) return false;
+  known.setChoices(
+    inst.dst,
+    choices.map((word) => (sets ? word | (1 << index) : word & ~(1 << index)) >>> 0),
+  );
   return true;
 }
 

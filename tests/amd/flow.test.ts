@@ -146,6 +146,14 @@ describe("tail duplication", () => {
     expect(stats.waveMode).toBe("lane");
   });
 
+  test("the way into a loop and the way round it stay apart", () => {
+    const onward = "s_mov_b64 exec, s[12:13]\n s_mov_b64 s[10:11], exec";
+    const source = `s_mov_b64 s[12:13], exec\n ${onward}
+      top: s_add_u32 s9, s9, 1\n s_cmp_gt_u32 s9, 5\n s_cbranch_scc1 end\n ${onward}\n s_branch top
+      end: s_endpgm`;
+    expect(count(programOf(source), "s_mov_b64")).toBe(5);
+  });
+
   test("scalar arms that only happen to end alike stay apart", () => {
     const arm = (value) => `v_mov_b32 v2, ${value}\n ${STORE}`;
     const source = `s_cbranch_scc0 other\n ${arm(1)}\n s_branch end\n other: ${arm(2)}\n end: v_mov_b32 v2, 3\n s_endpgm`;

@@ -75,9 +75,12 @@ function jumpTo(node: FlowNode, target: FlowNode): void {
   node.successors = [target];
 }
 
-const WAYS_OUT = ["end", "jump", "scc", "vcc", "exec"];
+const WAYS_OUT = ["end", "jump", "back", "scc", "vcc", "exec"];
 
-/** The sets of nodes that leave in the same way for the same places. */
+/**
+ * The sets of nodes that leave in the same way for the same places. A jump into a loop and a jump round it stay apart:
+ * joined, they would give the loop a second header.
+ */
 function groupByExit(nodes: readonly FlowNode[]): FlowNode[][] {
   const groups = new Map<number, FlowNode[]>();
   for (const node of nodes) {
@@ -85,7 +88,8 @@ function groupByExit(nodes: readonly FlowNode[]): FlowNode[][] {
     if (exit.kind === "indirect" || exit.kind === "subvector") continue;
     if (exit.kind === "jump" && node.steps.length === 0) continue;
     const places = (successors[0]?.index ?? 0) * nodes.length + (successors[1]?.index ?? 0);
-    const key = places * WAYS_OUT.length + WAYS_OUT.indexOf(exit.kind === "test" ? exit.register : exit.kind);
+    const way = exit.kind === "jump" && successors[0]!.index <= node.index ? "back" : exit.kind;
+    const key = places * WAYS_OUT.length + WAYS_OUT.indexOf(exit.kind === "test" ? exit.register : way);
     const group = groups.get(key);
     if (group === undefined) groups.set(key, [node]);
     else group.push(node);

@@ -23,6 +23,13 @@ const isCarrier = (inst: Inst): boolean => inst.type === U32 && (inst.op === op.
 const isFromFloat = (inst: Inst): boolean => inst.op === op.bitcast && inst.args[0]!.type === F32;
 const isToFloat = (inst: Inst): boolean => inst.op === op.bitcast && inst.type === F32;
 
+/** Lowered loads and lookups give their words as a vector, which no `simplify` has yet taken apart. */
+function unpacked(value: Inst): Inst {
+  const vector = value.op === op.extract ? value.args[0]! : undefined;
+  if (vector?.op !== op.construct || !vector.args.every(({ type }) => type === U32)) return value;
+  return vector.args[op.extract.of(value)[0]!]!;
+}
+
 /** Leaves the casts that it made needless for `simplify`. */
 export function typeFloatPhis(fn: Func): void {
   if (!fn.mayHave(op.bitcast)) return;
@@ -99,7 +106,7 @@ class Webs {
 
   private noteInput(root: number, value: Inst): void {
     if (value.op === op.undef || (value.op === op.constant && isPlainFloat(value.data as number))) return;
-    this.noteEnd(root, isFromFloat(value), WORD_IN);
+    this.noteEnd(root, isFromFloat(unpacked(value)), WORD_IN);
   }
 
   private noteEnd(root: number, isCast: boolean, wordEnd: number): void {

@@ -13,6 +13,8 @@ const word = fc.oneof(
 const leaf = fc.oneof(fc.tuple(fc.constant("input"), fc.nat(1)), fc.tuple(fc.constant("constant"), word));
 const fieldPart = fc.tuple(fc.constant("constant"), fc.constantFrom(0, 8, 16));
 
+const zeroOrOne = fc.tuple(fc.constant("constant"), fc.nat(1));
+
 /** Expressions as nested lists, over few inputs, so that operands often repeat. */
 const { int: expression } = fc.letrec((tie) => ({
   int: fc.oneof(
@@ -24,7 +26,10 @@ const { int: expression } = fc.letrec((tie) => ({
     fc.tuple(fc.constantFrom("ubfe", "sbfe"), tie("int"), fieldPart, fieldPart),
     fc.tuple(fc.constant("bfi"), tie("int"), tie("int"), fieldPart, fieldPart),
     fc.tuple(fc.constant("select"), tie("bool"), tie("int"), tie("int")),
+    tie("flag"),
+    fc.tuple(fc.constantFrom("bitAnd", "bitOr"), tie("flag"), tie("flag")),
   ),
+  flag: fc.tuple(fc.constant("select"), tie("bool"), zeroOrOne, zeroOrOne),
   bool: fc.oneof(
     { maxDepth: 4 },
     fc.tuple(fc.constant("flag"), fc.nat(1)),

@@ -45,12 +45,24 @@ function possibleSum(either: number): number {
   return (-1 >>> Math.max(Math.clz32(either) - 1, 0)) & -(either & -either);
 }
 
+function isFlag({ op: opcode, args }: Inst): boolean {
+  if (opcode !== op.select) return false;
+  return hasBits(args[1]!, 1) ? hasBits(args[2]!, 0) : hasBits(args[1]!, 0) && hasBits(args[2]!, 1);
+}
+
+/** (c ? 1 : 0) & (d ? 1 : 0) → c && d ? 1 : 0, for ACO's booleans in scalar registers. */
+function onFlags(b: Builder, connective: Op, x: Inst, y: Inst): Inst | null {
+  if (x.type !== U32 || !isFlag(x) || !isFlag(y)) return null;
+  const isSet = ({ args }: Inst): Inst => (hasBits(args[1]!, 1) ? args[0]! : b.not(args[0]!));
+  return b.select(b.op(connective, isSet(x), isSet(y)), b.u32(1), b.u32(0));
+}
+
 function bitAnd(b: Builder, type: Type, args: Inst[]): Inst | null {
   const x = args[0]!;
   const y = args[1]!;
   if (x.type !== type || y.type !== type) return null;
   if (x === y || isAllOnes(y)) return x;
-  if (!isConstant(y)) return null;
+  if (!isConstant(y)) return onFlags(b, op.and, x, y);
   if (hasBits(y, 0)) return y;
   if (type === U32) {
     const possible = possibleBits(x);
@@ -72,6 +84,12 @@ function shiftRight(b: Builder, type: Type, args: Inst[]): Inst | null {
   return possibleBits(x) >>> bits === 0 ? b.u32(0) : null;
 }
 
+/** (c ? k1 : k2) ∘ k → c ? k1 ∘ k : k2 ∘ k */
+function onEachChoice(b: Builder, opcode: Op, x: Inst, y: Inst): Inst | null {
+  if (x.op !== op.select || !isConstant(y) || !isConstant(x.args[1]!) || !isConstant(x.args[2]!)) return null;
+  return b.select(x.args[0]!, b.op(opcode, x.args[1]!, y), b.op(opcode, x.args[2]!, y));
+}
+
 /** A comparison of a choice between constants is that choice's condition; of a value with itself, a constant. */
 function comparison(opcode: Op, reflexive: boolean): Identity {
   return (b, type, args) => {
@@ -79,8 +97,7 @@ function comparison(opcode: Op, reflexive: boolean): Identity {
     const y = args[1]!;
     if (type !== BOOL) return null;
     if (x === y) return b.bool(reflexive);
-    if (x.op !== op.select || !isConstant(y) || !isConstant(x.args[1]!) || !isConstant(x.args[2]!)) return null;
-    return b.select(x.args[0]!, b.op(opcode, x.args[1]!, y), b.op(opcode, x.args[2]!, y));
+    return onEachChoice(b, opcode, x, y);
   };
 }
 
@@ -103,7 +120,8 @@ export const integerIdentities: Identities = {
   bitAnd,
   bitOr: (b, _, args) => {
     if (args[0] === args[1] || hasBits(args[1]!, 0)) return args[0]!;
-    return isAllOnes(args[1]!) ? args[1]! : gatherConstants(b, op.bitOr, args[0]!, args[1]!);
+    if (isAllOnes(args[1]!)) return args[1]!;
+    return gatherConstants(b, op.bitOr, args[0]!, args[1]!) ?? onFlags(b, op.or, args[0]!, args[1]!);
   },
   bitXor: (b, type, args) => {
     if (args[0] === args[1]) return b.fn.zero(type);
@@ -112,7 +130,7 @@ export const integerIdentities: Identities = {
     return cancelled(args[0]!, args[1]!) ?? cancelled(args[1]!, args[0]!);
   },
   bitNot: (_, __, args) => (args[0]!.op === op.bitNot ? args[0]!.args[0]! : null),
-  shl: zeroShift,
+  shl: (b, type, args, data) => zeroShift(b, type, args, data) ?? onEachChoice(b, op.shl, args[0]!, args[1]!),
   lshr: shiftRight,
   ashr: zeroShift,
   ieq: comparison(op.ieq, true),

@@ -8,7 +8,7 @@ import { componentsOf, type GuestAccess, vectorOf, wordsType } from "../../../ir
 import type { Inst } from "../../../ir/inst.js";
 import type { AtomicKind } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
-import { intType, U32, U64 } from "../../../ir/types.js";
+import { intType, U32, U64, VOID } from "../../../ir/types.js";
 import { times } from "../../../lists.js";
 import { onlyIf, withLiteral } from "../lowering.js";
 import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
@@ -21,6 +21,7 @@ import {
   type Place,
   sizeOf,
   storeElement,
+  wordPointer,
 } from "./memory.js";
 
 export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot">;
@@ -55,12 +56,14 @@ function load(b: Builder, place: Place, bytes: number): Inst[] {
   if (bytes < 4) {
     return [b.op(op.ubfe, loadWord(b, place.memory, place.offset), bitPosition(b, place, 4), b.u32(8 * bytes))];
   }
+  const { memory } = place;
   const words: Inst[] = [];
   while (words.length < bytes / 4) {
     const next = advance(b, place, 4 * words.length);
     const run = widestRun(next, bytes / 4 - words.length);
-    if (run === 1) words.push(loadWord(b, next.memory, next.offset));
-    else words.push(...componentsOf(b, loadElement(b, next.memory, next.offset, wordsType(run) as Element)));
+    if (run > 1) words.push(...componentsOf(b, loadElement(b, memory, next.offset, wordsType(run) as Element)));
+    else if (memory.unit !== U32) words.push(loadWord(b, memory, next.offset));
+    else words.push(b.emit(op.load, U32, [wordPointer(b, place, words.length)], memory.operands?.(U32)));
   }
   return words;
 }
@@ -101,11 +104,13 @@ function store(b: Builder, place: Place, bytes: number, words: readonly Inst[]):
 }
 
 function storeAligned(b: Builder, place: Place, bytes: number, words: readonly Inst[]): Inst[] {
+  const { memory } = place;
   for (let done = 0; done < words.length; ) {
     const next = advance(b, place, 4 * done);
     const run = widestRun(next, words.length - done);
-    if (run === 1) storePart(b, next, Math.min(bytes, 4), words[done]!);
-    else storeElement(b, next.memory, next.offset, vectorOf(b, words.slice(done, done + run)));
+    if (run > 1) storeElement(b, memory, next.offset, vectorOf(b, words.slice(done, done + run)));
+    else if (bytes < 4 || memory.unit !== U32) storePart(b, next, Math.min(bytes, 4), words[done]!);
+    else b.emit(op.store, VOID, [wordPointer(b, place, done), words[done]!], memory.operands?.(U32));
     done += run;
   }
   return [];

@@ -27,18 +27,27 @@ class ArrayMemory implements Memory {
     readonly unit: ScalarType,
     readonly bytes: number,
     readonly scope: number | undefined,
+    private readonly clamps = true,
   ) {}
+
+  /** For accesses that only run once their range is checked. */
+  unclamped(): ArrayMemory {
+    return new ArrayMemory(this.variable, this.unit, this.bytes, this.scope, false);
+  }
 
   allows(): boolean {
     return false;
   }
 
   pointer(b: Builder, offset: Inst): Inst {
-    const index = elementIndex(b, offset, this.unit);
+    return this.unitPointer(b, elementIndex(b, offset, this.unit));
+  }
+
+  unitPointer(b: Builder, index: Inst): Inst {
     const last = Math.ceil(this.bytes / sizeOf(this.unit)) - 1;
     return b.accessChain(
       this.variable,
-      possibleBits(index) >>> 0 <= last ? index : withLiteral(b, op.umin, index, last),
+      !this.clamps || possibleBits(index) >>> 0 <= last ? index : withLiteral(b, op.umin, index, last),
     );
   }
 }
@@ -73,7 +82,8 @@ export class Arrays {
     const last = this.shared.bytes - access.bytes;
     const inRange =
       possibleBits(offset) >>> 0 <= last ? b.bool(true) : withLiteral(b, op.ult, offset, Math.max(last + 1, 0));
-    return perform(b, access, this.placeIn(this.shared, access, offset), inRange);
+    const memory = access.kind === "load" ? this.shared : this.shared.unclamped();
+    return perform(b, access, this.placeIn(memory, access, offset), inRange);
   }
 
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {

@@ -58,6 +58,10 @@ export class StorageBuffer implements Memory {
     return b.accessChain(this.views.get(type) ?? this.addView(type), b.u32(0), elementIndex(b, offset, type));
   }
 
+  unitPointer(b: Builder, index: Inst): Inst {
+    return b.accessChain(this.views.get(U32) ?? this.addView(U32), b.u32(0), index);
+  }
+
   private addView(type: Element): Global {
     const { written, coherent, aliased } = this.traits;
     const block: StructType = arrayBlock(type, sizeOf(type), null);

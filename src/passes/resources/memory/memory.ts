@@ -3,7 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Literals } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { type ScalarType, scalarOf, type Type, type VectorType, VOID } from "../../../ir/types.js";
+import { type ScalarType, scalarOf, type Type, U32, type VectorType, VOID } from "../../../ir/types.js";
 import { withLiteral } from "../lowering.js";
 
 export type Element = ScalarType | VectorType;
@@ -19,7 +19,9 @@ export interface Memory {
   allows(type: Element): boolean;
   /** A pointer to the element that holds the byte at `offset`. */
   pointer(b: Builder, offset: Inst, type: Element): Inst;
-  /** The same for an atomic, where that differs. */
+  /** A pointer to a unit by its index, where the memory is an array of them. */
+  unitPointer?(b: Builder, index: Inst): Inst;
+  /** `pointer` for an atomic, where that differs. */
   atomicPointer?(b: Builder, offset: Inst, type: Element): Inst;
   /** SPIR-V's memory operands for a load or store. */
   operands?(type: Element): Literals;
@@ -47,6 +49,13 @@ export function elementIndex(b: Builder, offset: Inst, type: Element): Inst {
 export function advance(b: Builder, { memory, offset, alignment }: Place, bytes: number): Place {
   const step = bytes === 0 ? alignment : bytes & -bytes;
   return { memory, offset: withLiteral(b, op.iadd, offset, bytes), alignment: Math.min(alignment, step) };
+}
+
+/** A pointer to one of the words from an aligned place on. They share the first one's index, where there is one. */
+export function wordPointer(b: Builder, place: Place, word: number): Inst {
+  const { memory, offset } = place;
+  if (memory.unitPointer === undefined) return memory.pointer(b, advance(b, place, 4 * word).offset, U32);
+  return memory.unitPointer(b, withLiteral(b, op.iadd, elementIndex(b, offset, U32), word));
 }
 
 export function atomicPointer(b: Builder, memory: Memory, offset: Inst, type: Element): Inst {

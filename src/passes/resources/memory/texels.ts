@@ -20,11 +20,11 @@ function channelStarts({ channels }: TexelFormat): number[] {
   return channels.map((_, index) => channels.slice(0, index).reduce((sum, bits) => sum + bits, 0));
 }
 
-export function halfToFloat(b: Builder, word: Inst): Inst {
+function halfToFloat(b: Builder, word: Inst): Inst {
   return b.extract(b.convert(op.unpackHalf2x16, PAIR, word), 0);
 }
 
-export function floatToHalf(b: Builder, value: Inst): Inst {
+function floatToHalf(b: Builder, value: Inst): Inst {
   return b.convert(op.packHalf2x16, U32, b.construct(PAIR, [value, b.f32(0)]));
 }
 

@@ -8,7 +8,10 @@ const base = z.strictObject({ set: count, binding: count });
 const features = Object.keys(VULKAN_HOST.profile.features).map((name) => [name, z.boolean()] as const);
 
 const profile = z.strictObject({
-  subgroupSize: integer(1, 128),
+  subgroupSize: z.pipe(
+    z.nullable(integer(1, 128)),
+    z.transform((size) => size ?? undefined),
+  ),
   features: z.partial(z.strictObject(Object.fromEntries(features))),
   storageBufferAlignment: integer(1, 256),
   uniformBufferAlignment: integer(1, 256),

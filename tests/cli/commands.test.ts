@@ -164,3 +164,20 @@ test("help has examples", () => {
     stdout: expect.stringMatching(/Examples:\n {2}wavelift compile/),
   });
 });
+
+test("--host can say that the host has no subgroups", () => {
+  const { wavelift, json } = workspace({
+    "read.bin": assemble(
+      "v_readlane_b32 s4, v0, 5\n v_mov_b32 v1, s4\n buffer_store_dword v1, off, s[0:3], 0\n s_endpgm",
+    ),
+    "wide.json": '{ "profile": { "subgroupSize": 64 } }',
+    "none.json": '{ "profile": { "subgroupSize": null } }',
+  });
+  const modeOn = (host) => {
+    expect(
+      wavelift(`compile read.bin --state collatz.txt.state.json --host ${host} -o a.spv --reflect r.json`).status,
+    ).toBe(0);
+    return json("r.json").waveMode;
+  };
+  expect([modeOn("wide.json"), modeOn("none.json")]).toEqual(["subgroup", "emulated"]);
+});

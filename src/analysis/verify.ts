@@ -35,10 +35,6 @@ export function verifyModule(module: Module, after?: string): void {
   for (const fn of module.functions) new Verifier(fn, after, declared).verify();
 }
 
-export function verifyFunc(fn: Func, after?: string): void {
-  new Verifier(fn, after, null).verify();
-}
-
 class Verifier {
   /** The instruction with each id, and its index in its block. */
   private readonly placed: (Inst | undefined)[];
@@ -47,7 +43,7 @@ class Verifier {
   constructor(
     private readonly fn: Func,
     private readonly after: string | undefined,
-    private readonly declared: ReadonlySet<Global | Func> | null,
+    private readonly declared: ReadonlySet<Global | Func>,
   ) {
     this.placed = new Array(fn.idBound).fill(undefined);
     this.positions = new Int32Array(fn.idBound);
@@ -110,7 +106,7 @@ class Verifier {
     const block = inst.block!;
     const isPhi = inst.op === op.phi;
     if (isPhi && inst.args.length !== block.predecessors.length) return "it needs one operand for each predecessor";
-    if (inst.op === op.call && this.declared?.has(op.call.of(inst)) === false) return "its callee is not in the module";
+    if (inst.op === op.call && !this.declared.has(op.call.of(inst))) return "its callee is not in the module";
     for (const [index, arg] of inst.args.entries()) {
       const fault = this.useFault(arg, isPhi ? block.predecessors[index]!.terminator! : inst, dominators);
       if (fault !== null) return `operand ${index} ${fault}`;
@@ -121,7 +117,7 @@ class Verifier {
   private useFault(value: Inst | undefined, user: Inst, dominators: Dominators): string | null {
     if (!value) return "is missing";
     if (value.forward !== null) return "has been replaced";
-    if (value.op === op.global && this.declared?.has(op.global.of(value)) === false) return "is not in the module";
+    if (value.op === op.global && !this.declared.has(op.global.of(value))) return "is not in the module";
     if (value.op === op.parameter && !this.fn.parameters.includes(value)) return "is another function's parameter";
     if (isLeaf(value.op)) return value.id < this.fn.idBound && !this.placed[value.id] ? null : "is another function's";
     if (this.placed[value.id] !== value) return "is in no block";

@@ -1,9 +1,15 @@
 /** Chooses the front end. */
 import type { HostOptions } from "../host/options.js";
 import type { Lifted, LoadedShader, ShaderEntry } from "../shader.js";
+import type { Isa } from "../state.js";
 import { liftAmd } from "./amd/lift/index.js";
 import { liftMaxwell } from "./maxwell/index.js";
 import { liftSpirv } from "./spirv/entry.js";
+
+const LIFTERS: Record<Isa, (code: Uint8Array, entry: ShaderEntry, host: HostOptions) => Lifted> = {
+  rdna2: liftAmd,
+  maxwell: liftMaxwell,
+};
 
 export function readInput(
   shader: LoadedShader,
@@ -11,6 +17,6 @@ export function readInput(
   entryName: string | undefined,
   host: HostOptions,
 ): Lifted {
-  if (entry === null) return liftSpirv(shader.code, entryName);
-  return (shader.isa === "rdna2" ? liftAmd : liftMaxwell)(shader.code, entry, host);
+  if (entry === null || shader.isa === "spirv") return liftSpirv(shader.code, entryName);
+  return LIFTERS[shader.isa](shader.code, entry, host);
 }

@@ -60,7 +60,7 @@ export function guestAddress(low: number, high: number, offset = 0): number {
   return ((high & 0xffff) * 2 ** 32 + low + offset + ADDRESS_SPACE) % ADDRESS_SPACE;
 }
 
-export function applyOperator(op: OriginOperator, a: number, b: number): number {
+function applyOperator(op: OriginOperator, a: number, b: number): number {
   return OPERATORS[op](a, b) >>> 0;
 }
 

@@ -38,11 +38,6 @@ export function printModule(module: Module, options: PrintOptions = {}): string 
   return `${[declarations, ...functions].filter((part) => part !== "").join("\n\n")}\n`;
 }
 
-/** One function, without the declarations that it refers to. */
-export function printFunc(fn: Func, options: PrintOptions = {}): string {
-  return `${new FunctionPrinter(new Names(), options).print(fn)}\n`;
-}
-
 export function printInst(inst: Inst): string {
   const printer = new FunctionPrinter(new Names(), {});
   return isLeaf(inst.op) ? printer.operand(inst) : printer.instruction(inst);

@@ -7,7 +7,7 @@ import { isOpaque, type OpaqueInstruction } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { Decoration } from "../spirv/enums.js";
 
-export function callsIn(fn: Func): Inst[] {
+function callsIn(fn: Func): Inst[] {
   return fn.blocks.flatMap((block) => block.insts.filter((inst) => inst.op === op.call));
 }
 

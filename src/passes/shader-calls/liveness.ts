@@ -73,7 +73,7 @@ export class CallLiveness {
 }
 
 /** Visits each operand that is defined in another block than the one that needs it: for a phi, the predecessor. */
-export function forEachDistantUse(fn: Func, visit: (user: Inst, index: number, block: Block) => void): void {
+function forEachDistantUse(fn: Func, visit: (user: Inst, index: number, block: Block) => void): void {
   fn.forEachInst((user) => {
     user.args.forEach((value, index) => {
       const block = user.op === op.phi ? user.block!.predecessors[index]! : user.block!;

@@ -34,7 +34,7 @@ export function nameOfAtom(atom: Type): string {
 }
 
 /** The sum of a measure over the atoms of plain data. */
-export function sumOverAtoms(type: Type, measure: (atom: Type) => number): number {
+function sumOverAtoms(type: Type, measure: (atom: Type) => number): number {
   if (type.kind === "struct") return type.members.reduce((sum, member) => sum + sumOverAtoms(member.type, measure), 0);
   return "element" in type ? partCount(type) * sumOverAtoms(type.element, measure) : measure(type);
 }

@@ -32,7 +32,7 @@ test("every family is translated, or refused with a reason", () => {
   expect(FAMILIES.filter(isTranslated).length).toBeGreaterThanOrEqual(135);
 });
 
-test("the listing of a hand-encoded program names its instructions", () => {
+test("the listing of a stored program names its instructions", () => {
   const folder = new URL("../cases/maxwell/break-past-ssy/", import.meta.url);
   const lines = listing(readFileSync(new URL("code.bin", folder)));
   const written = [

@@ -95,7 +95,7 @@ describe.each(Object.keys(HOSTS))("on %s", (on) => {
   test("a table after the code is built into the output", () => {
     const source = `
       s_getpc_b64 s[4:5]
-      s_add_u32 s4, s4, table - . + 0
+      s_add_u32 s4, s4, 56 ; from here to the table
       s_addc_u32 s5, s5, 0
       v_lshlrev_b32 v2, 2, v0
       global_load_dword v1, v2, s[4:5]
@@ -106,7 +106,7 @@ describe.each(Object.keys(HOSTS))("on %s", (on) => {
       v_mov_b32 v3, s8
       s_branch done
       table: .long 10, 11, 12, 13, 14, 15, 16, 17
-      done:`.replace("table - . + 0", "56");
+      done:`;
     const { lanes, reflection } = runAssembly(source, { results: 3, on });
     expect(lanes).toEqual(eachLane((lane) => [10 + lane, lane < 3 ? 10 + lane : 0, 11]));
     expect(reflection.needs.pointers).toBeUndefined();

@@ -19,7 +19,7 @@ function run(body, inputs, options, on = device) {
   const words = b.buffer("u32", 0);
   const lane = b.globalId();
   const word = { get: () => words.load(lane), set: (value) => words.store(lane, value) };
-  body(b, word, words);
+  body(b, word);
   const spirv = b.build(options);
   validateSpirv(spirv);
   return runOnWords(on, spirv, inputs);

@@ -6,7 +6,7 @@ const FOLDER = new URL("graphs/", import.meta.url);
 export function parseGraph(text: string) {
   const rows = text
     .split(/[\n;]/)
-    .filter((line) => line.includes(":") && !line.startsWith("#"))
+    .filter((line) => line.includes(":"))
     .map((line) =>
       line
         .trim()

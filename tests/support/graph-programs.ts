@@ -17,7 +17,7 @@ import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from
 import { type FlowGraph, isMultiway, reachableBlocks } from "../../src/structure/graph.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
 
-export const LANES = 16;
+const LANES = 16;
 const CELLS = 4;
 const MAX_STEPS = 200;
 const [MULTIPLIER, INCREMENT] = [1664525, 1013904223];

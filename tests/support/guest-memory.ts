@@ -6,7 +6,7 @@ import { assemble, bytesOf, validateSpirv, wordsOf } from "./toolchain.js";
 
 export const LANES = 8;
 export const INPUT = 0x8000_0001_0000;
-export const OUTPUT = 0x8000_0002_0000;
+const OUTPUT = 0x8000_0002_0000;
 export const TABLE = 0x8000_0003_0000;
 
 export const pointer = (address) => [address % 2 ** 32, Math.floor(address / 2 ** 32)];

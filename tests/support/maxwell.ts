@@ -10,7 +10,7 @@ const ADDRESS = 0x1_ffff_ff00;
 const ROW_WORDS = 8;
 
 /** Leaves the thread's row in R0 to R7, its index in R29 and the row's address in R30 and R31. */
-export const PROLOGUE = `
+const PROLOGUE = `
   S2R R29, SR_TID.X; SHL R30, R29, 0x5; IADD.CC R30, R30, c[0][0]; IADD.X R31, RZ, c[0][4]
   LDG.E.128 R0, [R30]; LDG.E.128 R4, [R30+0x10]`;
 /** Writes R8 to R11. */

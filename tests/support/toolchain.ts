@@ -1,15 +1,12 @@
 /** The outside compilers and judges, in one import. Each caches what it makes, and throws where it is not installed. */
 export { bindCompute } from "../../tools/corpus/aco/bind.js";
 export { acoCompute, acoGraphics } from "../../tools/corpus/aco/compile.js";
-export { writeJob } from "../../tools/corpus/aco/job-files.js";
 export { bytesOf, floatsOf, wordsOf } from "../../tools/corpus/bytes.js";
-export { compileOpenCl, compileOpenClFile } from "../../tools/corpus/clang.js";
+export { compileOpenCl } from "../../tools/corpus/clang.js";
 export { compileGlsl, linkGlsl } from "../../tools/corpus/glslang.js";
 export { assemble } from "../../tools/corpus/llvm-mc.js";
 export {
   assembleSpirv,
   disassembleSpirv,
-  spirvFault,
-  spirvToMsl,
   validateSpirv,
 } from "../../tools/corpus/spirv-tools.js";

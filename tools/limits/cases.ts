@@ -208,7 +208,7 @@ export function writeCase({ files }: LimitCase, folder: string): void {
 
 /**
  * Runs Node with 1 GB of memory. The cap is on writable memory (`ulimit -d`), since V8 reserves most of a gigabyte of
- * addresses that it never uses. `time` adds a last line to standard error: processor seconds, and peak KiB.
+ * addresses that it never uses. `time` adds a last line to standard error: wall, user and system seconds, and peak KiB.
  */
 export function runCapped(command: string, { args }: LimitCase, cwd: string): Outcome {
   const capped = ["prlimit", `--data=${1e9}`, "--cpu=60", process.execPath, command, ...args.split(" ")];

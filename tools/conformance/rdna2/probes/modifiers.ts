@@ -50,7 +50,7 @@ const PARTS = {
 } as const;
 type Part = keyof typeof PARTS;
 
-/** The first source is sign-extended if `extends`. */
+/** The first source is sign-extended with `signExtends`. */
 function sdwa(sources: [Part, Part], result: Part, rest: "PAD" | "SEXT" | "PRESERVE", signExtends = false): Form {
   return {
     modifiers: `dst_sel:${result} dst_unused:UNUSED_${rest} src0_sel:${sources[0]} src1_sel:${sources[1]}`,

@@ -11,7 +11,7 @@ import { runJob } from "../../../../src/runtime/job/run.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
 
-export const INPUT_WORDS = 16;
+const INPUT_WORDS = 16;
 const OUTPUT_WORDS = 8;
 export const UNWRITTEN = 0xa5c3_5a3c;
 

@@ -11,7 +11,7 @@ import type { Probe, ProbeSet } from "./probe.js";
 import { scalarProbe } from "./scalar.js";
 import { DIVISION_PROBES, SPECIAL_PROBES } from "./special.js";
 import { vectorProbe } from "./vector.js";
-import { OLD_CONTROL_PROBES, WAVE_MEMORY_PROBES } from "./wave-memory.js";
+import { GFX1013_CONTROL_PROBES, WAVE_MEMORY_PROBES } from "./wave-memory.js";
 
 /** Every pair of edge values, and a workgroup of random ones. */
 const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
@@ -83,7 +83,7 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
     lanes: 16,
   }),
   ...split("wave memory", WAVE_MEMORY_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32, cpu: "gfx1030" }),
-  ...split("control", OLD_CONTROL_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32 }),
+  ...split("control", GFX1013_CONTROL_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32 }),
   ...split("flow", FLOW_PROBES, 16, { ...VECTOR, lanes: 384 }),
   ...ofEachOpcode("images", imageProbe, 24, { ...ONE_LANE, lanes: 16, images: IMAGES }),
   ...split("samples", [samplesProbe()], 1, { ...ONE_LANE, lanes: 16, images: IMAGES, needsDriver: true }),

@@ -79,8 +79,7 @@ export const WAVE_MEMORY_PROBES: readonly Probe[] = [
   ]),
 ];
 
-/** For gfx1013. */
-export const OLD_CONTROL_PROBES: readonly Probe[] = [
+export const GFX1013_CONTROL_PROBES: readonly Probe[] = [
   probe("s_get_waveid_in_workgroup", "s_get_waveid_in_workgroup s32\n v_mov_b32 v24, s32", (_, lane) => [
     Math.floor((lane % GROUP) / WAVE),
   ]),

@@ -6,10 +6,10 @@ import { bankReader } from "../../src/formats/memory.js";
 import { readJobFile } from "../../src/runtime/job/job-file.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
+import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
 import { failureOf, programOf, runRows, runThreads } from "../support/maxwell.js";
 import { assembleMaxwell, offsetOf } from "../support/maxwell-assembler.js";
 
-const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 const COMPUTE = { stage: "compute" };
 /** Appends a digit to R8, so that it spells out the path taken. */
 const mark = (digit) => `ISCADD R8, R8, 0x${digit}, 0x4`;

@@ -1,18 +1,15 @@
 /** The library as browsers get it, with its tables packed and its members renamed. */
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import examples from "../../playground/examples/compiled.json" with { type: "json" };
 import * as source from "../../src/index.js";
 import { bundleForBrowser } from "../../tools/build/browser.js";
 import { RANDOM_DEPTH, randomPipeline } from "../../tools/ray-tracing/random-pipeline.js";
+import { bundleFolder } from "../support/scratch.js";
 import { bytesOf, compileGlsl, compileOpenCl } from "../support/toolchain.js";
 
-const parent = resolve("node_modules/.cache");
-mkdirSync(parent, { recursive: true });
-const folder = mkdtempSync(join(parent, "wavelift-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = bundleFolder();
 const [path] = await bundleForBrowser("src/index.ts", folder, "browser");
 const bundled = await import(path);
 

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { compile, WaveliftError } from "../../src/index.js";
 import { SpvOp } from "../../src/spirv/enums.js";
 import { instructionsOf, opcodeOf } from "../../tools/corpus/spirv-words.js";
+import { thrownBy } from "../support/failures.js";
 import { assembleSpirv, bytesOf, compileGlsl } from "../support/toolchain.js";
 
 const MODULE = `OpCapability Shader
@@ -27,14 +28,7 @@ const MODULE = `OpCapability Shader
   OpReturn
   OpFunctionEnd`;
 
-function failureOf(bytes, options) {
-  try {
-    compile(bytes, options);
-  } catch (error) {
-    return error;
-  }
-  throw new Error("It compiled.");
-}
+const failureOf = (bytes, options) => thrownBy(() => compile(bytes, options));
 
 const find = (words, opcode) => instructionsOf(words).find((each) => opcodeOf(each) === opcode);
 

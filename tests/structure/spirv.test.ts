@@ -3,6 +3,7 @@ import { verifyModule } from "../../src/analysis/verify.js";
 import { compile } from "../../src/index.js";
 import { structureModule } from "../../src/passes/structure/index.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
+import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
 import { graphShader, runOnWords, withMaximalReconvergence } from "../support/graph-programs.js";
 import { randomGraph } from "../support/random-graphs.js";
 import {
@@ -18,7 +19,6 @@ import { NAMED_GRAPHS } from "./named-graphs.js";
 const device = openVulkan();
 afterAll(() => device.destroy());
 
-const STRUCTURIZERS = ["auto", "goto", "dispatch"];
 const range = (length) => Array.from({ length }, (_, index) => index);
 
 function structured(graphs, structurizer) {

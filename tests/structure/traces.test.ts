@@ -3,10 +3,10 @@ import { GRAPH_FAMILIES } from "../../bench/structurize/families.js";
 import { structurize } from "../../src/index.js";
 import { reachableBlocks } from "../../src/structure/graph.js";
 import { blocksIn, listsIn } from "../../src/structure/tree.js";
+import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
 import { randomGraph, traceDifference } from "../support/random-graphs.js";
 import { NAMED_GRAPHS } from "./named-graphs.js";
 
-const STRUCTURIZERS = ["auto", "goto", "dispatch"];
 const NARROW = { maxDepth: 2, fallThrough: false, breakThroughSwitch: false };
 
 const range = (length) => Array.from({ length }, (_, index) => index);

@@ -5,14 +5,12 @@ import { bindListed } from "../../src/runtime/job/bind.js";
 import { DeviceData } from "../../src/runtime/job/device-data.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { GuestMemory, placeDescriptorSets, stateWithUserData } from "../../tools/corpus/aco/bind.js";
+import { GuestMemory, placeDescriptorSets, SAMPLER_GAP, stateWithUserData } from "../../tools/corpus/aco/bind.js";
 import { bufferDescriptor } from "./guest-memory.js";
 import { acoCompute, acoGraphics, compileGlsl, linkGlsl, validateSpirv } from "./toolchain.js";
 
 const HEADER =
   "#version 460\n#extension GL_EXT_nonuniform_qualifier : enable\n#extension GL_EXT_demote_to_helper_invocation : enable\n";
-/** In RADV's combined descriptors, the words between the image and the sampler. */
-const SAMPLER_GAP = Array(12).fill(0);
 
 const dataOf = (descriptor) =>
   descriptor.storageBuffer ?? descriptor.uniformBuffer ?? descriptor.storageImage ?? descriptor.image;

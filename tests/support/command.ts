@@ -1,17 +1,13 @@
 /** The built command, as users run it. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { afterAll } from "vitest";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { bundleCommand } from "../../tools/build/bundles.js";
+import { bundleFolder } from "./scratch.js";
 
 /** Bundles the command afresh, for the test file that calls this. Returns its path. */
 export function buildCommand() {
-  // From here it finds koffi.
-  const parent = resolve("node_modules/.cache");
-  mkdirSync(parent, { recursive: true });
-  const folder = mkdtempSync(join(parent, "wavelift-"));
-  afterAll(() => rmSync(folder, { recursive: true }));
+  const folder = bundleFolder();
   bundleCommand(folder);
   return join(folder, "wavelift.cjs");
 }

@@ -2,6 +2,7 @@
 import { WEBGPU_HOST } from "../../src/host/options.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
+import { addressWords } from "../../tools/corpus/aco/bind.js";
 import { assemble, bytesOf, validateSpirv, wordsOf } from "./toolchain.js";
 
 export const LANES = 8;
@@ -9,7 +10,7 @@ export const INPUT = 0x8000_0001_0000;
 const OUTPUT = 0x8000_0002_0000;
 export const TABLE = 0x8000_0003_0000;
 
-export const pointer = (address) => [address % 2 ** 32, Math.floor(address / 2 ** 32)];
+export const pointer = addressWords;
 
 export function bufferDescriptor(address, records, fields = {}) {
   const { stride = 0, rangeCheck = 3, format = 22, selects = 0xfac, swizzle } = fields;

@@ -3,6 +3,7 @@ import { compile } from "../../src/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
+import { thrownBy } from "./failures.js";
 import { assembleMaxwell } from "./maxwell-assembler.js";
 
 /** The rows lie across a multiple of 2^32, so that the address needs its carry. */
@@ -74,10 +75,5 @@ export function irAfter(last, code, state = {}) {
 
 /** The error that compiling gives. */
 export function failureOf(code, state = {}) {
-  try {
-    compile(code, { state: { isa: "maxwell", ...state } });
-  } catch (error) {
-    return error;
-  }
-  throw new Error("It compiled.");
+  return thrownBy(() => compile(code, { state: { isa: "maxwell", ...state } }));
 }

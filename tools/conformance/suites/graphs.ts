@@ -8,12 +8,12 @@ import { randomGraph, traceDifference } from "../../../tests/support/random-grap
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { lavapipe } from "../run/devices.js";
+import { STRUCTURIZERS } from "../run/structurizers.js";
 
 const BATCHES = 100;
 const GRAPHS_PER_BATCH = 1000;
 const VALIDATED_PER_BATCH = 10;
 const BATCHES_PER_EXECUTION = 5;
-const STRUCTURIZERS: Structurizer[] = ["auto", "goto", "dispatch"];
 
 function checkTraces(seed: number, structurizer: Structurizer): void {
   const graph = randomGraph(seed);

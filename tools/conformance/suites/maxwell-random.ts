@@ -11,9 +11,9 @@ import { runOnce } from "../run/launch.js";
 import { Families } from "../run/maxwell-families.js";
 import { originalDispatch } from "../run/original.js";
 import { recompiledDispatch } from "../run/recompiled.js";
+import { STRUCTURIZERS } from "../run/structurizers.js";
 
 const PROGRAMS = Number(process.env.PROGRAMS ?? 100);
-const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 
 /** Whether a `continue` has two switches between it and its loop. The generator indents each level. */
 function continuesThroughTwoSwitches(source: string): boolean {

@@ -9,9 +9,9 @@ import { interpreter, lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
 import { recompiledDispatch } from "../run/recompiled.js";
+import { STRUCTURIZERS } from "../run/structurizers.js";
 
 const PROGRAMS = Number(process.env.PROGRAMS ?? 200);
-const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 
 /** The low three bits of a seed choose the features, and the next two the build. */
 export function randomGuest(seed: number): GuestDispatch {

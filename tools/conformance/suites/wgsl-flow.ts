@@ -15,10 +15,10 @@ import { guestOnDawn, spirvOnDawn } from "../run/dawn.js";
 import { lavapipe } from "../run/devices.js";
 import { type Buffers, runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
+import { STRUCTURIZERS } from "../run/structurizers.js";
 
 const SEEDS = Number(process.env.PROGRAMS ?? 96);
 const GRAPHS_PER_SEED = 3;
-const STRUCTURIZERS = ["auto", "goto", "dispatch"] as const;
 /** It does not depend on the back end. */
 const BASELINE_REFUSAL = /^exit 3: the (goto|dispatch) structurizer/;
 

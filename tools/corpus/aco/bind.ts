@@ -38,6 +38,9 @@ export function bufferDescriptor(address: number, size: number): number[] {
   return [...addressWords(address), size, RAW_BUFFER];
 }
 
+/** In a combined descriptor, the words between the image and the sampler. */
+export const SAMPLER_GAP = new Array<number>(12).fill(0);
+
 /** Size and alignment in a descriptor set, in words. */
 const FOOTPRINTS: Record<Resource["kind"], [size: number, alignment: number]> = {
   "storage-buffer": [4, 4],

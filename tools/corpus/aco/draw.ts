@@ -2,13 +2,18 @@
 import { encodeImage, encodeSampler } from "../../../src/host/amd-descriptors.js";
 import type { GuestImage, Job } from "../../../src/runtime/job/job.js";
 import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
-import { addressWords, bufferDescriptor, GuestMemory, placeDescriptorSets, stateWithUserData } from "./bind.js";
+import {
+  addressWords,
+  bufferDescriptor,
+  GuestMemory,
+  placeDescriptorSets,
+  SAMPLER_GAP,
+  stateWithUserData,
+} from "./bind.js";
 import { type AcoOptions, type AcoStage, acoGraphics } from "./compile.js";
 
 /** Word 3 of a vertex buffer: XYZW, 32-bit words, range-checked by index. */
 const INDEXED_BUFFER = 0x11014fac;
-/** In a combined descriptor, the words between the image and the sampler. */
-const SAMPLER_GAP = new Array<number>(12).fill(0);
 
 export function acoDrawJob(scene: Scene, options: AcoOptions = {}): Job {
   const { topology = "triangles", firstVertex = 0, firstInstance = 0 } = scene.draw;

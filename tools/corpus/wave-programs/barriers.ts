@@ -2,11 +2,9 @@
  * Threads that talk through memory and use no subgroup operation. Compilers delete the barriers where a workgroup is one
  * wave, and some of these programs lean on what AMD's hardware gives beyond Vulkan's rules.
  */
-import { sum, type Thread, type WaveProgram } from "./program.js";
+import { hasWholeWaves, sum, type WaveProgram, xs } from "./program.js";
 
-const xs = (threads: readonly Thread[]): number[] => threads.map(({ x }) => x);
 const isPowerOfTwo = (threads: number): boolean => (threads & (threads - 1)) === 0;
-const hasWholeWaves = (threads: number, waveSize: number): boolean => threads % waveSize === 0;
 
 /** A 1 that the compiler cannot know, and that no analysis can tell to be the same for all threads. */
 const LOADED_ONE = "(results[base + i] + 1)";

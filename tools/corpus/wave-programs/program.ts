@@ -36,6 +36,8 @@ export interface WaveCase extends ComputeInputs {
 
 const EXTENSIONS = ["ballot", "vote", "arithmetic", "clustered", "shuffle", "shuffle_relative", "quad"];
 
+export const xs = (threads: readonly Thread[]): number[] => threads.map(({ x }) => x);
+export const hasWholeWaves = (threads: number, waveSize: number): boolean => threads % waveSize === 0;
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => (total + value) >>> 0, 0);
 
 export function instantiate(program: WaveProgram, size: Size3, waveSize: number): WaveCase {

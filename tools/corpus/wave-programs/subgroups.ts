@@ -1,11 +1,9 @@
 /** Subgroup operations, in uniform and in divergent flow. */
-import { sum, type Thread, type WaveProgram } from "./program.js";
+import { hasWholeWaves, sum, type Thread, type WaveProgram, xs } from "./program.js";
 
-const xs = (threads: readonly Thread[]): number[] => threads.map(({ x }) => x);
 const xor = (values: readonly number[]): number => values.reduce((all, value) => all ^ value, 0);
 const maskWord = (threads: readonly Thread[], half: number): number =>
   sum(threads.filter(({ lane }) => lane >> 5 === half).map(({ lane }) => 2 ** (lane & 31)));
-const hasWholeWaves = (threads: number, waveSize: number): boolean => threads % waveSize === 0;
 
 export const SUBGROUP_PROGRAMS: Record<string, WaveProgram> = {
   ballot: {

@@ -5,9 +5,9 @@ import { runProgram } from "../../src/cli/program.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { rayShader } from "../../tools/ray-tracing/glsl.js";
 import { runPieces } from "../../tools/ray-tracing/own-scheduler.js";
-import { runOnWords } from "../support/graph-programs.js";
 import { scratchFolder } from "../support/scratch.js";
 import { bytesOf, wordsOf } from "../support/toolchain.js";
+import { runOnWords } from "../support/words.js";
 import { callable, raygen, resultsOf } from "./support.js";
 
 let folder = "";

@@ -2,9 +2,9 @@ import { afterAll, expect, test } from "vitest";
 import { ShaderBuilder } from "../../src/index.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
-import { runOnWords } from "../support/graph-programs.js";
 import { seededPicker } from "../support/random-graphs.js";
 import { validateSpirv } from "../support/toolchain.js";
+import { runOnWords } from "../support/words.js";
 
 const device = openVulkan();
 const interpreter = openInterpreter({ subgroupSize: 16 });

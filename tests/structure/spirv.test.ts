@@ -4,7 +4,7 @@ import { compile } from "../../src/index.js";
 import { structureModule } from "../../src/passes/structure/index.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
-import { graphShader, runOnWords, withMaximalReconvergence } from "../support/graph-programs.js";
+import { graphShader, withMaximalReconvergence } from "../support/graph-programs.js";
 import { randomGraph } from "../support/random-graphs.js";
 import {
   assembleSpirv,
@@ -14,6 +14,7 @@ import {
   floatsOf,
   validateSpirv,
 } from "../support/toolchain.js";
+import { runOnWords } from "../support/words.js";
 import { NAMED_GRAPHS } from "./named-graphs.js";
 
 const device = openVulkan();

@@ -4,7 +4,6 @@
  */
 import { Dominators } from "../../src/analysis/dominators.js";
 import { emitSpirv } from "../../src/back/spirv/emit.js";
-import { readSpirv } from "../../src/front/spirv/read.js";
 import { Builder } from "../../src/ir/builder.js";
 import { Func } from "../../src/ir/func.js";
 import type { Inst } from "../../src/ir/inst.js";
@@ -12,10 +11,8 @@ import { annotation, Module } from "../../src/ir/module.js";
 import { op } from "../../src/ir/ops/index.js";
 import { arrayType, structType, U32, VOID, vectorType } from "../../src/ir/types.js";
 import { constructSsa } from "../../src/passes/ssa.js";
-import type { Device } from "../../src/runtime/device.js";
 import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../src/spirv/enums.js";
 import { type FlowGraph, isMultiway, reachableBlocks } from "../../src/structure/graph.js";
-import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
 
 const LANES = 16;
 const CELLS = 4;
@@ -148,17 +145,4 @@ export function withMaximalReconvergence(module: Module): Uint32Array {
   module.extensions.add("SPV_KHR_maximal_reconvergence");
   module.entryPoints[0]!.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));
   return emitSpirv(module).words;
-}
-
-/** Runs one workgroup with `words` at binding 0, and returns what it leaves there. */
-export function runOnWords(device: Device, spirv: Uint32Array, words: readonly number[]): number[] {
-  const buffer = device.createBuffer(bytesOf(Uint32Array.from(words)));
-  const bindings = [{ set: 0, binding: 0, descriptors: [{ kind: "storage-buffer", buffer } as const] }];
-  const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
-  const prepared = device.prepareDispatch({ shader, groups: [1, 1, 1], bindings });
-  prepared.run();
-  prepared.destroy();
-  const result = [...wordsOf(buffer.read())];
-  buffer.destroy();
-  return result;
 }

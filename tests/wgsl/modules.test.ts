@@ -1,8 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compileToWgsl } from "../../src/index.js";
 import { requireAcceptedWgsl } from "../../tools/conformance/run/dawn.js";
-import { suite as flow } from "../../tools/conformance/suites/wgsl-flow.js";
-import { suite as pictures } from "../../tools/conformance/suites/wgsl-pictures.js";
 import { assembleSpirv, bytesOf, compileGlsl } from "../support/toolchain.js";
 
 const wgslOf = (stage, source, options) =>
@@ -138,14 +136,4 @@ describe("a WGSL module", () => {
       ),
     ).toThrow(expect.objectContaining({ kind: "limit" }));
   });
-});
-
-test.each([
-  [flow, "graphs 0"],
-  [flow, "program 0"],
-  [pictures, "gl-transitions/GridFlip"],
-])("corpus case %# gives the same through WGSL", async (suite, name) => {
-  const results = await suite.run(name);
-  expect(results.filter(({ outcome }) => outcome !== "passed")).toEqual([]);
-  expect(results).toHaveLength(3);
 });

@@ -115,12 +115,12 @@ describe.each([
 
 describe("exports that RADV's one float target does not make", () => {
   const vert = vertexShader();
-  const drawWith = (source, state, targets) => {
+  const drawWith = (source, state, targets, pixels = 1) => {
     const spirv = linkGlsl({ vert: `#version 460\n${vert}` }).vert;
     const code = assemble(`${source}\ns_endpgm`);
     const shaders = [{ code: bytesOf(spirv) }, { code, state: { isa: "rdna2", ...state } }];
     const { contents } = runJob({ shaders, draw: { count: 3, targets } }, lavapipe());
-    return targets.map((each) => contents.get(each).slice(0, 16));
+    return targets.map((each) => contents.get(each).slice(0, 16 * pixels));
   };
 
   test("compressed colours, to several targets", () => {
@@ -143,8 +143,8 @@ describe("exports that RADV's one float target does not make", () => {
 
   test("lanes that are off at the last export are discarded", () => {
     const source = "v_cmpx_lt_f32 1.0, v2\nv_mov_b32 v3, 1.0\nexp mrt0 v3, v3, v3, v3 done vm";
-    const [first] = drawWith(source, { psInputAddr: 0x102 }, [{ ...target(), clear: [7, 7, 7, 7] }]);
-    expect([...floatsOf(first)]).toEqual([7, 7, 7, 7]);
+    const [row] = drawWith(source, { psInputAddr: 0x102 }, [{ ...target(), clear: [7, 7, 7, 7] }], 2);
+    expect([...floatsOf(row)]).toEqual([7, 7, 7, 7, 1, 1, 1, 1]);
   });
 });
 

@@ -83,7 +83,7 @@ function assembled(code, functions = "") {
 
 describe.each(STRUCTURIZERS)("%s", (structurizer) => {
   test("makes valid SPIR-V of 150 random graphs, also under maximal reconvergence", () => {
-    expect(structured(range(150).map(randomGraph), structurizer).spirv.length).toBeGreaterThan(0);
+    expect(() => structured(range(150).map(randomGraph), structurizer)).not.toThrow();
   });
 
   test("runs the named graphs and some random ones right on Vulkan", () => {

@@ -97,14 +97,22 @@ test.each(seeds)("loads and stores of shared memory keep their order, seed %i", 
 });
 
 describe.each(Object.entries({ "shared atomics": SHARED_ATOMICS, "a buffer": BUFFER }))("%s", (_, memory) => {
-  test.each(seeds.slice(0, seeds.length / 2))("is right or reported, seed %i", (seed) => {
+  const someSeeds = seeds.slice(0, seeds.length / 2);
+
+  test("per thread, programs are right or reported, and not all are reported", () => {
+    const trusted = someSeeds.flatMap((seed) => {
+      const [body, size] = [program(seed, memory), sizeFor(seed)];
+      const unreported = inEitherOrder(body, { size }).filter(({ doubts }) => doubts.length === 0);
+      for (const { words } of unreported) expect(words, `seed ${seed}`).toEqual(inLockStep(body, size));
+      return unreported;
+    });
+    expect(trusted).not.toEqual([]);
+  });
+
+  test.each(someSeeds)("an emulated wave is right, seed %i", (seed) => {
     const [body, size] = [program(seed, memory), sizeFor(seed)];
-    const words = inLockStep(body, size);
-    for (const result of inEitherOrder(body, { size })) {
-      expect(result.doubts.length > 0 ? words : result.words).toEqual(words);
-    }
     const forced = runReporting(body, { size, subgroupSize: 16, waveMode: "emulated" });
-    expect(forced).toMatchObject({ words, doubts: [] });
+    expect(forced).toMatchObject({ words: inLockStep(body, size), doubts: [] });
   });
 });
 

@@ -6,6 +6,7 @@ import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
 import { originalDispatch } from "../../tools/conformance/run/original.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
+import { checkProgram } from "../../tools/conformance/suites/long-programs.js";
 import {
   acoCompute,
   assemble,
@@ -116,4 +117,15 @@ test("the same steps without the loop serve only the first lane, and stay a broa
   const { stats, reflection } = compile(assemble(`${SERVE_EQUAL_LANES}\ns_endpgm`), { state });
   expect(stats.waveMode).not.toBe("lane");
   expect(reflection.waveModeReason).toMatch(/broadcast/);
+});
+
+test.each([
+  ["LLVM's loop over the lanes, from an EXEC that was restored", "clang", 12, 18],
+  ["a register that is garbage where a condition's opposite holds", "clang", 12, 28],
+  ["an aggregated atomic whose operand only the elected lane loads", "clang", 12, 20],
+  ["a vote on a scalar that feeds a select", "ACO", 30, 10],
+  ["a broadcast of a scalar's reciprocal in a divergent loop", "ACO", 100, 2],
+])("%s is per-thread code, and right", async (_, compiler, size, seed) => {
+  const results = await checkProgram(size, seed, new RegExp(compiler));
+  expect(results.map(({ outcome, cause }) => cause ?? outcome)).toEqual(["passed", "passed"]);
 });

@@ -12,13 +12,14 @@ import { BOOL } from "../../ir/types.js";
 import { list } from "../../lists.js";
 import { intTable } from "../../tables.js";
 import type { Piece, Pieces } from "./pieces.js";
-import { type Copy, forEachStep, isWithin, type Route, type Step } from "./plan.js";
+import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
+import { agreesUnder } from "./scalars.js";
 import { isDecided, Truths } from "./truth.js";
 
 /** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
-export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[]): Map<Inst, Inst> {
+export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[], differs: Uint8Array): Map<Inst, Inst> {
   fn.blocks = list();
-  const emitter = new Emitter(fn, pieces, copies);
+  const emitter = new Emitter(fn, pieces, copies, differs);
   for (const copy of copies) emitter.emitCopy(copy);
   return emitter.originals;
 }
@@ -40,6 +41,7 @@ class Emitter {
     private readonly fn: Func,
     pieces: Pieces,
     copies: readonly Copy[],
+    private readonly differsByLane: Uint8Array,
   ) {
     this.truths = new Truths(fn.idBound, true);
     this.variables = new Array(fn.idBound);
@@ -121,6 +123,7 @@ class Emitter {
     if (this.isKnown(inst)) return this.valueOf(inst);
     if (this.isSwitchedOff(inst)) return inst.op === op.masked ? this.valueOf(inst.args[2]!) : fn.undef(inst.type);
     if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
+    if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
     const isForeign = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
     const opcode = isForeign ? op.foreign : inst.op === op.masked ? op.select : inst.op;
     const args = isForeign ? list<Inst>() : this.operands(inst);
@@ -130,6 +133,14 @@ class Emitter {
     made.flags = inst.flags;
     if (this.copyCount[copy.piece.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
     return made;
+  }
+
+  /** Whether it is a vote on, or a broadcast of, a value that the wave's own code shows to be the same in its lanes. */
+  private givesOwnValue(inst: Inst, copy: Copy): boolean {
+    if (inst.op !== op.anyLane && inst.op !== op.readFirstLane) return false;
+    const own = inst.args[0]!;
+    if (inst.op === op.anyLane && speaksForAll(own, this.truths, this.differsByLane)) return true;
+    return keepsItsMeaning(inst, copy) && agreesUnder(copy.piece.mask, own, this.differsByLane);
   }
 
   private operands(inst: Inst): Inst[] {

@@ -13,31 +13,35 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL } from "../../ir/types.js";
-import { PieceMap } from "./piece-map.js";
 import { Pieces } from "./pieces.js";
-import { FALSE, isDecided, meet, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
+import { FALSE, isDecided, meet, negate, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** Returns a foreign value that is read, if there is one. The blocks must be in reverse postorder. */
 export function resolveForeign(fn: Func, sources: readonly Inst[]): Inst | undefined {
   const spread = new Spread(fn, sources);
-  for (const block of new Set(sources.map((source) => source.block!))) {
-    if (spread.isReadFrom(block)) return sources.find((source) => source.block === block);
-  }
+  const read = sources.find((source) => spread.isRead(source));
+  if (read !== undefined) return read;
   for (const source of sources) source.forward = fn.undef(source.type);
   return undefined;
+}
+
+/** Compilers keep a condition and its opposite in two registers, and a branch on one decides the other. */
+class ThreadTruths extends Truths {
+  override of(value: Inst): Truth {
+    const truth = super.of(value);
+    return truth === UNKNOWN && value.op === op.not ? negate(super.of(value.args[0]!)) : truth;
+  }
 }
 
 class Spread {
   private readonly pieces: Pieces;
   private readonly truths: Truths;
-  private readonly facts: PieceMap<Truth[]>;
   /** For each value that may be foreign, the blocks that it is live into. */
   private readonly liveIn = new Map<Inst, Set<Block>>();
 
   constructor(fn: Func, sources: readonly Inst[]) {
     this.pieces = new Pieces(fn);
-    this.facts = new PieceMap(this.pieces);
-    this.truths = new Truths(fn.idBound, false);
+    this.truths = new ThreadTruths(fn.idBound, false);
     const uses = new Uses(fn);
     const suspects = new Set(sources);
     for (const value of suspects) {
@@ -46,27 +50,29 @@ class Spread {
     }
   }
 
-  isReadFrom(start: Block): boolean {
-    const { pieces, truths, facts } = this;
-    facts.clear();
-    facts.set(pieces.first(start), this.factsAt(start));
-    const foreign = new Map<Block, Set<Inst>>([[start, new Set()]]);
-    for (const pending = [start]; pending.length > 0; ) {
-      const block = pending.pop()!;
-      truths.run(pieces.first(block), facts.get(pieces.first(block))!);
-      const tainted = this.through(block, foreign.get(block)!, block === start);
+  /** Each value that it taints has facts of its own: the flag that guards one need not hold where another is foreign. */
+  isRead(source: Inst): boolean {
+    const { pieces, truths } = this;
+    const reached = new Map<Inst, Map<Block, Truth[]>>();
+    const pending: [Inst, Block, Truth[]][] = [[source, source.block!, this.factsAt(source.block!)]];
+    const arrive = (value: Inst, block: Block, facts: Truth[]): void => {
+      if (!reached.has(value)) reached.set(value, new Map());
+      const known = reached.get(value)!;
+      if (meet(known, block, facts.slice())) pending.push([value, block, known.get(block)!]);
+    };
+    while (pending.length > 0) {
+      const [value, block, facts] = pending.pop()!;
+      truths.run(pieces.first(block), facts);
+      const tainted = this.through(block, value);
       if (tainted === null) return true;
       const test = block.terminator!.op === op.branch ? truths.of(block.terminator!.args[0]!) : UNKNOWN;
       for (const [index, next] of block.successors.entries()) {
         if (isDecided(test) && index !== (test === FALSE ? 1 : 0)) continue;
         const edge = next.predecessors.indexOf(block);
-        const carried = [...tainted].filter((value) => this.liveIn.get(value)!.has(next));
+        const carried = [...tainted].filter((each) => this.liveIn.get(each)!.has(next));
         for (const phi of next.phis) if (tainted.has(phi.args[edge]!)) carried.push(phi);
-        if (carried.length === 0) continue;
-        const known = foreign.get(next) ?? new Set();
-        const grown = carried.some((value) => !known.has(value));
-        foreign.set(next, new Set([...known, ...carried]));
-        if (meet(facts, pieces.first(next), this.factsOnEdge(block, index)) || grown) pending.push(next);
+        const onEdge = carried.length > 0 ? this.factsOnEdge(block, index) : [];
+        for (const each of carried) arrive(each, next, onEdge);
       }
     }
     return false;
@@ -93,14 +99,13 @@ class Spread {
     return this.truths.assuming(terminator!.args[0]!, index === 0 ? TRUE : FALSE, entering);
   }
 
-  /** The values that are foreign at the end of a block, or null where one is read in it. */
-  private through(block: Block, atEntry: ReadonlySet<Inst>, isStart: boolean): Set<Inst> | null {
-    const tainted = new Set(atEntry);
+  /** The values that one makes foreign by the end of a block, or null where one is read in it. */
+  private through(block: Block, value: Inst): Set<Inst> | null {
+    const tainted = new Set([value]);
     for (const inst of [...block.insts, block.terminator!]) {
-      const isForeign = inst.op === op.foreign ? isStart : this.operandsRead(inst).some((arg) => tainted.has(arg));
-      if (isForeign && isSink(inst)) return null;
-      if (isForeign) tainted.add(inst);
-      else tainted.delete(inst);
+      if (!this.operandsRead(inst).some((arg) => tainted.has(arg))) continue;
+      if (isSink(inst)) return null;
+      tainted.add(inst);
     }
     return tainted;
   }

@@ -99,7 +99,7 @@ function attempt(
   if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
 
   const amidStores = broadcastsAmidStores(fn);
-  const originals = emitPerThread(fn, pieces, copies);
+  const originals = emitPerThread(fn, pieces, copies, differs);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);

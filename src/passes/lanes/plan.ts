@@ -95,6 +95,12 @@ export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean
   return depth > 0 && condition.op === op.and && condition.args.some((arg) => isWithin(arg, mask, depth - 1));
 }
 
+/** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
+export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array): boolean {
+  if (!differsByLane[condition.id] || truths.of(condition) === TRUE) return true;
+  return condition.op === op.and && condition.args.every((arg) => speaksForAll(arg, truths, differsByLane));
+}
+
 /** What an earlier attempt showed. A plan is made again whenever this grows. */
 export class Lessons {
   /** The `anyLane` tests that get different answers from the awake lanes. */
@@ -176,17 +182,11 @@ export class Plan {
     const notTaken = (): Route => this.goTo(block, 1);
     if (condition.op !== op.anyLane) return this.fork(condition, taken, notTaken);
     const own = condition.args[0]!;
-    if (this.speaksForAll(own)) return this.fork(own, taken, notTaken);
+    if (speaksForAll(own, this.truths, this.differsByLane)) return this.fork(own, taken, notTaken);
     if (copy.awake && this.isTakenForUniform(condition, copy.piece)) {
       return this.fork(isDecided(this.truths.of(own)) ? own : condition, taken, notTaken);
     }
     return this.fork(own, taken, () => this.goTo(block, 1, copy.piece));
-  }
-
-  /** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
-  private speaksForAll(condition: Inst): boolean {
-    if (!this.differsByLane[condition.id] || this.truths.of(condition) === TRUE) return true;
-    return condition.op === op.and && condition.args.every((arg) => this.speaksForAll(arg));
   }
 
   /**

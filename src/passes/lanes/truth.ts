@@ -7,7 +7,6 @@
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { intTable } from "../../tables.js";
-import type { PieceMap } from "./piece-map.js";
 import type { Piece } from "./pieces.js";
 
 export type Truth = number;
@@ -19,7 +18,7 @@ export function isDecided(truth: Truth): boolean {
   return truth === FALSE || truth === TRUE;
 }
 
-const negate = (truth: Truth): Truth => (truth === UNKNOWN ? UNKNOWN : truth ^ 1);
+export const negate = (truth: Truth): Truth => (truth === UNKNOWN ? UNKNOWN : truth ^ 1);
 const symbolOf = (value: Inst): Truth => 2 * value.id + 2;
 
 function conjunction(a: Truth, b: Truth): Truth {
@@ -42,11 +41,16 @@ export function incoming(value: Inst, piece: Piece, edge: number): Inst {
   return edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block ? value.args[edge]! : value;
 }
 
-/** Adds one more way into a piece, and returns whether that loses any knowledge. */
-export function meet(visited: PieceMap<Truth[]>, piece: Piece, entry: Truth[]): boolean {
-  const known = visited.get(piece);
+interface Entries<Place> {
+  get(place: Place): Truth[] | undefined;
+  set(place: Place, entry: Truth[]): void;
+}
+
+/** Adds one more way into a place, and returns whether that loses any knowledge. */
+export function meet<Place>(visited: Entries<Place>, place: Place, entry: Truth[]): boolean {
+  const known = visited.get(place);
   if (known === undefined) {
-    visited.set(piece, entry);
+    visited.set(place, entry);
     return true;
   }
   let changed = false;

@@ -1,24 +1,15 @@
 /** One random program through each guest's compiler, then on the interpreter, lavapipe and Dawn, against its source. */
-
-import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
-import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { bindCompute, type GuestDispatch } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";
-import { bytesOf } from "../../corpus/bytes.js";
-import { compileOpenCl } from "../../corpus/clang.js";
 import { compileManyGlsl } from "../../corpus/glslang.js";
 import { nakDispatch } from "../../corpus/nak/bind.js";
 import { outline } from "../../corpus/nak/outline.js";
-import { Refusal } from "../../corpus/programs.js";
-import { asOpenCl, OPENCL_FLAGS } from "../../corpus/random-glsl/opencl.js";
-import { denseProgram, INPUT_BINDING, type RandomProgram, RESULT_BINDING } from "../../corpus/random-glsl/program.js";
-import { type AsyncSuite, checkAsync, excluded, type Result } from "../harness/suite.js";
-import { requireSameWords } from "../run/compare.js";
-import { dawn } from "../run/dawn.js";
-import { interpreter, lavapipe } from "../run/devices.js";
+import { denseProgram, RESULT_BINDING } from "../../corpus/random-glsl/program.js";
+import { type AsyncSuite, excluded, type Result } from "../harness/suite.js";
+import { lavapipe } from "../run/devices.js";
+import { builtByClang, checkGuest, dispatched, type Guest } from "../run/guests.js";
 import { runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
-import { recompiledJob } from "../run/recompiled.js";
 
 const PROGRAMS = Number(process.env.PROGRAMS ?? 5000);
 const PROGRAMS_PER_BATCH = 50;
@@ -29,13 +20,6 @@ const OUTLINED_EVERY = 15;
 /** The seeds that clang miscompiles. The suite's page has the evidence. */
 const CLANG_MISCOMPILES = [1900];
 
-export interface Guest {
-  job: Job;
-  /** Where the job leaves its results. */
-  results: JobData;
-  waveSize: number;
-}
-
 let batch: { first: number; modules: Uint32Array[] } | undefined;
 
 function spirvOf(seed: number): Uint32Array {
@@ -45,18 +29,6 @@ function spirvOf(seed: number): Uint32Array {
     batch = { first, modules: compileManyGlsl(sources) };
   }
   return batch.modules[seed - first]!;
-}
-
-function dispatched({ code, state, addresses, ...rest }: GuestDispatch): Guest {
-  const results = rest.memory.find(({ address }) => address === addresses[RESULT_BINDING])!;
-  return { job: { ...rest, shaders: [{ code, state }] }, results, waveSize: state.waveSize ?? 32 };
-}
-
-function builtByClang(program: RandomProgram, waveSize: 32 | 64): Guest {
-  const { groups, workgroupSize, buffers } = program;
-  const code = compileOpenCl(asOpenCl(program), { waveSize, flags: OPENCL_FLAGS }).bytes;
-  const args = [INPUT_BINDING, RESULT_BINDING].map((at) => ({ kind: "buffer" as const, bytes: bytesOf(buffers[at]!) }));
-  return { job: { shaders: [{ code }], groups, workgroupSize, args }, results: args[1]!, waveSize };
 }
 
 function outlined(dispatch: GuestDispatch, seed: number): Guest {
@@ -75,27 +47,6 @@ export function guestsOf(seed: number): Record<string, () => Guest> {
     }),
     ...(seed % CLANG_EVERY === 0 && { "RDNA2 by clang, with calls": () => builtByClang(program, build.waveSize) }),
   };
-}
-
-const DEVICES: Record<string, (guest: Guest) => Promise<Uint8Array>> = {
-  interpreter: async ({ job, results, waveSize }) => runOnce(recompiledJob(interpreter(waveSize), job))(results),
-  lavapipe: async ({ job, results }) => runOnce(recompiledJob(lavapipe(), job))(results),
-  "WGSL on Dawn": async ({ job, results }) => (await runOnWebGpu(await dawn(), job)).contents.get(results)!,
-};
-
-async function checkGuest(name: string, compiler: string, build: () => Guest, wanted: Uint8Array): Promise<Result[]> {
-  try {
-    const guest = build();
-    const results: Result[] = [];
-    for (const [device, runOn] of Object.entries(DEVICES)) {
-      const compare = async (): Promise<void> => requireSameWords(await runOn(guest), wanted);
-      results.push(await checkAsync(name, `${compiler}, ${device}`, compare));
-    }
-    return results;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return [excluded(name, `${compiler}: the compiler gives no code`, error.message)];
-  }
 }
 
 async function run(name: string): Promise<Result[]> {

@@ -35,7 +35,7 @@ export function featuresOfSeed(seed: number): Features {
 
 export function randomProgram(seed: number, options: ProgramOptions = {}): RandomProgram {
   const random = new Random(seed);
-  const features = { floats: options.floats ?? false, memory: options.memory ?? false, calls: options.calls ?? false };
+  const features = { floats: false, memory: false, calls: false, ...options };
   const width = random.pick(WORKGROUP_SIZES);
   const lines = declarations(width, features);
   const callees: string[] = [];

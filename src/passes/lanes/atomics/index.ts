@@ -13,7 +13,7 @@ import { keepOnlySuccessor } from "../../../ir/cfg.js";
 import type { Func } from "../../../ir/func.js";
 import { guestAccessOf } from "../../../ir/guest.js";
 import { type Block, type Inst, resolve, type Variable } from "../../../ir/inst.js";
-import { OpSet } from "../../../ir/op.js";
+import { Effect, OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
@@ -38,13 +38,20 @@ export function findAggregates(fn: Func, waveSize: number, varying: Uint8Array):
   return atomics.flatMap((atomic) => {
     const predicate = atomic.args[0]!;
     const apply = APPLY[guestAccessOf(atomic)!.atomic!]!;
+    const differs = (value: Inst): boolean =>
+      value.op === op.undef || (varying[value.id] === 1 && !(isPlainLoad(value) && value.args[0] === predicate));
     for (const mask of predicate.op === op.and ? predicate.args : [fn.constant(BOOL, 1)]) {
-      const slice = new Slice(atomic, mask, waveSize, (value) => value.op === op.undef || varying[value.id] === 1);
+      const slice = new Slice(atomic, mask, waveSize, differs);
       const match = slice.crossesLanes(predicate) ? new Matcher(fn, slice, apply, uses, dominators).match() : null;
       if (match !== null) return [merged(match, { atomic, mask })];
     }
     return [];
   });
+}
+
+/** LLVM sinks the load of a uniform operand to where only the elected lane runs. */
+function isPlainLoad(inst: Inst): boolean {
+  return guestAccessOf(inst)?.kind === "load" && (inst.op.effects & Effect.Varies) === 0;
 }
 
 function mayBeAggregated(inst: Inst): boolean {
@@ -68,7 +75,9 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     if (results.has(inst)) return emitResult(b, ...results.get(inst)!);
     // A lane is elected wherever any is active. What it alone does keeps its own predicate.
     const isWidened = inst.op === op.mask || inst.op === op.anyLane || inst.op === op.memoryFence;
-    if (isWidened) inst.args[0] = widened.get(inst.args[0]!) ?? inst.args[0]!;
+    const mask = widened.get(inst.args[0]!);
+    if (mask !== undefined && isWidened) inst.args[0] = mask;
+    if (mask !== undefined && isPlainLoad(inst)) inst.args = [mask, ...sharedAddress(b, inst.args.slice(1), mask)];
     return undefined;
   });
   constructSsa(fn);
@@ -85,12 +94,16 @@ function cutLoop(fn: Func, block: Block): void {
   block.phis = [];
 }
 
+/** All lanes must share the elected lane's address, which the lanes pass proves as it removes these reads. */
+function sharedAddress(b: Builder, parts: readonly Inst[], mask: Inst): Inst[] {
+  return parts.map((part) =>
+    part.type.kind === "int" && part.op !== op.descriptor ? b.op(op.readFirstLane, part, mask) : part,
+  );
+}
+
 function emitForEachLane(b: Builder, { atomic, mask, operand }: Aggregate, own: Variable): Inst {
   const [low, high] = operand.map(resolve);
-  // All lanes must share the elected lane's address, which the lanes pass proves as it removes these reads.
-  const address = atomic.args
-    .slice(1, -1)
-    .map((part) => (part.type.kind === "int" && part.op !== op.descriptor ? b.op(op.readFirstLane, part, mask) : part));
+  const address = sharedAddress(b, atomic.args.slice(1, -1), mask);
   b.setVar(own, b.emit(atomic.op, atomic.type, [mask, ...address, high ? b.pack64(low!, high) : low!], atomic.data));
   return b.emit(op.foreign, atomic.type, []);
 }

@@ -1,0 +1,52 @@
+/** Random programs, up to so long that compilers spill their registers and outrun their branches, against their source. */
+import { compile } from "../../../src/compile.js";
+import { bindCompute } from "../../corpus/aco/bind.js";
+import { acoCompute } from "../../corpus/aco/compile.js";
+import { compileGlsl } from "../../corpus/glslang.js";
+import { nakDispatch } from "../../corpus/nak/bind.js";
+import { RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
+import { type AsyncSuite, check, type Result } from "../harness/suite.js";
+import { lavapipe } from "../run/devices.js";
+import { builtByClang, checkGuest, dispatched, type Guest } from "../run/guests.js";
+import { runOnce } from "../run/launch.js";
+import { originalDispatch } from "../run/original.js";
+
+/** How many programs there are with each number of statements. */
+const PROGRAMS = { 12: 60, 30: 40, 100: 20, 300: 8, 1000: 2 };
+
+function requirePerThread({ job }: Guest): void {
+  const { code, state } = job.shaders[0]!;
+  const { waveMode, waveModeReason } = compile(code, { state }).reflection;
+  if (waveMode !== "lane") throw new Error(waveModeReason!.replace(/( \(at|, and) .*/, ""));
+}
+
+export async function checkProgram(size: number, seed: number, compilers = /./): Promise<Result[]> {
+  const name = `${size} statements, seed ${seed}`;
+  const program = randomProgram(seed, { size, floats: true, exactFloats: true, memory: true, calls: true });
+  const spirv = compileGlsl(program.source);
+  const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
+  const waveSize = seed & 1 ? 32 : 64;
+  const builds: Record<string, () => Guest> = {
+    ACO: () => dispatched(bindCompute(acoCompute(spirv, { waveSize }), program)),
+    clang: () => builtByClang(program, waveSize),
+    NAK: () => dispatched(nakDispatch(spirv, program)),
+  };
+  const results: Result[] = [];
+  for (const [compiler, build] of Object.entries(builds).filter(([each]) => compilers.test(each))) {
+    const ran = await checkGuest(name, compiler, build, wanted, ["interpreter"]);
+    results.push(...ran);
+    if (ran[0]!.outcome !== "excluded")
+      results.push(check(name, `${compiler}, per-thread`, () => requirePerThread(build())));
+  }
+  return results;
+}
+
+export const suite: AsyncSuite = {
+  goal: 1,
+  ungraded: /per-thread/,
+  cases: () =>
+    Object.entries(PROGRAMS).flatMap(([size, count]) =>
+      Array.from({ length: count }, (_, seed) => `${size} statements, seed ${seed}`),
+    ),
+  run: (name) => checkProgram(...(name.match(/\d+/g)!.map(Number) as [number, number])),
+};

@@ -14,6 +14,8 @@ export const LIMITS = {
   blocks: 131_072,
   /** Calls in one guest shader, after calls are inlined. */
   calls: 32_768,
+  /** Operations of one invocation, where it carries several lanes and each repeats the work. */
+  emulatedOperations: 4_000_000,
   /** Nested calls. */
   callDepth: 256,
   /** Entries in one jump table. */

@@ -107,7 +107,15 @@ const NESTING = /nested more than 1023 deep/;
 const JOB_MEMORY = /the job asks for \d+ MiB/;
 const IMAGE = { size: [8192, 8192] };
 
+const CROSSING = `v_readlane_b32 s4, v0, 5\n.rept 20000\nv_mad_u32_u24 v0, v0, v0, s4\nv_xad_u32 v0, v0, 37, v0\n.endr
+  ds_write_b32 v0, v0\ns_endpgm`;
+
 export const LIMIT_CASES: Record<string, LimitCase> = {
+  "a long wave on a host without subgroups": {
+    args: `compile in -o out.wgsl ${RDNA2}`,
+    files: () => ({ in: assemble(CROSSING) }),
+    message: /more than \d+ operations/,
+  },
   "a file of 8 GiB": compiling("", /exceeds the 64 MiB/, () => 8192 * MIB),
   "an endless file": { args: "compile /dev/zero -o out.spv", files: () => ({}), message: /exceeds the 64 MiB/ },
   "60 MiB of hex": compiling("", /text exceeds/, () => "bf800000\n".repeat((60 * MIB) / 9)),

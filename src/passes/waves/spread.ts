@@ -8,6 +8,7 @@
  * With several slots, every branch must be one that the whole wave takes together.
  */
 import type { Uniformity } from "../../analysis/uniformity.js";
+import { pastLimit } from "../../errors.js";
 import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import { guestAccessOf } from "../../ir/guest.js";
@@ -16,6 +17,7 @@ import type { Module } from "../../ir/module.js";
 import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
+import { LIMITS } from "../../limits.js";
 import { GroupOperation } from "../../spirv/enums.js";
 import { type Slots, Wave } from "./across.js";
 import { countBelow, laneBit, laneId } from "./place.js";
@@ -42,10 +44,23 @@ export function spreadLanes(
     rewriteOps(fn, OWN, (inst, at) => lowerOwn(at, seating, inst, () => inst.args[0]!)![0]);
     return;
   }
+  checkGrowth([entryInsts, ...fn.blocks.slice(1).map(({ insts }) => insts)], seating.seats.length, uniformity);
   const spreader = new Spreader(module, b, seating, uniformity, idBound);
   const phis = fn.blocks.flatMap((block) => spreader.repeatPhis(block));
   for (const block of fn.blocks) spreader.visit(block, block === entry ? entryInsts : block.insts.splice(0));
   for (const phi of phis) spreader.fillPhi(phi);
+}
+
+function checkGrowth(blocks: readonly Inst[][], slots: number, uniformity: Uniformity): void {
+  let operations = 0;
+  for (const insts of blocks) for (const inst of insts) operations += uniformity.isUniform(inst) ? 1 : slots;
+  if (slots === 1 || operations <= LIMITS.emulatedOperations) return;
+  throw pastLimit(
+    `with ${slots} lanes in each invocation, the shader has more than ${LIMITS.emulatedOperations} operations`,
+    {
+      advice: "Describe a host with subgroups, or with wider ones.",
+    },
+  );
 }
 
 /** The operations that need only the lane's own place. `operand` gives the one of a slot. */

@@ -30,7 +30,7 @@ class Writer {
     const lines = [
       "v_mad_u32_u24 v0, s4, 64, v0",
       "v_lshlrev_b32 v1, 5, v0",
-      ...[2, 3, 4, 5].map((index) => `v_mul_lo_u32 v${index}, ${this.random.word() >>> 1}, v0`),
+      ...[2, 3, 4, 5, 7].map((index) => `v_mul_lo_u32 v${index}, ${this.random.word() >>> 1}, v0`),
       ...[10, 11, 12].map((index) => `s_add_u32 s${index}, s4, ${index}`),
       ...[14, 16, 18].map((index) => `s_mov_${this.bits} ${this.pair(index)}, 0`),
       ...this.block(0, 5),
@@ -97,9 +97,23 @@ class Writer {
       [2, () => [...this.test(), `s_mov_${bits} ${flag()}, ${vcc}`]],
       [1, () => [`v_readfirstlane_b32 ${scalar()}, ${vector()}`]],
       [1, () => [`v_mov_b32 ${vector()}, ${scalar()}`]],
+      [2, () => [...this.spread(), `v_readfirstlane_b32 ${scalar()}, v7`]],
+      [2, () => [...this.spread(), `v_cmp_gt_u32 ${vcc}, 13, v7`, ...this.voteOn(vcc)]],
+      [2, () => [`s_bitcmp1_b32 ${scalar()}, 0`, `s_cselect_${bits} ${vcc}, -1, 0`, ...this.voteOn(vcc)]],
+      [1, () => this.voteOn(flag())],
       [1, () => [...forced, `s_mov_${bits} ${exec}, ${this.pair(20)}`]],
       [depth < MAX_DEPTH ? 2 : 0, () => this.skip(depth, this.test(), this.random.pick(["vccz", "vccnz"]))],
     ]);
+  }
+
+  /** Leaves a scalar in v7, or what an earlier step left there under another mask. */
+  private spread(): string[] {
+    return this.random.chance(0.7) ? [`v_mov_b32 v7, ${this.scalar()}`] : [];
+  }
+
+  private voteOn(mask: string): string[] {
+    const within = this.random.pick([this.exec, this.exec, "-1"]);
+    return [`s_and_${this.bits} ${this.pair(20)}, ${mask}, ${within}`, `s_cselect_b32 ${this.scalar()}, 7, 20`];
   }
 
   private skip(depth: number, test: string[], when: string): string[] {

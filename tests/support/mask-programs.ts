@@ -106,9 +106,13 @@ class Writer {
     ]);
   }
 
-  /** Leaves a scalar in v7, or what an earlier step left there under another mask. */
+  /** Leaves a scalar in v7, in all the active lanes or in some. */
   private spread(): string[] {
-    return this.random.chance(0.7) ? [`v_mov_b32 v7, ${this.scalar()}`] : [];
+    const { bits, exec, vcc } = this;
+    const move = `v_mov_b32 v7, ${this.scalar()}`;
+    const saved = this.pair(20);
+    if (this.random.chance(0.6)) return [move];
+    return [...this.test(), `s_and_saveexec_${bits} ${saved}, ${vcc}`, move, `s_mov_${bits} ${exec}, ${saved}`];
   }
 
   private voteOn(mask: string): string[] {

@@ -142,9 +142,16 @@ export function postDominators(nodes: readonly GraphNode[]): Dominators {
   return new Dominators(reversed, exit.id);
 }
 
-/** For each node, the joins where its dominance ends. Nodes with none have no list. */
-export function dominanceFrontiers(nodes: readonly GraphNode[], dominators: Dominators): (number[] | undefined)[] {
+/** In a ladder, each rung has all the later ones in its frontier. */
+const MAX_FRONTIER_ENTRIES = 1 << 22;
+
+/** For each node, the joins where its dominance ends. Nodes with none have no list. Null where they are too many. */
+export function dominanceFrontiers(
+  nodes: readonly GraphNode[],
+  dominators: Dominators,
+): (number[] | undefined)[] | null {
   const frontiers: (number[] | undefined)[] = new Array(nodes.length);
+  let entries = 0;
   for (const join of nodes) {
     if (join.predecessors.length < 2) continue;
     for (const predecessor of join.predecessors) {
@@ -153,6 +160,7 @@ export function dominanceFrontiers(nodes: readonly GraphNode[], dominators: Domi
         if (frontier === undefined) frontiers[at] = [join.id];
         else if (frontier[frontier.length - 1] === join.id) break;
         else frontier.push(join.id);
+        if (++entries > MAX_FRONTIER_ENTRIES) return null;
       }
     }
   }

@@ -25,6 +25,11 @@ export class Uniformity {
   private readonly varies: Uint8Array;
   private readonly partialFlow: Uint8Array;
   private readonly pending: Inst[] = [];
+  /** The blocks whose branches vary, and have not been followed yet. */
+  private readonly branches: Block[] = [];
+  private lastBranch: Block | null = null;
+  /** Its region, up to the last block that may have a uniform phi. */
+  private unsettled: Block[] = [];
   private readonly loops: Loops;
   private readonly joins: Dominators;
   private readonly uses: Uses;
@@ -47,15 +52,18 @@ export class Uniformity {
     const shape = shapeOf(fn);
     this.loops = shape.loops;
     this.joins = shape.postDominators;
-    const uses = new Uses(fn);
-    this.uses = uses;
+    this.uses = new Uses(fn);
     for (const parameter of fn.parameters) this.mark(parameter);
     fn.forEachInst((inst) => {
       if (variesAlone(inst)) this.mark(inst);
     });
-    for (let inst = this.pending.pop(); inst; inst = this.pending.pop()) {
-      for (let at = uses.first(inst); at < uses.end(inst); at++) this.mark(uses.users[at]!);
-      if (inst.block?.terminator === inst && inst.block.successors.length > 1) this.diverge(inst.block);
+    this.spread();
+    // Outer branches come first, since they may leave the inner ones nothing to do.
+    while (this.branches.length > 0) {
+      for (const branch of this.branches.splice(0).sort((a, b) => a.id - b.id)) {
+        if (!this.isSettled(branch)) this.diverge(branch);
+        this.spread();
+      }
     }
   }
 
@@ -83,6 +91,23 @@ export class Uniformity {
     this.pending.push(inst);
   }
 
+  private spread(): void {
+    const { uses, pending } = this;
+    for (let inst = pending.pop(); inst; inst = pending.pop()) {
+      for (let at = uses.first(inst); at < uses.end(inst); at++) this.mark(uses.users[at]!);
+      if (inst.block?.terminator === inst && inst.block.successors.length > 1) this.branches.push(inst.block);
+    }
+  }
+
+  /** Whether a branch lies in the last region, with only varying phis after it. A chain of early exits is like that. */
+  private isSettled(branch: Block): boolean {
+    const { lastBranch, unsettled, loops } = this;
+    if (lastBranch === null || this.inRegion[branch.id] !== lastBranch.id + 1) return false;
+    if (branch.id === this.joins.parent[lastBranch.id] || loops.irreducible || loops.of(branch) !== null) return false;
+    while (unsettled.at(-1)?.phis.every(({ id }) => this.varies[id] === 1)) unsettled.pop();
+    return unsettled.length === 0 || unsettled.at(-1)!.id <= branch.id;
+  }
+
   /** Follows the paths from a varying branch to where they all meet again. */
   private diverge(branch: Block): void {
     const { labels } = this;
@@ -106,6 +131,8 @@ export class Uniformity {
       if (this.leftApart.has(loop)) continue;
       if (region.some((block) => !this.loops.contains(loop!, block))) this.leaveApart(loop, region, isInRegion);
     }
+    this.lastBranch = branch;
+    this.unsettled = region;
   }
 
   /** The blocks between a branch and its post-dominator, with that, in order. */

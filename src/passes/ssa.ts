@@ -68,10 +68,23 @@ function renameWithinBlocks(fn: Func): Accesses[] {
   return all;
 }
 
+/** For each block, an id that none of the blocks it leads to is below. */
+function earliestReachable(blocks: readonly Block[]): Int32Array {
+  const earliest = intTable(blocks.length);
+  for (let id = blocks.length - 1, least = id; id >= 0; id--) {
+    for (const successor of blocks[id]!.successors) least = Math.min(least, successor.id);
+    earliest[id] = Math.min(least, id);
+  }
+  for (let id = 0; id < blocks.length; id++) earliest[id] = earliest[earliest[id]!]!;
+  return earliest;
+}
+
 /** Renames one variable after another. An entry of its tables counts only while its stamp is the variable's. */
 class Renamer {
   private readonly dominators: Dominators;
-  private readonly frontiers: (number[] | undefined)[];
+  /** Without them, every join that a read climbs to gets a phi. */
+  private readonly frontiers: (number[] | undefined)[] | null;
+  private readonly earliest: Int32Array;
   private readonly needsPhi: Int32Array;
   private readonly entryStamp: Int32Array;
   private readonly exitStamp: Int32Array;
@@ -85,6 +98,7 @@ class Renamer {
     const count = fn.blocks.length;
     this.dominators = shapeOf(fn).dominators;
     this.frontiers = dominanceFrontiers(fn.blocks, this.dominators);
+    this.earliest = earliestReachable(fn.blocks);
     this.needsPhi = intTable(count);
     this.entryStamp = intTable(count);
     this.exitStamp = intTable(count);
@@ -94,14 +108,15 @@ class Renamer {
 
   rename(variable: Variable, { writes, reads }: Accesses): void {
     this.stamp++;
-    this.placePhis(writes);
+    this.placePhis(writes, reads[reads.length - 1]!.block!.id);
     for (const read of reads) read.forward = this.valueAtEntry(variable, read.block!.id);
     for (let phi = this.unfinished.pop(); phi; phi = this.unfinished.pop()) {
       phi.args = phi.block!.predecessors.map((from) => this.valueAtExit(variable, from));
     }
   }
 
-  private placePhis(writes: readonly Inst[]): void {
+  /** Leaves out the joins from which no way leads back to `lastRead` or before. */
+  private placePhis(writes: readonly Inst[], lastRead: number): void {
     const pending = this.path;
     for (const write of writes) {
       const { id } = write.block!;
@@ -110,10 +125,11 @@ class Renamer {
       pending.push(id);
     }
     while (pending.length > 0) {
-      const frontier = this.frontiers[pending.pop()!];
+      const id = pending.pop()!;
+      const frontier = this.frontiers?.[id];
       if (frontier === undefined) continue;
       for (const join of frontier) {
-        if (this.needsPhi[join] === this.stamp) continue;
+        if (this.needsPhi[join] === this.stamp || this.earliest[join]! > lastRead) continue;
         this.needsPhi[join] = this.stamp;
         if (this.exitStamp[join] !== this.stamp) pending.push(join);
       }
@@ -131,7 +147,7 @@ class Renamer {
     for (let id = start; value === null; id = this.dominators.parent[id]!) {
       const parent = this.dominators.parent[id]!;
       if (this.entryStamp[id] === stamp) value = this.atEntry[id]!;
-      else if (this.needsPhi[id] === stamp) value = this.addPhi(variable, id);
+      else if (this.needsPhi[id] === stamp || this.isUnchartedJoin(id)) value = this.addPhi(variable, id);
       else if (parent < 0) value = this.fn.undef(variable.type);
       else if (this.exitStamp[parent] === stamp) value = this.atExit[parent]!;
       path.push(id);
@@ -142,6 +158,10 @@ class Renamer {
       this.atEntry[id] = value;
     }
     return value;
+  }
+
+  private isUnchartedJoin(id: number): boolean {
+    return this.frontiers === null && this.fn.blocks[id]!.predecessors.length > 1;
   }
 
   private addPhi(variable: Variable, id: number): Inst {

@@ -7,6 +7,7 @@ import { runOnce } from "../../tools/conformance/run/launch.js";
 import { originalDispatch } from "../../tools/conformance/run/original.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
 import { checkProgram } from "../../tools/conformance/suites/long-programs.js";
+import { runAssembly } from "../support/rdna2.js";
 import {
   acoCompute,
   assemble,
@@ -128,4 +129,18 @@ test.each([
 ])("%s is per-thread code, and right", async (_, compiler, size, seed) => {
   const results = await checkProgram(size, seed, new RegExp(compiler));
   expect(results.map(({ outcome, cause }) => cause ?? outcome)).toEqual(["passed", "passed"]);
+});
+
+test.each([
+  ["with no branch", ""],
+  ["each with its own end", "s_cbranch_execnz 1\n s_endpgm"],
+])("a chain of 3,500 early exits, %s", (_, ending) => {
+  const exits = 3500;
+  const source = `v_lshlrev_b32 v1, 2, v0\n buffer_load_dword v2, v1, s[0:3], 0 offen\n v_mov_b32 v3, 0
+    .rept ${exits}\n v_add_nc_u32 v3, 1, v3\n v_cmpx_ne_u32 v2, v3\n ${ending}\n .endr
+    ${ending ? "" : "s_mov_b64 exec, -1"}\n buffer_store_dword v3, v1, s[0:3], 0 offen\n s_endpgm`;
+  const limits = Array.from({ length: 64 }, (_, lane) => 1 + 100 * lane);
+  const { words, stats } = runAssembly(source, limits);
+  expect(stats.waveMode).toBe("lane");
+  expect(words).toEqual(limits.map((limit) => Math.min(limit, exits)));
 });

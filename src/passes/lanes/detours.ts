@@ -37,6 +37,8 @@ export class Detours {
   /** The pieces of the present detour's direct way, and its own with the lane's truths on entering them. */
   private readonly direct: PieceMap<Waypoint>;
   private readonly visited: PieceMap<Truth[]>;
+  /** The truths with which a lane is known to do nothing more from a piece on. All detours share them. */
+  private readonly finished: PieceMap<Truth[]>;
   /** The vector registers' values that the present detour changes. */
   private readonly clobbered = new Set<Inst>();
 
@@ -49,14 +51,17 @@ export class Detours {
     this.truths = new Truths(idBound, false);
     this.direct = new PieceMap(pieces);
     this.visited = new PieceMap(pieces);
+    this.finished = new PieceMap(pieces);
   }
 
   /** Returns whether the step's detour is harmless, and marks what it makes foreign. */
   check(step: Step, detour: Detour): boolean {
     this.direct.clear();
     this.visited.clear();
+    const ending = this.followDirect({ step, entry: detour.directEntry });
+    if (ending === op.return && this.onlyReturns(detour)) return true;
     if (this.clobbered.size > 0) this.clobbered.clear();
-    const rejoinings = this.explore(detour, this.followDirect({ step, entry: detour.directEntry }));
+    const rejoinings = this.explore(detour, ending, this.direct, this.visited);
     if (rejoinings === null) return false;
     if (this.clobbered.size > 0) this.spreadClobbers();
     for (const rejoining of rejoinings) this.compare(rejoining);
@@ -65,6 +70,13 @@ export class Detours {
       if (rejoinings.some((rejoining) => rejoining.waypoint === waypoint)) this.markRedefined(waypoint.step);
     }
     return true;
+  }
+
+  /** Whether a lane that has finished sleeps until the wave has too. Each early exit's detour is the rest of the shader. */
+  private onlyReturns(detour: Detour): boolean {
+    const sleeps = this.explore(detour, op.return, null, this.finished) !== null;
+    if (!sleeps) this.finished.clear();
+    return sleeps;
   }
 
   /** Goes on while the lane has no effect and no choice. Returns how the shader ends, if it ends on the way. */
@@ -86,12 +98,17 @@ export class Detours {
   }
 
   /** Takes every way that the wave could. Returns null where the lane would do more than on the direct way. */
-  private explore(detour: Detour, ending: Op | null): Rejoining[] | null {
-    const { truths, pieces, direct, visited } = this;
+  private explore(
+    detour: Detour,
+    ending: Op | null,
+    direct: PieceMap<Waypoint> | null,
+    visited: PieceMap<Truth[]>,
+  ): Rejoining[] | null {
+    const { truths, pieces } = this;
     const rejoinings: Rejoining[] = [];
     const pending: Piece[] = [];
     const arrive = (piece: Piece, edge: number, entry: Truth[]): void => {
-      const waypoint = direct.get(piece);
+      const waypoint = direct?.get(piece);
       if (waypoint !== undefined) rejoinings.push({ waypoint, edge, entry });
       else if (meet(visited, piece, entry)) enqueue(pending, piece);
     };

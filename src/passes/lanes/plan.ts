@@ -96,9 +96,10 @@ export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean
 }
 
 /** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
-export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array): boolean {
+export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array, depth = 8): boolean {
   if (!differsByLane[condition.id] || truths.of(condition) === TRUE) return true;
-  return condition.op === op.and && condition.args.every((arg) => speaksForAll(arg, truths, differsByLane));
+  if (depth === 0 || condition.op !== op.and) return false;
+  return condition.args.every((arg) => speaksForAll(arg, truths, differsByLane, depth - 1));
 }
 
 /** What an earlier attempt showed. A plan is made again whenever this grows. */

@@ -48,6 +48,18 @@ describe.each(STRUCTURIZERS)("under %s", (structurizer) => {
     expect(paths(body, 2)).toEqual([0x1134, 0x124]);
   });
 
+  test("a pop that twelve pushes reach tells them all apart", () => {
+    const ways = Array.from({ length: 12 }, (_, way) => way);
+    const body = `
+      ${ways.map((way) => `ISETP.EQ.AND P0, PT, R0, ${way}, PT; @P0 BRA push${way}`).join("\n")}
+      ${ways.map((way) => `push${way}: PBK landing${way}; BRA shared`).join("\n")}
+      shared: SSY join; SYNC
+      join: ${mark("f")}; BRK
+      ${ways.map((way) => `landing${way}: ${mark(way.toString(16))}; BRA done`).join("\n")}
+      done:`;
+    expect(paths(body, 12)).toEqual(ways.map((way) => 0xf0 + way));
+  });
+
   test("a pop that two pushes reach goes where the thread's own token says", () => {
     const body = `
       ${ifBit("P0", 0)}; ${ifBit("P1", 1)}; @P0 BRA odd

@@ -34,10 +34,17 @@ export interface Place {
   position: number;
 }
 
-export class Token {
-  readonly beneath = new SmallSet<Token>();
+/** A node of the graph of stacks. One that is no token stands for any of those beneath it, and every pop looks past it. */
+class Layer {
+  readonly beneath = new SmallSet<Layer>();
   /** The pops that look past it. */
   readonly seekers: Site[] = [];
+}
+
+/** Past this many, a site hands on its further tops as one layer. Tokens that are left open would pile up. */
+const MAX_TOPS = 8;
+
+export class Token extends Layer {
   taken = false;
 
   /** The bottom of the stack has no target: an EXIT that takes it ends the thread. */
@@ -46,15 +53,18 @@ export class Token {
     readonly kind: TokenKind,
     readonly target: Place | undefined,
     readonly push?: Instruction,
-  ) {}
+  ) {
+    super();
+  }
 }
 
 /** A control-flow instruction in one frame. */
 export class Site {
   /** The tokens that may be on top when it is reached. */
-  readonly tops = new SmallSet<Token>();
+  readonly tops = new SmallSet<Layer>();
+  furtherTops: Layer | undefined;
   /** For a pop, the tokens that it has looked at. It takes those of its own kind. */
-  readonly seen = new SmallSet<Token>();
+  readonly seen = new SmallSet<Layer>();
   pushed: Token | undefined;
   /** Where it jumps. */
   target: Place | undefined;
@@ -70,7 +80,8 @@ export class Site {
 
   get takes(): Token[] {
     const { transfer } = this;
-    return transfer.action === "pop" ? this.seen.items.filter((token) => token.kind === transfer.kind) : [];
+    if (transfer.action !== "pop") return [];
+    return this.seen.items.filter((layer): layer is Token => layer instanceof Token && layer.kind === transfer.kind);
   }
 }
 
@@ -78,8 +89,8 @@ export class Explorer {
   readonly entry: Place;
   readonly sites: Site[] = [];
   readonly tokens = [new Token(0, "exit", undefined)];
-  private readonly arrivals: [Site, Token][] = [];
-  private readonly searches: [Site, Token][] = [];
+  private readonly arrivals: [Site, Layer][] = [];
+  private readonly searches: [Site, Layer][] = [];
   private readonly tables = new Map<Instruction, JumpTable>();
   private instructionCount = 0;
   private callCount = 0;
@@ -96,9 +107,23 @@ export class Explorer {
     }
   }
 
-  private reach(place: Place, top: Token): void {
+  private reach(place: Place, top: Layer): void {
     const site = place.frame.runs.get(place.position) ?? this.scan(place);
-    if (site.tops.add(top)) this.arrivals.push([site, top]);
+    if (!site.tops.add(top)) return;
+    if (site.tops.items.length <= MAX_TOPS) {
+      this.arrivals.push([site, top]);
+      return;
+    }
+    if (!site.furtherTops) {
+      site.furtherTops = new Layer();
+      this.arrivals.push([site, site.furtherTops]);
+    }
+    this.layOn(site.furtherTops, top);
+  }
+
+  private layOn(upper: Layer, lower: Layer): void {
+    upper.beneath.add(lower);
+    for (const seeker of upper.seekers) this.searches.push([seeker, lower]);
   }
 
   /** Reads on to the next control-flow instruction, or into a run that is already known. */
@@ -149,22 +174,21 @@ export class Explorer {
     return this.tokens.at(-1)!;
   }
 
-  private arrive(site: Site, top: Token): void {
+  private arrive(site: Site, top: Layer): void {
     const { pushed, frame } = site;
     if (site.next) this.reach(site.next, top);
     if (site.target) this.reach(site.target, pushed ?? top);
     if (site.table) for (const position of site.table.values()) this.reach({ frame, position }, top);
     if (site.transfer.action === "pop") this.searches.push([site, top]);
     if (!pushed) return;
-    pushed.beneath.add(top);
-    for (const seeker of pushed.seekers) this.searches.push([seeker, top]);
+    this.layOn(pushed, top);
     if (pushed.taken) this.reach(pushed.target!, top);
   }
 
-  private search(pop: Site, token: Token): void {
+  private search(pop: Site, token: Layer): void {
     if (pop.transfer.action !== "pop" || !pop.seen.add(token)) return;
-    if (token.kind !== pop.transfer.kind) {
-      if (!token.target) throw underflow(pop.instruction, pop.transfer.kind);
+    if (!(token instanceof Token) || token.kind !== pop.transfer.kind) {
+      if (token instanceof Token && !token.target) throw underflow(pop.instruction, pop.transfer.kind);
       token.seekers.push(pop);
       for (const lower of token.beneath.items) this.searches.push([pop, lower]);
     } else if (!token.taken) {

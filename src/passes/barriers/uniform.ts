@@ -11,6 +11,7 @@
 import { workgroupUniformity } from "../../analysis/agreement.js";
 import { type GraphNode, postDominators } from "../../analysis/dominators.js";
 import { LockStep, type Span } from "../../analysis/lock-step.js";
+import { shapeOf } from "../../analysis/shape.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
@@ -27,13 +28,21 @@ import { contains, type Workgroup } from "./workgroup.js";
 
 /** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
 export function hasDivergentBarrier(fn: Func, kinds: OpSet): boolean {
-  if (!contains(fn, kinds)) return false;
+  const barriers = fn.withOp(kinds);
+  if (barriers.every(({ block }) => isPassedOnce(fn, block!))) return false;
   const uniformity = workgroupUniformity(fn);
   const lockStep = new LockStep(fn, uniformity);
   // Threads part only at the end of a span's first block.
   const apart = (span: Span): Block[] =>
     lockStep.blocksOf(span).filter((block, index) => index > 0 || !uniformity.isUniformFlow(block));
   return lockStep.spans.some((span) => apart(span).some(({ insts }) => insts.some((inst) => kinds.has(inst.op))));
+}
+
+/** Whether every way through the function passes a block just once. */
+function isPassedOnce(fn: Func, block: Block): boolean {
+  if (block.id === 0) return true;
+  const { loops, postDominators: joins } = shapeOf(fn);
+  return !loops.irreducible && loops.of(block) === null && joins.dominates(block.id, 0);
 }
 
 /** `kinds` are the instructions that will be workgroup barriers on the host. */

@@ -39,7 +39,7 @@ console.log("| Target | Cases | Accepted | Outputs validated | Faults | Seconds 
 for (const [name, target] of Object.entries(TARGETS).filter(([name]) => options.match.test(name))) {
   const samples = target.samples();
   for (const outcome of samples.map((sample) => attempt(target, sample, scratch))) {
-    if (outcome !== "accepted") console.error(`${name} does not take its own sample: ${JSON.stringify(outcome)}`);
+    if (outcome !== "accepted") throw new Error(`${name} does not take its own sample: ${JSON.stringify(outcome)}`);
   }
   const cases = Math.ceil((options.cases * target.share) / shares);
   const before = process.cpuUsage();

@@ -32,14 +32,19 @@ export interface Contest<Output> {
 /** After idling, a GPU runs several times slower. */
 const WARM_UP_MS = 300;
 
-/** Takes `rounds` samples of each, in turn, so that drift falls on all alike. Each round starts one further on. */
+/**
+ * Takes `rounds` samples of each, in turn, and each round starts one further on. A GPU changes its clock in steps, so
+ * each sample is taken over the first sampler's of the same round, and the median of those is scaled back.
+ */
 export function interleavedMedians(samplers: ReadonlyMap<string, () => number>, rounds: number): Map<string, number> {
   const entries = [...samplers].map(([name, sample]) => ({ name, sample, samples: [] as number[] }));
   for (let turn = 0; turn < rounds * entries.length; turn++) {
     const { sample, samples } = entries[(turn + Math.floor(turn / entries.length)) % entries.length]!;
     samples.push(sample());
   }
-  return new Map(entries.map(({ name, samples }) => [name, median(samples)]));
+  const unit = entries[0]!.samples;
+  const ratio = (samples: number[]): number => median(samples.map((sample, round) => sample / unit[round]!));
+  return new Map(entries.map(({ name, samples }) => [name, median(unit) * ratio(samples)]));
 }
 
 export function measure<Output>(contest: Contest<Output>, rounds: number): Measurements {

@@ -76,17 +76,19 @@ function piglitCompute(build: (spirv: Uint32Array) => Parameters<typeof shaderOf
 const nakCompute = (spirv: Uint32Array) => nakCompile(spirv, "compute", pipelineLayout([spirv]));
 
 export interface Corpus {
-  stage: "compute" | "graphics";
+  /** A probe of size is left out of the totals. */
+  kind: "compute" | "graphics" | "probe";
   load(): Shader[];
 }
 
-const compute = (load: () => Shader[]): Corpus => ({ stage: "compute", load });
-const graphics = (load: () => Shader[]): Corpus => ({ stage: "graphics", load });
+const compute = (load: () => Shader[]): Corpus => ({ kind: "compute", load });
+const graphics = (load: () => Shader[]): Corpus => ({ kind: "graphics", load });
+const probe = (load: () => Shader[]): Corpus => ({ kind: "probe", load });
 
 export const CORPORA: Record<string, Record<string, Corpus>> = {
   RDNA2: {
     "random compute programs": compute(() => branchy(aco)),
-    "one of them, long": compute(() => long(aco, 520)),
+    "one of them, long": probe(() => long(aco, 520)),
     "the big kernel": compute(() => big(aco)),
     "piglit's compute shaders": compute(() => piglitCompute(acoCompute)),
     darktable: compute(darktable),
@@ -94,7 +96,7 @@ export const CORPORA: Record<string, Record<string, Corpus>> = {
   },
   Maxwell: {
     "random compute programs": compute(() => branchy(nakDispatch)),
-    "one of them, long": compute(() => long(nakDispatch, 450)),
+    "one of them, long": probe(() => long(nakDispatch, 450)),
     "the big kernel": compute(() => big(nakDispatch)),
     "piglit's compute shaders": compute(() => piglitCompute(nakCompute)),
     "gl-transitions": graphics(() => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf))),

@@ -122,7 +122,7 @@ function print(name: string, rows: readonly Row[]): void {
   const sum = (field: keyof Row): number => rows.reduce((total, row) => total + row[field], 0);
   const instructions = sum("instructions");
   const rulers = [sum("time"), sum("unavoidableTime")].map((time) => (instructions / time).toFixed(2));
-  console.log(`| ${name} | ${instructions} | ${rulers.join(" | ")} | ${(sum("words") / instructions).toFixed(1)} |`);
+  console.log(`| ${name} | ${instructions} | ${rulers.join(" | ")} | ${(sum("words") / instructions).toFixed(2)} |`);
 }
 
 export function speed(): void {
@@ -143,11 +143,9 @@ export function speed(): void {
     }
     const rows = trials.map(rowOf);
     for (const [index, { name }] of trials.entries()) print(`${guest}, ${name}`, [rows[index]!]);
-    print(
-      `**${guest}, all compute**`,
-      rows.filter((_, index) => trials[index]!.corpus.stage === "compute"),
-    );
-    print(`**${guest}, all**`, rows);
+    const rowsOf = (kinds: RegExp): Row[] => rows.filter((_, index) => kinds.test(trials[index]!.corpus.kind));
+    print(`**${guest}, all compute**`, rowsOf(/compute/));
+    print(`**${guest}, all**`, rowsOf(/compute|graphics/));
   }
   console.log(`\nThe ruler does ${Math.round(median(ruler.rates) / 1000)} thousand instructions a second.`);
   ruler.close();

@@ -7,7 +7,7 @@ import { readFile } from "../runtime/files.js";
 import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
 import type { LoadedShader } from "../shader.js";
 import { type InputFlags, withFlags } from "./flags.js";
-import { restrainHeapFor } from "./heap.js";
+import { restrainHeapFor } from "./v8-flags.js";
 
 /** The path `-` is standard input. */
 export function loadInput(path: string, flags: InputFlags): LoadedShader {

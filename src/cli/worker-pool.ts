@@ -2,6 +2,7 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { pastLimit } from "../errors.js";
 import { ownSource } from "./own-source.js";
+import { prepareForWorkers } from "./v8-flags.js";
 
 /** Far above what the largest shader within the limits needs. */
 const HEAP_MEGABYTES = 3072;
@@ -84,6 +85,7 @@ class Thread<Task, Result, Question> {
   constructor(source: string, { role, settings }: PoolOptions<unknown>) {
     const workerData: WorkerSetup<unknown> = { role, settings, answers: this.channel.port2, signal: this.signal };
     const resourceLimits = { maxOldGenerationSizeMb: HEAP_MEGABYTES };
+    prepareForWorkers();
     this.worker = new Worker(source, { eval: true, workerData, transferList: [workerData.answers], resourceLimits });
     this.worker.on("message", (message) => this.onMessage(message));
     this.worker.on("error", (error: NodeJS.ErrnoException) => {

@@ -77,17 +77,10 @@ const PARTS: Record<string, () => string> = {
 
   cores() {
     const dumps = largeShaders();
-    const [short, long] = [1000, 4000].map((count) => {
-      writeDumps(at(`large-${count}`), dumps, count);
-      const [one, two] = ["1", "2"].map((jobs) =>
-        compileFolder(`large-${count}`, `large-${count}-${jobs}`, "--jobs", jobs),
-      );
-      return {
-        mean: Math.round(one!.instructions / one!.counts.compiled),
-        gain: (one!.wallMs / two!.wallMs).toFixed(2),
-      };
-    });
-    return `${dumps.length} shaders of ${long!.mean} instructions on average: two threads are ${short!.gain} times as fast as one on 1,000 files, and ${long!.gain} on 4,000`;
+    writeDumps(at("large"), dumps, 1000);
+    const [one, two] = ["1", "2"].map((jobs) => compileFolder("large", `large-${jobs}`, "--jobs", jobs));
+    const mean = Math.round(one!.instructions / one!.counts.compiled);
+    return `${dumps.length} shaders of ${mean} instructions on average, as 1,000 files: two threads are ${(one!.wallMs / two!.wallMs).toFixed(2)} times as fast as one`;
   },
 
   kill() {

@@ -5,20 +5,16 @@ import type * as V8 from "node:v8";
 /** Some 10,000 instructions. */
 const LARGE_BYTES = 1 << 16;
 
-/** V8 lets its heap grow to four times what is live. */
-const SMALL_HEAP = "--heap-growing-percent=50";
-
 function setFlag(flag: string): void {
   (createRequire(import.meta.url)("node:v8") as typeof V8).setFlagsFromString(flag);
 }
 
-/** For a smaller file, loading `node:v8` would cost more than it saves. */
+/** V8 lets its heap grow to four times what is live. For a smaller file, loading `node:v8` would cost more than it saves. */
 export function restrainHeapFor(fileBytes: number): void {
-  if (fileBytes >= LARGE_BYTES) setFlag(SMALL_HEAP);
+  if (fileBytes >= LARGE_BYTES) setFlag("--heap-growing-percent=50");
 }
 
 /** Each worker optimises its own copy of the compiler, on the cores that the others need. Less inlining is cheaper. */
 export function prepareForWorkers(): void {
   setFlag("--max-inlined-bytecode-size-cumulative=200");
-  setFlag(SMALL_HEAP);
 }

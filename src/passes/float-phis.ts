@@ -10,6 +10,7 @@
 import { f32FromBits } from "../ir/bits.js";
 import { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
+import { constructedPart } from "../ir/identities/convert.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { F32, U32 } from "../ir/types.js";
@@ -25,9 +26,7 @@ const isToFloat = (inst: Inst): boolean => inst.op === op.bitcast && inst.type =
 
 /** Lowered loads and lookups give their words as a vector, which no `simplify` has yet taken apart. */
 function unpacked(value: Inst): Inst {
-  const vector = value.op === op.extract ? value.args[0]! : undefined;
-  if (vector?.op !== op.construct || !vector.args.every(({ type }) => type === U32)) return value;
-  return vector.args[op.extract.of(value)[0]!]!;
+  return value.op === op.extract ? (constructedPart(value.args[0]!, op.extract.of(value)) ?? value) : value;
 }
 
 /** Leaves the casts that it made needless for `simplify`. */

@@ -40,9 +40,13 @@ function half(b: Builder, value: Inst, index: number): Inst | null {
 
 function extract(b: Builder, type: Type, args: Inst[], data: unknown): Inst | null {
   const composite = args[0]!;
-  const path = data as Literals;
   if (composite.op === op.undef) return b.fn.undef(type);
   if (composite.op === op.zero) return b.fn.zero(type);
+  return constructedPart(composite, data as Literals);
+}
+
+/** The operand of a `construct` that a path picks out of it, or null. */
+export function constructedPart(composite: Inst, path: Literals): Inst | null {
   if (composite.op !== op.construct || path.length !== 1) return null;
   const ofShorterVectors = composite.type.kind === "vector" && composite.args.length !== composite.type.count;
   return ofShorterVectors ? null : composite.args[path[0]!]!;

@@ -55,11 +55,15 @@ export class StorageBuffer implements Memory {
   }
 
   pointer(b: Builder, offset: Inst, type: Element): Inst {
-    return b.accessChain(this.views.get(type) ?? this.addView(type), b.u32(0), elementIndex(b, offset, type));
+    return b.accessChain(this.viewAs(type), b.u32(0), elementIndex(b, offset, type));
   }
 
   unitPointer(b: Builder, index: Inst): Inst {
-    return b.accessChain(this.views.get(U32) ?? this.addView(U32), b.u32(0), index);
+    return b.accessChain(this.viewAs(U32), b.u32(0), index);
+  }
+
+  private viewAs(type: Element): Global {
+    return this.views.get(type) ?? this.addView(type);
   }
 
   private addView(type: Element): Global {

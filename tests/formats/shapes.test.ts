@@ -4,7 +4,7 @@ import { fields, listOf, mapOf, number, optional, text } from "../../src/formats
 const shape = fields({ name: text, rows: optional(listOf(mapOf(number))) });
 
 test("a value of the right shape comes back, whatever other fields it has", () => {
-  expect(shape({ name: "k", rows: [{ a: 1 }], other: 2 }, "it")).toMatchObject({ name: "k", rows: [{ a: 1 }] });
+  expect(shape({ name: "k", rows: [{ a: 1 }], other: 2 }, "it")).toEqual({ name: "k", rows: [{ a: 1 }], other: 2 });
   expect(shape({ name: "k" }, "it")).toEqual({ name: "k" });
 });
 

@@ -1,4 +1,4 @@
-/** Random programs, up to so long that compilers spill their registers and outrun their branches, against their source. */
+/** Random programs of up to a thousand statements, against their source. */
 import { compile } from "../../../src/compile.js";
 import { bindCompute } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";

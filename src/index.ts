@@ -1,20 +1,8 @@
 /** The public API. It runs anywhere, and needs neither Node nor native code. */
 
-export type { WgslBinding } from "./back/wgsl/emit.js";
-export type { WgslVarying } from "./back/wgsl/target.js";
-export {
-  type ShaderBuffer,
-  ShaderBuilder,
-  type ShaderCase,
-  type ShaderLabel,
-  type ShaderVariable,
-} from "./builder/shader-builder.js";
-export type { ShaderValue, ValueInput, ValueType } from "./builder/value.js";
-export { compile } from "./compile.js";
-export { compileToWgsl, type WgslOptions, type WgslResult } from "./compile-wgsl.js";
-export { type DecompileOptions, decompile } from "./decompile.js";
-export { type ErrorDetails, type ErrorKind, WaveliftError } from "./errors.js";
-export { resolveBindings } from "./host/resolve.js";
+export { compile } from "./api/compile.js";
+export { compileToWgsl, type WgslOptions, type WgslResult } from "./api/compile-wgsl.js";
+export { type DecompileOptions, decompile } from "./api/decompile.js";
 export {
   type LowerCallsOptions,
   type LowerCallsResult,
@@ -25,8 +13,17 @@ export {
   type SplitCallsOptions,
   type SplitCallsResult,
   splitCalls,
-} from "./lower-calls.js";
-export type { CompileOptions, CompileResult, Stats } from "./options.js";
+} from "./api/lower-calls.js";
+export type { CompileOptions, CompileResult, Stats } from "./api/options.js";
+export {
+  type ShaderBuffer,
+  ShaderBuilder,
+  type ShaderCase,
+  type ShaderLabel,
+  type ShaderVariable,
+} from "./builder/shader-builder.js";
+export type { ShaderValue, ValueInput, ValueType } from "./builder/value.js";
+export { resolveBindings } from "./host/resolve.js";
 export type {
   BindingPlace,
   CallLayout,
@@ -35,8 +32,8 @@ export type {
   RayStage,
   ShaderLayout,
   SplitLayout,
-} from "./passes/shader-calls/layout.js";
-export { packTables, type TableContents, type TableRecord } from "./passes/shader-calls/tables.js";
+} from "./shader-calls/layout.js";
+export { packTables, type TableContents, type TableRecord } from "./shader-calls/tables.js";
 export type { FlowBlock } from "./structure/graph.js";
 export type { Structurizer } from "./structure/index.js";
 export {
@@ -56,3 +53,6 @@ export type {
   SwitchCase,
   SwitchStatement,
 } from "./structure/tree.js";
+export { type ErrorDetails, type ErrorKind, WaveliftError } from "./support/errors.js";
+export type { WgslBinding } from "./targets/wgsl/emit.js";
+export type { WgslVarying } from "./targets/wgsl/target.js";

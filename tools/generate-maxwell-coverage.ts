@@ -1,7 +1,7 @@
 /** Writes docs/maxwell-coverage.md from the instruction table, the tests, and the last conformance runs. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { allLayouts } from "../src/front/maxwell/isa/layout.js";
-import { isTranslated, REFUSALS } from "../src/front/maxwell/lift/table.js";
+import { allLayouts } from "../src/guests/maxwell/isa/layout.js";
+import { isTranslated, REFUSALS } from "../src/guests/maxwell/lift/table.js";
 import { readStore } from "./conformance/harness/store.js";
 
 const SUITES = ["maxwell-piglit", "maxwell-random", "maxwell-transitions"];

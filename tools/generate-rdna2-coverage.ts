@@ -3,11 +3,11 @@
  * those first.
  */
 import { writeFileSync } from "node:fs";
-import { loadShader } from "../src/formats/load.js";
-import type { Opcode } from "../src/front/amd/isa/opcode.js";
-import { allOpcodes, ENCODINGS } from "../src/front/amd/isa/opcodes.js";
-import { readProgram } from "../src/front/amd/lift/program.js";
-import { reasonUntranslated } from "../src/front/amd/lift/untranslated.js";
+import { loadShader } from "../src/driver/load.js";
+import type { Opcode } from "../src/guests/amd/isa/opcode.js";
+import { allOpcodes, ENCODINGS } from "../src/guests/amd/isa/opcodes.js";
+import { readProgram } from "../src/guests/amd/lift/program.js";
+import { reasonUntranslated } from "../src/guests/amd/lift/untranslated.js";
 import type { JobShader } from "../src/runtime/job/job.js";
 import { readStore } from "./conformance/harness/store.js";
 import { isTranslated, probedOpcodes } from "./conformance/rdna2/coverage.js";

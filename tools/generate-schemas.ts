@@ -9,8 +9,8 @@ import { pathToFileURL } from "node:url";
 import { createGenerator } from "ts-json-schema-generator";
 import * as z from "zod/mini";
 import { fileFields } from "../src/formats/fields.js";
-import { hostSchema } from "../src/formats/host-schema.js";
 import { stateSchema } from "../src/formats/state-schema.js";
+import { hostSchema } from "../src/host/schema.js";
 import { jobSchema } from "../src/runtime/job/job-schema.js";
 
 const READ = { state: stateSchema, job: jobSchema, host: hostSchema };

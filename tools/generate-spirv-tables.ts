@@ -1,5 +1,5 @@
 /**
- * Writes src/spirv/enums.ts and src/spirv/grammar-tables.ts from Khronos's machine-readable grammar.
+ * Writes src/spirv-binary/enums.ts and src/spirv-binary/grammar-tables.ts from Khronos's machine-readable grammar.
  *
  *   npx tsx tools/generate-spirv-tables.ts /usr/include/spirv/unified1
  *
@@ -48,7 +48,7 @@ interface Grammar {
   operand_kinds: OperandKind[];
 }
 
-/** Short names for the kinds that are not enumerations; src/spirv/grammar.ts reads them. */
+/** Short names for the kinds that are not enumerations; src/spirv-binary/grammar.ts reads them. */
 const SHORT_KINDS: Record<string, string> = {
   IdResultType: "type",
   IdResult: "result",
@@ -262,6 +262,6 @@ type CapabilityTable = Readonly<Record<number, readonly number[]>>;
   ].join("\n");
 }
 
-const outputs = { "src/spirv/enums.ts": enumsFile(), "src/spirv/grammar-tables.ts": tablesFile() };
+const outputs = { "src/spirv-binary/enums.ts": enumsFile(), "src/spirv-binary/grammar-tables.ts": tablesFile() };
 for (const [path, text] of Object.entries(outputs)) writeFileSync(path, text);
 execFileSync("npx", ["biome", "format", "--write", ...Object.keys(outputs)], { stdio: "inherit" });

@@ -1,8 +1,8 @@
 /** Dump folders of real compilers' code, as large as a benchmark asks. */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { MachineState } from "../../src/guests/state.js";
 import { compile } from "../../src/index.js";
-import type { MachineState } from "../../src/state.js";
 import { acoCompute, acoGraphics } from "../../tools/corpus/aco/compile.js";
 import { bytesOf } from "../../tools/corpus/bytes.js";
 import { compileGlsl } from "../../tools/corpus/glslang.js";

@@ -1,7 +1,7 @@
 /** The real shaders whose compile time is measured. */
 
-import { loadShader } from "../../src/formats/load.js";
-import type { CompileOptions } from "../../src/options.js";
+import type { CompileOptions } from "../../src/api/options.js";
+import { loadShader } from "../../src/driver/load.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute, pipelineLayout } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";

@@ -1,5 +1,5 @@
 /** Times the forms of one shader against each other, once their outputs are checked. */
-import type { CompileResult } from "../../src/options.js";
+import type { CompileResult } from "../../src/api/options.js";
 import type { Launch } from "../../tools/conformance/run/launch.js";
 import { median } from "../median.js";
 import { CONTROL, NATIVE } from "./forms.js";

@@ -2,12 +2,13 @@
  * One program for a graph, as SPIR-V with no merges and as LLVM IR. Every block stirs one word and branches on a bit of
  * it, so there is a phi at every join.
  */
-import { emitSpirv } from "../../src/back/spirv/emit.js";
+
 import { Builder } from "../../src/ir/builder.js";
 import { Func } from "../../src/ir/func.js";
 import { op } from "../../src/ir/ops/index.js";
 import { U32 } from "../../src/ir/types.js";
-import { constructSsa } from "../../src/passes/ssa.js";
+import { constructSsa } from "../../src/opt/ssa.js";
+import { emitSpirv } from "../../src/targets/spirv/emit.js";
 import { wordShader } from "../../tests/support/graph-programs.js";
 
 const MULTIPLIER = 1664525;

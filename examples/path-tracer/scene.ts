@@ -1,8 +1,8 @@
 /** The path tracer's pipeline and scene, and the two ways to render them. */
 import { readFileSync } from "node:fs";
-import { bytesOf, concatBytes } from "../../src/formats/bytes.js";
 import type { RayPipeline, RayShader } from "../../src/index.js";
 import type { VulkanDevice } from "../../src/runtime/vulkan/device.js";
+import { bytesOf, concatBytes } from "../../src/support/bytes.js";
 import type { RayGlslStage } from "../../tools/corpus/glslang.js";
 import { rayShader } from "../../tools/ray-tracing/glsl.js";
 import { type Launch, prepareLowered, storageBinding } from "../../tools/ray-tracing/launch.js";

@@ -1,6 +1,6 @@
 /** Dominator trees, by the Semi-NCA algorithm (Georgiadis, 2005). */
 
-import { intTable } from "../tables.js";
+import { intTable } from "../support/tables.js";
 
 /** A node of any graph whose ids are dense. A `Block` is one. */
 export interface GraphNode {

@@ -2,7 +2,7 @@
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import { ALL_OPS, type Op } from "../ir/op.js";
-import { byteTable } from "../tables.js";
+import { byteTable } from "../support/tables.js";
 
 /** How an opcode treats a property: it never has it, has it where an operand does, or always has it. */
 export const Spread = { Never: 0, FromOperands: 1, Always: 2 } as const;

@@ -4,7 +4,7 @@
  */
 import type { Func } from "../ir/func.js";
 import { type Block, NO_OFFSET } from "../ir/inst.js";
-import { intTable } from "../tables.js";
+import { intTable } from "../support/tables.js";
 import type { Dominators } from "./dominators.js";
 import type { Loop, Loops } from "./loops.js";
 import { shapeOf } from "./shape.js";

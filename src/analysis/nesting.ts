@@ -1,7 +1,7 @@
 /** Finds loops that are nested past the limit before the passes do, whose time grows with the square of the depth. */
 import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../support/limits.js";
 import { Dominators } from "./dominators.js";
 import { Loops } from "./loops.js";
 

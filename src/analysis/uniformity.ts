@@ -8,7 +8,7 @@
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { Effect } from "../ir/op.js";
-import { byteTable, intTable } from "../tables.js";
+import { byteTable, intTable } from "../support/tables.js";
 import type { Dominators } from "./dominators.js";
 import type { Loop, Loops } from "./loops.js";
 import { shapeOf } from "./shape.js";

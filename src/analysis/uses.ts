@@ -1,7 +1,7 @@
 /** Who uses each value. Instructions keep no use lists, so a pass that needs them takes this snapshot. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
-import { intTable } from "../tables.js";
+import { intTable } from "../support/tables.js";
 
 export class Uses {
   /** The users of one value lie together, from `first` up to `end`. One appears once for each operand that is the value. */

@@ -16,7 +16,7 @@
  * Types
  * - Operands and results are as the opcode's row says, and agree with each other: see `ir/type-rules.ts`.
  */
-import { bug } from "../errors.js";
+
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import type { Global, Module } from "../ir/module.js";
@@ -24,6 +24,7 @@ import { isLeaf, isTerminator } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { printInst } from "../ir/print.js";
 import { typeFault } from "../ir/type-rules.js";
+import { bug } from "../support/errors.js";
 import { Dominators } from "./dominators.js";
 
 /** Throws our own bug at the first fault. `after` names the pass to blame. */

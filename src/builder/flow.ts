@@ -1,8 +1,9 @@
 /** Turns structured statements, labels and gotos into a plain graph with hints. The structure pass does the rest. */
-import { badUsage } from "../errors.js";
+
 import type { Builder } from "../ir/builder.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { badUsage } from "../support/errors.js";
 
 /** Builds statements where the builder stands. */
 type Body = () => void;

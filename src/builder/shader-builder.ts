@@ -1,16 +1,17 @@
 /** The public builder of compute shaders, for programs that generate code. */
-import { emitSpirv } from "../back/spirv/emit.js";
-import { badUsage } from "../errors.js";
+
 import { Builder } from "../ir/builder.js";
 import { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { annotation, type Global, Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import { arrayType, structType, U32, vectorType } from "../ir/types.js";
-import { constructSsa } from "../passes/ssa.js";
-import { structureModule } from "../passes/structure/index.js";
-import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass } from "../spirv/enums.js";
+import { constructSsa } from "../opt/ssa.js";
+import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass } from "../spirv-binary/enums.js";
 import { checkedStructurizer, type Structurizer } from "../structure/index.js";
+import { structureModule } from "../structure/ir/index.js";
+import { badUsage } from "../support/errors.js";
+import { emitSpirv } from "../targets/spirv/emit.js";
 import { Flow } from "./flow.js";
 import { BuiltValue, irType, operand, type ShaderValue, type ValueInput, type ValueType } from "./value.js";
 

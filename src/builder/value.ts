@@ -1,10 +1,11 @@
 /** The values of a shader that is being built, and the operations on them. */
-import { badUsage } from "../errors.js";
+
 import type { Builder } from "../ir/builder.js";
 import type { Inst, Variable } from "../ir/inst.js";
 import type { Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { BOOL, F32, I32, type ScalarType, U32 } from "../ir/types.js";
+import { badUsage } from "../support/errors.js";
 
 export type ValueType = "bool" | "u32" | "i32" | "f32";
 

@@ -1,6 +1,7 @@
 /** Failures as plain data, which crosses threads and goes into reports, and as the text that users read. */
-import { type ErrorDetails, type ErrorKind, pastLimit, WaveliftError } from "../errors.js";
-import { hex } from "../formats/bytes.js";
+
+import { hex } from "../support/bytes.js";
+import { type ErrorDetails, type ErrorKind, pastLimit, WaveliftError } from "../support/errors.js";
 
 export interface Failure extends ErrorDetails {
   kind: ErrorKind;

@@ -1,15 +1,15 @@
 /** The flags that several commands share, and what they mean to the library. */
 import { closest } from "fastest-levenshtein";
-import { badUsage, blaming } from "../errors.js";
-import { hostSchema } from "../formats/host-schema.js";
+import type { CompileOptions } from "../api/options.js";
+import { PASSES } from "../driver/passes.js";
 import { conform, parseJson } from "../formats/json.js";
+import type { Isa, MachineState, Stage } from "../guests/state.js";
 import type { HostSettings } from "../host/options.js";
 import type { WaveMode } from "../host/reflection.js";
-import type { CompileOptions } from "../options.js";
-import { PASSES } from "../pipeline.js";
+import { hostSchema } from "../host/schema.js";
 import { readFile } from "../runtime/files.js";
-import type { Isa, MachineState, Stage } from "../state.js";
 import type { Structurizer } from "../structure/index.js";
+import { badUsage, blaming } from "../support/errors.js";
 import type { Target } from "./targets.js";
 import { columns, note } from "./terminal.js";
 

@@ -1,11 +1,11 @@
 /** Loads the one shader that a command is given. */
 
 import { resolve } from "node:path";
-import { blaming } from "../errors.js";
-import { loadShader } from "../formats/load.js";
+import { loadShader } from "../driver/load.js";
+import type { LoadedShader } from "../guests/program.js";
 import { readFile } from "../runtime/files.js";
 import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
-import type { LoadedShader } from "../shader.js";
+import { blaming } from "../support/errors.js";
 import { type InputFlags, withFlags } from "./flags.js";
 import { restrainHeapFor } from "./v8-flags.js";
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { badUsage } from "../errors.js";
 import { writeFiles } from "../runtime/files.js";
+import { badUsage } from "../support/errors.js";
 import { print } from "./terminal.js";
 
 /** Where something goes, if anywhere: a file, or `-` for standard output. */

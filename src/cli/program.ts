@@ -1,8 +1,8 @@
 /** The commands and their flags. Each command's code is loaded when it runs. */
 import { availableParallelism } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { ISAS, STAGES } from "../state.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../api/version.js";
+import { ISAS, STAGES } from "../guests/state.js";
 import { describeFailure, failureOf } from "./failure.js";
 
 const BAD_USAGE = 2;

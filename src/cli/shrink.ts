@@ -1,6 +1,7 @@
 /** Shrinks guest code while it keeps some property, by delta debugging: large parts first, then smaller ones. */
-import { concatBytes } from "../formats/bytes.js";
-import type { Isa } from "../state.js";
+
+import type { Isa } from "../guests/state.js";
+import { concatBytes } from "../support/bytes.js";
 
 interface Shape {
   /** One word that does nothing. */

@@ -1,9 +1,9 @@
-import { compileLoaded } from "../compile.js";
-import { compileLoadedToWgsl, type WgslResult } from "../compile-wgsl.js";
-import { badUsage } from "../errors.js";
-import { bytesOf } from "../formats/bytes.js";
-import type { CompileOptions } from "../options.js";
-import type { LoadedShader } from "../shader.js";
+import { compileLoaded } from "../api/compile.js";
+import { compileLoadedToWgsl, type WgslResult } from "../api/compile-wgsl.js";
+import type { CompileOptions } from "../api/options.js";
+import type { LoadedShader } from "../guests/program.js";
+import { bytesOf } from "../support/bytes.js";
+import { badUsage } from "../support/errors.js";
 
 export type Target = "spirv" | "wgsl";
 

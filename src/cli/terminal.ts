@@ -1,7 +1,7 @@
 /** Results go to standard output, and everything else to standard error. */
 
+import type { Assumption } from "../guests/state.js";
 import { systemFailure } from "../runtime/files.js";
-import type { Assumption } from "../state.js";
 import { describeFailure, failureOf, printable } from "./failure.js";
 
 export function print(output: string | Uint8Array): void {

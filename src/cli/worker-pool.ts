@@ -1,6 +1,6 @@
 /** Worker threads that can be stopped: a task that never ends, or exhausts its memory, costs only its own result. */
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
-import { pastLimit } from "../errors.js";
+import { pastLimit } from "../support/errors.js";
 import { ownSource } from "./own-source.js";
 import { prepareForWorkers } from "./v8-flags.js";
 

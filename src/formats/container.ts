@@ -1,5 +1,5 @@
-import type { ShaderFormat } from "../shader.js";
-import type { Assumption, MachineState } from "../state.js";
+import type { ShaderFormat } from "../guests/program.js";
+import type { Assumption, MachineState } from "../guests/state.js";
 
 /** A program as its container describes it, before the user's state is laid over it. */
 export interface ContainedEntry {

@@ -1,5 +1,5 @@
 /** What emulators say about a dump in its name. Content is asked first, and these second. */
-import type { MachineState, Stage } from "../state.js";
+import type { MachineState, Stage } from "../guests/state.js";
 
 const STAGE_WORDS: Record<string, Stage> = {
   cs: "compute",

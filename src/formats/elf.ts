@@ -1,6 +1,7 @@
 /** The parts of little-endian ELF64 that AMDGPU files use. */
-import { badInput } from "../errors.js";
-import { alignUp, ByteReader, hasSignature } from "./bytes.js";
+
+import { alignUp, ByteReader, hasSignature } from "../support/bytes.js";
+import { badInput } from "../support/errors.js";
 
 const EM_AMDGPU = 224;
 const ET_REL = 1;

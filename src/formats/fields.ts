@@ -1,7 +1,7 @@
 /** The kinds of field that state and job files share. */
 import * as z from "zod/mini";
-import { ADDRESS_SPACE } from "../state.js";
-import { bytesFromHex } from "./bytes.js";
+import { ADDRESS_SPACE } from "../guests/state.js";
+import { bytesFromHex } from "../support/bytes.js";
 
 /** Attaches the sentence that editors show for a field, through the JSON Schemas. */
 export function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {

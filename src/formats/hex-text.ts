@@ -3,8 +3,9 @@
  *
  *   BF810000 7E000280          0x00, 0x00, 0x81, 0xbf          0010: 00 00 81 bf  |....|
  */
-import { badInput, type WaveliftError } from "../errors.js";
-import { bytesFromHex, hex } from "./bytes.js";
+
+import { bytesFromHex, hex } from "../support/bytes.js";
+import { badInput, type WaveliftError } from "../support/errors.js";
 import { linesOf } from "./text.js";
 
 interface Token {

@@ -2,7 +2,7 @@
 import { closest } from "fastest-levenshtein";
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import type * as z from "zod/mini";
-import { badInput, pastLimit } from "../errors.js";
+import { badInput, pastLimit } from "../support/errors.js";
 import { decodeText, linesOf } from "./text.js";
 
 const SYNTAX = { allowTrailingComma: true };

@@ -1,6 +1,6 @@
-import { badInput } from "../errors.js";
-import { ADDRESS_SPACE, type ReadConstantBank, type ReadMemory } from "../state.js";
-import { concatBytes, hex } from "./bytes.js";
+import { ADDRESS_SPACE, type ReadConstantBank, type ReadMemory } from "../guests/state.js";
+import { concatBytes, hex } from "../support/bytes.js";
+import { badInput } from "../support/errors.js";
 
 /** Bytes at a guest address. */
 export interface Region {

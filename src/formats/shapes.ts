@@ -1,5 +1,5 @@
 /** Checks the shape of decoded data. `compile` needs no more of a schema library, and would weigh 9 kB more with one. */
-import { badInput } from "../errors.js";
+import { badInput } from "../support/errors.js";
 
 /** Gives the value back with its type, or throws. `place` names it in the message. */
 export type Shape<Value> = (value: unknown, place: string) => Value;

@@ -1,8 +1,9 @@
 /** From a state file's JSON to `MachineState`. */
-import { badUsage, pastLimit } from "../errors.js";
-import { LIMITS } from "../limits.js";
-import type { MachineState } from "../state.js";
-import { bytesOf } from "./bytes.js";
+
+import type { MachineState } from "../guests/state.js";
+import { bytesOf } from "../support/bytes.js";
+import { badUsage, pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import type { Content } from "./fields.js";
 import { conform } from "./json.js";
 import { bankReader, GuestMemory } from "./memory.js";

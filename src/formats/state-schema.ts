@@ -1,6 +1,6 @@
 /** A state file's fields. `schemas/state.schema.json` is generated from this. */
 import * as z from "zod/mini";
-import { INPUT_PRIMITIVES, ISAS, NUMERIC_TYPES, OUTPUT_PRIMITIVES, STAGES } from "../state.js";
+import { INPUT_PRIMITIVES, ISAS, NUMERIC_TYPES, OUTPUT_PRIMITIVES, STAGES } from "../guests/state.js";
 import {
   address,
   CONTENT_KEYS,

@@ -1,5 +1,5 @@
-import { pastLimit } from "../errors.js";
-import { LIMITS } from "../limits.js";
+import { pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 
 /** As much as it takes to tell what kind of text a file is. */
 const HEAD_BYTES = 8192;

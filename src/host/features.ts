@@ -1,5 +1,5 @@
 /** The Vulkan features that a module's capabilities call for. */
-import { Capability } from "../spirv/enums.js";
+import { Capability } from "../spirv-binary/enums.js";
 
 /** Capabilities that are absent here are core in Vulkan 1.3, or are properties rather than features. */
 const FEATURES: Partial<Record<keyof typeof Capability, string>> = {

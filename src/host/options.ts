@@ -1,5 +1,5 @@
 /** How a host describes itself and says where it wants things. See docs/host.md. */
-import { badUsage } from "../errors.js";
+import { badUsage } from "../support/errors.js";
 
 /** The optional abilities that change what is emitted, by their Vulkan names. */
 export interface HostFeatures {

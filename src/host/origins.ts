@@ -4,7 +4,7 @@
  * They form a table in which a row refers only to earlier rows, and everything else refers to a row by its index.
  * Following a row back to the user registers or constant banks gives its chain.
  */
-import { ADDRESS_SPACE, type MachineState, type Size3 } from "../state.js";
+import { ADDRESS_SPACE, type MachineState, type Size3 } from "../guests/state.js";
 
 const OPERATORS = {
   add: (a: number, b: number) => a + b,

@@ -2,9 +2,10 @@
  * The reflection: plain JSON that tells a host what a recompiled shader needs. See docs/host.md.
  * Fields that SPIRV-Cross's reflection also has keep its names. A number called an origin is a row of `origins`.
  */
+
+import type { Assumption, Isa, Size3, Stage } from "../guests/state.js";
 import type { DeclaredBinding } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
-import type { Assumption, Isa, Size3, Stage } from "../state.js";
 import type { HostOptions } from "./options.js";
 import type { Origin } from "./origins.js";
 

@@ -1,5 +1,6 @@
 /** Evaluates a reflection against the guest's state, which a host does for each draw or dispatch. */
-import { badInput, badUsage } from "../errors.js";
+
+import { texelBytes, texelFormat, texelFormatCode, texelTypeOf } from "../guests/amd/descriptors/formats.js";
 import {
   type AmdImage,
   type AmdSampler,
@@ -9,8 +10,8 @@ import {
   isValidImage,
   readField,
   wrongKind,
-} from "./amd-descriptors.js";
-import { texelBytes, texelFormat, texelFormatCode, texelTypeOf } from "./amd-formats.js";
+} from "../guests/amd/descriptors/layouts.js";
+import { badInput, badUsage } from "../support/errors.js";
 import { type DrawInputs, describeOrigin, evaluateOrigin, guestAddress, hex, originOperands } from "./origins.js";
 import type { BufferResource, ImageResource, ImageShape, ResourceLayout, SamplerResource } from "./reflection.js";
 import { residentIndex } from "./residents.js";

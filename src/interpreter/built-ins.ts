@@ -1,9 +1,10 @@
 /** The built-in inputs of a compute shader. */
-import { unsupported } from "../errors.js";
+
+import type { Size3 } from "../guests/state.js";
 import { type Value, wrap } from "../ir/bits.js";
-import { BuiltIn } from "../spirv/enums.js";
-import { nameOf } from "../spirv/grammar.js";
-import type { Size3 } from "../state.js";
+import { BuiltIn } from "../spirv-binary/enums.js";
+import { nameOf } from "../spirv-binary/grammar.js";
+import { unsupported } from "../support/errors.js";
 
 export interface Grid {
   readonly groups: Size3;

@@ -1,11 +1,12 @@
 /** The values of a module's constants, specialisation constants included. */
-import { unsupported } from "../errors.js";
+
 import { type Value, wrap } from "../ir/bits.js";
 import { annotationValue, Global } from "../ir/module.js";
 import { derivedValue } from "../ir/spirv-rows.js";
 import { scalarOf, type Type } from "../ir/types.js";
-import { Decoration, SpvOp } from "../spirv/enums.js";
-import { opcodeName } from "../spirv/grammar.js";
+import { Decoration, SpvOp } from "../spirv-binary/enums.js";
+import { opcodeName } from "../spirv-binary/grammar.js";
+import { unsupported } from "../support/errors.js";
 import { filledValue } from "./values.js";
 
 export class Constants {

@@ -2,13 +2,14 @@
  * Executes a compute shader in the IR, with subgroups of up to 64 invocations in lock step. Where Vulkan leaves a result
  * undefined the interpreter is unkind on purpose: see docs/interpreter.md.
  */
-import { badInput, badUsage, pastLimit } from "../errors.js";
+
+import type { Size3 } from "../guests/state.js";
 import { annotationValue, type EntryPoint, type Global, type Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import type { PointerType, Type } from "../ir/types.js";
-import { LIMITS } from "../limits.js";
-import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../spirv/enums.js";
-import type { Size3 } from "../state.js";
+import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../spirv-binary/enums.js";
+import { badInput, badUsage, pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import type { Grid } from "./built-ins.js";
 import { Constants } from "./constants.js";
 import { Layouts } from "./layout.js";

@@ -1,9 +1,10 @@
 /** Where the parts of a type lie in memory: as its decorations say, and else packed in order. */
-import { unsupported } from "../errors.js";
+
 import type { Scalar } from "../ir/bits.js";
 import { type Annotation, annotationValue, type Global } from "../ir/module.js";
 import type { MatrixType, StructType, Type } from "../ir/types.js";
-import { Decoration, StorageClass } from "../spirv/enums.js";
+import { Decoration, StorageClass } from "../spirv-binary/enums.js";
+import { unsupported } from "../support/errors.js";
 import type { AddressSpace, Memory } from "./memory.js";
 import type { Cell, Pointer } from "./values.js";
 

@@ -1,6 +1,7 @@
 /** Bytes that shaders reach: bound buffers, variables, and the device's address space. */
-import { badInput } from "../errors.js";
+
 import type { Scalar } from "../ir/bits.js";
+import { badInput } from "../support/errors.js";
 
 export interface Memory {
   /** A little-endian scalar of 1, 2, 4 or 8 bytes. */

@@ -3,7 +3,7 @@ import type { Func } from "../ir/func.js";
 import type { Block, Inst, Variable } from "../ir/inst.js";
 import type { Global } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
-import { Scope } from "../spirv/enums.js";
+import { Scope } from "../spirv-binary/enums.js";
 import { BlockOrder } from "./block-order.js";
 import type { Grid } from "./built-ins.js";
 import type { Constants } from "./constants.js";

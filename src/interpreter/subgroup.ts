@@ -1,9 +1,10 @@
 /** Runs the invocations of one subgroup in lock step, parting them at branches and joining them again. */
-import { badInput } from "../errors.js";
+
 import type { Scalar } from "../ir/bits.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, NO_OFFSET } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { badInput } from "../support/errors.js";
 import type { Edge, Program } from "./program.js";
 import type { Invocation, Lanes } from "./steps/step.js";
 import type { Cell } from "./values.js";

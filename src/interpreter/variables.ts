@@ -1,8 +1,9 @@
 /** Storage for a shader's own variables, and pointers to what the host has bound. */
-import { badInput } from "../errors.js";
+
 import { annotationValue, type Global } from "../ir/module.js";
 import type { PointerType, Type } from "../ir/types.js";
-import { Decoration, StorageClass } from "../spirv/enums.js";
+import { Decoration, StorageClass } from "../spirv-binary/enums.js";
+import { badInput } from "../support/errors.js";
 import { type Layout, type Layouts, MemoryPointer } from "./layout.js";
 import { ByteMemory } from "./memory.js";
 import { type Cell, type Handle, POISON, type Pointer } from "./values.js";

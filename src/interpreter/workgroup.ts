@@ -1,12 +1,13 @@
 /** Runs workgroups one after another, on one set of invocations. */
-import { badInput, bug, pastLimit } from "../errors.js";
+
+import type { Size3 } from "../guests/state.js";
 import type { Func } from "../ir/func.js";
 import { NO_OFFSET } from "../ir/inst.js";
 import { annotationValue, type Global } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import type { PointerType } from "../ir/types.js";
-import { Decoration, StorageClass } from "../spirv/enums.js";
-import type { Size3 } from "../state.js";
+import { Decoration, StorageClass } from "../spirv-binary/enums.js";
+import { badInput, bug, pastLimit } from "../support/errors.js";
 import { builtInValue } from "./built-ins.js";
 import type { Program } from "./program.js";
 import type { Invocation } from "./steps/step.js";

@@ -1,6 +1,6 @@
 /** Appends instructions to a function, folding them on the way. */
 
-import { list } from "../lists.js";
+import { list } from "../support/lists.js";
 import { f32ToBits, floatWriter, wrap } from "./bits.js";
 import { addEdge } from "./cfg.js";
 import { fold } from "./fold.js";

@@ -1,6 +1,6 @@
 /** Built-in inputs that passes need, each declared once in a module. */
-import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../spirv/enums.js";
-import { nameOf } from "../spirv/grammar.js";
+import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../spirv-binary/enums.js";
+import { nameOf } from "../spirv-binary/grammar.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
 import { annotation, annotationValue, type Global, type Module } from "./module.js";

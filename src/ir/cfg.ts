@@ -1,7 +1,7 @@
 /** Edits to the control-flow graph that keep edges and phis in step. */
 
-import { extended, list } from "../lists.js";
-import { intTable } from "../tables.js";
+import { extended, list } from "../support/lists.js";
+import { intTable } from "../support/tables.js";
 import type { Func } from "./func.js";
 import type { Block } from "./inst.js";
 import { coreOps } from "./ops/core.js";

@@ -1,7 +1,7 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
 
-import { list } from "../lists.js";
-import { byteTable } from "../tables.js";
+import { list } from "../support/lists.js";
+import { byteTable } from "../support/tables.js";
 import type { Scalar } from "./bits.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
 import type { Annotation, Decorated, Global } from "./module.js";

@@ -1,6 +1,6 @@
 /** Builds the guest's memory and image operations, and takes them apart again. */
 
-import { merged, times } from "../lists.js";
+import { merged, times } from "../support/lists.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
 import { type Op, OpSet } from "./op.js";

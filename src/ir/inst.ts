@@ -1,6 +1,6 @@
 /** Instructions, blocks and variables: what a function is made of. */
 
-import { list } from "../lists.js";
+import { list } from "../support/lists.js";
 import type { Decorated } from "./module.js";
 import type { Op } from "./op.js";
 import type { Type } from "./types.js";

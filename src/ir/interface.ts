@@ -1,5 +1,5 @@
 /** What a module's variables ask of whoever runs it. */
-import { Decoration, Dim, StorageClass } from "../spirv/enums.js";
+import { Decoration, Dim, StorageClass } from "../spirv-binary/enums.js";
 import { annotationValue, type Global, type Module } from "./module.js";
 import { op } from "./ops/index.js";
 import type { PointerType, Type } from "./types.js";

@@ -1,8 +1,8 @@
 /** What one row of the opcode table holds. The rows themselves are in `ops/`. */
 
-import { bug } from "../errors.js";
-import { interned } from "../lists.js";
-import { byteTable } from "../tables.js";
+import { bug } from "../support/errors.js";
+import { interned } from "../support/lists.js";
+import { byteTable } from "../support/tables.js";
 import type { Scalar, Value } from "./bits.js";
 import type { Inst } from "./inst.js";
 import type { ScalarType } from "./types.js";

@@ -1,5 +1,5 @@
 /** Reads the text that `print.ts` writes. Values and blocks may have any names, and be used before they are defined. */
-import { Capability, ExecutionMode, ExecutionModel } from "../spirv/enums.js";
+import { Capability, ExecutionMode, ExecutionModel } from "../spirv-binary/enums.js";
 import { floatWriter, wrap } from "./bits.js";
 import { addEdge } from "./cfg.js";
 import { Func } from "./func.js";

@@ -7,8 +7,8 @@
  *     %2: bool = ult %1, 64 at 0x10
  *     branch %2 -> b1, b2
  */
-import { Capability, ExecutionMode, ExecutionModel } from "../spirv/enums.js";
-import { nameOf } from "../spirv/grammar.js";
+import { Capability, ExecutionMode, ExecutionModel } from "../spirv-binary/enums.js";
+import { nameOf } from "../spirv-binary/grammar.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, InstFlag, NO_OFFSET, resolve } from "./inst.js";
 import type { EntryPoint, Global, Module } from "./module.js";

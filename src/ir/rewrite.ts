@@ -1,6 +1,6 @@
 /** The walk that lowering passes share. */
 
-import { list } from "../lists.js";
+import { list } from "../support/lists.js";
 import { Builder } from "./builder.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, resolveArgs } from "./inst.js";

@@ -1,5 +1,5 @@
 /** The opcode table read backwards, from SPIR-V to rows, and what it says of specialisation constants. */
-import { SpvOp } from "../spirv/enums.js";
+import { SpvOp } from "../spirv-binary/enums.js";
 import type { Scalar, Value } from "./bits.js";
 import { Inst, NO_OFFSET } from "./inst.js";
 import { Global } from "./module.js";

@@ -1,7 +1,7 @@
 /** Jobs and states travel in bug reports, so the paths in them reach only under their own folder. */
 import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { badInput } from "../errors.js";
+import { badInput } from "../support/errors.js";
 import { readFile, statOf, systemFailure } from "./files.js";
 
 export class ConfinedFolder {

@@ -2,10 +2,11 @@
  * What jobs need of whatever executes a shader: a small, synchronous slice of Vulkan.
  * A Vulkan driver runs the SPIR-V; the interpreter runs the lowered IR, with the same bindings.
  */
-import { pastLimit } from "../errors.js";
+
+import type { Size3, Stage } from "../guests/state.js";
 import type { HostProfile } from "../host/options.js";
 import type { Module } from "../ir/module.js";
-import type { Size3, Stage } from "../state.js";
+import { pastLimit } from "../support/errors.js";
 
 /** Something that holds memory or driver objects until it is destroyed. */
 export interface Destroyable {

@@ -13,9 +13,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { badInput, pastLimit } from "../errors.js";
-import { concatBytes } from "../formats/bytes.js";
-import { LIMITS } from "../limits.js";
+import { concatBytes } from "../support/bytes.js";
+import { badInput, pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 
 const CHUNK_BYTES = 1 << 16;
 const TEMPORARY = /^\..*\.(\d+)\.wavelift-tmp$/s;

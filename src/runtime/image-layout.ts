@@ -1,7 +1,7 @@
 /** Where the texels of an image lie when they are tightly packed. */
 import { closest } from "fastest-levenshtein";
-import { badInput } from "../errors.js";
-import type { Size3 } from "../state.js";
+import type { Size3 } from "../guests/state.js";
+import { badInput } from "../support/errors.js";
 import type { ImageDescription } from "./device.js";
 import { FORMATS } from "./vulkan/formats.js";
 

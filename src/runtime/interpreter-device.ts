@@ -1,9 +1,10 @@
 /** The interpreter as a `Device`: it runs the lowered IR of compute shaders, at any subgroup size, with no driver. */
-import { badUsage, unsupported } from "../errors.js";
+
 import { type HostProfile, VULKAN_HOST } from "../host/options.js";
 import { prepareInterpreter } from "../interpreter/index.js";
 import { AddressSpace } from "../interpreter/memory.js";
 import type { Resource } from "../interpreter/variables.js";
+import { badUsage, unsupported } from "../support/errors.js";
 import {
   type BufferRange,
   type Descriptor,

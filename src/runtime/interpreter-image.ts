@@ -1,7 +1,8 @@
 /** Images and texel buffers for the interpreter: tightly packed texels, converted on each access. */
-import { unsupported } from "../errors.js";
+
+import type { Size3 } from "../guests/state.js";
 import type { Color, TexelAddress, Texture } from "../interpreter/images/texture.js";
-import type { Size3 } from "../state.js";
+import { unsupported } from "../support/errors.js";
 import type { ImageDescription, ImageView } from "./device.js";
 import { type Level, layerCount, levelsOf } from "./image-layout.js";
 import { TexelCodec } from "./texels.js";

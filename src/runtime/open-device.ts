@@ -1,4 +1,4 @@
-import { WaveliftError } from "../errors.js";
+import { WaveliftError } from "../support/errors.js";
 import type { Device } from "./device.js";
 import { openInterpreter } from "./interpreter-device.js";
 import { openVulkan } from "./vulkan/device.js";

@@ -1,10 +1,10 @@
 /** The files that lie beside a shader: its state, and the other half of a PS5 pair. */
 
 import { dirname } from "node:path";
-import { blaming } from "../errors.js";
 import { parseJson } from "../formats/json.js";
 import { parseState } from "../formats/state-file.js";
-import type { MachineState } from "../state.js";
+import type { MachineState } from "../guests/state.js";
+import { blaming } from "../support/errors.js";
 import { ConfinedFolder } from "./confined-folder.js";
 import { isFile, readFile } from "./files.js";
 

@@ -1,7 +1,8 @@
 /** Converts between texels and numbers, for any uncompressed format: its Vulkan name spells its layout. */
-import { unsupported } from "../errors.js";
-import { viewOf } from "../formats/bytes.js";
+
 import { f16FromBits, f16ToBits } from "../ir/bits.js";
+import { viewOf } from "../support/bytes.js";
+import { unsupported } from "../support/errors.js";
 import { formatInfo } from "./image-layout.js";
 
 interface Channel {

@@ -5,7 +5,7 @@
  *   loop { switch (block) { case A: A; if (active) { store }  B; block = c ? A : C
  *                           case C: C; return } }
  */
-import { pastLimit } from "../errors.js";
+import { pastLimit } from "../support/errors.js";
 import { structureAutomatically } from "./auto/index.js";
 import { CASES_PER_SWITCH } from "./dispatch.js";
 import type { Dialect, FlowBlock, FlowGraph } from "./graph.js";

@@ -1,4 +1,4 @@
-import { intTable } from "../tables.js";
+import { intTable } from "../support/tables.js";
 
 /** One block of a control-flow graph. Blocks are known by their index. */
 export interface FlowBlock {

@@ -1,5 +1,5 @@
 /** The three ways from a graph to a statement tree. */
-import { badUsage } from "../errors.js";
+import { badUsage } from "../support/errors.js";
 import { structureAutomatically } from "./auto/index.js";
 import { structureByDispatch } from "./dispatch.js";
 import { structureByGotoElimination } from "./goto/index.js";

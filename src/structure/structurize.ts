@@ -1,5 +1,5 @@
 /** The structurizers as a library of their own, for a caller's graph. No SPIR-V is involved. */
-import { badInput, badUsage } from "../errors.js";
+import { badInput, badUsage } from "../support/errors.js";
 import { dotOfGraph, dotOfStatements } from "./dot.js";
 import { blockName, dumpStatements } from "./dump.js";
 import { type FlowBlock, type FlowGraph, SPIRV_DIALECT } from "./graph.js";

@@ -1,5 +1,5 @@
-import { pastLimit } from "../errors.js";
-import { LIMITS } from "../limits.js";
+import { pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 
 /** A test. `and` and `or` evaluate their right side only where the left does not decide. */
 export type Condition =

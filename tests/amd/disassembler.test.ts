@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { disassembleAmd } from "../../src/front/amd/disassemble.js";
-import { Decoder } from "../../src/front/amd/isa/decode.js";
-import { allOpcodes } from "../../src/front/amd/isa/opcodes.js";
+import { disassembleAmd } from "../../src/guests/amd/disassemble.js";
+import { Decoder } from "../../src/guests/amd/isa/decode.js";
+import { allOpcodes } from "../../src/guests/amd/isa/opcodes.js";
 import { difference, everyOpcode, TARGETS } from "../../tools/conformance/rdna2/agreement.js";
 import { Random } from "../../tools/corpus/random.js";
 import { assemble } from "../support/toolchain.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { runAssembly, WAVE_STATE } from "../support/rdna2.js";
 import { assemble } from "../support/toolchain.js";

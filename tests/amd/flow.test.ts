@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
-import { readProgram } from "../../src/front/amd/lift/program.js";
-import { LIMITS } from "../../src/limits.js";
+import { compile } from "../../src/api/compile.js";
+import { readProgram } from "../../src/guests/amd/lift/program.js";
 import { runJob } from "../../src/runtime/job/run.js";
+import { LIMITS } from "../../src/support/limits.js";
 import { interpreter } from "../../tools/conformance/run/devices.js";
 import { expectFailure } from "../support/failures.js";
 import { runAssembly, WAVE_STATE } from "../support/rdna2.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { assemble } from "../support/toolchain.js";
 
 const COVERAGE = 1 << 14;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { allOpcodes } from "../../src/front/amd/isa/opcodes.js";
-import { reasonUntranslated } from "../../src/front/amd/lift/untranslated.js";
+import { allOpcodes } from "../../src/guests/amd/isa/opcodes.js";
+import { reasonUntranslated } from "../../src/guests/amd/lift/untranslated.js";
 import { isTranslated, probedOpcodes } from "../../tools/conformance/rdna2/coverage.js";
 import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
 import { hostsOf, runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";

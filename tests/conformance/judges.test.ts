@@ -1,6 +1,6 @@
 /** A conformance figure is worth only as much as its checks' power to fail. */
 import { describe, expect, test } from "vitest";
-import { unsupported } from "../../src/errors.js";
+import { unsupported } from "../../src/support/errors.js";
 import { report, scores } from "../../tools/conformance/harness/report.js";
 import { check, excluded, Mismatch } from "../../tools/conformance/harness/suite.js";
 import { requireSamePicture, requireSameWords, requireValid } from "../../tools/conformance/run/compare.js";

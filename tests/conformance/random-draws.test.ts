@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { suite } from "../../tools/conformance/suites/random-draws.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
 import { nakDrawJob } from "../../tools/corpus/nak/bind.js";

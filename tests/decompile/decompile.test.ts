@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { listingOf } from "../../src/front/listing.js";
+import { listingOf } from "../../src/guests/listing.js";
 import { compile, decompile } from "../../src/index.js";
 import {
   acoCompute,

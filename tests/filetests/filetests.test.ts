@@ -12,9 +12,9 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verifyModule } from "../../src/analysis/verify.js";
-import { WaveliftError } from "../../src/errors.js";
 import { parseModule } from "../../src/ir/parse.js";
 import { printModule } from "../../src/ir/print.js";
+import { WaveliftError } from "../../src/support/errors.js";
 import { PASSES } from "./passes.js";
 
 const DIVIDER = "\n; expect\n";

@@ -1,12 +1,12 @@
 /** The passes that a file test can name. Each takes the module, then the arguments that the file gives. */
 
 import { VULKAN_HOST } from "../../src/host/options.js";
-import { typeFloatPhis } from "../../src/passes/float-phis.js";
-import { inlineCalls } from "../../src/passes/inline.js";
-import { simplify } from "../../src/passes/simplify/index.js";
-import { constructSsa } from "../../src/passes/ssa.js";
-import { structureModule } from "../../src/passes/structure/index.js";
-import { lowerWaves } from "../../src/passes/waves/index.js";
+import { typeFloatPhis } from "../../src/opt/float-phis.js";
+import { inlineCalls } from "../../src/opt/inline.js";
+import { simplify } from "../../src/opt/simplify/index.js";
+import { constructSsa } from "../../src/opt/ssa.js";
+import { lowerWaves } from "../../src/simt/waves/index.js";
+import { structureModule } from "../../src/structure/ir/index.js";
 
 const eachFunction =
   (pass) =>

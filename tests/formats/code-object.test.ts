@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadShader, selectEntry } from "../../src/formats/load.js";
+import { loadShader, selectEntry } from "../../src/driver/load.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { assembleObject } from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";

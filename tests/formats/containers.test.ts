@@ -1,8 +1,8 @@
 /** Each container, made from a real compiler's code, compiles to what the raw code and its state do. */
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { compileLoaded } from "../../src/compile.js";
-import { loadShader, recogniseShader } from "../../src/formats/load.js";
+import { compileLoaded } from "../../src/api/compile.js";
+import { loadShader, recogniseShader } from "../../src/driver/load.js";
 import { pipelineLayout } from "../../tools/corpus/aco/compile.js";
 import { nakCompile } from "../../tools/corpus/nak/compile.js";
 import {

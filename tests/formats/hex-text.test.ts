@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { loadShader } from "../../src/formats/load.js";
+import { loadShader } from "../../src/driver/load.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { digits, TEXT_FORMS } from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";

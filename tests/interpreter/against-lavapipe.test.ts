@@ -1,7 +1,7 @@
 /** GLSL runs on lavapipe as SPIR-V and in the interpreter as IR, and both must leave the same words. */
 import { afterAll, describe, expect, test } from "vitest";
 import { verifyModule } from "../../src/analysis/verify.js";
-import { readSpirv } from "../../src/front/spirv/read.js";
+import { readSpirv } from "../../src/guests/spirv/read.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { Random } from "../../tools/corpus/random.js";

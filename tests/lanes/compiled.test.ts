@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
-import { decompile } from "../../src/decompile.js";
+import { compile } from "../../src/api/compile.js";
+import { decompile } from "../../src/api/decompile.js";
 import { requireSameWords } from "../../tools/conformance/run/compare.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";

@@ -1,8 +1,8 @@
 /** Draws with assembled shaders, for what Mesa's compilers never emit. */
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
-import { concatBytes } from "../../src/formats/bytes.js";
+import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
+import { concatBytes } from "../../src/support/bytes.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, floatsOf } from "../../tools/corpus/bytes.js";
 import { failureOf, irAfter } from "../support/maxwell.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { bankReader } from "../../src/formats/memory.js";
 import { readJobFile } from "../../src/runtime/job/job-file.js";
 import { runJob } from "../../src/runtime/job/run.js";

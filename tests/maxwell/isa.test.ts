@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
-import { WaveliftError } from "../../src/errors.js";
-import { concatBytes } from "../../src/formats/bytes.js";
-import { disassembleMaxwell } from "../../src/front/maxwell/disassemble.js";
-import { decode } from "../../src/front/maxwell/isa/instruction.js";
-import { allLayouts } from "../../src/front/maxwell/isa/layout.js";
-import { isTranslated, REFUSALS } from "../../src/front/maxwell/lift/table.js";
+import { compile } from "../../src/api/compile.js";
+import { disassembleMaxwell } from "../../src/guests/maxwell/disassemble.js";
+import { decode } from "../../src/guests/maxwell/isa/instruction.js";
+import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
+import { isTranslated, REFUSALS } from "../../src/guests/maxwell/lift/table.js";
+import { concatBytes } from "../../src/support/bytes.js";
+import { WaveliftError } from "../../src/support/errors.js";
 import { failureOf } from "../support/maxwell.js";
 import { assembleMaxwell } from "../support/maxwell-assembler.js";
 

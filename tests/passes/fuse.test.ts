@@ -1,11 +1,11 @@
 /** `fma` from plain operations, on operands that make a second rounding show. */
 import { expect, test } from "vitest";
-import { emitSpirv } from "../../src/back/spirv/emit.js";
 import { VULKAN_HOST } from "../../src/host/options.js";
 import { doubleFma, floatReader, floatWriter, narrowFma } from "../../src/ir/bits.js";
 import { parseModule } from "../../src/ir/parse.js";
-import { lowerFloats } from "../../src/passes/floats/index.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
+import { lowerFloats } from "../../src/targets/legalize/floats/index.js";
+import { emitSpirv } from "../../src/targets/spirv/emit.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { Random } from "../../tools/corpus/random.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeImage, decodeSampler, encodeImage } from "../../src/host/amd-descriptors.js";
-import { texelFormat } from "../../src/host/amd-formats.js";
+import { texelFormat } from "../../src/guests/amd/descriptors/formats.js";
+import { decodeImage, decodeSampler, encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
 import { hostOptions } from "../../src/host/options.js";
 import { PackedMemory } from "../../src/host/packed-memory.js";
 import { execute } from "../../tools/corpus/programs.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compileLoaded } from "../../src/compile.js";
-import { loadShader } from "../../src/formats/load.js";
+import { compileLoaded } from "../../src/api/compile.js";
+import { loadShader } from "../../src/driver/load.js";
 import { resolveBindings } from "../../src/host/resolve.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { encodeImage } from "../../src/host/amd-descriptors.js";
+import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
 import { describeOrigin } from "../../src/host/origins.js";
 import { resolveBindings } from "../../src/host/resolve.js";
 import { compile } from "../../src/index.js";

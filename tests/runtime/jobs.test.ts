@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { afterAll, describe, expect, test } from "vitest";
-import { encodeImage } from "../../src/host/amd-descriptors.js";
+import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
 import { openRunner, readJobFile } from "../../src/node.js";
 import { writeTree } from "../support/command.js";
 import { expectFailure } from "../support/failures.js";

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { attachListing } from "../../src/back/spirv/debug-info.js";
-import { emitSpirv } from "../../src/back/spirv/emit.js";
 import { parseModule } from "../../src/ir/parse.js";
-import { Capability } from "../../src/spirv/enums.js";
-import { nameOf } from "../../src/spirv/grammar.js";
+import { Capability } from "../../src/spirv-binary/enums.js";
+import { nameOf } from "../../src/spirv-binary/grammar.js";
+import { attachListing } from "../../src/targets/spirv/debug-info.js";
+import { emitSpirv } from "../../src/targets/spirv/emit.js";
 import { disassembleSpirv, validateSpirv } from "../support/toolchain.js";
 
 const BUFFER = `$Words = array<u32> [ArrayStride 4]

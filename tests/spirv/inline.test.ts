@@ -1,7 +1,7 @@
 /** SPIR-V whose calls are inlined computes what it did. */
 import { expect, test } from "vitest";
 import { compile } from "../../src/index.js";
-import { SpvOp } from "../../src/spirv/enums.js";
+import { SpvOp } from "../../src/spirv-binary/enums.js";
 import { requireSameWords, requireValid } from "../../tools/conformance/run/compare.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";

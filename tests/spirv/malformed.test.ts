@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compile, WaveliftError } from "../../src/index.js";
-import { SpvOp } from "../../src/spirv/enums.js";
+import { SpvOp } from "../../src/spirv-binary/enums.js";
 import { instructionsOf, opcodeOf } from "../../tools/corpus/spirv-words.js";
 import { thrownBy } from "../support/failures.js";
 import { assembleSpirv, bytesOf, compileGlsl } from "../support/toolchain.js";

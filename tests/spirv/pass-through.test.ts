@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/index.js";
-import { readBinary } from "../../src/spirv/binary.js";
-import { disassemble } from "../../src/spirv/disassemble.js";
-import { opcodeName } from "../../src/spirv/grammar.js";
+import { readBinary } from "../../src/spirv-binary/binary.js";
+import { disassemble } from "../../src/spirv-binary/disassemble.js";
+import { opcodeName } from "../../src/spirv-binary/grammar.js";
 import { eraseMerges, opcodeCounts } from "../../tools/corpus/spirv-words.js";
 import { assembleSpirv, bytesOf, compileGlsl, disassembleSpirv, validateSpirv } from "../support/toolchain.js";
 

@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { verifyModule } from "../../src/analysis/verify.js";
 import { compile } from "../../src/index.js";
-import { structureModule } from "../../src/passes/structure/index.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
+import { structureModule } from "../../src/structure/ir/index.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
 import { graphShader, withMaximalReconvergence } from "../support/graph-programs.js";
 import { randomGraph } from "../support/random-graphs.js";

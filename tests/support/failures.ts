@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { WaveliftError } from "../../src/errors.js";
+import { WaveliftError } from "../../src/support/errors.js";
 
 /** The error with which `work` fails on purpose. */
 export function thrownBy(work) {

@@ -1,7 +1,7 @@
 /** Assembles Maxwell code for tests, in the disassembler's syntax, from the decoder's own table. */
 
-import { specialRegisterName } from "../../src/front/maxwell/isa/choices.js";
-import { ABSENT, allLayouts } from "../../src/front/maxwell/isa/layout.js";
+import { specialRegisterName } from "../../src/guests/maxwell/isa/choices.js";
+import { ABSENT, allLayouts } from "../../src/guests/maxwell/isa/layout.js";
 import { f32ToBits, f64ToBits } from "../../src/ir/bits.js";
 
 const CONTROL_WORD = 0x001f8000fc0007e0n;

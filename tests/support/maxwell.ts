@@ -1,5 +1,5 @@
 /** Builds and runs small Maxwell programs, in which each thread reads a row of words and writes one. */
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";

@@ -1,4 +1,4 @@
-import { readSpirv } from "../../src/front/spirv/read.js";
+import { readSpirv } from "../../src/guests/spirv/read.js";
 import type { Device } from "../../src/runtime/device.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
 

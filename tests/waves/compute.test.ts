@@ -1,6 +1,6 @@
 /** Which mode a compute shader gets, and what it pays. */
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { interpreter } from "../../tools/conformance/run/devices.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
 import { nakDispatch } from "../../tools/corpus/nak/bind.js";

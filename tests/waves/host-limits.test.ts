@@ -1,6 +1,6 @@
 /** Compute shaders and dispatches that are larger than a host takes. */
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/compile.js";
+import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { bufferDescriptor } from "../../tools/corpus/aco/bind.js";

@@ -4,11 +4,11 @@ import { verifyModule } from "../../src/analysis/verify.js";
 import { VULKAN_HOST } from "../../src/host/options.js";
 import { interpret } from "../../src/interpreter/index.js";
 import { parseModule } from "../../src/ir/parse.js";
-import { lowerPredicated } from "../../src/passes/resources/predicated.js";
-import { simplify } from "../../src/passes/simplify/index.js";
-import { constructSsa } from "../../src/passes/ssa.js";
-import { structureModule } from "../../src/passes/structure/index.js";
-import { lowerWaves } from "../../src/passes/waves/index.js";
+import { simplify } from "../../src/opt/simplify/index.js";
+import { constructSsa } from "../../src/opt/ssa.js";
+import { lowerPredicated } from "../../src/resources/predicated.js";
+import { lowerWaves } from "../../src/simt/waves/index.js";
+import { structureModule } from "../../src/structure/ir/index.js";
 import { Random } from "../../tools/corpus/random.js";
 
 const THREADS = 40;

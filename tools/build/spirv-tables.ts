@@ -7,12 +7,12 @@
  */
 import { readFileSync } from "node:fs";
 import type { Plugin } from "esbuild";
-import * as enums from "../../src/spirv/enums.js";
-import * as tables from "../../src/spirv/grammar-tables.js";
+import * as enums from "../../src/spirv-binary/enums.js";
+import * as tables from "../../src/spirv-binary/grammar-tables.js";
 
 const ENUMS: Readonly<Record<string, Readonly<Record<string, number>>>> = enums;
 const ENUM_NAMES = new Map<unknown, string>(Object.entries(ENUMS).map(([name, members]) => [members, name]));
-const IMPORT = /^import \{([^}]*)\} from "[./\w]*\/enums\.js";/m;
+const IMPORT = /^import \{([^}]*)\} from "[-./\w]*\/enums\.js";/m;
 
 /** In a shorter list the steps save less than the call costs. */
 const LONG_LIST = 6;
@@ -51,10 +51,10 @@ function withNumbers(source: string): string {
 export const spirvTables: Plugin = {
   name: "spirv-tables",
   setup(build) {
-    build.onLoad({ filter: /src.spirv.enums\.ts$/ }, () => ({
+    build.onLoad({ filter: /src.spirv-binary.enums\.ts$/ }, () => ({
       contents: moduleOf(ENUMS, (each) => `byName("${Object.keys(each).join(" ")}", ${packed(Object.values(each))})`),
     }));
-    build.onLoad({ filter: /src.spirv.grammar-tables\.ts$/ }, () => ({
+    build.onLoad({ filter: /src.spirv-binary.grammar-tables\.ts$/ }, () => ({
       contents: `import * as enums from "./enums.js";${moduleOf<unknown>(tables, packed)}`,
     }));
     build.onLoad({ filter: /\.ts$/ }, ({ path }) => ({

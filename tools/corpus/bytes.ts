@@ -1,7 +1,7 @@
 /** Views between bytes and wider numbers. */
-import { bytesOf } from "../../src/formats/bytes.js";
+import { bytesOf } from "../../src/support/bytes.js";
 
-export { alignUp, bytesOf, viewOf } from "../../src/formats/bytes.js";
+export { alignUp, bytesOf, viewOf } from "../../src/support/bytes.js";
 
 /** Always a copy. */
 export function wordsOf(view: ArrayBufferView): Uint32Array {

@@ -1,5 +1,5 @@
 /** Edits and counts a SPIR-V module's instructions as bare words, without the compiler's own reader. */
-import { SpvOp } from "../../src/spirv/enums.js";
+import { SpvOp } from "../../src/spirv-binary/enums.js";
 
 const HEADER_WORDS = 5;
 

@@ -1,5 +1,5 @@
 /** Runs mutants of a target's samples, and tells a refusal from a fault. */
-import { WaveliftError } from "../../src/errors.js";
+import { WaveliftError } from "../../src/support/errors.js";
 import { Random } from "../corpus/random.js";
 import { mutate } from "./mutate.js";
 import type { Target } from "./targets.js";

@@ -1,5 +1,5 @@
 /** Small random damage to a real input, of the kinds that get past a parser's first checks. */
-import { SpvOp } from "../../src/spirv/enums.js";
+import { SpvOp } from "../../src/spirv-binary/enums.js";
 import { bytesOf, wordsOf } from "../corpus/bytes.js";
 import type { Random } from "../corpus/random.js";
 import { eraseMerges, instructionsOf, opcodeOf } from "../corpus/spirv-words.js";

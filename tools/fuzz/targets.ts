@@ -1,10 +1,10 @@
 /** Every parser of ours, with inputs for it. */
 import { readFileSync } from "node:fs";
 import { encodeFrame, FrameType } from "../../src/cli/serve/frames.js";
+import { loadShader } from "../../src/driver/load.js";
 import { parseJson } from "../../src/formats/json.js";
-import { loadShader } from "../../src/formats/load.js";
 import { parseState } from "../../src/formats/state-file.js";
-import type { MachineState } from "../../src/state.js";
+import type { MachineState } from "../../src/guests/state.js";
 import { dksh, ps5Header, ps5Package, sharpEmuListing } from "../../tests/support/containers.js";
 import { acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
 import { bytesOf } from "../corpus/bytes.js";

@@ -1,7 +1,7 @@
 /** Inputs past each stated limit, and the command that meets them. Tests check the verdict; a benchmark times it. */
 import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { LIMITS } from "../../src/limits.js";
+import { LIMITS } from "../../src/support/limits.js";
 import { assembleMaxwell } from "../../tests/support/maxwell-assembler.js";
 import { compileGlsl } from "../corpus/glslang.js";
 import { assemble } from "../corpus/llvm-mc.js";

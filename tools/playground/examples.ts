@@ -1,6 +1,6 @@
 /** Compiles the sources in playground/examples into compiled.json, so that building the page needs only Node. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { loadShader } from "../../src/formats/load.js";
+import { loadShader } from "../../src/driver/load.js";
 import { acoGraphics } from "../corpus/aco/compile.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { compileGlsl } from "../corpus/glslang.js";

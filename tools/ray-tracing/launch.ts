@@ -1,7 +1,6 @@
 /** One launch of a ray-tracing pipeline, run through wavelift as compute. native.ts runs the same on the driver's own. */
 
-import { bytesOf } from "../../src/formats/bytes.js";
-import { readSpirv } from "../../src/front/spirv/read.js";
+import { readSpirv } from "../../src/guests/spirv/read.js";
 import {
   type LowerCallsOptions,
   type LowerCallsResult,
@@ -11,6 +10,7 @@ import {
   type TableContents,
 } from "../../src/index.js";
 import type { Binding, Device, DeviceBuffer, Prepared, Resources } from "../../src/runtime/device.js";
+import { bytesOf } from "../../src/support/bytes.js";
 
 export interface Launch extends Resources {
   pipeline: RayPipeline;

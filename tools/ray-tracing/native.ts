@@ -1,5 +1,5 @@
 /** Runs a launch on the driver's own ray-tracing pipeline, which is what the lowering is checked against. */
-import { alignUp, bytesOf, wordsOf } from "../../src/formats/bytes.js";
+
 import type { RayPipeline, RayShader, TableRecord } from "../../src/index.js";
 import type { Prepared } from "../../src/runtime/device.js";
 import * as vk from "../../src/runtime/vulkan/abi.js";
@@ -10,6 +10,7 @@ import { BoundResources } from "../../src/runtime/vulkan/descriptors.js";
 import type { VulkanDevice } from "../../src/runtime/vulkan/device.js";
 import { preparePipeline } from "../../src/runtime/vulkan/stages.js";
 import type { Input } from "../../src/runtime/vulkan/structs.js";
+import { alignUp, bytesOf, wordsOf } from "../../src/support/bytes.js";
 import { filledTables, type Launch } from "./launch.js";
 
 const UNUSED = 0xffffffff;

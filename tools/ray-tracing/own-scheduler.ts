@@ -2,10 +2,11 @@
  * A host's scheduler for split pieces, written from docs/shader-calls.md and the layout alone. It is as unkind as the
  * layout allows: at each call it poisons every bit of the caller's frame that is in no slot, and the stack beyond it.
  */
-import { bytesOf, wordsOf } from "../../src/formats/bytes.js";
-import { readSpirv } from "../../src/front/spirv/read.js";
+
+import { readSpirv } from "../../src/guests/spirv/read.js";
 import { type CallLayout, packTables, type SplitCallsResult } from "../../src/index.js";
 import type { Device } from "../../src/runtime/device.js";
+import { bytesOf, wordsOf } from "../../src/support/bytes.js";
 import { filledTables, type Launch, storageBinding } from "./launch.js";
 
 const POISON = 0xdeadbeef;

@@ -1,5 +1,5 @@
 /** Builds acceleration structures on a Vulkan device. */
-import { bytesOf, concatBytes } from "../../src/formats/bytes.js";
+
 import type { Descriptor } from "../../src/runtime/device.js";
 import { formatInfo } from "../../src/runtime/image-layout.js";
 import * as vk from "../../src/runtime/vulkan/abi.js";
@@ -8,6 +8,7 @@ import { VulkanBuffer } from "../../src/runtime/vulkan/buffer.js";
 import { Scope } from "../../src/runtime/vulkan/context.js";
 import type { VulkanDevice } from "../../src/runtime/vulkan/device.js";
 import type { Input } from "../../src/runtime/vulkan/structs.js";
+import { bytesOf, concatBytes } from "../../src/support/bytes.js";
 
 /** Nine floats for each triangle, or six for each box. */
 export type Geometry = ({ triangles: number[] } | { boxes: number[] }) & { opaque: boolean };

@@ -1,6 +1,6 @@
 /** Sorts the files that were dropped together: a shader, its state and header, a job, and the data that those name. */
 import { parseJson } from "../../../src/formats/json.js";
-import { LIMITS } from "../../../src/limits.js";
+import { LIMITS } from "../../../src/support/limits.js";
 import { messageOf } from "./dom.js";
 import { isObject, type Source } from "./sources.js";
 

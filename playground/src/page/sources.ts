@@ -1,5 +1,5 @@
 /** The ways that a shader gets into the page: an example, pasted text, or a link. */
-import { LIMITS } from "../../../src/limits.js";
+import { LIMITS } from "../../../src/support/limits.js";
 import examples from "../../examples/compiled.json" with { type: "json" };
 import type { Session } from "../protocol.js";
 

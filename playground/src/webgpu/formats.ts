@@ -1,6 +1,7 @@
 /** Vulkan's names for formats and sampler state, as WebGPU has them. */
-import { unsupported } from "../../../src/errors.js";
+
 import type { SamplerDescription } from "../../../src/runtime/device.js";
+import { unsupported } from "../../../src/support/errors.js";
 
 const NUMBER_KINDS: Readonly<Record<string, string>> = {
   UNORM: "unorm",

@@ -2,13 +2,13 @@
  * Runs a job on WebGPU. Jobs are bound through a synchronous `Device`, and WebGPU answers only later, so the device here
  * keeps its memory on the CPU and notes the work down. That is then played on the GPU, and the results copied back.
  */
-import { compileLoaded } from "../../../src/compile.js";
-import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/compile-wgsl.js";
-import { unsupported } from "../../../src/errors.js";
+import { compileLoaded } from "../../../src/api/compile.js";
+import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/api/compile-wgsl.js";
 import { WEBGPU_HOST } from "../../../src/host/options.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
+import { unsupported } from "../../../src/support/errors.js";
 import { profileOf } from "./device.js";
 import { NotingDevice } from "./noting-device.js";
 import { encodeDispatch, encodeDraw, type Stage, type Work } from "./passes.js";

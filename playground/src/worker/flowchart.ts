@@ -1,16 +1,17 @@
 /** Lays a statement tree out as a flowchart. Each statement is a piece that control enters at the top of its axis. */
-import { Compilation } from "../../../src/compilation.js";
-import { applyPasses } from "../../../src/compile.js";
-import { pastLimit } from "../../../src/errors.js";
+
+import { applyPasses } from "../../../src/api/compile.js";
+import { Compilation } from "../../../src/driver/compilation.js";
+import { LOWERING_PASSES } from "../../../src/driver/passes.js";
 import { orderBlocks } from "../../../src/ir/cfg.js";
 import type { Func } from "../../../src/ir/func.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
-import { Convergence } from "../../../src/passes/structure/convergence.js";
-import { flowGraphOf } from "../../../src/passes/structure/index.js";
-import { LOWERING_PASSES } from "../../../src/pipeline.js";
 import { blockName, dumpCondition, dumpSimple } from "../../../src/structure/dump.js";
+import { Convergence } from "../../../src/structure/ir/convergence.js";
+import { flowGraphOf } from "../../../src/structure/ir/index.js";
 import { structurize } from "../../../src/structure/structurize.js";
 import type { Condition, LoopStatement, Statement } from "../../../src/structure/tree.js";
+import { pastLimit } from "../../../src/support/errors.js";
 import type { Chart, ChartNode } from "../protocol.js";
 import type { Input } from "./input.js";
 

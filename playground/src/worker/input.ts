@@ -1,10 +1,10 @@
-import { badInput } from "../../../src/errors.js";
+import type { CompileOptions } from "../../../src/api/options.js";
+import { loadShader } from "../../../src/driver/load.js";
 import { conform } from "../../../src/formats/json.js";
-import { loadShader } from "../../../src/formats/load.js";
 import { contentReader, type ReadContent, stateFromFile } from "../../../src/formats/state-file.js";
 import { type StateFile, stateSchema } from "../../../src/formats/state-schema.js";
-import type { CompileOptions } from "../../../src/options.js";
-import type { LoadedShader } from "../../../src/shader.js";
+import type { LoadedShader } from "../../../src/guests/program.js";
+import { badInput } from "../../../src/support/errors.js";
 import type { Session } from "../protocol.js";
 
 /** A session in the forms that the compiler takes. */

@@ -1,10 +1,11 @@
 /** A job file that came with the shader, as a dispatch on buffers. */
-import { unsupported } from "../../../src/errors.js";
-import { hex } from "../../../src/formats/bytes.js";
+
 import { conform } from "../../../src/formats/json.js";
 import { type ReadContent, readBanks } from "../../../src/formats/state-file.js";
 import type { Job, JobArgument, JobBinding, JobBuffer } from "../../../src/runtime/job/job.js";
 import { type JobFile, jobSchema } from "../../../src/runtime/job/job-schema.js";
+import { hex } from "../../../src/support/bytes.js";
+import { unsupported } from "../../../src/support/errors.js";
 import type { Input } from "./input.js";
 
 /** All of a job but its shader. */

@@ -1,11 +1,12 @@
 /** Inputs for a shader that comes without any. */
-import type { WgslBinding } from "../../../src/back/wgsl/emit.js";
-import type { ReplacedSlot, WgslVarying } from "../../../src/back/wgsl/target.js";
-import { unsupported } from "../../../src/errors.js";
-import { bytesOf } from "../../../src/formats/bytes.js";
+
+import type { KernelSetup } from "../../../src/guests/state.js";
 import type { Binding, Descriptor, Device, ImageDimension, Resources } from "../../../src/runtime/device.js";
 import type { JobArgument } from "../../../src/runtime/job/job.js";
-import type { KernelSetup } from "../../../src/state.js";
+import { bytesOf } from "../../../src/support/bytes.js";
+import { unsupported } from "../../../src/support/errors.js";
+import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
+import type { ReplacedSlot, WgslVarying } from "../../../src/targets/wgsl/target.js";
 import type { Stage } from "../webgpu/passes.js";
 
 const BUFFER_WORDS = 1024;

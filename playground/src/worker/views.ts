@@ -1,17 +1,18 @@
 /** The texts of the panes, each line with the offsets of the input's instructions that it comes from. */
-import { emitSpirv } from "../../../src/back/spirv/emit.js";
-import type { Line } from "../../../src/back/text/printer.js";
-import { compileLoaded, runPasses } from "../../../src/compile.js";
-import { compileLoadedToWgsl } from "../../../src/compile-wgsl.js";
-import { decompiledLines } from "../../../src/decompile.js";
-import { selectEntry } from "../../../src/formats/load.js";
-import { listingOf } from "../../../src/front/listing.js";
+
+import { compileLoaded, runPasses } from "../../../src/api/compile.js";
+import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
+import { decompiledLines } from "../../../src/api/decompile.js";
+import { selectEntry } from "../../../src/driver/load.js";
+import { listingOf } from "../../../src/guests/listing.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
 import { printModule } from "../../../src/ir/print.js";
-import { type Binary, readBinary } from "../../../src/spirv/binary.js";
-import { disassemble } from "../../../src/spirv/disassemble.js";
-import { SpvOp } from "../../../src/spirv/enums.js";
-import { decodeString } from "../../../src/spirv/words.js";
+import { type Binary, readBinary } from "../../../src/spirv-binary/binary.js";
+import { disassemble } from "../../../src/spirv-binary/disassemble.js";
+import { SpvOp } from "../../../src/spirv-binary/enums.js";
+import { decodeString } from "../../../src/spirv-binary/words.js";
+import { emitSpirv } from "../../../src/targets/spirv/emit.js";
+import type { Line } from "../../../src/targets/text/printer.js";
 import type { LinkedText, Summary } from "../protocol.js";
 import { profileOf } from "../webgpu/device.js";
 import { device } from "./gpu.js";

@@ -1,7 +1,7 @@
-import { bug, WaveliftError } from "../../errors.js";
 import type { Device } from "../../runtime/device.js";
 import type { Job } from "../../runtime/job/job.js";
 import { type JobOptions, type JobResult, type PreparedJob, prepareJob } from "../../runtime/job/run.js";
+import { bug, WaveliftError } from "../../support/errors.js";
 import { columns, jsonText, print } from "../terminal.js";
 import { type JobFlags, withJob } from "./job.js";
 

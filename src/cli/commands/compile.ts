@@ -1,5 +1,5 @@
-import { badUsage, blaming } from "../../errors.js";
 import { statOf } from "../../runtime/files.js";
+import { badUsage, blaming } from "../../support/errors.js";
 import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";

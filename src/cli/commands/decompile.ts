@@ -1,5 +1,5 @@
-import { decompileLoaded } from "../../decompile.js";
-import { blaming } from "../../errors.js";
+import { decompileLoaded } from "../../api/decompile.js";
+import { blaming } from "../../support/errors.js";
 import { type CompilerFlags, type InputFlags, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";

@@ -1,9 +1,9 @@
-import { blaming } from "../../errors.js";
-import { selectEntry } from "../../formats/load.js";
-import { listingOf } from "../../front/listing.js";
-import type { LoadedShader } from "../../shader.js";
-import { readBinary } from "../../spirv/binary.js";
-import { disassemble } from "../../spirv/disassemble.js";
+import { selectEntry } from "../../driver/load.js";
+import { listingOf } from "../../guests/listing.js";
+import type { LoadedShader } from "../../guests/program.js";
+import { readBinary } from "../../spirv-binary/binary.js";
+import { disassemble } from "../../spirv-binary/disassemble.js";
+import { blaming } from "../../support/errors.js";
 import { printable } from "../failure.js";
 import type { InputFlags } from "../flags.js";
 import { loadInput } from "../input.js";

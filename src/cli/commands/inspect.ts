@@ -1,9 +1,9 @@
-import { runPasses } from "../../compile.js";
-import { blaming, WaveliftError } from "../../errors.js";
-import { hex } from "../../formats/bytes.js";
-import { selectEntry } from "../../formats/load.js";
-import type { LoadedShader, ShaderEntry, ShaderFormat } from "../../shader.js";
-import type { Assumption, Isa, KernelArgument, MachineState, Stage } from "../../state.js";
+import { runPasses } from "../../api/compile.js";
+import { selectEntry } from "../../driver/load.js";
+import type { LoadedShader, ShaderEntry, ShaderFormat } from "../../guests/program.js";
+import type { Assumption, Isa, KernelArgument, MachineState, Stage } from "../../guests/state.js";
+import { hex } from "../../support/bytes.js";
+import { blaming, WaveliftError } from "../../support/errors.js";
 import { describeFailure, type Failure, failureOf, printable } from "../failure.js";
 import type { InputFlags } from "../flags.js";
 import { loadInput } from "../input.js";

@@ -1,10 +1,11 @@
 /** What `run` and `bench` share. */
-import { badUsage, blaming } from "../../errors.js";
+
 import type { Device } from "../../runtime/device.js";
 import { type LoadedJob, readJobFile } from "../../runtime/job/job-file.js";
 import type { JobOptions } from "../../runtime/job/run.js";
 import { type DeviceOptions, openDevice } from "../../runtime/open-device.js";
 import { readStateFile } from "../../runtime/shader-files.js";
+import { badUsage, blaming } from "../../support/errors.js";
 import { type CompilerFlags, type InputFlags, plainOptions, withFlags } from "../flags.js";
 
 export interface JobFlags extends InputFlags, CompilerFlags, Pick<DeviceOptions, "on" | "lanes"> {

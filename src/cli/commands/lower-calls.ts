@@ -1,10 +1,10 @@
 /** `wavelift lower-calls`: a ray-tracing pipeline as one compute shader, or as pieces. */
 import { join } from "node:path";
-import { badUsage } from "../../errors.js";
-import { bytesOf } from "../../formats/bytes.js";
-import { lowerCalls, type RayHitGroup, type RayPipeline, type RayShader, splitCalls } from "../../lower-calls.js";
+import { lowerCalls, type RayHitGroup, type RayPipeline, type RayShader, splitCalls } from "../../api/lower-calls.js";
+import type { Size3 } from "../../guests/state.js";
 import { readFile } from "../../runtime/files.js";
-import type { Size3 } from "../../state.js";
+import { bytesOf } from "../../support/bytes.js";
+import { badUsage } from "../../support/errors.js";
 import { type Output, writeOutputs } from "../outputs.js";
 import { jsonText } from "../terminal.js";
 

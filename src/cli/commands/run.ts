@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { CompileResult } from "../../options.js";
+import type { CompileResult } from "../../api/options.js";
 import { runJob } from "../../runtime/job/run.js";
 import { PassWatcher } from "../flags.js";
 import { writeOutputs } from "../outputs.js";

@@ -1,13 +1,13 @@
 /** A worker's part of compiling a folder: from one file to its outputs and its row of the report. */
 import { join } from "node:path";
+import { loadShader, recogniseShader } from "../../driver/load.js";
 import { hintsFromName, isShadPs4Name } from "../../formats/dump-names.js";
-import { loadShader, recogniseShader } from "../../formats/load.js";
-import { LIMITS } from "../../limits.js";
+import type { LoadedShader } from "../../guests/program.js";
+import type { MachineState } from "../../guests/state.js";
 import { ConfinedFolder } from "../../runtime/confined-folder.js";
 import { readFile, readHead, statOf } from "../../runtime/files.js";
 import { findShaderFiles, readStateFile } from "../../runtime/shader-files.js";
-import type { LoadedShader } from "../../shader.js";
-import type { MachineState } from "../../state.js";
+import { LIMITS } from "../../support/limits.js";
 import { type Failure, failureOf } from "../failure.js";
 import { type InputFlags, type PlainOptions, withFlags } from "../flags.js";
 import { recompile, type Target } from "../targets.js";

@@ -1,10 +1,10 @@
 /** A folder's report. `schemas/report.schema.json` is generated from these types. */
 import * as z from "zod/mini";
+import { VERSION } from "../../api/version.js";
 import { conform } from "../../formats/json.js";
+import type { ShaderFormat } from "../../guests/program.js";
+import type { Assumption, Isa, Stage } from "../../guests/state.js";
 import type { WaveMode } from "../../host/reflection.js";
-import type { ShaderFormat } from "../../shader.js";
-import type { Assumption, Isa, Stage } from "../../state.js";
-import { VERSION } from "../../version.js";
 import type { Failure } from "../failure.js";
 
 export type Status = "ok" | "failed" | "skipped";

@@ -4,9 +4,10 @@
  *   frame = length of the rest, type, id, field...
  *   field = length, bytes
  */
-import { badInput, pastLimit, type WaveliftError } from "../../errors.js";
-import { concatBytes, viewOf } from "../../formats/bytes.js";
-import { LIMITS } from "../../limits.js";
+
+import { concatBytes, viewOf } from "../../support/bytes.js";
+import { badInput, pastLimit, type WaveliftError } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 
 export const PROTOCOL_VERSION = 1;
 

@@ -1,12 +1,12 @@
 /** A worker's part of `serve`: from a compile frame's fields to those of its reply. */
 import * as z from "zod/mini";
-import { badInput } from "../../errors.js";
-import { hostSchema } from "../../formats/host-schema.js";
+import { loadShader } from "../../driver/load.js";
 import { conform, parseJson } from "../../formats/json.js";
-import { loadShader } from "../../formats/load.js";
 import { contentReader, stateFromFile } from "../../formats/state-file.js";
 import { stateSchema } from "../../formats/state-schema.js";
-import type { MachineState } from "../../state.js";
+import type { MachineState } from "../../guests/state.js";
+import { hostSchema } from "../../host/schema.js";
+import { badInput } from "../../support/errors.js";
 import { type Failure, failureOf } from "../failure.js";
 import { recompile } from "../targets.js";
 import type { Ask } from "../worker-pool.js";

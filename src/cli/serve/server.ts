@@ -1,8 +1,8 @@
 /** The main thread of `serve`: it only routes frames, between the host and the workers. See docs/serve.md. */
 import type { Readable, Writable } from "node:stream";
-import { badInput, badUsage, unsupported } from "../../errors.js";
-import { bytesOf } from "../../formats/bytes.js";
-import { VERSION } from "../../version.js";
+import { VERSION } from "../../api/version.js";
+import { bytesOf } from "../../support/bytes.js";
+import { badInput, badUsage, unsupported } from "../../support/errors.js";
 import { describeFailure, type Failure, failureOf } from "../failure.js";
 import { WorkerPool } from "../worker-pool.js";
 import { type BrokenFrame, encodeFrame, type Frame, FrameReader, FrameType, PROTOCOL_VERSION } from "./frames.js";

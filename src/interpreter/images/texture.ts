@@ -1,5 +1,5 @@
 /** What the interpreter needs of an image view and of a sampler. Formats are the business of whoever binds them. */
-import type { Size3 } from "../../state.js";
+import type { Size3 } from "../../guests/state.js";
 
 /** Red, green, blue and alpha, as numbers. */
 export type Color = readonly number[];

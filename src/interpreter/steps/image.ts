@@ -1,9 +1,10 @@
 /** Steps for the image operations of compute shaders. Outside an image, reads give zero and writes are dropped. */
-import { unsupported } from "../../errors.js";
+
 import { floatReader, floatWriter, type Scalar, signedValue, type Value, wrap } from "../../ir/bits.js";
 import type { Inst } from "../../ir/inst.js";
 import { type ImageType, type ScalarType, scalarOf, type Type } from "../../ir/types.js";
-import { Dim, ImageOperands } from "../../spirv/enums.js";
+import { Dim, ImageOperands } from "../../spirv-binary/enums.js";
+import { unsupported } from "../../support/errors.js";
 import { type Lookup, Sampling } from "../images/sampling.js";
 import { type Color, contains, type TexelAddress, type Texture } from "../images/texture.js";
 import type { Cell, Handle, Pointer } from "../values.js";

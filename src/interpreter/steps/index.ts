@@ -1,9 +1,10 @@
 /** Finds the step for an instruction. */
-import { unsupported } from "../../errors.js";
+
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { isOpaque } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
-import { opcodeName } from "../../spirv/grammar.js";
+import { opcodeName } from "../../spirv-binary/grammar.js";
+import { unsupported } from "../../support/errors.js";
 import { imageSteps } from "./image.js";
 import { memorySteps } from "./memory.js";
 import { pureStep } from "./pure.js";

@@ -3,7 +3,7 @@ import { floatWriter, popCount, type Scalar, type Value, wrap } from "../../ir/b
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { type ScalarType, scalarOf } from "../../ir/types.js";
-import { GroupOperation } from "../../spirv/enums.js";
+import { GroupOperation } from "../../spirv-binary/enums.js";
 import { maskWords } from "../built-ins.js";
 import { componentwise } from "../meaning.js";
 import { ballotOf, exchange } from "./across.js";

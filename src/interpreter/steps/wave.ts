@@ -5,7 +5,7 @@
 import { bitsBelow, type Scalar, wrap } from "../../ir/bits.js";
 import { op } from "../../ir/ops/index.js";
 import { scalarOf } from "../../ir/types.js";
-import { BuiltIn } from "../../spirv/enums.js";
+import { BuiltIn } from "../../spirv-binary/enums.js";
 import { builtInValue } from "../built-ins.js";
 import { ballotOf, exchange } from "./across.js";
 import { forAll, operand, perLane, type StepMaker, type StepMakers } from "./step.js";

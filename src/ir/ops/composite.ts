@@ -1,5 +1,5 @@
 /** Building and taking apart vectors, matrices, arrays and structs. */
-import { SpvOp } from "../../spirv/enums.js";
+import { SpvOp } from "../../spirv-binary/enums.js";
 import type { Value } from "../bits.js";
 import { family, type Literals, row } from "../op.js";
 

@@ -1,7 +1,7 @@
 /** Conversions and changes of representation. */
 
-import { times } from "../../lists.js";
-import { GlslStd450, SpvOp } from "../../spirv/enums.js";
+import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
+import { times } from "../../support/lists.js";
 import {
   f16FromBits,
   f16ToBits,

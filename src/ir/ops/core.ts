@@ -1,5 +1,5 @@
 /** Leaves, variables, calls and terminators. */
-import { SpvOp } from "../../spirv/enums.js";
+import { SpvOp } from "../../spirv-binary/enums.js";
 import type { Scalar } from "../bits.js";
 import type { Func } from "../func.js";
 import type { Inst, Variable } from "../inst.js";

@@ -1,5 +1,5 @@
 /** Float arithmetic at 16, 32 and 64 bits, rounded to nearest even and with denormals kept. */
-import { GlslStd450, SpvOp } from "../../spirv/enums.js";
+import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
 import {
   doubleFma,
   floatReader,

@@ -1,5 +1,5 @@
 /** Operations on whole vectors and matrices of floats. They are evaluated in doubles and rounded at the end. */
-import { GlslStd450, SpvOp } from "../../spirv/enums.js";
+import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
 import { floatReader, floatWriter, type Value } from "../bits.js";
 import { family, type OpRow, row } from "../op.js";
 import { scalarOf, type Type } from "../types.js";

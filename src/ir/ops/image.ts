@@ -1,5 +1,5 @@
 /** Images, with SPIR-V's operands. The data of an access is its ImageOperands mask, if any; their values follow. */
-import { GlslStd450, SpvOp } from "../../spirv/enums.js";
+import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
 import { Effect, family, type Literals, type Op, row } from "../op.js";
 
 function access(spirv: number, operands: number, effects: number = Effect.None): Op<Literals> {

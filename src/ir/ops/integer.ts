@@ -2,7 +2,7 @@
  * Integer arithmetic at 8 to 64 bits. As in SPIR-V, a division by zero, a shift by the width or more, and a bit field
  * that passes the top are undefined: front ends guard them.
  */
-import { GlslStd450, SpvOp } from "../../spirv/enums.js";
+import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
 import { popCount, type Scalar, signedValue, wrap } from "../bits.js";
 import { family, type OpRow, row, type ScalarFunction } from "../op.js";
 

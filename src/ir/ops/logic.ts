@@ -1,5 +1,5 @@
 /** Booleans and selection. */
-import { SpvOp } from "../../spirv/enums.js";
+import { SpvOp } from "../../spirv-binary/enums.js";
 import { family, type OpRow, row } from "../op.js";
 
 function connective(spirv: number, meaning: (a: boolean, b: boolean) => boolean): OpRow {

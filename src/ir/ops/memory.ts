@@ -1,5 +1,5 @@
 /** Memory through SPIR-V's pointers. Operands are SPIR-V's, in its order, scopes and semantics included. */
-import { SpvOp } from "../../spirv/enums.js";
+import { SpvOp } from "../../spirv-binary/enums.js";
 import { Effect, family, type Literals, type OpRow, row } from "../op.js";
 
 const ACCESS = Effect.Reads | Effect.Writes;

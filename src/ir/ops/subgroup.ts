@@ -1,5 +1,5 @@
 /** The host's subgroup operations, with SPIR-V's operands: the scope comes first. */
-import { SpvOp } from "../../spirv/enums.js";
+import { SpvOp } from "../../spirv-binary/enums.js";
 import { Effect, family, type Literals, type Op, row } from "../op.js";
 
 const EFFECTS = Effect.Convergent | Effect.Varies;

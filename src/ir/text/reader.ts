@@ -1,5 +1,5 @@
 /** Reads what `spell.ts` writes, and the declarations of types and globals, each when it is first referred to. */
-import { BuiltIn, Decoration, StorageClass } from "../../spirv/enums.js";
+import { BuiltIn, Decoration, StorageClass } from "../../spirv-binary/enums.js";
 import type { Value } from "../bits.js";
 import { type Annotation, type Decorated, Global, type Operand } from "../module.js";
 import {

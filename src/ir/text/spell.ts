@@ -1,6 +1,6 @@
 /** How the text form spells types, constants, decorations and the data of instructions. */
-import { BuiltIn, Decoration, StorageClass } from "../../spirv/enums.js";
-import { nameOf } from "../../spirv/grammar.js";
+import { BuiltIn, Decoration, StorageClass } from "../../spirv-binary/enums.js";
+import { nameOf } from "../../spirv-binary/grammar.js";
 import { floatReader, floatWriter, type Scalar } from "../bits.js";
 import { Func } from "../func.js";
 import { Variable } from "../inst.js";

@@ -1,5 +1,5 @@
 /** Cuts the text form into tokens, and steps through them. */
-import { badInput, type WaveliftError } from "../../errors.js";
+import { badInput, type WaveliftError } from "../../support/errors.js";
 
 /** The token that ends each line that has any. */
 export const END = "\n";

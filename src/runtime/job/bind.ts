@@ -1,8 +1,9 @@
 /** Turns reflections, and the bindings that a job lists for SPIR-V, into a device's bindings. */
-import { badInput, bug } from "../../errors.js";
+
 import { type DrawInputs, describeOrigin } from "../../host/origins.js";
 import type { Reflection } from "../../host/reflection.js";
 import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
+import { badInput, bug } from "../../support/errors.js";
 import type { Binding, BufferRange, Descriptor } from "../device.js";
 import type { DeviceData } from "./device-data.js";
 import type { DeviceMemory } from "./device-memory.js";

@@ -1,15 +1,15 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
-import { type Compiled, compileLoaded } from "../../compile.js";
-import { badInput, blaming } from "../../errors.js";
-import { alignUp } from "../../formats/bytes.js";
-import { DEFAULT_CODE_ADDRESS } from "../../formats/code-object.js";
-import { loadShader, selectEntry } from "../../formats/load.js";
+import { type Compiled, compileLoaded } from "../../api/compile.js";
+import type { CompileOptions } from "../../api/options.js";
+import { loadShader, selectEntry } from "../../driver/load.js";
 import { bankReader, GuestMemory, type Region } from "../../formats/memory.js";
+import { DEFAULT_CODE_ADDRESS } from "../../guests/amd/containers/code-object.js";
+import type { LoadedShader, ShaderEntry } from "../../guests/program.js";
+import type { MachineState, Size3 } from "../../guests/state.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
-import type { CompileOptions } from "../../options.js";
-import type { LoadedShader, ShaderEntry } from "../../shader.js";
-import type { MachineState, Size3 } from "../../state.js";
+import { alignUp } from "../../support/bytes.js";
+import { badInput, blaming } from "../../support/errors.js";
 import type { Grid, Job, JobShader } from "./job.js";
 import { KernelLaunch } from "./kernel-launch.js";
 import { maxwellDrawState, withTexturePool } from "./maxwell-state.js";

@@ -1,6 +1,7 @@
 /** The device's copies of a job's buffers and images: made once each, read back, reset and freed together. */
-import { badInput } from "../../errors.js";
+
 import { checkJobBytes } from "../../formats/state-file.js";
+import { badInput } from "../../support/errors.js";
 import type { Descriptor, Destroyable, Device, DeviceBuffer, DeviceImage, ImageView } from "../device.js";
 import { imageBytes } from "../image-layout.js";
 import { descriptionOf, type JobBuffer, type JobData, type JobImage } from "./job.js";

@@ -1,8 +1,9 @@
 /** Guest memory on the device: one buffer holds every region and the page table that reaches them. */
-import { badInput } from "../../errors.js";
-import { alignUp, hex } from "../../formats/bytes.js";
+
 import type { GuestMemory, Region } from "../../formats/memory.js";
 import { PackedMemory } from "../../host/packed-memory.js";
+import { alignUp, hex } from "../../support/bytes.js";
+import { badInput } from "../../support/errors.js";
 import type { BufferRange, DeviceBuffer } from "../device.js";
 import type { DeviceData } from "./device-data.js";
 

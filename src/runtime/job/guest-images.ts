@@ -1,12 +1,13 @@
 /** Finds the images and samplers that a guest's descriptors and handles stand for. */
-import { badInput, unsupported } from "../../errors.js";
-import { hex } from "../../formats/bytes.js";
+
 import type { GuestMemory, Region } from "../../formats/memory.js";
 import { checkJobBytes } from "../../formats/state-file.js";
-import type { AmdImage } from "../../host/amd-descriptors.js";
-import { splitHandle } from "../../host/maxwell-descriptors.js";
+import type { AmdImage } from "../../guests/amd/descriptors/layouts.js";
+import { splitHandle } from "../../guests/maxwell/descriptors/headers.js";
 import type { ImageResource, ImageShape } from "../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../host/resolve.js";
+import { hex } from "../../support/bytes.js";
+import { badInput, unsupported } from "../../support/errors.js";
 import type { Descriptor, ImageDescription, ImageDimension, ImageView, SamplerDescription } from "../device.js";
 import { imageBytes, layerCount } from "../image-layout.js";
 import type { DeviceData } from "./device-data.js";

@@ -1,9 +1,9 @@
 /** Images as files. A picture shows level 0, with its layers or slices one below the other. */
 import { PNG } from "pngjs";
-import { badInput } from "../../errors.js";
-import { bytesOf, hasSignature, viewOf } from "../../formats/bytes.js";
 import { checkJobBytes, type ReadContent } from "../../formats/state-file.js";
-import type { Size3 } from "../../state.js";
+import type { Size3 } from "../../guests/state.js";
+import { bytesOf, hasSignature, viewOf } from "../../support/bytes.js";
+import { badInput } from "../../support/errors.js";
 import { checkImage, imageBytes, isDepthFormat, layerCount, levelsOf } from "../image-layout.js";
 import { TexelCodec } from "../texels.js";
 import { descriptionOf, type JobImage } from "./job.js";

@@ -1,10 +1,10 @@
 /** Reads a job file, with all that it names, and says what to save where. */
 import { dirname } from "node:path";
-import { badInput, blaming } from "../../errors.js";
 import type { Content } from "../../formats/fields.js";
 import { conform, parseJson } from "../../formats/json.js";
 import { checkJobBytes, contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
-import type { MachineState } from "../../state.js";
+import type { MachineState } from "../../guests/state.js";
+import { badInput, blaming } from "../../support/errors.js";
 import { ConfinedFolder } from "../confined-folder.js";
 import { readFile, statOf } from "../files.js";
 import { imageBytes } from "../image-layout.js";

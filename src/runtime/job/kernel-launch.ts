@@ -2,11 +2,12 @@
  * Stands in for the HSA runtime: lays a kernel's arguments and its dispatch packet out in guest memory,
  * and fills the user SGPRs that its descriptor asks for.
  */
-import { badInput, unsupported } from "../../errors.js";
-import { alignUp, bytesOf, viewOf } from "../../formats/bytes.js";
+
 import type { Region } from "../../formats/memory.js";
-import { encodeImage, encodeSampler } from "../../host/amd-descriptors.js";
-import type { KernelArgument, KernelRegisterKind, KernelSetup, MachineState, Size3 } from "../../state.js";
+import { encodeImage, encodeSampler } from "../../guests/amd/descriptors/layouts.js";
+import type { KernelArgument, KernelRegisterKind, KernelSetup, MachineState, Size3 } from "../../guests/state.js";
+import { alignUp, bytesOf, viewOf } from "../../support/bytes.js";
+import { badInput, unsupported } from "../../support/errors.js";
 import type { SamplerDescription } from "../device.js";
 import { layerCount } from "../image-layout.js";
 import { hsaChannelLayout } from "./hsa-images.js";

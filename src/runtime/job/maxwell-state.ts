@@ -1,14 +1,15 @@
 /** What a Maxwell shader must be told of a draw, which the job already says in another way. */
-import { bytesOf } from "../../formats/bytes.js";
-import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../../host/maxwell-descriptors.js";
-import type { ImageShape } from "../../host/reflection.js";
+
+import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../../guests/maxwell/descriptors/headers.js";
 import {
   ADDRESS_SPACE,
   type InputPrimitive,
   type MachineState,
   type NumericType,
   type ReadMemory,
-} from "../../state.js";
+} from "../../guests/state.js";
+import type { ImageShape } from "../../host/reflection.js";
+import { bytesOf } from "../../support/bytes.js";
 import type { Job, JobDraw } from "./job.js";
 
 /** `stages` are the states of all the job's shaders. */

@@ -1,8 +1,8 @@
 /** Runs a job: compiles its shaders, resolves their reflections against guest memory, binds, and dispatches or draws. */
-import { compileLoaded } from "../../compile.js";
-import { badInput, unsupported } from "../../errors.js";
-import type { CompileResult } from "../../options.js";
-import type { Size3 } from "../../state.js";
+import { compileLoaded } from "../../api/compile.js";
+import type { CompileResult } from "../../api/options.js";
+import type { Size3 } from "../../guests/state.js";
+import { badInput, unsupported } from "../../support/errors.js";
 import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
 import { formatInfo, imageBytes } from "../image-layout.js";
 import { bindGuest, bindListed, type Guest } from "./bind.js";

@@ -1,7 +1,8 @@
 /** A driver crashes where a shader uses a binding that is absent or of another kind, so jobs look first. */
-import { badInput } from "../../errors.js";
+
 import { declaredBindings } from "../../ir/interface.js";
 import type { Module } from "../../ir/module.js";
+import { badInput } from "../../support/errors.js";
 import type { Binding } from "../device.js";
 
 export function checkListedBindings(module: Module, listed: readonly Binding[]): void {

@@ -1,7 +1,8 @@
 /** Runs a dispatch that has more workgroups than the device takes as several smaller ones. */
-import { pastLimit } from "../../errors.js";
-import { LIMITS } from "../../limits.js";
-import type { Size3 } from "../../state.js";
+
+import type { Size3 } from "../../guests/state.js";
+import { pastLimit } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { type Prepared, pastTimeLimit } from "../device.js";
 
 export interface DispatchPart {

@@ -1,7 +1,7 @@
 /** Calls the Vulkan loader through koffi, with arguments typed and packed by the generated tables. */
 import { createRequire } from "node:module";
 import type * as Koffi from "koffi";
-import { pastLimit, unsupported, type WaveliftError } from "../../errors.js";
+import { pastLimit, unsupported, type WaveliftError } from "../../support/errors.js";
 import { COMMANDS, ERROR_NAMES, VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_OUT_OF_HOST_MEMORY } from "./abi.js";
 import { type Input, type Output, Packer, sizeOf, unpack } from "./structs.js";
 

@@ -1,5 +1,5 @@
-import { bug } from "../../errors.js";
-import { alignUp } from "../../formats/bytes.js";
+import { alignUp } from "../../support/bytes.js";
+import { bug } from "../../support/errors.js";
 import type { DeviceBuffer } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";

@@ -1,5 +1,5 @@
 /** A logical device with one queue: it makes objects, frees them, and runs commands to their end. */
-import { unsupported } from "../../errors.js";
+import { unsupported } from "../../support/errors.js";
 import { type Destroyable, pastTimeLimit } from "../device.js";
 import { formatInfo } from "../image-layout.js";
 import * as vk from "./abi.js";

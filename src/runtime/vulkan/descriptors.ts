@@ -1,6 +1,7 @@
 /** Builds a pipeline layout and its descriptor sets from the resources that a dispatch or draw names. */
-import { badInput } from "../../errors.js";
-import { alignUp } from "../../formats/bytes.js";
+
+import { alignUp } from "../../support/bytes.js";
+import { badInput } from "../../support/errors.js";
 import {
   type Binding,
   type BufferRange,

@@ -1,5 +1,5 @@
+import type { Size3 } from "../../guests/state.js";
 import type { HostProfile } from "../../host/options.js";
-import type { Size3 } from "../../state.js";
 import type { Device, Dispatch, Draw, ImageDescription, Prepared } from "../device.js";
 import { VulkanBuffer } from "./buffer.js";
 import { Context } from "./context.js";

@@ -1,5 +1,5 @@
 /** Graphics pipelines, drawn with dynamic rendering. */
-import { badInput } from "../../errors.js";
+import { badInput } from "../../support/errors.js";
 import { COMPARES, type Draw, type Prepared, type RenderTarget, TOPOLOGIES } from "../device.js";
 import { formatInfo, layerCount } from "../image-layout.js";
 import * as vk from "./abi.js";

@@ -1,4 +1,4 @@
-import { badInput, unsupported } from "../../errors.js";
+import { badInput, unsupported } from "../../support/errors.js";
 import type { DeviceImage, ImageDescription, ImageDimension, ImageView } from "../device.js";
 import { checkImage, formatInfo, imageBytes, isDepthFormat, layerCount, levelsOf } from "../image-layout.js";
 import * as vk from "./abi.js";

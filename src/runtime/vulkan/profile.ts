@@ -1,5 +1,5 @@
 /** The host profile of a Vulkan device: what it reports, and one thing that it must be asked by running. */
-import { bytesOf, wordsOf } from "../../formats/bytes.js";
+
 import type { HostProfile } from "../../host/options.js";
 import {
   Capability,
@@ -10,7 +10,8 @@ import {
   MemoryModel,
   SpvOp,
   StorageClass,
-} from "../../spirv/enums.js";
+} from "../../spirv-binary/enums.js";
+import { bytesOf, wordsOf } from "../../support/bytes.js";
 import { type Device, SOFTWARE_SHARED_BYTES } from "../device.js";
 import type { Adapter } from "./adapter.js";
 

@@ -1,5 +1,5 @@
 /** What compute and graphics pipelines share. */
-import type { Stage } from "../../state.js";
+import type { Stage } from "../../guests/state.js";
 import type { DeviceShader, Prepared } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";

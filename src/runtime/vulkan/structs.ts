@@ -1,6 +1,7 @@
 /** Packs plain objects into Vulkan's structs, and back, by the generated layouts. 64-bit and little-endian. */
-import { bug } from "../../errors.js";
-import { viewOf } from "../../formats/bytes.js";
+
+import { viewOf } from "../../support/bytes.js";
+import { bug } from "../../support/errors.js";
 import { STRUCTS } from "./abi.js";
 
 type Structs = typeof STRUCTS;

@@ -1,6 +1,6 @@
 /** Reverse postorder and dominators, over real edges and hints alike. */
 import { Dominators, type GraphNode } from "../../analysis/dominators.js";
-import { times } from "../../lists.js";
+import { times } from "../../support/lists.js";
 import type { Node } from "./nodes.js";
 
 export interface Ordering {

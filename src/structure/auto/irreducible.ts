@@ -9,7 +9,7 @@
  * Only edges from outside and edges that go backward pass through the header.
  */
 
-import { intTable } from "../../tables.js";
+import { intTable } from "../../support/tables.js";
 import { naturalLoops } from "./loops.js";
 import { connect, type Edge, type Loop, Node } from "./nodes.js";
 

@@ -1,5 +1,5 @@
 /** What a conformance suite is. Each file in ../suites exports one as `suite`. */
-import { WaveliftError } from "../../../src/errors.js";
+import { WaveliftError } from "../../../src/support/errors.js";
 
 export interface Result {
   /** What was checked: the case's name, or a part of the case. */

@@ -1,8 +1,9 @@
 /** Compares our disassembler with LLVM's. */
-import { WaveliftError } from "../../../src/errors.js";
-import { instructionText } from "../../../src/front/amd/disassembler/index.js";
-import { Decoder } from "../../../src/front/amd/isa/decode.js";
-import type { Opcode } from "../../../src/front/amd/isa/opcode.js";
+
+import { instructionText } from "../../../src/guests/amd/disassembler/index.js";
+import { Decoder } from "../../../src/guests/amd/isa/decode.js";
+import type { Opcode } from "../../../src/guests/amd/isa/opcode.js";
+import { WaveliftError } from "../../../src/support/errors.js";
 import type { Random } from "../../corpus/random.js";
 import { OPCODE_SLOTS, type OpcodeSlot, type Sample, type Target, validSamples } from "./encodings.js";
 

@@ -1,8 +1,8 @@
 /** Which opcodes are translated, and which of them a test executes. */
-import { transferOf } from "../../../src/front/amd/flow/code-map.js";
-import { HINTS } from "../../../src/front/amd/isa/hints.js";
-import type { Opcode } from "../../../src/front/amd/isa/opcode.js";
-import { liftOf } from "../../../src/front/amd/lift/families.js";
+import { transferOf } from "../../../src/guests/amd/flow/code-map.js";
+import { HINTS } from "../../../src/guests/amd/isa/hints.js";
+import type { Opcode } from "../../../src/guests/amd/isa/opcode.js";
+import { liftOf } from "../../../src/guests/amd/lift/families.js";
 import { FRAGMENT_OPCODES } from "./probes/fragment.js";
 import { PROBE_SETS } from "./probes/sets.js";
 

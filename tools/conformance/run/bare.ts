@@ -1,7 +1,7 @@
 /** Guest code as a bare dump: no container, no state and no descriptors. */
-import { compileLoaded } from "../../../src/compile.js";
-import { loadShader } from "../../../src/formats/load.js";
-import type { Stage } from "../../../src/state.js";
+import { compileLoaded } from "../../../src/api/compile.js";
+import { loadShader } from "../../../src/driver/load.js";
+import type { Stage } from "../../../src/guests/state.js";
 import { Mismatch } from "../harness/suite.js";
 import { requireValid } from "./compare.js";
 

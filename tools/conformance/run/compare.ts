@@ -1,5 +1,5 @@
 /** Comparisons that throw a `Mismatch`. */
-import { hex } from "../../../src/formats/bytes.js";
+import { hex } from "../../../src/support/bytes.js";
 import { floatsOf, wordsOf } from "../../corpus/bytes.js";
 import { Refusal } from "../../corpus/programs.js";
 import { agreement, type Picture } from "../../corpus/scenes/scene.js";

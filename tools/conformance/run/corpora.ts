@@ -1,11 +1,11 @@
 /** Every corpus of shaders that the suites have, as files that a user could give to `wavelift compile`. */
 
-import { loadShader } from "../../../src/formats/load.js";
+import { lowerCalls } from "../../../src/api/lower-calls.js";
+import type { CompileOptions } from "../../../src/api/options.js";
+import { loadShader } from "../../../src/driver/load.js";
 import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
-import { lowerCalls } from "../../../src/lower-calls.js";
-import type { CompileOptions } from "../../../src/options.js";
+import type { LoadedShader } from "../../../src/guests/program.js";
 import type { JobShader } from "../../../src/runtime/job/job.js";
-import type { LoadedShader } from "../../../src/shader.js";
 import { acoCompute, acoGraphics } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";

@@ -1,7 +1,7 @@
 /** Made-up launches of darktable's kernels, for those that take only images, a width and a height, and floats. */
 import { join } from "node:path";
-import { loadShader } from "../../../src/formats/load.js";
-import type { KernelArgument } from "../../../src/state.js";
+import { loadShader } from "../../../src/driver/load.js";
+import type { KernelArgument } from "../../../src/guests/state.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { buildDarktable, darktableFolder } from "../../corpus/darktable.js";
 import type { PoclArgument, PoclRequest } from "../../corpus/pocl/run.js";

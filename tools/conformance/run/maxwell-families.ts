@@ -1,7 +1,7 @@
 /** Which Maxwell instruction families a shader holds, for the coverage table. */
 import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
-import { Token } from "../../../src/front/maxwell/flow/explore.js";
-import { openShader } from "../../../src/front/maxwell/shader.js";
+import { Token } from "../../../src/guests/maxwell/flow/explore.js";
+import { openShader } from "../../../src/guests/maxwell/shader.js";
 import type { Job } from "../../../src/runtime/job/job.js";
 import { digest } from "../../corpus/cache.js";
 

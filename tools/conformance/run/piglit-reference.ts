@@ -1,7 +1,7 @@
 /** Which of piglit's vertex and fragment tests can judge a recompiler: those whose original passes here. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { WaveliftError } from "../../../src/errors.js";
+import { WaveliftError } from "../../../src/support/errors.js";
 import { pipelineLayout } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { cached } from "../../corpus/cache.js";

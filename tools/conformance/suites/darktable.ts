@@ -1,8 +1,8 @@
 /** darktable's kernels through clang: all must compile to valid SPIR-V, and those that we can launch must match PoCL. */
-import { compileLoaded } from "../../../src/compile.js";
-import { loadShader } from "../../../src/formats/load.js";
+import { compileLoaded } from "../../../src/api/compile.js";
+import { loadShader } from "../../../src/driver/load.js";
+import type { LoadedShader, ShaderEntry } from "../../../src/guests/program.js";
 import type { JobArgument } from "../../../src/runtime/job/job.js";
-import type { LoadedShader, ShaderEntry } from "../../../src/shader.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { type PoclLaunch, runOnPocl } from "../../corpus/pocl/run.js";
 import { check, type Result, type Suite } from "../harness/suite.js";

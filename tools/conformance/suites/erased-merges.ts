@@ -1,5 +1,5 @@
 /** glslang's output for gl-transitions and piglit, structured again with its merges erased, and with them kept. */
-import { compile } from "../../../src/compile.js";
+import { compile } from "../../../src/api/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { digest } from "../../corpus/cache.js";
 import { compileGlsl, type GlslStage } from "../../corpus/glslang.js";

@@ -1,5 +1,5 @@
 /** piglit's GLSL compute shaders through ACO: each must compile to valid SPIR-V. */
-import { compile } from "../../../src/compile.js";
+import { compile } from "../../../src/api/compile.js";
 import { type AcoStage, acoCompute } from "../../corpus/aco/compile.js";
 import { shaderTestNames } from "../../corpus/piglit/files.js";
 import { computeModule, readShaderTest } from "../../corpus/piglit/shader-test.js";

@@ -1,8 +1,8 @@
 /** 100,000 seeded random graphs under each structurizer, with a sample as SPIR-V through spirv-val and lavapipe. */
 import { verifyModule } from "../../../src/analysis/verify.js";
 import { structurize } from "../../../src/index.js";
-import { structureModule } from "../../../src/passes/structure/index.js";
 import type { Structurizer } from "../../../src/structure/index.js";
+import { structureModule } from "../../../src/structure/ir/index.js";
 import { graphShader, withMaximalReconvergence } from "../../../tests/support/graph-programs.js";
 import { randomGraph } from "../../../tests/support/random-graphs.js";
 import { traceDifference } from "../../../tests/support/traces.js";

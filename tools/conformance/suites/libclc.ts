@@ -1,7 +1,7 @@
 /** libclc's SPIR-V, which LLVM made and which has no merges: it must come through whole, valid and structured. */
-import { compile } from "../../../src/compile.js";
-import { BuiltIn, Capability, Decoration, SpvOp } from "../../../src/spirv/enums.js";
-import { opcodeName } from "../../../src/spirv/grammar.js";
+import { compile } from "../../../src/api/compile.js";
+import { BuiltIn, Capability, Decoration, SpvOp } from "../../../src/spirv-binary/enums.js";
+import { opcodeName } from "../../../src/spirv-binary/grammar.js";
 import { wordsOf } from "../../corpus/bytes.js";
 import { packagePath, readBytes } from "../../corpus/cache.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";

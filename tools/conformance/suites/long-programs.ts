@@ -1,5 +1,5 @@
 /** Random programs of up to a thousand statements, against their source. */
-import { compile } from "../../../src/compile.js";
+import { compile } from "../../../src/api/compile.js";
 import { bindCompute } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";
 import { compileGlsl } from "../../corpus/glslang.js";

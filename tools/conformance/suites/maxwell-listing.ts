@@ -2,8 +2,8 @@
  * The decoder against NAK's listing of its own code: every opcode, modifier and operand. The listing also names the
  * block that each SYNC, BRK and CONT reaches, which checks flow recovery.
  */
-import { INSTRUCTION_BYTES, type Instruction } from "../../../src/front/maxwell/isa/instruction.js";
-import { openShader } from "../../../src/front/maxwell/shader.js";
+import { INSTRUCTION_BYTES, type Instruction } from "../../../src/guests/maxwell/isa/instruction.js";
+import { openShader } from "../../../src/guests/maxwell/shader.js";
 import { pipelineLayout } from "../../corpus/aco/compile.js";
 import { compileGlsl } from "../../corpus/glslang.js";
 import { nakStages } from "../../corpus/nak/bind.js";

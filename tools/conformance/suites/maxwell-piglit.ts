@@ -1,7 +1,7 @@
 /** piglit's shader tests on Mesa's nouveau driver, with wavelift and lavapipe as its GPU. piglit gives the verdict. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { CompileResult } from "../../../src/options.js";
+import type { CompileResult } from "../../../src/api/options.js";
 import type { Job } from "../../../src/runtime/job/job.js";
 import { runJob } from "../../../src/runtime/job/run.js";
 import { cached } from "../../corpus/cache.js";

@@ -1,5 +1,5 @@
 /** piglit's OpenCL execution tests through clang, against the values that their authors state. */
-import { loadShader } from "../../../src/formats/load.js";
+import { loadShader } from "../../../src/driver/load.js";
 import { parseClArgument, rulesMayDiffer } from "../../corpus/piglit/cl-arguments.js";
 import {
   buildClProgram,

@@ -1,9 +1,10 @@
 /** Random pipelines of callables: linked on lavapipe, and split in the interpreter, against lavapipe's own. */
-import { bytesOf } from "../../../src/formats/bytes.js";
+
 import { lowerCalls, splitCalls } from "../../../src/index.js";
 import type { Device } from "../../../src/runtime/device.js";
 import { openInterpreter } from "../../../src/runtime/interpreter-device.js";
 import type { VulkanDevice } from "../../../src/runtime/vulkan/device.js";
+import { bytesOf } from "../../../src/support/bytes.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { type Launch, prepareLowered, storageBinding } from "../../ray-tracing/launch.js";
 import { prepareNative } from "../../ray-tracing/native.js";

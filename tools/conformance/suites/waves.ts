@@ -1,11 +1,11 @@
 /**
  * GLSL whose threads work together, through ACO and NAK, against a plain reference, on hosts of every subgroup size.
  */
-import { readSpirv } from "../../../src/front/spirv/read.js";
+import { readSpirv } from "../../../src/guests/spirv/read.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import type { Device } from "../../../src/runtime/device.js";
 import { openInterpreter } from "../../../src/runtime/interpreter-device.js";
 import type { JobOptions } from "../../../src/runtime/job/run.js";
-import type { Size3 } from "../../../src/state.js";
 import { bindCompute, type GuestDispatch } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";

@@ -1,8 +1,8 @@
 /** Every corpus through the WGSL back end, as `wavelift compile -o OUT.wgsl` does it. Dawn must accept each shader. */
 
 import { profileOf } from "../../../playground/src/webgpu/device.js";
-import { compileLoadedToWgsl } from "../../../src/compile-wgsl.js";
-import { WaveliftError } from "../../../src/errors.js";
+import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
+import { WaveliftError } from "../../../src/support/errors.js";
 import { Refusal } from "../../corpus/programs.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { type AsyncSuite, excluded, type Result } from "../harness/suite.js";

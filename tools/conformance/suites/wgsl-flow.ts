@@ -1,6 +1,7 @@
 /** Random programs and random graphs through WGSL and Dawn, against their SPIR-V on lavapipe. */
-import { emitSpirv } from "../../../src/back/spirv/emit.js";
+
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
+import { emitSpirv } from "../../../src/targets/spirv/emit.js";
 import { graphShader } from "../../../tests/support/graph-programs.js";
 import { randomGraph } from "../../../tests/support/random-graphs.js";
 import { bindCompute } from "../../corpus/aco/bind.js";

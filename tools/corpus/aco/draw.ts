@@ -1,5 +1,5 @@
 /** A scene as an RDNA2 guest would draw it: ACO's code, with RADV's descriptors in guest memory. */
-import { encodeImage, encodeSampler } from "../../../src/host/amd-descriptors.js";
+import { encodeImage, encodeSampler } from "../../../src/guests/amd/descriptors/layouts.js";
 import type { GuestImage, Job } from "../../../src/runtime/job/job.js";
 import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
 import {

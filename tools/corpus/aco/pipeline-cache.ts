@@ -3,8 +3,8 @@
  * what Debian 12 ships.
  */
 import { ElfFile } from "../../../src/formats/elf.js";
-import { ElfImage } from "../../../src/formats/elf-image.js";
-import type { MachineState, Stage } from "../../../src/state.js";
+import { ElfImage } from "../../../src/guests/amd/containers/elf-image.js";
+import type { MachineState, Stage } from "../../../src/guests/state.js";
 import { viewOf } from "../bytes.js";
 import { fragmentLinkage, vertexLinkage } from "./linkage.js";
 

@@ -1,5 +1,5 @@
 /** What a Maxwell compute shader has of calls, counted in its listing. */
-import { disassembleMaxwell } from "../../../src/front/maxwell/disassemble.js";
+import { disassembleMaxwell } from "../../../src/guests/maxwell/disassemble.js";
 
 export interface CallCounts {
   calls: number;

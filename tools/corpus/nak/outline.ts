@@ -6,7 +6,7 @@
  * It borrows wavelift's decoder, but follows the control stack by itself. The output computes what the input does. It
  * is not for hardware: the scheduling words are replaced by a constant.
  */
-import { decode, PT } from "../../../src/front/maxwell/isa/instruction.js";
+import { decode, PT } from "../../../src/guests/maxwell/isa/instruction.js";
 import { Random } from "../random.js";
 
 /** The pop that takes the token of each push that NAK emits. */

@@ -1,7 +1,7 @@
 /** Writes a decoded instruction as NAK's listing would, so that the two can be compared as text. */
-import { hex } from "../../../src/front/maxwell/isa/format.js";
-import { type Instruction, type Operand, PT, RZ } from "../../../src/front/maxwell/isa/instruction.js";
-import type { Mnemonic } from "../../../src/front/maxwell/isa/rows.js";
+import { hex } from "../../../src/guests/maxwell/isa/format.js";
+import { type Instruction, type Operand, PT, RZ } from "../../../src/guests/maxwell/isa/instruction.js";
+import type { Mnemonic } from "../../../src/guests/maxwell/isa/rows.js";
 
 /** Gives the text after the guard. `label` is that of the block that the instruction leads to. */
 type Spelling = (instruction: Instruction, label: string) => string;

@@ -1,5 +1,5 @@
 /** The hardware can tessellate without a control shader, and Vulkan cannot. This one stands in for it. */
-import { readHeader } from "../../../src/front/maxwell/header.js";
+import { readHeader } from "../../../src/guests/maxwell/header.js";
 import type { JobShader } from "../../../src/runtime/job/job.js";
 import { bytesOf } from "../bytes.js";
 import { compileGlsl } from "../glslang.js";

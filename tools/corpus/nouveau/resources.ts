@@ -1,6 +1,10 @@
 /** What a draw or launch can reach: the buffers that the driver's bank lists, and the images and samplers in the pools. */
 import type { Region } from "../../../src/formats/memory.js";
-import { decodeSamplerHeader, decodeTextureHeader, HEADER_WORDS } from "../../../src/host/maxwell-descriptors.js";
+import {
+  decodeSamplerHeader,
+  decodeTextureHeader,
+  HEADER_WORDS,
+} from "../../../src/guests/maxwell/descriptors/headers.js";
 import type { ImageDimension, SamplerDescription } from "../../../src/runtime/device.js";
 import type { GuestImage, GuestSampler, JobData } from "../../../src/runtime/job/job.js";
 import { wordsOf } from "../bytes.js";

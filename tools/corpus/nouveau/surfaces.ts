@@ -2,7 +2,7 @@
  * Images in the GPU's memory. Only the GPU touches tiled images, so here each level simply holds its rows in order,
  * within the room that the driver's tiling leaves for it.
  */
-import type { MaxwellImage } from "../../../src/host/maxwell-descriptors.js";
+import type { MaxwellImage } from "../../../src/guests/maxwell/descriptors/headers.js";
 import { formatInfo } from "../../../src/runtime/image-layout.js";
 import { alignUp } from "../bytes.js";
 import type { GpuMemory } from "./link.js";

@@ -3,7 +3,7 @@
  * divergent conditions. They are free of races and of undefined values, so every correct translation leaves the same
  * bytes. The source is GLSL 4.30 that both Vulkan and OpenGL compilers take.
  */
-import type { Size3 } from "../../../src/state.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import { Random } from "../random.js";
 import { type Features, INPUT_WORDS, OWN_WORDS, PRIVATE_WORDS } from "./expressions.js";
 import { ATOMICS, BodyWriter, type FunctionSetting } from "./statements.js";

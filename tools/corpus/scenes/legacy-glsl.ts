@@ -1,6 +1,6 @@
 /** Makes Vulkan SPIR-V of GLSL that was written for OpenGL, with its loose uniforms and compatibility built-ins. */
-import { readBinary } from "../../../src/spirv/binary.js";
-import { Decoration, SpvOp, StorageClass } from "../../../src/spirv/enums.js";
+import { readBinary } from "../../../src/spirv-binary/binary.js";
+import { Decoration, SpvOp, StorageClass } from "../../../src/spirv-binary/enums.js";
 import { bytesOf } from "../bytes.js";
 import { compileGlsl, linkGlsl } from "../glslang.js";
 import { readInterface } from "../spirv-interface.js";

@@ -1,5 +1,5 @@
 /** Textures computed from their coordinates. */
-import type { Size3 } from "../../../src/state.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import { type Texture, toByte } from "./scene.js";
 
 export type Color = readonly number[];

@@ -1,5 +1,5 @@
 /** GLSL whose threads work together, each program with what it must compute, written out in plain TypeScript. */
-import type { Size3 } from "../../../src/state.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import type { ComputeInputs } from "../aco/bind.js";
 import { Random } from "../random.js";
 

@@ -1,6 +1,7 @@
 /** A probe for each image opcode that a compute shader can run, on 2D images whose texels tell where they lie. */
-import type { Opcode } from "../../../../src/front/amd/isa/opcode.js";
-import { encodeImage, encodeSampler } from "../../../../src/host/amd-descriptors.js";
+
+import { encodeImage, encodeSampler } from "../../../../src/guests/amd/descriptors/layouts.js";
+import type { Opcode } from "../../../../src/guests/amd/isa/opcode.js";
 import type { GuestImage } from "../../../../src/runtime/job/job.js";
 import { bytesOf } from "../../../corpus/bytes.js";
 import { ATOMICS, atomicSample } from "./memory.js";

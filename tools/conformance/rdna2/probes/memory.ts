@@ -2,7 +2,7 @@
  * A probe for each load, store and atomic. Plain stores fill 32 bytes from input words 0 to 7, the opcode runs with
  * data from words 8 to 11, and plain loads fetch the 16 bytes that it addresses. Its result comes before those.
  */
-import { OPERAND_DWORDS, type Opcode, Trait } from "../../../../src/front/amd/isa/opcode.js";
+import { OPERAND_DWORDS, type Opcode, Trait } from "../../../../src/guests/amd/isa/opcode.js";
 import type { Random } from "../../../corpus/random.js";
 import * as m from "./bit-model.js";
 import { bitsOf, EDGE_COUNT, floatOf, sampleOf, type Width } from "./numbers.js";

@@ -1,5 +1,5 @@
 /** Probes of the modifiers, each on a few opcodes that take it. */
-import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
+import { allOpcodes } from "../../../../src/guests/amd/isa/opcodes.js";
 import * as m from "./bit-model.js";
 import { bitsOf, floatOf, isDenormal, type Mode, type Width } from "./numbers.js";
 import type { Probe } from "./probe.js";

@@ -1,5 +1,5 @@
 /** A probe for each opcode of the scalar ALU, judged by our reading of the manual. */
-import { OPERAND_DWORDS, type Opcode } from "../../../../src/front/amd/isa/opcode.js";
+import { OPERAND_DWORDS, type Opcode } from "../../../../src/guests/amd/isa/opcode.js";
 import * as m from "./bit-model.js";
 import { EDGE_COUNT, sampleOf } from "./numbers.js";
 import { exactly, joinWords, type Probe, registerRange, splitWords } from "./probe.js";

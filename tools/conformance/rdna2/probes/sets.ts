@@ -1,6 +1,6 @@
 /** All the probes, in groups that each make one shader. */
-import type { Opcode } from "../../../../src/front/amd/isa/opcode.js";
-import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
+import type { Opcode } from "../../../../src/guests/amd/isa/opcode.js";
+import { allOpcodes } from "../../../../src/guests/amd/isa/opcodes.js";
 import { crossLaneProbes } from "./cross-lane.js";
 import { FLOW_PROBES } from "./flow.js";
 import { IMAGES, imageProbe, samplesProbe } from "./images.js";

@@ -1,6 +1,6 @@
 /** Probes of one lane for what fits no table: relative addressing, division, hardware registers and hints. */
-import { HINTS } from "../../../../src/front/amd/isa/hints.js";
-import { allOpcodes } from "../../../../src/front/amd/isa/opcodes.js";
+import { HINTS } from "../../../../src/guests/amd/isa/hints.js";
+import { allOpcodes } from "../../../../src/guests/amd/isa/opcodes.js";
 import * as m from "./bit-model.js";
 import { bitsOf, EDGE_COUNT, floatOf, isDenormal, sampleOf, scaled } from "./numbers.js";
 import { exactly, hexWords, joinWords, type Probe, registerRange, splitWords, UNWRITTEN } from "./probe.js";

@@ -1,5 +1,5 @@
 /** A probe for each opcode of the vector ALU, and for any choice of its modifiers. */
-import { OPERAND_DWORDS, type Opcode, type OperandKind, Trait } from "../../../../src/front/amd/isa/opcode.js";
+import { OPERAND_DWORDS, type Opcode, type OperandKind, Trait } from "../../../../src/guests/amd/isa/opcode.js";
 import type { Random } from "../../../corpus/random.js";
 import * as m from "./bit-model.js";
 import { bitsOf, EDGE_COUNT, floatOf, isDenormal, type Mode, magnitudeBits, sampleOf, type Width } from "./numbers.js";

@@ -1,0 +1,45 @@
+/** From a file's bytes to C-like code for people to read. */
+
+import { Compilation } from "../driver/compilation.js";
+import { loadShader } from "../driver/load.js";
+import { LOWERING_PASSES } from "../driver/passes.js";
+import type { LoadedShader } from "../guests/program.js";
+import { SPIRV_DIALECT } from "../structure/graph.js";
+import { structureModule } from "../structure/ir/index.js";
+import { printProgram } from "../targets/c-like/program.js";
+import type { Line } from "../targets/text/printer.js";
+import { applyPasses } from "./compile.js";
+import type { CompileOptions } from "./options.js";
+
+export interface DecompileOptions extends Omit<CompileOptions, "debugInfo"> {
+  /** Ends each line with a comment that lists the byte offsets of the input's instructions that it stands for. */
+  offsets?: boolean;
+}
+
+const C_DIALECT = { ...SPIRV_DIALECT, breakThroughSwitch: false };
+
+const COMMENT_COLUMN = 80;
+
+/**
+ * What `compile` would make of a shader, as structured C-like code. It is for reading: no compiler takes it.
+ *
+ * @throws WaveliftError where `compile` would.
+ */
+export function decompile(bytes: Uint8Array, options: DecompileOptions = {}): string {
+  return decompileLoaded(loadShader(bytes, options.name, options), options);
+}
+
+export function decompileLoaded(shader: LoadedShader, options: DecompileOptions = {}): string {
+  const spell = ({ text, offsets }: Line): string => {
+    if (!options.offsets || offsets.length === 0) return `${text}\n`;
+    const list = offsets.toSorted((a, b) => a - b).map((offset) => offset.toString(16).padStart(4, "0"));
+    return `${text.padEnd(COMMENT_COLUMN)} // ${list.join(" ")}\n`;
+  };
+  return decompiledLines(shader, options).map(spell).join("");
+}
+
+export function decompiledLines(shader: LoadedShader, options: CompileOptions): Line[] {
+  const c = applyPasses(new Compilation(shader, options), LOWERING_PASSES);
+  structureModule(c.module, { structurizer: options.structurizer, dialect: C_DIALECT });
+  return printProgram(c.module, c.layout);
+}

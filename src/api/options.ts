@@ -1,0 +1,58 @@
+/** What a caller can ask of the compiler, and what it gets back. */
+
+import type { Assumption, MachineState } from "../guests/state.js";
+import type { HostSettings } from "../host/options.js";
+import type { Reflection, WaveMode } from "../host/reflection.js";
+import type { Structurizer } from "../structure/index.js";
+
+export interface CompileOptions {
+  /** The file's name. Emulators put the stage in it. */
+  name?: string;
+  /** What is known of the shader beside its code. It overrides what the file says. */
+  state?: MachineState;
+  /** One kernel of a code object, or one entry point of a SPIR-V module. */
+  entry?: string;
+  /** The host that will run the output. By default, a desktop GPU with Vulkan 1.3. */
+  host?: HostSettings;
+  /** `auto` by default. */
+  structurizer?: Structurizer;
+  /** Skips the lanes pass, so that EXEC stays a mask, as in most emulators' output. */
+  keepMasks?: boolean;
+  /** Forces a wave mode. By default, the cheapest that is exact. */
+  waveMode?: WaveMode;
+  /** Accepts a graphics shader that needs given lanes of its wave, whose results may then differ from the guest's. */
+  approximateWaves?: boolean;
+  /** Inlines the calls of SPIR-V input. */
+  inline?: boolean;
+  /** Puts the guest listing into the SPIR-V as its source text, and ties each instruction to its line. */
+  debugInfo?: boolean;
+  /** Checks the IR's invariants after each pass. */
+  verifyEach?: boolean;
+  /** Called after each pass that runs, with the time it took and a function that prints the IR as it then is. */
+  afterPass?: (pass: string, milliseconds: number, printIr: () => string) => void;
+}
+
+export const STATS_VERSION = 1;
+
+export interface Stats {
+  version: typeof STATS_VERSION;
+  /** Guest instructions with calls inlined, or the SPIR-V instructions in functions. */
+  instructions: number;
+  /** Basic blocks before structuring. */
+  blocks: number;
+  structurizer: Structurizer;
+  /** Conditional branches that the structurizer added. */
+  guards: number;
+  waveMode: WaveMode;
+  /** 32-bit words of SPIR-V. */
+  words: number;
+  compileMs: number;
+}
+
+export interface CompileResult {
+  spirv: Uint32Array;
+  reflection: Reflection;
+  stats: Stats;
+  /** What was inferred because the state did not say. The reflection has the same list. */
+  assumptions: Assumption[];
+}

@@ -1,0 +1,83 @@
+/** Gathers the reflection from what the passes found and what the back end declared. */
+
+import type { Size3 } from "../guests/state.js";
+import { featuresFor } from "../host/features.js";
+import {
+  type EntryPointReflection,
+  type InterfaceVariable,
+  REFLECTION_VERSION,
+  type Reflection,
+  type ResourceLayout,
+} from "../host/reflection.js";
+import { declaredBindings } from "../ir/interface.js";
+import { annotationValue, type EntryPoint, type Global } from "../ir/module.js";
+import { isScalar, type PointerType, scalarOf, type Type } from "../ir/types.js";
+import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
+import { merged } from "../support/lists.js";
+import type { SpirvOutput } from "../targets/spirv/emit.js";
+import type { Compilation } from "./compilation.js";
+
+/** By execution model. */
+const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
+
+export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "origins">): Reflection {
+  const { variables } = output;
+  const reconverges = output.extensions.has("SPV_KHR_maximal_reconvergence") ? ["shaderMaximalReconvergence"] : [];
+  const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities), ...reconverges])].sort();
+  return {
+    version: REFLECTION_VERSION,
+    isa: c.shader.isa,
+    stage: c.state.stage,
+    entryPoints: c.module.entryPoints.map(reflectEntryPoint),
+    inputs: interfaceOf(variables, StorageClass.Input),
+    outputs: interfaceOf(variables, StorageClass.Output),
+    ...(c.layout ?? { ...emptyLayout(), declared: declaredBindings(c.module) }),
+    needs: merged(c.needs, { features, extensions: [...output.extensions].sort() }),
+    waveMode: c.waveMode,
+    waveModeReason: c.waveModeReason,
+    assumptions: c.assumptions,
+  };
+}
+
+function reflectEntryPoint({ name, model, modes }: EntryPoint): EntryPointReflection {
+  const size = modes.find((mode) => mode.kind === ExecutionMode.LocalSize)?.operands as Size3 | undefined;
+  return { name, mode: MODES[model] ?? "comp", ...(size && { workgroup_size: size }) };
+}
+
+/** Built-ins have no location, and are left out. */
+function interfaceOf(variables: readonly Global[], storage: number): InterfaceVariable[] {
+  const listed: InterfaceVariable[] = [];
+  for (const { name, type, decorations } of variables) {
+    const pointer = type as PointerType;
+    const location = annotationValue(decorations, Decoration.Location);
+    if (pointer.storage !== storage || location === undefined) continue;
+    const variable: InterfaceVariable = { name: name ?? "", type: glslName(pointer.pointee), location };
+    const component = annotationValue(decorations, Decoration.Component);
+    if (component) variable.component = component;
+    listed.push(variable);
+  }
+  return listed.sort((a, b) => a.location - b.location);
+}
+
+function glslName(type: Type): string {
+  if (type.kind === "array") return `${glslName(type.element)}[${typeof type.count === "number" ? type.count : ""}]`;
+  if (type.kind === "matrix") return `mat${type.count}x${type.element.count}`;
+  if (type.kind !== "vector" && !isScalar(type)) return type.kind;
+  const { kind, bits, signed } = scalarOf(type);
+  const scalar = kind === "float" ? "float" : signed ? "int" : "uint";
+  if (type.kind !== "vector") return bits === 32 ? scalar : `${scalar}${bits}_t`;
+  return `${bits === 32 ? (kind === "float" ? "" : scalar[0]) : `${scalar[0]}${bits}`}vec${type.count}`;
+}
+
+function emptyLayout(): ResourceLayout {
+  return {
+    ssbos: [],
+    ubos: [],
+    separate_images: [],
+    separate_samplers: [],
+    images: [],
+    push_constants: [],
+    origins: [],
+    specialized: [],
+  };
+}

@@ -1,0 +1,89 @@
+import { merged } from "../../../support/lists.js";
+import type { ShaderEntry } from "../../program.js";
+import { ADDRESS_SPACE, type Assumption, type MachineState, type Stage } from "../../state.js";
+import { CodeMap } from "../flow/code-map.js";
+import type { FlowNode } from "../flow/graph.js";
+import { recoverFlow } from "../flow/recover.js";
+import { mergeTails } from "../flow/tails.js";
+import { bypassCulling } from "../graphics/culling.js";
+import { Decoder, type ReadOutside } from "../isa/decode.js";
+import type { Instruction } from "../isa/instruction.js";
+import { setsRounding } from "../isa/writes.js";
+import { inferComputeState, inferStage, inferTarget, inferWaveSize } from "./infer.js";
+import { inferSharedVgprs } from "./shared-vgprs.js";
+
+/** A state in which what the lifter always needs has been given or inferred. */
+export interface ResolvedState extends MachineState {
+  stage: Stage;
+  waveSize: 32 | 64;
+}
+
+/** A shader's code as a graph, with the state that it runs under. */
+export interface Program {
+  readonly state: ResolvedState;
+  /** What the front end inferred, beyond the loader's own assumptions. */
+  readonly assumptions: Assumption[];
+  /** In reverse postorder. */
+  readonly nodes: readonly FlowNode[];
+  /** Each reachable instruction once, in the order of the code. */
+  readonly instructions: readonly Instruction[];
+  /** Their number, counting those of a callee once for each call. */
+  readonly instructionCount: number;
+  /** Whether any of them may change how floats are rounded. */
+  readonly setsRounding: boolean;
+}
+
+export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderEntry): Program {
+  const assumptions: Assumption[] = [];
+  const infer = <Value>(assumption: Assumption & { value: Value }): Value => {
+    assumptions.push(assumption);
+    return assumption.value;
+  };
+  let code = explore(bytes, offset, given);
+  const target = given.target === undefined ? inferTarget(inOrder(code)) : undefined;
+  if (target !== undefined) code = explore(bytes, offset, { ...given, target: infer(target) });
+
+  const stage = given.stage ?? infer(inferStage(inOrder(code)));
+  const waveSize = given.waveSize ?? infer(inferWaveSize(inOrder(code)));
+  const flow = recoverFlow(
+    code,
+    offset,
+    { decoder: code.decoder, codeAddress: given.codeAddress ?? 0, waveSize },
+    given,
+  );
+  assumptions.push(...flow.assumptions);
+
+  const instructions = inOrder(code);
+  const state: ResolvedState = merged(given, { stage, waveSize });
+  const shared = given.rsrc3 === undefined ? inferSharedVgprs(instructions, state) : undefined;
+  if (shared !== undefined) state.rsrc3 = infer(shared);
+  if (stage === "compute") {
+    for (const assumption of inferComputeState(instructions, state)) {
+      Object.assign(state, { [assumption.field]: infer(assumption) });
+    }
+  }
+  const nodes = mergeTails(flow.entry);
+  const bypass = stage === "vertex" ? bypassCulling(nodes) : undefined;
+  if (bypass !== undefined) assumptions.push(bypass);
+  return {
+    state,
+    assumptions,
+    nodes: bypass === undefined ? nodes : mergeTails(flow.entry),
+    instructions,
+    instructionCount: flow.instructions,
+    setsRounding: instructions.some(setsRounding),
+  };
+}
+
+function explore(bytes: Uint8Array, start: number, { target, codeAddress = 0, readMemory }: MachineState): CodeMap {
+  const readOutside: ReadOutside = (offset) => readMemory?.((codeAddress + offset + ADDRESS_SPACE) % ADDRESS_SPACE, 4);
+  const code = new CodeMap(new Decoder(bytes, target, readOutside));
+  code.explore(start);
+  return code;
+}
+
+function inOrder(code: CodeMap): Instruction[] {
+  const { instructions } = code;
+  const isSorted = instructions.every((inst, index) => index === 0 || instructions[index - 1]!.offset < inst.offset);
+  return isSorted ? instructions : instructions.toSorted((a, b) => a.offset - b.offset);
+}

@@ -1,0 +1,208 @@
+/**
+ * Builds the per-thread code that a plan describes, in new blocks of the same function. The wave's own instructions are
+ * left as they are, so that the pass can fall back on them.
+ */
+import { Builder } from "../../../ir/builder.js";
+import { fold } from "../../../ir/fold.js";
+import type { Func } from "../../../ir/func.js";
+import type { Inst, Variable } from "../../../ir/inst.js";
+import { Effect } from "../../../ir/op.js";
+import { op } from "../../../ir/ops/index.js";
+import { BOOL } from "../../../ir/types.js";
+import { list } from "../../../support/lists.js";
+import { intTable } from "../../../support/tables.js";
+import type { Piece, Pieces } from "./pieces.js";
+import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
+import { agreesUnder } from "./scalars.js";
+import { isDecided, Truths } from "./truth.js";
+
+/** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
+export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[], differs: Uint8Array): Map<Inst, Inst> {
+  fn.blocks = list();
+  const emitter = new Emitter(fn, pieces, copies, differs);
+  for (const copy of copies) emitter.emitCopy(copy);
+  return emitter.originals;
+}
+
+class Emitter {
+  readonly originals = new Map<Inst, Inst>();
+  private readonly b: Builder;
+  private readonly truths: Truths;
+  private readonly copyCount: Int32Array;
+  /** By the wave's value: its variable, where it has several definitions. */
+  private readonly variables: (Variable | undefined)[];
+  /** By the wave's value: what it is in the copy numbered `madeIn`. */
+  private readonly values: (Inst | undefined)[];
+  private readonly madeIn: Int32Array;
+  private readonly needed: Int32Array;
+  private serial = 0;
+
+  constructor(
+    private readonly fn: Func,
+    pieces: Pieces,
+    copies: readonly Copy[],
+    private readonly differsByLane: Uint8Array,
+  ) {
+    this.truths = new Truths(fn.idBound, true);
+    this.variables = new Array(fn.idBound);
+    this.values = new Array(fn.idBound);
+    this.madeIn = intTable(fn.idBound);
+    this.needed = intTable(fn.idBound);
+    this.copyCount = intTable(pieces.all.length);
+    for (const copy of copies) {
+      if (++this.copyCount[copy.piece.id]! === 1) for (const phi of copy.piece.phis) this.addVariable(phi);
+      if (this.copyCount[copy.piece.id] === 2) for (const value of copy.piece.escaping) this.addVariable(value);
+      forEachStep(copy.route, (step) => {
+        step.target.waysIn++;
+        for (const value of step.foreign) this.addVariable(value);
+      });
+    }
+    this.b = new Builder(fn);
+    copies[0]!.block = this.b.block;
+  }
+
+  emitCopy(copy: Copy): void {
+    const { b } = this;
+    const { piece } = copy;
+    this.serial++;
+    this.truths.run(piece, copy.facts);
+    b.block = copy.block!;
+    if (!copy.awake) this.markNeeded(piece);
+    for (const inst of piece.insts) {
+      if (!copy.awake && this.needed[inst.id] !== this.serial) continue;
+      b.offset = inst.offset;
+      const value = this.emitInst(inst, copy);
+      this.values[inst.id] = value;
+      this.madeIn[inst.id] = this.serial;
+      const variable = this.variables[inst.id];
+      if (variable !== undefined) b.setVar(variable, value);
+    }
+    const terminator = piece.block.terminator!;
+    if (piece.next === null) b.offset = terminator.offset;
+    if (copy.route !== null) this.emitRoute(copy.route, terminator);
+    else b.terminate(terminator.op, this.operands(terminator), [], terminator.data);
+  }
+
+  private addVariable(value: Inst): void {
+    this.variables[value.id] ??= this.fn.addVariable(value.type, "lane");
+  }
+
+  /** A sleeping lane needs only scalar work, and little of that. Booleans are few, and all are kept. */
+  private markNeeded(piece: Piece): void {
+    const { needed, serial } = this;
+    const need = (value: Inst): void => {
+      needed[value.id] = serial;
+    };
+    piece.escaping.forEach(need);
+    if (piece.next === null) {
+      piece.block.terminator!.args.forEach(need);
+      for (const successor of piece.block.successors) for (const phi of successor.phis) phi.args.forEach(need);
+    }
+    for (let i = piece.insts.length - 1; i >= 0; i--) {
+      const inst = piece.insts[i]!;
+      if (inst.op.effects & (Effect.Writes | Effect.Pinned)) need(inst);
+      if (needed[inst.id] !== serial || this.isSwitchedOff(inst) || this.isKnown(inst)) {
+        if (inst.op === op.masked && needed[inst.id] === serial) need(inst.args[2]!);
+      } else {
+        inst.args.forEach(need);
+      }
+    }
+  }
+
+  private isKnown(value: Inst): boolean {
+    return value.type === BOOL && isDecided(this.truths.of(value));
+  }
+
+  private isSwitchedOff(inst: Inst): boolean {
+    const guarded = inst.op === op.masked || (inst.op.effects & Effect.Predicated) !== 0;
+    return guarded && this.truths.of(inst.args[0]!) === 0;
+  }
+
+  private emitInst(inst: Inst, copy: Copy): Inst {
+    const { b, fn } = this;
+    if (this.isKnown(inst)) return this.valueOf(inst);
+    if (this.isSwitchedOff(inst)) return inst.op === op.masked ? this.valueOf(inst.args[2]!) : fn.undef(inst.type);
+    if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
+    if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
+    const isForeign = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
+    const opcode = isForeign ? op.foreign : inst.op === op.masked ? op.select : inst.op;
+    const args = isForeign ? list<Inst>() : this.operands(inst);
+    const folded = fold(b, opcode, inst.type, args, inst.data);
+    if (folded !== null) return folded;
+    const made = b.append(fn.createWith(opcode, inst.type, args, isForeign ? null : inst.data, inst.offset));
+    made.flags = inst.flags;
+    if (this.copyCount[copy.piece.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
+    return made;
+  }
+
+  /** Whether it is a vote on, or a broadcast of, a value that the wave's own code shows to be the same in its lanes. */
+  private givesOwnValue(inst: Inst, copy: Copy): boolean {
+    if (inst.op !== op.anyLane && inst.op !== op.readFirstLane) return false;
+    const own = inst.args[0]!;
+    if (inst.op === op.anyLane && speaksForAll(own, this.truths, this.differsByLane)) return true;
+    return keepsItsMeaning(inst, copy) && agreesUnder(copy.piece.mask, own, this.differsByLane);
+  }
+
+  private operands(inst: Inst): Inst[] {
+    const { args } = inst;
+    // These are allocated inline, where `slice` and `map` are calls.
+    if (args.length === 1) return list(this.valueOf(args[0]!));
+    if (args.length === 2) return list(this.valueOf(args[0]!), this.valueOf(args[1]!));
+    return args.map((arg) => this.valueOf(arg));
+  }
+
+  private valueOf(value: Inst): Inst {
+    if (value.block === null) return value;
+    if (this.isKnown(value)) return this.b.bool(this.truths.of(value) === 1);
+    const variable = this.variables[value.id];
+    // With one definition, that dominates every use and was built before them.
+    if (variable === undefined || this.madeIn[value.id] === this.serial) return this.values[value.id]!;
+    return this.b.getVar(variable);
+  }
+
+  private emitRoute(route: Route, terminator: Inst): void {
+    const { b } = this;
+    if (route.kind === "step") {
+      this.emitStep(route);
+      return;
+    }
+    if (route.kind === "absent") {
+      b.terminate(op.return);
+      return;
+    }
+    const arms = route.routes.map(() => this.fn.addBlock());
+    if (route.kind === "fork") b.branch(this.valueOf(route.condition), arms[0]!, arms[1]!);
+    else b.terminate(op.switch, this.operands(terminator), arms, op.switch.of(terminator));
+    for (let index = 0; index < arms.length; index++) {
+      const inner = route.routes[index]!;
+      b.block = arms[index]!;
+      if (route.kind === "cases") this.emitRoute(inner, terminator);
+      else this.truths.assuming(route.condition, index ^ 1, () => this.emitRoute(inner, terminator));
+    }
+  }
+
+  private emitStep({ target, edge, foreign }: Step): void {
+    const { b } = this;
+    const { phis } = target.piece;
+    if (phis.length > 0) {
+      const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
+      for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
+    }
+    for (const value of foreign) b.setVar(this.variables[value.id]!, b.emit(op.foreign, value.type, []));
+    // A copy that has only this way in goes on in the same block.
+    target.block ??= target.waysIn === 1 ? b.block : this.fn.addBlock();
+    if (target.waysIn > 1) b.jump(target.block);
+  }
+}
+
+/** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
+function keepsItsMeaning(inst: Inst, { awake, piece }: Copy): boolean {
+  if (inst.op === op.waveBarrier || inst.op === op.waveVote) return true;
+  if (!awake) return false;
+  if (inst.op === op.anyLane) return isWithin(inst.args[0]!, piece.mask);
+  if (inst.op === op.readFirstLane) return inst.args[1] === piece.mask;
+  // The wave operations that are left may read sleeping lanes. Derivatives and texture lookups are the host's own.
+  return !WAVE_WIDE.has(inst.op);
+}
+
+const WAVE_WIDE = new Set<unknown>([op.ballot, op.anyInQuad, op.readLane, op.shuffle, op.permute]);

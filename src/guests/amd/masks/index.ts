@@ -1,0 +1,125 @@
+/**
+ * The lanes pass: from a wave that steers its lanes by masks to ordinary per-thread code.
+ *
+ *   mask(c);  if (anyLane(c)) { v = masked(c, a, v);  store(c, p, v) }   →   if (c) { v = a;  store(p, v) }
+ *
+ * It is all or nothing. Where a lane's result may depend on the other lanes, the function stays the wave's, with its
+ * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
+ */
+import type { Dominators } from "../../../analysis/dominators.js";
+import { shapeOf } from "../../../analysis/shape.js";
+import { cloneBlocks } from "../../../ir/clone.js";
+import type { Func } from "../../../ir/func.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { simplify } from "../../../opt/simplify/index.js";
+import { constructLiveSsa } from "../../../opt/ssa.js";
+import { removeWaterfalls } from "../../../simt/waterfalls.js";
+import { findAggregates, undoAggregates } from "./atomics/index.js";
+import { Detours } from "./detours.js";
+import { emitPerThread } from "./emit.js";
+import { resolveForeign } from "./foreign.js";
+import { masksToBooleans } from "./masks.js";
+import { Pieces } from "./pieces.js";
+import { forEachStep, Lessons, Plan } from "./plan.js";
+import { rejoinScalars } from "./rejoin.js";
+import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
+import { broadcastsAmidStores, foldUniformReads, READS } from "./uniform-reads.js";
+import { keepBarrierVote } from "./votes.js";
+
+/** Why the code could not be made per-thread. */
+export interface Crossing {
+  /** As a clause: "a lane reads a value that depends on the others". */
+  reason: string;
+  offset?: number;
+}
+
+/** Takes SSA form. Returns null where the function is now per-thread code. */
+export function separateLanes(fn: Func, waveSize: number): Crossing | null {
+  masksToBooleans(fn, waveSize);
+  simplify(fn);
+  const differs = valuesThatDifferByLane(fn);
+  foldScalarReads(fn, differs);
+  const aggregates = findAggregates(fn, waveSize, differs);
+  if (aggregates.length > 0) {
+    const untouched = cloneBlocks(fn);
+    undoAggregates(fn, aggregates);
+    simplify(fn);
+    if (specialize(fn, valuesThatDifferByLane(fn)) === null) return null;
+    fn.blocks = untouched;
+  }
+  return specialize(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs);
+}
+
+function specialize(fn: Func, differs: Uint8Array): Crossing | null {
+  const crossing = learnAndAttempt(fn, differs);
+  if (crossing === null || !fn.mayHave(op.waveBarrier)) return crossing;
+  const untouched = cloneBlocks(fn);
+  let left: Crossing | null = crossing;
+  while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn, differs);
+  if (left !== null) fn.blocks = untouched;
+  return left;
+}
+
+function learnAndAttempt(fn: Func, differs: Uint8Array): Crossing | null {
+  const waveBlocks = fn.blocks;
+  const pieces = new Pieces(fn);
+  const { dominators, loops } = shapeOf(fn);
+  pieces.markLoopExits(loops);
+  const lessons = new Lessons();
+  for (;;) {
+    const known = lessons.count;
+    const crossing = attempt(fn, pieces, dominators, differs, lessons);
+    if (crossing === null) return null;
+    fn.blocks = waveBlocks;
+    if (lessons.count === known) return crossing;
+  }
+}
+
+/** Where it fails, it may have added to `lessons` what lets another attempt do better. */
+function attempt(
+  fn: Func,
+  pieces: Pieces,
+  dominators: Dominators,
+  differs: Uint8Array,
+  lessons: Lessons,
+): Crossing | null {
+  const known = lessons.count;
+  const copies = new Plan(pieces, differs, lessons).reachable();
+  const detours = new Detours(pieces, dominators, lessons, differs.length);
+  let crossing: Crossing | null = null;
+  for (const { route } of copies) {
+    forEachStep(route, (step) => {
+      if (crossing !== null || step.detour === null || detours.check(step, step.detour)) return;
+      const { offset } = step.detour.from.block.terminator!;
+      crossing = { reason: "a lane's work depends on whether other lanes take a branch", offset };
+    });
+  }
+  if (crossing !== null) return crossing;
+  if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
+
+  const amidStores = broadcastsAmidStores(fn);
+  const originals = emitPerThread(fn, pieces, copies, differs);
+  constructLiveSsa(fn);
+  rejoinScalars(fn, originals);
+  simplify(fn);
+  const left = removeReads(fn, amidStores);
+  for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
+  if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
+  const foreign = fn.withOp(op.foreign);
+  if (foreign.length === 0) return null;
+  const read = resolveForeign(fn, foreign);
+  if (read !== undefined)
+    return { reason: "a lane reads a value that depends on the other lanes", offset: read.offset };
+  simplify(fn);
+  return null;
+}
+
+/** Removes the votes and broadcasts that do nothing, and returns the rest. */
+function removeReads(fn: Func, amidStores: ReadonlySet<number>): Inst[] {
+  if (fn.withOp(READS).length === 0) return [];
+  removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
+  const left = foldUniformReads(fn, fn.withOp(READS));
+  simplify(fn);
+  return left;
+}

@@ -1,0 +1,307 @@
+/**
+ * Follows one lane through the wave's code, and so finds its own control flow.
+ *
+ * Wherever the mask may go either way, the lane forks. Each piece gets a copy for a lane that is awake, in which the
+ * mask is true, and copies for a lane that is asleep, one for each state of its saved masks: those say where it will
+ * wake. Where the wave branches on "any lane", the lane goes as if it were alone; `detours.ts` checks that it may.
+ */
+import { takesDerivatives } from "../../../ir/guest.js";
+import type { Block, Inst } from "../../../ir/inst.js";
+import { Effect } from "../../../ir/op.js";
+import { op } from "../../../ir/ops/index.js";
+import { extended, list } from "../../../support/lists.js";
+import type { Piece, Pieces } from "./pieces.js";
+import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
+
+/** One version of a piece. */
+export class Copy {
+  /** Null where the shader ends. */
+  route: Route | null = null;
+  queued = false;
+  reached = false;
+  /** For `emit.ts`: how many steps lead here, and where its code goes. */
+  waysIn = 0;
+  block: Block | null = null;
+
+  constructor(
+    readonly piece: Piece,
+    readonly awake: boolean,
+    /** What holds of the piece's live booleans on every way in. */
+    readonly facts: Truth[],
+  ) {}
+}
+
+export type Route = Fork | Cases | Step | typeof ABSENT;
+
+/** A lane that is off in the first mask is not part of the dispatch, and runs nothing even if EXEC is later filled. */
+const ABSENT = { kind: "absent", routes: [] } as const;
+
+export class Fork {
+  readonly kind = "fork";
+
+  constructor(
+    readonly condition: Inst,
+    /** Where it holds, and where it does not. */
+    readonly routes: readonly Route[],
+  ) {}
+}
+
+/** The block's own switch, with a route for each successor. */
+export interface Cases {
+  readonly kind: "cases";
+  readonly routes: Route[];
+}
+
+export class Step {
+  readonly kind = "step";
+  /** The values that depend on whether the wave took a detour. */
+  foreign = NO_VALUES;
+
+  constructor(
+    readonly target: Copy,
+    readonly edge: number,
+    /** What holds of the target's live booleans on this way in. */
+    readonly facts: readonly Truth[],
+    /** Set where other lanes may lead the wave elsewhere. */
+    readonly detour: Detour | null,
+  ) {}
+}
+
+/** `extended` never changes it. */
+const NO_VALUES = list<Inst>();
+
+/** The other way that the wave may go, with the lane's truths on entering each way. */
+export class Detour {
+  constructor(
+    readonly from: Piece,
+    readonly piece: Piece,
+    readonly edge: number,
+    readonly entry: Truth[],
+    readonly directEntry: Truth[],
+  ) {}
+}
+
+const NO_COPIES = list<Copy>();
+/** Unknown, false and true. */
+const WAYS_OUT = 3;
+/** Sleeping copies of one piece. Past this they are merged, and lose what they do not share. */
+const MAX_SLEEPING_COPIES = 32;
+/** The most instructions that are copied so that a lane passes a test whose outcome it knows. */
+const MAX_THREADED = 12;
+
+/** Whether `condition` can hold only where `mask` does. */
+export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean {
+  if (condition === mask || (mask?.op === op.constant && mask.data === 1)) return true;
+  return depth > 0 && condition.op === op.and && condition.args.some((arg) => isWithin(arg, mask, depth - 1));
+}
+
+/** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
+export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array, depth = 8): boolean {
+  if (!differsByLane[condition.id] || truths.of(condition) === TRUE) return true;
+  if (depth === 0 || condition.op !== op.and) return false;
+  return condition.args.every((arg) => speaksForAll(arg, truths, differsByLane, depth - 1));
+}
+
+/** What an earlier attempt showed. A plan is made again whenever this grows. */
+export class Lessons {
+  /** The `anyLane` tests that get different answers from the awake lanes. */
+  readonly votes = new Set<Inst>();
+  /** By piece, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
+  readonly unsettled = new Map<Piece, { edge: number; value: Inst }[]>();
+  count = 0;
+
+  addVote(vote: Inst): void {
+    if (!this.votes.has(vote)) this.count++;
+    this.votes.add(vote);
+  }
+
+  addUnsettled({ target, edge }: Step, value: Inst): void {
+    this.unsettled.set(target.piece, [...(this.unsettled.get(target.piece) ?? []), { edge, value }]);
+    this.count++;
+  }
+}
+
+export class Plan {
+  readonly entry: Copy;
+  private readonly truths: Truths;
+  private readonly lookahead: Truths;
+  /** For each piece a copy for each of its `WAYS_OUT`. */
+  private readonly awake: (Copy | undefined)[];
+  /** By piece. */
+  private readonly asleep: Copy[][];
+  private readonly threadable: boolean[];
+  private readonly queue = list<Copy>();
+
+  constructor(
+    private readonly pieces: Pieces,
+    /** By id. */
+    private readonly differsByLane: Uint8Array,
+    private readonly lessons: Lessons,
+  ) {
+    this.truths = new Truths(differsByLane.length, true);
+    this.lookahead = new Truths(differsByLane.length, true);
+    this.awake = new Array(WAYS_OUT * pieces.all.length);
+    this.asleep = pieces.all.map(() => NO_COPIES);
+    this.threadable = pieces.all.map(
+      (piece) =>
+        isThreadable(piece) &&
+        !piece.booleans.some((inst) => inst.op === op.anyLane && this.isTakenForUniform(inst, piece)),
+    );
+    this.entry = this.copyFor(pieces.all[0]!, true, []);
+    for (let next = 0; next < this.queue.length; next++) {
+      const copy = this.queue[next]!;
+      copy.queued = false;
+      this.truths.run(copy.piece, copy.facts);
+      copy.route = this.routeFrom(copy);
+    }
+  }
+
+  /** The copies that the lane can reach, each after one that leads to it. */
+  reachable(): Copy[] {
+    const found = list(this.entry);
+    const visit = ({ target }: Step): void => {
+      if (!target.reached) found.push(target);
+      target.reached = true;
+    };
+    for (const copy of found) forEachStep(copy.route, visit);
+    return found;
+  }
+
+  private routeFrom(copy: Copy): Route | null {
+    const { block, next } = copy.piece;
+    if (next !== null) {
+      const enter = (): Route => this.enter(next, SAME_BLOCK);
+      return copy === this.entry ? this.fork(next.mask!, enter, () => ABSENT) : enter();
+    }
+    const { terminator, successors } = block;
+    if (successors.length === 0) return null;
+    if (successors.length === 1) return this.goTo(block, 0);
+    if (terminator!.op === op.switch) return { kind: "cases", routes: successors.map((_, at) => this.goTo(block, at)) };
+
+    const condition = terminator!.args[0]!;
+    const taken = (): Route => this.goTo(block, 0);
+    const notTaken = (): Route => this.goTo(block, 1);
+    if (condition.op !== op.anyLane) return this.fork(condition, taken, notTaken);
+    const own = condition.args[0]!;
+    if (speaksForAll(own, this.truths, this.differsByLane)) return this.fork(own, taken, notTaken);
+    if (copy.awake && this.isTakenForUniform(condition, copy.piece)) {
+      return this.fork(isDecided(this.truths.of(own)) ? own : condition, taken, notTaken);
+    }
+    return this.fork(own, taken, () => this.goTo(block, 1, copy.piece));
+  }
+
+  /**
+   * Compilers test a uniform condition in a vector register as `anyLane(mask && condition)`. Such a piece has one awake
+   * copy, where the vote stays until the condition is shown to be uniform.
+   */
+  private isTakenForUniform(vote: Inst, { mask }: Piece): boolean {
+    const own = vote.args[0]!;
+    const isScalar = own.op === op.and && own.args.every((arg) => arg === mask || !this.differsByLane[arg.id]);
+    return own !== mask && !isScalar && isWithin(own, mask) && !this.lessons.votes.has(vote);
+  }
+
+  private fork(condition: Inst, whenTrue: () => Route, whenFalse: () => Route): Route {
+    const { truths } = this;
+    const truth = truths.of(condition);
+    if (isDecided(truth)) return truth === TRUE ? whenTrue() : whenFalse();
+    return new Fork(
+      condition,
+      list(truths.assuming(condition, TRUE, whenTrue), truths.assuming(condition, FALSE, whenFalse)),
+    );
+  }
+
+  private goTo(block: Block, successor: number, detourFrom: Piece | null = null): Route {
+    const target = block.successors[successor]!;
+    return this.enter(this.pieces.first(target), target.predecessors.indexOf(block), detourFrom);
+  }
+
+  private enter(piece: Piece, edge: number, detourFrom: Piece | null = null): Route {
+    if (piece.mask === null) return this.step(piece, edge, detourFrom, true);
+    const mask = incoming(piece.mask, piece, edge);
+    const truth = this.truths.of(mask);
+    // Nothing in the piece depends on a mask that is only a marker, so that is not worth a branch.
+    if (isDecided(truth) || this.pieces.isOnlyMarker(piece.mask))
+      return this.step(piece, edge, detourFrom, truth === TRUE);
+    return this.fork(
+      mask,
+      () => this.step(piece, edge, detourFrom, true),
+      () => this.step(piece, edge, detourFrom, false),
+    );
+  }
+
+  private step(piece: Piece, edge: number, detourFrom: Piece | null, awake: boolean): Step {
+    const facts = this.truths.entering(piece, edge);
+    const detour = detourFrom && this.detourFrom(detourFrom, facts.slice());
+    for (let i = 0; i < facts.length; i++) if (!isDecided(facts[i]!)) facts[i] = UNKNOWN;
+    const unsettled = this.lessons.count > 0 ? this.lessons.unsettled.get(piece) : undefined;
+    for (const each of unsettled ?? []) {
+      if (each.edge === edge) facts[piece.liveBooleans.indexOf(each.value)] = UNKNOWN;
+    }
+    return new Step(this.copyFor(piece, awake, facts), edge, facts, detour);
+  }
+
+  private detourFrom(from: Piece, directEntry: Truth[]): Detour {
+    const target = from.block.successors[0]!;
+    const piece = this.pieces.first(target);
+    const edge = target.predecessors.indexOf(from.block);
+    return new Detour(from, piece, edge, this.truths.entering(piece, edge), directEntry);
+  }
+
+  private copyFor(piece: Piece, awake: boolean, facts: Truth[]): Copy {
+    const awakeIndex = awake ? WAYS_OUT * piece.id + this.wayOut(piece, facts) + 1 : -1;
+    let copy = awake ? this.awake[awakeIndex] : sleepingCopy(this.asleep[piece.id]!, facts);
+    let changed = copy === undefined;
+    if (copy === undefined) {
+      copy = new Copy(piece, awake, facts.slice());
+      if (awake) this.awake[awakeIndex] = copy;
+      else this.asleep[piece.id] = extended(this.asleep[piece.id]!, copy);
+    }
+    for (let i = 0; i < facts.length; i++) {
+      if (copy.facts[i] === UNKNOWN || copy.facts[i] === facts[i]) continue;
+      copy.facts[i] = UNKNOWN;
+      changed = true;
+    }
+    if (changed && !copy.queued) {
+      copy.queued = true;
+      this.queue.push(copy);
+    }
+    return copy;
+  }
+
+  /**
+   * The outcome of the test that ends a small piece, where the facts decide it. Lanes with different outcomes get
+   * different copies, which undoes the joins that LLVM puts between the arms of an if.
+   */
+  private wayOut(piece: Piece, facts: Truth[]): Truth {
+    if (!this.threadable[piece.id]) return UNKNOWN;
+    const test = piece.next?.mask ?? piece.block.terminator!.args[0]!;
+    this.lookahead.run(piece, facts);
+    const truth = this.lookahead.of(test.op === op.anyLane ? test.args[0]! : test);
+    return isDecided(truth) ? truth : UNKNOWN;
+  }
+}
+
+function sleepingCopy(copies: readonly Copy[], facts: Truth[]): Copy | undefined {
+  return copies.find((copy) => copy.facts.every((truth, at) => truth === facts[at])) ?? copies[MAX_SLEEPING_COPIES];
+}
+
+function isThreadable(piece: Piece): boolean {
+  const { block } = piece;
+  if (piece.followsLoop) return false;
+  if (piece.next === null && block.terminator!.op !== op.branch) return false;
+  // A second copy of a loop's header would be a second way into the loop.
+  if (piece.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;
+  let size = 0;
+  for (const inst of piece.insts) {
+    if (inst.op.effects & (Effect.Writes | Effect.Convergent) && inst.op !== op.anyLane) return false;
+    if (takesDerivatives(inst)) return false;
+    if (inst.op !== op.masked) size++;
+  }
+  return size - piece.booleans.length <= MAX_THREADED;
+}
+
+export function forEachStep(route: Route | null, visit: (step: Step) => void): void {
+  if (route === null) return;
+  if (route.kind === "step") visit(route);
+  else for (const inner of route.routes) forEachStep(inner, visit);
+}

@@ -1,0 +1,62 @@
+/** SMEM: accesses that the wave makes once, whatever EXEC holds. */
+
+import { descriptorOf, type GuestLocation } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { U32 } from "../../../ir/types.js";
+import { times } from "../../../support/lists.js";
+import { scalarMemoryFields } from "../isa/fields.js";
+import type { Instruction } from "../isa/instruction.js";
+import { OPERAND_DWORDS, type Opcode, Trait } from "../isa/opcode.js";
+import type { Lift, Lifter } from "../lift/lifter.js";
+import { atomicFrom, atomicOf, operandRegisters, storeFrom, widthOf, writeValue } from "./transfers.js";
+
+/** The register of a scratch access counts rows of a whole wave's words. */
+const SCRATCH_ROW_SHIFT = 6;
+
+/** A descriptor and an offset, or an address alone. */
+function addressOf(cx: Lifter, inst: Instruction): Inst[] {
+  const { b } = cx;
+  const { base, offset, scalarOffset } = scalarMemoryFields(inst);
+  const extra = b.shl(cx.read(scalarOffset), inst.name.startsWith("s_scratch") ? SCRATCH_ROW_SHIFT : 0);
+  if (inst.name.startsWith("s_buffer")) return [descriptorOf(b, cx.readWords(base, 4)), b.add(extra, offset)];
+  return [b.add(b.add(cx.read64(base), b.pack64(extra, b.u32(0))), offset)];
+}
+
+const load: Lift = (cx, inst) => {
+  const address = addressOf(cx, inst);
+  const opcode = address.length === 2 ? op.scalarBufferLoad : op.scalarLoad;
+  const length = OPERAND_DWORDS[inst.opcode.results[0]!];
+  const words = times(length, (word) => cx.b.emit(opcode, U32, address.slice(), word));
+  cx.writeWords(scalarMemoryFields(inst).data, words);
+};
+
+/** The wave's first lane acts for it. */
+function byFirstLane(cx: Lifter, inst: Instruction): GuestLocation {
+  const { b } = cx;
+  const predicate = b.eq(cx.laneId(), 0);
+  const [first, offset] = addressOf(cx, inst) as [Inst, Inst?];
+  if (offset) return { space: "buffer", predicate, address: [first, b.u32(0), b.bitAnd(offset, -4), b.u32(0)] };
+  return { space: "global", predicate, address: [b.bitAnd(first, -4)] };
+}
+
+function atomic(opcode: Opcode): Lift {
+  const kind = atomicOf(opcode);
+  return (cx, inst) => {
+    const { data, glc } = scalarMemoryFields(inst);
+    const old = atomicFrom(cx, operandRegisters(kind, data), byFirstLane(cx, inst), kind);
+    if (glc) writeValue(cx, data, kind.words, cx.b.op(op.readLane, old, cx.b.u32(0)));
+  };
+}
+
+export function scalarMemoryLift(opcode: Opcode): Lift | undefined {
+  const { name, encoding, traits } = opcode;
+  if (encoding !== "SMEM") return undefined;
+  if (traits & Trait.atomic) return atomic(opcode);
+  if (name.includes("_load_")) return load;
+  if (name.includes("_store_")) {
+    return (cx, inst) => storeFrom(cx, scalarMemoryFields(inst).data, byFirstLane(cx, inst), widthOf(opcode));
+  }
+  // The host's scalar loads go through no cache of their own.
+  return /^s_(dcache|gl1_inv|atc_probe)/.test(name) ? () => {} : undefined;
+}

@@ -1,0 +1,228 @@
+/**
+ * Turns RDNA2's two-step interpolation into reads of ordinary inputs, so that the host needs no barycentrics.
+ *
+ *   interpolateSecond(interpolateFirst(i), j)   →   load(param0.x)
+ *
+ * An attribute is affine in the barycentrics. So where the code has moved them, as `interpolateAtOffset` does by their
+ * derivatives, the same sum over the attribute gives the same value:
+ *
+ *   j' = j + dx * derivative(j)   →   a + dx * derivative(a)
+ */
+import type { HostFeatures } from "../../../host/options.js";
+import { Builder } from "../../../ir/builder.js";
+import type { Func } from "../../../ir/func.js";
+import { type Inst, InstFlag } from "../../../ir/inst.js";
+import type { Module } from "../../../ir/module.js";
+import { OpSet } from "../../../ir/op.js";
+import { AttributeParameter, Barycentrics } from "../../../ir/ops/guest-graphics.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
+import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
+import type { Assumption } from "../../state.js";
+import { AttributeInputs } from "./attribute-inputs.js";
+
+const MAX_DEPTH = 24;
+/** By `Derivative`. */
+const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
+
+const REST = new OpSet([
+  op.derivative,
+  op.barycentric,
+  op.attributeParameter,
+  op.interpolateFirst,
+  op.interpolateSecond,
+]);
+
+/**
+ * The weights of the barycentrics in a sum of them: 1 makes a point, which can be interpolated at, and 0 a
+ * displacement. Anything else in a value's making is "other".
+ */
+type Weight = 0 | 1 | "other";
+
+export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): Assumption[] {
+  const inputs = new AttributeInputs(module, features);
+  const points = new Points(fn, inputs);
+  const seconds = fn.withOp(op.interpolateSecond);
+  for (const inst of fn.withOp(op.attributeParameter)) {
+    inputs.note(op.attributeParameter.of(inst), inst.args[0]!.data === AttributeParameter.P0 ? "flat" : "vertices");
+  }
+  for (const second of seconds) {
+    const pairs = continuesFirst(second) ? points.pairsIn(second.args[1]!) : undefined;
+    for (const reading of pairs ?? ["vertices" as const]) inputs.note(op.interpolateSecond.of(second), reading);
+  }
+  for (const second of seconds) {
+    const slot = op.interpolateSecond.of(second);
+    if (!inputs.isByVertex(slot)) second.forward = points.attributeAt(second.args[1]!, slot, second);
+  }
+  points.place();
+  removeDeadCode(fn);
+  const dropped = !features.fragmentShaderBarycentric && dropLeftovers(fn);
+  rewriteOps(fn, REST, (inst, b) => lowerRest(b, inst, inputs));
+  const reason = "a register may still hold a barycentric where it is next read, which is taken to be undefined";
+  return dropped ? [{ field: "host.profile.features.fragmentShaderBarycentric", value: false, reason }] : [];
+}
+
+/**
+ * A compiler leaves a register as it is on paths where the source's value is undefined, or that never run. Returns
+ * whether a barycentric merged with other values in that way.
+ */
+function dropLeftovers(fn: Func): boolean {
+  const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === op.barycentric;
+  let dropped = false;
+  if (fn.withOp(op.barycentric).length === 0) return false;
+  fn.forEachInst((inst) => {
+    const first = inst.op === op.phi ? 0 : inst.op === op.masked || inst.op === op.select ? 1 : inst.args.length;
+    const merged = inst.args.slice(first);
+    if (!merged.some(isBarycentric) || merged.every(isBarycentric)) return;
+    inst.args = inst.args.map((arg) => (isBarycentric(arg) ? fn.undef(arg.type) : arg));
+    dropped = true;
+  });
+  if (dropped) removeDeadCode(fn);
+  return dropped;
+}
+
+function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | undefined {
+  const slot = inst.data as number;
+  const parameter = (which: number) => inputs.parameter(b, slot, which);
+  switch (inst.op) {
+    case op.derivative:
+      return b.op(DERIVATIVES[op.derivative.of(inst)]!, inst.args[0]!);
+    case op.barycentric:
+      return inputs.barycentric(b, op.barycentric.of(inst));
+    case op.attributeParameter:
+      return parameter(Number(inst.args[0]!.data));
+    case op.interpolateFirst:
+      inputs.note(slot, "vertices");
+      return b.op(op.fma, parameter(AttributeParameter.P10), inst.args[0]!, parameter(AttributeParameter.P0));
+    case op.interpolateSecond:
+      return b.op(op.fma, parameter(AttributeParameter.P20), inst.args[1]!, inst.args[0]!);
+    default:
+      return undefined;
+  }
+}
+
+/** Whether the second step starts from the first step of the same attribute. */
+function continuesFirst(second: Inst): boolean {
+  let partial = second.args[0]!;
+  for (let depth = 0; depth < MAX_DEPTH && partial.op !== op.interpolateFirst && partial.args.length > 0; depth++) {
+    if (partial.op === op.masked || partial.op === op.select) partial = partial.args[1]!;
+    else if (partial.op === op.bitcast || partial.op === op.phi)
+      partial = partial.args.find((arg) => arg.op !== op.undef) ?? partial;
+    else return false;
+  }
+  return partial.op === op.interpolateFirst && partial.data === second.data;
+}
+
+class Points {
+  private readonly weights = new Map<Inst, Weight>();
+  private readonly copies = new Map<string, Inst>();
+  /** What goes in before each instruction. */
+  private readonly before = new Map<Inst, Inst[]>();
+
+  constructor(
+    private readonly fn: Func,
+    private readonly inputs: AttributeInputs,
+  ) {}
+
+  /** The pairs of barycentrics that a point is made of, or undefined if it is not a point. */
+  pairsIn(value: Inst): number[] | undefined {
+    if (this.weightOf(value, 0) !== 1) return undefined;
+    const parts = new Set([value]);
+    for (const part of parts) for (const arg of part.args) if (this.isSum(arg)) parts.add(arg);
+    return [...parts].filter((part) => part.op === op.barycentric).map((part) => op.barycentric.of(part) >> 1);
+  }
+
+  /** Copies the making of a point, each step beside its original, with the attribute in the barycentric's place. */
+  attributeAt(point: Inst, slot: number, user: Inst): Inst {
+    if (point.op === op.barycentric) return this.read(point, slot, user);
+    const key = `${point.id} ${slot}`;
+    let copy = this.copies.get(key);
+    if (copy) return copy;
+    copy = this.fn.create(point.op, point.type, [], point.data, point.offset);
+    copy.flags = point.flags & (InstFlag.Precise | InstFlag.PerLane);
+    copy.block = point.block;
+    this.copies.set(key, copy);
+    const isPhi = point.op === op.phi;
+    copy.args = point.args.map((arg) => (this.isSum(arg) ? this.attributeAt(arg, slot, isPhi ? arg : point) : arg));
+    if (isPhi) point.block!.phis.push(copy);
+    else this.insertBefore(point, [copy]);
+    return copy;
+  }
+
+  place(): void {
+    for (const block of new Set([...this.before.keys()].map((inst) => inst.block!))) {
+      const insts = block.insts;
+      block.insts = [];
+      for (const inst of insts) {
+        const added = this.before.get(inst);
+        if (added !== undefined) block.insts.push(...added);
+        block.insts.push(inst);
+      }
+    }
+  }
+
+  private read(barycentric: Inst, slot: number, user: Inst): Inst {
+    const b = new Builder(this.fn);
+    b.block = user.block!;
+    b.offset = user.offset;
+    const start = b.block.insts.length;
+    const value = this.inputs.interpolated(b, slot, op.barycentric.of(barycentric) >> 1);
+    this.insertBefore(user, b.block.insts.splice(start));
+    return value;
+  }
+
+  private insertBefore(inst: Inst, added: Inst[]): void {
+    this.before.set(inst, [...(this.before.get(inst) ?? []), ...added]);
+  }
+
+  private isSum(value: Inst): boolean {
+    return typeof this.weights.get(value) === "number";
+  }
+
+  private weightOf(value: Inst, depth: number): Weight {
+    let weight = this.weights.get(value);
+    if (weight !== undefined) return weight;
+    // A loop's phi is a point if it stays one from turn to turn.
+    this.weights.set(value, value.op === op.phi ? 1 : "other");
+    weight =
+      depth === MAX_DEPTH ? "other" : this.combined(value, (index) => this.weightOf(value.args[index]!, depth + 1));
+    this.weights.set(value, weight);
+    return weight;
+  }
+
+  private combined(value: Inst, weightAt: (index: number) => Weight): Weight {
+    const sum = (x: Weight, y: Weight, sign = 1): Weight => {
+      const total = x === "other" || y === "other" ? undefined : x + sign * y;
+      return total === 0 || total === 1 ? total : "other";
+    };
+    const product = (): Weight => ([weightAt(0), weightAt(1)].sort().join() === "0,other" ? 0 : "other");
+    switch (value.op) {
+      case op.barycentric:
+        return op.barycentric.of(value) & 1 && op.barycentric.of(value) >> 1 !== Barycentrics.PullModel ? 1 : "other";
+      case op.bitcast:
+        return weightAt(0);
+      case op.derivative:
+        return weightAt(0) === "other" ? "other" : 0;
+      case op.fneg:
+        return weightAt(0) === 0 ? 0 : "other";
+      case op.fadd:
+        return sum(weightAt(0), weightAt(1));
+      case op.fsub:
+        return sum(weightAt(0), weightAt(1), -1);
+      case op.fmul:
+        return product();
+      case op.fma:
+        return sum(product(), weightAt(2));
+      case op.masked:
+        // The lanes that go on to interpolate are those that were written.
+        weightAt(2);
+        return weightAt(1);
+      case op.select:
+        return weightAt(1) === weightAt(2) ? weightAt(1) : "other";
+      case op.phi:
+        return value.args.every((arg, index) => arg.op === op.undef || weightAt(index) === 1) ? 1 : "other";
+      default:
+        return "other";
+    }
+  }
+}

@@ -1,0 +1,50 @@
+/** deko3d's shader modules. */
+
+import type { ContainedEntry, Container } from "../../../formats/container.js";
+import { bankReader } from "../../../formats/memory.js";
+import { ByteReader, hasSignature } from "../../../support/bytes.js";
+import { badInput } from "../../../support/errors.js";
+import type { MachineState, Stage } from "../../state.js";
+
+const PROGRAM_BYTES = 64;
+const STAGE_OF_TYPE: readonly Stage[] = [
+  "vertex",
+  "fragment",
+  "geometry",
+  "tess-control",
+  "tess-evaluation",
+  "compute",
+];
+
+export function isDksh(bytes: Uint8Array): boolean {
+  return hasSignature(bytes, "DKSH");
+}
+
+export function readDksh(bytes: Uint8Array): Container {
+  const file = new ByteReader(bytes, "the DKSH file");
+  const code = new ByteReader(file.slice(file.u32(8), file.u32(12)), "the DKSH file's code");
+  const table = file.u32(16);
+  const length = file.slice(table, file.u32(20) * PROGRAM_BYTES).length / PROGRAM_BYTES;
+  if (length === 0) throw badInput("the DKSH file holds no program", { offset: 20 });
+  const entries = Array.from({ length }, (_, i) => readProgram(file, table + i * PROGRAM_BYTES, code));
+  // A module names no program, so each goes by its stage, and by its index too where stages repeat.
+  if (new Set(entries.map(({ name }) => name)).size < length) {
+    for (const [i, entry] of entries.entries()) entry.name += `-${i}`;
+  }
+  return { format: "dksh", code: code.bytes, entries };
+}
+
+function readProgram(file: ByteReader, at: number, code: ByteReader): ContainedEntry {
+  const field = (index: number): number => file.u32(at + 4 * index);
+  const stage = STAGE_OF_TYPE[field(0)];
+  if (!stage) throw badInput(`the DKSH file has a program of the unknown type ${field(0)}`, { offset: at });
+  const state: MachineState = { isa: "maxwell", stage, header: stage !== "compute" };
+  if (field(4) > 0) state.readConstantBank = bankReader(new Map([[1, code.slice(field(3), field(4))]]));
+  if (stage === "compute") {
+    state.workgroupSize = [field(6), field(7), field(8)];
+    state.sharedBytes = field(9);
+    state.localBytes = field(10);
+  }
+  code.slice(field(1), 8);
+  return { name: stage, offset: field(1), state };
+}

@@ -1,0 +1,257 @@
+/**
+ * Maxwell's texture and sampler headers: eight words each, in two pools that a handle indexes. The layouts are those
+ * of Mesa's gm107_texture.xml.h and g80_texture.xml.h.
+ */
+
+import type { ImageShape, TexelType } from "../../../host/reflection.js";
+import { unsupported } from "../../../support/errors.js";
+
+export const HEADER_WORDS = 8;
+
+/** A handle's low bits are its slot in the texture pool, and the rest its slot in the sampler pool. */
+export const TEXTURE_SLOT_MASK = 0xfffff;
+
+export function splitHandle(handle: number): { texture: number; sampler: number } {
+  return { texture: handle & TEXTURE_SLOT_MASK, sampler: handle >>> 20 };
+}
+
+type Field = readonly [word: number, at: number, width: number];
+
+const TEXTURE = {
+  layout: [0, 0, 7],
+  numeric: [0, 7, 3],
+  swizzle: [0, 19, 12],
+  addressHigh: [2, 0, 16],
+  version: [2, 21, 3],
+  /** Of a pitched image in units of 32 bytes; of a buffer, the upper half of its last index. */
+  pitch: [3, 0, 16],
+  blockHeight: [3, 3, 3],
+  blockDepth: [3, 6, 3],
+  lastLevel: [3, 28, 4],
+  lastX: [4, 0, 16],
+  srgb: [4, 22, 1],
+  shape: [4, 23, 4],
+  lastY: [5, 0, 16],
+  lastZ: [5, 16, 14],
+  normalized: [5, 31, 1],
+  firstViewLevel: [7, 0, 4],
+  lastViewLevel: [7, 4, 4],
+  samples: [7, 8, 4],
+} as const satisfies Record<string, Field>;
+
+const SAMPLER = {
+  compares: [0, 9, 1],
+  compare: [0, 10, 3],
+  mag: [1, 0, 2],
+  min: [1, 4, 2],
+  mip: [1, 6, 2],
+  lodBias: [1, 12, 13],
+  minLod: [2, 0, 12],
+  maxLod: [2, 12, 12],
+} as const satisfies Record<string, Field>;
+
+const SHAPES: readonly ImageShape[] = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "buffer", "2d", "cube-array"];
+const NUMERICS = [undefined, "SNORM", "UNORM", "SINT", "UINT", "SNORM", "UNORM", "SFLOAT"];
+const SAMPLE_COUNTS = [1, 2, 4, 8, 8, 2, 16];
+const SOURCES = "00rgba11";
+const PITCHED = 2;
+const LOD_ONE = 256;
+
+/** VkFormat names by the layout's number. `*` stands for the numeric type. */
+const LAYOUTS: Readonly<Record<number, string>> = {
+  1: "R32G32B32A32_*",
+  2: "R32G32B32_*",
+  3: "R16G16B16A16_*",
+  4: "R32G32_*",
+  7: "R8G8B8A8_*",
+  8: "R8G8B8A8_*",
+  9: "A2B10G10R10_*_PACK32",
+  12: "R16G16_*",
+  13: "X8_D24_UNORM_PACK32",
+  15: "R32_*",
+  16: "BC6H_SFLOAT_BLOCK",
+  17: "BC6H_UFLOAT_BLOCK",
+  18: "A4B4G4R4_*_PACK16",
+  20: "A1B5G5R5_*_PACK16",
+  21: "B5G6R5_*_PACK16",
+  23: "BC7_*_BLOCK",
+  24: "R8G8_*",
+  27: "R16_*",
+  29: "R8_*",
+  32: "E5B9G9R9_UFLOAT_PACK32",
+  33: "B10G11R11_UFLOAT_PACK32",
+  36: "BC1_RGBA_*_BLOCK",
+  37: "BC2_*_BLOCK",
+  38: "BC3_*_BLOCK",
+  39: "BC4_*_BLOCK",
+  40: "BC5_*_BLOCK",
+  42: "X8_D24_UNORM_PACK32",
+  43: "X8_D24_UNORM_PACK32",
+  47: "D32_SFLOAT",
+  58: "D16_UNORM",
+};
+
+/** Depth above stencil: the first component is the stencil's integer, and the second the depth. */
+const Z24S8 = 0x29;
+
+const WRAPS = [
+  "repeat",
+  "mirrored-repeat",
+  "clamp-to-edge",
+  "clamp-to-border",
+  "clamp-to-edge",
+  "mirror-clamp-to-edge",
+  "mirror-clamp-to-edge",
+  "mirror-clamp-to-edge",
+] as const;
+const COMPARES = ["never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"] as const;
+
+function read(words: ArrayLike<number>, [word, at, width]: Field): number {
+  return (words[word]! >>> at) & (2 ** width - 1);
+}
+
+/** What a shader must be compiled for, since no instruction says it. */
+export interface ImageKind {
+  shape: ImageShape;
+  texelType: TexelType;
+  /** A VkFormat's name without its prefix, where Vulkan has the layout. */
+  format: string | undefined;
+  /** Coordinates count texels. */
+  unnormalized: boolean;
+}
+
+const KIND_FIELDS = [
+  TEXTURE.layout,
+  TEXTURE.numeric,
+  TEXTURE.shape,
+  TEXTURE.normalized,
+  TEXTURE.samples,
+  [0, 19, 3] as const,
+];
+
+/** The bits of each word that `readImageKind` reads, but for sRGB, which no shader sees. */
+export const IMAGE_KIND_MASKS: readonly number[] = Array.from({ length: HEADER_WORDS }, (_, index) =>
+  KIND_FIELDS.reduce((mask, [word, at, width]) => (word === index ? (mask | ((2 ** width - 1) << at)) >>> 0 : mask), 0),
+);
+
+export function readImageKind(words: ArrayLike<number>): ImageKind {
+  const layout = read(words, TEXTURE.layout);
+  const readsDepth = layout === Z24S8 && (read(words, TEXTURE.swizzle) & 7) !== 2;
+  const numeric = readsDepth ? "UNORM" : NUMERICS[read(words, TEXTURE.numeric)];
+  const flat = SHAPES[read(words, TEXTURE.shape)] ?? "2d";
+  const multisampled = read(words, TEXTURE.samples) !== 0;
+  return {
+    shape: multisampled ? (flat === "2d-array" ? "2d-ms-array" : "2d-ms") : flat,
+    texelType: numeric === "UINT" ? "uint" : numeric === "SINT" ? "sint" : "float",
+    format: numeric && LAYOUTS[layout]?.replace("*", read(words, TEXTURE.srgb) ? "SRGB" : numeric),
+    unnormalized: flat !== "buffer" && read(words, TEXTURE.normalized) === 0,
+  };
+}
+
+/** The bits of the first word that `readSwizzle` reads. */
+export const SWIZZLE_MASK = 0xfff << TEXTURE.swizzle[1];
+
+/** Four of `rgba01`. */
+export function readSwizzle(words: ArrayLike<number>): string {
+  return [0, 3, 6, 9].map((at) => SOURCES[(read(words, TEXTURE.swizzle) >> at) & 7]).join("");
+}
+
+/** The words from which `readImageKind` reads this format and shape, for a host that has no header at hand. */
+export function writeImageKind(format: string, shape: ImageShape, swizzle = "rgba"): number[] {
+  const words = new Array<number>(HEADER_WORDS).fill(0);
+  const write = ([word, at]: Field, value: number): void => {
+    words[word] = (words[word]! | (value << at)) >>> 0;
+  };
+  const numeric = /_([US](?:NORM|INT))/.exec(format)?.[1] ?? (format.includes("_SRGB") ? "UNORM" : "SFLOAT");
+  const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === format);
+  write(TEXTURE.layout, Number(layout ?? 1));
+  write(TEXTURE.numeric, NUMERICS.indexOf(numeric));
+  write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));
+  write(TEXTURE.samples, Number(shape.includes("-ms")));
+  write(TEXTURE.normalized, 1);
+  write(
+    TEXTURE.swizzle,
+    [...swizzle].reduce((bits, source, at) => bits | (SOURCES.indexOf(source) << (3 * at)), 0),
+  );
+  return words;
+}
+
+/** The size of a texel, or 0 in a compressed format. */
+export function plainTexelBytes(format: string): number {
+  if (format.endsWith("BLOCK")) return 0;
+  const widths = /PACK(\d+)$/.exec(format)?.slice(1) ?? format.match(/\d+/g) ?? [];
+  return widths.reduce((sum, bits) => sum + Number(bits) / 8, 0);
+}
+
+export interface MaxwellImage extends ImageKind {
+  format: string;
+  address: number;
+  /** Width, height and depth of level 0. */
+  size: [number, number, number];
+  /** Counting each face of a cube. */
+  layers: number;
+  levels: number;
+  /** The first and last level that the shader sees. */
+  view: [number, number];
+  samples: number;
+  /** Four of `rgba01`. */
+  swizzle: string;
+  /** Bytes from row to row, unless the image lies in blocks. */
+  pitch: number | undefined;
+  /** The logarithms of a block's height and depth, in tiles of 64 bytes by 8 rows. */
+  block: [number, number];
+}
+
+export function decodeTextureHeader(words: ArrayLike<number>): MaxwellImage {
+  const field = (name: keyof typeof TEXTURE): number => read(words, TEXTURE[name]);
+  const { format, ...kind } = readImageKind(words);
+  if (!format)
+    throw unsupported(`a texture header has the layout ${field("layout")}, which wavelift cannot name in Vulkan`);
+  const { shape } = kind;
+  const depth = field("lastZ") + 1;
+  const width = field("lastX") + 1 + (shape === "buffer" ? field("pitch") * 0x10000 : 0);
+  return {
+    ...kind,
+    format,
+    address: field("addressHigh") * 2 ** 32 + (words[1]! >>> 0),
+    size: [width, field("lastY") + 1, shape === "3d" ? depth : 1],
+    layers: shape === "3d" ? 1 : depth * (shape.startsWith("cube") ? 6 : 1),
+    levels: field("lastLevel") + 1,
+    view: [field("firstViewLevel"), Math.min(field("lastViewLevel"), field("lastLevel"))],
+    samples: SAMPLE_COUNTS[field("samples")] ?? 1,
+    swizzle: readSwizzle(words),
+    pitch: field("version") === PITCHED ? 32 * field("pitch") : undefined,
+    block: [field("blockHeight"), field("blockDepth")],
+  };
+}
+
+export interface MaxwellSampler {
+  magFilter: "nearest" | "linear";
+  minFilter: "nearest" | "linear";
+  mipFilter: "nearest" | "linear";
+  wrap: [(typeof WRAPS)[number], (typeof WRAPS)[number], (typeof WRAPS)[number]];
+  compare: (typeof COMPARES)[number] | undefined;
+  lodBias: number;
+  minLod: number;
+  maxLod: number;
+  /** The bits of red, green, blue and alpha. */
+  borderColor: number[];
+}
+
+export function decodeSamplerHeader(words: ArrayLike<number>): MaxwellSampler {
+  const field = (name: keyof typeof SAMPLER): number => read(words, SAMPLER[name]);
+  const wrap = (axis: number): (typeof WRAPS)[number] => WRAPS[read(words, [0, 3 * axis, 3])]!;
+  // Vulkan has no filter that ignores the levels. A clamp just above 0 still tells minification from magnification.
+  const levelled = field("mip") > 1;
+  return {
+    magFilter: field("mag") === 2 ? "linear" : "nearest",
+    minFilter: field("min") === 2 ? "linear" : "nearest",
+    mipFilter: field("mip") === 3 ? "linear" : "nearest",
+    wrap: [wrap(0), wrap(1), wrap(2)],
+    compare: field("compares") ? COMPARES[field("compare")] : undefined,
+    lodBias: ((field("lodBias") << 19) >> 19) / LOD_ONE,
+    minLod: levelled ? field("minLod") / LOD_ONE : 0,
+    maxLod: levelled ? field("maxLod") / LOD_ONE : 0.25,
+    borderColor: Array.from(words).slice(4, HEADER_WORDS),
+  };
+}

@@ -1,0 +1,133 @@
+/**
+ * Where a jump goes. Compilers turn `switch` into a table in a constant bank:
+ *
+ *   IMNMX.U32 R5, R5, 0x2, PT       three entries
+ *   SHL       R5, R5, 0x2
+ *   LDC       R5, c[0x1][R5+0xc]    the table
+ *   BRX       [R5-0x12f8]           the offset cancels the next address, so entries are offsets into the code
+ */
+import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
+import { LIMITS } from "../../../support/limits.js";
+import type { Assumption } from "../../state.js";
+import { hex } from "../isa/format.js";
+import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
+import { FOREIGN, type Program, whereIs } from "../program.js";
+import { isAbsolute, isConditional, transferOf } from "./transfers.js";
+
+/** The targets of an indirect jump, by the value of its register or bank word. */
+export type JumpTable = Map<number, number>;
+
+function positionAt(program: Program, from: Instruction, value: number): number {
+  return isAbsolute(from) ? program.absolute(from, value >>> 0) : program.relative(from, value);
+}
+
+function missingBank(from: Instruction, what: string, { bank, value }: Operand): Error {
+  return badInput(`${what} at c[${bank}][${hex(value)}] cannot be read`, {
+    ...whereIs(from),
+    advice: `Supply constant bank ${bank} in \`constantBuffers\`.`,
+  });
+}
+
+/** The one target of a jump, call or push. */
+export function directTarget(program: Program, from: Instruction): number {
+  const operand = from.operands[0]!;
+  const value = operand.kind === "constant" ? program.bankWord(operand.bank, operand.value) : operand.value;
+  if (value === undefined) throw missingBank(from, "the target", operand);
+  return positionAt(program, from, value);
+}
+
+/** The nearest instruction before `from`, in its straight run, whose destination is the register. */
+function definition(program: Program, from: Instruction, register: number): Instruction | undefined {
+  for (let at = from.offset - INSTRUCTION_BYTES; at >= program.start; at -= INSTRUCTION_BYTES) {
+    if (program.align(at) !== at) continue;
+    const instruction = at >= FOREIGN ? program.fetch(at) : program.peek(at);
+    if (!instruction) return undefined;
+    const action = transferOf(instruction)?.action;
+    if (action && action !== "push" && !isConditional(instruction)) return undefined;
+    const first = instruction.operands[0];
+    if (first?.kind === "register" && first.register === register) return instruction;
+  }
+  return undefined;
+}
+
+function immediateOf(operand: Operand): number | undefined {
+  return operand.kind === "integer" && !operand.invert ? operand.value >>> 0 : undefined;
+}
+
+/** The largest index that the instruction lets through, where it is an unsigned minimum or a mask. */
+function upperBound(limit: Instruction | undefined): number | undefined {
+  if (limit?.mnemonic === "IMNMX") {
+    const [, , bound, minimum] = limit.operands;
+    const isMinimum = minimum!.register === PT && !minimum!.invert;
+    return isMinimum && limit.choice("sign") === "U32" ? immediateOf(bound!) : undefined;
+  }
+  return limit?.choice("logic") === "AND" ? immediateOf(limit.operands.at(-1)!) : undefined;
+}
+
+/** The bank operand that holds the jump's table, with the table's length and stride. */
+function locateTable(program: Program, jump: Instruction): { table: Operand; length: number; stride: number } {
+  const operand = jump.operands[0]!;
+  const load = operand.kind === "constant" ? jump : definition(program, jump, operand.register);
+  const table = load === jump ? operand : load?.mnemonic === "LDC" ? load.operands[1]! : undefined;
+  if (table?.register === RZ) return { table, length: 1, stride: 0 };
+  const scale = table && definition(program, load!, table.register);
+  const shift = scale?.mnemonic === "SHL" ? immediateOf(scale.operands[2]!) : undefined;
+  const bound = shift === undefined ? undefined : upperBound(definition(program, scale!, scale!.operands[1]!.register));
+  if (bound === undefined) {
+    throw unsupported("the targets of this indirect jump cannot be found", {
+      ...whereIs(jump),
+      advice:
+        "wavelift follows a table in a constant bank whose index is bounded by IMNMX.U32 or a mask, then shifted.",
+    });
+  }
+  if (bound >= LIMITS.jumpTableEntries) {
+    throw pastLimit(`a jump table has ${bound + 1} entries, more than ${LIMITS.jumpTableEntries}`, whereIs(jump));
+  }
+  return { table: table!, length: bound + 1, stride: 1 << shift! };
+}
+
+/**
+ * The cases of a table that cannot be read. They follow the jump, each where nothing else leads; any further entry
+ * is the block that they all branch to.
+ */
+function inferCases(program: Program, jump: Instruction, length: number): number[] | undefined {
+  const named = new Set<number>();
+  const cases: number[] = [];
+  let join: number | undefined;
+  for (let last: Instruction | undefined = jump; last && cases.length < length; ) {
+    const position = program.after(last);
+    const action = transferOf(last)?.action;
+    const target = last.operands[0]?.kind === "target" ? directTarget(program, last) : undefined;
+    if (target !== undefined) named.add(target);
+    if (position === join) return [...cases, join];
+    const fallsThrough = action === undefined || action === "push" || action === "call" || isConditional(last);
+    if (!fallsThrough && !named.has(position)) {
+      if (action === "table" && last !== jump) return undefined;
+      cases.push(position);
+      if (target !== undefined && target > position) join ??= target;
+    }
+    last = program.peek(position);
+  }
+  return cases.length === length ? cases : undefined;
+}
+
+export function jumpTable(program: Program, jump: Instruction, assumptions: Assumption[]): JumpTable {
+  const { table, length, stride } = locateTable(program, jump);
+  const bias = jump.operands[0]!.kind === "constant" ? 0 : jump.operands[0]!.value;
+  const entries = Array.from({ length }, (_, index) => program.bankWord(table.bank, table.value + index * stride));
+  if (entries.every((entry) => entry !== undefined)) {
+    return new Map(entries.map((entry) => [entry >>> 0, positionAt(program, jump, entry + bias)]));
+  }
+  const cases = isAbsolute(jump) || length === 1 ? undefined : inferCases(program, jump, length);
+  if (!cases) throw missingBank(jump, `the jump table of ${length} entries`, table);
+  const entryFor = (position: number): number => (position - jump.offset - INSTRUCTION_BYTES - bias) >>> 0;
+  assumptions.push({
+    field: "constantBuffers",
+    value: cases.map((position) => hex(entryFor(position))),
+    reason: `the jump table at c[${table.bank}][${hex(table.value)}] was not given, and the code shows these targets`,
+  });
+  // An entry may name the control word before its instruction.
+  const spellings = (position: number): number[] =>
+    [position, position - INSTRUCTION_BYTES].filter((each) => program.align(each) === position);
+  return new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position] as const)));
+}

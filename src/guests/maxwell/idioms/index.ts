@@ -1,0 +1,17 @@
+/** The idioms that span blocks, and so wait for SSA. Those within a block are recognised as they are lifted. */
+import type { Func } from "../../../ir/func.js";
+import type { Stage } from "../../state.js";
+import { recognizeDescriptorLoads } from "./descriptor-loads.js";
+import { restorePatchBarriers } from "./patch-barriers.js";
+import { cancelPerspective } from "./perspective.js";
+import { recognizeRangeChecks } from "./range-checks.js";
+import { removeLoneWaterfalls } from "./waterfalls.js";
+
+export function recognizeMaxwellIdioms(fn: Func, stage: Stage): void {
+  recognizeRangeChecks(fn);
+  // Checked reads are gone by now, so what is left is tables, and the buffers in those have checks of their own.
+  if (recognizeDescriptorLoads(fn)) recognizeRangeChecks(fn);
+  removeLoneWaterfalls(fn);
+  if (stage === "fragment") cancelPerspective(fn);
+  if (stage === "tess-control") restorePatchBarriers(fn);
+}

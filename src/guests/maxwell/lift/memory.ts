@@ -1,0 +1,208 @@
+/** Constant banks; global, shared and local memory; atomics and barriers. */
+import type { Builder } from "../../../ir/builder.js";
+import { type GuestLocation, guestAtomic, guestLoad, guestStore } from "../../../ir/guest.js";
+import type { Inst } from "../../../ir/inst.js";
+import type { AtomicKind, MemoryAccess, MemorySpace } from "../../../ir/ops/guest-memory.js";
+import { op } from "../../../ir/ops/index.js";
+import { VOID } from "../../../ir/types.js";
+import { MemorySemantics, Scope } from "../../../spirv-binary/enums.js";
+import { times } from "../../../support/lists.js";
+import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
+import type { Context, Lift, Lifts } from "./context.js";
+import { packHalves, unpackHalves } from "./half.js";
+import { WARP_SIZE } from "./warp.js";
+
+const ATOMICS: Readonly<Record<string, AtomicKind>> = {
+  ADD: "add",
+  INC: "increment",
+  DEC: "decrement",
+  AND: "and",
+  OR: "or",
+  XOR: "xor",
+  EXCH: "exchange",
+};
+
+/** With `.ISL`, banks past this read as zero. */
+const LAST_INDEXED_BANK = 13;
+
+/** The bytes that a `size` modifier names. */
+export function sizeOf(instruction: Instruction): number {
+  return Number(/\d+/.exec(instruction.choice("size")!)![0]) / 8;
+}
+
+/** Narrow loads are zero-extended, unless their size is signed. */
+export function extended(b: Builder, instruction: Instruction, words: Inst[]): Inst[] {
+  if (!instruction.choice("size")!.startsWith("S")) return words;
+  return [b.op(op.sbfe, words[0]!, b.u32(0), b.u32(8 * sizeOf(instruction)))];
+}
+
+/** Caches are not coherent unless the access bypasses them, or the shader flushes them itself. */
+export function isCoherent(cx: Context, instruction: Instruction): boolean {
+  const cache = instruction.choice("loadCache") ?? instruction.choice("storeCache");
+  return cache === "CG" || cache === "CV" || cache === "WT" || cx.uses("CCTL") || cx.uses("MEMBAR");
+}
+
+function locate(
+  cx: Context,
+  instruction: Instruction,
+  space: MemorySpace,
+  { register, value }: Operand,
+): GuestLocation {
+  const { b, registers } = cx;
+  const low = registers.word(register);
+  let address = b.op(op.iadd, low, b.u32(value));
+  if (space === "global") {
+    address = instruction.has("E")
+      ? b.op(op.iadd, b.pack64(low, registers.word(register + 1)), b.u64(value))
+      : b.pack64(address, b.u32(0));
+  }
+  const window = instruction.operands[2];
+  if (window?.kind === "predicate") cx.refusePredicate(instruction, window, "an address in the shared window");
+  return { space, predicate: registers.guard, address: [address] };
+}
+
+function accessOf(cx: Context, instruction: Instruction, space: MemorySpace): MemoryAccess {
+  const [bytes, coherent] = [sizeOf(instruction), space === "global" && isCoherent(cx, instruction)];
+  const invariant = instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI";
+  // Such a load goes through the texture cache, which no fence reaches.
+  return invariant ? { bytes, coherent: false, invariant } : { bytes, coherent };
+}
+
+function load(space: MemorySpace): Lift {
+  return (cx, instruction) => {
+    const [destination, address] = instruction.operands;
+    const words = guestLoad(cx.b, locate(cx, instruction, space, address!), accessOf(cx, instruction, space));
+    cx.setWords(destination!.register, extended(cx.b, instruction, words));
+  };
+}
+
+function store(space: MemorySpace): Lift {
+  return (cx, instruction) => {
+    const [address, source] = instruction.operands;
+    const access = accessOf(cx, instruction, space);
+    guestStore(
+      cx.b,
+      locate(cx, instruction, space, address!),
+      access,
+      cx.words(source!.register, Math.ceil(access.bytes / 4)),
+    );
+  };
+}
+
+/** The bank and offset of an LDC. The indexed modes take part of the bank's number from the register. */
+function bankAddress(cx: Context, mode: string, { bank, register, value }: Operand): [Inst, Inst] {
+  const { b } = cx;
+  const index = cx.registers.word(register);
+  if (mode === "IA") return [b.u32(bank), b.op(op.iadd, index, b.u32(register === RZ ? value & 0xffff : value))];
+  const linear = b.op(op.iadd, index, b.u32(mode === "IL" ? value : 0));
+  const offset = b.op(op.iadd, b.op(op.bitAnd, linear, b.u32(0xffff)), b.u32(mode === "IL" ? 0 : value));
+  return [b.op(op.iadd, b.op(op.lshr, linear, b.u32(16)), b.u32(bank)), offset];
+}
+
+function loadConstant(cx: Context, instruction: Instruction): void {
+  const { b } = cx;
+  const mode = instruction.choice("indexing")!;
+  const [bank, offset] = bankAddress(cx, mode, instruction.operands[1]!);
+  const bytes = sizeOf(instruction);
+  const first = bytes < 4 ? b.op(op.bitAnd, offset, b.u32(~3)) : offset;
+  const words = times(Math.ceil(bytes / 4), (index) => {
+    let word = b.op(op.bankLoad, bank, b.op(op.iadd, first, b.u32(4 * index)));
+    if (mode === "ISL") word = b.select(b.op(op.ule, bank, b.u32(LAST_INDEXED_BANK)), word, b.u32(0));
+    if (bytes >= 4) return word;
+    return b.op(op.ubfe, word, b.op(op.shl, b.op(op.bitAnd, offset, b.u32(4 - bytes)), b.u32(3)), b.u32(8 * bytes));
+  });
+  cx.setWords(instruction.operands[0]!.register, extended(b, instruction, words));
+}
+
+export function atomicKind(cx: Context, instruction: Instruction): AtomicKind {
+  const name = instruction.choice("atomic");
+  const type = instruction.choice("type")!;
+  if (name === undefined) return "compareExchange";
+  if (name === "MIN" || name === "MAX") {
+    return `${type[0] === "F" ? "f" : type[0] === "S" ? "s" : "u"}${name === "MIN" ? "min" : "max"}`;
+  }
+  if (!ATOMICS[name]) throw cx.unsupported(instruction, `what .${name} does is not known`);
+  return name === "ADD" && type[0] === "F" ? "fadd" : ATOMICS[name];
+}
+
+/** No host has atomics on a pair of halves, so they are retried until the word is unchanged. */
+function halvesAtomic(cx: Context, at: GuestLocation, kind: AtomicKind, operand: Inst): Inst {
+  const { b } = cx;
+  const opcode = kind === "fadd" ? op.fadd : kind === "fmin" ? op.nmin : op.nmax;
+  const [low, high] = unpackHalves(cx, operand);
+  const [found] = b.doWhile([b.u32(0)], ([expected]) => {
+    const old = unpackHalves(cx, expected!);
+    const wanted = packHalves(cx, b.op(opcode, old[0], low), b.op(opcode, old[1], high));
+    const seen = guestAtomic(b, at, { bytes: 4, atomic: "compareExchange" }, [wanted, expected!]);
+    return { values: [seen], again: b.and(at.predicate, b.op(op.ine, seen, expected!)) };
+  });
+  return found!;
+}
+
+/** Runs an atomic, and gives what its destination gets. A swap's registers hold the expected value, then the new one. */
+function atomic(cx: Context, instruction: Instruction, space: MemorySpace, address: Operand, data: Operand): Inst {
+  const { b } = cx;
+  const kind = atomicKind(cx, instruction);
+  const type = instruction.choice("type")!;
+  const wide = type.endsWith("64");
+  const valueAt = (index: number): Inst =>
+    wide ? cx.pair({ ...data, register: data.register + 2 * index }) : cx.registers.word(data.register + index);
+  const at = locate(cx, instruction, space, address);
+  const access = { bytes: wide ? 8 : 4, atomic: kind };
+  if (type === "F16x2" && kind[0] === "f") return halvesAtomic(cx, at, kind, valueAt(0));
+  if (kind !== "compareExchange") return guestAtomic(b, at, access, [valueAt(0)]);
+  // A global swap can also name one value alone, the other being zero.
+  const layout = instruction.operands[3]?.value ?? 0;
+  const zero = b.int(valueAt(0).type, 0);
+  const expected = layout === 2 ? zero : valueAt(0);
+  const old = guestAtomic(b, at, access, [layout === 1 ? zero : valueAt(layout === 2 ? 0 : 1), expected]);
+  if (!instruction.choice("swap")?.startsWith("CAST")) return old;
+  return b.select(b.op(op.ieq, old, expected), b.u32(1), b.u32(0));
+}
+
+function returningAtomic(space: MemorySpace): Lift {
+  return (cx, instruction) =>
+    cx.setResult(instruction, atomic(cx, instruction, space, instruction.operands[1]!, instruction.operands[2]!));
+}
+
+function memoryBarrier(cx: Context, instruction: Instruction): void {
+  const { b } = cx;
+  const compute = cx.stage === "compute";
+  const scope = compute && instruction.choice("scope") === "CTA" ? Scope.Workgroup : Scope.Device;
+  const { AcquireRelease, UniformMemory, ImageMemory, WorkgroupMemory } = MemorySemantics;
+  const semantics = AcquireRelease | UniformMemory | ImageMemory | (compute ? WorkgroupMemory : 0);
+  cx.guarded(() => b.op(op.memoryBarrier, b.u32(scope), b.u32(semantics)));
+}
+
+function barrier(cx: Context, instruction: Instruction): void {
+  // A patch is one warp, so its code needs no barriers, and it gets them wherever its threads could meet.
+  if (cx.stage === "tess-control") return;
+  const { b } = cx;
+  const [id, threadCount] = instruction.operands;
+  // NAK never fills the count in, so the field names R0.
+  const count =
+    id!.kind === "register" && id!.register === RZ && threadCount!.register === 0 ? b.u32(0) : cx.word(threadCount!);
+  const threads = cx.shader.state.workgroupSize?.reduce((product, size) => product * size) ?? 0;
+  const whole = count === b.u32(0) || count === b.u32(Math.ceil(threads / WARP_SIZE) * WARP_SIZE);
+  if (instruction.choice("barrier") !== "SYNC" || !whole) {
+    throw cx.unsupported(instruction, "the host has only barriers at which a whole workgroup waits");
+  }
+  cx.guarded(() => b.emit(op.waveBarrier, VOID, []));
+}
+
+export const memoryLifts: Lifts = {
+  LDC: loadConstant,
+  LD: load("global"),
+  LDG: load("global"),
+  LDS: load("shared"),
+  LDL: load("scratch"),
+  ST: store("global"),
+  STG: store("global"),
+  STS: store("shared"),
+  STL: store("scratch"),
+  ATOM: returningAtomic("global"),
+  ATOMS: returningAtomic("shared"),
+  RED: (cx, instruction) => void atomic(cx, instruction, "global", instruction.operands[0]!, instruction.operands[1]!),
+  MEMBAR: memoryBarrier,
+  BAR: barrier,
+};

@@ -1,0 +1,120 @@
+/** Special registers, and the instructions that only steer the hardware. */
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { BOOL, U32, vectorType } from "../../../ir/types.js";
+import { BuiltIn, Scope } from "../../../spirv-binary/enums.js";
+import { specialRegisterName } from "../isa/choices.js";
+import type { Instruction } from "../isa/instruction.js";
+import { FOREIGN } from "../program.js";
+import { assume } from "../shader.js";
+import { workgroupSizeOf } from "../stages/modes.js";
+import type { Context, Lifts } from "./context.js";
+
+type Reading = (cx: Context) => Inst;
+
+function groupId(axis: number): Reading {
+  return ({ b }) => b.emit(op.groupId, U32, [], axis);
+}
+
+/** An axis of one thread needs no id. */
+function threadId(axis: number): Reading {
+  return ({ b, shader }) => (workgroupSizeOf(shader)[axis] === 1 ? b.u32(0) : b.emit(op.localId, U32, [], axis));
+}
+
+const invocationId: Reading = ({ attributes }) => attributes.builtIn(BuiltIn.InvocationId, U32);
+
+/** Control shaders find a vertex from their lane, so each patch is taken to start its warp. */
+const laneId: Reading = (cx) => (cx.stage === "tess-control" ? invocationId(cx) : cx.b.emit(op.laneId, U32, []));
+
+function laneMask(atLaneZero: number, inverted: boolean): Reading {
+  return (cx) => {
+    const mask = cx.b.op(op.shl, cx.b.u32(atLaneZero), laneId(cx));
+    return inverted ? cx.b.op(op.bitNot, mask) : mask;
+  };
+}
+
+/** The input primitive's vertices, in one byte. */
+function vertexCount(shift: number): Reading {
+  return ({ b, attributes, stage }) => {
+    const tessellates = stage === "tess-control" || stage === "tess-evaluation";
+    const count = tessellates ? attributes.builtIn(BuiltIn.PatchVertices, U32) : b.u32(attributes.inputVertices ?? 1);
+    return b.op(op.shl, count, b.u32(shift));
+  };
+}
+
+/** The host's clock stands in for each of the guest's, whatever their rates. */
+function clock(word: number): Reading {
+  return ({ b }) => b.extract(b.emit(op.readClock, vectorType(U32, 2), [b.u32(Scope.Subgroup)]), word);
+}
+
+const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
+  ZERO: ({ b }) => b.u32(0),
+  LANEID: laneId,
+  EQMASK: laneMask(1, false),
+  GEMASK: laneMask(-1, false),
+  GTMASK: laneMask(-2, false),
+  LTMASK: laneMask(-1, true),
+  LEMASK: laneMask(-2, true),
+  "TID.X": threadId(0),
+  "TID.Y": threadId(1),
+  "TID.Z": threadId(2),
+  TID: (cx) =>
+    [0, 16, 26]
+      .map((shift, axis) => cx.b.op(op.shl, threadId(axis)(cx), cx.b.u32(shift)))
+      .reduce((low, high) => cx.b.op(op.bitOr, low, high)),
+  NTID: ({ b, shader }) => b.u32(workgroupSizeOf(shader).reduce((product, size) => product * size)),
+  "CTAID.X": groupId(0),
+  "CTAID.Y": groupId(1),
+  "CTAID.Z": groupId(2),
+  CLOCK: clock(0),
+  CLOCKLO: clock(0),
+  CLOCKHI: clock(1),
+  GLOBALTIMERLO: clock(0),
+  GLOBALTIMERHI: clock(1),
+  INVOCATION_ID: invocationId,
+  // The primitive's place in its warp, in the low byte, is 0: a vertex's handle is then its index.
+  INVOCATION_INFO: vertexCount(16),
+  PRIM_TYPE: vertexCount(8),
+  Y_DIRECTION: ({ b, shader: { state, assumptions } }) =>
+    b.f32((state.negateY ?? assume(assumptions, "negateY", false, "the code reads SR_Y_DIRECTION")) ? -1 : 1),
+  WSCALEFACTOR_XY: ({ b }) => b.f32(1),
+  WSCALEFACTOR_Z: ({ b }) => b.f32(1),
+  THREAD_KILL: ({ b, attributes, stage, killed }) => {
+    if (stage !== "fragment") return b.u32(0);
+    return b.select(b.or(attributes.builtIn(BuiltIn.HelperInvocation, BOOL), b.getVar(killed)), b.u32(-1), b.u32(0));
+  },
+};
+
+function readSpecialRegister(cx: Context, instruction: Instruction): void {
+  const name = specialRegisterName(instruction.operands[1]!.register);
+  const read = SPECIAL_REGISTERS[name];
+  if (!read) throw cx.unsupported(instruction, `the host has nothing like SR_${name}`);
+  cx.setResult(instruction, read(cx));
+}
+
+function ownAddress(cx: Context, instruction: Instruction): void {
+  const { state, assumptions } = cx.shader;
+  const { offset } = instruction;
+  const base =
+    offset >= FOREIGN ? -FOREIGN : (state.codeAddress ?? assume(assumptions, "codeAddress", 0, "the code has LEPC"));
+  cx.setResult(instruction, cx.b.u32(base + offset));
+}
+
+/** Scheduling, caches and interrupts are the host's own business. */
+function nothing(): void {}
+
+export const systemLifts: Lifts = {
+  S2R: readSpecialRegister,
+  CS2R: readSpecialRegister,
+  LEPC: ownAddress,
+  NOP: nothing,
+  DEPBAR: nothing,
+  IDE: nothing,
+  // Where a shader manages caches, its accesses become coherent.
+  CCTL: nothing,
+  CCTLL: nothing,
+  CCTLT: nothing,
+  // These wake a quad's helper threads for a while. The host's helpers never sleep.
+  SAM: nothing,
+  RAM: nothing,
+};

@@ -1,0 +1,242 @@
+/** The stage's interface: a variable for each part of the attribute space, declared when it is first used. */
+
+import { popCount } from "../../../ir/bits.js";
+import type { Builder } from "../../../ir/builder.js";
+import type { Inst } from "../../../ir/inst.js";
+import { type Annotation, annotation, type Global, type Module } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import {
+  arrayType,
+  BOOL,
+  F32,
+  I32,
+  type PointerType,
+  type ScalarType,
+  type Type,
+  U32,
+  vectorType,
+} from "../../../ir/types.js";
+import { BuiltIn, Decoration, StorageClass } from "../../../spirv-binary/enums.js";
+import { nameOf } from "../../../spirv-binary/grammar.js";
+import { unsupported } from "../../../support/errors.js";
+import { times } from "../../../support/lists.js";
+import type { NumericType } from "../../state.js";
+import { Interpolation } from "../header.js";
+import { hex } from "../isa/format.js";
+import type { Shader } from "../shader.js";
+import { Address, type AttributeUse, findAttributeUse, locationOf, PatchAddress } from "./attribute-map.js";
+import { INPUT_PRIMITIVES, inputPrimitiveOf, outputVerticesOf } from "./modes.js";
+
+export const NUMERIC_TYPES: Readonly<Record<NumericType, ScalarType>> = { float: F32, uint: U32, sint: I32 };
+const MOST_PATCH_VERTICES = 32;
+
+/** One of the four attribute spaces. */
+export interface Space {
+  output: boolean;
+  patch: boolean;
+}
+
+export const INPUTS: Space = { output: false, patch: false };
+export const OUTPUTS: Space = { output: true, patch: false };
+
+/** Where one word lies. */
+export interface Slot {
+  variable: Global;
+  /** Whether the variable has an element for each vertex. */
+  perVertex: boolean;
+  component: number | undefined;
+}
+
+export class Attributes {
+  readonly use: AttributeUse;
+  /** The length of per-vertex inputs, in the stages that have them. */
+  readonly inputVertices: number | undefined;
+  private readonly outputVertices: number | undefined;
+  private readonly variables = new Map<string, Global>();
+  /** By twice the built-in, plus one for an output. */
+  private readonly builtIns = new Map<number, Global>();
+
+  constructor(
+    private readonly module: Module,
+    private readonly b: Builder,
+    private readonly shader: Shader,
+  ) {
+    const { stage } = shader;
+    this.use = findAttributeUse(shader);
+    if (stage === "geometry") this.inputVertices = INPUT_PRIMITIVES[inputPrimitiveOf(shader)].vertices;
+    if (stage === "tess-control" || stage === "tess-evaluation") this.inputVertices = MOST_PATCH_VERTICES;
+    if (stage === "tess-control") this.outputVertices = outputVerticesOf(shader);
+  }
+
+  /** The value of a built-in input. */
+  builtIn(builtIn: BuiltIn, type: Type): Inst {
+    return this.b.load(this.builtInVariable(INPUTS, builtIn, type));
+  }
+
+  builtInVariable(space: Space, builtIn: BuiltIn, type: Type): Global {
+    const known = this.builtIns.get(2 * builtIn + Number(space.output));
+    if (known) return known;
+    const flat = this.shader.stage === "fragment" && !space.output && (type === U32 || type === I32);
+    const decorations = [annotation(Decoration.BuiltIn, builtIn), ...(flat ? [annotation(Decoration.Flat)] : [])];
+    const variable = this.declare(
+      space,
+      `${space.output ? "out" : "in"}${nameOf(BuiltIn, builtIn)}`,
+      type,
+      decorations,
+    );
+    this.builtIns.set(2 * builtIn + Number(space.output), variable);
+    return variable;
+  }
+
+  /** Undefined for a word that the host has no place for. */
+  slot(space: Space, address: number): Slot | undefined {
+    if (space.patch) return this.patchSlot(space, address);
+    const component = (address >> 2) & 3;
+    const location = locationOf(address, this.shader);
+    if (location !== undefined) return this.generic(space, address, location);
+    if ((address & ~31) === Address.Distances) return this.distance(space, (address - Address.Distances) / 4);
+    const fragment = this.shader.stage === "fragment";
+    if ((address & ~15) === Address.Position) {
+      return this.vertexBuiltIn(space, fragment ? BuiltIn.FragCoord : BuiltIn.Position, vectorType(F32, 4), component);
+    }
+    if (address === Address.PointSize) {
+      return fragment || (this.shader.stage === "vertex" && !space.output)
+        ? undefined
+        : this.vertexBuiltIn(space, BuiltIn.PointSize, F32);
+    }
+    const found = this.primitiveBuiltIn(space, address);
+    if (!found) return undefined;
+    const [builtIn, type] = found;
+    const variable = this.builtInVariable(builtIn === BuiltIn.TessCoord ? INPUTS : space, builtIn, type);
+    return { variable, perVertex: false, component: type.kind === "vector" ? component : undefined };
+  }
+
+  /** `vertex` counts only where the slot has an element for each. */
+  pointer({ variable, perVertex, component }: Slot, vertex: Inst): Inst {
+    const { b } = this;
+    if (component === undefined) return perVertex ? b.accessChain(variable, vertex) : b.fn.global(variable);
+    return perVertex ? b.accessChain(variable, vertex, b.u32(component)) : b.accessChain(variable, b.u32(component));
+  }
+
+  /** A word's bits. One that nothing supplies reads as 0, or as 1.0 in a vector's last place. */
+  read(space: Space, address: number, vertex: Inst): Inst {
+    const { b } = this;
+    const slot = this.slot(space, address);
+    if (!slot) return b.bitcast(U32, b.f32(address % 16 === 12 ? 1 : 0));
+    const value = b.load(this.pointer(slot, vertex));
+    if (value.type === BOOL) return b.select(value, b.u32(-1), b.u32(0));
+    // The guest counts instances from 0, and Vulkan from the draw's first.
+    const isInstance = address === Address.InstanceId && !space.patch;
+    return isInstance ? b.op(op.isub, value, this.builtIn(BuiltIn.BaseInstance, U32)) : b.bitcast(U32, value);
+  }
+
+  write(space: Space, address: number, vertex: Inst, word: Inst, predicate: Inst): void {
+    const { b } = this;
+    const { pointSize, clampColors } = this.shader.state;
+    const slot = this.slot(space, address);
+    if (!slot) return;
+    const pointer = this.pointer(slot, vertex);
+    let value = b.bitcast((pointer.type as PointerType).pointee, word);
+    if (!space.patch && address === Address.PointSize && pointSize !== undefined) value = b.f32(pointSize);
+    if (clampColors && address >= Address.FrontColors && address < Address.Distances) {
+      value = b.op(op.nclamp, value, b.f32(0), b.f32(1));
+    }
+    if (predicate === b.bool(true)) b.store(pointer, value);
+    else b.op(op.storeIf, predicate, pointer, value);
+  }
+
+  declare(space: Space, name: string, type: Type, decorations: Annotation[]): Global {
+    const known = this.variables.get(name);
+    if (known) return known;
+    const all = space.patch ? [...decorations, annotation(Decoration.Patch)] : decorations;
+    const variable = this.module.addVariable(space.output ? StorageClass.Output : StorageClass.Input, type, name, all);
+    this.variables.set(name, variable);
+    return variable;
+  }
+
+  private perVertex(space: Space, type: Type): [Type, boolean] {
+    const count = space.output ? this.outputVertices : this.inputVertices;
+    return count === undefined ? [type, false] : [arrayType(type, count), true];
+  }
+
+  private vertexBuiltIn(space: Space, builtIn: BuiltIn, element: Type, component?: number): Slot {
+    const [type, perVertex] = this.perVertex(space, element);
+    return { variable: this.builtInVariable(space, builtIn, type), perVertex, component };
+  }
+
+  private primitiveBuiltIn({ output }: Space, address: number): [BuiltIn, Type] | undefined {
+    const { stage } = this.shader;
+    if (stage === "tess-evaluation" && (address & ~7) === Address.TessCoord)
+      return [BuiltIn.TessCoord, vectorType(F32, 3)];
+    if (address === Address.PrimitiveId) {
+      return (output ? stage === "geometry" : stage !== "vertex") ? [BuiltIn.PrimitiveId, U32] : undefined;
+    }
+    if (output ? stage !== "tess-control" : stage === "fragment") {
+      if (address === Address.Layer) return [BuiltIn.Layer, U32];
+      if (address === Address.ViewportIndex) return [BuiltIn.ViewportIndex, U32];
+    }
+    if (stage === "vertex" && !output && address === Address.VertexId) return [BuiltIn.VertexIndex, U32];
+    if (stage === "vertex" && !output && address === Address.InstanceId) return [BuiltIn.InstanceIndex, U32];
+    if (stage === "fragment" && (address & ~7) === Address.PointCoord) return [BuiltIn.PointCoord, vectorType(F32, 2)];
+    return stage === "fragment" && address === Address.FrontFacing ? [BuiltIn.FrontFacing, BOOL] : undefined;
+  }
+
+  private generic(space: Space, address: number, location: number): Slot {
+    const { stage, state } = this.shader;
+    const used = space.output ? this.use.outputs : this.use.inputs;
+    const wordsAt = (first: number): Uint8Array => used.subarray(first >> 2, (first >> 2) + 4);
+    if (address >= Address.GenericEnd && (location < 0 || wordsAt(Address.Generic + 16 * location).some(Boolean))) {
+      throw unsupported(`the fixed varying a[${hex(address)}] needs location ${location}, which is not free`, {
+        advice: "Move the fixed varyings of every stage with `fixedVaryingLocation`.",
+      });
+    }
+    const decorations = [annotation(Decoration.Location, location)];
+    const interpolation = stage === "fragment" ? this.interpolation(address) : undefined;
+    if (interpolation === Interpolation.Flat) decorations.push(annotation(Decoration.Flat));
+    if (interpolation === Interpolation.Linear) decorations.push(annotation(Decoration.NoPerspective));
+    const element =
+      stage === "vertex" && !space.output ? NUMERIC_TYPES[state.attributeTypes?.[location] ?? "float"] : F32;
+    const [type, perVertex] = this.perVertex(space, vectorType(element, 4));
+    const variable = this.declare(space, `${space.output ? "out" : "in"}${location}`, type, decorations);
+    return { variable, perVertex, component: (address >> 2) & 3 };
+  }
+
+  /** Vulkan interpolates all the components of a location alike. */
+  interpolation(address: number): number {
+    const modes = new Set(times(4, (word) => this.use.inputs[(address >> 4) * 4 + word]!).filter(Boolean));
+    if (modes.size > 1 && (address & ~15) !== Address.PointCoord) {
+      throw unsupported(`the components of a[${hex(address & ~15)}] are interpolated in different ways`);
+    }
+    return this.use.inputs[address >> 2] || (modes.values().next().value ?? Interpolation.Perspective);
+  }
+
+  /** The eight distances are shared out between clipping and culling by the draw's state. */
+  private distance(space: Space, index: number): Slot | undefined {
+    const { stage, state } = this.shader;
+    if (stage === "vertex" && !space.output) return undefined;
+    const used = (space.output ? this.use.outputs : this.use.inputs).subarray(Address.Distances / 4).subarray(0, 8);
+    const present = 2 ** (used.findLastIndex(Boolean) + 1) - 1;
+    const cull = present & (state.cullDistances ?? 0);
+    const clip = present & ~cull & (space.output ? (state.clipDistances ?? 0xff) : 0xff);
+    const mask = [clip, cull].find((each) => (each >> index) & 1);
+    if (mask === undefined) return undefined;
+    const builtIn = mask === cull ? BuiltIn.CullDistance : BuiltIn.ClipDistance;
+    return this.vertexBuiltIn(space, builtIn, arrayType(F32, popCount(mask)), popCount(mask & (2 ** index - 1)));
+  }
+
+  private patchSlot(space: Space, address: number): Slot | undefined {
+    const component = (address >> 2) & 3;
+    if (address < PatchAddress.LevelsEnd) {
+      const outer = address < PatchAddress.InnerLevels;
+      const type = arrayType(F32, outer ? 4 : 2);
+      const variable = this.builtInVariable(space, outer ? BuiltIn.TessLevelOuter : BuiltIn.TessLevelInner, type);
+      return { variable, perVertex: false, component };
+    }
+    if (address < PatchAddress.Generic || address >= PatchAddress.GenericEnd) return undefined;
+    const location = (address - PatchAddress.Generic) >> 4;
+    const variable = this.declare(space, `patch${location}`, vectorType(F32, 4), [
+      annotation(Decoration.Location, location),
+    ]);
+    return { variable, perVertex: false, component };
+  }
+}

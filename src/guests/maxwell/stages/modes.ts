@@ -1,0 +1,177 @@
+/** Execution modes and memory sizes: from the header or the state, and else inferred from the code. */
+
+import { type Annotation, annotation } from "../../../ir/module.js";
+import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { badInput } from "../../../support/errors.js";
+import type { InputPrimitive, OutputPrimitive, Size3, Stage, Tessellation } from "../../state.js";
+import { specialRegisterName } from "../isa/choices.js";
+import { type Instruction, RZ } from "../isa/instruction.js";
+import { whereIs } from "../program.js";
+import { assume, type Shader } from "../shader.js";
+
+export const EXECUTION_MODELS: Readonly<Record<Stage, number>> = {
+  compute: ExecutionModel.GLCompute,
+  vertex: ExecutionModel.Vertex,
+  "tess-control": ExecutionModel.TessellationControl,
+  "tess-evaluation": ExecutionModel.TessellationEvaluation,
+  geometry: ExecutionModel.Geometry,
+  fragment: ExecutionModel.Fragment,
+};
+
+export const INPUT_PRIMITIVES: Readonly<
+  Record<InputPrimitive, { vertices: number; mode: number; passes: OutputPrimitive }>
+> = {
+  points: { vertices: 1, mode: ExecutionMode.InputPoints, passes: "points" },
+  lines: { vertices: 2, mode: ExecutionMode.InputLines, passes: "line-strip" },
+  triangles: { vertices: 3, mode: ExecutionMode.Triangles, passes: "triangle-strip" },
+  "lines-adjacency": { vertices: 4, mode: ExecutionMode.InputLinesAdjacency, passes: "line-strip" },
+  "triangles-adjacency": { vertices: 6, mode: ExecutionMode.InputTrianglesAdjacency, passes: "triangle-strip" },
+};
+
+const HEADER_TOPOLOGIES: Readonly<Record<number, OutputPrimitive>> = {
+  1: "points",
+  6: "line-strip",
+  7: "triangle-strip",
+};
+
+const MODES = {
+  points: ExecutionMode.OutputPoints,
+  "line-strip": ExecutionMode.OutputLineStrip,
+  "triangle-strip": ExecutionMode.OutputTriangleStrip,
+  triangles: ExecutionMode.Triangles,
+  quads: ExecutionMode.Quads,
+  isolines: ExecutionMode.Isolines,
+  equal: ExecutionMode.SpacingEqual,
+  "fractional-odd": ExecutionMode.SpacingFractionalOdd,
+  "fractional-even": ExecutionMode.SpacingFractionalEven,
+  clockwise: ExecutionMode.VertexOrderCw,
+  "counter-clockwise": ExecutionMode.VertexOrderCcw,
+} as const;
+
+/** What is taken where the code indexes memory and nothing gives its size. */
+const UNKNOWN_LOCAL_BYTES = 4096;
+/** The most vertices that every Vulkan host lets a geometry shader emit. */
+const MOST_VERTICES = 256;
+
+export function workgroupSizeOf({ state, instructions, assumptions }: Shader): Size3 {
+  if (state.workgroupSize) return state.workgroupSize;
+  const reads = (name: string): boolean =>
+    instructions.some(
+      ({ operands: [, source] }) => source?.kind === "special" && specialRegisterName(source.register) === name,
+    );
+  const size: Size3 = reads("TID.Z") ? [4, 4, 4] : reads("TID.Y") ? [8, 8, 1] : [64, 1, 1];
+  return assume(assumptions, "workgroupSize", size, "the code shows only which axes of the thread's id it reads");
+}
+
+export function inputPrimitiveOf({ state, assumptions }: Shader): InputPrimitive {
+  return (
+    state.inputPrimitive ?? assume<InputPrimitive>(assumptions, "inputPrimitive", "triangles", "the draw decides it")
+  );
+}
+
+function contradiction(what: string, instruction?: Instruction): Error {
+  return badInput(`the header ${what}`, {
+    ...(instruction ? whereIs(instruction) : { offset: 0 }),
+    advice: 'Give the header that belongs to this code, or strip it and put `"header": false` in the state.',
+  });
+}
+
+/** A patch's output vertices, or the most that a geometry shader emits. */
+export function outputVerticesOf(shader: Shader): number {
+  const { stage, header, state, assumptions, instructions, flow } = shader;
+  if (header?.passthrough) return INPUT_PRIMITIVES[inputPrimitiveOf(shader)].vertices;
+  const given = header
+    ? stage === "geometry"
+      ? header.maxVertices
+      : header.threadsPerPrimitive
+    : state.outputVertices;
+  if (given === 0) throw contradiction(`gives this ${stage} shader no output vertex`);
+  if (given !== undefined) return given;
+  if (stage !== "geometry")
+    return assume(assumptions, "outputVertices", 3, "there is no header to give the patch's size");
+  const loops = flow.blocks.some(({ place, successors }) =>
+    successors.some((next) => next.place.position <= place.position),
+  );
+  const emits = instructions.filter((instruction) => instruction.choice("output")?.startsWith("EMIT")).length;
+  const reason = loops ? "there is no header, and the code may emit in a loop" : "the code emits no more";
+  return assume(assumptions, "outputVertices", loops ? MOST_VERTICES : Math.max(emits, 1), reason);
+}
+
+function outputPrimitiveOf(shader: Shader): OutputPrimitive {
+  const { header, state, assumptions } = shader;
+  if (!header) {
+    return (
+      state.outputPrimitive ??
+      assume<OutputPrimitive>(assumptions, "outputPrimitive", "triangle-strip", "there is no header")
+    );
+  }
+  const primitive = header.passthrough
+    ? INPUT_PRIMITIVES[inputPrimitiveOf(shader)].passes
+    : HEADER_TOPOLOGIES[header.topology];
+  if (!primitive) throw contradiction(`gives the geometry shader the topology ${header.topology}, which is none`);
+  return primitive;
+}
+
+function tessellationModes({ state, assumptions }: Shader): Annotation[] {
+  const usual: Tessellation = { domain: "triangles", spacing: "equal", output: "counter-clockwise" };
+  const { domain, spacing, output } =
+    state.tessellation ?? assume(assumptions, "tessellation", usual, "no header holds it");
+  const order = output === "points" ? [ExecutionMode.PointMode, ExecutionMode.VertexOrderCcw] : [MODES[output]];
+  return [MODES[domain], MODES[spacing], ...order].map((mode) => annotation(mode));
+}
+
+export function executionModes(shader: Shader): Annotation[] {
+  const { stage, header, state } = shader;
+  switch (stage) {
+    case "compute":
+      return [annotation(ExecutionMode.LocalSize, ...workgroupSizeOf(shader))];
+    case "vertex":
+      return [];
+    case "tess-control":
+      return [annotation(ExecutionMode.OutputVertices, outputVerticesOf(shader))];
+    case "tess-evaluation":
+      return tessellationModes(shader);
+    case "geometry":
+      return [
+        annotation(INPUT_PRIMITIVES[inputPrimitiveOf(shader)].mode),
+        annotation(MODES[outputPrimitiveOf(shader)]),
+        annotation(ExecutionMode.OutputVertices, outputVerticesOf(shader)),
+        annotation(ExecutionMode.Invocations, header?.threadsPerPrimitive || state.instances || 1),
+      ];
+    case "fragment":
+      return [
+        ExecutionMode.OriginUpperLeft,
+        ...(state.earlyFragmentTests ? [ExecutionMode.EarlyFragmentTests] : []),
+      ].map((mode) => annotation(mode));
+  }
+}
+
+/** The bytes that accesses reach, or `otherwise` where a register takes part in an address. */
+function inferBytes(shader: Shader, field: string, accesses: Instruction[], otherwise: number): number {
+  const addresses = accesses.map(({ operands }) => operands.find(({ kind }) => kind === "memory")!);
+  const end = addresses.reduce((highest, { value }) => Math.max(highest, value + 16), 0);
+  if (addresses.every(({ register }) => register === RZ))
+    return assume(shader.assumptions, field, end, "the code reaches no further");
+  return assume(shader.assumptions, field, Math.max(end, otherwise), "the code indexes that memory");
+}
+
+export function sharedBytesOf(shader: Shader, hostLimit: number): number {
+  const accesses = shader.instructions.filter(
+    ({ mnemonic }) => mnemonic === "LDS" || mnemonic === "STS" || mnemonic === "ATOMS",
+  );
+  if (accesses.length === 0) return 0;
+  if (shader.state.sharedBytes !== 0)
+    return shader.state.sharedBytes ?? inferBytes(shader, "sharedBytes", accesses, hostLimit);
+  throw badInput("the code uses shared memory, but `sharedBytes` is 0", {
+    ...whereIs(accesses[0]!),
+    advice: "Give its size in the state, or leave the field out to have it inferred.",
+  });
+}
+
+export function localBytesOf(shader: Shader): number {
+  const accesses = shader.instructions.filter(({ mnemonic }) => mnemonic === "LDL" || mnemonic === "STL");
+  if (accesses.length === 0) return 0;
+  const given = shader.state.localBytes || shader.header?.localBytes;
+  if (given === 0) throw contradiction("gives the shader no local memory, but the code uses some", accesses[0]);
+  return given ?? inferBytes(shader, "localBytes", accesses, UNKNOWN_LOCAL_BYTES);
+}

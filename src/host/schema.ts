@@ -1,0 +1,46 @@
+/** Host settings as JSON, for `--host` and `serve`. `schemas/host.schema.json` is generated from this. */
+import * as z from "zod/mini";
+import { integer } from "../formats/fields.js";
+import { type HostSettings, VULKAN_HOST } from "./options.js";
+
+const count = integer(0, 2 ** 31);
+const base = z.strictObject({ set: count, binding: count });
+const features = Object.keys(VULKAN_HOST.profile.features).map((name) => [name, z.boolean()] as const);
+
+const profile = z.strictObject({
+  subgroupSize: z.pipe(
+    z.nullable(integer(1, 128)),
+    z.transform((size) => size ?? undefined),
+  ),
+  features: z.partial(z.strictObject(Object.fromEntries(features))),
+  storageBufferAlignment: integer(1, 256),
+  uniformBufferAlignment: integer(1, 256),
+  uniformBufferBytes: count,
+  sharedBytes: count,
+});
+
+const translation = z.discriminatedUnion(
+  "kind",
+  [
+    z.strictObject({ kind: z.enum(["none", "offset"]) }),
+    z.strictObject({ kind: z.literal("page-table"), pageBits: count, levels: z.array(count) }),
+  ],
+  { error: 'an object whose "kind" is "none", "offset" or "page-table"' },
+);
+
+export const hostSchema = z.partial(
+  z.strictObject({
+    profile: z.partial(profile),
+    bindings: z.partial(z.strictObject({ buffers: base, images: base, samplers: base })),
+    pushConstants: z.strictObject({ offset: count, size: count }),
+    pointers: z.enum(["device-address", "arena"]),
+    translation,
+    bufferPlacement: z.enum(["specialize", "any"]),
+    bindlessCount: integer(1, 1 << 20),
+    threadLimit: z.boolean(),
+    groupOffset: z.boolean(),
+    exactDenormals: z.boolean(),
+    flipY: z.boolean(),
+    depthRange: z.enum(["zero-to-one", "minus-one-to-one"]),
+  } satisfies Record<keyof HostSettings, z.ZodMiniType>),
+) satisfies z.ZodMiniType<HostSettings>;

@@ -1,0 +1,77 @@
+/** One image instruction, with what is known of its image, and the helpers that all kinds of access share. */
+import type { ImageShape } from "../../host/reflection.js";
+import type { Builder } from "../../ir/builder.js";
+import { componentsOf, type ImageOperands, vectorOf, wordsType } from "../../ir/guest.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Op } from "../../ir/op.js";
+import type { ImageTraits } from "../../ir/ops/guest-graphics.js";
+import { op } from "../../ir/ops/index.js";
+import { type ImageType, type Type, U32 } from "../../ir/types.js";
+import { ImageOperands as Mask } from "../../spirv-binary/enums.js";
+import { times } from "../../support/lists.js";
+import type { Lowering } from "../lowering.js";
+import { type ImageBindings, SHAPES } from "./image-bindings.js";
+import type { ImageKind } from "./kinds.js";
+
+/** What the whole shader does with one image. */
+export interface ImageUse {
+  kind: ImageKind;
+  /** It is a storage image. */
+  storage: boolean;
+  read: boolean;
+  written: boolean;
+  coherent: boolean;
+  atomic: boolean;
+}
+
+export interface ImageAccess {
+  lowering: Lowering;
+  bindings: ImageBindings;
+  operands: ImageOperands;
+  traits: ImageTraits;
+  shape: ImageShape;
+  use: ImageUse;
+}
+
+/** The optional operands of an access, in SPIR-V's order. */
+export type Extras = Partial<
+  Record<"Bias" | "Lod" | "Grad" | "ConstOffset" | "Offset" | "Sample" | "MinLod", Inst[] | undefined>
+>;
+
+export function emitAccess(b: Builder, opcode: Op, type: Type, args: Inst[], extras: Extras): Inst {
+  const present = (Object.keys(extras) as (keyof Extras)[])
+    .filter((name) => extras[name])
+    .sort((x, y) => Mask[x] - Mask[y]);
+  const mask = present.reduce((all, name) => all | Mask[name], 0);
+  return b.emit(opcode, type, [...args, ...present.flatMap((name) => extras[name]!)], mask === 0 ? null : [mask]);
+}
+
+export function coordinateCount(shape: ImageShape): number {
+  return SHAPES[shape].axes + Number(shape.endsWith("array"));
+}
+
+/** The first `count` components, and zeros where there are too few. */
+export function fitted(b: Builder, value: Inst, count: number): Inst {
+  const parts = componentsOf(b, value);
+  return vectorOf(
+    b,
+    times(count, (index) => parts[index] ?? b.fn.zero(parts[0]!.type)),
+  );
+}
+
+export function hasLevels({ shape }: ImageAccess, image: Inst): boolean {
+  return (image.type as ImageType).sampled === 1 && shape !== "buffer" && !shape.startsWith("2d-ms");
+}
+
+/** Width, height and depth as far as the shape has them, then its layers. */
+export function imageExtent(b: Builder, access: ImageAccess, image: Inst, level: Inst): Inst[] {
+  const type = wordsType(coordinateCount(access.shape) - Number(access.shape.startsWith("cube")));
+  return componentsOf(
+    b,
+    hasLevels(access, image) ? b.emit(op.imageSizeLod, type, [image, level]) : b.emit(op.imageSize, type, [image]),
+  );
+}
+
+export function wordsOf(b: Builder, value: Inst): Inst[] {
+  return componentsOf(b, value).map((component) => b.bitcast(U32, component));
+}

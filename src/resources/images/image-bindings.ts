@@ -1,0 +1,169 @@
+/** The bindings of images and samplers. One descriptor gets one for each way in which it is viewed. */
+
+import type { DescriptorSource, ImageResource, ImageShape, TexelType } from "../../host/reflection.js";
+import type { Builder } from "../../ir/builder.js";
+import { type Inst, InstFlag } from "../../ir/inst.js";
+import { annotation, type Global } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { arrayType, F32, I32, type ImageType, imageType, SAMPLER, type Type, U32 } from "../../ir/types.js";
+import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
+import { unsupported } from "../../support/errors.js";
+import type { Lowering } from "../lowering.js";
+import type { DescriptorTables } from "./tables.js";
+
+export const TEXEL_SCALARS = { float: F32, uint: U32, sint: I32 } as const;
+
+interface ShapeInfo {
+  dim: number;
+  /** Coordinates before the layer. */
+  axes: number;
+  glsl: string;
+}
+
+export const SHAPES: Record<ImageShape, ShapeInfo> = {
+  "1d": { dim: Dim["1D"], axes: 1, glsl: "1D" },
+  "2d": { dim: Dim["2D"], axes: 2, glsl: "2D" },
+  "3d": { dim: Dim["3D"], axes: 3, glsl: "3D" },
+  cube: { dim: Dim.Cube, axes: 3, glsl: "Cube" },
+  "1d-array": { dim: Dim["1D"], axes: 1, glsl: "1DArray" },
+  "2d-array": { dim: Dim["2D"], axes: 2, glsl: "2DArray" },
+  "cube-array": { dim: Dim.Cube, axes: 3, glsl: "CubeArray" },
+  "2d-ms": { dim: Dim["2D"], axes: 2, glsl: "2DMS" },
+  "2d-ms-array": { dim: Dim["2D"], axes: 2, glsl: "2DMSArray" },
+  buffer: { dim: Dim.Buffer, axes: 1, glsl: "Buffer" },
+};
+
+export interface ImageView {
+  shape: ImageShape;
+  texelType: TexelType;
+  depth: boolean;
+  /** Present for a storage image. */
+  storage?: Pick<ImageResource, "format" | "reinterpreted" | "level"> & {
+    read: boolean;
+    written: boolean;
+    coherent: boolean;
+  };
+}
+
+/** Marks what comes out of an array of descriptors, since the index may differ between invocations. */
+export function inheritNonUniform(value: Inst, ...from: Inst[]): Inst {
+  for (const other of from) value.flags |= other.flags & InstFlag.NonUniform;
+  return value;
+}
+
+export class ImageBindings {
+  private readonly variables = new Map<string, Global>();
+
+  constructor(
+    private readonly lowering: Lowering,
+    private readonly tables: DescriptorTables,
+  ) {}
+
+  /** The origins of a descriptor's words; for one in a table, those of a typical slot. */
+  wordsOf(descriptor: Inst): number[] {
+    return descriptor.op === op.tableDescriptor
+      ? this.tables.of(descriptor).typical
+      : this.lowering.tracer.all(descriptor.args)!;
+  }
+
+  imagePointer(b: Builder, descriptor: Inst, view: ImageView): Inst {
+    return this.pointer(b, descriptor, keyOf(view), (source, array) => {
+      const { bindings } = this.lowering;
+      const { storage, shape, texelType, depth } = view;
+      const type = `${{ float: "", uint: "u", sint: "i" }[texelType]}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
+      const slot = bindings.take("images", storage ? "image#" : "texture#");
+      const resource: ImageResource = Object.assign({}, slot, { type, shape, texelType, depth }, array, { source });
+      const variable = bindings.declare(slot, StorageClass.UniformConstant, arrayOf(typeOf(view), array));
+      if (!storage) bindings.sampledImages.push(resource);
+      else {
+        const { read, written, coherent, ...format } = storage;
+        bindings.storageImages.push(Object.assign(resource, format, { readonly: !written, writeonly: !read }));
+        if (!written) variable.decorations.push(annotation(Decoration.NonWritable));
+        if (!read) variable.decorations.push(annotation(Decoration.NonReadable));
+        if (coherent) variable.decorations.push(annotation(Decoration.Coherent));
+      }
+      return variable;
+    });
+  }
+
+  image(b: Builder, descriptor: Inst, view: ImageView): Inst {
+    const pointer = this.imagePointer(b, descriptor, view);
+    return inheritNonUniform(b.load(pointer), pointer);
+  }
+
+  sampler(b: Builder, descriptor: Inst, comparison: boolean): Inst {
+    const pointer = this.pointer(b, descriptor, `sampler ${comparison}`, (source, array) => {
+      const { bindings } = this.lowering;
+      const slot = bindings.take("samplers", "sampler#");
+      bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }));
+      return bindings.declare(slot, StorageClass.UniformConstant, arrayOf(SAMPLER, array));
+    });
+    return inheritNonUniform(b.load(pointer), pointer);
+  }
+
+  private pointer(
+    b: Builder,
+    descriptor: Inst,
+    view: string,
+    declare: (source: DescriptorSource, array: Arrayed) => Global,
+  ): Inst {
+    const table = descriptor.op === op.tableDescriptor ? this.tables.of(descriptor) : undefined;
+    const words = this.wordsOf(descriptor);
+    const key = `${table ? `table ${descriptor.data}` : words} ${view}`;
+    let variable = this.variables.get(key);
+    if (!variable) {
+      const exported = () => words.map((word) => this.lowering.origins.export(word));
+      variable = table
+        ? declare(table.source, { array: [table.count] })
+        : declare({ kind: "words", words: exported() }, {});
+      this.variables.set(key, variable);
+    }
+    if (!table) return b.fn.global(variable);
+    const element = b.accessChain(variable, descriptor.args[0]!);
+    element.flags |= InstFlag.NonUniform;
+    return element;
+  }
+}
+
+function keyOf({ shape, texelType, depth, storage }: ImageView): string {
+  return `${shape} ${texelType} ${depth} ${storage ? JSON.stringify(storage) : ""}`;
+}
+
+interface Arrayed {
+  array?: [number];
+}
+
+function arrayOf(element: Type, { array }: Arrayed): Type {
+  return array ? arrayType(element, array[0]) : element;
+}
+
+function typeOf({ shape, texelType, depth, storage }: ImageView): ImageType {
+  return imageType({
+    texel: TEXEL_SCALARS[texelType],
+    dim: SHAPES[shape].dim,
+    depth: Number(depth),
+    arrayed: shape.endsWith("array"),
+    multisampled: shape.startsWith("2d-ms"),
+    sampled: storage ? 2 : 1,
+    format: storage?.format === undefined ? ImageFormat.Unknown : spirvFormat(storage.format),
+  });
+}
+
+const PACKED_FORMATS: Record<string, number> = {
+  B10G11R11_UFLOAT_PACK32: ImageFormat.R11fG11fB10f,
+  A2B10G10R10_UNORM_PACK32: ImageFormat.Rgb10A2,
+  A2B10G10R10_UINT_PACK32: ImageFormat.Rgb10a2ui,
+};
+const FORMAT_SUFFIXES: Record<string, string> = { UNORM: "", SNORM: "Snorm", UINT: "ui", SINT: "i", SFLOAT: "f" };
+
+/** `R16G16_SINT` is `Rg16i`. */
+function spirvFormat(name: string): number {
+  const [layout, number] = name.split("_") as [string, string];
+  const channels = layout.replace(/\d/g, "").slice(1).toLowerCase();
+  const spelt = `R${channels}${Number.parseInt(layout.slice(1), 10)}${FORMAT_SUFFIXES[number]}`;
+  const format = PACKED_FORMATS[name] ?? (ImageFormat as Record<string, number>)[spelt];
+  if (format !== undefined) return format;
+  throw unsupported(`a storage image cannot be declared with the format ${name}`, {
+    advice: "Use a host with shaderStorageImageReadWithoutFormat and shaderStorageImageWriteWithoutFormat.",
+  });
+}

@@ -1,0 +1,114 @@
+/** What the parts of the resources pass share. */
+
+import type { Assumption, Isa, MachineState, Stage } from "../guests/state.js";
+import type { HostOptions } from "../host/options.js";
+import { lowBits } from "../ir/bits.js";
+import type { Builder } from "../ir/builder.js";
+import type { Func } from "../ir/func.js";
+import type { Inst } from "../ir/inst.js";
+import type { Module } from "../ir/module.js";
+import { op } from "../ir/ops/index.js";
+import { U32 } from "../ir/types.js";
+import { Bindings } from "./bindings.js";
+import { Alignment } from "./trace/alignment.js";
+import { OriginTable } from "./trace/origin-table.js";
+import { Tracer } from "./trace/tracer.js";
+
+export interface ResourceContext {
+  isa: Isa;
+  stage: Stage;
+  state: MachineState;
+  /** The shader's file, with the constant tables that follow its code. */
+  code: Uint8Array;
+  host: HostOptions;
+  /** The pass adds its own. */
+  assumptions: Assumption[];
+}
+
+export class Lowering {
+  readonly origins: OriginTable;
+  readonly tracer: Tracer;
+  readonly bindings: Bindings;
+  readonly host: HostOptions;
+  readonly alignment: Alignment;
+
+  constructor(
+    readonly module: Module,
+    readonly fn: Func,
+    readonly context: ResourceContext,
+  ) {
+    this.host = context.host;
+    this.origins = new OriginTable(context.state, context.code);
+    this.tracer = new Tracer(this.origins);
+    this.bindings = new Bindings(module, context.host);
+    this.alignment = new Alignment(this.tracer, context.host.bufferPlacement === "specialize", context.state.kernel);
+  }
+
+  /** The value of an origin in the shader: a constant, or a word that the host will pass. */
+  value(b: Builder, origin: number): Inst {
+    const constant = this.origins.constantOf(origin);
+    return constant === undefined ? b.emit(op.origin, U32, [], origin) : b.u32(constant);
+  }
+
+  /** What is sure to divide the address of an access, as far as the access can gain from it. */
+  alignmentOf(address: Inst, bytes: number): number {
+    const natural = bytes === 12 ? 4 : bytes;
+    // Maxwell faults on an access that is not aligned to its size.
+    return this.context.isa === "maxwell" ? natural : this.alignment.of(address, natural);
+  }
+
+  /** The largest power of two, up to `wanted`, that divides an origin. Unknown, it is trusted to be a whole word. */
+  divisorOf(field: string, origin: number, wanted: number): number {
+    const { origins } = this;
+    if (this.host.bufferPlacement === "any" && origins.variesByDraw(origin)) return 1;
+    const value = (origins.known(origin) ?? 4) | wanted;
+    const divisor = value & -value;
+    origins.relyOnZero(field, origin, divisor - 1);
+    return divisor;
+  }
+
+  assume(field: string, value: unknown, reason: string): void {
+    const { assumptions } = this.context;
+    if (!assumptions.some((other) => other.field === field && other.reason === reason)) {
+      assumptions.push({ field, value, reason });
+    }
+  }
+}
+
+/** `body`'s values where the condition holds, and zeros elsewhere. */
+export function onlyIf(b: Builder, condition: Inst, body: () => Inst[]): Inst[] {
+  let values: Inst[] = [];
+  const run = (): Inst[] => {
+    values = body();
+    return values;
+  };
+  // A false constant still builds the body, for the types of its values; the branch folds later.
+  const test =
+    condition.op === op.constant && !condition.data
+      ? b.append(b.fn.create(op.copy, condition.type, [condition]))
+      : condition;
+  return b.ifElse(test, run, () => values.map((value) => b.fn.zero(value.type)));
+}
+
+/** The values of the case that `which` numbers. The last case also stands for any other number. */
+export function oneOf(b: Builder, which: Inst, count: number, build: (index: number) => Inst[]): Inst[] {
+  const between = (first: number, end: number): Inst[] => {
+    if (end - first === 1) return build(first);
+    const middle = (first + end) >> 1;
+    return b.ifElse(
+      b.op(op.ult, which, b.u32(middle)),
+      () => between(first, middle),
+      () => between(middle, end),
+    );
+  };
+  return between(0, count);
+}
+
+/** A word combined with a literal. */
+export function withLiteral(b: Builder, opcode: typeof op.iadd, value: Inst, literal: number): Inst {
+  return b.op(opcode, value, b.u32(literal));
+}
+
+export function bitField(b: Builder, word: Inst, offset: number, bits: number): Inst {
+  return withLiteral(b, op.bitAnd, withLiteral(b, op.lshr, word, offset), lowBits(bits));
+}

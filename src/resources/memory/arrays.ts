@@ -1,0 +1,148 @@
+/** Memory that is an array in the shader itself: shared memory, scratch memory, and tables of constants. */
+
+import type { Builder } from "../../ir/builder.js";
+import { guestAccessOf } from "../../ir/guest.js";
+import { possibleBits } from "../../ir/identities/integer.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Global } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { arrayType, type ScalarType, U32, U64 } from "../../ir/types.js";
+import { Scope, StorageClass } from "../../spirv-binary/enums.js";
+import { unsupported } from "../../support/errors.js";
+import { type Lowering, withLiteral } from "../lowering.js";
+import { withoutConstant } from "../trace/tracer.js";
+import { perform, type Transfer } from "./access.js";
+import { elementIndex, type Memory, type Place, sizeOf } from "./memory.js";
+
+/** What is declared where the code uses such memory and the state gives it no size. */
+const DEFAULT_SHARED_BYTES = 16384;
+const DEFAULT_SCRATCH_BYTES = 1024;
+const MOST_GUESSED_BYTES = 1 << 18;
+
+/** An index past the end is undefined in SPIR-V, so it is clamped. */
+class ArrayMemory implements Memory {
+  readonly forgiving = true;
+
+  constructor(
+    private readonly variable: Global,
+    readonly unit: ScalarType,
+    readonly bytes: number,
+    readonly scope: number | undefined,
+    private readonly clamps = true,
+  ) {}
+
+  /** For accesses that only run once their range is checked. */
+  unclamped(): ArrayMemory {
+    return new ArrayMemory(this.variable, this.unit, this.bytes, this.scope, false);
+  }
+
+  allows(): boolean {
+    return false;
+  }
+
+  pointer(b: Builder, offset: Inst): Inst {
+    return this.unitPointer(b, elementIndex(b, offset, this.unit));
+  }
+
+  unitPointer(b: Builder, index: Inst): Inst {
+    const last = Math.ceil(this.bytes / sizeOf(this.unit)) - 1;
+    return b.accessChain(
+      this.variable,
+      !this.clamps || possibleBits(index) >>> 0 <= last ? index : withLiteral(b, op.umin, index, last),
+    );
+  }
+}
+
+export class Arrays {
+  private shared: ArrayMemory | undefined;
+  /** By slot. */
+  private readonly scratch: ArrayMemory[] = [];
+  private readonly tables = new Map<string, ArrayMemory>();
+  private wideSharedAtomics = false;
+
+  /** The largest constant that is added to an offset into scratch memory. */
+  private furthestScratch = 0;
+
+  constructor(
+    private readonly lowering: Lowering,
+    accesses: readonly Inst[],
+  ) {
+    for (const inst of accesses) {
+      const access = guestAccessOf(inst);
+      if (inst.type === U64 && (access?.space === "shared" || access?.space === "flat")) this.wideSharedAtomics = true;
+      if (access?.space !== "scratch") continue;
+      const offset = access.address[0]!;
+      const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
+      this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));
+    }
+  }
+
+  /** Out of range, shared memory reads as zero and drops writes. */
+  accessShared(b: Builder, access: Transfer, offset: Inst): Inst[] {
+    this.shared ??= this.declareShared();
+    const last = this.shared.bytes - access.bytes;
+    const inRange =
+      possibleBits(offset) >>> 0 <= last ? b.bool(true) : withLiteral(b, op.ult, offset, Math.max(last + 1, 0));
+    const memory = access.kind === "load" ? this.shared : this.shared.unclamped();
+    return perform(b, access, this.placeIn(memory, access, offset), inRange);
+  }
+
+  accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
+    const { slot = 0 } = access;
+    this.scratch[slot] ??= this.declareScratch();
+    return perform(b, access, this.placeIn(this.scratch[slot], access, offset));
+  }
+
+  /** A part of the shader's file, built into the output. */
+  constants(start: number, bytes: number): Memory {
+    const key = `${start} ${bytes}`;
+    let table = this.tables.get(key);
+    if (!table) {
+      const words = new Uint32Array(Math.max(Math.ceil(bytes / 4), 1));
+      new Uint8Array(words.buffer).set(this.lowering.context.code.subarray(start, start + bytes));
+      const { module } = this.lowering;
+      const type = arrayType(U32, words.length);
+      const initializer = module.addConstant(type, [...words]);
+      const variable = module.addVariable(StorageClass.Private, type, `constants${this.tables.size}`);
+      variable.initializer = initializer;
+      table = new ArrayMemory(variable, U32, 4 * words.length, undefined);
+      this.tables.set(key, table);
+    }
+    return table;
+  }
+
+  private placeIn(memory: Memory, { bytes }: Transfer, offset: Inst): Place {
+    return { memory, offset, alignment: this.lowering.alignmentOf(offset, Math.min(bytes, 4)) };
+  }
+
+  /** One variable cannot have two types, so 64-bit atomics make every element that wide. */
+  private declareShared(): ArrayMemory {
+    const { module, host, context } = this.lowering;
+    if (context.stage !== "compute") {
+      throw unsupported(`a Vulkan ${context.stage} shader has no memory that its invocations share`, {
+        advice: "Check the stage, or replace this shader.",
+      });
+    }
+    const unit = this.wideSharedAtomics && host.profile.features.shaderSharedInt64Atomics ? U64 : U32;
+    const bytes = module.sharedBytes || this.assumeSize("sharedBytes", DEFAULT_SHARED_BYTES);
+    const variable = module.addVariable(
+      StorageClass.Workgroup,
+      arrayType(unit, Math.ceil(bytes / sizeOf(unit))),
+      "lds",
+    );
+    return new ArrayMemory(variable, unit, bytes, Scope.Workgroup);
+  }
+
+  private declareScratch(): ArrayMemory {
+    const { module, context } = this.lowering;
+    const field = context.isa === "maxwell" ? "localBytes" : "scratchBytes";
+    const bytes = module.scratchBytes || this.assumeSize(field, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
+    const variable = module.addVariable(StorageClass.Private, arrayType(U32, Math.ceil(bytes / 4)), "scratch");
+    return new ArrayMemory(variable, U32, bytes, undefined);
+  }
+
+  private assumeSize(field: string, bytes: number): number {
+    this.lowering.assume(field, bytes, "the code uses this memory, and nothing gives its size");
+    return bytes;
+  }
+}

@@ -1,0 +1,100 @@
+/**
+ * Turns accesses through pointers that the host can find into buffer accesses, whose descriptor is just the pointer.
+ *
+ *   scalarLoad(userData 4:5 + 16)           →   scalarBufferLoad(descriptor(s4, s5), 16)
+ *   globalLoad(c[0][0x110]:c[0][0x114] + i) →   bufferLoad(descriptor(c[0][0x110], c[0][0x114]), i)
+ *
+ * Constants in the shader's own file are found in the same way.
+ */
+import type { Builder } from "../../ir/builder.js";
+import { accessOps, descriptorOf } from "../../ir/guest.js";
+import { hasBits } from "../../ir/identities/rule.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { rewriteOps } from "../../ir/rewrite.js";
+import { U32 } from "../../ir/types.js";
+import type { Lowering } from "../lowering.js";
+import { type SplitAddress, splitAddress, sumOf } from "../trace/addresses.js";
+import { withoutConstant } from "../trace/tracer.js";
+
+/** A larger file is read from guest memory instead of being built into the output. */
+const MAX_EMBEDDED_BYTES = 0x1_0000;
+
+const AS_BUFFER = new Map<Op, Op>([
+  [op.globalLoad, op.bufferLoad],
+  [op.globalStore, op.bufferStore],
+  [op.globalAtomic, op.bufferAtomic],
+]);
+
+const GLOBAL_ACCESSES = accessOps("global");
+export const RAW_ACCESSES = accessOps("global", "flat");
+
+/** Returns whether it may have left dead code. */
+export function bindPointers(lowering: Lowering): boolean {
+  const { fn } = lowering;
+  if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(op.scalarLoad)) return false;
+  rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(lowering, b, inst));
+  const hasRawPointers = fn.withOp(RAW_ACCESSES).length > 0;
+  rewriteOps(fn, op.scalarLoad, (inst, b) => bindScalar(lowering, b, inst, hasRawPointers));
+  return true;
+}
+
+function describe(lowering: Lowering, b: Builder, { pointer, terms }: SplitAddress): [descriptor: Inst, offset: Inst] {
+  return [
+    descriptorOf(
+      b,
+      pointer.map((origin) => lowering.value(b, origin)),
+    ),
+    sumOf(b, terms),
+  ];
+}
+
+/** A kernel's file may hold variables, and pointers into it are passed about, so it stays in guest memory. */
+function isEmbedded({ origins, context }: Lowering, { pointer }: SplitAddress): boolean {
+  return (
+    !context.state.kernel && context.code.length <= MAX_EMBEDDED_BYTES && origins.codeOffset(pointer) !== undefined
+  );
+}
+
+function bindGlobal(lowering: Lowering, b: Builder, inst: Inst): Inst | undefined {
+  if (lowering.context.state.kernel) return undefined;
+  const [predicate, address, ...data] = inst.args as [Inst, Inst, ...Inst[]];
+  const split = splitAddress(lowering.tracer, address);
+  if (!split) return undefined;
+  const inBank = lowering.origins.row(split.pointer[0]).op === "bank";
+  if (!inBank && !(inst.op === op.globalLoad && isEmbedded(lowering, split))) return undefined;
+  const [descriptor, offset] = describe(lowering, b, split);
+  if (offset.op === op.constant && (Number(offset.data) | 0) < 0) return undefined;
+  return b.emit(
+    AS_BUFFER.get(inst.op)!,
+    inst.type,
+    [predicate, descriptor, b.u32(0), offset, b.u32(0), ...data],
+    inst.data,
+  );
+}
+
+/** Where raw pointers are needed anyway, only tables in user registers are worth a binding. */
+function bindScalar(lowering: Lowering, b: Builder, inst: Inst, hasRawPointers: boolean): Inst | undefined {
+  const { origins, tracer } = lowering;
+  const loaded = tracer.word(inst);
+  if (loaded !== undefined && origins.constantOf(loaded) !== undefined) return lowering.value(b, loaded);
+  const split = splitScalarAddress(lowering, b, inst.args[0]!);
+  if (!split) return undefined;
+  const [low] = split.pointer;
+  const worthBinding = origins.variesByDraw(low) && (!hasRawPointers || origins.row(low).op === "userData");
+  if (!worthBinding && !isEmbedded(lowering, split)) return undefined;
+  return b.emit(op.scalarBufferLoad, U32, describe(lowering, b, split), inst.data);
+}
+
+/** Takes only the instruction's own offsets, which cannot be negative, so that nothing lies before the binding. */
+function splitScalarAddress(lowering: Lowering, b: Builder, address: Inst): SplitAddress | undefined {
+  const [rest, constant] = withoutConstant(address);
+  if (constant < 0) return undefined;
+  const added = rest.op === op.iadd ? rest.args[1]! : undefined;
+  const offset = added?.op === op.pack64 && hasBits(added.args[1]!, 0) ? added.args[0]! : undefined;
+  const pointer = lowering.tracer.pointer(offset ? rest.args[0]! : rest);
+  if (pointer) return { pointer, terms: offset ? [offset, b.u32(constant)] : [b.u32(constant)] };
+  const split = splitAddress(lowering.tracer, address);
+  return split && isEmbedded(lowering, split) ? split : undefined;
+}

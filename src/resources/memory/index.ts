@@ -1,0 +1,100 @@
+/** Lowers every access to guest memory, by the kind of memory that it reaches. */
+import type { Needs } from "../../host/reflection.js";
+import { Builder } from "../../ir/builder.js";
+import { ACCESS_OPS, type GuestAccess, guestAccessOf, vectorOf } from "../../ir/guest.js";
+import type { Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
+import { APERTURE } from "../../ir/ops/guest-memory.js";
+import { op } from "../../ir/ops/index.js";
+import { rewriteOps } from "../../ir/rewrite.js";
+import { type Lowering, withLiteral } from "../lowering.js";
+import { Arrays } from "./arrays.js";
+import { Banks } from "./banks.js";
+import { RAW_ACCESSES } from "./bind-pointers.js";
+import { Buffers, bufferAccessOf } from "./buffers.js";
+import { Pointers } from "./pointers.js";
+
+const MEMORY_OPS = new OpSet([...ACCESS_OPS.members, op.bankLoad, op.scalarLoad, op.scalarBufferLoad]);
+
+/** Returns what raw pointers need of the host, if any are left. */
+export function lowerMemory(lowering: Lowering): Needs["pointers"] {
+  const memory = new GuestMemory(lowering, lowering.fn.withOp(MEMORY_OPS));
+  rewriteOps(lowering.fn, MEMORY_OPS, (inst, b) => memory.lower(b, inst));
+  return memory.pointers.needs;
+}
+
+class GuestMemory {
+  readonly pointers: Pointers;
+  private readonly arrays: Arrays;
+  private readonly banks: Banks;
+  private readonly buffers: Buffers;
+
+  constructor(
+    private readonly lowering: Lowering,
+    accesses: readonly Inst[],
+  ) {
+    this.arrays = new Arrays(lowering, accesses);
+    this.banks = new Banks(lowering, accesses);
+    this.pointers = new Pointers(lowering);
+    this.buffers = new Buffers(lowering, this.arrays, this.pointers);
+
+    const b = new Builder(lowering.fn);
+    let rawReads = false;
+    let rawWrites = false;
+    for (const inst of accesses) {
+      const access = bufferAccessOf(b, inst);
+      if (access) this.buffers.survey(access);
+      const isRaw = RAW_ACCESSES.has(inst.op);
+      rawReads ||= isRaw || inst.op === op.scalarLoad;
+      rawWrites ||= isRaw && guestAccessOf(inst)!.kind !== "load";
+    }
+    const { reads, writes } = this.buffers.unbound;
+    this.pointers.mayChange = rawWrites || this.buffers.anyWritten;
+    this.buffers.bind({ rawReads: rawReads || reads, rawWrites: rawWrites || writes });
+  }
+
+  lower(b: Builder, inst: Inst): Inst | null {
+    if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
+    const words =
+      inst.op === op.scalarLoad
+        ? [this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst))]
+        : this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
+    if (inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad)
+      this.lowering.alignment.noteLowered(inst, words[0]!);
+    return words.length === 0 ? null : vectorOf(b, words);
+  }
+
+  private access(b: Builder, access: GuestAccess): Inst[] {
+    const address = access.address[0]!;
+    switch (access.space) {
+      case "buffer":
+        return this.buffers.access(b, access);
+      case "shared":
+        return this.arrays.accessShared(b, access, address);
+      case "scratch":
+        return this.arrays.accessScratch(b, access, address);
+      case "global":
+        return this.pointers.access(b, access, address);
+      case "flat":
+        return this.accessFlat(b, access, address);
+    }
+  }
+
+  /** A flat address can lead only to memory that the shader has. */
+  private accessFlat(b: Builder, access: GuestAccess, address: Inst): Inst[] {
+    const { sharedBytes, scratchBytes } = this.lowering.module;
+    const isIn = (aperture: number, bytes: number) =>
+      bytes === 0 ? b.bool(false) : withLiteral(b, op.ieq, b.high32(address), aperture);
+    const notShared = () =>
+      b.ifElse(
+        isIn(APERTURE.scratch, scratchBytes),
+        () => this.arrays.accessScratch(b, access, b.low32(address)),
+        () => this.pointers.access(b, access, address),
+      );
+    return b.ifElse(
+      isIn(APERTURE.shared, sharedBytes),
+      () => this.arrays.accessShared(b, access, b.low32(address)),
+      notShared,
+    );
+  }
+}

@@ -1,0 +1,200 @@
+/** The origins that tracing finds, with their values in the state at hand, and what the output assumes of them. */
+
+import type { MachineState } from "../../guests/state.js";
+import {
+  type DrawInputs,
+  describeOrigin,
+  evaluateOrigin,
+  guestAddress,
+  type HostWord,
+  type Origin,
+  type OriginOperator,
+  originOperands,
+} from "../../host/origins.js";
+import type { Specialization } from "../../host/reflection.js";
+import { merged } from "../../support/lists.js";
+
+/** Stands in for the code's address where the state has none. Only differences from it reach the output. */
+const NOMINAL_CODE_ADDRESS = 0x7000_0000_0000;
+
+const ON_CODE_ADDRESS = 1;
+const ON_DRAW = 2;
+
+export type Pointer = [low: number, high: number];
+
+function keyOf(origin: Origin): string | number {
+  switch (origin.op) {
+    case "constant":
+      return origin.value;
+    case "userData":
+      return -1 - origin.index;
+    case "host":
+      return origin.word;
+    case "bank":
+      return `bank ${origin.bank} ${origin.offset}`;
+    case "load":
+      return `load ${origin.low} ${origin.high} ${origin.offset}`;
+    case "select":
+      return `select ${origin.condition} ${origin.a} ${origin.b}`;
+    default:
+      return `${origin.op} ${origin.a} ${origin.b}`;
+  }
+}
+
+export class OriginTable {
+  /** The rows that the reflection refers to, renumbered. */
+  readonly exported: Origin[] = [];
+  readonly specialized: Specialization[] = [];
+
+  private readonly rows: Origin[] = [];
+  private readonly values: (number | undefined)[] = [];
+  private readonly dependsOn: number[] = [];
+  private readonly byKey = new Map<string | number, number>();
+  private readonly exportedAs = new Map<number, number>();
+  private readonly specializedAs = new Map<string, Specialization>();
+  private readonly inputs: DrawInputs;
+  private readonly codeAddress: number;
+
+  constructor(
+    private readonly state: MachineState,
+    private readonly code: Uint8Array,
+  ) {
+    this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
+    this.inputs = merged(state, { codeAddress: this.codeAddress });
+  }
+
+  get hasState(): boolean {
+    return this.state.readMemory !== undefined;
+  }
+
+  row(index: number): Origin {
+    return this.rows[index]!;
+  }
+
+  add(origin: Origin): number {
+    const key = keyOf(origin);
+    const existing = this.byKey.get(key);
+    if (existing !== undefined) return existing;
+    this.values.push(evaluateOrigin(origin, this.values, this.inputs));
+    this.dependsOn.push(this.dependenciesOf(origin));
+    this.byKey.set(key, this.rows.length);
+    return this.rows.push(origin) - 1;
+  }
+
+  constant(value: number): number {
+    return this.add({ op: "constant", value: value >>> 0 });
+  }
+
+  host(word: HostWord): number {
+    return this.add({ op: "host", word });
+  }
+
+  apply(op: OriginOperator, a: number, b: number): number {
+    const second = this.constantOf(b);
+    if (second === 0 && ["add", "sub", "or", "xor", "shl", "shr", "sar"].includes(op)) return a;
+    const row = this.add({ op, a, b });
+    return this.dependsOn[row] === 0 ? this.constant(this.values[row]!) : row;
+  }
+
+  /** `apply` with a literal second operand. */
+  applyTo(op: OriginOperator, a: number, value: number): number {
+    return this.apply(op, a, this.constant(value));
+  }
+
+  select(condition: number, a: number, b: number): number {
+    const fixed = this.constantOf(condition);
+    if (fixed !== undefined || a === b) return fixed === 0 ? b : a;
+    return this.add({ op: "select", condition, a, b });
+  }
+
+  /** A load from the shader's own file is a constant. */
+  load([low, high]: Pointer, offset: number): number {
+    const inCode = this.codeOffset([low, high], offset);
+    if (inCode === undefined || !this.isConstantAt(inCode)) return this.add({ op: "load", low, high, offset });
+    return this.constant(new DataView(this.code.buffer, this.code.byteOffset).getUint32(inCode, true));
+  }
+
+  /** The row's value in the state that the shader is compiled with. */
+  known(row: number): number | undefined {
+    return this.values[row];
+  }
+
+  knownAddress([low, high]: Pointer, offset = 0): number | undefined {
+    const [a, b] = [this.values[low], this.values[high]];
+    return a === undefined || b === undefined ? undefined : guestAddress(a, b, offset);
+  }
+
+  constantOf(row: number): number | undefined {
+    return this.dependsOn[row] === 0 ? this.values[row] : undefined;
+  }
+
+  variesByDraw(row: number): boolean {
+    return (this.dependsOn[row]! & ON_DRAW) !== 0;
+  }
+
+  /** Where a pointer leads within the shader's own file, if it always does. */
+  codeOffset(pointer: Pointer, offset = 0): number | undefined {
+    if (this.dependsOn[pointer[0]] !== ON_CODE_ADDRESS || this.variesByDraw(pointer[1])) return undefined;
+    const within = this.knownAddress(pointer, offset)! - this.codeAddress;
+    return within >= 0 && within <= this.code.length ? within : undefined;
+  }
+
+  /**
+   * The bits of a row under a mask, on which the output depends from now on. Where the state does not tell them, they
+   * are those of `guess`.
+   */
+  specialize(field: string, row: number, mask: number, guess: number): number {
+    if (!this.variesByDraw(row)) return (this.values[row]! & mask) >>> 0;
+    const key = `${row} ${mask}`;
+    let entry = this.specializedAs.get(key);
+    if (!entry) {
+      entry = { field, origin: this.export(row), mask: mask >>> 0, value: ((this.values[row] ?? guess) & mask) >>> 0 };
+      this.specializedAs.set(key, entry);
+      this.specialized.push(entry);
+    }
+    return entry.value;
+  }
+
+  /** Whether the masked bits are zero, or not known and taken to be. If so, the output depends on it from now on. */
+  relyOnZero(field: string, row: number, mask: number): boolean {
+    if (mask === 0) return true;
+    return ((this.values[row] ?? 0) & mask) === 0 && this.specialize(field, row, mask, 0) === 0;
+  }
+
+  describe(row: number): string {
+    return describeOrigin(this.rows, row);
+  }
+
+  /** The row's index in the reflection. The tracer bounds how deep a chain can be. */
+  export(row: number): number {
+    let index = this.exportedAs.get(row);
+    if (index === undefined) {
+      index = this.exported.push(this.renumbered(this.rows[row]!)) - 1;
+      this.exportedAs.set(row, index);
+    }
+    return index;
+  }
+
+  exportPointer([low, high]: Pointer): Pointer {
+    return [this.export(low), this.export(high)];
+  }
+
+  private isConstantAt(offset: number): boolean {
+    const variables = this.state.kernel?.mutableRanges ?? [];
+    return offset + 4 <= this.code.length && !variables.some(([start, end]) => offset + 4 > start && offset < end);
+  }
+
+  private renumbered(origin: Origin): Origin {
+    if (origin.op === "load") return { ...origin, low: this.export(origin.low), high: this.export(origin.high) };
+    if (!("a" in origin)) return origin;
+    const operands = { a: this.export(origin.a), b: this.export(origin.b) };
+    if (origin.op === "select") return { ...origin, ...operands, condition: this.export(origin.condition) };
+    return { ...origin, ...operands };
+  }
+
+  private dependenciesOf(origin: Origin): number {
+    if (origin.op === "host") return origin.word.startsWith("codeAddress") ? ON_CODE_ADDRESS : ON_DRAW;
+    if (origin.op === "userData" || origin.op === "bank" || origin.op === "load") return ON_DRAW;
+    return originOperands(origin).reduce((all, operand) => all | this.dependsOn[operand]!, 0);
+  }
+}

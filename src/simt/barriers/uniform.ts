@@ -1,0 +1,138 @@
+/**
+ * Brings every barrier into flow that the whole workgroup takes, as Vulkan requires. The guest asks less: its barrier
+ * ignores waves that have ended, and pairs waves that wait at different instructions.
+ *
+ * Where the threads that skip a barrier only end, they are led past it:
+ *
+ *   if (c) return;  A;  barrier;  B   →   if (!c) A;  barrier;  if (!c) B
+ *
+ * Otherwise the function first becomes a loop of rounds (`rounds.ts`), and they are led round that.
+ */
+import { workgroupUniformity } from "../../analysis/agreement.js";
+import { type GraphNode, postDominators } from "../../analysis/dominators.js";
+import { LockStep, type Span } from "../../analysis/lock-step.js";
+import { shapeOf } from "../../analysis/shape.js";
+import { orderBlocks } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import type { Block, Inst } from "../../ir/inst.js";
+import type { Module } from "../../ir/module.js";
+import { Effect, type OpSet } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { simplify } from "../../opt/simplify/index.js";
+import { constructSsa } from "../../opt/ssa.js";
+import { dispatchTo, serializeSpans } from "../linearize/index.js";
+import { contains, type Workgroup } from "../workgroup.js";
+import { runInRounds, splitAt } from "./rounds.js";
+import { Votes } from "./votes.js";
+
+/** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
+export function hasDivergentBarrier(fn: Func, kinds: OpSet): boolean {
+  const barriers = fn.withOp(kinds);
+  if (barriers.every(({ block }) => isPassedOnce(fn, block!))) return false;
+  const uniformity = workgroupUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  // Threads part only at the end of a span's first block.
+  const apart = (span: Span): Block[] =>
+    lockStep.blocksOf(span).filter((block, index) => index > 0 || !uniformity.isUniformFlow(block));
+  return lockStep.spans.some((span) => apart(span).some(({ insts }) => insts.some((inst) => kinds.has(inst.op))));
+}
+
+/** Whether every way through the function passes a block just once. */
+function isPassedOnce(fn: Func, block: Block): boolean {
+  if (block.id === 0) return true;
+  const { loops, postDominators: joins } = shapeOf(fn);
+  return !loops.irreducible && loops.of(block) === null && joins.dominates(block.id, 0);
+}
+
+/** `kinds` are the instructions that will be workgroup barriers on the host. */
+export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, kinds: OpSet): void {
+  const voteWaits = expandWaveVotes(module, fn, workgroup);
+  if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, kinds))) return;
+  isolate(fn, kinds);
+  const holding = (test: (inst: Inst) => boolean): Block[] =>
+    fn.blocks.filter(({ insts }) => insts.length > 0 && test(insts[0]!));
+  const barriers = holding((inst) => inst.op === op.waveBarrier);
+  const votes = holding((inst) => voteWaits.has(inst));
+  // One wave has no other to pair with, so its barriers are a matter of lock step alone.
+  const pairsUp = votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers));
+  const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
+
+  const lockStep = new LockStep(fn, workgroupUniformity(fn));
+  const cuts = new Set(holding((inst) => kinds.has(inst.op)));
+  const spans = pairsUp
+    ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)))
+    : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
+  serializeSpans(fn, lockStep, spans, {
+    startsSegment: (block) => cuts.has(block) || headers.includes(block),
+    enter(b, first, next, stops, skip) {
+      if (cuts.has(first)) b.append(first.insts.shift()!);
+      dispatchTo(b, next, stops, skip);
+    },
+    vote: (b, condition) => b.op(op.anyInWorkgroup, condition),
+  });
+  constructSsa(fn);
+  simplify(fn);
+}
+
+/** Sends the votes of waves through shared memory, and returns the instructions at which their lanes wait. */
+function expandWaveVotes(module: Module, fn: Func, { waves }: Workgroup): Set<Inst> {
+  const waits = new Set<Inst>();
+  if (!contains(fn, op.waveVote)) return waits;
+  const votes = new Votes(module, fn, waves);
+  rewrite(fn, (inst, b) =>
+    inst.op === op.waveVote ? votes.take(b, inst.args[0]!, () => waits.add(b.op(op.lockStep))) : undefined,
+  );
+  constructSsa(fn);
+  return waits;
+}
+
+/** Gives each barrier a block of its own. */
+function isolate(fn: Func, kinds: OpSet): void {
+  for (const block of fn.blocks.slice()) {
+    for (let index = block.insts.length - 1; index >= 0; index--) {
+      if (kinds.has(block.insts[index]!.op)) splitAt(fn, splitAt(fn, block, index), 1);
+    }
+  }
+  orderBlocks(fn);
+}
+
+/** Whether all threads wait at the same barriers, until some go off to their end with nothing more to do. */
+function skippersOnlyEnd(fn: Func, waits: readonly Block[]): boolean {
+  const uniformity = workgroupUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  if (lockStep.loops.irreducible) return false;
+  const leadsToWait = new Set(waits);
+  for (const block of leadsToWait) for (const from of block.predecessors) leadsToWait.add(from);
+  const ways = waysToWaits(fn, new Set(waits), leadsToWait, lockStep);
+  const joins = postDominators(ways).parent;
+  const partings = [...leadsToWait].filter((block) => !uniformity.isUniform(block.terminator!));
+  if (partings.some(({ id }) => joins[id] === ways.length)) return false;
+  const tails = new Set(partings.flatMap((block) => block.successors).filter((next) => !leadsToWait.has(next)));
+  for (const block of tails) for (const next of block.successors) tails.add(next);
+  return [...tails].every((block) => block.insts.every((inst) => (inst.op.effects & Effect.Writes) === 0));
+}
+
+/**
+ * The graph of the ways to the next barrier. A new turn of a loop with a barrier in it ends a way too, at a node of its
+ * own: a thread that went round early would be led past that barrier.
+ */
+function waysToWaits(fn: Func, waits: Set<Block>, leadsToWait: Set<Block>, lockStep: LockStep): GraphNode[] {
+  const { position, turnsAfter } = lockStep;
+  const count = fn.blocks.length;
+  const nodes = Array.from({ length: 2 * count }, (_, id) => ({
+    id,
+    successors: [] as GraphNode[],
+    predecessors: [] as GraphNode[],
+  }));
+  const holdsWait = ({ id }: Block): boolean =>
+    [...waits].some((wait) => position[wait.id]! >= position[id]! && position[wait.id]! <= turnsAfter[id]!);
+  for (const block of leadsToWait) {
+    const onward = waits.has(block) ? [] : block.successors.filter((next) => leadsToWait.has(next));
+    nodes[block.id]!.successors = onward.map(
+      (next) => nodes[next.id <= block.id && holdsWait(next) ? count + next.id : next.id]!,
+    );
+    for (const { id } of nodes[block.id]!.successors) nodes[id]!.predecessors.push(nodes[block.id]!);
+  }
+  return nodes;
+}

@@ -1,0 +1,149 @@
+/**
+ * Removes waterfall loops, in which a wave serves a value that must be scalar for one group of equal lanes at a time.
+ *
+ *   do { s = readFirstLane(v);  if (s == v) use(s) } while (s != v)   →   use(v)
+ *
+ * A turn in which the lane is not served changes nothing for it, so the lane may as well be served in the first.
+ */
+import { shapeOf } from "../analysis/shape.js";
+import { Uses } from "../analysis/uses.js";
+import type { Scalar } from "../ir/bits.js";
+import type { Func } from "../ir/func.js";
+import { accessOps } from "../ir/guest.js";
+import type { Block, Inst } from "../ir/inst.js";
+import { Effect, OpSet } from "../ir/op.js";
+import { op } from "../ir/ops/index.js";
+import { BOOL, isScalar, type ScalarType } from "../ir/types.js";
+import { simplify } from "../opt/simplify/index.js";
+
+/** A loop may test an image, and then its sampler. Each round takes one test. */
+const MAX_ROUNDS = 4;
+const MAX_DERIVED = 64;
+const MAX_BLOCKS = 16;
+const MAX_DEPTH = 6;
+
+const BROADCASTS = new OpSet([op.readFirstLane, op.readLane]);
+const BUFFER_ACCESSES = accessOps("buffer");
+const SCALAR_OFFSET = 4;
+const NEEDS_SCALAR = new OpSet([op.descriptor, op.scalarLoad, op.scalarBufferLoad, op.bankLoad, op.switch]);
+
+/**
+ * The broadcasts that waterfall loops wait for. Lanes may also take such turns so as not to race each other in memory,
+ * so unless `cannotRace` vouches for it a broadcast must choose a resource or a callee. The blocks must be in reverse
+ * postorder.
+ */
+export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean = () => false): Inst[] {
+  if (!fn.mayHave(BROADCASTS)) return [];
+  const loops = shapeOf(fn).loops.all.map(({ header }) => new IdleTurn(fn).readsAwaited(header));
+  if (loops.every((reads) => reads.length === 0)) return [];
+  const uses = new Uses(fn);
+  return loops.filter((reads) => reads.some((read) => cannotRace(read) || choosesResource(read, uses))).flat();
+}
+
+/** Returns whether there was one. */
+export function removeWaterfalls(fn: Func, cannotRace?: (broadcast: Inst) => boolean): boolean {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const reads = findWaterfalls(fn, cannotRace);
+    if (reads.length === 0) return round > 0;
+    for (const read of reads) read.forward = read.args[0]!;
+    simplify(fn);
+  }
+  return true;
+}
+
+function choosesResource(read: Inst, uses: Uses): boolean {
+  const derived = new Set([read]);
+  for (const value of derived) {
+    if (NEEDS_SCALAR.has(value.op)) return true;
+    if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None) || derived.size > MAX_DERIVED)
+      continue;
+    for (const user of uses.of(value)) {
+      if (BUFFER_ACCESSES.has(user.op) && user.args[SCALAR_OFFSET] === value) return true;
+      derived.add(user);
+    }
+  }
+  return false;
+}
+
+/** Follows a lane from a loop's header, past the first test of a broadcast against its own value, which it fails. */
+class IdleTurn {
+  /** What the phis, and the failed test, stand for on this way. */
+  private readonly values = new Map<Inst, Inst>();
+  private readonly matched: Inst[] = [];
+  private readonly passed = new Set<Block | null>();
+
+  constructor(private readonly fn: Func) {}
+
+  /** The broadcasts of that test, if the lane then comes back to the header as it left it. */
+  readsAwaited(header: Block): Inst[] {
+    for (let block = header; this.passed.add(block).size <= MAX_BLOCKS; ) {
+      const next = block.insts.some((inst) => inst.op.effects & Effect.Writes) ? undefined : this.successorOf(block);
+      if (next === undefined) break;
+      const incoming = next.phis.map((phi) => this.valueOf(phi.args[next.predecessors.indexOf(block)]!));
+      if (next === header) return header.phis.every((phi, index) => incoming[index] === phi) ? this.matched : [];
+      if (next.id <= block.id) break;
+      for (const [index, phi] of next.phis.entries()) this.values.set(phi, incoming[index]!);
+      block = next;
+    }
+    return [];
+  }
+
+  private successorOf({ terminator, successors }: Block): Block | undefined {
+    if (terminator!.op !== op.branch) return terminator!.op === op.jump ? successors[0] : undefined;
+    const condition = terminator!.args[0]!;
+    if (this.matched.length === 0) this.failIfMatch(condition);
+    const truth = this.bitsOf(condition, MAX_DEPTH);
+    return truth === undefined ? undefined : successors[truth ? 0 : 1];
+  }
+
+  private failIfMatch(condition: Inst): void {
+    for (const truth of [true, false]) {
+      const reads: Inst[] = [];
+      // A broadcast from before the loop would give the same on every turn.
+      if (!isMatch(condition, truth, reads) || !reads.every((read) => this.passed.has(read.block))) continue;
+      this.matched.push(...reads);
+      this.values.set(condition, this.fn.constant(BOOL, Number(!truth)));
+      return;
+    }
+  }
+
+  private valueOf(value: Inst, depth = MAX_DEPTH): Inst {
+    const condition = value.op === op.select ? this.bitsOf(value.args[0]!, depth - 1) : undefined;
+    if (condition !== undefined) return this.valueOf(value.args[condition ? 1 : 2]!, depth - 1);
+    return this.values.get(value) ?? value;
+  }
+
+  private bitsOf(start: Inst, depth: number): Scalar | undefined {
+    if (depth <= 0) return undefined;
+    const value = this.valueOf(start, depth);
+    if (value.op === op.constant) return op.constant.of(value);
+    if (value.op.scalar === undefined || !isScalar(value.type)) return undefined;
+    const operands = value.args.map((arg) => this.bitsOf(arg, depth - 1));
+    if (operands.includes(undefined)) return undefined;
+    const [a, b, c, d] = operands as [Scalar, Scalar, Scalar, Scalar];
+    return value.op.scalar(value.args[0]!.type as ScalarType, value.type)(a, b, c, d);
+  }
+}
+
+/** Whether `condition` has this truth exactly where some reads, which it lists, gave the lane's own values. */
+function isMatch(condition: Inst, truth: boolean, matched: Inst[]): boolean {
+  const [a, b] = condition.args as [Inst, Inst];
+  if (condition.op === op.not) return isMatch(a, !truth, matched);
+  if (condition.op === (truth ? op.and : op.or)) return isMatch(a, truth, matched) && isMatch(b, truth, matched);
+  return condition.op === (truth ? op.ieq : op.ine) && (isReadOf(a, b, matched) || isReadOf(b, a, matched));
+}
+
+function isReadOf(read: Inst, own: Inst, matched: Inst[]): boolean {
+  if (read === own) return true;
+  if (read.op === op.pack64) {
+    const halves = own.op === op.pack64 ? own.args : null;
+    return read.args.every((word, at) => {
+      const source = word.args[0];
+      const isHalf = source?.op === (at ? op.high32 : op.low32) && source.args[0] === own;
+      return isReadOf(word, isHalf ? source : (halves?.[at] ?? own), matched);
+    });
+  }
+  if (!BROADCASTS.has(read.op) || read.args[0] !== own) return false;
+  matched.push(read);
+  return true;
+}

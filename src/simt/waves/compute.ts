@@ -1,0 +1,119 @@
+/** The steps that take a compute shader from the guest's waves and barriers to the host's. */
+import { waveUniformity } from "../../analysis/agreement.js";
+import type { Assumption, Size3 } from "../../guests/state.js";
+import { Builder } from "../../ir/builder.js";
+import { orderBlocks, splitBlock } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { rewriteOps } from "../../ir/rewrite.js";
+import { BOOL, U32 } from "../../ir/types.js";
+import { removeDeadCode } from "../../opt/simplify/dead-code.js";
+import { ExecutionMode, Scope } from "../../spirv-binary/enums.js";
+import { merged } from "../../support/lists.js";
+import { dropFencesAtBarriers } from "../barriers/fences.js";
+import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
+import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
+import { unorderedAccesses } from "../races/doubts.js";
+import { markLockStep } from "../races/lock-step.js";
+import { BARRIERS, contains, Workgroup } from "../workgroup.js";
+import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
+import { maskDivergence } from "./masking.js";
+import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
+import { recognizeScans } from "./scans.js";
+import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
+import { spreadLanes } from "./spread.js";
+import { surveyWaves } from "./survey.js";
+
+export interface ComputePlan extends WavePlan {
+  assumptions: Assumption[];
+  /** Its lanes would race if two of the objects that it uses were the same memory. */
+  dependsOnAliasing: boolean;
+}
+
+export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
+  const fn = entry.func;
+  const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
+  const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
+  foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
+  if (request.groupOffset) offsetGroups(fn);
+  dropFencesAtBarriers(fn);
+
+  const survey = surveyWaves(fn, module.waveSize);
+  const isThorough = (request.forced ?? "lane") !== "lane";
+  const isCheap = request.crossing !== null || survey.across.length > 0 || isThorough;
+  const doubts = markLockStep(fn, workgroup, {
+    isCheap,
+    isThorough,
+    expectsAliases: isThorough && request.anyPlacement === true,
+  });
+  const plan = planCompute(request, survey, contains(fn, BARRIERS));
+  if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
+  else {
+    // A subgroup that holds several waves has no scan of its parts.
+    if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.crossing !== null);
+    runAsWaves(module, fn, workgroup, plan, request);
+    const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
+    entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
+  }
+  return merged(plan, { assumptions: unorderedAccesses(doubts, plan.mode), dependsOnAliasing: doubts.acrossObjects });
+}
+
+function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
+  const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
+  const semantics = barrierSemantics(fn, workgroup);
+  makeBarriersUniform(module, fn, workgroup, BARRIERS);
+  spreadLanes(module, fn, (b) => seatThreads(b, module), null);
+  lowerBarriers(module, fn, { wave: scope, workgroup: scope, semantics });
+}
+
+function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, request: WaveRequest): void {
+  const { profile } = request;
+  const isPerThread = request.crossing === null;
+  const { size, waveSize, waves } = workgroup;
+  const padded = paddedLanes(size, waveSize, plan);
+  // In the wave's own code, absent lanes of a wave that is there keep going with their mask off, as in the hardware.
+  if (isPerThread && padded > workgroup.threads) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
+  else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
+
+  const semantics = barrierSemantics(fn, workgroup);
+  // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
+  const movesBarriers = waves > 1 && hasDivergentBarrier(fn, op.waveBarrier.alone);
+  if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
+  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, op.waveBarrier.alone);
+  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn));
+  const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
+  const isLockStep = profile.features.lockStepSubgroups;
+  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics, isLockStep });
+}
+
+/** The host runs a part of the guest's dispatch, and says where that starts. */
+function offsetGroups(fn: Func): void {
+  rewriteOps(fn, op.groupId, (inst, b) => {
+    const axis = op.groupId.of(inst);
+    const first = b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`);
+    return b.op(op.iadd, b.emit(op.groupId, U32, [], axis), first);
+  });
+}
+
+function findScans(fn: Func, workgroup: Workgroup, isWholeWave: boolean): void {
+  if (!contains(fn, op.permute)) return;
+  recognizeScans(fn, workgroup.waveSize, whereAllLanesAre(fn, workgroup, isWholeWave));
+  removeDeadCode(fn);
+}
+
+/** Ends at the function's entry the lanes for which a condition does not hold. */
+function endUnless(fn: Func, condition: (b: Builder) => Inst): void {
+  const b = new Builder(fn);
+  const entry = b.block;
+  // Variables must stay in the entry block.
+  const locals = entry.insts.filter((inst) => inst.op === op.local);
+  entry.insts = [...locals, ...entry.insts.filter((inst) => inst.op !== op.local)];
+  const rest = splitBlock(fn, entry, locals.length);
+  const end = fn.addBlock();
+  b.branch(condition(b), rest, end);
+  b.block = end;
+  b.terminate(op.return);
+  orderBlocks(fn);
+}

@@ -1,0 +1,76 @@
+/** Chooses the cheapest wave mode that is exact for a compute shader, and how its lanes lie on the host's invocations. */
+
+import type { HostProfile } from "../../host/options.js";
+import type { WaveMode } from "../../host/reflection.js";
+import { unsupported } from "../../support/errors.js";
+import type { Survey } from "./survey.js";
+
+export interface WaveRequest {
+  waveSize: number;
+  profile: HostProfile;
+  /** The host's subgroup size, where it has subgroups. */
+  hostSize: number | undefined;
+  /** The mode that the user asks for. */
+  forced: WaveMode | undefined;
+  /** The user accepts a result that may differ from the guest's. */
+  approximate: boolean;
+  /** The output must be right however its buffers overlap. */
+  anyPlacement?: boolean;
+  /** Workgroup ids count from one that the host gives. */
+  groupOffset?: boolean;
+  /** Set where the code is still the whole wave's, with masks and scalar branches: why it is. */
+  crossing: { reason: string; offset?: number } | null;
+}
+
+export interface WavePlan {
+  mode: WaveMode;
+  /** Why a cheaper mode would not do. */
+  reason?: string;
+  /** The size of the host's subgroups; 1 where no subgroup operation is used. */
+  subgroupSize: number;
+  /** The guest lanes that each invocation carries. */
+  slots: number;
+}
+
+const PER_THREAD: WavePlan = { mode: "lane", subgroupSize: 1, slots: 1 };
+
+export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: boolean): WavePlan {
+  const { waveSize, forced, hostSize = 1 } = request;
+  const crossing = request.crossing ?? survey.crossing;
+  if (crossing === null && (forced ?? "lane") === "lane") return PER_THREAD;
+  const cause = crossing === null ? `${forced} mode was asked for` : describe(crossing);
+  if (forced === "lane") {
+    throw unsupported(`lane mode cannot run this shader: ${crossing!.reason}`, {
+      offset: crossing!.offset,
+      advice: "Leave the wave mode to wavelift.",
+    });
+  }
+
+  // A wave that is split over subgroups is out of step, which only code that never waits can ignore.
+  const reach = request.crossing !== null || hasBarrier || forced ? waveSize : survey.reach;
+  if (hostSize >= reach && forced !== "emulated") {
+    const fit = hostSize < waveSize ? `no value moves beyond a group of ${reach} lanes` : holds(hostSize, waveSize);
+    return { mode: "subgroup", reason: `${cause}, and ${fit}`, subgroupSize: hostSize, slots: 1 };
+  }
+  const slots = Math.max(waveSize / hostSize, 1);
+  const misfit = slots === 1 ? holds(hostSize, waveSize) : narrower(hostSize, waveSize);
+  if (forced === "subgroup") {
+    throw unsupported(`subgroup mode cannot run this shader: ${misfit}`, {
+      advice: "Use the emulated mode, or leave the choice to wavelift.",
+    });
+  }
+  return { mode: "emulated", reason: `${cause}, and ${misfit}`, subgroupSize: hostSize, slots };
+}
+
+export function describe({ reason, offset = -1 }: NonNullable<WaveRequest["crossing"]>): string {
+  return offset < 0 ? reason : `${reason} (at 0x${offset.toString(16)})`;
+}
+
+function holds(hostSize: number, waveSize: number): string {
+  return `the host's subgroup holds ${hostSize === waveSize ? "one wave" : `${hostSize / waveSize} waves`} of ${waveSize}`;
+}
+
+function narrower(hostSize: number, waveSize: number): string {
+  if (hostSize === 1) return "the host has no subgroups";
+  return `the host's subgroup of ${hostSize} is narrower than the wave of ${waveSize}`;
+}

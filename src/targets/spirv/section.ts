@@ -1,0 +1,95 @@
+/** Growing runs of words, one for each section of a module. */
+
+import { opcodeName } from "../../spirv-binary/grammar.js";
+import { MAX_INSTRUCTION_WORDS } from "../../spirv-binary/words.js";
+import { pastLimit } from "../../support/errors.js";
+import { intTable } from "../../support/tables.js";
+
+const NO_WORDS = intTable(0);
+
+export class Section {
+  length = 0;
+  private words = NO_WORDS;
+  private instructionStart = 0;
+
+  /** `expected` is a guess at its length. */
+  constructor(private readonly expected = 32) {}
+
+  /** Starts an instruction. `word` adds its operands and `end` completes it. */
+  begin(opcode: number): void {
+    this.instructionStart = this.length;
+    this.word(opcode);
+  }
+
+  word(value: number): void {
+    if (this.length === this.words.length) {
+      const larger = intTable(Math.max(4 * this.length, this.expected));
+      larger.set(this.words);
+      this.words = larger;
+    }
+    this.words[this.length++] = value;
+  }
+
+  all(values: readonly number[]): void {
+    for (let i = 0; i < values.length; i++) this.word(values[i]!);
+  }
+
+  end(): void {
+    const count = this.length - this.instructionStart;
+    const opcode = this.words[this.instructionStart]!;
+    if (count > MAX_INSTRUCTION_WORDS) {
+      throw pastLimit(`an ${opcodeName(opcode)} needs ${count} words, and SPIR-V allows ${MAX_INSTRUCTION_WORDS}`);
+    }
+    this.words[this.instructionStart] = (count << 16) | opcode;
+  }
+
+  /** The operands may come in several runs. */
+  add(opcode: number, operands: readonly number[], more?: readonly number[], rest?: readonly number[]): void {
+    this.begin(opcode);
+    this.all(operands);
+    if (more !== undefined) this.all(more);
+    if (rest !== undefined) this.all(rest);
+    this.end();
+  }
+
+  copyTo(target: Uint32Array, at: number): void {
+    if (this.length > 64) target.set(this.words.subarray(0, this.length), at);
+    else for (let i = 0; i < this.length; i++) target[at + i] = this.words[i]!;
+  }
+}
+
+/** A module under construction: its ids, and its sections in the order that SPIR-V prescribes. */
+export class Sections {
+  bound = 1;
+  readonly requirements = new Section();
+  readonly imports = new Section();
+  readonly memoryModel = new Section();
+  readonly entryPoints = new Section();
+  readonly modes = new Section();
+  readonly sources = new Section();
+  readonly names = new Section(128);
+  readonly processes = new Section();
+  readonly annotations = new Section(256);
+  readonly declarations = new Section(256);
+  readonly code = new Section(1024);
+
+  newId(): number {
+    return this.bound++;
+  }
+
+  inOrder(): Section[] {
+    return [
+      this.requirements,
+      this.imports,
+      this.memoryModel,
+      this.entryPoints,
+      this.modes,
+      this.sources,
+      this.names,
+      this.processes,
+      this.annotations,
+      this.declarations,
+      this.code,
+    ];
+  }
+}

@@ -1,0 +1,107 @@
+/**
+ * Moves an invocation's own variables into its function, and small ones on into SSA values. WGSL takes whatever is
+ * read from a private variable for non-uniform, but follows the values within a function.
+ *
+ *   private v: vec2;  store v.y, a;  b = load v      →      b = construct(old.x, a)
+ *
+ * A private variable that is never written stays, and is printed as a constant.
+ */
+import type { Builder } from "../../../ir/builder.js";
+import type { Func } from "../../../ir/func.js";
+import type { Inst, Variable } from "../../../ir/inst.js";
+import type { Global } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { isScalar, memberType, pointerType, type Type } from "../../../ir/types.js";
+import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
+import { constructSsa } from "../../../opt/ssa.js";
+import { StorageClass } from "../../../spirv-binary/enums.js";
+import type { Target } from "../target.js";
+import { forEachAccess, isPlainConstant, partCount, pathOf, pointeeOf, replaceLeaves, storageOf } from "../values.js";
+import { withPart } from "./composites.js";
+import { constantValue } from "./constants.js";
+
+/** The most scalars in a variable that becomes a value: a 4×4 matrix. */
+const MAX_SCALARS = 16;
+
+const OWN_STORAGE: readonly number[] = [StorageClass.Private, StorageClass.Input, StorageClass.Output];
+
+export function localizeVariables(target: Target): void {
+  for (const [{ func }, { inputs, outputs }] of target.interfaces) {
+    const ports = new Set(inputs.concat(outputs).map(({ variable }) => variable));
+    const written = new Set<Global | undefined>();
+    forEachAccess(func, (access, { global }) => access.op !== op.load && written.add(global));
+    replaceLeaves(func, (leaf, b) => {
+      const global = leaf.op === op.global ? op.global.of(leaf) : undefined;
+      if (global?.kind !== "variable" || !OWN_STORAGE.includes(storageOf(global)) || ports.has(global)) return leaf;
+      return isTable(global) && !written.has(global) ? leaf : localFor(b, global, target);
+    });
+    rewrite(func, storeFirstValue);
+    promote(func);
+  }
+}
+
+function isTable({ initializer }: Global): boolean {
+  return initializer?.kind === "constant" && isPlainConstant(initializer.type, initializer.value!);
+}
+
+function localFor(b: Builder, global: Global, target: Target): Inst {
+  const first = global.initializer === null ? [] : [constantValue(b, global.initializer, target)];
+  const local = b.emit(op.local, pointerType(StorageClass.Function, pointeeOf(global)), first, [StorageClass.Function]);
+  local.decorated = { name: global.name, decorations: [] };
+  return local;
+}
+
+function storeFirstValue(inst: Inst, b: Builder): Inst | undefined {
+  if (inst.op === op.accessChain && pathOf(inst).global === undefined) {
+    inst.type = pointerType(StorageClass.Function, pointeeOf(inst));
+  }
+  if (inst.op !== op.local || inst.args.length === 0) return undefined;
+  const local = b.emit(op.local, inst.type, [], op.local.of(inst));
+  local.decorated = inst.decorated;
+  b.store(local, inst.args[0]!);
+  return local;
+}
+
+function scalarCount(type: Type): number {
+  if (isScalar(type)) return 1;
+  if (type.kind === "struct") return type.members.reduce((sum, member) => sum + scalarCount(member.type), 0);
+  return "element" in type ? partCount(type) * scalarCount(type.element) : 1;
+}
+
+function isFixedPath(type: Type, indexes: readonly Inst[]): boolean {
+  let part = type;
+  for (const index of indexes) {
+    if (index.op !== op.constant || Number(index.data) >= partCount(part)) return false;
+    part = memberType(part, Number(index.data))!;
+  }
+  return true;
+}
+
+function promote(fn: Func): void {
+  const locals = new Set<Inst>();
+  fn.forEachInst((inst) => inst.op === op.local && scalarCount(pointeeOf(inst)) <= MAX_SCALARS && locals.add(inst));
+  forEachAccess(fn, (_, { root, indexes }) => isFixedPath(pointeeOf(root), indexes) || locals.delete(root));
+  const variables = new Map<Inst, Variable>();
+  for (const local of locals) variables.set(local, fn.addVariable(pointeeOf(local), local.decorated?.name ?? ""));
+
+  rewrite(fn, (inst, b) => {
+    if (inst.op !== op.load && inst.op !== op.store) return undefined;
+    const { root, indexes } = pathOf(inst.args[0]!);
+    const variable = variables.get(root);
+    if (variable === undefined) return undefined;
+    const path = indexes.map((index) => Number(index.data));
+    if (inst.op === op.load) return path.reduce((part, index) => b.extract(part, index), b.getVar(variable));
+    const value = path.length === 0 ? inst.args[1]! : withPart(b, b.getVar(variable), path, inst.args[1]!);
+    // glslang passes every argument through a variable of this name.
+    if (path.length === 0 && value.block !== null && root.decorated?.name !== "param")
+      value.decorated ??= root.decorated;
+    b.setVar(variable, value);
+    return null;
+  });
+  constructSsa(fn);
+  removeDeadCode(fn);
+  for (const { phis } of fn.blocks) {
+    for (const phi of phis) phi.decorated ??= phi.args.find((arg) => arg.decorated?.name)?.decorated ?? null;
+  }
+}

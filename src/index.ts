@@ -55,4 +55,4 @@ export type {
 } from "./structure/tree.js";
 export { type ErrorDetails, type ErrorKind, WaveliftError } from "./support/errors.js";
 export type { WgslBinding } from "./targets/wgsl/emit.js";
-export type { WgslVarying } from "./targets/wgsl/target.js";
+export type { WgslVarying } from "./targets/wgsl/module.js";

@@ -10,7 +10,7 @@ import { WEBGPU_HOST } from "../host/options.js";
 import { usedVariables } from "../ir/interface.js";
 import type { Line } from "../targets/text/printer.js";
 import { emitWgsl, type WgslBinding } from "../targets/wgsl/emit.js";
-import type { WgslVarying } from "../targets/wgsl/target.js";
+import type { WgslVarying } from "../targets/wgsl/module.js";
 import { applyPasses, statsOf, watchPass } from "./compile.js";
 import type { CompileOptions, CompileResult, Stats } from "./options.js";
 

@@ -4,7 +4,7 @@ import type { WgslResult } from "../../../src/api/compile-wgsl.js";
 import type { Descriptor, Dispatch, Draw, Resources, Topology } from "../../../src/runtime/device.js";
 import { badInput } from "../../../src/support/errors.js";
 import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
-import type { ReplacedSlot } from "../../../src/targets/wgsl/target.js";
+import type { ReplacedSlot } from "../../../src/targets/wgsl/module.js";
 import { notInWebGpu, samplerDescriptor, textureFormat, vertexFormat, viewDimension } from "./formats.js";
 import { cpuBuffer } from "./noting-device.js";
 import type { Staging } from "./staging.js";

@@ -6,7 +6,7 @@ import type { JobArgument } from "../../../src/runtime/job/job.js";
 import { bytesOf } from "../../../src/support/bytes.js";
 import { unsupported } from "../../../src/support/errors.js";
 import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
-import type { ReplacedSlot, WgslVarying } from "../../../src/targets/wgsl/target.js";
+import type { ReplacedSlot, WgslVarying } from "../../../src/targets/wgsl/module.js";
 import type { Stage } from "../webgpu/passes.js";
 
 const BUFFER_WORDS = 1024;

@@ -9,8 +9,8 @@ import { nameOf } from "../../spirv-binary/grammar.js";
 import { bug } from "../../support/errors.js";
 import { atom, call, decimal, type Expression, wholeNumber } from "../text/expression.js";
 import { identifierFrom, Names } from "../text/names.js";
+import { lacks, type Resource, type WgslModule } from "./module.js";
 import { memberSizes } from "./passes/layout.js";
-import { lacks, type Resource, type Target } from "./target.js";
 import { partCount, pointeeOf, storageOf } from "./values.js";
 
 const ADDRESS_SPACES: Partial<Record<Resource["kind"], string>> = {
@@ -41,7 +41,7 @@ export class Declarations {
   readonly bound: (Resource & { name: string; type: string })[] = [];
   private readonly declared = new Set<StructType | Global>();
 
-  constructor(private readonly target: Target) {}
+  constructor(private readonly target: WgslModule) {}
 
   type(type: Type): string {
     if (isScalar(type)) return type.kind === "bool" ? "bool" : `${this.letter(type)}${type.bits}`;

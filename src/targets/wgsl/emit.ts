@@ -16,6 +16,7 @@ import { identifierFrom } from "../text/names.js";
 import { type Line, plainLines } from "../text/printer.js";
 import { Declarations } from "./declarations.js";
 import { printEntryPoint } from "./functions.js";
+import { lacks, type Resource, type TargetOptions, WgslModule, type WgslVarying } from "./module.js";
 import { expandArithmetic } from "./passes/arithmetic.js";
 import { callBarriers } from "./passes/barriers.js";
 import { declareBuffers } from "./passes/buffers.js";
@@ -33,9 +34,8 @@ import { makeBarriersUniform } from "./passes/uniform-barriers.js";
 import { barriersAreUniform } from "./passes/uniformity.js";
 import { localizeVariables } from "./passes/variables.js";
 import { lowerWidths } from "./passes/widths.js";
-import { lacks, type Resource, Target, type TargetOptions, type WgslVarying } from "./target.js";
 
-type Pass = (target: Target) => void;
+type Pass = (target: WgslModule) => void;
 
 function eachFunction(...steps: ((fn: Func) => void)[]): Pass {
   return ({ module }) => {
@@ -92,7 +92,7 @@ export interface WgslOutput {
 /** Takes a module without guest operations, not yet structured, and uses it up. */
 export function emitWgsl(module: Module, options: EmitOptions): WgslOutput {
   const { structurizer, runPass = (_, run) => run() } = options;
-  const target = new Target(module, options);
+  const target = new WgslModule(module, options);
   for (const [name, pass] of Object.entries(PASSES)) runPass(`wgsl-${name}`, () => pass(target));
   const blocks = module.functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
   let guards = 0;
@@ -104,7 +104,7 @@ export function emitWgsl(module: Module, options: EmitOptions): WgslOutput {
   return { ...print(target), blocks, guards };
 }
 
-function structure(fn: Func, target: Target, structurizer: Structurizer | undefined): number {
+function structure(fn: Func, target: WgslModule, structurizer: Structurizer | undefined): number {
   const guards = structureFunction(fn, { structurizer, dialect: WGSL_DIALECT });
   if (barriersAreUniform(fn, target)) return guards;
   makeBarriersUniform(fn, target);
@@ -125,7 +125,7 @@ function entryPointNames({ entryPoints }: Module): string[] {
   return names;
 }
 
-function print(target: Target): Omit<WgslOutput, "blocks" | "guards"> {
+function print(target: WgslModule): Omit<WgslOutput, "blocks" | "guards"> {
   const declarations = new Declarations(target);
   const entryPoints = entryPointNames(target.module);
   for (const override of target.overrides) declarations.global(override);

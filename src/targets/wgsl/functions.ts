@@ -30,8 +30,15 @@ import {
   statementsOf,
 } from "../text/statements.js";
 import type { Declarations } from "./declarations.js";
+import {
+  type Builtin,
+  isBuiltinCall,
+  lacks,
+  type StageInterface,
+  type StageVariable,
+  type WgslModule,
+} from "./module.js";
 import { workgroupSize } from "./passes/constants.js";
-import { type Builtin, isBuiltinCall, lacks, type StageInterface, type StageVariable, type Target } from "./target.js";
 import { pointeeOf, storageOf } from "./values.js";
 
 /** WGSL's functions that take an operation's operands as they are. Where the row's name is WGSL's, it stands alone. */
@@ -91,7 +98,12 @@ const CONVERSIONS: ReadonlySet<Op> = new Set<Op>([
   op.sconvert,
 ]);
 
-export function printEntryPoint(entry: EntryPoint, name: string, target: Target, declarations: Declarations): Line[] {
+export function printEntryPoint(
+  entry: EntryPoint,
+  name: string,
+  target: WgslModule,
+  declarations: Declarations,
+): Line[] {
   return new EntryPrinter(entry, target, declarations).print(name);
 }
 
@@ -118,7 +130,7 @@ class EntryPrinter extends BodyPrinter {
 
   constructor(
     private readonly entry: EntryPoint,
-    private readonly target: Target,
+    private readonly target: WgslModule,
     private readonly declarations: Declarations,
   ) {
     super(entry.func, statementsOf(entry.func), declarations.names);

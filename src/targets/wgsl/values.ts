@@ -15,7 +15,7 @@ import {
   shapedLike,
   type Type,
 } from "../../ir/types.js";
-import { lacks } from "./target.js";
+import { lacks } from "./module.js";
 
 /** The members, elements, columns or components of a composite. 0 for a runtime array. */
 export function partCount(type: Type): number {

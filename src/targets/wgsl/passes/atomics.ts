@@ -5,7 +5,7 @@ import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, structType, U32, VOID } from "../../../ir/types.js";
 import { classOf } from "../../../spirv-binary/grammar.js";
-import { callBuiltin, lacks, wgslOps } from "../target.js";
+import { callBuiltin, lacks, wgslOps } from "../module.js";
 import { pointeeOf } from "../values.js";
 
 const BUILT_IN: ReadonlyMap<Op, string> = new Map<Op, string>([

@@ -9,7 +9,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { VOID } from "../../../ir/types.js";
 import { ExecutionModel, MemorySemantics } from "../../../spirv-binary/enums.js";
-import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
+import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
 
 const isFence = (inst: Inst): boolean => inst.op === op.memoryBarrier;
 const isBarrier = (inst: Inst): boolean => inst.op === op.controlBarrier;
@@ -19,7 +19,7 @@ function semanticsOf({ args }: Inst): number {
   return args.at(-1)!.op === op.constant ? Number(args.at(-1)!.data) : ~0;
 }
 
-export function callBarriers(target: Target): void {
+export function callBarriers(target: WgslModule): void {
   const kinds = new Set([...target.resources.values()].map(({ kind }) => kind));
   for (const { func, model } of target.module.entryPoints) {
     let fenced = 0;

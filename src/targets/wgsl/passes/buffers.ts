@@ -12,7 +12,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { arrayType, U32, vectorType } from "../../../ir/types.js";
 import { Decoration, ExecutionModel, MemoryAccess, StorageClass } from "../../../spirv-binary/enums.js";
-import { callBuiltin, lacks, type Resource, slotOf, type Target, wgslOps } from "../target.js";
+import { callBuiltin, lacks, type Resource, slotOf, type WgslModule, wgslOps } from "../module.js";
 import { forEachAccess, hasScalar, isNarrow, isWordOrBool, pathOf, pointeeOf, storageOf } from "../values.js";
 import { isAtomic } from "./atomics.js";
 import { extent, wgslLayout } from "./layout.js";
@@ -35,7 +35,7 @@ const SPACES: readonly number[] = [
   StorageClass.Workgroup,
 ];
 
-export function declareBuffers(target: Target): void {
+export function declareBuffers(target: WgslModule): void {
   const asWords = new Map<Global | undefined, Global>();
   for (const memory of findMemories(target)) {
     const [first] = memory.variables;
@@ -84,7 +84,7 @@ export function isCoherentAccess(access: Inst, variable: Global): boolean {
   return (flags & SYNCHRONIZING) !== 0 || isCoherent(variable) || membersOf(variable).some(isCoherent);
 }
 
-function findMemories({ module }: Target): Iterable<Memory> {
+function findMemories({ module }: WgslModule): Iterable<Memory> {
   const memories = new Map<Global | string, Memory>();
   for (const { func, model } of module.entryPoints) {
     forEachAccess(func, (access, { global }) => {
@@ -107,7 +107,7 @@ function findMemories({ module }: Target): Iterable<Memory> {
   return memories.values();
 }
 
-function resourceOf(target: Target, { variables, isWritten }: Memory): Resource {
+function resourceOf(target: WgslModule, { variables, isWritten }: Memory): Resource {
   const [first] = variables;
   if (storageOf(first!) === StorageClass.PushConstant) {
     return { ...target.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
@@ -128,7 +128,7 @@ function hasWgslLayout(variable: Global, resource: Resource | undefined): boolea
   return wgslLayout({ type }, resource.kind === "uniform") !== undefined;
 }
 
-function wordsFor({ module }: Target, { variables }: Memory, resource: Resource | undefined): Global {
+function wordsFor({ module }: WgslModule, { variables }: Memory, resource: Resource | undefined): Global {
   const [{ name }] = [...variables] as [Global];
   const bytes = Math.max(...[...variables].map((variable) => extent({ type: pointeeOf(variable) })));
   if (resource === undefined)

@@ -8,7 +8,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Literals } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, isScalar, memberType, scalarOf, shapedLike, type Type } from "../../../ir/types.js";
-import { callBuiltin, wgslOps } from "../target.js";
+import { callBuiltin, wgslOps } from "../module.js";
 import { integersLike, mapParts, partCount, partsOf, splat } from "../values.js";
 
 export function withPart(b: Builder, composite: Inst, [index, ...rest]: Literals, part: Inst): Inst {

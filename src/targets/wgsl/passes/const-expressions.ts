@@ -14,7 +14,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { F16, F32, memberType, type ScalarType, scalarOf, U32, vectorType } from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import { type Builtin, wgslOps } from "../target.js";
+import { type Builtin, wgslOps } from "../module.js";
 import { constantComponents, hasLiteral, partCount, pointeeOf, replaceLeaves, storageOf } from "../values.js";
 
 /** Operations that cannot fail on constants, and give one. */

@@ -14,10 +14,10 @@ import { specOperation } from "../../../ir/spirv-rows.js";
 import { isScalar, type ScalarType, type Type } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionMode, SpvOp } from "../../../spirv-binary/enums.js";
 import { opcodeName } from "../../../spirv-binary/grammar.js";
-import { lacks, type Target } from "../target.js";
+import { lacks, type WgslModule } from "../module.js";
 import { isPlainConstant, mapParts, replaceLeaves } from "../values.js";
 
-export function expandConstants(target: Target): void {
+export function expandConstants(target: WgslModule): void {
   const { module, overrides } = target;
   const fixed = sizingConstants(module);
   for (const global of module.globals) {
@@ -59,7 +59,7 @@ function sizingConstants(module: Module): Set<Global> {
   return sizing;
 }
 
-export function constantValue(b: Builder, global: Global, target: Target): Inst {
+export function constantValue(b: Builder, global: Global, target: WgslModule): Inst {
   const { type, value, opcode } = global;
   if (target.overrides.has(global)) return b.fn.global(global);
   if (global.kind === "constant" && !isScalar(type) && isPlainConstant(type, value!)) return b.fn.global(global);

@@ -12,7 +12,7 @@ import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { VOTES } from "../../../simt/barriers/votes.js";
 import { Scope } from "../../../spirv-binary/enums.js";
-import { lacks, type Target } from "../target.js";
+import { lacks, type WgslModule } from "../module.js";
 import { forEachAccess } from "../values.js";
 import { isAtomic } from "./atomics.js";
 import { isCoherentAccess } from "./buffers.js";
@@ -24,7 +24,7 @@ const isAccess: Test = ({ op: row }) =>
 
 const LOCAL_SCOPES: readonly unknown[] = [Scope.Workgroup, Scope.Subgroup];
 
-export function checkFences({ module, options }: Target): void {
+export function checkFences({ module, options }: WgslModule): void {
   // Within a guest's wave, the barriers that stand for its lock step have ordered every pair of accesses that conflict.
   const isFence: Test = (inst) =>
     inst.op === op.memoryBarrier && !(options.isOneWave && LOCAL_SCOPES.includes(inst.args[0]!.data));

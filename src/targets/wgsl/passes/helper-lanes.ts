@@ -12,7 +12,7 @@ import { isOpaque, type OpaqueInstruction } from "../../../ir/ops/core.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BuiltIn, Decoration, SpvOp } from "../../../spirv-binary/enums.js";
-import { lacks } from "../target.js";
+import { lacks } from "../module.js";
 import { isAtomic } from "./atomics.js";
 
 function asksForHelper(inst: Inst): boolean {

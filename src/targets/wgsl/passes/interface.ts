@@ -13,7 +13,7 @@ import { type Annotation, annotation, annotationValue, type EntryPoint, type Glo
 import { op } from "../../../ir/ops/index.js";
 import { isScalar, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
-import type { Target } from "../target.js";
+import type { WgslModule } from "../module.js";
 import {
   atStart,
   componentsOf,
@@ -32,7 +32,7 @@ const POINT_SIZE: Assumption = {
   reason: "WebGPU draws every point as one pixel, whatever size the shader writes",
 };
 
-export function splitInterfaces(target: Target): void {
+export function splitInterfaces(target: WgslModule): void {
   for (const entry of target.module.entryPoints) {
     const used = usedMembers(entry.func);
     const ports = (storage: number): Port[] =>
@@ -50,7 +50,7 @@ export function splitInterfaces(target: Target): void {
 }
 
 /** The size matters only where points are drawn, so it is no reason to refuse the shader. */
-function withoutPointSize({ assumptions }: Target, pieces: Piece[]): Piece[] {
+function withoutPointSize({ assumptions }: WgslModule, pieces: Piece[]): Piece[] {
   const kept = pieces.filter(
     ({ decorations }) => annotationValue(decorations, Decoration.BuiltIn) !== BuiltIn.PointSize,
   );
@@ -178,7 +178,7 @@ function gathered(b: Builder, port: Port): Inst {
   return fromComponents(b, type, components.slice(0, count));
 }
 
-function adjusted(b: Builder, port: Port, value: Inst, { options: { clipSpace } }: Target): Inst {
+function adjusted(b: Builder, port: Port, value: Inst, { options: { clipSpace } }: WgslModule): Inst {
   if (clipSpace === undefined || !port.attributes.startsWith("@builtin(position)")) return value;
   const [x, y, z, w] = componentsOf(b, value) as [Inst, Inst, Inst, Inst];
   const depth = clipSpace.depthRange === "zero-to-one" ? z : b.op(op.fmul, b.op(op.fadd, z, w), b.f32(0.5));

@@ -3,7 +3,7 @@ import { type Annotation, annotationValue, type EntryPoint, type Global } from "
 import { BOOL, F16, F32, F64, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
-import { lacks, type StageVariable, type Target, type WgslVarying } from "../target.js";
+import { lacks, type StageVariable, type WgslModule, type WgslVarying } from "../module.js";
 import { partCount } from "../values.js";
 
 const U32X3 = vectorType(U32, 3);
@@ -62,7 +62,7 @@ export function componentCount(type: Type): number {
   return partCount(type) || (scalarOf(type).bits === 64 ? 2 : 1);
 }
 
-export function portsOf(target: Target, { model }: EntryPoint, storage: number, pieces: Piece[]): Port[] {
+export function portsOf(target: WgslModule, { model }: EntryPoint, storage: number, pieces: Piece[]): Port[] {
   const located = pieces.filter((piece) => !has(piece, Decoration.BuiltIn));
   const builtIns = groups(
     pieces.filter((piece) => !located.includes(piece)),
@@ -100,7 +100,7 @@ function groups(pieces: Piece[], keyOf: (piece: Piece) => number): Map<number, P
   return new Map(keys.map((key) => [key, pieces.filter((piece) => keyOf(piece) === key)]));
 }
 
-function builtInPort(target: Target, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {
+function builtInPort(target: WgslModule, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {
   const [name, type, extension] = BUILT_INS[builtIn] ?? [];
   if (name === undefined || (builtIn === BuiltIn.ClipDistance && storage === StorageClass.Input)) {
     throw lacks(`built-in ${nameOf(BuiltIn, builtIn)}`);
@@ -113,7 +113,7 @@ function builtInPort(target: Target, model: number, storage: number, builtIn: nu
   return { variable, pieces, attributes: `@builtin(${name})${isInvariant ? " @invariant" : ""}` };
 }
 
-function describe(target: Target, location: number, pieces: Piece[]): WgslVarying {
+function describe(target: WgslModule, location: number, pieces: Piece[]): WgslVarying {
   const first = pieces[0]!;
   const scalar = scalarOf(first.type);
   if (scalar === F64) throw lacks("64-bit floats");

@@ -26,7 +26,7 @@ import {
   StorageClass,
 } from "../../../spirv-binary/enums.js";
 import { nameOf, opcodeName } from "../../../spirv-binary/grammar.js";
-import { lacks, type Target } from "../target.js";
+import { lacks, type WgslModule } from "../module.js";
 import { hasScalar, pathOf, pointeeOf, storageOf } from "../values.js";
 import { expandExtension, extendedSet } from "./extensions.js";
 import { ignoreHelpers } from "./helper-lanes.js";
@@ -47,7 +47,7 @@ const KEPT_MODES: ReadonlySet<number> = new Set([
   ExecutionMode.RoundingModeRTE,
 ]);
 
-export function prepare({ module }: Target): void {
+export function prepare({ module }: WgslModule): void {
   if (module.entryPoints.length === 0) throw lacks("modules without an entry point");
   for (const entry of module.entryPoints) {
     checkStage(entry);

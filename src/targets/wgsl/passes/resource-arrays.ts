@@ -10,7 +10,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import type { Type } from "../../../ir/types.js";
 import { Decoration } from "../../../spirv-binary/enums.js";
-import { slotOf, type Target } from "../target.js";
+import { slotOf, type WgslModule } from "../module.js";
 import { partCount, pathOf, pointeeOf, storageOf } from "../values.js";
 
 /** Where the other elements go: between the shader's own bindings and the samplers that are split from their images. */
@@ -24,7 +24,7 @@ interface Element {
   rest: Inst[];
 }
 
-export function splitResourceArrays(target: Target): void {
+export function splitResourceArrays(target: WgslModule): void {
   const isArray = (global: Global): boolean => slotOf(global).binding >= 0 && pointeeOf(global).kind === "array";
   const arrays = new Map(target.module.globals.filter(isArray).map((array) => [array, new Map<number, Global>()]));
   for (const fn of arrays.size > 0 ? target.module.functions : []) {
@@ -54,7 +54,7 @@ function elementAt(array: Type, indexes: readonly Inst[]): Element | undefined {
   return { type, index, rest };
 }
 
-function declare(target: Target, array: Global, { type, index }: Element): Global {
+function declare(target: WgslModule, array: Global, { type, index }: Element): Global {
   const own = slotOf(array);
   const wanted = ELEMENTS.first + ((own.binding * ELEMENTS.perArray + index) % ELEMENTS.count);
   const { binding } = index === 0 ? own : target.newSlot({ ...own, binding: wanted });

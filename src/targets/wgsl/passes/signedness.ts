@@ -11,7 +11,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { memberType, scalarOf, type Type } from "../../../ir/types.js";
 import { SIGNED_OPERATIONS, UNSIGNED_OPERATIONS } from "../../text/expression.js";
-import { type Builtin, isBuiltinCall } from "../target.js";
+import { type Builtin, isBuiltinCall } from "../module.js";
 import { integersLike, pointeeOf } from "../values.js";
 
 const isInteger = (type: Type): boolean => scalarOf(type).kind === "int";

@@ -14,7 +14,7 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { BOOL, type ScalarType, scalarOf, shapedLike, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, GroupOperation, StorageClass } from "../../../spirv-binary/enums.js";
 import { classOf } from "../../../spirv-binary/grammar.js";
-import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
+import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
 import { integersLike, mapParts, partsOf, pathOf, splat } from "../values.js";
 
 const MASK = vectorType(U32, 4);
@@ -58,7 +58,7 @@ export const MOVES_BETWEEN_LANES = new Map<Op, string>([
 
 const isSubgroupOperation = (inst: Inst): boolean => classOf(inst.op.spirv) === "Non-Uniform";
 
-export function expandSubgroups(target: Target): void {
+export function expandSubgroups(target: WgslModule): void {
   for (const { func, model } of target.module.entryPoints) {
     rewrite(func, (inst, b) => {
       if (inst.op === op.load) return new Expander(target, b).laneMask(inst);
@@ -72,7 +72,7 @@ export function expandSubgroups(target: Target): void {
 
 class Expander {
   constructor(
-    private readonly target: Target,
+    private readonly target: WgslModule,
     private readonly b: Builder,
   ) {}
 

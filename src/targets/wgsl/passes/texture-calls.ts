@@ -17,7 +17,7 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { Dim, ImageOperands } from "../../../spirv-binary/enums.js";
-import { callBuiltin, lacks, type Target, wgslOps } from "../target.js";
+import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
 import { componentsOf, constantComponents, fromComponents, mapParts, partCount, pointeeOf, splat } from "../values.js";
 
 export const COMPARING: ReadonlySet<Op> = new Set<Op>([
@@ -62,7 +62,7 @@ export class TextureCall {
   private readonly texelType: Type;
 
   constructor(
-    private readonly target: Target,
+    private readonly target: WgslModule,
     private readonly b: Builder,
     private readonly inst: Inst,
     /** The image as the shader has it, which may have another shape than the texture. */

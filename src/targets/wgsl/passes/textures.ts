@@ -13,7 +13,7 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { type ImageType, imageType, SAMPLER, type Type } from "../../../ir/types.js";
 import { Dim, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
-import { lacks, type Resource, type Target } from "../target.js";
+import { lacks, type Resource, type WgslModule } from "../module.js";
 import { pathOf, pointeeOf } from "../values.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 
@@ -22,7 +22,7 @@ const SAMPLER_SHIFT = 500;
 /** Operations that only make one handle of others. */
 const HANDLE_OPERATIONS: ReadonlySet<Op> = new Set<Op>([op.imageOf, op.sampledImage]);
 
-export function declareTextures(target: Target): void {
+export function declareTextures(target: WgslModule): void {
   const accesses = new Set<Inst>();
   for (const fn of target.module.functions) fn.forEachInst((inst) => isAccess(inst) && accesses.add(inst));
   const textures = new Map<Global, Global>();
@@ -73,13 +73,13 @@ function groupBy(uses: Iterable<Inst>, variableOf: (use: Inst) => Global): Map<G
   return groups;
 }
 
-function declare(target: Target, type: Type, name: string | null, resource: Resource): Global {
+function declare(target: WgslModule, type: Type, name: string | null, resource: Resource): Global {
   const variable = target.module.addVariable(StorageClass.UniformConstant, type, name);
   target.resources.set(variable, resource);
   return variable;
 }
 
-function declareTexture(target: Target, variable: Global, uses: Inst[]): Global {
+function declareTexture(target: WgslModule, variable: Global, uses: Inst[]): Global {
   const image = imageOf(variable);
   const depth = Number(uses.some((use) => COMPARING.has(use.op)));
   const type = imageType(webGpuShape({ ...image, depth }, uses[0]!));
@@ -105,7 +105,7 @@ function webGpuShape(image: ImageType, use: Inst): ImageType {
   return dim === Dim.Cube && isStorage ? { ...image, dim: Dim["2D"], arrayed: true } : image;
 }
 
-function declareSampler(target: Target, variable: Global, uses: Inst[]): Global {
+function declareSampler(target: WgslModule, variable: Global, uses: Inst[]): Global {
   const comparing = uses.filter((use) => COMPARING.has(use.op));
   if (comparing.length > 0 && comparing.length < uses.length) {
     throw lacks("samplers that both compare and do not", comparing[0]);

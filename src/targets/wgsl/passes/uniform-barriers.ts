@@ -26,7 +26,7 @@ import { StorageClass } from "../../../spirv-binary/enums.js";
 import { rematerializeHandles } from "../../../structure/ir/handles.js";
 import { phisToVariables } from "../../../structure/ir/phi-variables.js";
 import { demoteUndominated } from "../../../structure/ir/undominated.js";
-import { callBuiltin, type Target, wgslOps } from "../target.js";
+import { callBuiltin, type WgslModule, wgslOps } from "../module.js";
 
 /** The function as a straight line of steps. */
 type Step =
@@ -40,7 +40,7 @@ const FINISHED = -1;
 
 const isBarrier = (inst: Inst): boolean => inst.op === wgslOps.wgslBarrier;
 
-export function makeBarriersUniform(fn: Func, target: Target): void {
+export function makeBarriersUniform(fn: Func, target: WgslModule): void {
   phisToVariables(fn, true);
   const steps = stepsOf(fn);
   const vote = target.module.addVariable(StorageClass.Workgroup, U32, "vote");

@@ -9,7 +9,7 @@ import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
 import { childrenOf, type LoopStatement, type Statement, statementsOf } from "../../text/statements.js";
-import { type Target, wgslOps } from "../target.js";
+import { type WgslModule, wgslOps } from "../module.js";
 import { pathOf, storageOf } from "../values.js";
 
 const UNIFORM_INPUTS: readonly (string | null)[] = ["workgroup_id", "num_workgroups"];
@@ -17,7 +17,7 @@ const UNIFORM_INPUTS: readonly (string | null)[] = ["workgroup_id", "num_workgro
 /** The jumps that leave a statement, as bits. `Parted` says that only some invocations may take one. */
 const Jumps = { Break: 1, Continue: 2, Return: 4, Parted: 8 } as const;
 
-export function barriersAreUniform(fn: Func, target: Target): boolean {
+export function barriersAreUniform(fn: Func, target: WgslModule): boolean {
   if (!fn.blocks.some(({ insts }) => insts.some((inst) => inst.op === wgslOps.wgslBarrier))) return true;
   return new Analysis(target).accepts(statementsOf(fn));
 }
@@ -27,7 +27,7 @@ class Analysis {
   private readonly varying = new Set<Inst | LoopStatement>();
   private isRefused = false;
 
-  constructor(private readonly target: Target) {}
+  constructor(private readonly target: WgslModule) {}
 
   accepts(body: readonly Statement[]): boolean {
     for (let known = -1; known < this.varying.size && !this.isRefused; ) {

@@ -16,7 +16,7 @@ import { isScalar, memberType, pointerType, type Type } from "../../../ir/types.
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { constructSsa } from "../../../opt/ssa.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import type { Target } from "../target.js";
+import type { WgslModule } from "../module.js";
 import { forEachAccess, isPlainConstant, partCount, pathOf, pointeeOf, replaceLeaves, storageOf } from "../values.js";
 import { withPart } from "./composites.js";
 import { constantValue } from "./constants.js";
@@ -26,7 +26,7 @@ const MAX_SCALARS = 16;
 
 const OWN_STORAGE: readonly number[] = [StorageClass.Private, StorageClass.Input, StorageClass.Output];
 
-export function localizeVariables(target: Target): void {
+export function localizeVariables(target: WgslModule): void {
   for (const [{ func }, { inputs, outputs }] of target.interfaces) {
     const ports = new Set(inputs.concat(outputs).map(({ variable }) => variable));
     const written = new Set<Global | undefined>();
@@ -45,7 +45,7 @@ function isTable({ initializer }: Global): boolean {
   return initializer?.kind === "constant" && isPlainConstant(initializer.type, initializer.value!);
 }
 
-function localFor(b: Builder, global: Global, target: Target): Inst {
+function localFor(b: Builder, global: Global, target: WgslModule): Inst {
   const first = global.initializer === null ? [] : [constantValue(b, global.initializer, target)];
   const local = b.emit(op.local, pointerType(StorageClass.Function, pointeeOf(global)), first, [StorageClass.Function]);
   local.decorated = { name: global.name, decorations: [] };

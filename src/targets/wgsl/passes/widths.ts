@@ -25,14 +25,14 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { SIGNED_OPERATIONS } from "../../text/expression.js";
-import { lacks, type Target } from "../target.js";
+import { lacks, type WgslModule } from "../module.js";
 import { hasScalar, replaceLeaves } from "../values.js";
 import { type Pair, Pairs } from "./pairs.js";
 import { type IsMissing, MOVES_DATA, scalarize } from "./scalarize.js";
 
 const PAIR = vectorType(U32, 2);
 
-export function lowerWidths(target: Target): void {
+export function lowerWidths(target: WgslModule): void {
   const hasHalves = target.options.profile.features.shaderFloat16;
   const isMissing: IsMissing = (scalar) => (scalar === F16 ? !hasHalves : scalar.kind === "int" && scalar.bits !== 32);
   const types = new HeldTypes(isMissing);

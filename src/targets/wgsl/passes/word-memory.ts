@@ -5,7 +5,7 @@ import type { Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { intType, isScalar, type ScalarType, U32, VOID } from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import { callBuiltin, wgslOps } from "../target.js";
+import { callBuiltin, wgslOps } from "../module.js";
 import { mapParts, type Path, pointeeOf, storageOf } from "../values.js";
 import { lowerAtomic } from "./atomics.js";
 import { elements, memberOffset, type Placed } from "./layout.js";

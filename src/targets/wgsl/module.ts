@@ -92,7 +92,7 @@ export interface ReplacedSlot extends Slot {
   element?: number;
 }
 
-export class Target {
+export class WgslModule {
   readonly interfaces = new Map<EntryPoint, StageInterface>();
   readonly resources = new Map<Global, Resource>();
   /** Variables that stand for an element of an array of resources, other than its first. */

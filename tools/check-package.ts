@@ -2,7 +2,7 @@
  * Installs wavelift outside the checkout, in each way that users do, and has it do the main job.
  * The git install takes the last commit, and fetches the development packages to build it.
  *
- *   npm run check:package [-- tarball git executable]
+ *   npx tsx tools/check-package.ts [tarball git executable]
  */
 import assert from "node:assert/strict";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

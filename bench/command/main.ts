@@ -1,7 +1,7 @@
 /**
- * Measures the built command: its cold start, folders, and `serve`. Run `npm run build` first.
+ * Measures the built command: its cold start, folders, and `serve`.
  *
- *   npm run bench:command [-- start memory cores kill serve]
+ *   npm run bench command [-- start memory cores kill serve]
  */
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";

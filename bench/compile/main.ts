@@ -1,8 +1,7 @@
 /**
  * Measures the built compiler: its speed against a ruler, the size of its output, and how both time and memory grow.
- * Run `npm run build` first.
  *
- *   npm run bench:compile [-- speed growth]
+ *   npm run bench compile [-- speed growth]
  */
 import { growth } from "./growth.js";
 import { speed } from "./speed.js";

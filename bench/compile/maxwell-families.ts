@@ -1,5 +1,5 @@
 /** The same families for Maxwell. c[0][0] holds the address of a buffer. */
-import { assembleMaxwell } from "../../tests/support/maxwell-assembler.js";
+import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { CALL_LEVELS, type Families, type Guest, LIVE_REGISTERS, repeat } from "./families.js";
 
 const mix = (to: number, from: number): string => `ISCADD R${to}, R${from}, R${to}, 0x5`;

@@ -86,7 +86,7 @@ function fragmentCases(names: readonly string[], side: number): DrawCase[] {
   });
 }
 
-const { out, small } = new Command("bench:gpu")
+const { out, small } = new Command("bench gpu")
   .option("--out <folder>", "where to put the benchmark", "build/gpu-bench")
   .option("--small", "a size that a software driver can rehearse")
   .parse()

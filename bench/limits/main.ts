@@ -1,7 +1,7 @@
 /**
- * Times the built command on inputs past each limit, under a cap of 1 GB. Run `npm run build` first.
+ * Times the built command on inputs past each limit, under a cap of 1 GB.
  *
- *   npm run bench:limits [-- PATTERN]
+ *   npm run bench limits [-- PATTERN]
  */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

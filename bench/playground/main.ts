@@ -33,8 +33,8 @@ function largeShader(): Uint8Array {
 const gzipped = (path: string): number => gzipSync(readFileSync(path)).length;
 
 const folder = resolve("build/playground");
-const compilerBytes = (await buildSite(folder)).reduce((sum, path) => sum + gzipped(path), 0);
-const [library] = await bundleForBrowser("src/index.ts", resolve("build/browser"), "browser");
+const compilerBytes = buildSite(folder).reduce((sum, path) => sum + gzipped(path), 0);
+const [library] = bundleForBrowser("src/index.ts", resolve("build/browser"), "browser");
 const { url, server } = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });

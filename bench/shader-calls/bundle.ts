@@ -6,7 +6,7 @@ import { Command } from "commander";
 import { packProgram } from "../gpu/carry.js";
 import { benchPipelines } from "./pipelines.js";
 
-const { out } = new Command("bench:shader-calls")
+const { out } = new Command("bench shader-calls")
   .option("--out <folder>", "where to put the benchmark", "build/gpu-bench")
   .parse()
   .opts<{ out: string }>();

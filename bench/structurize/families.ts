@@ -1,5 +1,5 @@
 /** Seeded families of large control-flow graphs. Each has close to `size` blocks, and ends in one that returns. */
-import { seededPicker } from "../../tests/support/random-graphs.js";
+import { seededPicker } from "../../tools/corpus/graphs/random.js";
 
 type Successors = number[][];
 

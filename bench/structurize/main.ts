@@ -23,7 +23,7 @@ interface Cost {
   unfinished?: string;
 }
 
-const options = new Command("bench:structurize")
+const options = new Command("bench structurize")
   .option("--sizes <list>", "blocks in each graph", "1000,10000,100000")
   .option("--families <list>", "kinds of graph", Object.keys(GRAPH_FAMILIES).join())
   .option("--limit <seconds>", "processor time after which opt is stopped", "60")

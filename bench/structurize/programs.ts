@@ -9,7 +9,7 @@ import { op } from "../../src/ir/ops/index.js";
 import { U32 } from "../../src/ir/types.js";
 import { constructSsa } from "../../src/opt/ssa.js";
 import { emitSpirv } from "../../src/targets/spirv/emit.js";
-import { wordShader } from "../../tests/support/graph-programs.js";
+import { wordShader } from "../../tools/corpus/graphs/programs.js";
 
 const MULTIPLIER = 1664525;
 

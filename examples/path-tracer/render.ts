@@ -6,7 +6,7 @@ import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { useLavapipe } from "../../tools/corpus/lavapipe.js";
 import { render } from "./scene.js";
 
-const { out, ...view } = new Command("example:path-tracer")
+const { out, ...view } = new Command("render.ts")
   .option("--out <file>", "the picture: native on the left, lowered on the right", "path-tracer.png")
   .option("--width <pixels>", "of each half", Number, 384)
   .option("--height <pixels>", "of each half", Number, 240)

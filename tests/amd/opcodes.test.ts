@@ -5,7 +5,7 @@ import { isTranslated, probedOpcodes } from "../../tools/conformance/rdna2/cover
 import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
 import { hostsOf, runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
 
-// What a driver can get wrong is floats. `npm run conformance:rdna2-opcodes` runs every set on lavapipe.
+// What a driver can get wrong is floats. `npm run conformance rdna2-opcodes` runs every set on lavapipe.
 const ALSO_ON_LAVAPIPE = ["vector 1", "vector 2", "division 1"];
 
 const runs = [

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Dominators, dominanceFrontiers, postDominators } from "../../src/analysis/dominators.js";
-import { randomGraph } from "../support/random-graphs.js";
+import { randomGraph } from "../../tools/corpus/graphs/random.js";
 
 function nodesOf(successors) {
   const nodes = successors.map((_, id) => ({ id, successors: [], predecessors: [] }));

@@ -6,9 +6,9 @@ import { setTimeout } from "node:timers/promises";
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { compile } from "../../src/index.js";
+import { ps5Header } from "../../tools/corpus/containers.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { buildCommand, readTree, runCommand, writeTree } from "../support/command.js";
-import { ps5Header } from "../support/containers.js";
 import { scratchFolder } from "../support/scratch.js";
 import { assemble, bytesOf, compileOpenCl } from "../support/toolchain.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { loadShader, selectEntry } from "../../src/driver/load.js";
+import { assembleObject } from "../../tools/corpus/containers.js";
 import { execute } from "../../tools/corpus/programs.js";
-import { assembleObject } from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";
 import { compileOpenCl, wordsOf } from "../support/toolchain.js";
 

@@ -4,17 +4,10 @@ import { describe, expect, test } from "vitest";
 import { compileLoaded } from "../../src/api/compile.js";
 import { loadShader, recogniseShader } from "../../src/driver/load.js";
 import { pipelineLayout } from "../../tools/corpus/aco/compile.js";
+import { assembleObject, digits, dksh, ps5Header, ps5Package, sharpEmuListing } from "../../tools/corpus/containers.js";
 import { nakCompile } from "../../tools/corpus/nak/compile.js";
-import {
-  assembleObject,
-  digits,
-  dksh,
-  ps5Header,
-  ps5Package,
-  sharpEmuListing,
-  TEXT_FORMS,
-} from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";
+import { TEXT_FORMS } from "../support/text-forms.js";
 import { acoCompute, acoGraphics, assemble, bytesOf, compileGlsl, linkGlsl, wordsOf } from "../support/toolchain.js";
 
 const kernel = compileGlsl(readFileSync("bench/kernels/exits.comp", "utf8"));

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { loadShader } from "../../src/driver/load.js";
+import { digits } from "../../tools/corpus/containers.js";
 import { execute } from "../../tools/corpus/programs.js";
-import { digits, TEXT_FORMS } from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";
+import { TEXT_FORMS } from "../support/text-forms.js";
 import { bytesOf, wordsOf } from "../support/toolchain.js";
 
 // The literals print as "{ |; #//", "ab  cd  " and "*/*=", which an ASCII column must not turn into syntax or code.

@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { conform } from "../../src/formats/json.js";
 import { stateSchema } from "../../src/formats/state-schema.js";
 import { jobSchema } from "../../src/runtime/job/job-schema.js";
-import { generateSchemas, withStateTable } from "../../tools/generate-schemas.js";
+import { generateSchemas, withStateTable } from "../../tools/generate/schemas.js";
 
 const shipped = (name) => JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"));
 
-test("schemas/ and the table of state fields are what `npm run generate:schemas` writes", () => {
+test("schemas/ and the table of state fields are what `npm run generate schemas` writes", () => {
   for (const [name, schema] of Object.entries(generateSchemas()))
     expect(shipped(name)).toEqual(JSON.parse(JSON.stringify(schema)));
   const page = readFileSync("docs/files.md", "utf8");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/formats/json.js";
 import { parseState } from "../../src/formats/state-file.js";
-import { TEXT_FORMS } from "../support/containers.js";
 import { expectFailure } from "../support/failures.js";
+import { TEXT_FORMS } from "../support/text-forms.js";
 
 const read = (text) => parseState(parseJson(Buffer.from(text)));
 

@@ -5,8 +5,8 @@ import { runJob } from "../../src/runtime/job/run.js";
 import { concatBytes } from "../../src/support/bytes.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, floatsOf } from "../../tools/corpus/bytes.js";
+import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { failureOf, irAfter } from "../support/maxwell.js";
-import { assembleMaxwell } from "../support/maxwell-assembler.js";
 
 const STAGE_CODES = { vertex: 1, "tess-control": 2, geometry: 4, fragment: 5 };
 

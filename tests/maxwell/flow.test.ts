@@ -7,8 +7,8 @@ import { readJobFile } from "../../src/runtime/job/job-file.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
+import { assembleMaxwell, offsetOf } from "../../tools/corpus/maxwell-assembler.js";
 import { failureOf, programOf, runRows, runThreads } from "../support/maxwell.js";
-import { assembleMaxwell, offsetOf } from "../support/maxwell-assembler.js";
 
 const COMPUTE = { stage: "compute" };
 /** Appends a digit to R8, so that it spells out the path taken. */

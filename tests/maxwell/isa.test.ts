@@ -8,8 +8,8 @@ import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
 import { isTranslated, REFUSALS } from "../../src/guests/maxwell/lift/table.js";
 import { concatBytes } from "../../src/support/bytes.js";
 import { WaveliftError } from "../../src/support/errors.js";
+import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { failureOf } from "../support/maxwell.js";
-import { assembleMaxwell } from "../support/maxwell-assembler.js";
 
 const FAMILIES = [...new Set(allLayouts().map(({ mnemonic }) => mnemonic))];
 const listing = (code) => disassembleMaxwell(code, { offset: 0, state: { header: false } }).map(({ text }) => text);

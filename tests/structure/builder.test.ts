@@ -2,7 +2,7 @@ import { afterAll, expect, test } from "vitest";
 import { ShaderBuilder } from "../../src/index.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
-import { seededPicker } from "../support/random-graphs.js";
+import { seededPicker } from "../../tools/corpus/graphs/random.js";
 import { validateSpirv } from "../support/toolchain.js";
 import { runOnWords } from "../support/words.js";
 

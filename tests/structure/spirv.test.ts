@@ -4,8 +4,8 @@ import { compile } from "../../src/index.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { structureModule } from "../../src/structure/ir/index.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
-import { graphShader, withMaximalReconvergence } from "../support/graph-programs.js";
-import { randomGraph } from "../support/random-graphs.js";
+import { graphShader, withMaximalReconvergence } from "../../tools/corpus/graphs/programs.js";
+import { randomGraph } from "../../tools/corpus/graphs/random.js";
 import {
   assembleSpirv,
   bytesOf,

@@ -4,8 +4,8 @@ import { structurize } from "../../src/index.js";
 import { reachableBlocks } from "../../src/structure/graph.js";
 import { blocksIn, listsIn } from "../../src/structure/tree.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
-import { randomGraph } from "../support/random-graphs.js";
-import { traceDifference } from "../support/traces.js";
+import { randomGraph } from "../../tools/corpus/graphs/random.js";
+import { traceDifference } from "../../tools/corpus/graphs/traces.js";
 import { NAMED_GRAPHS } from "./named-graphs.js";
 
 const NARROW = { maxDepth: 2, fallThrough: false, breakThroughSwitch: false };

@@ -3,8 +3,8 @@ import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
+import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { thrownBy } from "./failures.js";
-import { assembleMaxwell } from "./maxwell-assembler.js";
 
 /** The rows lie across a multiple of 2^32, so that the address needs its carry. */
 const ADDRESS = 0x1_ffff_ff00;

@@ -2,8 +2,8 @@
  * Builds dist/: the command, the library for `import`, `require` and browsers, their types, and the notices of what is bundled.
  *
  *   npm run build
- *   npm run api:check    also fails where the public API differs from its report
- *   npm run api:update   also rewrites that report
+ *   npm run build check    also fails where the public API differs from its report
+ *   npm run generate api   also rewrites that report
  */
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -27,6 +27,6 @@ function notices(inputs: readonly string[]): string {
 
 rmSync(OUTPUT, { recursive: true, force: true });
 const inputs = [...bundleCommand(OUTPUT), ...bundleLibrary(OUTPUT)];
-await bundleForBrowser("src/index.ts", OUTPUT, "browser");
+bundleForBrowser("src/index.ts", OUTPUT, "browser");
 writeFileSync(join(OUTPUT, "THIRD-PARTY-NOTICES.txt"), notices(inputs));
 buildTypes(OUTPUT, (process.argv[2] as ReportMode | undefined) ?? "ignore");

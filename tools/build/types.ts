@@ -1,10 +1,12 @@
 /** Rolls the declarations of each entry point into one file, and keeps the report of the public API in api/. */
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
 import { Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
-import { TSC } from "./tsc.js";
 
+/** The script that runs TypeScript's compiler, on any system. */
+const TSC = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
 const WORK = resolve("dist/declarations");
 
 /** `check` fails where the API differs from its report, `update` rewrites the report, and `ignore` leaves it. */
@@ -18,7 +20,7 @@ export function buildTypes(folder: string, mode: ReportMode): void {
   for (const name of ["index", "node"]) {
     const rollup = resolve(folder, `${name}.d.ts`);
     if (!Extractor.invoke(configuration(name, rollup, mode), { localBuild: mode !== "check" }).succeeded) {
-      throw new Error("The public API differs from api/. If that is meant, run `npm run api:update` and commit it.");
+      throw new Error("The public API differs from api/. If that is meant, run `npm run generate api` and commit it.");
     }
     copyFileSync(rollup, resolve(folder, `${name}.d.cts`));
   }

@@ -1,9 +1,9 @@
 /** Programs of one random instruction, whose results are kept alive. They take every opcode to the back end cheaply. */
 import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
-import { assembleMaxwell, offsetOf } from "../../tests/support/maxwell-assembler.js";
 import { OPCODE_SLOTS } from "../conformance/rdna2/encodings.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { assemble } from "../corpus/llvm-mc.js";
+import { assembleMaxwell, offsetOf } from "../corpus/maxwell-assembler.js";
 import { Random } from "../corpus/random.js";
 
 /** The longest instruction that `OPCODE_SLOTS` makes. */

@@ -2,9 +2,9 @@
 import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../src/support/limits.js";
-import { assembleMaxwell } from "../../tests/support/maxwell-assembler.js";
 import { compileGlsl } from "../corpus/glslang.js";
 import { assemble } from "../corpus/llvm-mc.js";
+import { assembleMaxwell } from "../corpus/maxwell-assembler.js";
 import { attempt, type Outcome } from "../corpus/programs.js";
 import { assembleSpirv } from "../corpus/spirv-tools.js";
 

@@ -13,7 +13,7 @@ const SOURCE = fileURLToPath(new URL("../../playground", import.meta.url));
 const TYPES: Readonly<Record<string, string>> = { html: "text/html", css: "text/css", js: "text/javascript" };
 
 /** Returns the files that the worker loads as it starts, which are the compiler. */
-export async function buildSite(folder: string): Promise<string[]> {
+export function buildSite(folder: string): string[] {
   rmSync(folder, { recursive: true, force: true });
   buildSync({
     absWorkingDir: SOURCE,
@@ -25,7 +25,7 @@ export async function buildSite(folder: string): Promise<string[]> {
     target: "es2023",
     loader: { ".html": "copy" },
   });
-  const files = await bundleForBrowser("playground/src/worker/main.ts", folder, "worker");
+  const files = bundleForBrowser("playground/src/worker/main.ts", folder, "worker");
   return files.filter((path) => !basename(path).startsWith("on-demand"));
 }
 

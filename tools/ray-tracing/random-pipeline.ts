@@ -3,7 +3,7 @@
  * and just before jumps. All arithmetic is exact, so that any two right runs agree bit for bit.
  */
 import type { RayPipeline } from "../../src/index.js";
-import { seededPicker } from "../../tests/support/random-graphs.js";
+import { seededPicker } from "../corpus/graphs/random.js";
 import { rayShader } from "./glsl.js";
 
 /** The most calls that are open at once. */

@@ -65,6 +65,7 @@ async function run(name: string): Promise<Result[]> {
 
 export const suite: AsyncSuite = {
   goal: 1,
+  environmentOf: () => ({ MESA_SHADER_CACHE_DISABLE: "true", LP_NUM_THREADS: "0", LP_NATIVE_VECTOR_WIDTH: "128" }),
   cases: () => Array.from({ length: PROGRAMS }, (_, seed) => `${seed}`),
   run,
 };

@@ -3,13 +3,15 @@ import { verifyModule } from "../../../src/analysis/verify.js";
 import { structurize } from "../../../src/index.js";
 import type { Structurizer } from "../../../src/structure/index.js";
 import { structureModule } from "../../../src/structure/ir/index.js";
-import { graphShader, withMaximalReconvergence } from "../../../tests/support/graph-programs.js";
-import { randomGraph } from "../../../tests/support/random-graphs.js";
-import { traceDifference } from "../../../tests/support/traces.js";
-import { runOnWords } from "../../../tests/support/words.js";
+import { wordsOf } from "../../corpus/bytes.js";
+import { graphShader, withMaximalReconvergence } from "../../corpus/graphs/programs.js";
+import { randomGraph } from "../../corpus/graphs/random.js";
+import { traceDifference } from "../../corpus/graphs/traces.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { lavapipe } from "../run/devices.js";
+import { runOnce } from "../run/launch.js";
+import { originalDispatch } from "../run/original.js";
 import { STRUCTURIZERS } from "../run/structurizers.js";
 
 const BATCHES = 100;
@@ -38,7 +40,9 @@ function validShader(
 
 function checkResults(seed: number, structurizer: Structurizer): void {
   const { spirv, seeds, expected } = validShader([seed], structurizer);
-  const actual = runOnWords(lavapipe(), spirv, seeds);
+  const actual = wordsOf(
+    runOnce(originalDispatch(lavapipe(), spirv, { groups: [1, 1, 1], buffers: { 0: Uint32Array.from(seeds) } }))[0]!,
+  );
   if (actual.join() !== expected.join()) throw new Mismatch("a result differs", `${actual} for ${expected}`);
 }
 

@@ -47,4 +47,10 @@ function run(name: string): Result[] {
   return results;
 }
 
-export const suite: Suite = { goal: 0.995, ungraded: /^to the letter/, cases: clProgramNames, run };
+export const suite: Suite = {
+  environmentOf: () => ({ LP_NATIVE_VECTOR_WIDTH: "128" }),
+  goal: 0.995,
+  ungraded: /^to the letter/,
+  cases: clProgramNames,
+  run,
+};

@@ -2,12 +2,12 @@
 
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import { emitSpirv } from "../../../src/targets/spirv/emit.js";
-import { graphShader } from "../../../tests/support/graph-programs.js";
-import { randomGraph } from "../../../tests/support/random-graphs.js";
 import { bindCompute } from "../../corpus/aco/bind.js";
 import { acoCompute } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { compileGlsl } from "../../corpus/glslang.js";
+import { graphShader } from "../../corpus/graphs/programs.js";
+import { randomGraph } from "../../corpus/graphs/random.js";
 import { nakDispatch } from "../../corpus/nak/bind.js";
 import { featuresOfSeed, RESULT_BINDING, randomProgram } from "../../corpus/random-glsl/program.js";
 import { type AsyncSuite, checkAsync, excluded, type Result } from "../harness/suite.js";

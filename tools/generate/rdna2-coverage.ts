@@ -3,19 +3,19 @@
  * those first.
  */
 import { writeFileSync } from "node:fs";
-import { loadShader } from "../src/driver/load.js";
-import type { Opcode } from "../src/guests/amd/isa/opcode.js";
-import { allOpcodes, ENCODINGS } from "../src/guests/amd/isa/opcodes.js";
-import { readProgram } from "../src/guests/amd/lift/program.js";
-import { reasonUntranslated } from "../src/guests/amd/lift/untranslated.js";
-import type { JobShader } from "../src/runtime/job/job.js";
-import { readStore } from "./conformance/harness/store.js";
-import { isTranslated, probedOpcodes } from "./conformance/rdna2/coverage.js";
-import { ACO_BUILDS } from "./conformance/run/aco-builds.js";
-import { randomGuest } from "./conformance/suites/random.js";
-import { acoDrawJob } from "./corpus/aco/draw.js";
-import { buildClProgram, readClProgram } from "./corpus/piglit/cl-program.js";
-import { sceneNamed } from "./corpus/scenes/catalogue.js";
+import { loadShader } from "../../src/driver/load.js";
+import type { Opcode } from "../../src/guests/amd/isa/opcode.js";
+import { allOpcodes, ENCODINGS } from "../../src/guests/amd/isa/opcodes.js";
+import { readProgram } from "../../src/guests/amd/lift/program.js";
+import { reasonUntranslated } from "../../src/guests/amd/lift/untranslated.js";
+import type { JobShader } from "../../src/runtime/job/job.js";
+import { readStore } from "../conformance/harness/store.js";
+import { isTranslated, probedOpcodes } from "../conformance/rdna2/coverage.js";
+import { ACO_BUILDS } from "../conformance/run/aco-builds.js";
+import { randomGuest } from "../conformance/suites/random.js";
+import { acoDrawJob } from "../corpus/aco/draw.js";
+import { buildClProgram, readClProgram } from "../corpus/piglit/cl-program.js";
+import { sceneNamed } from "../corpus/scenes/catalogue.js";
 
 /** The opcodes of a suite's cases of which every check ran and passed. */
 function opcodesThatPassed(
@@ -25,7 +25,7 @@ function opcodesThatPassed(
   const passed = [...readStore(suite)].filter(
     ([, results]) => results.length > 0 && results.every(({ outcome }) => outcome === "passed"),
   );
-  if (passed.length === 0) throw new Error(`No case has passed yet. Run: npm run conformance:${suite}`);
+  if (passed.length === 0) throw new Error(`No case has passed yet. Run: npm run conformance ${suite}`);
   const names = new Set<string>();
   for (const { code, state, entry: wanted } of passed.flatMap(([name]) => shadersOf(name))) {
     const shader = loadShader(code, undefined, { state });
@@ -70,7 +70,7 @@ const judgedBy = (witness: string): Opcode[] => translated.filter((opcode) => wi
 
 const page = `# RDNA2 opcode coverage
 
-Written by \`npm run generate:rdna2-coverage\`. Of the ${translated.length + refused.length} opcodes of gfx1030 and gfx1013, counting each once however
+Written by \`npm run generate rdna2-coverage\`. Of the ${translated.length + refused.length} opcodes of gfx1030 and gfx1013, counting each once however
 many encodings it has, ${translated.length} are translated. Each of those has a
 [probe](conformance/rdna2-opcodes.md) that executes it${unprobed.length > 0 ? `, but for ${listed(unprobed)}` : ""}.
 
@@ -107,4 +107,4 @@ ${ENCODINGS.flatMap((encoding) =>
   }),
 ).join("\n")}
 `;
-writeFileSync(new URL("../docs/rdna2-coverage.md", import.meta.url), page);
+writeFileSync(new URL("../../docs/rdna2-coverage.md", import.meta.url), page);

@@ -1,7 +1,7 @@
 /** Takes the picture in docs/, and with a folder's name also others, wide and narrow, light and dark, to look over. */
 import { join, resolve } from "node:path";
-import { launchBrowser, settled } from "./browser.js";
-import { buildSite, serveSite } from "./site.js";
+import { launchBrowser, settled } from "../playground/browser.js";
+import { buildSite, serveSite } from "../playground/site.js";
 
 interface Shot {
   path: string;
@@ -35,7 +35,7 @@ const shots: Shot[] = [
 ];
 
 const site = resolve("build/playground");
-await buildSite(site);
+buildSite(site);
 const { url, server } = await serveSite(site, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage();

@@ -1,13 +1,13 @@
 /** Draws docs/side-by-side.png: a few shaders as their original SPIR-V in the top row, and recompiled below. */
 import { writeFileSync } from "node:fs";
 import { PNG } from "pngjs";
+import { lavapipe } from "../conformance/run/devices.js";
+import { runOnce } from "../conformance/run/launch.js";
+import { describeDraw, originalDraw } from "../conformance/run/original.js";
+import { recompiledDraw } from "../conformance/run/recompiled.js";
 import { acoDrawJob } from "../corpus/aco/draw.js";
 import { sceneNamed } from "../corpus/scenes/catalogue.js";
 import { type Picture, type Scene, toByte } from "../corpus/scenes/scene.js";
-import { lavapipe } from "./run/devices.js";
-import { runOnce } from "./run/launch.js";
-import { describeDraw, originalDraw } from "./run/original.js";
-import { recompiledDraw } from "./run/recompiled.js";
 
 const SCENES = ["cube", "Swirl", "InvertedPageCurl", "hexagonalize", "kaleidoscope"];
 const [WIDTH, HEIGHT, GAP] = [192, 144, 6];

@@ -1,8 +1,8 @@
 /** Writes docs/maxwell-coverage.md from the instruction table, the tests, and the last conformance runs. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { allLayouts } from "../src/guests/maxwell/isa/layout.js";
-import { isTranslated, REFUSALS } from "../src/guests/maxwell/lift/table.js";
-import { readStore } from "./conformance/harness/store.js";
+import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
+import { isTranslated, REFUSALS } from "../../src/guests/maxwell/lift/table.js";
+import { readStore } from "../conformance/harness/store.js";
 
 const SUITES = ["maxwell-piglit", "maxwell-random", "maxwell-transitions"];
 /** The tests that run assembled code and check its results. */
@@ -10,13 +10,13 @@ const TESTS = ["models.ts", "flow.test.ts", "memory.test.ts", "images.test.ts", 
 
 const results = SUITES.flatMap((suite) => {
   const stored = [...readStore(suite).values()].flat();
-  if (stored.length === 0) throw new Error(`There are no results to read. Run npm run conformance:${suite} first.`);
+  if (stored.length === 0) throw new Error(`There are no results to read. Run npm run conformance ${suite} first.`);
   return stored;
 });
 const inCorpora = new Set(
   results.flatMap(({ outcome, instructions = [] }) => (outcome === "passed" ? instructions : [])),
 );
-const testSources = TESTS.map((name) => readFileSync(new URL(`../tests/maxwell/${name}`, import.meta.url), "utf8"));
+const testSources = TESTS.map((name) => readFileSync(new URL(`../../tests/maxwell/${name}`, import.meta.url), "utf8"));
 const inTests = new Set(
   testSources
     .join()
@@ -31,7 +31,7 @@ const tick = (holds: boolean): string => (holds ? "yes" : "");
 
 const page = `# Maxwell instruction coverage
 
-\`npm run generate:maxwell-coverage\` writes this page, after the conformance runs of ${SUITES.join(", ")}.
+\`npm run generate maxwell-coverage\` writes this page, after the conformance runs of ${SUITES.join(", ")}.
 
 All ${families.length} families are decoded, and ${translated.length} are translated. Of those, ${count((name) => inCorpora.has(name) || inTests.has(name))} have been checked by execution:
 
@@ -52,4 +52,4 @@ A shader that holds one of these gets exit code 3.
 |---|---|
 ${families.flatMap((name) => (isTranslated(name) ? [] : `| ${name} | ${REFUSALS[name]} |`)).join("\n")}
 `;
-writeFileSync(new URL("../docs/maxwell-coverage.md", import.meta.url), page);
+writeFileSync(new URL("../../docs/maxwell-coverage.md", import.meta.url), page);

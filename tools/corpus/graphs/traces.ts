@@ -1,7 +1,7 @@
 /** The paths that seeded choices take through a graph and through its statement tree. */
-import type { FlowGraph } from "../../src/structure/graph.js";
-import type { Condition, Statement } from "../../src/structure/tree.js";
-import { seededPicker } from "./random-graphs.js";
+import type { FlowGraph } from "../../../src/structure/graph.js";
+import type { Condition, Statement } from "../../../src/structure/tree.js";
+import { seededPicker } from "./random.js";
 
 /** Follows several seeded paths through both, and describes the first on which they differ. */
 export function traceDifference(graph: FlowGraph, body: readonly Statement[], limit = 60): string | undefined {

@@ -2,17 +2,17 @@
  * Turns control-flow graphs into programs whose result is a hash of the path taken. They have phis, two of which swap,
  * and each block uses a value and a pointer from its dominator, so that structuring has something to get wrong.
  */
-import { Dominators } from "../../src/analysis/dominators.js";
-import { Builder } from "../../src/ir/builder.js";
-import { Func } from "../../src/ir/func.js";
-import type { Inst } from "../../src/ir/inst.js";
-import { annotation, Module } from "../../src/ir/module.js";
-import { op } from "../../src/ir/ops/index.js";
-import { arrayType, structType, U32, VOID, vectorType } from "../../src/ir/types.js";
-import { constructSsa } from "../../src/opt/ssa.js";
-import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../src/spirv-binary/enums.js";
-import { type FlowGraph, isMultiway, reachableBlocks } from "../../src/structure/graph.js";
-import { emitSpirv } from "../../src/targets/spirv/emit.js";
+import { Dominators } from "../../../src/analysis/dominators.js";
+import { Builder } from "../../../src/ir/builder.js";
+import { Func } from "../../../src/ir/func.js";
+import type { Inst } from "../../../src/ir/inst.js";
+import { annotation, Module } from "../../../src/ir/module.js";
+import { op } from "../../../src/ir/ops/index.js";
+import { arrayType, structType, U32, VOID, vectorType } from "../../../src/ir/types.js";
+import { constructSsa } from "../../../src/opt/ssa.js";
+import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../../src/spirv-binary/enums.js";
+import { type FlowGraph, isMultiway, reachableBlocks } from "../../../src/structure/graph.js";
+import { emitSpirv } from "../../../src/targets/spirv/emit.js";
 
 const LANES = 16;
 const CELLS = 4;

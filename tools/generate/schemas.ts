@@ -2,16 +2,16 @@
  * Writes schemas/: the files that wavelift reads from the schemas that check them, and those that it writes from
  * their types. Also writes the table of state fields in docs/files.md.
  *
- *   npm run generate:schemas
+ *   npm run generate schemas
  */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createGenerator } from "ts-json-schema-generator";
 import * as z from "zod/mini";
-import { fileFields } from "../src/formats/fields.js";
-import { stateSchema } from "../src/formats/state-schema.js";
-import { hostSchema } from "../src/host/schema.js";
-import { jobSchema } from "../src/runtime/job/job-schema.js";
+import { fileFields } from "../../src/formats/fields.js";
+import { stateSchema } from "../../src/formats/state-schema.js";
+import { hostSchema } from "../../src/host/schema.js";
+import { jobSchema } from "../../src/runtime/job/job-schema.js";
 
 const READ = { state: stateSchema, job: jobSchema, host: hostSchema };
 const WRITTEN = {
@@ -45,7 +45,7 @@ export function withStateTable(page: string): string {
       return `| \`${name}\` | ${guest} | ${meaning![0]!.toUpperCase()}${meaning!.slice(1)} |`;
     });
   const table = ["| Field | Guest | Holds |", "|---|---|---|", ...rows].join("\n");
-  return page.replace(/(?<=generate:schemas -->\n).*(?=<!-- end)/s, () => `${table}\n`);
+  return page.replace(/(?<=generate schemas -->\n).*(?=<!-- end)/s, () => `${table}\n`);
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1]!).href) {

@@ -1,5 +1,5 @@
 /** Seeded control-flow graphs. */
-import type { FlowBlock, FlowGraph } from "../../src/structure/graph.js";
+import type { FlowBlock, FlowGraph } from "../../../src/structure/graph.js";
 
 /** Returns a function that gives whole numbers below its argument. */
 export function seededPicker(seed: number): (bound: number) => number {

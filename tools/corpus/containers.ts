@@ -1,14 +1,14 @@
 /** Puts code into the files that emulators and tools write, from their layouts and not from our readers. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cached, readBytes } from "../../tools/corpus/cache.js";
-import { execute, versionStamp } from "../../tools/corpus/programs.js";
-import { wordsOf } from "./toolchain.js";
+import { wordsOf } from "./bytes.js";
+import { cached, readBytes } from "./cache.js";
+import { execute, versionStamp } from "./programs.js";
 
-export const digits = (value, length) => value.toString(16).padStart(length, "0");
+export const digits = (value: number, length: number): string => value.toString(16).padStart(length, "0");
 
 /** An object file from LLVM's assembler, with its sections, symbols and relocations. */
-export function assembleObject(source, cpu = "gfx1030") {
+export function assembleObject(source: string, cpu = "gfx1030"): Uint8Array {
   const folder = cached("llvm-mc-object", [versionStamp("llvm-mc-19"), source, cpu], (cwd) => {
     writeFileSync(join(cwd, "code.s"), source);
     execute("llvm-mc-19", ["-triple=amdgcn", `-mcpu=${cpu}`, "-filetype=obj", "code.s", "-o", "code.o"], { cwd });
@@ -16,19 +16,28 @@ export function assembleObject(source, cpu = "gfx1030") {
   return readBytes(folder, "code.o");
 }
 
-/** `sh` and `context` are registers by number. */
-export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scratchDwords = 0 }) {
-  const pairs = (registers) => Object.entries(registers).flatMap(([register, value]) => [Number(register), value]);
+type Registers = Record<number, number>;
+
+interface Ps5Shader {
+  type: number;
+  code: Uint8Array;
+  sh?: Registers;
+  context?: Registers;
+  inputs?: number[];
+  scratchDwords?: number;
+}
+
+export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scratchDwords = 0 }: Ps5Shader): Buffer {
+  const pairs = (registers: Registers): number[] => Object.entries(registers).flat().map(Number);
   const header = Buffer.alloc(0x400);
   let end = 0x60;
-  for (const [field, words] of [
-    [0x18, pairs(context)],
-    [0x20, pairs(sh)],
-    [0x30, inputs],
-  ]) {
+  const append = (field: number, words: number[]): void => {
     if (words.length > 0) header.writeBigInt64LE(BigInt(end - field), field);
     for (const word of words) end = header.writeUInt32LE(word, end);
-  }
+  };
+  append(0x18, pairs(context));
+  append(0x20, pairs(sh));
+  append(0x30, inputs);
   header.writeUInt32LE(0x34333231, 0);
   header.writeUInt32LE(0x18, 4);
   header.writeUInt32LE(end, 0x40);
@@ -39,13 +48,13 @@ export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scra
   return header.subarray(0, end);
 }
 
-export function ps5Package(header, code) {
-  const section = (name, bytes) => `.section ${name}\n.byte ${[...bytes].join(",")}\n`;
+export function ps5Package(header: Uint8Array, code: Uint8Array): Uint8Array {
+  const section = (name: string, bytes: Uint8Array): string => `.section ${name}\n.byte ${[...bytes].join(",")}\n`;
   return assembleObject(section(".shader_header", header) + section(".shader_text", code), "gfx1013");
 }
 
 /** Two words a row, which need not be one instruction: the reader takes only the words. */
-export function sharpEmuListing(code) {
+export function sharpEmuListing(code: Uint8Array): string {
   const words = [...wordsOf(code)].map((word) => digits(word, 8).toUpperCase());
   const rows = words.flatMap((_, i) =>
     i % 2 ? [] : `0x${digits(4 * i, 4)} ${words.slice(i, i + 2).join("_")} Opcode v0, 0x1`,
@@ -53,11 +62,11 @@ export function sharpEmuListing(code) {
   return ["address=0x0000000801234500", "pc words opcode operands", ...rows, ""].join("\n");
 }
 
-/** `programs` are `{ type, code, bank, stageData }`. A graphics program's code starts with its header. */
-export function dksh(programs) {
+/** A graphics program's code starts with its header. */
+export function dksh(programs: { type: number; code: Uint8Array; bank?: Uint8Array; stageData?: number[] }[]): Buffer {
   const control = Buffer.alloc(256);
-  const sections = [];
-  const place = (bytes, lead) => {
+  const sections: Buffer[] = [];
+  const place = (bytes: Uint8Array, lead: number): number => {
     const start = sections.reduce((sum, section) => sum + section.length, 0);
     sections.push(Buffer.concat([Buffer.alloc(lead), bytes], Math.ceil((lead + bytes.length) / 256) * 256));
     return start + lead;
@@ -72,12 +81,3 @@ export function dksh(programs) {
     control.writeUInt32LE(word, 4 + 4 * j);
   return Buffer.concat([control, code]);
 }
-
-/** The ways that editors and shells save the same text. */
-export const TEXT_FORMS = {
-  plain: (text) => Buffer.from(text),
-  "CRLF and blank lines": (text) => Buffer.from(`\r\n${text.replaceAll("\n", "\r\n\r\n")}`),
-  "a byte-order mark": (text) => Buffer.from(`\ufeff${text}`),
-  "UTF-16": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
-  "big-endian UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-};

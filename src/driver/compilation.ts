@@ -1,13 +1,13 @@
 /** One shader on its way through the pipeline: what the passes read, and what they leave for each other. */
 
 import type { CompileOptions } from "../api/options.js";
-import type { Crossing } from "../guests/amd/masks/index.js";
 import type { LoadedShader, ShaderEntry } from "../guests/program.js";
 import type { Assumption, MachineState, Stage } from "../guests/state.js";
 import { type HostOptions, hostOptions, VULKAN_HOST } from "../host/options.js";
 import type { Needs, ResourceLayout, WaveMode } from "../host/reflection.js";
 import type { Func } from "../ir/func.js";
 import { Module } from "../ir/module.js";
+import type { WaveReason } from "../simt/waves/survey.js";
 import { selectEntry } from "./load.js";
 
 export class Compilation {
@@ -19,7 +19,7 @@ export class Compilation {
   /** Complete once the front end has run. */
   state: MachineState & { stage: Stage } = { stage: "compute" };
   /** Set while AMD code is still the whole wave's, with masks and scalar branches: why it is. */
-  crossing: Crossing | null = null;
+  whyMasked: WaveReason | null = null;
   waveMode: WaveMode = "lane";
   waveModeReason: string | undefined;
   /** Lanes would race if two buffers, images or pointers led to the same memory. */

@@ -69,13 +69,13 @@ function lift(c: Compilation): void {
 
 function lanes(c: Compilation): void {
   const { keepMasks, waveMode = "lane" } = c.options;
-  if (keepMasks) c.crossing = { reason: "masks are kept on request" };
-  else if (waveMode === "lane") c.crossing = separateLanes(c.fn, c.module.waveSize);
+  if (keepMasks) c.whyMasked = { reason: "masks are kept on request" };
+  else if (waveMode === "lane") c.whyMasked = separateLanes(c.fn, c.module.waveSize);
   else {
     masksToBooleans(c.fn, c.module.waveSize);
-    c.crossing = { reason: `${waveMode} mode was asked for` };
+    c.whyMasked = { reason: `${waveMode} mode was asked for` };
   }
-  if (c.crossing === null) return;
+  if (c.whyMasked === null) return;
   dropMarkers(c.fn, c.host.threadLimit);
   useOwnDescriptors(c.fn);
   simplify(c.fn);
@@ -86,7 +86,7 @@ function waves(c: Compilation): void {
   const fitsWave = c.options.waveMode === "subgroup" && c.options.host?.profile?.subgroupSize === undefined;
   const { mode, reason, needs, assumptions, dependsOnAliasing } = lowerWaves(c.module, {
     profile: fitsWave ? { ...c.host.profile, subgroupSize: c.module.waveSize } : c.host.profile,
-    crossing: c.crossing,
+    whyMasked: c.whyMasked,
     forced: c.options.waveMode,
     approximate: c.options.approximateWaves ?? false,
     anyPlacement: c.host.bufferPlacement === "any",

@@ -21,5 +21,5 @@ export const PASSES = {
   ssa: eachFunction(constructSsa),
   structure: (module, structurizer = "auto") => structureModule(module, { structurizer }),
   waves: (module, subgroupSize) =>
-    lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, crossing: null }),
+    lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, whyMasked: null }),
 };

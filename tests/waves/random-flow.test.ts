@@ -106,7 +106,7 @@ function lowered(text, subgroupSize) {
   const [fn] = module.functions;
   constructSsa(fn);
   simplify(fn);
-  const { mode } = lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, crossing: null });
+  const { mode } = lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, whyMasked: null });
   verifyModule(module, "waves");
   lowerPredicated(fn);
   structureModule(module);

@@ -1,5 +1,5 @@
 /**
- * Does in 32 bits the 64-bit arithmetic whose high word nothing reads. LLVM uses `v_mad_u64_u32` for plain
+ * Does in 32 bits the 64-bit arithmetic whose high word nothing reads. LLVM uses a wide instruction for plain
  * multiply-adds, with whatever lies in the next register as the addend's high word.
  *
  *   low32(pack64(a, 0) * pack64(b, 0) + pack64(c, junk))   →   a * b + c

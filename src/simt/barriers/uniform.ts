@@ -21,7 +21,7 @@ import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
-import { dispatchTo, serializeSpans } from "../linearize/index.js";
+import { dispatchTo, linearizeSpans } from "../linearize/index.js";
 import { contains, type Workgroup } from "../workgroup.js";
 import { runInRounds, splitAt } from "./rounds.js";
 import { Votes } from "./votes.js";
@@ -63,7 +63,7 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
   const spans = pairsUp
     ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)))
     : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
-  serializeSpans(fn, lockStep, spans, {
+  linearizeSpans(fn, lockStep, spans, {
     startsSegment: (block) => cuts.has(block) || headers.includes(block),
     enter(b, first, next, stops, skip) {
       if (cuts.has(first)) b.append(first.insts.shift()!);

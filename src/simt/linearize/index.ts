@@ -21,8 +21,8 @@ export interface Stop {
   readonly number: number;
 }
 
-/** What the threads do together. */
-export interface Convoy {
+/** How the threads are led through the segments together. */
+export interface Steering {
   startsSegment(block: Block): boolean;
   /** Builds the way into the segment that `first` opens: to the one of `stops` that `next` names, and else to `skip`. */
   enter(b: Builder, first: Block, next: Inst, stops: readonly Stop[], skip: Block): void;
@@ -31,10 +31,10 @@ export interface Convoy {
 }
 
 /** Leaves variables for `constructSsa` to rename. */
-export function serializeSpans(fn: Func, lockStep: LockStep, spans: readonly Span[], convoy: Convoy): void {
+export function linearizeSpans(fn: Func, lockStep: LockStep, spans: readonly Span[], steering: Steering): void {
   const next = fn.addVariable(U32, "next");
   const loopOf = new Map(fn.blocks.map((block) => [block, lockStep.loops.of(block)]));
-  const gates = new Map(spans.flatMap((span) => new Serializer(fn, lockStep, span, convoy, next).run()));
+  const gates = new Map(spans.flatMap((span) => new Linearizer(fn, lockStep, span, steering, next).run()));
   orderBlocks(fn);
   mendValues(fn);
   if (!lockStep.loops.irreducible) clearEachTurn(fn, loopOf, gates);
@@ -59,7 +59,7 @@ interface Segment {
   readonly turning: Block[];
 }
 
-class Serializer {
+class Linearizer {
   private readonly b: Builder;
   private readonly blocks: Block[];
   private readonly segments: Segment[] = [];
@@ -73,7 +73,7 @@ class Serializer {
     private readonly fn: Func,
     private readonly lockStep: LockStep,
     private readonly span: Span,
-    private readonly convoy: Convoy,
+    private readonly steering: Steering,
     private readonly next: Variable,
   ) {
     this.b = new Builder(fn);
@@ -98,7 +98,7 @@ class Serializer {
     const { blocks, span } = this;
     let nextCut = Infinity;
     for (let index = blocks.length - 1; index >= 0; index--) {
-      if (this.convoy.startsSegment(blocks[index]!)) nextCut = span.first + index;
+      if (this.steering.startsSegment(blocks[index]!)) nextCut = span.first + index;
       const isTarget = blocks[index]!.predecessors.some((from) => this.isBackEdge(from, blocks[index]!));
       if (isTarget && nextCut <= this.lockStep.turnsAfter[blocks[index]!.id]!) this.cutLoops.add(blocks[index]!);
     }
@@ -126,7 +126,7 @@ class Serializer {
     const endOf = (header: Block): number => Math.min(this.lockStep.turnsAfter[header.id]!, span.last) - span.first;
     const ends = new Set(headers.map(endOf));
     for (const [index, block] of this.blocks.entries()) {
-      if (index === 0 || this.convoy.startsSegment(block) || this.cutLoops.has(block) || ends.has(index - 1)) {
+      if (index === 0 || this.steering.startsSegment(block) || this.cutLoops.has(block) || ends.has(index - 1)) {
         segments.push({ first: block, gate: fn.addBlock(), end: fn.addBlock(), stops: [], turning: [] });
       }
       this.segmentOf.set(block, segments.at(-1)!);
@@ -187,15 +187,15 @@ class Serializer {
   }
 
   private link(): void {
-    const { b, convoy, next } = this;
+    const { b, steering, next } = this;
     for (const [index, { first, gate, end, stops, turning }] of this.segments.entries()) {
       if (index > 0) b.jump(gate);
       b.block = gate;
-      convoy.enter(b, first, b.getVar(next), stops, end);
+      steering.enter(b, first, b.getVar(next), stops, end);
       b.block = end;
       for (const header of turning.toReversed()) {
         const after = this.fn.addBlock();
-        const again = convoy.vote(b, b.op(op.ieq, b.getVar(next), this.stopAt(header)));
+        const again = steering.vote(b, b.op(op.ieq, b.getVar(next), this.stopAt(header)));
         b.branch(again, this.segmentOf.get(header)!.gate, after);
         b.block.terminator!.flags |= InstFlag.WholeWave;
         b.block = after;

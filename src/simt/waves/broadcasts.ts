@@ -1,6 +1,6 @@
 /**
  * A shuffle in which all lanes read the same one is a broadcast. That is cheaper where an invocation carries several
- * lanes, and in graphics stages it needs no given lane. Maxwell has no other way to write one.
+ * lanes, and in graphics stages it needs no given lane. Some guests have no other way to write one.
  *
  *   shuffle(v, uniform), permute<[3, 3, …]> v   →   readLane(v, uniform), readLane(v, 3)
  */

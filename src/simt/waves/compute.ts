@@ -36,13 +36,13 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const fn = entry.func;
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
-  foldWorkgroupFacts(fn, workgroup, request.crossing !== null);
+  foldWorkgroupFacts(fn, workgroup, request.whyMasked !== null);
   if (request.groupOffset) offsetGroups(fn);
   dropFencesAtBarriers(fn);
 
   const survey = surveyWaves(fn, module.waveSize);
   const isThorough = (request.forced ?? "lane") !== "lane";
-  const isCheap = request.crossing !== null || survey.across.length > 0 || isThorough;
+  const isCheap = request.whyMasked !== null || survey.across.length > 0 || isThorough;
   const doubts = markLockStep(fn, workgroup, {
     isCheap,
     isThorough,
@@ -52,7 +52,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
     // A subgroup that holds several waves has no scan of its parts.
-    if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.crossing !== null);
+    if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.whyMasked !== null);
     runAsWaves(module, fn, workgroup, plan, request);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
@@ -70,7 +70,7 @@ function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
 
 function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, request: WaveRequest): void {
   const { profile } = request;
-  const isPerThread = request.crossing === null;
+  const isPerThread = request.whyMasked === null;
   const { size, waveSize, waves } = workgroup;
   const padded = paddedLanes(size, waveSize, plan);
   // In the wave's own code, absent lanes of a wave that is there keep going with their mask off, as in the hardware.

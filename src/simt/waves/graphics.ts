@@ -37,7 +37,7 @@ export function planGraphics(module: Module, isFragment: boolean, request: WaveR
 
   const inexact = [...wide, ...survey.placed].find((inst) => needsGivenLane(inst, width, waveSize));
   // Derivatives need whole quads, and a vote in per-thread code is taken by parts of them.
-  const misplaced = subgroupSize === 1 && usesQuads && request.crossing === null ? wide[0] : undefined;
+  const misplaced = subgroupSize === 1 && usesQuads && request.whyMasked === null ? wide[0] : undefined;
   const assumptions = judge(request, inexact ?? misplaced, wide[0], width);
 
   const exchange = (b: Builder): Exchange => {
@@ -48,11 +48,8 @@ export function planGraphics(module: Module, isFragment: boolean, request: WaveR
     return isFragment ? withQuadOperations(subgroup) : subgroup;
   };
   if (subgroupSize === 1) return { mode: "lane", subgroupSize, slots: 1, assumptions, exchange };
-  const crossing = survey.crossing ?? {
-    reason: "a lane reads its place in the wave",
-    offset: survey.placed[0]!.offset,
-  };
-  const reason = `${describe(crossing)}${isFragment && survey.reach === QUAD ? " within quads" : ""}`;
+  const why = survey.whyWave ?? { reason: "a lane reads its place in the wave", offset: survey.placed[0]!.offset };
+  const reason = `${describe(why)}${isFragment && survey.reach === QUAD ? " within quads" : ""}`;
   return { mode: "subgroup", reason, subgroupSize, slots: 1, assumptions, exchange };
 }
 

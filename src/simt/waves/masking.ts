@@ -1,6 +1,6 @@
 /**
- * Turns per-thread branches into masks, so that the whole wave takes every branch together, as AMD's code does. An
- * invocation that carries several lanes needs that, since it cannot go two ways.
+ * Turns per-thread branches into masks, so that the whole wave takes every branch together. An invocation that
+ * carries several lanes needs that, since it cannot go two ways.
  *
  *   if (c) { x = a;  store(p, x) }   →   if (anyLane(c)) { x = select(c, a, x);  store(c, p, x) }
  */
@@ -13,14 +13,14 @@ import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
-import { serializeSpans } from "../linearize/index.js";
+import { linearizeSpans } from "../linearize/index.js";
 
 /** The blocks must be in reverse postorder, and stay so. */
 export function maskDivergence(fn: Func): void {
   const lockStep = new LockStep(fn, waveUniformity(fn));
   if (lockStep.spans.length === 0) return;
   const masks = new Map<Block, Inst>();
-  serializeSpans(fn, lockStep, lockStep.spans, {
+  linearizeSpans(fn, lockStep, lockStep.spans, {
     startsSegment: () => true,
     enter(b, block, next, [stop], skip) {
       const mask = b.op(op.ieq, next, b.u32(stop!.number));

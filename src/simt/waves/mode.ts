@@ -3,7 +3,7 @@
 import type { HostProfile } from "../../host/options.js";
 import type { WaveMode } from "../../host/reflection.js";
 import { unsupported } from "../../support/errors.js";
-import type { Survey } from "./survey.js";
+import type { Survey, WaveReason } from "./survey.js";
 
 export interface WaveRequest {
   waveSize: number;
@@ -19,7 +19,7 @@ export interface WaveRequest {
   /** Workgroup ids count from one that the host gives. */
   groupOffset?: boolean;
   /** Set where the code is still the whole wave's, with masks and scalar branches: why it is. */
-  crossing: { reason: string; offset?: number } | null;
+  whyMasked: WaveReason | null;
 }
 
 export interface WavePlan {
@@ -36,18 +36,18 @@ const PER_THREAD: WavePlan = { mode: "lane", subgroupSize: 1, slots: 1 };
 
 export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: boolean): WavePlan {
   const { waveSize, forced, hostSize = 1 } = request;
-  const crossing = request.crossing ?? survey.crossing;
-  if (crossing === null && (forced ?? "lane") === "lane") return PER_THREAD;
-  const cause = crossing === null ? `${forced} mode was asked for` : describe(crossing);
+  const why = request.whyMasked ?? survey.whyWave;
+  if (why === null && (forced ?? "lane") === "lane") return PER_THREAD;
+  const cause = why === null ? `${forced} mode was asked for` : describe(why);
   if (forced === "lane") {
-    throw unsupported(`lane mode cannot run this shader: ${crossing!.reason}`, {
-      offset: crossing!.offset,
+    throw unsupported(`lane mode cannot run this shader: ${why!.reason}`, {
+      offset: why!.offset,
       advice: "Leave the wave mode to wavelift.",
     });
   }
 
   // A wave that is split over subgroups is out of step, which only code that never waits can ignore.
-  const reach = request.crossing !== null || hasBarrier || forced ? waveSize : survey.reach;
+  const reach = request.whyMasked !== null || hasBarrier || forced ? waveSize : survey.reach;
   if (hostSize >= reach && forced !== "emulated") {
     const fit = hostSize < waveSize ? `no value moves beyond a group of ${reach} lanes` : holds(hostSize, waveSize);
     return { mode: "subgroup", reason: `${cause}, and ${fit}`, subgroupSize: hostSize, slots: 1 };
@@ -62,7 +62,7 @@ export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: bo
   return { mode: "emulated", reason: `${cause}, and ${misfit}`, subgroupSize: hostSize, slots };
 }
 
-export function describe({ reason, offset = -1 }: NonNullable<WaveRequest["crossing"]>): string {
+export function describe({ reason, offset = -1 }: WaveReason): string {
   return offset < 0 ? reason : `${reason} (at 0x${offset.toString(16)})`;
 }
 

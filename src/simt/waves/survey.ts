@@ -19,11 +19,18 @@ const ACROSS = new Map<Op, string>([
 
 const SURVEYED = new OpSet([...ACROSS.keys(), op.laneId, op.laneBit, op.countBelow]);
 
+/** Why code needs its wave, and cannot run as single threads. */
+export interface WaveReason {
+  /** As a clause: "a lane reads a value that depends on the others". */
+  reason: string;
+  offset?: number;
+}
+
 export interface Survey {
   /** The instructions that look at other lanes. */
   across: Inst[];
   /** The first of them that reaches farthest, in words. */
-  crossing: { reason: string; offset: number } | null;
+  whyWave: WaveReason | null;
   /** The widest group of lanes that one of them spans. */
   reach: number;
   /** The instructions that depend on the lane's place in its wave. */
@@ -31,13 +38,13 @@ export interface Survey {
 }
 
 export function surveyWaves(fn: Func, waveSize: number): Survey {
-  const survey: Survey = { across: [], crossing: null, reach: 1, placed: [] };
+  const survey: Survey = { across: [], whyWave: null, reach: 1, placed: [] };
   for (const inst of fn.withOp(SURVEYED)) {
     const reason = ACROSS.get(inst.op);
     (reason === undefined ? survey.placed : survey.across).push(inst);
     if (reason === undefined || reachOf(inst, waveSize) <= survey.reach) continue;
     survey.reach = reachOf(inst, waveSize);
-    survey.crossing = { reason, offset: inst.offset };
+    survey.whyWave = { reason, offset: inst.offset };
   }
   return survey;
 }

@@ -11,15 +11,20 @@ import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
 import { list } from "../../../support/lists.js";
 import { intTable } from "../../../support/tables.js";
-import type { Piece, Pieces } from "./pieces.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
 import { agreesUnder } from "./scalars.js";
+import type { MaskScope, MaskScopes } from "./scopes.js";
 import { isDecided, Truths } from "./truth.js";
 
 /** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
-export function emitPerThread(fn: Func, pieces: Pieces, copies: readonly Copy[], differs: Uint8Array): Map<Inst, Inst> {
+export function emitPerThread(
+  fn: Func,
+  scopes: MaskScopes,
+  copies: readonly Copy[],
+  differs: Uint8Array,
+): Map<Inst, Inst> {
   fn.blocks = list();
-  const emitter = new Emitter(fn, pieces, copies, differs);
+  const emitter = new Emitter(fn, scopes, copies, differs);
   for (const copy of copies) emitter.emitCopy(copy);
   return emitter.originals;
 }
@@ -39,7 +44,7 @@ class Emitter {
 
   constructor(
     private readonly fn: Func,
-    pieces: Pieces,
+    scopes: MaskScopes,
     copies: readonly Copy[],
     private readonly differsByLane: Uint8Array,
   ) {
@@ -48,13 +53,13 @@ class Emitter {
     this.values = new Array(fn.idBound);
     this.madeIn = intTable(fn.idBound);
     this.needed = intTable(fn.idBound);
-    this.copyCount = intTable(pieces.all.length);
+    this.copyCount = intTable(scopes.all.length);
     for (const copy of copies) {
-      if (++this.copyCount[copy.piece.id]! === 1) for (const phi of copy.piece.phis) this.addVariable(phi);
-      if (this.copyCount[copy.piece.id] === 2) for (const value of copy.piece.escaping) this.addVariable(value);
+      if (++this.copyCount[copy.scope.id]! === 1) for (const phi of copy.scope.phis) this.addVariable(phi);
+      if (this.copyCount[copy.scope.id] === 2) for (const value of copy.scope.escaping) this.addVariable(value);
       forEachStep(copy.route, (step) => {
         step.target.waysIn++;
-        for (const value of step.foreign) this.addVariable(value);
+        for (const value of step.poisoned) this.addVariable(value);
       });
     }
     this.b = new Builder(fn);
@@ -63,12 +68,12 @@ class Emitter {
 
   emitCopy(copy: Copy): void {
     const { b } = this;
-    const { piece } = copy;
+    const { scope } = copy;
     this.serial++;
-    this.truths.run(piece, copy.facts);
+    this.truths.run(scope, copy.facts);
     b.block = copy.block!;
-    if (!copy.awake) this.markNeeded(piece);
-    for (const inst of piece.insts) {
+    if (!copy.awake) this.markNeeded(scope);
+    for (const inst of scope.insts) {
       if (!copy.awake && this.needed[inst.id] !== this.serial) continue;
       b.offset = inst.offset;
       const value = this.emitInst(inst, copy);
@@ -77,8 +82,8 @@ class Emitter {
       const variable = this.variables[inst.id];
       if (variable !== undefined) b.setVar(variable, value);
     }
-    const terminator = piece.block.terminator!;
-    if (piece.next === null) b.offset = terminator.offset;
+    const terminator = scope.block.terminator!;
+    if (scope.next === null) b.offset = terminator.offset;
     if (copy.route !== null) this.emitRoute(copy.route, terminator);
     else b.terminate(terminator.op, this.operands(terminator), [], terminator.data);
   }
@@ -88,18 +93,18 @@ class Emitter {
   }
 
   /** A sleeping lane needs only scalar work, and little of that. Booleans are few, and all are kept. */
-  private markNeeded(piece: Piece): void {
+  private markNeeded(scope: MaskScope): void {
     const { needed, serial } = this;
     const need = (value: Inst): void => {
       needed[value.id] = serial;
     };
-    piece.escaping.forEach(need);
-    if (piece.next === null) {
-      piece.block.terminator!.args.forEach(need);
-      for (const successor of piece.block.successors) for (const phi of successor.phis) phi.args.forEach(need);
+    scope.escaping.forEach(need);
+    if (scope.next === null) {
+      scope.block.terminator!.args.forEach(need);
+      for (const successor of scope.block.successors) for (const phi of successor.phis) phi.args.forEach(need);
     }
-    for (let i = piece.insts.length - 1; i >= 0; i--) {
-      const inst = piece.insts[i]!;
+    for (let i = scope.insts.length - 1; i >= 0; i--) {
+      const inst = scope.insts[i]!;
       if (inst.op.effects & (Effect.Writes | Effect.Pinned)) need(inst);
       if (needed[inst.id] !== serial || this.isSwitchedOff(inst) || this.isKnown(inst)) {
         if (inst.op === op.masked && needed[inst.id] === serial) need(inst.args[2]!);
@@ -124,14 +129,14 @@ class Emitter {
     if (this.isSwitchedOff(inst)) return inst.op === op.masked ? this.valueOf(inst.args[2]!) : fn.undef(inst.type);
     if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
     if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
-    const isForeign = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
-    const opcode = isForeign ? op.foreign : inst.op === op.masked ? op.select : inst.op;
-    const args = isForeign ? list<Inst>() : this.operands(inst);
+    const isPoison = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
+    const opcode = isPoison ? op.poison : inst.op === op.masked ? op.select : inst.op;
+    const args = isPoison ? list<Inst>() : this.operands(inst);
     const folded = fold(b, opcode, inst.type, args, inst.data);
     if (folded !== null) return folded;
-    const made = b.append(fn.createWith(opcode, inst.type, args, isForeign ? null : inst.data, inst.offset));
+    const made = b.append(fn.createWith(opcode, inst.type, args, isPoison ? null : inst.data, inst.offset));
     made.flags = inst.flags;
-    if (this.copyCount[copy.piece.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
+    if (this.copyCount[copy.scope.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
     return made;
   }
 
@@ -140,7 +145,7 @@ class Emitter {
     if (inst.op !== op.anyLane && inst.op !== op.readFirstLane) return false;
     const own = inst.args[0]!;
     if (inst.op === op.anyLane && speaksForAll(own, this.truths, this.differsByLane)) return true;
-    return keepsItsMeaning(inst, copy) && agreesUnder(copy.piece.mask, own, this.differsByLane);
+    return keepsItsMeaning(inst, copy) && agreesUnder(copy.scope.mask, own, this.differsByLane);
   }
 
   private operands(inst: Inst): Inst[] {
@@ -181,14 +186,14 @@ class Emitter {
     }
   }
 
-  private emitStep({ target, edge, foreign }: Step): void {
+  private emitStep({ target, edge, poisoned }: Step): void {
     const { b } = this;
-    const { phis } = target.piece;
+    const { phis } = target.scope;
     if (phis.length > 0) {
       const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
       for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
     }
-    for (const value of foreign) b.setVar(this.variables[value.id]!, b.emit(op.foreign, value.type, []));
+    for (const value of poisoned) b.setVar(this.variables[value.id]!, b.emit(op.poison, value.type, []));
     // A copy that has only this way in goes on in the same block.
     target.block ??= target.waysIn === 1 ? b.block : this.fn.addBlock();
     if (target.waysIn > 1) b.jump(target.block);
@@ -196,11 +201,11 @@ class Emitter {
 }
 
 /** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
-function keepsItsMeaning(inst: Inst, { awake, piece }: Copy): boolean {
+function keepsItsMeaning(inst: Inst, { awake, scope }: Copy): boolean {
   if (inst.op === op.waveBarrier || inst.op === op.waveVote) return true;
   if (!awake) return false;
-  if (inst.op === op.anyLane) return isWithin(inst.args[0]!, piece.mask);
-  if (inst.op === op.readFirstLane) return inst.args[1] === piece.mask;
+  if (inst.op === op.anyLane) return isWithin(inst.args[0]!, scope.mask);
+  if (inst.op === op.readFirstLane) return inst.args[1] === scope.mask;
   // The wave operations that are left may read sleeping lanes. Derivatives and texture lookups are the host's own.
   return !WAVE_WIDE.has(inst.op);
 }

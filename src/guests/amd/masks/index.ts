@@ -15,27 +15,21 @@ import { op } from "../../../ir/ops/index.js";
 import { simplify } from "../../../opt/simplify/index.js";
 import { constructLiveSsa } from "../../../opt/ssa.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
+import type { WaveReason } from "../../../simt/waves/survey.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
-import { resolveForeign } from "./foreign.js";
 import { masksToBooleans } from "./masks.js";
-import { Pieces } from "./pieces.js";
 import { forEachStep, Lessons, Plan } from "./plan.js";
+import { resolvePoison } from "./poison.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
+import { MaskScopes } from "./scopes.js";
 import { broadcastsAmidStores, foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
 
-/** Why the code could not be made per-thread. */
-export interface Crossing {
-  /** As a clause: "a lane reads a value that depends on the others". */
-  reason: string;
-  offset?: number;
-}
-
 /** Takes SSA form. Returns null where the function is now per-thread code. */
-export function separateLanes(fn: Func, waveSize: number): Crossing | null {
+export function separateLanes(fn: Func, waveSize: number): WaveReason | null {
   masksToBooleans(fn, waveSize);
   simplify(fn);
   const differs = valuesThatDifferByLane(fn);
@@ -51,64 +45,64 @@ export function separateLanes(fn: Func, waveSize: number): Crossing | null {
   return specialize(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs);
 }
 
-function specialize(fn: Func, differs: Uint8Array): Crossing | null {
-  const crossing = learnAndAttempt(fn, differs);
-  if (crossing === null || !fn.mayHave(op.waveBarrier)) return crossing;
+function specialize(fn: Func, differs: Uint8Array): WaveReason | null {
+  const failure = learnAndAttempt(fn, differs);
+  if (failure === null || !fn.mayHave(op.waveBarrier)) return failure;
   const untouched = cloneBlocks(fn);
-  let left: Crossing | null = crossing;
+  let left: WaveReason | null = failure;
   while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn, differs);
   if (left !== null) fn.blocks = untouched;
   return left;
 }
 
-function learnAndAttempt(fn: Func, differs: Uint8Array): Crossing | null {
+function learnAndAttempt(fn: Func, differs: Uint8Array): WaveReason | null {
   const waveBlocks = fn.blocks;
-  const pieces = new Pieces(fn);
+  const scopes = new MaskScopes(fn);
   const { dominators, loops } = shapeOf(fn);
-  pieces.markLoopExits(loops);
+  scopes.markLoopExits(loops);
   const lessons = new Lessons();
   for (;;) {
     const known = lessons.count;
-    const crossing = attempt(fn, pieces, dominators, differs, lessons);
-    if (crossing === null) return null;
+    const failure = attempt(fn, scopes, dominators, differs, lessons);
+    if (failure === null) return null;
     fn.blocks = waveBlocks;
-    if (lessons.count === known) return crossing;
+    if (lessons.count === known) return failure;
   }
 }
 
 /** Where it fails, it may have added to `lessons` what lets another attempt do better. */
 function attempt(
   fn: Func,
-  pieces: Pieces,
+  scopes: MaskScopes,
   dominators: Dominators,
   differs: Uint8Array,
   lessons: Lessons,
-): Crossing | null {
+): WaveReason | null {
   const known = lessons.count;
-  const copies = new Plan(pieces, differs, lessons).reachable();
-  const detours = new Detours(pieces, dominators, lessons, differs.length);
-  let crossing: Crossing | null = null;
+  const copies = new Plan(scopes, differs, lessons).reachable();
+  const detours = new Detours(scopes, dominators, lessons, differs.length);
+  let failure: WaveReason | null = null;
   for (const { route } of copies) {
     forEachStep(route, (step) => {
-      if (crossing !== null || step.detour === null || detours.check(step, step.detour)) return;
+      if (failure !== null || step.detour === null || detours.check(step, step.detour)) return;
       const { offset } = step.detour.from.block.terminator!;
-      crossing = { reason: "a lane's work depends on whether other lanes take a branch", offset };
+      failure = { reason: "a lane's work depends on whether other lanes take a branch", offset };
     });
   }
-  if (crossing !== null) return crossing;
+  if (failure !== null) return failure;
   if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
 
   const amidStores = broadcastsAmidStores(fn);
-  const originals = emitPerThread(fn, pieces, copies, differs);
+  const originals = emitPerThread(fn, scopes, copies, differs);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
   const left = removeReads(fn, amidStores);
   for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
-  const foreign = fn.withOp(op.foreign);
-  if (foreign.length === 0) return null;
-  const read = resolveForeign(fn, foreign);
+  const poison = fn.withOp(op.poison);
+  if (poison.length === 0) return null;
+  const read = resolvePoison(fn, poison);
   if (read !== undefined)
     return { reason: "a lane reads a value that depends on the other lanes", offset: read.offset };
   simplify(fn);

@@ -1,7 +1,7 @@
 /**
  * Follows one lane through the wave's code, and so finds its own control flow.
  *
- * Wherever the mask may go either way, the lane forks. Each piece gets a copy for a lane that is awake, in which the
+ * Wherever the mask may go either way, the lane forks. Each scope gets a copy for a lane that is awake, in which the
  * mask is true, and copies for a lane that is asleep, one for each state of its saved masks: those say where it will
  * wake. Where the wave branches on "any lane", the lane goes as if it were alone; `detours.ts` checks that it may.
  */
@@ -10,10 +10,10 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { extended, list } from "../../../support/lists.js";
-import type { Piece, Pieces } from "./pieces.js";
+import type { MaskScope, MaskScopes } from "./scopes.js";
 import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
-/** One version of a piece. */
+/** One version of a scope. */
 export class Copy {
   /** Null where the shader ends. */
   route: Route | null = null;
@@ -24,9 +24,9 @@ export class Copy {
   block: Block | null = null;
 
   constructor(
-    readonly piece: Piece,
+    readonly scope: MaskScope,
     readonly awake: boolean,
-    /** What holds of the piece's live booleans on every way in. */
+    /** What holds of the scope's live booleans on every way in. */
     readonly facts: Truth[],
   ) {}
 }
@@ -55,7 +55,7 @@ export interface Cases {
 export class Step {
   readonly kind = "step";
   /** The values that depend on whether the wave took a detour. */
-  foreign = NO_VALUES;
+  poisoned = NO_VALUES;
 
   constructor(
     readonly target: Copy,
@@ -73,8 +73,8 @@ const NO_VALUES = list<Inst>();
 /** The other way that the wave may go, with the lane's truths on entering each way. */
 export class Detour {
   constructor(
-    readonly from: Piece,
-    readonly piece: Piece,
+    readonly from: MaskScope,
+    readonly scope: MaskScope,
     readonly edge: number,
     readonly entry: Truth[],
     readonly directEntry: Truth[],
@@ -84,7 +84,7 @@ export class Detour {
 const NO_COPIES = list<Copy>();
 /** Unknown, false and true. */
 const WAYS_OUT = 3;
-/** Sleeping copies of one piece. Past this they are merged, and lose what they do not share. */
+/** Sleeping copies of one scope. Past this they are merged, and lose what they do not share. */
 const MAX_SLEEPING_COPIES = 32;
 /** The most instructions that are copied so that a lane passes a test whose outcome it knows. */
 const MAX_THREADED = 12;
@@ -106,8 +106,8 @@ export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uin
 export class Lessons {
   /** The `anyLane` tests that get different answers from the awake lanes. */
   readonly votes = new Set<Inst>();
-  /** By piece, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
-  readonly unsettled = new Map<Piece, { edge: number; value: Inst }[]>();
+  /** By scope, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
+  readonly unsettled = new Map<MaskScope, { edge: number; value: Inst }[]>();
   count = 0;
 
   addVote(vote: Inst): void {
@@ -116,7 +116,7 @@ export class Lessons {
   }
 
   addUnsettled({ target, edge }: Step, value: Inst): void {
-    this.unsettled.set(target.piece, [...(this.unsettled.get(target.piece) ?? []), { edge, value }]);
+    this.unsettled.set(target.scope, [...(this.unsettled.get(target.scope) ?? []), { edge, value }]);
     this.count++;
   }
 }
@@ -125,33 +125,33 @@ export class Plan {
   readonly entry: Copy;
   private readonly truths: Truths;
   private readonly lookahead: Truths;
-  /** For each piece a copy for each of its `WAYS_OUT`. */
+  /** For each scope a copy for each of its `WAYS_OUT`. */
   private readonly awake: (Copy | undefined)[];
-  /** By piece. */
+  /** By scope. */
   private readonly asleep: Copy[][];
   private readonly threadable: boolean[];
   private readonly queue = list<Copy>();
 
   constructor(
-    private readonly pieces: Pieces,
+    private readonly scopes: MaskScopes,
     /** By id. */
     private readonly differsByLane: Uint8Array,
     private readonly lessons: Lessons,
   ) {
     this.truths = new Truths(differsByLane.length, true);
     this.lookahead = new Truths(differsByLane.length, true);
-    this.awake = new Array(WAYS_OUT * pieces.all.length);
-    this.asleep = pieces.all.map(() => NO_COPIES);
-    this.threadable = pieces.all.map(
-      (piece) =>
-        isThreadable(piece) &&
-        !piece.booleans.some((inst) => inst.op === op.anyLane && this.isTakenForUniform(inst, piece)),
+    this.awake = new Array(WAYS_OUT * scopes.all.length);
+    this.asleep = scopes.all.map(() => NO_COPIES);
+    this.threadable = scopes.all.map(
+      (scope) =>
+        isThreadable(scope) &&
+        !scope.booleans.some((inst) => inst.op === op.anyLane && this.isTakenForUniform(inst, scope)),
     );
-    this.entry = this.copyFor(pieces.all[0]!, true, []);
+    this.entry = this.copyFor(scopes.all[0]!, true, []);
     for (let next = 0; next < this.queue.length; next++) {
       const copy = this.queue[next]!;
       copy.queued = false;
-      this.truths.run(copy.piece, copy.facts);
+      this.truths.run(copy.scope, copy.facts);
       copy.route = this.routeFrom(copy);
     }
   }
@@ -168,7 +168,7 @@ export class Plan {
   }
 
   private routeFrom(copy: Copy): Route | null {
-    const { block, next } = copy.piece;
+    const { block, next } = copy.scope;
     if (next !== null) {
       const enter = (): Route => this.enter(next, SAME_BLOCK);
       return copy === this.entry ? this.fork(next.mask!, enter, () => ABSENT) : enter();
@@ -184,17 +184,17 @@ export class Plan {
     if (condition.op !== op.anyLane) return this.fork(condition, taken, notTaken);
     const own = condition.args[0]!;
     if (speaksForAll(own, this.truths, this.differsByLane)) return this.fork(own, taken, notTaken);
-    if (copy.awake && this.isTakenForUniform(condition, copy.piece)) {
+    if (copy.awake && this.isTakenForUniform(condition, copy.scope)) {
       return this.fork(isDecided(this.truths.of(own)) ? own : condition, taken, notTaken);
     }
-    return this.fork(own, taken, () => this.goTo(block, 1, copy.piece));
+    return this.fork(own, taken, () => this.goTo(block, 1, copy.scope));
   }
 
   /**
-   * Compilers test a uniform condition in a vector register as `anyLane(mask && condition)`. Such a piece has one awake
+   * Compilers test a uniform condition in a vector register as `anyLane(mask && condition)`. Such a scope has one awake
    * copy, where the vote stays until the condition is shown to be uniform.
    */
-  private isTakenForUniform(vote: Inst, { mask }: Piece): boolean {
+  private isTakenForUniform(vote: Inst, { mask }: MaskScope): boolean {
     const own = vote.args[0]!;
     const isScalar = own.op === op.and && own.args.every((arg) => arg === mask || !this.differsByLane[arg.id]);
     return own !== mask && !isScalar && isWithin(own, mask) && !this.lessons.votes.has(vote);
@@ -210,51 +210,51 @@ export class Plan {
     );
   }
 
-  private goTo(block: Block, successor: number, detourFrom: Piece | null = null): Route {
+  private goTo(block: Block, successor: number, detourFrom: MaskScope | null = null): Route {
     const target = block.successors[successor]!;
-    return this.enter(this.pieces.first(target), target.predecessors.indexOf(block), detourFrom);
+    return this.enter(this.scopes.first(target), target.predecessors.indexOf(block), detourFrom);
   }
 
-  private enter(piece: Piece, edge: number, detourFrom: Piece | null = null): Route {
-    if (piece.mask === null) return this.step(piece, edge, detourFrom, true);
-    const mask = incoming(piece.mask, piece, edge);
+  private enter(scope: MaskScope, edge: number, detourFrom: MaskScope | null = null): Route {
+    if (scope.mask === null) return this.step(scope, edge, detourFrom, true);
+    const mask = incoming(scope.mask, scope, edge);
     const truth = this.truths.of(mask);
-    // Nothing in the piece depends on a mask that is only a marker, so that is not worth a branch.
-    if (isDecided(truth) || this.pieces.isOnlyMarker(piece.mask))
-      return this.step(piece, edge, detourFrom, truth === TRUE);
+    // Nothing in the scope depends on a mask that is only a marker, so that is not worth a branch.
+    if (isDecided(truth) || this.scopes.isOnlyMarker(scope.mask))
+      return this.step(scope, edge, detourFrom, truth === TRUE);
     return this.fork(
       mask,
-      () => this.step(piece, edge, detourFrom, true),
-      () => this.step(piece, edge, detourFrom, false),
+      () => this.step(scope, edge, detourFrom, true),
+      () => this.step(scope, edge, detourFrom, false),
     );
   }
 
-  private step(piece: Piece, edge: number, detourFrom: Piece | null, awake: boolean): Step {
-    const facts = this.truths.entering(piece, edge);
+  private step(scope: MaskScope, edge: number, detourFrom: MaskScope | null, awake: boolean): Step {
+    const facts = this.truths.entering(scope, edge);
     const detour = detourFrom && this.detourFrom(detourFrom, facts.slice());
     for (let i = 0; i < facts.length; i++) if (!isDecided(facts[i]!)) facts[i] = UNKNOWN;
-    const unsettled = this.lessons.count > 0 ? this.lessons.unsettled.get(piece) : undefined;
+    const unsettled = this.lessons.count > 0 ? this.lessons.unsettled.get(scope) : undefined;
     for (const each of unsettled ?? []) {
-      if (each.edge === edge) facts[piece.liveBooleans.indexOf(each.value)] = UNKNOWN;
+      if (each.edge === edge) facts[scope.liveBooleans.indexOf(each.value)] = UNKNOWN;
     }
-    return new Step(this.copyFor(piece, awake, facts), edge, facts, detour);
+    return new Step(this.copyFor(scope, awake, facts), edge, facts, detour);
   }
 
-  private detourFrom(from: Piece, directEntry: Truth[]): Detour {
+  private detourFrom(from: MaskScope, directEntry: Truth[]): Detour {
     const target = from.block.successors[0]!;
-    const piece = this.pieces.first(target);
+    const scope = this.scopes.first(target);
     const edge = target.predecessors.indexOf(from.block);
-    return new Detour(from, piece, edge, this.truths.entering(piece, edge), directEntry);
+    return new Detour(from, scope, edge, this.truths.entering(scope, edge), directEntry);
   }
 
-  private copyFor(piece: Piece, awake: boolean, facts: Truth[]): Copy {
-    const awakeIndex = awake ? WAYS_OUT * piece.id + this.wayOut(piece, facts) + 1 : -1;
-    let copy = awake ? this.awake[awakeIndex] : sleepingCopy(this.asleep[piece.id]!, facts);
+  private copyFor(scope: MaskScope, awake: boolean, facts: Truth[]): Copy {
+    const awakeIndex = awake ? WAYS_OUT * scope.id + this.wayOut(scope, facts) + 1 : -1;
+    let copy = awake ? this.awake[awakeIndex] : sleepingCopy(this.asleep[scope.id]!, facts);
     let changed = copy === undefined;
     if (copy === undefined) {
-      copy = new Copy(piece, awake, facts.slice());
+      copy = new Copy(scope, awake, facts.slice());
       if (awake) this.awake[awakeIndex] = copy;
-      else this.asleep[piece.id] = extended(this.asleep[piece.id]!, copy);
+      else this.asleep[scope.id] = extended(this.asleep[scope.id]!, copy);
     }
     for (let i = 0; i < facts.length; i++) {
       if (copy.facts[i] === UNKNOWN || copy.facts[i] === facts[i]) continue;
@@ -269,13 +269,13 @@ export class Plan {
   }
 
   /**
-   * The outcome of the test that ends a small piece, where the facts decide it. Lanes with different outcomes get
+   * The outcome of the test that ends a small scope, where the facts decide it. Lanes with different outcomes get
    * different copies, which undoes the joins that LLVM puts between the arms of an if.
    */
-  private wayOut(piece: Piece, facts: Truth[]): Truth {
-    if (!this.threadable[piece.id]) return UNKNOWN;
-    const test = piece.next?.mask ?? piece.block.terminator!.args[0]!;
-    this.lookahead.run(piece, facts);
+  private wayOut(scope: MaskScope, facts: Truth[]): Truth {
+    if (!this.threadable[scope.id]) return UNKNOWN;
+    const test = scope.next?.mask ?? scope.block.terminator!.args[0]!;
+    this.lookahead.run(scope, facts);
     const truth = this.lookahead.of(test.op === op.anyLane ? test.args[0]! : test);
     return isDecided(truth) ? truth : UNKNOWN;
   }
@@ -285,19 +285,19 @@ function sleepingCopy(copies: readonly Copy[], facts: Truth[]): Copy | undefined
   return copies.find((copy) => copy.facts.every((truth, at) => truth === facts[at])) ?? copies[MAX_SLEEPING_COPIES];
 }
 
-function isThreadable(piece: Piece): boolean {
-  const { block } = piece;
-  if (piece.followsLoop) return false;
-  if (piece.next === null && block.terminator!.op !== op.branch) return false;
+function isThreadable(scope: MaskScope): boolean {
+  const { block } = scope;
+  if (scope.followsLoop) return false;
+  if (scope.next === null && block.terminator!.op !== op.branch) return false;
   // A second copy of a loop's header would be a second way into the loop.
-  if (piece.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;
+  if (scope.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;
   let size = 0;
-  for (const inst of piece.insts) {
+  for (const inst of scope.insts) {
     if (inst.op.effects & (Effect.Writes | Effect.Convergent) && inst.op !== op.anyLane) return false;
     if (takesDerivatives(inst)) return false;
     if (inst.op !== op.masked) size++;
   }
-  return size - piece.booleans.length <= MAX_THREADED;
+  return size - scope.booleans.length <= MAX_THREADED;
 }
 
 export function forEachStep(route: Route | null, visit: (step: Step) => void): void {

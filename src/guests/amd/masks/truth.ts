@@ -1,5 +1,5 @@
 /**
- * What one lane knows of the booleans as it goes through a piece.
+ * What one lane knows of the booleans as it goes through a scope.
  *
  * A truth is FALSE, TRUE, UNKNOWN, or a symbol that stands for some value's own result. Flipping the lowest bit negates
  * any but UNKNOWN.
@@ -7,7 +7,7 @@
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { intTable } from "../../../support/tables.js";
-import type { Piece } from "./pieces.js";
+import type { MaskScope } from "./scopes.js";
 
 export type Truth = number;
 export const FALSE = 0;
@@ -33,12 +33,12 @@ function difference(a: Truth, b: Truth): Truth {
   return isDecided(a) || isDecided(b) || isDecided(a ^ b) ? a ^ b : UNKNOWN;
 }
 
-/** A way into a piece: for a block's first piece, the index of the predecessor. */
+/** A way into a scope: for a block's first scope, the index of the predecessor. */
 export const SAME_BLOCK = -1;
 
-/** What stands for `value` before the lane enters `piece` by `edge`: a phi's operand, or else the value itself. */
-export function incoming(value: Inst, piece: Piece, edge: number): Inst {
-  return edge !== SAME_BLOCK && value.op === op.phi && value.block === piece.block ? value.args[edge]! : value;
+/** What stands for `value` before the lane enters `scope` by `edge`: a phi's operand, or else the value itself. */
+export function incoming(value: Inst, scope: MaskScope, edge: number): Inst {
+  return edge !== SAME_BLOCK && value.op === op.phi && value.block === scope.block ? value.args[edge]! : value;
 }
 
 interface Entries<Place> {
@@ -66,7 +66,7 @@ export class Truths {
   private readonly table: Int32Array;
   private readonly stamps: Int32Array;
   private stamp = 0;
-  private piece: Piece | null = null;
+  private scope: MaskScope | null = null;
   /** Pairs of an id and its earlier truth, for when an assumption ends. */
   private readonly trail: number[] = [];
   private assumptions = 0;
@@ -80,12 +80,12 @@ export class Truths {
     this.stamps = intTable(idBound);
   }
 
-  /** Goes through a piece, given the truths of its live booleans. */
-  run(piece: Piece, entry: Truth[]): void {
+  /** Goes through a scope, given the truths of its live booleans. */
+  run(scope: MaskScope, entry: Truth[]): void {
     this.stamp++;
-    this.piece = piece;
+    this.scope = scope;
     for (let i = 0; i < entry.length; i++) {
-      if (entry[i] !== UNKNOWN) this.set(piece.liveBooleans[i]!, entry[i]!);
+      if (entry[i] !== UNKNOWN) this.set(scope.liveBooleans[i]!, entry[i]!);
     }
     this.evaluateAll();
   }
@@ -96,10 +96,10 @@ export class Truths {
     return this.symbolic ? symbolOf(value) : UNKNOWN;
   }
 
-  /** The truths of the live booleans of a piece that the lane enters next. */
-  entering(piece: Piece, edge: number): Truth[] {
-    const entry = new Array<Truth>(piece.liveBooleans.length);
-    for (let i = 0; i < entry.length; i++) entry[i] = this.of(incoming(piece.liveBooleans[i]!, piece, edge));
+  /** The truths of the live booleans of a scope that the lane enters next. */
+  entering(scope: MaskScope, edge: number): Truth[] {
+    const entry = new Array<Truth>(scope.liveBooleans.length);
+    for (let i = 0; i < entry.length; i++) entry[i] = this.of(incoming(scope.liveBooleans[i]!, scope, edge));
     return entry;
   }
 
@@ -130,7 +130,7 @@ export class Truths {
   }
 
   private evaluateAll(): void {
-    for (const inst of this.piece!.booleans) {
+    for (const inst of this.scope!.booleans) {
       if (isDecided(this.of(inst))) continue;
       const truth = this.evaluate(inst);
       if (truth !== UNKNOWN) this.set(inst, truth);

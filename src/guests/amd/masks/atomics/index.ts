@@ -4,7 +4,7 @@
  *
  *   if (first lane) r = atomicAdd(p, sum(v));  x = readFirstLane(r) + scan(v)   →   x = atomicAdd(p, v)
  *
- * Any other use of `r` reads a foreign value, so the result is right only if the lanes pass then succeeds.
+ * Any other use of `r` reads a poisoned value, so the result is right only if the lanes pass then succeeds.
  */
 import { shapeOf } from "../../../../analysis/shape.js";
 import { Uses } from "../../../../analysis/uses.js";
@@ -83,11 +83,11 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
   constructSsa(fn);
 }
 
-/** Leaves one turn of a loop over the lanes, on foreign values. */
+/** Leaves one turn of a loop over the lanes, on poisoned values. */
 function cutLoop(fn: Func, block: Block): void {
   keepOnlySuccessor(fn, block, block.successors.find((next) => next !== block)!);
   for (const phi of block.phis) {
-    fn.changeOp(phi, op.foreign);
+    fn.changeOp(phi, op.poison);
     phi.args = [];
   }
   block.insts = [...block.phis, ...block.insts];
@@ -105,7 +105,7 @@ function emitForEachLane(b: Builder, { atomic, mask, operand }: Aggregate, own: 
   const [low, high] = operand.map(resolve);
   const address = sharedAddress(b, atomic.args.slice(1, -1), mask);
   b.setVar(own, b.emit(atomic.op, atomic.type, [mask, ...address, high ? b.pack64(low!, high) : low!], atomic.data));
-  return b.emit(op.foreign, atomic.type, []);
+  return b.emit(op.poison, atomic.type, []);
 }
 
 function emitResult(b: Builder, { part, addend }: Result, own: Variable): Inst {

@@ -24,7 +24,7 @@ function readsConstants(inst: Inst): boolean {
   return inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad;
 }
 
-/** For lanes that run in lock step. The blocks must be in reverse postorder, here and below. */
+/** For lanes that run in lock step. */
 export function waveUniformity(fn: Func): Uniformity {
   // What front ends reach through pointers is a lane's own: its inputs, and registers that it indexes.
   return new Uniformity(fn, (inst) => variesInWave(inst) || inst.op === op.load, isWaveResult);

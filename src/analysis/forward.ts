@@ -12,7 +12,7 @@ export function spreadRule(spreadOf: (opcode: Op) => number): Uint8Array {
   return Uint8Array.from(ALL_OPS, spreadOf);
 }
 
-/** Flags, by id, the instructions that have a property. The blocks must be in reverse postorder. */
+/** Flags, by id, the instructions that have a property. */
 export function flagForward(fn: Func, rule: Uint8Array): Uint8Array {
   const flags = byteTable(fn.idBound);
   const isBehind = (phi: Inst): boolean => flags[phi.id] === 0 && anyFlagged(phi.args, flags);

@@ -26,7 +26,6 @@ export class LockStep {
   /** By block id, for the target of a back edge: the position after which its next turn starts. Else -1. */
   readonly turnsAfter: Int32Array;
 
-  /** The blocks must be in reverse postorder. */
   constructor(fn: Func, uniformity: Uniformity) {
     const shape = shapeOf(fn);
     this.dominators = shape.dominators;

@@ -18,7 +18,6 @@ export class Loops {
   readonly irreducible: boolean = false;
   private readonly innermost: (Loop | null)[];
 
-  /** The blocks must be in reverse postorder. */
   constructor(blocks: readonly Block[], dominators: Dominators) {
     this.innermost = new Array(blocks.length).fill(null);
     for (let id = blocks.length - 1; id >= 0; id--) {

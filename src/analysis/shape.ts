@@ -24,7 +24,6 @@ export class Shape {
     }
   }
 
-  /** The blocks must be in reverse postorder. */
   get loops(): Loops {
     this.foundLoops ??= new Loops(this.blocks, this.dominators);
     return this.foundLoops;

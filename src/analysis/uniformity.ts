@@ -39,7 +39,7 @@ export class Uniformity {
   private readonly labels: Int32Array;
   private readonly leftApart = new Set<Loop>();
 
-  /** The blocks must be in reverse postorder. `agrees` names the values that are uniform whatever their operands are. */
+  /** `agrees` names the values that are uniform whatever their operands are. */
   constructor(
     private readonly fn: Func,
     variesAlone: VariesAlone = variesInWave,

@@ -7,6 +7,10 @@
  * - Successors and predecessors mirror each other, with at most one edge from one block to another.
  * - Every block that an edge or a hint names is in the function.
  *
+ * Order, from `ssa` until resources are lowered, and again after `simplify`
+ * - The blocks are in reverse postorder: each is reached from an earlier one, and an edge back closes a cycle.
+ * - Analyses take that for granted. A pass that needs one at another time calls `orderBlocks` first.
+ *
  * Values
  * - An instruction lies in one block, which it knows, and has an id of its own below `idBound`.
  * - Its opcode is one that its function may have: see `Func.mayHave`.
@@ -27,13 +31,13 @@ import { typeFault } from "../ir/type-rules.js";
 import { bug } from "../support/errors.js";
 import { Dominators } from "./dominators.js";
 
-/** Throws our own bug at the first fault. `after` names the pass to blame. */
-export function verifyModule(module: Module, after?: string): void {
+/** Throws our own bug at the first fault. `after` names the pass to blame, and `ordered` is whether it keeps order. */
+export function verifyModule(module: Module, after?: string, ordered = false): void {
   const declared = new Set<Global | Func>([...module.globals, ...module.functions]);
   for (const { name, func } of module.entryPoints) {
     if (!declared.has(func)) throw bug(`the function of entry point ${name} is not in the module`);
   }
-  for (const fn of module.functions) new Verifier(fn, after, declared).verify();
+  for (const fn of module.functions) new Verifier(fn, after, declared).verify(ordered);
 }
 
 class Verifier {
@@ -50,7 +54,7 @@ class Verifier {
     this.positions = new Int32Array(fn.idBound);
   }
 
-  verify(): void {
+  verify(ordered: boolean): void {
     const { fn } = this;
     if (fn.blocks.length === 0) return;
     for (const [id, block] of fn.blocks.entries()) {
@@ -59,6 +63,7 @@ class Verifier {
     }
     for (const block of fn.blocks) this.checkEdges(block);
     const dominators = new Dominators(fn.blocks);
+    if (ordered) for (const block of fn.blocks) this.checkOrder(block, dominators);
     fn.forEachInst((inst) => {
       const fault = this.operandFault(inst, dominators) ?? typeFault(inst, fn);
       if (fault !== null) this.fail(inst.block!, fault, inst);
@@ -101,6 +106,17 @@ class Verifier {
       predecessors.find((from) => !from.successors.includes(block));
     if (oneWay !== undefined) this.fail(block, `b${oneWay.id} does not know of the edge between them`);
     if (!hasItsSuccessors(block)) this.fail(block, `it has ${successors.length} successors`, block.terminator!);
+  }
+
+  private checkOrder(block: Block, dominators: Dominators): void {
+    const { id, predecessors } = block;
+    if (id > 0 && predecessors.every((from) => from.id >= id)) this.fail(block, "no earlier block leads to it");
+    for (const from of predecessors) {
+      if (from.id < id || dominators.dominates(id, from.id)) continue;
+      const cycle = new Set([from]);
+      for (const at of cycle) for (const each of at.predecessors) if (each.id >= id && each.id < at.id) cycle.add(each);
+      if (!cycle.has(block)) this.fail(block, `the edge back from b${from.id} closes no cycle`);
+    }
   }
 
   private operandFault(inst: Inst, dominators: Dominators): string | null {

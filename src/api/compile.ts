@@ -55,7 +55,7 @@ export function applyPasses(c: Compilation, passes: readonly Pass[]): Compilatio
   for (const pass of passes) {
     if (!(pass.when?.(c) ?? true)) continue;
     watchPass(c, pass.name, () => pass.run(c));
-    if (c.options.verifyEach) verifyModule(c.module, pass.name);
+    if (c.options.verifyEach) verifyModule(c.module, pass.name, pass.ordered);
   }
   return c;
 }

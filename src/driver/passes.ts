@@ -27,6 +27,8 @@ export interface Pass {
   name: string;
   /** By default it always runs. */
   when?: (c: Compilation) => boolean;
+  /** It leaves the blocks in reverse postorder, which the verifier then checks. */
+  ordered?: true;
   run: (c: Compilation) => void;
 }
 
@@ -39,19 +41,19 @@ const isMaxwell = (c: Compilation): boolean => c.shader.isa === "maxwell";
 export const PASSES: readonly Pass[] = [
   { name: "lift", run: lift },
   { name: "inline", when: (c) => !isGuest(c) && c.options.inline === true, run: (c) => inlineCalls(c.module) },
-  { name: "ssa", when: isGuest, run: (c) => constructLiveSsa(c.fn) },
-  { name: "simplify", when: isGuest, run: (c) => simplify(c.fn) },
-  { name: "idioms", when: isMaxwell, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
-  { name: "derivatives", when: isAmdFragment, run: (c) => recognizeDerivatives(c.fn) },
-  { name: "lanes", when: isAmd, run: lanes },
-  { name: "interpolation", when: isAmdFragment, run: interpolation },
-  { name: "waves", when: isGuest, run: waves },
+  { name: "ssa", when: isGuest, ordered: true, run: (c) => constructLiveSsa(c.fn) },
+  { name: "simplify", when: isGuest, ordered: true, run: (c) => simplify(c.fn) },
+  { name: "idioms", when: isMaxwell, ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
+  { name: "derivatives", when: isAmdFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
+  { name: "lanes", when: isAmd, ordered: true, run: lanes },
+  { name: "interpolation", when: isAmdFragment, ordered: true, run: interpolation },
+  { name: "waves", when: isGuest, ordered: true, run: waves },
   { name: "resources", when: isGuest, run: resources },
   { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
   { name: "exponents", when: isAmd, run: (c) => lowerExponents(c.fn, c.host.profile.features) },
   { name: "floats", when: isGuest, run: (c) => lowerFloats(c.module.entryPoints[0]!, c.host.profile.features) },
   { name: "float-phis", when: isGuest, run: (c) => typeFloatPhis(c.fn) },
-  { name: "cleanup", when: isGuest, run: (c) => simplify(c.fn) },
+  { name: "cleanup", when: isGuest, ordered: true, run: (c) => simplify(c.fn) },
   { name: "structure", run: structure },
 ];
 

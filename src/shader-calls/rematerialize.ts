@@ -73,7 +73,7 @@ function isRecord(inst: Inst): boolean {
   return inst.op === op.readRegister && registerOf(inst).register === "record";
 }
 
-/** By value id, what computing it from scratch costs. The blocks must be in reverse postorder. */
+/** By value id, what computing it from scratch costs. */
 function costsOf(fn: Func, tables: Global | undefined): Float64Array {
   const costs = new Float64Array(fn.idBound);
   fn.forEachInst((inst) => {

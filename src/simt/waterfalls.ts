@@ -29,8 +29,7 @@ const NEEDS_SCALAR = new OpSet([op.descriptor, op.scalarLoad, op.scalarBufferLoa
 
 /**
  * The broadcasts that waterfall loops wait for. Lanes may also take such turns so as not to race each other in memory,
- * so unless `cannotRace` vouches for it a broadcast must choose a resource or a callee. The blocks must be in reverse
- * postorder.
+ * so unless `cannotRace` vouches for it a broadcast must choose a resource or a callee.
  */
 export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean = () => false): Inst[] {
   if (!fn.mayHave(BROADCASTS)) return [];

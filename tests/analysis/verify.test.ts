@@ -52,3 +52,25 @@ test.each([
   edit(module, module.functions[0].blocks);
   expect(() => verifyModule(module, "the edit")).toThrow(new RegExp(`after the edit in f, b\\d.*${fault}`));
 });
+
+/** A function whose block at each index goes to the listed ones. */
+function graph(successors) {
+  const end = (to) => ["return", `jump -> b${to}`, `branch %c -> b${to[0]}, b${to[1]}`][to.length];
+  return parseModule(`func &f(%c: bool) {\n${successors.map((to, id) => `b${id}:\n  ${end(to)}\n`).join("")}}`);
+}
+
+test.each([
+  ["a loop", [[1], [2], [1, 3], []]],
+  ["a loop with two ways in", [[1, 3], [2], [3], [1, 4], []]],
+])("%s is in reverse postorder", (_, successors) => {
+  expect(() => verifyModule(graph(successors), "the edit", true)).not.toThrow();
+});
+
+test.each([
+  ["b1: no earlier block leads to it", [[2], [], [1]]],
+  ["b2: no earlier block leads to it", [[1], [], []]],
+  ["b1: the edge back from b2 closes no cycle", [[1, 2], [], [1]]],
+])("out of order, where a pass must keep it: %s", (fault, successors) => {
+  expect(() => verifyModule(graph(successors), "the edit")).not.toThrow();
+  expect(() => verifyModule(graph(successors), "the edit", true)).toThrow(fault);
+});

@@ -15,7 +15,7 @@ import { verifyModule } from "../../src/analysis/verify.js";
 import { parseModule } from "../../src/ir/parse.js";
 import { printModule } from "../../src/ir/print.js";
 import { WaveliftError } from "../../src/support/errors.js";
-import { PASSES } from "./passes.js";
+import { ORDERED, PASSES } from "./passes.js";
 
 const DIVIDER = "\n; expect\n";
 
@@ -32,7 +32,7 @@ function runPasses(input) {
       if (!(error instanceof WaveliftError) || error.kind === "bug") throw error;
       return `; ${error.kind}: ${error.message}\n`;
     }
-    verifyModule(module, name);
+    verifyModule(module, name, ORDERED.includes(name));
   }
   return printModule(module, { renumber: true });
 }

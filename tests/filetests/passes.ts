@@ -14,6 +14,9 @@ const eachFunction =
     for (const fn of module.functions) pass(fn, ...args);
   };
 
+/** Those that leave the blocks in reverse postorder. */
+export const ORDERED = ["simplify", "ssa", "waves"];
+
 export const PASSES = {
   "float-phis": eachFunction(typeFloatPhis),
   inline: inlineCalls,

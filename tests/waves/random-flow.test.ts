@@ -107,7 +107,7 @@ function lowered(text, subgroupSize) {
   constructSsa(fn);
   simplify(fn);
   const { mode } = lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, whyMasked: null });
-  verifyModule(module, "waves");
+  verifyModule(module, "waves", true);
   lowerPredicated(fn);
   structureModule(module);
   return { module, mode };

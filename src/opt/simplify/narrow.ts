@@ -16,7 +16,7 @@ import { byteTable } from "../../support/tables.js";
 const NARROWABLE = new OpSet([op.iadd, op.isub, op.imul]);
 const isNarrowable = (inst: Inst): boolean => inst.type === U64 && NARROWABLE.has(inst.op);
 
-/** Returns whether it changed anything. The blocks must be in reverse postorder, and free of dead code. */
+/** Returns whether it changed anything. The function must be free of dead code. */
 export function narrowArithmetic(fn: Func): boolean {
   if (!fn.withOp(op.low32).some(({ args }) => isNarrowable(args[0]!))) return false;
 

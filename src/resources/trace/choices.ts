@@ -22,7 +22,6 @@ export interface Choice {
 
 const isFork = (inst: Inst): boolean => inst.op === op.phi || inst.op === op.select || inst.op === op.masked;
 
-/** Blocks must be in reverse postorder. */
 export function findChoice(fn: Func, tracer: Tracer, words: Inst[]): Choice | undefined {
   const search = new Search(fn, tracer);
   const which = search.choose(words);

@@ -26,7 +26,7 @@ import { contains, type Workgroup } from "../workgroup.js";
 import { runInRounds, splitAt } from "./rounds.js";
 import { Votes } from "./votes.js";
 
-/** Whether some barrier is not proved to be reached by the whole workgroup. The blocks must be in reverse postorder. */
+/** Whether some barrier is not proved to be reached by the whole workgroup. */
 export function hasDivergentBarrier(fn: Func, kinds: OpSet): boolean {
   const barriers = fn.withOp(kinds);
   if (barriers.every(({ block }) => isPassedOnce(fn, block!))) return false;

@@ -26,7 +26,7 @@ import { Overlaps } from "./overlap.js";
 /** Pairs are compared one by one. Past this many accesses to device memory, most shaders are not worth that. */
 const MAX_DEVICE_ACCESSES = 128;
 
-/** Returns what it took to be free of races without proof. The blocks must be in reverse postorder. */
+/** Returns what it took to be free of races without proof. */
 export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): Doubts {
   if (workgroup.threads === 1) return { accesses: [], acrossObjects: false };
   const addresses = new Addresses(workgroup);

@@ -13,7 +13,6 @@ import { contains } from "../workgroup.js";
 
 const EXCHANGES = new OpSet([op.shuffle, op.permute]);
 
-/** The blocks must be in reverse postorder. */
 export function recognizeBroadcasts(fn: Func): void {
   if (!contains(fn, EXCHANGES)) return;
   const uniformity = waveUniformity(fn);

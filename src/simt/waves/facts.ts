@@ -29,7 +29,7 @@ export function foldWorkgroupFacts(fn: Func, workgroup: Workgroup, isWholeWave: 
   if (isWholeWave || folded) simplify(fn);
 }
 
-/** Tells the instructions that every lane of a wave runs together. The blocks must be in reverse postorder. */
+/** Tells the instructions that every lane of a wave runs together. */
 export function whereAllLanesAre(fn: Func, workgroup: Workgroup, isWholeWave: boolean): (inst: Inst) => boolean {
   if (isWholeWave || workgroup.threads % workgroup.waveSize !== 0) return () => isWholeWave;
   const uniformity = waveUniformity(fn);

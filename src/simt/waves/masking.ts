@@ -15,7 +15,6 @@ import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
 import { linearizeSpans } from "../linearize/index.js";
 
-/** The blocks must be in reverse postorder, and stay so. */
 export function maskDivergence(fn: Func): void {
   const lockStep = new LockStep(fn, waveUniformity(fn));
   if (lockStep.spans.length === 0) return;

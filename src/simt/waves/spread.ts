@@ -25,7 +25,7 @@ import type { Seating } from "./seating.js";
 
 const OWN = new OpSet([op.laneExists, op.laneId, op.localId, op.waveId, op.groupId, op.laneBit, op.countBelow]);
 
-/** `uniformity` is of the wave; it is null where nothing crosses lanes. The blocks must be in reverse postorder. */
+/** `uniformity` is of the wave; it is null where nothing crosses lanes. */
 export function spreadLanes(
   module: Module,
   fn: Func,

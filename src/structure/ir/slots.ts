@@ -14,7 +14,7 @@ interface Slot {
   busyUntil: number;
 }
 
-/** A linear scan over the blocks, which must be in reverse postorder and have no phis. */
+/** A linear scan over the blocks, which must have no phis. */
 export function shareSlots(fn: Func): Map<Inst, Variable> {
   const lastUse = intTable(fn.idBound);
   fn.forEachInst((user) => {

@@ -32,7 +32,6 @@ const FROM_BALLOT = spreadRule((opcode) => {
   return CARRIERS.has(opcode) ? Spread.FromOperands : Spread.Never;
 });
 
-/** The blocks must be in reverse postorder. */
 export function masksToBooleans(fn: Func, waveSize: number): void {
   const bits = new LaneBits(fn);
   const maskType = intType(waveSize);

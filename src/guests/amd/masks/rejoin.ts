@@ -12,7 +12,6 @@ const MAX_DEPTH = 24;
 /** Scalar loads have `Reads` alone, and may move: the shader's own stores do not reach their cache. */
 const STAYS = Effect.Writes | Effect.Pinned | Effect.Convergent | Effect.Predicated | Effect.Unique;
 
-/** The blocks must be in reverse postorder. */
 export function rejoinScalars(fn: Func, originals: Map<Inst, Inst>): void {
   if (originals.size === 0) return;
   let changed = false;

@@ -13,7 +13,7 @@ const DIFFERS = spreadRule((opcode) => {
 
 const READS = new OpSet([op.anyLane, op.readLane, op.readFirstLane]);
 
-/** Flags, by id, the values that may differ between lanes. The blocks must be in reverse postorder. */
+/** Flags, by id, the values that may differ between lanes. */
 export function valuesThatDifferByLane(fn: Func): Uint8Array {
   return flagForward(fn, DIFFERS);
 }

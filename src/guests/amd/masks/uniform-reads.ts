@@ -22,7 +22,7 @@ function varies(inst: Inst): boolean {
   return lastWord?.op === op.constant && (Number(lastWord.data) & ADD_LANE_ID) !== 0;
 }
 
-/** Forwards the reads of uniform values, and returns the others. The blocks must be in reverse postorder. */
+/** Forwards the reads of uniform values, and returns the others. */
 export function foldUniformReads(fn: Func, reads: readonly Inst[]): Inst[] {
   const uniformity = new Uniformity(fn, varies);
   const left: Inst[] = [];

@@ -56,7 +56,6 @@ function regionAfter(block: Block, isCommon: (block: Block) => boolean): Access[
   return [...region].flatMap(({ insts }) => insts.flatMap((inst) => accessOf(inst) ?? []));
 }
 
-/** The blocks must be in reverse postorder. */
 export function restorePatchBarriers(fn: Func): void {
   const loops = new Loops(fn.blocks, new Dominators(fn.blocks));
   const after = postDominators(fn.blocks);

@@ -29,7 +29,7 @@ export interface Aggregate extends Match {
   mask: Inst;
 }
 
-/** The blocks must be in reverse postorder, and masks booleans. `varying` flags the values that differ by lane. */
+/** The masks must be booleans. `varying` flags the values that differ by lane. */
 export function findAggregates(fn: Func, waveSize: number, varying: Uint8Array): Aggregate[] {
   const atomics = fn.withOp(ATOMICS).filter(mayBeAggregated);
   if (atomics.length === 0) return [];

@@ -1,5 +1,6 @@
 /** Dominator trees, by the Semi-NCA algorithm (Georgiadis, 2005). */
 
+import { overBudget } from "../support/budgets.js";
 import { intTable } from "../support/tables.js";
 
 /** A node of any graph whose ids are dense. A `Block` is one. */
@@ -142,9 +143,6 @@ export function postDominators(nodes: readonly GraphNode[]): Dominators {
   return new Dominators(reversed, exit.id);
 }
 
-/** In a ladder, each rung has all the later ones in its frontier. */
-const MAX_FRONTIER_ENTRIES = 1 << 22;
-
 /** For each node, the joins where its dominance ends. Nodes with none have no list. Null where they are too many. */
 export function dominanceFrontiers(
   nodes: readonly GraphNode[],
@@ -160,7 +158,7 @@ export function dominanceFrontiers(
         if (frontier === undefined) frontiers[at] = [join.id];
         else if (frontier[frontier.length - 1] === join.id) break;
         else frontier.push(join.id);
-        if (++entries > MAX_FRONTIER_ENTRIES) return null;
+        if (overBudget("frontierEntries", ++entries)) return null;
       }
     }
   }

@@ -8,6 +8,7 @@ import type { LoadedShader } from "../guests/program.js";
 import type { MachineState } from "../guests/state.js";
 import { WEBGPU_HOST } from "../host/options.js";
 import { usedVariables } from "../ir/interface.js";
+import { withBudgets } from "../support/budgets.js";
 import type { Line } from "../targets/text/printer.js";
 import { emitWgsl, type WgslBinding } from "../targets/wgsl/emit.js";
 import type { WgslVarying } from "../targets/wgsl/module.js";
@@ -40,6 +41,10 @@ export function compileToWgsl(bytes: Uint8Array, options: WgslOptions = {}): Wgs
 }
 
 export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions = {}): WgslResult & { lines: Line[] } {
+  return withBudgets(() => toWgsl(shader, options));
+}
+
+function toWgsl(shader: LoadedShader, options: WgslOptions): WgslResult & { lines: Line[] } {
   const start = performance.now();
   const c = applyPasses(new Compilation(shader, options, WEBGPU_HOST), LOWERING_PASSES);
   const reflection = reflect(c, { capabilities: new Set(), extensions: new Set(), variables: usedVariables(c.module) });

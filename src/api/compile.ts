@@ -9,6 +9,7 @@ import type { LoadedShader } from "../guests/program.js";
 import type { MachineState } from "../guests/state.js";
 import type { Module } from "../ir/module.js";
 import { printModule } from "../ir/print.js";
+import { spentBudgets, withBudgets } from "../support/budgets.js";
 import { attachListing } from "../targets/spirv/debug-info.js";
 import { emitSpirv } from "../targets/spirv/emit.js";
 import { type CompileOptions, type CompileResult, STATS_VERSION, type Stats } from "./options.js";
@@ -32,6 +33,10 @@ export interface Compiled extends CompileResult {
 }
 
 export function compileLoaded(shader: LoadedShader, options: CompileOptions = {}): Compiled {
+  return withBudgets(() => toSpirv(shader, options));
+}
+
+function toSpirv(shader: LoadedShader, options: CompileOptions): Compiled {
   const start = performance.now();
   const c = runPasses(shader, options);
   const beforeEmit = performance.now();
@@ -75,6 +80,7 @@ export function statsOf(c: Compilation, start: number): Omit<Stats, "words"> {
     structurizer: c.options.structurizer ?? "auto",
     guards: c.guards,
     waveMode: c.waveMode,
+    spentBudgets: spentBudgets(),
     compileMs: performance.now() - start,
   };
 }

@@ -46,6 +46,8 @@ export interface Stats {
   waveMode: WaveMode;
   /** 32-bit words of SPIR-V. */
   words: number;
+  /** The bounds on the compiler's effort that it reached, so that the output may be slower than it could be. */
+  spentBudgets: string[];
   compileMs: number;
 }
 

@@ -14,14 +14,13 @@ import { op } from "../ir/ops/index.js";
 import { memberType, type Type, U32, VOID } from "../ir/types.js";
 import { constructSsa } from "../opt/ssa.js";
 import { SpvOp } from "../spirv-binary/enums.js";
+import { overBudget } from "../support/budgets.js";
 import { unsupported } from "../support/errors.js";
 import { CallLiveness } from "./liveness.js";
 import { accessOf, isChain, isLoadOrStore, pointeeOf } from "./pointers.js";
 import { type Call, opaqueOpcode, rewritePlainly, type Shader } from "./shader.js";
 import * as words from "./words.js";
 
-/** A larger variable is treated as one that is indexed at run time. */
-const MAX_PROMOTED_WORDS = 256;
 /** Up to this size a row of selects is cheaper than memory. */
 const MAX_SELECTED_WORDS = 16;
 
@@ -55,7 +54,7 @@ export function promoteVariables(shader: Shader, free: readonly (Inst | undefine
     const size = words.wordCount(type);
     if (!free.includes(local)) shader.countSpill(size, calls);
     const isSelected = calls.length > 0 && size <= MAX_SELECTED_WORDS;
-    if (usage.isFixed ? size <= MAX_PROMOTED_WORDS : isSelected) homes.set(local, scalarsHome(fn, type));
+    if (usage.isFixed ? !overBudget("promotedWords", size) : isSelected) homes.set(local, scalarsHome(fn, type));
     else if (calls.length > 0) homes.set(local, frameHome(shader, type));
   }
   rewritePlainly(fn, (inst, b) => {

@@ -15,12 +15,7 @@ import { Effect, OpSet } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { BOOL, isScalar, type ScalarType } from "../ir/types.js";
 import { simplify } from "../opt/simplify/index.js";
-
-/** A loop may test an image, and then its sampler. Each round takes one test. */
-const MAX_ROUNDS = 4;
-const MAX_DERIVED = 64;
-const MAX_BLOCKS = 16;
-const MAX_DEPTH = 6;
+import { overBudget } from "../support/budgets.js";
 
 const BROADCASTS = new OpSet([op.readFirstLane, op.readLane]);
 const BUFFER_ACCESSES = accessOps("buffer");
@@ -41,9 +36,9 @@ export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolea
 
 /** Returns whether there was one. */
 export function removeWaterfalls(fn: Func, cannotRace?: (broadcast: Inst) => boolean): boolean {
-  for (let round = 0; round < MAX_ROUNDS; round++) {
+  for (let round = 1; !overBudget("waterfallTests", round); round++) {
     const reads = findWaterfalls(fn, cannotRace);
-    if (reads.length === 0) return round > 0;
+    if (reads.length === 0) return round > 1;
     for (const read of reads) read.forward = read.args[0]!;
     simplify(fn);
   }
@@ -54,8 +49,8 @@ function choosesResource(read: Inst, uses: Uses): boolean {
   const derived = new Set([read]);
   for (const value of derived) {
     if (NEEDS_SCALAR.has(value.op)) return true;
-    if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None) || derived.size > MAX_DERIVED)
-      continue;
+    if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None)) continue;
+    if (overBudget("waterfallUses", derived.size)) continue;
     for (const user of uses.of(value)) {
       if (BUFFER_ACCESSES.has(user.op) && user.args[SCALAR_OFFSET] === value) return true;
       derived.add(user);
@@ -75,7 +70,7 @@ class IdleTurn {
 
   /** The broadcasts of that test, if the lane then comes back to the header as it left it. */
   readsAwaited(header: Block): Inst[] {
-    for (let block = header; this.passed.add(block).size <= MAX_BLOCKS; ) {
+    for (let block = header; !overBudget("waterfallBlocks", this.passed.add(block).size); ) {
       const next = block.insts.some((inst) => inst.op.effects & Effect.Writes) ? undefined : this.successorOf(block);
       if (next === undefined) break;
       const incoming = next.phis.map((phi) => this.valueOf(phi.args[next.predecessors.indexOf(block)]!));
@@ -91,7 +86,7 @@ class IdleTurn {
     if (terminator!.op !== op.branch) return terminator!.op === op.jump ? successors[0] : undefined;
     const condition = terminator!.args[0]!;
     if (this.matched.length === 0) this.failIfMatch(condition);
-    const truth = this.bitsOf(condition, MAX_DEPTH);
+    const truth = this.bitsOf(condition, 1);
     return truth === undefined ? undefined : successors[truth ? 0 : 1];
   }
 
@@ -106,18 +101,18 @@ class IdleTurn {
     }
   }
 
-  private valueOf(value: Inst, depth = MAX_DEPTH): Inst {
-    const condition = value.op === op.select ? this.bitsOf(value.args[0]!, depth - 1) : undefined;
-    if (condition !== undefined) return this.valueOf(value.args[condition ? 1 : 2]!, depth - 1);
+  private valueOf(value: Inst, depth = 1): Inst {
+    const condition = value.op === op.select ? this.bitsOf(value.args[0]!, depth + 1) : undefined;
+    if (condition !== undefined) return this.valueOf(value.args[condition ? 1 : 2]!, depth + 1);
     return this.values.get(value) ?? value;
   }
 
   private bitsOf(start: Inst, depth: number): Scalar | undefined {
-    if (depth <= 0) return undefined;
+    if (overBudget("waterfallConditionDepth", depth)) return undefined;
     const value = this.valueOf(start, depth);
     if (value.op === op.constant) return op.constant.of(value);
     if (value.op.scalar === undefined || !isScalar(value.type)) return undefined;
-    const operands = value.args.map((arg) => this.bitsOf(arg, depth - 1));
+    const operands = value.args.map((arg) => this.bitsOf(arg, depth + 1));
     if (operands.includes(undefined)) return undefined;
     const [a, b, c, d] = operands as [Scalar, Scalar, Scalar, Scalar];
     return value.op.scalar(value.args[0]!.type as ScalarType, value.type)(a, b, c, d);

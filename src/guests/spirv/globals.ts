@@ -5,10 +5,8 @@ import { derivedValue } from "../../ir/spirv-rows.js";
 import { isScalar, memberType, type ScalarType, type Type, VOID } from "../../ir/types.js";
 import { type Instruction, malformed } from "../../spirv-binary/binary.js";
 import { SpvOp } from "../../spirv-binary/enums.js";
+import { overBudget } from "../../support/budgets.js";
 import type { ModuleScope } from "./scope.js";
-
-/** A constant with more scalars than this stays opaque, since a few words can describe a vast one. */
-const MAX_SCALARS = 1 << 20;
 
 const PLAIN_CONSTANTS: ReadonlySet<number> = new Set([
   SpvOp.ConstantTrue,
@@ -28,7 +26,7 @@ export class GlobalReader {
     const { scope } = this;
     const { opcode, result } = instruction;
     const type = instruction.type === 0 ? VOID : scope.type(instruction.type, instruction);
-    const value = this.scalarCount(type) <= MAX_SCALARS ? this.statedValue(instruction, type) : null;
+    const value = overBudget("constantScalars", this.scalarCount(type)) ? null : this.statedValue(instruction, type);
     let global: Global;
     if (opcode === SpvOp.Variable) global = this.variable(instruction, type);
     else if (value !== null && PLAIN_CONSTANTS.has(opcode)) global = new Global("constant", type);

@@ -1,5 +1,6 @@
 /** Identities on integers. */
 
+import { BUDGETS } from "../../support/budgets.js";
 import { lowBits } from "../bits.js";
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
@@ -22,7 +23,7 @@ function cancelled(both: Inst, one: Inst): Inst | null {
 }
 
 /** The bits of a word that may be set, as far as the instruction that made it tells. */
-export function possibleBits(value: Inst, depth = 4): number {
+export function possibleBits(value: Inst, depth: number = BUDGETS.knownBitsDepth): number {
   if (isConstant(value)) return (value.data as number) | 0;
   if (depth === 0 || value.args.length === 0) return -1;
   const first = value.args[0]!;

@@ -6,10 +6,8 @@ import { keepOnlySuccessor, moveTerminator, orderBlocks, removePredecessor } fro
 import type { Func } from "../../ir/func.js";
 import { type Block, resolve } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { BUDGETS } from "../../support/budgets.js";
 import { byteTable } from "../../support/tables.js";
-
-/** Keeps the work on one join from growing with the square of its edges. */
-const MAX_JOINED = 16;
 
 /** Returns whether a branch went, after which more values may fold. */
 export function tidyGraph(fn: Func): boolean {
@@ -65,7 +63,7 @@ function isEmpty(block: Block): boolean {
   if (block.insts.length + block.phis.length > 0 || block.successors.length !== 1) return false;
   const target = block.successors[0]!;
   if (block.predecessors.length === 1) return target !== block;
-  return target.predecessors.length <= MAX_JOINED && target.predecessors.every((from) => from.id < target.id);
+  return target.predecessors.length <= BUDGETS.joinedEdges && target.predecessors.every(({ id }) => id < target.id);
 }
 
 function stepOverEmpty(fn: Func, block: Block, hinted: Uint8Array): boolean {

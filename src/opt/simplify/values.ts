@@ -17,6 +17,7 @@ import { ALL_OPS, Effect, type Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
+import { overBudget } from "../../support/budgets.js";
 import { truncate } from "../../support/lists.js";
 import { intTable } from "../../support/tables.js";
 import { type Scope, ValueTable } from "./value-table.js";
@@ -178,7 +179,7 @@ class Numbering extends Builder implements Scope {
     const from = block.predecessors[0];
     if (block.predecessors.length !== 1 || from!.terminator!.op !== op.branch) return;
     const facts: [Inst, boolean][] = [[from!.terminator!.args[0]!, from!.successors[0] === block]];
-    for (let count = 0; count < facts.length && count < 8; count++) {
+    for (let count = 0; count < facts.length && !overBudget("branchFacts", count + 1); count++) {
       const [condition, value] = facts[count]!;
       if (condition.op === op.constant) continue;
       this.setKnown(condition, 1 + 2 * block.id + Number(value));

@@ -4,10 +4,9 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32, U64 } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import type { Pointer } from "./origin-table.js";
 import type { Tracer } from "./tracer.js";
-
-const MAX_TERMS = 12;
 
 export interface SplitAddress {
   pointer: Pointer;
@@ -20,7 +19,8 @@ export function termsOf(value: Inst, half: 0 | 1 = 0): Inst[] {
   const terms: Inst[] = [];
   const pending = [value];
   for (let term = pending.pop(); term; term = pending.pop()) {
-    if (term.op === op.iadd && terms.length + pending.length < MAX_TERMS) pending.push(term.args[1]!, term.args[0]!);
+    const isSum = term.op === op.iadd && !overBudget("addressTerms", terms.length + pending.length + 1);
+    if (isSum) pending.push(term.args[1]!, term.args[0]!);
     else if (term.op === op.pack64) pending.push(term.args[half]!);
     else if (term.op === (half ? op.high32 : op.low32)) pending.push(term.args[0]!);
     else terms.push(term);

@@ -7,11 +7,8 @@ import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import type { Tracer } from "./tracer.js";
-
-const MAX_CANDIDATES = 16;
-const MAX_STEPS = 64;
-const MAX_DEPTH = 10;
 
 export interface Choice {
   /** The index of the candidate in use. */
@@ -48,7 +45,8 @@ class Search {
     const forks: Inst[] = [];
     const key = words.map((word) => this.outline(word, forks, 0)).join();
     const known = this.selectors.get(key);
-    if (known || key.includes("?") || forks.length === 0 || this.selectors.size === MAX_STEPS) return known;
+    if (known || key.includes("?") || forks.length === 0 || overBudget("choiceForks", this.selectors.size + 1))
+      return known;
 
     const fork = forks.reduce((last, other) => (comesAfter(other, last) ? other : last));
     const isPhi = fork.op === op.phi;
@@ -73,7 +71,7 @@ class Search {
 
   private candidate(origins: number[]): Inst | undefined {
     const index = this.candidates.findIndex((other) => other.every((origin, at) => origin === origins[at]));
-    if (index < 0 && this.candidates.length === MAX_CANDIDATES) return undefined;
+    if (index < 0 && overBudget("choiceCandidates", this.candidates.length + 1)) return undefined;
     return this.fn.constant(U32, index < 0 ? this.candidates.push(origins) - 1 : index);
   }
 
@@ -85,7 +83,7 @@ class Search {
       forks.push(value);
       return `%${value.id}`;
     }
-    if (depth === MAX_DEPTH || value.args.length === 0) return "?";
+    if (value.args.length === 0 || overBudget("choiceDepth", depth + 1)) return "?";
     return `${value.op.name}${value.data ?? ""}(${operandsOf(value).map((arg) => this.outline(arg, forks, depth + 1))})`;
   }
 

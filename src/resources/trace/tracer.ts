@@ -8,10 +8,9 @@ import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, U64 } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import type { OriginTable, Pointer } from "./origin-table.js";
 
-/** Longer chains count as untraceable, which bounds the recursion. */
-const MAX_DEPTH = 96;
 const SIGN = 0x8000_0000;
 
 const OPERATORS = new Map<Op, OriginOperator>([
@@ -82,7 +81,8 @@ export class Tracer {
   private words(value: Inst): Words | undefined {
     if (this.traced.has(value)) return this.traced.get(value);
     const { type } = value;
-    if (this.depth === MAX_DEPTH || !isScalar(type) || type.bits === 8 || type.bits === 16) return undefined;
+    if (!isScalar(type) || type.bits === 8 || type.bits === 16) return undefined;
+    if (overBudget("traceDepth", this.depth + 1)) return undefined;
     this.depth++;
     const words = this.follow(value);
     this.depth--;

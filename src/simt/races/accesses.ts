@@ -4,6 +4,7 @@ import { guestAccessOf, imageOperandsOf, isImageAccess } from "../../ir/guest.js
 import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { BUDGETS } from "../../support/budgets.js";
 import type { Addresses } from "./addresses.js";
 
 /** Stands for the workgroup's shared memory among the objects. */
@@ -85,7 +86,7 @@ function isArgument({ op: opcode }: Inst): boolean {
 }
 
 /** Two loads of one descriptor are two values, so a name says how a value was got, not which it is. */
-function nameOf(values: readonly Inst[], depth = 4): string {
+function nameOf(values: readonly Inst[], depth: number = BUDGETS.raceObjectDepth): string {
   const name = (value: Inst): string => {
     if (value.op === op.constant) return `${value.data}`;
     if (depth === 0 || value.op === op.phi) return "?";

@@ -4,16 +4,15 @@
  *
  *   4 × (localId + s) + 256   →   table [256, 260, …] + 4 × s
  */
-import { bitsBelow, type Scalar } from "../../ir/bits.js";
+import type { Scalar } from "../../ir/bits.js";
 import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, type ScalarType } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import { intTable } from "../../support/tables.js";
+import { tabulate } from "../tabulate.js";
 import type { Workgroup } from "../workgroup.js";
-
-const MAX_DEPTH = 16;
-const MAX_PARTS = 64;
 
 export interface Sum {
   constant: number;
@@ -27,15 +26,16 @@ export interface Sum {
 
 export class Addresses {
   private readonly tables = new Map<Inst, Int32Array | null>();
-  private partsLeft = 0;
+  private parts = 0;
 
   constructor(readonly workgroup: Workgroup) {}
 
   /** The value for each thread, or null where it depends on more than the thread's place. */
-  tableOf(value: Inst, depth = MAX_DEPTH): Int32Array | null {
+  tableOf(value: Inst, depth = 1): Int32Array | null {
     let table = this.tables.get(value);
     if (table === undefined) {
-      table = depth > 0 && this.isTabled(value, depth) ? this.tabulate(value) : null;
+      const operands = this.operandTables(value, depth);
+      table = operands && tabulate(value, this.workgroup, operands);
       this.tables.set(value, table);
     }
     return table;
@@ -43,7 +43,7 @@ export class Addresses {
 
   sumOf(parts: readonly Inst[]): Sum {
     const sum: Sum = { constant: 0, tabled: new Map(), terms: new Map(), turns: new Map() };
-    this.partsLeft = MAX_PARTS;
+    this.parts = 0;
     for (const part of parts) this.add(sum, part, 1);
     return sum;
   }
@@ -58,47 +58,20 @@ export class Addresses {
     return known;
   }
 
-  private tabulate(value: Inst): Int32Array | null {
-    if (value.op === op.constant) return intTable(this.workgroup.threads).fill(Number(value.data));
-    const meaning = this.meaningOf(value);
-    if (meaning === null) return null;
-    const table = intTable(this.workgroup.threads);
-    for (let thread = 0; thread < table.length; thread++) table[thread] = meaning(thread);
-    return table;
-  }
-
-  private isTabled(value: Inst, depth: number): boolean {
-    if (!isScalar(value.type) || value.type.bits > 32 || value.op === op.phi) return false;
+  private operandTables(value: Inst, depth: number): Int32Array[] | null {
+    if (!isScalar(value.type) || value.type.bits > 32 || value.op === op.phi) return null;
     if (value.args.length > 0 && value.op.scalar === undefined && value.op !== op.select && value.op !== op.countBelow)
-      return false;
+      return null;
+    if (overBudget("raceAddressDepth", depth)) return null;
     // Constants are left to the last, so that no table is made for one beside an operand that has none.
-    const isConstant = (arg: Inst): boolean => arg.op === op.constant;
-    const has = (arg: Inst): boolean => this.tableOf(arg, depth - 1) !== null;
-    return value.args.every((arg) => isConstant(arg) || has(arg)) && value.args.every(has);
-  }
-
-  private meaningOf(value: Inst): ((thread: number) => number) | null {
-    const { size, waveSize } = this.workgroup;
-    if (value.op === op.laneExists) return () => 1;
-    if (value.op === op.laneId) return (thread) => thread % waveSize;
-    if (value.op === op.waveId) return (thread) => Math.floor(thread / waveSize);
-    if (value.op === op.localId) {
-      const axis = op.localId.of(value);
-      const stride = [1, size[0], size[0] * size[1]][axis]!;
-      return (thread) => Math.floor(thread / stride) % size[axis]!;
-    }
-    const [a, b = a, c = a, d = a] = value.args.map((arg) => this.tables.get(arg)!);
-    if (a === undefined) return null;
-    if (value.op === op.select) return (thread) => (a[thread] ? b : c)![thread]!;
-    if (value.op === op.countBelow)
-      return (thread) => bitsBelow(a[thread]!, op.countBelow.of(value), thread % waveSize);
-    const meaning = value.op.scalar!(value.args[0]!.type as ScalarType, value.type as ScalarType);
-    return (at) => Number(meaning(a[at]! >>> 0, b![at]! >>> 0, c![at]! >>> 0, d![at]! >>> 0));
+    if (!value.args.every((arg) => arg.op === op.constant || this.tableOf(arg, depth + 1))) return null;
+    const tables = value.args.map((arg) => this.tableOf(arg, depth + 1));
+    return tables.every((table) => table !== null) ? tables : null;
   }
 
   private add(sum: Sum, value: Inst, factor: number): void {
     if (value.op === op.constant) sum.constant = (sum.constant + Math.imul(wordOf(value), factor)) | 0;
-    else if (this.partsLeft-- > 0 && this.addParts(sum, value, factor)) return;
+    else if (!overBudget("raceAddressParts", ++this.parts) && this.addParts(sum, value, factor)) return;
     else accumulate(this.tableOf(value) ? sum.tabled : sum.terms, value, factor);
   }
 

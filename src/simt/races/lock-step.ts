@@ -13,6 +13,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import { concatMap, extended } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
 import { FENCES } from "../barriers/fences.js";
@@ -23,9 +24,6 @@ import { type Caution, Conflicts, Since, type Verdict } from "./conflicts.js";
 import type { Doubts } from "./doubts.js";
 import { Overlaps } from "./overlap.js";
 
-/** Pairs are compared one by one. Past this many accesses to device memory, most shaders are not worth that. */
-const MAX_DEVICE_ACCESSES = 128;
-
 /** Returns what it took to be free of races without proof. */
 export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): Doubts {
   if (workgroup.threads === 1) return { accesses: [], acrossObjects: false };
@@ -35,7 +33,7 @@ export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): 
   const racing = ofWrittenObjects(all, mixesObjects);
   const onDevice = racing.filter(({ object }) => object !== SHARED);
   const skipsDevice =
-    onDevice.length > MAX_DEVICE_ACCESSES && workgroup.waves > 1 && !mixesObjects && !caution.isThorough;
+    workgroup.waves > 1 && !mixesObjects && !caution.isThorough && overBudget("raceDeviceAccesses", onDevice.length);
   const followed = skipsDevice ? racing.filter(({ object }) => object === SHARED) : racing;
   const doubted = mayPairUp(fn, followed, mixesObjects) ? follow(fn, addresses, followed, caution) : [];
   if (skipsDevice) doubted.push(...onDevice.filter(({ writes }) => writes));

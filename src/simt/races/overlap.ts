@@ -4,16 +4,13 @@ import type { Uniformity } from "../../analysis/uniformity.js";
 import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { overBudget } from "../../support/budgets.js";
 import type { Access } from "./accesses.js";
 import type { Addresses, Sum } from "./addresses.js";
 import { collide, Footprint, type Guard } from "./footprint.js";
 
 /** `met` means that two lanes have such addresses, and nothing known keeps them from both making the access. */
 export type Overlap = "apart" | "met" | "unknown";
-
-const MAX_GUARDS = 12;
-/** Threads' addresses compared in one shader. Past this, what would need more is unknown. */
-const BUDGET = 1 << 20;
 
 type Term = readonly [value: Inst, factor: number];
 
@@ -27,7 +24,7 @@ interface Rest {
 
 export class Overlaps {
   private readonly footprints = new Map<Access, Footprint>();
-  private budget = BUDGET;
+  private compared = 0;
 
   constructor(
     private readonly addresses: Addresses,
@@ -47,8 +44,8 @@ export class Overlaps {
       this.isTreeStep(low, high, lowTerms, highTerms, rest);
     if (liesBelow(x, y, rest.first, rest.second) || liesBelow(y, x, rest.second, rest.first)) return "apart";
     const period = rest.first.concat(rest.second).reduce((divisor, term) => gcd(divisor, Math.abs(term[1])), 0);
-    this.budget -= x.threads.length + y.threads.length;
-    if (this.budget < 0) return "unknown";
+    this.compared += x.threads.length + y.threads.length;
+    if (overBudget("raceComparisons", this.compared)) return "unknown";
     if (!collide(x, y, period, this.addresses.workgroup.waveSize)) return "apart";
     return period === 0 ? "met" : "unknown";
   }
@@ -109,13 +106,14 @@ export class Overlaps {
   private guardsOf(inst: Inst): Guard[] {
     const { dominators, order, position } = this.lockStep;
     const guards: Guard[] = [[inst.args[0]!, true]];
-    for (let id = inst.block!.id; id > 0 && guards.length < MAX_GUARDS; id = dominators.parent[id]!) {
+    for (let id = inst.block!.id; id > 0; id = dominators.parent[id]!) {
       const block = order[position[id]!]!;
       const { terminator, successors } = block.predecessors[0]!;
       if (block.predecessors.length > 1 || terminator!.op !== op.branch) continue;
+      if (overBudget("raceGuards", guards.length + 1)) break;
       guards.push([terminator!.args[0]!, successors[0] === block]);
     }
-    for (let index = 0; index < guards.length && index < 2 * MAX_GUARDS; index++) {
+    for (let index = 0; index < guards.length && !overBudget("raceGuards", (index + 1) / 2); index++) {
       const [{ op: opcode, args }, truth] = guards[index]!;
       if (opcode === op.not) guards.push([args[0]!, !truth]);
       if (opcode === (truth ? op.and : op.or)) guards.push([args[0]!, truth], [args[1]!, truth]);

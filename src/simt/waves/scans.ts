@@ -8,11 +8,14 @@
  */
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
-import type { Op } from "../../ir/op.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { BOOL, U32 } from "../../ir/types.js";
+import { U32 } from "../../ir/types.js";
 import { GroupOperation } from "../../spirv-binary/enums.js";
+import { overBudget } from "../../support/budgets.js";
+import { tabulate } from "../tabulate.js";
+import { Workgroup } from "../workgroup.js";
 
 interface Operation {
   readonly onSubgroup: Op<readonly number[]>;
@@ -42,7 +45,7 @@ interface Ladder {
   readonly parts: readonly Part[];
 }
 
-const MAX_CONDITION_DEPTH = 6;
+const LOGIC = new OpSet([op.permute, op.not, op.and, op.or]);
 
 /** A ladder is made only of instructions that all lanes run. */
 export function recognizeScans(fn: Func, waveSize: number, hasAllLanes: (inst: Inst) => boolean): void {
@@ -75,9 +78,11 @@ function setOf(part: Part, operation: Op): bigint | null {
 class Ladders {
   private readonly known = new Map<Inst, Ladder>();
   private readonly lanes: number[];
+  private readonly wave: Workgroup;
 
   constructor(waveSize: number) {
     this.lanes = Array.from({ length: waveSize }, (_, lane) => lane);
+    this.wave = new Workgroup([waveSize, 1, 1], waveSize, 0);
   }
 
   /** Takes instructions in order, and gives the ladder that one is a rung of. */
@@ -96,7 +101,7 @@ class Ladders {
         this.lanes.map(() => Number(second.data)),
       );
     if (inst.op === op.select && (this.known.has(second) || this.known.has(third))) {
-      const truths = this.truthsOf(first, MAX_CONDITION_DEPTH);
+      const truths = this.truthsOf(first);
       return truths && this.joined(second, third, null, (a, b, lane) => (truths[lane] ? a : b));
     }
     const operation = OPERATIONS.get(inst.op);
@@ -139,23 +144,15 @@ class Ladders {
   }
 
   /** A condition's value in each lane, where it depends on nothing but the lane. */
-  private truthsOf(condition: Inst, depth: number): readonly boolean[] | null {
-    const { lanes } = this;
+  private truthsOf(condition: Inst, depth = 1): Int32Array | null {
     const [first, second] = condition.args as [Inst, Inst];
-    if (condition.op === op.constant) return lanes.map(() => condition.data === 1);
     if (condition.op === op.laneBit && first.op === op.constant) {
-      return lanes.map((lane) => ((BigInt(op.constant.of(first)) >> BigInt(lane)) & 1n) === 1n);
+      return Int32Array.from(this.lanes, (lane) => Number((BigInt(op.constant.of(first)) >> BigInt(lane)) & 1n));
     }
-    if (condition.op.scalar && first.op === op.laneId && second?.op === op.constant) {
-      const compare = condition.op.scalar(U32, BOOL);
-      return lanes.map((lane) => Number(compare(lane, op.constant.of(second), 0, 0)) === 1);
-    }
-    if (depth === 0 || ![op.permute, op.not, op.and, op.or].includes(condition.op as Op<null>)) return null;
-    const [a, b = a] = condition.args.map((arg) => this.truthsOf(arg, depth - 1));
-    if (!a || !b) return null;
-    if (condition.op === op.permute) return op.permute.of(condition).map((source) => a[source]!);
-    return lanes.map((lane) =>
-      condition.op === op.not ? !a[lane] : condition.op === op.and ? a[lane]! && b[lane]! : a[lane]! || b[lane]!,
-    );
+    const isLaneTest = condition.op.scalar && first.op === op.laneId && second?.op === op.constant;
+    const isLeaf = isLaneTest || condition.op === op.constant || condition.op === op.laneId;
+    if (!isLeaf && (!LOGIC.has(condition.op) || overBudget("scanConditionDepth", depth))) return null;
+    const operands = condition.args.map((arg) => this.truthsOf(arg, depth + 1));
+    return operands.every((table) => table !== null) ? tabulate(condition, this.wave, operands) : null;
   }
 }

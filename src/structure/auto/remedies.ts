@@ -1,10 +1,9 @@
 /** Two rewrites that remove common guards. Each has a price, so they are tried only where a guard turned up. */
+
+import { overBudget } from "../../support/budgets.js";
 import type { FlowGraph } from "../graph.js";
 import { type Condition, not } from "../tree.js";
 import { Edge, Node } from "./nodes.js";
-
-/** Conditions are walked by recursion, so they stay small. */
-const MAX_FOLDED_BLOCKS = 24;
 
 /**
  * Folds two branches that share a guarded target into one. `b`'s code still runs only where it did.
@@ -26,7 +25,7 @@ export function foldShortCircuits(graph: FlowGraph, nodes: (Node | undefined)[],
     if (second === first || second.label === 0 || second.incoming.length !== 1 || !isFoldable(second)) return false;
     if (!guarded.has(shared.label) || !second.exits.some((edge) => edge.target === shared)) return false;
     const size = (sizes.get(first) ?? 1) + (sizes.get(second) ?? 1);
-    if (size > MAX_FOLDED_BLOCKS) return false;
+    if (overBudget("foldedBranches", size)) return false;
     sizes.set(first, size);
     absorbBranch(first, side);
     nodes[second.label] = undefined;

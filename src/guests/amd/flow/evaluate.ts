@@ -1,5 +1,6 @@
 /** Constant propagation through the scalar instructions with which compilers build code and stack addresses. */
 
+import { BUDGETS } from "../../../support/budgets.js";
 import { concatMap } from "../../../support/lists.js";
 import type { Decoder } from "../isa/decode.js";
 import { scalarMemoryFields } from "../isa/fields.js";
@@ -7,7 +8,7 @@ import type { Instruction } from "../isa/instruction.js";
 import { byOpcode, OPERAND_DWORDS } from "../isa/opcode.js";
 import { isVgpr, Operand } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
-import { atMost, boundOf, type Known, MAX_CHOICES, UNKNOWN, type Value } from "./known.js";
+import { atMost, boundOf, type Known, UNKNOWN, type Value } from "./known.js";
 
 /** Where the code lies, and how to read it and the memory around it. */
 export interface CodeSpace {
@@ -201,7 +202,7 @@ function subsetsOf(mask: Value): number[] | undefined {
   if (mask < 0 || (mask & (mask + 1)) === 0) return undefined;
   const subsets = [0];
   for (let subset = mask; subset !== 0; subset = ((subset - 1) & mask) >>> 0) {
-    if (subsets.push(subset) > MAX_CHOICES) return undefined;
+    if (subsets.push(subset) > BUDGETS.jumpChoices) return undefined;
   }
   return subsets;
 }

@@ -1,3 +1,4 @@
+import { BUDGETS } from "../../../support/budgets.js";
 import { bit } from "../isa/instruction.js";
 import { inlineInteger, isInlineInteger, isVgpr, LAST_VGPR, Operand } from "../isa/operands.js";
 
@@ -13,9 +14,6 @@ export function boundOf(value: Value): number {
 }
 
 export const UNKNOWN: Value = atMost(0xffffffff);
-
-/** The most constants that are listed for a scalar which is one of several. */
-export const MAX_CHOICES = 64;
 
 /** The spilled scalars of one VGPR or stack slot, by lane. */
 type Lanes = ReadonlyMap<number, Value>;
@@ -66,7 +64,7 @@ export class Known {
   setChoices(operand: number, values: readonly number[]): void {
     const distinct = [...new Set(values)];
     this.set(operand, distinct.length === 1 ? distinct[0]! : atMost(Math.max(...distinct)));
-    if (distinct.length > 1 && distinct.length <= MAX_CHOICES)
+    if (distinct.length > 1 && distinct.length <= BUDGETS.jumpChoices)
       this.choices = new Map(this.choices).set(operand, distinct);
   }
 

@@ -1,5 +1,6 @@
 /** Guesses SPI_PS_INPUT_ADDR from how the code uses the VGPRs that it finds filled. */
 
+import { overBudget } from "../../../support/budgets.js";
 import { times } from "../../../support/lists.js";
 import { exportFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -37,7 +38,6 @@ const USUAL_PAIRS = [
 ] as const;
 
 const MOST_INPUT_REGISTERS = 16;
-const MOST_COPIES = 3;
 
 type Kind = "barycentric" | "w" | "position" | "frontFace" | "ancillary" | "coverage" | "unread";
 
@@ -61,11 +61,14 @@ function testsForCoverage({ name, src0, src1 }: Instruction): boolean {
 }
 
 /** Compilers copy barycentrics, choose between two pairs, and move them by an offset. */
-function reachesInterpolation(cx: Lifter, readers: readonly Instruction[], steps = 3): boolean {
+function reachesInterpolation(cx: Lifter, readers: readonly Instruction[], depth = 1): boolean {
   if (readers.some(({ name }) => name.startsWith("v_interp"))) return true;
-  const passing = steps === 0 ? [] : readers.filter(({ name }) => /^v_(mov|cndmask|fma|mac|mad)/.test(name));
+  const passing = readers.filter(({ name }) => /^v_(mov|cndmask|fma|mac|mad)/.test(name));
   const next = (inst: Instruction) => readersOf(cx, inst.dst, cx.program.instructions.indexOf(inst) + 1);
-  return passing.slice(0, MOST_COPIES).some((inst) => reachesInterpolation(cx, next(inst), steps - 1));
+  if (passing.length === 0 || overBudget("barycentricCopyDepth", depth)) return false;
+  return passing.some(
+    (inst, at) => !overBudget("barycentricCopies", at + 1) && reachesInterpolation(cx, next(inst), depth + 1),
+  );
 }
 
 /** Where a primitive covers the whole pixel, the code takes the centre for the centroid. */

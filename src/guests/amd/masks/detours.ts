@@ -10,15 +10,12 @@ import type { Inst } from "../../../ir/inst.js";
 import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
+import { overBudget } from "../../../support/budgets.js";
 import { concatMap, extended } from "../../../support/lists.js";
 import type { Detour, Lessons, Step } from "./plan.js";
 import { ScopeMap } from "./scope-map.js";
 import { isPerLane, type MaskScope, type MaskScopes } from "./scopes.js";
 import { FALSE, isDecided, meet, SAME_BLOCK, type Truth, Truths, UNKNOWN } from "./truth.js";
-
-/** How many scopes of the direct way are tried as the place where a detour rejoins it. */
-const MAX_DIRECT_STEPS = 24;
-const INVARIANCE_DEPTH = 6;
 
 /** A point of the direct way, and the lane's truths there. */
 interface Waypoint {
@@ -83,7 +80,7 @@ export class Detours {
   private followDirect(start: Waypoint): Op | null {
     const { truths, direct } = this;
     let untouched = true;
-    for (let at = start, count = 0; count < MAX_DIRECT_STEPS; count++) {
+    for (let at = start, count = 1; !overBudget("detourScopes", count); count++) {
       const { scope, route } = at.step.target;
       if (untouched && !direct.has(scope)) direct.set(scope, at);
       truths.run(scope, at.entry);
@@ -190,12 +187,12 @@ export class Detours {
   }
 
   /** Whether a value is the same after the detour as before it. */
-  private isSteady(value: Inst, depth = INVARIANCE_DEPTH): boolean {
+  private isSteady(value: Inst, depth = 1): boolean {
     const home = this.scopes.of(value);
     if (home === undefined || !this.visited.has(home)) return true;
     // Scalar loads go through a cache that the shader's own stores do not update, so they count as pure.
-    if (depth === 0 || value.op === op.phi || value.op.effects & (Effect.Convergent | Effect.Predicated)) return false;
-    return value.args.every((arg) => this.isSteady(arg, depth - 1));
+    if (value.op === op.phi || value.op.effects & (Effect.Convergent | Effect.Predicated)) return false;
+    return !overBudget("steadyValueDepth", depth) && value.args.every((arg) => this.isSteady(arg, depth + 1));
   }
 }
 

@@ -16,6 +16,7 @@ import { simplify } from "../../../opt/simplify/index.js";
 import { constructLiveSsa } from "../../../opt/ssa.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
 import type { WaveReason } from "../../../simt/waves/survey.js";
+import { MASK_BUDGETS, refund } from "../../../support/budgets.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
@@ -64,10 +65,12 @@ function learnAndAttempt(fn: Func, differs: Uint8Array): WaveReason | null {
   for (;;) {
     const known = lessons.count;
     const failure = attempt(fn, scopes, dominators, differs, lessons);
-    if (failure === null) return null;
+    if (failure === null) break;
     fn.blocks = waveBlocks;
     if (lessons.count === known) return failure;
   }
+  refund(MASK_BUDGETS);
+  return null;
 }
 
 /** Where it fails, it may have added to `lessons` what lets another attempt do better. */

@@ -10,9 +10,7 @@ import { isImageAccess } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-
-/** From a descriptor to the broadcast: a load, an address, and a few steps of arithmetic. */
-const MAX_DEPTH = 8;
+import { overBudget } from "../../../support/budgets.js";
 
 export function useOwnDescriptors(fn: Func): void {
   const own = comparedBroadcasts(fn);
@@ -20,14 +18,15 @@ export function useOwnDescriptors(fn: Func): void {
   const withOwn = (b: Builder, value: Inst, depth: number): Inst => {
     if (own.has(value)) return own.get(value)!;
     const isLoad = value.op === op.scalarLoad || value.op === op.scalarBufferLoad;
-    if (depth === MAX_DEPTH || !(isLoad || value.op === op.descriptor || value.op.scalar)) return value;
+    if (!(isLoad || value.op === op.descriptor || value.op.scalar)) return value;
+    if (overBudget("ownDescriptorDepth", depth)) return value;
     const args = value.args.map((arg) => withOwn(b, arg, depth + 1));
     return args.every((arg, index) => arg === value.args[index])
       ? value
       : b.emit(value.op, value.type, args, value.data);
   };
   rewrite(fn, (inst, b) => {
-    if (isImageAccess(inst)) inst.args = inst.args.map((arg) => (arg.op === op.descriptor ? withOwn(b, arg, 0) : arg));
+    if (isImageAccess(inst)) inst.args = inst.args.map((arg) => (arg.op === op.descriptor ? withOwn(b, arg, 1) : arg));
     return undefined;
   });
 }

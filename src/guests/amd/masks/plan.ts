@@ -9,6 +9,7 @@ import { takesDerivatives } from "../../../ir/guest.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { extended, list } from "../../../support/lists.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
@@ -84,22 +85,19 @@ export class Detour {
 const NO_COPIES = list<Copy>();
 /** Unknown, false and true. */
 const WAYS_OUT = 3;
-/** Sleeping copies of one scope. Past this they are merged, and lose what they do not share. */
-const MAX_SLEEPING_COPIES = 32;
-/** The most instructions that are copied so that a lane passes a test whose outcome it knows. */
-const MAX_THREADED = 12;
 
 /** Whether `condition` can hold only where `mask` does. */
-export function isWithin(condition: Inst, mask: Inst | null, depth = 4): boolean {
+export function isWithin(condition: Inst, mask: Inst | null, depth = 1): boolean {
   if (condition === mask || (mask?.op === op.constant && mask.data === 1)) return true;
-  return depth > 0 && condition.op === op.and && condition.args.some((arg) => isWithin(arg, mask, depth - 1));
+  if (condition.op !== op.and || overBudget("maskConditionDepth", depth)) return false;
+  return condition.args.some((arg) => isWithin(arg, mask, depth + 1));
 }
 
 /** Whether only scalars can make a condition fail in this lane, so that it then fails in all. */
-export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array, depth = 8): boolean {
+export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uint8Array, depth = 1): boolean {
   if (!differsByLane[condition.id] || truths.of(condition) === TRUE) return true;
-  if (depth === 0 || condition.op !== op.and) return false;
-  return condition.args.every((arg) => speaksForAll(arg, truths, differsByLane, depth - 1));
+  if (condition.op !== op.and || overBudget("scalarConditionDepth", depth)) return false;
+  return condition.args.every((arg) => speaksForAll(arg, truths, differsByLane, depth + 1));
 }
 
 /** What an earlier attempt showed. A plan is made again whenever this grows. */
@@ -282,7 +280,8 @@ export class Plan {
 }
 
 function sleepingCopy(copies: readonly Copy[], facts: Truth[]): Copy | undefined {
-  return copies.find((copy) => copy.facts.every((truth, at) => truth === facts[at])) ?? copies[MAX_SLEEPING_COPIES];
+  const same = copies.find((copy) => copy.facts.every((truth, at) => truth === facts[at]));
+  return same ?? (overBudget("sleepingCopies", copies.length + 1) ? copies.at(-1) : undefined);
 }
 
 function isThreadable(scope: MaskScope): boolean {
@@ -297,7 +296,7 @@ function isThreadable(scope: MaskScope): boolean {
     if (takesDerivatives(inst)) return false;
     if (inst.op !== op.masked) size++;
   }
-  return size - scope.booleans.length <= MAX_THREADED;
+  return size - scope.booleans.length <= BUDGETS.threadedInstructions;
 }
 
 export function forEachStep(route: Route | null, visit: (step: Step) => void): void {

@@ -7,8 +7,8 @@
 import type { Func } from "../../../ir/func.js";
 import { type Block, type Inst, resolve } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
+import { overBudget } from "../../../support/budgets.js";
 
-const MAX_DEPTH = 24;
 /** Scalar loads have `Reads` alone, and may move: the shader's own stores do not reach their cache. */
 const STAYS = Effect.Writes | Effect.Pinned | Effect.Convergent | Effect.Predicated | Effect.Unique;
 
@@ -18,7 +18,7 @@ export function rejoinScalars(fn: Func, originals: Map<Inst, Inst>): void {
   for (const block of fn.blocks) {
     if (block.phis.length === 0) continue;
     const merged = new Map<Inst, Inst>();
-    for (const phi of block.phis) phi.forward = merge(fn, block, phi.args, originals, merged, MAX_DEPTH);
+    for (const phi of block.phis) phi.forward = merge(fn, block, phi.args, originals, merged, 1);
     if (merged.size > 0) block.insts = [...merged.values(), ...block.insts];
     const kept = block.phis.filter((phi) => phi.forward === null);
     changed ||= kept.length < block.phis.length;
@@ -39,21 +39,16 @@ function merge(
   const first = resolve(incoming[0]!);
   if (incoming.every((value) => resolve(value) === first)) return first;
   const original = originals.get(first);
-  if (original === undefined || depth === 0 || first.op.effects & STAYS) return null;
+  if (original === undefined || first.op.effects & STAYS) return null;
   const values = incoming.map(resolve);
   if (!values.every((value) => originals.get(value) === original && value.op === first.op)) return null;
+  if (overBudget("rejoinDepth", depth)) return null;
   if (merged.has(original)) return merged.get(original)!;
 
   const args: Inst[] = [];
   for (let i = 0; i < first.args.length; i++) {
-    const arg = merge(
-      fn,
-      block,
-      values.map((value) => value.args[i]!),
-      originals,
-      merged,
-      depth - 1,
-    );
+    const operands = values.map((value) => value.args[i]!);
+    const arg = merge(fn, block, operands, originals, merged, depth + 1);
     if (arg === null) return null;
     args.push(arg);
   }

@@ -4,6 +4,7 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect, OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { overBudget } from "../../../support/budgets.js";
 import { truncate } from "../../../support/lists.js";
 
 const DIFFERS = spreadRule((opcode) => {
@@ -19,12 +20,12 @@ export function valuesThatDifferByLane(fn: Func): Uint8Array {
 }
 
 /** Whether the lanes of a mask share a value: it is a scalar, or what they all made or loaded from scalars. */
-export function agreesUnder(mask: Inst | null, value: Inst, differs: Uint8Array, depth = 5): boolean {
+export function agreesUnder(mask: Inst | null, value: Inst, differs: Uint8Array, depth = 1): boolean {
   if (value === mask || !differs[value.id]) return true;
-  if (depth === 0 || value.op === op.phi || value.op.effects & (Effect.Varies | Effect.Convergent)) return false;
+  if (value.op === op.phi || value.op.effects & (Effect.Varies | Effect.Convergent)) return false;
   if ((value.op === op.masked || value.op.effects & Effect.Predicated) && value.args[0] !== mask) return false;
   const operands = value.op === op.masked ? [value.args[1]!] : value.args;
-  return operands.every((arg) => agreesUnder(mask, arg, differs, depth - 1));
+  return !overBudget("agreementDepth", depth) && operands.every((arg) => agreesUnder(mask, arg, differs, depth + 1));
 }
 
 /**

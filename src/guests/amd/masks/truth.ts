@@ -6,6 +6,7 @@
  */
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { overBudget } from "../../../support/budgets.js";
 import { intTable } from "../../../support/tables.js";
 import type { MaskScope } from "./scopes.js";
 
@@ -112,7 +113,7 @@ export class Truths {
   assuming<T>(value: Inst, truth: Truth, body: () => T): T {
     const mark = this.trail.length;
     this.assumptions++;
-    this.learn(value, truth, LEARNING_DEPTH);
+    this.learn(value, truth, 1);
     this.evaluateAll();
     const result = body();
     while (this.trail.length > mark) {
@@ -167,19 +168,17 @@ export class Truths {
   private learn(value: Inst, truth: Truth, depth: number): void {
     if (value.block === null || isDecided(this.of(value))) return;
     this.set(value, truth);
-    if (depth === 0) return;
+    if (value.args[0]?.type !== value.type || overBudget("learningDepth", depth)) return;
     const [a, b] = value.args as [Inst, Inst];
     if (value.op === op.not) {
-      this.learn(a, truth ^ 1, depth - 1);
+      this.learn(a, truth ^ 1, depth + 1);
     } else if (value.op === op.and || value.op === op.or) {
       const neutral = value.op === op.and ? TRUE : FALSE;
-      if (truth === neutral || this.of(b) === neutral) this.learn(a, truth, depth - 1);
-      if (truth === neutral || this.of(a) === neutral) this.learn(b, truth, depth - 1);
+      if (truth === neutral || this.of(b) === neutral) this.learn(a, truth, depth + 1);
+      if (truth === neutral || this.of(a) === neutral) this.learn(b, truth, depth + 1);
     } else if (value.op === op.xor) {
-      if (isDecided(this.of(b))) this.learn(a, truth ^ this.of(b), depth - 1);
-      else if (isDecided(this.of(a))) this.learn(b, truth ^ this.of(a), depth - 1);
+      if (isDecided(this.of(b))) this.learn(a, truth ^ this.of(b), depth + 1);
+      else if (isDecided(this.of(a))) this.learn(b, truth ^ this.of(a), depth + 1);
     }
   }
 }
-
-const LEARNING_DEPTH = 8;

@@ -16,6 +16,7 @@ import { OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
+import { overBudget } from "../../../support/budgets.js";
 import { frexpExponent, frexpMantissa, ldexp } from "../alu/float-bits.js";
 import { Arithmetic } from "../lift/arithmetic.js";
 
@@ -23,7 +24,6 @@ const EXPONENT_OPS = new OpSet([op.mantissa, op.exponent, op.scale]);
 
 /** Vulkan bounds the error of a division only for divisors up to this. */
 const LARGEST_DIVISOR = 2 ** 126;
-const MAX_DEPTH = 4;
 
 /** `factor × dividend / divisor`, where either value may be absent. */
 interface Quotient {
@@ -46,7 +46,7 @@ export function lowerExponents(fn: Func, features: HostFeatures): void {
 function asDivision(b: Arithmetic, scaled: Inst, exponent: Inst): Inst | undefined {
   const mantissas: Quotient = { factor: 1 };
   const exponents: Quotient = { factor: 1 };
-  if (!gatherMantissas(scaled, mantissas, MAX_DEPTH) || !gatherExponents(exponent, 1, exponents, MAX_DEPTH)) {
+  if (!gatherMantissas(scaled, mantissas, 1) || !gatherExponents(exponent, 1, exponents, 1)) {
     return undefined;
   }
   const { dividend, divisor } = mantissas;
@@ -65,7 +65,7 @@ function asDivision(b: Arithmetic, scaled: Inst, exponent: Inst): Inst | undefin
 /** Takes a product apart. Returns false where it is more than one mantissa over another, and one constant. */
 function gatherMantissas(value: Inst, into: Quotient, depth: number): boolean {
   const [first, second] = value.args as [Inst, Inst];
-  if (depth === 0) return false;
+  if (overBudget("divisionDepth", depth)) return false;
   if (isConstant(value) && Math.abs(into.factor) === 1) {
     into.factor *= f32FromBits(value.data as number);
     return true;
@@ -73,9 +73,9 @@ function gatherMantissas(value: Inst, into: Quotient, depth: number): boolean {
   switch (value.op) {
     case op.fneg:
       into.factor = -into.factor;
-      return gatherMantissas(first, into, depth - 1);
+      return gatherMantissas(first, into, depth + 1);
     case op.fmul:
-      return gatherMantissas(first, into, depth - 1) && gatherMantissas(second, into, depth - 1);
+      return gatherMantissas(first, into, depth + 1) && gatherMantissas(second, into, depth + 1);
     case op.mantissa:
       return claim(into, "dividend", first);
     case op.fdiv:
@@ -93,7 +93,7 @@ function gatherMantissas(value: Inst, into: Quotient, depth: number): boolean {
 /** Takes a sum apart, as the power of two that it stands for. */
 function gatherExponents(value: Inst, sign: number, into: Quotient, depth: number): boolean {
   const [first, second] = value.args as [Inst, Inst];
-  if (depth === 0) return false;
+  if (overBudget("divisionDepth", depth)) return false;
   switch (value.op) {
     case op.constant:
       into.factor *= 2 ** (sign * ((value.data as number) | 0));
@@ -101,8 +101,8 @@ function gatherExponents(value: Inst, sign: number, into: Quotient, depth: numbe
     case op.iadd:
     case op.isub:
       return (
-        gatherExponents(first, sign, into, depth - 1) &&
-        gatherExponents(second, value.op === op.iadd ? sign : -sign, into, depth - 1)
+        gatherExponents(first, sign, into, depth + 1) &&
+        gatherExponents(second, value.op === op.iadd ? sign : -sign, into, depth + 1)
       );
     case op.exponent:
       return claim(into, sign > 0 ? "dividend" : "divisor", magnitudeOf(first)!);

@@ -18,10 +18,10 @@ import { AttributeParameter, Barycentrics } from "../../../ir/ops/guest-graphics
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
+import { overBudget } from "../../../support/budgets.js";
 import type { Assumption } from "../../state.js";
 import { AttributeInputs } from "./attribute-inputs.js";
 
-const MAX_DEPTH = 24;
 /** By `Derivative`. */
 const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
 
@@ -104,7 +104,8 @@ function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | unde
 /** Whether the second step starts from the first step of the same attribute. */
 function continuesFirst(second: Inst): boolean {
   let partial = second.args[0]!;
-  for (let depth = 0; depth < MAX_DEPTH && partial.op !== op.interpolateFirst && partial.args.length > 0; depth++) {
+  for (let depth = 1; partial.op !== op.interpolateFirst && partial.args.length > 0; depth++) {
+    if (overBudget("interpolationDepth", depth)) return false;
     if (partial.op === op.masked || partial.op === op.select) partial = partial.args[1]!;
     else if (partial.op === op.bitcast || partial.op === op.phi)
       partial = partial.args.find((arg) => arg.op !== op.undef) ?? partial;
@@ -184,8 +185,9 @@ class Points {
     if (weight !== undefined) return weight;
     // A loop's phi is a point if it stays one from turn to turn.
     this.weights.set(value, value.op === op.phi ? 1 : "other");
-    weight =
-      depth === MAX_DEPTH ? "other" : this.combined(value, (index) => this.weightOf(value.args[index]!, depth + 1));
+    weight = overBudget("interpolationDepth", depth + 1)
+      ? "other"
+      : this.combined(value, (index) => this.weightOf(value.args[index]!, depth + 1));
     this.weights.set(value, weight);
     return weight;
   }

@@ -6,6 +6,8 @@
  * That is exact, and finite even where a loop leaves tokens open so that the real stack grows on every trip. Only
  * calls copy code: each has its own frame.
  */
+
+import { BUDGETS } from "../../../support/budgets.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
 import { SmallSet } from "../../../support/small-set.js";
@@ -40,9 +42,6 @@ class Layer {
   /** The pops that look past it. */
   readonly seekers: Site[] = [];
 }
-
-/** Past this many, a site hands on its further tops as one layer. Tokens that are left open would pile up. */
-const MAX_TOPS = 8;
 
 export class Token extends Layer {
   taken = false;
@@ -110,7 +109,7 @@ export class Explorer {
   private reach(place: Place, top: Layer): void {
     const site = place.frame.runs.get(place.position) ?? this.scan(place);
     if (!site.tops.add(top)) return;
-    if (site.tops.items.length <= MAX_TOPS) {
+    if (site.tops.items.length <= BUDGETS.stackTops) {
       this.arrivals.push([site, top]);
       return;
     }

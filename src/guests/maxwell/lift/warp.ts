@@ -10,6 +10,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32 } from "../../../ir/types.js";
+import { BUDGETS } from "../../../support/budgets.js";
 import { times } from "../../../support/lists.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Context, Lifts } from "./context.js";
@@ -62,7 +63,7 @@ function sourceLane(b: Builder, mode: string, lane: Inst, operand: Inst, control
 }
 
 /** Whether a lane's number is computed from a ballot alone, as the first active lane's is, and so is the same for all. */
-function comesFromVote(value: Inst, depth = 6): boolean {
+function comesFromVote(value: Inst, depth: number = BUDGETS.votedLaneDepth): boolean {
   if (value.op === op.ballot) return true;
   const inputs = value.args.filter((arg) => arg.op !== op.constant);
   return (

@@ -12,6 +12,7 @@ import type { Op } from "../../../../ir/op.js";
 import type { AtomicKind } from "../../../../ir/ops/guest-memory.js";
 import { op } from "../../../../ir/ops/index.js";
 import { type ScalarType, U32, U64 } from "../../../../ir/types.js";
+import { overBudget } from "../../../../support/budgets.js";
 import { concatMap } from "../../../../support/lists.js";
 import { isLaneLoop, type Slice } from "./slice.js";
 import { scalarAt, Trial } from "./trial.js";
@@ -30,7 +31,6 @@ export const APPLY: Partial<Record<AtomicKind, Op>> = {
 };
 
 const TRIALS = 8;
-const MAX_CANDIDATES = 48;
 
 /** A value that is the lane's own result, or a word of it, perhaps with something added in the same instruction. */
 export interface Result {
@@ -129,7 +129,7 @@ export class Matcher {
     for (const value of reached) {
       const result = value === this.slice.atomic ? null : this.asResult(value, expected);
       if (result !== null) results.push(result);
-      else if (reached.size < MAX_CANDIDATES) {
+      else if (!overBudget("aggregateResults", reached.size + 1)) {
         for (const user of this.uses.of(value)) if (this.slice.operandsOf(user).includes(value)) reached.add(user);
       }
     }

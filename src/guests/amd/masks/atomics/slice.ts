@@ -6,8 +6,7 @@ import type { Block, Inst } from "../../../../ir/inst.js";
 import { Effect, OpSet } from "../../../../ir/op.js";
 import { op } from "../../../../ir/ops/index.js";
 import { BOOL, isScalar } from "../../../../ir/types.js";
-
-export const MAX_DEPTH = 160;
+import { overBudget } from "../../../../support/budgets.js";
 
 const ACROSS_LANES = new OpSet([
   op.laneId,
@@ -36,8 +35,8 @@ export class Slice {
   ) {}
 
   /** Whether a value depends on other lanes or on the atomic. */
-  crossesLanes(value: Inst, depth = MAX_DEPTH): boolean {
-    if (value.block === null || value === this.mask || depth === 0) return false;
+  crossesLanes(value: Inst, depth = 1): boolean {
+    if (value.block === null || value === this.mask || overBudget("aggregateDepth", depth)) return false;
     let crosses = this.crosses.get(value);
     if (crosses === undefined) {
       this.crosses.set(value, false);
@@ -45,7 +44,7 @@ export class Slice {
         value === this.atomic ||
         ACROSS_LANES.has(value.op) ||
         (value.op === op.phi && isLaneLoop(value.block)) ||
-        this.operandsOf(value).some((arg) => this.crossesLanes(arg, depth - 1));
+        this.operandsOf(value).some((arg) => this.crossesLanes(arg, depth + 1));
       this.crosses.set(value, crosses);
     }
     return crosses;

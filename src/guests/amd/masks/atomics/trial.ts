@@ -3,8 +3,9 @@ import { bitsBelow, type Scalar } from "../../../../ir/bits.js";
 import type { Inst } from "../../../../ir/inst.js";
 import { op } from "../../../../ir/ops/index.js";
 import { type ScalarType, scalarOf } from "../../../../ir/types.js";
+import { BUDGETS } from "../../../../support/budgets.js";
 import { intTable } from "../../../../support/tables.js";
-import { isLaneLoop, MAX_DEPTH, type Slice } from "./slice.js";
+import { isLaneLoop, type Slice } from "./slice.js";
 
 /** A word for each lane, or just one where all lanes agree. */
 type Words = Int32Array;
@@ -57,7 +58,7 @@ export class Trial {
     return scalarAt(this.of(value), lane);
   }
 
-  of(value: Inst, depth = MAX_DEPTH): Lanes {
+  of(value: Inst, depth: number = BUDGETS.aggregateDepth): Lanes {
     let lanes = this.values.get(value);
     if (lanes !== undefined) return lanes;
     if (value.op === op.constant) lanes = this.tabulate(value, 1, () => op.constant.of(value));

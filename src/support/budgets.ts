@@ -1,0 +1,139 @@
+/**
+ * The bounds on the compiler's effort, each with what is lost when it is spent. `--stats` names those that were.
+ * What the compiler does not accept at all is in `limits.ts`.
+ */
+
+/** All that these can cost is that code with masks keeps them, and so needs a wave mode. */
+export const MASK_BUDGETS = {
+  /** A condition is not seen to lie within its mask. */
+  maskConditionDepth: 4,
+  /** A condition is not seen to fail in all lanes at once. */
+  scalarConditionDepth: 8,
+  /** A lane does not learn the parts of a condition from its outcome. */
+  learningDepth: 8,
+  /** A scope's further copies for sleeping lanes are merged and forget where those wake. */
+  sleepingCopies: 33,
+  /** A detour that rejoins the direct way after more scopes is not seen to. */
+  detourScopes: 24,
+  /** A value is not seen to be the same after a detour. */
+  steadyValueDepth: 6,
+  /** A flag that was tested more blocks before a poisoned value does not guard it. */
+  poisonLookBack: 8,
+  /** A value is not seen to be the same in all lanes of a mask. */
+  agreementDepth: 5,
+} as const;
+
+export const BUDGETS = {
+  ...MASK_BUDGETS,
+  /** A constant of SPIR-V input stays opaque, since a few words can describe a vast one. */
+  constantScalars: 1 << 20,
+  /** An input register that reaches an interpolation through more copies is not inferred to be a barycentric. */
+  barycentricCopyDepth: 3,
+  /** Likewise, where it gets there by a later one of its copies. */
+  barycentricCopies: 3,
+  /** An interpolation whose operands lie farther from their barycentrics takes a slower form, or is refused. */
+  interpolationDepth: 24,
+  /** A division that was spelled with mantissas and exponents stays so. */
+  divisionDepth: 4,
+
+  /** SSA puts a phi at every join, which takes time to remove. In a ladder, each rung's frontier has all later ones. */
+  frontierEntries: 1 << 22,
+  /** Some folding is left undone. */
+  simplifyRounds: 8,
+  /** Parts of a branch's condition are tested again behind it. */
+  branchFacts: 8,
+  /** Two branches stay two, with a guard for their shared target. */
+  foldedBranches: 24,
+  /** A local variable of a ray-tracing shader stays in memory. */
+  promotedWords: 256,
+
+  /** Scalar work that lay under a mask stays in two copies, and a descriptor that it loads may not be traced. */
+  rejoinDepth: 24,
+  /** A wave-aggregated atomic with a longer chain of operands stays one, and needs the wave. */
+  aggregateDepth: 160,
+  /** Likewise, where more values lie between the atomic and each lane's result. */
+  aggregateResults: 48,
+
+  /** A waterfall loop with more tests, such as an image's and then its sampler's, stays and needs the wave. */
+  waterfallTests: 4,
+  /** Likewise, with more blocks in a turn that does not serve the lane. */
+  waterfallBlocks: 16,
+  /** Likewise, with a deeper condition in such a turn. */
+  waterfallConditionDepth: 6,
+  /** Likewise, with more values made of its broadcast before one chooses a resource. */
+  waterfallUses: 64,
+  /** The descriptor in a waterfall loop that stays may not be traced to its table. */
+  ownDescriptorDepth: 8,
+  /** A ladder of permutes with a deeper test of the lane does not become one scan of the host's. */
+  scanConditionDepth: 6,
+
+  /** Accesses to device memory are not compared in pairs, and are reported as assumed to be free of races. */
+  raceDeviceAccesses: 128,
+  /** Threads' addresses are no longer compared, so accesses are ordered, or assumed apart, that might be shown so. */
+  raceComparisons: 1 << 20,
+  /** Likewise, where an address is a longer computation from the thread's place. */
+  raceAddressDepth: 16,
+  /** Likewise, where it is a sum of more parts. */
+  raceAddressParts: 64,
+  /** Likewise, where more branches lead to the access. Twice as many of their conditions are taken apart. */
+  raceGuards: 12,
+
+  /** A descriptor or pointer at the end of a longer chain is not traced, and needs a table at run time. */
+  traceDepth: 96,
+  /** Likewise, where it is one of more candidates. */
+  choiceCandidates: 16,
+  /** Likewise, where more phis and selects choose it. */
+  choiceForks: 64,
+  /** Likewise, where it is a longer computation from those. */
+  choiceDepth: 10,
+  /** The pointer in a longer sum is not found, so the access goes through the page table. */
+  addressTerms: 12,
+
+  // Ordinary shaders reach these all the time, so they are read directly and not reported.
+  /** A scalar that is one of several constants keeps only its bound, so a jump by it may be refused. */
+  jumpChoices: 64,
+  /** A shuffle from a lane that a vote chose stays a shuffle, where a broadcast would do. */
+  votedLaneDepth: 6,
+  /** Two descriptors or pointers that differ only deeper in how they were got count as one, and may be ordered. */
+  raceObjectDepth: 4,
+  /** A word's high bits are not seen to be clear, so a mask or a range check stays. */
+  knownBitsDepth: 4,
+  /** A larger scope is not copied to lead a lane past a test whose outcome it knows. */
+  threadedInstructions: 12,
+  /** An empty block stays before a wider join, where the work would grow with the square of the edges. */
+  joinedEdges: 16,
+  /** The further tokens that may be on top of a control stack at one place are followed as one. */
+  stackTops: 8,
+} as const;
+
+type Budget = keyof typeof BUDGETS;
+
+let spent: Set<Budget> | undefined;
+
+/** Whether `need` is more than a budget allows, which is then spent. Ask last, when nothing else stops the work. */
+export function overBudget(name: Budget, need: number): boolean {
+  if (need <= BUDGETS[name]) return false;
+  spent?.add(name);
+  return true;
+}
+
+/** Takes back budgets that turned out to cost nothing, since the work that spent them succeeded. */
+export function refund(budgets: Partial<typeof BUDGETS>): void {
+  for (const name of spent ?? []) if (name in budgets) spent!.delete(name);
+}
+
+/** What the present compile has spent so far, in the order of the alphabet. */
+export function spentBudgets(): string[] {
+  return [...(spent ?? [])].sort();
+}
+
+/** Runs one compile on budgets of its own. A callback of the caller's may start another within it. */
+export function withBudgets<Result>(compile: () => Result): Result {
+  const outer = spent;
+  spent = new Set();
+  try {
+    return compile();
+  } finally {
+    spent = outer;
+  }
+}

@@ -45,7 +45,7 @@ test("a budget of the lanes pass is reported only where the masks stay", () => {
   const outcome = (ending) => {
     const code = assemble(`v_lshlrev_b32 v1, 2, v0
 v_cmpx_lt_u32 1, v0
-v_mov_b32 v2, s8
+buffer_load_dword v2, off, s[0:3], 0
 ${"v_mul_lo_u32 v2, v2, v2\nv_add_nc_u32 v2, 3, v2\n".repeat(BUDGETS.agreementDepth)}
 v_readfirstlane_b32 s4, v2
 ${ending}

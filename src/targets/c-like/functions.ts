@@ -1,22 +1,17 @@
 /** Prints one function as C-like code. What has no operator is a call by the IR's name for it, or by SPIR-V's. */
+
 import { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { Global, type Operand } from "../../ir/module.js";
 import type { Literals, Op } from "../../ir/op.js";
 import { isOpaque, type OpaqueInstruction } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
-import {
-  intType,
-  memberType,
-  type PointerType,
-  type ScalarType,
-  scalarOf,
-  shapedLike,
-  type Type,
-} from "../../ir/types.js";
+import { type StructType, scalarOf, type Type } from "../../ir/types.js";
 import { GroupOperation, ImageOperands, SpvOp } from "../../spirv-binary/enums.js";
 import { classOf, nameOf, opcodeName } from "../../spirv-binary/grammar.js";
 import { decodeString } from "../../spirv-binary/words.js";
+import { integersLike } from "../legalize/values.js";
+import { isCount, SIGNED_OPERATIONS, UNORDERED_COMPARISONS, UNSIGNED_OPERATIONS } from "../operands.js";
 import {
   atom,
   call,
@@ -24,15 +19,12 @@ import {
   INFIX_OPERATORS,
   infix,
   not,
-  PREFIX_OPERATORS,
   postfix,
   prefix,
-  SIGNED_OPERATIONS,
-  UNORDERED_COMPARISONS,
-  UNSIGNED_OPERATIONS,
+  swizzled,
 } from "../text/expression.js";
 import { BodyPrinter, type Line } from "../text/printer.js";
-import { type LoopStatement, type Statement, type SwitchStatement, statementsOf } from "../text/statements.js";
+import type { LoopStatement, Statement, SwitchStatement } from "../text/statements.js";
 import type { Spelling } from "./spelling.js";
 
 /** Operations that are spelt as their result's type. */
@@ -64,19 +56,18 @@ class FunctionPrinter extends BodyPrinter {
     fn: Func,
     private readonly spelling: Spelling,
   ) {
-    super(fn, statementsOf(fn), spelling.names);
+    super(fn, spelling.names);
   }
 
   print(): Line[] {
-    const last = this.body.at(-1);
     this.line(`${signatureOf(this.fn, this.spelling)} {`);
-    this.block(last?.kind === "exit" && last.terminator.op === op.return ? this.body.slice(0, -1) : this.body);
+    this.block(this.shownBody);
     this.line("}");
     return this.lines;
   }
 
-  private block(statements: readonly Statement[]): void {
-    this.indented(() => this.statements(statements));
+  protected member(type: StructType, index: number): string {
+    return this.spelling.member(type, index);
   }
 
   protected leaf(value: Inst): Expression {
@@ -92,46 +83,26 @@ class FunctionPrinter extends BodyPrinter {
     const { op: row, type } = inst;
     const args = operands.map((operand, index) => this.withSignedness(inst, index, operand));
     const [x, y, z] = args as [Expression, Expression, Expression];
-    const operator = INFIX_OPERATORS.get(row);
     if (row === op.iadd && y.text.startsWith("-") && inst.args[1]!.op === op.constant)
       return infix(x, "-", atom(y.text.slice(1)));
-    if (operator !== undefined) return infix(x, operator, y, scalarOf(inst.args[0]!.type).kind !== "float");
+    const common = this.commonOperation(inst, args);
+    if (common !== undefined) return common;
     const ordered = INFIX_OPERATORS.get(UNORDERED_COMPARISONS.get(row)!);
     if (ordered !== undefined) return row === op.fune ? infix(x, "!=", y) : not(infix(x, ordered, y));
-    if (PREFIX_OPERATORS.has(row)) return prefix(PREFIX_OPERATORS.get(row)!, x);
     if (CONSTRUCTORS.has(row)) return call(this.spelling.type(type), args);
     if (isOpaque(inst)) return this.opaque(inst.data as OpaqueInstruction, args);
     switch (row) {
-      case op.not:
-        return not(x);
       case op.select:
         return {
           text: `${postfix(x, "").text} ? ${y.operator === "?" ? `(${y.text})` : y.text} : ${z.text}`,
           operator: "?",
         };
       case op.ftos:
-        return call(this.spelling.type(signedLike(type, true)), args);
+        return call(this.spelling.type(integersLike(type, true)), args);
       case op.bitcast:
         return call(`as_${this.spelling.type(type)}`, args);
       case op.toPointer:
         return prefix(`*(${this.spelling.type(type)})`, x);
-      case op.extract:
-        return this.path(x, inst.args[0]!.type, op.extract.of(inst));
-      case op.extractDynamic:
-        return postfix(x, `[${y.text}]`);
-      case op.accessChain:
-      case op.inBoundsAccessChain: {
-        const indexes = inst.args
-          .slice(1)
-          .map((index, at) => (index.op === op.constant ? Number(index.data) : args[at + 1]!));
-        return this.path(x, (inst.args[0]!.type as PointerType).pointee, indexes);
-      }
-      case op.copy:
-      case op.load:
-        return x;
-      case op.store:
-      case op.copyMemory:
-        return { text: `${x.text} = ${y.text}` };
       case op.call:
         return call(this.names.of(op.call.of(inst), op.call.of(inst).name, "function"), args);
       default:
@@ -140,37 +111,22 @@ class FunctionPrinter extends BodyPrinter {
   }
 
   /** Casts an integer that the operation reads with another signedness than its type has. */
-  private withSignedness({ op: row, args }: Inst, index: number, operand: Expression): Expression {
+  private withSignedness(inst: Inst, index: number, operand: Expression): Expression {
+    const { op: row, args } = inst;
     const { type, op: source } = args[index]!;
     const signed = SIGNED_OPERATIONS.has(row) && row !== op.ineg;
-    const isCount = index > 0 && (row === op.ashr || row === op.lshr || row === op.ubfe || row === op.sbfe);
-    if ((!signed && !UNSIGNED_OPERATIONS.has(row)) || isCount || scalarOf(type).signed === signed) return operand;
-    if (source === op.constant) return this.spelling.constant(signedLike(type, signed), op.constant.of(args[index]!));
-    return call(this.spelling.type(signedLike(type, signed)), [operand]);
-  }
-
-  private path(whole: Expression, type: Type, indexes: readonly (number | Expression)[]): Expression {
-    let outer: Type | undefined = type;
-    return indexes.reduce<Expression>((base, index) => {
-      let suffix = `[${typeof index === "number" ? index : index.text}]`;
-      if (typeof index === "number" && outer?.kind === "struct") suffix = `.${this.spelling.member(outer, index)}`;
-      if (typeof index === "number" && outer?.kind === "vector" && outer.count <= 4) suffix = `.${"xyzw"[index]}`;
-      outer = outer && memberType(outer, typeof index === "number" ? index : 0);
-      return postfix(base, suffix);
-    }, whole);
+    const matters = (signed || UNSIGNED_OPERATIONS.has(row)) && !isCount(inst, index);
+    if (!matters || scalarOf(type).signed === signed) return operand;
+    if (source === op.constant) return this.spelling.constant(integersLike(type, signed), op.constant.of(args[index]!));
+    return call(this.spelling.type(integersLike(type, signed)), [operand]);
   }
 
   private swizzle(inst: Inst, first: Expression): Expression | undefined {
     const [a, b] = inst.args;
     if (inst.op !== op.swizzle || a !== b || a!.type.kind !== "vector" || a!.type.count > 4) return undefined;
     const { count } = a!.type;
-    return postfix(
-      first,
-      `.${op.swizzle
-        .of(inst)
-        .map((index) => "xyzw"[index % count])
-        .join("")}`,
-    );
+    const components = op.swizzle.of(inst).map((index) => index % count);
+    return swizzled(first, components);
   }
 
   private opaque({ opcode, operands }: OpaqueInstruction, args: Expression[]): Expression {
@@ -255,10 +211,6 @@ class FunctionPrinter extends BodyPrinter {
     }
     this.line("}");
   }
-}
-
-function signedLike(type: Type, signed: boolean): Type {
-  return shapedLike(type, intType((scalarOf(type) as ScalarType).bits, signed));
 }
 
 /** A string in which nothing can end the line or drive a terminal. */

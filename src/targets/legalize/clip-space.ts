@@ -3,10 +3,11 @@
  *
  *   return   →   position.y = -position.y;  position.z = (position.z + position.w) / 2;  return
  */
+
 import type { HostOptions } from "../../host/options.js";
 import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
-import { componentsOf, vectorOf } from "../../ir/guest.js";
+import { componentsOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotationValue, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
@@ -14,18 +15,22 @@ import { rewrite } from "../../ir/rewrite.js";
 import type { PointerType } from "../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 
-export function adjustClipSpace(module: Module, fn: Func, { flipY, depthRange }: HostOptions): void {
+export type ClipSpace = Pick<HostOptions, "flipY" | "depthRange">;
+
+export function inHostClipSpace(b: Builder, position: Inst, { flipY, depthRange }: ClipSpace): Inst {
+  const [x, y, z, w] = componentsOf(b, position) as [Inst, Inst, Inst, Inst];
+  const depth = depthRange === "zero-to-one" ? z : b.op(op.fmul, b.op(op.fadd, z, w), b.f32(0.5));
+  return b.construct(position.type, [x, flipY ? b.op(op.fneg, y) : y, depth, w]);
+}
+
+export function adjustClipSpace(module: Module, fn: Func, options: ClipSpace): void {
   const position = module.globals.find((global) => {
     const { storage, pointee } = global.type as PointerType;
     const isPosition = annotationValue(global.decorations, Decoration.BuiltIn) === BuiltIn.Position;
     return isPosition && storage === StorageClass.Output && pointee.kind === "vector";
   });
-  if (!position || (!flipY && depthRange === "zero-to-one")) return;
-  const adjust = (b: Builder): undefined => {
-    const [x, y, z, w] = componentsOf(b, b.load(position)) as [Inst, Inst, Inst, Inst];
-    const depth = depthRange === "zero-to-one" ? z : b.op(op.fmul, b.op(op.fadd, z, w), b.f32(0.5));
-    b.store(position, vectorOf(b, [x, flipY ? b.op(op.fneg, y) : y, depth, w]));
-  };
+  if (!position || (!options.flipY && options.depthRange === "zero-to-one")) return;
+  const adjust = (b: Builder): undefined => void b.store(position, inHostClipSpace(b, b.load(position), options));
   if (module.entryPoints[0]!.model === ExecutionModel.Geometry) {
     rewrite(fn, (inst, b) => (inst.op === op.emitVertex ? adjust(b) : undefined));
     return;

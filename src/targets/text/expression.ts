@@ -1,4 +1,5 @@
 /** Expressions as text, with the parentheses that both C and WGSL need, and those that a reader does. */
+
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
@@ -10,7 +11,12 @@ export interface Expression {
   readonly opposite?: Expression;
 }
 
-const OPERATOR_ROWS: readonly (readonly [string, ...Op[]])[] = [
+/** Turns rows of a spelling and the operations that have it into a table by operation. */
+export function byOperation(rows: readonly (readonly [string, ...Op[]])[]): ReadonlyMap<Op, string> {
+  return new Map(rows.flatMap(([spelling, ...ops]) => ops.map((each) => [each, spelling] as const)));
+}
+
+export const INFIX_OPERATORS = byOperation([
   ["+", op.iadd, op.fadd],
   ["-", op.isub, op.fsub],
   ["*", op.imul, op.fmul, op.vectorTimesScalar, op.matrixTimesScalar],
@@ -30,38 +36,11 @@ const OPERATOR_ROWS: readonly (readonly [string, ...Op[]])[] = [
   ["<=", op.ule, op.sle, op.fole],
   [">", op.ugt, op.sgt, op.fogt],
   [">=", op.uge, op.sge, op.foge],
-];
-
-export const INFIX_OPERATORS: ReadonlyMap<Op, string> = new Map(
-  OPERATOR_ROWS.flatMap(([operator, ...rows]) => rows.map((row) => [row, operator] as const)),
-);
-
-export const PREFIX_OPERATORS: ReadonlyMap<Op, string> = new Map<Op, string>([
-  [op.ineg, "-"],
-  [op.fneg, "-"],
-  [op.bitNot, "~"],
 ]);
 
-/** The comparisons that are true for a NaN, each with the one that it is the opposite of. */
-export const UNORDERED_COMPARISONS: ReadonlyMap<Op, Op> = new Map<Op, Op>([
-  [op.fune, op.foeq],
-  [op.fueq, op.fone],
-  [op.fult, op.foge],
-  [op.fule, op.fogt],
-  [op.fugt, op.fole],
-  [op.fuge, op.folt],
-]);
-
-/** The operations that read their integer operands as signed. */
-export const SIGNED_OPERATIONS: ReadonlySet<Op> = new Set<Op>([
-  ...[op.ineg, op.iabs, op.isign, op.sdiv, op.srem, op.smod, op.smin, op.smax, op.sclamp, op.ashr, op.sbfe],
-  ...[op.findSMsb, op.slt, op.sle, op.sgt, op.sge, op.stof, op.sconvert, op.smulHigh],
-]);
-
-/** Those that read them as unsigned. To the rest, the sign makes no difference. */
-export const UNSIGNED_OPERATIONS: ReadonlySet<Op> = new Set<Op>([
-  ...[op.udiv, op.umod, op.umin, op.umax, op.uclamp, op.lshr, op.ubfe, op.findUMsb],
-  ...[op.ult, op.ule, op.ugt, op.uge, op.utof, op.uconvert, op.umulHigh],
+export const PREFIX_OPERATORS = byOperation([
+  ["-", op.ineg, op.fneg],
+  ["~", op.bitNot],
 ]);
 
 const OPPOSITES: Readonly<Record<string, string>> = {
@@ -86,6 +65,10 @@ function enclosed({ text, operator }: Expression): string {
 
 export function postfix(base: Expression, suffix: string): Expression {
   return { text: enclosed(base) + suffix };
+}
+
+export function swizzled(vector: Expression, components: readonly number[]): Expression {
+  return postfix(vector, `.${components.map((index) => "xyzw"[index]).join("")}`);
 }
 
 export function prefix(operator: string, operand: Expression): Expression {

@@ -1,13 +1,33 @@
 /** Prints a function's body in a language with braces. A subclass spells the operations, loops and switches. */
+
 import type { Func } from "../../ir/func.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { BOOL, type Type, VOID } from "../../ir/types.js";
-import { atom, type Expression, not } from "./expression.js";
+import { BOOL, memberType, type StructType, scalarOf, type Type, VOID } from "../../ir/types.js";
+import { pointeeOf } from "../legalize/pointers.js";
+import {
+  atom,
+  type Expression,
+  INFIX_OPERATORS,
+  infix,
+  not,
+  PREFIX_OPERATORS,
+  postfix,
+  prefix,
+  swizzled,
+} from "./expression.js";
 import { Folding } from "./folding.js";
 import type { Names } from "./names.js";
 import { Scopes } from "./scopes.js";
-import type { IfStatement, LoopStatement, Move, Statement, SwitchStatement, Test } from "./statements.js";
+import {
+  type IfStatement,
+  type LoopStatement,
+  type Move,
+  type Statement,
+  type SwitchStatement,
+  statementsOf,
+  type Test,
+} from "./statements.js";
 
 export interface Line {
   text: string;
@@ -21,6 +41,7 @@ export function plainLines(texts: readonly string[]): Line[] {
 
 export abstract class BodyPrinter {
   protected lines: Line[] = [];
+  protected readonly body: readonly Statement[];
   protected readonly folding: Folding;
   private readonly scopes: Scopes;
   private indentation = "";
@@ -28,16 +49,17 @@ export abstract class BodyPrinter {
 
   constructor(
     protected readonly fn: Func,
-    protected readonly body: readonly Statement[],
     protected readonly names: Names,
   ) {
-    this.folding = new Folding(fn, body);
-    this.scopes = new Scopes(fn, body, this.folding);
+    this.body = statementsOf(fn);
+    this.folding = new Folding(fn, this.body);
+    this.scopes = new Scopes(fn, this.body, this.folding);
   }
 
   protected abstract leaf(value: Inst): Expression;
   /** For a pointer, the expression of what it points at. */
   protected abstract operation(inst: Inst, args: Expression[]): Expression;
+  protected abstract member(type: StructType, index: number): string;
   /** A declaration without its semicolon. One with no value is of a variable. */
   protected abstract declaration(name: string, type: Type, value: Expression | undefined, isVariable: boolean): string;
   /** A statement that evaluates an expression and drops its value. */
@@ -48,6 +70,47 @@ export abstract class BodyPrinter {
 
   protected continue(): void {
     this.line("continue;");
+  }
+
+  /** The operations that languages with braces spell alike. */
+  protected commonOperation(inst: Inst, args: Expression[]): Expression | undefined {
+    const [x, y] = args as [Expression, Expression];
+    const [first, ...rest] = inst.args as [Inst, ...Inst[]];
+    const operator = INFIX_OPERATORS.get(inst.op);
+    if (operator !== undefined) return infix(x, operator, y, scalarOf(first.type).kind !== "float");
+    if (PREFIX_OPERATORS.has(inst.op)) return prefix(PREFIX_OPERATORS.get(inst.op)!, x);
+    switch (inst.op) {
+      case op.not:
+        return not(x);
+      case op.extract:
+        return this.part(x, first.type, op.extract.of(inst));
+      case op.extractDynamic:
+        return postfix(x, `[${y.text}]`);
+      case op.accessChain:
+      case op.inBoundsAccessChain: {
+        const indexes = rest.map((index, at) => (index.op === op.constant ? Number(index.data) : args[at + 1]!));
+        return this.part(x, pointeeOf(first), indexes);
+      }
+      case op.copy:
+      case op.load:
+        return x;
+      case op.store:
+      case op.copyMemory:
+        return { text: `${x.text} = ${y.text}` };
+      default:
+        return undefined;
+    }
+  }
+
+  private part(whole: Expression, type: Type, indexes: readonly (number | Expression)[]): Expression {
+    let inner: Type | undefined = type;
+    return indexes.reduce<Expression>((base, index) => {
+      const outer = inner;
+      inner = outer && memberType(outer, typeof index === "number" ? index : 0);
+      if (typeof index !== "number") return postfix(base, `[${index.text}]`);
+      if (outer?.kind === "vector" && outer.count <= 4) return swizzled(base, [index]);
+      return postfix(base, outer?.kind === "struct" ? `.${this.member(outer, index)}` : `[${index}]`);
+    }, whole);
   }
 
   /** Adds a line, which takes the offsets of the expressions spelt since the last. */
@@ -65,6 +128,16 @@ export abstract class BodyPrinter {
 
   protected statements(statements: readonly Statement[]): void {
     for (const statement of statements) this.statement(statement);
+  }
+
+  protected block(statements: readonly Statement[]): void {
+    this.indented(() => this.statements(statements));
+  }
+
+  /** The body, less a `return` at its end. */
+  protected get shownBody(): readonly Statement[] {
+    const last = this.body.at(-1);
+    return last?.kind === "exit" && last.terminator.op === op.return ? this.body.slice(0, -1) : this.body;
   }
 
   protected note({ offset }: Inst): void {
@@ -179,10 +252,10 @@ export abstract class BodyPrinter {
       return;
     }
     this.line(`if (${condition}) {`);
-    this.indented(() => this.statements(whenTrue));
+    this.block(whenTrue);
     if (whenFalse.length > 0) {
       this.line("} else {");
-      this.indented(() => this.statements(whenFalse));
+      this.block(whenFalse);
     }
     this.line("}");
   }

@@ -7,11 +7,12 @@ import { shortestFloat32 } from "../../spirv-binary/disassemble.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf } from "../../spirv-binary/grammar.js";
 import { bug } from "../../support/errors.js";
+import { pointeeOf, storageOf } from "../legalize/pointers.js";
+import { partCount } from "../legalize/values.js";
 import { atom, call, decimal, type Expression, wholeNumber } from "../text/expression.js";
 import { identifierFrom, Names } from "../text/names.js";
+import { memberSizes } from "./layout.js";
 import { lacks, type Resource, type WgslModule } from "./module.js";
-import { memberSizes } from "./passes/layout.js";
-import { partCount, pointeeOf, storageOf } from "./values.js";
 
 const ADDRESS_SPACES: Partial<Record<Resource["kind"], string>> = {
   uniform: "<uniform>",
@@ -41,7 +42,7 @@ export class Declarations {
   readonly bound: (Resource & { name: string; type: string })[] = [];
   private readonly declared = new Set<StructType | Global>();
 
-  constructor(private readonly target: WgslModule) {}
+  constructor(private readonly wgsl: WgslModule) {}
 
   type(type: Type): string {
     if (isScalar(type)) return type.kind === "bool" ? "bool" : `${this.letter(type)}${type.bits}`;
@@ -78,7 +79,7 @@ export class Declarations {
 
   /** The name of a variable or an override. */
   global(global: Global): string {
-    const resource = this.target.resources.get(global);
+    const resource = this.wgsl.resources.get(global);
     const name = this.names.of(global, global.name, `${resource?.kind.replace(/.*-/, "") ?? "global"}_`);
     if (!this.declared.has(global)) {
       this.declared.add(global);
@@ -88,7 +89,7 @@ export class Declarations {
   }
 
   private letter(type: ScalarType): string {
-    if (type.bits === 16 && type.kind === "float") this.target.enable("f16");
+    if (type.bits === 16 && type.kind === "float") this.wgsl.enable("f16");
     else if (type.bits !== 32) throw bug(`a ${type.bits}-bit ${type.kind} reached the WGSL printer`);
     return type.kind === "float" ? "f" : type.signed ? "i" : "u";
   }
@@ -138,7 +139,7 @@ export class Declarations {
     }
     const spelt =
       resource && storageOf(global) === StorageClass.UniformConstant ? this.handle(type, resource) : this.type(type);
-    const stored = this.target.atomics.has(global) ? spelt.replace("u32", "atomic<u32>") : spelt;
+    const stored = this.wgsl.atomics.has(global) ? spelt.replace("u32", "atomic<u32>") : spelt;
     if (resource === undefined) return `var<workgroup> ${name}: ${stored}`;
     this.bound.push({ name, ...resource, type: stored });
     return `@group(${resource.group}) @binding(${resource.binding}) var${ADDRESS_SPACES[resource.kind] ?? ""} ${name}: ${stored}`;
@@ -156,8 +157,8 @@ export class Declarations {
     const [, channels, bits, kind] = /^(R|Rg|Rgba)(8|16|32)(|Snorm|f|i|ui)$/.exec(nameOf(ImageFormat, format)) ?? [];
     const name = channels === undefined ? PACKED_FORMATS[format] : channels.toLowerCase() + bits + CHANNEL_KINDS[kind!];
     if (name === undefined) throw lacks(`storage textures of format ${nameOf(ImageFormat, format)}`);
-    if (!/^(rgba8|rgba16(uint|sint|float)|(r|rg|rgba)32)/.test(name)) this.target.features.add("texture-formats-tier1");
-    if (access === "read_write" && !name.startsWith("r32")) this.target.features.add("texture-formats-tier2");
+    if (!/^(rgba8|rgba16(uint|sint|float)|(r|rg|rgba)32)/.test(name)) this.wgsl.features.add("texture-formats-tier1");
+    if (access === "read_write" && !name.startsWith("r32")) this.wgsl.features.add("texture-formats-tier2");
     return name;
   }
 }

@@ -12,28 +12,29 @@ import { WGSL_DIALECT } from "../../structure/graph.js";
 import type { Structurizer } from "../../structure/index.js";
 import { structureFunction } from "../../structure/ir/index.js";
 import { bug } from "../../support/errors.js";
+import { expandArithmetic } from "../legalize/arithmetic.js";
 import { identifierFrom } from "../text/names.js";
 import { type Line, plainLines } from "../text/printer.js";
 import { Declarations } from "./declarations.js";
 import { printEntryPoint } from "./functions.js";
 import { lacks, type Resource, type TargetOptions, WgslModule, type WgslVarying } from "./module.js";
-import { expandArithmetic } from "./passes/arithmetic.js";
-import { callBarriers } from "./passes/barriers.js";
+import { callBarriers, makeBarriersUniform } from "./passes/barriers.js";
 import { declareBuffers } from "./passes/buffers.js";
-import { expandComposite } from "./passes/composites.js";
 import { shieldConstants } from "./passes/const-expressions.js";
-import { expandConstants } from "./passes/constants.js";
 import { checkFences } from "./passes/fences.js";
 import { splitInterfaces } from "./passes/interface.js";
 import { prepare } from "./passes/prepare.js";
-import { splitResourceArrays } from "./passes/resource-arrays.js";
+import {
+  legalizeComposite,
+  legalizeConstants,
+  legalizeResourceArrays,
+  legalizeVariables,
+  legalizeWidths,
+} from "./passes/shared.js";
 import { matchSignedness } from "./passes/signedness.js";
 import { callSubgroupFunction, expandSubgroups } from "./passes/subgroups.js";
 import { declareTextures } from "./passes/textures.js";
-import { makeBarriersUniform } from "./passes/uniform-barriers.js";
 import { barriersAreUniform } from "./passes/uniformity.js";
-import { localizeVariables } from "./passes/variables.js";
-import { lowerWidths } from "./passes/widths.js";
 
 type Pass = (target: WgslModule) => void;
 
@@ -49,17 +50,17 @@ function rewriting(replace: (inst: Inst, b: Builder) => Inst | undefined): (fn: 
 
 const PASSES: Readonly<Record<string, Pass>> = {
   prepare,
-  constants: expandConstants,
+  constants: legalizeConstants,
   subgroups: expandSubgroups,
   interface: splitInterfaces,
-  variables: localizeVariables,
-  "resource-arrays": splitResourceArrays,
+  variables: legalizeVariables,
+  "resource-arrays": legalizeResourceArrays,
   textures: declareTextures,
   fences: checkFences,
   buffers: declareBuffers,
   barriers: callBarriers,
-  composites: eachFunction(rewriting(expandComposite), simplify),
-  widths: lowerWidths,
+  composites: eachFunction(rewriting(legalizeComposite), simplify),
+  widths: legalizeWidths,
   arithmetic: eachFunction(rewriting(callSubgroupFunction), rewriting(expandArithmetic), simplify),
   signedness: eachFunction(matchSignedness, removeDeadCode),
 };

@@ -4,31 +4,26 @@ import type { Inst } from "../../ir/inst.js";
 import type { EntryPoint, Global } from "../../ir/module.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { memberType, scalarOf, type Type } from "../../ir/types.js";
+import { type StructType, scalarOf, type Type } from "../../ir/types.js";
 import { ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 import { opcodeName } from "../../spirv-binary/grammar.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
+import { workgroupSize } from "../legalize/constants.js";
+import { pointeeOf, storageOf } from "../legalize/pointers.js";
 import {
   atom,
+  byOperation,
   call,
   type Expression,
-  INFIX_OPERATORS,
   infix,
-  not,
-  PREFIX_OPERATORS,
   postfix,
   prefix,
+  swizzled,
   wholeNumber,
 } from "../text/expression.js";
 import { BodyPrinter, type Line } from "../text/printer.js";
-import {
-  childrenOf,
-  type LoopStatement,
-  type Statement,
-  type SwitchStatement,
-  statementsOf,
-} from "../text/statements.js";
+import { childrenOf, type LoopStatement, type Statement, type SwitchStatement } from "../text/statements.js";
 import type { Declarations } from "./declarations.js";
 import {
   type Builtin,
@@ -38,15 +33,18 @@ import {
   type StageVariable,
   type WgslModule,
 } from "./module.js";
-import { workgroupSize } from "./passes/constants.js";
-import { pointeeOf, storageOf } from "./values.js";
 
-/** WGSL's functions that take an operation's operands as they are. Where the row's name is WGSL's, it stands alone. */
-const FUNCTION_ROWS: readonly (Op | readonly [string, ...Op[]])[] = [
+/** The operations whose rows have the names of WGSL's functions. */
+const NAMED_ALIKE: readonly Op[] = [
   ...[op.floor, op.ceil, op.trunc, op.fract, op.sqrt, op.mix, op.step, op.fma, op.ldexp, op.exp, op.exp2, op.log],
   ...[op.log2, op.pow, op.sin, op.cos, op.tan, op.asin, op.acos, op.atan, op.atan2, op.sinh, op.cosh, op.tanh],
   ...[op.asinh, op.acosh, op.atanh, op.radians, op.degrees, op.dot, op.length, op.distance, op.normalize, op.cross],
   ...[op.faceForward, op.reflect, op.refract, op.transpose, op.determinant, op.quantizeToF16],
+];
+
+/** WGSL's functions that take an operation's operands as they are. */
+const FUNCTIONS = byOperation([
+  ...NAMED_ALIKE.map((row) => [row.name, row] as const),
   ["abs", op.iabs, op.fabs],
   ["sign", op.isign, op.fsign],
   ["min", op.umin, op.smin, op.fmin],
@@ -73,15 +71,7 @@ const FUNCTION_ROWS: readonly (Op | readonly [string, ...Op[]])[] = [
   ["unpack4x8unorm", op.unpackUnorm4x8],
   ["unpack2x16snorm", op.unpackSnorm2x16],
   ["unpack2x16unorm", op.unpackUnorm2x16],
-];
-
-const FUNCTIONS = new Map(
-  FUNCTION_ROWS.flatMap((entry): [Op, string][] => {
-    if ("name" in entry) return [[entry, entry.name]];
-    const [name, ...rows] = entry;
-    return rows.map((row) => [row, name]);
-  }),
-);
+]);
 
 const DERIVATIVES: ReadonlySet<Op> = new Set<Op>([
   ...[op.dPdx, op.dPdy, op.fwidth, op.dPdxFine, op.dPdyFine, op.fwidthFine],
@@ -98,13 +88,8 @@ const CONVERSIONS: ReadonlySet<Op> = new Set<Op>([
   op.sconvert,
 ]);
 
-export function printEntryPoint(
-  entry: EntryPoint,
-  name: string,
-  target: WgslModule,
-  declarations: Declarations,
-): Line[] {
-  return new EntryPrinter(entry, target, declarations).print(name);
+export function printEntryPoint(entry: EntryPoint, name: string, wgsl: WgslModule, declarations: Declarations): Line[] {
+  return new EntryPrinter(entry, wgsl, declarations).print(name);
 }
 
 /** WGSL counts a statement and its braces as a level each. */
@@ -130,11 +115,11 @@ class EntryPrinter extends BodyPrinter {
 
   constructor(
     private readonly entry: EntryPoint,
-    private readonly target: WgslModule,
+    private readonly wgsl: WgslModule,
     private readonly declarations: Declarations,
   ) {
-    super(entry.func, statementsOf(entry.func), declarations.names);
-    this.stage = target.interfaces.get(entry)!;
+    super(entry.func, declarations.names);
+    this.stage = wgsl.interfaces.get(entry)!;
   }
 
   print(name: string): Line[] {
@@ -152,8 +137,7 @@ class EntryPrinter extends BodyPrinter {
     else this.list(`fn ${name}(`, inputs, tail);
     this.indented(() => {
       if (result !== undefined) this.line(`var out: ${result};`);
-      const last = this.body.at(-1);
-      this.statements(last?.kind === "exit" && last.terminator.op === op.return ? this.body.slice(0, -1) : this.body);
+      this.statements(this.shownBody);
       if (result !== undefined && !this.lines.at(-1)!.text.startsWith("  return")) this.line("return out;");
     });
     this.line("}");
@@ -173,12 +157,12 @@ class EntryPrinter extends BodyPrinter {
   }
 
   private stageAttributes(): string {
-    const { entry, target, declarations } = this;
+    const { entry, wgsl, declarations } = this;
     if (entry.model !== ExecutionModel.GLCompute)
       return entry.model === ExecutionModel.Vertex ? "@vertex" : "@fragment";
-    const sizes = workgroupSize(target.module, entry).map((size) => {
+    const sizes = workgroupSize(wgsl.module, entry).map((size) => {
       if (typeof size === "number") return size;
-      return target.overrides.has(size) ? `u32(${declarations.global(size)})` : size.value;
+      return wgsl.overrides.has(size) ? `u32(${declarations.global(size)})` : size.value;
     });
     return `@compute @workgroup_size(${sizes.join(", ")})`;
   }
@@ -198,22 +182,17 @@ class EntryPrinter extends BodyPrinter {
   protected operation(inst: Inst, args: Expression[]): Expression {
     const { op: row, type } = inst;
     const [x, y, z] = args as [Expression, Expression, Expression];
-    const operator = INFIX_OPERATORS.get(row);
-    if (operator !== undefined) {
-      const isVectorLogic = type.kind === "vector" && (row === op.and || row === op.or);
-      return infix(x, isVectorLogic ? operator[0]! : operator, y, scalarOf(inst.args[0]!.type).kind !== "float");
-    }
-    if (PREFIX_OPERATORS.has(row)) return prefix(PREFIX_OPERATORS.get(row)!, x);
+    if (type.kind === "vector" && (row === op.and || row === op.or)) return infix(x, row === op.and ? "&" : "|", y);
+    const common = this.commonOperation(inst, args);
+    if (common !== undefined) return common;
     if (FUNCTIONS.has(row)) return call(FUNCTIONS.get(row)!, args);
     if (CONVERSIONS.has(row)) return call(this.declarations.type(type), args);
     if (isBuiltinCall(inst)) return builtinCall(inst, args);
     if (DERIVATIVES.has(row)) {
-      this.target.directives.add("diagnostic(off, derivative_uniformity);");
+      this.wgsl.directives.add("diagnostic(off, derivative_uniformity);");
       return call(row.name.replace("dP", "dp"), args);
     }
     switch (row) {
-      case op.not:
-        return not(x);
       case op.select:
         return call("select", [z, y, x]);
       case op.bitcast: {
@@ -224,25 +203,8 @@ class EntryPrinter extends BodyPrinter {
         const isSplat = type.kind === "vector" && inst.args.length === type.count && new Set(inst.args).size === 1;
         return call(this.declarations.type(type), isSplat ? [x] : args);
       }
-      case op.extract:
-        return this.part(x, inst.args[0]!.type, op.extract.of(inst)[0]!);
-      case op.extractDynamic:
-        return postfix(x, `[${y.text}]`);
       case op.swizzle:
-        return postfix(
-          x,
-          `.${op.swizzle
-            .of(inst)
-            .map((index) => "xyzw"[index])
-            .join("")}`,
-        );
-      case op.accessChain:
-        return this.reference(inst, args);
-      case op.copy:
-      case op.load:
-        return x;
-      case op.store:
-        return { text: `${x.text} = ${y.text}` };
+        return swizzled(x, op.swizzle.of(inst));
       case op.demote:
         return atom("discard");
       default:
@@ -250,19 +212,8 @@ class EntryPrinter extends BodyPrinter {
     }
   }
 
-  private part(whole: Expression, type: Type, index: number): Expression {
-    if (type.kind === "struct") return postfix(whole, `.${this.declarations.member(type, index)}`);
-    return postfix(whole, type.kind === "vector" ? `.${"xyzw"[index]}` : `[${index}]`);
-  }
-
-  private reference(chain: Inst, [base, ...indexes]: Expression[]): Expression {
-    let type = pointeeOf(chain.args[0]!);
-    return indexes.reduce((whole, text, at) => {
-      const index = chain.args[at + 1]!;
-      const outer = type;
-      type = memberType(type, Number(index.data))!;
-      return index.op === op.constant ? this.part(whole, outer, Number(index.data)) : postfix(whole, `[${text.text}]`);
-    }, base!);
+  protected member(type: StructType, index: number): string {
+    return this.declarations.member(type, index);
   }
 
   protected declaration(name: string, type: Type, value: Expression | undefined, isVariable: boolean): string {
@@ -305,7 +256,7 @@ class EntryPrinter extends BodyPrinter {
     this.indented(() => {
       for (const { values, isDefault, body } of cases) {
         this.line(isDefault ? "default {" : `case ${values.map((value) => `${wholeNumber(value)}u`).join(", ")} {`);
-        this.indented(() => this.statements(body));
+        this.block(body);
         this.line("}");
       }
     });

@@ -4,11 +4,12 @@ import type { Assumption } from "../../guests/state.js";
 import type { HostOptions, HostProfile } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
-import { annotationValue, type EntryPoint, type Global, type Module } from "../../ir/module.js";
+import type { EntryPoint, Global, Module } from "../../ir/module.js";
 import { Effect, family, type Op, row } from "../../ir/op.js";
 import type { Type } from "../../ir/types.js";
-import { Decoration } from "../../spirv-binary/enums.js";
+import { ExecutionModel } from "../../spirv-binary/enums.js";
 import { unsupported, type WaveliftError } from "../../support/errors.js";
+import { type Slot, slotOf } from "../legalize/resource-arrays.js";
 
 /** A call of one of WGSL's built-in functions. */
 export interface Builtin {
@@ -74,11 +75,6 @@ export interface StageInterface {
   outputs: StageVariable[];
 }
 
-export interface Slot {
-  group: number;
-  binding: number;
-}
-
 export interface Resource extends Slot {
   kind: "uniform" | "storage" | "read-only-storage" | "texture" | "storage-texture" | "sampler" | "comparison-sampler";
   /** How a storage texture is used. */
@@ -95,8 +91,8 @@ export interface ReplacedSlot extends Slot {
 export class WgslModule {
   readonly interfaces = new Map<EntryPoint, StageInterface>();
   readonly resources = new Map<Global, Resource>();
-  /** Variables that stand for an element of an array of resources, other than its first. */
-  readonly elements = new Map<Global, ReplacedSlot>();
+  /** Variables that stand for an element of an array of resources. */
+  elements = new Map<Global, ReplacedSlot>();
   /** What the shader asks for and WebGPU fixes. */
   readonly assumptions: Assumption[] = [];
   /** Variables whose words are `atomic<u32>`. */
@@ -122,7 +118,8 @@ export class WgslModule {
     this.features.add(extension === "f16" ? "shader-f16" : extension.replaceAll("_", "-"));
   }
 
-  needSubgroups(at?: Inst): void {
+  needSubgroups(model: number, at?: Inst): void {
+    if (model === ExecutionModel.Vertex) throw lacks("subgroups in vertex shaders", at);
     if (this.options.profile.subgroupSize === undefined) {
       throw lacks("subgroups on this host", at, 'Give the profile a "subgroupSize" if the device has that feature.');
     }
@@ -130,10 +127,10 @@ export class WgslModule {
     this.directives.add("diagnostic(off, subgroup_uniformity);");
   }
 
-  /** A resource's binding, and what it stands for if it has none in the input. */
+  /** A resource's binding, and what it stands for if it has none in the input. Element 0 has its array's. */
   placeOf(variable: Global): Slot & { replaces?: ReplacedSlot } {
     const replaces = this.elements.get(variable);
-    return { ...slotOf(variable), ...(replaces && { replaces }) };
+    return { ...slotOf(variable), ...(replaces?.element ? { replaces } : {}) };
   }
 
   /** The binding that is asked for, or else the next free one of its group. */
@@ -144,14 +141,6 @@ export class WgslModule {
     this.takenSlots.push(free);
     return free;
   }
-}
-
-/** The binding is -1 for what is no resource. */
-export function slotOf({ decorations }: Global): Slot {
-  return {
-    group: annotationValue(decorations, Decoration.DescriptorSet) ?? 0,
-    binding: annotationValue(decorations, Decoration.Binding) ?? -1,
-  };
 }
 
 /** The error for something that WebGPU cannot do. */

@@ -1,12 +1,12 @@
 /** Atomic operations on an `atomic<u32>`. Those that WGSL lacks for that type are loops around a compare-exchange. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, structType, U32, VOID } from "../../../ir/types.js";
-import { classOf } from "../../../spirv-binary/grammar.js";
+import { pointeeOf } from "../../legalize/pointers.js";
 import { callBuiltin, lacks, wgslOps } from "../module.js";
-import { pointeeOf } from "../values.js";
 
 const BUILT_IN: ReadonlyMap<Op, string> = new Map<Op, string>([
   [op.atomicExchange, "atomicExchange"],
@@ -32,20 +32,19 @@ const BY_LOOP: ReadonlyMap<Op, Op> = new Map<Op, Op>([
 /** WGSL's own struct, which has no name. It is taken apart at once, so that it never has to be declared. */
 const EXCHANGE_RESULT = structType([]);
 
-export function isAtomic(inst: Inst): boolean {
-  return classOf(inst.op.spirv) === "Atomic";
+export function callAtomic(b: Builder, name: string, word: Inst, ...values: Inst[]): Inst {
+  return callBuiltin(b, wgslOps.wgslWrite, name, name === "atomicStore" ? VOID : U32, [word, ...values]);
 }
 
 /** Does what `inst` does, to `word`. */
 export function lowerAtomic(b: Builder, inst: Inst, word: Inst): Inst | null {
   const type = pointeeOf(inst.args[0]!) as ScalarType;
   if (type.bits !== 32) throw lacks(`${type.bits}-bit atomics`, inst);
-  const call = (name: string, ...values: Inst[]): Inst =>
-    callBuiltin(b, wgslOps.wgslWrite, name, U32, [word, ...values]);
+  const call = (name: string, ...values: Inst[]): Inst => callAtomic(b, name, word, ...values);
   const operand = (index: number): Inst => b.bitcast(U32, inst.args[index] ?? b.u32(1));
   if (inst.op === op.atomicLoad) return b.bitcast(type, call("atomicLoad"));
   if (inst.op === op.atomicStore) {
-    callBuiltin(b, wgslOps.wgslWrite, "atomicStore", VOID, [word, operand(3)]);
+    call("atomicStore", operand(3));
     return null;
   }
   const name = BUILT_IN.get(inst.op);

@@ -4,12 +4,16 @@
  *
  *   memoryBarrier buffers;  controlBarrier workgroup      →      storageBarrier();  workgroupBarrier()
  */
+
+import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { VOID } from "../../../ir/types.js";
-import { ExecutionModel, MemorySemantics } from "../../../spirv-binary/enums.js";
+import { U32, VOID } from "../../../ir/types.js";
+import { ExecutionModel, MemorySemantics, StorageClass } from "../../../spirv-binary/enums.js";
+import { runEveryBarrier } from "../../legalize/uniform-barriers.js";
 import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
+import { callAtomic } from "./atomics.js";
 
 const isFence = (inst: Inst): boolean => inst.op === op.memoryBarrier;
 const isBarrier = (inst: Inst): boolean => inst.op === op.controlBarrier;
@@ -19,9 +23,9 @@ function semanticsOf({ args }: Inst): number {
   return args.at(-1)!.op === op.constant ? Number(args.at(-1)!.data) : ~0;
 }
 
-export function callBarriers(target: WgslModule): void {
-  const kinds = new Set([...target.resources.values()].map(({ kind }) => kind));
-  for (const { func, model } of target.module.entryPoints) {
+export function callBarriers(wgsl: WgslModule): void {
+  const kinds = new Set([...wgsl.resources.values()].map(({ kind }) => kind));
+  for (const { func, model } of wgsl.module.entryPoints) {
     let fenced = 0;
     func.forEachInst((inst) => {
       if (isFence(inst)) fenced |= semanticsOf(inst);
@@ -37,4 +41,15 @@ export function callBarriers(target: WgslModule): void {
       return null;
     });
   }
+}
+
+/** For a function whose barriers WGSL cannot prove uniform. */
+export function makeBarriersUniform(fn: Func, wgsl: WgslModule): void {
+  const vote = wgsl.module.addVariable(StorageClass.Workgroup, U32, "vote");
+  wgsl.atomics.add(vote);
+  runEveryBarrier(fn, {
+    isBarrier: (inst) => inst.op === wgslOps.wgslBarrier,
+    writeVote: (b, word) => callAtomic(b, "atomicStore", fn.global(vote), word),
+    readVote: (b) => callBuiltin(b, wgslOps.wgslBarrier, "workgroupUniformLoad", U32, [fn.global(vote)]),
+  });
 }

@@ -5,18 +5,21 @@
  *
  *   struct { float a[4] with stride 16 };  load a[i]      →      array<vec4u, 4>;  bitcast(load words[i].x)
  */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue, type Decorated, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
 import { arrayType, U32, vectorType } from "../../../ir/types.js";
 import { Decoration, ExecutionModel, MemoryAccess, StorageClass } from "../../../spirv-binary/enums.js";
-import { callBuiltin, lacks, type Resource, slotOf, type WgslModule, wgslOps } from "../module.js";
-import { forEachAccess, hasScalar, isNarrow, isWordOrBool, pathOf, pointeeOf, storageOf } from "../values.js";
-import { isAtomic } from "./atomics.js";
-import { extent, wgslLayout } from "./layout.js";
-import { WordMemory } from "./word-memory.js";
+import { extent } from "../../legalize/layout.js";
+import { forEachAccess, isAtomic, type Path, pointeeOf, rewriteAccesses, storageOf } from "../../legalize/pointers.js";
+import { slotOf } from "../../legalize/resource-arrays.js";
+import { hasScalar, isNarrow, isWordOrBool } from "../../legalize/values.js";
+import { WordMemory, type Words } from "../../legalize/word-memory.js";
+import { wgslLayout } from "../layout.js";
+import { callBuiltin, lacks, type Resource, type WgslModule, wgslOps } from "../module.js";
+import { callAtomic, lowerAtomic } from "./atomics.js";
 
 /** The variables that are views of one piece of memory. */
 interface Memory {
@@ -35,31 +38,37 @@ const SPACES: readonly number[] = [
   StorageClass.Workgroup,
 ];
 
-export function declareBuffers(target: WgslModule): void {
+export function declareBuffers(wgsl: WgslModule): void {
   const asWords = new Map<Global | undefined, Global>();
-  for (const memory of findMemories(target)) {
+  for (const memory of findMemories(wgsl)) {
     const [first] = memory.variables;
-    const resource = storageOf(first!) === StorageClass.Workgroup ? undefined : resourceOf(target, memory);
+    const resource = storageOf(first!) === StorageClass.Workgroup ? undefined : resourceOf(wgsl, memory);
     const isAtomic = memory.isAtomic && resource?.kind !== "uniform" && resource?.kind !== "read-only-storage";
     const keepsType = memory.variables.size === 1 && !isAtomic && hasWgslLayout(first!, resource);
-    const declared = keepsType ? first! : wordsFor(target, memory, resource);
+    const declared = keepsType ? first! : wordsFor(wgsl, memory, resource);
     if (!keepsType) for (const variable of memory.variables) asWords.set(variable, declared);
-    if (isAtomic) target.atomics.add(declared);
-    if (resource !== undefined) target.resources.set(declared, resource);
+    if (isAtomic) wgsl.atomics.add(declared);
+    if (resource !== undefined) wgsl.resources.set(declared, resource);
   }
-  for (const fn of target.module.functions) {
-    rewrite(fn, (inst, b) => {
-      if (inst.args[0]?.type.kind !== "pointer" || inst.op === op.accessChain) return undefined;
-      const path = pathOf(inst.args[0]);
+  for (const fn of wgsl.module.functions) {
+    rewriteAccesses(fn, (inst, path, b) => {
       const words = asWords.get(path.global);
-      if (words !== undefined) return new WordMemory(b, words, target.atomics.has(words)).access(inst, path);
-      return inst.op === op.arrayLength ? arrayLength(b, inst) : undefined;
+      if (words !== undefined) return accessWords(b, inst, path, words, wgsl.atomics.has(words));
+      if (inst.op !== op.arrayLength) return undefined;
+      return lengthOf(b, b.accessChain(inst.args[0]!, b.u32(op.arrayLength.of(inst)[0]!)));
     });
   }
 }
 
-function arrayLength(b: Builder, inst: Inst): Inst {
-  const array = b.accessChain(inst.args[0]!, b.u32(op.arrayLength.of(inst)[0]!));
+function accessWords(b: Builder, inst: Inst, path: Path, words: Global, areAtomic: boolean): Inst | null {
+  const array = b.fn.global(words);
+  const atomic: Words["atomic"] = areAtomic ? (row, ...args) => callAtomic(b, row.name, ...args) : undefined;
+  const memory = new WordMemory(b, { array, length: () => lengthOf(b, array), atomic });
+  const isPlain = !isAtomic(inst) || (inst.op === op.atomicLoad && !areAtomic);
+  return isPlain ? memory.access(inst, path) : lowerAtomic(b, inst, memory.pointerTo(path));
+}
+
+function lengthOf(b: Builder, array: Inst): Inst {
   return callBuiltin(b, wgslOps.wgslPure, "arrayLength", U32, [array]);
 }
 
@@ -107,19 +116,19 @@ function findMemories({ module }: WgslModule): Iterable<Memory> {
   return memories.values();
 }
 
-function resourceOf(target: WgslModule, { variables, isWritten }: Memory): Resource {
+function resourceOf(wgsl: WgslModule, { variables, isWritten }: Memory): Resource {
   const [first] = variables;
   if (storageOf(first!) === StorageClass.PushConstant) {
-    return { ...target.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
+    return { ...wgsl.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
   }
   if (storageOf(first!) === StorageClass.Uniform && !isBlock(first!, Decoration.BufferBlock)) {
-    return { ...target.placeOf(first!), kind: "uniform" };
+    return { ...wgsl.placeOf(first!), kind: "uniform" };
   }
   const isReadOnly = (variable: Global): boolean =>
     has(variable, Decoration.NonWritable) || membersOf(variable).every((member) => has(member, Decoration.NonWritable));
-  const hasVertexStage = target.module.entryPoints.some(({ model }) => model === ExecutionModel.Vertex);
+  const hasVertexStage = wgsl.module.entryPoints.some(({ model }) => model === ExecutionModel.Vertex);
   const readsOnly = !isWritten && (hasVertexStage || [...variables].every(isReadOnly));
-  return { ...target.placeOf(first!), kind: readsOnly ? "read-only-storage" : "storage" };
+  return { ...wgsl.placeOf(first!), kind: readsOnly ? "read-only-storage" : "storage" };
 }
 
 function hasWgslLayout(variable: Global, resource: Resource | undefined): boolean {

@@ -5,6 +5,7 @@
  *   x / 0         →      let n = 0;  x / n
  *   x + inf       →      let n = 0x7f800000;  x + bitcast(n)
  */
+
 import { floatReader, type Scalar, signedValue } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
@@ -14,8 +15,10 @@ import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { F16, F32, memberType, type ScalarType, scalarOf, U32, vectorType } from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
+import { pointeeOf, storageOf } from "../../legalize/pointers.js";
+import { constantComponents, partCount, replaceLeaves } from "../../legalize/values.js";
+import { hasLiteral } from "../literals.js";
 import { type Builtin, wgslOps } from "../module.js";
-import { constantComponents, hasLiteral, partCount, pointeeOf, replaceLeaves, storageOf } from "../values.js";
 
 /** Operations that cannot fail on constants, and give one. */
 const REARRANGING: ReadonlySet<Op> = new Set<Op>([op.construct, op.extract, op.swizzle, op.accessChain, op.load]);

@@ -4,6 +4,7 @@
  *
  *   store data;  fence;  atomicStore flag               if (atomicLoad flag) { fence;  load data }
  */
+
 import { Uses } from "../../../analysis/uses.js";
 import type { Func } from "../../../ir/func.js";
 import type { Block, Inst } from "../../../ir/inst.js";
@@ -12,9 +13,8 @@ import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { VOTES } from "../../../simt/barriers/votes.js";
 import { Scope } from "../../../spirv-binary/enums.js";
+import { forEachAccess, isAtomic } from "../../legalize/pointers.js";
 import { lacks, type WgslModule } from "../module.js";
-import { forEachAccess } from "../values.js";
-import { isAtomic } from "./atomics.js";
 import { isCoherentAccess } from "./buffers.js";
 
 type Test = (inst: Inst) => boolean;

@@ -4,6 +4,7 @@
  *
  *   load HelperInvocation      →      false
  */
+
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue } from "../../../ir/module.js";
@@ -12,8 +13,8 @@ import { isOpaque, type OpaqueInstruction } from "../../../ir/ops/core.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BuiltIn, Decoration, SpvOp } from "../../../spirv-binary/enums.js";
+import { isAtomic } from "../../legalize/pointers.js";
 import { lacks } from "../module.js";
-import { isAtomic } from "./atomics.js";
 
 function asksForHelper(inst: Inst): boolean {
   if (isOpaque(inst)) return (inst.data as OpaqueInstruction).opcode === SpvOp.IsHelperInvocationEXT;

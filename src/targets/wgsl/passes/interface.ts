@@ -8,22 +8,16 @@
 import type { Assumption } from "../../../guests/state.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
+import { componentsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { isScalar, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
+import { inHostClipSpace } from "../../legalize/clip-space.js";
+import { forEachAccess, pointeeOf, storageOf } from "../../legalize/pointers.js";
+import { atStart, fromComponents, mapParts, partCount } from "../../legalize/values.js";
 import type { WgslModule } from "../module.js";
-import {
-  atStart,
-  componentsOf,
-  forEachAccess,
-  fromComponents,
-  mapParts,
-  partCount,
-  pointeeOf,
-  storageOf,
-} from "../values.js";
 import { componentCount, componentOf, type Piece, type Port, portsOf } from "./ports.js";
 
 const POINT_SIZE: Assumption = {
@@ -32,20 +26,20 @@ const POINT_SIZE: Assumption = {
   reason: "WebGPU draws every point as one pixel, whatever size the shader writes",
 };
 
-export function splitInterfaces(target: WgslModule): void {
-  for (const entry of target.module.entryPoints) {
+export function splitInterfaces(wgsl: WgslModule): void {
+  for (const entry of wgsl.module.entryPoints) {
     const used = usedMembers(entry.func);
     const ports = (storage: number): Port[] =>
-      portsOf(target, entry, storage, withoutPointSize(target, piecesOf(entry, storage, used)));
+      portsOf(wgsl, entry, storage, withoutPointSize(wgsl, piecesOf(entry, storage, used)));
     const [inputs, outputs] = [ports(StorageClass.Input), ports(StorageClass.Output)];
     atStart(entry.func, (b) => {
       for (const port of inputs) copyIn(b, port);
     });
     const b = new Builder(entry.func);
     for (b.block of entry.func.blocks.filter((block) => block.terminator!.op === op.return)) {
-      for (const port of outputs) b.store(port.variable, adjusted(b, port, gathered(b, port), target));
+      for (const port of outputs) b.store(port.variable, adjusted(b, port, gathered(b, port), wgsl));
     }
-    target.interfaces.set(entry, { inputs, outputs });
+    wgsl.interfaces.set(entry, { inputs, outputs });
   }
 }
 
@@ -179,8 +173,5 @@ function gathered(b: Builder, port: Port): Inst {
 }
 
 function adjusted(b: Builder, port: Port, value: Inst, { options: { clipSpace } }: WgslModule): Inst {
-  if (clipSpace === undefined || !port.attributes.startsWith("@builtin(position)")) return value;
-  const [x, y, z, w] = componentsOf(b, value) as [Inst, Inst, Inst, Inst];
-  const depth = clipSpace.depthRange === "zero-to-one" ? z : b.op(op.fmul, b.op(op.fadd, z, w), b.f32(0.5));
-  return b.construct(value.type, [x, clipSpace.flipY ? b.op(op.fneg, y) : y, depth, w]);
+  return clipSpace && port.attributes.startsWith("@builtin(position)") ? inHostClipSpace(b, value, clipSpace) : value;
 }

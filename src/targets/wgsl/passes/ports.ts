@@ -1,10 +1,11 @@
 /** Gathers the pieces of a shader's inputs or outputs into WGSL's, and gives those their types and attributes. */
+
 import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { BOOL, F16, F32, F64, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
+import { partCount } from "../../legalize/values.js";
 import { lacks, type StageVariable, type WgslModule, type WgslVarying } from "../module.js";
-import { partCount } from "../values.js";
 
 const U32X3 = vectorType(U32, 3);
 const F32X4 = vectorType(F32, 4);
@@ -62,7 +63,7 @@ export function componentCount(type: Type): number {
   return partCount(type) || (scalarOf(type).bits === 64 ? 2 : 1);
 }
 
-export function portsOf(target: WgslModule, { model }: EntryPoint, storage: number, pieces: Piece[]): Port[] {
+export function portsOf(wgsl: WgslModule, { model }: EntryPoint, storage: number, pieces: Piece[]): Port[] {
   const located = pieces.filter((piece) => !has(piece, Decoration.BuiltIn));
   const builtIns = groups(
     pieces.filter((piece) => !located.includes(piece)),
@@ -70,20 +71,20 @@ export function portsOf(target: WgslModule, { model }: EntryPoint, storage: numb
   );
   const isVertexOutput = model === ExecutionModel.Vertex && storage === StorageClass.Output;
   if (isVertexOutput && !builtIns.has(BuiltIn.Position)) builtIns.set(BuiltIn.Position, []);
-  const ports = [...builtIns].map(([builtIn, each]) => builtInPort(target, model, storage, builtIn, each));
+  const ports = [...builtIns].map(([builtIn, each]) => builtInPort(wgsl, model, storage, builtIn, each));
 
   const isBlended = located.some((piece) => decoration(piece, Decoration.Index) === 1);
-  if (isBlended) target.enable("dual_source_blending");
+  if (isBlended) wgsl.enable("dual_source_blending");
   const locations = groups(located, (piece) =>
     isBlended ? (decoration(piece, Decoration.Index) ?? 0) : piece.location,
   );
-  const wanted = isVertexOutput ? target.options.varyings : undefined;
+  const wanted = isVertexOutput ? wgsl.options.varyings : undefined;
   const isVarying = isVertexOutput || (model === ExecutionModel.Fragment && storage === StorageClass.Input);
-  for (const varying of wanted ?? [...locations].map(([location, each]) => describe(target, location, each))) {
+  for (const varying of wanted ?? [...locations].map(([location, each]) => describe(wgsl, location, each))) {
     const { location, type, components } = varying;
     const carried = locations.get(location) ?? [];
     const shape = components === 1 ? SCALARS[type] : vectorType(SCALARS[type], components);
-    const variable = target.module.addVariable(storage, shape, carried[0]?.name ?? null);
+    const variable = wgsl.module.addVariable(storage, shape, carried[0]?.name ?? null);
     const place = isBlended ? `@location(0) @blend_src(${location})` : `@location(${Number(location)})`;
     ports.push({
       variable,
@@ -100,24 +101,23 @@ function groups(pieces: Piece[], keyOf: (piece: Piece) => number): Map<number, P
   return new Map(keys.map((key) => [key, pieces.filter((piece) => keyOf(piece) === key)]));
 }
 
-function builtInPort(target: WgslModule, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {
+function builtInPort(wgsl: WgslModule, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {
   const [name, type, extension] = BUILT_INS[builtIn] ?? [];
   if (name === undefined || (builtIn === BuiltIn.ClipDistance && storage === StorageClass.Input)) {
     throw lacks(`built-in ${nameOf(BuiltIn, builtIn)}`);
   }
-  if (extension === "subgroups" && model === ExecutionModel.Vertex) throw lacks("subgroups in vertex shaders");
-  if (extension === "subgroups") target.needSubgroups();
-  else if (extension !== undefined) target.enable(extension);
+  if (extension === "subgroups") wgsl.needSubgroups(model);
+  else if (extension !== undefined) wgsl.enable(extension);
   const isInvariant = name === "position" && pieces.some((piece) => has(piece, Decoration.Invariant));
-  const variable = target.module.addVariable(storage, type ?? pieces[0]!.type, name);
+  const variable = wgsl.module.addVariable(storage, type ?? pieces[0]!.type, name);
   return { variable, pieces, attributes: `@builtin(${name})${isInvariant ? " @invariant" : ""}` };
 }
 
-function describe(target: WgslModule, location: number, pieces: Piece[]): WgslVarying {
+function describe(wgsl: WgslModule, location: number, pieces: Piece[]): WgslVarying {
   const first = pieces[0]!;
   const scalar = scalarOf(first.type);
   if (scalar === F64) throw lacks("64-bit floats");
-  const isHalf = scalar === F16 && target.options.profile.features.shaderFloat16;
+  const isHalf = scalar === F16 && wgsl.options.profile.features.shaderFloat16;
   const type = scalar.kind === "float" ? (isHalf ? "f16" : "f32") : scalar.signed && scalar.bits < 64 ? "i32" : "u32";
   if (has(first, Decoration.PerVertexKHR)) throw lacks("inputs that are read by vertex");
   const components = Math.max(...pieces.map((piece) => componentOf(piece) + componentCount(piece.type)));

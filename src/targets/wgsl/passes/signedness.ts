@@ -4,15 +4,17 @@
  *
  *   c: u32 = sdiv a, b;  store p, c      →      c: i32 = sdiv i32(a), i32(b);  store p, u32(c)
  */
+
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { memberType, scalarOf, type Type } from "../../../ir/types.js";
-import { SIGNED_OPERATIONS, UNSIGNED_OPERATIONS } from "../../text/expression.js";
+import { pointeeOf } from "../../legalize/pointers.js";
+import { integersLike } from "../../legalize/values.js";
+import { isCount, SIGNED_OPERATIONS, UNSIGNED_OPERATIONS } from "../../operands.js";
 import { type Builtin, isBuiltinCall } from "../module.js";
-import { integersLike, pointeeOf } from "../values.js";
 
 const isInteger = (type: Type): boolean => scalarOf(type).kind === "int";
 
@@ -55,12 +57,6 @@ function wantsSigned(inst: Inst, index: number): boolean | undefined {
   if (SIGNED_OPERATIONS.has(row)) return true;
   const values = args.filter((arg, at) => isInteger(arg.type) && !isCount(inst, at));
   return isSigned((values.find((arg) => arg.op !== op.constant) ?? values[0]!).type);
-}
-
-/** Whether an operand is a shift's count, or a bit field's offset or width. */
-function isCount({ op: row }: Inst, index: number): boolean {
-  if (row === op.bfi) return index >= 2;
-  return index >= 1 && (row === op.shl || row === op.lshr || row === op.ashr || row === op.ubfe || row === op.sbfe);
 }
 
 function givesSigned(inst: Inst): boolean {

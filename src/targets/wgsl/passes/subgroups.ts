@@ -1,232 +1,64 @@
 /**
- * Subgroup operations. `expandSubgroups` reduces them to those that WGSL has, and `callSubgroupFunction` later calls
- * those, once 64-bit and narrow values have become words.
- *
- *   inverseBallot m      →      (m[lane >> 5] >> (lane & 31)) & 1 != 0
- *   inclusive min x      →      loop over the active lanes up to this one: shuffle x, min
+ * `expandSubgroups` reduces subgroup operations to those that WGSL has, and `callSubgroupFunction` later calls those,
+ * once 64-bit and narrow values have become words.
  */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
-import { annotation, annotationValue } from "../../../ir/module.js";
-import type { Literals, Op } from "../../../ir/op.js";
+import type { Literals } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { BOOL, type ScalarType, scalarOf, shapedLike, type Type, U32, vectorType } from "../../../ir/types.js";
-import { BuiltIn, Decoration, ExecutionModel, GroupOperation, StorageClass } from "../../../spirv-binary/enums.js";
-import { classOf } from "../../../spirv-binary/grammar.js";
-import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
-import { integersLike, mapParts, partsOf, pathOf, splat } from "../values.js";
+import { scalarOf, shapedLike, type Type, U32 } from "../../../ir/types.js";
+import { GroupOperation } from "../../../spirv-binary/enums.js";
+import { expandSubgroupOperation, isSubgroupOperation, MOVES_BETWEEN_LANES } from "../../legalize/subgroups.js";
+import { integersLike, splat } from "../../legalize/values.js";
+import { byOperation } from "../../text/expression.js";
+import { callBuiltin, type WgslModule, wgslOps } from "../module.js";
 
-const MASK = vectorType(U32, 4);
-
-type Identity = (b: Builder, type: ScalarType) => Inst;
-
-const zero: Identity = (b, type) => b.fn.zero(type);
-const ones: Identity = (b, type) => b.int(type, -1);
-
-/** Each reduction: WGSL's name for it, its operation on two values, and the value that changes nothing. */
-const REDUCTIONS = new Map<Op, readonly [name: string, combine: Op, identity: Identity]>([
-  [op.subgroupIAdd, ["Add", op.iadd, zero]],
-  [op.subgroupFAdd, ["Add", op.fadd, zero]],
-  [op.subgroupIMul, ["Mul", op.imul, (b, type) => b.int(type, 1)]],
-  [op.subgroupFMul, ["Mul", op.fmul, (b, type) => b.float(type, 1)]],
-  [op.subgroupSMin, ["Min", op.smin, (b, type) => b.int(type, (1n << BigInt(type.bits - 1)) - 1n)]],
-  [op.subgroupUMin, ["Min", op.umin, ones]],
-  [op.subgroupFMin, ["Min", op.nmin, (b, type) => b.float(type, Number.POSITIVE_INFINITY)]],
-  [op.subgroupSMax, ["Max", op.smax, (b, type) => b.int(type, 1n << BigInt(type.bits - 1))]],
-  [op.subgroupUMax, ["Max", op.umax, zero]],
-  [op.subgroupFMax, ["Max", op.nmax, (b, type) => b.float(type, Number.NEGATIVE_INFINITY)]],
-  [op.subgroupBitAnd, ["And", op.bitAnd, ones]],
-  [op.subgroupBitOr, ["Or", op.bitOr, zero]],
-  [op.subgroupBitXor, ["Xor", op.bitXor, zero]],
-  [op.subgroupAnd, ["", op.and, (b) => b.bool(true)]],
-  [op.subgroupOr, ["", op.or, zero]],
-  [op.subgroupXor, ["", op.xor, zero]],
+/** The reductions on numbers, by the end of their functions' names. */
+const REDUCTIONS = byOperation([
+  ["Add", op.subgroupIAdd, op.subgroupFAdd],
+  ["Mul", op.subgroupIMul, op.subgroupFMul],
+  ["Min", op.subgroupSMin, op.subgroupUMin, op.subgroupFMin],
+  ["Max", op.subgroupSMax, op.subgroupUMax, op.subgroupFMax],
+  ["And", op.subgroupBitAnd],
+  ["Or", op.subgroupBitOr],
+  ["Xor", op.subgroupBitXor],
 ]);
 
-/** Operations that only move a value between lanes. */
-export const MOVES_BETWEEN_LANES = new Map<Op, string>([
-  [op.subgroupBroadcastFirst, "subgroupBroadcastFirst"],
-  [op.subgroupBroadcast, "subgroupShuffle"],
-  [op.subgroupShuffle, "subgroupShuffle"],
-  [op.subgroupShuffleXor, "subgroupShuffleXor"],
-  [op.subgroupShuffleUp, "subgroupShuffleUp"],
-  [op.subgroupShuffleDown, "subgroupShuffleDown"],
-  [op.quadBroadcast, "quadBroadcast"],
-  [op.quadSwap, "quadSwap"],
-]);
+const SCANS = ["", "Inclusive", "Exclusive"];
+const QUAD_SWAPS = ["quadSwapX", "quadSwapY", "quadSwapDiagonal"];
 
-const isSubgroupOperation = (inst: Inst): boolean => classOf(inst.op.spirv) === "Non-Uniform";
-
-export function expandSubgroups(target: WgslModule): void {
-  for (const { func, model } of target.module.entryPoints) {
+export function expandSubgroups(wgsl: WgslModule): void {
+  for (const { func, model } of wgsl.module.entryPoints) {
     rewrite(func, (inst, b) => {
-      if (inst.op === op.load) return new Expander(target, b).laneMask(inst);
-      if (!isSubgroupOperation(inst)) return undefined;
-      if (model === ExecutionModel.Vertex) throw lacks("subgroups in vertex shaders", inst);
-      target.needSubgroups(inst);
-      return new Expander(target, b).expand(inst);
+      if (isSubgroupOperation(inst)) wgsl.needSubgroups(model, inst);
+      return expandSubgroupOperation(inst, b, wgsl.module, hasReduction);
     });
   }
 }
 
-class Expander {
-  constructor(
-    private readonly target: WgslModule,
-    private readonly b: Builder,
-  ) {}
-
-  expand(inst: Inst): Inst | undefined {
-    const { b } = this;
-    const [scope, value, index] = inst.args as [Inst, Inst, Inst];
-    switch (inst.op) {
-      case op.subgroupAllEqual: {
-        const first = b.emit(op.subgroupBroadcastFirst, value.type, [scope, value]);
-        const { kind } = scalarOf(value.type);
-        const equal = b.emit(EQUALS[kind], shapedLike(value.type, BOOL), [value, first]);
-        return b.emit(op.subgroupAll, BOOL, [scope, equal.type === BOOL ? equal : b.convert(op.allOf, BOOL, equal)]);
-      }
-      case op.subgroupInverseBallot:
-        return this.bit(value, this.lane());
-      case op.subgroupBallotBitExtract:
-        return this.bit(value, b.bitcast(U32, index));
-      case op.subgroupBallotBitCount: {
-        const counts = b.op(op.bitCount, this.lanesBelow(value, this.scanEnd(inst)));
-        return partsOf(b, counts).reduce((sum, count) => b.op(op.iadd, sum, count));
-      }
-      case op.subgroupBallotFindLsb:
-      case op.subgroupBallotFindMsb:
-        return this.findLane(this.lanesBelow(value, this.size()), inst.op === op.subgroupBallotFindLsb);
-      case op.quadBroadcast:
-        if (index.op === op.constant) return undefined;
-        return this.shuffle(scope, value, b.op(op.bitOr, b.op(op.bitAnd, this.lane(), b.u32(~3)), index));
-      default:
-        return REDUCTIONS.has(inst.op) && !hasBuiltInReduction(inst) ? this.reduceByLoop(inst) : undefined;
-    }
-  }
-
-  /** The value of a load of one of the built-in lane masks. */
-  laneMask(load: Inst): Inst | undefined {
-    const { b } = this;
-    const { global, indexes } = pathOf(load.args[0]!);
-    const builtIn = annotationValue(global?.decorations ?? [], Decoration.BuiltIn) ?? 0;
-    if (builtIn < BuiltIn.SubgroupEqMask || builtIn > BuiltIn.SubgroupLtMask) return undefined;
-    const [lane, size] = [this.lane(), this.size()];
-    const next = b.op(op.iadd, lane, b.u32(1));
-    const ranges = [
-      [lane, next],
-      [lane, size],
-      [next, size],
-      [b.u32(0), next],
-      [b.u32(0), lane],
-    ];
-    const [start, end] = ranges[builtIn - BuiltIn.SubgroupEqMask]!;
-    const mask = this.lanesBelow(b.op(op.bitNot, this.prefix(start!)), end!);
-    return indexes.length === 0 ? mask : b.emit(op.extractDynamic, load.type, [mask, indexes[0]!]);
-  }
-
-  private builtIn(builtIn: number): Inst {
-    const decorations = [annotation(Decoration.BuiltIn, builtIn)];
-    const { module } = this.target;
-    const known = module.globals.find((global) => global.name === `built-in ${builtIn}`);
-    return this.b.load(known ?? module.addVariable(StorageClass.Input, U32, `built-in ${builtIn}`, decorations));
-  }
-
-  private lane(): Inst {
-    return this.builtIn(BuiltIn.SubgroupLocalInvocationId);
-  }
-
-  private size(): Inst {
-    return this.builtIn(BuiltIn.SubgroupSize);
-  }
-
-  private shuffle(scope: Inst, value: Inst, lane: Inst): Inst {
-    return this.b.emit(op.subgroupShuffle, value.type, [scope, value, lane]);
-  }
-
-  private bit(mask: Inst, lane: Inst): Inst {
-    const { b } = this;
-    const word = b.emit(op.extractDynamic, U32, [mask, b.op(op.lshr, lane, b.u32(5))]);
-    return b.op(op.ine, b.op(op.ubfe, word, b.op(op.bitAnd, lane, b.u32(31)), b.u32(1)), b.u32(0));
-  }
-
-  /** The mask of the first `count` lanes. */
-  private prefix(count: Inst): Inst {
-    const { b } = this;
-    const word = (index: number): Inst => {
-      const bits = b.op(op.sclamp, b.op(op.isub, count, b.u32(32 * index)), b.u32(0), b.u32(32));
-      return b.op(op.bfi, b.u32(0), b.u32(-1), b.u32(0), bits);
-    };
-    return b.construct(MASK, mapParts(MASK, word));
-  }
-
-  private lanesBelow(mask: Inst, end: Inst): Inst {
-    return this.b.op(op.bitAnd, mask, this.prefix(end));
-  }
-
-  /** One more than the last lane that takes part in this lane's result. */
-  private scanEnd(inst: Inst): Inst {
-    const operation = (inst.data as Literals)[0];
-    if (operation === GroupOperation.ExclusiveScan) return this.lane();
-    return operation === GroupOperation.InclusiveScan ? this.b.op(op.iadd, this.lane(), this.b.u32(1)) : this.size();
-  }
-
-  private findLane(mask: Inst, isLowest: boolean): Inst {
-    const { b } = this;
-    const words = [...partsOf(b, mask).entries()];
-    return (isLowest ? words.reverse() : words).reduce((found, [index, word]) => {
-      const lane = b.op(op.iadd, b.op(isLowest ? op.findLsb : op.findUMsb, word), b.u32(32 * index));
-      return b.select(b.op(op.ine, word, b.u32(0)), lane, found);
-    }, b.u32(-1));
-  }
-
-  private reduceByLoop(inst: Inst): Inst {
-    const { b } = this;
-    const [scope, value, clusterSize] = inst.args as [Inst, Inst, Inst | undefined];
-    const [, combine, identity] = REDUCTIONS.get(inst.op)!;
-    const active = b.emit(op.subgroupBallot, MASK, [scope, b.bool(true)]);
-    const [size, end, own] = [this.size(), this.scanEnd(inst), this.lane()];
-    const start = splat(b, inst.type, identity(b, scalarOf(inst.type)));
-    return b.doWhile([start, b.u32(0)], (values) => {
-      const [sum, lane] = values as [Inst, Inst];
-      const isInRange = clusterSize ? b.op(op.ult, b.op(op.bitXor, lane, own), clusterSize) : b.op(op.ult, lane, end);
-      const counts = b.and(this.bit(active, lane), isInRange);
-      const next = b.op(op.iadd, lane, b.u32(1));
-      const combined = b.op(combine, sum, this.shuffle(scope, value, lane));
-      return { values: [b.select(counts, combined, sum), next], again: b.op(op.ult, next, size) };
-    })[0]!;
-  }
-}
-
-const EQUALS = { bool: op.xnor, int: op.ieq, float: op.foeq };
-
-function hasBuiltInReduction(inst: Inst): boolean {
-  const [name] = REDUCTIONS.get(inst.op)!;
+function hasReduction(inst: Inst): boolean {
+  const name = REDUCTIONS.get(inst.op);
   const operation = (inst.data as Literals)[0];
   if (scalarOf(inst.type).bits !== 32 || operation === GroupOperation.ClusteredReduce) return false;
   return operation === GroupOperation.Reduce || name === "Add" || name === "Mul";
 }
-
-const SCANS = ["", "Inclusive", "Exclusive"];
-const QUAD_SWAPS = ["quadSwapX", "quadSwapY", "quadSwapDiagonal"];
 
 export function callSubgroupFunction(inst: Inst, b: Builder): Inst | undefined {
   if (!isSubgroupOperation(inst)) return undefined;
   const [, value, index] = inst.args as [Inst, Inst, Inst | undefined];
   const call = (name: string, type: Type, args: Inst[]): Inst =>
     callBuiltin(b, wgslOps.wgslAcrossLanes, name, type, args);
-  const reduction = REDUCTIONS.get(inst.op);
-  if (reduction !== undefined) {
-    const [name, combine] = reduction;
-    const isSigned = combine === op.smin || combine === op.smax;
+  if (REDUCTIONS.has(inst.op)) {
+    const name = `subgroup${SCANS[(inst.data as Literals)[0]!]}${REDUCTIONS.get(inst.op)}`;
+    const isSigned = inst.op === op.subgroupSMin || inst.op === op.subgroupSMax;
     const type = scalarOf(inst.type).kind === "int" ? integersLike(inst.type, isSigned) : inst.type;
-    return b.bitcast(
-      inst.type,
-      call(`subgroup${SCANS[(inst.data as Literals)[0]!]}${name}`, type, [b.bitcast(type, value)]),
-    );
+    return b.bitcast(inst.type, call(name, type, [b.bitcast(type, value)]));
   }
-  const mover = MOVES_BETWEEN_LANES.get(inst.op);
-  if (mover === undefined) return call(inst.op.name, inst.type, inst.args.slice(1));
+  if (!MOVES_BETWEEN_LANES.has(inst.op)) return call(inst.op.name, inst.type, inst.args.slice(1));
+  // WGSL's own broadcast takes only a constant lane.
+  const mover = inst.op === op.subgroupBroadcast ? "subgroupShuffle" : inst.op.name;
   const name = inst.op === op.quadSwap ? QUAD_SWAPS[Number(index!.data)]! : mover;
   const rest = index === undefined || inst.op === op.quadSwap ? [] : [b.bitcast(U32, index)];
   if (scalarOf(inst.type).kind !== "bool") return call(name, value.type, [value, ...rest]);

@@ -1,6 +1,8 @@
 /** Turns one image instruction into calls of WGSL's texture functions, which take a layer apart from coordinates. */
+
 import { signedValue } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
+import { componentsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";
 import type { Literals, Op } from "../../../ir/op.js";
@@ -17,8 +19,9 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { Dim, ImageOperands } from "../../../spirv-binary/enums.js";
+import { pointeeOf } from "../../legalize/pointers.js";
+import { constantComponents, fromComponents, fromParts, partCount, splat } from "../../legalize/values.js";
 import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
-import { componentsOf, constantComponents, fromComponents, mapParts, partCount, pointeeOf, splat } from "../values.js";
 
 export const COMPARING: ReadonlySet<Op> = new Set<Op>([
   op.sampleCompare,
@@ -62,7 +65,7 @@ export class TextureCall {
   private readonly texelType: Type;
 
   constructor(
-    private readonly target: WgslModule,
+    private readonly wgsl: WgslModule,
     private readonly b: Builder,
     private readonly inst: Inst,
     /** The image as the shader has it, which may have another shape than the texture. */
@@ -104,7 +107,7 @@ export class TextureCall {
   }
 
   private call(kind: typeof wgslOps.wgslPure, name: string, type: Type, args: Inst[]): Inst {
-    if (kind === wgslOps.wgslAcrossLanes) this.target.directives.add("diagnostic(off, derivative_uniformity);");
+    if (kind === wgslOps.wgslAcrossLanes) this.wgsl.directives.add("diagnostic(off, derivative_uniformity);");
     return callBuiltin(this.b, kind, name, type, [this.b.fn.global(this.texture), ...args]);
   }
 
@@ -205,7 +208,7 @@ export class TextureCall {
     if (this.isOneRow) steps?.push(0);
     const tail: Inst[] = [];
     if (axes > 1 && steps?.every((step) => step >= -8 && step <= 7)) {
-      const constant = this.target.module.addConstant(
+      const constant = this.wgsl.module.addConstant(
         shaped(I32, axes),
         steps.map((step) => step >>> 0),
       );
@@ -272,7 +275,7 @@ export class TextureCall {
       const args = [b.u32(index), b.fn.global(this.texture), sampler, corner, ...rest];
       return b.extract(callBuiltin(b, wgslOps.wgslPure, "textureGather", this.texelType, args), 3);
     };
-    return b.construct(this.texelType, mapParts(this.texelType, channel));
+    return fromParts(b, this.texelType, channel);
   }
 
   private compare(): Inst {

@@ -5,6 +5,7 @@
  *
  *   x = sample (load @combined), uv      →      x = textureSample(@texture, @sampler, uv)
  */
+
 import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";
 import type { Op } from "../../../ir/op.js";
@@ -13,8 +14,8 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { type ImageType, imageType, SAMPLER, type Type } from "../../../ir/types.js";
 import { Dim, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
+import { pathOf, pointeeOf } from "../../legalize/pointers.js";
 import { lacks, type Resource, type WgslModule } from "../module.js";
-import { pathOf, pointeeOf } from "../values.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 
 const SAMPLER_SHIFT = 500;
@@ -22,25 +23,25 @@ const SAMPLER_SHIFT = 500;
 /** Operations that only make one handle of others. */
 const HANDLE_OPERATIONS: ReadonlySet<Op> = new Set<Op>([op.imageOf, op.sampledImage]);
 
-export function declareTextures(target: WgslModule): void {
+export function declareTextures(wgsl: WgslModule): void {
   const accesses = new Set<Inst>();
-  for (const fn of target.module.functions) fn.forEachInst((inst) => isAccess(inst) && accesses.add(inst));
+  for (const fn of wgsl.module.functions) fn.forEachInst((inst) => isAccess(inst) && accesses.add(inst));
   const textures = new Map<Global, Global>();
   for (const [variable, uses] of groupBy(accesses, (inst) => variableOf(inst.args[0]!, 0))) {
-    textures.set(variable, declareTexture(target, variable, uses));
+    textures.set(variable, declareTexture(wgsl, variable, uses));
   }
   const sampling = [...accesses].filter((inst) => inst.args[0]!.type.kind === "sampledImage");
   const samplers = new Map<Global, Global>();
   for (const [variable, uses] of groupBy(sampling, (inst) => variableOf(inst.args[0]!, 1))) {
-    samplers.set(variable, declareSampler(target, variable, uses));
+    samplers.set(variable, declareSampler(wgsl, variable, uses));
   }
-  for (const fn of target.module.functions) {
+  for (const fn of wgsl.module.functions) {
     rewrite(fn, (inst, b) => {
       if (!accesses.has(inst)) return undefined;
       const handle = inst.args[0]!;
       const sampler = handle.type.kind === "sampledImage" ? samplers.get(variableOf(handle, 1)) : undefined;
       const variable = variableOf(handle, 0);
-      return new TextureCall(target, b, inst, imageOf(variable), textures.get(variable)!, sampler).build();
+      return new TextureCall(wgsl, b, inst, imageOf(variable), textures.get(variable)!, sampler).build();
     });
   }
 }
@@ -73,21 +74,20 @@ function groupBy(uses: Iterable<Inst>, variableOf: (use: Inst) => Global): Map<G
   return groups;
 }
 
-function declare(target: WgslModule, type: Type, name: string | null, resource: Resource): Global {
-  const variable = target.module.addVariable(StorageClass.UniformConstant, type, name);
-  target.resources.set(variable, resource);
+function declare(wgsl: WgslModule, type: Type, name: string | null, resource: Resource): Global {
+  const variable = wgsl.module.addVariable(StorageClass.UniformConstant, type, name);
+  wgsl.resources.set(variable, resource);
   return variable;
 }
 
-function declareTexture(target: WgslModule, variable: Global, uses: Inst[]): Global {
+function declareTexture(wgsl: WgslModule, variable: Global, uses: Inst[]): Global {
   const image = imageOf(variable);
   const depth = Number(uses.some((use) => COMPARING.has(use.op)));
   const type = imageType(webGpuShape({ ...image, depth }, uses[0]!));
-  if (image.sampled !== 2)
-    return declare(target, type, variable.name, { ...target.placeOf(variable), kind: "texture" });
+  if (image.sampled !== 2) return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable), kind: "texture" });
   const isWritten = uses.some((use) => use.op === op.imageWrite);
   const access = !isWritten ? "read" : uses.some((use) => use.op === op.imageRead) ? "read_write" : "write";
-  return declare(target, type, variable.name, { ...target.placeOf(variable), kind: "storage-texture", access });
+  return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable), kind: "storage-texture", access });
 }
 
 function imageOf(variable: Global): ImageType {
@@ -105,17 +105,17 @@ function webGpuShape(image: ImageType, use: Inst): ImageType {
   return dim === Dim.Cube && isStorage ? { ...image, dim: Dim["2D"], arrayed: true } : image;
 }
 
-function declareSampler(target: WgslModule, variable: Global, uses: Inst[]): Global {
+function declareSampler(wgsl: WgslModule, variable: Global, uses: Inst[]): Global {
   const comparing = uses.filter((use) => COMPARING.has(use.op));
   if (comparing.length > 0 && comparing.length < uses.length) {
     throw lacks("samplers that both compare and do not", comparing[0]);
   }
   const kind = comparing.length > 0 ? "comparison-sampler" : "sampler";
-  const { replaces, ...slot } = target.placeOf(variable);
+  const { replaces, ...slot } = wgsl.placeOf(variable);
   if (pointeeOf(variable) === SAMPLER)
-    return declare(target, SAMPLER, variable.name, { ...target.placeOf(variable), kind });
-  return declare(target, SAMPLER, `${variable.name ?? ""} sampler`, {
-    ...target.newSlot({ ...slot, binding: slot.binding + SAMPLER_SHIFT }),
+    return declare(wgsl, SAMPLER, variable.name, { ...wgsl.placeOf(variable), kind });
+  return declare(wgsl, SAMPLER, `${variable.name ?? ""} sampler`, {
+    ...wgsl.newSlot({ ...slot, binding: slot.binding + SAMPLER_SHIFT }),
     kind,
     replaces: replaces ?? slot,
   });

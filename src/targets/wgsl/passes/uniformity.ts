@@ -3,23 +3,24 @@
  * trusts no value from memory that can be written, and after a jump that only some invocations take, it never lets them
  * meet again within the construct that the jump leaves. Where this one differs from it, it errs towards "no".
  */
+
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
+import { pathOf, storageOf } from "../../legalize/pointers.js";
 import { childrenOf, type LoopStatement, type Statement, statementsOf } from "../../text/statements.js";
 import { type WgslModule, wgslOps } from "../module.js";
-import { pathOf, storageOf } from "../values.js";
 
 const UNIFORM_INPUTS: readonly (string | null)[] = ["workgroup_id", "num_workgroups"];
 
 /** The jumps that leave a statement, as bits. `Parted` says that only some invocations may take one. */
 const Jumps = { Break: 1, Continue: 2, Return: 4, Parted: 8 } as const;
 
-export function barriersAreUniform(fn: Func, target: WgslModule): boolean {
+export function barriersAreUniform(fn: Func, wgsl: WgslModule): boolean {
   if (!fn.blocks.some(({ insts }) => insts.some((inst) => inst.op === wgslOps.wgslBarrier))) return true;
-  return new Analysis(target).accepts(statementsOf(fn));
+  return new Analysis(wgsl).accepts(statementsOf(fn));
 }
 
 class Analysis {
@@ -27,7 +28,7 @@ class Analysis {
   private readonly varying = new Set<Inst | LoopStatement>();
   private isRefused = false;
 
-  constructor(private readonly target: WgslModule) {}
+  constructor(private readonly wgsl: WgslModule) {}
 
   accepts(body: readonly Statement[]): boolean {
     for (let known = -1; known < this.varying.size && !this.isRefused; ) {
@@ -90,7 +91,7 @@ class Analysis {
     const { global } = pathOf(inst.args[0]!);
     if (global === undefined) return true;
     if (storageOf(global) === StorageClass.Input) return !UNIFORM_INPUTS.includes(global.name);
-    const kind = this.target.resources.get(global)?.kind;
+    const kind = this.wgsl.resources.get(global)?.kind;
     return storageOf(global) !== StorageClass.Private && kind !== "uniform" && kind !== "read-only-storage";
   }
 }

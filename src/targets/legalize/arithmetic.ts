@@ -1,18 +1,19 @@
 /**
- * Expands the arithmetic that WGSL has no operator or function for. A WGSL compiler may assume that no float is a NaN,
- * so the tests for one look at its bits.
+ * Expands the arithmetic that not every shading language has an operator or function for. Its compiler may assume
+ * that no float is a NaN, so the tests for one look at its bits.
  *
  *   isNan x      →      (bits(x) & 0x7fffffff) > 0x7f800000
  */
-import type { Builder } from "../../../ir/builder.js";
-import type { Inst } from "../../../ir/inst.js";
-import type { Op } from "../../../ir/op.js";
-import { op } from "../../../ir/ops/index.js";
-import { F32, scalarOf, shapedLike, U32, vectorType } from "../../../ir/types.js";
-import { UNORDERED_COMPARISONS } from "../../text/expression.js";
-import { splat } from "../values.js";
 
-/** WGSL has these for vectors alone. */
+import type { Builder } from "../../ir/builder.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { F32, scalarOf, shapedLike, U32, vectorType } from "../../ir/types.js";
+import { UNORDERED_COMPARISONS } from "../operands.js";
+import { splat } from "./values.js";
+
+/** A language may have these for vectors alone. */
 const VECTOR_ONLY: ReadonlySet<Op> = new Set<Op>([op.normalize, op.faceForward, op.reflect, op.refract]);
 
 export function expandArithmetic(inst: Inst, b: Builder): Inst | undefined {

@@ -1,15 +1,15 @@
 /**
- * Spells out the operations on composites that WGSL has no expression for, part by part.
+ * Spells out the operations on composites that shading languages have no expression for, part by part. `frexp` stays.
  *
  *   insert x, v, 1      →      construct(v.0, x, v.2)
  */
-import type { Builder } from "../../../ir/builder.js";
-import type { Inst } from "../../../ir/inst.js";
-import type { Literals } from "../../../ir/op.js";
-import { op } from "../../../ir/ops/index.js";
-import { F32, isScalar, memberType, scalarOf, shapedLike, type Type } from "../../../ir/types.js";
-import { callBuiltin, wgslOps } from "../module.js";
-import { integersLike, mapParts, partCount, partsOf, splat } from "../values.js";
+
+import type { Builder } from "../../ir/builder.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Literals } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { isScalar, scalarOf, type Type } from "../../ir/types.js";
+import { fromParts, mapParts, partCount, partsOf, splat } from "./values.js";
 
 export function withPart(b: Builder, composite: Inst, [index, ...rest]: Literals, part: Inst): Inst {
   if (index === undefined) return part;
@@ -66,18 +66,12 @@ function swizzle(inst: Inst, b: Builder): Inst | undefined {
 function selectParts(b: Builder, condition: Inst, whenTrue: Inst, whenFalse: Inst): Inst {
   const { type } = whenTrue;
   if (isScalar(type) || type.kind === "vector") return b.select(condition, whenTrue, whenFalse);
-  return b.construct(
-    type,
-    mapParts(type, (i) => selectParts(b, condition, b.extract(whenTrue, i), b.extract(whenFalse, i))),
-  );
+  return fromParts(b, type, (i) => selectParts(b, condition, b.extract(whenTrue, i), b.extract(whenFalse, i)));
 }
 
 function convertParts(b: Builder, type: Type, value: Inst): Inst {
   if (value.type === type) return value;
-  return b.construct(
-    type,
-    mapParts(type, (index, part) => convertParts(b, part, b.extract(value, index))),
-  );
+  return fromParts(b, type, (index, part) => convertParts(b, part, b.extract(value, index)));
 }
 
 function cofactor(b: Builder, columns: Inst[][], column: number, line: number): Inst {
@@ -98,10 +92,7 @@ function inverse(b: Builder, matrix: Inst): Inst {
   const columns = partsOf(b, matrix).map((column) => partsOf(b, column));
   const scale = b.op(op.fdiv, b.float(scalarOf(matrix.type), 1), determinant(b, columns));
   const adjugate = mapParts(matrix.type, (column, type) =>
-    b.construct(
-      type,
-      mapParts(type, (line) => cofactor(b, columns, line, column)),
-    ),
+    fromParts(b, type, (line) => cofactor(b, columns, line, column)),
   );
   return b.op(op.matrixTimesScalar, b.construct(matrix.type, adjugate), scale);
 }
@@ -126,15 +117,6 @@ function twoResults(inst: Inst, b: Builder): Inst | undefined {
     case op.modf: {
       const whole = b.op(op.trunc, x);
       return both(b.op(op.fsub, x, whole), whole);
-    }
-    case op.frexp: {
-      const wide = b.convert(op.fconvert, shapedLike(x.type, F32), x);
-      const fraction = callBuiltin(b, wgslOps.wgslPure, "frexp.fract", wide.type, [wide]);
-      const exponent = callBuiltin(b, wgslOps.wgslPure, "frexp.exp", integersLike(wide.type, true), [wide]);
-      return both(
-        b.convert(op.fconvert, x.type, fraction),
-        b.convert(op.sconvert, memberType(inst.type, 1)!, exponent),
-      );
     }
     default:
       return undefined;

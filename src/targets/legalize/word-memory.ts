@@ -1,14 +1,14 @@
 /** Reads and writes values of any type in a variable that has become an array of words. */
-import type { Builder } from "../../../ir/builder.js";
-import type { Inst } from "../../../ir/inst.js";
-import type { Global } from "../../../ir/module.js";
-import { op } from "../../../ir/ops/index.js";
-import { intType, isScalar, type ScalarType, U32, VOID } from "../../../ir/types.js";
-import { StorageClass } from "../../../spirv-binary/enums.js";
-import { callBuiltin, wgslOps } from "../module.js";
-import { mapParts, type Path, pointeeOf, storageOf } from "../values.js";
-import { lowerAtomic } from "./atomics.js";
+
+import type { Builder } from "../../ir/builder.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { intType, isScalar, type ScalarType, U32 } from "../../ir/types.js";
+import { StorageClass } from "../../spirv-binary/enums.js";
 import { elements, memberOffset, type Placed } from "./layout.js";
+import { type Path, pointeeOf, storageOf } from "./pointers.js";
+import { asWord, fromParts, mapParts } from "./values.js";
 
 /** A typed place, at `offset` plus each index times its stride, in bytes. */
 interface Place extends Placed {
@@ -16,23 +16,41 @@ interface Place extends Placed {
   readonly terms: readonly (readonly [index: Inst, stride: number])[];
 }
 
+/** An array of words, or in a uniform buffer of vectors of four. */
+export interface Words {
+  /** Points at the array. */
+  readonly array: Inst;
+  length(): Inst;
+  /** Given where every access must be atomic, as it must where parts of words are written. */
+  readonly atomic?: (row: Op, word: Inst, ...values: Inst[]) => Inst;
+}
+
 export class WordMemory {
   constructor(
     private readonly b: Builder,
-    private readonly words: Global,
-    private readonly isAtomic: boolean,
+    private readonly words: Words,
   ) {}
 
-  /** The replacement of an access to one of the variables that lie in this memory. */
-  access(inst: Inst, { root, indexes }: Path): Inst | null {
-    const whole: Place = { type: pointeeOf(root), offset: 0, terms: [] };
-    const place = indexes.reduce((outer, index) => this.part(outer, index), whole);
-    if (inst.op === op.load) return this.load(place);
+  /** The replacement of a load, a store or an `arrayLength`, on one of the variables that lie in this memory. */
+  access(inst: Inst, path: Path): Inst | null {
+    const place = this.placeOf(path);
     if (inst.op === op.arrayLength) return this.length(this.part(place, op.arrayLength.of(inst)[0]!));
-    if (inst.op === op.atomicLoad && !this.isAtomic) return this.load(place);
-    if (inst.op !== op.store) return lowerAtomic(this.b, inst, this.wordAt(place));
+    if (inst.op !== op.store) return this.load(place);
     this.store(place, inst.args[1]!);
     return null;
+  }
+
+  /** The word that an atomic operation works on. */
+  pointerTo(path: Path): Inst {
+    return this.wordAt(this.placeOf(path));
+  }
+
+  private placeOf({ root, indexes }: Path): Place {
+    return indexes.reduce<Place>((outer, index) => this.part(outer, index), {
+      type: pointeeOf(root),
+      offset: 0,
+      terms: [],
+    });
   }
 
   private part(place: Place, index: Inst | number): Place {
@@ -65,8 +83,9 @@ export class WordMemory {
   }
 
   private wordAt(place: Place): Inst {
-    if (storageOf(this.words) !== StorageClass.Uniform) return this.b.accessChain(this.words, this.position(place, 4));
-    return this.b.accessChain(this.words, this.position(place, 16), this.remainder(place, 4, 16));
+    const { array } = this.words;
+    if (storageOf(array) !== StorageClass.Uniform) return this.b.accessChain(array, this.position(place, 4));
+    return this.b.accessChain(array, this.position(place, 16), this.remainder(place, 4, 16));
   }
 
   private bitInWord(place: Place): Inst {
@@ -75,29 +94,24 @@ export class WordMemory {
 
   private length(array: Place): Inst {
     const { b } = this;
-    const words = callBuiltin(b, wgslOps.wgslPure, "arrayLength", U32, [b.fn.global(this.words)]);
-    const bytes = b.op(op.isub, b.op(op.shl, words, b.u32(2)), b.u32(array.offset));
+    const bytes = b.op(op.isub, b.op(op.shl, this.words.length(), b.u32(2)), b.u32(array.offset));
     return b.op(op.udiv, bytes, b.u32(elements(array).stride));
   }
 
   private loadWord(place: Place): Inst {
     const pointer = this.wordAt(place);
-    return this.isAtomic ? callBuiltin(this.b, wgslOps.wgslWrite, "atomicLoad", U32, [pointer]) : this.b.load(pointer);
+    return this.words.atomic?.(op.atomicLoad, pointer) ?? this.b.load(pointer);
   }
 
   private storeWord(place: Place, word: Inst): void {
-    if (this.isAtomic) callBuiltin(this.b, wgslOps.wgslWrite, "atomicStore", VOID, [this.wordAt(place), word]);
+    if (this.words.atomic) this.words.atomic(op.atomicStore, this.wordAt(place), word);
     else this.b.store(this.wordAt(place), word);
   }
 
   private load(place: Place): Inst {
     const { b } = this;
     const { type } = place;
-    if (!isScalar(type))
-      return b.construct(
-        type,
-        mapParts(type, (index) => this.load(this.part(place, index))),
-      );
+    if (!isScalar(type)) return fromParts(b, type, (index) => this.load(this.part(place, index)));
     const word = this.loadWord(place);
     if (type.kind === "bool") return b.op(op.ine, word, b.u32(0));
     if (type.bits === 32) return b.bitcast(type, word);
@@ -128,16 +142,11 @@ export class WordMemory {
     const [pointer, shift] = [this.wordAt(place), this.bitInWord(place)];
     const field = b.op(op.shl, b.convert(op.uconvert, U32, b.bitcast(intType(bits), value)), shift);
     const others = b.op(op.bitNot, b.op(op.shl, b.u32(2 ** bits - 1), shift));
-    callBuiltin(b, wgslOps.wgslWrite, "atomicAnd", U32, [pointer, others]);
-    callBuiltin(b, wgslOps.wgslWrite, "atomicOr", U32, [pointer, field]);
+    this.words.atomic!(op.atomicAnd, pointer, others);
+    this.words.atomic!(op.atomicOr, pointer, field);
   }
 }
 
 function nextWord(place: Place): Place {
   return { ...place, offset: place.offset + 4 };
-}
-
-/** An index of any width as 32 bits. */
-export function asWord(b: Builder, index: Inst): Inst {
-  return (index.type as ScalarType).bits === 32 ? b.bitcast(U32, index) : b.convert(op.sconvert, U32, index);
 }

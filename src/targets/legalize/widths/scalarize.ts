@@ -1,13 +1,15 @@
 /**
- * Prepares for `widths`: leaves the types that WGSL lacks only in operations on scalars, and in those that move data.
+ * Leaves the types that a target lacks only in operations on scalars, and in those that move data.
  * Half-precision arithmetic on a host without it is done at 32 bits and rounded, which gives the same results.
  *
  *   iadd a, b: u64x2      →      construct(iadd a.0, b.0,  iadd a.1, b.1)
  *   fmul a, b: f16        →      fconvert(fmul (fconvert a), (fconvert b))
  */
+
 import type { Scalar } from "../../../ir/bits.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
+import { componentsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
@@ -23,17 +25,16 @@ import {
   type Type,
   vectorType,
 } from "../../../ir/types.js";
-import { componentsOf, fromComponents, mapParts, partCount, partsOf } from "../values.js";
-import { MOVES_BETWEEN_LANES } from "./subgroups.js";
-import { asWord } from "./word-memory.js";
+import { MOVES_BETWEEN_LANES } from "../subgroups.js";
+import { asWord, fromComponents, fromParts, partCount, partsOf } from "../values.js";
 
-/** Whether WGSL lacks a scalar type on this host. */
+/** Whether the target lacks a scalar type. */
 export type IsMissing = (scalar: ScalarType) => boolean;
 
 /** Operations that work on any type, since they look at none of its bits. */
 export const MOVES_DATA: ReadonlySet<Op> = new Set<Op>([
   ...[op.local, op.accessChain, op.load, op.store, op.construct, op.extract, op.extractDynamic, op.select],
-  ...MOVES_BETWEEN_LANES.keys(),
+  ...MOVES_BETWEEN_LANES,
 ]);
 
 export function scalarize(fn: Func, isMissing: IsMissing): void {
@@ -60,10 +61,8 @@ function widened(type: Type): Type {
 function convertFloats(b: Builder, type: Type, value: Inst): Inst {
   if (type === value.type) return value;
   if (type.kind !== "matrix") return b.convert(op.fconvert, type, value);
-  return b.construct(
-    type,
-    partsOf(b, value).map((column) => b.convert(op.fconvert, type.element, column)),
-  );
+  const columns = partsOf(b, value).map((column) => b.convert(op.fconvert, type.element, column));
+  return b.construct(type, columns);
 }
 
 function byComponent(inst: Inst, b: Builder, isMissing: IsMissing): Inst | undefined {
@@ -84,18 +83,10 @@ function byComponent(inst: Inst, b: Builder, isMissing: IsMissing): Inst | undef
     inst.args = args.map((arg, at) => (at > 0 && isMissing(scalarOf(arg.type)) ? asWord(b, arg) : arg));
   }
   if (type.kind !== "vector" || !isComponentwise) return undefined;
-  const part = (arg: Inst, index: number): Inst => (arg.type.kind === "vector" ? b.extract(arg, index) : arg);
-  return b.construct(
-    type,
-    mapParts(type, (index, scalar) =>
-      b.emit(
-        inst.op,
-        scalar,
-        args.map((arg) => part(arg, index)),
-        inst.data,
-      ),
-    ),
-  );
+  return fromParts(b, type, (index, scalar) => {
+    const operands = args.map((arg) => (arg.type.kind === "vector" ? b.extract(arg, index) : arg));
+    return b.emit(inst.op, scalar, operands, inst.data);
+  });
 }
 
 /** Leaves only bitcasts between scalars of one width. */

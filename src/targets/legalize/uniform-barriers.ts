@@ -1,7 +1,7 @@
 /**
- * Makes every invocation run every barrier, where WGSL cannot prove that they do. The code between barriers is cut into
- * segments, which an invocation enters only if its own path leads there. A loop around a barrier turns until a vote,
- * read with `workgroupUniformLoad`, says that none is still in it. This assumes nothing about the conditions.
+ * Makes every invocation run every barrier, where a target cannot prove that they do. The code between barriers is cut into
+ * segments, which an invocation enters only if its own path leads there. A loop around a barrier turns until a vote
+ * says that none is still in it. This assumes nothing about the conditions.
  *
  *   while (i < load n) {              loop {
  *     A                                 if (next == test) { if (i < load n) { A; next = B } else { next = after } }
@@ -10,23 +10,19 @@
  *   }                                   if (!anyInWorkgroup(next == test)) break
  *                                     }
  *
- * The function must be structured, and has to be structured again afterwards.
+ * The function must be structured, and has to be structured again afterwards. `simt/barriers` does the like for a guest,
+ * before structuring and only where its own analysis finds that threads part.
  */
 
-import { Dominators } from "../../../analysis/dominators.js";
-import { Builder } from "../../../ir/builder.js";
-import { moveTerminator, orderBlocks } from "../../../ir/cfg.js";
-import type { Func } from "../../../ir/func.js";
-import type { Block, Inst, Variable } from "../../../ir/inst.js";
-import type { Global } from "../../../ir/module.js";
-import { op } from "../../../ir/ops/index.js";
-import { U32, VOID } from "../../../ir/types.js";
-import { constructSsa } from "../../../opt/ssa.js";
-import { StorageClass } from "../../../spirv-binary/enums.js";
-import { rematerializeHandles } from "../../../structure/ir/handles.js";
-import { phisToVariables } from "../../../structure/ir/phi-variables.js";
-import { demoteUndominated } from "../../../structure/ir/undominated.js";
-import { callBuiltin, type WgslModule, wgslOps } from "../module.js";
+import { Builder } from "../../ir/builder.js";
+import { orderBlocks, splitBlock } from "../../ir/cfg.js";
+import type { Func } from "../../ir/func.js";
+import type { Block, Inst, Variable } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { U32 } from "../../ir/types.js";
+import { constructSsa } from "../../opt/ssa.js";
+import { mendValues } from "../../simt/linearize/values.js";
+import { phisToVariables } from "../../structure/ir/phi-variables.js";
 
 /** The function as a straight line of steps. */
 type Step =
@@ -38,22 +34,23 @@ type Step =
 /** The value of `next` in an invocation that has returned. */
 const FINISHED = -1;
 
-const isBarrier = (inst: Inst): boolean => inst.op === wgslOps.wgslBarrier;
+export interface BarrierOptions {
+  isBarrier(inst: Inst): boolean;
+  /** Writes a word that the workgroup shares, which starts as 0. */
+  writeVote(b: Builder, word: Inst): void;
+  /** Reads it between two barriers. */
+  readVote(b: Builder): Inst;
+}
 
-export function makeBarriersUniform(fn: Func, target: WgslModule): void {
+export function runEveryBarrier(fn: Func, options: BarrierOptions): void {
   phisToVariables(fn, true);
-  const steps = stepsOf(fn);
-  const vote = target.module.addVariable(StorageClass.Workgroup, U32, "vote");
-  target.atomics.add(vote);
-  new Skeleton(fn, vote, steps).build();
+  new Skeleton(fn, options, stepsOf(fn, options)).build();
   orderBlocks(fn);
-  const dominators = new Dominators(fn.blocks);
-  rematerializeHandles(fn, dominators);
-  demoteUndominated(fn, dominators, false);
+  mendValues(fn);
   constructSsa(fn);
 }
 
-function stepsOf(fn: Func): Step[] {
+function stepsOf(fn: Func, { isBarrier }: BarrierOptions): Step[] {
   const blocks = fn.blocks.slice();
   const barriersBefore = [0];
   for (const { insts } of blocks) barriersBefore.push(barriersBefore.at(-1)! + Number(insts.some(isBarrier)));
@@ -85,10 +82,8 @@ function stepsOf(fn: Func): Step[] {
 
 /** Takes an instruction out of a block, and returns a new block with all that came after it. */
 function splitAround(fn: Func, block: Block, at: number): Block {
-  const rest = fn.addBlock();
-  rest.insts = block.insts.splice(at).slice(1);
-  for (const inst of rest.insts) inst.block = rest;
-  moveTerminator(block, rest);
+  const rest = splitBlock(fn, block, at + 1);
+  block.insts.pop();
   const b = new Builder(fn);
   b.block = block;
   b.jump(rest);
@@ -107,7 +102,7 @@ class Skeleton {
 
   constructor(
     private readonly fn: Func,
-    private readonly vote: Global,
+    private readonly options: BarrierOptions,
     private readonly steps: readonly Step[],
   ) {
     this.b = new Builder(fn);
@@ -186,11 +181,10 @@ class Skeleton {
 
   private endLoop(first: Block): void {
     const { b, fn } = this;
-    const vote = fn.global(this.vote);
     const round = b.op(op.iadd, b.getVar(this.round), b.u32(1));
     b.setVar(this.round, round);
-    b.ifThen(this.isNext(first), () => callBuiltin(b, wgslOps.wgslWrite, "atomicStore", VOID, [vote, round]));
-    const again = b.op(op.ieq, callBuiltin(b, wgslOps.wgslBarrier, "workgroupUniformLoad", U32, [vote]), round);
+    b.ifThen(this.isNext(first), () => this.options.writeVote(b, round));
+    const again = b.op(op.ieq, this.options.readVote(b), round);
     const header = this.loops.pop()!;
     header.continueTarget = fn.addBlock();
     header.merge = fn.addBlock();

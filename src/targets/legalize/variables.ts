@@ -1,52 +1,48 @@
 /**
- * Moves an invocation's own variables into its function, and small ones on into SSA values. WGSL takes whatever is
- * read from a private variable for non-uniform, but follows the values within a function.
+ * Moves an invocation's own variables into its function, and small ones on into SSA values. There the later passes
+ * can change their types, and a target's analysis of uniformity can follow them.
  *
  *   private v: vec2;  store v.y, a;  b = load v      →      b = construct(old.x, a)
- *
- * A private variable that is never written stays, and is printed as a constant.
  */
-import type { Builder } from "../../../ir/builder.js";
-import type { Func } from "../../../ir/func.js";
-import type { Inst, Variable } from "../../../ir/inst.js";
-import type { Global } from "../../../ir/module.js";
-import { op } from "../../../ir/ops/index.js";
-import { rewrite } from "../../../ir/rewrite.js";
-import { isScalar, memberType, pointerType, type Type } from "../../../ir/types.js";
-import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
-import { constructSsa } from "../../../opt/ssa.js";
-import { StorageClass } from "../../../spirv-binary/enums.js";
-import type { WgslModule } from "../module.js";
-import { forEachAccess, isPlainConstant, partCount, pathOf, pointeeOf, replaceLeaves, storageOf } from "../values.js";
+
+import type { Builder } from "../../ir/builder.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst, Variable } from "../../ir/inst.js";
+import type { Global } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import { isScalar, memberType, pointerType, type Type } from "../../ir/types.js";
+import { removeDeadCode } from "../../opt/simplify/dead-code.js";
+import { constructSsa } from "../../opt/ssa.js";
+import { StorageClass } from "../../spirv-binary/enums.js";
 import { withPart } from "./composites.js";
-import { constantValue } from "./constants.js";
+import { type ConstantOptions, constantValue } from "./constants.js";
+import { forEachAccess, pathOf, pointeeOf } from "./pointers.js";
+import { partCount, replaceLeaves } from "./values.js";
 
 /** The most scalars in a variable that becomes a value: a 4×4 matrix. */
 const MAX_SCALARS = 16;
 
-const OWN_STORAGE: readonly number[] = [StorageClass.Private, StorageClass.Input, StorageClass.Output];
-
-export function localizeVariables(target: WgslModule): void {
-  for (const [{ func }, { inputs, outputs }] of target.interfaces) {
-    const ports = new Set(inputs.concat(outputs).map(({ variable }) => variable));
-    const written = new Set<Global | undefined>();
-    forEachAccess(func, (access, { global }) => access.op !== op.load && written.add(global));
-    replaceLeaves(func, (leaf, b) => {
-      const global = leaf.op === op.global ? op.global.of(leaf) : undefined;
-      if (global?.kind !== "variable" || !OWN_STORAGE.includes(storageOf(global)) || ports.has(global)) return leaf;
-      return isTable(global) && !written.has(global) ? leaf : localFor(b, global, target);
-    });
-    rewrite(func, storeFirstValue);
-    promote(func);
-  }
+export interface VariableOptions extends ConstantOptions {
+  /** Whether a global variable moves. */
+  isOwn(variable: Global, isWritten: boolean): boolean;
 }
 
-function isTable({ initializer }: Global): boolean {
-  return initializer?.kind === "constant" && isPlainConstant(initializer.type, initializer.value!);
+export function localizeVariables(fn: Func, options: VariableOptions): void {
+  const written = new Set<Global | undefined>();
+  forEachAccess(fn, (access, { global }) => access.op !== op.load && written.add(global));
+  replaceLeaves(fn, (leaf, b) => {
+    const global = leaf.op === op.global ? op.global.of(leaf) : undefined;
+    return global?.kind === "variable" && options.isOwn(global, written.has(global))
+      ? localFor(b, global, options)
+      : leaf;
+  });
+  rewrite(fn, storeFirstValue);
+  promote(fn);
 }
 
-function localFor(b: Builder, global: Global, target: WgslModule): Inst {
-  const first = global.initializer === null ? [] : [constantValue(b, global.initializer, target)];
+function localFor(b: Builder, global: Global, options: ConstantOptions): Inst {
+  const first = global.initializer === null ? [] : [constantValue(b, global.initializer, options)];
   const local = b.emit(op.local, pointerType(StorageClass.Function, pointeeOf(global)), first, [StorageClass.Function]);
   local.decorated = { name: global.name, decorations: [] };
   return local;

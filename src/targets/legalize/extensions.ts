@@ -3,14 +3,15 @@
  *
  *   FMid3AMD a, b, c      →      max(min(a, b), min(max(a, b), c))
  */
-import type { Builder } from "../../../ir/builder.js";
-import type { Inst } from "../../../ir/inst.js";
-import type { Global } from "../../../ir/module.js";
-import type { Op } from "../../../ir/op.js";
-import type { OpaqueInstruction } from "../../../ir/ops/core.js";
-import { op } from "../../../ir/ops/index.js";
-import { Scope, SpvOp } from "../../../spirv-binary/enums.js";
-import { decodeString } from "../../../spirv-binary/words.js";
+
+import type { Builder } from "../../ir/builder.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Global } from "../../ir/module.js";
+import type { Op } from "../../ir/op.js";
+import type { OpaqueInstruction } from "../../ir/ops/core.js";
+import { op } from "../../ir/ops/index.js";
+import { Scope, SpvOp } from "../../spirv-binary/enums.js";
+import { decodeString } from "../../spirv-binary/words.js";
 
 /** Those of SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote, which only lack the operand for the scope. */
 const SUBGROUP_OPERATIONS: Readonly<Record<number, Op>> = {

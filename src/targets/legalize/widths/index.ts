@@ -1,14 +1,17 @@
 /**
- * Holds in words the scalars that WGSL lacks: a 64-bit integer in a vector of two, and a narrow one zero-extended.
- * Without the host's f16, a half is its 16 bits.
+ * Holds in words the scalars that a target lacks: a 64-bit integer in a vector of two, and a narrow one zero-extended.
+ * Without the target's f16, a half is its 16 bits. No global variable may hold such a scalar (`word-memory.ts`,
+ * `variables.ts`), and `constants.ts` and `composites.ts` must have run.
  *
  *   iadd a, b: u64      →      lo = a.x + b.x;  construct(lo, a.y + b.y + (lo < b.x))
  *   slt a, b: u16       →      slt (sbfe a, 0, 16), (sbfe b, 0, 16)
  */
+
 import { wrap } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
+import type { Module } from "../../../ir/module.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
@@ -24,21 +27,26 @@ import {
   U32,
   vectorType,
 } from "../../../ir/types.js";
-import { SIGNED_OPERATIONS } from "../../text/expression.js";
-import { lacks, type WgslModule } from "../module.js";
+import { SIGNED_OPERATIONS } from "../../operands.js";
+import type { Refuse } from "../refusal.js";
 import { hasScalar, replaceLeaves } from "../values.js";
 import { type Pair, Pairs } from "./pairs.js";
 import { type IsMissing, MOVES_DATA, scalarize } from "./scalarize.js";
 
 const PAIR = vectorType(U32, 2);
 
-export function lowerWidths(target: WgslModule): void {
-  const hasHalves = target.options.profile.features.shaderFloat16;
+export interface WidthOptions {
+  /** Whether the target computes with 16-bit floats. */
+  hasHalves: boolean;
+  refuse: Refuse;
+}
+
+export function lowerWidths(module: Module, { hasHalves, refuse }: WidthOptions): void {
   const isMissing: IsMissing = (scalar) => (scalar === F16 ? !hasHalves : scalar.kind === "int" && scalar.bits !== 32);
   const types = new HeldTypes(isMissing);
-  for (const fn of target.module.functions) {
+  for (const fn of module.functions) {
     scalarize(fn, isMissing);
-    lowerFunction(fn, types);
+    lowerFunction(fn, types, refuse);
   }
 }
 
@@ -70,15 +78,13 @@ class HeldTypes {
   }
 }
 
-function lowerFunction(fn: Func, types: HeldTypes): void {
+const typeOf = ({ type }: Inst): Type => type;
+
+function lowerFunction(fn: Func, types: HeldTypes, refuse: Refuse): void {
   const isAffected = ({ type }: Inst): boolean => types.of(type) !== type;
   const operandTypes = new Map<Inst, Type[]>();
   fn.forEachInst((inst) => {
-    if (isAffected(inst) || inst.args.some(isAffected))
-      operandTypes.set(
-        inst,
-        inst.args.map((arg) => arg.type),
-      );
+    if (isAffected(inst) || inst.args.some(isAffected)) operandTypes.set(inst, inst.args.map(typeOf));
   });
   if (operandTypes.size === 0) return;
   replaceLeaves(fn, (leaf, b) => (isAffected(leaf) ? heldLeaf(b, leaf, types.of(leaf.type)) : leaf));
@@ -86,9 +92,11 @@ function lowerFunction(fn: Func, types: HeldTypes): void {
   rewrite(fn, (inst, b) => {
     const from = operandTypes.get(inst) as ScalarType[] | undefined;
     if (from === undefined) return undefined;
-    if (inst.op === op.select && types.of(inst.type) === PAIR) return new Lowering(b, inst, from, types).select();
-    if (MOVES_DATA.has(inst.op)) return retyped(b, inst, types.of(inst.type));
-    return new Lowering(b, inst, from, types).lower();
+    const selectsPair = inst.op === op.select && types.of(inst.type) === PAIR;
+    if (MOVES_DATA.has(inst.op) && !selectsPair) return retyped(b, inst, types.of(inst.type));
+    const lowered = new ScalarOperation(b, inst, from, types).lower();
+    if (lowered === undefined) throw refuse(`64-bit ${inst.op.name}`, inst);
+    return lowered;
   });
 }
 
@@ -106,7 +114,7 @@ function heldLeaf(b: Builder, leaf: Inst, type: Type): Inst {
 }
 
 /** One operation on scalars. Its operands already have their new types, and `from` has the old ones. */
-class Lowering {
+class ScalarOperation {
   private readonly pairs: Pairs;
   private readonly to: ScalarType;
   private readonly isSigned: boolean;
@@ -122,14 +130,13 @@ class Lowering {
     this.isSigned = SIGNED_OPERATIONS.has(inst.op) || inst.op === op.ldexp || inst.op === op.ftos;
   }
 
-  select(): Inst {
-    return this.fromPair(this.pairs.select(this.inst.args[0]!, this.pair(1), this.pair(2)));
-  }
-
-  lower(): Inst {
+  /** Undefined for an operation that Vulkan has only at 32 bits. */
+  lower(): Inst | undefined {
     const { b, inst, to } = this;
     const first = inst.args[0]!;
     switch (inst.op) {
+      case op.select:
+        return this.fromPair(this.pairs.select(first, this.pair(1), this.pair(2)));
       case op.bitcast:
         return this.bitcast(first);
       case op.fconvert:
@@ -190,7 +197,7 @@ class Lowering {
     return this.fromWord(inst.op === op.bitReverse ? b.op(op.lshr, value, b.u32(32 - to.bits)) : value);
   }
 
-  private onPairs(): Inst {
+  private onPairs(): Inst | undefined {
     const { b, inst, pairs, to } = this;
     if (to.kind === "float") return b.convert(op.fconvert, to, pairs.toFloat(this.pair(0), this.isSigned));
     if (this.from[0]!.kind === "float") {
@@ -200,12 +207,11 @@ class Lowering {
     const comparison = pairs.compare(inst.op, x!, y);
     if (comparison !== undefined) return comparison;
     const result = pairs.compute(inst.op, x!, y, z);
-    if (result === undefined) throw lacks(`64-bit ${inst.op.name}`, inst);
-    return this.fromPair(result);
+    return result && this.fromPair(result);
   }
 }
 
-/** The nearest half to a float, ties to even. WGSL's own packing may round either way. */
+/** The nearest half to a float, ties to even. A host's own packing may round either way. */
 function halfBits(b: Builder, float: Inst): Inst {
   const word = (row: Op, value: Inst, constant: number): Inst => b.op(row, value, b.u32(constant));
   const bits = b.bitcast(U32, float);

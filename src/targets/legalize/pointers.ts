@@ -1,0 +1,61 @@
+/** Follows pointers back to their variables. The passes that use this run after `inlineEntryPoints` and `refuseComputedPointers`. */
+
+import type { Builder } from "../../ir/builder.js";
+import type { Func } from "../../ir/func.js";
+import type { Inst } from "../../ir/inst.js";
+import type { Global } from "../../ir/module.js";
+import { op } from "../../ir/ops/index.js";
+import { rewrite } from "../../ir/rewrite.js";
+import type { PointerType, Type } from "../../ir/types.js";
+import { classOf } from "../../spirv-binary/grammar.js";
+import type { Refuse } from "./refusal.js";
+
+export function pointeeOf({ type }: Inst | Global): Type {
+  return (type as PointerType).pointee;
+}
+
+export function storageOf({ type }: Inst | Global): number {
+  return (type as PointerType).storage;
+}
+
+/** A pointer as a variable and the indexes into it. */
+export interface Path {
+  root: Inst;
+  /** The variable, unless it is a local one. */
+  global: Global | undefined;
+  indexes: Inst[];
+}
+
+export function pathOf(pointer: Inst): Path {
+  let indexes: Inst[] = [];
+  let root = pointer;
+  for (; root.op === op.accessChain; root = root.args[0]!) indexes = root.args.slice(1).concat(indexes);
+  return { root, global: root.op === op.global ? op.global.of(root) : undefined, indexes };
+}
+
+/** Whether it reads or writes through a pointer, which is always its first operand. */
+function isAccess(inst: Inst): boolean {
+  return inst.args[0]?.type.kind === "pointer" && inst.op !== op.accessChain;
+}
+
+export function isAtomic(inst: Inst): boolean {
+  return classOf(inst.op.spirv) === "Atomic";
+}
+
+export function forEachAccess(fn: Func, visit: (access: Inst, path: Path) => void): void {
+  fn.forEachInst((inst) => isAccess(inst) && visit(inst, pathOf(inst.args[0]!)));
+}
+
+export function rewriteAccesses(
+  fn: Func,
+  replace: (access: Inst, path: Path, b: Builder) => Inst | null | undefined,
+): void {
+  rewrite(fn, (inst, b) => (isAccess(inst) ? replace(inst, pathOf(inst.args[0]!), b) : undefined));
+}
+
+export function refuseComputedPointers(fn: Func, refuse: Refuse): void {
+  forEachAccess(fn, (_, { root }) => {
+    if (root.op !== op.global && root.op !== op.local)
+      throw refuse("pointers that are computed as the shader runs", root);
+  });
+}

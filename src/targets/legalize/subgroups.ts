@@ -6,12 +6,13 @@
  */
 
 import type { Builder } from "../../ir/builder.js";
+import { loadBuiltIn } from "../../ir/built-ins.js";
 import type { Inst } from "../../ir/inst.js";
-import { annotation, annotationValue, type Module } from "../../ir/module.js";
+import { annotationValue, type Module } from "../../ir/module.js";
 import type { Literals, Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type ScalarType, scalarOf, shapedLike, U32, vectorType } from "../../ir/types.js";
-import { BuiltIn, Decoration, GroupOperation, StorageClass } from "../../spirv-binary/enums.js";
+import { BuiltIn, Decoration, GroupOperation } from "../../spirv-binary/enums.js";
 import { classOf } from "../../spirv-binary/grammar.js";
 import { pathOf } from "./pointers.js";
 import { fromParts, partsOf, splat } from "./values.js";
@@ -138,10 +139,7 @@ class Expander {
   }
 
   private builtIn(builtIn: number): Inst {
-    const decorations = [annotation(Decoration.BuiltIn, builtIn)];
-    const { module } = this;
-    const known = module.globals.find((global) => global.name === `built-in ${builtIn}`);
-    return this.b.load(known ?? module.addVariable(StorageClass.Input, U32, `built-in ${builtIn}`, decorations));
+    return this.b.bitcast(U32, loadBuiltIn(this.b, this.module, builtIn, U32));
   }
 
   private lane(): Inst {

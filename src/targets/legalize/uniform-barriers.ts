@@ -21,6 +21,7 @@ import type { Block, Inst, Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
 import { constructSsa } from "../../opt/ssa.js";
+import { dispatchTo } from "../../simt/linearize/index.js";
 import { mendValues } from "../../simt/linearize/values.js";
 import { phisToVariables } from "../../structure/ir/phi-variables.js";
 
@@ -157,14 +158,9 @@ class Skeleton {
 
   private gate(blocks: readonly Block[], end: Block): void {
     const { b } = this;
-    const entries = blocks.filter((block) => this.entries.has(block));
+    const stops = blocks.filter((block) => this.entries.has(block)).map((block) => ({ block, number: block.id }));
     b.block.merge = end;
-    if (entries.length === 1) {
-      b.branch(this.isNext(entries[0]!), entries[0]!, end);
-    } else {
-      const cases = { values: entries.map(({ id }) => id), targets: entries.map((_, index) => index + 1) };
-      b.terminate(op.switch, [b.getVar(this.next)], [end, ...entries], cases);
-    }
+    dispatchTo(b, b.getVar(this.next), stops, end);
   }
 
   private goOn(): Block {

@@ -10,7 +10,7 @@ import { F32, U32 } from "../../../ir/types.js";
 import { INLINE_FLOATS } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
 import { bitsOf, frexpExponent, frexpMantissa, ldexp, withSignOf } from "./float-bits.js";
-import { binary, constantsLast, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
+import { binary, constantsLast, floatRow, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
 
 const TURNS_PER_RADIAN = f32ToBits(INLINE_FLOATS[8]);
 const LARGEST_F32 = 2 ** 128 - 2 ** 104;
@@ -78,28 +78,16 @@ function multiplyForLighting(b: Arithmetic, x: Inst, y: Inst, z: Inst): Inst {
   return b.pick(isLit, legacyProduct(b, x, y, z), -LARGEST_F32);
 }
 
-/** By mnemonic; one without a type stands for `_f16`, `_f32` and `_f64`, as far as they exist. */
 const MEANINGS: Meanings = {
   v_add: binary(op.fadd),
   v_sub: binary(op.fsub),
   v_subrev: reversed(binary(op.fsub)),
   v_mul: binary(op.fmul),
   v_fma: fused,
-  v_fmac: fused,
-  v_fmamk: fused,
-  v_fmaak: fused,
-  v_fma_mix: fused,
-  v_fma_mixlo: fused,
-  v_fma_mixhi: fused,
   v_mad: unfused,
-  v_mac: unfused,
-  v_madmk: unfused,
-  v_madak: unfused,
   v_mul_legacy: legacyProduct,
   v_fma_legacy: legacy(fused),
-  v_fmac_legacy: legacy(fused),
   v_mad_legacy: legacy(unfused),
-  v_mac_legacy: legacy(unfused),
   v_mullit: multiplyForLighting,
 
   v_min: binary(op.nmin),
@@ -143,5 +131,5 @@ const MEANINGS: Meanings = {
 };
 
 export function floatMeaning(name: string): Meaning | undefined {
-  return /_f(16|32|64)$/.test(name) ? (MEANINGS[name] ?? MEANINGS[name.slice(0, -4)]) : undefined;
+  return floatRow(MEANINGS, name);
 }

@@ -87,19 +87,15 @@ const ACCUMULATED: Record<string, (b: Arithmetic, x: Inst, y: Inst) => Inst> = {
   v_mad_i32_i16: product,
 };
 
-/** Those on 16 bits get extended sources, so most are the same as on 32. */
+/** A row for 32 bits also serves 16 and 64, where those have none: 16-bit sources come extended. */
 const MEANINGS: Meanings = {
   v_mov_b32: (_, x) => x,
   v_cndmask_b32: (b, x, y, condition) => b.select(condition, y, x),
 
   v_add_nc_u32: binary(op.iadd),
   v_add_nc_i32: binary(op.iadd),
-  v_add_nc_u16: binary(op.iadd),
-  v_add_nc_i16: binary(op.iadd),
   v_sub_nc_u32: binary(op.isub),
   v_sub_nc_i32: binary(op.isub),
-  v_sub_nc_u16: binary(op.isub),
-  v_sub_nc_i16: binary(op.isub),
   v_subrev_nc_u32: reversed(binary(op.isub)),
   v_add3_u32: twice(op.iadd),
   v_xad_u32: (b, x, y, z) => b.add(b.bitXor(x, y), z),
@@ -108,7 +104,6 @@ const MEANINGS: Meanings = {
 
   v_mul_lo_u32: binary(op.imul),
   v_mul_lo_i32: binary(op.imul),
-  v_mul_lo_u16: binary(op.imul),
   v_mul_hi_u32: binary(op.umulHigh),
   v_mul_hi_i32: binary(op.smulHigh),
   v_mul_u32_u24: on24Bits(false, binary(op.imul)),
@@ -121,25 +116,15 @@ const MEANINGS: Meanings = {
   v_mad_i16: mad,
 
   v_min_u32: binary(op.umin),
-  v_min_u16: binary(op.umin),
   v_min_i32: binary(op.smin),
-  v_min_i16: binary(op.smin),
   v_max_u32: binary(op.umax),
-  v_max_u16: binary(op.umax),
   v_max_i32: binary(op.smax),
-  v_max_i16: binary(op.smax),
   v_min3_u32: twice(op.umin),
-  v_min3_u16: twice(op.umin),
   v_min3_i32: twice(op.smin),
-  v_min3_i16: twice(op.smin),
   v_max3_u32: twice(op.umax),
-  v_max3_u16: twice(op.umax),
   v_max3_i32: twice(op.smax),
-  v_max3_i16: twice(op.smax),
   v_med3_u32: constantsLast(median(op.umin, op.umax)),
-  v_med3_u16: constantsLast(median(op.umin, op.umax)),
   v_med3_i32: constantsLast(median(op.smin, op.smax)),
-  v_med3_i16: constantsLast(median(op.smin, op.smax)),
 
   v_not_b32: (b, x) => b.bitNot(x),
   v_and_b32: binary(op.bitAnd),
@@ -153,13 +138,10 @@ const MEANINGS: Meanings = {
   v_bfi_b32: (b, mask, y, z) => b.bitOr(b.bitAnd(mask, y), b.bitAnd(b.bitNot(mask), z)),
 
   v_lshlrev_b32: (b, count, x) => b.shl(x, count),
-  v_lshlrev_b64: (b, count, x) => b.shl(x, count),
   v_lshlrev_b16: (b, count, x) => b.shl(x, b.bitAnd(count, 15)),
   v_lshrrev_b32: (b, count, x) => b.lshr(x, count),
-  v_lshrrev_b64: (b, count, x) => b.lshr(x, count),
   v_lshrrev_b16: (b, count, x) => b.lshr(x, b.bitAnd(count, 15)),
   v_ashrrev_i32: (b, count, x) => b.ashr(x, count),
-  v_ashrrev_i64: (b, count, x) => b.ashr(x, count),
   v_ashrrev_i16: (b, count, x) => b.ashr(x, b.bitAnd(count, 15)),
   v_alignbit_b32: funnel,
   v_alignbyte_b32: (b, x, y, z) => funnel(b, x, y, b.shl(z, 3)),
@@ -247,7 +229,8 @@ const SATURATING: Meanings = {
 
 export function integerMeaning(name: string, clamps: boolean): Meaning | undefined {
   const term = ACCUMULATED[name];
-  if (term === undefined) return (clamps ? SATURATING[name] : undefined) ?? MEANINGS[name];
+  const plain = MEANINGS[name] ?? MEANINGS[name.replace(/(16|64)$/, "32")];
+  if (term === undefined) return (clamps ? SATURATING[name] : undefined) ?? plain;
   const signed = name.includes("_i32");
   return (b, x, y, z) => (clamps ? saturatingAdd(b, term(b, x, y), z, signed) : b.add(term(b, x, y), z));
 }

@@ -8,6 +8,15 @@ export type Meaning = (b: Arithmetic, x: Inst, y: Inst, z: Inst) => Inst;
 
 export type Meanings = Record<string, Meaning>;
 
+/**
+ * Looks up an instruction on floats. A row without a type stands for `_f16`, `_f32` and `_f64`, and `v_fma` and `v_mad`
+ * for the forms that differ only in where their operands lie.
+ */
+export function floatRow<Row>(rows: Record<string, Row>, mnemonic: string): Row | undefined {
+  const name = mnemonic.replace(/^v_fma(c|mk|ak|_mix|_mixlo|_mixhi)_/, "v_fma_").replace(/^v_ma(c|dmk|dak)_/, "v_mad_");
+  return rows[name] ?? (/_f(16|32|64)$/.test(name) ? rows[name.slice(0, -4)] : undefined);
+}
+
 export function unary(opcode: Op): Meaning {
   return (b, x) => b.op(opcode, x);
 }

@@ -1,16 +1,15 @@
-/**
- * Rounding up, down and toward zero, which Vulkan lacks. The host rounds to nearest; what that lost is computed
- * exactly, and its sign says whether the result must move by one place.
- */
+/** Directed rounding, in a mode that is a value: the shader may change it as it runs. */
 
 import type { Inst } from "../../../ir/inst.js";
 import { Rounding } from "../../../ir/ops/guest-float.js";
 import { op } from "../../../ir/ops/index.js";
 import { twoSum } from "../../../ir/two-sum.js";
 import { F32, F64 } from "../../../ir/types.js";
+import { fmaError, twoProduct } from "../../shared/rounding.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import { bitsOf } from "./float-bits.js";
 import { packHalves, unpackHalf } from "./halves.js";
+import { floatRow } from "./meaning.js";
 
 export type RoundedMeaning = (b: Arithmetic, mode: Inst, x: Inst, y: Inst, z: Inst) => Inst;
 
@@ -29,12 +28,10 @@ function rounded(b: Arithmetic, mode: Inst, nearest: Inst, error: Inst): Inst {
   return b.bitcast(nearest.type, moved(b, mode, bits, b.slt(bits, 0), error));
 }
 
-/** The error of an fma is that of Boldo and Muller (2011). `nearest` may come from a cheaper operation. */
+/** `nearest` may come from a cheaper operation. */
 function roundedFma(b: Arithmetic, mode: Inst, nearest: Inst, x: Inst, y: Inst, z: Inst): Inst {
-  const product = b.fmul(x, y);
-  const [small, smallError] = twoSum(b, z, b.fma(x, y, b.fneg(product)));
-  const [large, largeError] = twoSum(b, product, small);
-  const error = b.fadd(b.fadd(b.fsub(large, nearest), largeError), smallError);
+  const [product, productError] = twoProduct(b, x, y);
+  const error = fmaError(b, nearest, [product, productError], z);
   const overflowed = b.and(b.op(op.isInf, nearest), b.and(b.isFinite(x), b.and(b.isFinite(y), b.isFinite(z))));
   const result = rounded(b, mode, nearest, b.select(overflowed, b.fneg(nearest), error));
   // Terms that cancel give -0 when rounding down.
@@ -69,16 +66,7 @@ const MEANINGS: Record<string, RoundedMeaning> = {
   v_subrev: (b, mode, x, y) => add(b, mode, y, b.fneg(x), y),
   v_mul: multiply,
   v_fma: fused,
-  v_fmac: fused,
-  v_fmamk: fused,
-  v_fmaak: fused,
-  v_fma_mix: fused,
-  v_fma_mixlo: fused,
-  v_fma_mixhi: fused,
   v_mad: unfused,
-  v_mac: unfused,
-  v_madmk: unfused,
-  v_madak: unfused,
   v_cvt_f32_i32: fromWord(true),
   v_cvt_f32_u32: fromWord(false),
   v_cvt_f32_f64: (b, mode, x) => {
@@ -89,7 +77,7 @@ const MEANINGS: Record<string, RoundedMeaning> = {
 
 /** The meaning of an instruction that rounds, for when the mode may be other than to nearest. */
 export function roundedMeaning(name: string): RoundedMeaning | undefined {
-  return MEANINGS[name] ?? MEANINGS[name.replace(/_f(16|32|64)$/, "")];
+  return floatRow(MEANINGS, name);
 }
 
 /** An f32 as a half, in the low bits of a word. */

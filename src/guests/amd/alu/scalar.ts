@@ -10,7 +10,7 @@ import { Operand } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import * as bits from "./bit-ops.js";
-import { INTEGER_CONDITIONS } from "./conditions.js";
+import { conditionTest } from "./conditions.js";
 
 type Meaning = (b: Arithmetic, x: Inst, y: Inst) => Inst;
 type Flag = (b: Arithmetic, result: Inst, x: Inst, y: Inst) => Inst;
@@ -172,7 +172,7 @@ function compareLift({ name }: Opcode): Lift {
   const [, operation, condition, type] = name.split("_");
   let test: Meaning = (b, x, y) => b.testBit(x, y);
   if (operation === "bitcmp0") test = (b, x, y) => b.not(b.testBit(x, y));
-  else if (operation !== "bitcmp1") test = simply(INTEGER_CONDITIONS[condition!]![type!.startsWith("i") ? 1 : 0]);
+  else if (operation !== "bitcmp1") test = conditionTest(condition!, type!);
   return (cx, inst) => cx.scalars.writeScc(test(cx.b, readSource(cx, inst, 0), readSource(cx, inst, 1)));
 }
 

@@ -4,7 +4,7 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Opcode } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { vectorCondition } from "./conditions.js";
+import { conditionTest } from "./conditions.js";
 import { CONVERSIONS } from "./convert.js";
 import { floatMeaning } from "./float.js";
 import { bitsOf, FORMATS, isInClass } from "./float-bits.js";
@@ -43,7 +43,7 @@ function unpackedName(name: string): string {
 
 function meaningOf(name: string, clamps: boolean): Meaning | undefined {
   const [, operation, condition, type] = name.split("_");
-  if (operation === "cmp" || operation === "cmpx") return vectorCondition(condition!, type!);
+  if (operation === "cmp" || operation === "cmpx") return conditionTest(condition!, type!);
   return integerMeaning(name, clamps) ?? CONVERSIONS[name] ?? floatMeaning(name);
 }
 

@@ -1,10 +1,11 @@
-// The vector compares, which come in runs of conditions on one type. Each has a `v_cmpx_` twin, 16 numbers on.
-
 import { newOpcode, type Opcode, type OperandKind, Trait } from "./opcode.js";
 
-const ORDERED = ["f", "lt", "eq", "le", "gt", "lg", "ge", "o"];
-const UNORDERED = ["u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
-const INTEGER = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
+// The vector compares, which come in runs of conditions on one type. Each has a `v_cmpx_` twin, 16 numbers on.
+
+// Each list is in the order of the conditions' codes.
+export const ORDERED = ["f", "lt", "eq", "le", "gt", "lg", "ge", "o"];
+export const UNORDERED = ["u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
+export const INTEGER = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
 const INTEGER_16 = INTEGER.slice(1, -1);
 
 type Run = readonly [first: number, conditions: readonly string[], type: string, ...sources: OperandKind[]];

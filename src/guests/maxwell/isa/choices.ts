@@ -98,3 +98,6 @@ export function specialRegisterName(index: number): string {
   const run = SPECIAL_REGISTERS.findLast(([first]) => first <= index)!;
   return run[1][index - run[0]] ?? String(index);
 }
+
+export const FLOAT_CODES = CHOICES.floatCompare.split(" ");
+export const INTEGER_CODES = CHOICES.integerCompare.split(" ");

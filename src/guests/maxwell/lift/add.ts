@@ -4,6 +4,7 @@
  *   IADD.CC R4, R0, c[0][0]
  *   IADD.X  R5, RZ, c[0][4]     →   R5:R4 = RZ:R0 + c[0][4]:c[0][0]
  */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
@@ -21,7 +22,7 @@ function fromBit(b: Builder, bit: Inst): Inst {
 }
 
 /** Negating both operands encodes `.PO`: plus one. */
-function plainSum(b: Builder, x: Term, y: Term): Inst {
+export function plainSum(b: Builder, x: Term, y: Term): Inst {
   if (x.negated !== y.negated) return x.negated ? b.op(op.isub, y.value, x.value) : b.op(op.isub, x.value, y.value);
   const sum = b.op(op.iadd, x.value, y.value);
   return x.negated ? b.op(op.iadd, sum, b.int(sum.type, 1)) : sum;

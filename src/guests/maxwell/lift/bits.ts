@@ -1,9 +1,10 @@
 /** Logic, shifts and bit fields. Counts past the word's end are defined here, and undefined in SPIR-V. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
-import { setIntegerFlags } from "./conditions.js";
+import { setIntegerResult } from "./conditions.js";
 import type { Context, Lift, Lifts } from "./context.js";
 
 /** For each of PRMT's fixed modes, the selector that the low two bits of its operand stand for. */
@@ -31,8 +32,7 @@ function bitwise(compute: (cx: Context, instruction: Instruction) => Inst): Lift
         test === "F" || test === "T" ? b.bool(test === "T") : b.op(test === "Z" ? op.ieq : op.ine, result, b.u32(0));
       cx.registers.setPredicate(instruction.operands[1]!.register, holds);
     }
-    setIntegerFlags(cx, instruction, result);
-    cx.setResult(instruction, result);
+    setIntegerResult(cx, instruction, result);
   };
 }
 

@@ -1,4 +1,5 @@
 /** Integer comparisons and choices, and the instructions on predicates. */
+
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { type Instruction, PT } from "../isa/instruction.js";
@@ -6,7 +7,7 @@ import {
   combine,
   compareIntegers,
   setBoolean,
-  setIntegerFlags,
+  setIntegerResult,
   setPredicates,
   testFlags,
   testOrder,
@@ -46,9 +47,7 @@ function minMax(cx: Context, instruction: Instruction): void {
   const word = instruction.choice("extended");
   if (word === "NONE") {
     const [least, greatest] = isSigned(instruction) ? [op.smin, op.smax] : [op.umin, op.umax];
-    const result = b.select(isMinimum, b.op(least, x, y), b.op(greatest, x, y));
-    setIntegerFlags(cx, instruction, result);
-    cx.setResult(instruction, result);
+    setIntegerResult(cx, instruction, b.select(isMinimum, b.op(least, x, y), b.op(greatest, x, y)));
     return;
   }
   const undecided = word === "XHI" ? b.bool(true) : registers.flag(Flag.Zero);

@@ -1,46 +1,20 @@
 /** Comparisons, the condition flags, and the predicates that instructions combine them with. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
-import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { floatTest, integerTest } from "../../shared/compare.js";
+import { FLOAT_CODES, INTEGER_CODES } from "../isa/choices.js";
 import { type Instruction, PT } from "../isa/instruction.js";
 import type { Context } from "./context.js";
 import { Flag } from "./registers.js";
 
-const FLOAT_COMPARES: Readonly<Record<string, Op>> = {
-  LT: op.folt,
-  EQ: op.foeq,
-  LE: op.fole,
-  GT: op.fogt,
-  NE: op.fone,
-  GE: op.foge,
-  LTU: op.fult,
-  EQU: op.fueq,
-  LEU: op.fule,
-  GTU: op.fugt,
-  NEU: op.fune,
-  GEU: op.fuge,
-};
-
-/** Unsigned, then signed. */
-const INTEGER_COMPARES: Readonly<Record<string, readonly [Op, Op]>> = {
-  LT: [op.ult, op.slt],
-  EQ: [op.ieq, op.ieq],
-  LE: [op.ule, op.sle],
-  GT: [op.ugt, op.sgt],
-  NE: [op.ine, op.ine],
-  GE: [op.uge, op.sge],
-};
-
-export function compareFloats(b: Builder, name: string, x: Inst, y: Inst): Inst {
-  if (name === "F" || name === "T") return b.bool(name === "T");
-  if (name !== "NUM" && name !== "NAN") return b.op(FLOAT_COMPARES[name]!, x, y);
-  const unordered = b.or(b.op(op.isNan, x), b.op(op.isNan, y));
-  return name === "NAN" ? unordered : b.not(unordered);
+export function compareFloats(b: Builder, instruction: Instruction, x: Inst, y: Inst): Inst {
+  return floatTest(b, FLOAT_CODES.indexOf(instruction.choice("floatCompare")!), x, y);
 }
 
 export function compareIntegers(b: Builder, name: string, signed: boolean, x: Inst, y: Inst): Inst {
-  return name === "F" || name === "T" ? b.bool(name === "T") : b.op(INTEGER_COMPARES[name]![signed ? 1 : 0], x, y);
+  return integerTest(b, INTEGER_CODES.indexOf(name), signed, x, y);
 }
 
 /** An ordering's test, given whether the first value is less than the second and whether they are equal. */
@@ -69,6 +43,11 @@ export function setIntegerFlags(
   registers.setFlag(Flag.Sign, b.op(op.slt, result, b.u32(0)));
   registers.setFlag(Flag.Carry, carry ?? b.bool(false));
   registers.setFlag(Flag.Overflow, overflow ?? b.bool(false));
+}
+
+export function setIntegerResult(cx: Context, instruction: Instruction, result: Inst): void {
+  setIntegerFlags(cx, instruction, result);
+  cx.setResult(instruction, result);
 }
 
 /** The flags of a float result. A NaN sets both zero and sign, which no number does. */
@@ -146,7 +125,5 @@ export function setPredicates(cx: Context, instruction: Instruction, test: Inst,
 export function setBoolean(cx: Context, instruction: Instruction, test: Inst): void {
   const { b } = cx;
   const holds = combine(b, instruction.choice("combine")!, test, cx.predicate(instruction.operands.at(-1)!));
-  const result = b.select(holds, b.u32(instruction.has("BF") ? 0x3f800000 : -1), b.u32(0));
-  setIntegerFlags(cx, instruction, result);
-  cx.setResult(instruction, result);
+  setIntegerResult(cx, instruction, b.select(holds, b.u32(instruction.has("BF") ? 0x3f800000 : -1), b.u32(0)));
 }

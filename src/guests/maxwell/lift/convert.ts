@@ -1,11 +1,12 @@
 /** Conversions between floats and integers of every width. They saturate, where SPIR-V's are undefined. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, F64, type ScalarType, U32, U64 } from "../../../ir/types.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
-import { setFloatFlags, setIntegerFlags } from "./conditions.js";
+import { setFloatFlags, setIntegerFlags, setIntegerResult } from "./conditions.js";
 import type { Context, Lifts } from "./context.js";
 import { saturate, setFloatResult } from "./float.js";
 import { packHalves, unpackHalves } from "./half.js";
@@ -166,8 +167,7 @@ function integerToInteger(cx: Context, instruction: Instruction): void {
   } else {
     value = b.op(op.umin, value, b.u32(to.end - 1));
   }
-  setIntegerFlags(cx, instruction, value);
-  cx.setResult(instruction, value);
+  setIntegerResult(cx, instruction, value);
 }
 
 export const conversionLifts: Lifts = {

@@ -1,4 +1,5 @@
 /** Single- and double-precision arithmetic. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
@@ -75,13 +76,13 @@ function comparison(type: ScalarType, finish: typeof setBoolean): Lift {
   return (cx, instruction) => {
     const x = cx.float(instruction.operands.at(-3)!, type);
     const y = cx.float(instruction.operands.at(-2)!, type);
-    finish(cx, instruction, compareFloats(cx.b, instruction.choice("floatCompare")!, x, y));
+    finish(cx, instruction, compareFloats(cx.b, instruction, x, y));
   };
 }
 
 function selectByComparison(cx: Context, instruction: Instruction): void {
   const [, x, y, z] = instruction.operands;
-  const test = compareFloats(cx.b, instruction.choice("floatCompare")!, cx.float(z!, F32), cx.b.f32(0));
+  const test = compareFloats(cx.b, instruction, cx.float(z!, F32), cx.b.f32(0));
   cx.setResult(instruction, cx.b.select(test, cx.word(x!), cx.word(y!)));
 }
 

@@ -1,4 +1,5 @@
 /** Arithmetic on pairs of halves. It is done in single precision where an operand has that, or the host has no halves. */
+
 import type { Inst } from "../../../ir/inst.js";
 import { Rounding } from "../../../ir/ops/guest-float.js";
 import { op } from "../../../ir/ops/index.js";
@@ -66,8 +67,7 @@ function arithmetic(each: (cx: Context, instruction: Instruction, x: Inst, y: In
 }
 
 function compareHalves(cx: Context, instruction: Instruction): Pair {
-  const name = instruction.choice("floatCompare")!;
-  return onHalves(cx, instruction.operands.slice(-3, -1), (x, y) => compareFloats(cx.b, name, x, y));
+  return onHalves(cx, instruction.operands.slice(-3, -1), (x, y) => compareFloats(cx.b, instruction, x, y));
 }
 
 function setHalves(cx: Context, instruction: Instruction): void {

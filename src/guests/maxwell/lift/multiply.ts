@@ -7,13 +7,14 @@
  *
  * Where b has only 16 bits, the run is the first of these and `XMAD.PSL r, a.H1, b, t`.
  */
+
 import type { Builder } from "../../../ir/builder.js";
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
 import { setSum, term } from "./add.js";
-import { setIntegerFlags } from "./conditions.js";
+import { setIntegerResult } from "./conditions.js";
 import type { Context, Lifts } from "./context.js";
 
 function product(cx: Context, instruction: Instruction): Inst {
@@ -30,9 +31,7 @@ function product(cx: Context, instruction: Instruction): Inst {
 }
 
 function multiply(cx: Context, instruction: Instruction): void {
-  const result = product(cx, instruction);
-  setIntegerFlags(cx, instruction, result);
-  cx.setResult(instruction, result);
+  setIntegerResult(cx, instruction, product(cx, instruction));
 }
 
 function multiplyAdd(cx: Context, instruction: Instruction): void {

@@ -1,11 +1,11 @@
-/**
- * Directed rounding, which Vulkan lacks. The nearest result is computed with its exact error, and moved by one step
- * where the error shows that it lies on the wrong side.
- */
+/** Directed rounding, in the mode that an instruction names. */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { twoSum } from "../../../ir/two-sum.js";
 import { intType, scalarOf } from "../../../ir/types.js";
+import { fmaError, twoProduct } from "../../shared/rounding.js";
 
 /** Whether the exact value lies above or below its rounding. */
 export interface Residue {
@@ -27,26 +27,9 @@ export function redirect(b: Builder, mode: string, nearest: Inst, residue: Resid
   return b.bitcast(nearest.type, stepBits(b, mode, b.bitcast(intType(width), nearest), width - 1, residue));
 }
 
-/** Knuth's two-sum: the rounded sum, and what the rounding lost. */
-function twoSum(b: Builder, x: Inst, y: Inst): [Inst, Inst] {
-  const sum = b.op(op.fadd, x, y);
-  const fromY = b.op(op.fsub, sum, x);
-  const lostOfX = b.op(op.fsub, x, b.op(op.fsub, sum, fromY));
-  return [sum, b.op(op.fadd, lostOfX, b.op(op.fsub, y, fromY))];
-}
-
-function twoProduct(b: Builder, x: Inst, y: Inst): [Inst, Inst] {
-  const product = b.op(op.fmul, x, y);
-  return [product, b.op(op.fma, x, y, b.op(op.fneg, product))];
-}
-
-/** Boldo and Muller's error of a fused multiply-add. */
 function fmaWithError(b: Builder, x: Inst, y: Inst, z: Inst): [Inst, Inst] {
   const result = b.op(op.fma, x, y, z);
-  const [product, productError] = twoProduct(b, x, y);
-  const [small, smallError] = twoSum(b, z, productError);
-  const [large, largeError] = twoSum(b, product, small);
-  return [result, b.op(op.fadd, b.op(op.fadd, b.op(op.fsub, large, result), largeError), smallError)];
+  return [result, fmaError(b, result, twoProduct(b, x, y), z)];
 }
 
 /** x × y + z in a rounding mode. An addition has no `y`, and a multiplication no `z`. */

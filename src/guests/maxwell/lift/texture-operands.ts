@@ -1,11 +1,11 @@
 /** How texture instructions name their image and spread their operands over registers. */
+
 import type { Builder } from "../../../ir/builder.js";
 import { descriptorOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { ImageShape } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
-import { times } from "../../../support/lists.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
 import { assume } from "../shader.js";
 import type { Context } from "./context.js";
@@ -64,10 +64,6 @@ export function handleOf(cx: Context, operand: Operand): Inst {
 /** The handle of a bound texture is the last operand; that of a bindless one is the next of `source`. */
 export function textureOf(cx: Context, instruction: Instruction, source: NextWord): Inst {
   return instruction.has("B") ? descriptorOf(cx.b, [source()]) : handleOf(cx, instruction.operands.at(-1)!);
-}
-
-export function take(source: NextWord, count: number): Inst[] {
-  return times(count, source);
 }
 
 export function floats(b: Builder, words: Inst[]): Inst {

@@ -2,12 +2,14 @@
  * Sampling, fetching, gathering and texture queries. The long forms take the layer and coordinates from one run of
  * registers, and the handle, level, offsets and reference from another.
  */
+
 import { componentsOf, guestImage, type ImageOperands } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import type { ImageAccess, ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
-import { F32, U32 } from "../../../ir/types.js";
+import { F32, type Type, U32 } from "../../../ir/types.js";
+import { times } from "../../../support/lists.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import type { Context, Lifts } from "./context.js";
 import { packHalves } from "./half.js";
@@ -20,7 +22,6 @@ import {
   SHAPES,
   type Shape,
   shortRun,
-  take,
   textureOf,
 } from "./texture-operands.js";
 
@@ -61,7 +62,7 @@ function readPosition(
 ): { coordinates: Inst; minLod?: Inst } {
   const { b } = cx;
   const layer = shape.arrayed || has("LC") ? first() : undefined;
-  const coordinates = coordinatesOf(b, take(first, shape.axes), shape.arrayed ? layer : undefined, sampled);
+  const coordinates = coordinatesOf(b, times(shape.axes, first), shape.arrayed ? layer : undefined, sampled);
   if (!has("LC")) return { coordinates };
   const clamp = b.convert(op.utof, F32, b.op(op.ubfe, layer!, b.u32(16), b.u32(12)));
   return { coordinates, minLod: b.op(op.fmul, clamp, b.f32(1 / LOD_ONE)) };
@@ -105,7 +106,7 @@ const gather: Reader = (cx, instruction, form) => {
   const { shape, has, second } = form;
   const { coordinates } = readPosition(cx, form, true);
   const image = textureOf(cx, instruction, second);
-  const offsets = take(second, has("PTP") ? 2 : has("AOFFI") ? 1 : 0);
+  const offsets = times(has("PTP") ? 2 : has("AOFFI") ? 1 : 0, second);
   const compare = has("DC") ? b.bitcast(F32, second()) : undefined;
   const traits = { shape: shape.name, channel: "RGBA".indexOf(instruction.choice("component")!) };
   const at = (index: number): Inst[] => {
@@ -122,9 +123,9 @@ const sampleWithGradients: Reader = (cx, instruction, { shape, has, first, secon
   const { b } = cx;
   if (has("LC")) throw cx.unsupported(instruction, "where it keeps its clamp of the level is not known");
   const image = textureOf(cx, instruction, first);
-  const axes = take(first, shape.axes);
+  const axes = times(shape.axes, first);
   const packed = shape.arrayed || has("AOFFI") ? first() : undefined;
-  const gradients = take(second, 2 * shape.axes);
+  const gradients = times(2 * shape.axes, second);
   const [gradientX, gradientY] = [0, 1].map((side) =>
     floats(
       b,

@@ -2,12 +2,14 @@
  * The video instructions: an operation on bytes, halves or words, then saturation, then a second stage with operand C.
  * They are computed in 64 bits only where 32 could lose something that shows.
  */
+
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32, U64 } from "../../../ir/types.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
-import { compareIntegers, setIntegerFlags, setPredicates } from "./conditions.js";
+import { plainSum } from "./add.js";
+import { compareIntegers, setIntegerResult, setPredicates } from "./conditions.js";
 import type { Context, Lift, Lifts } from "./context.js";
 
 /** The offset and width of what each merge replaces in operand C. */
@@ -55,11 +57,6 @@ function saturated(b: Builder, value: Inst, signed: boolean, bits: number): Inst
   return b.op(op.sclamp, value, b.int(value.type, signed ? -end : 0), b.int(value.type, highest));
 }
 
-function finish(cx: Context, instruction: Instruction, result: Inst): void {
-  setIntegerFlags(cx, instruction, result);
-  cx.setResult(instruction, result);
-}
-
 type Operation = (b: Builder, instruction: Instruction, x: Inst, y: Inst) => Inst;
 
 function twoStage(operation: Operation, alwaysWide = false): Lift {
@@ -76,14 +73,8 @@ function twoStage(operation: Operation, alwaysWide = false): Lift {
     if (ordered) value = b.op(stage === "MIN" ? op.smin : op.smax, value, wide ? widen(b, third, signed) : third);
     value = narrow(b, value);
     if (merge) value = b.op(op.bfi, third, value, b.u32(merge[0]), b.u32(merge[1]));
-    finish(cx, instruction, stage === "ACC" ? b.op(op.iadd, value, third) : value);
+    setIntegerResult(cx, instruction, stage === "ACC" ? b.op(op.iadd, value, third) : value);
   };
-}
-
-/** Negating both terms encodes `.PO`: plus one. */
-function signedSum(b: Builder, x: Inst, negateX: boolean, y: Inst, negateY: boolean): Inst {
-  if (negateX && negateY) return b.op(op.iadd, b.op(op.iadd, x, y), b.int(x.type, 1));
-  return negateX ? b.op(op.isub, y, x) : b.op(negateY ? op.isub : op.iadd, x, y);
 }
 
 function shiftCount(b: Builder, instruction: Instruction, count: Inst): Inst {
@@ -99,17 +90,20 @@ function multiplyAdd(cx: Context, instruction: Instruction): void {
   const negated = instruction.has("NEG_A");
   const signed = instruction.choice("signA") === "S" || instruction.choice("signB") === "S" || negated !== third.negate;
   const addend = wide ? widen(b, cx.word(third), signed) : cx.word(third);
-  let value = signedSum(b, b.op(op.imul, ...readSources(cx, instruction, 1, wide)), negated, addend, third.negate);
+  const product = b.op(op.imul, ...readSources(cx, instruction, 1, wide));
+  let value = plainSum(b, { value: product, negated }, { value: addend, negated: third.negate });
   if (scale !== "NONE") value = b.op(signed ? op.ashr : op.lshr, value, b.u32(scale === "SHR_7" ? 7 : 15));
   if (instruction.has("SAT")) value = signed ? saturated(b, value, true, 32) : b.op(op.umin, value, b.u64(2 ** 32 - 1));
-  finish(cx, instruction, narrow(b, value));
+  setIntegerResult(cx, instruction, narrow(b, value));
 }
 
 const compare: Operation = (b, instruction, x, y) =>
   compareIntegers(b, instruction.choice("integerCompare")!, true, x, y);
 
 export const videoLifts: Lifts = {
-  VADD: twoStage((b, instruction, x, y) => signedSum(b, x, instruction.has("NEG_A"), y, instruction.has("NEG_B"))),
+  VADD: twoStage((b, instruction, x, y) =>
+    plainSum(b, { value: x, negated: instruction.has("NEG_A") }, { value: y, negated: instruction.has("NEG_B") }),
+  ),
   VABSDIFF: twoStage((b, _, x, y) => b.op(op.iabs, b.op(op.isub, x, y))),
   VMNMX: twoStage((b, instruction, x, y) => b.op(instruction.has("MX") ? op.smax : op.smin, x, y)),
   VSHL: twoStage((b, instruction, x, y) => b.op(op.shl, x, shiftCount(b, instruction, y)), true),

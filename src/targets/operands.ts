@@ -1,5 +1,4 @@
 /** How operations read their operands, where the types alone do not say. */
-
 import type { Inst } from "../ir/inst.js";
 import type { Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";

@@ -1,5 +1,4 @@
 /** Comparisons by the code that GPUs give them: a bit each for less, equal, greater and, for floats, unordered. */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";

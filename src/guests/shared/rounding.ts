@@ -2,7 +2,6 @@
  * What rounding to nearest took from a result, exactly. Vulkan has no directed rounding, so a guest moves the nearest
  * result by one place where this shows that it lies on the wrong side. For sums there is `twoSum`.
  */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";

@@ -1,5 +1,4 @@
 /** Prints one function as C-like code. What has no operator is a call by the IR's name for it, or by SPIR-V's. */
-
 import { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { Global, type Operand } from "../../ir/module.js";

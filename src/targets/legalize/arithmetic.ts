@@ -4,7 +4,6 @@
  *
  *   isNan x      →      (bits(x) & 0x7fffffff) > 0x7f800000
  */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";

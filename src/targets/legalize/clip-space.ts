@@ -3,7 +3,6 @@
  *
  *   return   →   position.y = -position.y;  position.z = (position.z + position.w) / 2;  return
  */
-
 import type { HostOptions } from "../../host/options.js";
 import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";

@@ -3,7 +3,6 @@
  *
  *   insert x, v, 1      →      construct(v.0, x, v.2)
  */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Literals } from "../../ir/op.js";

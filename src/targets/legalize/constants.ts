@@ -5,7 +5,6 @@
  *
  *   @n = spec 4;  @m = specOp iadd @n, 1;  use @m      →      @n = spec 4;  m = iadd n, 1;  use m
  */
-
 import type { Value } from "../../ir/bits.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";

@@ -5,7 +5,6 @@
  *   copyMemory p, q      →  store p, load q
  *   x = modf v, p        →  s = modf v;  store p, s.1;  x = s.0
  */
-
 import { Builder } from "../../ir/builder.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import { Func } from "../../ir/func.js";

@@ -3,7 +3,6 @@
  *
  *   FMid3AMD a, b, c      →      max(min(a, b), min(max(a, b), c))
  */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Global } from "../../ir/module.js";

@@ -1,5 +1,4 @@
 /** Where the parts of a type lie in memory: as SPIR-V's decorations say. */
-
 import { annotationValue, type Decorated } from "../../ir/module.js";
 import { type ArrayType, isScalar, type ScalarType, type StructType, type Type } from "../../ir/types.js";
 import { Decoration } from "../../spirv-binary/enums.js";

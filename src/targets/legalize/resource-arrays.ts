@@ -4,7 +4,6 @@
  *
  *   textures[2] at binding 1      →      textures_2 at binding 118
  */
-
 import type { Inst } from "../../ir/inst.js";
 import { annotation, annotationValue, type Global, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";

@@ -4,7 +4,6 @@
  *   inverseBallot m      →      (m[lane >> 5] >> (lane & 31)) & 1 != 0
  *   inclusive min x      →      loop over the active lanes up to this one: shuffle x, min
  */
-
 import type { Builder } from "../../ir/builder.js";
 import { loadBuiltIn } from "../../ir/built-ins.js";
 import type { Inst } from "../../ir/inst.js";

@@ -1,5 +1,4 @@
 /** Questions about types and constants that several passes ask. */
-
 import type { Scalar } from "../../ir/bits.js";
 import { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";

@@ -4,7 +4,6 @@
  *
  *   private v: vec2;  store v.y, a;  b = load v      →      b = construct(old.x, a)
  */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst, Variable } from "../../ir/inst.js";

@@ -1,5 +1,4 @@
 /** Reads and writes values of any type in a variable that has become an array of words. */
-
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";

@@ -1,5 +1,4 @@
 /** Expressions as text, with the parentheses that both C and WGSL need, and those that a reader does. */
-
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 

@@ -1,5 +1,4 @@
 /** Prints a function's body in a language with braces. A subclass spells the operations, loops and switches. */
-
 import type { Func } from "../../ir/func.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";

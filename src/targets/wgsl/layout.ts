@@ -1,5 +1,4 @@
 /** Where WGSL places the parts of a type, and whether that is where the shader wants them. */
-
 import { annotationValue } from "../../ir/module.js";
 import { isScalar, type StructType } from "../../ir/types.js";
 import { Decoration } from "../../spirv-binary/enums.js";

@@ -1,5 +1,4 @@
 /** Which constants WGSL can spell. */
-
 import { floatReader, type Scalar, type Value } from "../../ir/bits.js";
 import { memberType, type ScalarType, type Type } from "../../ir/types.js";
 import { isWordOrBool } from "../legalize/values.js";

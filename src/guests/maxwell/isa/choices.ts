@@ -99,5 +99,5 @@ export function specialRegisterName(index: number): string {
   return run[1][index - run[0]] ?? String(index);
 }
 
-export const FLOAT_CODES = CHOICES.floatCompare.split(" ");
-export const INTEGER_CODES = CHOICES.integerCompare.split(" ");
+export const FLOAT_CODES = CHOICES.floatCompare!.split(" ");
+export const INTEGER_CODES = CHOICES.integerCompare!.split(" ");

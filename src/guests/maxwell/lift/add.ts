@@ -4,7 +4,6 @@
  *   IADD.CC R4, R0, c[0][0]
  *   IADD.X  R5, RZ, c[0][4]     →   R5:R4 = RZ:R0 + c[0][4]:c[0][0]
  */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

@@ -1,5 +1,4 @@
 /** Logic, shifts and bit fields. Counts past the word's end are defined here, and undefined in SPIR-V. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

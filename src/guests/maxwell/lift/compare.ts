@@ -1,5 +1,4 @@
 /** Integer comparisons and choices, and the instructions on predicates. */
-
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { type Instruction, PT } from "../isa/instruction.js";

@@ -1,5 +1,4 @@
 /** Comparisons, the condition flags, and the predicates that instructions combine them with. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

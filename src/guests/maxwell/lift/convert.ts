@@ -1,5 +1,4 @@
 /** Conversions between floats and integers of every width. They saturate, where SPIR-V's are undefined. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";

@@ -1,5 +1,4 @@
 /** Single- and double-precision arithmetic. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";

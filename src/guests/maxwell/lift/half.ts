@@ -1,5 +1,4 @@
 /** Arithmetic on pairs of halves. It is done in single precision where an operand has that, or the host has no halves. */
-
 import type { Inst } from "../../../ir/inst.js";
 import { Rounding } from "../../../ir/ops/guest-float.js";
 import { op } from "../../../ir/ops/index.js";

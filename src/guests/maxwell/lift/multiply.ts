@@ -7,7 +7,6 @@
  *
  * Where b has only 16 bits, the run is the first of these and `XMAD.PSL r, a.H1, b, t`.
  */
-
 import type { Builder } from "../../../ir/builder.js";
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";

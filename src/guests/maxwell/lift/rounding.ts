@@ -1,5 +1,4 @@
 /** Directed rounding, in the mode that an instruction names. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

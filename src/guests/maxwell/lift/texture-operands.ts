@@ -1,5 +1,4 @@
 /** How texture instructions name their image and spread their operands over registers. */
-
 import type { Builder } from "../../../ir/builder.js";
 import { descriptorOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";

@@ -2,13 +2,12 @@
  * Sampling, fetching, gathering and texture queries. The long forms take the layer and coordinates from one run of
  * registers, and the handle, level, offsets and reference from another.
  */
-
 import { componentsOf, guestImage, type ImageOperands } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import type { ImageAccess, ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
-import { F32, type Type, U32 } from "../../../ir/types.js";
+import { F32, U32 } from "../../../ir/types.js";
 import { times } from "../../../support/lists.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import type { Context, Lifts } from "./context.js";

@@ -2,7 +2,6 @@
  * The video instructions: an operation on bytes, halves or words, then saturation, then a second stage with operand C.
  * They are computed in 64 bits only where 32 could lose something that shows.
  */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

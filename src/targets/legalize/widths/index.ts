@@ -6,7 +6,6 @@
  *   iadd a, b: u64      →      lo = a.x + b.x;  construct(lo, a.y + b.y + (lo < b.x))
  *   slt a, b: u16       →      slt (sbfe a, 0, 16), (sbfe b, 0, 16)
  */
-
 import { wrap } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";

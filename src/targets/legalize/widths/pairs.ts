@@ -1,5 +1,4 @@
 /** 64-bit integer arithmetic on pairs of words. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";

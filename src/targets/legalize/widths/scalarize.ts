@@ -5,7 +5,6 @@
  *   iadd a, b: u64x2      →      construct(iadd a.0, b.0,  iadd a.1, b.1)
  *   fmul a, b: f16        →      fconvert(fmul (fconvert a), (fconvert b))
  */
-
 import type { Scalar } from "../../../ir/bits.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";

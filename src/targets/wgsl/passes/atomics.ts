@@ -1,5 +1,4 @@
 /** Atomic operations on an `atomic<u32>`. Those that WGSL lacks for that type are loops around a compare-exchange. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";

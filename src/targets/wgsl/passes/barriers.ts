@@ -4,7 +4,6 @@
  *
  *   memoryBarrier buffers;  controlBarrier workgroup      →      storageBarrier();  workgroupBarrier()
  */
-
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";

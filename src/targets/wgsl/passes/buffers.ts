@@ -5,7 +5,6 @@
  *
  *   struct { float a[4] with stride 16 };  load a[i]      →      array<vec4u, 4>;  bitcast(load words[i].x)
  */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue, type Decorated, type Global } from "../../../ir/module.js";

@@ -5,7 +5,6 @@
  *   x / 0         →      let n = 0;  x / n
  *   x + inf       →      let n = 0x7f800000;  x + bitcast(n)
  */
-
 import { floatReader, type Scalar, signedValue } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";

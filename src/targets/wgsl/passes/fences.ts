@@ -4,7 +4,6 @@
  *
  *   store data;  fence;  atomicStore flag               if (atomicLoad flag) { fence;  load data }
  */
-
 import { Uses } from "../../../analysis/uses.js";
 import type { Func } from "../../../ir/func.js";
 import type { Block, Inst } from "../../../ir/inst.js";

@@ -4,7 +4,6 @@
  *
  *   load HelperInvocation      →      false
  */
-
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue } from "../../../ir/module.js";

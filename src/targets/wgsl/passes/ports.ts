@@ -1,5 +1,4 @@
 /** Gathers the pieces of a shader's inputs or outputs into WGSL's, and gives those their types and attributes. */
-
 import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { BOOL, F16, F32, F64, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";

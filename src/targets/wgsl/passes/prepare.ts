@@ -1,5 +1,4 @@
 /** Leaves one function for each entry point, and refuses what WebGPU cannot do at all. */
-
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue, type EntryPoint } from "../../../ir/module.js";
 import { Effect } from "../../../ir/op.js";

@@ -1,5 +1,4 @@
 /** The passes of `targets/legalize`, with WGSL's choices. */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";

@@ -4,7 +4,6 @@
  *
  *   c: u32 = sdiv a, b;  store p, c      →      c: i32 = sdiv i32(a), i32(b);  store p, u32(c)
  */
-
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";

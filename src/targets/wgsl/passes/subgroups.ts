@@ -2,7 +2,6 @@
  * `expandSubgroups` reduces subgroup operations to those that WGSL has, and `callSubgroupFunction` later calls those,
  * once 64-bit and narrow values have become words.
  */
-
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Literals } from "../../../ir/op.js";

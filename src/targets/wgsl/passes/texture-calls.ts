@@ -1,5 +1,4 @@
 /** Turns one image instruction into calls of WGSL's texture functions, which take a layer apart from coordinates. */
-
 import { signedValue } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import { componentsOf } from "../../../ir/guest.js";

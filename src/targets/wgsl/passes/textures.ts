@@ -5,7 +5,6 @@
  *
  *   x = sample (load @combined), uv      →      x = textureSample(@texture, @sampler, uv)
  */
-
 import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";
 import type { Op } from "../../../ir/op.js";

@@ -3,7 +3,6 @@
  * trusts no value from memory that can be written, and after a jump that only some invocations take, it never lets them
  * meet again within the construct that the jump leaves. Where this one differs from it, it errs towards "no".
  */
-
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";

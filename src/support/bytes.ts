@@ -80,7 +80,7 @@ export function alignUp(value: number, alignment: number): number {
 }
 
 export function hex(value: number | bigint): string {
-  return `0x${value.toString(16)}`;
+  return value < 0 ? `-${hex(-value)}` : `0x${value.toString(16)}`;
 }
 
 export function concatBytes(pieces: readonly Uint8Array[]): Uint8Array {

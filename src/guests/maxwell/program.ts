@@ -1,7 +1,8 @@
 /** The guest's code as flow recovery reads it: the shader's own file, and libraries that it calls in guest memory. */
+
+import { hex } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
 import type { MachineState } from "../state.js";
-import { hex } from "./isa/format.js";
 import { BUNDLE_BYTES, decode, INSTRUCTION_BYTES, type Instruction } from "./isa/instruction.js";
 
 /** Code outside the file lies at this position plus its address. Absolute targets have 32 bits. */

@@ -34,10 +34,6 @@ const CONSTRUCTORS: ReadonlySet<Op> = new Set<Op>([
 /** Operations whose first letter only tells the type of their operands. */
 const OVERLOADED = /^[usfni](min|max|clamp|abs|sign)$/;
 
-export function printFunction(fn: Func, spelling: Spelling): Line[] {
-  return new FunctionPrinter(fn, spelling).print();
-}
-
 export function signatureOf(fn: Func, spelling: Spelling): string {
   const { names } = spelling;
   const parameters = fn.parameters.map((parameter) => {
@@ -47,7 +43,7 @@ export function signatureOf(fn: Func, spelling: Spelling): string {
   return `${spelling.type(fn.returnType)} ${names.of(fn, fn.name, "function")}(${parameters.join(", ")})`;
 }
 
-class FunctionPrinter extends BodyPrinter {
+export class FunctionPrinter extends BodyPrinter {
   /** The label that `continue` goes to in the innermost loop, where the loop needs one. */
   private continueLabel: string | undefined;
 

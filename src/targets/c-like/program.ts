@@ -7,7 +7,7 @@ import { type PointerType, type StructType, VOID } from "../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf, opcodeName } from "../../spirv-binary/grammar.js";
 import { type Line, plainLines } from "../text/printer.js";
-import { printFunction, quoted, signatureOf } from "./functions.js";
+import { FunctionPrinter, quoted, signatureOf } from "./functions.js";
 import { Spelling } from "./spelling.js";
 
 const QUALIFIERS: Readonly<Record<number, string>> = {
@@ -27,18 +27,14 @@ export function printProgram(module: Module, layout: ResourceLayout | null): Lin
   const globals = shownGlobals(module).map((global) => declaration(global, spelling, layout));
   const functions = module.functions.flatMap((fn) => {
     const entries = module.entryPoints.filter((entry) => entry.func === fn).map(describeEntry);
-    const body = fn.blocks.length > 0 ? printFunction(fn, spelling) : plainLines([`${signatureOf(fn, spelling)};`]);
+    const body =
+      fn.blocks.length > 0 ? new FunctionPrinter(fn, spelling).print() : plainLines([`${signatureOf(fn, spelling)};`]);
     return plainLines(["", ...entries]).concat(body);
   });
   const structs: string[] = [];
   for (const type of spelling.structs) structs.push(...structLines(type, spelling, layout), "");
   const lines = plainLines(structs.concat(globals)).concat(functions);
-  return lines.slice(
-    Math.max(
-      lines.findIndex(({ text }) => text !== ""),
-      0,
-    ),
-  );
+  return lines[0]?.text === "" ? lines.slice(1) : lines;
 }
 
 function shownGlobals({ globals, functions }: Module): Global[] {
@@ -102,9 +98,8 @@ function declaration(global: Global, spelling: Spelling, layout: ResourceLayout 
 }
 
 function originOf({ decorations }: Global, layout: ResourceLayout): string | undefined {
-  const [set, binding] = [Decoration.DescriptorSet, Decoration.Binding].map((kind) =>
-    annotationValue(decorations, kind),
-  );
+  const set = annotationValue(decorations, Decoration.DescriptorSet);
+  const binding = annotationValue(decorations, Decoration.Binding);
   const resources = [
     ...layout.ssbos,
     ...layout.ubos,

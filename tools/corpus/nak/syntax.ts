@@ -1,7 +1,8 @@
 /** Writes a decoded instruction as NAK's listing would, so that the two can be compared as text. */
-import { hex } from "../../../src/guests/maxwell/isa/format.js";
+
 import { type Instruction, type Operand, PT, RZ } from "../../../src/guests/maxwell/isa/instruction.js";
 import type { Mnemonic } from "../../../src/guests/maxwell/isa/rows.js";
+import { hex } from "../../../src/support/bytes.js";
 
 /** Gives the text after the guard. `label` is that of the block that the instruction leads to. */
 type Spelling = (instruction: Instruction, label: string) => string;

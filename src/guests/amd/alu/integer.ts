@@ -69,7 +69,7 @@ export const maskedByteDifferences = sumOfFields(8, false, (b, x, y) =>
   b.pick(b.eq(y, 0), 0, absoluteDifference(b, x, y)),
 );
 
-const product = (b: Arithmetic, x: Inst, y: Inst): Inst => b.mul(x, y);
+const product = binary(op.imul);
 
 /** The instructions that add a sum over fields, which cannot overflow, to their third source. */
 const ACCUMULATED: Record<string, (b: Arithmetic, x: Inst, y: Inst) => Inst> = {

@@ -21,7 +21,7 @@ export function unary(opcode: Op): Meaning {
   return (b, x) => b.op(opcode, x);
 }
 
-export function binary(opcode: Op): Meaning {
+export function binary(opcode: Op): (b: Arithmetic, x: Inst, y: Inst) => Inst {
   return (b, x, y) => b.on(opcode, x, y);
 }
 

@@ -11,6 +11,7 @@ import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import * as bits from "./bit-ops.js";
 import { conditionTest } from "./conditions.js";
+import { binary } from "./meaning.js";
 
 type Meaning = (b: Arithmetic, x: Inst, y: Inst) => Inst;
 type Flag = (b: Arithmetic, result: Inst, x: Inst, y: Inst) => Inst;
@@ -20,11 +21,6 @@ type Row = readonly [result: Meaning, scc?: Flag];
 
 const nonZero: Flag = (b, result) => b.ne(result, 0);
 const addOverflows: Flag = (b, sum, x, y) => bits.addOverflows(b, x, y, sum);
-
-const simply =
-  (opcode: Op): Meaning =>
-  (b, x, y) =>
-    b.on(opcode, x, y);
 
 const compared =
   (opcode: Op): Flag =>
@@ -62,17 +58,17 @@ const BITWISE: Record<string, Meaning> = {
 const ROWS: Record<string, Row> = {
   s_mov: [(_, x) => x],
   s_movk_i32: [(_, x) => x],
-  s_add_i32: [simply(op.iadd), addOverflows],
-  s_addk_i32: [simply(op.iadd), addOverflows],
-  s_sub_i32: [simply(op.isub), (b, result, x, y) => bits.addOverflows(b, x, b.bitNot(y), result)],
-  s_mul_i32: [simply(op.imul)],
-  s_mulk_i32: [simply(op.imul)],
-  s_mul_hi_u32: [simply(op.umulHigh)],
-  s_mul_hi_i32: [simply(op.smulHigh)],
-  s_min_i32: [simply(op.smin), compared(op.slt)],
-  s_min_u32: [simply(op.umin), compared(op.ult)],
-  s_max_i32: [simply(op.smax), compared(op.sgt)],
-  s_max_u32: [simply(op.umax), compared(op.ugt)],
+  s_add_i32: [binary(op.iadd), addOverflows],
+  s_addk_i32: [binary(op.iadd), addOverflows],
+  s_sub_i32: [binary(op.isub), (b, result, x, y) => bits.addOverflows(b, x, b.bitNot(y), result)],
+  s_mul_i32: [binary(op.imul)],
+  s_mulk_i32: [binary(op.imul)],
+  s_mul_hi_u32: [binary(op.umulHigh)],
+  s_mul_hi_i32: [binary(op.smulHigh)],
+  s_min_i32: [binary(op.smin), compared(op.slt)],
+  s_min_u32: [binary(op.umin), compared(op.ult)],
+  s_max_i32: [binary(op.smax), compared(op.sgt)],
+  s_max_u32: [binary(op.umax), compared(op.ugt)],
   s_abs_i32: [(b, x) => b.op(op.iabs, x), nonZero],
   s_absdiff_i32: [(b, x, y) => b.op(op.iabs, b.sub(x, y)), nonZero],
   s_lshl: [(b, x, y) => b.shl(x, y), nonZero],

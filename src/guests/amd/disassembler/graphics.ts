@@ -1,11 +1,12 @@
 /** Images and exports in LLVM's syntax. */
 
+import { hex } from "../../../support/bytes.js";
 import { times } from "../../../support/lists.js";
 import { exportFields, imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { Trait } from "../isa/opcode.js";
 import { imageDataDwords } from "../isa/writes.js";
-import { flags, hex, line, named, registers } from "./operands.js";
+import { flags, line, named, registers } from "./operands.js";
 
 const DIMENSIONS: readonly (readonly [name: string, coordinates: number, gradientsPerAxis: number])[] = [
   ["1D", 1, 1],

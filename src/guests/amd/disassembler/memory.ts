@@ -1,12 +1,13 @@
 /** Scalar, buffer, flat and LDS memory in LLVM's syntax. */
 
 import { popCount } from "../../../ir/bits.js";
+import { hex } from "../../../support/bytes.js";
 import { texelFormat } from "../descriptors/formats.js";
 import { bufferFields, flatFields, ldsFields, scalarMemoryFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS, type OperandKind, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
-import { flags, hex, immediate, line, named, registers } from "./operands.js";
+import { flags, immediate, line, named, registers } from "./operands.js";
 
 const USUAL_FORMAT = 1;
 const LAST_BUFFER_FORMAT = 77;

@@ -1,5 +1,6 @@
 /** Operands in LLVM's syntax. */
 
+import { hex } from "../../../support/bytes.js";
 import { OPERAND_DWORDS, type OperandKind } from "../isa/opcode.js";
 import { INLINE_FLOATS, inlineInteger, isInlineFloat, isInlineInteger, isVgpr, Operand } from "../isa/operands.js";
 
@@ -20,10 +21,6 @@ const NAMES = new Map<number, string>([
   [Operand.scc, "src_scc"],
   [Operand.ldsDirect, "src_lds_direct"],
 ]);
-
-export function hex(value: number): string {
-  return value < 0 ? `-0x${(-value).toString(16)}` : `0x${value.toString(16)}`;
-}
 
 /** Small numbers are decimal. */
 export function immediate(value: number): string {

@@ -1,8 +1,9 @@
 /** The scalar ALU and program control in LLVM's syntax. */
 
+import { hex } from "../../../support/bytes.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import type { Chip } from "../isa/opcode.js";
-import { hex, immediate, line, operandText, registers } from "./operands.js";
+import { immediate, line, operandText, registers } from "./operands.js";
 
 const HARDWARE_REGISTERS: Record<number, string> = {
   1: "MODE",

@@ -1,5 +1,6 @@
 /** The vector ALU and interpolation in LLVM's syntax. */
 
+import { hex } from "../../../support/bytes.js";
 import { times } from "../../../support/lists.js";
 import {
   dppFields,
@@ -12,7 +13,7 @@ import {
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { movesBits, Trait } from "../isa/opcode.js";
 import { isInlineFloat, isInlineInteger, Operand } from "../isa/operands.js";
-import { flags, hex, line, operandText, registers } from "./operands.js";
+import { flags, line, operandText, registers } from "./operands.js";
 
 const OUTPUT_MODIFIERS = ["", " mul:2", " mul:4", " div:2"];
 const SDWA_PARTS = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];

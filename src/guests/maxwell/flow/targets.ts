@@ -6,10 +6,11 @@
  *   LDC       R5, c[0x1][R5+0xc]    the table
  *   BRX       [R5-0x12f8]           the offset cancels the next address, so entries are offsets into the code
  */
+
+import { hex } from "../../../support/bytes.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS } from "../../../support/limits.js";
 import type { Assumption } from "../../state.js";
-import { hex } from "../isa/format.js";
 import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
 import { FOREIGN, type Program, whereIs } from "../program.js";
 import { isAbsolute, isConditional, transferOf } from "./transfers.js";

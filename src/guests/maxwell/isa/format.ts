@@ -1,10 +1,9 @@
 /** Instructions as text, in NVIDIA's customary syntax: `@!P0 FADD.SAT R0, -|R1|, c[0x1][0x10]`. */
+
+import { shortestFloat32 } from "../../../spirv-binary/disassemble.js";
+import { hex } from "../../../support/bytes.js";
 import { specialRegisterName } from "./choices.js";
 import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "./instruction.js";
-
-export function hex(value: number): string {
-  return `${value < 0 ? "-" : ""}0x${Math.abs(value).toString(16)}`;
-}
 
 function predicateName(index: number): string {
   return index === PT ? "PT" : `P${index}`;
@@ -18,11 +17,7 @@ function formatFloat({ kind, value: bits }: Operand): string {
   if (Number.isNaN(value)) return hex(bits);
   if (!Number.isFinite(value)) return value < 0 ? "-INF" : "+INF";
   if (Object.is(value, -0)) return "-0";
-  for (let digits = 1; kind === "float" && digits < 10; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
-  }
-  return String(value);
+  return kind === "float" ? shortestFloat32(value) : String(value);
 }
 
 function formatAddress({ register, value }: Operand): string {

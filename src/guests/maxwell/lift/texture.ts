@@ -32,6 +32,7 @@ const SHORT_MASKS = [
 const Query = { Dimensions: 1, Type: 2 } as const;
 /** Levels of detail in registers have eight bits of fraction. */
 const LOD_ONE = 256;
+const NO_DERIVATIVES = "it takes derivatives, which only fragment shaders have";
 
 /** An access's options, which long forms have as modifiers and short forms in one name. */
 interface Form {
@@ -82,7 +83,7 @@ const sample: Reader = (cx, instruction, form) => {
       ? { lod: b.f32(0) }
       : { bias: level };
   if (!levels.lod && cx.stage !== "fragment") {
-    if (has("NDV")) throw cx.unsupported(instruction, "it takes derivatives, which only fragment shaders have");
+    if (has("NDV")) throw cx.unsupported(instruction, NO_DERIVATIVES);
     levels = { lod: level ?? b.f32(0) };
   }
   const operands = { image, sampler: image, ...position, ...levels, offset, compare };
@@ -144,8 +145,7 @@ const sampleWithGradients: Reader = (cx, instruction, { shape, has, first, secon
 /** Gives the level of detail as computed, then as clamped, both in fixed point. */
 const levelOfDetail: Reader = (cx, instruction, form) => {
   const { b } = cx;
-  if (cx.stage !== "fragment")
-    throw cx.unsupported(instruction, "it takes derivatives, which only fragment shaders have");
+  if (cx.stage !== "fragment") throw cx.unsupported(instruction, NO_DERIVATIVES);
   const { coordinates } = readPosition(cx, form, true);
   const image = textureOf(cx, instruction, form.second);
   const [clamped, computed] = access(

@@ -1,9 +1,10 @@
 /** What lies at each address of the attribute space, and which of it a shader uses. */
+
+import { hex } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import { byteTable } from "../../../support/tables.js";
 import { ATTRIBUTE_BYTES, FOG, Interpolation } from "../header.js";
-import { hex } from "../isa/format.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
 import { assume, type Shader } from "../shader.js";

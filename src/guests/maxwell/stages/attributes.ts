@@ -18,11 +18,11 @@ import {
 } from "../../../ir/types.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
+import { hex } from "../../../support/bytes.js";
 import { unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import type { NumericType } from "../../state.js";
 import { Interpolation } from "../header.js";
-import { hex } from "../isa/format.js";
 import type { Shader } from "../shader.js";
 import { Address, type AttributeUse, findAttributeUse, locationOf, PatchAddress } from "./attribute-map.js";
 import { INPUT_PRIMITIVES, inputPrimitiveOf, outputVerticesOf } from "./modes.js";

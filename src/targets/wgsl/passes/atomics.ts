@@ -5,19 +5,15 @@ import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, structType, U32, VOID } from "../../../ir/types.js";
 import { pointeeOf } from "../../legalize/pointers.js";
+import { byOperation } from "../../text/expression.js";
 import { callBuiltin, lacks, wgslOps } from "../module.js";
 
-const BUILT_IN: ReadonlyMap<Op, string> = new Map<Op, string>([
-  [op.atomicExchange, "atomicExchange"],
-  [op.atomicAdd, "atomicAdd"],
-  [op.atomicIncrement, "atomicAdd"],
-  [op.atomicSub, "atomicSub"],
-  [op.atomicDecrement, "atomicSub"],
-  [op.atomicUMin, "atomicMin"],
-  [op.atomicUMax, "atomicMax"],
-  [op.atomicAnd, "atomicAnd"],
-  [op.atomicOr, "atomicOr"],
-  [op.atomicXor, "atomicXor"],
+const BUILT_IN = byOperation([
+  ...[op.atomicExchange, op.atomicAnd, op.atomicOr, op.atomicXor].map((row) => [row.name, row] as const),
+  ["atomicAdd", op.atomicAdd, op.atomicIncrement],
+  ["atomicSub", op.atomicSub, op.atomicDecrement],
+  ["atomicMin", op.atomicUMin],
+  ["atomicMax", op.atomicUMax],
 ]);
 
 const BY_LOOP: ReadonlyMap<Op, Op> = new Map<Op, Op>([

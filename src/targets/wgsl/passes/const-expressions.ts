@@ -5,18 +5,18 @@
  *   x / 0         →      let n = 0;  x / n
  *   x + inf       →      let n = 0x7f800000;  x + bitcast(n)
  */
-import { floatReader, type Scalar, signedValue } from "../../../ir/bits.js";
+
+import { floatReader, type Scalar, signedValue, type Value } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { F16, F32, memberType, type ScalarType, scalarOf, U32, vectorType } from "../../../ir/types.js";
+import { F16, F32, memberType, type ScalarType, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
 import { pointeeOf, storageOf } from "../../legalize/pointers.js";
-import { constantComponents, partCount, replaceLeaves } from "../../legalize/values.js";
-import { hasLiteral } from "../literals.js";
+import { constantComponents, isWordOrBool, partCount, replaceLeaves } from "../../legalize/values.js";
 import { type Builtin, wgslOps } from "../module.js";
 
 /** Operations that cannot fail on constants, and give one. */
@@ -38,6 +38,19 @@ const CHECKS = new Map<Op, readonly [operands: 1 | 2, check: Check]>([
   [op.ldexp, [1, (exponent, _, { type }) => exponent <= (scalarOf(type) === F16 ? 16 : 128)]],
   [op.extractDynamic, [1, (index, _, { args }) => index >= 0 && index < partCount(args[0]!.type)]],
 ]);
+
+/** Whether a literal can spell these bits. WGSL has none for infinities and NaNs, and may flush a denormal one. */
+function hasLiteral(type: ScalarType, bits: Scalar): boolean {
+  if (type.kind !== "float") return true;
+  const size = Math.abs(floatReader(type.bits)(bits));
+  return size === 0 || (Number.isFinite(size) && size >= (type.bits === 16 ? 2 ** -14 : 2 ** -126));
+}
+
+/** Whether a constant can be printed as it is. */
+export function isPlainConstant(type: Type, value: Value): boolean {
+  if (typeof value === "object") return value.every((part, index) => isPlainConstant(memberType(type, index)!, part));
+  return isWordOrBool(type as ScalarType) && hasLiteral(type as ScalarType, value);
+}
 
 export function shieldConstants(fn: Func): void {
   replaceLeaves(fn, (leaf, b) => {

@@ -12,8 +12,8 @@ import { splitResourceArrays } from "../../legalize/resource-arrays.js";
 import { integersLike } from "../../legalize/values.js";
 import { localizeVariables } from "../../legalize/variables.js";
 import { lowerWidths } from "../../legalize/widths/index.js";
-import { isPlainConstant } from "../literals.js";
 import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
+import { isPlainConstant } from "./const-expressions.js";
 
 const OWN_STORAGE: readonly number[] = [StorageClass.Private, StorageClass.Input, StorageClass.Output];
 

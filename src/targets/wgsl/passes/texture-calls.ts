@@ -1,7 +1,7 @@
 /** Turns one image instruction into calls of WGSL's texture functions, which take a layer apart from coordinates. */
 import { signedValue } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
-import { componentsOf } from "../../../ir/guest.js";
+import { componentsOf, vectorOf, wordsType } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";
 import type { Literals, Op } from "../../../ir/op.js";
@@ -53,8 +53,6 @@ function operandsOf(inst: Inst): Operands {
   }
   return operands;
 }
-
-const shaped = (scalar: ScalarType, count: number): Type => (count === 1 ? scalar : vectorType(scalar, count));
 
 export class TextureCall {
   private readonly image: ImageType;
@@ -137,12 +135,8 @@ export class TextureCall {
     return componentsOf(this.b, value).map((part) => this.as(type, part));
   }
 
-  private vector(parts: Inst[]): Inst {
-    return fromComponents(this.b, shaped(parts[0]!.type as ScalarType, parts.length), parts);
-  }
-
   private size(level: Inst | undefined): Inst[] {
-    const type = shaped(U32, this.image.dim === Dim.Cube ? 2 : this.axes);
+    const type = wordsType(this.image.dim === Dim.Cube ? 2 : this.axes);
     const sizes = this.call(wgslOps.wgslPure, "textureDimensions", type, level ? [this.as(I32, level)] : []);
     const layers = this.image.arrayed ? [this.call(wgslOps.wgslPure, "textureNumLayers", U32, [])] : [];
     return componentsOf(this.b, sizes).concat(layers);
@@ -172,7 +166,7 @@ export class TextureCall {
     for (const [axis, step] of (offset ? this.alongAxes(I32, offset) : []).entries()) {
       parts[axis] = b.op(op.iadd, parts[axis]!, step);
     }
-    return [this.vector(parts.slice(0, axes)), ...(this.image.arrayed ? [parts[axes]!] : [])];
+    return [vectorOf(b, parts.slice(0, axes)), ...(this.image.arrayed ? [parts[axes]!] : [])];
   }
 
   private load(): Inst {
@@ -188,7 +182,7 @@ export class TextureCall {
     const scalar = scalarOf(this.texelType);
     const parts = this.components(scalar, this.inst.args[2]!);
     while (parts.length < 4) parts.push(this.b.fn.zero(scalar));
-    this.call(wgslOps.wgslWrite, "textureStore", VOID, [...this.texelAddress(), this.vector(parts)]);
+    this.call(wgslOps.wgslWrite, "textureStore", VOID, [...this.texelAddress(), vectorOf(this.b, parts)]);
     return null;
   }
 
@@ -207,15 +201,13 @@ export class TextureCall {
     if (this.isOneRow) steps?.push(0);
     const tail: Inst[] = [];
     if (axes > 1 && steps?.every((step) => step >= -8 && step <= 7)) {
-      const constant = this.wgsl.module.addConstant(
-        shaped(I32, axes),
-        steps.map((step) => step >>> 0),
-      );
+      const words = steps.map((step) => step >>> 0);
+      const constant = this.wgsl.module.addConstant(vectorType(I32, axes), words);
       if (steps.some((step) => step !== 0)) tail.push(b.fn.global(constant));
     } else if (offset !== undefined) {
       coordinates = this.shifted(coordinates, offset);
     }
-    return [b.fn.global(this.sampler!), this.vector(coordinates), ...layer, ...middle, ...tail];
+    return [b.fn.global(this.sampler!), vectorOf(b, coordinates), ...layer, ...middle, ...tail];
   }
 
   /** An offset counts texels of the level that is read, so it can move the coordinates only where that is level 0. */
@@ -250,7 +242,7 @@ export class TextureCall {
     const level = isDepth ? (Lod ?? Grad) && b.u32(0) : this.axes === 1 ? b.f32(0) : Lod;
     if (level) return this.call(wgslOps.wgslPure, "textureSampleLevel", type, this.sampling([level]));
     if (Grad) {
-      const gradients = [Grad, GradY!].map((each) => this.vector(this.alongAxes(F32, each)));
+      const gradients = [Grad, GradY!].map((each) => vectorOf(b, this.alongAxes(F32, each)));
       return this.call(wgslOps.wgslPure, "textureSampleGrad", type, this.sampling(gradients));
     }
     if (Bias) return this.call(wgslOps.wgslAcrossLanes, "textureSampleBias", type, this.sampling([Bias]));
@@ -267,7 +259,7 @@ export class TextureCall {
       throw lacks("sampling of integer textures, but for level 0 of 2D ones", inst);
     }
     const [sampler, coordinates, ...rest] = this.sampling([]) as [Inst, Inst, ...Inst[]];
-    const size = b.convert(op.utof, coordinates.type, this.vector(this.size(undefined).slice(0, 2)));
+    const size = b.convert(op.utof, coordinates.type, vectorOf(b, this.size(undefined).slice(0, 2)));
     const texel = b.op(op.floor, b.op(op.fmul, coordinates, size));
     const corner = b.op(op.fdiv, b.op(op.fadd, texel, splat(b, texel.type, b.f32(1))), size);
     const channel = (index: number): Inst => {

@@ -1,4 +1,4 @@
-/** Follows pointers back to their variables. The passes that use this run after `inlineEntryPoints` and `refuseComputedPointers`. */
+/** Follows pointers back to their variables, which `inlineEntryPoints` and `refuseComputedPointers` make possible. */
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";

@@ -5,6 +5,43 @@ import { type Chip, type Encoding, Trait } from "./opcode.js";
 import { opcodeIndex } from "./opcodes.js";
 import { Operand, vgpr } from "./operands.js";
 
+const BY_TOP_SIX_BITS = new Map<number, Encoding>([
+  [0x32, "VINTRP"],
+  [0x33, "VOP3P"],
+  [0x35, "VOP3"],
+  [0x36, "DS"],
+  [0x38, "MUBUF"],
+  [0x3a, "MTBUF"],
+  [0x3c, "MIMG"],
+  [0x3d, "SMEM"],
+  [0x3e, "EXP"],
+]);
+
+/** Where the opcode lies in the first word. MTBUF and MIMG have one more bit of it elsewhere. */
+const OPCODE_FIELDS: Readonly<Record<Encoding, { first: number; count: number }>> = {
+  VOP2: { first: 25, count: 6 },
+  VOP1: { first: 9, count: 8 },
+  VOPC: { first: 17, count: 8 },
+  VOP3: { first: 16, count: 10 },
+  SOP2: { first: 23, count: 7 },
+  SOPK: { first: 23, count: 5 },
+  SOP1: { first: 8, count: 8 },
+  SOPC: { first: 16, count: 7 },
+  SOPP: { first: 16, count: 7 },
+  VOP3P: { first: 16, count: 7 },
+  VINTRP: { first: 16, count: 2 },
+  SMEM: { first: 18, count: 8 },
+  DS: { first: 18, count: 8 },
+  MUBUF: { first: 18, count: 8 },
+  FLAT: { first: 18, count: 7 },
+  SCRATCH: { first: 18, count: 7 },
+  GLOBAL: { first: 18, count: 7 },
+  MTBUF: { first: 16, count: 3 },
+  MIMG: { first: 18, count: 7 },
+  EXP: { first: 0, count: 0 },
+};
+
+const FLAT = 0x37;
 const FLAT_SEGMENTS = ["FLAT", "SCRATCH", "GLOBAL", undefined] as const;
 
 /** Reads four bytes that lie outside the code, for calls to other parts of the guest's memory. */
@@ -122,69 +159,14 @@ function encodingOf(word: number): Encoding | undefined {
     if (top >= 0x17d) return top === 0x17d ? "SOP1" : top === 0x17e ? "SOPC" : "SOPP";
     return word >>> 28 === 0xb ? "SOPK" : "SOP2";
   }
-  switch (word >>> 26) {
-    case 0x32:
-      return "VINTRP";
-    case 0x33:
-      return "VOP3P";
-    case 0x35:
-      return "VOP3";
-    case 0x36:
-      return "DS";
-    case 0x37:
-      return FLAT_SEGMENTS[bits(word, 14, 2)];
-    case 0x38:
-      return "MUBUF";
-    case 0x3a:
-      return "MTBUF";
-    case 0x3c:
-      return "MIMG";
-    case 0x3d:
-      return "SMEM";
-    case 0x3e:
-      return "EXP";
-    default:
-      return undefined;
-  }
+  return word >>> 26 === FLAT ? FLAT_SEGMENTS[bits(word, 14, 2)] : BY_TOP_SIX_BITS.get(word >>> 26);
 }
 
 function opcodeNumber(encoding: Encoding, word: number, second: number): number {
-  switch (encoding) {
-    case "VOP2":
-      return bits(word, 25, 6);
-    case "VOP1":
-      return bits(word, 9, 8);
-    case "VOPC":
-      return bits(word, 17, 8);
-    case "VOP3":
-      return bits(word, 16, 10);
-    case "SOP2":
-      return bits(word, 23, 7);
-    case "SOPK":
-      return bits(word, 23, 5);
-    case "SOP1":
-      return bits(word, 8, 8);
-    case "SOPC":
-    case "SOPP":
-    case "VOP3P":
-      return bits(word, 16, 7);
-    case "VINTRP":
-      return bits(word, 16, 2);
-    case "SMEM":
-    case "DS":
-    case "MUBUF":
-      return bits(word, 18, 8);
-    case "FLAT":
-    case "SCRATCH":
-    case "GLOBAL":
-      return bits(word, 18, 7);
-    case "MTBUF":
-      return bits(word, 16, 3) | (bits(second, 21, 1) << 3);
-    case "MIMG":
-      return bits(word, 18, 7) | (bits(word, 0, 1) << 7);
-    case "EXP":
-      return 0;
-  }
+  const { first, count } = OPCODE_FIELDS[encoding];
+  const number = bits(word, first, count);
+  if (encoding === "MTBUF") return number | (bits(second, 21, 1) << 3);
+  return encoding === "MIMG" ? number | (bits(word, 0, 1) << 7) : number;
 }
 
 function readScalarOperands(inst: Instruction): void {

@@ -17,7 +17,7 @@ import { isPlainConstant } from "./const-expressions.js";
 
 const OWN_STORAGE: readonly number[] = [StorageClass.Private, StorageClass.Input, StorageClass.Output];
 
-/** Where an array's later elements go: between the shader's own bindings and the samplers that are split from their images. */
+/** An array's later elements lie between the shader's own bindings and the samplers that are split from images. */
 const ELEMENTS = { first: 100, count: 400, perArray: 16 };
 
 function isTable(constant: Global | null): boolean {
@@ -38,7 +38,7 @@ export function legalizeConstants(wgsl: WgslModule): void {
   for (const fn of wgsl.module.functions) expandConstants(fn, constantOptions(wgsl));
 }
 
-/** WGSL takes whatever is read from a private variable for non-uniform. One that is never written prints as a constant. */
+/** WGSL takes what is read from a private variable for non-uniform. One that is never written prints as a constant. */
 export function legalizeVariables(wgsl: WgslModule): void {
   for (const [{ func }, { inputs, outputs }] of wgsl.interfaces) {
     const ports = new Set(inputs.concat(outputs).map(({ variable }) => variable));

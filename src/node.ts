@@ -1,5 +1,5 @@
 /** The part of the public API that needs Node: running jobs, on Vulkan or in the interpreter. */
-export type { Job, JobData } from "./runtime/job/job.js";
+export type { Job, JobData } from "./jobs/job.js";
 export { type LoadedJob, readJobFile } from "./runtime/job/job-file.js";
 export type { JobOptions, JobResult } from "./runtime/job/run.js";
 export type { DeviceOptions } from "./runtime/open-device.js";

@@ -6,6 +6,7 @@
 import type { Size3, Stage } from "../guests/state.js";
 import type { HostProfile } from "../host/options.js";
 import type { Module } from "../ir/module.js";
+import type { DrawState, ImageDescription, ImageView, SamplerDescription } from "../jobs/descriptions.js";
 import { pastLimit } from "../support/errors.js";
 
 /** Something that holds memory or driver objects until it is destroyed. */
@@ -22,23 +23,6 @@ export interface DeviceBuffer extends Destroyable {
   read(): Uint8Array;
 }
 
-export const DIMENSIONS = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "cube-array"] as const;
-export type ImageDimension = (typeof DIMENSIONS)[number];
-
-export interface ImageDescription {
-  dimension: ImageDimension;
-  /** A VkFormat's name without its prefix: `R8G8B8A8_UNORM`, `D32_SFLOAT`. */
-  format: string;
-  /** Width, height and depth of level 0. */
-  size: Size3;
-  /** Array layers, counting each face of a cube. By default 6 for cubes and 1 otherwise. */
-  layers?: number;
-  levels?: number;
-  samples?: number;
-  /** What sampling returns for red, green, blue and alpha: four of `rgba01`. */
-  swizzle?: string;
-}
-
 /** Texels are tightly packed: level by level, and within a level by layer, slice, row. */
 export interface DeviceImage extends Destroyable {
   readonly description: ImageDescription;
@@ -46,58 +30,11 @@ export interface DeviceImage extends Destroyable {
   read(): Uint8Array;
 }
 
-export type Filter = "nearest" | "linear";
-
-/** In Vulkan's order, as are `COMPARES` and `TOPOLOGIES`. */
-export const WRAPS = ["repeat", "mirrored-repeat", "clamp-to-edge", "clamp-to-border", "mirror-clamp-to-edge"] as const;
-export type Wrap = (typeof WRAPS)[number];
-
-export const COMPARES = [
-  "never",
-  "less",
-  "equal",
-  "less-equal",
-  "greater",
-  "not-equal",
-  "greater-equal",
-  "always",
-] as const;
-export type Compare = (typeof COMPARES)[number];
-
-/** By default: nearest filters, clamped to the edge, normalized, every level. */
-export interface SamplerDescription {
-  magFilter?: Filter;
-  minFilter?: Filter;
-  mipFilter?: Filter;
-  /** For u, v and w. */
-  wrap?: readonly [Wrap, Wrap, Wrap];
-  compare?: Compare;
-  lodBias?: number;
-  minLod?: number;
-  maxLod?: number;
-  border?: "transparent-black" | "opaque-black" | "opaque-white";
-  /** The border is read from an integer image. */
-  integerBorder?: boolean;
-  unnormalized?: boolean;
-}
-
 export interface BufferRange {
   buffer: DeviceBuffer;
   offset?: number;
   /** By default, up to the buffer's end. 0 makes a null descriptor. */
   size?: number;
-}
-
-/** A part of an image, or another way to see it. What is left out is the image's own. */
-export interface ImageView {
-  dimension?: ImageDimension;
-  /** Another format whose texels are as large, which sees the same bits. */
-  format?: string;
-  swizzle?: string;
-  baseLevel?: number;
-  levels?: number;
-  baseLayer?: number;
-  layers?: number;
 }
 
 export type Descriptor =
@@ -142,21 +79,6 @@ export interface Dispatch extends Resources {
   groups: Size3;
 }
 
-export const TOPOLOGIES = [
-  "points",
-  "lines",
-  "line-strip",
-  "triangles",
-  "triangle-strip",
-  "triangle-fan",
-  "lines-adjacency",
-  "line-strip-adjacency",
-  "triangles-adjacency",
-  "triangle-strip-adjacency",
-  "patches",
-] as const;
-export type Topology = (typeof TOPOLOGIES)[number];
-
 export interface VertexAttribute {
   location: number;
   /** A VkFormat's name without its prefix. */
@@ -171,31 +93,6 @@ export interface RenderTarget {
   image: DeviceImage;
   /** Red, green, blue and alpha, or the depth alone. Without it the image keeps what it holds. */
   clear?: readonly number[];
-}
-
-/** The fixed-function state and the counts of a draw. */
-export interface DrawState {
-  /** By default, triangles. */
-  topology?: Topology;
-  patchVertices?: number;
-  /** Vertices, or indices where the draw has them. */
-  count: number;
-  /** The first vertex, or what is added to each index. */
-  firstVertex?: number;
-  instances?: number;
-  firstInstance?: number;
-  /** x, y, width and height; a negative height turns Y over. By default the whole target. */
-  viewport?: readonly [number, number, number, number];
-  /** Clip-space depth runs from -1 to 1, as in OpenGL, instead of from 0. */
-  depthMinusOneToOne?: boolean;
-  /** Flat inputs come from a primitive's last vertex, as in OpenGL, instead of its first. */
-  provokingLast?: boolean;
-  frontFace?: "counter-clockwise" | "clockwise";
-  cull?: "none" | "front" | "back";
-  /** The depth test, where there is a depth target. By default `less`. */
-  depthCompare?: Compare;
-  /** Where tessellation coordinates start. By default `upper-left`; OpenGL's is `lower-left`. */
-  tessellationOrigin?: "upper-left" | "lower-left";
 }
 
 export interface Draw extends Resources, DrawState {

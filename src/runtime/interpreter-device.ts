@@ -4,6 +4,8 @@ import { type HostProfile, VULKAN_HOST } from "../host/options.js";
 import { prepareInterpreter } from "../interpreter/index.js";
 import { AddressSpace } from "../interpreter/memory.js";
 import type { Resource } from "../interpreter/variables.js";
+import type { ImageDescription } from "../jobs/descriptions.js";
+import { checkImage, formatInfo, imageBytes } from "../jobs/image-layout.js";
 import { badUsage, unsupported } from "../support/errors.js";
 import {
   type BufferRange,
@@ -12,12 +14,10 @@ import {
   type DeviceBuffer,
   type DeviceImage,
   type Dispatch,
-  type ImageDescription,
   type Prepared,
   pastTimeLimit,
   SOFTWARE_SHARED_BYTES,
 } from "./device.js";
-import { checkImage, formatInfo, imageBytes } from "./image-layout.js";
 import { PackedTexture } from "./interpreter-image.js";
 
 export interface InterpreterSettings {

@@ -2,9 +2,9 @@
 
 import type { Size3 } from "../guests/state.js";
 import type { Color, TexelAddress, Texture } from "../interpreter/images/texture.js";
+import type { ImageDescription, ImageView } from "../jobs/descriptions.js";
+import { type Level, layerCount, levelsOf } from "../jobs/image-layout.js";
 import { unsupported } from "../support/errors.js";
-import type { ImageDescription, ImageView } from "./device.js";
-import { type Level, layerCount, levelsOf } from "./image-layout.js";
 import { TexelCodec } from "./texels.js";
 
 export class PackedTexture implements Texture {

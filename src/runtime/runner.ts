@@ -1,4 +1,4 @@
-import type { Job } from "./job/job.js";
+import type { Job } from "../jobs/job.js";
 import { type JobOptions, type JobResult, runJob } from "./job/run.js";
 import { type DeviceOptions, openDevice } from "./open-device.js";
 

@@ -1,9 +1,9 @@
 /** Converts between texels and numbers, for any uncompressed format: its Vulkan name spells its layout. */
 
 import { f16FromBits, f16ToBits } from "../ir/bits.js";
+import { formatInfo } from "../jobs/image-layout.js";
 import { viewOf } from "../support/bytes.js";
 import { unsupported } from "../support/errors.js";
-import { formatInfo } from "./image-layout.js";
 
 interface Channel {
   /** 0 to 3 for red, green, blue and alpha. Depth counts as red. */

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { GuestMemory } from "../../src/formats/memory.js";
-import { imageBytes } from "../../src/runtime/image-layout.js";
+import { imageBytes } from "../../src/jobs/image-layout.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
 import { describeDraw, originalDraw } from "../../tools/conformance/run/original.js";

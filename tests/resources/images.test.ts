@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { imageBytes } from "../../src/runtime/image-layout.js";
+import { imageBytes } from "../../src/jobs/image-layout.js";
 import { shareClose } from "../../tools/conformance/run/compare.js";
 import { bothWays } from "../support/both-ways.js";
 import { disassembleSpirv, floatsOf } from "../support/toolchain.js";

@@ -14,7 +14,7 @@ const GENERATORS: Programs = {
   screenshots: ["tools/generate/screenshots.ts", "docs/playground.png"],
 };
 
-const FORMATTED = ["schemas", "playground/examples", "src/runtime/vulkan", "src/spirv-binary"];
+const FORMATTED = ["schemas", "playground/examples", "src/jobs", "src/runtime/vulkan", "src/spirv-binary"];
 
 runProgram(chosenRow("generate", GENERATORS, ([, writes]) => writes));
 execFileSync("npx", ["biome", "format", "--write", ...FORMATTED], { stdio: "inherit" });

@@ -1,6 +1,6 @@
 /**
- * Writes src/runtime/vulkan/{abi,formats}.ts from Khronos's registry: the 64-bit layout of every struct, command and
- * constant that the repository's Vulkan code names.
+ * Writes src/runtime/vulkan/abi.ts and src/jobs/formats.ts from Khronos's registry:
+ * the 64-bit layout of every struct, command and constant that the repository's Vulkan code names.
  *
  *   npm run generate vulkan [-- path/to/vk.xml]
  */
@@ -162,4 +162,4 @@ function formatsSource(): string {
 }
 
 writeFileSync(join(OUTPUT, "abi.ts"), abiSource(usedNames()));
-writeFileSync(join(OUTPUT, "formats.ts"), formatsSource());
+writeFileSync("src/jobs/formats.ts", formatsSource());

@@ -1,7 +1,7 @@
 /** Builds acceleration structures on a Vulkan device. */
 
+import { formatInfo } from "../../src/jobs/image-layout.js";
 import type { Descriptor } from "../../src/runtime/device.js";
-import { formatInfo } from "../../src/runtime/image-layout.js";
 import * as vk from "../../src/runtime/vulkan/abi.js";
 import type { Handle } from "../../src/runtime/vulkan/binding.js";
 import { VulkanBuffer } from "../../src/runtime/vulkan/buffer.js";

@@ -1,6 +1,6 @@
 /** Vulkan's names for formats and sampler state, as WebGPU has them. */
 
-import type { SamplerDescription } from "../../../src/runtime/device.js";
+import type { SamplerDescription } from "../../../src/jobs/descriptions.js";
 import { unsupported } from "../../../src/support/errors.js";
 
 const NUMBER_KINDS: Readonly<Record<string, string>> = {

@@ -1,15 +1,8 @@
 /** A `Device` that keeps its memory on the CPU, and only notes down the work that it is given. */
 import type { HostProfile } from "../../../src/host/options.js";
-import type {
-  Device,
-  DeviceBuffer,
-  DeviceImage,
-  Dispatch,
-  Draw,
-  ImageDescription,
-  Prepared,
-} from "../../../src/runtime/device.js";
-import { imageBytes } from "../../../src/runtime/image-layout.js";
+import type { ImageDescription } from "../../../src/jobs/descriptions.js";
+import { imageBytes } from "../../../src/jobs/image-layout.js";
+import type { Device, DeviceBuffer, DeviceImage, Dispatch, Draw, Prepared } from "../../../src/runtime/device.js";
 
 export function cpuBuffer(bytes: Uint8Array): DeviceBuffer {
   return {

@@ -1,7 +1,8 @@
 /** Encodes one dispatch or one draw. */
 
 import type { WgslResult } from "../../../src/api/compile-wgsl.js";
-import type { Descriptor, Dispatch, Draw, Resources, Topology } from "../../../src/runtime/device.js";
+import type { Topology } from "../../../src/jobs/descriptions.js";
+import type { Descriptor, Dispatch, Draw, Resources } from "../../../src/runtime/device.js";
 import { badInput } from "../../../src/support/errors.js";
 import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
 import type { ReplacedSlot } from "../../../src/targets/wgsl/module.js";

@@ -5,8 +5,8 @@
 import { compileLoaded } from "../../../src/api/compile.js";
 import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/api/compile-wgsl.js";
 import { WEBGPU_HOST } from "../../../src/host/options.js";
+import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
-import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
 import { unsupported } from "../../../src/support/errors.js";
 import { profileOf } from "./device.js";

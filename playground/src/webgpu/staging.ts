@@ -1,7 +1,7 @@
 /** The GPU's copies of buffers and images for one run, and the way back for those that are written. */
 
+import { formatInfo, isDepthFormat, layerCount, levelsOf } from "../../../src/jobs/image-layout.js";
 import type { BufferRange, DeviceBuffer, DeviceImage } from "../../../src/runtime/device.js";
-import { formatInfo, isDepthFormat, layerCount, levelsOf } from "../../../src/runtime/image-layout.js";
 import { alignUp } from "../../../src/support/bytes.js";
 import { unsupported } from "../../../src/support/errors.js";
 import { notInWebGpu, textureFormat } from "./formats.js";

@@ -2,7 +2,7 @@
 
 import { conform } from "../../../src/formats/json.js";
 import { type ReadContent, readBanks } from "../../../src/formats/state-file.js";
-import type { Job, JobArgument, JobBinding, JobBuffer } from "../../../src/runtime/job/job.js";
+import type { Job, JobArgument, JobBinding, JobBuffer } from "../../../src/jobs/job.js";
 import { type JobFile, jobSchema } from "../../../src/runtime/job/job-schema.js";
 import { hex } from "../../../src/support/bytes.js";
 import { unsupported } from "../../../src/support/errors.js";

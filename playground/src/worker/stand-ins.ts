@@ -1,8 +1,9 @@
 /** Inputs for a shader that comes without any. */
 
 import type { KernelSetup } from "../../../src/guests/state.js";
-import type { Binding, Descriptor, Device, ImageDimension, Resources } from "../../../src/runtime/device.js";
-import type { JobArgument } from "../../../src/runtime/job/job.js";
+import type { ImageDimension } from "../../../src/jobs/descriptions.js";
+import type { JobArgument } from "../../../src/jobs/job.js";
+import type { Binding, Descriptor, Device, Resources } from "../../../src/runtime/device.js";
 import { bytesOf } from "../../../src/support/bytes.js";
 import { unsupported } from "../../../src/support/errors.js";
 import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";

@@ -1,5 +1,5 @@
+import type { Job } from "../../jobs/job.js";
 import type { Device } from "../../runtime/device.js";
-import type { Job } from "../../runtime/job/job.js";
 import { type JobOptions, type JobResult, type PreparedJob, prepareJob } from "../../runtime/job/run.js";
 import { bug, WaveliftError } from "../../support/errors.js";
 import { columns, jsonText, print } from "../terminal.js";

@@ -3,12 +3,12 @@
 import { type DrawInputs, describeOrigin } from "../../host/origins.js";
 import type { Reflection } from "../../host/reflection.js";
 import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
+import type { JobBinding, JobDescriptor } from "../../jobs/job.js";
 import { badInput, bug } from "../../support/errors.js";
 import type { Binding, BufferRange, Descriptor } from "../device.js";
 import type { DeviceData } from "./device-data.js";
 import type { DeviceMemory } from "./device-memory.js";
 import type { GuestImages } from "./guest-images.js";
-import type { JobBinding, JobDescriptor } from "./job.js";
 
 const BANK_BYTES = 1 << 16;
 

@@ -8,9 +8,9 @@ import type { LoadedShader, ShaderEntry } from "../../guests/program.js";
 import type { MachineState, Size3 } from "../../guests/state.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
+import type { Grid, Job, JobShader } from "../../jobs/job.js";
 import { alignUp } from "../../support/bytes.js";
 import { badInput, blaming } from "../../support/errors.js";
-import type { Grid, Job, JobShader } from "./job.js";
 import { KernelLaunch } from "./kernel-launch.js";
 import { maxwellDrawState, withTexturePool } from "./maxwell-state.js";
 

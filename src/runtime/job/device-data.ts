@@ -1,10 +1,11 @@
 /** The device's copies of a job's buffers and images: made once each, read back, reset and freed together. */
 
 import { checkJobBytes } from "../../formats/state-file.js";
+import type { ImageView } from "../../jobs/descriptions.js";
+import { imageBytes } from "../../jobs/image-layout.js";
+import { descriptionOf, type JobBuffer, type JobData, type JobImage } from "../../jobs/job.js";
 import { badInput } from "../../support/errors.js";
-import type { Descriptor, Destroyable, Device, DeviceBuffer, DeviceImage, ImageView } from "../device.js";
-import { imageBytes } from "../image-layout.js";
-import { descriptionOf, type JobBuffer, type JobData, type JobImage } from "./job.js";
+import type { Descriptor, Destroyable, Device, DeviceBuffer, DeviceImage } from "../device.js";
 
 export class DeviceData implements Destroyable {
   private readonly buffers = new Map<JobData, DeviceBuffer>();

@@ -6,12 +6,13 @@ import type { AmdImage } from "../../guests/amd/descriptors/layouts.js";
 import { splitHandle } from "../../guests/maxwell/descriptors/headers.js";
 import type { ImageResource, ImageShape } from "../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../host/resolve.js";
+import type { ImageDescription, ImageDimension, ImageView, SamplerDescription } from "../../jobs/descriptions.js";
+import { imageBytes, layerCount } from "../../jobs/image-layout.js";
+import { descriptionOf, type Job, type JobImage } from "../../jobs/job.js";
 import { hex } from "../../support/bytes.js";
 import { badInput, unsupported } from "../../support/errors.js";
-import type { Descriptor, ImageDescription, ImageDimension, ImageView, SamplerDescription } from "../device.js";
-import { imageBytes, layerCount } from "../image-layout.js";
+import type { Descriptor } from "../device.js";
 import type { DeviceData } from "./device-data.js";
-import { descriptionOf, type Job, type JobImage } from "./job.js";
 
 /** Only depth formats can be compared with. These hold the same bits. */
 const DEPTH_FORMATS: Record<string, string> = { R32_SFLOAT: "D32_SFLOAT", R16_UNORM: "D16_UNORM" };

@@ -2,11 +2,11 @@
 import { PNG } from "pngjs";
 import { checkJobBytes, type ReadContent } from "../../formats/state-file.js";
 import type { Size3 } from "../../guests/state.js";
+import { checkImage, imageBytes, isDepthFormat, layerCount, levelsOf } from "../../jobs/image-layout.js";
+import { descriptionOf, type JobImage } from "../../jobs/job.js";
 import { bytesOf, hasSignature, viewOf } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
-import { checkImage, imageBytes, isDepthFormat, layerCount, levelsOf } from "../image-layout.js";
 import { TexelCodec } from "../texels.js";
-import { descriptionOf, type JobImage } from "./job.js";
 import type { ImageFields } from "./job-schema.js";
 
 /** What converting costs for each texel: four doubles. */

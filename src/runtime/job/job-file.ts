@@ -4,12 +4,7 @@ import type { Content } from "../../formats/fields.js";
 import { conform, parseJson } from "../../formats/json.js";
 import { checkJobBytes, contentReader, type ReadContent, readBanks, stateFromFile } from "../../formats/state-file.js";
 import type { MachineState } from "../../guests/state.js";
-import { badInput, blaming } from "../../support/errors.js";
-import { ConfinedFolder } from "../confined-folder.js";
-import { readFile, statOf } from "../files.js";
-import { imageBytes } from "../image-layout.js";
-import { findShaderFiles, readStateFile } from "../shader-files.js";
-import { imageFile, readImage } from "./image-files.js";
+import { imageBytes } from "../../jobs/image-layout.js";
 import type {
   Job,
   JobArgument,
@@ -21,8 +16,13 @@ import type {
   JobImage,
   JobShader,
   JobTarget,
-} from "./job.js";
-import { descriptionOf } from "./job.js";
+} from "../../jobs/job.js";
+import { descriptionOf } from "../../jobs/job.js";
+import { badInput, blaming } from "../../support/errors.js";
+import { ConfinedFolder } from "../confined-folder.js";
+import { readFile, statOf } from "../files.js";
+import { findShaderFiles, readStateFile } from "../shader-files.js";
+import { imageFile, readImage } from "./image-files.js";
 import { type ImageFields, type JobFile, jobSchema } from "./job-schema.js";
 
 type Listed<Key extends keyof JobFile> = NonNullable<JobFile[Key]> extends (infer Item)[] ? Item : never;

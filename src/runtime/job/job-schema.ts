@@ -15,7 +15,7 @@ import {
   word,
 } from "../../formats/fields.js";
 import { regionFields, stateSchema } from "../../formats/state-schema.js";
-import { COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../device.js";
+import { COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../../jobs/descriptions.js";
 
 const LARGEST_COUNT = 0xffff_ffff;
 const count = integer(0, LARGEST_COUNT);

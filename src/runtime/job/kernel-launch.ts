@@ -6,12 +6,12 @@
 import type { Region } from "../../formats/memory.js";
 import { encodeImage, encodeSampler } from "../../guests/amd/descriptors/layouts.js";
 import type { KernelArgument, KernelRegisterKind, KernelSetup, MachineState, Size3 } from "../../guests/state.js";
+import type { SamplerDescription } from "../../jobs/descriptions.js";
+import { layerCount } from "../../jobs/image-layout.js";
+import type { Job, JobArgument, JobData, JobImage } from "../../jobs/job.js";
 import { alignUp, bytesOf, viewOf } from "../../support/bytes.js";
 import { badInput, unsupported } from "../../support/errors.js";
-import type { SamplerDescription } from "../device.js";
-import { layerCount } from "../image-layout.js";
 import { hsaChannelLayout } from "./hsa-images.js";
-import type { Job, JobArgument, JobData, JobImage } from "./job.js";
 
 const HEAP_START = 0x1000_0000_0000;
 /** Allocations keep a page between them, so that an overrun does not reach the next. */

@@ -9,8 +9,8 @@ import {
   type ReadMemory,
 } from "../../guests/state.js";
 import type { ImageShape } from "../../host/reflection.js";
+import type { Job, JobDraw } from "../../jobs/job.js";
 import { bytesOf } from "../../support/bytes.js";
-import type { Job, JobDraw } from "./job.js";
 
 /** `stages` are the states of all the job's shaders. */
 export function maxwellDrawState({ draw }: Job, stages: readonly MachineState[]): MachineState {

@@ -2,15 +2,15 @@
 import { compileLoaded } from "../../api/compile.js";
 import type { CompileResult } from "../../api/options.js";
 import type { Size3 } from "../../guests/state.js";
+import { formatInfo, imageBytes } from "../../jobs/image-layout.js";
+import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "../../jobs/job.js";
 import { badInput, unsupported } from "../../support/errors.js";
 import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
-import { formatInfo, imageBytes } from "../image-layout.js";
 import { bindGuest, bindListed, type Guest } from "./bind.js";
 import { type CompiledJob, type CompiledStage, compileStages, type JobCompileOptions } from "./compile-stages.js";
 import { DeviceData } from "./device-data.js";
 import { DeviceMemory } from "./device-memory.js";
 import { GuestImages } from "./guest-images.js";
-import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "./job.js";
 import { checkListedBindings } from "./spirv-bindings.js";
 import { type DispatchPart, fitsDevice, prepareInTurn, splitDispatch } from "./split-dispatch.js";
 

@@ -1,7 +1,8 @@
 /** A logical device with one queue: it makes objects, frees them, and runs commands to their end. */
+
+import { formatInfo } from "../../jobs/image-layout.js";
 import { unsupported } from "../../support/errors.js";
 import { type Destroyable, pastTimeLimit } from "../device.js";
-import { formatInfo } from "../image-layout.js";
 import * as vk from "./abi.js";
 import { type Adapter, chooseAdapter } from "./adapter.js";
 import { type Handle, Vulkan } from "./binding.js";

@@ -1,17 +1,10 @@
 /** Builds a pipeline layout and its descriptor sets from the resources that a dispatch or draw names. */
 
+import { COMPARES, type SamplerDescription, WRAPS } from "../../jobs/descriptions.js";
+import { formatInfo } from "../../jobs/image-layout.js";
 import { alignUp } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
-import {
-  type Binding,
-  type BufferRange,
-  COMPARES,
-  type Descriptor,
-  type Resources,
-  type SamplerDescription,
-  WRAPS,
-} from "../device.js";
-import { formatInfo } from "../image-layout.js";
+import type { Binding, BufferRange, Descriptor, Resources } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";
 import type { VulkanBuffer } from "./buffer.js";

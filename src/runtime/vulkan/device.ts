@@ -1,6 +1,7 @@
 import type { Size3 } from "../../guests/state.js";
 import type { HostProfile } from "../../host/options.js";
-import type { Device, Dispatch, Draw, ImageDescription, Prepared } from "../device.js";
+import type { ImageDescription } from "../../jobs/descriptions.js";
+import type { Device, Dispatch, Draw, Prepared } from "../device.js";
 import { VulkanBuffer } from "./buffer.js";
 import { Context } from "./context.js";
 import { prepareDispatch } from "./dispatch.js";

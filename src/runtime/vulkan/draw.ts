@@ -1,7 +1,9 @@
 /** Graphics pipelines, drawn with dynamic rendering. */
+
+import { COMPARES, TOPOLOGIES } from "../../jobs/descriptions.js";
+import { formatInfo, layerCount } from "../../jobs/image-layout.js";
 import { badInput } from "../../support/errors.js";
-import { COMPARES, type Draw, type Prepared, type RenderTarget, TOPOLOGIES } from "../device.js";
-import { formatInfo, layerCount } from "../image-layout.js";
+import type { Draw, Prepared, RenderTarget } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";
 import type { VulkanBuffer } from "./buffer.js";

@@ -1,6 +1,7 @@
+import type { ImageDescription, ImageDimension, ImageView } from "../../jobs/descriptions.js";
+import { checkImage, formatInfo, imageBytes, isDepthFormat, layerCount, levelsOf } from "../../jobs/image-layout.js";
 import { badInput, unsupported } from "../../support/errors.js";
-import type { DeviceImage, ImageDescription, ImageDimension, ImageView } from "../device.js";
-import { checkImage, formatInfo, imageBytes, isDepthFormat, layerCount, levelsOf } from "../image-layout.js";
+import type { DeviceImage } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";
 import { download, upload } from "./buffer.js";

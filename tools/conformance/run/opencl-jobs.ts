@@ -1,7 +1,7 @@
 /** One of piglit's OpenCL tests as a job, and the verdict on what it leaves. */
 
 import type { KernelSetup, Size3 } from "../../../src/guests/state.js";
-import type { SamplerDescription, Wrap } from "../../../src/runtime/device.js";
+import type { SamplerDescription, Wrap } from "../../../src/jobs/descriptions.js";
 import type { Job, JobArgument, JobImage } from "../../../src/runtime/job/job.js";
 import { type ClArgument, clMismatch, parseClArgument, type Rule } from "../../corpus/piglit/cl-arguments.js";
 import type { ClTest } from "../../corpus/piglit/cl-program.js";

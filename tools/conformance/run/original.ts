@@ -1,5 +1,6 @@
 /** Runs the original SPIR-V straight on a device. This is the reference: none of the recompiler takes part. */
-import type { Descriptor, Device, DrawState, ImageDescription } from "../../../src/runtime/device.js";
+import type { DrawState, ImageDescription } from "../../../src/jobs/descriptions.js";
+import type { Descriptor, Device } from "../../../src/runtime/device.js";
 import type { ComputeInputs } from "../../corpus/aco/bind.js";
 import { formatsByLocation, pipelineLayout } from "../../corpus/aco/compile.js";
 import { bytesOf, floatsOf } from "../../corpus/bytes.js";

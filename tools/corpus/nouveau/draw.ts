@@ -1,7 +1,7 @@
 /** Reads the fixed-function state of a draw out of the graphics engine's registers. */
 
 import type { InputPrimitive, MachineState, Tessellation } from "../../../src/guests/state.js";
-import { COMPARES, type Topology } from "../../../src/runtime/device.js";
+import { COMPARES, type Topology } from "../../../src/jobs/descriptions.js";
 import type { JobAttribute, JobDraw } from "../../../src/runtime/job/job.js";
 import { bytesOf } from "../bytes.js";
 import type { GpuMemory } from "./link.js";

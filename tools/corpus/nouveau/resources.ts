@@ -5,7 +5,7 @@ import {
   decodeTextureHeader,
   HEADER_WORDS,
 } from "../../../src/guests/maxwell/descriptors/headers.js";
-import type { ImageDimension, SamplerDescription } from "../../../src/runtime/device.js";
+import type { ImageDimension, SamplerDescription } from "../../../src/jobs/descriptions.js";
 import type { GuestImage, GuestSampler, JobData } from "../../../src/runtime/job/job.js";
 import { wordsOf } from "../bytes.js";
 import type { GpuMemory } from "./link.js";

@@ -3,7 +3,7 @@
  * within the room that the driver's tiling leaves for it.
  */
 import type { MaxwellImage } from "../../../src/guests/maxwell/descriptors/headers.js";
-import { formatInfo } from "../../../src/runtime/image-layout.js";
+import { formatInfo } from "../../../src/jobs/image-layout.js";
 import { alignUp } from "../bytes.js";
 import type { GpuMemory } from "./link.js";
 import { Copy, type Registers } from "./methods.js";

@@ -1,5 +1,5 @@
 /** Render targets: clearing them, and copying between them. */
-import { formatInfo } from "../../../src/runtime/image-layout.js";
+import { formatInfo } from "../../../src/jobs/image-layout.js";
 import type { JobImage } from "../../../src/runtime/job/job.js";
 import { TexelCodec } from "../../../src/runtime/texels.js";
 import type { GpuMemory } from "./link.js";

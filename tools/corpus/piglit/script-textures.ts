@@ -1,7 +1,7 @@
 /** The texture units of a shader test, and the `texture` and `texparameter` commands that fill them. */
 
 import type { Size3 } from "../../../src/guests/state.js";
-import type { Compare, Filter, ImageDimension, Wrap } from "../../../src/runtime/device.js";
+import type { Compare, Filter, ImageDimension, Wrap } from "../../../src/jobs/descriptions.js";
 import { bytesOf } from "../bytes.js";
 import type { Texture } from "../scenes/scene.js";
 import { type Color, paint } from "../scenes/textures.js";

@@ -1,5 +1,5 @@
 /** Replays the `[test]` script of a vertex and fragment shader test, with any renderer. */
-import type { DrawState, Topology } from "../../../src/runtime/device.js";
+import type { DrawState, Topology } from "../../../src/jobs/descriptions.js";
 import { formatsByLocation } from "../aco/compile.js";
 import { LEGACY } from "../scenes/legacy-glsl.js";
 import {

@@ -1,5 +1,5 @@
 /** One draw, described for the original SPIR-V. Each guest has its own way to set the same draw up. */
-import type { DrawState, ImageDescription, SamplerDescription } from "../../../src/runtime/device.js";
+import type { DrawState, ImageDescription, SamplerDescription } from "../../../src/jobs/descriptions.js";
 import { bytesOf } from "../bytes.js";
 import type { Resource } from "../spirv-interface.js";
 

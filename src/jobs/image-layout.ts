@@ -2,8 +2,8 @@
 import { closest } from "fastest-levenshtein";
 import type { Size3 } from "../guests/state.js";
 import { badInput } from "../support/errors.js";
-import type { ImageDescription } from "./device.js";
-import { FORMATS } from "./vulkan/formats.js";
+import type { ImageDescription } from "./descriptions.js";
+import { FORMATS } from "./formats.js";
 
 export interface FormatInfo {
   /** The VkFormat. */

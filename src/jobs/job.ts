@@ -1,0 +1,129 @@
+/** A job in memory: one dispatch or draw, with all that it reads. `job-file.ts` makes one from JSON. */
+import type { Region } from "../formats/memory.js";
+import type { MachineState, Size3 } from "../guests/state.js";
+import type { DrawInputs } from "../host/origins.js";
+import type { DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
+
+/** Anything whose final contents can be asked for: a region, an argument, a buffer or an image. */
+export interface JobData {
+  /** What it holds at the start. An image without bytes starts as zeros. */
+  bytes?: Uint8Array;
+}
+
+export interface JobBuffer extends JobData {
+  bytes: Uint8Array;
+}
+
+/** Texels are tightly packed: level by level, and within a level by layer, slice and row. */
+export interface JobImage extends JobData, Omit<ImageDescription, "dimension"> {
+  /** `buffer` is a texel buffer of `size[0]` texels. */
+  dimension: ImageDimension | "buffer";
+}
+
+export interface JobShader {
+  /** Any file that `compile` takes. */
+  code: Uint8Array;
+  /** Its file's name, for messages and for what emulators put in it. */
+  name?: string;
+  /** The `.header` file that goes with a PS5 `.code` file. */
+  ps5Header?: Uint8Array;
+  entry?: string;
+  state?: MachineState;
+  /** This stage's Maxwell constant banks, in front of the job's. */
+  constantBuffers?: ReadonlyMap<number, Uint8Array>;
+}
+
+/** An argument of a code object's kernel. Bytes without a `kind` are what the parameter takes. */
+export type JobArgument =
+  | (JobBuffer & { kind?: "buffer" | "value" })
+  | { localBytes: number }
+  | { image: JobImage }
+  | { sampler: SamplerDescription };
+
+/** An image that guest code finds through a descriptor. */
+export interface GuestImage extends JobImage {
+  /** RDNA2: the address in its descriptor. An image that is not listed is read from `memory`. */
+  address?: number;
+  /** Maxwell: its index among the texture headers, which is the low 20 bits of a handle. */
+  slot?: number;
+}
+
+export interface GuestSampler extends SamplerDescription {
+  /** Its index among Maxwell's sampler headers, which is the high 12 bits of a handle. */
+  slot: number;
+}
+
+/** A descriptor of a SPIR-V shader. An image of the dimension `buffer` makes a texel buffer. */
+export type JobDescriptor =
+  | { storageBuffer: JobBuffer }
+  | { uniformBuffer: JobBuffer }
+  | { storageImage: JobImage }
+  | { image: JobImage; sampler?: SamplerDescription }
+  | { sampler: SamplerDescription };
+
+export interface JobBinding {
+  set?: number;
+  binding: number;
+  /** One, or the elements of an array. */
+  descriptors: readonly JobDescriptor[];
+}
+
+/** An input of a Maxwell or SPIR-V vertex shader. RDNA2 code fetches its own from `memory`. */
+export interface JobAttribute {
+  location: number;
+  format: string;
+  bytes: Uint8Array;
+  offset?: number;
+  /** By default the format's size. */
+  stride?: number;
+  perInstance?: boolean;
+}
+
+export interface JobTarget extends JobImage {
+  /** Red, green, blue and alpha, or the depth alone. */
+  clear?: readonly number[];
+}
+
+export interface JobDraw extends DrawState {
+  attributes?: readonly JobAttribute[];
+  indices?: { bytes: Uint8Array; bits: 16 | 32 };
+  /** Colour targets by location. */
+  targets: readonly JobTarget[];
+  depth?: JobTarget;
+}
+
+/** How many invocations a dispatch runs. */
+export interface Grid {
+  /** Workgroups along each axis. */
+  groups?: Size3;
+  /** Invocations along each axis, instead of `groups`. Those beyond it in the last group run nothing. */
+  threads?: Size3;
+  workgroupSize?: Size3;
+  /** For kernels: what OpenCL adds to global ids. */
+  globalOffset?: Size3;
+  /** For kernels: OpenCL's `get_work_dim`. By default, the last axis that is longer than 1. */
+  dimensions?: number;
+}
+
+export interface Job extends Grid {
+  /** One compute shader, or the stages of a draw. Guests and SPIR-V may be mixed. */
+  shaders: readonly JobShader[];
+  draw?: JobDraw;
+  /** The guest's address space. */
+  memory?: readonly Region[];
+  constantBuffers?: ReadonlyMap<number, Uint8Array>;
+  images?: readonly GuestImage[];
+  samplers?: readonly GuestSampler[];
+  /** RDNA2: the words of every descriptor that a shader may compute at run time. */
+  resident?: DrawInputs["resident"];
+  /** For a kernel of a code object. */
+  args?: readonly JobArgument[];
+  /** For SPIR-V shaders. */
+  bindings?: readonly JobBinding[];
+  pushConstants?: Uint8Array;
+}
+
+/** A texel buffer is laid out as a 1d image is. */
+export function descriptionOf(image: JobImage): ImageDescription {
+  return { ...image, dimension: image.dimension === "buffer" ? "1d" : image.dimension };
+}

@@ -4,25 +4,52 @@ import { PNG } from "pngjs";
 import { afterAll, describe, expect, test } from "vitest";
 import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
 import { openRunner, readJobFile } from "../../src/node.js";
+import { runJob } from "../../src/runtime/job/run.js";
+import { openDevice } from "../../src/runtime/open-device.js";
+import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { writeTree } from "../support/command.js";
 import { expectFailure } from "../support/failures.js";
 import { scratchFolder } from "../support/scratch.js";
 import { assemble, bytesOf, compileGlsl, compileOpenCl, floatsOf, wordsOf } from "../support/toolchain.js";
 
 const runners = { vulkan: openRunner({ on: "vulkan" }), interpreter: openRunner({ on: "interpreter" }) };
+const devices = { vulkan: openDevice({ on: "vulkan" }), interpreter: openDevice({ on: "interpreter" }) };
 afterAll(() => {
   for (const runner of Object.values(runners)) runner.close();
+  for (const device of Object.values(devices)) device.destroy();
 });
 
-/** Runs a job among its files. Returns what it saves, by name. */
-function run(job, files = {}, runner = runners.vulkan) {
-  const folder = writeTree(scratchFolder(), { ...files, "job.json": job });
-  const loaded = readJobFile(join(folder, "job.json"));
-  const saved = loaded.outputs(runner.run(loaded.job).contents);
-  return Object.fromEntries(saved.map(([path, bytes]) => [path.slice(folder.length + 1), bytes]));
+/** The job with the bytes of each file in place of its name. */
+function withBytes(value, files, key) {
+  if (typeof value === "string") return (key !== "save" && files[value.replace("\\", "/")]) || value;
+  if (Array.isArray(value)) return value.map((item) => withBytes(item, files, key));
+  if (typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, withBytes(field, files, name)]));
 }
 
-const spirv = (stage, body) => compileGlsl(`#version 450\n${body}`, stage);
+/** Runs a job from a file and from memory, which must save the same bytes or fail alike. Returns the saves by name. */
+function run(job, files = {}, on = "vulkan") {
+  const folder = writeTree(scratchFolder(), { ...files, "job.json": job });
+  const elsewhere = scratchFolder();
+  const fromMemory = () => runners[on].run(withBytes(job, files), { folder: elsewhere });
+  const fromFile = () => {
+    try {
+      const loaded = readJobFile(join(folder, "job.json"));
+      return { loaded, outputs: loaded.outputs(runJob(loaded.job, devices[on]).contents) };
+    } catch (error) {
+      expectFailure(fromMemory, error.exitCode, error.message);
+      throw error;
+    }
+  };
+  const { loaded, outputs } = fromFile();
+  expect(loaded.outputs(runners[on].run(loaded.job).contents)).toEqual(outputs);
+  fromMemory();
+  const saved = outputs.map(([path, bytes]) => [path.slice(folder.length + 1), bytes]);
+  for (const [name, bytes] of saved) expect(readFileSync(join(elsewhere, name))).toEqual(Buffer.from(bytes));
+  return Object.fromEntries(saved);
+}
+
+const spirv = (stage, body) => bytesOf(compileGlsl(`#version 450\n${body}`, stage));
 
 function picture(width, height, bytes) {
   const png = new PNG({ width, height });
@@ -57,9 +84,9 @@ const GRID_JOB = {
   args: [{ zeros: 112, save: "out.bin" }, { hex: "e8030000" }, { localBytes: 16 }, { hex: "0000000000000000" }],
 };
 
-describe.each(Object.entries(runners))("on %s", (_, runner) => {
+describe.each(Object.keys(runners))("on %s", (on) => {
   test("a kernel gets its arguments, its constants, its dispatch packet and a partial last group", () => {
-    const saved = run(GRID_JOB, { "k.hsaco": kernels() }, runner);
+    const saved = run(GRID_JOB, { "k.hsaco": kernels() }, on);
     const expected = [7, 5, 3, 2, 13, 11].flatMap((prime, id) => [1000 + prime, 100 + id, 2, 1]);
     expect([...wordsOf(saved["out.bin"])]).toEqual([...expected, 0, 0, 0, 0]);
   });
@@ -71,7 +98,7 @@ describe.each(Object.entries(runners))("on %s", (_, runner) => {
       { image: { format: "R32G32B32A32_SFLOAT", size: [2, 1], save: "out.f32" } },
     ];
     const files = { "k.hsaco": kernels(), "in.png": picture(2, 1, [0, 0, 0, 0, 255, 0, 255, 0]) };
-    const saved = run({ shader: "k.hsaco", entry: "scale", groups: [1], workgroupSize: [2], args }, files, runner);
+    const saved = run({ shader: "k.hsaco", entry: "scale", groups: [1], workgroupSize: [2], args }, files, on);
     expect([...floatsOf(saved["out.f32"])]).toEqual([2, 0, 2, 0, 2, 0, 2, 0]);
   });
 
@@ -89,12 +116,33 @@ describe.each(Object.entries(runners))("on %s", (_, runner) => {
       { address: "0x20fc", words: [9, 9, 9, 9], save: "out.bin" },
     ];
     const job = { shader: "a.bin", state: { rsrc2: 2 * 16, userData }, groups: [1], workgroupSize: [2], memory };
-    expect([...wordsOf(run(job, { "a.bin": code }, runner)["out.bin"])]).toEqual([9, 2, 6, 9]);
+    expect([...wordsOf(run(job, { "a.bin": code }, on)["out.bin"])]).toEqual([9, 2, 6, 9]);
     expectFailure(
-      () => run({ ...job, memory: [memory[1]] }, { "a.bin": code }, runner),
+      () => run({ ...job, memory: [memory[1]] }, { "a.bin": code }, on),
       1,
       /8 bytes of .* at 0x1000 lie outside/,
     );
+  });
+
+  test("Maxwell code gets its constant banks and its memory", () => {
+    const code = assembleMaxwell(`
+      MOV R0, c[0][0], 0xf; MOV R1, c[0][4], 0xf; LDG.E R2, [R0]; IADD R2, R2, c[1][0]; IADD R2, R2, c[2][0]
+      STG.E [R0], R2; EXIT`);
+    const job = {
+      shader: "a.bin",
+      state: {
+        isa: "maxwell",
+        codeAddress: "0x7000",
+        memory: [{ address: "0x200001000", file: "in.bin" }],
+        constantBuffers: { 2: { words: ["0x12c"] } },
+      },
+      groups: [1],
+      workgroupSize: [1],
+      constantBuffers: { 0: { hex: "04100000 02000000" }, 1: "c1.bin" },
+      memory: [{ address: "0x200001004", words: [1], save: "out.bin" }],
+    };
+    const files = { "a.bin": code, "c1.bin": bytesOf(Uint32Array.of(20)), "in.bin": new Uint8Array(4) };
+    expect([...wordsOf(run(job, files, on)["out.bin"])]).toEqual([321]);
   });
 
   test("a SPIR-V shader gets the bindings and push constants that the job lists", () => {
@@ -113,7 +161,7 @@ describe.each(Object.entries(runners))("on %s", (_, runner) => {
     const saved = run(
       { shader: "a.spv", groups: [1], bindings, pushConstants: { words: [300] } },
       { "a.spv": shader },
-      runner,
+      on,
     );
     expect([...wordsOf(saved["sum.bin"]), ...wordsOf(saved["image.bin"])]).toEqual([321, 0, 9]);
   });
@@ -214,11 +262,11 @@ test.each([
 });
 
 test("guest memory that a job lacks is named with the chain that leads to it", () => {
-  const files = Object.fromEntries(
-    ["collatz.txt", "collatz.txt.state.json"].map((name) => [name, readFileSync(`examples/collatz/${name}`)]),
-  );
+  const read = (name) => readFileSync(`examples/collatz/${name}`);
+  const state = JSON.parse(read("collatz.txt.state.json"));
+  const files = { "collatz.txt": read("collatz.txt") };
   expectFailure(
-    () => run({ shader: "collatz.txt", groups: [1] }, files),
+    () => run({ shader: "collatz.txt", state, groups: [1] }, files),
     1,
     /from s0.* lies at 0x800000010000, outside the given memory/,
   );

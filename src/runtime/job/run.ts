@@ -21,9 +21,9 @@ export interface JobOptions extends JobCompileOptions {
   timeLimitMs?: number;
 }
 
-export interface JobResult {
+export interface JobResult<Key = JobData> {
   /** What each of the job's regions, arguments, buffers and images holds at the end, by the job's own object. */
-  contents: Map<JobData, Uint8Array>;
+  contents: Map<Key, Uint8Array>;
   /** In the order of the job's shaders. */
   shaders: CompileResult[];
   /** The device's time in milliseconds. */

@@ -1,7 +1,7 @@
 /** Dump folders of real compilers' code, as large as a benchmark asks. */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { MachineState } from "../../src/guests/state.js";
+import type { MachineState } from "../../src/guests/index.js";
 import { compile } from "../../src/index.js";
 import { acoCompute, acoGraphics } from "../../tools/corpus/aco/compile.js";
 import { bytesOf } from "../../tools/corpus/bytes.js";

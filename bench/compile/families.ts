@@ -1,5 +1,5 @@
 /** Programs of any size, each growing in one way. */
-import type { MachineState } from "../../src/guests/state.js";
+import type { MachineState } from "../../src/guests/index.js";
 
 /** The lines of about so many instructions. */
 type Family = (instructions: number) => string[];

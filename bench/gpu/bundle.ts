@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { serialize } from "node:v8";
 import { Command } from "commander";
-import type { Job } from "../../src/runtime/job/job.js";
+import type { Job } from "../../src/jobs/job.js";
 import { describeDraw } from "../../tools/conformance/run/original.js";
 import { buildCase, builds as waveBuilds } from "../../tools/conformance/suites/waves.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";

@@ -1,5 +1,5 @@
 /** What bundle.ts builds and main.ts runs: plain data, so that the GPU's machine needs no compiler. */
-import type { Job } from "../../src/runtime/job/job.js";
+import type { Job } from "../../src/jobs/job.js";
 import type { OriginalDraw } from "../../tools/conformance/run/original.js";
 import type { ComputeInputs, GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { Random } from "../../tools/corpus/random.js";

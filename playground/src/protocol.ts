@@ -1,6 +1,6 @@
 /** What the page asks of the worker, and what comes back. The worker keeps nothing between requests. */
 import type { Failure } from "../../src/cli/failure.js";
-import type { Assumption } from "../../src/guests/state.js";
+import type { Assumption } from "../../src/host/assumptions.js";
 import type { Structurizer } from "../../src/structure/index.js";
 
 /** A shader with all that the user has chosen about it. */

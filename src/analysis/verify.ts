@@ -24,12 +24,19 @@
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import type { Global, Module } from "../ir/module.js";
+import type { Op } from "../ir/op.js";
 import { isLeaf, isTerminator } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { printInst } from "../ir/print.js";
 import { typeFault } from "../ir/type-rules.js";
 import { bug } from "../support/errors.js";
 import { Dominators } from "./dominators.js";
+
+/** Throws our own bug where one of a guest's own operations has outlived its passes. */
+export function verifyLowered(module: Module, ops: Readonly<Record<string, Op>>): void {
+  const left = Object.values(ops).find((opcode) => module.functions.some((fn) => fn.withOp(opcode).length > 0));
+  if (left) throw bug(`the guest's passes left its operation ${left.name}`);
+}
 
 /** Throws our own bug at the first fault. `after` names the pass to blame, and `ordered` is whether it keeps order. */
 export function verifyModule(module: Module, after?: string, ordered = false): void {

@@ -1,18 +1,12 @@
 /** From a file's bytes to WGSL and its reflection. */
 
-import { Compilation } from "../driver/compilation.js";
+import { compileStage } from "../driver/index.js";
 import { loadShader } from "../driver/load.js";
-import { LOWERING_PASSES } from "../driver/passes.js";
-import { reflect } from "../driver/reflect.js";
-import type { LoadedShader } from "../guests/program.js";
-import type { MachineState } from "../guests/state.js";
-import { WEBGPU_HOST } from "../host/options.js";
-import { usedVariables } from "../ir/interface.js";
-import { withBudgets } from "../support/budgets.js";
+import type { LoadedShader } from "../guests/guest.js";
 import type { Line } from "../targets/text/printer.js";
-import { emitWgsl, type WgslBinding } from "../targets/wgsl/emit.js";
+import type { WgslBinding } from "../targets/wgsl/emit.js";
+import { WGSL_TARGET } from "../targets/wgsl/index.js";
 import type { WgslVarying } from "../targets/wgsl/module.js";
-import { applyPasses, statsOf, watchPass } from "./compile.js";
 import type { CompileOptions, CompileResult, Stats } from "./options.js";
 
 /** The default host is WebGPU with no optional feature. */
@@ -41,30 +35,6 @@ export function compileToWgsl(bytes: Uint8Array, options: WgslOptions = {}): Wgs
 }
 
 export function compileLoadedToWgsl(shader: LoadedShader, options: WgslOptions = {}): WgslResult & { lines: Line[] } {
-  return withBudgets(() => toWgsl(shader, options));
-}
-
-function toWgsl(shader: LoadedShader, options: WgslOptions): WgslResult & { lines: Line[] } {
-  const start = performance.now();
-  const c = applyPasses(new Compilation(shader, options, WEBGPU_HOST), LOWERING_PASSES);
-  const reflection = reflect(c, { capabilities: new Set(), extensions: new Set(), variables: usedVariables(c.module) });
-  const { lines, entryPoints, bindings, varyings, features, assumptions, blocks, guards } = emitWgsl(c.module, {
-    profile: c.host.profile,
-    // A guest's lowering has done it already.
-    clipSpace: shader.isa === "spirv" ? c.host : undefined,
-    isOneWave: shader.isa !== "spirv" && isOneWave(c.state),
-    varyings: options.varyings,
-    structurizer: options.structurizer,
-    runPass: (name, run) => watchPass(c, name, run),
-  });
-  for (const [index, entry] of reflection.entryPoints.entries()) entry.name = entryPoints[index]!;
-  reflection.needs = { ...reflection.needs, features };
-  const wgsl = lines.map(({ text }) => `${text}\n`).join("");
-  const stats = { ...statsOf(c, start), blocks, guards };
-  return { wgsl, lines, bindings, varyings, reflection, stats, assumptions: [...c.assumptions, ...assumptions] };
-}
-
-/** Maxwell's state has no wave size, since its warps always have 32 lanes. */
-function isOneWave({ workgroupSize, waveSize = 32 }: MachineState): boolean {
-  return workgroupSize !== undefined && workgroupSize.reduce((all, size) => all * size) <= waveSize;
+  const { output, stats, compilation } = compileStage({ shader, options }, WGSL_TARGET);
+  return { ...output, stats, assumptions: compilation.assumptions };
 }

@@ -1,22 +1,16 @@
 /** From a file's bytes to C-like code for people to read. */
 
-import { Compilation } from "../driver/compilation.js";
+import { compileStage } from "../driver/index.js";
 import { loadShader } from "../driver/load.js";
-import { LOWERING_PASSES } from "../driver/passes.js";
-import type { LoadedShader } from "../guests/program.js";
-import { SPIRV_DIALECT } from "../structure/graph.js";
-import { structureModule } from "../structure/ir/index.js";
-import { printProgram } from "../targets/c-like/program.js";
+import type { LoadedShader } from "../guests/guest.js";
+import { C_LIKE_TARGET } from "../targets/c-like/index.js";
 import type { Line } from "../targets/text/printer.js";
-import { applyPasses } from "./compile.js";
 import type { CompileOptions } from "./options.js";
 
 export interface DecompileOptions extends Omit<CompileOptions, "debugInfo"> {
   /** Ends each line with a comment that lists the byte offsets of the input's instructions that it stands for. */
   offsets?: boolean;
 }
-
-const C_DIALECT = { ...SPIRV_DIALECT, breakThroughSwitch: false };
 
 const COMMENT_COLUMN = 80;
 
@@ -39,7 +33,5 @@ export function decompileLoaded(shader: LoadedShader, options: DecompileOptions 
 }
 
 export function decompiledLines(shader: LoadedShader, options: CompileOptions): Line[] {
-  const c = applyPasses(new Compilation(shader, options), LOWERING_PASSES);
-  structureModule(c.module, { structurizer: options.structurizer, dialect: C_DIALECT });
-  return printProgram(c.module, c.layout);
+  return compileStage({ shader, options }, C_LIKE_TARGET).output;
 }

@@ -1,5 +1,6 @@
 /** Ray-tracing pipelines as compute shaders: the library's side of `lower-calls`. See docs/shader-calls.md. */
 
+// biome-ignore lint/style/noRestrictedImports: ray-tracing pipelines come only as SPIR-V.
 import { readSpirv } from "../guests/spirv/read.js";
 import type { Module } from "../ir/module.js";
 import type { LinkedLayout, RayStage, SplitLayout } from "../shader-calls/layout.js";

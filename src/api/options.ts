@@ -1,6 +1,7 @@
 /** What a caller can ask of the compiler, and what it gets back. */
 
-import type { Assumption, MachineState } from "../guests/state.js";
+import type { MachineState } from "../guests/index.js";
+import type { Assumption } from "../host/assumptions.js";
 import type { HostSettings } from "../host/options.js";
 import type { Reflection, WaveMode } from "../host/reflection.js";
 import type { Structurizer } from "../structure/index.js";

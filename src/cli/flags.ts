@@ -1,16 +1,18 @@
 /** The flags that several commands share, and what they mean to the library. */
 import { closest } from "fastest-levenshtein";
 import type { CompileOptions } from "../api/options.js";
-import { PASSES } from "../driver/passes.js";
+import { passNames } from "../driver/passes.js";
 import { conform, parseJson } from "../formats/json.js";
-import type { Isa, MachineState, Stage } from "../guests/state.js";
+import type { Isa, MachineState } from "../guests/index.js";
+import { GUESTS } from "../guests/index.js";
+import type { Stage } from "../guests/state.js";
 import type { HostSettings } from "../host/options.js";
 import type { WaveMode } from "../host/reflection.js";
 import { hostSchema } from "../host/schema.js";
 import { readFile } from "../runtime/files.js";
 import type { Structurizer } from "../structure/index.js";
 import { badUsage, blaming } from "../support/errors.js";
-import type { Target } from "./targets.js";
+import { TARGETS } from "../targets/index.js";
 import { columns, note } from "./terminal.js";
 
 /** What the shader is. */
@@ -42,7 +44,7 @@ export interface CompilerFlags {
 /** The flags of `compile`. All but the first two are for folders. */
 export interface CompileFlags extends InputFlags, CompilerFlags {
   output: string;
-  target?: Target;
+  target?: string;
   report?: string;
   html?: string;
   compare?: string;
@@ -76,7 +78,7 @@ export class PassWatcher {
   private readonly printed: readonly string[];
 
   constructor(private readonly flags: CompilerFlags) {
-    const names = PASSES.map(({ name }) => name);
+    const names = passNames(GUESTS, TARGETS);
     const asked = flags.printAfter ?? [];
     const unknown = asked.find((name) => name !== "all" && !names.includes(name));
     if (unknown !== undefined) {

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { loadShader } from "../driver/load.js";
-import type { LoadedShader } from "../guests/program.js";
+import type { LoadedShader } from "../guests/guest.js";
 import { readFile } from "../runtime/files.js";
 import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
 import { blaming } from "../support/errors.js";

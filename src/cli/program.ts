@@ -2,7 +2,9 @@
 import { availableParallelism } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../api/version.js";
-import { ISAS, STAGES } from "../guests/state.js";
+import { machineGuests } from "../guests/index.js";
+import { STAGES } from "../guests/state.js";
+import { TARGET_NAMES } from "../targets/index.js";
 import { describeFailure, failureOf } from "./failure.js";
 
 const BAD_USAGE = 2;
@@ -27,7 +29,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
 
 function defineProgram(): Command {
   const program = new Command("wavelift")
-    .description("Recompiles RDNA2 and Maxwell shaders, and unstructured SPIR-V, to structured SPIR-V or WGSL.")
+    .description("Recompiles the shaders of console GPUs, and unstructured SPIR-V, to structured SPIR-V or WGSL.")
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError("(add --help for the flags)");
@@ -51,7 +53,7 @@ function defineCompile(program: Command): void {
   inputFlags(command);
   compilerFlags(command)
     .addOption(
-      choice("--target <language>", "what to emit (default: WGSL where the output ends in .wgsl)", ["spirv", "wgsl"]),
+      choice("--target <language>", "what to emit (default: WGSL where the output ends in .wgsl)", TARGET_NAMES),
     )
     .option("--debug-info", "tie the SPIR-V to the guest listing, for RenderDoc");
   reportingFlags(command);
@@ -68,7 +70,7 @@ function defineCompile(program: Command): void {
     .action(lazily(async () => (await import("./commands/compile.js")).compileCommand));
   examples(command, [
     "compile kernels.hsaco --entry blur -o blur.spv --reflect blur.json",
-    "compile dump.bin --isa rdna2 --stage fragment -o dump.spv",
+    "compile dump.bin --stage fragment -o dump.spv",
     "compile dumps -o out --report new.json --html report.html --compare old.json",
   ]);
 }
@@ -192,7 +194,13 @@ function defineServe(program: Command): void {
 function inputFlags(command: Command): Command {
   return command
     .optionsGroup("What the shader is:")
-    .addOption(choice("--isa <guest>", "the guest of raw code", ISAS))
+    .addOption(
+      choice(
+        "--isa <guest>",
+        "the guest of raw code",
+        machineGuests().map(({ name }) => name),
+      ),
+    )
     .addOption(choice("--stage <stage>", "the stage of raw code", STAGES))
     .option("--state <file>", "machine state (default: INPUT.state.json, if there is one)")
     .option("--entry <name>", "one kernel of a code object, or one entry point of SPIR-V")

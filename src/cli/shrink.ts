@@ -1,26 +1,17 @@
 /** Shrinks guest code while it keeps some property, by delta debugging: large parts first, then smaller ones. */
 
-import type { Isa } from "../guests/state.js";
+import type { BareCode } from "../guests/guest.js";
 import { concatBytes } from "../support/bytes.js";
-
-interface Shape {
-  /** One word that does nothing. */
-  nop: Uint8Array;
-  /** What can be cut out must be a multiple of this. Maxwell has a control word in every 32 bytes. */
-  cut: number;
-}
-
-const SHAPES: Record<Isa, Shape> = {
-  rdna2: { nop: Uint8Array.of(0x00, 0x00, 0x80, 0xbf), cut: 4 },
-  maxwell: { nop: Uint8Array.of(0x00, 0x0f, 0x07, 0x00, 0x00, 0x00, 0xb0, 0x50), cut: 32 },
-};
 
 /** Instructions are up to this many words long, so parts this short are tried at every word. */
 const SHORT_WORDS = 4;
 
 /** A part is cut out if it can be. Cutting moves branch targets, so otherwise it is overwritten with no-ops. */
-export function shrink(code: Uint8Array, isa: Isa, holds: (candidate: Uint8Array) => boolean): Uint8Array {
-  const { nop, cut } = SHAPES[isa];
+export function shrink(
+  code: Uint8Array,
+  { nop, granule }: BareCode<unknown>,
+  holds: (candidate: Uint8Array) => boolean,
+): Uint8Array {
   let best = code;
   const accept = (candidate: Uint8Array | undefined): boolean => {
     const isBetter = candidate !== undefined && holds(candidate);
@@ -32,7 +23,7 @@ export function shrink(code: Uint8Array, isa: Isa, holds: (candidate: Uint8Array
     for (const words of partSizes(best.length / nop.length)) {
       const size = words * nop.length;
       for (let at = 0; at + size <= best.length; ) {
-        if (size % cut === 0 && accept(concatBytes([best.subarray(0, at), best.subarray(at + size)]))) continue;
+        if (size % granule === 0 && accept(concatBytes([best.subarray(0, at), best.subarray(at + size)]))) continue;
         accept(overwritten(best, at, size, nop));
         at += words <= SHORT_WORDS ? nop.length : size;
       }

@@ -1,25 +1,31 @@
-import { compileLoaded } from "../api/compile.js";
-import { compileLoadedToWgsl, type WgslResult } from "../api/compile-wgsl.js";
-import type { CompileOptions } from "../api/options.js";
-import type { LoadedShader } from "../guests/program.js";
-import { bytesOf } from "../support/bytes.js";
+import type { CompileOptions, Stats } from "../api/options.js";
+import { compileStage } from "../driver/index.js";
+import type { LoadedShader } from "../guests/guest.js";
+import type { Assumption } from "../host/assumptions.js";
+import type { Reflection } from "../host/reflection.js";
 import { badUsage } from "../support/errors.js";
-
-export type Target = "spirv" | "wgsl";
+import { targetNamed } from "../targets/index.js";
+import { SPIRV_TARGET } from "../targets/spirv/index.js";
 
 /** A recompiled shader, as the files that hold it. */
-export interface Recompiled extends Pick<WgslResult, "stats" | "assumptions"> {
+export interface Recompiled {
   code: Uint8Array;
-  reflection: WgslResult["reflection"] & { wgsl?: Pick<WgslResult, "bindings" | "varyings"> };
+  reflection: Reflection;
+  stats: Omit<Stats, "words">;
+  assumptions: Assumption[];
 }
 
-export function recompile(shader: LoadedShader, options: CompileOptions & { target?: Target }): Recompiled {
-  if (options.target !== "wgsl") {
-    const { spirv, reflection, stats, assumptions } = compileLoaded(shader, options);
-    return { code: bytesOf(spirv), reflection, stats, assumptions };
-  }
-  if (options.debugInfo)
+export function recompile(shader: LoadedShader, options: CompileOptions & { target?: string }): Recompiled {
+  const target = targetNamed(options.target);
+  const isSpirv = target === SPIRV_TARGET;
+  if (options.debugInfo && !isSpirv)
     throw badUsage("debug information is for SPIR-V output", { advice: "Use decompile --offsets." });
-  const { wgsl, bindings, varyings, reflection, stats, assumptions } = compileLoadedToWgsl(shader, options);
-  return { code: Buffer.from(wgsl), reflection: { ...reflection, wgsl: { bindings, varyings } }, stats, assumptions };
+  const { output, stats, compilation } = compileStage({ shader, options }, target);
+  const { code, reflection } = target.files(output);
+  return {
+    code,
+    reflection,
+    stats: { ...stats, ...(isSpirv && { words: code.length / 4 }) },
+    assumptions: compilation.assumptions,
+  };
 }

@@ -1,6 +1,6 @@
 /** Results go to standard output, and everything else to standard error. */
 
-import type { Assumption } from "../guests/state.js";
+import type { Assumption } from "../host/assumptions.js";
 import { systemFailure } from "../runtime/files.js";
 import { describeFailure, failureOf, printable } from "./failure.js";
 

@@ -1,47 +1,79 @@
-/** One shader on its way through the pipeline: what the passes read, and what they leave for each other. */
+/** One stage on its way through the driver. */
 
 import type { CompileOptions } from "../api/options.js";
-import type { LoadedShader, ShaderEntry } from "../guests/program.js";
-import type { Assumption, MachineState, Stage } from "../guests/state.js";
-import { type HostOptions, hostOptions, VULKAN_HOST } from "../host/options.js";
-import type { Needs, ResourceLayout, WaveMode } from "../host/reflection.js";
+import type { Lifted, LoadedShader, ShaderEntry } from "../guests/guest.js";
+import type { CommonState } from "../guests/state.js";
+import type { Assumption } from "../host/assumptions.js";
+import type { HostOptions } from "../host/options.js";
+import { hostOptions } from "../host/options.js";
 import type { Func } from "../ir/func.js";
-import { Module } from "../ir/module.js";
+import type { EntryPoint, Module } from "../ir/module.js";
+import type { LoweredResources } from "../resources/index.js";
+import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
-import { selectEntry } from "./load.js";
+import type { Budget } from "../support/budgets.js";
+import { selectEntry } from "./entries.js";
 
-export class Compilation {
+/** A shader to compile. */
+export interface StageSource {
+  shader: LoadedShader;
+  options: CompileOptions;
+}
+
+export interface Pass<Subject = Compilation> {
+  name: string;
+  /** By default it always runs. */
+  when?(subject: Subject): boolean;
+  /** It leaves the blocks in reverse postorder, which the verifier then checks. */
+  ordered?: true;
+  run(subject: Subject): void;
+}
+
+/** What the passes are given, and then what each has found. */
+export class Compilation<State extends CommonState = CommonState> {
+  readonly shader: LoadedShader;
+  readonly options: CompileOptions;
   readonly host: HostOptions;
-  /** Null for SPIR-V input. */
-  readonly entry: ShaderEntry | null;
+  readonly entry: ShaderEntry;
   readonly assumptions: Assumption[];
-  module = new Module();
-  /** Complete once the front end has run. */
-  state: MachineState & { stage: Stage } = { stage: "compute" };
-  /** Set while AMD code is still the whole wave's, with masks and scalar branches: why it is. */
-  whyMasked: WaveReason | null = null;
-  waveMode: WaveMode = "lane";
-  waveModeReason: string | undefined;
-  /** Lanes would race if two buffers, images or pointers led to the same memory. */
-  dependsOnAliasing = false;
-  layout: ResourceLayout | null = null;
-  readonly needs: Needs = { features: [] };
-  instructions = 0;
-  blocks = 0;
-  guards = 0;
+  readonly spentBudgets = new Set<Budget>();
 
-  constructor(
-    readonly shader: LoadedShader,
-    readonly options: CompileOptions,
-    defaultHost = VULKAN_HOST,
-  ) {
+  /** From `lift`. */
+  lifted!: Lifted<State>;
+  /** From a guest's idioms, where its code is still the whole wave's, with masks and scalar branches: why it is. */
+  whyMasked: WaveReason | null = null;
+  /** From `waves` and `resources`, which only machine code needs. */
+  waves: WaveOutcome | null = null;
+  resources: LoweredResources | null = null;
+  /** From `structure`. */
+  structured = { blocks: 0, guards: 0 };
+
+  constructor({ shader, options }: StageSource, defaultHost: HostOptions) {
+    this.shader = shader;
+    this.options = options;
     this.host = options.host ? hostOptions(options.host, defaultHost) : defaultHost;
-    this.entry = shader.isa === "spirv" ? null : selectEntry(shader, options.entry);
-    this.assumptions = [...(this.entry?.assumptions ?? [])];
+    this.entry = selectEntry(shader, options.entry);
+    this.assumptions = [...this.entry.assumptions];
   }
 
-  /** A guest shader's one function. */
+  get isMachineCode(): boolean {
+    return this.shader.guest.resources !== undefined;
+  }
+
+  get module(): Module {
+    return this.lifted.module;
+  }
+
+  get state(): Lifted<State>["state"] {
+    return this.lifted.state;
+  }
+
+  /** Machine code has one entry point, with one function. */
+  get entryPoint(): EntryPoint {
+    return this.module.entryPoints[0]!;
+  }
+
   get fn(): Func {
-    return this.module.entryPoints[0]!.func;
+    return this.entryPoint.func;
   }
 }

@@ -1,92 +1,72 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
 import { depthNearLimit } from "../analysis/nesting.js";
-import { separateLanes } from "../guests/amd/masks/index.js";
-import { dropMarkers } from "../guests/amd/masks/markers.js";
-import { masksToBooleans } from "../guests/amd/masks/masks.js";
-import { useOwnDescriptors } from "../guests/amd/masks/own-descriptors.js";
-import { recognizeDerivatives } from "../guests/amd/passes/derivatives.js";
-import { lowerExponents } from "../guests/amd/passes/exponents.js";
-import { lowerInterpolation } from "../guests/amd/passes/interpolation.js";
-import { readInput } from "../guests/index.js";
-import { recognizeMaxwellIdioms } from "../guests/maxwell/idioms/index.js";
+import type { Guest } from "../guests/guest.js";
 import { typeFloatPhis } from "../opt/float-phis.js";
-import { inlineCalls } from "../opt/inline.js";
 import { simplify } from "../opt/simplify/index.js";
 import { constructLiveSsa } from "../opt/ssa.js";
 import { lowerResources } from "../resources/index.js";
 import { checkSharedSize } from "../simt/barriers/shared-size.js";
 import { unorderedAliases } from "../simt/races/doubts.js";
 import { lowerWaves } from "../simt/waves/index.js";
-import { structureModule } from "../structure/ir/index.js";
 import { checkNesting } from "../structure/tree.js";
 import { adjustClipSpace } from "../targets/legalize/clip-space.js";
 import { lowerFloats } from "../targets/legalize/floats/index.js";
-import type { Compilation } from "./compilation.js";
+import type { Target } from "../targets/target.js";
+import type { Compilation, Pass } from "./compilation.js";
 
-export interface Pass {
-  name: string;
-  /** By default it always runs. */
-  when?: (c: Compilation) => boolean;
-  /** It leaves the blocks in reverse postorder, which the verifier then checks. */
-  ordered?: true;
-  run: (c: Compilation) => void;
+const isMachineCode = (c: Compilation): boolean => c.isMachineCode;
+const isGraphics = (c: Compilation): boolean => c.isMachineCode && c.state.stage !== "compute";
+
+/** These take a stage to per-thread code. They need nothing of the other stages. */
+export function passesBeforeLinking({ passes }: Guest): Pass[] {
+  return [
+    { name: "lift", run: lift },
+    { name: "ssa", when: isMachineCode, ordered: true, run: (c) => constructLiveSsa(c.fn) },
+    { name: "simplify", when: isMachineCode, ordered: true, run: (c) => simplify(c.fn) },
+    ...(passes?.idioms ?? []),
+    { name: "waves", when: isMachineCode, ordered: true, run: waves },
+  ];
 }
 
-const isGuest = (c: Compilation): boolean => c.shader.isa !== "spirv";
-const isAmd = (c: Compilation): boolean => c.shader.isa === "rdna2";
-const isAmdFragment = (c: Compilation): boolean => isAmd(c) && c.state.stage === "fragment";
-const isGuestGraphics = (c: Compilation): boolean => isGuest(c) && c.state.stage !== "compute";
-const isMaxwell = (c: Compilation): boolean => c.shader.isa === "maxwell";
+/** These leave no guest operation. */
+export function passesAfterLinking({ passes }: Guest): Pass[] {
+  return [
+    { name: "resources", when: isMachineCode, run: resources },
+    { name: "clip-space", when: isGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
+    ...(passes?.late ?? []),
+    { name: "floats", when: isMachineCode, run: (c) => lowerFloats(c.entryPoint, c.host.profile.features) },
+    { name: "float-phis", when: isMachineCode, run: (c) => typeFloatPhis(c.fn) },
+    { name: "cleanup", when: isMachineCode, ordered: true, run: (c) => simplify(c.fn) },
+  ];
+}
 
-export const PASSES: readonly Pass[] = [
-  { name: "lift", run: lift },
-  { name: "inline", when: (c) => !isGuest(c) && c.options.inline === true, run: (c) => inlineCalls(c.module) },
-  { name: "ssa", when: isGuest, ordered: true, run: (c) => constructLiveSsa(c.fn) },
-  { name: "simplify", when: isGuest, ordered: true, run: (c) => simplify(c.fn) },
-  { name: "idioms", when: isMaxwell, ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) },
-  { name: "derivatives", when: isAmdFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
-  { name: "lanes", when: isAmd, ordered: true, run: lanes },
-  { name: "interpolation", when: isAmdFragment, ordered: true, run: interpolation },
-  { name: "waves", when: isGuest, ordered: true, run: waves },
-  { name: "resources", when: isGuest, run: resources },
-  { name: "clip-space", when: isGuestGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
-  { name: "exponents", when: isAmd, run: (c) => lowerExponents(c.fn, c.host.profile.features) },
-  { name: "floats", when: isGuest, run: (c) => lowerFloats(c.module.entryPoints[0]!, c.host.profile.features) },
-  { name: "float-phis", when: isGuest, run: (c) => typeFloatPhis(c.fn) },
-  { name: "cleanup", when: isGuest, ordered: true, run: (c) => simplify(c.fn) },
-  { name: "structure", run: structure },
-];
+export function targetPasses<Subject>(target: Target<unknown, Subject>, c: Compilation): Pass<Subject>[] {
+  const structure = (subject: Subject): void => {
+    const blocks = c.module.functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
+    c.structured = { blocks, guards: target.structure(subject, c.options.structurizer) };
+  };
+  return [...target.legalize, { name: "structure", run: structure }, ...target.afterStructure];
+}
 
-/** For the back ends that structure in a dialect of their own. */
-export const LOWERING_PASSES = PASSES.filter(({ name }) => name !== "structure");
+/** Every name that `afterPass` may be called with, but for `emit`. */
+export function passNames(guests: readonly Guest[], targets: readonly Target<unknown>[]): string[] {
+  const passes = [
+    ...guests.flatMap((guest) => [...passesBeforeLinking(guest), ...passesAfterLinking(guest)]),
+    ...targets.flatMap((target) => [...target.legalize, { name: "structure" }, ...target.afterStructure]),
+  ];
+  return [...new Set(passes.map(({ name }) => name))];
+}
 
 function lift(c: Compilation): void {
-  const { module, state, assumptions, instructions } = readInput(c.shader, c.entry, c.options.entry, c.host);
-  c.module = module;
-  c.state = state;
-  c.instructions = instructions;
-  c.assumptions.push(...assumptions);
-  if (isGuest(c) && c.options.structurizer !== "dispatch") checkNesting(depthNearLimit(c.fn));
-}
-
-function lanes(c: Compilation): void {
-  const { keepMasks, waveMode = "lane" } = c.options;
-  if (keepMasks) c.whyMasked = { reason: "masks are kept on request" };
-  else if (waveMode === "lane") c.whyMasked = separateLanes(c.fn, c.module.waveSize);
-  else {
-    masksToBooleans(c.fn, c.module.waveSize);
-    c.whyMasked = { reason: `${waveMode} mode was asked for` };
-  }
-  if (c.whyMasked === null) return;
-  dropMarkers(c.fn, c.host.threadLimit);
-  useOwnDescriptors(c.fn);
-  simplify(c.fn);
+  c.lifted = c.shader.guest.lift(c.shader.code, c.entry, c.host);
+  c.assumptions.push(...c.lifted.assumptions);
+  if (c.isMachineCode && c.options.structurizer !== "dispatch") checkNesting(depthNearLimit(c.fn));
 }
 
 function waves(c: Compilation): void {
   // Who asks for subgroup mode and does not describe a host means one whose subgroup is the wave.
   const fitsWave = c.options.waveMode === "subgroup" && c.options.host?.profile?.subgroupSize === undefined;
-  const { mode, reason, needs, assumptions, dependsOnAliasing } = lowerWaves(c.module, {
+  c.waves = lowerWaves(c.module, {
     profile: fitsWave ? { ...c.host.profile, subgroupSize: c.module.waveSize } : c.host.profile,
     whyMasked: c.whyMasked,
     forced: c.options.waveMode,
@@ -94,35 +74,16 @@ function waves(c: Compilation): void {
     anyPlacement: c.host.bufferPlacement === "any",
     groupOffset: c.host.groupOffset,
   });
-  c.dependsOnAliasing = dependsOnAliasing;
-  c.waveMode = mode;
-  c.waveModeReason = reason;
-  c.assumptions.push(...assumptions);
-  Object.assign(c.needs, needs);
-}
-
-function interpolation(c: Compilation): void {
-  c.assumptions.push(...lowerInterpolation(c.module, c.fn, c.host.profile.features));
+  c.assumptions.push(...c.waves.assumptions);
 }
 
 function resources(c: Compilation): void {
   const { state, host, assumptions } = c;
-  const isa = isAmd(c) ? "rdna2" : "maxwell";
-  const { layout, needs } = lowerResources(c.module, {
-    isa,
-    stage: state.stage,
-    state,
-    code: c.shader.code,
-    host,
-    assumptions,
-  });
-  c.layout = layout;
-  Object.assign(c.needs, needs);
-  if (c.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waveMode));
+  const { guest, code } = c.shader;
+  const { descriptors } = guest;
+  c.resources = lowerResources(c.module, c.fn, { state, code, host, rules: guest.resources!(state), descriptors });
+  const { layout, needs } = c.resources;
+  assumptions.push(...c.resources.assumptions);
+  if (c.waves!.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves!.mode));
   assumptions.push(...checkSharedSize(c.module, host.profile, c.options.host?.profile?.sharedBytes !== undefined));
-}
-
-function structure(c: Compilation): void {
-  c.blocks = c.module.functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
-  c.guards = structureModule(c.module, { structurizer: c.options.structurizer });
 }

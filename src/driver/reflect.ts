@@ -13,7 +13,6 @@ import { declaredBindings } from "../ir/interface.js";
 import { annotationValue, type EntryPoint, type Global } from "../ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "../ir/types.js";
 import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
-import { merged } from "../support/lists.js";
 import type { SpirvOutput } from "../targets/spirv/emit.js";
 import type { Compilation } from "./compilation.js";
 
@@ -23,19 +22,19 @@ const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "origins">): Reflection {
   const { variables } = output;
   const reconverges = output.extensions.has("SPV_KHR_maximal_reconvergence") ? ["shaderMaximalReconvergence"] : [];
-  const features = [...new Set([...c.needs.features, ...featuresFor(output.capabilities), ...reconverges])].sort();
+  const features = [...new Set([...featuresFor(output.capabilities), ...reconverges])].sort();
   return {
     version: REFLECTION_VERSION,
-    isa: c.shader.isa,
+    isa: c.shader.isa as Reflection["isa"],
     stage: c.state.stage,
     entryPoints: c.module.entryPoints.map(reflectEntryPoint),
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
-    ...(c.layout ?? { ...emptyLayout(), declared: declaredBindings(c.module) }),
-    needs: merged(c.needs, { features, extensions: [...output.extensions].sort() }),
-    waveMode: c.waveMode,
-    waveModeReason: c.waveModeReason,
-    assumptions: c.assumptions,
+    ...(c.resources?.layout ?? { ...emptyLayout(), declared: declaredBindings(c.module) }),
+    needs: { features, ...c.waves?.needs, ...c.resources?.needs, extensions: [...output.extensions].sort() },
+    waveMode: c.waves?.mode ?? "lane",
+    waveModeReason: c.waves?.reason,
+    assumptions: [...c.assumptions],
   };
 }
 

@@ -1,6 +1,7 @@
 /** The kinds of field that state and job files share. */
 import * as z from "zod/mini";
-import { ADDRESS_SPACE } from "../guests/state.js";
+import type { NumericType } from "../guests/state.js";
+import { ADDRESS_SPACE, NUMERIC_TYPES } from "../guests/state.js";
 import { bytesFromHex } from "../support/bytes.js";
 
 /** Attaches the sentence that editors show for a field, through the JSON Schemas. */
@@ -31,6 +32,12 @@ export const address = z.pipe(
   z.transform((text) => Number(BigInt(text) % BigInt(ADDRESS_SPACE))),
 );
 
+/** Whether a field holds words or addresses. */
+export function holdsBits(field: z.core.$ZodType): boolean {
+  if (field instanceof z.ZodMiniOptional) return holdsBits(field.def.innerType);
+  return field instanceof z.ZodMiniArray ? holdsBits(field.def.element) : field === word || field === address;
+}
+
 export function size3(most: number): z.ZodMiniType<readonly [number, number, number], (number | string)[]> {
   const error = "a list of one to three numbers";
   const list = z.array(integer(1, most), { error }).check(z.minLength(1, { error }), z.maxLength(3, { error }));
@@ -38,6 +45,10 @@ export function size3(most: number): z.ZodMiniType<readonly [number, number, num
     list,
     z.transform(([x, y, z]) => [x!, y ?? 1, z ?? 1] as const),
   );
+}
+
+export function numericTypes(most: number): z.ZodMiniType<NumericType[]> {
+  return z.array(z.enum(NUMERIC_TYPES)).check(z.maxLength(most));
 }
 
 const hexBytes = z.pipe(

@@ -1,22 +1,32 @@
-/** Chooses the front end. */
-import type { HostOptions } from "../host/options.js";
-import { liftAmd } from "./amd/lift/index.js";
-import { liftMaxwell } from "./maxwell/index.js";
-import type { Lifted, LoadedShader, ShaderEntry } from "./program.js";
-import { liftSpirv } from "./spirv/entry.js";
-import type { Isa } from "./state.js";
+/** The list of guests. Nothing else outside their folders names one. */
+import { RDNA2 } from "./amd/index.js";
+import type { AmdState } from "./amd/state.js";
+import type { Guest } from "./guest.js";
+import { MAXWELL } from "./maxwell/index.js";
+import type { MaxwellState } from "./maxwell/state.js";
+import { SPIRV } from "./spirv/index.js";
 
-const LIFTERS: Record<Isa, (code: Uint8Array, entry: ShaderEntry, host: HostOptions) => Lifted> = {
-  rdna2: liftAmd,
-  maxwell: liftMaxwell,
-};
+const guests: Guest[] = [SPIRV, RDNA2, MAXWELL];
 
-export function readInput(
-  shader: LoadedShader,
-  entry: ShaderEntry | null,
-  entryName: string | undefined,
-  host: HostOptions,
-): Lifted {
-  if (entry === null || shader.isa === "spirv") return liftSpirv(shader.code, entryName);
-  return LIFTERS[shader.isa](shader.code, entry, host);
+export type Isa = "rdna2" | "maxwell";
+
+/** What the hardware is told beside the code, for any guest. */
+export interface MachineState extends AmdState, MaxwellState {
+  isa?: Isa;
+}
+
+/** In the order in which they are shown a file. */
+export const GUESTS: readonly Guest[] = guests;
+
+export function registerGuest(guest: Guest): void {
+  guests.push(guest);
+}
+
+export function guestNamed(name: string | undefined): Guest | undefined {
+  return guests.find((guest) => guest.name === name);
+}
+
+/** Those that `--isa` can name. */
+export function machineGuests(): Guest[] {
+  return guests.filter((guest) => guest.resources !== undefined);
 }

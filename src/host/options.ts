@@ -80,7 +80,7 @@ export interface HostOptions {
   threadLimit: boolean;
   /** Workgroup ids count from the `firstGroup` given to `resolveBindings`, so that a dispatch can be run in parts. */
   groupOffset?: boolean;
-  /** Flushes f32 denormals wherever an RDNA2 shader's float mode does, at three more instructions for each operand. */
+  /** Flushes f32 denormals wherever the shader's float mode does, at three more instructions for each operand. */
   exactDenormals: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;

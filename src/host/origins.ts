@@ -4,7 +4,10 @@
  * They form a table in which a row refers only to earlier rows, and everything else refers to a row by its index.
  * Following a row back to the user registers or constant banks gives its chain.
  */
-import { ADDRESS_SPACE, type MachineState, type Size3 } from "../guests/state.js";
+
+import type { CommonState } from "../guests/state.js";
+import { ADDRESS_SPACE, type Size3 } from "../guests/state.js";
+import { hex } from "../support/bytes.js";
 
 const OPERATORS = {
   add: (a: number, b: number) => a + b,
@@ -45,7 +48,7 @@ export type Origin =
 /** What origins are evaluated against: the state of one draw or dispatch. */
 export interface DrawInputs
   extends Pick<
-    MachineState,
+    CommonState,
     "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress" | "texturePool" | "resident"
   > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
@@ -58,6 +61,18 @@ export interface DrawInputs
 
 export function guestAddress(low: number, high: number, offset = 0): number {
   return ((high & 0xffff) * 2 ** 32 + low + offset + ADDRESS_SPACE) % ADDRESS_SPACE;
+}
+
+export interface MemoryRange {
+  address: number;
+  size: number | undefined;
+  sizeHint?: number;
+}
+
+/** A range of unknown size is taken to be apart from ranges that start elsewhere. */
+export function rangesOverlap(a: MemoryRange, b: MemoryRange): boolean {
+  const end = (range: MemoryRange) => range.address + (range.size ?? range.sizeHint ?? 1);
+  return Math.max(a.address, b.address) < Math.min(end(a), end(b));
 }
 
 function applyOperator(op: OriginOperator, a: number, b: number): number {
@@ -136,8 +151,4 @@ export function describeOrigin(origins: readonly Origin[], index: number, depth 
     default:
       return `${origin.op}(${originOperands(origin).map(describe).join(", ")})`;
   }
-}
-
-export function hex(value: number): string {
-  return `0x${value.toString(16)}`;
 }

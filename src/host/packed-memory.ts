@@ -6,10 +6,11 @@
  * A byte keeps its offset within its page, so alignment and overlap are the guest's. Unmapped addresses lead to the
  * spare page rather than to a fault.
  */
+
+import { hex } from "../support/bytes.js";
 import { badInput, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { type AddressTranslation, SPARSE_PAGE_TABLE } from "./options.js";
-import { hex } from "./origins.js";
 
 type PageTable = Extract<AddressTranslation, { kind: "page-table" }>;
 

@@ -3,9 +3,11 @@
  * Fields that SPIRV-Cross's reflection also has keep its names. A number called an origin is a row of `origins`.
  */
 
-import type { Assumption, Isa, Size3, Stage } from "../guests/state.js";
+import type { Isa } from "../guests/index.js";
+import type { Size3, Stage } from "../guests/state.js";
 import type { DeclaredBinding } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
+import type { StoredAssumption } from "./assumptions.js";
 import type { HostOptions } from "./options.js";
 import type { Origin } from "./origins.js";
 
@@ -24,17 +26,17 @@ export interface MemorySource {
   address: [low: number, high: number];
   /** Origin of the size in bytes. Without it, the range runs to the end of the guest's allocation. */
   size?: number;
-  /** Where Maxwell drivers keep the size of such a buffer. The code does not prove that this word is one. */
+  /** Where the guest's drivers keep the size of such a buffer. The code does not prove that this word is one. */
   sizeHint?: number;
   /** The binding starts at the address rounded down to a multiple of this. The shader adds the remainder itself. */
   roundDownTo: number;
-  /** Origins of the RDNA2 descriptor's four words, where there is one. */
+  /** Origins of the descriptor's words, where there is one. */
   descriptor?: number[];
 }
 
 export type BufferSource =
   | MemorySource
-  /** A Maxwell constant bank. */
+  /** A constant bank. */
   | { kind: "bank"; bank: number }
   /** The parameters that did not fit into push constants, as origins. */
   | { kind: "parameters"; words: number[] }
@@ -54,15 +56,15 @@ export interface BufferResource extends BindingSlot {
 
 /** Where the descriptors of an image or sampler binding come from. */
 export type DescriptorSource =
-  /** One descriptor: origins of its words. A Maxwell handle is one word. */
+  /** One descriptor: origins of its words. A handle is one word. */
   | { kind: "words"; words: number[] }
   /** An array of descriptors of `wordCount` words that lie `stride` bytes apart, from `offset` past an address. */
   | { kind: "table"; address: [low: number, high: number]; offset: number; stride: number; wordCount: number }
-  /** An array of Maxwell handles that lie `stride` bytes apart in a constant bank. */
+  /** An array of handles that lie `stride` bytes apart in a constant bank. */
   | { kind: "bank-table"; bank: number; offset: number; stride: number }
   /** An array of the null descriptor, then those that the host has made resident. */
   | { kind: "resident"; wordCount: number }
-  /** An array that mirrors Maxwell's pool of texture or sampler headers, indexed as handles index that. */
+  /** An array that mirrors the guest's pool of texture or sampler headers, indexed as handles index that. */
   | { kind: "pool" };
 
 export type { ImageShape };
@@ -171,5 +173,5 @@ export interface Reflection extends ResourceLayout {
   waveMode: WaveMode;
   /** Why a cheaper mode would not do. */
   waveModeReason?: string;
-  assumptions: Assumption[];
+  assumptions: StoredAssumption[];
 }

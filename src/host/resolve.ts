@@ -1,18 +1,18 @@
 /** Evaluates a reflection against the guest's state, which a host does for each draw or dispatch. */
 
-import { texelBytes, texelFormat, texelFormatCode, texelTypeOf } from "../guests/amd/descriptors/formats.js";
-import {
-  type AmdImage,
-  type AmdSampler,
-  BUFFER_FIELDS,
-  decodeImage,
-  decodeSampler,
-  isValidImage,
-  readField,
-  wrongKind,
-} from "../guests/amd/descriptors/layouts.js";
+import { guestNamed } from "../guests/index.js";
+import { hex } from "../support/bytes.js";
 import { badInput, badUsage } from "../support/errors.js";
-import { type DrawInputs, describeOrigin, evaluateOrigin, guestAddress, hex, originOperands } from "./origins.js";
+import type { DecodedImage, DecodedSampler, DescriptorReader } from "./descriptors.js";
+import { wrongKind } from "./descriptors.js";
+import {
+  type DrawInputs,
+  describeOrigin,
+  evaluateOrigin,
+  guestAddress,
+  originOperands,
+  rangesOverlap,
+} from "./origins.js";
 import type { BufferResource, ImageResource, ImageShape, ResourceLayout, SamplerResource } from "./reflection.js";
 import { residentIndex } from "./residents.js";
 
@@ -31,9 +31,9 @@ export interface ResolvedBuffer {
 
 /** One element of a binding. */
 export interface ResolvedDescriptor<Decoded> {
-  /** The guest's descriptor, or a Maxwell handle alone. Empty where a table's slot is not mapped. */
+  /** The guest's descriptor, or a handle alone. Empty where a table's slot is not mapped. */
   words: number[];
-  /** What an RDNA2 descriptor says. Absent for a null descriptor, and where a table's slot holds something else. */
+  /** What the descriptor says. Absent for a handle, for a null descriptor, and where a table's slot holds something else. */
   decoded?: Decoded;
 }
 
@@ -41,12 +41,12 @@ export interface ResolvedImage {
   resource: ImageResource;
   type: "sampled-image" | "storage-image";
   /** Empty for a pool, which the host keeps filled. */
-  elements: ResolvedDescriptor<AmdImage>[];
+  elements: ResolvedDescriptor<DecodedImage>[];
 }
 
 export interface ResolvedSampler {
   resource: SamplerResource;
-  elements: ResolvedDescriptor<AmdSampler>[];
+  elements: ResolvedDescriptor<DecodedSampler>[];
 }
 
 export interface ResolvedBindings {
@@ -60,8 +60,8 @@ export interface ResolvedBindings {
 }
 
 /** Throws where a chain leaves the given memory, or leads to a descriptor of the wrong kind. */
-export function resolveBindings(layout: ResourceLayout, inputs: DrawInputs): ResolvedBindings {
-  const values = new OriginValues(layout, inputs);
+export function resolveBindings(layout: ResourceLayout & { isa: string }, inputs: DrawInputs): ResolvedBindings {
+  const values = new OriginValues(layout, inputs, guestNamed(layout.isa)?.descriptors);
   const buffers = [
     ...layout.ssbos.map((resource) => resolveBuffer(resource, "storage-buffer", values)),
     ...layout.ubos.map((resource) => resolveBuffer(resource, "uniform-buffer", values)),
@@ -78,7 +78,7 @@ export function resolveBindings(layout: ResourceLayout, inputs: DrawInputs): Res
       offset: layout.push_constants[0]?.offset ?? 0,
       bytes: values.bytes(layout.push_constants.map(({ origin }) => origin)),
     },
-    stale: [...brokenSpecializations(layout, values), ...forbiddenOverlaps(buffers), ...misfits(images)],
+    stale: [...brokenSpecializations(layout, values), ...forbiddenOverlaps(buffers), ...misfits(images, values)],
   };
 }
 
@@ -88,6 +88,7 @@ class OriginValues {
   constructor(
     private readonly layout: ResourceLayout,
     readonly inputs: DrawInputs,
+    readonly descriptors: DescriptorReader | undefined,
   ) {
     for (const origin of layout.origins) this.values.push(evaluateOrigin(origin, this.values, inputs));
   }
@@ -152,7 +153,7 @@ function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], v
   }
   if (source.kind !== "memory") return { resource, type, contents: source };
   const descriptor = source.descriptor?.map((origin) => values.word(origin));
-  if (descriptor && readField(descriptor, BUFFER_FIELDS.type) !== 0) {
+  if (descriptor && !values.descriptors!.isBuffer(descriptor)) {
     throw wrongKind(values.chain(source.descriptor![0]!), "a buffer", "an image");
   }
   const address = values.address(source.address);
@@ -167,36 +168,38 @@ function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], v
 
 function resolveImage(resource: ImageResource, type: ResolvedImage["type"], values: OriginValues): ResolvedImage {
   const { source } = resource;
+  const { descriptors } = values;
   const elements = descriptorWords(resource, "images", values).map((words) => {
-    if (words.length < 4) return { words };
-    if (source.kind === "words") return { words, decoded: decodeImage(words, values.chain(source.words[0]!)) };
-    return { words, decoded: slotImage(resource, words) };
+    if (!descriptors || words.length === 0) return { words };
+    if (source.kind === "words") return { words, decoded: descriptors.image(words, values.chain(source.words[0]!)) };
+    return { words, decoded: slotImage(resource, words, descriptors) };
   });
   return { resource, type, elements };
 }
 
 /** A table may mix kinds of descriptors, and the shader never reads the slots that are not images of its kind. */
-function slotImage(resource: ImageResource, words: number[]): AmdImage | undefined {
-  const image = isValidImage(words) ? decodeImage(words, "") : undefined;
-  return image && misfit(resource, image) === undefined ? image : undefined;
+function slotImage(resource: ImageResource, words: number[], descriptors: DescriptorReader): DecodedImage | undefined {
+  const image = descriptors.isImage(words) ? descriptors.image(words, "") : undefined;
+  return image && misfit(resource, image, descriptors) === undefined ? image : undefined;
 }
 
 /** Why an image cannot be bound as the shader declares it. */
-function misfit({ name, shape, texelType, format, reinterpreted }: ImageResource, image: AmdImage): string | undefined {
+function misfit(resource: ImageResource, image: DecodedImage, descriptors: DescriptorReader): string | undefined {
+  const { name, shape, texelType, format, reinterpreted } = resource;
   const family = (of: ImageShape) => of.replace("-array", "").replace("cube", "2d");
   if (family(shape) !== family(image.shape)) return `${name} is used as a ${shape} image, but is a ${image.shape} one`;
-  const [actual, declared] = [image.format, format].map((each) => texelFormat(texelFormatCode(each ?? "") ?? 0));
+  const actual = descriptors.texel(image.format);
   const fits = reinterpreted
-    ? texelBytes(actual!) === texelBytes(declared!)
-    : texelTypeOf(actual!) === texelType && (format ?? image.format) === image.format;
+    ? actual.bytes === descriptors.texel(format!).bytes
+    : actual.texelType === texelType && (format ?? image.format) === image.format;
   return fits ? undefined : `the format of ${name} is ${image.format}, not ${format ?? `one of ${texelType} texels`}`;
 }
 
 function resolveSampler(resource: SamplerResource, values: OriginValues): ResolvedSampler {
   const elements = descriptorWords(resource, "samplers", values).map((words) => {
-    if (words.length < 4) return { words };
+    if (!values.descriptors || words.length === 0) return { words };
     // The shader scales coordinates that count texels.
-    return { words, decoded: { ...decodeSampler(words, resource.comparison), unnormalized: false } };
+    return { words, decoded: { ...values.descriptors.sampler(words, resource.comparison), unnormalized: false } };
   });
   return { resource, elements };
 }
@@ -236,9 +239,9 @@ function outsideMemory(what: string, address: number): Error {
   });
 }
 
-function misfits(images: readonly ResolvedImage[]): string[] {
+function misfits(images: readonly ResolvedImage[], { descriptors }: OriginValues): string[] {
   return images.flatMap(({ resource, elements }) =>
-    elements.flatMap(({ decoded }) => (decoded && misfit(resource, decoded)) ?? []),
+    elements.flatMap(({ decoded }) => (decoded && misfit(resource, decoded, descriptors!)) ?? []),
   );
 }
 
@@ -247,18 +250,6 @@ function brokenSpecializations(layout: ResourceLayout, values: OriginValues): st
     const found = (values.word(origin) & mask) >>> 0;
     return found === value ? [] : [`the ${field} of ${values.chain(origin)} is ${hex(found)}, not ${hex(value)}`];
   });
-}
-
-export interface MemoryRange {
-  address: number;
-  size: number | undefined;
-  sizeHint?: number;
-}
-
-/** A range of unknown size is taken to be apart from ranges that start elsewhere. */
-export function rangesOverlap(a: MemoryRange, b: MemoryRange): boolean {
-  const end = (range: MemoryRange) => range.address + (range.size ?? range.sizeHint ?? 1);
-  return Math.max(a.address, b.address) < Math.min(end(a), end(b));
 }
 
 function forbiddenOverlaps(buffers: readonly ResolvedBuffer[]): string[] {

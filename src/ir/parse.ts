@@ -6,6 +6,7 @@ import { Func } from "./func.js";
 import { type Block, type Inst, InstFlag } from "./inst.js";
 import { type EntryPoint, type Global, Module } from "./module.js";
 import type { Op } from "./op.js";
+import { ALL_OPS } from "./op.js";
 import { isTerminator } from "./ops/core.js";
 import { op } from "./ops/index.js";
 import { impliedName, isNumber, Reader } from "./text/reader.js";
@@ -143,8 +144,8 @@ class FunctionParser {
     const { tokens } = this;
     const inst = tokens.peek()[0] === "%" ? this.definition() : this.fn.create(op.undef, VOID, []);
     inst.block = block;
-    if (!Object.hasOwn(op, tokens.peek())) throw tokens.unexpected("an opcode");
-    this.fn.changeOp(inst, (op as Record<string, Op>)[tokens.next()]!);
+    if (!opNamed(tokens.peek())) throw tokens.unexpected("an opcode");
+    this.fn.changeOp(inst, opNamed(tokens.next())!);
     if (tokens.take("<")) {
       inst.data = this.reader.data();
       tokens.expect(">");
@@ -239,4 +240,9 @@ class FunctionParser {
 function hasCases(data: unknown): boolean {
   const { values, targets } = (data ?? {}) as Record<string, unknown>;
   return Array.isArray(values) && Array.isArray(targets);
+}
+
+/** Guests and targets have opcodes of their own. */
+function opNamed(name: string): Op | undefined {
+  return ALL_OPS.find((opcode) => opcode.name === name);
 }

@@ -1,6 +1,7 @@
 /** A job as a program writes it: the fields of a job file, derived here from those of a job as it runs. */
 import type { Region } from "../formats/memory.js";
-import type { MachineState, Size3 } from "../guests/state.js";
+import type { MachineState } from "../guests/index.js";
+import type { Size3 } from "../guests/state.js";
 import type { Job, JobBinding, JobBuffer, JobDescriptor, JobImage, JobShader } from "./job.js";
 
 /** Bytes, in exactly one of these ways. */

@@ -1,6 +1,7 @@
 /** A job in memory: one dispatch or draw, with all that it reads. `job-file.ts` makes one from JSON. */
 import type { Region } from "../formats/memory.js";
-import type { MachineState, Size3 } from "../guests/state.js";
+import type { MachineState } from "../guests/index.js";
+import type { Size3 } from "../guests/state.js";
 import type { DrawInputs } from "../host/origins.js";
 import type { DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
 

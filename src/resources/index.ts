@@ -2,15 +2,20 @@
  * Lowers the guest's descriptors, memory and images to bindings and plain SPIR-V operations, and says what a host must
  * bind. Runs on SSA, after the wave's operations are gone and before structuring, which would invent phis.
  */
+
+import type { Assumption } from "../host/assumptions.js";
+import { ASSUMED, assume } from "../host/assumptions.js";
 import type { Origin } from "../host/origins.js";
 import type { Needs, ResourceLayout } from "../host/reflection.js";
 import { orderBlocks } from "../ir/cfg.js";
+import type { Func } from "../ir/func.js";
 import type { Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
+import type { ResourceInputs } from "./context.js";
+import { ResourceContext } from "./context.js";
 import { lowerImages } from "./images/index.js";
 import { DescriptorTables } from "./images/tables.js";
-import { Lowering, type ResourceContext } from "./lowering.js";
 import { bindPointers } from "./memory/bind-pointers.js";
 import { lowerMemory } from "./memory/index.js";
 import { lowerParameters } from "./parameters.js";
@@ -18,38 +23,41 @@ import { pinDescriptors } from "./pin.js";
 import { lowerPredicated } from "./predicated.js";
 import { skipUnboundResources } from "./unbound.js";
 
-export type { ResourceContext };
-
 export interface LoweredResources {
   layout: ResourceLayout;
   needs: Pick<Needs, "pointers" | "codeInMemory">;
+  assumptions: Assumption[];
 }
 
 const CODE_ADDRESS = "codeAddress.low";
 const isCodeAddress = (origin: Origin): boolean => origin.op === "host" && origin.word === CODE_ADDRESS;
 
 /** Leaves work for `simplify`. */
-export function lowerResources(module: Module, context: ResourceContext): LoweredResources {
-  const fn = module.entryPoints[0]!.func;
-  const lowering = new Lowering(module, fn, context);
-  const tables = new DescriptorTables(lowering);
+export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs): LoweredResources {
+  const cx = new ResourceContext(module, fn, inputs);
+  const tables = new DescriptorTables(cx);
   orderBlocks(fn);
-  skipUnboundResources(lowering);
+  skipUnboundResources(cx);
   const findsItself = fn.withOp(op.hostWord).some((inst) => inst.data === CODE_ADDRESS);
 
   // Each step kills loads that would otherwise get a binding in the next.
-  pinDescriptors(lowering, tables);
-  lowerImages(lowering, tables);
+  pinDescriptors(cx, tables);
+  lowerImages(cx, tables);
   removeDeadCode(fn);
-  if (bindPointers(lowering)) removeDeadCode(fn);
-  const pointers = lowerMemory(lowering);
-  if (lowering.alignment.trustsMemory) {
-    lowering.assume("memory", "aligned addresses", "the pointers and offsets that the code loads were not given");
+  if (bindPointers(cx)) removeDeadCode(fn);
+  const pointers = lowerMemory(cx);
+  if (cx.alignment.trustsMemory) {
+    assume(
+      cx.assumptions,
+      ASSUMED.alignedAddresses,
+      "aligned addresses",
+      "the pointers and offsets that the code loads were not given",
+    );
   }
   lowerPredicated(fn);
-  lowerParameters(lowering);
+  lowerParameters(cx);
 
-  const { bindings, origins } = lowering;
+  const { bindings, origins } = cx;
   const layout: ResourceLayout = {
     ssbos: bindings.ssbos,
     ubos: bindings.ubos,
@@ -62,8 +70,8 @@ export function lowerResources(module: Module, context: ResourceContext): Lowere
   };
   const needs: LoweredResources["needs"] = pointers ? { pointers } : {};
   // A kernel's file holds absolute pointers into itself, which the code may have found by its own address.
-  if (origins.exported.some(isCodeAddress) || (context.state.kernel && pointers && findsItself)) {
+  if (origins.exported.some(isCodeAddress) || (cx.rules.kernel && pointers && findsItself)) {
     needs.codeInMemory = true;
   }
-  return { layout, needs };
+  return { layout, needs, assumptions: cx.assumptions };
 }

@@ -13,26 +13,26 @@ import { structType, U32 } from "../ir/types.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
 import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import { times } from "../support/lists.js";
-import type { Lowering } from "./lowering.js";
+import type { ResourceContext } from "./context.js";
 import { UniformBuffer } from "./memory/bound-memory.js";
 import { loadElement } from "./memory/memory.js";
 
 const PARAMETERS = new OpSet([op.origin, op.userData, op.hostWord]);
 
-export function lowerParameters(lowering: Lowering): void {
-  const { fn, tracer, host } = lowering;
+export function lowerParameters(cx: ResourceContext): void {
+  const { fn, tracer, host } = cx;
   if (!fn.mayHave(PARAMETERS)) return;
   removeDeadCode(fn);
   const origins = [...new Set(fn.withOp(PARAMETERS).map((inst) => tracer.word(inst)!))];
   if (origins.length === 0) return;
   const pushed = origins.splice(0, host.pushConstants.size / 4);
-  const readers = new Map([...pushConstants(lowering, pushed), ...uniformBuffer(lowering, origins)]);
+  const readers = new Map([...pushConstants(cx, pushed), ...uniformBuffer(cx, origins)]);
   rewriteOps(fn, PARAMETERS, (inst, b) => readers.get(tracer.word(inst)!)!(b));
 }
 
 type Reader = [origin: number, read: (b: Builder) => Inst];
 
-function pushConstants({ module, origins, bindings, host }: Lowering, rows: number[]): Reader[] {
+function pushConstants({ module, origins, bindings, host }: ResourceContext, rows: number[]): Reader[] {
   if (rows.length === 0) return [];
   const members = rows.map((row, index) => {
     const offset = host.pushConstants.offset + 4 * index;
@@ -49,12 +49,12 @@ function pushConstants({ module, origins, bindings, host }: Lowering, rows: numb
   return rows.map((row, index) => [row, (b) => b.load(b.accessChain(variable, b.u32(index)))]);
 }
 
-function uniformBuffer(lowering: Lowering, rows: number[]): Reader[] {
+function uniformBuffer(cx: ResourceContext, rows: number[]): Reader[] {
   if (rows.length === 0) return [];
-  const { origins } = lowering;
+  const { origins } = cx;
   // A uniform buffer is made of rows of four words.
   const padding = times(-rows.length & 3, () => origins.constant(0));
   const words = [...rows, ...padding].map((row) => origins.export(row));
-  const buffer = new UniformBuffer(lowering, "moreParameters", { kind: "parameters", words }, 4 * words.length);
+  const buffer = new UniformBuffer(cx, "moreParameters", { kind: "parameters", words }, 4 * words.length);
   return rows.map((row, index) => [row, (b) => loadElement(b, buffer, b.u32(4 * index), U32)]);
 }

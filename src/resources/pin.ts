@@ -15,21 +15,21 @@ import { op } from "../ir/ops/index.js";
 import { rewriteOps } from "../ir/rewrite.js";
 import { VOID } from "../ir/types.js";
 import { concatMap } from "../support/lists.js";
+import { oneOf, type ResourceContext } from "./context.js";
 import type { DescriptorTables } from "./images/tables.js";
-import { type Lowering, oneOf } from "./lowering.js";
 import { type Choice, findChoice } from "./trace/choices.js";
 import { asScalarLoads } from "./trace/descriptor-words.js";
 
 const isDescriptor = (value: Inst): boolean => value.op === op.descriptor;
 
-export function pinDescriptors(lowering: Lowering, tables: DescriptorTables): void {
-  const { fn, tracer } = lowering;
+export function pinDescriptors(cx: ResourceContext, tables: DescriptorTables): void {
+  const { fn, tracer } = cx;
   if (!fn.mayHave(op.descriptor)) return;
-  const choices = findChoices(lowering);
+  const choices = findChoices(cx);
   const pinned = (b: Builder, origins: number[]) =>
     descriptorOf(
       b,
-      origins.map((origin) => lowering.value(b, origin)),
+      origins.map((origin) => cx.value(b, origin)),
     );
 
   rewriteOps(fn, DESCRIPTOR_USERS, (inst, b) => {
@@ -59,7 +59,7 @@ function wordsOf(fn: Func, user: Inst, descriptor: Inst): Inst[] {
 }
 
 /** By the instruction that uses them. An image and its sampler are chosen together. */
-function findChoices({ fn, tracer }: Lowering): Map<Inst, Choice> {
+function findChoices({ fn, tracer }: ResourceContext): Map<Inst, Choice> {
   const choices = new Map<Inst, Choice>();
   for (const user of fn.withOp(DESCRIPTOR_USERS)) {
     const words = concatMap(user.args.filter(isDescriptor), (descriptor) => wordsOf(fn, user, descriptor));

@@ -5,35 +5,34 @@
  *   if (material.hasNormalMap) { sample(garbage) }   →   if (false) { … }
  */
 import { Dominators } from "../analysis/dominators.js";
-import { BUFFER_FIELDS, isValidImage, readField } from "../guests/amd/descriptors/layouts.js";
 import { DESCRIPTOR_USERS, isImageAccess } from "../ir/guest.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { BOOL } from "../ir/types.js";
 import { simplify } from "../opt/simplify/index.js";
-import type { Lowering } from "./lowering.js";
+import type { ResourceContext } from "./context.js";
 
-export function skipUnboundResources(lowering: Lowering): void {
-  const { fn, context } = lowering;
-  if (context.isa !== "rdna2" || !lowering.origins.hasState) return;
-  const users = fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(lowering, inst));
+export function skipUnboundResources(cx: ResourceContext): void {
+  const { fn } = cx;
+  if (!cx.descriptors || !cx.origins.hasState) return;
+  const users = fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(cx, inst));
   if (users.length === 0) return;
   const dominators = new Dominators(fn.blocks);
-  for (const block of new Set(users.map((inst) => inst.block!))) foldGuard(lowering, dominators, block);
+  for (const block of new Set(users.map((inst) => inst.block!))) foldGuard(cx, dominators, block);
   simplify(fn);
 }
 
-function usesInvalidDescriptor({ tracer, origins }: Lowering, inst: Inst): boolean {
+function usesInvalidDescriptor({ tracer, origins, descriptors }: ResourceContext, inst: Inst): boolean {
   return inst.args.some((arg, index) => {
     const words = arg.op === op.descriptor ? tracer.all(arg.args)?.map((origin) => origins.known(origin)) : undefined;
     if (!words) return false;
     if (!words.every((word) => word !== undefined)) return true;
-    return isImageAccess(inst) ? index === 1 && !isValidImage(words) : readField(words, BUFFER_FIELDS.type) !== 0;
+    return isImageAccess(inst) ? index === 1 && !descriptors!.isImage(words) : !descriptors!.isBuffer(words);
   });
 }
 
 /** Finds a branch on the way to a block that is known to go elsewhere. */
-function foldGuard({ fn, tracer, origins }: Lowering, dominators: Dominators, start: Block): void {
+function foldGuard({ fn, tracer, origins }: ResourceContext, dominators: Dominators, start: Block): void {
   for (let block = start; block.id !== 0; block = fn.blocks[dominators.parent[block.id]!]!) {
     const from = block.predecessors[0]!;
     const branch = from.terminator!;

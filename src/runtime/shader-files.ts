@@ -1,9 +1,10 @@
-/** The files that lie beside a shader: its state, and the other half of a PS5 pair. */
+/** The files that lie beside a shader: its state, and the other half of a pair. */
 
 import { dirname } from "node:path";
+import { parseState } from "../driver/state-file.js";
 import { parseJson } from "../formats/json.js";
-import { parseState } from "../formats/state-file.js";
-import type { MachineState } from "../guests/state.js";
+import type { MachineState } from "../guests/index.js";
+import { GUESTS } from "../guests/index.js";
 import { blaming } from "../support/errors.js";
 import { ConfinedFolder } from "./confined-folder.js";
 import { isFile, readFile } from "./files.js";
@@ -17,15 +18,16 @@ export interface ShaderPaths {
   state?: string;
 }
 
-/** Either file of a PS5 pair stands for both. */
+/** Where a guest's code comes with a header beside it, either file stands for both. */
 export function findShaderFiles(path: string): ShaderPaths {
+  const pairs = GUESTS.flatMap(({ bareCode }) => bareCode?.pair ?? []);
   const existing = (candidate: string): string | undefined => (isFile(candidate) ? candidate : undefined);
-  const code = (path.endsWith(".header") && existing(path.replace(/\.header$/, ".code"))) || path;
-  return {
-    code,
-    ps5Header: code.endsWith(".code") ? existing(code.replace(/\.code$/, ".header")) : undefined,
-    state: existing(code + STATE_SUFFIX),
+  const beside = (file: string, from: "code" | "header", to: "code" | "header"): string | undefined => {
+    const pair = pairs.find((suffixes) => file.endsWith(suffixes[from]));
+    return pair && existing(file.slice(0, -pair[from].length) + pair[to]);
   };
+  const code = beside(path, "header", "code") ?? path;
+  return { code, ps5Header: beside(code, "code", "header"), state: existing(code + STATE_SUFFIX) };
 }
 
 /** `onRead` sees the state's own bytes, and those of each file that it names. */

@@ -106,7 +106,7 @@ export const BUDGETS = {
   stackTops: 8,
 } as const;
 
-type Budget = keyof typeof BUDGETS;
+export type Budget = keyof typeof BUDGETS;
 
 let spent: Set<Budget> | undefined;
 
@@ -122,15 +122,10 @@ export function refund(budgets: Partial<typeof BUDGETS>): void {
   for (const name of spent ?? []) if (name in budgets) spent!.delete(name);
 }
 
-/** What the present compile has spent so far, in the order of the alphabet. */
-export function spentBudgets(): string[] {
-  return [...(spent ?? [])].sort();
-}
-
 /** Runs one compile on budgets of its own. A callback of the caller's may start another within it. */
-export function withBudgets<Result>(compile: () => Result): Result {
+export function withBudgets<Result>(record: Set<Budget>, compile: () => Result): Result {
   const outer = spent;
-  spent = new Set();
+  spent = record;
   try {
     return compile();
   } finally {

@@ -34,6 +34,13 @@ export class WaveliftError extends Error {
   }
 }
 
+/** The file is no shader at all, which a folder run passes over. */
+export class NoShader extends WaveliftError {
+  constructor(message: string, details?: ErrorDetails) {
+    super("input", message, details);
+  }
+}
+
 /** The input is malformed. */
 export function badInput(message: string, details?: ErrorDetails): WaveliftError {
   return new WaveliftError("input", message, details);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { listingOf } from "../../src/guests/listing.js";
+import { RDNA2 } from "../../src/guests/amd/index.js";
 import { compile, decompile } from "../../src/index.js";
 import {
   acoCompute,
@@ -53,9 +53,7 @@ describe("decompile", () => {
     expect(text).toMatch(
       /while \(1 < (t\d)\) \{\n +\1 = .*\1 >> 1.*;\n +(t\d) = \2 \+ 1;\n +\}\n +buffer0.data\[\w+\] = \2;/,
     );
-    const store = listingOf({ isa: "rdna2", code }, { offset: 0, state }).find((line) =>
-      line.text.startsWith("buffer_store"),
-    );
+    const store = RDNA2.disassemble(code, { offset: 0, state }).find((line) => line.text.startsWith("buffer_store"));
     const line = decompile(code, { state, offsets: true }).split("\n").at(-3);
     expect(line).toMatch(new RegExp(`^ +buffer0.data.* // .*${store.offset.toString(16).padStart(4, "0")}`));
   });

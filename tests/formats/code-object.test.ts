@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { loadShader, selectEntry } from "../../src/driver/load.js";
+import { selectEntry } from "../../src/driver/entries.js";
+import { loadShader } from "../../src/driver/load.js";
 import { assembleObject } from "../../tools/corpus/containers.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { expectFailure } from "../support/failures.js";

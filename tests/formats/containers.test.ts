@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { compileLoaded } from "../../src/api/compile.js";
-import { loadShader, recogniseShader } from "../../src/driver/load.js";
+import { loadShader } from "../../src/driver/load.js";
+import { NoShader } from "../../src/support/errors.js";
 import { pipelineLayout } from "../../tools/corpus/aco/compile.js";
 import { assembleObject, digits, dksh, ps5Header, ps5Package, sharpEmuListing } from "../../tools/corpus/containers.js";
 import { nakCompile } from "../../tools/corpus/nak/compile.js";
@@ -148,5 +149,5 @@ test.each([
   ["zeros", new Uint8Array(256)],
   ["nothing", new Uint8Array()],
 ])("%s is no shader", (_, bytes) => {
-  expect(recogniseShader(bytes, "file.bin", {})).toBeUndefined();
+  expect(() => loadShader(bytes, "file.bin")).toThrow(NoShader);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { parseState } from "../../src/driver/state-file.js";
 import { parseJson } from "../../src/formats/json.js";
-import { parseState } from "../../src/formats/state-file.js";
 import { expectFailure } from "../support/failures.js";
 import { TEXT_FORMS } from "../support/text-forms.js";
 

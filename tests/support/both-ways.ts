@@ -1,7 +1,8 @@
 /** Runs GLSL on lavapipe twice: as it is, and recompiled from the code that RADV makes of it. */
 
-import { texelBytes, texelFormat, texelFormatCode } from "../../src/guests/amd/descriptors/formats.js";
+import { texelFormat, texelFormatCode } from "../../src/guests/amd/descriptors/formats.js";
 import { encodeImage, encodeSampler } from "../../src/guests/amd/descriptors/layouts.js";
+import { texelBytes } from "../../src/host/texel-format.js";
 import { bindListed } from "../../src/runtime/job/bind.js";
 import { DeviceData } from "../../src/runtime/job/device-data.js";
 import { runJob } from "../../src/runtime/job/run.js";

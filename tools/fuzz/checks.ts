@@ -8,9 +8,8 @@ import type { CompileOptions } from "../../src/api/options.js";
 import { FrameReader } from "../../src/cli/serve/frames.js";
 import { handleRequest } from "../../src/cli/serve/request.js";
 import { loadShader } from "../../src/driver/load.js";
-import { listingOf } from "../../src/guests/listing.js";
-import type { LoadedShader } from "../../src/guests/program.js";
-import type { MachineState } from "../../src/guests/state.js";
+import type { LoadedShader } from "../../src/guests/guest.js";
+import type { MachineState } from "../../src/guests/index.js";
 import { parseModule } from "../../src/ir/parse.js";
 import { printModule } from "../../src/ir/print.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
@@ -70,7 +69,7 @@ export function checkGuest(shader: LoadedShader): void {
 
 export function checkListing(bytes: Uint8Array, state: MachineState): void {
   const shader = loadShader(bytes, "", { state });
-  for (const entry of shader.entries) listingOf(shader, entry);
+  for (const entry of shader.entries) shader.guest.disassemble(shader.code, entry);
 }
 
 /** For a module that is valid but for its structure. */

@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { encodeFrame, FrameType } from "../../src/cli/serve/frames.js";
 import { loadShader } from "../../src/driver/load.js";
+import { parseState } from "../../src/driver/state-file.js";
 import { parseJson } from "../../src/formats/json.js";
-import { parseState } from "../../src/formats/state-file.js";
-import type { MachineState } from "../../src/guests/state.js";
+import type { MachineState } from "../../src/guests/index.js";
 import { acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { compileOpenCl } from "../corpus/clang.js";

@@ -4,7 +4,7 @@ import { chosenRow, type Programs, runProgram } from "../run-named.js";
 
 const GENERATORS: Programs = {
   api: ["tools/build/index.ts", "api/, the report of the public API", "update"],
-  schemas: ["tools/generate/schemas.ts", "schemas/, and the table of state fields"],
+  schemas: ["tools/generate/schemas.ts", "schemas/, and the tables of state fields and assumptions"],
   examples: ["tools/generate/examples.ts", "the playground's compiled examples"],
   vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs and formats, from vk.xml"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],

@@ -8,7 +8,7 @@ import type { Opcode } from "../../src/guests/amd/isa/opcode.js";
 import { allOpcodes, ENCODINGS } from "../../src/guests/amd/isa/opcodes.js";
 import { readProgram } from "../../src/guests/amd/lift/program.js";
 import { reasonUntranslated } from "../../src/guests/amd/lift/untranslated.js";
-import type { JobShader } from "../../src/runtime/job/job.js";
+import type { JobShader } from "../../src/jobs/job.js";
 import { readStore } from "../conformance/harness/store.js";
 import { isTranslated, probedOpcodes } from "../conformance/rdna2/coverage.js";
 import { ACO_BUILDS } from "../conformance/run/aco-builds.js";

@@ -1,5 +1,5 @@
 /** Lists what was assumed and what is given. Editing a value puts it into the state. */
-import type { Assumption } from "../../../src/guests/state.js";
+import type { Assumption } from "../../../src/host/assumptions.js";
 import type { Session } from "../protocol.js";
 import { element } from "./dom.js";
 

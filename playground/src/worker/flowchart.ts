@@ -1,8 +1,6 @@
 /** Lays a statement tree out as a flowchart. Each statement is a piece that control enters at the top of its axis. */
 
-import { applyPasses } from "../../../src/api/compile.js";
-import { Compilation } from "../../../src/driver/compilation.js";
-import { LOWERING_PASSES } from "../../../src/driver/passes.js";
+import { runPasses } from "../../../src/driver/index.js";
 import { orderBlocks } from "../../../src/ir/cfg.js";
 import type { Func } from "../../../src/ir/func.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
@@ -42,7 +40,7 @@ interface Arm {
 }
 
 export function chartOf({ shader, options }: Input): Chart {
-  const { module } = applyPasses(new Compilation(shader, options), LOWERING_PASSES);
+  const { module } = runPasses(shader, options, "cleanup");
   const functions = module.functions.filter((fn) => fn.blocks.length > 0);
   const blocks = functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
   if (blocks > MAX_BLOCKS) {

@@ -1,9 +1,10 @@
 import type { CompileOptions } from "../../../src/api/options.js";
 import { loadShader } from "../../../src/driver/load.js";
+import { contentReader, type ReadContent, stateFromFile } from "../../../src/driver/state-file.js";
+import { type StateFile, stateSchema } from "../../../src/driver/state-schema.js";
 import { conform } from "../../../src/formats/json.js";
-import { contentReader, type ReadContent, stateFromFile } from "../../../src/formats/state-file.js";
-import { type StateFile, stateSchema } from "../../../src/formats/state-schema.js";
-import type { LoadedShader } from "../../../src/guests/program.js";
+import type { LoadedShader } from "../../../src/guests/guest.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { badInput } from "../../../src/support/errors.js";
 import type { Session } from "../protocol.js";
 
@@ -11,14 +12,14 @@ import type { Session } from "../protocol.js";
 export interface Input {
   session: Session;
   stateFile: StateFile;
-  shader: LoadedShader;
+  shader: LoadedShader<MachineState>;
   options: CompileOptions;
   read: ReadContent;
 }
 
 export function load(session: Session): Input {
   const { name, code, header, structurizer } = session;
-  const stateFile = conform(stateSchema, session.state, "the state");
+  const stateFile = conform(stateSchema(), session.state, "the state");
   const read = contentReader((path) => fileOf(session, path));
   const state = stateFromFile(stateFile, read);
   const shader = loadShader(code, name, { state, ps5Header: header });

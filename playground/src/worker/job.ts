@@ -1,7 +1,7 @@
 /** A job file that came with the shader, as a dispatch on buffers. */
 
+import { readBanks } from "../../../src/driver/state-file.js";
 import { conform } from "../../../src/formats/json.js";
-import { readBanks } from "../../../src/formats/state-file.js";
 import type { Job, JobBuffer } from "../../../src/jobs/job.js";
 import { jobSchema } from "../../../src/runtime/job/job-schema.js";
 import { loadJob } from "../../../src/runtime/job/load-job.js";

@@ -1,7 +1,7 @@
 /** Runs a shader through WebGPU: a fragment shader over a square, a job, or one workgroup of a compute shader. */
 import { compileLoadedToWgsl, type WgslResult } from "../../../src/api/compile-wgsl.js";
-import { selectEntry } from "../../../src/driver/load.js";
-import type { KernelSetup } from "../../../src/guests/state.js";
+import { selectEntry } from "../../../src/driver/entries.js";
+import type { KernelSetup } from "../../../src/guests/amd/state.js";
 import type { Outcome } from "../protocol.js";
 import { profileOf } from "../webgpu/device.js";
 import { NotingDevice } from "../webgpu/noting-device.js";

@@ -1,6 +1,6 @@
 /** Inputs for a shader that comes without any. */
 
-import type { KernelSetup } from "../../../src/guests/state.js";
+import type { KernelSetup } from "../../../src/guests/amd/state.js";
 import type { ImageDimension } from "../../../src/jobs/descriptions.js";
 import type { JobArgument } from "../../../src/jobs/job.js";
 import type { Binding, Descriptor, Device, Resources } from "../../../src/runtime/device.js";

@@ -1,10 +1,10 @@
 /** The texts of the panes, each line with the offsets of the input's instructions that it comes from. */
 
-import { compileLoaded, runPasses } from "../../../src/api/compile.js";
+import { compileLoaded } from "../../../src/api/compile.js";
 import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
 import { decompiledLines } from "../../../src/api/decompile.js";
-import { selectEntry } from "../../../src/driver/load.js";
-import { listingOf } from "../../../src/guests/listing.js";
+import { selectEntry } from "../../../src/driver/entries.js";
+import { runPasses } from "../../../src/driver/index.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
 import { printModule } from "../../../src/ir/print.js";
 import { type Binary, readBinary } from "../../../src/spirv-binary/binary.js";
@@ -17,8 +17,6 @@ import type { LinkedText, Summary } from "../protocol.js";
 import { profileOf } from "../webgpu/device.js";
 import { device } from "./gpu.js";
 import type { Input } from "./input.js";
-
-const ISA_NAMES = { rdna2: "RDNA2", maxwell: "Maxwell", spirv: "SPIR-V" };
 
 /** A string in the input may hold line breaks, which would shift every later line. */
 function linked(lines: readonly Line[]): LinkedText {
@@ -42,7 +40,7 @@ export function summary({ shader, options }: Input): Summary {
   const counted = (count: number, noun: string): string =>
     `${count.toLocaleString("en")}\u00a0${noun}${count === 1 ? "" : "s"}`;
   const facts = [
-    `${ISA_NAMES[shader.isa]} ${reflection.stage}`,
+    `${shader.guest.title} ${reflection.stage}`,
     counted(stats.instructions, "instruction"),
     counted(stats.blocks, "block"),
     counted(stats.guards, "guard"),
@@ -62,7 +60,7 @@ function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedTex
 
 export function listing({ shader, options }: Input): LinkedText {
   if (shader.isa === "spirv") return assembly(readBinary(shader.code), (word) => 4 * word);
-  const lines = listingOf(shader, selectEntry(shader, options.entry));
+  const lines = shader.guest.disassemble(shader.code, selectEntry(shader, options.entry));
   return linked(
     lines.map(({ offset, text }) => ({ text: `${offset.toString(16).padStart(4, "0")}  ${text}`, offsets: [offset] })),
   );

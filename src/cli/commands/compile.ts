@@ -1,5 +1,6 @@
 import { statOf } from "../../runtime/files.js";
 import { badUsage, blaming } from "../../support/errors.js";
+import { TARGETS } from "../../targets/index.js";
 import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";
@@ -14,7 +15,7 @@ export async function compileCommand(input: string, flags: CompileFlags): Promis
   const watcher = new PassWatcher(flags);
   const shader = loadInput(input, flags);
   refuseFlags(flags, ["report", "html", "compare", "withReflection"], "a folder");
-  const target = flags.target ?? (/\.wgsl$/i.test(flags.output) ? "wgsl" : "spirv");
+  const target = flags.target ?? TARGETS.find(({ extension }) => flags.output.toLowerCase().endsWith(extension))?.name;
   const options = { ...plainOptions(flags), target, afterPass: watcher.afterPass };
   const result = blaming(input, () => recompile(shader, options));
   writeOutputs([

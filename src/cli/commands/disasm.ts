@@ -1,8 +1,5 @@
-import { selectEntry } from "../../driver/load.js";
-import { listingOf } from "../../guests/listing.js";
-import type { LoadedShader } from "../../guests/program.js";
-import { readBinary } from "../../spirv-binary/binary.js";
-import { disassemble } from "../../spirv-binary/disassemble.js";
+import { selectEntry } from "../../driver/entries.js";
+import type { LoadedShader } from "../../guests/guest.js";
 import { blaming } from "../../support/errors.js";
 import { printable } from "../failure.js";
 import type { InputFlags } from "../flags.js";
@@ -13,7 +10,9 @@ import { describeAssumption, note } from "../terminal.js";
 export function disasmCommand(input: string, flags: InputFlags & { output: string }): number {
   const shader = loadInput(input, flags);
   const lines = blaming(input, () =>
-    shader.isa === "spirv" ? disassemble(readBinary(shader.code)) : guestLines(shader, flags.entry),
+    shader.entries.length > 0
+      ? guestLines(shader, flags.entry)
+      : shader.guest.disassemble(shader.code, selectEntry(shader)).map(({ text }) => text),
   );
   writeOutputs([[flags.output, `${lines.join("\n")}\n`]]);
   for (const assumption of shader.entries[0]?.assumptions ?? [])
@@ -26,8 +25,8 @@ function guestLines(shader: LoadedShader, name: string | undefined): string[] {
   const entries = name === undefined ? shader.entries : [selectEntry(shader, name)];
   return entries.flatMap((entry) => [
     ...(entries.length > 1 ? [`${printable(entry.name)}:`] : []),
-    ...listingOf(shader, entry).map(
-      ({ offset, text }) => `${text.padEnd(63)} // ${offset.toString(16).padStart(4, "0")}`,
-    ),
+    ...shader.guest
+      .disassemble(shader.code, entry)
+      .map(({ offset, text }) => `${text.padEnd(63)} // ${offset.toString(16).padStart(4, "0")}`),
   ]);
 }

@@ -1,7 +1,10 @@
-import { runPasses } from "../../api/compile.js";
-import { selectEntry } from "../../driver/load.js";
-import type { LoadedShader, ShaderEntry, ShaderFormat } from "../../guests/program.js";
-import type { Assumption, Isa, KernelArgument, MachineState, Stage } from "../../guests/state.js";
+import { selectEntry } from "../../driver/entries.js";
+import { runPasses } from "../../driver/index.js";
+import { stateSchema } from "../../driver/state-schema.js";
+import { holdsBits } from "../../formats/fields.js";
+import type { LoadedShader, ShaderEntry } from "../../guests/guest.js";
+import type { CommonState, KernelArgument, Stage } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
 import { hex } from "../../support/bytes.js";
 import { blaming, WaveliftError } from "../../support/errors.js";
 import { describeFailure, type Failure, failureOf, printable } from "../failure.js";
@@ -24,14 +27,11 @@ interface EntryFacts {
 
 interface Inspection {
   version: 1;
-  format: ShaderFormat;
-  isa: Isa | "spirv";
+  format: string;
+  isa: string;
   codeBytes: number;
   entries: EntryFacts[];
 }
-
-/** The fields of a state that are registers or addresses, and so read best in hex. */
-const HEX_FIELDS = /^(rsrc\d|userData|psIn.*|indirectTargets|.*(ExportFormat|Control|Cntl|Address|Pool))$/;
 
 export function inspectCommand(input: string, flags: InputFlags & { json?: boolean }): number {
   const shader = loadInput(input, flags);
@@ -43,39 +43,41 @@ export function inspectCommand(input: string, flags: InputFlags & { json?: boole
 }
 
 function entriesOf(shader: LoadedShader, name: string | undefined): EntryFacts[] {
-  if (shader.isa !== "spirv") {
+  if (shader.entries.length > 0) {
     return (name === undefined ? shader.entries : [selectEntry(shader, name)]).map((entry) =>
       guestFacts(shader, entry),
     );
   }
   return runPasses(shader, { entry: name }, "lift").module.entryPoints.map((entry) => {
-    const { state, instructions } = runPasses(shader, { entry: entry.name }, "lift");
+    const { state, instructions } = runPasses(shader, { entry: entry.name }, "lift").lifted;
     return { name: entry.name, stage: state.stage, instructions, assumptions: [] };
   });
 }
 
 function guestFacts(shader: LoadedShader, entry: ShaderEntry): EntryFacts {
-  const facts = (state: MachineState, assumptions: Assumption[]): EntryFacts => ({
+  const facts = (state: CommonState, assumptions: Assumption[]): EntryFacts => ({
     name: entry.name,
     stage: state.stage,
     offset: entry.offset,
     state: asStateFile(state),
-    arguments: state.kernel?.arguments.filter(({ kind }) => !kind.startsWith("hidden_")),
+    arguments: entry.arguments,
     assumptions,
   });
   try {
-    const { state, assumptions, instructions } = runPasses(shader, { entry: entry.name }, "lift");
-    return { ...facts(state, assumptions), instructions };
+    const { state, assumptions, lifted } = runPasses(shader, { entry: entry.name }, "lift");
+    return { ...facts(state, assumptions), instructions: lifted.instructions };
   } catch (error) {
     if (!(error instanceof WaveliftError) || error.kind !== "unsupported") throw error;
     return { ...facts(entry.state, entry.assumptions), unsupported: failureOf(error) };
   }
 }
 
-function asStateFile({ kernel, readMemory, readConstantBank, ...fields }: MachineState): Record<string, unknown> {
+/** Registers and addresses read best in hex. */
+function asStateFile(state: CommonState): Record<string, unknown> {
+  const { shape } = stateSchema();
   const inHex = (value: unknown): unknown => (Array.isArray(value) ? value.map(inHex) : hex(value as number));
-  const known = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(known.map(([name, value]) => [name, HEX_FIELDS.test(name) ? inHex(value) : value]));
+  const known = Object.entries(state).filter(([name, value]) => value !== undefined && name in shape);
+  return Object.fromEntries(known.map(([name, value]) => [name, holdsBits(shape[name]!) ? inHex(value) : value]));
 }
 
 function describe({ format, isa, codeBytes, entries }: Inspection): string[] {

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileLoaded } from "../../api/compile.js";
-import type { LoadedShader } from "../../guests/program.js";
+import type { LoadedShader } from "../../guests/guest.js";
 import { badUsage } from "../../support/errors.js";
 import { failureOf } from "../failure.js";
 import { type CompilerFlags, type InputFlags, type PlainOptions, plainOptions } from "../flags.js";
@@ -20,7 +20,7 @@ export function reduceCommand(
   flags: InputFlags & CompilerFlags & { output: string; test?: string },
 ): number {
   const shader = loadInput(input, flags);
-  if (shader.isa === "spirv" || (shader.format !== "raw" && shader.format !== "hex-text")) {
+  if (shader.format !== "raw" && shader.format !== "hex-text") {
     const advice = "Give it a guest's bare code with its state. For SPIR-V there is spirv-reduce.";
     throw badUsage(`reduce does not take the format ${shader.format}`, { file: input, advice });
   }
@@ -31,7 +31,7 @@ export function reduceCommand(
       const advice = "For a wrong result, name with --test a program that exits with 0 when it sees the fault.";
       throw badUsage("the shader does not fail as it stands", { file: input, advice });
     }
-    const code = shrink(shader.code, shader.isa, fails);
+    const code = shrink(shader.code, shader.guest.bareCode!, fails);
     writeOutputs([[flags.output, code]]);
     note(`reduced ${shader.code.length} bytes to ${code.length}`);
     return 0;

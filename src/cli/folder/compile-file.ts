@@ -1,16 +1,16 @@
 /** A worker's part of compiling a folder: from one file to its outputs and its row of the report. */
 import { join } from "node:path";
-import { loadShader, recogniseShader } from "../../driver/load.js";
-import { hintsFromName, isShadPs4Name } from "../../formats/dump-names.js";
-import type { LoadedShader } from "../../guests/program.js";
-import type { MachineState } from "../../guests/state.js";
+import { dumpNameOf, loadShader } from "../../driver/load.js";
+import type { LoadedShader } from "../../guests/guest.js";
+import type { MachineState } from "../../guests/index.js";
 import { ConfinedFolder } from "../../runtime/confined-folder.js";
 import { readFile, readHead, statOf } from "../../runtime/files.js";
 import { findShaderFiles, readStateFile } from "../../runtime/shader-files.js";
+import { NoShader } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { type Failure, failureOf } from "../failure.js";
 import { type InputFlags, type PlainOptions, withFlags } from "../flags.js";
-import { recompile, type Target } from "../targets.js";
+import { recompile } from "../targets.js";
 import { jsonText } from "../terminal.js";
 import { Cache, digestOf } from "./cache.js";
 import { type BuiltShader, updateOutputs } from "./output-tree.js";
@@ -24,7 +24,7 @@ export interface FolderSettings {
   /** Identifies the compiler's build. */
   build: string;
   flags: Omit<InputFlags, "entry">;
-  options: PlainOptions & { target?: Target };
+  options: PlainOptions & { target?: string };
   withReflection: boolean;
 }
 
@@ -108,7 +108,8 @@ class FileCompiler {
     const paths = findShaderFiles(file);
     const code = readFile(file);
     const ps5Header = paths.ps5Header === undefined ? undefined : readFile(paths.ps5Header);
-    const parts = [this.keyPrefix, JSON.stringify([hintsFromName(file), isShadPs4Name(file)]), code, ps5Header ?? ""];
+    const dump = dumpNameOf(file);
+    const parts = [this.keyPrefix, JSON.stringify([dump?.source, dump?.state]), code, ps5Header ?? ""];
     const stateIn = (path: string | undefined): MachineState | undefined =>
       path === undefined ? undefined : readStateFile(path, flags.allow, (bytes) => parts.push(bytes));
     const state = withFlags(
@@ -116,8 +117,15 @@ class FileCompiler {
       flags,
     );
     // A file with a state of its own is meant as a shader, whatever it looks like.
-    const load = paths.state ? loadShader : recogniseShader;
-    return { key: digestOf(parts), load: () => load(code, file, { state, ps5Header }) };
+    const load = (): LoadedShader | undefined => {
+      try {
+        return loadShader(code, file, { state, ps5Header });
+      } catch (error) {
+        if (error instanceof NoShader && !paths.state) return undefined;
+        throw error;
+      }
+    };
+    return { key: digestOf(parts), load };
   }
 
   private outcomeOf(source: Source): Outcome | undefined {
@@ -129,7 +137,7 @@ class FileCompiler {
     }
     if (!shader) return undefined;
     const { entry } = this.settings.options;
-    const names = entry !== undefined || shader.isa === "spirv" ? [entry] : shader.entries.map(({ name }) => name);
+    const names = entry !== undefined || shader.entries.length === 0 ? [entry] : shader.entries.map(({ name }) => name);
     const shaders = names.map((name) => this.compileEntry(shader, name));
     const failures: Failure[] = shaders.flatMap(({ error }) => error ?? []);
     return {
@@ -161,9 +169,10 @@ class FileCompiler {
 
 function startsAsShader(file: string): boolean {
   try {
-    return recogniseShader(readHead(file, 1 << 20), file, {}) !== undefined;
-  } catch {
-    // Only a container finds itself cut short.
+    loadShader(readHead(file, 1 << 20), file);
     return true;
+  } catch (error) {
+    // Only a container finds itself cut short.
+    return !(error instanceof NoShader);
   }
 }

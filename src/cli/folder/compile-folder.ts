@@ -79,10 +79,10 @@ function makeFolder(path: string): void {
   }
 }
 
-/** A state or a PS5 header is read with its shader, and gets no row of its own. */
+/** A state or a header is read with its shader, and gets no row of its own. */
 function isCompanion(root: string, path: string): boolean {
   if (path.endsWith(STATE_SUFFIX)) return isFile(join(root, path.slice(0, -STATE_SUFFIX.length)));
-  return path.endsWith(".header") && findShaderFiles(join(root, path)).ps5Header !== undefined;
+  return findShaderFiles(join(root, path)).ps5Header === join(root, path);
 }
 
 async function compileAll(

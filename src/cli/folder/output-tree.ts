@@ -2,10 +2,9 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFile, readFile, statOf, writeFiles } from "../../runtime/files.js";
-import type { Target } from "../targets.js";
+import { targetNamed } from "../../targets/index.js";
 import type { ShaderReport } from "./report.js";
 
-const EXTENSIONS: Record<Target, string> = { spirv: ".spv", wgsl: ".wgsl" };
 const REFLECTION = ".reflection.json";
 
 /** A shader's row, with what its files should hold. */
@@ -13,11 +12,11 @@ export type BuiltShader = ShaderReport & { code?: Uint8Array; reflection?: strin
 
 /** Makes the outputs of the input `path` exactly those of `shaders`: what an earlier run left beyond them goes. */
 export function updateOutputs(
-  { output: root, options }: { output: string; options: { target?: Target } },
+  { output: root, options }: { output: string; options: { target?: string } },
   path: string,
   shaders: readonly BuiltShader[],
 ): ShaderReport[] {
-  const extension = EXTENSIONS[options.target ?? "spirv"];
+  const { extension } = targetNamed(options.target);
   const wanted = new Map<string, Uint8Array>();
   const rows = shaders.map(({ code, reflection, ...row }) => {
     const stem = shaders.length === 1 ? path : `${path}/${encodeURIComponent(row.entry)}`;

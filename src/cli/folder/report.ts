@@ -2,8 +2,8 @@
 import * as z from "zod/mini";
 import { VERSION } from "../../api/version.js";
 import { conform } from "../../formats/json.js";
-import type { ShaderFormat } from "../../guests/program.js";
-import type { Assumption, Isa, Stage } from "../../guests/state.js";
+import type { Stage } from "../../guests/state.js";
+import type { StoredAssumption } from "../../host/assumptions.js";
 import type { WaveMode } from "../../host/reflection.js";
 import type { Failure } from "../failure.js";
 
@@ -20,7 +20,7 @@ export interface ShaderReport {
   instructions?: number;
   outputBytes?: number;
   waveMode?: WaveMode;
-  assumptions?: Assumption[];
+  assumptions?: StoredAssumption[];
 }
 
 export interface FileReport {
@@ -30,8 +30,8 @@ export interface FileReport {
   status: Status;
   /** The file's own failure, or else the gravest of its shaders'. */
   error?: Failure;
-  format?: ShaderFormat;
-  isa?: Isa | "spirv";
+  format?: string;
+  isa?: string;
   /** The result came from the cache. */
   cached: boolean;
   /** 0 where it was cached. */
@@ -149,7 +149,7 @@ function blockers({ kind, instruction, otherInstructions = [] }: Failure): strin
   return kind === "unsupported" && instruction ? [...new Set([instruction, ...otherInstructions])] : [];
 }
 
-function assumptionName({ field, value }: Assumption): string {
+function assumptionName({ field, value }: StoredAssumption): string {
   return `${field} = ${JSON.stringify(value)}`;
 }
 

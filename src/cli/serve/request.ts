@@ -1,12 +1,13 @@
 /** A worker's part of `serve`: from a compile frame's fields to those of its reply. */
 import * as z from "zod/mini";
 import { loadShader } from "../../driver/load.js";
+import { contentReader, stateFromFile } from "../../driver/state-file.js";
+import { stateSchema } from "../../driver/state-schema.js";
 import { conform, parseJson } from "../../formats/json.js";
-import { contentReader, stateFromFile } from "../../formats/state-file.js";
-import { stateSchema } from "../../formats/state-schema.js";
-import type { MachineState } from "../../guests/state.js";
+import type { MachineState } from "../../guests/index.js";
 import { hostSchema } from "../../host/schema.js";
 import { badInput } from "../../support/errors.js";
+import { TARGET_NAMES } from "../../targets/index.js";
 import { type Failure, failureOf } from "../failure.js";
 import { recompile } from "../targets.js";
 import type { Ask } from "../worker-pool.js";
@@ -19,13 +20,13 @@ const requestSchema = z.partial(
   z.strictObject({
     name: z.string(),
     entry: z.string(),
-    state: stateSchema,
+    state: stateSchema(),
     host: hostSchema,
     structurizer: z.enum(["auto", "goto", "dispatch"]),
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
     approximateWaves: z.boolean(),
-    target: z.enum(["spirv", "wgsl"]),
+    target: z.enum(TARGET_NAMES),
     debugInfo: z.boolean(),
     inline: z.boolean(),
     verifyEach: z.boolean(),

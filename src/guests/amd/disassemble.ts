@@ -2,13 +2,14 @@
 
 import { WaveliftError } from "../../support/errors.js";
 import { LIMITS, tooManyInstructions } from "../../support/limits.js";
-import type { ShaderEntry } from "../program.js";
+import type { ShaderEntry } from "../guest.js";
 import { instructionText } from "./disassembler/index.js";
 import { transferOf } from "./flow/code-map.js";
 import { Decoder } from "./isa/decode.js";
 import { Instruction } from "./isa/instruction.js";
 import { inferTarget, inferWaveSize } from "./lift/infer.js";
 import { readProgram } from "./lift/program.js";
+import type { AmdState } from "./state.js";
 
 /** A word that lies among the code but is no instruction. */
 interface DataWord {
@@ -17,7 +18,7 @@ interface DataWord {
 }
 
 /** A kernel's listing has what it reaches, callees included. Raw code is listed whole. */
-export function disassembleAmd(code: Uint8Array, entry: ShaderEntry): { offset: number; text: string }[] {
+export function disassembleAmd(code: Uint8Array, entry: ShaderEntry<AmdState>): { offset: number; text: string }[] {
   const { state } = entry;
   let items = (state.kernel && reachable(code, entry)) ?? sweep(new Decoder(code, state.target), entry);
   const instructions = items.filter((item) => item instanceof Instruction);
@@ -34,7 +35,7 @@ export function disassembleAmd(code: Uint8Array, entry: ShaderEntry): { offset: 
 }
 
 /** Nothing for a kernel whose flow cannot be translated, which is when its listing is most wanted. */
-function reachable(code: Uint8Array, entry: ShaderEntry): readonly (Instruction | DataWord)[] | undefined {
+function reachable(code: Uint8Array, entry: ShaderEntry<AmdState>): readonly (Instruction | DataWord)[] | undefined {
   try {
     return readProgram(code, entry).instructions;
   } catch (error) {
@@ -44,7 +45,7 @@ function reachable(code: Uint8Array, entry: ShaderEntry): readonly (Instruction 
 }
 
 /** Decodes straight through. Where nothing falls through or branches to, what does not decode is data. */
-function sweep(decoder: Decoder, entry: ShaderEntry): (Instruction | DataWord)[] {
+function sweep(decoder: Decoder, entry: ShaderEntry<AmdState>): (Instruction | DataWord)[] {
   const items: (Instruction | DataWord)[] = [];
   const targets = new Set([entry.offset]);
   let isReached = true;

@@ -1,18 +1,22 @@
 /** The listing of a shader. It reads straight through, so it also shows code whose flow cannot be recovered. */
 import { LIMITS, tooManyInstructions } from "../../support/limits.js";
-import type { ShaderEntry } from "../program.js";
+import type { ShaderEntry } from "../guest.js";
 import { isConditional, transferOf } from "./flow/transfers.js";
 import { HEADER_BYTES } from "./header.js";
 import { formatInstruction } from "./isa/format.js";
 import { INSTRUCTION_BYTES, type Instruction } from "./isa/instruction.js";
 import { Program, wordText } from "./program.js";
 import { findHeader } from "./shader.js";
+import type { MaxwellState } from "./state.js";
 
 /**
  * Nothing marks the end of Mesa's code. It is where the flow cannot go on and no earlier instruction names a later
  * place. After an indirect jump any place may be named, and the end is NVIDIA's branch to itself.
  */
-export function disassembleMaxwell(code: Uint8Array, entry: ShaderEntry): { offset: number; text: string }[] {
+export function disassembleMaxwell(
+  code: Uint8Array,
+  entry: ShaderEntry<MaxwellState>,
+): { offset: number; text: string }[] {
   const header = findHeader(code, entry.offset, entry.state, []);
   const program = new Program(code, entry.offset + (header ? HEADER_BYTES : 0), entry.state);
   const view = new DataView(code.buffer, code.byteOffset, code.length);

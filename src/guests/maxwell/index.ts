@@ -1,64 +1,23 @@
-/** The Maxwell front end: from a shader's code to a module whose registers are still variables. */
+/** NVIDIA's Maxwell, the Switch's GPU. See docs/maxwell.md. */
 
-import type { HostOptions } from "../../host/options.js";
-import { annotation } from "../../ir/module.js";
-import { op } from "../../ir/ops/index.js";
-import { ExecutionMode } from "../../spirv-binary/enums.js";
-import { unsupported } from "../../support/errors.js";
-import { merged } from "../../support/lists.js";
-import type { Lifted, ShaderEntry } from "../program.js";
-import type { Assumption } from "../state.js";
-import { PT } from "./isa/instruction.js";
-import { BodyLifter } from "./lift/body.js";
-import { Context } from "./lift/context.js";
-import { isTranslated, REFUSALS } from "./lift/table.js";
-import { WARP_SIZE } from "./lift/warp.js";
-import { whereIs } from "./program.js";
-import { openShader, type Shader } from "./shader.js";
-import { fragmentOutputsOf, storeFragmentOutputs } from "./stages/fragment.js";
-import { EXECUTION_MODELS, executionModes, localBytesOf, sharedBytesOf, workgroupSizeOf } from "./stages/modes.js";
-import { initializeOutputs, passPrimitiveOn } from "./stages/vertex.js";
+import type { Guest } from "../guest.js";
+import { openDksh } from "./containers/dksh.js";
+import { BARE_CODE } from "./containers/raw-code.js";
+import { disassembleMaxwell } from "./disassemble.js";
+import { recognizeMaxwellIdioms } from "./idioms/index.js";
+import { liftMaxwell } from "./lift/index.js";
+import { RESOURCE_RULES } from "./resources.js";
+import type { MaxwellState } from "./state.js";
+import { MAXWELL_FIELDS } from "./state.js";
 
-function refuseUntranslated({ instructions, mnemonics }: Shader): void {
-  if ([...mnemonics].every(isTranslated)) return;
-  const refused = instructions.filter(({ mnemonic }) => !isTranslated(mnemonic));
-  const [first, ...otherInstructions] = new Set(refused.map(({ mnemonic }) => mnemonic));
-  throw unsupported(`${first} cannot be translated: ${REFUSALS[first!]}`, {
-    ...whereIs(refused[0]!),
-    otherInstructions,
-  });
-}
-
-export function liftMaxwell(code: Uint8Array, entry: ShaderEntry, host: HostOptions): Lifted {
-  const assumptions: Assumption[] = [];
-  const shader = openShader(code, entry.offset, entry.state, assumptions);
-  refuseUntranslated(shader);
-  const { stage, header } = shader;
-  const cx = new Context(shader, host);
-  const { b, module } = cx;
-  const modes = executionModes(shader);
-  module.functions.push(b.fn);
-  module.entryPoints.push({ name: "main", model: EXECUTION_MODELS[stage], func: b.fn, modes, interface: [] });
-  module.waveSize = WARP_SIZE;
-  module.sharedBytes = sharedBytesOf(shader, host.profile.sharedBytes);
-  module.scratchBytes = localBytesOf(shader);
-
-  b.setVar(cx.killed, b.bool(false));
-  initializeOutputs(cx);
-  const { exits } = new BodyLifter(cx);
-  const outputs = stage === "fragment" ? fragmentOutputsOf(cx) : undefined;
-  if (outputs?.depth) modes.push(annotation(ExecutionMode.DepthReplacing));
-  for (const exit of exits) {
-    b.block = exit;
-    cx.registers.runUnder(PT, false);
-    if (outputs) storeFragmentOutputs(cx, outputs);
-    if (header?.passthrough) passPrimitiveOn(cx);
-    cx.endBlock();
-    b.terminate(op.return);
-  }
-
-  const { sharedBytes, scratchBytes: localBytes } = module;
-  const workgroupSize = stage === "compute" ? workgroupSizeOf(shader) : undefined;
-  const state = merged(entry.state, { stage, header: header !== undefined, sharedBytes, localBytes, workgroupSize });
-  return { module, state, assumptions, instructions: shader.flow.instructionCount };
-}
+export const MAXWELL: Guest<MaxwellState> = {
+  name: "maxwell",
+  title: "Maxwell",
+  stateFields: MAXWELL_FIELDS,
+  containers: [openDksh],
+  bareCode: BARE_CODE,
+  disassemble: disassembleMaxwell,
+  lift: liftMaxwell,
+  passes: { idioms: [{ name: "idioms", ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) }] },
+  resources: () => RESOURCE_RULES,
+};

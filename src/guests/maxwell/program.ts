@@ -2,8 +2,8 @@
 
 import { hex } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
-import type { MachineState } from "../state.js";
 import { BUNDLE_BYTES, decode, INSTRUCTION_BYTES, type Instruction } from "./isa/instruction.js";
+import type { MaxwellState } from "./state.js";
 
 /** Code outside the file lies at this position plus its address. Absolute targets have 32 bits. */
 export const FOREIGN = 2 ** 32;
@@ -20,7 +20,7 @@ export class Program {
   constructor(
     private readonly bytes: Uint8Array,
     readonly start: number,
-    readonly state: MachineState,
+    readonly state: MaxwellState,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.own = new Array(Math.min(bytes.length >> 3, PREALLOCATED));

@@ -1,8 +1,12 @@
 /** A shader ready to be lifted: its header, flow and stage, with whatever the state left open inferred. */
+
+import type { Assumption } from "../../host/assumptions.js";
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import { badInput } from "../../support/errors.js";
 import { list } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
-import type { Assumption, MachineState, Stage } from "../state.js";
+import type { Stage } from "../state.js";
+import { MAXWELL_ASSUMED } from "./assumptions.js";
 import { type Flow, recoverFlow } from "./flow/blocks.js";
 import { HEADER_BYTES, type Header, readHeader } from "./header.js";
 import { specialRegisterName } from "./isa/choices.js";
@@ -10,6 +14,7 @@ import { Instruction } from "./isa/instruction.js";
 import { allLayouts } from "./isa/layout.js";
 import type { Mnemonic } from "./isa/rows.js";
 import { Program, whereIs } from "./program.js";
+import type { MaxwellState } from "./state.js";
 
 const BEFORE_RASTER: readonly Stage[] = ["vertex", "tess-evaluation", "tess-control", "geometry"];
 const TESS_COORDINATES = [0x2f0, 0x2f4];
@@ -23,22 +28,15 @@ export interface Shader {
   readonly instructions: readonly Instruction[];
   /** The families of those. */
   readonly mnemonics: ReadonlySet<Mnemonic>;
-  readonly state: MachineState;
+  readonly state: MaxwellState;
   readonly assumptions: Assumption[];
-}
-
-/** Records what was taken for a field that the state lacks, and gives it back. */
-export function assume<Value>(assumptions: Assumption[], field: string, value: Value, reason: string): Value {
-  if (!assumptions.some((known) => known.field === field && known.reason === reason))
-    assumptions.push({ field, value, reason });
-  return value;
 }
 
 /** The header at `offset`, as the state says or else as the bytes show. */
 export function findHeader(
   code: Uint8Array,
   offset: number,
-  state: MachineState,
+  state: MaxwellState,
   assumptions: Assumption[],
 ): Header | undefined {
   if (state.header === false || (state.stage === "compute" && !state.header)) return undefined;
@@ -56,7 +54,12 @@ export function findHeader(
     });
   }
   if (state.header === undefined && !state.stage) {
-    assume(assumptions, "header", header !== undefined, `the first word is ${header ? "" : "not "}a program header's`);
+    assume(
+      assumptions,
+      MAXWELL_ASSUMED.header,
+      header !== undefined,
+      `the first word is ${header ? "" : "not "}a program header's`,
+    );
   }
   return header;
 }
@@ -104,12 +107,12 @@ function inferStage(instructions: readonly Instruction[], assumptions: Assumptio
     possible = stages;
     reason = `the code has ${instruction.mnemonic}`;
   }
-  if (possible) return assume(assumptions, "stage", possible[0]!, reason);
+  if (possible) return assume(assumptions, ASSUMED.stage, possible[0]!, reason);
   // What is left of a fragment shader is its registers; a compute shader must store something.
   const stores = instructions.some(({ mnemonic }) => /^(STG?|RED|ATOM|SUST|SURED|SUATOM)$/.test(mnemonic));
   return assume(
     assumptions,
-    "stage",
+    ASSUMED.stage,
     stores ? "compute" : "fragment",
     `the code has no attributes and ${stores ? "writes" : "writes no"} memory`,
   );
@@ -128,7 +131,7 @@ function checkStage(instructions: readonly Instruction[], stage: Stage, header: 
 }
 
 /** `offset` is where the header starts, or the code where there is none. */
-export function openShader(code: Uint8Array, offset: number, state: MachineState, assumptions: Assumption[]): Shader {
+export function openShader(code: Uint8Array, offset: number, state: MaxwellState, assumptions: Assumption[]): Shader {
   const header = findHeader(code, offset, state, assumptions);
   const program = new Program(code, offset + (header ? HEADER_BYTES : 0), state);
   const flow = recoverFlow(program, assumptions);

@@ -12,10 +12,6 @@ function toHalf(value: number, rounding: number): number {
 }
 
 export const guestFloatOps = family({
-  /** RDNA2's `frexp` and `ldexp` of an f32, for any operand. Its front end lowers them, once it has looked for divisions. */
-  mantissa: row({ type: "float -> same" }),
-  exponent: row({ type: "float -> given" }),
-  scale: row({ type: "float int -> same" }),
   /** Two f32 values as the halves of a word. Its data is `Rounding.nearest` or `Rounding.towardZero`. */
   packHalves: row<number>({
     type: "float float -> given",

@@ -37,7 +37,7 @@ export interface ImageTraits {
   readonly halves?: boolean;
   /** Coordinates count texels, whatever the sampler says. */
   readonly unnormalized?: boolean;
-  /** A cube's coordinates are RDNA2's: s and t from 1 to 2, then the face plus 8 times the layer. */
+  /** A cube's coordinates name a face and a place on it, which the guest turns back into a direction. */
   readonly faceCoordinates?: boolean;
 }
 
@@ -45,23 +45,6 @@ export interface ImageAccess extends ImageTraits {
   /** What the operands after the predicate and the image are. */
   readonly operands: readonly ImageOperandName[];
 }
-
-/** The results of `v_cubeid`, `v_cubesc`, `v_cubetc` and `v_cubema`. */
-export const CubePart = { Face: 0, S: 1, T: 2, TwiceMajor: 3 } as const;
-
-/** Where a pair of barycentrics lies, in the order of SPI_PS_INPUT_ENA's bits. */
-export const Barycentrics = {
-  PerspectiveSample: 0,
-  PerspectiveCenter: 1,
-  PerspectiveCentroid: 2,
-  PullModel: 3,
-  LinearSample: 4,
-  LinearCenter: 5,
-  LinearCentroid: 6,
-} as const;
-
-/** An attribute's value at each vertex, and the differences from the first, which is the provoking one. */
-export const AttributeParameter = { P10: 0, P20: 1, P0: 2, P1: 3, P2: 4 } as const;
 
 export const Derivative = { CoarseX: 0, CoarseY: 1, FineX: 2, FineY: 3 } as const;
 
@@ -90,20 +73,8 @@ export const guestGraphicsOps = family({
   /** Gives one word. */
   texelAtomic: imageAccess("given", Effect.Reads | Effect.Writes | Effect.Varies),
 
-  /** Projects a direction onto a cube. Its data is a `CubePart`. */
-  cubeProject: row<number>({ type: "float float float -> same" }),
   /** Its data is a `Derivative`. */
   derivative: row<number>({ type: "float -> same", effects: USES_QUAD }),
-
-  /** Its data is twice a `Barycentrics`, plus 1 for the second of the pair. */
-  barycentric: row<number>({ type: "-> given", effects: Effect.Varies }),
-  // The data of the next three is four times the attribute, plus the channel.
-  /** P0 + i * P10. */
-  interpolateFirst: row<number>({ type: "float -> same", effects: Effect.Varies }),
-  /** The first step's result + j * P20. */
-  interpolateSecond: row<number>({ type: "float float -> same", effects: Effect.Varies }),
-  /** Its operand is a constant `AttributeParameter`. */
-  attributeParameter: row<number>({ type: "int -> given", effects: Effect.Varies }),
 
   /** A store through a pointer, under a predicate. */
   storeIf: row({ type: "bool pointer any -> void", effects: Effect.Predicated | Effect.Writes }),

@@ -76,13 +76,13 @@ function atomic(address: string, effects = 0): Op<MemoryAccess> {
 const IN_BUFFER = "any int int int";
 
 export const guestMemoryOps = family({
-  /** An RDNA2 user register, by its index in the state's `userData`. */
+  /** A user register, by its index in the state's `userData`. */
   userData: row<number>({ type: "-> given" }),
   /** A word that the host supplies. Its data is a `HostWord`, such as `threads.x` or `codeAddress.low`. */
   hostWord: row<string>({ type: "-> given" }),
-  /** A word of a Maxwell constant bank: bank, byte offset. Out of range it is 0. */
+  /** A word of a constant bank: bank, byte offset. Out of range it is 0. */
   bankLoad: row({ type: "int int -> same" }),
-  /** The words of a buffer, image or sampler descriptor, or a Maxwell handle alone. */
+  /** The words of a buffer, image or sampler descriptor, or a handle alone. */
   descriptor: row({ type: "int ... -> given" }),
   /** A word that the host works out for each draw. Its data is a row of the resources pass's table of origins. */
   origin: row<number>({ type: "-> given" }),

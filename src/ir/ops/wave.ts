@@ -53,9 +53,6 @@ export const waveOps = family({
   waveReduce: row<Combination>({ type: "int -> same", effects: ACROSS }),
   waveScan: row<Combination>({ type: "int -> same", effects: ACROSS_VARYING }),
 
-  /** Within the lanes pass, a value that must not be read, since it depends on what the wave's other lanes did. */
-  poison: row({ type: "-> given", effects: Effect.Varies | Effect.Unique }),
-
   /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */
   waveBarrier: row({ type: "-> void", effects: WAITS }),
   /** The lanes of the wave must not run ahead of each other here. It orders their memory accesses. */

@@ -9,7 +9,7 @@ import { op } from "../../ir/ops/index.js";
 import { type ImageType, type Type, U32 } from "../../ir/types.js";
 import { ImageOperands as Mask } from "../../spirv-binary/enums.js";
 import { times } from "../../support/lists.js";
-import type { Lowering } from "../lowering.js";
+import type { ResourceContext } from "../context.js";
 import { type ImageBindings, SHAPES } from "./image-bindings.js";
 import type { ImageKind } from "./kinds.js";
 
@@ -25,7 +25,7 @@ export interface ImageUse {
 }
 
 export interface ImageAccess {
-  lowering: Lowering;
+  cx: ResourceContext;
   bindings: ImageBindings;
   operands: ImageOperands;
   traits: ImageTraits;

@@ -8,7 +8,7 @@ import { op } from "../../ir/ops/index.js";
 import { arrayType, F32, I32, type ImageType, imageType, SAMPLER, type Type, U32 } from "../../ir/types.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
-import type { Lowering } from "../lowering.js";
+import type { ResourceContext } from "../context.js";
 import type { DescriptorTables } from "./tables.js";
 
 export const TEXEL_SCALARS = { float: F32, uint: U32, sint: I32 } as const;
@@ -55,7 +55,7 @@ export class ImageBindings {
   private readonly variables = new Map<string, Global>();
 
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     private readonly tables: DescriptorTables,
   ) {}
 
@@ -63,12 +63,12 @@ export class ImageBindings {
   wordsOf(descriptor: Inst): number[] {
     return descriptor.op === op.tableDescriptor
       ? this.tables.of(descriptor).typical
-      : this.lowering.tracer.all(descriptor.args)!;
+      : this.cx.tracer.all(descriptor.args)!;
   }
 
   imagePointer(b: Builder, descriptor: Inst, view: ImageView): Inst {
     return this.pointer(b, descriptor, keyOf(view), (source, array) => {
-      const { bindings } = this.lowering;
+      const { bindings } = this.cx;
       const { storage, shape, texelType, depth } = view;
       const type = `${{ float: "", uint: "u", sint: "i" }[texelType]}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
       const slot = bindings.take("images", storage ? "image#" : "texture#");
@@ -93,7 +93,7 @@ export class ImageBindings {
 
   sampler(b: Builder, descriptor: Inst, comparison: boolean): Inst {
     const pointer = this.pointer(b, descriptor, `sampler ${comparison}`, (source, array) => {
-      const { bindings } = this.lowering;
+      const { bindings } = this.cx;
       const slot = bindings.take("samplers", "sampler#");
       bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }));
       return bindings.declare(slot, StorageClass.UniformConstant, arrayOf(SAMPLER, array));
@@ -112,7 +112,7 @@ export class ImageBindings {
     const key = `${table ? `table ${descriptor.data}` : words} ${view}`;
     let variable = this.variables.get(key);
     if (!variable) {
-      const exported = () => words.map((word) => this.lowering.origins.export(word));
+      const exported = () => words.map((word) => this.cx.origins.export(word));
       variable = table
         ? declare(table.source, { array: [table.count] })
         : declare({ kind: "words", words: exported() }, {});

@@ -12,10 +12,9 @@ import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { VOID } from "../../ir/types.js";
-import type { Lowering } from "../lowering.js";
-import { narrowed } from "../memory/texels.js";
+import type { ResourceContext } from "../context.js";
+import { narrowed } from "../texels.js";
 import type { ImageAccess, ImageUse } from "./access.js";
-import { byDirection, projectOntoCube } from "./cube.js";
 import { ImageBindings } from "./image-bindings.js";
 import { imageKindOf } from "./kinds.js";
 import { gather, queryLod, sample } from "./sampling.js";
@@ -33,29 +32,23 @@ const LOWERINGS = new Map<Op, (b: Builder, access: ImageAccess) => Inst[]>([
   [op.texelAtomic, texelAtomic],
 ]);
 
-export function lowerImages(lowering: Lowering, tables: DescriptorTables): void {
-  const { fn } = lowering;
-  if (fn.mayHave(IMAGE_OPS)) {
-    const bindings = new ImageBindings(lowering, tables);
-    const uses = surveyImages(lowering, bindings);
-    rewriteOps(fn, IMAGE_OPS, (inst, b) => lowerAccess(b, inst, lowering, bindings, uses.get(inst)!));
-  }
-  // Only now, since lookups look for them.
-  rewriteOps(fn, op.cubeProject, (inst, b) =>
-    projectOntoCube(b, op.cubeProject.of(inst), inst.args as [Inst, Inst, Inst]),
-  );
+export function lowerImages(cx: ResourceContext, tables: DescriptorTables): void {
+  if (!cx.fn.mayHave(IMAGE_OPS)) return;
+  const bindings = new ImageBindings(cx, tables);
+  const uses = surveyImages(cx, bindings);
+  rewriteOps(cx.fn, IMAGE_OPS, (inst, b) => lowerAccess(b, inst, cx, bindings, uses.get(inst)!));
 }
 
 /** By instruction. Descriptors with the same first word are one image, since compilers patch the others. */
-function surveyImages(lowering: Lowering, bindings: ImageBindings): Map<Inst, ImageUse> {
+function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, ImageUse> {
   const byImage = new Map<number | undefined, Inst[]>();
-  for (const inst of lowering.fn.withOp(IMAGE_OPS)) {
+  for (const inst of cx.fn.withOp(IMAGE_OPS)) {
     const key = bindings.wordsOf(inst.args[1]!)[0];
     if (!byImage.get(key)?.push(inst)) byImage.set(key, [inst]);
   }
   let valueUses: Uses | undefined;
   const lazyUses = (): Uses => {
-    valueUses ??= new Uses(lowering.fn);
+    valueUses ??= new Uses(cx.fn);
     return valueUses;
   };
   const uses = new Map<Inst, ImageUse>();
@@ -65,7 +58,7 @@ function surveyImages(lowering: Lowering, bindings: ImageBindings): Map<Inst, Im
     const atomic = has(op.texelAtomic);
     const written = atomic || has(op.texelStore);
     const use: ImageUse = {
-      kind: imageKindOf(lowering, bindings.wordsOf(accesses[0]!.args[1]!), accesses, lazyUses),
+      kind: imageKindOf(cx, bindings.wordsOf(accesses[0]!.args[1]!), accesses, lazyUses),
       storage: written || traits.some((each) => each.storage || each.coherent),
       read: atomic || has(op.texelLoad),
       written,
@@ -77,18 +70,18 @@ function surveyImages(lowering: Lowering, bindings: ImageBindings): Map<Inst, Im
   return uses;
 }
 
-function lowerAccess(b: Builder, inst: Inst, lowering: Lowering, bindings: ImageBindings, use: ImageUse): Inst | null {
+function lowerAccess(b: Builder, inst: Inst, cx: ResourceContext, bindings: ImageBindings, use: ImageUse): Inst | null {
   const traits = op.texelLoad.of(inst);
   let operands = imageOperandsOf(inst);
   let shape = shapeOf(traits.shape, use.kind.shape);
   if (traits.faceCoordinates) {
-    operands = byDirection(b, operands);
+    operands = cx.rules.images!.byDirection!(b, operands);
     const { type } = operands.coordinates!;
     shape = type.kind === "vector" && type.count === 4 ? "cube-array" : "cube";
   }
   // Vulkan reads single texels of a cube only through a storage image.
   const storage = use.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
-  const words = LOWERINGS.get(inst.op)!(b, { lowering, bindings, operands, traits, shape, use: { ...use, storage } });
+  const words = LOWERINGS.get(inst.op)!(b, { cx, bindings, operands, traits, shape, use: { ...use, storage } });
   if (inst.type !== TEXEL) return inst.type === VOID ? null : words[0]!;
   const isFloat = use.kind.texelType === "float";
   const given = traits.halves ? words.map((word) => narrowed(b, word, isFloat)) : words;

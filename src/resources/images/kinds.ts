@@ -1,16 +1,6 @@
 /** What an image's descriptor says that SPIR-V must know beforehand, or a guess from the code where it is not given. */
 import type { Uses } from "../../analysis/uses.js";
-import { texelBytes, texelFormat, texelTypeOf } from "../../guests/amd/descriptors/formats.js";
-import { decodeImage, type Field, IMAGE_FIELDS, readField } from "../../guests/amd/descriptors/layouts.js";
-import {
-  HEADER_WORDS,
-  IMAGE_KIND_MASKS,
-  plainTexelBytes,
-  readImageKind,
-  readSwizzle,
-  SWIZZLE_MASK,
-  TEXTURE_SLOT_MASK,
-} from "../../guests/maxwell/descriptors/headers.js";
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { ImageShape, TexelType } from "../../host/reflection.js";
 import { imageOperandsOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
@@ -18,7 +8,7 @@ import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { F32 } from "../../ir/types.js";
 import { concatMap } from "../../support/lists.js";
-import type { Lowering } from "../lowering.js";
+import type { ResourceContext } from "../context.js";
 
 export interface ImageKind {
   texelType: TexelType;
@@ -34,71 +24,38 @@ export interface ImageKind {
   comparisonSwizzle?: string;
 }
 
-const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
+/** Without a format where Vulkan has none like the guest's. */
+export type StatedKind = Omit<ImageKind, "format"> & { format: string | undefined };
 
-/** The bits of a field of a traced descriptor, on which the output depends from now on. */
-export function fixedField(
-  { origins }: Lowering,
-  words: readonly number[],
-  name: string,
-  [word, offset, bits]: Field,
-  guess: number,
-): number {
-  const origin = words[word];
-  return origin === undefined
-    ? guess
-    : origins.specialize(name, origin, (2 ** bits - 1) << offset, guess << offset) >>> offset;
-}
+const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
 
 /** `words` are the descriptor's origins, and `accesses` the instructions that use it. */
 export function imageKindOf(
-  lowering: Lowering,
+  cx: ResourceContext,
   words: readonly number[],
   accesses: readonly Inst[],
   uses: () => Uses,
 ): ImageKind {
-  const { origins } = lowering;
+  const { origins, descriptors } = cx;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
-  const header = words.length === 1 ? textureHeaderKind(lowering, words[0]!, accesses) : undefined;
-  if (header) return header;
+  const compares = accesses.some((access) => imageOperandsOf(access).compare);
+  const stated = words.length === 1 ? cx.rules.images?.handleKind?.(cx, words[0]!, compares) : undefined;
+  if (stated) return { ...stated, format: stated.format ?? GUESSED_FORMATS[stated.texelType] };
   const known = words.map((word) => origins.known(word));
-  if (known.length >= 4 && known.every((word) => word !== undefined) && decodeImage(known, chain)) {
-    const format = texelFormat(readField(known, IMAGE_FIELDS.format))!;
-    return { texelType: texelTypeOf(format), format: format.name, bytes: texelBytes(format) };
-  }
+  const isKnown = known.length >= 4 && known.every((word) => word !== undefined);
+  const format = isKnown ? descriptors!.image(known, chain)?.format : undefined;
+  if (format) return { ...descriptors!.texel(format), format };
   const texelType = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
   const isNull = known.length >= 4 && known[0] === 0;
   if (!isNull) {
-    lowering.assume("memory", `${texelType} texels`, `the descriptor of the image at ${chain} was not given`);
+    assume(
+      cx.assumptions,
+      ASSUMED.texelType,
+      `${texelType} texels`,
+      `the descriptor of the image at ${chain} was not given`,
+    );
   }
   return { texelType, format: GUESSED_FORMATS[texelType], bytes: 16 };
-}
-
-/** What the Maxwell texture header of a handle says, where the state leads to it. */
-function textureHeaderKind(
-  { origins, context }: Lowering,
-  handle: number,
-  accesses: readonly Inst[],
-): ImageKind | undefined {
-  if (context.state.texturePool === undefined) return undefined;
-  const offset = origins.applyTo("mul", origins.applyTo("and", handle, TEXTURE_SLOT_MASK), 4 * HEADER_WORDS);
-  const low = origins.apply("add", origins.host("texturePool.low"), offset);
-  const high = origins.apply("add", origins.host("texturePool.high"), origins.apply("less", low, offset));
-  const rows = IMAGE_KIND_MASKS.map((_, index) => origins.load([low, high], 4 * index));
-  if (!origins.known(rows[0]!)) return undefined;
-  const { format, ...kind } = readImageKind(
-    IMAGE_KIND_MASKS.map((mask, index) => mask && origins.specialize("texture header", rows[index]!, mask, 0)),
-  );
-  const compares = accesses.some((access) => imageOperandsOf(access).compare);
-  const comparisonSwizzle = compares
-    ? readSwizzle([origins.specialize("swizzle", rows[0]!, SWIZZLE_MASK, 0)])
-    : undefined;
-  return {
-    ...kind,
-    comparisonSwizzle,
-    format: format ?? GUESSED_FORMATS[kind.texelType],
-    bytes: plainTexelBytes(format ?? ""),
-  };
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

@@ -4,7 +4,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
-import { type Lowering, withLiteral } from "../lowering.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import { StorageBuffer } from "../memory/bound-memory.js";
 import { loadElement } from "../memory/memory.js";
 
@@ -13,7 +13,7 @@ export type Role = "image" | "sampler";
 export class Residents {
   private readonly indexes = new Map<string, StorageBuffer>();
 
-  constructor(private readonly lowering: Lowering) {}
+  constructor(private readonly cx: ResourceContext) {}
 
   /** The descriptor's element in the array binding, which is 0, the null descriptor, where it is not resident. */
   lookUp(b: Builder, role: Role, words: readonly Inst[]): Inst {
@@ -42,12 +42,7 @@ export class Residents {
     let index = this.indexes.get(key);
     if (!index) {
       const traits = { written: false, coherent: false, aliased: false };
-      index = new StorageBuffer(
-        this.lowering,
-        "residents#",
-        { kind: "resident-index", of: `${role}s`, wordCount },
-        traits,
-      );
+      index = new StorageBuffer(this.cx, "residents#", { kind: "resident-index", of: `${role}s`, wordCount }, traits);
       this.indexes.set(key, index);
     }
     return index;

@@ -3,17 +3,15 @@
  * which also keeps their derivatives defined.
  */
 
-import { SAMPLER_FIELDS } from "../../guests/amd/descriptors/layouts.js";
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, vectorOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { F32, I32, type ImageType, sampledImageType, U32, type VectorType, vectorType } from "../../ir/types.js";
 import { unsupported } from "../../support/errors.js";
-import { withLiteral } from "../lowering.js";
+import { withLiteral } from "../context.js";
 import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
-import { fixedField } from "./kinds.js";
 
 /** The constant offsets that every Vulkan host takes. */
 const OFFSETS = { least: -8, most: 7 } as const;
@@ -42,14 +40,14 @@ class Lookup {
     private readonly b: Builder,
     private readonly access: ImageAccess,
   ) {
-    const { operands, shape, use, bindings, lowering } = access;
+    const { operands, shape, use, bindings, cx } = access;
     const depth = operands.compare !== undefined;
     this.image = bindings.image(b, operands.image, { shape, texelType: depth ? "float" : use.kind.texelType, depth });
     this.axes = SHAPES[shape].axes;
     this.coordinates = componentsOf(b, fitted(b, operands.coordinates!, coordinateCount(shape)));
     this.gradients =
       operands.gradientX && [operands.gradientX, operands.gradientY!].map((gradient) => fitted(b, gradient, this.axes));
-    const hasQuads = lowering.context.stage === "fragment";
+    const hasQuads = cx.stage === "fragment";
     this.lod = operands.lod ?? (hasQuads || this.gradients ? undefined : (operands.bias ?? b.f32(0)));
     if (this.countsTexels) this.normalize();
   }
@@ -120,7 +118,7 @@ class Lookup {
     const { b, access } = this;
     if (values.length === 1) return b.int(I32, values[0]!);
     const bits = values.map((value) => value >>> 0);
-    return b.fn.global(access.lowering.module.addConstant(vectorType(I32, bits.length), bits));
+    return b.fn.global(access.cx.module.addConstant(vectorType(I32, bits.length), bits));
   }
 
   /** By the longer of the two gradients, measured in texels. */
@@ -134,17 +132,16 @@ class Lookup {
     return b.op(op.fmul, b.op(op.log2, b.op(op.fmax, x!, y!)), b.f32(0.5));
   }
 
-  private samplerField(name: "unnormalized" | "magFilter"): number | undefined {
-    const { lowering, bindings, operands } = this.access;
-    if (lowering.context.isa !== "rdna2") return undefined;
-    return fixedField(lowering, bindings.wordsOf(operands.sampler!), name, SAMPLER_FIELDS[name], 0);
+  private sampler(question: "samplerCountsTexels" | "samplerIsLinear"): boolean {
+    const { cx, bindings, operands } = this.access;
+    return cx.rules.images?.[question]?.(cx, bindings.wordsOf(operands.sampler!)) ?? false;
   }
 
   private get countsTexels(): boolean {
     const { traits, use, shape } = this.access;
     return (
       !shape.startsWith("cube") &&
-      Boolean(traits.unnormalized || use.kind.unnormalized || this.samplerField("unnormalized"))
+      Boolean(traits.unnormalized || use.kind.unnormalized || this.sampler("samplerCountsTexels"))
     );
   }
 
@@ -152,7 +149,7 @@ class Lookup {
   private normalize(): void {
     const { b } = this;
     const size = this.size(b.u32(0));
-    const isLinear = ((this.samplerField("magFilter") ?? 0) & 1) === 1;
+    const isLinear = this.sampler("samplerIsLinear");
     const scaled = (parts: Inst[]) =>
       parts.map((part, axis) => (axis < this.axes ? b.op(op.fdiv, part, size[axis]!) : part));
     const nudged = (part: Inst, axis: number) =>
@@ -166,7 +163,7 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
   const { compare, bias, minLod } = access.operands;
   const lookup = new Lookup(b, access);
   const { gradients } = lookup;
-  const hostClamps = !minLod || access.lowering.host.profile.features.shaderResourceMinLod;
+  const hostClamps = !minLod || access.cx.host.profile.features.shaderResourceMinLod;
   const level: Extras =
     lookup.lod || !hostClamps
       ? { Lod: [lookup.levelOfDetail()] }
@@ -188,7 +185,7 @@ export function gather(b: Builder, access: ImageAccess): Inst[] {
   if (lookup.axes !== 2 && !access.shape.startsWith("cube")) {
     throw unsupported("a gather needs a 2D image or a cube", { offset: b.offset, advice: "Check the dump." });
   }
-  const hasLevel = access.lowering.context.isa === "rdna2" && (lookup.lod !== b.f32(0) || minLod !== undefined);
+  const hasLevel = access.cx.rules.images?.gathersAtLevels && (lookup.lod !== b.f32(0) || minLod !== undefined);
   if (hasLevel) return gatherAtLevel(b, access, lookup);
   const extras = lookup.offset(true);
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates), compare ?? b.u32(access.traits.channel ?? 0)];
@@ -218,7 +215,7 @@ function gatherAtLevel(b: Builder, access: ImageAccess, lookup: Lookup): Inst[] 
 }
 
 export function queryLod(b: Builder, access: ImageAccess): Inst[] {
-  if (access.lowering.context.stage !== "fragment") return [];
+  if (access.cx.stage !== "fragment") return [];
   return new Lookup(b, access).queriedLods().map((lod) => b.bitcast(U32, lod));
 }
 

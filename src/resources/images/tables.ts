@@ -4,6 +4,7 @@
  *   descriptor(scalarLoad(table + 0x140 + i * 0x60)[0..7])   →   tableDescriptor(i + 3), of slots at table + 0x20
  */
 
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { DescriptorSource } from "../../host/reflection.js";
 import type { Builder } from "../../ir/builder.js";
 import { DESCRIPTOR } from "../../ir/guest.js";
@@ -11,14 +12,12 @@ import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { unsupported } from "../../support/errors.js";
-import { type Lowering, withLiteral } from "../lowering.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import { splitAddress, sumOf, termsOf } from "../trace/addresses.js";
 import { asScalarLoads } from "../trace/descriptor-words.js";
 import type { Pointer } from "../trace/origin-table.js";
 import { Residents, type Role } from "./residents.js";
 
-/** A Maxwell handle holds the image's index in its low bits, and the sampler's above them. */
-const HANDLE_IMAGE_BITS = 20;
 /** Descriptors are aligned to this, so it serves as the stride where the code shows none. */
 const DESCRIPTOR_ALIGNMENT = 16;
 
@@ -40,8 +39,8 @@ export class DescriptorTables {
   private readonly tables: Table[] = [];
   private readonly residents: Residents;
 
-  constructor(private readonly lowering: Lowering) {
-    this.residents = new Residents(lowering);
+  constructor(private readonly cx: ResourceContext) {
+    this.residents = new Residents(cx);
   }
 
   of(tableDescriptor: Inst): Table {
@@ -49,7 +48,7 @@ export class DescriptorTables {
   }
 
   locate(b: Builder, descriptor: Inst, role: Role): Inst {
-    if (!this.lowering.host.profile.features.descriptorIndexing) {
+    if (!this.cx.host.profile.features.descriptorIndexing) {
       throw unsupported(`the ${role} is chosen at run time, which needs bindless descriptors`, {
         offset: b.offset,
         advice: "Use a host with descriptorIndexing. WebGPU has nothing like it.",
@@ -65,18 +64,15 @@ export class DescriptorTables {
       const indexing = indexingOf(b, termsOf(offset), 4);
       const { stride, first } = indexing;
       const place = { bank: Number(bank.data), offset: first };
-      const typical = [this.lowering.origins.add({ op: "bank", ...place })];
+      const typical = [this.cx.origins.add({ op: "bank", ...place })];
       return this.slot(b, { kind: "bank-table", ...place, offset: first % stride, stride }, typical, indexing);
     }
-    const index =
-      role === "image"
-        ? withLiteral(b, op.bitAnd, handle, 2 ** HANDLE_IMAGE_BITS - 1)
-        : withLiteral(b, op.lshr, handle, HANDLE_IMAGE_BITS);
+    const index = this.cx.rules.images!.poolIndex!(b, handle, role);
     return this.slot(b, { kind: "pool" }, [], { index, stride: 1, first: 0 });
   }
 
   private locateWords(b: Builder, words: Inst[], role: Role): Inst {
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     const [start, next] = asScalarLoads(b.fn, words.slice(0, 2)).map((word) => this.addressOf(word));
     const sameLoad = start && next && start.pointer[0] === next.pointer[0] && next.word === start.word + 1;
     if (!sameLoad) return this.resident(b, words, role);
@@ -94,7 +90,7 @@ export class DescriptorTables {
 
   /** Where a word was loaded from, if that is a pointer that the host can find plus a run-time offset. */
   private addressOf(word: Inst): { pointer: Pointer; terms: Inst[]; word: number } | undefined {
-    const { tracer } = this.lowering;
+    const { tracer } = this.cx;
     const [base, offset] = word.args as [Inst, Inst];
     const index = op.scalarLoad.of(word);
     if (word.op === op.scalarLoad) {
@@ -109,19 +105,20 @@ export class DescriptorTables {
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */
   private resident(b: Builder, words: Inst[], role: Role): Inst {
     const index = this.residents.lookUp(b, role, words);
-    const { origins, context } = this.lowering;
-    const typical = context.state.resident?.[`${role}s`]?.[0]?.map((word) => origins.constant(word)) ?? [];
+    const { origins, state } = this.cx;
+    const typical = state.resident?.[`${role}s`]?.[0]?.map((word) => origins.constant(word)) ?? [];
     return this.slot(b, { kind: "resident", wordCount: words.length }, typical, { index, stride: 1, first: 0 });
   }
 
   /** The array starts as early as the table might, since an index may be negative. */
   private slot(b: Builder, source: DescriptorSource, typical: number[], { index, stride, first }: Indexing): Inst {
     const skipped = Math.floor(first / stride);
-    const { bindlessCount } = this.lowering.host;
+    const { bindlessCount } = this.cx.host;
     const count = Math.min((possibleBits(index) >>> 0) + skipped + 1, bindlessCount);
     if (count === bindlessCount) {
-      this.lowering.assume(
-        "host.bindlessCount",
+      assume(
+        this.cx.assumptions,
+        ASSUMED.bindlessCount,
         count,
         "the code does not show how many descriptors it may choose from",
       );

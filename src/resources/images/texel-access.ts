@@ -1,6 +1,5 @@
 /** Loads, stores and atomics on single texels, and the queries that need no sampler. */
 
-import { IMAGE_FIELDS } from "../../guests/amd/descriptors/layouts.js";
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, vectorOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
@@ -8,12 +7,11 @@ import { op } from "../../ir/ops/index.js";
 import { pointerType, U32, VOID, vectorType } from "../../ir/types.js";
 import { Scope, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
-import { oneOf, onlyIf, withLiteral } from "../lowering.js";
+import { oneOf, onlyIf, withLiteral } from "../context.js";
 import { atomicAt } from "../memory/atomics.js";
-import { IDENTITY_SELECTS, selectChannels, unselectChannels, widened } from "../memory/texels.js";
+import { selectChannels, unselectChannels, widened } from "../texels.js";
 import { coordinateCount, emitAccess, fitted, hasLevels, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { type ImageView, inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
-import { fixedField } from "./kinds.js";
 
 /** The formats that show a texel's bits, by its size. */
 const RAW_FORMATS: Record<number, string> = {
@@ -29,7 +27,7 @@ function rawBytes({ traits, use }: ImageAccess): number | undefined {
 }
 
 function viewOf(access: ImageAccess, level = 0): ImageView {
-  const { shape, use, lowering, traits } = access;
+  const { shape, use, cx, traits } = access;
   const { kind, read, written, coherent } = use;
   const view = { shape, texelType: kind.texelType, depth: false };
   const raw = traits.atomic && kind.texelType === "float" ? 4 : rawBytes(access);
@@ -43,7 +41,7 @@ function viewOf(access: ImageAccess, level = 0): ImageView {
   if (use.atomic && kind.texelType !== "float") {
     return { ...view, storage: { ...storage, format: kind.texelType === "sint" ? "R32_SINT" : "R32_UINT" } };
   }
-  const declared = lowering.host.profile.features.shaderStorageImageWithoutFormat ? {} : { format: kind.format };
+  const declared = cx.host.profile.features.shaderStorageImageWithoutFormat ? {} : { format: kind.format };
   return { ...view, storage: { ...storage, ...declared } };
 }
 
@@ -52,11 +50,7 @@ function atEachLevel(b: Builder, access: ImageAccess, build: (view: ImageView) =
   const { lod, image } = access.operands;
   if (!lod || !viewOf(access).storage) return build(viewOf(access));
   if (lod.op === op.constant) return build(viewOf(access, Number(lod.data)));
-  const words = access.bindings.wordsOf(image);
-  const [first, last] = (["baseLevel", "lastLevel"] as const).map((name) =>
-    fixedField(access.lowering, words, name, IMAGE_FIELDS[name], 0),
-  );
-  const levels = Math.max(last! - first! + 1, 1);
+  const levels = access.cx.rules.images?.levels?.(access.cx, access.bindings.wordsOf(image)) ?? 1;
   return onlyIf(b, withLiteral(b, op.ult, lod, levels), () =>
     oneOf(b, lod, levels, (level) => build(viewOf(access, level))),
   );
@@ -76,7 +70,7 @@ function coordinatesOf(b: Builder, { operands, shape }: ImageAccess): Inst {
 
 /** Outside the image the guest reads zeros and drops writes, which a robust host does by itself. */
 function isInside(b: Builder, access: ImageAccess, view: ImageView, coordinates: Inst): Inst {
-  const { features } = access.lowering.host.profile;
+  const { features } = access.cx.host.profile;
   if (features.robustImageAccess2) return b.bool(true);
   const image = access.bindings.image(b, access.operands.image, view);
   const level = access.operands.lod ?? b.u32(0);
@@ -91,17 +85,10 @@ function isInside(b: Builder, access: ImageAccess, view: ImageView, coordinates:
 
 /** The host's views swizzle what is sampled, but not storage images. Undefined where nothing is to be done. */
 function channelSelects(b: Builder, access: ImageAccess, { storage }: ImageView): Inst | undefined {
-  const { lowering, bindings, operands } = access;
-  if (!storage || storage.reinterpreted || lowering.context.isa !== "rdna2") return undefined;
-  return b.u32(
-    fixedField(
-      lowering,
-      bindings.wordsOf(operands.image),
-      "channelSelect",
-      IMAGE_FIELDS.channelSelect,
-      IDENTITY_SELECTS,
-    ),
-  );
+  const { cx, bindings, operands } = access;
+  if (!storage || storage.reinterpreted) return undefined;
+  const selects = cx.rules.images?.storageSelects?.(cx, bindings.wordsOf(operands.image));
+  return selects === undefined ? undefined : b.u32(selects);
 }
 
 function sampleOf(b: Builder, { shape, operands }: ImageAccess): Inst[] | undefined {

@@ -11,7 +11,7 @@ import { op } from "../../ir/ops/index.js";
 import { intType, U32, U64, VOID } from "../../ir/types.js";
 import { unsupported } from "../../support/errors.js";
 import { times } from "../../support/lists.js";
-import { onlyIf, withLiteral } from "../lowering.js";
+import { onlyIf, withLiteral } from "../context.js";
 import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
 import {
   advance,

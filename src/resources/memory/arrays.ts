@@ -1,5 +1,7 @@
 /** Memory that is an array in the shader itself: shared memory, scratch memory, and tables of constants. */
 
+import type { AssumptionRow } from "../../host/assumptions.js";
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
 import { guestAccessOf } from "../../ir/guest.js";
 import { possibleBits } from "../../ir/identities/integer.js";
@@ -9,7 +11,7 @@ import { op } from "../../ir/ops/index.js";
 import { arrayType, type ScalarType, U32, U64 } from "../../ir/types.js";
 import { Scope, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
-import { type Lowering, withLiteral } from "../lowering.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import { withoutConstant } from "../trace/tracer.js";
 import { perform, type Transfer } from "./access.js";
 import { elementIndex, type Memory, type Place, sizeOf } from "./memory.js";
@@ -64,7 +66,7 @@ export class Arrays {
   private furthestScratch = 0;
 
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     accesses: readonly Inst[],
   ) {
     for (const inst of accesses) {
@@ -99,8 +101,8 @@ export class Arrays {
     let table = this.tables.get(key);
     if (!table) {
       const words = new Uint32Array(Math.max(Math.ceil(bytes / 4), 1));
-      new Uint8Array(words.buffer).set(this.lowering.context.code.subarray(start, start + bytes));
-      const { module } = this.lowering;
+      new Uint8Array(words.buffer).set(this.cx.code.subarray(start, start + bytes));
+      const { module } = this.cx;
       const type = arrayType(U32, words.length);
       const initializer = module.addConstant(type, [...words]);
       const variable = module.addVariable(StorageClass.Private, type, `constants${this.tables.size}`);
@@ -112,19 +114,19 @@ export class Arrays {
   }
 
   private placeIn(memory: Memory, { bytes }: Transfer, offset: Inst): Place {
-    return { memory, offset, alignment: this.lowering.alignmentOf(offset, Math.min(bytes, 4)) };
+    return { memory, offset, alignment: this.cx.alignmentOf(offset, Math.min(bytes, 4)) };
   }
 
   /** One variable cannot have two types, so 64-bit atomics make every element that wide. */
   private declareShared(): ArrayMemory {
-    const { module, host, context } = this.lowering;
-    if (context.stage !== "compute") {
-      throw unsupported(`a Vulkan ${context.stage} shader has no memory that its invocations share`, {
+    const { module, host, stage } = this.cx;
+    if (stage !== "compute") {
+      throw unsupported(`a Vulkan ${stage} shader has no memory that its invocations share`, {
         advice: "Check the stage, or replace this shader.",
       });
     }
     const unit = this.wideSharedAtomics && host.profile.features.shaderSharedInt64Atomics ? U64 : U32;
-    const bytes = module.sharedBytes || this.assumeSize("sharedBytes", DEFAULT_SHARED_BYTES);
+    const bytes = module.sharedBytes || this.assumeSize(ASSUMED.sharedBytes, DEFAULT_SHARED_BYTES);
     const variable = module.addVariable(
       StorageClass.Workgroup,
       arrayType(unit, Math.ceil(bytes / sizeOf(unit))),
@@ -134,15 +136,16 @@ export class Arrays {
   }
 
   private declareScratch(): ArrayMemory {
-    const { module, context } = this.lowering;
-    const field = context.isa === "maxwell" ? "localBytes" : "scratchBytes";
-    const bytes = module.scratchBytes || this.assumeSize(field, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
+    const { module, rules } = this.cx;
+    const field = rules.scratchField ?? ASSUMED.privateBytes.field;
+    const bytes =
+      module.scratchBytes ||
+      this.assumeSize({ ...ASSUMED.privateBytes, field }, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
     const variable = module.addVariable(StorageClass.Private, arrayType(U32, Math.ceil(bytes / 4)), "scratch");
     return new ArrayMemory(variable, U32, bytes, undefined);
   }
 
-  private assumeSize(field: string, bytes: number): number {
-    this.lowering.assume(field, bytes, "the code uses this memory, and nothing gives its size");
-    return bytes;
+  private assumeSize(row: AssumptionRow, bytes: number): number {
+    return assume(this.cx.assumptions, row, bytes, "the code uses this memory, and nothing gives its size");
   }
 }

@@ -14,7 +14,7 @@ import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
-import type { Lowering } from "../lowering.js";
+import type { ResourceContext } from "../context.js";
 import { type SplitAddress, splitAddress, sumOf } from "../trace/addresses.js";
 import { withoutConstant } from "../trace/tracer.js";
 
@@ -31,40 +31,38 @@ const GLOBAL_ACCESSES = accessOps("global");
 export const RAW_ACCESSES = accessOps("global", "flat");
 
 /** Returns whether it may have left dead code. */
-export function bindPointers(lowering: Lowering): boolean {
-  const { fn } = lowering;
+export function bindPointers(cx: ResourceContext): boolean {
+  const { fn } = cx;
   if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(op.scalarLoad)) return false;
-  rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(lowering, b, inst));
+  rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(cx, b, inst));
   const hasRawPointers = fn.withOp(RAW_ACCESSES).length > 0;
-  rewriteOps(fn, op.scalarLoad, (inst, b) => bindScalar(lowering, b, inst, hasRawPointers));
+  rewriteOps(fn, op.scalarLoad, (inst, b) => bindScalar(cx, b, inst, hasRawPointers));
   return true;
 }
 
-function describe(lowering: Lowering, b: Builder, { pointer, terms }: SplitAddress): [descriptor: Inst, offset: Inst] {
+function describe(cx: ResourceContext, b: Builder, { pointer, terms }: SplitAddress): [descriptor: Inst, offset: Inst] {
   return [
     descriptorOf(
       b,
-      pointer.map((origin) => lowering.value(b, origin)),
+      pointer.map((origin) => cx.value(b, origin)),
     ),
     sumOf(b, terms),
   ];
 }
 
 /** A kernel's file may hold variables, and pointers into it are passed about, so it stays in guest memory. */
-function isEmbedded({ origins, context }: Lowering, { pointer }: SplitAddress): boolean {
-  return (
-    !context.state.kernel && context.code.length <= MAX_EMBEDDED_BYTES && origins.codeOffset(pointer) !== undefined
-  );
+function isEmbedded({ origins, rules, code }: ResourceContext, { pointer }: SplitAddress): boolean {
+  return !rules.kernel && code.length <= MAX_EMBEDDED_BYTES && origins.codeOffset(pointer) !== undefined;
 }
 
-function bindGlobal(lowering: Lowering, b: Builder, inst: Inst): Inst | undefined {
-  if (lowering.context.state.kernel) return undefined;
+function bindGlobal(cx: ResourceContext, b: Builder, inst: Inst): Inst | undefined {
+  if (cx.rules.kernel) return undefined;
   const [predicate, address, ...data] = inst.args as [Inst, Inst, ...Inst[]];
-  const split = splitAddress(lowering.tracer, address);
+  const split = splitAddress(cx.tracer, address);
   if (!split) return undefined;
-  const inBank = lowering.origins.row(split.pointer[0]).op === "bank";
-  if (!inBank && !(inst.op === op.globalLoad && isEmbedded(lowering, split))) return undefined;
-  const [descriptor, offset] = describe(lowering, b, split);
+  const inBank = cx.origins.row(split.pointer[0]).op === "bank";
+  if (!inBank && !(inst.op === op.globalLoad && isEmbedded(cx, split))) return undefined;
+  const [descriptor, offset] = describe(cx, b, split);
   if (offset.op === op.constant && (Number(offset.data) | 0) < 0) return undefined;
   return b.emit(
     AS_BUFFER.get(inst.op)!,
@@ -75,26 +73,26 @@ function bindGlobal(lowering: Lowering, b: Builder, inst: Inst): Inst | undefine
 }
 
 /** Where raw pointers are needed anyway, only tables in user registers are worth a binding. */
-function bindScalar(lowering: Lowering, b: Builder, inst: Inst, hasRawPointers: boolean): Inst | undefined {
-  const { origins, tracer } = lowering;
+function bindScalar(cx: ResourceContext, b: Builder, inst: Inst, hasRawPointers: boolean): Inst | undefined {
+  const { origins, tracer } = cx;
   const loaded = tracer.word(inst);
-  if (loaded !== undefined && origins.constantOf(loaded) !== undefined) return lowering.value(b, loaded);
-  const split = splitScalarAddress(lowering, b, inst.args[0]!);
+  if (loaded !== undefined && origins.constantOf(loaded) !== undefined) return cx.value(b, loaded);
+  const split = splitScalarAddress(cx, b, inst.args[0]!);
   if (!split) return undefined;
   const [low] = split.pointer;
   const worthBinding = origins.variesByDraw(low) && (!hasRawPointers || origins.row(low).op === "userData");
-  if (!worthBinding && !isEmbedded(lowering, split)) return undefined;
-  return b.emit(op.scalarBufferLoad, U32, describe(lowering, b, split), inst.data);
+  if (!worthBinding && !isEmbedded(cx, split)) return undefined;
+  return b.emit(op.scalarBufferLoad, U32, describe(cx, b, split), inst.data);
 }
 
 /** Takes only the instruction's own offsets, which cannot be negative, so that nothing lies before the binding. */
-function splitScalarAddress(lowering: Lowering, b: Builder, address: Inst): SplitAddress | undefined {
+function splitScalarAddress(cx: ResourceContext, b: Builder, address: Inst): SplitAddress | undefined {
   const [rest, constant] = withoutConstant(address);
   if (constant < 0) return undefined;
   const added = rest.op === op.iadd ? rest.args[1]! : undefined;
   const offset = added?.op === op.pack64 && hasBits(added.args[1]!, 0) ? added.args[0]! : undefined;
-  const pointer = lowering.tracer.pointer(offset ? rest.args[0]! : rest);
+  const pointer = cx.tracer.pointer(offset ? rest.args[0]! : rest);
   if (pointer) return { pointer, terms: offset ? [offset, b.u32(constant)] : [b.u32(constant)] };
-  const split = splitAddress(lowering.tracer, address);
-  return split && isEmbedded(lowering, split) ? split : undefined;
+  const split = splitAddress(cx.tracer, address);
+  return split && isEmbedded(cx, split) ? split : undefined;
 }

@@ -9,7 +9,7 @@ import { op } from "../../ir/ops/index.js";
 import { type StructType, U8, U16, U32, U64, vectorType } from "../../ir/types.js";
 import { Decoration, Scope, StorageClass } from "../../spirv-binary/enums.js";
 import { arrayBlock } from "../bindings.js";
-import { bitField, type Lowering, withLiteral } from "../lowering.js";
+import { bitField, type ResourceContext, withLiteral } from "../context.js";
 import { type Element, elementIndex, type Memory, sizeOf } from "./memory.js";
 
 const ROW = vectorType(U32, 4);
@@ -37,12 +37,12 @@ export class StorageBuffer implements Memory {
   private readonly views = new Map<Element, Global>();
 
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     pattern: string,
     source: BufferSource,
     private readonly traits: BufferTraits,
   ) {
-    const { bindings, host } = lowering;
+    const { bindings, host } = cx;
     this.forgiving = host.profile.features.robustBufferAccess2;
     const { name, set, binding } = bindings.take("buffers", pattern);
     this.resource = { name, set, binding, readonly: !traits.written, aliased: traits.aliased, source };
@@ -50,7 +50,7 @@ export class StorageBuffer implements Memory {
   }
 
   allows(type: Element): boolean {
-    const { features } = this.lowering.host.profile;
+    const { features } = this.cx.host.profile;
     return features.aliasedBindings && hostAllows(features, type);
   }
 
@@ -71,10 +71,10 @@ export class StorageBuffer implements Memory {
     const block: StructType = arrayBlock(type, sizeOf(type), null);
     const { decorations } = block.members[0]!;
     // Drivers cache what is not writable, which another binding's writes would get round.
-    const hostMayAlias = this.lowering.host.profile.features.aliasedBindings;
+    const hostMayAlias = this.cx.host.profile.features.aliasedBindings;
     if (!written && !(aliased && hostMayAlias)) decorations.push(annotation(Decoration.NonWritable));
     if (coherent) decorations.push(annotation(Decoration.Coherent));
-    const view = this.lowering.bindings.declare(this.resource, StorageClass.StorageBuffer, block);
+    const view = this.cx.bindings.declare(this.resource, StorageClass.StorageBuffer, block);
     this.views.set(type, view);
     if (aliased || (written && this.views.size > 1)) {
       for (const each of this.views.values()) {
@@ -94,8 +94,8 @@ export class UniformBuffer implements Memory {
   private readonly variable: Global;
   private readonly rows: number;
 
-  constructor(lowering: Lowering, pattern: string, source: BufferSource, bytes: number) {
-    const { bindings } = lowering;
+  constructor(cx: ResourceContext, pattern: string, source: BufferSource, bytes: number) {
+    const { bindings } = cx;
     this.rows = Math.max(Math.ceil(bytes / ROW_BYTES), 1);
     const slot = bindings.take("buffers", pattern);
     const { name, set, binding } = slot;

@@ -1,29 +1,16 @@
-/** Gives each traced buffer its binding: decides its kind, its size, and how much checking is left to the shader. */
-import { RangeCheck } from "../../guests/amd/descriptors/layouts.js";
+import type { MemoryRange } from "../../host/origins.js";
+import { rangesOverlap } from "../../host/origins.js";
 import type { MemorySource } from "../../host/reflection.js";
-import { type MemoryRange, rangesOverlap } from "../../host/resolve.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import type { Lowering } from "../lowering.js";
+import type { ResourceContext } from "../context.js";
+import type { BufferExtent, BufferUse } from "../rules.js";
 import type { Pointer } from "../trace/origin-table.js";
 import type { Arrays } from "./arrays.js";
 import { StorageBuffer, UniformBuffer } from "./bound-memory.js";
-import type { BufferFields } from "./buffer-fields.js";
 import type { Memory, Place } from "./memory.js";
-
-/** Maxwell drivers keep a buffer's size after its address. */
-const SIZE_AFTER_ADDRESS = 8;
-
-/** What the code does with one buffer. */
-export interface BufferUse {
-  scalar: boolean;
-  vector: boolean;
-  written: boolean;
-  coherent: boolean;
-  /** How far its accesses reach from the start of a record; infinite where that is not constant. */
-  reach: number;
-}
+import { isPointer } from "./pointer-buffer.js";
 
 /** What else in the shader may touch the same memory. */
 export interface Neighbours {
@@ -48,33 +35,22 @@ export class BoundBuffer {
   private readonly size: number | undefined;
   private backing: Backing | undefined;
 
-  /** `fields` is undefined for a bare pointer. */
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     private readonly words: readonly number[],
-    private readonly fields: BufferFields | undefined,
+    { byteLimit, size }: BufferExtent,
     private readonly use: BufferUse,
   ) {
-    const { origins } = lowering;
     this.pointer = [words[0]!, words[1]!];
-    if (words.length === 3) {
-      this.byteLimit = words[2]!;
-      this.size = this.byteLimit;
-    } else if (!fields) this.size = Number.isFinite(use.reach) ? origins.constant(use.reach) : undefined;
-    else if (fields.fixed("rangeCheck") === RangeCheck.Bytes) {
-      this.byteLimit = words[2]!;
-      this.size = fields.fixed("swizzled") ? undefined : this.byteLimit;
-    } else {
-      this.byteLimit = origins.apply("mul", words[2]!, origins.applyTo("max", fields.origin("stride")!, 1));
-      this.size = use.vector ? this.sizeOfRecords(fields) : this.byteLimit;
-    }
+    this.byteLimit = byteLimit;
+    this.size = size;
   }
 
   bind(arrays: Arrays, neighbours: Neighbours): void {
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     const inCode = this.use.written ? undefined : origins.codeOffset(this.pointer);
     if (inCode !== undefined) {
-      const rest = this.lowering.context.code.length - inCode;
+      const rest = this.cx.code.length - inCode;
       const bytes = (this.size === undefined ? undefined : origins.constantOf(this.size)) ?? rest;
       this.backing = { memory: arrays.constants(inCode, Math.min(bytes, rest)), inRange: false };
       return;
@@ -83,12 +59,13 @@ export class BoundBuffer {
     this.backing = (aliased ? undefined : this.asUniformBuffer()) ?? this.asStorageBuffer(aliased);
   }
 
-  /** `alignment` is that of the offset from the buffer's start. */
-  place(b: Builder, offset: Inst, alignment: number): Place {
+  /** `alignment` is that of the offset from the buffer's start. A scalar access ignores its low bits. */
+  place(b: Builder, offset: Inst, alignment: number, scalar = false): Place {
     const { memory, bias } = this.backing!;
-    if (bias === undefined) return { memory, offset, alignment };
-    const biased = b.op(op.iadd, offset, this.lowering.value(b, bias));
-    return { memory, offset: biased, alignment: this.lowering.divisorOf("alignment", this.pointer[0], alignment) };
+    if (bias === undefined) return { memory, offset, alignment: scalar ? 4 : alignment };
+    const biased = b.op(op.iadd, offset, this.cx.value(b, bias));
+    const divisor = this.cx.divisorOf("alignment", this.pointer[0], alignment);
+    return { memory, offset: biased, alignment: scalar ? 4 : divisor };
   }
 
   /**
@@ -101,58 +78,41 @@ export class BoundBuffer {
     if (!(memory instanceof StorageBuffer && memory.forgiving) || bias !== undefined || this.size !== this.byteLimit) {
       return 0;
     }
-    const width = this.lowering.divisorOf("size", this.byteLimit, Math.max(bytes, 4));
+    const width = this.cx.divisorOf("size", this.byteLimit, Math.max(bytes, 4));
     return width < 4 ? 0 : Math.min(width, bytes);
   }
 
-  /** The last record need not be whole, and a record's fields may lie past its stride. */
-  private sizeOfRecords(fields: BufferFields): number | undefined {
-    const { origins } = this.lowering;
-    const { reach, scalar } = this.use;
-    if (
-      !Number.isFinite(reach) ||
-      scalar ||
-      fields.fixed("swizzled") ||
-      fields.fixed("rangeCheck") === RangeCheck.NotEmpty
-    ) {
-      return undefined;
-    }
-    const records = this.words[2]!;
-    const lastStart = origins.apply("mul", origins.applyTo("sub", records, 1), fields.origin("stride")!);
-    return origins.select(records, origins.applyTo("add", lastStart, reach), origins.constant(0));
-  }
-
   private get sizeHint(): number | undefined {
-    const { origins } = this.lowering;
+    const { origins, rules } = this.cx;
     const low = origins.row(this.pointer[0]);
-    return low.op === "bank" ? origins.add({ ...low, offset: low.offset + SIZE_AFTER_ADDRESS }) : undefined;
+    return low.op === "bank" ? origins.add({ ...low, offset: low.offset + rules.banks!.sizeAfterAddress }) : undefined;
   }
 
   private get knownRange(): MemoryRange | undefined {
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     const address = origins.knownAddress(this.pointer);
     const size = this.size ?? this.sizeHint;
     if (address === undefined) return undefined;
     // At least what `resolveBindings` will see: it rounds the start down, and the end up to a word or a row.
-    const slack = address % this.lowering.host.profile.storageBufferAlignment;
+    const slack = address % this.cx.host.profile.storageBufferAlignment;
     const bytes = size === undefined ? undefined : origins.known(size);
     return { address: address - slack, size: bytes && Math.ceil((bytes + slack) / 16) * 16 };
   }
 
   private mayAlias({ buffers, rawReads, rawWrites }: Neighbours): boolean {
-    const isKernelInput = this.lowering.context.state.kernel !== undefined && !this.fields;
+    const isKernelInput = this.cx.rules.kernel !== undefined && isPointer(this.words);
     if (!isKernelInput && (rawWrites || (rawReads && this.use.written))) return true;
     const mine = this.knownRange;
     return buffers.some((other) => {
       if (other === this || !(other.use.written || this.use.written)) return false;
       const theirs = other.knownRange;
-      return this.lowering.host.bufferPlacement === "any" || (mine && theirs && rangesOverlap(mine, theirs));
+      return this.cx.host.bufferPlacement === "any" || (mine && theirs && rangesOverlap(mine, theirs));
     });
   }
 
   /** Constants at fixed offsets, which GPUs read fastest from a uniform buffer. Never on a guess. */
   private asUniformBuffer(): Backing | undefined {
-    const { origins, host } = this.lowering;
+    const { origins, host } = this.cx;
     const { uniformBufferAlignment: alignment, uniformBufferBytes } = host.profile;
     const { vector, reach } = this.use;
     if (vector || reach > uniformBufferBytes || host.bufferPlacement === "any") return undefined;
@@ -163,17 +123,17 @@ export class BoundBuffer {
     origins.relyOnZero("alignment", this.pointer[0], alignment - 1);
     origins.relyOnZero("size", tooShort, 1);
     const source = this.source(origins.constant(Math.ceil(reach / 16) * 16), 1);
-    return { memory: new UniformBuffer(this.lowering, "constants#", source, reach), inRange: true };
+    return { memory: new UniformBuffer(this.cx, "constants#", source, reach), inRange: true };
   }
 
   private asStorageBuffer(aliased: boolean): Backing {
-    const { origins, host } = this.lowering;
+    const { origins, host } = this.cx;
     const alignment = Math.max(host.profile.storageBufferAlignment, 4);
     const aligned =
       host.bufferPlacement === "specialize" && origins.relyOnZero("alignment", this.pointer[0], alignment - 1);
     const source = this.source(this.size, aligned ? 1 : alignment);
     const { written, coherent } = this.use;
-    const memory = new StorageBuffer(this.lowering, "buffer#", source, { written, coherent, aliased });
+    const memory = new StorageBuffer(this.cx, "buffer#", source, { written, coherent, aliased });
     return {
       memory,
       bias: aligned ? undefined : origins.applyTo("and", this.pointer[0], alignment - 1),
@@ -182,12 +142,12 @@ export class BoundBuffer {
   }
 
   private source(size: number | undefined, roundDownTo: number): MemorySource {
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     const source: MemorySource = { kind: "memory", address: origins.exportPointer(this.pointer), roundDownTo };
     const { sizeHint } = this;
     if (size !== undefined) source.size = origins.export(size);
     else if (sizeHint !== undefined) source.sizeHint = origins.export(sizeHint);
-    if (this.fields) source.descriptor = this.words.map((word) => origins.export(word));
+    if (!isPointer(this.words)) source.descriptor = this.words.map((word) => origins.export(word));
     return source;
   }
 }

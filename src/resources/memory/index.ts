@@ -7,7 +7,7 @@ import { OpSet } from "../../ir/op.js";
 import { APERTURE } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
-import { type Lowering, withLiteral } from "../lowering.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import { Arrays } from "./arrays.js";
 import { Banks } from "./banks.js";
 import { RAW_ACCESSES } from "./bind-pointers.js";
@@ -17,9 +17,9 @@ import { Pointers } from "./pointers.js";
 const MEMORY_OPS = new OpSet([...ACCESS_OPS.members, op.bankLoad, op.scalarLoad, op.scalarBufferLoad]);
 
 /** Returns what raw pointers need of the host, if any are left. */
-export function lowerMemory(lowering: Lowering): Needs["pointers"] {
-  const memory = new GuestMemory(lowering, lowering.fn.withOp(MEMORY_OPS));
-  rewriteOps(lowering.fn, MEMORY_OPS, (inst, b) => memory.lower(b, inst));
+export function lowerMemory(cx: ResourceContext): Needs["pointers"] {
+  const memory = new GuestMemory(cx, cx.fn.withOp(MEMORY_OPS));
+  rewriteOps(cx.fn, MEMORY_OPS, (inst, b) => memory.lower(b, inst));
   return memory.pointers.needs;
 }
 
@@ -30,15 +30,15 @@ class GuestMemory {
   private readonly buffers: Buffers;
 
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     accesses: readonly Inst[],
   ) {
-    this.arrays = new Arrays(lowering, accesses);
-    this.banks = new Banks(lowering, accesses);
-    this.pointers = new Pointers(lowering);
-    this.buffers = new Buffers(lowering, this.arrays, this.pointers);
+    this.arrays = new Arrays(cx, accesses);
+    this.banks = new Banks(cx, accesses);
+    this.pointers = new Pointers(cx);
+    this.buffers = new Buffers(cx, this.arrays, this.pointers);
 
-    const b = new Builder(lowering.fn);
+    const b = new Builder(cx.fn);
     let rawReads = false;
     let rawWrites = false;
     for (const inst of accesses) {
@@ -59,8 +59,7 @@ class GuestMemory {
       inst.op === op.scalarLoad
         ? [this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst))]
         : this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
-    if (inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad)
-      this.lowering.alignment.noteLowered(inst, words[0]!);
+    if (inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad) this.cx.alignment.noteLowered(inst, words[0]!);
     return words.length === 0 ? null : vectorOf(b, words);
   }
 
@@ -82,7 +81,7 @@ class GuestMemory {
 
   /** A flat address can lead only to memory that the shader has. */
   private accessFlat(b: Builder, access: GuestAccess, address: Inst): Inst[] {
-    const { sharedBytes, scratchBytes } = this.lowering.module;
+    const { sharedBytes, scratchBytes } = this.cx.module;
     const isIn = (aperture: number, bytes: number) =>
       bytes === 0 ? b.bool(false) : withLiteral(b, op.ieq, b.high32(address), aperture);
     const notShared = () =>

@@ -4,7 +4,7 @@ import type { Inst } from "../../ir/inst.js";
 import type { Literals } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { type ScalarType, scalarOf, type Type, U32, type VectorType, VOID } from "../../ir/types.js";
-import { withLiteral } from "../lowering.js";
+import { withLiteral } from "../context.js";
 
 export type Element = ScalarType | VectorType;
 

@@ -8,7 +8,7 @@ import type { Literals } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { pointerType, structType, type Type, U32, U64 } from "../../ir/types.js";
 import { Decoration, MemoryAccess, Scope, StorageClass } from "../../spirv-binary/enums.js";
-import { bitField, type Lowering, onlyIf, withLiteral } from "../lowering.js";
+import { bitField, onlyIf, type ResourceContext, withLiteral } from "../context.js";
 import { perform, type Transfer } from "./access.js";
 import { hostAllows, StorageBuffer } from "./bound-memory.js";
 import { advance, type Element, loadElement, type Memory, type Place, sizeOf } from "./memory.js";
@@ -30,12 +30,12 @@ class DeviceMemory implements Memory {
 
   constructor(
     private readonly base: Inst,
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     private readonly coherent: boolean,
   ) {}
 
   allows(type: Element): boolean {
-    return hostAllows(this.lowering.host.profile.features, type);
+    return hostAllows(this.cx.host.profile.features, type);
   }
 
   pointer(b: Builder, offset: Inst, type: Element, pointee: Type = type): Inst {
@@ -48,7 +48,7 @@ class DeviceMemory implements Memory {
   atomicPointer(b: Builder, offset: Inst, type: Element): Inst {
     const pointer = this.pointer(b, offset, type, type === U64 ? PAIR_BLOCK : WORD_BLOCK);
     const aliased = [annotation(Decoration.AliasedPointer)];
-    const holder = this.lowering.module.addVariable(StorageClass.Private, pointer.type, "target", aliased);
+    const holder = this.cx.module.addVariable(StorageClass.Private, pointer.type, "target", aliased);
     b.store(holder, pointer);
     return b.accessChain(b.load(holder), b.u32(0));
   }
@@ -66,10 +66,10 @@ export class Pointers {
   private arena: StorageBuffer | undefined;
   private lastScalar: { address: Inst; block: unknown; place: Place } | undefined;
 
-  constructor(private readonly lowering: Lowering) {}
+  constructor(private readonly cx: ResourceContext) {}
 
   access(b: Builder, access: Transfer & { coherent?: boolean }, address: Inst): Inst[] {
-    const alignment = access.kind === "atomic" ? access.bytes : this.lowering.alignmentOf(address, access.bytes);
+    const alignment = access.kind === "atomic" ? access.bytes : this.cx.alignmentOf(address, access.bytes);
     return onlyIf(b, access.predicate, () => {
       const place = this.placeOf(b, address, alignment, access.coherent ?? false);
       if (access.kind !== "load") this.needs!.written = true;
@@ -80,7 +80,7 @@ export class Pointers {
   /** The words of one scalar load come in a row, and share one translation. */
   scalarLoad(b: Builder, address: Inst, word: number): Inst {
     if (this.lastScalar?.address !== address || this.lastScalar.block !== b.block) {
-      const aligned = this.lowering.alignmentOf(address, 4) === 4 ? address : b.op(op.bitAnd, address, b.u64(-4));
+      const aligned = this.cx.alignmentOf(address, 4) === 4 ? address : b.op(op.bitAnd, address, b.u64(-4));
       this.lastScalar = { address, place: this.placeOf(b, aligned, 4, false), block: b.block };
     }
     const { memory, offset } = advance(b, this.lastScalar.place, 4 * word);
@@ -88,40 +88,39 @@ export class Pointers {
   }
 
   private placeOf(b: Builder, address: Inst, alignment: number, coherent: boolean): Place {
-    const { pointers, translation } = this.lowering.host;
+    const { pointers, translation } = this.cx.host;
     this.needs ??= { access: pointers, translation, written: false };
     if (pointers === "arena") return { memory: this.theArena(), offset: this.arenaOffset(b, address), alignment };
     const translated = this.deviceAddress(b, address);
     if (alignment >= 4) {
-      return { memory: new DeviceMemory(translated, this.lowering, coherent), offset: b.u32(0), alignment };
+      return { memory: new DeviceMemory(translated, this.cx, coherent), offset: b.u32(0), alignment };
     }
-    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.lowering, coherent);
+    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.cx, coherent);
     return { memory, offset: withLiteral(b, op.bitAnd, b.low32(translated), 3), alignment };
   }
 
   private theArena(): StorageBuffer {
     const traits = { written: this.mayChange, coherent: false, aliased: this.mayChange };
-    this.arena ??= new StorageBuffer(this.lowering, "arena", { kind: "arena" }, traits);
+    this.arena ??= new StorageBuffer(this.cx, "arena", { kind: "arena" }, traits);
     return this.arena;
   }
 
   private hostWord(b: Builder, half: "low" | "high"): Inst {
-    return this.lowering.value(b, this.lowering.origins.host(`translationBase.${half}`));
+    return this.cx.value(b, this.cx.origins.host(`translationBase.${half}`));
   }
 
   private deviceAddress(b: Builder, address: Inst): Inst {
-    const { translation } = this.lowering.host;
+    const { translation } = this.cx.host;
     if (translation.kind === "none") return address;
     const base = b.pack64(this.hostWord(b, "low"), this.hostWord(b, "high"));
     if (translation.kind === "offset") return b.op(op.iadd, b.op(op.bitAnd, address, b.u64(ADDRESS_MASK)), base);
-    const entryAt = (table: Inst, offset: Inst) =>
-      loadElement(b, new DeviceMemory(table, this.lowering, false), offset, U64);
+    const entryAt = (table: Inst, offset: Inst) => loadElement(b, new DeviceMemory(table, this.cx, false), offset, U64);
     const [page, within] = walk(b, translation, address, base, entryAt);
     return b.op(op.iadd, page, b.convert(op.uconvert, U64, within));
   }
 
   private arenaOffset(b: Builder, address: Inst): Inst {
-    const { translation } = this.lowering.host;
+    const { translation } = this.cx.host;
     if (translation.kind === "none") return b.low32(address);
     const base = this.hostWord(b, "low");
     if (translation.kind === "offset") return b.op(op.iadd, b.low32(address), base);

@@ -3,9 +3,9 @@
  * kernel's pointer argument, the output is specialised on the word's low bits.
  */
 
-import type { MachineState } from "../../guests/state.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import type { KernelRules } from "../rules.js";
 import type { Tracer } from "./tracer.js";
 
 const WORD = 4;
@@ -27,7 +27,7 @@ export class Alignment {
   constructor(
     private readonly tracer: Tracer,
     private readonly maySpecialize: boolean,
-    private readonly kernel: MachineState["kernel"],
+    private readonly kernel: KernelRules | undefined,
   ) {}
 
   /** Addresses are looked at while memory is lowered, and the host's load no longer tells where its word comes from. */
@@ -81,8 +81,7 @@ export class Alignment {
   private isPlainArgument(origin: number): boolean {
     const row = this.tracer.origins.row(origin);
     if (this.kernel === undefined || row.op === "userData") return false;
-    const argument = this.kernel.arguments.find(({ offset }) => row.op === "load" && offset === row.offset);
-    return argument?.kind !== "global_buffer" && argument?.kind !== "dynamic_shared_pointer";
+    return row.op !== "load" || !this.kernel.isPointerArgument(row.offset);
   }
 
   private refute(failed: Goal): false {

@@ -1,6 +1,6 @@
 /** The origins that tracing finds, with their values in the state at hand, and what the output assumes of them. */
 
-import type { MachineState } from "../../guests/state.js";
+import type { CommonState } from "../../guests/state.js";
 import {
   type DrawInputs,
   describeOrigin,
@@ -13,6 +13,7 @@ import {
 } from "../../host/origins.js";
 import type { Specialization } from "../../host/reflection.js";
 import { merged } from "../../support/lists.js";
+import type { KernelRules } from "../rules.js";
 
 /** Stands in for the code's address where the state has none. Only differences from it reach the output. */
 const NOMINAL_CODE_ADDRESS = 0x7000_0000_0000;
@@ -56,8 +57,9 @@ export class OriginTable {
   private readonly codeAddress: number;
 
   constructor(
-    private readonly state: MachineState,
+    private readonly state: CommonState,
     private readonly code: Uint8Array,
+    private readonly kernel: KernelRules | undefined,
   ) {
     this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
     this.inputs = merged(state, { codeAddress: this.codeAddress });
@@ -180,7 +182,7 @@ export class OriginTable {
   }
 
   private isConstantAt(offset: number): boolean {
-    const variables = this.state.kernel?.mutableRanges ?? [];
+    const variables = this.kernel?.mutableRanges ?? [];
     return offset + 4 <= this.code.length && !variables.some(([start, end]) => offset + 4 > start && offset < end);
   }
 

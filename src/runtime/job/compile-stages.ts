@@ -1,11 +1,13 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
 import { type Compiled, compileLoaded } from "../../api/compile.js";
 import type { CompileOptions } from "../../api/options.js";
-import { loadShader, selectEntry } from "../../driver/load.js";
+import { selectEntry } from "../../driver/entries.js";
+import { loadShader } from "../../driver/load.js";
 import { bankReader, GuestMemory, type Region } from "../../formats/memory.js";
 import { DEFAULT_CODE_ADDRESS } from "../../guests/amd/containers/code-object.js";
-import type { LoadedShader, ShaderEntry } from "../../guests/program.js";
-import type { MachineState, Size3 } from "../../guests/state.js";
+import type { LoadedShader, ShaderEntry } from "../../guests/guest.js";
+import type { MachineState } from "../../guests/index.js";
+import type { Size3 } from "../../guests/state.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
 import type { Grid, Job, JobShader } from "../../jobs/job.js";
@@ -32,9 +34,9 @@ export interface CompiledJob {
 
 interface Source {
   shader: JobShader;
-  loaded: LoadedShader;
+  loaded: LoadedShader<MachineState>;
   /** Null for SPIR-V. */
-  entry: ShaderEntry | null;
+  entry: ShaderEntry<MachineState> | null;
 }
 
 export function compileStages(
@@ -100,7 +102,7 @@ function load(shader: JobShader, { workgroupSize, draw }: Job): Source {
 }
 
 /** A wrong entry is a fault of the job, and not of the command line. */
-function jobEntry(loaded: LoadedShader, name: string | undefined): ShaderEntry {
+function jobEntry(loaded: LoadedShader<MachineState>, name: string | undefined): ShaderEntry<MachineState> {
   try {
     return selectEntry(loaded, name);
   } catch (error) {

@@ -1,9 +1,9 @@
 /** Finds the images and samplers that a guest's descriptors and handles stand for. */
 
+import { checkJobBytes } from "../../driver/state-file.js";
 import type { GuestMemory, Region } from "../../formats/memory.js";
-import { checkJobBytes } from "../../formats/state-file.js";
-import type { AmdImage } from "../../guests/amd/descriptors/layouts.js";
 import { splitHandle } from "../../guests/maxwell/descriptors/headers.js";
+import type { DecodedImage } from "../../host/descriptors.js";
 import type { ImageResource, ImageShape } from "../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../host/resolve.js";
 import type { ImageDescription, ImageDimension, ImageView, SamplerDescription } from "../../jobs/descriptions.js";
@@ -33,7 +33,7 @@ export class GuestImages {
 
   images({ resource, type, elements }: ResolvedImage): Descriptor[] {
     const storage = type === "storage-image";
-    const viewOf = (guest?: AmdImage): ImageView => shaderView(resource, storage, guest);
+    const viewOf = (guest?: DecodedImage): ImageView => shaderView(resource, storage, guest);
     const blank = this.data.imageDescriptor(this.blank(resource), storage, { ...viewOf(), baseLevel: 0 });
     const whole = (image: JobImage | undefined): Descriptor =>
       image ? this.data.imageDescriptor(image, storage, viewOf()) : blank;
@@ -94,7 +94,7 @@ export class GuestImages {
   }
 
   /** Undefined for a table's slot whose texels the job lacks, which the shader may never reach. */
-  private imageAt(guest: AmdImage, resource: ImageResource, storage: boolean): JobImage | undefined {
+  private imageAt(guest: DecodedImage, resource: ImageResource, storage: boolean): JobImage | undefined {
     const listed = this.byAddress.get(guest.address);
     const description = describe(guest, resource);
     if (listed) {
@@ -115,7 +115,11 @@ export class GuestImages {
     return image;
   }
 
-  private fromMemory(guest: AmdImage, description: ImageDescription, resource: ImageResource): JobImage | undefined {
+  private fromMemory(
+    guest: DecodedImage,
+    description: ImageDescription,
+    resource: ImageResource,
+  ): JobImage | undefined {
     const length = imageBytes(description);
     const bytes = this.memory.read(guest.address, length);
     if (!bytes && resource.array) return undefined;
@@ -155,7 +159,11 @@ function viewDimension(shape: ImageShape): ImageDimension {
 }
 
 /** The part of an image that its descriptor shows, in the shape and format that the shader declares. */
-function shaderView({ shape, format, depth, level = 0 }: ImageResource, storage: boolean, guest?: AmdImage): ImageView {
+function shaderView(
+  { shape, format, depth, level = 0 }: ImageResource,
+  storage: boolean,
+  guest?: DecodedImage,
+): ImageView {
   const dimension = viewDimension(shape);
   const { baseLevel = 0, levels, baseLayer, layers, swizzle } = guest ?? {};
   return {
@@ -182,7 +190,7 @@ function covers(image: JobImage, wanted: ImageDescription, resource: ImageResour
 }
 
 /** The hardware lets code see any image in any shape, and Vulkan does not: so the shader's shape decides. */
-function describe(guest: AmdImage, { shape, depth }: ImageResource): ImageDescription {
+function describe(guest: DecodedImage, { shape, depth }: ImageResource): ImageDescription {
   const [width, height, slices] = guest.size;
   const family = shape.split("-")[0];
   const common = {

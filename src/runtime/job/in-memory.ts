@@ -3,8 +3,8 @@
  * stand-in for each `Uint8Array`. Each checked object then leads back to the program's own.
  */
 import { isMap, isTypedArray, isUint8Array } from "node:util/types";
+import { stateSchema } from "../../driver/state-schema.js";
 import { conform } from "../../formats/json.js";
-import { stateSchema } from "../../formats/state-schema.js";
 import type { JobInput } from "../../jobs/input.js";
 import { hex } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
@@ -61,7 +61,7 @@ function writtenState([name, value]: [string, unknown]): [string, unknown][] {
   if (typeof value === "function") return [];
   const inHex = (item: unknown): unknown => (typeof item === "number" ? hex(item) : item);
   const forms = [value, Array.isArray(value) ? value.map(inHex) : inHex(value)];
-  return [[name, forms.find((form) => stateSchema.safeParse({ [name]: form }).success) ?? value]];
+  return [[name, forms.find((form) => stateSchema().safeParse({ [name]: form }).success) ?? value]];
 }
 
 function pair(checked: unknown, given: unknown, own: Map<object, object>): void {

@@ -1,8 +1,9 @@
 /** Reads a job, from a file or from a program, with all the files that it names, and says what to save where. */
 import { dirname } from "node:path";
+import type { ReadContent } from "../../driver/state-file.js";
+import { checkJobBytes, contentReader, stateFromFile } from "../../driver/state-file.js";
 import { conform, parseJson } from "../../formats/json.js";
-import { checkJobBytes, contentReader, type ReadContent, stateFromFile } from "../../formats/state-file.js";
-import type { MachineState } from "../../guests/state.js";
+import type { MachineState } from "../../guests/index.js";
 import { imageBytes } from "../../jobs/image-layout.js";
 import { descriptionOf, type Job, type JobData, type JobImage, type JobShader } from "../../jobs/job.js";
 import { badInput, blaming } from "../../support/errors.js";

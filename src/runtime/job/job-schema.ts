@@ -1,5 +1,6 @@
 /** A job file's fields. `schemas/job.schema.json` is generated from this. */
 import * as z from "zod/mini";
+import { regionFields, stateSchema } from "../../driver/state-schema.js";
 import {
   address,
   CONTENT_KEYS,
@@ -14,7 +15,6 @@ import {
   size3,
   word,
 } from "../../formats/fields.js";
-import { regionFields, stateSchema } from "../../formats/state-schema.js";
 import { COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../../jobs/descriptions.js";
 
 const LARGEST_COUNT = 0xffff_ffff;
@@ -136,7 +136,7 @@ const draw = z.strictObject({
 
 const shaderFields = {
   entry: optional(z.string(), "One kernel of a code object, or one entry point of a SPIR-V module."),
-  state: optional(stateSchema, "The machine state. Without it, the one beside the shader's file is read."),
+  state: optional(stateSchema(), "The machine state. Without it, the one beside the shader's file is read."),
   constantBuffers: optional(constantBuffers, "Maxwell's constant banks, by number."),
 };
 

@@ -5,7 +5,9 @@
 
 import type { Region } from "../../formats/memory.js";
 import { encodeImage, encodeSampler } from "../../guests/amd/descriptors/layouts.js";
-import type { KernelArgument, KernelRegisterKind, KernelSetup, MachineState, Size3 } from "../../guests/state.js";
+import type { KernelRegisterKind, KernelSetup } from "../../guests/amd/state.js";
+import type { MachineState } from "../../guests/index.js";
+import type { KernelArgument, Size3 } from "../../guests/state.js";
 import type { SamplerDescription } from "../../jobs/descriptions.js";
 import { layerCount } from "../../jobs/image-layout.js";
 import type { Job, JobArgument, JobData, JobImage } from "../../jobs/job.js";

@@ -1,13 +1,8 @@
 /** What a Maxwell shader must be told of a draw, which the job already says in another way. */
 
+import type { MachineState } from "../../guests/index.js";
 import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../../guests/maxwell/descriptors/headers.js";
-import {
-  ADDRESS_SPACE,
-  type InputPrimitive,
-  type MachineState,
-  type NumericType,
-  type ReadMemory,
-} from "../../guests/state.js";
+import { ADDRESS_SPACE, type InputPrimitive, type NumericType, type ReadMemory } from "../../guests/state.js";
 import type { ImageShape } from "../../host/reflection.js";
 import type { Job, JobDraw } from "../../jobs/job.js";
 import { bytesOf } from "../../support/bytes.js";

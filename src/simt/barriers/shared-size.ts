@@ -1,6 +1,7 @@
 /** Checks that the guest's shared memory, with the words that votes add to it, fits the host's. */
 
-import type { Assumption } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
+import { ASSUMED, assumption } from "../../host/assumptions.js";
 import type { HostProfile } from "../../host/options.js";
 import type { Module } from "../../ir/module.js";
 import { isScalar } from "../../ir/types.js";
@@ -13,7 +14,7 @@ export function checkSharedSize(module: Module, { sharedBytes: limit }: HostProf
   if (bytes <= limit) return [];
   if (!isStated) {
     const reason = `the shader needs more shared memory than the ${limit} bytes that many hosts have`;
-    return [{ field: "host.profile.sharedBytes", value: bytes, reason }];
+    return [assumption(ASSUMED.hostSharedBytes, bytes, reason)];
   }
   throw unsupported(`the shader needs ${bytes} bytes of shared memory, and the host has ${limit}`, {
     advice: "If the guest uses less than it declares, set the state's sharedBytes.",

@@ -1,9 +1,11 @@
 /** Reports the accesses that may count on lock step and were given no barrier. */
 
-import type { Assumption } from "../../guests/state.js";
-import { type DrawInputs, evaluateOrigin, hex } from "../../host/origins.js";
+import type { Assumption } from "../../host/assumptions.js";
+import { ASSUMED, assumption } from "../../host/assumptions.js";
+import { type DrawInputs, evaluateOrigin } from "../../host/origins.js";
 import type { Needs, ResourceLayout, WaveMode } from "../../host/reflection.js";
 import type { Inst } from "../../ir/inst.js";
+import { hex } from "../../support/bytes.js";
 
 export interface Doubts {
   /** Each may race with an earlier access to the same object. */
@@ -21,7 +23,7 @@ export function unorderedAccesses({ accesses }: Doubts, mode: WaveMode): Assumpt
   const more = offsets.length > MAX_LISTED ? ` and ${offsets.length - MAX_LISTED} more` : "";
   const places = `${offsets.slice(0, MAX_LISTED).map(hex).join(", ")}${more}`;
   const reason = `lanes of a wave are taken not to race with earlier memory accesses at ${places}; ${ORDERED_BY}`;
-  return [{ field: "waveMode", value: mode, reason }];
+  return [assumption(ASSUMED.noRaces, mode, reason)];
 }
 
 /** Whether objects share memory is known only once they have their bindings. */
@@ -33,7 +35,7 @@ export function unorderedAliases(
 ): Assumption[] {
   if (!pointers?.written && !layout.ssbos.some(({ aliased }) => aliased) && !imagesAlias(layout, inputs)) return [];
   const race = "lanes of a wave are taken not to race through different pointers or bindings to the same memory";
-  return [{ field: "waveMode", value: mode, reason: `${race}; with bufferPlacement "any", ${ORDERED_BY}` }];
+  return [assumption(ASSUMED.noAliasedRaces, mode, `${race}; with bufferPlacement "any", ${ORDERED_BY}`)];
 }
 
 /** An image is told by its first word, which is its address or its handle. */

@@ -1,6 +1,7 @@
 /** The steps that take a compute shader from the guest's waves and barriers to the host's. */
 import { waveUniformity } from "../../analysis/agreement.js";
-import type { Assumption, Size3 } from "../../guests/state.js";
+import type { Size3 } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
 import { Builder } from "../../ir/builder.js";
 import { orderBlocks, splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";

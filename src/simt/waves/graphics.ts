@@ -4,7 +4,8 @@
  * care which threads share a wave. Code that counts on a given lane being there cannot be made exact.
  */
 
-import type { Assumption } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
+import { ASSUMED, assumption } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
 import { loadBuiltIn } from "../../ir/built-ins.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
@@ -69,7 +70,7 @@ function judge(request: WaveRequest, inexact: Inst | undefined, vote: Inst | und
   const group = `the ${width === 1 ? "one invocation" : `${width} invocations or fewer`} that the host runs together`;
   if (inexact === undefined) {
     const reason = `the shader is taken not to care which threads share a wave: its votes and broadcasts span ${group}`;
-    return vote === undefined ? [] : [{ field: "waveSize", value: width, reason }];
+    return vote === undefined ? [] : [assumption(ASSUMED.anyWave, width, reason)];
   }
   if (!request.approximate) {
     throw unsupported("the shader needs given lanes of its wave, and in a graphics stage the host need not have them", {
@@ -77,5 +78,5 @@ function judge(request: WaveRequest, inexact: Inst | undefined, vote: Inst | und
       advice: "Pass --approximate-waves to run it on whatever lanes the host has; its results may then differ.",
     });
   }
-  return [{ field: "waveSize", value: width, reason: `an approximation was accepted: a wave is ${group}` }];
+  return [assumption(ASSUMED.approximateWaves, width, `an approximation was accepted: a wave is ${group}`)];
 }

@@ -1,6 +1,6 @@
 /** Runs the guest's waves on the host's subgroups, in the cheapest way that is exact. See docs/waves.md. */
 import { waveUniformity } from "../../analysis/agreement.js";
-import type { Assumption } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
 import type { Needs, WaveMode } from "../../host/reflection.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";

@@ -1,6 +1,6 @@
 /** What the WGSL passes share: the facts that they leave for the printer, and the operations that only WGSL has. */
 
-import type { Assumption } from "../../guests/state.js";
+import type { Assumption } from "../../host/assumptions.js";
 import type { HostOptions, HostProfile } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";

@@ -1,7 +1,7 @@
 /** The ways in which the graphics suites have RADV build a pipeline, and the checks that they share. */
 import { isDeepStrictEqual } from "node:util";
-import type { Assumption } from "../../../src/guests/state.js";
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Assumption } from "../../../src/host/assumptions.js";
+import type { Job } from "../../../src/jobs/job.js";
 import type { AcoOptions } from "../../corpus/aco/compile.js";
 import { digest } from "../../corpus/cache.js";
 import type { Picture } from "../../corpus/scenes/scene.js";

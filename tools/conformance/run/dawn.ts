@@ -2,8 +2,8 @@
 import { create, globals } from "webgpu";
 import { openWebGpu } from "../../../playground/src/webgpu/device.js";
 import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
-import type { Job } from "../../../src/runtime/job/job.js";
 import type { ComputeInputs, GuestDispatch } from "../../corpus/aco/bind.js";
 import { bytesOf, floatsOf } from "../../corpus/bytes.js";
 import { useLavapipe } from "../../corpus/lavapipe.js";

@@ -1,6 +1,6 @@
 /** A random program as a guest's compiler built it, and its check on the interpreter, lavapipe and Dawn. */
 import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
-import type { Job, JobData } from "../../../src/runtime/job/job.js";
+import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { GuestDispatch } from "../../corpus/aco/bind.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { compileOpenCl } from "../../corpus/clang.js";

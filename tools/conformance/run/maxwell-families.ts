@@ -2,7 +2,7 @@
 import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
 import { Token } from "../../../src/guests/maxwell/flow/explore.js";
 import { openShader } from "../../../src/guests/maxwell/shader.js";
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { digest } from "../../corpus/cache.js";
 
 /** Gathers the families that the flow of jobs' shaders reaches. */

@@ -1,8 +1,9 @@
 /** One of piglit's OpenCL tests as a job, and the verdict on what it leaves. */
 
-import type { KernelSetup, Size3 } from "../../../src/guests/state.js";
+import type { KernelSetup } from "../../../src/guests/amd/state.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import type { SamplerDescription, Wrap } from "../../../src/jobs/descriptions.js";
-import type { Job, JobArgument, JobImage } from "../../../src/runtime/job/job.js";
+import type { Job, JobArgument, JobImage } from "../../../src/jobs/job.js";
 import { type ClArgument, clMismatch, parseClArgument, type Rule } from "../../corpus/piglit/cl-arguments.js";
 import type { ClTest } from "../../corpus/piglit/cl-program.js";
 import { Mismatch } from "../harness/suite.js";

@@ -1,7 +1,7 @@
 /** Runs guest code through wavelift, in the same shapes as original.ts runs the source. */
 import type { CompileResult } from "../../../src/api/options.js";
+import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { Device } from "../../../src/runtime/device.js";
-import type { Job, JobData } from "../../../src/runtime/job/job.js";
 import { type JobOptions, prepareJob } from "../../../src/runtime/job/run.js";
 import type { GuestDispatch } from "../../corpus/aco/bind.js";
 import { floatsOf } from "../../corpus/bytes.js";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { MachineState } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { digest } from "../../corpus/cache.js";
 import { attempt } from "../../corpus/programs.js";
 

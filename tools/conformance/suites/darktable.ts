@@ -1,8 +1,9 @@
 /** darktable's kernels through clang: all must compile to valid SPIR-V, and those that we can launch must match PoCL. */
 import { compileLoaded } from "../../../src/api/compile.js";
 import { loadShader } from "../../../src/driver/load.js";
-import type { LoadedShader, ShaderEntry } from "../../../src/guests/program.js";
-import type { JobArgument } from "../../../src/runtime/job/job.js";
+import type { LoadedShader, ShaderEntry } from "../../../src/guests/guest.js";
+import type { MachineState } from "../../../src/guests/index.js";
+import type { JobArgument } from "../../../src/jobs/job.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { type PoclLaunch, runOnPocl } from "../../corpus/pocl/run.js";
 import { check, type Result, type Suite } from "../harness/suite.js";
@@ -13,7 +14,7 @@ import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { recompiledJob } from "../run/recompiled.js";
 
-function compileKernel(program: string, shader: LoadedShader, entry: ShaderEntry): Result[] {
+function compileKernel(program: string, shader: LoadedShader, entry: ShaderEntry<MachineState>): Result[] {
   const name = `${program}: ${entry.name}`;
   const { kernel, waveSize } = entry.state;
   const images = kernel!.arguments.some(({ kind }) => kind === "image") ? "with images" : "without images";

@@ -1,8 +1,8 @@
 /** The shaders that NVIDIA's own compiler made. They have no sources, so they are compiled and validated, not run. */
 import { compile } from "../../../src/api/compile.js";
 import { bankReader } from "../../../src/formats/memory.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { HEADER_BYTES } from "../../../src/guests/maxwell/header.js";
-import type { MachineState } from "../../../src/guests/state.js";
 import { displayShaders } from "../../corpus/nvidia-display.js";
 import { check, type Result, type Suite } from "../harness/suite.js";
 import { requireMsl, requireValid } from "../run/compare.js";

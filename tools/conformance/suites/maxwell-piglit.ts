@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CompileResult } from "../../../src/api/options.js";
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { runJob } from "../../../src/runtime/job/run.js";
 import { cached } from "../../corpus/cache.js";
 import { Gpu } from "../../corpus/nouveau/gpu.js";

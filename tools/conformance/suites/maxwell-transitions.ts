@@ -1,7 +1,7 @@
 /** gl-transitions through NAK, against what its original SPIR-V draws on lavapipe. */
 
 import { HEADER_BYTES } from "../../../src/guests/maxwell/header.js";
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import type { JobOptions } from "../../../src/runtime/job/run.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";

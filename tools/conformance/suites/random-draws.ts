@@ -1,5 +1,5 @@
 /** Random vertex and fragment shaders through both guests, against what their original SPIR-V draws on lavapipe. */
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";
 import { randomScene, wholeQuads } from "../../corpus/scenes/random-scene.js";

@@ -1,5 +1,5 @@
 /** piglit's vertex and fragment shader tests through ACO, judged by their own probes. */
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { acoGraphics } from "../../corpus/aco/compile.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
 import { replay } from "../../corpus/piglit/script.js";

@@ -1,6 +1,7 @@
 /** piglit's OpenCL tests through clang and WGSL, on Dawn, against the values that their authors state. */
 import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
-import { loadShader, selectEntry } from "../../../src/driver/load.js";
+import { selectEntry } from "../../../src/driver/entries.js";
+import { loadShader } from "../../../src/driver/load.js";
 import { buildClProgram, clProgramNames, passesOnPocl, readClProgram } from "../../corpus/piglit/cl-program.js";
 import type { AsyncSuite, Result } from "../harness/suite.js";
 import { checkOnWebGpu, dawn } from "../run/dawn.js";

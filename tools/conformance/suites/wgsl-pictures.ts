@@ -1,5 +1,5 @@
 /** gl-transitions and glmark2 from all three front ends through WGSL and Dawn, against the original on lavapipe. */
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";
 import { sceneNames } from "../../corpus/scenes/catalogue.js";

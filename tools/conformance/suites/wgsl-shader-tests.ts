@@ -1,5 +1,5 @@
 /** piglit's vertex and fragment shader tests through WGSL: the first draw of each, on Dawn, against the original's. */
-import type { Job } from "../../../src/runtime/job/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { acoDrawJob } from "../../corpus/aco/draw.js";
 import { digest } from "../../corpus/cache.js";
 import { nakDrawJob } from "../../corpus/nak/bind.js";

@@ -1,6 +1,7 @@
 /** Plays RADV's part before a dispatch or draw: lays descriptors out in guest memory and fills the user SGPRs. */
 import type { Region } from "../../../src/formats/memory.js";
-import type { MachineState, Size3 } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import { alignUp, bytesOf, wordsOf } from "../bytes.js";
 import type { Resource } from "../spirv-interface.js";
 import type { AcoStage } from "./compile.js";

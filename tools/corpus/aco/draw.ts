@@ -1,6 +1,6 @@
 /** A scene as an RDNA2 guest would draw it: ACO's code, with RADV's descriptors in guest memory. */
 import { encodeImage, encodeSampler } from "../../../src/guests/amd/descriptors/layouts.js";
-import type { GuestImage, Job } from "../../../src/runtime/job/job.js";
+import type { GuestImage, Job } from "../../../src/jobs/job.js";
 import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
 import {
   addressWords,

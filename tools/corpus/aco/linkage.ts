@@ -2,7 +2,7 @@
  * The registers that link a vertex shader to a fragment shader. RADV derives them for each pipeline from what its
  * cache records of the two shaders, and so do we.
  */
-import type { AmdState } from "../../../src/guests/state.js";
+import type { AmdState } from "../../../src/guests/amd/state.js";
 
 /** Offsets within a vertex shader's record. */
 const VERTEX = { parameters: 0xd4, clipMask: 0x114, cullMask: 0x115, pointSize: 0x118, layer: 0x119, viewport: 0x11b };

@@ -2,9 +2,10 @@
  * Reads code and machine state out of RADV's pipeline cache. The layout is private to Mesa 22.3.6 on x86-64, which is
  * what Debian 12 ships.
  */
-import { ElfFile } from "../../../src/formats/elf.js";
+import { ElfFile } from "../../../src/guests/amd/containers/elf.js";
 import { ElfImage } from "../../../src/guests/amd/containers/elf-image.js";
-import type { MachineState, Stage } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
+import type { Stage } from "../../../src/guests/state.js";
 import { viewOf } from "../bytes.js";
 import { fragmentLinkage, vertexLinkage } from "./linkage.js";
 

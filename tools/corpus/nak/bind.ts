@@ -1,5 +1,5 @@
 /** Plays NVK's part before a dispatch or draw: lays out descriptor sets, and fills the constant banks. */
-import type { GuestImage, GuestSampler, Job } from "../../../src/runtime/job/job.js";
+import type { GuestImage, GuestSampler, Job } from "../../../src/jobs/job.js";
 import { addressWords, type ComputeInputs, type GuestDispatch, GuestMemory } from "../aco/bind.js";
 import { formatsByLocation, pipelineLayout } from "../aco/compile.js";
 import { alignUp, bytesOf } from "../bytes.js";

@@ -1,7 +1,7 @@
 /** SPIR-V to Maxwell code, by NAK, the compiler of Mesa's Vulkan driver. The driver runs on a fake Switch GPU. */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { MachineState } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { VK_DESCRIPTOR_TYPES } from "../aco/compile.js";
 import { bytesOf } from "../bytes.js";
 import { cached, packagePath, readBytes } from "../cache.js";

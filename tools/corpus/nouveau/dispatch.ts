@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
-import type { MachineState } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { addressWords, type ComputeInputs, type GuestDispatch, GuestMemory } from "../aco/bind.js";
 import { bytesOf } from "../bytes.js";
 import { cached } from "../cache.js";

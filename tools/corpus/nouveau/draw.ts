@@ -1,8 +1,9 @@
 /** Reads the fixed-function state of a draw out of the graphics engine's registers. */
 
-import type { InputPrimitive, MachineState, Tessellation } from "../../../src/guests/state.js";
+import type { MachineState } from "../../../src/guests/index.js";
+import type { InputPrimitive, Tessellation } from "../../../src/guests/state.js";
 import { COMPARES, type Topology } from "../../../src/jobs/descriptions.js";
-import type { JobAttribute, JobDraw } from "../../../src/runtime/job/job.js";
+import type { JobAttribute, JobDraw } from "../../../src/jobs/job.js";
 import { bytesOf } from "../bytes.js";
 import type { GpuMemory } from "./link.js";
 import { Graphics, Macro, NotModelled, type Registers } from "./methods.js";

@@ -2,9 +2,11 @@
  * As much of a Maxwell GPU as piglit's shader tests need. It decodes the driver's command stream, moves data itself,
  * and makes a wavelift job of each draw and launch, with the code and the constant banks that the driver set up.
  */
+
+import type { MachineState } from "../../../src/guests/index.js";
 import { HEADER_BYTES, readHeader } from "../../../src/guests/maxwell/header.js";
-import type { MachineState, ReadConstantBank, Size3, Stage } from "../../../src/guests/state.js";
-import type { Job, JobData, JobShader } from "../../../src/runtime/job/job.js";
+import type { ReadConstantBank, Size3, Stage } from "../../../src/guests/state.js";
+import type { Job, JobData, JobShader } from "../../../src/jobs/job.js";
 import { bytesOf, wordsOf } from "../bytes.js";
 import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "./draw.js";
 import type { GpuMemory } from "./link.js";

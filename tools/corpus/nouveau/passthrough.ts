@@ -1,6 +1,6 @@
 /** The hardware can tessellate without a control shader, and Vulkan cannot. This one stands in for it. */
 import { readHeader } from "../../../src/guests/maxwell/header.js";
-import type { JobShader } from "../../../src/runtime/job/job.js";
+import type { JobShader } from "../../../src/jobs/job.js";
 import { bytesOf } from "../bytes.js";
 import { compileGlsl } from "../glslang.js";
 import { Graphics, type Registers } from "./methods.js";

@@ -6,7 +6,7 @@ import {
   HEADER_WORDS,
 } from "../../../src/guests/maxwell/descriptors/headers.js";
 import type { ImageDimension, SamplerDescription } from "../../../src/jobs/descriptions.js";
-import type { GuestImage, GuestSampler, JobData } from "../../../src/runtime/job/job.js";
+import type { GuestImage, GuestSampler, JobData } from "../../../src/jobs/job.js";
 import { wordsOf } from "../bytes.js";
 import type { GpuMemory } from "./link.js";
 import { Graphics, type Registers } from "./methods.js";

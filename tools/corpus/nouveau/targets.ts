@@ -1,6 +1,6 @@
 /** Render targets: clearing them, and copying between them. */
 import { formatInfo } from "../../../src/jobs/image-layout.js";
-import type { JobImage } from "../../../src/runtime/job/job.js";
+import type { JobImage } from "../../../src/jobs/job.js";
 import { TexelCodec } from "../../../src/runtime/texels.js";
 import type { GpuMemory } from "./link.js";
 import { Blit, Graphics, NotModelled, type Registers } from "./methods.js";

@@ -4,11 +4,11 @@ import { f32ToBits, floatReader } from "../../../ir/bits.js";
 import { isConstant } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
-import { CubePart } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32 } from "../../../ir/types.js";
 import { INLINE_FLOATS } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
+import { amdOp, CubePart } from "../ops.js";
 import { bitsOf, frexpExponent, frexpMantissa, ldexp, withSignOf } from "./float-bits.js";
 import { binary, constantsLast, floatRow, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
 
@@ -69,7 +69,7 @@ function ofTurns(opcode: Op): Meaning {
 }
 
 function cube(part: number): Meaning {
-  return (b, x, y, z) => b.emit(op.cubeProject, F32, [x, y, z], part);
+  return (b, x, y, z) => b.emit(amdOp.cubeProject, F32, [x, y, z], part);
 }
 
 /** The last step of Direct3D 9's `lit`. */
@@ -116,9 +116,9 @@ const MEANINGS: Meanings = {
   v_cos: ofTurns(op.cos),
 
   v_ldexp_f16: (b, x, exponent) => ldexp(b, x, b.signedField(exponent, 0, 16)),
-  v_ldexp_f32: (b, x, exponent) => b.op(op.scale, x, exponent),
-  v_frexp_mant_f32: unary(op.mantissa),
-  v_frexp_exp_i32_f32: (b, x) => b.convert(op.exponent, U32, x),
+  v_ldexp_f32: (b, x, exponent) => b.op(amdOp.scale, x, exponent),
+  v_frexp_mant_f32: unary(amdOp.mantissa),
+  v_frexp_exp_i32_f32: (b, x) => b.convert(amdOp.exponent, U32, x),
   v_ldexp: ldexp,
   v_frexp_mant: frexpMantissa,
   v_frexp_exp_i32: frexpExponent,

@@ -1,11 +1,13 @@
 /** AMDGPU code objects: HSA kernels (versions 3 to 6), PAL pipelines, and bare assembler output. */
 
-import type { ContainedEntry, Container } from "../../../formats/container.js";
-import { type ElfFile, type ElfSymbol, SectionFlag } from "../../../formats/elf.js";
+import { ASSUMED, assumption } from "../../../host/assumptions.js";
 import { ByteReader, hex } from "../../../support/bytes.js";
 import { badInput, unsupported } from "../../../support/errors.js";
-import type { KernelArgument, KernelRegisterKind, KernelRegisters, MachineState } from "../../state.js";
+import type { ContainedEntry, Container } from "../../guest.js";
+import type { KernelArgument } from "../../state.js";
+import type { AmdState, KernelRegisterKind, KernelRegisters } from "../state.js";
 import { type KernelMetadata, type PipelineMetadata, readMetadata } from "./code-object-metadata.js";
+import { type ElfFile, type ElfSymbol, SectionFlag } from "./elf.js";
 import { ElfImage } from "./elf-image.js";
 import { type HardwareStage, RSRC1, stateFromRegisters } from "./registers.js";
 
@@ -34,7 +36,7 @@ const DYNAMIC_STACK = 1 << 11;
 const PAL_SH_BASE = 0x2c00;
 const PAL_CONTEXT_BASE = 0xa000;
 
-export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS): Container {
+export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS): Container<AmdState> {
   const target = targetOf(elf);
   const image = new ElfImage(elf, codeAddress);
   const symbols = image.symbols();
@@ -49,12 +51,12 @@ export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS)
     if (entry.offset < 0 || entry.offset >= image.bytes.length || entry.offset % 4 !== 0) {
       throw badInput(`"${entry.name}" starts at no instruction of the code object`, { advice: "Build it again." });
     }
-    Object.assign(entry.state, { isa: "rdna2", target, codeAddress });
+    Object.assign(entry.state, { target, codeAddress });
   }
   return { format: "code-object", code: image.bytes, entries };
 }
 
-function targetOf(elf: ElfFile): MachineState["target"] {
+function targetOf(elf: ElfFile): AmdState["target"] {
   const machine = elf.flags & 0xff;
   if (MACHINES.gfx1030.includes(machine)) return "gfx1030";
   if (MACHINES.gfx1013.includes(machine)) return "gfx1013";
@@ -70,13 +72,17 @@ function offsetOfSymbol(image: ElfImage, symbols: readonly ElfSymbol[], name: st
   return image.offsetOf(symbol);
 }
 
-function kernelEntry(image: ElfImage, symbols: readonly ElfSymbol[], metadata: KernelMetadata): ContainedEntry {
+function kernelEntry(
+  image: ElfImage,
+  symbols: readonly ElfSymbol[],
+  metadata: KernelMetadata,
+): ContainedEntry<AmdState> {
   const at = offsetOfSymbol(image, symbols, metadata[".symbol"]);
   const descriptor = new ByteReader(new ByteReader(image.bytes, "the code object").slice(at, 64), "the descriptor");
   const properties = descriptor.u16(56);
   const fixedSharedBytes = descriptor.u32(0);
   const parameters = kernelArguments(metadata);
-  const state: MachineState = {
+  const state: AmdState = {
     stage: "compute",
     waveSize: properties & WAVE32 ? 32 : 64,
     workgroupSize: metadata[".reqd_workgroup_size"],
@@ -95,10 +101,11 @@ function kernelEntry(image: ElfImage, symbols: readonly ElfSymbol[], metadata: K
       mutableRanges: image.mutableRanges(),
     },
   };
-  const entry: ContainedEntry = { name: metadata[".name"], offset: at + descriptor.i64(16), state };
+  const entry: ContainedEntry<AmdState> = { name: metadata[".name"], offset: at + descriptor.i64(16), state };
+  entry.arguments = parameters.filter(({ kind }) => !kind.startsWith("hidden_"));
   if (parameters.some(({ kind }) => kind === "dynamic_shared_pointer")) {
     state.sharedBytes = Math.max(fixedSharedBytes, ASSUMED_SHARED_BYTES);
-    entry.guesses = [{ field: "sharedBytes", value: state.sharedBytes, reason: "an argument sizes its local memory" }];
+    entry.assumptions = [assumption(ASSUMED.sharedBytes, state.sharedBytes, "an argument sizes its local memory")];
   }
   return entry;
 }
@@ -129,7 +136,11 @@ function userRegisters(properties: number): KernelRegisters[] {
   });
 }
 
-function pipelineEntries(image: ElfImage, symbols: readonly ElfSymbol[], pipeline: PipelineMetadata): ContainedEntry[] {
+function pipelineEntries(
+  image: ElfImage,
+  symbols: readonly ElfSymbol[],
+  pipeline: PipelineMetadata,
+): ContainedEntry<AmdState>[] {
   const bank = (base: number) => (register: number) => pipeline[".registers"]?.[base + register];
   return (Object.keys(RSRC1) as HardwareStage[]).flatMap((stage) => {
     const metadata = pipeline[".hardware_stages"]?.[`.${stage}`];
@@ -143,7 +154,7 @@ function pipelineEntries(image: ElfImage, symbols: readonly ElfSymbol[], pipelin
 }
 
 /** With no metadata, each function is an entry; with no functions, the start of the code is. */
-function bareEntries(elf: ElfFile, image: ElfImage, symbols: readonly ElfSymbol[]): ContainedEntry[] {
+function bareEntries(elf: ElfFile, image: ElfImage, symbols: readonly ElfSymbol[]): ContainedEntry<AmdState>[] {
   if (symbols.some(({ name }) => name.endsWith(".kd"))) {
     throw unsupported("the code object has kernel descriptors but no metadata to describe their arguments", {
       advice: "Build it with -mcode-object-version=4 or later, and keep its .note section.",

@@ -1,16 +1,9 @@
 /** Loads an AMDGPU ELF file as the HSA runtime would: sections at their addresses, relocations applied. */
 
-import {
-  type ElfFile,
-  type ElfSymbol,
-  type Relocation,
-  type Section,
-  SectionFlag,
-  SectionType,
-} from "../../../formats/elf.js";
 import { alignUp, viewOf } from "../../../support/bytes.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS } from "../../../support/limits.js";
+import { type ElfFile, type ElfSymbol, type Relocation, type Section, SectionFlag, SectionType } from "./elf.js";
 
 const SHN_ABS = 0xfff1;
 /** Writable for the loader's sake alone. */

@@ -1,9 +1,10 @@
 /** A PS5 shader: a header that lists its registers, and its code. */
 
-import { type Container, singleProgram } from "../../../formats/container.js";
 import { ByteReader, hasSignature } from "../../../support/bytes.js";
 import { badInput, unsupported } from "../../../support/errors.js";
-import type { MachineState } from "../../state.js";
+import type { Container } from "../../guest.js";
+import { singleProgram } from "../../guest.js";
+import type { AmdState } from "../state.js";
 import { type HardwareStage, type RegisterBank, stateFromRegisters } from "./registers.js";
 
 const MAGIC = "1234";
@@ -30,7 +31,7 @@ export function isPs5Header(bytes: Uint8Array): boolean {
   return hasSignature(bytes, MAGIC) && bytes[Field.version + 1] === 0;
 }
 
-export function readPs5Shader(headerBytes: Uint8Array, code: Uint8Array): Container {
+export function readPs5Shader(headerBytes: Uint8Array, code: Uint8Array): Container<AmdState> {
   const header = new ByteReader(headerBytes, "the PS5 shader header");
   if (!isPs5Header(headerBytes)) throw badInput("the PS5 shader header does not start with its magic number");
   if (header.u32(Field.version) !== VERSION) {
@@ -80,7 +81,7 @@ function registerList(header: ByteReader, pointer: number, countField: number): 
 }
 
 /** The driver derives SPI_PS_INPUT_CNTL from the input semantics: a slot, a default and flat shading. */
-function inputControls(header: ByteReader): MachineState["psInputCntl"] {
+function inputControls(header: ByteReader): AmdState["psInputCntl"] {
   const count = header.u32(Field.inputCount);
   if (count === 0) return undefined;
   if (count > 32) throw badInput(`the PS5 shader header lists ${count} inputs`, { offset: Field.inputCount });

@@ -1,35 +1,46 @@
-/** Tells the guest of bare machine code from the words that every program of it must hold. */
+/** Knows bare RDNA2 code, and tells it from GCN's. */
 
 import { hasSignature, wordsOf } from "../../../support/bytes.js";
-import type { Isa } from "../../state.js";
+import { unsupported } from "../../../support/errors.js";
+import type { BareCode, BareFile } from "../../guest.js";
+import type { AmdState } from "../state.js";
 
 const S_ENDPGM = 0xbf810000;
 const S_CODE_END = 0xbf9f0000;
 
-export interface IsaEvidence {
-  isa: Isa;
-  reason: string;
-}
+const PS5: AmdState = { target: "gfx1013" };
+/** A PS5's "gs" is the hardware's stage, which also runs its vertex shaders, so there the code decides. */
+const STAGE = "(?:gs|geom|geometry|([a-z]+))";
 
-/** The first program end decides, since any data may follow it. */
-export function guessIsa(code: Uint8Array): IsaEvidence | undefined {
-  const words = wordsOf(code);
-  for (let i = 0; i < words.length; i++) {
-    const word = words[i]!;
-    if (word === S_ENDPGM || word === S_CODE_END) return { isa: "rdna2", reason: "the code holds s_endpgm" };
-    if (i % 2 === 1 && isMaxwellEnd(words[i - 1]!, word)) return { isa: "maxwell", reason: "the code holds EXIT" };
+export const BARE_CODE: BareCode<AmdState> = {
+  end: "s_endpgm",
+  findEnd: (words) => words.findIndex((word) => word === S_ENDPGM || word === S_CODE_END),
+  refuse: refuseGcn,
+  dumpNames: [
+    { source: "KytyPS5", pattern: RegExp(`/\\w+_new_shader_${STAGE}_\\w+\\.bin$`), state: PS5 },
+    { source: "prosper", pattern: RegExp(`/(?:exec|success)_${STAGE}_\\w+\\.bin$`), state: PS5 },
+    { source: "SharpEmu", pattern: RegExp(`/\\w+-\\w+\\.${STAGE}\\.ir\\.txt$`), state: PS5 },
+    { source: "shadPS4", pattern: /\/(?:[a-z]s|cs)_0x[0-9a-f]+(?:_\d+)?\.bin$/, state: {} },
+  ],
+  pair: { code: ".code", header: ".header" },
+  nop: Uint8Array.of(0x00, 0x00, 0x80, 0xbf),
+  granule: 4,
+};
+
+function refuseGcn(code: Uint8Array, { dumpedBy, isStated, isa }: BareFile): void {
+  const advice = "wavelift reads RDNA2 (PS5) and Maxwell code, and would misread this.";
+  if (hasPs4Trailer(code)) throw unsupported("this is GCN (PS4) code: it has the OrbShdr trailer", { advice });
+  if (isStated || (isa ?? "rdna2") !== "rdna2") return;
+  const named = dumpedBy === "shadPS4";
+  if (named || (isa !== undefined && hasGcnEncoding(code))) {
+    throw unsupported(`this is GCN (PS4) code: ${named ? "it has a shadPS4 dump's name" : "it uses GCN's encodings"}`, {
+      advice: `${advice} If it is RDNA2 after all, say --isa rdna2.`,
+    });
   }
-  return undefined;
-}
-
-/** EXIT with only a predicate and a condition beside it, or the branch to itself that NVIDIA's compiler ends with. */
-function isMaxwellEnd(low: number, high: number): boolean {
-  if (high === 0xe3000000) return low !== 0 && (low & ~0x000f003f) === 0;
-  return high === 0xe2400fff && (low === 0xff87000f || low === 0xff07000f);
 }
 
 /** PS4 code carries a trailer that starts with `OrbShdr`, at a word boundary. */
-export function hasPs4Trailer(code: Uint8Array): boolean {
+function hasPs4Trailer(code: Uint8Array): boolean {
   const words = wordsOf(code);
   const orbS = 0x5362724f;
   for (let i = words.indexOf(orbS); i >= 0; i = words.indexOf(orbS, i + 1)) {
@@ -42,7 +53,7 @@ export function hasPs4Trailer(code: Uint8Array): boolean {
  * GCN ends with the same `s_endpgm`, but its scalar loads and VOP3 have encodings that RDNA2 dropped.
  * Walks the instructions up to the first jump, where data may begin, and looks for one of those.
  */
-export function hasGcnEncoding(code: Uint8Array): boolean {
+function hasGcnEncoding(code: Uint8Array): boolean {
   const words = wordsOf(code);
   for (let i = 0; i < words.length && !leavesStraightCode(words[i]!); i += rdnaLength(words[i]!, words[i + 1] ?? 0)) {
     const encoding = words[i]! >>> 26;

@@ -1,5 +1,6 @@
 /** From the register lists of PS5 headers and PAL metadata to machine state. */
-import type { MachineState, Stage } from "../../state.js";
+import type { Stage } from "../../state.js";
+import type { AmdState } from "../state.js";
 
 /** A register's value by its number within its bank. */
 export type RegisterBank = (register: number) => number | undefined;
@@ -21,9 +22,8 @@ const COMPUTE_NUM_THREAD_X = 0x207;
 const SPI_PS_INPUT_CNTL_0 = 0x191;
 const PS_W32_EN = 1 << 15;
 
-export function stateFromRegisters(stage: HardwareStage, sh: RegisterBank, context: RegisterBank): MachineState {
-  const state: MachineState = {
-    isa: "rdna2",
+export function stateFromRegisters(stage: HardwareStage, sh: RegisterBank, context: RegisterBank): AmdState {
+  const state: AmdState = {
     stage: STAGE[stage],
     rsrc1: sh(RSRC1[stage]),
     rsrc2: sh(RSRC1[stage] + 1),
@@ -36,7 +36,7 @@ export function stateFromRegisters(stage: HardwareStage, sh: RegisterBank, conte
   return stage === "hs" ? state : { ...state, ngg: stage === "gs", vsOutCntl: context(0x207) };
 }
 
-function fragmentState(context: RegisterBank): MachineState {
+function fragmentState(context: RegisterBank): AmdState {
   const controls = Array.from({ length: 32 }, (_, i) => context(SPI_PS_INPUT_CNTL_0 + i));
   const count = controls.findLastIndex((control) => control !== undefined) + 1;
   const psInControl = context(0x1b6);

@@ -4,20 +4,20 @@
  *   0x0004 7E0202FF_3F800000 VMovB32 ...
  */
 
-import { type Container, singleProgram } from "../../../formats/container.js";
-import { linesOf } from "../../../formats/text.js";
+import { decodeText, linesOf } from "../../../formats/text.js";
 import { bytesOf, hex } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
+import type { Container, InputFile } from "../../guest.js";
+import { singleProgram } from "../../guest.js";
 import { ADDRESS_SPACE } from "../../state.js";
+import type { AmdState } from "../state.js";
 
 const ADDRESS = /^[ \t]*address *= *(0x[0-9a-f]{1,16})\b/im;
 const ROW = /^\s*(0x[0-9a-f]{1,16})\s+([0-9a-f]{8}(?:_[0-9a-f]{8})*)(\s|$)/i;
 
-export function isSharpEmuListing(head: string): boolean {
-  return ADDRESS.test(head) && linesOf(head).some((line) => ROW.test(line));
-}
-
-export function readSharpEmuListing(text: string): Container {
+export function openSharpEmuListing({ bytes, head }: InputFile): Container<AmdState> | undefined {
+  if (!ADDRESS.test(head) || !linesOf(head).some((line) => ROW.test(line))) return undefined;
+  const text = decodeText(bytes);
   const words: number[] = [];
   let first: number | undefined;
   for (const [index, line] of linesOf(text).entries()) {
@@ -38,7 +38,7 @@ export function readSharpEmuListing(text: string): Container {
     for (const word of row[2]!.split("_")) words.push(Number.parseInt(word, 16));
   }
   const codeAddress = Number(BigInt(ADDRESS.exec(text)![1]!) % BigInt(ADDRESS_SPACE));
-  return singleProgram("sharpemu-listing", bytesOf(Uint32Array.from(words)), { isa: "rdna2", codeAddress });
+  return { ...singleProgram("sharpemu-listing", bytesOf(Uint32Array.from(words)), { codeAddress }), isDump: true };
 }
 
 const ADVICE = { advice: "Use the listing as SharpEmu wrote it." };

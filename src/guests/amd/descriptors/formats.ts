@@ -1,15 +1,4 @@
-/** RDNA2's numbering of texel formats, which buffer descriptors, image descriptors and MTBUF share. */
-import type { TexelType } from "../../../host/reflection.js";
-
-export type NumberFormat = "UNORM" | "SNORM" | "USCALED" | "SSCALED" | "UINT" | "SINT" | "SFLOAT" | "UFLOAT" | "SRGB";
-
-export interface TexelFormat {
-  /** The matching VkFormat's name without its prefix. Vulkan lacks a few of the packed ones. */
-  name: string;
-  /** Bits of each channel from the lowest. Empty where only images have the format. */
-  channels: readonly number[];
-  number: NumberFormat;
-}
+import type { NumberFormat, TexelFormat } from "../../../host/texel-format.js";
 
 const FIXED: readonly NumberFormat[] = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT"];
 const WHOLE: readonly NumberFormat[] = ["UINT", "SINT", "SFLOAT"];
@@ -77,13 +66,4 @@ export function texelFormat(code: number): TexelFormat | undefined {
 export function texelFormatCode(name: string): number | undefined {
   for (let code = 1; code <= LAST_FORMAT; code++) if (texelFormat(code)?.name === name) return code;
   return undefined;
-}
-
-export function texelTypeOf({ number }: TexelFormat): TexelType {
-  if (number === "UINT") return "uint";
-  return number === "SINT" ? "sint" : "float";
-}
-
-export function texelBytes({ channels }: TexelFormat): number {
-  return channels.reduce((sum, bits) => sum + bits, 0) / 8;
 }

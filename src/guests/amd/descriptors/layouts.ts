@@ -1,8 +1,9 @@
 /** The layouts of RDNA2's buffer (V#), image (T#) and sampler (S#) descriptors. */
 
-import type { ImageShape } from "../../../host/reflection.js";
-import { badInput, unsupported } from "../../../support/errors.js";
-import type { Size3 } from "../../state.js";
+import type { DecodedImage, DecodedSampler, DescriptorReader } from "../../../host/descriptors.js";
+import { COMPARES, wrongKind } from "../../../host/descriptors.js";
+import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
+import { unsupported } from "../../../support/errors.js";
 import { texelFormat, texelFormatCode } from "./formats.js";
 
 export type Field = readonly [word: number, offset: number, bits: number];
@@ -76,25 +77,6 @@ export const IMAGE_SHAPES = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "
 const FIRST_IMAGE_TYPE = 8;
 const CHANNELS = "01??rgba";
 
-export interface AmdImage {
-  address: number;
-  shape: ImageShape;
-  /** A VkFormat's name without its prefix. */
-  format: string;
-  /** Width, height and depth of level 0. */
-  size: Size3;
-  /** The view's levels and layers. Each face of a cube is a layer. */
-  baseLevel: number;
-  levels: number;
-  baseLayer: number;
-  layers: number;
-  samples: number;
-  /** What reading gives for red, green, blue and alpha: four of `rgba01`. */
-  swizzle: string;
-  /** SW_MODE; 0 is linear. */
-  tiling: number;
-}
-
 /** Whether the words describe an image of a known format. */
 export function isValidImage(words: readonly number[]): boolean {
   return (
@@ -103,7 +85,7 @@ export function isValidImage(words: readonly number[]): boolean {
 }
 
 /** Undefined for the null descriptor. `chain` names the descriptor in errors. */
-export function decodeImage(words: readonly number[], chain: string): AmdImage | undefined {
+export function decodeImage(words: readonly number[], chain: string): DecodedImage | undefined {
   if (words.slice(0, 3).every((word) => word === 0)) return undefined;
   const field = (name: keyof typeof IMAGE_FIELDS) => readField(words, IMAGE_FIELDS[name]);
   const shape = IMAGE_SHAPES[field("type") - FIRST_IMAGE_TYPE];
@@ -133,7 +115,7 @@ export function decodeImage(words: readonly number[], chain: string): AmdImage |
 
 /** The eight words of a linear image, for hosts that stand in for the guest's driver. */
 export function encodeImage(
-  image: Pick<AmdImage, "address" | "shape" | "format" | "size"> & Partial<AmdImage>,
+  image: Pick<DecodedImage, "address" | "shape" | "format" | "size"> & Partial<DecodedImage>,
 ): number[] {
   const { address, size, baseLevel = 0, levels = 1, baseLayer = 0, samples = 1, swizzle = "rgba" } = image;
   const shape = image.shape === "cube-array" ? "cube" : image.shape;
@@ -168,30 +150,10 @@ const WRAPS = [
   "clamp-to-border",
   "mirror-clamp-to-edge",
 ] as const;
-const COMPARES = ["never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"] as const;
 const BORDERS = ["transparent-black", "opaque-black", "opaque-white"] as const;
 const LOD_ONE = 256;
 
-type Wrap = (typeof WRAPS)[number];
-type Filter = "nearest" | "linear";
-
-export interface AmdSampler {
-  magFilter: Filter;
-  minFilter: Filter;
-  mipFilter: Filter;
-  wrap: readonly [Wrap, Wrap, Wrap];
-  /** Present where the shader compares depths with it. */
-  compare?: (typeof COMPARES)[number];
-  lodBias: number;
-  minLod: number;
-  maxLod: number;
-  maxAnisotropy: number;
-  /** Absent where the colour is in the guest's border table. */
-  border?: (typeof BORDERS)[number];
-  unnormalized: boolean;
-}
-
-export function decodeSampler(words: readonly number[], comparison: boolean): AmdSampler {
+export function decodeSampler(words: readonly number[], comparison: boolean): DecodedSampler {
   const field = (name: keyof typeof SAMPLER_FIELDS) => readField(words, SAMPLER_FIELDS[name]);
   const mipmapped = field("mipFilter") !== 0;
   return {
@@ -211,7 +173,7 @@ export function decodeSampler(words: readonly number[], comparison: boolean): Am
 }
 
 /** The four words of a sampler. By default it is nearest, clamped to the edge and reaches every level. */
-export function encodeSampler(sampler: Partial<AmdSampler>): number[] {
+export function encodeSampler(sampler: Partial<DecodedSampler>): number[] {
   const wrapCode = (axis: number) => {
     const wrap = sampler.wrap?.[axis] ?? "clamp-to-edge";
     return wrap === "clamp-to-border" ? WRAPS.lastIndexOf(wrap) : WRAPS.indexOf(wrap);
@@ -234,14 +196,19 @@ export function encodeSampler(sampler: Partial<AmdSampler>): number[] {
   });
 }
 
-export function wrongKind(chain: string, wanted: string, found: string): Error {
-  return badInput(`the descriptor at ${chain} is used as ${wanted}, but describes ${found}`, {
-    advice: "Check that the user data and the descriptor tables belong to this shader.",
-  });
-}
-
 export function unknownFormat(chain: string, code: number): Error {
   return unsupported(`the descriptor at ${chain} has the unknown format ${code}`, {
     advice: "Check that the descriptor is one of RDNA2; other generations number formats differently.",
   });
 }
+
+export const DESCRIPTORS: DescriptorReader = {
+  isBuffer: (words) => readField(words, BUFFER_FIELDS.type) === 0,
+  isImage: isValidImage,
+  image: decodeImage,
+  sampler: decodeSampler,
+  texel(name) {
+    const format = texelFormat(texelFormatCode(name)!)!;
+    return { texelType: texelTypeOf(format), bytes: texelBytes(format) };
+  },
+};

@@ -5,13 +5,17 @@
  * SGPRs and in spilled lanes. Code with no call and no spill skips the propagation.
  */
 
+import type { Assumption } from "../../../host/assumptions.js";
+import { assumption } from "../../../host/assumptions.js";
 import { pastLimit, unsupported, type WaveliftError } from "../../../support/errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
 import { list } from "../../../support/lists.js";
-import { ADDRESS_SPACE, type Assumption, type MachineState } from "../../state.js";
+import { ADDRESS_SPACE } from "../../state.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import type { Instruction } from "../isa/instruction.js";
 import { byOpcode } from "../isa/opcode.js";
 import { vgpr } from "../isa/operands.js";
+import type { AmdState } from "../state.js";
 import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
 import { type CodeSpace, evaluate } from "./evaluate.js";
 import { FlowNode, JUMP } from "./graph.js";
@@ -55,7 +59,7 @@ interface Visit {
 }
 
 /** `code` must have been explored from `start`. */
-export function recoverFlow(code: CodeMap, start: number, space: CodeSpace, state: MachineState): Flow {
+export function recoverFlow(code: CodeMap, start: number, space: CodeSpace, state: AmdState): Flow {
   let slotsAreVariables = true;
   let readsUserData = false;
   for (;;) {
@@ -74,14 +78,14 @@ export function recoverFlow(code: CodeMap, start: number, space: CodeSpace, stat
       const assumptions: Assumption[] = [];
       if (readsUserData) {
         const reason = "a call or jump takes its target from user data, so the output holds only for that target";
-        assumptions.push({ field: "userData", value: state.userData, reason });
+        assumptions.push(assumption(AMD_ASSUMED.fixedCallTarget, state.userData, reason));
       }
       return { entry, instructions: recovery.instructions, assumptions };
     }
   }
 }
 
-function entryKnowledge(code: CodeMap, state: MachineState, readsUserData: boolean): Known | undefined {
+function entryKnowledge(code: CodeMap, state: AmdState, readsUserData: boolean): Known | undefined {
   if (!code.instructions.some(({ opcode }) => needsConstants(opcode))) return undefined;
   const known = new Known();
   for (let index = 0; index < (state.kernel ? 3 : ENTRY_VGPRS); index++) known.forget(vgpr(index));
@@ -95,14 +99,14 @@ class Recovery {
   unresolved: Instruction | undefined;
   private readonly code: CodeMap;
   private readonly space: CodeSpace;
-  private readonly state: MachineState;
+  private readonly state: AmdState;
   private readonly slots: StackSlots | undefined;
   private readonly queue = new Set<Visit>();
   private readonly pastEnd = new FlowNode(Number.MAX_SAFE_INTEGER);
   private frames = 0;
   private visits = 0;
 
-  constructor(code: CodeMap, space: CodeSpace, state: MachineState, slots: StackSlots | undefined) {
+  constructor(code: CodeMap, space: CodeSpace, state: AmdState, slots: StackSlots | undefined) {
     this.code = code;
     this.space = space;
     this.state = state;

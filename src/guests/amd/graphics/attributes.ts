@@ -2,14 +2,14 @@
 
 import { loadBuiltIn } from "../../../ir/built-ins.js";
 import type { Inst } from "../../../ir/inst.js";
-import { AttributeParameter } from "../../../ir/ops/guest-graphics.js";
-import { op } from "../../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn } from "../../../spirv-binary/enums.js";
 import { packHalves, unpackHalf } from "../alu/halves.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { interpolationFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { AttributeParameter, amdOp } from "../ops.js";
 
 /** Bits of SPI_PS_INPUT_CNTL. */
 const Cntl = { noParameter: 5, flat: 10, pointSprite: 17 } as const;
@@ -24,7 +24,7 @@ interface Attribute {
 }
 
 function parameter({ b }: Lifter, slot: number, which: number): Inst {
-  return b.emit(op.attributeParameter, F32, [b.u32(which)], slot);
+  return b.emit(amdOp.attributeParameter, F32, [b.u32(which)], slot);
 }
 
 function attributeOf(cx: Lifter, inst: Instruction): Attribute {
@@ -35,7 +35,7 @@ function attributeOf(cx: Lifter, inst: Instruction): Attribute {
   if (cntl === undefined) {
     const reason =
       "each attribute is taken from the parameter of its number, and is flat only if the code reads just P0";
-    cx.assume({ field: "psInputCntl", value: [0, 1, 2], reason });
+    cx.assume(AMD_ASSUMED.attributeSlots, [0, 1, 2], reason);
     return { slot: 4 * attribute + channel };
   }
   const slot = 4 * bits(cntl, 0, 5) + channel;
@@ -71,7 +71,7 @@ function writeFloat(cx: Lifter, inst: Instruction, value: Inst): void {
 
 const first: Lift = (cx, inst) => {
   const { slot, plain } = attributeOf(cx, inst);
-  writeFloat(cx, inst, plain ?? cx.b.emit(op.interpolateFirst, F32, [floatSource(cx, inst, 1)], slot));
+  writeFloat(cx, inst, plain ?? cx.b.emit(amdOp.interpolateFirst, F32, [floatSource(cx, inst, 1)], slot));
 };
 
 const second: Lift = (cx, inst) => {
@@ -80,7 +80,7 @@ const second: Lift = (cx, inst) => {
   writeFloat(
     cx,
     inst,
-    plain ? partial : cx.b.emit(op.interpolateSecond, F32, [partial, floatSource(cx, inst, 1)], slot),
+    plain ? partial : cx.b.emit(amdOp.interpolateSecond, F32, [partial, floatSource(cx, inst, 1)], slot),
   );
 };
 

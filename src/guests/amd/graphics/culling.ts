@@ -4,7 +4,9 @@
  *
  *   if (settings & CULL) { LDS, barriers, compaction } else { allocate };  export   →   allocate;  export
  */
-import type { Assumption } from "../../state.js";
+import type { Assumption } from "../../../host/assumptions.js";
+import { assumption } from "../../../host/assumptions.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { type FlowNode, JUMP } from "../flow/graph.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { Instruction } from "../isa/instruction.js";
@@ -28,7 +30,7 @@ export function bypassCulling(nodes: readonly FlowNode[]): Assumption | undefine
     node.exit = JUMP;
     node.successors = [way];
     const branch = `the branch at 0x${exit.instruction.offset.toString(16)}`;
-    return { field: "ngg", value: true, reason: `${branch} is taken to turn culling on, which is left to the host` };
+    return assumption(AMD_ASSUMED.culling, true, `${branch} is taken to turn culling on, which is left to the host`);
   }
   return undefined;
 }

@@ -5,9 +5,11 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn } from "../../../spirv-binary/enums.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { inlineInteger, vgpr } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
+import { amdOp } from "../ops.js";
 import { guessInputs, INPUT_REGISTERS, PsInput } from "./infer-inputs.js";
 import { readersOf, sourceIndex } from "./register-uses.js";
 
@@ -34,7 +36,7 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
   const position = (axis: number) => b.extract(loadBuiltIn(b, module, BuiltIn.FragCoord, vectorType(F32, 4)), axis);
   switch (input) {
     case PsInput.pullModel:
-      return b.emit(op.barycentric, F32, [], 2 * input);
+      return b.emit(amdOp.barycentric, F32, [], 2 * input);
     case PsInput.lineStipple:
       return b.u32(0);
     case PsInput.x:
@@ -54,7 +56,7 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
     case PsInput.fixedPosition:
       return b.pack16(b.convert(op.ftou, U32, position(0)), b.convert(op.ftou, U32, position(1)));
     default:
-      return b.emit(op.barycentric, F32, [], 2 * input + index);
+      return b.emit(amdOp.barycentric, F32, [], 2 * input + index);
   }
 }
 
@@ -62,7 +64,7 @@ function facesAreIntegers(cx: Lifter, register: number): boolean {
   if (cx.state.barycCntl !== undefined) return bit(cx.state.barycCntl, FRONT_FACE_ALL_BITS);
   const asFloat = readersOf(cx, register).some((inst) => inst.opcode.sources[sourceIndex(inst, register)] === "f32");
   const reason = `the code reads the front face as ${asFloat ? "a float" : "an integer"}`;
-  cx.assume({ field: "barycCntl", value: asFloat ? 0 : 1 << FRONT_FACE_ALL_BITS, reason });
+  cx.assume(AMD_ASSUMED.frontFace, asFloat ? 0 : 1 << FRONT_FACE_ALL_BITS, reason);
   return !asFloat;
 }
 

@@ -6,6 +6,7 @@ import { op } from "../../../ir/ops/index.js";
 import { arrayType, F32, I32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { unpackHalf } from "../alu/halves.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
@@ -77,14 +78,14 @@ function colorFormat(cx: Lifter, inst: Instruction): number | undefined {
   if (!compressed) return undefined;
   const packing = writerOf(cx, sources[enabled & 3 ? 0 : 1], inst)?.name ?? "nothing";
   const format = PACKED_BY[packing] ?? ColorFormat.float16;
-  cx.assume({ field: "colorExportFormat", value: format << (4 * target), reason: `${packing} packs the colour` });
+  cx.assume(AMD_ASSUMED.colorPacking, format << (4 * target), `${packing} packs the colour`);
   return format;
 }
 
 function targetType(cx: Lifter, target: number): keyof typeof SCALARS {
   const given = cx.state.targetTypes?.[target];
   if (!given) {
-    cx.assume({ field: "targetTypes", value: ["float"], reason: "a 32-bit export does not say what its target holds" });
+    cx.assume(AMD_ASSUMED.floatTargets, ["float"], "a 32-bit export does not say what its target holds");
   }
   return given ?? "float";
 }

@@ -2,6 +2,7 @@
 
 import { overBudget } from "../../../support/budgets.js";
 import { times } from "../../../support/lists.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { exportFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { Operand, vgpr } from "../isa/operands.js";
@@ -100,6 +101,6 @@ export function guessInputs(cx: Lifter): number {
   }
   const value = inputs.reduce((all, input) => all | (1 << input), 0);
   const reason = `the code reads ${pairs} pair${pairs > 1 ? "s" : ""} of barycentrics, then ${inputs.length - pairs} other inputs`;
-  cx.assume({ field: "psInputAddr", value, reason });
+  cx.assume(AMD_ASSUMED.pixelInputs, value, reason);
   return value;
 }

@@ -8,6 +8,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
@@ -46,7 +47,7 @@ export function writeUserData(cx: Lifter, first: number): void {
 function isPrimitiveShader(cx: Lifter): boolean {
   if (cx.state.ngg !== undefined) return cx.state.ngg;
   const value = exportsOf(cx).some(({ target }) => target === ExportTarget.primitive);
-  cx.assume({ field: "ngg", value, reason: `the code exports ${value ? "" : "no "}primitives` });
+  cx.assume(AMD_ASSUMED.primitiveShader, value, `the code exports ${value ? "" : "no "}primitives`);
   return value;
 }
 
@@ -111,7 +112,7 @@ function outCntl(cx: Lifter): number {
     [OutCntl.highDistances, high],
   ];
   const value = flags.reduce((all, [index, on]) => all | (on ? 1 << index : 0), low | (high << 4));
-  cx.assume({ field: "vsOutCntl", value, reason: "these are the channels of the exports after the position" });
+  cx.assume(AMD_ASSUMED.positionExports, value, "these are the channels of the exports after the position");
   return value;
 }
 

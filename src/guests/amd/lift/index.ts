@@ -7,7 +7,7 @@ import type { HostOptions } from "../../../host/options.js";
 import { Func } from "../../../ir/func.js";
 import { type EntryPoint, Module } from "../../../ir/module.js";
 import { unsupported, type WaveliftError } from "../../../support/errors.js";
-import type { Lifted, ShaderEntry } from "../../program.js";
+import type { Lifted, ShaderEntry } from "../../guest.js";
 import type { Stage } from "../../state.js";
 import { initialMode } from "../alu/float-mode.js";
 import { liftReload, liftWaveMoves } from "../alu/spills.js";
@@ -15,6 +15,7 @@ import type { Step } from "../flow/graph.js";
 import { FRAGMENT } from "../graphics/fragment.js";
 import { VERTEX } from "../graphics/vertex.js";
 import { Instruction } from "../isa/instruction.js";
+import type { AmdState } from "../state.js";
 import { COMPUTE } from "./compute.js";
 import { liftExit } from "./exits.js";
 import { liftOf } from "./families.js";
@@ -26,7 +27,7 @@ import { reasonUntranslated } from "./untranslated.js";
 
 const STAGES: Partial<Record<Stage, StageSetup>> = { compute: COMPUTE, vertex: VERTEX, fragment: FRAGMENT };
 
-export function liftAmd(code: Uint8Array, entry: ShaderEntry, host: HostOptions): Lifted {
+export function liftAmd(code: Uint8Array, entry: ShaderEntry<AmdState>, host: HostOptions): Lifted<AmdState> {
   const program = readProgram(code, entry);
   const { state, nodes } = program;
   const stage = STAGES[state.stage];

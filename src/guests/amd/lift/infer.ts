@@ -1,12 +1,16 @@
 /** Guesses, from the code alone, the state that nobody gave. */
 
+import type { Assumption } from "../../../host/assumptions.js";
+import { ASSUMED, assumption } from "../../../host/assumptions.js";
 import { byteTable } from "../../../support/tables.js";
-import type { Assumption, MachineState, Stage } from "../../state.js";
+import type { Stage } from "../../state.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { bufferFields, exportFields, flatFields, imageFields, ldsFields, scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { byOpcode, type Chip, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
 import { LAST_VGPR, Operand, vgpr } from "../isa/operands.js";
 import { type RegisterRange, writtenRegisters } from "../isa/writes.js";
+import type { AmdState } from "../state.js";
 
 export type Inferred<Value> = Assumption & { value: Value };
 
@@ -20,33 +24,33 @@ const USUAL_SHARED_BYTES = 32 << 10;
 export function inferTarget(code: readonly Instruction[]): Inferred<Chip> | undefined {
   if (!code.some(({ name }) => name === "v_fmac_legacy_f32" || name === "v_fma_legacy_f32")) return undefined;
   const old = code.find(({ name }) => /^v_ma(c|d|dmk|dak)_f32$/.test(name));
-  if (old !== undefined) return { field: "target", value: "gfx1013", reason: `the code has ${old.name}` };
-  return { field: "target", value: "gfx1030", reason: "the code has no opcode that only gfx1013 knows" };
+  if (old !== undefined) return assumption(AMD_ASSUMED.chip, "gfx1013", `the code has ${old.name}`);
+  return assumption(AMD_ASSUMED.chip, "gfx1030", "the code has no opcode that only gfx1013 knows");
 }
 
 export function inferStage(code: readonly Instruction[]): Inferred<Stage> {
   const exports = code.filter(({ encoding }) => encoding === "EXP");
   if (exports.some((inst) => exportFields(inst).target >= FIRST_POSITION_EXPORT)) {
-    return { field: "stage", value: "vertex", reason: "the code exports positions or parameters" };
+    return assumption(ASSUMED.stage, "vertex", "the code exports positions or parameters");
   }
   if (exports.length > 0 || code.some(({ opcode }) => opcode.sources[1] === "attr")) {
-    return { field: "stage", value: "fragment", reason: "the code interpolates attributes or exports colours" };
+    return assumption(ASSUMED.stage, "fragment", "the code interpolates attributes or exports colours");
   }
-  return { field: "stage", value: "compute", reason: "the code exports nothing" };
+  return assumption(ASSUMED.stage, "compute", "the code exports nothing");
 }
 
 export function inferWaveSize(code: readonly Instruction[]): Inferred<32 | 64> {
   const wide = code.find(takesWideMask);
-  if (wide !== undefined) return { field: "waveSize", value: 64, reason: `${wide.name} works on a mask of 64 lanes` };
+  if (wide !== undefined) return assumption(AMD_ASSUMED.waveSize, 64, `${wide.name} works on a mask of 64 lanes`);
   const narrow = code.find(takesNarrowMask);
   if (narrow !== undefined) {
-    return { field: "waveSize", value: 32, reason: `${narrow.name} works on a mask of 32 lanes` };
+    return assumption(AMD_ASSUMED.waveSize, 32, `${narrow.name} works on a mask of 32 lanes`);
   }
   const beside = floatBesideMask(code);
   if (beside !== undefined) {
-    return { field: "waveSize", value: 32, reason: `${beside.name} reads a float where a mask of 64 lanes would lie` };
+    return assumption(AMD_ASSUMED.waveSize, 32, `${beside.name} reads a float where a mask of 64 lanes would lie`);
   }
-  return { field: "waveSize", value: 64, reason: "nothing in the code shows the size of its masks" };
+  return assumption(AMD_ASSUMED.waveSize, 64, "nothing in the code shows the size of its masks");
 }
 
 /** An instruction that takes for a float the register after a compare's mask, with no write to that in between. */
@@ -82,7 +86,7 @@ function takesNarrowMask(inst: Instruction): boolean {
 }
 
 /** The missing fields of a compute shader's state. */
-export function inferComputeState(code: readonly Instruction[], state: MachineState): Assumption[] {
+export function inferComputeState(code: readonly Instruction[], state: AmdState): Assumption[] {
   const assumptions: Assumption[] = [];
   if (state.rsrc2 !== undefined && state.workgroupSize !== undefined) return assumptions;
   const { inputs, addresses } = entryRegisters(code, state.waveSize ?? 64);
@@ -93,7 +97,7 @@ export function inferComputeState(code: readonly Instruction[], state: MachineSt
       [8, 8, 1],
       [4, 4, 4],
     ][usedDimensions - 1];
-    assumptions.push({ field: "workgroupSize", value, reason: `the code reads ${usedDimensions} of the local ids` });
+    assumptions.push(assumption(ASSUMED.workgroupSize, value, `the code reads ${usedDimensions} of the local ids`));
   }
   if (state.rsrc2 !== undefined) return assumptions;
 
@@ -110,7 +114,7 @@ export function inferComputeState(code: readonly Instruction[], state: MachineSt
   const sharedBytes = state.sharedBytes ?? (usesShared ? USUAL_SHARED_BYTES : 0);
   const value = (Math.min(userCount, 31) << 1) | (7 << 7) | (2 << 11) | (Math.ceil(sharedBytes / 512) << 15);
   const reason = `${userCount} user SGPRs seem to come before the workgroup ids, with ${sharedBytes} bytes of LDS`;
-  return [...assumptions, { field: "rsrc2", value, reason }];
+  return [...assumptions, assumption(AMD_ASSUMED.userRegisters, value, reason)];
 }
 
 /** The registers that are read before any write, in the order of the code, and those of them that form addresses. */

@@ -1,3 +1,5 @@
+import type { AssumptionRow } from "../../../host/assumptions.js";
+import { assumption } from "../../../host/assumptions.js";
 import type { HostOptions } from "../../../host/options.js";
 import { f32ToBits, f64ToBits } from "../../../ir/bits.js";
 import type { Func } from "../../../ir/func.js";
@@ -8,7 +10,6 @@ import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, U32, U64 } from "../../../ir/types.js";
 import { badInput, unsupported, type WaveliftError } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
-import type { Assumption } from "../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Opcode } from "../isa/opcode.js";
 import {
@@ -195,9 +196,9 @@ export class Lifter {
   }
 
   /** Reports something that was inferred, once for each field. */
-  assume(assumption: Assumption): void {
+  assume(row: AssumptionRow, value: unknown, reason: string): void {
     const { assumptions } = this.program;
-    if (!assumptions.some(({ field }) => field === assumption.field)) assumptions.push(assumption);
+    if (!assumptions.some(({ field }) => field === row.field)) assumptions.push(assumption(row, value, reason));
   }
 
   /** The error for a valid instruction that cannot be translated. */

@@ -1,6 +1,7 @@
+import type { Assumption } from "../../../host/assumptions.js";
 import { merged } from "../../../support/lists.js";
-import type { ShaderEntry } from "../../program.js";
-import { ADDRESS_SPACE, type Assumption, type MachineState, type Stage } from "../../state.js";
+import type { ShaderEntry } from "../../guest.js";
+import { ADDRESS_SPACE, type Stage } from "../../state.js";
 import { CodeMap } from "../flow/code-map.js";
 import type { FlowNode } from "../flow/graph.js";
 import { recoverFlow } from "../flow/recover.js";
@@ -9,11 +10,12 @@ import { bypassCulling } from "../graphics/culling.js";
 import { Decoder, type ReadOutside } from "../isa/decode.js";
 import type { Instruction } from "../isa/instruction.js";
 import { setsRounding } from "../isa/writes.js";
+import type { AmdState } from "../state.js";
 import { inferComputeState, inferStage, inferTarget, inferWaveSize } from "./infer.js";
 import { inferSharedVgprs } from "./shared-vgprs.js";
 
 /** A state in which what the lifter always needs has been given or inferred. */
-export interface ResolvedState extends MachineState {
+export interface ResolvedState extends AmdState {
   stage: Stage;
   waveSize: 32 | 64;
 }
@@ -33,7 +35,7 @@ export interface Program {
   readonly setsRounding: boolean;
 }
 
-export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderEntry): Program {
+export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderEntry<AmdState>): Program {
   const assumptions: Assumption[] = [];
   const infer = <Value>(assumption: Assumption & { value: Value }): Value => {
     assumptions.push(assumption);
@@ -75,7 +77,7 @@ export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderE
   };
 }
 
-function explore(bytes: Uint8Array, start: number, { target, codeAddress = 0, readMemory }: MachineState): CodeMap {
+function explore(bytes: Uint8Array, start: number, { target, codeAddress = 0, readMemory }: AmdState): CodeMap {
   const readOutside: ReadOutside = (offset) => readMemory?.((codeAddress + offset + ADDRESS_SPACE) % ADDRESS_SPACE, 4);
   const code = new CodeMap(new Decoder(bytes, target, readOutside));
   code.explore(start);

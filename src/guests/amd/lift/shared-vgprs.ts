@@ -3,14 +3,16 @@
  * between the halves through them, since `ds_bpermute` stays within one.
  */
 
+import { assumption } from "../../../host/assumptions.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { times } from "../../../support/lists.js";
-import type { MachineState } from "../../state.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { bits, type Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
+import type { AmdState } from "../state.js";
 import type { Inferred } from "./infer.js";
 
 const OWN_GRANULE = 4;
@@ -21,14 +23,14 @@ function endOfOwn(rsrc1: number): number {
 }
 
 /** The operand number of the first shared VGPR, or infinity. */
-export function firstSharedVgpr({ waveSize, rsrc1, rsrc3 = 0 }: MachineState): number {
+export function firstSharedVgpr({ waveSize, rsrc1, rsrc3 = 0 }: AmdState): number {
   return waveSize === 64 && rsrc1 !== undefined && bits(rsrc3, 0, 4) > 0 ? endOfOwn(rsrc1) : Number.POSITIVE_INFINITY;
 }
 
 /** A register past the count in PGM_RSRC1 may just be a careless state, so it takes a permute into one as well. */
 export function inferSharedVgprs(
   code: readonly Instruction[],
-  { waveSize, rsrc1 }: MachineState,
+  { waveSize, rsrc1 }: AmdState,
 ): Inferred<number> | undefined {
   if (waveSize !== 64 || rsrc1 === undefined) return undefined;
   const permutesIntoOne = code.some((inst) => {
@@ -36,11 +38,11 @@ export function inferSharedVgprs(
     return beyond >= 0 && beyond < SHARED_GRANULE;
   });
   if (!permutesIntoOne) return undefined;
-  return {
-    field: "rsrc3",
-    value: 1,
-    reason: "the code permutes into a VGPR past those of rsrc1, as into a shared one",
-  };
+  return assumption(
+    AMD_ASSUMED.sharedVgprs,
+    1,
+    "the code permutes into a VGPR past those of rsrc1, as into a shared one",
+  );
 }
 
 /** A shared register after the lanes where `writes` holds have written `value`. The high half comes last. */

@@ -11,6 +11,7 @@ import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
 import { list } from "../../../support/lists.js";
 import { intTable } from "../../../support/tables.js";
+import { amdOp } from "../ops.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
 import { agreesUnder } from "./scalars.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
@@ -130,7 +131,7 @@ class Emitter {
     if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
     if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
     const isPoison = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
-    const opcode = isPoison ? op.poison : inst.op === op.masked ? op.select : inst.op;
+    const opcode = isPoison ? amdOp.poison : inst.op === op.masked ? op.select : inst.op;
     const args = isPoison ? list<Inst>() : this.operands(inst);
     const folded = fold(b, opcode, inst.type, args, inst.data);
     if (folded !== null) return folded;
@@ -193,7 +194,7 @@ class Emitter {
       const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
       for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
     }
-    for (const value of poisoned) b.setVar(this.variables[value.id]!, b.emit(op.poison, value.type, []));
+    for (const value of poisoned) b.setVar(this.variables[value.id]!, b.emit(amdOp.poison, value.type, []));
     // A copy that has only this way in goes on in the same block.
     target.block ??= target.waysIn === 1 ? b.block : this.fn.addBlock();
     if (target.waysIn > 1) b.jump(target.block);

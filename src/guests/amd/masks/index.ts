@@ -17,6 +17,7 @@ import { constructLiveSsa } from "../../../opt/ssa.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
 import type { WaveReason } from "../../../simt/waves/survey.js";
 import { MASK_BUDGETS, refund } from "../../../support/budgets.js";
+import { amdOp } from "../ops.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
@@ -103,7 +104,7 @@ function attempt(
   const left = removeReads(fn, amidStores);
   for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
   if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
-  const poison = fn.withOp(op.poison);
+  const poison = fn.withOp(amdOp.poison);
   if (poison.length === 0) return null;
   const read = resolvePoison(fn, poison);
   if (read !== undefined)

@@ -5,11 +5,11 @@ import type { Builder } from "../../../ir/builder.js";
 import { loadBuiltIn } from "../../../ir/built-ins.js";
 import { type Inst, NO_OFFSET } from "../../../ir/inst.js";
 import { annotation, type Global, type Module } from "../../../ir/module.js";
-import { AttributeParameter, Barycentrics } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, F32, type PointerType, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
+import { AttributeParameter, Barycentrics } from "../ops.js";
 
 const VEC4 = vectorType(F32, 4);
 
@@ -64,7 +64,7 @@ export class AttributeInputs {
     return b.op(op.fsub, atVertex(which + 1), atVertex(0));
   }
 
-  /** `index` is as in `op.barycentric`. */
+  /** `index` is as in `amdOp.barycentric`. */
   barycentric(b: Builder, index: number): Inst {
     const pair = index >> 1;
     if (pair === Barycentrics.PullModel) {

@@ -19,8 +19,9 @@ import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { overBudget } from "../../../support/budgets.js";
 import { frexpExponent, frexpMantissa, ldexp } from "../alu/float-bits.js";
 import { Arithmetic } from "../lift/arithmetic.js";
+import { amdOp } from "../ops.js";
 
-const EXPONENT_OPS = new OpSet([op.mantissa, op.exponent, op.scale]);
+const EXPONENT_OPS = new OpSet([amdOp.mantissa, amdOp.exponent, amdOp.scale]);
 
 /** Vulkan bounds the error of a division only for divisors up to this. */
 const LARGEST_DIVISOR = 2 ** 126;
@@ -36,10 +37,10 @@ export function lowerExponents(fn: Func, features: HostFeatures): void {
   if (!fn.mayHave(EXPONENT_OPS)) return;
   const arithmetic = new Arithmetic(fn, features);
   const at = ({ block, offset }: Builder): Arithmetic => Object.assign(arithmetic, { block, offset });
-  if (rewriteOps(fn, op.scale, ({ args }, b) => asDivision(at(b), args[0]!, args[1]!))) removeDeadCode(fn);
+  if (rewriteOps(fn, amdOp.scale, ({ args }, b) => asDivision(at(b), args[0]!, args[1]!))) removeDeadCode(fn);
   rewriteOps(fn, EXPONENT_OPS, ({ op: opcode, args }, b) => {
-    if (opcode === op.scale) return ldexp(at(b), args[0]!, args[1]!);
-    return (opcode === op.mantissa ? frexpMantissa : frexpExponent)(at(b), args[0]!);
+    if (opcode === amdOp.scale) return ldexp(at(b), args[0]!, args[1]!);
+    return (opcode === amdOp.mantissa ? frexpMantissa : frexpExponent)(at(b), args[0]!);
   });
 }
 
@@ -76,11 +77,11 @@ function gatherMantissas(value: Inst, into: Quotient, depth: number): boolean {
       return gatherMantissas(first, into, depth + 1);
     case op.fmul:
       return gatherMantissas(first, into, depth + 1) && gatherMantissas(second, into, depth + 1);
-    case op.mantissa:
+    case amdOp.mantissa:
       return claim(into, "dividend", first);
     case op.fdiv:
       return (
-        second.op === op.mantissa &&
+        second.op === amdOp.mantissa &&
         isConstant(first) &&
         f32FromBits(first.data as number) === 1 &&
         claim(into, "divisor", second.args[0]!)
@@ -104,7 +105,7 @@ function gatherExponents(value: Inst, sign: number, into: Quotient, depth: numbe
         gatherExponents(first, sign, into, depth + 1) &&
         gatherExponents(second, value.op === op.iadd ? sign : -sign, into, depth + 1)
       );
-    case op.exponent:
+    case amdOp.exponent:
       return claim(into, sign > 0 ? "dividend" : "divisor", magnitudeOf(first)!);
     default:
       return false;

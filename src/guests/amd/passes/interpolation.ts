@@ -8,18 +8,21 @@
  *
  *   j' = j + dx * derivative(j)   →   a + dx * derivative(a)
  */
+
+import type { Assumption } from "../../../host/assumptions.js";
+import { assumption } from "../../../host/assumptions.js";
 import type { HostFeatures } from "../../../host/options.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import { type Inst, InstFlag } from "../../../ir/inst.js";
 import type { Module } from "../../../ir/module.js";
 import { OpSet } from "../../../ir/op.js";
-import { AttributeParameter, Barycentrics } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { overBudget } from "../../../support/budgets.js";
-import type { Assumption } from "../../state.js";
+import { AMD_ASSUMED } from "../assumptions.js";
+import { AttributeParameter, amdOp, Barycentrics } from "../ops.js";
 import { AttributeInputs } from "./attribute-inputs.js";
 
 /** By `Derivative`. */
@@ -27,10 +30,10 @@ const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
 
 const REST = new OpSet([
   op.derivative,
-  op.barycentric,
-  op.attributeParameter,
-  op.interpolateFirst,
-  op.interpolateSecond,
+  amdOp.barycentric,
+  amdOp.attributeParameter,
+  amdOp.interpolateFirst,
+  amdOp.interpolateSecond,
 ]);
 
 /**
@@ -42,16 +45,16 @@ type Weight = 0 | 1 | "other";
 export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): Assumption[] {
   const inputs = new AttributeInputs(module, features);
   const points = new Points(fn, inputs);
-  const seconds = fn.withOp(op.interpolateSecond);
-  for (const inst of fn.withOp(op.attributeParameter)) {
-    inputs.note(op.attributeParameter.of(inst), inst.args[0]!.data === AttributeParameter.P0 ? "flat" : "vertices");
+  const seconds = fn.withOp(amdOp.interpolateSecond);
+  for (const inst of fn.withOp(amdOp.attributeParameter)) {
+    inputs.note(amdOp.attributeParameter.of(inst), inst.args[0]!.data === AttributeParameter.P0 ? "flat" : "vertices");
   }
   for (const second of seconds) {
     const pairs = continuesFirst(second) ? points.pairsIn(second.args[1]!) : undefined;
-    for (const reading of pairs ?? ["vertices" as const]) inputs.note(op.interpolateSecond.of(second), reading);
+    for (const reading of pairs ?? ["vertices" as const]) inputs.note(amdOp.interpolateSecond.of(second), reading);
   }
   for (const second of seconds) {
-    const slot = op.interpolateSecond.of(second);
+    const slot = amdOp.interpolateSecond.of(second);
     if (!inputs.isByVertex(slot)) second.forward = points.attributeAt(second.args[1]!, slot, second);
   }
   points.place();
@@ -59,7 +62,7 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   const dropped = !features.fragmentShaderBarycentric && dropLeftovers(fn);
   rewriteOps(fn, REST, (inst, b) => lowerRest(b, inst, inputs));
   const reason = "a register may still hold a barycentric where it is next read, which is taken to be undefined";
-  return dropped ? [{ field: "host.profile.features.fragmentShaderBarycentric", value: false, reason }] : [];
+  return dropped ? [assumption(AMD_ASSUMED.unusedBarycentrics, false, reason)] : [];
 }
 
 /**
@@ -67,9 +70,9 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
  * whether a barycentric merged with other values in that way.
  */
 function dropLeftovers(fn: Func): boolean {
-  const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === op.barycentric;
+  const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === amdOp.barycentric;
   let dropped = false;
-  if (fn.withOp(op.barycentric).length === 0) return false;
+  if (fn.withOp(amdOp.barycentric).length === 0) return false;
   fn.forEachInst((inst) => {
     const first = inst.op === op.phi ? 0 : inst.op === op.masked || inst.op === op.select ? 1 : inst.args.length;
     const merged = inst.args.slice(first);
@@ -87,14 +90,14 @@ function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | unde
   switch (inst.op) {
     case op.derivative:
       return b.op(DERIVATIVES[op.derivative.of(inst)]!, inst.args[0]!);
-    case op.barycentric:
-      return inputs.barycentric(b, op.barycentric.of(inst));
-    case op.attributeParameter:
+    case amdOp.barycentric:
+      return inputs.barycentric(b, amdOp.barycentric.of(inst));
+    case amdOp.attributeParameter:
       return parameter(Number(inst.args[0]!.data));
-    case op.interpolateFirst:
+    case amdOp.interpolateFirst:
       inputs.note(slot, "vertices");
       return b.op(op.fma, parameter(AttributeParameter.P10), inst.args[0]!, parameter(AttributeParameter.P0));
-    case op.interpolateSecond:
+    case amdOp.interpolateSecond:
       return b.op(op.fma, parameter(AttributeParameter.P20), inst.args[1]!, inst.args[0]!);
     default:
       return undefined;
@@ -104,14 +107,14 @@ function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | unde
 /** Whether the second step starts from the first step of the same attribute. */
 function continuesFirst(second: Inst): boolean {
   let partial = second.args[0]!;
-  for (let depth = 1; partial.op !== op.interpolateFirst && partial.args.length > 0; depth++) {
+  for (let depth = 1; partial.op !== amdOp.interpolateFirst && partial.args.length > 0; depth++) {
     if (overBudget("interpolationDepth", depth)) return false;
     if (partial.op === op.masked || partial.op === op.select) partial = partial.args[1]!;
     else if (partial.op === op.bitcast || partial.op === op.phi)
       partial = partial.args.find((arg) => arg.op !== op.undef) ?? partial;
     else return false;
   }
-  return partial.op === op.interpolateFirst && partial.data === second.data;
+  return partial.op === amdOp.interpolateFirst && partial.data === second.data;
 }
 
 class Points {
@@ -130,12 +133,12 @@ class Points {
     if (this.weightOf(value, 0) !== 1) return undefined;
     const parts = new Set([value]);
     for (const part of parts) for (const arg of part.args) if (this.isSum(arg)) parts.add(arg);
-    return [...parts].filter((part) => part.op === op.barycentric).map((part) => op.barycentric.of(part) >> 1);
+    return [...parts].filter((part) => part.op === amdOp.barycentric).map((part) => amdOp.barycentric.of(part) >> 1);
   }
 
   /** Copies the making of a point, each step beside its original, with the attribute in the barycentric's place. */
   attributeAt(point: Inst, slot: number, user: Inst): Inst {
-    if (point.op === op.barycentric) return this.read(point, slot, user);
+    if (point.op === amdOp.barycentric) return this.read(point, slot, user);
     const key = `${point.id} ${slot}`;
     let copy = this.copies.get(key);
     if (copy) return copy;
@@ -167,7 +170,7 @@ class Points {
     b.block = user.block!;
     b.offset = user.offset;
     const start = b.block.insts.length;
-    const value = this.inputs.interpolated(b, slot, op.barycentric.of(barycentric) >> 1);
+    const value = this.inputs.interpolated(b, slot, amdOp.barycentric.of(barycentric) >> 1);
     this.insertBefore(user, b.block.insts.splice(start));
     return value;
   }
@@ -199,8 +202,10 @@ class Points {
     };
     const product = (): Weight => ([weightAt(0), weightAt(1)].sort().join() === "0,other" ? 0 : "other");
     switch (value.op) {
-      case op.barycentric:
-        return op.barycentric.of(value) & 1 && op.barycentric.of(value) >> 1 !== Barycentrics.PullModel ? 1 : "other";
+      case amdOp.barycentric:
+        return amdOp.barycentric.of(value) & 1 && amdOp.barycentric.of(value) >> 1 !== Barycentrics.PullModel
+          ? 1
+          : "other";
       case op.bitcast:
         return weightAt(0);
       case op.derivative:

@@ -1,10 +1,11 @@
 /** deko3d's shader modules. */
 
-import type { ContainedEntry, Container } from "../../../formats/container.js";
 import { bankReader } from "../../../formats/memory.js";
 import { ByteReader, hasSignature } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
-import type { MachineState, Stage } from "../../state.js";
+import type { ContainedEntry, Container, InputFile } from "../../guest.js";
+import type { Stage } from "../../state.js";
+import type { MaxwellState } from "../state.js";
 
 const PROGRAM_BYTES = 64;
 const STAGE_OF_TYPE: readonly Stage[] = [
@@ -16,11 +17,8 @@ const STAGE_OF_TYPE: readonly Stage[] = [
   "compute",
 ];
 
-export function isDksh(bytes: Uint8Array): boolean {
-  return hasSignature(bytes, "DKSH");
-}
-
-export function readDksh(bytes: Uint8Array): Container {
+export function openDksh({ bytes }: InputFile): Container<MaxwellState> | undefined {
+  if (!hasSignature(bytes, "DKSH")) return undefined;
   const file = new ByteReader(bytes, "the DKSH file");
   const code = new ByteReader(file.slice(file.u32(8), file.u32(12)), "the DKSH file's code");
   const table = file.u32(16);
@@ -34,11 +32,11 @@ export function readDksh(bytes: Uint8Array): Container {
   return { format: "dksh", code: code.bytes, entries };
 }
 
-function readProgram(file: ByteReader, at: number, code: ByteReader): ContainedEntry {
+function readProgram(file: ByteReader, at: number, code: ByteReader): ContainedEntry<MaxwellState> {
   const field = (index: number): number => file.u32(at + 4 * index);
   const stage = STAGE_OF_TYPE[field(0)];
   if (!stage) throw badInput(`the DKSH file has a program of the unknown type ${field(0)}`, { offset: at });
-  const state: MachineState = { isa: "maxwell", stage, header: stage !== "compute" };
+  const state: MaxwellState = { stage, header: stage !== "compute" };
   if (field(4) > 0) state.readConstantBank = bankReader(new Map([[1, code.slice(field(3), field(4))]]));
   if (stage === "compute") {
     state.workgroupSize = [field(6), field(7), field(8)];

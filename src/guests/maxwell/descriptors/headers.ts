@@ -3,16 +3,18 @@
  * of Mesa's gm107_texture.xml.h and g80_texture.xml.h.
  */
 
+import { COMPARES } from "../../../host/descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
 import { unsupported } from "../../../support/errors.js";
 
 export const HEADER_WORDS = 8;
 
 /** A handle's low bits are its slot in the texture pool, and the rest its slot in the sampler pool. */
-export const TEXTURE_SLOT_MASK = 0xfffff;
+export const TEXTURE_SLOT_BITS = 20;
+export const TEXTURE_SLOT_MASK = 2 ** TEXTURE_SLOT_BITS - 1;
 
 export function splitHandle(handle: number): { texture: number; sampler: number } {
-  return { texture: handle & TEXTURE_SLOT_MASK, sampler: handle >>> 20 };
+  return { texture: handle & TEXTURE_SLOT_MASK, sampler: handle >>> TEXTURE_SLOT_BITS };
 }
 
 type Field = readonly [word: number, at: number, width: number];
@@ -104,7 +106,6 @@ const WRAPS = [
   "mirror-clamp-to-edge",
   "mirror-clamp-to-edge",
 ] as const;
-const COMPARES = ["never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"] as const;
 
 function read(words: ArrayLike<number>, [word, at, width]: Field): number {
   return (words[word]! >>> at) & (2 ** width - 1);

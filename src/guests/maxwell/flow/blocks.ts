@@ -1,6 +1,6 @@
+import type { Assumption } from "../../../host/assumptions.js";
 import { LIMITS, tooManyInstructions } from "../../../support/limits.js";
 import { extended, list } from "../../../support/lists.js";
-import type { Assumption } from "../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Program } from "../program.js";
 import { Explorer, type Place, type Site, type Token } from "./explore.js";

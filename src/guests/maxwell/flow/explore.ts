@@ -7,11 +7,11 @@
  * calls copy code: each has its own frame.
  */
 
+import type { Assumption } from "../../../host/assumptions.js";
 import { BUDGETS } from "../../../support/budgets.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
 import { SmallSet } from "../../../support/small-set.js";
-import type { Assumption } from "../../state.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
 import { directTarget, type JumpTable, jumpTable } from "./targets.js";

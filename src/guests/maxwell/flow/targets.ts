@@ -7,10 +7,12 @@
  *   BRX       [R5-0x12f8]           the offset cancels the next address, so entries are offsets into the code
  */
 
+import type { Assumption } from "../../../host/assumptions.js";
+import { assumption } from "../../../host/assumptions.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS } from "../../../support/limits.js";
-import type { Assumption } from "../../state.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
 import { FOREIGN, type Program, whereIs } from "../program.js";
 import { isAbsolute, isConditional, transferOf } from "./transfers.js";
@@ -122,11 +124,13 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
   const cases = isAbsolute(jump) || length === 1 ? undefined : inferCases(program, jump, length);
   if (!cases) throw missingBank(jump, `the jump table of ${length} entries`, table);
   const entryFor = (position: number): number => (position - jump.offset - INSTRUCTION_BYTES - bias) >>> 0;
-  assumptions.push({
-    field: "constantBuffers",
-    value: cases.map((position) => hex(entryFor(position))),
-    reason: `the jump table at c[${table.bank}][${hex(table.value)}] was not given, and the code shows these targets`,
-  });
+  assumptions.push(
+    assumption(
+      MAXWELL_ASSUMED.jumpTable,
+      cases.map((position) => hex(entryFor(position))),
+      `the jump table at c[${table.bank}][${hex(table.value)}] was not given, and the code shows these targets`,
+    ),
+  );
   // An entry may name the control word before its instruction.
   const spellings = (position: number): number[] =>
     [position, position - INSTRUCTION_BYTES].filter((each) => program.align(each) === position);

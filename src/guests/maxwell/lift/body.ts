@@ -1,12 +1,14 @@
 /** Lifts the flow's blocks into the function, with their branches and the structurizer's hints. */
+
+import { assume } from "../../../host/assumptions.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import type { FlowBlock } from "../flow/blocks.js";
 import { type Site, Token } from "../flow/explore.js";
 import { findHints, type Hints } from "../flow/hints.js";
 import { type Instruction, PT } from "../isa/instruction.js";
 import { FOREIGN } from "../program.js";
-import { assume } from "../shader.js";
 import { testFlags } from "./conditions.js";
 import type { Context } from "./context.js";
 import { liftOf } from "./table.js";
@@ -30,7 +32,7 @@ export class BodyLifter {
       this.stack = new TokenStack(cx.b, flow.tokens[0]!);
       assume(
         assumptions,
-        "controlStack",
+        MAXWELL_ASSUMED.controlStack,
         STACK_TOKENS,
         "a pop's target depends on the path, so tokens are kept at run time",
       );

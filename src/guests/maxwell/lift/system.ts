@@ -1,12 +1,14 @@
 /** Special registers, and the instructions that only steer the hardware. */
+
+import { assume } from "../../../host/assumptions.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Scope } from "../../../spirv-binary/enums.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { specialRegisterName } from "../isa/choices.js";
 import type { Instruction } from "../isa/instruction.js";
 import { FOREIGN } from "../program.js";
-import { assume } from "../shader.js";
 import { workgroupSizeOf } from "../stages/modes.js";
 import type { Context, Lifts } from "./context.js";
 
@@ -76,7 +78,9 @@ const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
   INVOCATION_INFO: vertexCount(16),
   PRIM_TYPE: vertexCount(8),
   Y_DIRECTION: ({ b, shader: { state, assumptions } }) =>
-    b.f32((state.negateY ?? assume(assumptions, "negateY", false, "the code reads SR_Y_DIRECTION")) ? -1 : 1),
+    b.f32(
+      (state.negateY ?? assume(assumptions, MAXWELL_ASSUMED.negateY, false, "the code reads SR_Y_DIRECTION")) ? -1 : 1,
+    ),
   WSCALEFACTOR_XY: ({ b }) => b.f32(1),
   WSCALEFACTOR_Z: ({ b }) => b.f32(1),
   THREAD_KILL: ({ b, attributes, stage, killed }) => {
@@ -96,7 +100,9 @@ function ownAddress(cx: Context, instruction: Instruction): void {
   const { state, assumptions } = cx.shader;
   const { offset } = instruction;
   const base =
-    offset >= FOREIGN ? -FOREIGN : (state.codeAddress ?? assume(assumptions, "codeAddress", 0, "the code has LEPC"));
+    offset >= FOREIGN
+      ? -FOREIGN
+      : (state.codeAddress ?? assume(assumptions, MAXWELL_ASSUMED.codeAddress, 0, "the code has LEPC"));
   cx.setResult(instruction, cx.b.u32(base + offset));
 }
 

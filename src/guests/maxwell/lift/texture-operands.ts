@@ -1,12 +1,14 @@
 /** How texture instructions name their image and spread their operands over registers. */
+
+import { assume } from "../../../host/assumptions.js";
 import type { Builder } from "../../../ir/builder.js";
 import { descriptorOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { ImageShape } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
-import { assume } from "../shader.js";
 import type { Context } from "./context.js";
 
 /** Where NVN, the Switch's own graphics library, keeps its handles. */
@@ -56,7 +58,8 @@ export function handleOf(cx: Context, operand: Operand): Inst {
   if (operand.kind === "register") return descriptorOf(cx.b, [cx.word(operand)]);
   const { state, assumptions } = cx.shader;
   const bank =
-    state.textureBank ?? assume(assumptions, "textureBank", USUAL_TEXTURE_BANK, "that is where NVN keeps handles");
+    state.textureBank ??
+    assume(assumptions, MAXWELL_ASSUMED.textureBank, USUAL_TEXTURE_BANK, "that is where NVN keeps handles");
   return descriptorOf(cx.b, [cx.bankWord(bank, 4 * operand.value)]);
 }
 

@@ -1,13 +1,15 @@
 /** What lies at each address of the attribute space, and which of it a shader uses. */
 
+import { assume } from "../../../host/assumptions.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import { byteTable } from "../../../support/tables.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { ATTRIBUTE_BYTES, FOG, Interpolation } from "../header.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
-import { assume, type Shader } from "../shader.js";
+import type { Shader } from "../shader.js";
 
 export const Address = {
   PrimitiveId: 0x60,
@@ -78,7 +80,12 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
   if (mode !== "PASS") return Interpolation.Perspective;
   if (!shader.header) {
     const taken = readsW ? "with perspective, since the code reads w" : "linearly, since the code never reads w";
-    assume(shader.assumptions, "header", false, `without one, the inputs of IPA.PASS are interpolated ${taken}`);
+    assume(
+      shader.assumptions,
+      MAXWELL_ASSUMED.passInterpolation,
+      false,
+      `without one, the inputs of IPA.PASS are interpolated ${taken}`,
+    );
   }
   return readsW ? Interpolation.Perspective : Interpolation.Linear;
 }

@@ -1,16 +1,18 @@
 /** Interpolation, discarding, and the outputs that a fragment shader leaves in its registers. */
+
+import { assume } from "../../../host/assumptions.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration } from "../../../spirv-binary/enums.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { type FragmentOutputs, Interpolation } from "../header.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Mnemonic } from "../isa/rows.js";
 import { testFlags } from "../lift/conditions.js";
 import type { Context, Lifts } from "../lift/context.js";
 import { saturate } from "../lift/float.js";
-import { assume } from "../shader.js";
 import { Address, locationOf } from "./attribute-map.js";
 import { INPUTS, NUMERIC_TYPES, OUTPUTS } from "./attributes.js";
 import { forEachCandidate } from "./vertex.js";
@@ -110,7 +112,12 @@ export function fragmentOutputsOf({ shader, registers }: Context): FragmentOutpu
   while (targets < RENDER_TARGETS && left(targets) !== 0 && left(targets) !== DEPTH_ALONE) targets++;
   const depth = left(targets) === DEPTH_ALONE;
   const written = `${targets} colour${targets > 1 ? "s" : ""}${depth ? " and depth" : ""}`;
-  assume(shader.assumptions, "header", false, `without one, the registers left at EXIT are taken as ${written}`);
+  assume(
+    shader.assumptions,
+    MAXWELL_ASSUMED.fragmentOutputs,
+    false,
+    `without one, the registers left at EXIT are taken as ${written}`,
+  );
   return { colors: 2 ** (4 * targets) - 1, separateTargets: true, sampleMask: false, depth };
 }
 

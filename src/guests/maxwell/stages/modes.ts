@@ -1,13 +1,16 @@
 /** Execution modes and memory sizes: from the header or the state, and else inferred from the code. */
 
+import type { AssumptionRow } from "../../../host/assumptions.js";
+import { ASSUMED, assume } from "../../../host/assumptions.js";
 import { type Annotation, annotation } from "../../../ir/module.js";
 import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { badInput } from "../../../support/errors.js";
 import type { InputPrimitive, OutputPrimitive, Size3, Stage, Tessellation } from "../../state.js";
+import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { specialRegisterName } from "../isa/choices.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
-import { assume, type Shader } from "../shader.js";
+import type { Shader } from "../shader.js";
 
 export const EXECUTION_MODELS: Readonly<Record<Stage, number>> = {
   compute: ExecutionModel.GLCompute,
@@ -60,12 +63,13 @@ export function workgroupSizeOf({ state, instructions, assumptions }: Shader): S
       ({ operands: [, source] }) => source?.kind === "special" && specialRegisterName(source.register) === name,
     );
   const size: Size3 = reads("TID.Z") ? [4, 4, 4] : reads("TID.Y") ? [8, 8, 1] : [64, 1, 1];
-  return assume(assumptions, "workgroupSize", size, "the code shows only which axes of the thread's id it reads");
+  return assume(assumptions, ASSUMED.workgroupSize, size, "the code shows only which axes of the thread's id it reads");
 }
 
 export function inputPrimitiveOf({ state, assumptions }: Shader): InputPrimitive {
   return (
-    state.inputPrimitive ?? assume<InputPrimitive>(assumptions, "inputPrimitive", "triangles", "the draw decides it")
+    state.inputPrimitive ??
+    assume<InputPrimitive>(assumptions, MAXWELL_ASSUMED.inputPrimitive, "triangles", "the draw decides it")
   );
 }
 
@@ -88,13 +92,13 @@ export function outputVerticesOf(shader: Shader): number {
   if (given === 0) throw contradiction(`gives this ${stage} shader no output vertex`);
   if (given !== undefined) return given;
   if (stage !== "geometry")
-    return assume(assumptions, "outputVertices", 3, "there is no header to give the patch's size");
+    return assume(assumptions, MAXWELL_ASSUMED.outputVertices, 3, "there is no header to give the patch's size");
   const loops = flow.blocks.some(({ place, successors }) =>
     successors.some((next) => next.place.position <= place.position),
   );
   const emits = instructions.filter((instruction) => instruction.choice("output")?.startsWith("EMIT")).length;
   const reason = loops ? "there is no header, and the code may emit in a loop" : "the code emits no more";
-  return assume(assumptions, "outputVertices", loops ? MOST_VERTICES : Math.max(emits, 1), reason);
+  return assume(assumptions, MAXWELL_ASSUMED.outputVertices, loops ? MOST_VERTICES : Math.max(emits, 1), reason);
 }
 
 function outputPrimitiveOf(shader: Shader): OutputPrimitive {
@@ -102,7 +106,7 @@ function outputPrimitiveOf(shader: Shader): OutputPrimitive {
   if (!header) {
     return (
       state.outputPrimitive ??
-      assume<OutputPrimitive>(assumptions, "outputPrimitive", "triangle-strip", "there is no header")
+      assume<OutputPrimitive>(assumptions, MAXWELL_ASSUMED.outputPrimitive, "triangle-strip", "there is no header")
     );
   }
   const primitive = header.passthrough
@@ -115,7 +119,7 @@ function outputPrimitiveOf(shader: Shader): OutputPrimitive {
 function tessellationModes({ state, assumptions }: Shader): Annotation[] {
   const usual: Tessellation = { domain: "triangles", spacing: "equal", output: "counter-clockwise" };
   const { domain, spacing, output } =
-    state.tessellation ?? assume(assumptions, "tessellation", usual, "no header holds it");
+    state.tessellation ?? assume(assumptions, MAXWELL_ASSUMED.tessellation, usual, "no header holds it");
   const order = output === "points" ? [ExecutionMode.PointMode, ExecutionMode.VertexOrderCcw] : [MODES[output]];
   return [MODES[domain], MODES[spacing], ...order].map((mode) => annotation(mode));
 }
@@ -147,12 +151,12 @@ export function executionModes(shader: Shader): Annotation[] {
 }
 
 /** The bytes that accesses reach, or `otherwise` where a register takes part in an address. */
-function inferBytes(shader: Shader, field: string, accesses: Instruction[], otherwise: number): number {
+function inferBytes(shader: Shader, row: AssumptionRow, accesses: Instruction[], otherwise: number): number {
   const addresses = accesses.map(({ operands }) => operands.find(({ kind }) => kind === "memory")!);
   const end = addresses.reduce((highest, { value }) => Math.max(highest, value + 16), 0);
   if (addresses.every(({ register }) => register === RZ))
-    return assume(shader.assumptions, field, end, "the code reaches no further");
-  return assume(shader.assumptions, field, Math.max(end, otherwise), "the code indexes that memory");
+    return assume(shader.assumptions, row, end, "the code reaches no further");
+  return assume(shader.assumptions, row, Math.max(end, otherwise), "the code indexes that memory");
 }
 
 export function sharedBytesOf(shader: Shader, hostLimit: number): number {
@@ -161,7 +165,7 @@ export function sharedBytesOf(shader: Shader, hostLimit: number): number {
   );
   if (accesses.length === 0) return 0;
   if (shader.state.sharedBytes !== 0)
-    return shader.state.sharedBytes ?? inferBytes(shader, "sharedBytes", accesses, hostLimit);
+    return shader.state.sharedBytes ?? inferBytes(shader, ASSUMED.sharedBytes, accesses, hostLimit);
   throw badInput("the code uses shared memory, but `sharedBytes` is 0", {
     ...whereIs(accesses[0]!),
     advice: "Give its size in the state, or leave the field out to have it inferred.",
@@ -173,5 +177,5 @@ export function localBytesOf(shader: Shader): number {
   if (accesses.length === 0) return 0;
   const given = shader.state.localBytes || shader.header?.localBytes;
   if (given === 0) throw contradiction("gives the shader no local memory, but the code uses some", accesses[0]);
-  return given ?? inferBytes(shader, "localBytes", accesses, UNKNOWN_LOCAL_BYTES);
+  return given ?? inferBytes(shader, { ...ASSUMED.privateBytes, field: "localBytes" }, accesses, UNKNOWN_LOCAL_BYTES);
 }

@@ -5,7 +5,8 @@
  *   in mat2 m at 3;  use m      →      in vec2 a at 3, b at 4;  private m;  m[0] = a;  m[1] = b;  use m
  */
 
-import type { Assumption } from "../../../guests/state.js";
+import type { Assumption } from "../../../host/assumptions.js";
+import { ASSUMED, assumption } from "../../../host/assumptions.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import { componentsOf } from "../../../ir/guest.js";
@@ -20,11 +21,11 @@ import { atStart, fromComponents, mapParts, partCount } from "../../legalize/val
 import type { WgslModule } from "../module.js";
 import { componentCount, componentOf, type Piece, type Port, portsOf } from "./ports.js";
 
-const POINT_SIZE: Assumption = {
-  field: "pointSize",
-  value: 1,
-  reason: "WebGPU draws every point as one pixel, whatever size the shader writes",
-};
+const POINT_SIZE: Assumption = assumption(
+  ASSUMED.onePixelPoints,
+  1,
+  "WebGPU draws every point as one pixel, whatever size the shader writes",
+);
 
 export function splitInterfaces(wgsl: WgslModule): void {
   for (const entry of wgsl.module.entryPoints) {

@@ -1,6 +1,7 @@
 /** The probe of the opcodes that only a fragment shader can run. It draws one triangle over a small target. */
+
+import type { Job, JobTarget } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
-import type { Job, JobTarget } from "../../../../src/runtime/job/job.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
 import { bytesOf, floatsOf } from "../../../corpus/bytes.js";
 import { compileGlsl } from "../../../corpus/glslang.js";

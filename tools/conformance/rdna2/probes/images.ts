@@ -2,7 +2,7 @@
 
 import { encodeImage, encodeSampler } from "../../../../src/guests/amd/descriptors/layouts.js";
 import type { Opcode } from "../../../../src/guests/amd/isa/opcode.js";
-import type { GuestImage } from "../../../../src/runtime/job/job.js";
+import type { GuestImage } from "../../../../src/jobs/job.js";
 import { bytesOf } from "../../../corpus/bytes.js";
 import { ATOMICS, atomicSample } from "./memory.js";
 import { bitsOf, floatOf } from "./numbers.js";

@@ -5,8 +5,9 @@
  * It may use v[32:63] and s[32:63], LDS, private memory, and a cell of 128 bytes of its own: v2 is the cell's
  * offset in the buffer s[8:11] and from the address s[8:9], and v3 its offset in LDS. For one lane, s14 equals v2.
  */
+
+import type { GuestImage, Job } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
-import type { GuestImage, Job } from "../../../../src/runtime/job/job.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";

@@ -19,6 +19,7 @@ import { rewrite } from "../../../../ir/rewrite.js";
 import { BOOL } from "../../../../ir/types.js";
 import { constructSsa } from "../../../../opt/ssa.js";
 import { merged } from "../../../../support/lists.js";
+import { amdOp } from "../../ops.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 import { Slice } from "./slice.js";
 
@@ -87,7 +88,7 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
 function cutLoop(fn: Func, block: Block): void {
   keepOnlySuccessor(fn, block, block.successors.find((next) => next !== block)!);
   for (const phi of block.phis) {
-    fn.changeOp(phi, op.poison);
+    fn.changeOp(phi, amdOp.poison);
     phi.args = [];
   }
   block.insts = [...block.phis, ...block.insts];
@@ -105,7 +106,7 @@ function emitForEachLane(b: Builder, { atomic, mask, operand }: Aggregate, own: 
   const [low, high] = operand.map(resolve);
   const address = sharedAddress(b, atomic.args.slice(1, -1), mask);
   b.setVar(own, b.emit(atomic.op, atomic.type, [mask, ...address, high ? b.pack64(low!, high) : low!], atomic.data));
-  return b.emit(op.poison, atomic.type, []);
+  return b.emit(amdOp.poison, atomic.type, []);
 }
 
 function emitResult(b: Builder, { part, addend }: Result, own: Variable): Inst {

@@ -1,11 +1,14 @@
-/** A SPIR-V module as the pipeline's input, cut down to one entry point on request. */
+/** SPIR-V as a guest: a whole module, or one entry point of it. See docs/spirv.md. */
 
 import type { Func } from "../../ir/func.js";
 import type { Module } from "../../ir/module.js";
 import { removeUnusedFunctions } from "../../opt/call-graph.js";
+import { inlineCalls } from "../../opt/inline.js";
+import { isSpirvAssembly, isSpirvBinary, readBinary } from "../../spirv-binary/binary.js";
+import { disassemble } from "../../spirv-binary/disassemble.js";
 import { ExecutionModel } from "../../spirv-binary/enums.js";
 import { badUsage } from "../../support/errors.js";
-import type { Lifted } from "../program.js";
+import type { Container, Guest, InputFile, Lifted, ShaderEntry } from "../guest.js";
 import type { Stage } from "../state.js";
 import { readSpirv } from "./read.js";
 
@@ -17,9 +20,28 @@ const GRAPHICS_STAGES = new Map<number | undefined, Stage>([
   [ExecutionModel.Fragment, "fragment"],
 ]);
 
-export function liftSpirv(bytes: Uint8Array, entryName: string | undefined): Lifted {
+export const SPIRV: Guest = {
+  name: "spirv",
+  title: "SPIR-V",
+  stateFields: {},
+  containers: [openModule],
+  disassemble(code) {
+    const binary = readBinary(code);
+    return disassemble(binary).map((text, index) => ({ offset: 4 * binary.instructions[index]!.start, text }));
+  },
+  lift: liftSpirv,
+  passes: { idioms: [{ name: "inline", when: (c) => c.options.inline === true, run: (c) => inlineCalls(c.module) }] },
+};
+
+/** Assembly is taken too, so that the reader can say what to do with it. */
+function openModule({ bytes, head }: InputFile): Container | undefined {
+  const isModule = isSpirvBinary(bytes) || (head !== "" && isSpirvAssembly(bytes));
+  return isModule ? { format: "spirv", code: bytes, entries: [] } : undefined;
+}
+
+function liftSpirv(bytes: Uint8Array, { name }: ShaderEntry): Lifted {
   const module = readSpirv(bytes);
-  if (entryName !== undefined) keepEntry(module, entryName);
+  if (name !== "") keepEntry(module, name);
   const stage = GRAPHICS_STAGES.get(module.entryPoints[0]?.model) ?? "compute";
   const instructions = module.functions.reduce((sum, fn) => sum + countInstructions(fn), 0);
   return { module, state: { stage }, assumptions: [], instructions };

@@ -1,13 +1,14 @@
 /** Converts the texels of typed buffers, in the shader: Vulkan's texel buffers have neither strides nor swizzles. */
-import type { NumberFormat, TexelFormat } from "../../guests/amd/descriptors/formats.js";
-import { texelBytes } from "../../guests/amd/descriptors/formats.js";
-import type { TexelType } from "../../host/reflection.js";
-import type { Builder } from "../../ir/builder.js";
-import type { Inst } from "../../ir/inst.js";
-import { op } from "../../ir/ops/index.js";
-import { F32, U32, vectorType } from "../../ir/types.js";
-import { times } from "../../support/lists.js";
-import { bitField, withLiteral } from "../lowering.js";
+
+import type { TexelType } from "../host/reflection.js";
+import type { NumberFormat, TexelFormat } from "../host/texel-format.js";
+import { texelBytes } from "../host/texel-format.js";
+import type { Builder } from "../ir/builder.js";
+import type { Inst } from "../ir/inst.js";
+import { op } from "../ir/ops/index.js";
+import { F32, U32, vectorType } from "../ir/types.js";
+import { times } from "../support/lists.js";
+import { bitField, withLiteral } from "./context.js";
 
 const PAIR = vectorType(F32, 2);
 /** The 10- and 11-bit floats are halves without their sign and their last bits. */

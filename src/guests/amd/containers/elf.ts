@@ -1,7 +1,7 @@
 /** The parts of little-endian ELF64 that AMDGPU files use. */
 
-import { alignUp, ByteReader, hasSignature } from "../support/bytes.js";
-import { badInput } from "../support/errors.js";
+import { alignUp, ByteReader, hasSignature } from "../../../support/bytes.js";
+import { badInput } from "../../../support/errors.js";
 
 const EM_AMDGPU = 224;
 const ET_REL = 1;
@@ -40,13 +40,8 @@ export interface Relocation {
   addend?: number;
 }
 
-export function isElf(bytes: Uint8Array): boolean {
-  return hasSignature(bytes, "\x7fELF");
-}
-
-/** A file cut before its machine field counts, so that it is reported as truncated. */
 export function isAmdgpuElf(bytes: Uint8Array): boolean {
-  return isElf(bytes) && (bytes.length < 20 || (bytes[18] === EM_AMDGPU && bytes[19] === 0));
+  return hasSignature(bytes, "\x7fELF") && (bytes.length < 20 || (bytes[18] === EM_AMDGPU && bytes[19] === 0));
 }
 
 export class ElfFile {

@@ -1,6 +1,8 @@
 /** What the parts of the resources pass share. */
 
-import type { Assumption, Isa, MachineState, Stage } from "../guests/state.js";
+import type { CommonState, Stage } from "../guests/state.js";
+import type { Assumption } from "../host/assumptions.js";
+import type { DescriptorReader } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
 import { lowBits } from "../ir/bits.js";
 import type { Builder } from "../ir/builder.js";
@@ -10,38 +12,48 @@ import type { Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import { U32 } from "../ir/types.js";
 import { Bindings } from "./bindings.js";
+import type { ResourceRules } from "./rules.js";
 import { Alignment } from "./trace/alignment.js";
 import { OriginTable } from "./trace/origin-table.js";
 import { Tracer } from "./trace/tracer.js";
 
-export interface ResourceContext {
-  isa: Isa;
-  stage: Stage;
-  state: MachineState;
+export interface ResourceInputs {
+  state: CommonState & { stage: Stage };
   /** The shader's file, with the constant tables that follow its code. */
   code: Uint8Array;
   host: HostOptions;
-  /** The pass adds its own. */
-  assumptions: Assumption[];
+  rules: ResourceRules;
+  descriptors: DescriptorReader | undefined;
 }
 
-export class Lowering {
+export class ResourceContext {
+  readonly state: CommonState;
+  readonly stage: Stage;
+  readonly code: Uint8Array;
+  readonly host: HostOptions;
+  readonly rules: ResourceRules;
+  readonly descriptors: DescriptorReader | undefined;
   readonly origins: OriginTable;
   readonly tracer: Tracer;
   readonly bindings: Bindings;
-  readonly host: HostOptions;
   readonly alignment: Alignment;
+  readonly assumptions: Assumption[] = [];
 
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    readonly context: ResourceContext,
+    { state, code, host, rules, descriptors }: ResourceInputs,
   ) {
-    this.host = context.host;
-    this.origins = new OriginTable(context.state, context.code);
+    this.state = state;
+    this.stage = state.stage;
+    this.code = code;
+    this.host = host;
+    this.rules = rules;
+    this.descriptors = descriptors;
+    this.origins = new OriginTable(state, code, rules.kernel);
     this.tracer = new Tracer(this.origins);
-    this.bindings = new Bindings(module, context.host);
-    this.alignment = new Alignment(this.tracer, context.host.bufferPlacement === "specialize", context.state.kernel);
+    this.bindings = new Bindings(module, host);
+    this.alignment = new Alignment(this.tracer, host.bufferPlacement === "specialize", rules.kernel);
   }
 
   /** The value of an origin in the shader: a constant, or a word that the host will pass. */
@@ -53,8 +65,7 @@ export class Lowering {
   /** What is sure to divide the address of an access, as far as the access can gain from it. */
   alignmentOf(address: Inst, bytes: number): number {
     const natural = bytes === 12 ? 4 : bytes;
-    // Maxwell faults on an access that is not aligned to its size.
-    return this.context.isa === "maxwell" ? natural : this.alignment.of(address, natural);
+    return this.rules.alignsAccesses ? natural : this.alignment.of(address, natural);
   }
 
   /** The largest power of two, up to `wanted`, that divides an origin. Unknown, it is trusted to be a whole word. */
@@ -65,13 +76,6 @@ export class Lowering {
     const divisor = value & -value;
     origins.relyOnZero(field, origin, divisor - 1);
     return divisor;
-  }
-
-  assume(field: string, value: unknown, reason: string): void {
-    const { assumptions } = this.context;
-    if (!assumptions.some((other) => other.field === field && other.reason === reason)) {
-      assumptions.push({ field, value, reason });
-    }
   }
 }
 

@@ -1,12 +1,12 @@
 /** From a state file's JSON to `MachineState`. */
 
-import type { MachineState } from "../guests/state.js";
+import type { Content } from "../formats/fields.js";
+import { conform } from "../formats/json.js";
+import { bankReader, GuestMemory } from "../formats/memory.js";
+import type { MachineState } from "../guests/index.js";
 import { bytesOf } from "../support/bytes.js";
 import { badUsage, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
-import type { Content } from "./fields.js";
-import { conform } from "./json.js";
-import { bankReader, GuestMemory } from "./memory.js";
 import { type StateFile, stateSchema } from "./state-schema.js";
 
 /** Reads a file that a state or job names, and fails where it is longer than `limit`. */
@@ -49,7 +49,7 @@ export function checkJobBytes(total: number): void {
 
 /** Checks the parsed JSON of a state file and turns its memory and banks into callbacks. */
 export function parseState(json: unknown, readFile?: ReadFile): MachineState {
-  return stateFromFile(conform(stateSchema, json, "the state"), contentReader(readFile));
+  return stateFromFile(conform(stateSchema(), json, "the state"), contentReader(readFile));
 }
 
 export function stateFromFile(file: StateFile, read: ReadContent): MachineState {

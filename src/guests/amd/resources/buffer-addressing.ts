@@ -1,18 +1,17 @@
 /** RDNA2's buffer addressing: where an index and an offset lead, and whether that is in range. */
-import { BUFFER_FIELDS, RangeCheck } from "../../guests/amd/descriptors/layouts.js";
-import type { Builder } from "../../ir/builder.js";
-import type { GuestAccess } from "../../ir/guest.js";
-import { hasBits } from "../../ir/identities/rule.js";
-import type { Inst } from "../../ir/inst.js";
-import { op } from "../../ir/ops/index.js";
-import { U64 } from "../../ir/types.js";
-import { bitField, type Lowering, withLiteral } from "../lowering.js";
-import type { BufferFields } from "./buffer-fields.js";
 
-export interface BufferAccess extends GuestAccess {
-  /** By the whole wave: a word at a time, with the low bits of the address ignored. */
-  scalar?: boolean;
-}
+import { assume } from "../../../host/assumptions.js";
+import type { Builder } from "../../../ir/builder.js";
+import { hasBits } from "../../../ir/identities/rule.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { U64 } from "../../../ir/types.js";
+import { bitField, type ResourceContext, withLiteral } from "../../../resources/context.js";
+import { fitsWithin } from "../../../resources/memory/pointer-buffer.js";
+import type { BufferAccess } from "../../../resources/rules.js";
+import { AMD_ASSUMED } from "../assumptions.js";
+import { BUFFER_FIELDS, RangeCheck } from "../descriptors/layouts.js";
+import type { BufferFields } from "./buffer-fields.js";
 
 /** Of one access. What the descriptor fixes is constant here, so all but one of the modes fold away. */
 export class Addressing {
@@ -25,20 +24,24 @@ export class Addressing {
   /** A `RangeCheck`. */
   private readonly mode: Inst;
 
-  /** `fields` is undefined for a pointer. */
   constructor(
     private readonly b: Builder,
-    private readonly lowering: Lowering,
-    private readonly fields: BufferFields | undefined,
+    private readonly cx: ResourceContext,
+    private readonly fields: BufferFields,
     private readonly access: BufferAccess,
   ) {
     [this.descriptor, this.index, this.offset, this.scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
-    const swizzled = fields && !access.scalar ? fields.fixed("swizzled") : 0;
+    const swizzled = access.scalar ? 0 : fields.fixed("swizzled");
     if (swizzled === undefined) {
-      lowering.assume("memory", "not swizzled", "a buffer's descriptor is only known at run time");
+      assume(
+        cx.assumptions,
+        AMD_ASSUMED.unswizzledBuffer,
+        "not swizzled",
+        "a buffer's descriptor is only known at run time",
+      );
     }
     this.swizzled = swizzled === 1;
-    this.mode = fields ? fields.value(b, this.descriptor, "rangeCheck") : b.u32(RangeCheck.Bytes);
+    this.mode = fields.value(b, this.descriptor, "rangeCheck");
   }
 
   /** Whether the only check is that of the bytes against the buffer's size, which a host can make. */
@@ -53,15 +56,15 @@ export class Addressing {
 
   /** What divides the distance from the buffer's start. */
   alignment(): number {
-    const { lowering, fields } = this;
+    const { cx, fields } = this;
     const { bytes, scalar, kind } = this.access;
     if (scalar || kind === "atomic") return bytes;
-    const ofOffsets = lowering.alignmentOf(this.scalarOffset, lowering.alignmentOf(this.offset, bytes));
+    const ofOffsets = cx.alignmentOf(this.scalarOffset, cx.alignmentOf(this.offset, bytes));
     if (hasBits(this.index, 0) && !this.swizzled) return ofOffsets;
-    const stride = fields!.origin("stride");
+    const stride = fields.origin("stride");
     return stride === undefined
       ? 1
-      : lowering.divisorOf("stride", stride, this.swizzled ? Math.min(ofOffsets, 4) : ofOffsets);
+      : cx.divisorOf("stride", stride, this.swizzled ? Math.min(ofOffsets, 4) : ofOffsets);
   }
 
   /** The distance from the buffer's start of the byte at `offset`. */
@@ -90,11 +93,11 @@ export class Addressing {
       const limit = b.select(is(RangeCheck.Bytes), records, b.op(op.imul, records, withLiteral(b, op.umax, stride, 1)));
       return b.op(op.ult, withLiteral(b, op.bitAnd, position, -4), limit);
     }
-    const fits = (from: Inst, limit: Inst) =>
-      b.and(b.op(op.ult, from, limit), withLiteral(b, op.uge, b.op(op.isub, limit, from), bytes));
     const indexFits = b.op(op.ult, this.index, records);
     const byRecord = b.and(indexFits, b.or(is(RangeCheck.Index), b.op(op.ult, offset, stride)));
-    const byBytes = this.swizzled ? b.and(indexFits, fits(offset, stride)) : fits(position, records);
+    const byBytes = this.swizzled
+      ? b.and(indexFits, fitsWithin(b, offset, bytes, stride))
+      : fitsWithin(b, position, bytes, records);
     const notEmpty = withLiteral(b, op.ine, records, 0);
     return b.select(is(RangeCheck.Bytes), byBytes, b.select(is(RangeCheck.NotEmpty), notEmpty, byRecord));
   }
@@ -111,7 +114,7 @@ export class Addressing {
   /** A swizzled buffer interleaves the words of 8, 16, 32 or 64 records. */
   private swizzle(offset: Inst): Inst {
     const { b, index } = this;
-    const groupBits = withLiteral(b, op.iadd, this.fields!.value(b, this.descriptor, "indexStride"), 3);
+    const groupBits = withLiteral(b, op.iadd, this.fields.value(b, this.descriptor, "indexStride"), 3);
     const group = b.op(op.lshr, index, groupBits);
     const member = b.op(op.isub, index, b.op(op.shl, group, groupBits));
     const row = b.op(op.shl, this.linear(group, withLiteral(b, op.bitAnd, offset, -4)), groupBits);

@@ -1,41 +1,38 @@
 /** The fields of an RDNA2 buffer descriptor. Those that decide what code is emitted are specialised on. */
 
-import { texelFormatCode } from "../../guests/amd/descriptors/formats.js";
-import { BUFFER_FIELDS, RangeCheck, wrongKind } from "../../guests/amd/descriptors/layouts.js";
-import type { Builder } from "../../ir/builder.js";
-import type { Inst } from "../../ir/inst.js";
-import { bitField, type Lowering } from "../lowering.js";
-import { IDENTITY_SELECTS } from "./texels.js";
+import { assume } from "../../../host/assumptions.js";
+import { wrongKind } from "../../../host/descriptors.js";
+import type { Builder } from "../../../ir/builder.js";
+import type { Inst } from "../../../ir/inst.js";
+import { bitField, type ResourceContext } from "../../../resources/context.js";
+import type { BufferUse } from "../../../resources/rules.js";
+import { IDENTITY_SELECTS } from "../../../resources/texels.js";
+import { AMD_ASSUMED } from "../assumptions.js";
+import { texelFormatCode } from "../descriptors/formats.js";
+import { BUFFER_FIELDS, RangeCheck } from "../descriptors/layouts.js";
 
 type Name = keyof typeof BUFFER_FIELDS;
 
 const FLOAT_FORMATS = ["R32_SFLOAT", "R32G32_SFLOAT", "R32G32B32_SFLOAT", "R32G32B32A32_SFLOAT"];
-
-/** What the code suggests of a descriptor that the state does not hold. */
-export interface BufferHints {
-  indexed: boolean;
-  /** The most components that a formatted access takes. */
-  components: number;
-}
 
 export class BufferFields {
   /** Undefined for a word that is only known at run time. */
   readonly origins: readonly (number | undefined)[];
 
   constructor(
-    private readonly lowering: Lowering,
+    private readonly cx: ResourceContext,
     descriptor: Inst,
-    private readonly hints: BufferHints,
+    private readonly use: BufferUse,
   ) {
-    this.origins = descriptor.args.map((word) => lowering.tracer.word(word));
+    this.origins = descriptor.args.map((word) => cx.tracer.word(word));
     const last = this.origins[3];
-    if (last !== undefined && (lowering.origins.known(last) ?? 0) >>> BUFFER_FIELDS.type[1] !== 0) {
+    if (last !== undefined && (cx.origins.known(last) ?? 0) >>> BUFFER_FIELDS.type[1] !== 0) {
       throw wrongKind(this.chain, "a buffer", "an image");
     }
   }
 
   get chain(): string {
-    return this.lowering.origins.describe(this.origins.find((origin) => origin !== undefined)!);
+    return this.cx.origins.describe(this.origins.find((origin) => origin !== undefined)!);
   }
 
   /** A field's value, on which the output depends from now on. Undefined where only the running shader can tell. */
@@ -43,7 +40,7 @@ export class BufferFields {
     const [word, offset, bits] = BUFFER_FIELDS[name];
     const origin = this.origins[word];
     if (origin === undefined) return undefined;
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     if (origins.known(origin) === undefined) this.reportGuess(name);
     return origins.specialize(name, origin, (2 ** bits - 1) << offset, this.guess(name) << offset) >>> offset;
   }
@@ -51,7 +48,7 @@ export class BufferFields {
   /** A field's value in the state at hand, on which the output does not depend. */
   known(name: Name): number | undefined {
     const origin = this.origin(name);
-    return origin === undefined ? undefined : this.lowering.origins.known(origin);
+    return origin === undefined ? undefined : this.cx.origins.known(origin);
   }
 
   /** A field in the shader: a constant where it can be specialised on. */
@@ -65,28 +62,29 @@ export class BufferFields {
   origin(name: Name): number | undefined {
     const [word, offset, bits] = BUFFER_FIELDS[name];
     const whole = this.origins[word];
-    const { origins } = this.lowering;
+    const { origins } = this.cx;
     return whole === undefined
       ? undefined
       : origins.applyTo("and", origins.applyTo("shr", whole, offset), 2 ** bits - 1);
   }
 
   private guess(name: Name): number {
-    if (name === "rangeCheck") return this.hints.indexed ? RangeCheck.Index : RangeCheck.Bytes;
+    if (name === "rangeCheck") return this.use.indexed ? RangeCheck.Index : RangeCheck.Bytes;
     if (name === "format") return texelFormatCode(this.guessedFormat)!;
     return name === "channelSelect" ? IDENTITY_SELECTS : 0;
   }
 
   private get guessedFormat(): string {
-    return FLOAT_FORMATS[this.hints.components - 1] ?? FLOAT_FORMATS[3]!;
+    return FLOAT_FORMATS[this.use.components - 1] ?? FLOAT_FORMATS[3]!;
   }
 
   private reportGuess(name: Name): void {
     if (name !== "rangeCheck" && name !== "format") return;
-    const kind = this.hints.indexed ? "an aligned buffer of records" : "an aligned buffer of bytes";
+    const kind = this.use.indexed ? "an aligned buffer of records" : "an aligned buffer of bytes";
     const value = name === "format" ? this.guessedFormat : kind;
-    this.lowering.assume(
-      "memory",
+    assume(
+      this.cx.assumptions,
+      AMD_ASSUMED.bufferDescriptor,
       value,
       `the ${name === "format" ? "format of the " : ""}descriptor at ${this.chain} was not given`,
     );

@@ -3,20 +3,29 @@
  *
  *   sample(sc / |ma| + 1.5, tc / |ma| + 1.5, face)   →   sample(x, y, z)
  */
-import { f32ToBits } from "../../ir/bits.js";
-import type { Builder } from "../../ir/builder.js";
-import { componentsOf, type ImageOperands, vectorOf } from "../../ir/guest.js";
-import { hasBits } from "../../ir/identities/rule.js";
-import type { Inst } from "../../ir/inst.js";
-import { CubePart } from "../../ir/ops/guest-graphics.js";
-import { op } from "../../ir/ops/index.js";
+import { f32ToBits } from "../../../ir/bits.js";
+import type { Builder } from "../../../ir/builder.js";
+import type { Func } from "../../../ir/func.js";
+import { componentsOf, type ImageOperands, vectorOf } from "../../../ir/guest.js";
+import { hasBits } from "../../../ir/identities/rule.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
+import { amdOp, CubePart } from "../ops.js";
 
 const FACE_CENTER = 1.5;
 /** What a layer adds to the face. */
 const LAYER_STEP = 8;
 
+/** Lowers the projections that no lookup took back. */
+export function lowerCubeProjections(fn: Func): void {
+  rewriteOps(fn, amdOp.cubeProject, (inst, b) =>
+    projectOntoCube(b, amdOp.cubeProject.of(inst), inst.args as [Inst, Inst, Inst]),
+  );
+}
+
 /** Ties go to z, then to y. */
-export function projectOntoCube(b: Builder, part: number, [x, y, z]: readonly [Inst, Inst, Inst]): Inst {
+function projectOntoCube(b: Builder, part: number, [x, y, z]: readonly [Inst, Inst, Inst]): Inst {
   const atLeast = (a: Inst, other: Inst) => b.op(op.foge, b.op(op.fabs, a), b.op(op.fabs, other));
   const byAxis = (onX: Inst, onY: Inst, onZ: Inst) =>
     b.select(b.and(atLeast(z, x), atLeast(z, y)), onZ, b.select(atLeast(y, x), onY, onX));
@@ -50,7 +59,7 @@ export function byDirection(b: Builder, operands: ImageOperands): ImageOperands 
   return { ...operands, coordinates, gradientX: along(gradientX), gradientY: along(gradientY) };
 }
 
-const isPart = (value: Inst, part: number): boolean => value.op === op.cubeProject && value.data === part;
+const isPart = (value: Inst, part: number): boolean => value.op === amdOp.cubeProject && value.data === part;
 
 function splitLayer(b: Builder, value: Inst): [face: Inst, layer?: Inst] {
   if (isPart(value, CubePart.Face)) return [value];

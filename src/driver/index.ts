@@ -1,0 +1,83 @@
+/** The one driver: takes the stages of a pipeline from any guests to any target. */
+
+import { verifyLowered, verifyModule } from "../analysis/verify.js";
+import type { CompileOptions, Stats } from "../api/options.js";
+import { STATS_VERSION } from "../api/options.js";
+import type { LoadedShader } from "../guests/guest.js";
+import { printModule } from "../ir/print.js";
+import { withBudgets } from "../support/budgets.js";
+import { SPIRV_TARGET } from "../targets/spirv/index.js";
+import type { Target } from "../targets/target.js";
+import type { Pass, StageSource } from "./compilation.js";
+import { Compilation } from "./compilation.js";
+import { passesAfterLinking, passesBeforeLinking, targetPasses } from "./passes.js";
+
+export interface CompiledStage<Output> {
+  output: Output;
+  stats: Omit<Stats, "words">;
+  compilation: Compilation;
+}
+
+/** Every stage is per-thread code before any gets its resources, which is where stages can be linked. */
+export function compileStages<Output, Subject>(
+  sources: readonly StageSource[],
+  target: Target<Output, Subject>,
+): CompiledStage<Output>[] {
+  const start = performance.now();
+  const stages = sources.map((source) => new Compilation(source, target.defaultHost));
+  for (const c of stages) applyPasses(c, passesBeforeLinking(c.shader.guest), c);
+  return stages.map((c) => {
+    applyPasses(c, passesAfterLinking(c.shader.guest), c);
+    if (c.options.verifyEach) verifyLowered(c.module, c.shader.guest.ops ?? {});
+    const subject = target.start(c);
+    applyPasses(c, targetPasses(target, c), subject);
+    const output = watched(c, "emit", () => target.emit(subject));
+    return { output, stats: statsOf(c, start), compilation: c };
+  });
+}
+
+/** One stage is a pipeline of one. */
+export function compileStage<Output, Subject>(
+  source: StageSource,
+  target: Target<Output, Subject>,
+): CompiledStage<Output> {
+  return compileStages([source], target)[0]!;
+}
+
+/** Runs the passes for SPIR-V output up to the one named `last`, for a look at the IR. */
+export function runPasses(shader: LoadedShader, options: CompileOptions, last = "structure"): Compilation {
+  const c = new Compilation({ shader, options }, SPIRV_TARGET.defaultHost);
+  const { guest } = shader;
+  const passes = [...passesBeforeLinking(guest), ...passesAfterLinking(guest), ...targetPasses(SPIRV_TARGET, c)];
+  applyPasses(c, passes.slice(0, passes.findIndex(({ name }) => name === last) + 1 || passes.length), c);
+  return c;
+}
+
+function applyPasses<Subject>(c: Compilation, passes: readonly Pass<Subject>[], subject: Subject): void {
+  for (const pass of passes) {
+    if (!(pass.when?.(subject) ?? true)) continue;
+    watched(c, pass.name, () => pass.run(subject));
+    if (c.options.verifyEach) verifyModule(c.module, pass.name, pass.ordered);
+  }
+}
+
+function watched<Result>(c: Compilation, name: string, run: () => Result): Result {
+  const { afterPass } = c.options;
+  const start = afterPass ? performance.now() : 0;
+  const result = withBudgets(c.spentBudgets, run);
+  afterPass?.(name, performance.now() - start, () => printModule(c.module));
+  return result;
+}
+
+function statsOf(c: Compilation, start: number): Omit<Stats, "words"> {
+  return {
+    version: STATS_VERSION,
+    instructions: c.lifted.instructions,
+    blocks: c.structured.blocks,
+    structurizer: c.options.structurizer ?? "auto",
+    guards: c.structured.guards,
+    waveMode: c.waves?.mode ?? "lane",
+    spentBudgets: [...c.spentBudgets].sort(),
+    compileMs: performance.now() - start,
+  };
+}

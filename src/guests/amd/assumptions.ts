@@ -1,0 +1,24 @@
+import { assumptionRows } from "../../host/assumptions.js";
+
+export const AMD_ASSUMED = assumptionRows({
+  chip: ["state", "target", "Which chip's meaning the three legacy multiply-adds have."],
+  waveSize: ["state", "waveSize", "The lanes of a wave, from the width of the code's masks."],
+  userRegisters: ["state", "rsrc2", "The number of user SGPRs, and the size of LDS."],
+  sharedVgprs: ["state", "rsrc3", "There are shared VGPRs."],
+  primitiveShader: ["state", "ngg", "Whether a vertex shader runs as a primitive shader."],
+  positionExports: ["state", "vsOutCntl", "What the exports after the position hold."],
+  pixelInputs: ["state", "psInputAddr", "Which registers a pixel shader starts with."],
+  attributeSlots: ["state", "psInputCntl", "Attribute n reads parameter n."],
+  frontFace: ["state", "barycCntl", "Whether the front face is a float or an integer."],
+  colorPacking: ["state", "colorExportFormat", "The format of a packed colour."],
+  floatTargets: ["state", "targetTypes", "A render target that is given 32 bits holds floats."],
+  bufferDescriptor: ["state", "memory", "A buffer's addressing or format, from how the code uses it."],
+  unusedBarycentrics: [
+    "host",
+    "host.profile.features.fragmentShaderBarycentric",
+    "A leftover barycentric is not read.",
+  ],
+  fixedCallTarget: ["behaviour", "userData", "A target in user data, such as a fetch shader's, stays as it is."],
+  culling: ["behaviour", "ngg", "A branch in a primitive shader only turns culling on."],
+  unswizzledBuffer: ["behaviour", "memory", "A buffer whose descriptor is only known at run time is not swizzled."],
+});

@@ -1,0 +1,66 @@
+/** AMD's RDNA2, the PS5's GPU. See docs/rdna2.md. */
+
+import type { Compilation } from "../../driver/compilation.js";
+import { simplify } from "../../opt/simplify/index.js";
+import type { Guest } from "../guest.js";
+import { CONTAINERS } from "./containers/index.js";
+import { BARE_CODE } from "./containers/raw-code.js";
+import { DESCRIPTORS } from "./descriptors/layouts.js";
+import { disassembleAmd } from "./disassemble.js";
+import { liftAmd } from "./lift/index.js";
+import { separateLanes } from "./masks/index.js";
+import { dropMarkers } from "./masks/markers.js";
+import { masksToBooleans } from "./masks/masks.js";
+import { useOwnDescriptors } from "./masks/own-descriptors.js";
+import { amdOp } from "./ops.js";
+import { recognizeDerivatives } from "./passes/derivatives.js";
+import { lowerExponents } from "./passes/exponents.js";
+import { lowerInterpolation } from "./passes/interpolation.js";
+import { lowerCubeProjections } from "./resources/cube.js";
+import { resourceRules } from "./resources/index.js";
+import type { AmdState } from "./state.js";
+import { AMD_FIELDS } from "./state.js";
+
+const isFragment = (c: Compilation): boolean => c.state.stage === "fragment";
+
+export const RDNA2: Guest<AmdState> = {
+  name: "rdna2",
+  title: "RDNA2",
+  stateFields: AMD_FIELDS,
+  containers: CONTAINERS,
+  bareCode: BARE_CODE,
+  disassemble: disassembleAmd,
+  lift: liftAmd,
+  ops: amdOp,
+  passes: {
+    idioms: [
+      { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
+      { name: "lanes", ordered: true, run: lanes },
+      { name: "interpolation", when: isFragment, ordered: true, run: interpolation },
+    ],
+    late: [
+      { name: "cubes", run: (c) => lowerCubeProjections(c.fn) },
+      { name: "exponents", run: (c) => lowerExponents(c.fn, c.host.profile.features) },
+    ],
+  },
+  resources: resourceRules,
+  descriptors: DESCRIPTORS,
+};
+
+function lanes(c: Compilation<AmdState>): void {
+  const { keepMasks, waveMode = "lane" } = c.options;
+  if (keepMasks) c.whyMasked = { reason: "masks are kept on request" };
+  else if (waveMode === "lane") c.whyMasked = separateLanes(c.fn, c.module.waveSize);
+  else {
+    masksToBooleans(c.fn, c.module.waveSize);
+    c.whyMasked = { reason: `${waveMode} mode was asked for` };
+  }
+  if (c.whyMasked === null) return;
+  dropMarkers(c.fn, c.host.threadLimit);
+  useOwnDescriptors(c.fn);
+  simplify(c.fn);
+}
+
+function interpolation(c: Compilation): void {
+  c.assumptions.push(...lowerInterpolation(c.module, c.fn, c.host.profile.features));
+}

@@ -1,0 +1,164 @@
+/** Accesses through a buffer descriptor (V#). One that is only known at run time is used through its address. */
+
+import type { TexelFormat } from "../../../host/texel-format.js";
+import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
+import type { Builder } from "../../../ir/builder.js";
+import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
+import type { ResourceContext } from "../../../resources/context.js";
+import { oneOf, withLiteral } from "../../../resources/context.js";
+import type { Transfer } from "../../../resources/memory/access.js";
+import { perform } from "../../../resources/memory/access.js";
+import type {
+  BufferAccess,
+  BufferDescriptor,
+  BufferExtent,
+  BufferMemory,
+  BufferUse,
+} from "../../../resources/rules.js";
+import {
+  decodeTexel,
+  encodeTexel,
+  IDENTITY_SELECTS,
+  narrowed,
+  selectChannels,
+  unselectChannels,
+  widened,
+} from "../../../resources/texels.js";
+import { unsupported } from "../../../support/errors.js";
+import { times } from "../../../support/lists.js";
+import { texelFormat } from "../descriptors/formats.js";
+import { RangeCheck, unknownFormat } from "../descriptors/layouts.js";
+import { Addressing } from "./buffer-addressing.js";
+import { BufferFields } from "./buffer-fields.js";
+
+/** Buffers have the formats below this one. */
+const FORMAT_COUNT = 78;
+
+export class DescribedBuffer implements BufferDescriptor {
+  private readonly fields: BufferFields;
+
+  constructor(
+    private readonly cx: ResourceContext,
+    descriptor: Inst,
+    private readonly use: BufferUse,
+  ) {
+    this.fields = new BufferFields(cx, descriptor, use);
+  }
+
+  /**
+   * A descriptor that interleaves the lanes' words, by their ids, is how a wave reaches its scratch memory. The driver
+   * fills in its address words late, so they may be missing or zero.
+   */
+  isScratch(): boolean {
+    const { fields, use } = this;
+    if (!use.vector || !fields.fixed("addThreadId")) return false;
+    if (!use.indexed && (fields.known("swizzled") !== 0 || fields.known("stride") === 0)) return true;
+    throw unsupported(`the descriptor at ${fields.chain} adds the lane's id, but is not one of scratch memory`);
+  }
+
+  texelBytes(access: BufferAccess): number | undefined {
+    const format = texelFormat((access.format === "descriptor" ? this.fields.fixed("format") : access.format) ?? 0);
+    return format && texelBytes(format);
+  }
+
+  extent(words: readonly number[]): BufferExtent {
+    const { fields } = this;
+    const { origins } = this.cx;
+    const records = words[2]!;
+    if (fields.fixed("rangeCheck") === RangeCheck.Bytes) {
+      return { byteLimit: records, size: fields.fixed("swizzled") ? undefined : records };
+    }
+    const byteLimit = origins.apply("mul", records, origins.applyTo("max", fields.origin("stride")!, 1));
+    return { byteLimit, size: this.use.vector ? this.sizeOfRecords(records) : byteLimit };
+  }
+
+  access(b: Builder, access: BufferAccess, memory: BufferMemory): Inst[] {
+    return access.format === undefined ? this.transfer(b, memory, access) : this.convert(b, memory, access);
+  }
+
+  /** The last record need not be whole, and a record's fields may lie past its stride. */
+  private sizeOfRecords(records: number): number | undefined {
+    const { fields } = this;
+    const { origins } = this.cx;
+    const { reach, scalar } = this.use;
+    if (
+      !Number.isFinite(reach) ||
+      scalar ||
+      fields.fixed("swizzled") ||
+      fields.fixed("rangeCheck") === RangeCheck.NotEmpty
+    ) {
+      return undefined;
+    }
+    const lastStart = origins.apply("mul", origins.applyTo("sub", records, 1), fields.origin("stride")!);
+    return origins.select(records, origins.applyTo("add", lastStart, reach), origins.constant(0));
+  }
+
+  private convert(b: Builder, memory: BufferMemory, access: BufferAccess): Inst[] {
+    const { fields } = this;
+    const descriptor = access.address[0]!;
+    const byDescriptor = access.format === "descriptor";
+    const selects = byDescriptor ? fields.value(b, descriptor, "channelSelect") : b.u32(IDENTITY_SELECTS);
+    const withFormat = (code: number): Inst[] => {
+      const format = texelFormat(code);
+      if (format?.channels.length) return this.convertAs(b, memory, access, format, selects);
+      if (code !== 0) throw unknownFormat(byDescriptor ? fields.chain : "the instruction", code);
+      return access.kind === "load" ? times(access.bytes / 4, () => b.u32(0)) : [];
+    };
+    const code = byDescriptor ? fields.value(b, descriptor, "format") : b.u32(access.format as number);
+    return code.op === op.constant ? withFormat(Number(code.data)) : oneOf(b, code, FORMAT_COUNT, withFormat);
+  }
+
+  private convertAs(
+    b: Builder,
+    memory: BufferMemory,
+    access: BufferAccess,
+    format: TexelFormat,
+    selects: Inst,
+  ): Inst[] {
+    const type = texelTypeOf(format);
+    const texel = { ...access, bytes: texelBytes(format) };
+    if (access.kind === "store") {
+      const components = access.halves ? access.data.map((half) => widened(b, half, type)) : access.data;
+      const data = encodeTexel(b, format, unselectChannels(b, components, selects));
+      return this.transfer(b, memory, { ...texel, data });
+    }
+    const channels = decodeTexel(b, format, this.transfer(b, memory, texel));
+    const components = selectChannels(b, type, channels, selects).slice(0, access.bytes / 4);
+    return access.halves ? components.map((word) => narrowed(b, word, type === "float")) : components;
+  }
+
+  /** Moves bytes. Texels are in range or not as a whole; all else word by word. */
+  private transfer(b: Builder, memory: BufferMemory, access: BufferAccess): Inst[] {
+    if (this.isScratch()) return this.transferScratch(b, memory, access);
+    const { bound, pointers } = memory;
+    const addressing = new Addressing(b, this.cx, this.fields, access);
+    const alignment = addressing.alignment();
+    const width = (addressing.checksBytes && bound?.uncheckedWidth(alignment)) || 0;
+    const hostChecks = width > 0;
+
+    const move = (part: Transfer, offset: Inst): Inst[] => {
+      const position = addressing.position(offset);
+      const inRange = hostChecks ? b.bool(true) : addressing.inRange(offset, position, part.bytes);
+      if (!bound) {
+        return pointers.access(b, { ...part, predicate: b.and(part.predicate, inRange) }, addressing.address(position));
+      }
+      return perform(b, part, bound.place(b, position, hostChecks ? width : alignment, access.scalar), inRange);
+    };
+
+    const checksWords = access.format === undefined && !hostChecks && !addressing.checksIndexOnly;
+    const isWide = access.bytes > 4 && access.kind !== "atomic";
+    if (!isWide || !(addressing.swizzled || checksWords)) return move(access, addressing.offset);
+    return times(access.bytes / 4, (word) => {
+      const part = { ...access, bytes: 4, data: access.data.slice(word, word + 1) };
+      return move(part, withLiteral(b, op.iadd, addressing.offset, 4 * word));
+    }).flat();
+  }
+
+  /** The scalar offset counts the bytes of a whole wave. */
+  private transferScratch(b: Builder, { arrays }: BufferMemory, access: BufferAccess): Inst[] {
+    const [, , offset, scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
+    const perLane = withLiteral(b, op.lshr, scalarOffset, Math.log2(this.cx.module.waveSize));
+    return arrays.accessScratch(b, access, b.op(op.iadd, offset, perLane));
+  }
+}

@@ -1,0 +1,99 @@
+/** AMD's machine state, and its fields in a state file. */
+import * as z from "zod/mini";
+import { address, integer, optional, word } from "../../formats/fields.js";
+import type { CommonState, KernelArgument } from "../state.js";
+
+/** Registers keep the hardware's layout. */
+export interface AmdState extends CommonState {
+  /** Three opcodes are `mac/mad_legacy` on gfx1013 (the PS5) and `fmac/fma_legacy` on gfx1030. */
+  target?: "gfx1013" | "gfx1030";
+  waveSize?: 32 | 64;
+  /** PGM_RSRC1: float mode. */
+  rsrc1?: number;
+  /** PGM_RSRC2: the number of user SGPRs, the system registers that follow them, the LDS size. */
+  rsrc2?: number;
+  /** PGM_RSRC3: the number of shared VGPRs. */
+  rsrc3?: number;
+  /** Private memory of one lane. */
+  scratchBytes?: number;
+  /** The addresses that a jump or call can reach where its target is not known until the shader runs. */
+  indirectTargets?: readonly number[];
+  /** Whether a vertex shader runs as a primitive shader. */
+  ngg?: boolean;
+  /** SPI_PS_INPUT_ENA. */
+  psInputEna?: number;
+  /** SPI_PS_INPUT_ADDR. */
+  psInputAddr?: number;
+  /** SPI_PS_INPUT_CNTL_n, one for each attribute: which parameter feeds it, flat shading, its default. */
+  psInputCntl?: readonly number[];
+  /** SPI_PS_IN_CONTROL. */
+  psInControl?: number;
+  /** SPI_BARYC_CNTL, which says whether the front face is an integer or a float. */
+  barycCntl?: number;
+  /** SPI_SHADER_Z_FORMAT. */
+  depthExportFormat?: number;
+  /** SPI_SHADER_COL_FORMAT, four bits for each render target. */
+  colorExportFormat?: number;
+  /** DB_SHADER_CONTROL. */
+  dbShaderControl?: number;
+  /** PA_CL_VS_OUT_CNTL. */
+  vsOutCntl?: number;
+  /** Present for the kernels of a code object. Their descriptors also give the fields above. */
+  kernel?: KernelSetup;
+}
+
+export const AMD_FIELDS = {
+  target: optional(z.enum(["gfx1013", "gfx1030"]), "The PS5's opcodes (gfx1013) or the desktop's."),
+  waveSize: optional(z.literal([32, 64]), "Lanes of a wave."),
+  rsrc1: optional(word, "PGM_RSRC1, with the float mode."),
+  rsrc2: optional(word, "PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),
+  rsrc3: optional(word, "PGM_RSRC3, with the shared VGPR count."),
+  scratchBytes: optional(integer(0, 1 << 20), "Private memory of one lane."),
+  userData: optional(z.array(word).check(z.maxLength(32)), "The user SGPRs."),
+  indirectTargets: optional(z.array(address), "The addresses that jumps and calls with unknown targets can reach."),
+  gdsAddress: optional(address, "Where the 64 KiB of the global data share lie in guest memory."),
+  ngg: optional(z.boolean(), "The vertex shader runs as a primitive shader."),
+  psInputEna: optional(word, "SPI_PS_INPUT_ENA."),
+  psInputAddr: optional(word, "SPI_PS_INPUT_ADDR."),
+  psInputCntl: optional(z.array(word).check(z.maxLength(32)), "SPI_PS_INPUT_CNTL of each attribute."),
+  barycCntl: optional(word, "SPI_BARYC_CNTL."),
+  psInControl: optional(word, "SPI_PS_IN_CONTROL."),
+  depthExportFormat: optional(word, "SPI_SHADER_Z_FORMAT."),
+  colorExportFormat: optional(word, "SPI_SHADER_COL_FORMAT."),
+  dbShaderControl: optional(word, "DB_SHADER_CONTROL."),
+  vsOutCntl: optional(word, "PA_CL_VS_OUT_CNTL."),
+};
+
+/** What a kernel descriptor can ask the packet processor to put in user SGPRs, in the hardware's order. */
+export type KernelRegisterKind =
+  | "privateSegmentBuffer"
+  | "dispatchPointer"
+  | "queuePointer"
+  | "kernargPointer"
+  | "dispatchId"
+  | "flatScratchInit"
+  | "privateSegmentSize";
+
+/** A run of user SGPRs that the packet processor fills. */
+export interface KernelRegisters {
+  kind: KernelRegisterKind;
+  first: number;
+  count: number;
+}
+
+/** How an AMDHSA kernel is launched, beyond its PGM_RSRC registers. */
+export interface KernelSetup {
+  /** The user SGPRs, from s0. The system SGPRs that `rsrc2` enables follow them. */
+  registers: readonly KernelRegisters[];
+  kernargBytes: number;
+  /** The kernel's own arguments, then the hidden ones. */
+  arguments: readonly KernelArgument[];
+  /** The LDS that the kernel itself declares. Arguments' local memory follows it. */
+  fixedSharedBytes: number;
+  /** Start and end of each part of the loaded image that holds variables. The rest is constant. */
+  mutableRanges: readonly (readonly [start: number, end: number])[];
+  /** The largest workgroup that the kernel was compiled for. */
+  maxWorkgroupSize: number;
+  /** The kernel needs more private memory than `scratchBytes` says: it recurses or calls through pointers. */
+  usesDynamicStack: boolean;
+}

@@ -1,0 +1,134 @@
+/** What the core asks of a guest. docs/contributing.md builds a small one. */
+import type * as z from "zod/mini";
+import type { Compilation, Pass } from "../driver/compilation.js";
+import type { DumpName } from "../formats/dump-names.js";
+import type { Assumption } from "../host/assumptions.js";
+import type { DescriptorReader } from "../host/descriptors.js";
+import type { HostOptions } from "../host/options.js";
+import type { Module } from "../ir/module.js";
+import type { Op } from "../ir/op.js";
+import type { ResourceRules } from "../resources/rules.js";
+import type { CommonState, KernelArgument, Stage } from "./state.js";
+
+export interface Guest<State extends CommonState = CommonState> {
+  /** As `--isa` and a state's `isa` spell it. */
+  name: string;
+  /** As messages and docs spell it. */
+  title: string;
+  /** What it adds to a state file. */
+  stateFields: StateFields;
+  containers: readonly ContainerReader<State>[];
+  /** Absent where the code is known only by its containers. */
+  bareCode?: BareCode<State>;
+  disassemble(code: Uint8Array, entry: ShaderEntry<State>): ListingLine[];
+  lift(code: Uint8Array, entry: ShaderEntry<State>, host: HostOptions): Lifted<State>;
+  /** IR operations of its own. Its passes must leave none. */
+  ops?: Readonly<Record<string, Op>>;
+  /** `idioms` run once the code is in SSA form, and `late` once its resources are bound. */
+  passes?: { idioms?: readonly Pass<Compilation<State>>[]; late?: readonly Pass<Compilation<State>>[] };
+  /** Absent for code that already has a host's SSA values and bindings, which the passes for machine code skip. */
+  resources?(state: State): ResourceRules;
+  /** Absent where it has only pointers and handles. */
+  descriptors?: DescriptorReader;
+}
+
+export type StateFields = Readonly<Record<string, z.ZodMiniType>>;
+
+/** A file as a guest is shown it. */
+export interface InputFile {
+  bytes: Uint8Array;
+  /** Its start, decoded as if it were text. Empty where it holds the end of a program. */
+  readonly head: string;
+  /** The file that describes it, where they come as a pair. */
+  header: Uint8Array | undefined;
+  /** What the user says of it. */
+  state: CommonState;
+}
+
+/** Undefined for a file of another format. */
+export type ContainerReader<State> = (file: InputFile) => Container<State> | undefined;
+
+export interface Container<State = CommonState> {
+  /** As `inspect` names it. */
+  format: string;
+  /** The code with whatever lies around it. Guest offsets count from its first byte. */
+  code: Uint8Array;
+  /** Empty where the front end finds the entries itself. */
+  entries: ContainedEntry<State>[];
+  /** The file says so little that its name is asked too. */
+  isDump?: boolean;
+}
+
+/** One program of a file. */
+export interface ContainedEntry<State = CommonState> {
+  name: string;
+  /** Where it starts in `code`. */
+  offset: number;
+  state: State;
+  /** A kernel's own parameters. */
+  arguments?: KernelArgument[];
+  /** Guesses that hold unless the user gives their fields. Each value is also in `state`. */
+  assumptions?: Assumption[];
+}
+
+/** A file that holds one program, which starts at its first byte. */
+export function singleProgram<State>(format: string, code: Uint8Array, state: State): Container<State> {
+  return { format, code, entries: [{ name: "main", offset: 0, state }] };
+}
+
+/** How code with no container is known, and cut down. */
+export interface BareCode<State> {
+  /** The mnemonic that ends a program. */
+  end: string;
+  /** The index of the first word that does so, or -1. */
+  findEnd(words: Uint32Array): number;
+  /** Throws for the code of a look-alike that would be misread. */
+  refuse?(code: Uint8Array, file: BareFile): void;
+  dumpNames?: readonly DumpName<State>[];
+  /** The suffixes of a file of code and of the header that lies beside it. */
+  pair?: { code: string; header: string };
+  /** One word that does nothing. */
+  nop: Uint8Array;
+  /** What is cut out of a program must be a multiple of this many bytes. */
+  granule: number;
+}
+
+export interface BareFile {
+  /** The emulator that its name points to. */
+  dumpedBy: string | undefined;
+  /** The user has named its guest. */
+  isStated: boolean;
+  /** Otherwise, the guest whose program's end comes first in it. */
+  isa: string | undefined;
+}
+
+/** An entry with the user's state laid over the file's. */
+export interface ShaderEntry<State = CommonState> extends ContainedEntry<State> {
+  assumptions: Assumption[];
+}
+
+/** A file taken out of its container, ready for its guest. */
+export interface LoadedShader<State = CommonState> {
+  format: string;
+  guest: Guest;
+  /** The guest's name. */
+  isa: string;
+  code: Uint8Array;
+  entries: ShaderEntry<State>[];
+}
+
+export interface ListingLine {
+  offset: number;
+  text: string;
+}
+
+/** What a guest's front end makes of an entry. */
+export interface Lifted<State = CommonState> {
+  /** For machine code, one function in which registers are still variables. */
+  module: Module;
+  /** The entry's state, with what the front end inferred filled in. */
+  state: State & { stage: Stage };
+  assumptions: Assumption[];
+  /** Guest instructions, with each call inlined. */
+  instructions: number;
+}

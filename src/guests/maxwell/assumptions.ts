@@ -1,0 +1,16 @@
+import { assumptionRows } from "../../host/assumptions.js";
+
+export const MAXWELL_ASSUMED = assumptionRows({
+  header: ["state", "header", "Whether the code starts with a program header."],
+  passInterpolation: ["state", "header", "Without a header, how the inputs of IPA.PASS are interpolated."],
+  fragmentOutputs: ["state", "header", "Without a header, which registers are a fragment shader's outputs."],
+  jumpTable: ["state", "constantBuffers", "The entries of a jump table, from the code that follows it."],
+  textureBank: ["state", "textureBank", "The bank that holds the handles of textures."],
+  codeAddress: ["state", "codeAddress", "Code that reads its own address lies at 0."],
+  negateY: ["state", "negateY", "SR_Y_DIRECTION is 1."],
+  inputPrimitive: ["state", "inputPrimitive", "A geometry shader is given triangles."],
+  outputPrimitive: ["state", "outputPrimitive", "Without a header, it emits triangle strips."],
+  outputVertices: ["state", "outputVertices", "Without a header, a patch's vertices, or the most emitted."],
+  tessellation: ["state", "tessellation", "Patches are divided equally into triangles."],
+  controlStack: ["behaviour", "controlStack", "The depth of a control stack that is kept at run time."],
+});

@@ -1,0 +1,26 @@
+/** Knows bare Maxwell code. */
+
+import type { BareCode } from "../../guest.js";
+import type { MaxwellState } from "../state.js";
+
+const HEADLESS: MaxwellState = { header: false };
+
+export const BARE_CODE: BareCode<MaxwellState> = {
+  end: "EXIT",
+  findEnd: (words) => words.findIndex((word, i) => i % 2 === 1 && isEnd(words[i - 1]!, word)),
+  dumpNames: [
+    { source: "yuzu", pattern: /\/\w+?_(va|vb|tc|te|gs|fs|cs)_\w+\.ash$/, state: HEADLESS },
+    { source: "yuzu", pattern: /\/(?:\w+_([a-z]+)|[^/]*)\.ash$/, state: HEADLESS },
+    { source: "Ryujinx", pattern: /\/code\/shader\d+\.bin$/, state: HEADLESS },
+    { source: "Ryujinx", pattern: /\/shader\d{4,}\.bin$/, state: {} },
+  ],
+  nop: Uint8Array.of(0x00, 0x0f, 0x07, 0x00, 0x00, 0x00, 0xb0, 0x50),
+  // Each holds a control word.
+  granule: 32,
+};
+
+/** EXIT with only a predicate and a condition beside it, or the branch to itself that NVIDIA's compiler ends with. */
+function isEnd(low: number, high: number): boolean {
+  if (high === 0xe3000000) return low !== 0 && (low & ~0x000f003f) === 0;
+  return high === 0xe2400fff && (low === 0xff87000f || low === 0xff07000f);
+}

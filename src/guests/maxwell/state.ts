@@ -1,0 +1,73 @@
+/** Maxwell's machine state, and its fields in a state file. */
+import * as z from "zod/mini";
+import { address, constantBuffers, integer, numericTypes, optional } from "../../formats/fields.js";
+import type { CommonState, InputPrimitive, NumericType, OutputPrimitive, Tessellation } from "../state.js";
+import { INPUT_PRIMITIVES, OUTPUT_PRIMITIVES } from "../state.js";
+
+export interface MaxwellState extends CommonState {
+  /** Whether the code starts with the 0x50-byte program header. Graphics stages do unless told otherwise. */
+  header?: boolean;
+  /** Local memory of one thread. */
+  localBytes?: number;
+  /** The constant bank that holds the handles of bound textures. */
+  textureBank?: number;
+  /** Guest address of the table of sampler headers, which handles index. */
+  samplerPool?: number;
+  /** What each vertex attribute's format gives, by location. */
+  attributeTypes?: readonly NumericType[];
+  /** What a geometry shader is given. */
+  inputPrimitive?: InputPrimitive;
+  tessellation?: Tessellation;
+  /** Which of the eight distances clip, and which cull, as bits. By default all that are written clip. */
+  clipDistances?: number;
+  cullDistances?: number;
+  earlyFragmentTests?: boolean;
+  /** The size of every point, whatever the shader writes. */
+  pointSize?: number;
+  /** Whether the fixed colour outputs are clamped to [0, 1]. */
+  clampColors?: boolean;
+  /** Whether the fixed colour inputs of a back face come from the back colours. */
+  twoSidedColors?: boolean;
+  /** Whether the shade model is flat, which IPA.SC follows. */
+  flatShading?: boolean;
+  /** Whether SR_Y_DIRECTION is -1. */
+  negateY?: boolean;
+  /** The location of OpenGL's first fixed varying. The others count down from it. */
+  fixedVaryingLocation?: number;
+  // The last three stand in for the header where there is none.
+  /** A patch's output vertices, or the most that a geometry shader emits. */
+  outputVertices?: number;
+  outputPrimitive?: OutputPrimitive;
+  /** How many times a geometry shader runs for each primitive. */
+  instances?: number;
+}
+
+const tessellation = z.strictObject({
+  domain: z.enum(["triangles", "quads", "isolines"]),
+  spacing: z.enum(["equal", "fractional-odd", "fractional-even"]),
+  output: z.enum(["points", "clockwise", "counter-clockwise"]),
+});
+
+export const MAXWELL_FIELDS = {
+  header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
+  localBytes: optional(integer(0, 1 << 20), "Local memory of one thread."),
+  constantBuffers: optional(constantBuffers, "Constant banks that the compiler must read, by number."),
+  textureBank: optional(integer(0, 17), "The constant bank that holds the handles of bound textures."),
+  texturePool: optional(address, "Guest address of the table of texture headers."),
+  samplerPool: optional(address, "Guest address of the table of sampler headers."),
+  attributeTypes: optional(numericTypes(32), "What each vertex attribute's format gives, by location."),
+  inputPrimitive: optional(z.enum(INPUT_PRIMITIVES), "What a geometry shader is given."),
+  tessellation: optional(tessellation, "How patches are divided."),
+  clipDistances: optional(integer(0, 255), "Which of the eight distances clip, as bits."),
+  cullDistances: optional(integer(0, 255), "Which of the eight distances cull, as bits."),
+  earlyFragmentTests: optional(z.boolean(), "Depth and stencil are tested before the shader runs."),
+  pointSize: optional(z.number().check(z.positive()), "The size of every point, whatever the shader writes."),
+  clampColors: optional(z.boolean(), "The fixed colour outputs are clamped to [0, 1]."),
+  twoSidedColors: optional(z.boolean(), "The fixed colour inputs of a back face are the back colours."),
+  flatShading: optional(z.boolean(), "The shade model is flat, so the inputs of IPA.SC are."),
+  negateY: optional(z.boolean(), "SR_Y_DIRECTION is -1."),
+  fixedVaryingLocation: optional(integer(0, 31), "The location of OpenGL's first fixed varying."),
+  outputVertices: optional(integer(1, 1024), "Without a header, a patch's vertices, or the most emitted."),
+  outputPrimitive: optional(z.enum(OUTPUT_PRIMITIVES), "Without a header, what a geometry shader emits."),
+  instances: optional(integer(1, 32), "Without a header, a geometry shader's runs for each primitive."),
+};

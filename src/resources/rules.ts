@@ -1,0 +1,99 @@
+/** What the resources pass asks of a guest. A guest that has only pointers needs none of it. */
+
+import type { Stage } from "../guests/state.js";
+import type { Builder } from "../ir/builder.js";
+import type { GuestAccess, ImageOperands } from "../ir/guest.js";
+import type { Inst } from "../ir/inst.js";
+import type { ResourceContext } from "./context.js";
+import type { StatedKind } from "./images/kinds.js";
+import type { Role } from "./images/residents.js";
+import type { Arrays } from "./memory/arrays.js";
+import type { BoundBuffer } from "./memory/buffer-bindings.js";
+import type { Pointers } from "./memory/pointers.js";
+
+export interface ResourceRules {
+  /** The hardware faults on an access that is not aligned to its size. */
+  alignsAccesses?: boolean;
+  /** The state's field that sizes a lane's private memory. */
+  scratchField?: string;
+  /** Set for code that is launched with arguments, and whose file lies in guest memory. */
+  kernel?: KernelRules;
+  banks?: BankRules;
+  images?: ImageRules;
+  /** For a buffer's descriptor that is more than a pointer and a size. */
+  buffer?(cx: ResourceContext, descriptor: Inst, use: BufferUse): BufferDescriptor;
+}
+
+export interface KernelRules {
+  /** Start and end of each part of the file that holds variables. The rest is constant. */
+  mutableRanges: readonly (readonly [start: number, end: number])[];
+  isPointerArgument(offset: number): boolean;
+}
+
+export interface BankRules {
+  bytes: number;
+  /** How many a stage has. A bank that is chosen at run time may be any of them. */
+  count(stage: Stage): number;
+  /** How far past a buffer's address drivers keep its size. */
+  sizeAfterAddress: number;
+}
+
+/** `words` are the origins of a descriptor's words. What is read of them, the output is specialised on. */
+export interface ImageRules {
+  /** What lies behind a handle. Undefined where the state does not lead to it. */
+  handleKind?(cx: ResourceContext, handle: number, compares: boolean): StatedKind | undefined;
+  /** A handle's index in the pool of images or of samplers. */
+  poolIndex?(b: Builder, handle: Inst, role: Role): Inst;
+  samplerCountsTexels?(cx: ResourceContext, words: readonly number[]): boolean;
+  samplerIsLinear?(cx: ResourceContext, words: readonly number[]): boolean;
+  levels?(cx: ResourceContext, words: readonly number[]): number;
+  /** The channel selects that apply to a storage image, as `selectChannels` takes them. */
+  storageSelects?(cx: ResourceContext, words: readonly number[]): number;
+  /** For a lookup in a cube by `faceCoordinates`: its operands by direction. */
+  byDirection?(b: Builder, operands: ImageOperands): ImageOperands;
+  /** A gather follows the level of detail, where Vulkan's reads the first level. */
+  gathersAtLevels?: boolean;
+}
+
+/** What the code does with one buffer. */
+export interface BufferUse {
+  scalar: boolean;
+  vector: boolean;
+  written: boolean;
+  coherent: boolean;
+  indexed: boolean;
+  /** How far its accesses reach from the start of a record; infinite where that is not constant. */
+  reach: number;
+  /** The most components that a formatted access takes. */
+  components: number;
+}
+
+export interface BufferAccess extends GuestAccess {
+  /** By the whole wave: a word at a time, with the low bits of the address ignored. */
+  scalar?: boolean;
+}
+
+/** Both are origins, and undefined where nothing says. */
+export interface BufferExtent {
+  /** The bytes that the descriptor covers. */
+  byteLimit: number | undefined;
+  /** The size of the range to bind. */
+  size: number | undefined;
+}
+
+/** Where a buffer's bytes are: behind its binding, and else at an address or in scratch memory. */
+export interface BufferMemory {
+  bound: BoundBuffer | undefined;
+  pointers: Pointers;
+  arrays: Arrays;
+}
+
+/** The addressing, range checks and formats of one buffer. */
+export interface BufferDescriptor {
+  /** Whether it leads to the lane's private memory, and so gets no binding. */
+  isScratch?(): boolean;
+  /** The size of the texel that a formatted access converts, where that is known. */
+  texelBytes?(access: BufferAccess): number | undefined;
+  extent(words: readonly number[]): BufferExtent;
+  access(b: Builder, access: BufferAccess, memory: BufferMemory): Inst[];
+}

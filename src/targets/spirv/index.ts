@@ -1,0 +1,30 @@
+/** SPIR-V as a target. The IR is shaped like it, so nothing needs legalising. */
+
+import type { Compilation } from "../../driver/compilation.js";
+import { reflect } from "../../driver/reflect.js";
+import { VULKAN_HOST } from "../../host/options.js";
+import type { Reflection } from "../../host/reflection.js";
+import { structureModule } from "../../structure/ir/index.js";
+import { bytesOf } from "../../support/bytes.js";
+import type { FileTarget } from "../target.js";
+import { attachListing } from "./debug-info.js";
+import { emitSpirv } from "./emit.js";
+
+export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflection }, Compilation> = {
+  name: "spirv",
+  extension: ".spv",
+  defaultHost: VULKAN_HOST,
+  start: (c) => c,
+  legalize: [],
+  structure: (c, structurizer) => structureModule(c.module, { structurizer }),
+  afterStructure: [],
+  emit(c) {
+    const { options, shader, entry } = c;
+    if (options.debugInfo && c.isMachineCode) {
+      attachListing(c.module, `${options.name ?? entry.name}.s`, shader.guest.disassemble(shader.code, entry));
+    }
+    const output = emitSpirv(c.module);
+    return { spirv: output.words, reflection: reflect(c, output) };
+  },
+  files: ({ spirv, reflection }) => ({ code: bytesOf(spirv), reflection }),
+};

@@ -8,7 +8,7 @@ import type { Inst } from "../../ir/inst.js";
 import type { Literals } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, scalarOf, type Type } from "../../ir/types.js";
-import { fromParts, mapParts, partCount, partsOf, splat } from "./values.js";
+import { fromParts, partCount, partsOf, splat } from "./values.js";
 
 export function withPart(b: Builder, composite: Inst, [index, ...rest]: Literals, part: Inst): Inst {
   if (index === undefined) return part;
@@ -90,10 +90,10 @@ function determinant(b: Builder, columns: Inst[][]): Inst {
 function inverse(b: Builder, matrix: Inst): Inst {
   const columns = partsOf(b, matrix).map((column) => partsOf(b, column));
   const scale = b.op(op.fdiv, b.float(scalarOf(matrix.type), 1), determinant(b, columns));
-  const adjugate = mapParts(matrix.type, (column, type) =>
+  const adjugate = fromParts(b, matrix.type, (column, type) =>
     fromParts(b, type, (line) => cofactor(b, columns, line, column)),
   );
-  return b.op(op.matrixTimesScalar, b.construct(matrix.type, adjugate), scale);
+  return b.op(op.matrixTimesScalar, adjugate, scale);
 }
 
 /** The operations that give a struct of two members. */

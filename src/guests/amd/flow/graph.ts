@@ -44,16 +44,13 @@ export const JUMP: Exit = { kind: "jump" };
 
 /** A basic block of the program, in which every call has a copy of its callee. */
 export class FlowNode {
-  readonly offset: number;
   steps: readonly Step[] = [];
   exit: Exit = END;
   successors: FlowNode[] = [];
   /** Position in the last `reversePostorder`. */
   index = -1;
 
-  constructor(offset: number) {
-    this.offset = offset;
-  }
+  constructor(readonly offset: number) {}
 }
 
 /** The nodes that `entry` reaches. Where there is a choice, they keep the order of the code. */

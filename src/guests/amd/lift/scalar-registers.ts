@@ -36,16 +36,13 @@ class BlockValues {
  * value. Variables are written only after every block is lifted, and only those that some block reads.
  */
 export class ScalarRegisters {
-  private readonly b: Builder;
   private readonly wordVariables = new Array<Variable | undefined>(COUNT).fill(undefined);
   private readonly pairVariables = new Array<Variable | undefined>(COUNT).fill(undefined);
   private sccVariable: Variable | undefined;
   private current = new BlockValues();
   private readonly finished: BlockValues[] = [];
 
-  constructor(b: Builder) {
-    this.b = b;
-  }
+  constructor(private readonly b: Builder) {}
 
   read(register: number): Inst {
     const { b, current } = this;

@@ -68,10 +68,8 @@ function byComponent(inst: Inst, b: Builder, isMissing: IsMissing): Inst | undef
   const { type, args } = inst;
   if (inst.op === op.bitcast) return bitcast(b, type, args[0]!);
   if (inst.op === op.construct && type.kind === "vector") {
-    return b.construct(
-      type,
-      args.flatMap((arg) => componentsOf(b, arg)),
-    );
+    const components = args.flatMap((arg) => componentsOf(b, arg));
+    return b.construct(type, components);
   }
   if (inst.op === op.extractDynamic) {
     const index = asWord(b, args[1]!);

@@ -9,7 +9,7 @@ import { isTranslated, REFUSALS } from "../../src/guests/maxwell/lift/table.js";
 import { concatBytes } from "../../src/support/bytes.js";
 import { WaveliftError } from "../../src/support/errors.js";
 import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
-import { failureOf } from "../support/maxwell.js";
+import { thrownBy } from "../support/failures.js";
 
 const FAMILIES = [...new Set(allLayouts().map(({ mnemonic }) => mnemonic))];
 const listing = (code) => disassembleMaxwell(code, { offset: 0, state: { header: false } }).map(({ text }) => text);
@@ -56,7 +56,8 @@ test("a listing stops where the code does, and shows what it cannot decode", () 
 });
 
 test("an instruction that is not translated is named, with the others", () => {
-  const error = failureOf(assembleMaxwell("NOP; GETCRSPTR R0; TXA R0, R0, 0x1, 0x0; EXIT"), { stage: "compute" });
+  const code = assembleMaxwell("NOP; GETCRSPTR R0; TXA R0, R0, 0x1, 0x0; EXIT");
+  const error = thrownBy(() => compile(code, { state: { isa: "maxwell", stage: "compute" } }));
   expect(error).toMatchObject({
     exitCode: 3,
     details: { offset: 16, instruction: "GETCRSPTR", otherInstructions: ["TXA"] },

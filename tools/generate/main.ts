@@ -6,6 +6,7 @@ const GENERATORS: Programs = {
   api: ["tools/build/index.ts", "api/, the report of the public API", "update"],
   schemas: ["tools/generate/schemas.ts", "schemas/, and the tables of state fields and assumptions"],
   examples: ["tools/generate/examples.ts", "the playground's compiled examples"],
+  "quick-corpus": ["tools/generate/quick-corpus.ts", "the guest code and results in tests/quick"],
   vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs and formats, from vk.xml"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],
   "rdna2-coverage": ["tools/generate/rdna2-coverage.ts", "the list of RDNA2 opcodes, from the last conformance runs"],

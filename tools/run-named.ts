@@ -5,11 +5,15 @@ import { spawnSync } from "node:child_process";
 export type Programs = Record<string, readonly [path: string, purpose: string, ...args: string[]]>;
 
 /** The row that the command line names. For no name, or a wrong one, this lists them all and exits. */
-export function chosenRow<Row>(script: string, table: Record<string, Row>, describe: (row: Row) => string): Row {
-  const name = process.argv[2];
+export function chosenRow<Row>(
+  script: string,
+  table: Record<string, Row>,
+  describe: (row: Row) => string,
+  name = process.argv[2],
+): Row {
   if (name !== undefined && Object.hasOwn(table, name)) return table[name]!;
   const width = Math.max(...Object.keys(table).map((each) => each.length));
-  const lines = Object.entries(table).map(([each, row]) => `  ${each.padEnd(width)}  ${describe(row)}`);
+  const lines = Object.entries(table).map(([each, row]) => `  ${each.padEnd(width)}  ${describe(row)}`.trimEnd());
   if (name !== undefined) console.error(`There is no "${name}".`);
   console.error([`Usage: npm run ${script} NAME [-- ARGUMENTS]`, "", ...lines].join("\n"));
   return process.exit(2);

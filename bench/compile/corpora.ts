@@ -52,7 +52,7 @@ const scenes = () =>
 /** Every third kernel. Each compile reads its whole code object. */
 function darktable(): Shader[] {
   const kernels = darktablePrograms().flatMap((program) => {
-    const { bytes } = buildDarktable(program, 64);
+    const { bytes } = buildDarktable(program);
     return loadShader(bytes).entries.map(({ name }) => ({ code: bytes, options: { entry: name } }));
   });
   return kernels.filter((_, index) => index % 3 === 0);

@@ -24,7 +24,8 @@ class Ruler {
   readonly rates: number[] = [];
 
   constructor() {
-    for (const name of this.objects) writeFileSync(join(this.folder, name), buildDarktable(name, 32).bytes);
+    for (const name of this.objects)
+      writeFileSync(join(this.folder, name), buildDarktable(name, { waveSize: 32 }).bytes);
   }
 
   /** Instructions a second of processor time. */

@@ -1,23 +1,22 @@
 import { expect, test } from "vitest";
-import { suite as darktable } from "../../tools/conformance/suites/darktable.js";
-import { suite as compute } from "../../tools/conformance/suites/glsl-compute.js";
-import { suite as random } from "../../tools/conformance/suites/random.js";
+import { ROWS } from "../../tools/conformance/rows.js";
 import { expectCasePasses } from "../support/conformance.js";
 
 // Between them, these seeds have every mix of features, both wave sizes and both families.
 test.each(["0", "9", "18", "27", "4", "13", "6", "31"])("random program %s equals its source", (seed) =>
-  expectCasePasses(random, seed),
+  expectCasePasses("random", seed),
 );
 
 test.each(["shared-atomics", "basic-ssbo"])("piglit's compute shader %s compiles to valid SPIR-V", (name) =>
-  expectCasePasses(compute, `tests/spec/arb_compute_shader/execution/${name}.shader_test`),
+  expectCasePasses("glsl-compute", `tests/spec/arb_compute_shader/execution/${name}.shader_test`),
 );
 
-test.each(["soften.cl", "bilateral.cl"])("darktable's %s is valid, and matches PoCL where it can run", (name) =>
-  expectCasePasses(darktable, name),
-);
+test.each(["soften.cl", "bilateral.cl"])("darktable's %s is valid, and matches PoCL where it can run", async (name) => {
+  await expectCasePasses("darktable", `compiled: ${name}`);
+  await expectCasePasses("darktable", `against PoCL: ${name}`);
+});
 
-test("goto refuses a barrier in a loop with several back edges, where lanes would pass it apart", () => {
-  const failures = random.run("99").filter(({ outcome }) => outcome === "failed");
-  expect(failures).toMatchObject([{ variant: "goto, lavapipe", cause: expect.stringMatching(/^exit 3/) }]);
+test("goto refuses a barrier in a loop with several back edges, where lanes would pass it apart", async () => {
+  const failures = (await ROWS.random.suite.run("99")).filter(({ outcome }) => outcome === "failed");
+  expect(failures).toMatchObject([{ variant: "ACO, goto, lavapipe", cause: expect.stringMatching(/^exit 3/) }]);
 });

@@ -6,7 +6,7 @@ import { check, excluded, Mismatch } from "../../tools/conformance/harness/suite
 import { requireSamePicture, requireSameWords, requireValid } from "../../tools/conformance/run/compare.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
-import { describeDraw, originalDispatch, originalDraw } from "../../tools/conformance/run/original.js";
+import { drawOriginal, originalDispatch } from "../../tools/conformance/run/original.js";
 import { clMismatch, parseClArgument } from "../../tools/corpus/piglit/cl-arguments.js";
 import { replay } from "../../tools/corpus/piglit/script.js";
 import { graphicsProgram, readShaderTest } from "../../tools/corpus/piglit/shader-test.js";
@@ -49,7 +49,7 @@ describe("piglit's OpenCL arguments", () => {
 test("a shader test passes as the original, and fails when nothing is drawn", () => {
   const script = readShaderTest("tests/spec/glsl-1.30/execution/fs-loop-cont-else-bug.shader_test");
   const program = graphicsProgram(script);
-  expect(replay(script, program, (scene) => runOnce(originalDraw(lavapipe(), describeDraw(scene))))).toBeUndefined();
+  expect(replay(script, program, drawOriginal)).toBeUndefined();
   expect(replay(script, program, (scene) => scene.target)).toMatch(/^pixel/);
 });
 
@@ -82,5 +82,5 @@ test("a refusal counts as a failure and is listed, and an exclusion does not cou
     excluded("c", "no reference"),
   ];
   expect(scores(results)).toEqual([{ variant: "row", passed: 1, total: 2 }]);
-  expect(report(results)).toContain("### `exit 3: no such thing` (1)\n\n- `b` (row): `v_nop at 0x10`");
+  expect(report(results)).toContain("Failed (1): exit 3: no such thing\n  b (row) v_nop at 0x10");
 });

@@ -1,5 +1,4 @@
 import { test } from "vitest";
-import { suite } from "../../tools/conformance/suites/opencl.js";
 import { expectCasePasses } from "../support/conformance.js";
 
 const WRITTEN = "tests/cl/program/execute";
@@ -21,4 +20,4 @@ test.each([
   ["a wide load past the last variable in LDS", `${GENERATED}/vload/vloada_half-float-local.cl`],
   ["doubles", `${GENERATED}/store/store-double4-local.program_test`],
   ["bytes", `${GENERATED}/store/store-char4-global.program_test`],
-])("piglit's OpenCL test of %s", (_, name) => expectCasePasses(suite, name));
+])("piglit's OpenCL test of %s", (_, name) => expectCasePasses("opencl", name));

@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
-import { suite } from "../../tools/conformance/suites/random-draws.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
 import { nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { randomScene } from "../../tools/corpus/scenes/random-scene.js";
 import { expectCasePasses } from "../support/conformance.js";
 
-test.each(["1", "19"])("random scene %s draws as its original does", (seed) => expectCasePasses(suite, seed));
+test.each(["1", "19"])("random scene %s draws as its original does", (seed) => expectCasePasses("random-draws", seed));
 
 test.each([
   ["LLVM's nested", () => acoDrawJob(randomScene(19), { llvm: true })],

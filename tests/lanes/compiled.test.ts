@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
 import { decompile } from "../../src/api/decompile.js";
+import { ROWS } from "../../tools/conformance/rows.js";
 import { requireSameWords } from "../../tools/conformance/run/compare.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
 import { originalDispatch } from "../../tools/conformance/run/original.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
-import { checkProgram } from "../../tools/conformance/suites/long-programs.js";
 import { runAssembly } from "../support/rdna2.js";
 import {
   acoCompute,
@@ -127,7 +127,7 @@ test.each([
   ["a vote on a scalar that feeds a select", "ACO", 30, 10],
   ["a broadcast of a scalar's reciprocal in a divergent loop", "ACO", 100, 2],
 ])("%s is per-thread code, and right", async (_, compiler, size, seed) => {
-  const results = await checkProgram(size, seed, new RegExp(compiler));
+  const results = await ROWS["long-programs"].suite.run(`${size} statements, seed ${seed}`, new RegExp(compiler));
   expect(results.map(({ outcome, cause }) => cause ?? outcome)).toEqual(["passed", "passed"]);
 });
 

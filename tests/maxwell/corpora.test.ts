@@ -10,13 +10,10 @@ import { isTranslated } from "../../src/guests/maxwell/lift/table.js";
 import { requireSamePicture } from "../../tools/conformance/run/compare.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
-import { describeDraw, originalDraw } from "../../tools/conformance/run/original.js";
+import { drawOriginal } from "../../tools/conformance/run/original.js";
 import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
-import { compareWithListing, suite as listing } from "../../tools/conformance/suites/maxwell-listing.js";
-import { suite as nvidia } from "../../tools/conformance/suites/maxwell-nvidia.js";
 import { replayOnNouveau } from "../../tools/conformance/suites/maxwell-piglit.js";
-import { suite as random } from "../../tools/conformance/suites/maxwell-random.js";
-import { suite as transitions } from "../../tools/conformance/suites/maxwell-transitions.js";
+import { compareWithListing } from "../../tools/conformance/targets/nak-listing.js";
 import { nakDrawJob, nakStages } from "../../tools/corpus/nak/bind.js";
 import { displayShaders } from "../../tools/corpus/nvidia-display.js";
 import { piglitPath } from "../../tools/corpus/piglit/files.js";
@@ -55,21 +52,21 @@ test("piglit fails a test that expects another colour", () => {
   expect(() => replayOnNouveau(path)).toThrow("piglit says fail");
 });
 
-test.each(["0", "3", "99"])("random program %s gives its original's results", (seed) => {
-  expectCasePasses(random, seed);
-  expectCasePasses(listing, `seed ${seed}`);
+test.each(["0", "3", "99"])("random program %s gives its original's results", async (seed) => {
+  await expectCasePasses("maxwell-random", seed);
+  await expectCasePasses("maxwell-listing", `programs: ${seed}`);
 });
 
-test.each(["gl-transitions/cube", "gl-transitions/Swirl"])("%s draws as its original does", (name) => {
-  expectCasePasses(transitions, name);
-  expectCasePasses(listing, name);
+test.each(["gl-transitions/cube", "gl-transitions/Swirl"])("%s draws as its original does", async (name) => {
+  await expectCasePasses("maxwell-transitions", name);
+  await expectCasePasses("maxwell-listing", `scenes: ${name}`);
 });
 
 test("a uniform block indexed at run time becomes one binding", () => {
   const scene = instancedScene(16);
   const launch = recompiledDraw(lavapipe(), nakDrawJob(scene));
   expect(launch.compiled[0].reflection.ssbos).toHaveLength(1);
-  requireSamePicture(runOnce(launch), runOnce(originalDraw(lavapipe(), describeDraw(scene))));
+  requireSamePicture(runOnce(launch), drawOriginal(scene));
 });
 
 test("the comparison with NAK's listing sees one changed operand", () => {
@@ -79,7 +76,7 @@ test("the comparison with NAK's listing sees one changed operand", () => {
   );
 });
 
-test.each(["00", "01", "03", "30"])("NVIDIA's shader %s validates", (name) => expectCasePasses(nvidia, name));
+test.each(["00", "01", "03", "30"])("NVIDIA's shader %s validates", (name) => expectCasePasses("maxwell-nvidia", name));
 
 test("the jump tables inferred from NVIDIA's code are those in its constant banks", () => {
   const { code, constants } = displayShaders()[2];
@@ -92,11 +89,10 @@ test("the jump tables inferred from NVIDIA's code are those in its constant bank
   expect(given.assumptions.map(({ field }) => field)).not.toContain("constantBuffers");
 });
 
-test("the coverage page lists every family on its side", () => {
-  const page = readFileSync(new URL("../../docs/maxwell-coverage.md", import.meta.url), "utf8");
-  const listed = page
-    .split("## Not translated")
-    .map((part) => [...part.matchAll(/^\| ([A-Z0-9_]+) \|/gm)].map(([, name]) => name));
-  const families = [...new Set(allLayouts().map(({ mnemonic }) => mnemonic))].sort();
-  expect(listed).toEqual([families.filter(isTranslated), families.filter((name) => !isTranslated(name))]);
+test("the coverage lists hold every translated family once", () => {
+  const { Maxwell } = JSON.parse(
+    readFileSync(new URL("../../docs/conformance/coverage.json", import.meta.url), "utf8"),
+  );
+  const families = [...new Set(allLayouts().map(({ mnemonic }) => mnemonic))];
+  expect(Object.values(Maxwell).join(" ").match(/\w+/g).sort()).toEqual(families.filter(isTranslated).sort());
 });

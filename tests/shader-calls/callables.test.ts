@@ -2,7 +2,6 @@ import { afterAll, describe, expect, test } from "vitest";
 import { splitCalls } from "../../src/index.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
-import { suite } from "../../tools/conformance/suites/shader-calls.js";
 import { rayShader } from "../../tools/ray-tracing/glsl.js";
 import { prepareLowered, storageBinding } from "../../tools/ray-tracing/launch.js";
 import { prepareNative } from "../../tools/ray-tracing/native.js";
@@ -25,9 +24,8 @@ function run(pipeline, options = {}, tables = {}) {
   return { results: [...wordsOf(results.read())], layout, status: status && wordsOf(status.read())[0] };
 }
 
-test("a random recursive pipeline equals lavapipe's own, linked and split", () => {
-  expectCasePasses(suite, "01");
-});
+test("a random recursive pipeline equals lavapipe's own, linked and split", () =>
+  expectCasePasses("shader-calls", "01"));
 
 test("a fixed launch of callables needs no binding of ours", () => {
   const pipeline = {

@@ -1,10 +1,8 @@
 import { test } from "vitest";
-import { suite as erasedMerges } from "../../tools/conformance/suites/erased-merges.js";
-import { suite as libclc } from "../../tools/conformance/suites/libclc.js";
 import { expectCasePasses } from "../support/conformance.js";
 
-test("libclc comes through whole, valid and structured", () => expectCasePasses(libclc, "spirv64-mesa3d-.spv"));
+test("libclc comes through whole, valid and structured", () => expectCasePasses("libclc", "spirv64-mesa3d-.spv"));
 
 test.each(["gl-transitions/GridFlip", "gl-transitions/InvertedPageCurl"])("%s survives losing its merges", (name) =>
-  expectCasePasses(erasedMerges, name),
+  expectCasePasses("erased-merges", name),
 );

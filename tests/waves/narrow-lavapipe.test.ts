@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buildCase, checkOn, lavapipeHost } from "../../tools/conformance/suites/waves.js";
+import { buildCase, checkOn, lavapipeHost } from "../../tools/conformance/corpora/waves.js";
 
 // The driver reads this once, so it has a file, and with that a process, of its own.
 process.env.LP_NATIVE_VECTOR_WIDTH = "128";

@@ -1,6 +1,6 @@
 /** A sample of the waves conformance suite: every program, on guests and hosts that take turns. */
 import { expect, test } from "vitest";
-import { buildCase, builds, checkOn, interpreters, lavapipeHost } from "../../tools/conformance/suites/waves.js";
+import { buildCase, builds, checkOn, interpreters, lavapipeHost } from "../../tools/conformance/corpora/waves.js";
 
 const hosts = interpreters();
 const programs = [...new Set(builds().map((name) => name.split(" ")[0]))];

@@ -1,8 +1,8 @@
 /** WGSL has no fence. Only those through which invocations signal are a reason to refuse a shader. */
 import { expect, test } from "vitest";
 import { compileToWgsl } from "../../src/index.js";
+import { buildCase } from "../../tools/conformance/corpora/waves.js";
 import { requireAcceptedWgsl } from "../../tools/conformance/run/dawn.js";
-import { buildCase } from "../../tools/conformance/suites/waves.js";
 import { bytesOf, compileGlsl, compileOpenCl } from "../support/toolchain.js";
 
 const fromGlsl = (body) =>

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "./cache.js";
-import { type CodeObject, compileOpenClFile } from "./clang.js";
+import { type CodeObject, compileOpenClFile, type OpenClOptions } from "./clang.js";
 
 export function darktableFolder(): string {
   return packagePath("darktable", "usr/share/darktable/kernels");
@@ -15,6 +15,6 @@ export function darktablePrograms(): string[] {
     .sort();
 }
 
-export function buildDarktable(program: string, waveSize: 32 | 64): CodeObject {
-  return compileOpenClFile(join(darktableFolder(), program), { waveSize });
+export function buildDarktable(program: string, options?: OpenClOptions): CodeObject {
+  return compileOpenClFile(join(darktableFolder(), program), options);
 }

@@ -9,10 +9,9 @@ const GENERATORS: Programs = {
   "quick-corpus": ["tools/generate/quick-corpus.ts", "the guest code and results in tests/quick"],
   vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs and formats, from vk.xml"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],
-  "rdna2-coverage": ["tools/generate/rdna2-coverage.ts", "the list of RDNA2 opcodes, from the last conformance runs"],
-  "maxwell-coverage": ["tools/generate/maxwell-coverage.ts", "the same for Maxwell"],
+  coverage: ["tools/generate/coverage.ts", "the lists of guest instructions, and of what has judged each"],
   "side-by-side": ["tools/generate/side-by-side.ts", "docs/side-by-side.png"],
-  screenshots: ["tools/generate/screenshots.ts", "docs/playground.png"],
+  screenshot: ["tools/generate/screenshot.ts", "docs/playground.png"],
 };
 
 const FORMATTED = ["schemas", "playground/examples", "src/jobs", "src/runtime/vulkan", "src/spirv-binary"];

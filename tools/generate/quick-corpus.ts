@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { hex } from "../../src/support/bytes.js";
+import { clang, type Dispatched, dispatched } from "../conformance/compilers.js";
 import { lavapipe } from "../conformance/run/devices.js";
-import { builtByClang, dispatched, type Guest } from "../conformance/run/guests.js";
 import { runOnce } from "../conformance/run/launch.js";
 import { originalDispatch } from "../conformance/run/original.js";
 import { bindCompute, type ComputeInputs } from "../corpus/aco/bind.js";
@@ -36,7 +36,7 @@ const json = (value: unknown, replacer?: (key: string, value: unknown) => unknow
   Buffer.from(`${JSON.stringify(value, replacer)}\n`);
 
 /** Data are named by their hash, so that the builds of one source share them. */
-function jobFiles(name: string, { job: { shaders, ...job }, results }: Guest): Files {
+function jobFiles(name: string, { job: { shaders, ...job }, results }: Dispatched): Files {
   const { code, state } = shaders[0]!;
   const files: Files = { [`${name}.bin`]: code };
   const stored = (bytes: Uint8Array): { file: string } => {
@@ -64,8 +64,8 @@ function computeFiles(source: string, inputs: ComputeInputs, waveSize: 32 | 64, 
 
 function randomFiles(seed: number): Files {
   const program = denseProgram(seed);
-  const clang = seed < 3 && jobFiles("clang", builtByClang(program, seed & 1 ? 64 : 32));
-  return { ...computeFiles(program.source, program, seed & 1 ? 32 : 64), ...clang };
+  const kernel = seed < 3 && jobFiles("clang", clang({ waveSize: seed & 1 ? 64 : 32 }).dispatch(program));
+  return { ...computeFiles(program.source, program, seed & 1 ? 32 : 64), ...kernel };
 }
 
 /** The benchmark's tables are cut to 256 words, and its output trades bindings with the table of words. */

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { PNG } from "pngjs";
 import { lavapipe } from "../conformance/run/devices.js";
 import { runOnce } from "../conformance/run/launch.js";
-import { describeDraw, originalDraw } from "../conformance/run/original.js";
+import { drawOriginal } from "../conformance/run/original.js";
 import { recompiledDraw } from "../conformance/run/recompiled.js";
 import { acoDrawJob } from "../corpus/aco/draw.js";
 import { sceneNamed } from "../corpus/scenes/catalogue.js";
@@ -13,7 +13,7 @@ const SCENES = ["cube", "Swirl", "InvertedPageCurl", "hexagonalize", "kaleidosco
 const [WIDTH, HEIGHT, GAP] = [192, 144, 6];
 
 const ROWS: readonly ((scene: Scene) => Picture)[] = [
-  (scene) => runOnce(originalDraw(lavapipe(), describeDraw(scene))),
+  drawOriginal,
   (scene) => runOnce(recompiledDraw(lavapipe(), acoDrawJob(scene, { ngg: true }))),
 ];
 

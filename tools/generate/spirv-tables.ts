@@ -1,7 +1,7 @@
 /**
  * Writes src/spirv-binary/enums.ts and src/spirv-binary/grammar-tables.ts from Khronos's machine-readable grammar.
  *
- *   npx tsx tools/generate/spirv-tables.ts /usr/include/spirv/unified1
+ *   npm run generate spirv-tables /usr/include/spirv/unified1
  *
  * Give it the newest SPIRV-Headers that you have: an instruction that the tables lack cannot pass through the compiler.
  */
@@ -88,8 +88,8 @@ const SETS_WITH_LITERALS = {
 const VENDOR_NAME = /(INTEL|ALTERA|QCOM|ARM|NV|AMDX?)$/;
 
 /**
- * Names that no GPU shader has, and that would weigh on the browser's bundle: those for FPGAs, for video motion estimation,
- * and Intel's enumerants for kernels. They still pass through, and are printed as numbers.
+ * Names that no GPU shader has: those for FPGAs, for video motion estimation, and Intel's enumerants for kernels.
+ * They still pass through, and are printed as numbers.
  */
 const UNNAMED = /^(?!Type).*ALTERA$|^SubgroupAvc/;
 const UNNAMED_ENUMERANT = /(ALTERA|INTEL)$/;

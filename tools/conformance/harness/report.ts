@@ -1,73 +1,60 @@
-/** The figures and the failure lists of a run, as Markdown. */
-import { readFileSync, writeFileSync } from "node:fs";
+/** The figures of a run, and its failures as text. */
 import type { Result } from "./suite.js";
 
-const MARKER = "<!-- The rest of this page is written by the command above, with --write. -->";
+/** What is kept of a row's run. */
+export interface Figures {
+  /** By variant, such as `99 of 100`. */
+  passed: Record<string, string>;
+  /** How many names there are under each cause. */
+  failed: Record<string, number>;
+  notCounted: Record<string, number>;
+}
 
-function groupBy(results: readonly Result[], key: (result: Result) => string): [string, Result[]][] {
+function groupBy(results: readonly Result[], key: "variant" | "cause" | "name"): [string, Result[]][] {
   const groups = new Map<string, Result[]>();
   for (const result of results) {
-    const group = groups.get(key(result)) ?? [];
-    groups.set(key(result), group);
+    const group = groups.get(result[key] ?? "") ?? [];
+    groups.set(result[key] ?? "", group);
     group.push(result);
   }
-  return [...groups];
+  return [...groups].sort(([a], [b]) => a.localeCompare(b, "en"));
 }
 
-function byCause(results: readonly Result[], outcome: Result["outcome"]): [string, Result[]][] {
-  const chosen = results.filter((result) => result.outcome === outcome);
-  return groupBy(chosen, ({ cause = "" }) => cause).sort(([, a], [, b]) => b.length - a.length);
-}
+const having = (results: readonly Result[], outcome: Result["outcome"]): Result[] =>
+  results.filter((result) => result.outcome === outcome);
 
-/** Names and messages come from other people's files, so they are shown as code. */
-function code(text: string): string {
-  return `\`${text.replace(/[`|]/g, "'").replace(/\s+/g, " ").trim()}\``;
-}
-
-export interface Score {
-  variant: string;
-  passed: number;
-  total: number;
-}
-
-export function scores(results: readonly Result[]): Score[] {
+export function scores(results: readonly Result[]): { variant: string; passed: number; total: number }[] {
   const counted = results.filter(({ outcome }) => outcome !== "excluded");
-  return groupBy(counted, ({ variant }) => variant)
-    .map(([variant, group]) => ({
-      variant,
-      passed: group.filter(({ outcome }) => outcome === "passed").length,
-      total: group.length,
-    }))
-    .sort((a, b) => a.variant.localeCompare(b.variant));
+  return groupBy(counted, "variant").map(([variant, all]) => ({
+    variant,
+    passed: having(all, "passed").length,
+    total: all.length,
+  }));
+}
+
+export function figuresOf(results: readonly Result[]): Figures {
+  const byCause = (outcome: Result["outcome"], count: (group: Result[]) => number): Record<string, number> =>
+    Object.fromEntries(groupBy(having(results, outcome), "cause").map(([cause, group]) => [cause, count(group)]));
+  return {
+    passed: Object.fromEntries(scores(results).map(({ variant, passed, total }) => [variant, `${passed} of ${total}`])),
+    failed: byCause("failed", (group) => groupBy(group, "name").length),
+    notCounted: byCause("excluded", (group) => group.length),
+  };
 }
 
 /** Lists at most `examples` names under each cause. */
 export function report(results: readonly Result[], examples = Number.POSITIVE_INFINITY): string {
-  const lines = ["## Results", "", "| Variant | Passed | Of | Share |", "|---|--:|--:|--:|"];
-  for (const { variant, passed, total } of scores(results)) {
-    lines.push(`| ${variant} | ${passed} | ${total} | ${(Math.floor((1000 * passed) / total) / 10).toFixed(1)}% |`);
-  }
-  const exclusions = byCause(results, "excluded");
-  if (exclusions.length > 0) lines.push("", "## Not counted", "", "| Why | How many |", "|---|--:|");
-  for (const [cause, group] of exclusions) lines.push(`| ${cause} | ${group.length} |`);
-  const failures = byCause(results, "failed");
-  if (failures.length > 0) lines.push("", "## Failures");
-  for (const [cause, group] of failures) {
-    const names = groupBy(group, ({ name }) => name);
-    lines.push("", `### ${code(cause)} (${names.length})`, "");
+  const { passed, notCounted } = figuresOf(results);
+  const lines = [
+    ...Object.entries(passed).map(([variant, score]) => `${score.padStart(18)}  ${variant}`),
+    ...Object.entries(notCounted).map(([cause, count]) => `${`${count} not counted`.padStart(18)}  ${cause}`),
+  ];
+  for (const [cause, group] of groupBy(having(results, "failed"), "cause")) {
+    const names = groupBy(group, "name");
+    lines.push("", `Failed (${names.length}): ${cause}`);
     for (const [name, each] of names.slice(0, examples)) {
-      const { detail } = each[0]!;
-      lines.push(
-        `- ${code(name)} (${each.map(({ variant }) => variant).join("; ")})${detail ? `: ${code(detail)}` : ""}`,
-      );
+      lines.push(`  ${name} (${each.map(({ variant }) => variant).join("; ")}) ${each[0]!.detail ?? ""}`);
     }
   }
   return `${lines.join("\n")}\n`;
-}
-
-/** Replaces the results on the suite's page, and keeps the text before them. */
-export function writePage(suiteName: string, results: string): void {
-  const page = new URL(`../../../docs/conformance/${suiteName}.md`, import.meta.url);
-  const [introduction = ""] = readFileSync(page, "utf8").split(MARKER);
-  writeFileSync(page, `${introduction.trimEnd()}\n\n${MARKER}\n\n${results}`);
 }

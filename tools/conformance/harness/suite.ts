@@ -1,10 +1,10 @@
-/** What a conformance suite is. Each file in ../suites exports one as `suite`. */
+/** What a conformance suite is, and the results that it gives. */
 import { WaveliftError } from "../../../src/support/errors.js";
 
 export interface Result {
   /** What was checked: the case's name, or a part of the case. */
   name: string;
-  /** The row of the table that it counts in, such as `wave64, lavapipe`. */
+  /** The line of the table that it counts in, such as `wave64, lavapipe`. */
   variant: string;
   /** `excluded` is for what the reference cannot judge. It is listed, and not counted. */
   outcome: "passed" | "failed" | "excluded";
@@ -17,19 +17,27 @@ export interface Result {
 
 export type Environment = Readonly<Record<string, string>>;
 
-export interface Suite<Results = Result[]> {
+export interface Suite {
+  /** A case is the unit of work, and of loss if the driver crashes. */
+  cases(): string[];
+  /** Variables that the process which runs a case must start with. Cases that share them are best listed together. */
+  environmentOf?(name: string): Environment;
+  /** `compilers` narrows a matrix to those whose label matches. */
+  run(name: string, compilers?: RegExp): Result[] | Promise<Result[]>;
+}
+
+export interface Row {
+  suite: Suite;
   /** The share of every variant that must pass. */
   goal: number;
   /** The variants that are only reported, and not held to the goal. */
   ungraded?: RegExp;
-  /** Sorted names. A case is the unit of work, and of loss if the driver crashes. */
-  cases(): string[];
-  /** Variables that the process which runs a case must start with. Cases that share them are best listed together. */
-  environmentOf?(name: string): Environment;
-  run(name: string): Results;
 }
 
-export type AsyncSuite = Suite<Promise<Result[]>>;
+/** Cases that are named by their seeds. */
+export function seeds(count: number, digits = 1): () => string[] {
+  return () => Array.from({ length: count }, (_, seed) => String(seed).padStart(digits, "0"));
+}
 
 /** A check that ran and found a difference. */
 export class Mismatch extends Error {
@@ -47,15 +55,19 @@ export function check(name: string, variant: string, body: () => void): Result {
     body();
     return { name, variant, outcome: "passed" };
   } catch (error) {
-    return { name, variant, outcome: "failed", ...explain(error) };
+    return failed(name, variant, error);
   }
 }
 
 export async function checkAsync(name: string, variant: string, body: () => Promise<void>): Promise<Result> {
   return body().then(
     (): Result => ({ name, variant, outcome: "passed" }),
-    (error): Result => ({ name, variant, outcome: "failed", ...explain(error) }),
+    (error) => failed(name, variant, error),
   );
+}
+
+export function failed(name: string, variant: string, error: unknown): Result {
+  return { name, variant, outcome: "failed", ...explain(error) };
 }
 
 export function excluded(name: string, cause: string, detail?: string): Result {

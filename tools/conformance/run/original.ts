@@ -13,7 +13,8 @@ import {
   targetImage,
 } from "../../corpus/scenes/scene.js";
 import { readInterface } from "../../corpus/spirv-interface.js";
-import { type Buffers, buildLaunch, type Launch } from "./launch.js";
+import { lavapipe } from "./devices.js";
+import { type Buffers, buildLaunch, type Launch, runOnce } from "./launch.js";
 
 /** The inputs' buffers are bound as storage buffers. */
 export function originalDispatch(device: Device, spirv: Uint32Array, inputs: ComputeInputs): Launch<Buffers> {
@@ -92,4 +93,8 @@ export function originalDraw(
     const [width, height] = target.size;
     return { prepared, read: () => ({ width, height, pixels: floatsOf(image.read()) }) };
   });
+}
+
+export function drawOriginal(scene: Scene): Picture {
+  return runOnce(originalDraw(lavapipe(), describeDraw(scene)));
 }

@@ -19,9 +19,6 @@ export interface Recompiled<Output> extends Launch<Output> {
  */
 export const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
 
-/** Ends the name of a row that is run without `HOST_ROUNDING`. Its noise differs from the original's, as the guest's does. */
-export const FUSED = "fused in software";
-
 /** The final contents of one of the job's own objects. */
 export type Contents = (data: JobData) => Uint8Array;
 
@@ -37,20 +34,26 @@ export function recompiledJob(device: Device, job: Job, options: JobOptions = {}
   return { compiled: shaders, creationMs, run, read: contents, destroy };
 }
 
+export function dispatchJob({ code, state, addresses, ...rest }: GuestDispatch): Job {
+  return { ...rest, shaders: [{ code, state }] };
+}
+
 export function recompiledDispatch(device: Device, guest: GuestDispatch, options?: JobOptions): Recompiled<Buffers> {
-  const { code, state, addresses, ...rest } = guest;
-  const launch = recompiledJob(device, { ...rest, shaders: [{ code, state }] }, options);
+  const launch = recompiledJob(device, dispatchJob(guest), options);
   const read = (): Buffers => {
     const contents = launch.read();
     const at = (address: number): Uint8Array => contents(guest.memory.find((region) => region.address === address)!);
-    return Object.fromEntries(Object.entries(addresses).map(([binding, address]) => [binding, at(address)]));
+    return Object.fromEntries(Object.entries(guest.addresses).map(([binding, address]) => [binding, at(address)]));
   };
   return { ...launch, read };
 }
 
+export function pictureOf(job: Job, contents: Contents): Picture {
+  const target = job.draw!.targets[0]!;
+  return { width: target.size[0], height: target.size[1], pixels: floatsOf(contents(target)) };
+}
+
 export function recompiledDraw(device: Device, job: Job, options?: JobOptions): Recompiled<Picture> {
   const launch = recompiledJob(device, job, options);
-  const target = job.draw!.targets[0]!;
-  const [width, height] = target.size;
-  return { ...launch, read: () => ({ width, height, pixels: floatsOf(launch.read()(target)) }) };
+  return { ...launch, read: () => pictureOf(job, launch.read()) };
 }

@@ -1,17 +1,16 @@
 /** The same input gives the same bytes, in any process, on any number of threads, and after any other shaders. */
+
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { bundleCommand } from "../../build/bundles.js";
-import { acoCompute, acoGraphics, pipelineLayout } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { compileManyGlsl } from "../../corpus/glslang.js";
-import { nakStages } from "../../corpus/nak/bind.js";
-import { nakCompile } from "../../corpus/nak/compile.js";
 import { Refusal } from "../../corpus/programs.js";
 import { featuresOfSeed, randomProgram } from "../../corpus/random-glsl/program.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import { eraseMerges } from "../../corpus/spirv-words.js";
+import { NAK, radv } from "../compilers.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { compileTwice, type Dump } from "../run/same-bytes.js";
 
@@ -23,12 +22,7 @@ const unstructured = (spirv: Uint32Array): Dump => ({ code: bytesOf(eraseMerges(
 export function sceneDumps(name: string): Dump[] {
   try {
     const { program } = sceneNamed(name);
-    const { vertex, fragment } = program;
-    return [
-      ...Object.values(acoGraphics(vertex, fragment)),
-      ...nakStages(program),
-      ...[vertex, fragment].map(unstructured),
-    ];
+    return [...radv().stages(program), ...NAK.stages(program), ...[program.vertex, program.fragment].map(unstructured)];
   } catch (error) {
     if (error instanceof Refusal) return [];
     throw error;
@@ -39,8 +33,8 @@ export function sceneDumps(name: string): Dump[] {
 export function programDumps(count: number): Dump[] {
   const sources = Array.from({ length: count }, (_, seed) => randomProgram(seed, featuresOfSeed(seed)).source);
   return compileManyGlsl(sources).flatMap((spirv, seed) => [
-    acoCompute(spirv, { waveSize: seed % 3 ? 64 : 32 }),
-    nakCompile(spirv, "compute", pipelineLayout([spirv])),
+    ...radv({ waveSize: seed % 3 ? 64 : 32 }).stages(spirv),
+    ...NAK.stages(spirv),
     unstructured(spirv),
   ]);
 }
@@ -49,7 +43,7 @@ function run(target: string): Result[] {
   const corpora: Record<string, Dump[]> = {
     "gl-transitions and glmark2": sceneNames().flatMap(sceneDumps),
     "random programs": programDumps(PROGRAMS),
-    "darktable's code objects": darktablePrograms().map((name) => ({ code: buildDarktable(name, 64).bytes })),
+    "darktable's code objects": darktablePrograms().map((name) => ({ code: buildDarktable(name).bytes })),
   };
   const folder = resolve("build/determinism", target);
   bundleCommand(folder);
@@ -65,4 +59,4 @@ function run(target: string): Result[] {
   );
 }
 
-export const suite: Suite = { goal: 1, cases: () => ["spirv", "wgsl"], run };
+export const DETERMINISM: Suite = { cases: () => ["spirv", "wgsl"], run };

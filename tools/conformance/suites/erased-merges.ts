@@ -7,19 +7,15 @@ import { replay } from "../../corpus/piglit/script.js";
 import { readShaderTest } from "../../corpus/piglit/shader-test.js";
 import { execute, Refusal } from "../../corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
-import type { Picture, Program, Scene } from "../../corpus/scenes/scene.js";
+import type { Program } from "../../corpus/scenes/scene.js";
 import { spirvToMsl } from "../../corpus/spirv-tools.js";
 import { eraseMerges } from "../../corpus/spirv-words.js";
+import { chosenShaderTests, referenceProgram } from "../corpora/piglit-reference.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { requireSamePicture, requireValid } from "../run/compare.js";
-import { lavapipe } from "../run/devices.js";
-import { runOnce } from "../run/launch.js";
-import { describeDraw, originalDraw } from "../run/original.js";
-import { chosenShaderTests, referenceProgram } from "../run/piglit-reference.js";
+import { drawOriginal } from "../run/original.js";
 
 const TRANSITIONS = "gl-transitions/";
-
-const draw = (scene: Scene): Picture => runOnce(originalDraw(lavapipe(), describeDraw(scene)));
 
 const TRANSLATIONS: Record<string, (spirv: Uint32Array, stage: GlslStage) => unknown> = {
   "GLSL that glslang accepts": (spirv, stage) =>
@@ -82,19 +78,17 @@ function checkProgram(name: string, original: Program, requireSame: (program: Pr
 function run(name: string): Result[] {
   if (name.startsWith(TRANSITIONS)) {
     const scene = sceneNamed(name);
-    return checkProgram(name, scene.program, (program) => requireSamePicture(draw({ ...scene, program }), draw(scene)));
+    return checkProgram(name, scene.program, (program) =>
+      requireSamePicture(drawOriginal({ ...scene, program }), drawOriginal(scene)),
+    );
   }
   const test = readShaderTest(name);
   const original = referenceProgram(test);
   if (Array.isArray(original)) return [excluded(name, ...original)];
   return checkProgram(name, original, (program) => {
-    const failure = replay(test, program, draw);
+    const failure = replay(test, program, drawOriginal);
     if (failure) throw new Mismatch("a probe fails", failure);
   });
 }
 
-export const suite: Suite = {
-  goal: 0.99,
-  cases: () => [...sceneNames().filter((name) => name.startsWith(TRANSITIONS)), ...chosenShaderTests()],
-  run,
-};
+export const ERASED_MERGES: Suite = { cases: () => [...sceneNames(TRANSITIONS), ...chosenShaderTests()], run };

@@ -1,4 +1,5 @@
 /** 100,000 seeded random graphs under each structurizer, with a sample as SPIR-V through spirv-val and lavapipe. */
+
 import { verifyModule } from "../../../src/analysis/verify.js";
 import { structurize } from "../../../src/index.js";
 import type { Structurizer } from "../../../src/structure/index.js";
@@ -7,8 +8,8 @@ import { wordsOf } from "../../corpus/bytes.js";
 import { graphShader, withMaximalReconvergence } from "../../corpus/graphs/programs.js";
 import { randomGraph } from "../../corpus/graphs/random.js";
 import { traceDifference } from "../../corpus/graphs/traces.js";
-import { spirvFault } from "../../corpus/spirv-tools.js";
-import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { check, Mismatch, type Result, type Suite, seeds } from "../harness/suite.js";
+import { requireValid } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
@@ -33,8 +34,7 @@ function validShader(
   structureModule(shader.module, { structurizer });
   verifyModule(shader.module);
   const spirv = withMaximalReconvergence(shader.module);
-  const fault = spirvFault(spirv);
-  if (fault) throw new Mismatch("spirv-val rejects the output", fault);
+  requireValid(spirv);
   return { ...shader, spirv };
 }
 
@@ -59,8 +59,4 @@ function run(batch: string): Result[] {
   ]);
 }
 
-export const suite: Suite = {
-  goal: 1,
-  cases: () => Array.from({ length: BATCHES }, (_, batch) => String(batch).padStart(2, "0")),
-  run,
-};
+export const GRAPHS: Suite = { cases: seeds(BATCHES, 2), run };

@@ -60,4 +60,4 @@ function run(name: string): Result[] {
   ];
 }
 
-export const suite: Suite = { goal: 1, cases: () => ["spirv-mesa3d-.spv", "spirv64-mesa3d-.spv"], run };
+export const LIBCLC: Suite = { cases: () => ["spirv-mesa3d-.spv", "spirv64-mesa3d-.spv"], run };

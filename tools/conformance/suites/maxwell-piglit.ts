@@ -1,24 +1,28 @@
 /** piglit's shader tests on Mesa's nouveau driver, with wavelift and lavapipe as its GPU. piglit gives the verdict. */
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CompileResult } from "../../../src/api/options.js";
-import type { Job } from "../../../src/jobs/job.js";
+import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
+import type { Job, JobShader } from "../../../src/jobs/job.js";
 import { runJob } from "../../../src/runtime/job/run.js";
-import { cached } from "../../corpus/cache.js";
+import { cached, digest } from "../../corpus/cache.js";
+import { LIBRARY } from "../../corpus/nouveau/dispatch.js";
 import { Gpu } from "../../corpus/nouveau/gpu.js";
 import { mesaVersion, runOnLlvmpipe, runOnNouveau, verdictOf } from "../../corpus/nouveau/link.js";
 import { NotModelled } from "../../corpus/nouveau/methods.js";
 import { piglitPath, shaderTestNames } from "../../corpus/piglit/files.js";
+import { Refusal } from "../../corpus/programs.js";
 import { check, excluded, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { lavapipe } from "../run/devices.js";
+import { maxwellFamilies } from "../run/instructions.js";
 import { TIME_LIMIT_MS } from "../run/launch.js";
-import { Families } from "../run/maxwell-families.js";
 
 const STRIDE = 15;
 /** Nine tests in ten are generated, and those that people wrote are the ones that texture, clip and branch. */
 const WRITTEN_STRIDE = 5;
 
-export function chosenTests(): string[] {
+function chosenTests(): string[] {
   return shaderTestNames().filter((name, index) =>
     name.startsWith("tests/") ? index % WRITTEN_STRIDE < (/texture/i.test(name) ? 2 : 1) : index % STRIDE === 0,
   );
@@ -31,20 +35,45 @@ function llvmpipeVerdict(name: string): string {
   return readFileSync(join(folder, "verdict"), "utf8");
 }
 
+/** Runs a test, and returns what piglit prints. `play` stands in for the GPU at each draw and launch. */
+function onNouveau(path: string, play: ConstructorParameters<typeof Gpu>[1]): string {
+  return runOnNouveau(path, (memory) => {
+    const gpu = new Gpu(memory, play);
+    return (commands) => gpu.submit(commands);
+  });
+}
+
+/** With copies of what the compiler may read: the banks for jump tables, and the routines that the shader calls. */
+function outlivingDriver({ code, state = {}, constantBuffers = new Map() }: JobShader): JobShader {
+  const bytes = state.readMemory?.(LIBRARY.address, LIBRARY.bytes);
+  const memory = new GuestMemory(bytes ? [{ address: LIBRARY.address, bytes }] : []);
+  return { code, state: { ...state, readMemory: memory.read, readConstantBank: bankReader(constantBuffers) } };
+}
+
+/** The shaders of a test's first draw or launch. */
+export function firstShadersOnNouveau(name: string): JobShader[] {
+  let first: JobShader[] | undefined;
+  try {
+    onNouveau(piglitPath(name), ({ shaders }) => {
+      first ??= shaders.map(outlivingDriver);
+      return new Map();
+    });
+  } catch (error) {
+    if (!(error instanceof NotModelled)) throw error;
+  }
+  if (first === undefined) throw new Refusal("nouveau gives no code");
+  return first;
+}
+
 /** Throws a `Mismatch` unless piglit passes. `ran` is told of each draw and launch. */
 export function replayOnNouveau(path: string, ran: (job: Job, shaders: CompileResult[]) => void = () => {}): void {
   let output: string;
   try {
-    output = runOnNouveau(path, (memory) => {
-      const gpu = new Gpu(memory, (job) => {
-        const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS });
-        ran(
-          job,
-          shaders.filter(({ reflection }) => reflection.isa === "maxwell"),
-        );
-        return contents;
-      });
-      return (commands) => gpu.submit(commands);
+    output = onNouveau(path, (job) => {
+      const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS });
+      const guests = shaders.filter(({ reflection }) => reflection.isa === "maxwell");
+      ran(job, guests);
+      return contents;
     });
   } catch (error) {
     throw error instanceof NotModelled ? new Mismatch(`the replay does not model ${error.message}`, "") : error;
@@ -57,10 +86,11 @@ export function replayOnNouveau(path: string, ran: (job: Job, shaders: CompileRe
 function run(name: string): Result[] {
   if (llvmpipeVerdict(name) !== "pass") return [excluded(name, "it does not pass on llvmpipe")];
   const uses = new Set<string>();
-  const families = new Families();
+  const families = new Map<string, string[]>();
   const result = check(name, "all", () =>
     replayOnNouveau(piglitPath(name), (job, shaders) => {
-      families.add(job);
+      const key = digest(job.shaders.map(({ code }) => code));
+      if (!families.has(key)) families.set(key, maxwellFamilies(job));
       for (const { reflection } of shaders) {
         uses.add(`with a ${reflection.stage} shader`);
         if (reflection.separate_images.length > 0) uses.add("with a texture");
@@ -70,7 +100,8 @@ function run(name: string): Result[] {
   const gaveNoCode =
     uses.size === 0 && (result.outcome === "passed" || /^piglit says (skip|crash)/.test(result.cause!));
   if (gaveNoCode) return [excluded(name, "nouveau gives no code", result.cause)];
-  return [{ ...result, instructions: families.list }, ...[...uses].map((variant) => ({ ...result, variant }))];
+  const instructions = [...new Set([...families.values()].flat())];
+  return [{ ...result, instructions }, ...[...uses].map((variant) => ({ ...result, variant }))];
 }
 
-export const suite: Suite = { goal: 0.95, cases: chosenTests, run };
+export const PIGLIT_ON_NOUVEAU: Suite = { cases: chosenTests, run };

@@ -36,8 +36,7 @@ export function runFragment(): Result {
   });
 }
 
-export const suite: Suite = {
-  goal: 1,
+export const RDNA2_OPCODES: Suite = {
   cases: () => [...PROBE_SETS.keys(), "fragment"],
   run: (name) => (name === "fragment" ? [runFragment()] : hostsOf(name).flatMap((host) => runOn(host, name))),
 };

@@ -38,8 +38,7 @@ function encodings(seed: number): Result[] {
   );
 }
 
-export const suite: Suite = {
-  goal: 1,
+export const RDNA2_SYNTAX: Suite = {
   cases: () => [
     "gfx1013",
     "gfx1030",

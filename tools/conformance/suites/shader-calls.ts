@@ -5,12 +5,12 @@ import type { Device } from "../../../src/runtime/device.js";
 import { openInterpreter } from "../../../src/runtime/interpreter-device.js";
 import type { VulkanDevice } from "../../../src/runtime/vulkan/device.js";
 import { bytesOf } from "../../../src/support/bytes.js";
-import { spirvFault } from "../../corpus/spirv-tools.js";
 import { type Launch, prepareLowered, storageBinding } from "../../ray-tracing/launch.js";
 import { prepareNative } from "../../ray-tracing/native.js";
 import { runPieces } from "../../ray-tracing/own-scheduler.js";
 import { RANDOM_DEPTH, randomPipeline } from "../../ray-tracing/random-pipeline.js";
-import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { check, Mismatch, type Result, type Suite, seeds } from "../harness/suite.js";
+import { requireValid } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 
 export const PIPELINES = 20;
@@ -37,10 +37,7 @@ function run(name: string): Result[] {
   const split = splitCalls(pipeline, { workgroupSize: [16, 1, 1] });
   return [
     check(name, "spirv-val, linked and split", () => {
-      const fault = [lowerCalls(pipeline, options), ...split.pieces]
-        .map(({ spirv }) => spirvFault(spirv))
-        .find(Boolean);
-      if (fault) throw new Mismatch("spirv-val rejects the output", fault);
+      for (const { spirv } of [lowerCalls(pipeline, options), ...split.pieces]) requireValid(spirv);
     }),
     compare("linked, lavapipe", lavapipe(), (launch) => prepareLowered(lavapipe(), launch, options).prepared.run()),
     compare("linked, interpreter", interpreter, (launch) =>
@@ -52,8 +49,4 @@ function run(name: string): Result[] {
   ];
 }
 
-export const suite: Suite = {
-  goal: 1,
-  cases: () => Array.from({ length: PIPELINES }, (_, seed) => String(seed).padStart(2, "0")),
-  run,
-};
+export const SHADER_CALLS: Suite = { cases: seeds(PIPELINES, 2), run };

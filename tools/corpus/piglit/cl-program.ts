@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { cached } from "../cache.js";
-import { type CodeObject, compileOpenCl } from "../clang.js";
+import { type CodeObject, compileOpenCl, type OpenClOptions } from "../clang.js";
 import { attempt } from "../programs.js";
 import { piglitFiles, piglitPath } from "./files.js";
 
@@ -89,8 +89,8 @@ function readTest({ entries }: Section, config: ReadonlyMap<string, string>): Cl
   };
 }
 
-export function buildClProgram(program: ClProgram, waveSize: 32 | 64): CodeObject {
-  return compileOpenCl(program.source, { waveSize, standard: program.standard, flags: program.buildOptions });
+export function buildClProgram(program: ClProgram, options?: OpenClOptions): CodeObject {
+  return compileOpenCl(program.source, { ...options, standard: program.standard, flags: program.buildOptions });
 }
 
 /** Whether each of the program's sections passes on PoCL, by piglit's own tester. */

@@ -3,11 +3,11 @@ import { glmark2Pairs, glmark2Scene } from "./glmark2.js";
 import type { Scene } from "./scene.js";
 import { transitionScene, transitions } from "./transitions.js";
 
-export function sceneNames(): string[] {
+export function sceneNames(prefix = ""): string[] {
   return [
     ...transitions().map(({ name }) => `gl-transitions/${name}`),
     ...glmark2Pairs().map((name) => `glmark2/${name}`),
-  ];
+  ].filter((name) => name.startsWith(prefix));
 }
 
 /** Throws a `Refusal` where glslang cannot build the shaders. */

@@ -1,0 +1,297 @@
+/** Every conformance run. Most are corpus × guest compilers × targets; docs/testing.md has the method of each. */
+import { digest } from "../corpus/cache.js";
+import { type Compiler, clang, GLSLANG, NAK, NOUVEAU, outlinedNak, RADV_BUILDS, radv } from "./compilers.js";
+import { DARKTABLE_LAUNCHES } from "./corpora/darktable.js";
+import { PIGLIT_FIRST_DRAWS, PIGLIT_SCRIPTS, RANDOM_SCENES, scenes, withScriptTotals } from "./corpora/draws.js";
+import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
+import * as programs from "./corpora/programs.js";
+import * as unrun from "./corpora/unrun.js";
+import { interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
+import type { Row, Suite } from "./harness/suite.js";
+import { type Corpus, everyNth, matrix, together } from "./matrix.js";
+import { maxwellFamilies, rdna2Opcodes } from "./run/instructions.js";
+import { HOST_ROUNDING } from "./run/recompiled.js";
+import { DETERMINISM } from "./suites/determinism.js";
+import { ERASED_MERGES } from "./suites/erased-merges.js";
+import { GRAPHS } from "./suites/graphs.js";
+import { LIBCLC } from "./suites/libclc.js";
+import { PIGLIT_ON_NOUVEAU } from "./suites/maxwell-piglit.js";
+import { RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
+import { RDNA2_SYNTAX } from "./suites/rdna2-syntax.js";
+import { SHADER_CALLS } from "./suites/shader-calls.js";
+import { acceptedWgsl, becomesMsl, ifInputIsValid, perThread, validSpirv } from "./targets/compiled.js";
+import {
+  onDawn,
+  onDawnBySeed,
+  onInterpreter,
+  onLavapipe,
+  onlyFor,
+  underEachStructurizer,
+  withinWebGpu,
+} from "./targets/executed.js";
+import { asNakListsIt } from "./targets/nak-listing.js";
+import { drawsWithNoState, validWithNoState, withoutHeaders } from "./targets/no-state.js";
+
+const FRONT_ENDS = { glslang: GLSLANG, ACO: radv(), NAK };
+const CLANG = { clang: clang({ waveSize: 64 }) };
+const CLANG_BUILDS = { "clang, wave64": clang({ waveSize: 64 }), "clang, wave32": clang({ waveSize: 32 }) };
+
+const DRAWN = onLavapipe("lavapipe", HOST_ROUNDING);
+const FUSED = onLavapipe("fused in software");
+
+/** lavapipe's subgroup is as wide as its vectors, which it fixes once in a process. At four lanes it compiles fastest. */
+const lavapipeLanes = (lanes: number) => ({ LP_NATIVE_VECTOR_WIDTH: `${32 * lanes}` });
+
+const hashOf = (name: string): number => Number.parseInt(digest([name]).slice(0, 4), 16);
+
+function oneOf<Each>(compilers: Record<string, Each>, choice: number): Record<string, Each> {
+  const entries = Object.entries(compilers);
+  return Object.fromEntries([entries[choice % entries.length]!]);
+}
+
+/** Bit 0 chooses the wave size, and bit 1 the chip. */
+const acoBy = (bits: number) => radv({ waveSize: bits & 1 ? 32 : 64, family: bits & 2 ? "navi10" : "navi21" });
+
+function wavesOnLavapipe(lanes: number): Suite {
+  const targets = [onHosts(() => [lavapipeHost()])];
+  return matrix({
+    corpus: WAVE_PROGRAMS,
+    compilers: { "ACO and NAK": {} },
+    targets,
+    environment: lavapipeLanes(lanes),
+  });
+}
+
+function accepted<Each extends Compiler>(
+  corpus: Corpus<Each>,
+  compilers: Record<string, NoInfer<Each>> | ((name: string) => Record<string, NoInfer<Each>>),
+): Suite {
+  return matrix({ corpus, compilers, targets: [ifInputIsValid(withinWebGpu(acceptedWgsl))], mayRefuse: true });
+}
+
+export const ROWS: Record<string, Row> = {
+  differential: {
+    goal: 1,
+    suite: matrix({
+      corpus: programs.DENSE_PROGRAMS,
+      compilers(name) {
+        const seed = Number(name);
+        const aco = acoBy(seed);
+        return {
+          [`ACO, wave${aco.waveSize}`]: aco,
+          NAK,
+          ...(seed % 15 === 0 && { "NAK, with calls": outlinedNak(seed) }),
+          // clang takes as long as all the rest. An odd step meets both wave sizes.
+          ...(seed % 25 === 0 && { "clang, with calls": clang({ waveSize: aco.waveSize }) }),
+        };
+      },
+      targets: [onInterpreter(), onLavapipe(), onDawn()],
+      mayRefuse: true,
+      bugs: [{ compilers: /clang/, cause: "clang miscompiles an unsigned remainder", hits: (seed) => seed === "1900" }],
+      environment: { ...lavapipeLanes(4), LP_NUM_THREADS: "0", MESA_SHADER_CACHE_DISABLE: "true" },
+    }),
+  },
+  "long-programs": {
+    goal: 1,
+    ungraded: /per-thread/,
+    suite: matrix({
+      corpus: programs.LONG_PROGRAMS,
+      compilers(name) {
+        const waveSize = /[13579]$/.test(name) ? 32 : 64;
+        return { ACO: radv({ waveSize }), clang: clang({ waveSize }), NAK };
+      },
+      targets: [onInterpreter(), perThread],
+      mayRefuse: true,
+      bugs: [
+        { compilers: /ACO/, cause: "ACO leaves EXEC unrestored", hits: (name) => name === "100 statements, seed 7" },
+        { compilers: /./, cause: "lavapipe miscompiles the source", hits: (name) => /^1000 .* [01]$/.test(name) },
+      ],
+    }),
+  },
+  waves: {
+    goal: 1,
+    suite: together({
+      interpreted: matrix({
+        corpus: WAVE_PROGRAMS,
+        compilers: { "ACO and NAK": {} },
+        targets: [onHosts(interpreters)],
+      }),
+      "128 bits": wavesOnLavapipe(4),
+      "256 bits": wavesOnLavapipe(8),
+      "512 bits": wavesOnLavapipe(16),
+    }),
+  },
+  "random-draws": {
+    goal: 1,
+    suite: matrix({
+      corpus: RANDOM_SCENES,
+      compilers: (seed) => ({ ...oneOf(RADV_BUILDS, Number(seed)), NAK }),
+      targets: [DRAWN],
+    }),
+  },
+  determinism: { goal: 1, suite: DETERMINISM },
+
+  random: {
+    goal: 1,
+    suite: matrix({
+      corpus: programs.mixedPrograms(200),
+      compilers: (seed) => ({ ACO: acoBy(Number(seed) >> 3) }),
+      targets: [
+        ...underEachStructurizer("lavapipe", onLavapipe),
+        onInterpreter("auto, interpreter"),
+        onInterpreter("dispatch --keep-masks, interpreter", { structurizer: "dispatch", keepMasks: true }),
+      ],
+      instructionsOf: rdna2Opcodes,
+    }),
+  },
+  pictures: {
+    goal: 0.95,
+    ungraded: /fused/,
+    suite: matrix({
+      corpus: scenes(),
+      compilers: RADV_BUILDS,
+      targets: [DRAWN, becomesMsl, validWithNoState, drawsWithNoState, onlyFor("navi21, wave64, NGG", FUSED)],
+      instructionsOf: rdna2Opcodes,
+    }),
+  },
+  "shader-tests": {
+    goal: 0.95,
+    suite: matrix({
+      corpus: PIGLIT_SCRIPTS,
+      compilers: (name) => oneOf(RADV_BUILDS, hashOf(name)),
+      targets: [withScriptTotals(DRAWN), becomesMsl, validWithNoState, drawsWithNoState],
+      mayRefuse: true,
+    }),
+  },
+  "glsl-compute": {
+    goal: 1,
+    suite: matrix({
+      corpus: unrun.PIGLIT_COMPUTE,
+      compilers: { "navi21, wave64": radv(), "navi10, wave32": radv({ family: "navi10", waveSize: 32 }) },
+      targets: [validSpirv],
+      mayRefuse: true,
+    }),
+  },
+  opencl: {
+    goal: 0.995,
+    ungraded: /^to the letter/,
+    suite: matrix({
+      corpus: openClTests("all"),
+      compilers: CLANG_BUILDS,
+      targets: [onLavapipe(), onInterpreter()].map(alsoToTheLetter),
+      instructionsOf: rdna2Opcodes,
+      environment: lavapipeLanes(4),
+    }),
+  },
+  darktable: {
+    goal: 1,
+    suite: together({
+      compiled: matrix({
+        corpus: unrun.DARKTABLE_KERNELS,
+        compilers: CLANG_BUILDS,
+        targets: [validSpirv, validWithNoState, onlyFor("clang, wave64", becomesMsl)],
+      }),
+      "against PoCL": matrix({ corpus: DARKTABLE_LAUNCHES, compilers: CLANG_BUILDS, targets: [onLavapipe()] }),
+    }),
+  },
+  "rdna2-opcodes": { goal: 1, suite: RDNA2_OPCODES },
+  "rdna2-syntax": { goal: 1, suite: RDNA2_SYNTAX },
+
+  "maxwell-random": {
+    goal: 1,
+    suite: matrix({
+      corpus: programs.mixedPrograms(100),
+      compilers: { NAK, nouveau: NOUVEAU },
+      targets: underEachStructurizer("lavapipe", onLavapipe),
+      mayRefuse: true,
+      bugs: [
+        {
+          compilers: /nouveau/,
+          cause: "nouveau miscompiles a `continue` inside two switches",
+          hits: programs.continuesThroughTwoSwitches,
+        },
+      ],
+      instructionsOf: maxwellFamilies,
+    }),
+  },
+  "maxwell-transitions": {
+    goal: 0.95,
+    ungraded: /fused/,
+    suite: matrix({
+      corpus: scenes("gl-transitions/"),
+      compilers: { NAK },
+      targets: [DRAWN, becomesMsl, withoutHeaders({ isa: "maxwell" }, DRAWN), FUSED],
+      instructionsOf: maxwellFamilies,
+    }),
+  },
+  "maxwell-piglit": { goal: 0.95, suite: PIGLIT_ON_NOUVEAU },
+  "maxwell-nvidia": {
+    goal: 1,
+    suite: matrix({
+      corpus: unrun.DISPLAY_SHADERS,
+      compilers: { NVIDIA: {} },
+      targets: [validSpirv, becomesMsl, withoutHeaders({}, validSpirv)],
+    }),
+  },
+  "maxwell-listing": {
+    goal: 1,
+    suite: together({
+      scenes: matrix({ corpus: unrun.sceneShaders("gl-transitions/"), compilers: { NAK }, targets: [asNakListsIt] }),
+      programs: matrix({ corpus: unrun.RANDOM_SHADERS, compilers: { NAK }, targets: [asNakListsIt] }),
+    }),
+  },
+
+  "erased-merges": { goal: 0.99, suite: ERASED_MERGES },
+  graphs: { goal: 1, suite: GRAPHS },
+  libclc: { goal: 1, suite: LIBCLC },
+  "shader-calls": { goal: 1, suite: SHADER_CALLS },
+
+  "wgsl-flow": {
+    goal: 1,
+    suite: together({
+      graphs: matrix({
+        corpus: programs.GRAPH_PROGRAMS,
+        compilers: { "SPIR-V": {} },
+        targets: underEachStructurizer("WGSL on Dawn", onDawn),
+      }),
+      programs: matrix({
+        corpus: programs.mixedPrograms(96),
+        compilers: (seed) => ({ ...FRONT_ENDS, ACO: radv({ waveSize: Number(seed) & 8 ? 32 : 64 }) }),
+        targets: [onDawnBySeed],
+      }),
+    }),
+  },
+  "wgsl-pictures": { goal: 0.95, suite: matrix({ corpus: scenes(), compilers: FRONT_ENDS, targets: [onDawn()] }) },
+  "wgsl-shader-tests": {
+    goal: 0.95,
+    suite: matrix({
+      corpus: everyNth(3, PIGLIT_FIRST_DRAWS),
+      compilers: (name) => ({ glslang: GLSLANG, ...oneOf({ ACO: radv(), NAK }, hashOf(name)) }),
+      targets: [withinWebGpu(onDawn())],
+      mayRefuse: true,
+    }),
+  },
+  "wgsl-kernels": {
+    goal: 0.95,
+    suite: matrix({ corpus: everyNth(2, openClTests("first")), compilers: CLANG, targets: [withinWebGpu(onDawn())] }),
+  },
+  "wgsl-accepted": {
+    goal: 0.99,
+    suite: together({
+      "gl-transitions": accepted(unrun.sceneShaders("gl-transitions/"), FRONT_ENDS),
+      glmark2: accepted(unrun.sceneShaders("glmark2/"), FRONT_ENDS),
+      "piglit's graphics": accepted(unrun.PIGLIT_GRAPHICS, (name) => ({
+        glslang: GLSLANG,
+        RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!,
+      })),
+      "piglit's compute": accepted(unrun.PIGLIT_COMPUTE, { glslang: GLSLANG, ACO: radv() }),
+      // nouveau's code is not cached, and each test starts an OpenGL driver.
+      "piglit on nouveau": accepted(everyNth(6, unrun.NOUVEAU_SHADERS), { nouveau: {} }),
+      "piglit's OpenCL": accepted(unrun.PIGLIT_KERNELS, CLANG),
+      darktable: accepted(unrun.DARKTABLE_KERNELS, CLANG),
+      "NVIDIA's display driver": accepted(unrun.DISPLAY_SHADERS, { NVIDIA: {} }),
+      "wave programs": accepted(WAVE_PROGRAMS, { "ACO and NAK": {} }),
+      "lowered shader calls": accepted(unrun.LOWERED_CALLS, { "SPIR-V": {} }),
+    }),
+  },
+};

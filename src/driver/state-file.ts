@@ -4,8 +4,9 @@ import type { Content } from "../formats/fields.js";
 import { conform } from "../formats/json.js";
 import { bankReader, GuestMemory } from "../formats/memory.js";
 import type { MachineState } from "../guests/index.js";
+import { checkJobBytes } from "../jobs/job.js";
 import { bytesOf } from "../support/bytes.js";
-import { badUsage, pastLimit } from "../support/errors.js";
+import { badUsage } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { type StateFile, stateSchema } from "./state-schema.js";
 
@@ -38,13 +39,6 @@ export function contentReader(readFile: ReadFile = noFiles): ReadContent {
     charge(bytes.length);
     return bytes;
   };
-}
-
-export function checkJobBytes(total: number): void {
-  if (total <= LIMITS.jobBytes) return;
-  throw pastLimit(`the job asks for ${Math.ceil(total / 2 ** 20)} MiB, and the limit is ${LIMITS.jobBytes >> 20}`, {
-    advice: "Keep only the memory that the shader touches.",
-  });
 }
 
 /** Checks the parsed JSON of a state file and turns its memory and banks into callbacks. */

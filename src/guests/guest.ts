@@ -8,6 +8,7 @@ import type { HostOptions } from "../host/options.js";
 import type { Module } from "../ir/module.js";
 import type { Op } from "../ir/op.js";
 import type { ResourceRules } from "../resources/rules.js";
+import type { Launcher } from "./launcher.js";
 import type { CommonState, KernelArgument, Stage } from "./state.js";
 
 export interface Guest<State extends CommonState = CommonState> {
@@ -30,6 +31,8 @@ export interface Guest<State extends CommonState = CommonState> {
   resources?(state: State): ResourceRules;
   /** Absent where it has only pointers and handles. */
   descriptors?: DescriptorReader;
+  /** Absent where a job has only to give it memory and state. */
+  launcher?: Launcher<State>;
 }
 
 export type StateFields = Readonly<Record<string, z.ZodMiniType>>;

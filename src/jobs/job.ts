@@ -1,8 +1,11 @@
-/** A job in memory: one dispatch or draw, with all that it reads. `job-file.ts` makes one from JSON. */
+/** A job as it runs: one dispatch or draw, with the bytes of all that it reads. */
 import type { Region } from "../formats/memory.js";
 import type { MachineState } from "../guests/index.js";
 import type { Size3 } from "../guests/state.js";
 import type { DrawInputs } from "../host/origins.js";
+import type { ImageShape } from "../host/reflection.js";
+import { pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import type { DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
 
 /** Anything whose final contents can be asked for: a region, an argument, a buffer or an image. */
@@ -26,31 +29,31 @@ export interface JobShader {
   code: Uint8Array;
   /** Its file's name, for messages and for what emulators put in it. */
   name?: string;
-  /** The `.header` file that goes with a PS5 `.code` file. */
+  /** The `.header` file that goes with a `.code` file. */
   ps5Header?: Uint8Array;
   entry?: string;
   state?: MachineState;
-  /** This stage's Maxwell constant banks, in front of the job's. */
+  /** This stage's constant banks, in front of the job's. */
   constantBuffers?: ReadonlyMap<number, Uint8Array>;
 }
 
-/** An argument of a code object's kernel. Bytes without a `kind` are what the parameter takes. */
+/** An argument of a kernel. Bytes without a `kind` are what the parameter takes. */
 export type JobArgument =
   | (JobBuffer & { kind?: "buffer" | "value" })
   | { localBytes: number }
   | { image: JobImage }
   | { sampler: SamplerDescription };
 
-/** An image that guest code finds through a descriptor. */
+/** An image that guest code finds through a descriptor or a handle. */
 export interface GuestImage extends JobImage {
-  /** RDNA2: the address in its descriptor. An image that is not listed is read from `memory`. */
+  /** The address in its descriptor. An image that is not listed is read from `memory`. */
   address?: number;
-  /** Maxwell: its index among the texture headers, which is the low 20 bits of a handle. */
+  /** The slot that its handle names. */
   slot?: number;
 }
 
 export interface GuestSampler extends SamplerDescription {
-  /** Its index among Maxwell's sampler headers, which is the high 12 bits of a handle. */
+  /** The slot that its handle names. */
   slot: number;
 }
 
@@ -69,7 +72,7 @@ export interface JobBinding {
   descriptors: readonly JobDescriptor[];
 }
 
-/** An input of a Maxwell or SPIR-V vertex shader. RDNA2 code fetches its own from `memory`. */
+/** An input of a vertex shader that does not fetch its own from `memory`. */
 export interface JobAttribute {
   location: number;
   format: string;
@@ -115,9 +118,9 @@ export interface Job extends Grid {
   constantBuffers?: ReadonlyMap<number, Uint8Array>;
   images?: readonly GuestImage[];
   samplers?: readonly GuestSampler[];
-  /** RDNA2: the words of every descriptor that a shader may compute at run time. */
+  /** The words of every descriptor that a shader may compute at run time. */
   resident?: DrawInputs["resident"];
-  /** For a kernel of a code object. */
+  /** For a kernel. */
   args?: readonly JobArgument[];
   /** For SPIR-V shaders. */
   bindings?: readonly JobBinding[];
@@ -127,4 +130,17 @@ export interface Job extends Grid {
 /** A texel buffer is laid out as a 1d image is. */
 export function descriptionOf(image: JobImage): ImageDescription {
   return { ...image, dimension: image.dimension === "buffer" ? "1d" : image.dimension };
+}
+
+/** Whether Vulkan can see the image in a shader's shape. */
+export function fitsShape({ dimension, samples = 1 }: JobImage, shape: ImageShape): boolean {
+  const [has, wants] = [dimension.split("-")[0], shape.split("-")[0]];
+  return (has === wants || (has === "cube" && wants === "2d")) && samples > 1 === shape.includes("-ms");
+}
+
+export function checkJobBytes(total: number): void {
+  if (total <= LIMITS.jobBytes) return;
+  throw pastLimit(`the job asks for ${Math.ceil(total / 2 ** 20)} MiB, and the limit is ${LIMITS.jobBytes >> 20}`, {
+    advice: "Keep only the memory that the shader touches.",
+  });
 }

@@ -1,7 +1,6 @@
 /** Runs a shader through WebGPU: a fragment shader over a square, a job, or one workgroup of a compute shader. */
 import { compileLoadedToWgsl, type WgslResult } from "../../../src/api/compile-wgsl.js";
 import { selectEntry } from "../../../src/driver/entries.js";
-import type { KernelSetup } from "../../../src/guests/amd/state.js";
 import type { Outcome } from "../protocol.js";
 import { profileOf } from "../webgpu/device.js";
 import { NotingDevice } from "../webgpu/noting-device.js";
@@ -9,13 +8,14 @@ import { play, runOnWebGpu } from "../webgpu/run-job.js";
 import { device } from "./gpu.js";
 import type { Input } from "./input.js";
 import { buffersOf, type Dispatch, dispatchOf, stateData } from "./job.js";
-import { counting, coveringTriangle, halves, standInArguments, standInResources } from "./stand-ins.js";
+import { counting, coveringTriangle, halves, standInArgument, standInResources } from "./stand-ins.js";
 
 const PICTURE_SIZE = 384;
 const ONE_GROUP = [1, 1, 1] as const;
 const KERNEL_WORKGROUP = [64, 1, 1] as const;
 
 const DRAW_STAND_INS = "Buffers hold 0.5, and textures are a checkerboard.";
+const KERNEL_STAND_INS = "One workgroup ran. Buffers count up from 0, integers are 64, and floats 0.5.";
 const DISPATCH_STAND_INS = "Storage buffers count up from 0, and uniforms hold 0.5. Drop a job for real inputs.";
 
 export async function run(input: Input): Promise<Outcome> {
@@ -28,9 +28,13 @@ export async function run(input: Input): Promise<Outcome> {
   const { stage } = compiled.reflection;
   if (stage === "fragment") return draw(gpu, compiled);
   if (stage !== "compute") return { kind: "nothing", note: `A ${stage} shader alone has nothing to show.` };
-  if (shader.isa === "spirv") return dispatchOnStandIns(gpu, compiled);
-  const { kernel } = selectEntry(shader, options.entry).state;
-  if (kernel) return dispatchKernel(gpu, input, kernel);
+  if (shader.entries.length === 0) return dispatchOnStandIns(gpu, compiled);
+  const entry = selectEntry(shader, options.entry);
+  const args = shader.guest.launcher?.parameters?.(entry)?.map(standInArgument);
+  if (args) {
+    const { workgroupSize = KERNEL_WORKGROUP } = entry.state;
+    return dispatch(gpu, input, { ...stateData(input), groups: ONE_GROUP, workgroupSize, args }, KERNEL_STAND_INS);
+  }
   if (!stateFile.memory) return dispatchOnStandIns(gpu, compiled);
   const work = { ...stateData(input), groups: ONE_GROUP };
   return dispatch(gpu, input, work, "One workgroup ran, on the memory that the state gives.");
@@ -61,12 +65,6 @@ async function dispatchOnStandIns(gpu: GPUDevice, shader: WgslResult): Promise<O
   await play(gpu, { ...resources, groups: ONE_GROUP }, [shader]);
   const buffers = watched.map(({ name, buffer, before }) => ({ name, before, after: buffer.read() }));
   return { kind: "buffers", buffers, note: `One workgroup ran. ${DISPATCH_STAND_INS}` };
-}
-
-function dispatchKernel(gpu: GPUDevice, input: Input, kernel: KernelSetup): Promise<Outcome> {
-  const { workgroupSize = KERNEL_WORKGROUP } = selectEntry(input.shader, input.options.entry).state;
-  const work = { ...stateData(input), groups: ONE_GROUP, workgroupSize, args: standInArguments(kernel) };
-  return dispatch(gpu, input, work, "One workgroup ran. Buffers count up from 0, integers are 64, and floats 0.5.");
 }
 
 async function dispatch(gpu: GPUDevice, { session, options }: Input, work: Dispatch, note: string): Promise<Outcome> {

@@ -1,6 +1,6 @@
 /** Inputs for a shader that comes without any. */
 
-import type { KernelSetup } from "../../../src/guests/amd/state.js";
+import type { Parameter } from "../../../src/guests/launcher.js";
 import type { ImageDimension } from "../../../src/jobs/descriptions.js";
 import type { JobArgument } from "../../../src/jobs/job.js";
 import type { Binding, Descriptor, Device, Resources } from "../../../src/runtime/device.js";
@@ -68,21 +68,18 @@ export function standInResources(device: Device, wanted: readonly WgslBinding[],
   return { bindings: [...bindings.values()], pushConstants: halves() };
 }
 
-export function standInArguments(kernel: KernelSetup): JobArgument[] {
-  const own = kernel.arguments.filter(({ kind }) => !kind.startsWith("hidden_"));
-  return own.map(({ kind, size, typeName = "" }): JobArgument => {
-    if (kind === "global_buffer") return { kind: "buffer", bytes: counting() };
-    if (kind === "dynamic_shared_pointer") return { localBytes: 4 * BUFFER_WORDS };
-    if (kind !== "by_value") {
-      throw unsupported(`the playground has no stand-in for an argument of kind ${kind}`, {
-        advice: "Write a job, and use wavelift run.",
-      });
-    }
-    const bytes = typeName.startsWith("float")
-      ? halves().slice(0, size)
-      : new Uint8Array(size).fill(ARGUMENT_VALUE, 0, 1);
-    return { kind: "value", bytes };
-  });
+export function standInArgument({ kind, size, typeName = "" }: Parameter): JobArgument {
+  if (kind === "buffer") return { kind, bytes: counting() };
+  if (kind === "local") return { localBytes: 4 * BUFFER_WORDS };
+  if (kind !== "value") {
+    throw unsupported(`the playground has no stand-in for an argument of kind ${kind ?? typeName}`, {
+      advice: "Write a job, and use wavelift run.",
+    });
+  }
+  const bytes = typeName.startsWith("float")
+    ? halves().slice(0, size)
+    : new Uint8Array(size).fill(ARGUMENT_VALUE, 0, 1);
+  return { kind, bytes };
 }
 
 /** One triangle that covers the target. Every varying is (u, v, 0.5, 1), with u and v from 0 at the top left to 1. */

@@ -7,6 +7,7 @@ import { CONTAINERS } from "./containers/index.js";
 import { BARE_CODE } from "./containers/raw-code.js";
 import { DESCRIPTORS } from "./descriptors/layouts.js";
 import { disassembleAmd } from "./disassemble.js";
+import { LAUNCHER } from "./launch/index.js";
 import { liftAmd } from "./lift/index.js";
 import { separateLanes } from "./masks/index.js";
 import { dropMarkers } from "./masks/markers.js";
@@ -45,6 +46,7 @@ export const RDNA2: Guest<AmdState> = {
   },
   resources: resourceRules,
   descriptors: DESCRIPTORS,
+  launcher: LAUNCHER,
 };
 
 function lanes(c: Compilation<AmdState>): void {

@@ -5,6 +5,7 @@ import { openDksh } from "./containers/dksh.js";
 import { BARE_CODE } from "./containers/raw-code.js";
 import { disassembleMaxwell } from "./disassemble.js";
 import { recognizeMaxwellIdioms } from "./idioms/index.js";
+import { LAUNCHER } from "./launch/index.js";
 import { liftMaxwell } from "./lift/index.js";
 import { RESOURCE_RULES } from "./resources.js";
 import type { MaxwellState } from "./state.js";
@@ -20,4 +21,5 @@ export const MAXWELL: Guest<MaxwellState> = {
   lift: liftMaxwell,
   passes: { idioms: [{ name: "idioms", ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) }] },
   resources: () => RESOURCE_RULES,
+  launcher: LAUNCHER,
 };

@@ -1,5 +1,6 @@
 /** Turns reflections, and the bindings that a job lists for SPIR-V, into a device's bindings. */
 
+import type { Launch } from "../../guests/launcher.js";
 import { type DrawInputs, describeOrigin } from "../../host/origins.js";
 import type { Reflection } from "../../host/reflection.js";
 import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
@@ -13,7 +14,7 @@ import type { GuestImages } from "./guest-images.js";
 const BANK_BYTES = 1 << 16;
 
 /** What the shaders of one job share. */
-export interface Guest {
+export interface JobResources {
   data: DeviceData;
   memory: DeviceMemory;
   images: GuestImages;
@@ -26,7 +27,8 @@ export interface BoundShader {
 
 /** `banks` are padded with zeros, which is what the hardware reads past a bank's end. */
 export function bindGuest(
-  guest: Guest,
+  { data, memory, images }: JobResources,
+  launch: Launch,
   reflection: Reflection,
   inputs: DrawInputs,
   banks: ReadonlyMap<number, Uint8Array>,
@@ -36,22 +38,22 @@ export function bindGuest(
     ...inputs,
     readConstantBank: (bank, offset, length) =>
       padded.get(bank)?.subarray(offset, offset + length) ?? inputs.readConstantBank?.(bank, offset, length),
-    translationBase: guest.memory.translationBase,
+    translationBase: memory.translationBase,
   });
   if (resolved.stale.length > 0)
     throw bug(`the shader does not fit the state it was compiled for: ${resolved.stale[0]}`);
 
   const rangeOf = ({ resource, contents }: ResolvedBuffer): BufferRange => {
     const { source } = resource;
-    if (contents.kind === "arena") return { buffer: guest.memory.buffer };
-    if (contents.kind === "bytes") return { buffer: guest.data.buffer(contents) };
+    if (contents.kind === "arena") return { buffer: memory.buffer };
+    if (contents.kind === "bytes") return { buffer: data.buffer(contents) };
     if (contents.kind === "bank") {
       const bytes = padded.get(contents.bank) ?? readWholeBank(contents.bank, inputs);
-      return { buffer: guest.data.buffer({ bytes }) };
+      return { buffer: data.buffer({ bytes }) };
     }
     if (source.kind !== "memory") throw bug(`${resource.name} resolves to memory and has no address`);
     const name = `${resource.name}, from ${describeOrigin(reflection.origins, source.address[0])},`;
-    return guest.memory.range(contents.address, contents.size, source.roundDownTo, name);
+    return memory.range(contents.address, contents.size, source.roundDownTo, name);
   };
   const at = ({ set, binding }: Omit<Binding, "descriptors">, descriptors: Descriptor[]): Binding => ({
     set,
@@ -61,8 +63,8 @@ export function bindGuest(
   return {
     bindings: [
       ...resolved.buffers.map((buffer) => at(buffer.resource, [{ kind: buffer.type, ...rangeOf(buffer) }])),
-      ...resolved.images.map((image) => at(image.resource, guest.images.images(image))),
-      ...resolved.samplers.map((sampler) => at(sampler.resource, guest.images.samplers(sampler))),
+      ...resolved.images.map((image) => at(image.resource, images.images(launch, image))),
+      ...resolved.samplers.map((sampler) => at(sampler.resource, images.samplers(launch, sampler))),
     ],
     pushConstants: resolved.pushConstants,
   };

@@ -3,18 +3,16 @@ import { type Compiled, compileLoaded } from "../../api/compile.js";
 import type { CompileOptions } from "../../api/options.js";
 import { selectEntry } from "../../driver/entries.js";
 import { loadShader } from "../../driver/load.js";
-import { bankReader, GuestMemory, type Region } from "../../formats/memory.js";
-import { DEFAULT_CODE_ADDRESS } from "../../guests/amd/containers/code-object.js";
-import type { LoadedShader, ShaderEntry } from "../../guests/guest.js";
+import { bankReader, GuestMemory } from "../../formats/memory.js";
+import type { Guest, LoadedShader, ShaderEntry } from "../../guests/guest.js";
 import type { MachineState } from "../../guests/index.js";
+import type { Launch } from "../../guests/launcher.js";
 import type { Size3 } from "../../guests/state.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
-import type { Grid, Job, JobShader } from "../../jobs/job.js";
+import type { Job, JobShader } from "../../jobs/job.js";
 import { alignUp } from "../../support/bytes.js";
 import { badInput, blaming } from "../../support/errors.js";
-import { KernelLaunch } from "./kernel-launch.js";
-import { maxwellDrawState, withTexturePool } from "./maxwell-state.js";
 
 /** How to compile a job's shaders. The job itself says what they are. */
 export type JobCompileOptions = Omit<CompileOptions, "name" | "state" | "entry" | "target">;
@@ -23,13 +21,14 @@ export interface CompiledStage {
   compiled: Compiled;
   /** The stage's constant banks. */
   banks: ReadonlyMap<number, Uint8Array>;
+  /** Undefined for SPIR-V, whose bindings the job lists. */
+  launch: Launch | undefined;
 }
 
 export interface CompiledJob {
   stages: CompiledStage[];
-  /** The job's regions, with those of the kernel's launch and of the shaders' own code. */
+  /** The job's regions, with those that its launches add. */
   memory: GuestMemory;
-  launch: KernelLaunch | undefined;
 }
 
 interface Source {
@@ -46,24 +45,14 @@ export function compileStages(
   compile = compileLoaded,
 ): CompiledJob {
   const sources = job.shaders.map((shader) => blaming(shader.name, () => load(shader, job)));
-  const launch = launchOf(job, sources);
-  const given = new GuestMemory([...(job.memory ?? []), ...(launch?.regions ?? [])]);
-  const memory = new GuestMemory([...given.regions, ...sources.flatMap((source, i) => placeCode(source, i, given))]);
+  const launches = launchGuests(job, sources);
+  const added = [...launches.values()].flatMap(({ regions = [] }) => regions);
+  const memory = new GuestMemory([...(job.memory ?? []), ...added]);
 
-  const drawState = maxwellDrawState(
-    job,
-    sources.map(({ entry }) => entry?.state ?? {}),
-  );
   const slots = new Slots(job);
   const stages = sources.map(({ shader, loaded, entry }): CompiledStage => {
     const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
-    if (entry) entry.state = runState({ ...(loaded.isa === "maxwell" && drawState), ...entry.state }, memory, banks);
-    if (entry && loaded.isa === "maxwell") entry.state = withTexturePool(entry.state, job);
-    if (entry) entry.state.resident = job.resident ?? launch?.resident ?? entry.state.resident;
-    if (entry && launch) {
-      Object.assign(entry.state, { userData: launch.userData, sharedBytes: launch.sharedBytes });
-      entry.assumptions = entry.assumptions.filter(({ field }) => field !== "sharedBytes");
-    }
+    if (entry) entry.state = runState(entry.state, job, memory, banks);
     const host: HostSettings = {
       bindlessCount: Math.max(
         VULKAN_HOST.bindlessCount,
@@ -81,14 +70,14 @@ export function compileStages(
     };
     const compiled = blaming(shader.name, () => compile(loaded, { ...options, entry: shader.entry, host }));
     if (entry) slots.take(compiled.reflection);
-    return { compiled, banks };
+    return { compiled, banks, launch: launches.get(loaded.guest) };
   });
-  return { stages, memory, launch };
+  return { stages, memory };
 }
 
 function load(shader: JobShader, { workgroupSize, draw }: Job): Source {
   const loaded = loadShader(shader.code, shader.name, shader);
-  if (loaded.isa === "spirv") return { shader, loaded, entry: null };
+  if (loaded.entries.length === 0) return { shader, loaded, entry: null };
   const entry = jobEntry(loaded, shader.entry);
   if (!draw) entry.state.stage ??= "compute";
   const stated = entry.state.workgroupSize;
@@ -111,39 +100,35 @@ function jobEntry(loaded: LoadedShader<MachineState>, name: string | undefined):
   }
 }
 
-function launchOf(job: Job, [source]: readonly Source[]): KernelLaunch | undefined {
-  const state = source?.entry?.state;
-  if (!state?.kernel) {
-    if (job.args)
-      throw badInput('"args" are for the kernels of a code object', { advice: 'Use "memory" or "bindings".' });
-    return undefined;
+/** Each guest is launched once, with all of its shaders. One without a launcher needs nothing but its state. */
+function launchGuests(job: Job, sources: readonly Source[]): Map<Guest, Launch> {
+  const launches = new Map<Guest, Launch>();
+  for (const guest of new Set(sources.map(({ loaded }) => loaded.guest))) {
+    const shaders = sources.flatMap(({ loaded, entry }, index) =>
+      entry && loaded.guest === guest ? [{ code: loaded.code, entry, index }] : [],
+    );
+    if (shaders.length > 0) launches.set(guest, guest.launcher?.launch(job, shaders) ?? {});
   }
-  const { workgroupSize } = state;
-  if (!workgroupSize) throw badInput('the job needs a "workgroupSize", since the kernel does not fix one');
-  return new KernelLaunch(state.kernel, state, job, { threads: threadsOf(job, workgroupSize), workgroupSize });
-}
-
-function threadsOf({ threads, groups = [1, 1, 1] }: Grid, [x, y, z]: Size3): Size3 {
-  return threads ?? [groups[0] * x, groups[1] * y, groups[2] * z];
+  if (job.args && ![...launches.values()].some(({ buffers }) => buffers))
+    throw badInput('"args" are for the kernels of a code object', { advice: 'Use "memory" or "bindings".' });
+  return launches;
 }
 
 function hasPartialGroups(threads: Size3 | undefined, workgroupSize: Size3 | undefined): boolean {
   return threads?.some((count, axis) => !workgroupSize || count % workgroupSize[axis]! !== 0) ?? false;
 }
 
-/** RDNA2 code reaches its own constants through pointers, so it lies in guest memory, each stage 4 GiB from the last. */
-function placeCode({ loaded, entry }: Source, index: number, given: GuestMemory): Region[] {
-  if (loaded.isa !== "rdna2" || !entry) return [];
-  entry.state.codeAddress ??= DEFAULT_CODE_ADDRESS + index * 2 ** 32;
-  const address = entry.state.codeAddress;
-  return given.regionAt(address) ? [] : [{ address, bytes: loaded.code }];
-}
-
-/** The job's memory and banks, in front of any that the shader brought. */
-function runState(state: MachineState, memory: GuestMemory, banks: ReadonlyMap<number, Uint8Array>): MachineState {
+/** The job's memory, banks and resident descriptors, in front of any that the shader brought. */
+function runState(
+  state: MachineState,
+  job: Job,
+  memory: GuestMemory,
+  banks: ReadonlyMap<number, Uint8Array>,
+): MachineState {
   const readBank = bankReader(banks);
   return {
     ...state,
+    resident: job.resident ?? state.resident,
     readMemory: (...where) => memory.read(...where) ?? state.readMemory?.(...where),
     readConstantBank: (...where) => readBank(...where) ?? state.readConstantBank?.(...where),
   };

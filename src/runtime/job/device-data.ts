@@ -1,9 +1,8 @@
 /** The device's copies of a job's buffers and images: made once each, read back, reset and freed together. */
 
-import { checkJobBytes } from "../../driver/state-file.js";
 import type { ImageView } from "../../jobs/descriptions.js";
 import { imageBytes } from "../../jobs/image-layout.js";
-import { descriptionOf, type JobBuffer, type JobData, type JobImage } from "../../jobs/job.js";
+import { checkJobBytes, descriptionOf, type JobBuffer, type JobData, type JobImage } from "../../jobs/job.js";
 import { badInput } from "../../support/errors.js";
 import type { Descriptor, Destroyable, Device, DeviceBuffer, DeviceImage } from "../device.js";
 

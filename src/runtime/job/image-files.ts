@@ -1,9 +1,9 @@
 /** Images as files. A picture shows level 0, with its layers or slices one below the other. */
 import { PNG } from "pngjs";
-import { checkJobBytes, type ReadContent } from "../../driver/state-file.js";
+import type { ReadContent } from "../../driver/state-file.js";
 import type { Size3 } from "../../guests/state.js";
 import { checkImage, imageBytes, isDepthFormat, layerCount, levelsOf } from "../../jobs/image-layout.js";
-import { descriptionOf, type JobImage } from "../../jobs/job.js";
+import { checkJobBytes, descriptionOf, type JobImage } from "../../jobs/job.js";
 import { bytesOf, hasSignature, viewOf } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
 import { TexelCodec } from "../texels.js";

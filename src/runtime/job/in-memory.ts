@@ -61,7 +61,8 @@ function writtenState([name, value]: [string, unknown]): [string, unknown][] {
   if (typeof value === "function") return [];
   const inHex = (item: unknown): unknown => (typeof item === "number" ? hex(item) : item);
   const forms = [value, Array.isArray(value) ? value.map(inHex) : inHex(value)];
-  return [[name, forms.find((form) => stateSchema().safeParse({ [name]: form }).success) ?? value]];
+  const field = stateSchema().shape[name];
+  return [[name, forms.find((form) => field?.safeParse(form).success) ?? value]];
 }
 
 function pair(checked: unknown, given: unknown, own: Map<object, object>): void {

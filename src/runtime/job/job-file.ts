@@ -1,11 +1,11 @@
 /** Reads a job, from a file or from a program, with all the files that it names, and says what to save where. */
 import { dirname } from "node:path";
 import type { ReadContent } from "../../driver/state-file.js";
-import { checkJobBytes, contentReader, stateFromFile } from "../../driver/state-file.js";
+import { contentReader, stateFromFile } from "../../driver/state-file.js";
 import { conform, parseJson } from "../../formats/json.js";
 import type { MachineState } from "../../guests/index.js";
 import { imageBytes } from "../../jobs/image-layout.js";
-import { descriptionOf, type Job, type JobData, type JobImage, type JobShader } from "../../jobs/job.js";
+import { checkJobBytes, descriptionOf, type Job, type JobData, type JobImage, type JobShader } from "../../jobs/job.js";
 import { badInput, blaming } from "../../support/errors.js";
 import { ConfinedFolder } from "../confined-folder.js";
 import { readFile, statOf } from "../files.js";

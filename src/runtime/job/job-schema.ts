@@ -115,7 +115,7 @@ const draw = z.strictObject({
   firstVertex: optional(integer(-(2 ** 31), 2 ** 31 - 1), "The first vertex, or what is added to each index."),
   instances: optional(count, "By default 1."),
   firstInstance: optional(count, "By default 0."),
-  attributes: optional(z.array(attribute), "Inputs of a Maxwell or SPIR-V vertex shader."),
+  attributes: optional(z.array(attribute), "Inputs of a vertex shader that does not fetch its own from memory."),
   indices: optional(
     z.strictObject({ bits: z.literal([16, 32]), ...contentFields }).check(exactlyOne(CONTENT_KEYS)),
     "The index buffer.",
@@ -135,9 +135,9 @@ const draw = z.strictObject({
 });
 
 const shaderFields = {
-  entry: optional(z.string(), "One kernel of a code object, or one entry point of a SPIR-V module."),
-  state: optional(stateSchema(), "The machine state. Without it, the one beside the shader's file is read."),
-  constantBuffers: optional(constantBuffers, "Maxwell's constant banks, by number."),
+  entry: optional(z.string(), "One kernel or entry point of a file that has several."),
+  state: optional(z.lazy(stateSchema), "The machine state. Without it, the one beside the shader's file is read."),
+  constantBuffers: optional(constantBuffers, "Constant banks, by number."),
 };
 
 export const jobSchema = z
@@ -164,8 +164,8 @@ export const jobSchema = z
       z.array(
         z
           .strictObject({
-            address: optional(address, "RDNA2: the address in its descriptor."),
-            slot: optional(integer(0, 0xffff), "Maxwell: the low 20 bits of its handle."),
+            address: optional(address, "The address in its descriptor."),
+            slot: optional(integer(0, 0xffff), "The slot that its handle names."),
             ...imageFields,
           })
           .check(oneSource, exactlyOne(["address", "slot"])),
@@ -174,11 +174,11 @@ export const jobSchema = z
     ),
     samplers: optional(
       z.array(z.strictObject({ slot: integer(0, 0xfff), ...samplerFields })),
-      "Maxwell: samplers, by the high 12 bits of a handle.",
+      "Samplers, by the slot that a handle names.",
     ),
     resident: optional(
       z.partial(z.strictObject({ images: z.array(z.array(word)), samplers: z.array(z.array(word)) })),
-      "RDNA2: the words of every descriptor that a shader may compute at run time.",
+      "The words of every descriptor that a shader may compute at run time.",
     ),
     bindings: optional(z.array(binding), "SPIR-V: its descriptors."),
     pushConstants: optional(content, "SPIR-V: its push constants."),

@@ -6,7 +6,7 @@ import { formatInfo, imageBytes } from "../../jobs/image-layout.js";
 import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "../../jobs/job.js";
 import { badInput, unsupported } from "../../support/errors.js";
 import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
-import { bindGuest, bindListed, type Guest } from "./bind.js";
+import { bindGuest, bindListed, type JobResources } from "./bind.js";
 import { type CompiledJob, type CompiledStage, compileStages, type JobCompileOptions } from "./compile-stages.js";
 import { DeviceData } from "./device-data.js";
 import { DeviceMemory } from "./device-memory.js";
@@ -60,15 +60,12 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
   const built = compileToFit(job, device, compileOptions, compile);
   const data = new DeviceData(device);
   try {
-    const listedImages = (job.images ?? []).flatMap((image) =>
-      image.address === undefined ? [] : [[image.address, image] as const],
-    );
-    const guest: Guest = {
+    const resources: JobResources = {
       data,
       memory: new DeviceMemory(data, built.memory, options.host?.pointers === "arena"),
-      images: new GuestImages(data, job, built.memory, new Map([...listedImages, ...(built.launch?.images ?? [])])),
+      images: new GuestImages(data, built.memory),
     };
-    const prepared = preparePipeline(job, built.stages, guest);
+    const prepared = preparePipeline(job, built.stages, resources);
     return {
       shaders: built.stages.map(({ compiled: { spirv, reflection, stats, assumptions } }) => ({
         spirv,
@@ -79,7 +76,7 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
       creationMs: prepared.creationMs,
       run: () => prepared.run(timeLimitMs),
       reset: () => data.reset(),
-      read: () => readContents(job, built, guest),
+      read: () => readContents(job, built.stages[0]!, resources),
       destroy() {
         prepared.destroy();
         data.destroy();
@@ -104,39 +101,40 @@ function compileToFit(
 }
 
 function isSplit(job: Job, stage: CompiledStage, { maxGroups }: Device): boolean {
-  const { isa, stage: kind } = stage.compiled.reflection;
-  return isa !== "spirv" && kind === "compute" && !fitsDevice(groupsOf(job, stage), maxGroups);
+  const isGuestCompute = stage.launch !== undefined && stage.compiled.reflection.stage === "compute";
+  return isGuestCompute && !fitsDevice(groupsOf(job, stage), maxGroups);
 }
 
-function preparePipeline(job: Job, stages: readonly CompiledStage[], guest: Guest): Prepared {
-  const { device } = guest.data;
+function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: JobResources): Prepared {
+  const { device } = resources.data;
   const shaders = stages.map(deviceShader);
   if (job.draw)
     return device.prepareDraw({
-      ...bindAll(job, stages, guest),
-      ...drawOf(withDefaultAttributes(job.draw, stages), guest.data),
+      ...bindAll(job, stages, resources),
+      ...drawOf(withDefaultAttributes(job.draw, stages), resources.data),
       shaders,
     });
   const shader = shaders[0]!;
   if (shader.stage !== "compute")
     throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
   const prepare = ({ firstGroup, groups }: DispatchPart): Prepared =>
-    device.prepareDispatch({ ...bindAll(job, stages, guest, firstGroup), shader, groups });
+    device.prepareDispatch({ ...bindAll(job, stages, resources, firstGroup), shader, groups });
   const groups = groupsOf(job, stages[0]!);
   if (!isSplit(job, stages[0]!, device)) return prepare({ firstGroup: [0, 0, 0], groups });
   return prepareInTurn(splitDispatch(groups, device.maxGroups!), prepare);
 }
 
-function bindAll(job: Job, stages: readonly CompiledStage[], guest: Guest, firstGroup?: Size3): Resources {
-  const listed = (job.bindings ?? []).map((binding) => bindListed(guest.data, binding));
+function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, firstGroup?: Size3): Resources {
+  const listed = (job.bindings ?? []).map((binding) => bindListed(resources.data, binding));
   const bindings: Binding[] = [...listed];
   const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
-  for (const { compiled, banks } of stages) {
-    if (compiled.reflection.isa === "spirv") {
+  for (const { compiled, banks, launch } of stages) {
+    if (!launch) {
       checkListedBindings(compiled.module, listed);
       continue;
     }
-    const bound = bindGuest(guest, compiled.reflection, { ...compiled.state, threads: job.threads, firstGroup }, banks);
+    const inputs = { ...compiled.state, threads: job.threads, firstGroup };
+    const bound = bindGuest(resources, launch, compiled.reflection, inputs, banks);
     bindings.push(...bound.bindings);
     pushes.push(bound.pushConstants);
   }
@@ -160,12 +158,12 @@ function deviceShader({ compiled: { spirv, module, reflection } }: CompiledStage
   };
 }
 
-function groupsOf({ groups, threads }: Job, { compiled: { state, reflection } }: CompiledStage): Size3 {
+function groupsOf({ groups, threads }: Job, { compiled: { state, reflection }, launch }: CompiledStage): Size3 {
   if (groups) return groups;
   if (!threads) throw badInput('a job needs "groups", "threads" or a "draw"');
   const size = state.workgroupSize ?? reflection.entryPoints[0]!.workgroup_size;
   const exact = threads.map((count, axis) => count / (size?.[axis] ?? Number.NaN));
-  if (reflection.isa === "spirv" && !exact.every(Number.isInteger)) {
+  if (!launch && !exact.every(Number.isInteger)) {
     throw unsupported("a SPIR-V shader runs in whole workgroups", { advice: 'Give "groups" instead of "threads".' });
   }
   return [Math.ceil(exact[0]!), Math.ceil(exact[1]!), Math.ceil(exact[2]!)];
@@ -209,7 +207,11 @@ function drawOf(
   };
 }
 
-function readContents(job: Job, { launch }: CompiledJob, { data, memory, images }: Guest): JobResult["contents"] {
+function readContents(
+  job: Job,
+  { launch }: CompiledStage,
+  { data, memory, images }: JobResources,
+): JobResult["contents"] {
   const regions = memory.read();
   images.writeBack(regions);
   const contents = new Map<JobData, Uint8Array>((job.memory ?? []).map((region) => [region, regions.get(region)!]));
@@ -222,7 +224,7 @@ function readContents(job: Job, { launch }: CompiledJob, { data, memory, images 
   for (const holder of holders) {
     if ("image" in holder) pictures.push(holder.image);
     else if ("storageImage" in holder) pictures.push(holder.storageImage);
-    else if ("bytes" in holder) contents.set(holder, regions.get(launch!.buffers.get(holder)!) ?? holder.bytes);
+    else if ("bytes" in holder) contents.set(holder, regions.get(launch!.buffers!.get(holder)!) ?? holder.bytes);
     else if ("storageBuffer" in holder) contents.set(holder.storageBuffer, data.read(holder.storageBuffer)!);
     else if ("uniformBuffer" in holder) contents.set(holder.uniformBuffer, holder.uniformBuffer.bytes);
   }

@@ -1,14 +1,14 @@
 /** What a Maxwell shader must be told of a draw, which the job already says in another way. */
 
-import type { MachineState } from "../../guests/index.js";
-import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../../guests/maxwell/descriptors/headers.js";
-import { ADDRESS_SPACE, type InputPrimitive, type NumericType, type ReadMemory } from "../../guests/state.js";
-import type { ImageShape } from "../../host/reflection.js";
-import type { Job, JobDraw } from "../../jobs/job.js";
-import { bytesOf } from "../../support/bytes.js";
+import type { ImageShape } from "../../../host/reflection.js";
+import type { Job, JobDraw } from "../../../jobs/job.js";
+import { bytesOf } from "../../../support/bytes.js";
+import { ADDRESS_SPACE, type InputPrimitive, type NumericType, type ReadMemory } from "../../state.js";
+import { HEADER_WORDS, TEXTURE_SLOT_MASK, writeImageKind } from "../descriptors/headers.js";
+import type { MaxwellState } from "../state.js";
 
-/** `stages` are the states of all the job's shaders. */
-export function maxwellDrawState({ draw }: Job, stages: readonly MachineState[]): MachineState {
+/** `stages` are the states of the draw's Maxwell shaders. */
+export function drawState({ draw }: Job, stages: readonly MaxwellState[]): MaxwellState {
   if (!draw) return {};
   const { attributes = [], targets } = draw;
   const length = Math.max(0, ...attributes.map(({ location }) => location + 1));
@@ -23,7 +23,7 @@ export function maxwellDrawState({ draw }: Job, stages: readonly MachineState[])
 const JOB_TEXTURE_POOL = ADDRESS_SPACE - 4 * HEADER_WORDS * (TEXTURE_SLOT_MASK + 1);
 
 /** A state with no texture pool gets one that describes the job's images, so that the compiler knows their kinds. */
-export function withTexturePool(state: MachineState, { images = [] }: Job): MachineState {
+export function withTexturePool(state: MaxwellState, { images = [] }: Job): MaxwellState {
   if (state.texturePool !== undefined || images.length === 0) return state;
   const readMemory: ReadMemory = (address, length) => {
     if (address < JOB_TEXTURE_POOL) return state.readMemory?.(address, length);
@@ -47,7 +47,7 @@ function numericType(data: { format: string } | undefined): NumericType {
 /** What reaches a geometry shader: the draw's primitives, or those that tessellation makes. */
 function inputPrimitive(
   { topology = "triangles" }: JobDraw,
-  stages: readonly MachineState[],
+  stages: readonly MaxwellState[],
 ): InputPrimitive | undefined {
   if (topology === "points") return "points";
   if (topology !== "patches") {

@@ -1,5 +1,5 @@
 /** How the HSA runtime describes an image's channels to a kernel. */
-import { unsupported } from "../../support/errors.js";
+import { unsupported } from "../../../support/errors.js";
 
 /** hsa_ext_image_channel_type_t, by a channel's bits and encoding. */
 const TYPES: Record<string, number> = {

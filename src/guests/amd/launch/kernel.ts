@@ -3,16 +3,17 @@
  * and fills the user SGPRs that its descriptor asks for.
  */
 
-import type { Region } from "../../formats/memory.js";
-import { encodeImage, encodeSampler } from "../../guests/amd/descriptors/layouts.js";
-import type { KernelRegisterKind, KernelSetup } from "../../guests/amd/state.js";
-import type { MachineState } from "../../guests/index.js";
-import type { KernelArgument, Size3 } from "../../guests/state.js";
-import type { SamplerDescription } from "../../jobs/descriptions.js";
-import { layerCount } from "../../jobs/image-layout.js";
-import type { Job, JobArgument, JobData, JobImage } from "../../jobs/job.js";
-import { alignUp, bytesOf, viewOf } from "../../support/bytes.js";
-import { badInput, unsupported } from "../../support/errors.js";
+import type { Region } from "../../../formats/memory.js";
+import type { SamplerDescription } from "../../../jobs/descriptions.js";
+import { layerCount } from "../../../jobs/image-layout.js";
+import type { Job, JobArgument, JobData, JobImage } from "../../../jobs/job.js";
+import { alignUp, bytesOf, viewOf } from "../../../support/bytes.js";
+import { badInput, unsupported } from "../../../support/errors.js";
+import type { ShaderEntry } from "../../guest.js";
+import type { Parameter } from "../../launcher.js";
+import type { KernelArgument, Size3 } from "../../state.js";
+import { encodeImage, encodeSampler } from "../descriptors/layouts.js";
+import type { AmdState, KernelRegisterKind, KernelSetup } from "../state.js";
 import { hsaChannelLayout } from "./hsa-images.js";
 
 const HEAP_START = 0x1000_0000_0000;
@@ -22,11 +23,23 @@ const PACKET_BYTES = 64;
 const QUEUE_BYTES = 256;
 const ADVICE = "`wavelift inspect` lists the kernel's arguments.";
 
-export interface KernelGrid {
-  threads: Size3;
-  workgroupSize: Size3;
+const PARAMETER_KINDS: Record<string, Parameter["kind"]> = {
+  global_buffer: "buffer",
+  by_value: "value",
+  dynamic_shared_pointer: "local",
+  image: "image",
+  sampler: "sampler",
+};
+const KIND_NAMES = { buffer: "a buffer", local: "local memory", image: "an image", sampler: "a sampler" };
+
+/** The kernel's own arguments, without the hidden ones. */
+export function parametersOf(kernel: KernelSetup): (Parameter & { slot: KernelArgument })[] {
+  return kernel.arguments
+    .filter(({ kind }) => !kind.startsWith("hidden_"))
+    .map((slot) => ({ kind: PARAMETER_KINDS[slot.kind], size: slot.size, typeName: slot.typeName, slot }));
 }
 
+/** Making one completes the entry's state. */
 export class KernelLaunch {
   /** All that the launch adds to guest memory. */
   readonly regions: Region[] = [];
@@ -35,19 +48,25 @@ export class KernelLaunch {
   /** The image arguments, by the address in their descriptors. */
   readonly images = new Map<number, JobImage>();
   /** The descriptors of the image and sampler arguments, among which a kernel may choose at run time. */
-  readonly resident: Record<"images" | "samplers", number[][]> = { images: [], samplers: [] };
-  readonly userData: number[] = [];
+  private readonly resident: Record<"images" | "samplers", number[][]> = { images: [], samplers: [] };
   /** The kernel's own LDS and that of its arguments. */
-  sharedBytes: number;
+  private sharedBytes: number;
+  private readonly threads: Size3;
+  private readonly workgroupSize: Size3;
   private next = HEAP_START;
 
   constructor(
     private readonly kernel: KernelSetup,
-    private readonly state: MachineState,
+    entry: ShaderEntry<AmdState>,
     private readonly job: Job,
-    private readonly grid: KernelGrid,
   ) {
-    const invocations = grid.workgroupSize.reduce((product, length) => product * length);
+    const { workgroupSize, scratchBytes = 0 } = entry.state;
+    if (!workgroupSize) throw badInput('the job needs a "workgroupSize", since the kernel does not fix one');
+    const [x, y, z] = workgroupSize;
+    const { groups = [1, 1, 1] } = job;
+    this.workgroupSize = workgroupSize;
+    this.threads = job.threads ?? [groups[0] * x, groups[1] * y, groups[2] * z];
+    const invocations = x * y * z;
     if (invocations > kernel.maxWorkgroupSize) {
       throw badInput(
         `the workgroup has ${invocations} invocations, and the kernel was built for at most ${kernel.maxWorkgroupSize}`,
@@ -64,15 +83,17 @@ export class KernelLaunch {
     const queuePointer = this.allocate(new Uint8Array(QUEUE_BYTES)).address;
     this.writeHiddenArguments(kernargs, queuePointer);
     const values: Partial<Record<KernelRegisterKind, number>> = {
-      dispatchPointer: this.allocate(this.packet(kernargPointer)).address,
+      dispatchPointer: this.allocate(this.packet(kernargPointer, scratchBytes)).address,
       queuePointer,
       kernargPointer,
-      privateSegmentSize: state.scratchBytes,
+      privateSegmentSize: scratchBytes,
     };
-    for (const { kind, count } of kernel.registers) {
+    const userData = kernel.registers.flatMap(({ kind, count }) => {
       const value = values[kind] ?? 0;
-      this.userData.push(...[value % 2 ** 32, Math.floor(value / 2 ** 32), 0, 0].slice(0, count));
-    }
+      return [value % 2 ** 32, Math.floor(value / 2 ** 32), 0, 0].slice(0, count);
+    });
+    Object.assign(entry.state, { userData, sharedBytes: this.sharedBytes, resident: this.resident });
+    entry.assumptions = entry.assumptions.filter(({ field }) => field !== "sharedBytes");
   }
 
   private allocate(bytes: Uint8Array): Region {
@@ -83,31 +104,36 @@ export class KernelLaunch {
   }
 
   private writeArguments(kernargs: Uint8Array): void {
-    const parameters = this.kernel.arguments.filter(({ kind }) => !kind.startsWith("hidden_"));
+    const parameters = parametersOf(this.kernel);
     const { args = [] } = this.job;
     if (args.length !== parameters.length) {
       throw badInput(`the kernel takes ${parameters.length} arguments, and the job gives ${args.length}`, {
         advice: ADVICE,
       });
     }
-    for (const [index, parameter] of parameters.entries()) {
-      const value = this.argumentValue(parameter, args[index]!);
-      const bytes = typeof value === "number" ? littleEndian(value, parameter.size) : value;
-      if (bytes?.length !== parameter.size) {
-        const wanted = `${PARAMETER_KINDS[parameter.kind] ?? `a value of ${parameter.size} bytes`}`;
-        const type = parameter.typeName ? ` (${parameter.typeName})` : "";
+    for (const [index, { kind, size, typeName, slot }] of parameters.entries()) {
+      if (!kind) throw unsupported(`jobs cannot pass an argument of the kind "${slot.kind}"`);
+      const value = this.argumentValue(kind, slot, args[index]!);
+      const bytes = typeof value === "number" ? littleEndian(value, size) : value;
+      if (bytes?.length !== size) {
+        const wanted = kind === "value" ? `a value of ${size} bytes` : KIND_NAMES[kind];
+        const type = typeName ? ` (${typeName})` : "";
         throw badInput(`args[${index}] must be ${wanted}${type}, not ${describe(args[index]!)}`, { advice: ADVICE });
       }
-      kernargs.set(bytes, parameter.offset);
+      kernargs.set(bytes, slot.offset);
     }
   }
 
   /** What goes into the parameter's slot, or undefined where the argument is of another kind. */
-  private argumentValue(parameter: KernelArgument, argument: JobArgument): Uint8Array | number | undefined {
-    switch (parameter.kind) {
-      case "by_value":
+  private argumentValue(
+    kind: Parameter["kind"],
+    slot: KernelArgument,
+    argument: JobArgument,
+  ): Uint8Array | number | undefined {
+    switch (kind) {
+      case "value":
         return "bytes" in argument && argument.kind !== "buffer" ? argument.bytes : undefined;
-      case "global_buffer": {
+      case "buffer": {
         if (!("bytes" in argument)) return undefined;
         // A value is the pointer itself: null, or an address in the job's memory.
         if (argument.kind === "value") return argument.bytes;
@@ -115,9 +141,9 @@ export class KernelLaunch {
         this.buffers.set(argument, region);
         return region.address;
       }
-      case "dynamic_shared_pointer": {
+      case "local": {
         if (!("localBytes" in argument)) return undefined;
-        const start = alignUp(this.sharedBytes, parameter.pointeeAlign || 16);
+        const start = alignUp(this.sharedBytes, slot.pointeeAlign || 16);
         this.sharedBytes = start + argument.localBytes;
         return start;
       }
@@ -125,8 +151,6 @@ export class KernelLaunch {
         return "image" in argument ? this.imageObject(argument.image) : undefined;
       case "sampler":
         return "sampler" in argument ? this.samplerObject(argument.sampler) : undefined;
-      default:
-        throw unsupported(`jobs cannot pass an argument of the kind "${parameter.kind}"`);
     }
   }
 
@@ -153,7 +177,7 @@ export class KernelLaunch {
 
   /** The rest stay zero: there is no printf buffer, host call or device queue. */
   private writeHiddenArguments(kernargs: Uint8Array, queuePointer: number): void {
-    const { threads, workgroupSize } = this.grid;
+    const { threads, workgroupSize } = this;
     const values: Record<string, number> = {
       hidden_grid_dims: this.dimensions(),
       hidden_dynamic_lds_size: this.sharedBytes - this.kernel.fixedSharedBytes,
@@ -172,33 +196,26 @@ export class KernelLaunch {
   }
 
   private dimensions(): number {
-    return this.job.dimensions ?? Math.max(1, this.grid.threads.findLastIndex((length) => length > 1) + 1);
+    return this.job.dimensions ?? Math.max(1, this.threads.findLastIndex((length) => length > 1) + 1);
   }
 
   /** hsa_kernel_dispatch_packet_t. */
-  private packet(kernargPointer: number): Uint8Array {
+  private packet(kernargPointer: number, scratchBytes: number): Uint8Array {
     const packet = new Uint8Array(PACKET_BYTES);
     const view = viewOf(packet);
     const kernelDispatch = 2;
     view.setUint16(0, kernelDispatch, true);
     view.setUint16(2, this.dimensions(), true);
     for (let axis = 0; axis < 3; axis++) {
-      view.setUint16(4 + 2 * axis, this.grid.workgroupSize[axis]!, true);
-      view.setUint32(12 + 4 * axis, this.grid.threads[axis]!, true);
+      view.setUint16(4 + 2 * axis, this.workgroupSize[axis]!, true);
+      view.setUint32(12 + 4 * axis, this.threads[axis]!, true);
     }
-    view.setUint32(24, this.state.scratchBytes ?? 0, true);
+    view.setUint32(24, scratchBytes, true);
     view.setUint32(28, this.sharedBytes, true);
     view.setBigUint64(40, BigInt(kernargPointer), true);
     return packet;
   }
 }
-
-const PARAMETER_KINDS: Record<string, string> = {
-  global_buffer: "a buffer",
-  dynamic_shared_pointer: "local memory",
-  image: "an image",
-  sampler: "a sampler",
-};
 
 function describe(argument: JobArgument): string {
   if ("bytes" in argument) return argument.kind === "buffer" ? "a buffer" : `a value of ${argument.bytes.length} bytes`;

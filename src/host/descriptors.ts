@@ -2,6 +2,7 @@
 
 import type { Size3 } from "../guests/state.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
+import type { SamplerDescription } from "../jobs/descriptions.js";
 import { badInput } from "../support/errors.js";
 import type { TexelType } from "./reflection.js";
 
@@ -36,34 +37,11 @@ export interface DecodedImage {
   tiling: number;
 }
 
-type Wrap = "repeat" | "mirrored-repeat" | "clamp-to-edge" | "mirror-clamp-to-edge" | "clamp-to-border";
-type Filter = "nearest" | "linear";
-
-export const COMPARES = [
-  "never",
-  "less",
-  "equal",
-  "less-equal",
-  "greater",
-  "not-equal",
-  "greater-equal",
-  "always",
-] as const;
-
-export interface DecodedSampler {
-  magFilter: Filter;
-  minFilter: Filter;
-  mipFilter: Filter;
-  wrap: readonly [Wrap, Wrap, Wrap];
-  /** Present where the shader compares depths with it. */
-  compare?: (typeof COMPARES)[number];
-  lodBias: number;
-  minLod: number;
-  maxLod: number;
+/** `compare` is present where the shader compares depths. `border` is absent where it is in the guest's own table. */
+export interface DecodedSampler
+  extends Required<Omit<SamplerDescription, "compare" | "border" | "integerBorder">>,
+    Pick<SamplerDescription, "compare" | "border"> {
   maxAnisotropy: number;
-  /** Absent where the colour is in the guest's border table. */
-  border?: "transparent-black" | "opaque-black" | "opaque-white";
-  unnormalized: boolean;
 }
 
 export function wrongKind(chain: string, wanted: string, found: string): Error {

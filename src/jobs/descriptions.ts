@@ -20,7 +20,7 @@ export interface ImageDescription {
 
 export type Filter = "nearest" | "linear";
 
-/** In Vulkan's order, as are `COMPARES` and `TOPOLOGIES`. */
+/** In Vulkan's order, as are `COMPARES`, `BORDERS` and `TOPOLOGIES`. */
 export const WRAPS = ["repeat", "mirrored-repeat", "clamp-to-edge", "clamp-to-border", "mirror-clamp-to-edge"] as const;
 export type Wrap = (typeof WRAPS)[number];
 
@@ -36,6 +36,8 @@ export const COMPARES = [
 ] as const;
 export type Compare = (typeof COMPARES)[number];
 
+export const BORDERS = ["transparent-black", "opaque-black", "opaque-white"] as const;
+
 /** By default: nearest filters, clamped to the edge, normalized, every level. */
 export interface SamplerDescription {
   magFilter?: Filter;
@@ -47,7 +49,7 @@ export interface SamplerDescription {
   lodBias?: number;
   minLod?: number;
   maxLod?: number;
-  border?: "transparent-black" | "opaque-black" | "opaque-white";
+  border?: (typeof BORDERS)[number];
   /** The border is read from an integer image. */
   integerBorder?: boolean;
   unnormalized?: boolean;

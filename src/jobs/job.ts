@@ -96,8 +96,9 @@ export interface JobDraw extends DrawState {
   depth?: JobTarget;
 }
 
-/** How many invocations a dispatch runs. */
-export interface Grid {
+export interface Job {
+  /** One compute shader, or the stages of a draw. Guests and SPIR-V may be mixed. */
+  shaders: readonly JobShader[];
   /** Workgroups along each axis. */
   groups?: Size3;
   /** Invocations along each axis, instead of `groups`. Those beyond it in the last group run nothing. */
@@ -107,11 +108,6 @@ export interface Grid {
   globalOffset?: Size3;
   /** For kernels: OpenCL's `get_work_dim`. By default, the last axis that is longer than 1. */
   dimensions?: number;
-}
-
-export interface Job extends Grid {
-  /** One compute shader, or the stages of a draw. Guests and SPIR-V may be mixed. */
-  shaders: readonly JobShader[];
   draw?: JobDraw;
   /** The guest's address space. */
   memory?: readonly Region[];

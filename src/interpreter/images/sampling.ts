@@ -1,5 +1,6 @@
 /** Filtering, as Vulkan's "Image Operations" chapter defines it, without anisotropy. */
 import { roundToEven } from "../../ir/bits.js";
+import { COMPARES } from "../../jobs/descriptions.js";
 import { acrossEdge, faceOf, projectOnto } from "./cube.js";
 import { type Color, contains, type Sampler, type Texture } from "./texture.js";
 
@@ -28,9 +29,6 @@ const WRAPS = {
 };
 
 const BORDERS = { "transparent-black": [0, 0, 0, 0], "opaque-black": [0, 0, 0, 1], "opaque-white": [1, 1, 1, 1] };
-
-/** Bit 0 passes a reference that is less than the texel, bit 1 an equal one, and bit 2 a greater one. */
-const COMPARES = ["never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"];
 
 export class Sampling {
   private readonly face: number;
@@ -115,6 +113,7 @@ export class Sampling {
     const color = contains(texture, address) ? texture.read(address) : BORDERS[sampler.border ?? "transparent-black"];
     if (lookup.reference === undefined) return color;
     const relation = Math.sign(lookup.reference - color[0]!) + 1;
+    // Bit 0 of its index passes a reference that is less than the texel, bit 1 an equal one, and bit 2 a greater one.
     return [(COMPARES.indexOf(sampler.compare ?? "never") >> relation) & 1, 0, 0, 1];
   }
 }

@@ -21,25 +21,7 @@ export interface Texture {
   write(address: TexelAddress, color: Color): void;
 }
 
-/** The defaults are nearest filters, clamping to the edge, and every level. */
-export interface Sampler {
-  readonly magFilter?: "nearest" | "linear";
-  readonly minFilter?: "nearest" | "linear";
-  readonly mipFilter?: "nearest" | "linear";
-  readonly wrap?: readonly (
-    | "repeat"
-    | "mirrored-repeat"
-    | "clamp-to-edge"
-    | "clamp-to-border"
-    | "mirror-clamp-to-edge"
-  )[];
-  readonly compare?: "never" | "less" | "equal" | "less-equal" | "greater" | "not-equal" | "greater-equal" | "always";
-  readonly lodBias?: number;
-  readonly minLod?: number;
-  readonly maxLod?: number;
-  readonly border?: "transparent-black" | "opaque-black" | "opaque-white";
-  readonly unnormalized?: boolean;
-}
+export type { SamplerDescription as Sampler } from "../../jobs/descriptions.js";
 
 export function contains(texture: Texture, { position, layer, level }: TexelAddress): boolean {
   if (level < 0 || level >= texture.levels || layer < 0 || layer >= texture.layers) return false;

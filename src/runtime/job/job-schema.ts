@@ -15,7 +15,7 @@ import {
   size3,
   word,
 } from "../../formats/fields.js";
-import { COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../../jobs/descriptions.js";
+import { BORDERS, COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../../jobs/descriptions.js";
 
 const LARGEST_COUNT = 0xffff_ffff;
 const count = integer(0, LARGEST_COUNT);
@@ -62,7 +62,7 @@ const samplerFields = {
   lodBias: optional(z.number(), "Added to the level of detail."),
   minLod: optional(z.number(), "The least level of detail."),
   maxLod: optional(z.number(), "The greatest level of detail."),
-  border: optional(z.enum(["transparent-black", "opaque-black", "opaque-white"]), "For clamp-to-border."),
+  border: optional(z.enum(BORDERS), "For clamp-to-border."),
   integerBorder: optional(z.boolean(), "The border is read from an integer image."),
   unnormalized: optional(z.boolean(), "Coordinates count texels."),
 };

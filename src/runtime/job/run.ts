@@ -67,12 +67,7 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
     };
     const prepared = preparePipeline(job, built.stages, resources);
     return {
-      shaders: built.stages.map(({ compiled: { spirv, reflection, stats, assumptions } }) => ({
-        spirv,
-        reflection,
-        stats,
-        assumptions,
-      })),
+      shaders: built.stages.map(({ compiled: { module, state, ...result } }) => result),
       creationMs: prepared.creationMs,
       run: () => prepared.run(timeLimitMs),
       reset: () => data.reset(),

@@ -1,8 +1,9 @@
 /** The layouts of RDNA2's buffer (V#), image (T#) and sampler (S#) descriptors. */
 
 import type { DecodedImage, DecodedSampler, DescriptorReader } from "../../../host/descriptors.js";
-import { COMPARES, wrongKind } from "../../../host/descriptors.js";
+import { wrongKind } from "../../../host/descriptors.js";
 import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
+import { BORDERS, COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
 import { texelFormat, texelFormatCode } from "./formats.js";
 
@@ -150,7 +151,6 @@ const WRAPS = [
   "clamp-to-border",
   "mirror-clamp-to-edge",
 ] as const;
-const BORDERS = ["transparent-black", "opaque-black", "opaque-white"] as const;
 const LOD_ONE = 256;
 
 export function decodeSampler(words: readonly number[], comparison: boolean): DecodedSampler {

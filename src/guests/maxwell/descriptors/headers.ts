@@ -3,8 +3,8 @@
  * of Mesa's gm107_texture.xml.h and g80_texture.xml.h.
  */
 
-import { COMPARES } from "../../../host/descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
+import { COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
 
 export const HEADER_WORDS = 8;

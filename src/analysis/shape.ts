@@ -7,7 +7,7 @@ import type { Block } from "../ir/inst.js";
 import { Dominators, postDominators } from "./dominators.js";
 import { Loops } from "./loops.js";
 
-export class Shape {
+class Shape {
   readonly dominators: Dominators;
   private readonly blocks: readonly Block[];
   /** The successors of each block, each list ended by null. */

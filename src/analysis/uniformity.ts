@@ -15,7 +15,7 @@ import { shapeOf } from "./shape.js";
 import { Uses } from "./uses.js";
 
 /** Whether a value varies whatever its operands are. */
-export type VariesAlone = (inst: Inst) => boolean;
+type VariesAlone = (inst: Inst) => boolean;
 
 export const variesInWave: VariesAlone = (inst) => (inst.op.effects & Effect.Varies) !== 0;
 

@@ -4,7 +4,7 @@ import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { plainBuilder } from "./shader.js";
 
-export interface Case {
+interface Case {
   values: readonly number[];
   body: () => void;
 }

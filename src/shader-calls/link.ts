@@ -33,7 +33,7 @@ import { indexWord, plus } from "./words.js";
 const DONE = 0xffffffff;
 const DEFAULT_MAX_DEPTH = 32;
 
-export interface LinkOptions {
+interface LinkOptions {
   workgroupSize: Size3;
   launchSize: Size3 | undefined;
   maxDepth: number | undefined;

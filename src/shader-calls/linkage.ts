@@ -34,7 +34,7 @@ import type { Shader } from "./shader.js";
 /** The bindings of the added buffers, all in one set. */
 const BINDINGS = { tables: 0, status: 1, state: 2, queue: 3 } as const;
 
-export type AddedBuffer = keyof typeof BINDINGS;
+type AddedBuffer = keyof typeof BINDINGS;
 
 function variable(storage: number, type: Type, name: string, decorations: Annotation[] = []): Global {
   return Object.assign(new Global("variable", pointerType(storage, type)), { name, decorations });

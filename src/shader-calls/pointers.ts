@@ -7,7 +7,7 @@ import { SpvOp, StorageClass } from "../spirv-binary/enums.js";
 import { opaqueOpcode, rewritePlainly } from "./shader.js";
 import { isPlainData } from "./words.js";
 
-export interface Access {
+interface Access {
   root: Inst;
   /** The indexes from the variable down to the part. */
   path: Inst[];

@@ -29,7 +29,7 @@ import { buildTraversal, type Exits } from "./traversal.js";
 import { promoteVariables } from "./variables.js";
 import { isPlainData, wordCount } from "./words.js";
 
-export interface PrepareOptions {
+interface PrepareOptions {
   /** The pieces will run under our own scheduler. */
   linked: boolean;
   /** The host binds tables even if no shader reads a record. */

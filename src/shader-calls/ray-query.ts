@@ -26,7 +26,7 @@ const PROPERTIES = {
   worldToObject: [SpvOp.RayQueryGetIntersectionWorldToObjectKHR, matrixType(VEC3, 4)],
 } as const;
 
-export type Property = keyof typeof PROPERTIES;
+type Property = keyof typeof PROPERTIES;
 
 export function isProperty(register: Register): register is Register & Property {
   return register in PROPERTIES;

@@ -29,7 +29,7 @@ const HOST_REGISTERS = [
   ...[0, 1, 2].map((axis) => wordName("launchSize", axis)),
 ];
 
-export interface SplitPipeline {
+interface SplitPipeline {
   pieces: { piece: number; file: string; module: Module }[];
   layout: SplitLayout;
 }

@@ -35,7 +35,7 @@ const VERDICTS: Readonly<Record<number, number>> = {
   [SpvOp.TerminateRayKHR]: Verdict.Terminate,
 };
 
-export interface StageOptions {
+interface StageOptions {
   /** The shader goes back to its caller by itself, through the `link` register. */
   linked: boolean;
   /** The words of payload that it must hand back even if it declares none. */

@@ -8,7 +8,7 @@ import type { Linkage } from "./linkage.js";
 import { write } from "./registers.js";
 import { plus } from "./words.js";
 
-export type Table = "misses" | "hitGroups" | "callables";
+type Table = "misses" | "hitGroups" | "callables";
 
 /** Word indexes in the buffer's header. Each table has a byte offset, a stride in bytes and a count. */
 export const HEADER = { launchSize: 0, raygen: 3, misses: 4, hitGroups: 7, callables: 10 } as const;

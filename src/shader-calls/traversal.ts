@@ -42,7 +42,7 @@ export interface Exits {
   missingEntry(b: Builder): void;
 }
 
-export interface TraversalInputs {
+interface TraversalInputs {
   hitGroups: readonly HitGroup[];
   scenes: Scenes;
   tables: Tables;

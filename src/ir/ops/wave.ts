@@ -1,9 +1,9 @@
 /**
  * The guest's wave, of `Module.waveSize` lanes. A mask is a 32- or 64-bit integer with a bit for each lane.
  *
- * An operation spans the lanes that reach it together. In AMD code that is always the whole wave, since its branches
- * are scalar and EXEC is only a value. In Maxwell code it is the warp's active threads. Passes replace all of these
- * before a back end sees them.
+ * An operation spans the lanes that reach it together. In code with masks that is always the whole wave, since its
+ * branches are scalar and a mask is only a value. In per-thread code it is the wave's active threads. Passes replace
+ * all of these before a back end sees them.
  */
 import { Effect, family, type Literals, row } from "../op.js";
 

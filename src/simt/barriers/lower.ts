@@ -15,7 +15,7 @@ import { hostBarrier, SHARED_MEMORY, Votes } from "./votes.js";
 
 const WAITS = new OpSet([...BARRIERS.members, op.anyInWorkgroup]);
 
-export interface HostBarriers {
+interface HostBarriers {
   /** The scope that each kind of barrier has to wait for. Invocation means that it need not wait. */
   wave: number;
   workgroup: number;

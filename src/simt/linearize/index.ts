@@ -22,7 +22,7 @@ export interface Stop {
 }
 
 /** How the threads are led through the segments together. */
-export interface Steering {
+interface Steering {
   startsSegment(block: Block): boolean;
   /** Builds the way into the segment that `first` opens: to the one of `stops` that `next` names, and else to `skip`. */
   enter(b: Builder, first: Block, next: Inst, stops: readonly Stop[], skip: Block): void;

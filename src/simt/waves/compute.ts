@@ -27,7 +27,7 @@ import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
-export interface ComputePlan extends WavePlan {
+interface ComputePlan extends WavePlan {
   assumptions: Assumption[];
   /** Its lanes would race if two of the objects that it uses were the same memory. */
   dependsOnAliasing: boolean;

@@ -16,9 +16,9 @@ import { seatGraphics } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
-export type WaveOptions = Omit<WaveRequest, "waveSize" | "hostSize">;
+type WaveOptions = Omit<WaveRequest, "waveSize" | "hostSize">;
 
-export interface WaveOutcome {
+interface WaveOutcome {
   mode: WaveMode;
   reason?: string;
   needs: Pick<Needs, "subgroupSize" | "fullSubgroups">;

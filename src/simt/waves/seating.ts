@@ -15,7 +15,7 @@ import type { Place } from "./place.js";
 const UVEC3 = vectorType(U32, 3);
 
 /** One guest lane of an invocation. All its values are made at the function's entry. */
-export interface Seat extends Place {
+interface Seat extends Place {
   readonly exists: Inst;
   readonly localId: readonly Inst[];
 }

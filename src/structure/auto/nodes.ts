@@ -10,7 +10,7 @@ export const NO_LABEL = -1;
  * - `loop`: a whole loop, as the code around it sees it.
  * - `repeat`: the end of a loop's turn, where its back edges go.
  */
-export type NodeKind = "block" | "entry" | "loop" | "repeat";
+type NodeKind = "block" | "entry" | "loop" | "repeat";
 
 export class Edge {
   /** Where the edge went before it was led through an `entry` node. */

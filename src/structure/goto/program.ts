@@ -12,7 +12,7 @@ export interface Conditional {
 }
 
 /** Labels are the blocks' places in the program, and never change their order. */
-export type Content =
+type Content =
   | { kind: "block"; label: number }
   | { kind: "goto" }
   | { kind: "setFlag"; label: number; when: When }

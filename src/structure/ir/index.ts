@@ -22,7 +22,7 @@ import { phisToVariables } from "./phi-variables.js";
 import { shareSlots } from "./slots.js";
 import { restoreSsa } from "./values.js";
 
-export interface StructureOptions {
+interface StructureOptions {
   structurizer?: Structurizer;
   dialect?: Dialect;
 }

@@ -37,7 +37,7 @@ export type Route = Fork | Cases | Step | typeof ABSENT;
 /** A lane that is off in the first mask is not part of the dispatch, and runs nothing even if EXEC is later filled. */
 const ABSENT = { kind: "absent", routes: [] } as const;
 
-export class Fork {
+class Fork {
   readonly kind = "fork";
 
   constructor(
@@ -48,7 +48,7 @@ export class Fork {
 }
 
 /** The block's own switch, with a route for each successor. */
-export interface Cases {
+interface Cases {
   readonly kind: "cases";
   readonly routes: Route[];
 }

@@ -25,7 +25,7 @@ import { Slice } from "./slice.js";
 
 const ATOMICS = new OpSet([op.bufferAtomic, op.globalAtomic, op.flatAtomic, op.sharedAtomic, op.scratchAtomic]);
 
-export interface Aggregate extends Match {
+interface Aggregate extends Match {
   atomic: Inst;
   mask: Inst;
 }

@@ -1,6 +1,5 @@
 /** Appends instructions to a function, folding them on the way. */
 
-import { list } from "../support/lists.js";
 import { f32ToBits, floatWriter, wrap } from "./bits.js";
 import { addEdge } from "./cfg.js";
 import { fold } from "./fold.js";
@@ -71,7 +70,7 @@ export class Builder {
 
   /** A conversion, or another operation on one operand whose result type is given. */
   convert(opcode: Op, type: Type, value: Inst): Inst {
-    return this.make(opcode, type, list(value));
+    return this.make(opcode, type, [value]);
   }
 
   append(inst: Inst): Inst {
@@ -108,15 +107,15 @@ export class Builder {
   }
 
   getVar(variable: Variable): Inst {
-    return this.append(this.fn.createWith(op.getVar, variable.type, list(), variable, this.offset));
+    return this.append(this.fn.createWith(op.getVar, variable.type, [], variable, this.offset));
   }
 
   setVar(variable: Variable, value: Inst): void {
-    this.append(this.fn.createWith(op.setVar, VOID, list(value), variable, this.offset));
+    this.append(this.fn.createWith(op.setVar, VOID, [value], variable, this.offset));
   }
 
   select(condition: Inst, whenTrue: Inst, whenFalse: Inst): Inst {
-    return this.make(op.select, whenTrue.type, list(condition, whenTrue, whenFalse));
+    return this.make(op.select, whenTrue.type, [condition, whenTrue, whenFalse]);
   }
 
   not(value: Inst): Inst {
@@ -137,7 +136,7 @@ export class Builder {
 
   /** Two words as a 64-bit integer. */
   pack64(low: Inst, high: Inst): Inst {
-    return this.make(op.pack64, U64, list(low, high));
+    return this.make(op.pack64, U64, [low, high]);
   }
 
   low32(value: Inst): Inst {

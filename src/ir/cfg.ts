@@ -1,6 +1,6 @@
 /** Edits to the control-flow graph that keep edges and phis in step. */
 
-import { extended, list } from "../support/lists.js";
+import { extended } from "../support/lists.js";
 import { intTable } from "../support/tables.js";
 import type { Func } from "./func.js";
 import type { Block } from "./inst.js";
@@ -25,7 +25,7 @@ export function keepOnlySuccessor(fn: Func, block: Block, target: Block): void {
   for (const successor of block.successors) {
     if (successor !== target) removePredecessor(successor, block);
   }
-  block.successors = list(target);
+  block.successors = [target];
   block.terminator = fn.create(coreOps.jump, VOID, [], null, block.terminator!.offset);
   block.terminator.block = block;
   if (block.continueTarget === null) block.merge = null;
@@ -44,7 +44,7 @@ export function moveTerminator(from: Block, to: Block): void {
     from.control = null;
   }
   from.terminator = null;
-  from.successors = list();
+  from.successors = [];
 }
 
 /** Moves a block's instructions from `index` on, and its terminator, to a new block. The caller ends the old one. */

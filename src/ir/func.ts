@@ -1,6 +1,5 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
 
-import { list } from "../support/lists.js";
 import { byteTable } from "../support/tables.js";
 import type { Scalar } from "./bits.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
@@ -9,12 +8,12 @@ import { MAX_OPS, Op, type OpSet } from "./op.js";
 import { coreOps } from "./ops/core.js";
 import { BOOL, type ScalarType, type Type, U32, VOID } from "./types.js";
 
-const NO_ARGS = list<Inst>();
+const NO_ARGS: Inst[] = [];
 
 function copyOf(args: readonly Inst[]): Inst[] {
-  if (args.length === 2) return list(args[0]!, args[1]!);
-  if (args.length === 1) return list(args[0]!);
-  return args.length === 0 ? list() : args.slice();
+  if (args.length === 2) return [args[0]!, args[1]!];
+  if (args.length === 1) return [args[0]!];
+  return args.length === 0 ? [] : args.slice();
 }
 
 export class Func implements Decorated {
@@ -23,7 +22,7 @@ export class Func implements Decorated {
   control = 0;
   parameters: Inst[] = [];
   /** The first block is the entry, and has no predecessor. A function that is only declared has none. */
-  blocks = list<Block>();
+  blocks: Block[] = [];
   variables: Variable[] = [];
   /** One more than the highest id of an instruction: the size of a side table. */
   idBound = 0;

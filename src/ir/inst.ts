@@ -1,6 +1,5 @@
 /** Instructions, blocks and variables: what a function is made of. */
 
-import { list } from "../support/lists.js";
 import type { Decorated } from "./module.js";
 import type { Op } from "./op.js";
 import type { Type } from "./types.js";
@@ -67,13 +66,13 @@ export function resolveArgs(inst: Inst): void {
  * `predecessors`.
  */
 export class Block {
-  phis = list<Inst>();
-  insts = list<Inst>();
+  phis: Inst[] = [];
+  insts: Inst[] = [];
   /** Null only while the block is being built. */
   terminator: Inst | null = null;
   /** For `branch`, the true target and then the false one. For `switch`, see `SwitchCases`. */
-  successors = list<Block>();
-  predecessors = list<Block>();
+  successors: Block[] = [];
+  predecessors: Block[] = [];
   /** Where the construct that this block heads ends: a hint before structuring, a fact after it. */
   merge: Block | null = null;
   /** Set, beside `merge`, on a loop's header. */

@@ -1,6 +1,5 @@
 /** The walk that lowering passes share. */
 
-import { list } from "../support/lists.js";
 import { Builder } from "./builder.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, resolveArgs } from "./inst.js";
@@ -37,7 +36,7 @@ function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
     if (first === insts.length) continue;
     block.insts = insts.slice(0, first);
     block.terminator = null;
-    block.successors = list();
+    block.successors = [];
     const merge = block.continueTarget === null ? block.merge : null;
     if (merge !== null) block.merge = null;
     b.block = block;

@@ -14,7 +14,6 @@ import { constructedPart } from "../ir/identities/convert.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { F32, U32 } from "../ir/types.js";
-import { list } from "../support/lists.js";
 import { byteTable, intTable } from "../support/tables.js";
 
 const WORD_IN = 1;
@@ -46,13 +45,13 @@ export function typeFloatPhis(fn: Func): void {
   const asFloat = (value: Inst): Inst => twins[value.id] ?? b.bitcast(F32, value);
   const replace = (old: Inst): void => {
     fn.changeOp(old, op.bitcast);
-    old.args = list(twins[old.id]!);
+    old.args = [twins[old.id]!];
     b.append(old);
   };
   for (const block of fn.blocks) {
     const { phis, insts } = block;
     b.block = block;
-    block.insts = list();
+    block.insts = [];
     block.phis = phis.map((phi) => twins[phi.id] ?? phi);
     for (const phi of block.phis) phi.block = block;
     for (const phi of phis) if (twins[phi.id]) replace(phi);
@@ -62,7 +61,7 @@ export function typeFloatPhis(fn: Func): void {
         b.append(inst);
         continue;
       }
-      twin.args = list(inst.args[0]!, asFloat(inst.args[1]!), asFloat(inst.args[2]!));
+      twin.args = [inst.args[0]!, asFloat(inst.args[1]!), asFloat(inst.args[2]!)];
       b.append(twin);
       replace(inst);
     }

@@ -12,7 +12,6 @@ import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { list, truncate } from "../support/lists.js";
 import { intTable } from "../support/tables.js";
 import { removeDeadCode } from "./simplify/dead-code.js";
 
@@ -49,7 +48,7 @@ function renameVariables(fn: Func): void {
 }
 
 function renameWithinBlocks(fn: Func): Accesses[] {
-  const all = fn.variables.map((): Accesses => ({ writes: list(), reads: list() }));
+  const all = fn.variables.map((): Accesses => ({ writes: [], reads: [] }));
   for (const block of fn.blocks) {
     let kept = 0;
     for (const inst of block.insts) {
@@ -63,7 +62,7 @@ function renameWithinBlocks(fn: Func): Accesses[] {
       else if (last < 0) reads.push(inst);
       else inst.forward = writes[last]!.args[0]!;
     }
-    truncate(block.insts, kept);
+    block.insts.length = kept;
   }
   return all;
 }

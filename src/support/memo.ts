@@ -1,4 +1,7 @@
-/** `find`, which is asked only once for each row of a table that the program keeps for good, such as an opcode. */
+/**
+ * `find`, which is asked only once for each row of a table that the program keeps for good, such as an opcode.
+ * With a `Map` by row, a compile takes 5 to 6% longer.
+ */
 export function byRow<Row extends { readonly index: number }, Result>(
   find: (row: Row) => Result,
 ): (row: Row) => Result {

@@ -3,7 +3,6 @@
 import type { Assumption } from "../../host/assumptions.js";
 import { ASSUMED, assume } from "../../host/assumptions.js";
 import { badInput } from "../../support/errors.js";
-import { list } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
 import type { Stage } from "../state.js";
 import { MAXWELL_ASSUMED } from "./assumptions.js";
@@ -135,7 +134,7 @@ export function openShader(code: Uint8Array, offset: number, state: MaxwellState
   const header = findHeader(code, offset, state, assumptions);
   const program = new Program(code, offset + (header ? HEADER_BYTES : 0), state);
   const flow = recoverFlow(program, assumptions);
-  const instructions = list<Instruction>();
+  const instructions: Instruction[] = [];
   const mnemonics = new Set<Mnemonic>();
   const seenLayouts = byteTable(allLayouts().length);
   for (const { steps } of flow.blocks) {

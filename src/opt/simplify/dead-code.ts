@@ -2,7 +2,6 @@
 import type { Func } from "../../ir/func.js";
 import { type Inst, resolve } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
-import { truncate } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
 
 const KEPT = Effect.Writes | Effect.Pinned;
@@ -61,5 +60,5 @@ function keepLive(insts: Inst[], states: Uint8Array): void {
   for (const inst of insts) {
     if (states[inst.id] === LIVE) insts[kept++] = inst;
   }
-  truncate(insts, kept);
+  insts.length = kept;
 }

@@ -18,7 +18,6 @@ import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
 import { overBudget } from "../../support/budgets.js";
-import { truncate } from "../../support/lists.js";
 import { intTable } from "../../support/tables.js";
 import { type Scope, ValueTable } from "./value-table.js";
 
@@ -128,7 +127,7 @@ class Numbering extends Builder implements Scope {
       if (phi.forward === null) block.phis[kept++] = phi;
     }
     if (kept === block.phis.length) return false;
-    truncate(block.phis, kept);
+    block.phis.length = kept;
     return true;
   }
 

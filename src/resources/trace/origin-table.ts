@@ -12,7 +12,6 @@ import {
   originOperands,
 } from "../../host/origins.js";
 import type { Specialization } from "../../host/reflection.js";
-import { merged } from "../../support/lists.js";
 import type { KernelRules } from "../rules.js";
 
 /** Stands in for the code's address where the state has none. Only differences from it reach the output. */
@@ -62,7 +61,7 @@ export class OriginTable {
     private readonly kernel: KernelRules | undefined,
   ) {
     this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
-    this.inputs = merged(state, { codeAddress: this.codeAddress });
+    this.inputs = { ...state, codeAddress: this.codeAddress };
   }
 
   get hasState(): boolean {

@@ -7,7 +7,6 @@ import type { Func } from "../../ir/func.js";
 import { Block, type Inst, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type Type, U32 } from "../../ir/types.js";
-import { list } from "../../support/lists.js";
 import {
   blocksIn,
   breakCondition,
@@ -61,7 +60,7 @@ class LayoutWriter {
 
   constructor(private readonly fn: Func) {
     this.originals = fn.blocks;
-    fn.blocks = list();
+    fn.blocks = [];
     this.b = new Builder(fn);
     this.b.folding = false;
   }

@@ -11,7 +11,6 @@ import type { Func } from "../../ir/func.js";
 import type { Block, Inst, Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { type Type, VOID } from "../../ir/types.js";
-import { list } from "../../support/lists.js";
 
 export function writeOf(fn: Func, block: Block, variable: Variable, value: Inst): Inst {
   const write = fn.create(op.setVar, VOID, [value], variable);
@@ -32,12 +31,12 @@ export function phisToVariables(fn: Func, clears: boolean): Map<Block, Inst[]> {
     const variables = chooser.assign(block);
     phis.forEach((phi, index) => {
       fn.changeOp(phi, op.getVar);
-      phi.args = list();
+      phi.args = [];
       phi.data = variables[index];
     });
     const cleared = clears ? variables.map((variable) => writeOf(fn, block, variable, fn.undef(variable.type))) : [];
     block.insts = phis.concat(cleared, block.insts);
-    block.phis = list();
+    block.phis = [];
     readsOf.set(block, phis);
   }
   return readsOf;

@@ -1,7 +1,5 @@
 import { badInput, WaveliftError } from "../../../support/errors.js";
 import { LIMITS, tooManyInstructions } from "../../../support/limits.js";
-import { list } from "../../../support/lists.js";
-import { WordMap } from "../../../support/word-map.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -50,11 +48,11 @@ export interface CodeBlock {
 export class CodeMap {
   readonly decoder: Decoder;
   /** In the order in which they were found. */
-  readonly instructions = list<Instruction>();
+  readonly instructions: Instruction[] = [];
   /** Counts the times that a block which was already handed out had to be cut in two. */
   splits = 0;
-  private readonly byOffset = new WordMap<Instruction>();
-  private readonly leaders = new WordMap<true>();
+  private readonly byOffset = new Map<number, Instruction>();
+  private readonly leaders = new Set<number>();
   private readonly blocks = new Map<number, CodeBlock>();
   private readonly pending: number[] = [];
   private readonly jumps: Instruction[] = [];
@@ -88,7 +86,7 @@ export class CodeMap {
   }
 
   private cutBlock(start: number): CodeBlock {
-    const body = list<Instruction>();
+    const body: Instruction[] = [];
     for (let offset = start, count = 1; ; count++) {
       const inst = this.byOffset.get(offset)!;
       offset = inst.end;
@@ -101,7 +99,7 @@ export class CodeMap {
   private addLeader(offset: number, from: Instruction | undefined): void {
     if (this.leaders.has(offset)) return;
     if (from !== undefined && offset !== from.end) this.checkTarget(offset, from);
-    this.leaders.set(offset, true);
+    this.leaders.add(offset);
     if (!this.byOffset.has(offset)) this.pending.push(offset);
     else if (this.isInsideBlock(offset)) {
       this.blocks.clear();
@@ -137,7 +135,7 @@ export class CodeMap {
       const transfer = transferOf(inst.opcode);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
       if (transfer === "jump") this.jumps.push(inst);
-      if (transfer === "branch") this.leaders.set(inst.end, true);
+      if (transfer === "branch") this.leaders.add(inst.end);
       else if (transfer !== undefined) return;
       offset = inst.end;
     }

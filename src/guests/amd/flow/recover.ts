@@ -9,7 +9,6 @@ import type { Assumption } from "../../../host/assumptions.js";
 import { assumption } from "../../../host/assumptions.js";
 import { pastLimit, unsupported, type WaveliftError } from "../../../support/errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
-import { list } from "../../../support/lists.js";
 import { ADDRESS_SPACE } from "../../state.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -153,7 +152,7 @@ class Recovery {
     const transfer = last && transferOf(last.opcode);
     if (last === undefined || transfer === "jump") {
       node.exit = JUMP;
-      node.successors = list(last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known));
+      node.successors = [last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known)];
     } else if (transfer === "branch") {
       this.branch(visit, block, last, known);
     } else if (transfer !== "end") {

@@ -7,7 +7,6 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type ScalarType, type Type, U32 } from "../../../ir/types.js";
-import { list } from "../../../support/lists.js";
 
 /** A value, or a number that takes the type of the operand beside it. */
 export type Term = Inst | number;
@@ -38,7 +37,7 @@ export class Arithmetic extends Builder {
 
   /** An operation on two operands of one type. */
   on(opcode: Op, x: Inst, y: Term): Inst {
-    return this.make(opcode, opcode.result === "bool" ? BOOL : x.type, list(x, this.term(x.type, y)));
+    return this.make(opcode, opcode.result === "bool" ? BOOL : x.type, [x, this.term(x.type, y)]);
   }
 
   /** A select. Two numbers are words. */

@@ -2,7 +2,6 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
-import { truncate } from "../../../support/lists.js";
 import { Operand } from "../isa/operands.js";
 
 /** Stack slots make the tables grow past this. */
@@ -76,7 +75,7 @@ export class VectorRegisters {
   /** Must come before EXEC changes. */
   merge(): void {
     for (const register of this.withFresh) this.readAllLanes(register);
-    truncate(this.withFresh, 0);
+    this.withFresh.length = 0;
   }
 
   endBlock(): void {
@@ -87,7 +86,7 @@ export class VectorRegisters {
       if (value.op !== op.getVar || value.data !== variable) this.b.setVar(variable, value);
       this.whole[register - Operand.firstVgpr] = undefined;
     }
-    truncate(this.withWhole, 0);
+    this.withWhole.length = 0;
     if (this.spilled.size === 0) return;
     for (const [variable, value] of this.spilled) this.b.setVar(variable, value);
     this.spilled.clear();

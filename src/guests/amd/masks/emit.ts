@@ -9,7 +9,6 @@ import type { Inst, Variable } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
-import { list } from "../../../support/lists.js";
 import { intTable } from "../../../support/tables.js";
 import { amdOp } from "../ops.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
@@ -24,7 +23,7 @@ export function emitPerThread(
   copies: readonly Copy[],
   differs: Uint8Array,
 ): Map<Inst, Inst> {
-  fn.blocks = list();
+  fn.blocks = [];
   const emitter = new Emitter(fn, scopes, copies, differs);
   for (const copy of copies) emitter.emitCopy(copy);
   return emitter.originals;
@@ -132,7 +131,7 @@ class Emitter {
     if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
     const isPoison = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
     const opcode = isPoison ? amdOp.poison : inst.op === op.masked ? op.select : inst.op;
-    const args = isPoison ? list<Inst>() : this.operands(inst);
+    const args = isPoison ? [] : this.operands(inst);
     const folded = fold(b, opcode, inst.type, args, inst.data);
     if (folded !== null) return folded;
     const made = b.append(fn.createWith(opcode, inst.type, args, isPoison ? null : inst.data, inst.offset));
@@ -152,8 +151,8 @@ class Emitter {
   private operands(inst: Inst): Inst[] {
     const { args } = inst;
     // These are allocated inline, where `slice` and `map` are calls.
-    if (args.length === 1) return list(this.valueOf(args[0]!));
-    if (args.length === 2) return list(this.valueOf(args[0]!), this.valueOf(args[1]!));
+    if (args.length === 1) return [this.valueOf(args[0]!)];
+    if (args.length === 2) return [this.valueOf(args[0]!), this.valueOf(args[1]!)];
     return args.map((arg) => this.valueOf(arg));
   }
 

@@ -10,7 +10,7 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
-import { extended, list } from "../../../support/lists.js";
+import { extended } from "../../../support/lists.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
@@ -69,7 +69,7 @@ export class Step {
 }
 
 /** `extended` never changes it. */
-const NO_VALUES = list<Inst>();
+const NO_VALUES: Inst[] = [];
 
 /** The other way that the wave may go, with the lane's truths on entering each way. */
 export class Detour {
@@ -82,7 +82,7 @@ export class Detour {
   ) {}
 }
 
-const NO_COPIES = list<Copy>();
+const NO_COPIES: Copy[] = [];
 /** Unknown, false and true. */
 const WAYS_OUT = 3;
 
@@ -128,7 +128,7 @@ export class Plan {
   /** By scope. */
   private readonly asleep: Copy[][];
   private readonly threadable: boolean[];
-  private readonly queue = list<Copy>();
+  private readonly queue: Copy[] = [];
 
   constructor(
     private readonly scopes: MaskScopes,
@@ -156,7 +156,7 @@ export class Plan {
 
   /** The copies that the lane can reach, each after one that leads to it. */
   reachable(): Copy[] {
-    const found = list(this.entry);
+    const found = [this.entry];
     const visit = ({ target }: Step): void => {
       if (!target.reached) found.push(target);
       target.reached = true;
@@ -202,10 +202,10 @@ export class Plan {
     const { truths } = this;
     const truth = truths.of(condition);
     if (isDecided(truth)) return truth === TRUE ? whenTrue() : whenFalse();
-    return new Fork(
-      condition,
-      list(truths.assuming(condition, TRUE, whenTrue), truths.assuming(condition, FALSE, whenFalse)),
-    );
+    return new Fork(condition, [
+      truths.assuming(condition, TRUE, whenTrue),
+      truths.assuming(condition, FALSE, whenFalse),
+    ]);
   }
 
   private goTo(block: Block, successor: number, detourFrom: MaskScope | null = null): Route {

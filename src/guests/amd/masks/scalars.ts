@@ -5,7 +5,6 @@ import type { Inst } from "../../../ir/inst.js";
 import { Effect, OpSet } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { overBudget } from "../../../support/budgets.js";
-import { truncate } from "../../../support/lists.js";
 
 const DIFFERS = spreadRule((opcode) => {
   if (opcode.effects & Effect.Varies || opcode === op.masked) return Spread.Always;
@@ -37,6 +36,6 @@ export function foldScalarReads(fn: Func, differs: Uint8Array): void {
   for (const read of fn.withOp(READS)) {
     if (differs[read.args[0]!.id]) continue;
     fn.changeOp(read, op.copy);
-    truncate(read.args, 1);
+    read.args.length = 1;
   }
 }

@@ -1,10 +1,9 @@
-import { list, truncate } from "../../../support/lists.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 
 /** A map by scope that is filled and emptied many times. */
 export class ScopeMap<Value> {
   /** In the order of their first `set`. */
-  readonly keys = list<MaskScope>();
+  readonly keys: MaskScope[] = [];
   private readonly values: (Value | undefined)[];
 
   constructor(scopes: MaskScopes) {
@@ -26,6 +25,6 @@ export class ScopeMap<Value> {
 
   clear(): void {
     for (const { id } of this.keys) this.values[id] = undefined;
-    truncate(this.keys, 0);
+    this.keys.length = 0;
   }
 }

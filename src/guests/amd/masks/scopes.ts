@@ -5,18 +5,18 @@ import { type Block, type Inst, InstFlag } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
-import { extended, list } from "../../../support/lists.js";
+import { extended } from "../../../support/lists.js";
 import { byteTable, intTable } from "../../../support/tables.js";
 
 /** Most of a scope's lists stay empty. `extended` never changes this one. */
-const NONE = list<Inst>();
+const NONE: Inst[] = [];
 
 export class MaskScope {
   /** The lanes that do its vector work. Null for the instructions before a block's first marker. */
   mask: Inst | null = null;
   /** The block's phis, where this is its first scope. */
   phis: readonly Inst[] = NONE;
-  readonly insts = list<Inst>();
+  readonly insts: Inst[] = [];
   /** Those of `insts` that are booleans. */
   booleans: Inst[] = NONE;
   /** The conditions under which it changes a vector register, and those under which it changes memory. */

@@ -1,6 +1,6 @@
 import type { Assumption } from "../../../host/assumptions.js";
 import { LIMITS, tooManyInstructions } from "../../../support/limits.js";
-import { extended, list } from "../../../support/lists.js";
+import { extended } from "../../../support/lists.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Program } from "../program.js";
 import { Explorer, type Place, type Site, type Token } from "./explore.js";
@@ -18,11 +18,11 @@ export class Target {
 }
 
 export class FlowBlock {
-  readonly steps = list<Step>();
+  readonly steps: Step[] = [];
   /** The jump or pop that ends it. Without one it runs into `next`. */
   site: Site | undefined;
   /** Where that instruction goes. */
-  targets = list<Target>();
+  targets: Target[] = [];
   next: FlowBlock | undefined;
 
   constructor(
@@ -96,7 +96,7 @@ class BlockCutter {
     const { frame, next, target, table } = site;
     block.site = site;
     block.next = next && this.blockAt(next);
-    if (target) block.targets = list(new Target(0, this.blockAt(target)));
+    if (target) block.targets = [new Target(0, this.blockAt(target))];
     else if (table)
       block.targets = [...table].map(([key, position]) => new Target(key, this.blockAt({ frame, position })));
     else block.targets = site.takes.map((token) => new Target(token.id, this.landings.get(token) ?? null));

@@ -11,7 +11,6 @@ import type { Assumption } from "../../../host/assumptions.js";
 import { BUDGETS } from "../../../support/budgets.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
-import { SmallSet } from "../../../support/small-set.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
 import { directTarget, type JumpTable, jumpTable } from "./targets.js";
@@ -38,7 +37,7 @@ export interface Place {
 
 /** A node of the graph of stacks. One that is no token stands for any of those beneath it, and every pop looks past it. */
 class Layer {
-  readonly beneath = new SmallSet<Layer>();
+  readonly beneath = new Set<Layer>();
   /** The pops that look past it. */
   readonly seekers: Site[] = [];
 }
@@ -60,10 +59,10 @@ export class Token extends Layer {
 /** A control-flow instruction in one frame. */
 export class Site {
   /** The tokens that may be on top when it is reached. */
-  readonly tops = new SmallSet<Layer>();
+  readonly tops = new Set<Layer>();
   furtherTops: Layer | undefined;
   /** For a pop, the tokens that it has looked at. It takes those of its own kind. */
-  readonly seen = new SmallSet<Layer>();
+  readonly seen = new Set<Layer>();
   pushed: Token | undefined;
   /** Where it jumps. */
   target: Place | undefined;
@@ -80,7 +79,7 @@ export class Site {
   get takes(): Token[] {
     const { transfer } = this;
     if (transfer.action !== "pop") return [];
-    return this.seen.items.filter((layer): layer is Token => layer instanceof Token && layer.kind === transfer.kind);
+    return [...this.seen].filter((layer): layer is Token => layer instanceof Token && layer.kind === transfer.kind);
   }
 }
 
@@ -108,8 +107,9 @@ export class Explorer {
 
   private reach(place: Place, top: Layer): void {
     const site = place.frame.runs.get(place.position) ?? this.scan(place);
-    if (!site.tops.add(top)) return;
-    if (site.tops.items.length <= BUDGETS.stackTops) {
+    if (site.tops.has(top)) return;
+    site.tops.add(top);
+    if (site.tops.size <= BUDGETS.stackTops) {
       this.arrivals.push([site, top]);
       return;
     }
@@ -185,14 +185,15 @@ export class Explorer {
   }
 
   private search(pop: Site, token: Layer): void {
-    if (pop.transfer.action !== "pop" || !pop.seen.add(token)) return;
+    if (pop.transfer.action !== "pop" || pop.seen.has(token)) return;
+    pop.seen.add(token);
     if (!(token instanceof Token) || token.kind !== pop.transfer.kind) {
       if (token instanceof Token && !token.target) throw underflow(pop.instruction, pop.transfer.kind);
       token.seekers.push(pop);
-      for (const lower of token.beneath.items) this.searches.push([pop, lower]);
+      for (const lower of token.beneath) this.searches.push([pop, lower]);
     } else if (!token.taken) {
       token.taken = true;
-      for (const lower of token.beneath.items) this.reach(token.target!, lower);
+      for (const lower of token.beneath) this.reach(token.target!, lower);
     }
   }
 }

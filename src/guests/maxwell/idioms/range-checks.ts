@@ -18,7 +18,7 @@ import type { MemoryAccess } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { sumOf, termsOf } from "../../../resources/trace/addresses.js";
-import { concatMap, list } from "../../../support/lists.js";
+import { concatMap } from "../../../support/lists.js";
 import { type FixedWord, fixedWordOf } from "./descriptor-loads.js";
 
 const AS_BUFFER: Readonly<Record<GuestAccess["kind"], Op>> = {
@@ -115,7 +115,7 @@ function joinAfter(header: Block, arm: Block, access?: Inst): Block | undefined 
 
 function moveAll(from: Block, b: Builder): void {
   for (const inst of from.insts) b.append(inst);
-  from.insts = list();
+  from.insts = [];
 }
 
 /** Moves both arms of a range check into the block that branches, with the access predicated. */

@@ -6,7 +6,6 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, F32, U32 } from "../../../ir/types.js";
-import { truncate } from "../../../support/lists.js";
 import { byteTable } from "../../../support/tables.js";
 import { PT, RZ } from "../isa/instruction.js";
 
@@ -97,7 +96,7 @@ export class Registers {
       this.changed[slot] = 0;
       this.values[slot] = undefined;
     }
-    truncate(this.touched, 0);
+    this.touched.length = 0;
   }
 
   private variable(slot: number): Variable {

@@ -18,7 +18,6 @@ import { op } from "../../../../ir/ops/index.js";
 import { rewrite } from "../../../../ir/rewrite.js";
 import { BOOL } from "../../../../ir/types.js";
 import { constructSsa } from "../../../../opt/ssa.js";
-import { merged } from "../../../../support/lists.js";
 import { amdOp } from "../../ops.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 import { Slice } from "./slice.js";
@@ -44,7 +43,7 @@ export function findAggregates(fn: Func, waveSize: number, varying: Uint8Array):
     for (const mask of predicate.op === op.and ? predicate.args : [fn.constant(BOOL, 1)]) {
       const slice = new Slice(atomic, mask, waveSize, differs);
       const match = slice.crossesLanes(predicate) ? new Matcher(fn, slice, apply, uses, dominators).match() : null;
-      if (match !== null) return [merged(match, { atomic, mask })];
+      if (match !== null) return [{ ...match, atomic, mask }];
     }
     return [];
   });

@@ -6,13 +6,13 @@ import type { Module } from "../ir/module.js";
 import type { LinkedLayout, RayStage, SplitLayout } from "../shader-calls/layout.js";
 import { linkPipeline } from "../shader-calls/link.js";
 import { PreparedPipeline } from "../shader-calls/prepare.js";
-import { inFile, type Pipeline, Shader } from "../shader-calls/shader.js";
+import { type Pipeline, Shader } from "../shader-calls/shader.js";
 import { splitPipeline } from "../shader-calls/split.js";
 import { ExecutionModel } from "../spirv-binary/enums.js";
 import { nameOf } from "../spirv-binary/grammar.js";
 import { structureModule } from "../structure/ir/index.js";
 import { bytesOf } from "../support/bytes.js";
-import { badInput, badUsage } from "../support/errors.js";
+import { badInput, badUsage, blaming } from "../support/errors.js";
 import { emitSpirv } from "../targets/spirv/emit.js";
 
 export interface RayShader {
@@ -123,7 +123,7 @@ function prepare(given: RayPipeline, { tables = false, set }: SplitCallsOptions,
 
 function readShader({ spirv, name, entry }: RayShader, stage: RayStage, index?: number): Shader {
   const place = index === undefined ? `the ${stage} shader` : `${stage} shader ${index}`;
-  return inFile(name ?? place, () => {
+  return blaming(name ?? place, () => {
     const module = readSpirv(bytesOf(spirv));
     const named = module.entryPoints.filter((each) => each.name === (entry ?? each.name));
     module.entryPoints = named.filter(({ model }) => model === MODELS[stage]);

@@ -6,6 +6,7 @@
 import { postDominators } from "../analysis/dominators.js";
 import type { Func } from "../ir/func.js";
 import type { Block } from "../ir/inst.js";
+import { reversePostorder } from "../support/postorder.js";
 
 export class BlockOrder {
   private readonly places: Int32Array;
@@ -31,26 +32,10 @@ export class BlockOrder {
 /** A reverse postorder in which a block's merge is visited first, and so comes after all that lies between. */
 function mergesLast({ blocks }: Func): Block[] {
   const joins = postDominators(blocks).parent;
-  const seen = new Uint8Array(blocks.length);
-  const postorder: Block[] = [];
-  const stack: { block: Block; rest: (Block | null | undefined)[] }[] = [];
-  const enter = (block: Block): void => {
-    seen[block.id] = 1;
-    const merge = block.merge ?? (block.successors.length > 1 && !isExit(block) ? blocks[joins[block.id]!] : null);
-    stack.push({ block, rest: [...block.successors, block.continueTarget, merge] });
-  };
-  // A break or continue needs no merge of its own: its target is already placed.
-  const isExit = (block: Block): boolean => block.successors.some(({ id }) => seen[id]);
-  enter(blocks[0]!);
-  while (stack.length > 0) {
-    const { block, rest } = stack.at(-1)!;
-    if (rest.length === 0) {
-      postorder.push(block);
-      stack.pop();
-      continue;
-    }
-    const next = rest.pop();
-    if (next && !seen[next.id]) enter(next);
-  }
-  return postorder.reverse();
+  return reversePostorder(blocks[0]!, (block, seen) => {
+    // A break or continue needs no merge of its own: its target is already placed.
+    const needsMerge = block.successors.length > 1 && !block.successors.some((next) => seen.has(next));
+    const merge = block.merge ?? (needsMerge ? blocks[joins[block.id]!] : null);
+    return [...block.successors, block.continueTarget, merge].filter((next) => !!next);
+  });
 }

@@ -8,7 +8,7 @@ import type { Inst } from "./inst.js";
 import type { Op } from "./op.js";
 import { op } from "./ops/index.js";
 import { printType } from "./print.js";
-import { BOOL, memberType, type PointerType, type ScalarType, scalarOf, shapedLike, type Type, VOID } from "./types.js";
+import { BOOL, memberType, pointeeOf, type ScalarType, scalarOf, shapedLike, type Type, VOID } from "./types.js";
 
 /** What is wrong, or null. */
 export function typeFault(inst: Inst, fn: Func): string | null {
@@ -71,7 +71,6 @@ function componentwiseFault(inst: Inst): string | null {
   return odd >= 0 ? operandIs(inst, odd, type) : resultIs(inst, shapedLike(type, scalarOf(inst.type)));
 }
 
-const pointeeOf = (pointer: Inst): Type => (pointer.type as PointerType).pointee;
 const typeAt = (type: Type, path: readonly number[]): Type | undefined =>
   path.reduce<Type | undefined>((outer, index) => outer && memberType(outer, index), type);
 const widthOf = (type: Type): number =>

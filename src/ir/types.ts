@@ -183,3 +183,7 @@ export function memberType(type: Type, index: number): Type | undefined {
   if (type.kind === "struct") return type.members[index]?.type;
   return type.kind === "vector" || type.kind === "matrix" || type.kind === "array" ? type.element : undefined;
 }
+
+export function pointeeOf(pointer: { readonly type: Type }): Type {
+  return (pointer.type as PointerType).pointee;
+}

@@ -9,6 +9,7 @@ import { op } from "../ir/ops/index.js";
 import {
   type ArrayType,
   arrayType,
+  pointeeOf,
   pointerType,
   type StructType,
   structType,
@@ -27,7 +28,7 @@ import {
 } from "../spirv-binary/enums.js";
 import { badUsage, unsupported } from "../support/errors.js";
 import type { BindingPlace } from "./layout.js";
-import { pointeeOf, storageOf } from "./pointers.js";
+import { storageOf } from "./pointers.js";
 import { addNeedsOf, type Requirements, requirementsOf } from "./requirements.js";
 import type { Shader } from "./shader.js";
 

@@ -2,7 +2,7 @@
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { type PointerType, pointerType, type Type } from "../ir/types.js";
+import { pointeeOf, pointerType, type Type } from "../ir/types.js";
 import { SpvOp, StorageClass } from "../spirv-binary/enums.js";
 import { opaqueOpcode, rewritePlainly } from "./shader.js";
 import { isPlainData } from "./words.js";
@@ -28,10 +28,6 @@ export function accessOf(pointer: Inst): Access {
 
 export function isLoadOrStore(inst: Inst): boolean {
   return inst.op === op.load || inst.op === op.store;
-}
-
-export function pointeeOf(pointer: { type: Type }): Type {
-  return (pointer.type as PointerType).pointee;
 }
 
 export function storageOf({ type }: { type: Type }): number | undefined {

@@ -3,11 +3,12 @@ import { orderBlocks } from "../ir/cfg.js";
 import { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { BOOL } from "../ir/types.js";
+import { BOOL, pointeeOf } from "../ir/types.js";
 import { inlineCalls } from "../opt/inline.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
 import { StorageClass } from "../spirv-binary/enums.js";
 import { removeTrivialPhis } from "../structure/ir/values.js";
+import { blaming } from "../support/errors.js";
 import { lowerBlockLoads } from "./blocks.js";
 import { callKindOf, checkCallSites, lowerCallSites } from "./call-sites.js";
 import { dropUnusedComponents } from "./components.js";
@@ -16,12 +17,12 @@ import type { ShaderLayout } from "./layout.js";
 import { Linkage } from "./linkage.js";
 import { CallLiveness } from "./liveness.js";
 import { type Numbering, numberResumes, numberStarts } from "./numbering.js";
-import { isolateOtherUses, pointeeOf, storageOf } from "./pointers.js";
+import { isolateOtherUses, storageOf } from "./pointers.js";
 import { rematerialize } from "./rematerialize.js";
 import { widenCallScopes } from "./requirements.js";
 import { cutAtCalls } from "./resume.js";
 import { Scenes } from "./scenes.js";
-import { type CallKind, inFile, type Pipeline, rewritePlainly, type Shader, shadersOf } from "./shader.js";
+import { type CallKind, type Pipeline, rewritePlainly, type Shader, shadersOf } from "./shader.js";
 import { localizeStageVariables } from "./stage-variables.js";
 import { Tables } from "./tables.js";
 import { findTargets, type Targets } from "./targets.js";
@@ -78,7 +79,7 @@ export class PreparedPipeline {
   }
 
   private forEachShader(step: (shader: Shader, index: number) => void): void {
-    for (const [index, shader] of this.shaders.entries()) inFile(shader.name, () => step(shader, index));
+    for (const [index, shader] of this.shaders.entries()) blaming(shader.name, () => step(shader, index));
   }
 
   /** Afterwards calls end blocks, and all that lives across them is SSA values. */

@@ -4,7 +4,7 @@ import { type Inst, InstFlag } from "../ir/inst.js";
 import type { Annotation, Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import type { SpirvSource } from "../ir/source.js";
-import { isScalar, U32 } from "../ir/types.js";
+import { isScalar, pointeeOf, U32 } from "../ir/types.js";
 import {
   AddressingModel,
   Capability,
@@ -17,7 +17,6 @@ import {
 import { nameOf } from "../spirv-binary/grammar.js";
 import { versionWord } from "../spirv-binary/words.js";
 import { unsupported } from "../support/errors.js";
-import { pointeeOf } from "./pointers.js";
 import type { Shader } from "./shader.js";
 
 export interface Requirements {

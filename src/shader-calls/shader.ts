@@ -8,7 +8,7 @@ import { isOpaque } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { rewrite } from "../ir/rewrite.js";
 import { type Type, VOID } from "../ir/types.js";
-import { type ErrorDetails, WaveliftError } from "../support/errors.js";
+import type { ErrorDetails } from "../support/errors.js";
 import type { FrameSlot, RayStage } from "./layout.js";
 
 export type CallKind = "callable" | "trace";
@@ -80,16 +80,6 @@ export interface Pipeline {
 export function shadersOf({ raygen, callables, misses, hitGroups }: Pipeline): Shader[] {
   const inGroups = hitGroups.flatMap(({ closestHit, anyHit, intersection }) => [closestHit, anyHit, intersection]);
   return [raygen, ...callables, ...misses, ...inGroups.filter((shader) => shader !== undefined)];
-}
-
-/** Runs `work`, and names the file in whatever it fails with. */
-export function inFile<Result>(file: string, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof WaveliftError) error.details.file ??= file;
-    throw error;
-  }
 }
 
 /** The SPIR-V opcode of an instruction that the IR does not model. */

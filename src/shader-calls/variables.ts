@@ -11,13 +11,13 @@ import type { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Block, Inst, Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { memberType, type Type, U32, VOID } from "../ir/types.js";
+import { memberType, pointeeOf, type Type, U32, VOID } from "../ir/types.js";
 import { constructSsa } from "../opt/ssa.js";
 import { SpvOp } from "../spirv-binary/enums.js";
 import { overBudget } from "../support/budgets.js";
 import { unsupported } from "../support/errors.js";
 import { CallLiveness } from "./liveness.js";
-import { accessOf, isChain, isLoadOrStore, pointeeOf } from "./pointers.js";
+import { accessOf, isChain, isLoadOrStore } from "./pointers.js";
 import { type Call, opaqueOpcode, rewritePlainly, type Shader } from "./shader.js";
 import * as words from "./words.js";
 

@@ -1,6 +1,5 @@
-import { intTable } from "../support/tables.js";
-
 /** One block of a control-flow graph. Blocks are known by their index. */
+import { reversePostorder } from "../support/postorder.js";
 export interface FlowBlock {
   /** Where the block may go. None: it returns. Two: where it goes on true, then on false. More: a switch. */
   readonly successors: readonly number[];
@@ -64,24 +63,5 @@ export function slotsByTarget(block: FlowBlock): Map<number, number[]> {
 
 /** The blocks that block 0 reaches, in reverse postorder. A first successor comes before a second where both may. */
 export function reachableBlocks(graph: FlowGraph): number[] {
-  const visitedSuccessors = intTable(graph.length).fill(-1);
-  const postorder: number[] = [];
-  const path = [0];
-  visitedSuccessors[0] = 0;
-  while (path.length > 0) {
-    const block = path[path.length - 1]!;
-    const { successors } = graph[block]!;
-    const visited = visitedSuccessors[block]!++;
-    if (visited === successors.length) {
-      postorder.push(block);
-      path.pop();
-      continue;
-    }
-    const successor = successors[successors.length - 1 - visited]!;
-    if (visitedSuccessors[successor] === -1) {
-      visitedSuccessors[successor] = 0;
-      path.push(successor);
-    }
-  }
-  return postorder.reverse();
+  return reversePostorder(0, (block) => graph[block]!.successors);
 }

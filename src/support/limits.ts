@@ -43,7 +43,3 @@ export function tooMany(what: "instructions" | "blocks" | "calls", offset: numbe
     advice: "Check that the file holds one shader.",
   });
 }
-
-export function tooManyInstructions(offset: number): WaveliftError {
-  return tooMany("instructions", offset);
-}

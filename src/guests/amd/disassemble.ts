@@ -1,7 +1,7 @@
 /** The listing of a shader, one instruction a line. */
 
 import { WaveliftError } from "../../support/errors.js";
-import { LIMITS, tooManyInstructions } from "../../support/limits.js";
+import { LIMITS, tooMany } from "../../support/limits.js";
 import type { ShaderEntry } from "../guest.js";
 import { instructionText } from "./disassembler/index.js";
 import { transferOf } from "./flow/code-map.js";
@@ -50,7 +50,7 @@ function sweep(decoder: Decoder, entry: ShaderEntry<AmdState>): (Instruction | D
   const targets = new Set([entry.offset]);
   let isReached = true;
   for (let offset = entry.offset; offset < decoder.byteLength; ) {
-    if (items.length === LIMITS.instructions) throw tooManyInstructions(offset);
+    if (items.length === LIMITS.instructions) throw tooMany("instructions", offset);
     isReached ||= targets.has(offset);
     if (!isReached && offset + 4 > decoder.byteLength) break;
     const inst: Instruction | undefined = isReached ? decoder.decode(offset) : unreached(decoder, offset, targets);

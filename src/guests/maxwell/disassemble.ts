@@ -1,5 +1,5 @@
 /** The listing of a shader. It reads straight through, so it also shows code whose flow cannot be recovered. */
-import { LIMITS, tooManyInstructions } from "../../support/limits.js";
+import { LIMITS, tooMany } from "../../support/limits.js";
 import type { ShaderEntry } from "../guest.js";
 import { isConditional, transferOf } from "./flow/transfers.js";
 import { HEADER_BYTES } from "./header.js";
@@ -27,7 +27,7 @@ export function disassembleMaxwell(
     at + INSTRUCTION_BYTES <= code.length;
     at = program.align(at + INSTRUCTION_BYTES)
   ) {
-    if (lines.length === LIMITS.instructions) throw tooManyInstructions(at);
+    if (lines.length === LIMITS.instructions) throw tooMany("instructions", at);
     const instruction = program.peek(at);
     const word = wordText(view, at);
     const isPadding = /^0+$/.test(word) && (at > furthest || furthest === code.length);

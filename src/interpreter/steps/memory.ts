@@ -1,17 +1,14 @@
 /** Steps for pointers and atomics. Invocations take turns, so every access is atomic and every fence is empty. */
 import { type Scalar, signedValue, wrap } from "../../ir/bits.js";
-import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { type PointerType, type ScalarType, scalarOf } from "../../ir/types.js";
+import { pointeeOf, type ScalarType, scalarOf } from "../../ir/types.js";
 import { addressOf, MemoryPointer, type SequenceLayout } from "../layout.js";
 import { meaningOf } from "../meaning.js";
 import { ByteMemory } from "../memory.js";
 import type { Cell, Pointer } from "../values.js";
 import { newVariable } from "../variables.js";
 import { forAll, onOperands, operand, perLane, type StepMaker, type StepMakers } from "./step.js";
-
-const pointeeOf = (inst: Inst): PointerType["pointee"] => (inst.type as PointerType).pointee;
 
 const local: StepMaker = (inst, cx) => {
   const layout = cx.layouts.of(pointeeOf(inst));

@@ -1,6 +1,7 @@
 /** Reverse postorder and dominators, over real edges and hints alike. */
 import { Dominators, type GraphNode } from "../../analysis/dominators.js";
 import { times } from "../../support/lists.js";
+import { reversePostorder } from "../../support/postorder.js";
 import type { Node } from "./nodes.js";
 
 export interface Ordering {
@@ -11,7 +12,9 @@ export interface Ordering {
 }
 
 export function computeDominators(root: Node): Ordering {
-  const nodes = reversePostorder(root);
+  // The order of the edges puts a true arm before a false one, and a hinted merge after both.
+  const nodes = reversePostorder(root, ({ edges }) => edges.map(({ target }) => target));
+  for (let order = 0; order < nodes.length; order++) nodes[order]!.order = order;
   const { parent, preorder } = new Dominators(plainGraph(nodes));
   const byDominance = times(preorder.length, (index) => nodes[preorder[index]!]!);
   byDominance.forEach((node, index) => {
@@ -29,33 +32,6 @@ export function computeDominators(root: Node): Ordering {
     dominator.dominatesConvergent ||= node.dominatesConvergent;
   }
   return { nodes, byDominance };
-}
-
-function reversePostorder(root: Node): Node[] {
-  const visit = root.visit + 1;
-  const postorder: Node[] = [];
-  const path = [root];
-  const edgesLeft = [root.edges.length];
-  root.visit = visit;
-  while (path.length > 0) {
-    const top = path.length - 1;
-    if (edgesLeft[top] === 0) {
-      postorder.push(path.pop()!);
-      edgesLeft.pop();
-      continue;
-    }
-    // Last edge first: that puts a true arm before a false one, and a hinted merge after both.
-    const { target } = path[top]!.edges[--edgesLeft[top]!]!;
-    if (target.visit === visit) continue;
-    target.visit = visit;
-    path.push(target);
-    edgesLeft.push(target.edges.length);
-  }
-  const nodes = postorder.reverse();
-  nodes.forEach((node, order) => {
-    node.order = order;
-  });
-  return nodes;
 }
 
 function plainGraph(nodes: readonly Node[]): GraphNode[] {

@@ -42,8 +42,6 @@ export class Node {
   mergeHint: Edge | undefined = undefined;
   continueHint: Edge | undefined = undefined;
 
-  /** The last search that reached the node. */
-  visit = 0;
   /** Index in reverse postorder. */
   order = -1;
   dominator: Node | undefined = undefined;

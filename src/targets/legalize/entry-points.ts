@@ -13,12 +13,11 @@ import type { EntryPoint, Module } from "../../ir/module.js";
 import { isOpaque, type OpaqueInstruction } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { structType, VOID } from "../../ir/types.js";
+import { pointeeOf, structType, VOID } from "../../ir/types.js";
 import { inlineCalls } from "../../opt/inline.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { GlslStd450, SpvOp } from "../../spirv-binary/enums.js";
 import { expandExtension, extendedSet } from "./extensions.js";
-import { pointeeOf } from "./pointers.js";
 
 export function inlineEntryPoints(module: Module): void {
   for (const entry of module.entryPoints) {

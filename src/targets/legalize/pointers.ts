@@ -5,13 +5,9 @@ import type { Inst } from "../../ir/inst.js";
 import type { Global } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
-import type { PointerType, Type } from "../../ir/types.js";
+import type { PointerType } from "../../ir/types.js";
 import { classOf } from "../../spirv-binary/grammar.js";
 import type { Refuse } from "./refusal.js";
-
-export function pointeeOf({ type }: Inst | Global): Type {
-  return (type as PointerType).pointee;
-}
 
 export function storageOf({ type }: Inst | Global): number {
   return (type as PointerType).storage;

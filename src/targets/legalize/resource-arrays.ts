@@ -7,9 +7,9 @@
 import type { Inst } from "../../ir/inst.js";
 import { annotation, annotationValue, type Global, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
-import type { Type } from "../../ir/types.js";
+import { pointeeOf, type Type } from "../../ir/types.js";
 import { Decoration } from "../../spirv-binary/enums.js";
-import { pointeeOf, rewriteAccesses, storageOf } from "./pointers.js";
+import { rewriteAccesses, storageOf } from "./pointers.js";
 import { partCount } from "./values.js";
 
 export interface Slot {

@@ -3,10 +3,10 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { intType, isScalar, type ScalarType, U32 } from "../../ir/types.js";
+import { intType, isScalar, pointeeOf, type ScalarType, U32 } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
 import { elements, memberOffset, type Placed } from "./layout.js";
-import { type Path, pointeeOf, storageOf } from "./pointers.js";
+import { type Path, storageOf } from "./pointers.js";
 import { asWord, fromParts, mapParts } from "./values.js";
 
 /** A typed place, at `offset` plus each index times its stride, in bytes. */

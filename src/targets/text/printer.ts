@@ -2,8 +2,7 @@
 import type { Func } from "../../ir/func.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { BOOL, memberType, type StructType, scalarOf, type Type, VOID } from "../../ir/types.js";
-import { pointeeOf } from "../legalize/pointers.js";
+import { BOOL, memberType, pointeeOf, type StructType, scalarOf, type Type, VOID } from "../../ir/types.js";
 import {
   atom,
   type Expression,

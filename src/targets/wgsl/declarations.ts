@@ -2,12 +2,20 @@
 
 import { floatReader, type Scalar, signedValue, type Value } from "../../ir/bits.js";
 import { annotationValue, type Global } from "../../ir/module.js";
-import { type ImageType, isScalar, memberType, type ScalarType, type StructType, type Type } from "../../ir/types.js";
+import {
+  type ImageType,
+  isScalar,
+  memberType,
+  pointeeOf,
+  type ScalarType,
+  type StructType,
+  type Type,
+} from "../../ir/types.js";
 import { shortestFloat32 } from "../../spirv-binary/disassemble.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf } from "../../spirv-binary/grammar.js";
 import { bug } from "../../support/errors.js";
-import { pointeeOf, storageOf } from "../legalize/pointers.js";
+import { storageOf } from "../legalize/pointers.js";
 import { partCount } from "../legalize/values.js";
 import { atom, call, decimal, type Expression, wholeNumber } from "../text/expression.js";
 import { identifierFrom, Names } from "../text/names.js";

@@ -1,5 +1,5 @@
 import { badInput, WaveliftError } from "../../../support/errors.js";
-import { LIMITS, tooManyInstructions } from "../../../support/limits.js";
+import { LIMITS, tooMany } from "../../../support/limits.js";
 import { type Decoder, unknownOpcode } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -169,7 +169,7 @@ export class CodeMap {
   private add(inst: Instruction): Instruction {
     this.checkWhole(inst);
     if (inst.word0 === 0) throw unknownOpcode(inst.offset, 0);
-    if (this.instructions.length >= LIMITS.instructions) throw tooManyInstructions(inst.offset);
+    if (this.instructions.length >= LIMITS.instructions) throw tooMany("instructions", inst.offset);
     this.instructions.push(inst);
     this.byOffset.set(inst.offset, inst);
     return inst;

@@ -1,3 +1,4 @@
+import { reversePostorder } from "../../../support/postorder.js";
 import type { Instruction } from "../isa/instruction.js";
 
 /** A `v_readlane` that only takes back what a `v_writelane` put there: a scalar spill. */
@@ -47,33 +48,19 @@ export class FlowNode {
   steps: readonly Step[] = [];
   exit: Exit = END;
   successors: FlowNode[] = [];
-  /** Position in the last `reversePostorder`. */
+  /** Position in the last `orderNodes`. */
   index = -1;
 
   constructor(readonly offset: number) {}
 }
 
 /** The nodes that `entry` reaches. Where there is a choice, they keep the order of the code. */
-export function reversePostorder(entry: FlowNode): FlowNode[] {
-  const lastFirst = (node: FlowNode): FlowNode[] => {
-    const [first, second] = node.successors as [FlowNode, FlowNode];
-    if (node.successors.length > 2) return node.successors.toSorted((a, b) => a.offset - b.offset);
-    return node.successors.length === 2 && second.offset < first.offset ? [second, first] : node.successors.slice();
-  };
-  const order: FlowNode[] = [];
-  const seen = new Set([entry]);
-  const stack = [{ node: entry, unvisited: lastFirst(entry) }];
-  for (let top = stack.at(-1); top !== undefined; top = stack.at(-1)) {
-    const node = top.unvisited.pop();
-    if (node === undefined) {
-      order.push(top.node);
-      stack.pop();
-    } else if (!seen.has(node)) {
-      seen.add(node);
-      stack.push({ node, unvisited: lastFirst(node) });
-    }
-  }
-  order.reverse();
+export function orderNodes(entry: FlowNode): FlowNode[] {
+  const order = reversePostorder(entry, ({ successors }) => {
+    const [first, second] = successors as [FlowNode, FlowNode];
+    if (successors.length > 2) return successors.toSorted((a, b) => a.offset - b.offset);
+    return successors.length === 2 && second.offset < first.offset ? [second, first] : successors;
+  });
   order.forEach((node, index) => {
     node.index = index;
   });

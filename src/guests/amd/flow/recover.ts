@@ -8,7 +8,7 @@
 import type { Assumption } from "../../../host/assumptions.js";
 import { assumption } from "../../../host/assumptions.js";
 import { pastLimit, unsupported, type WaveliftError } from "../../../support/errors.js";
-import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
+import { LIMITS, tooMany } from "../../../support/limits.js";
 import { ADDRESS_SPACE } from "../../state.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import type { Instruction } from "../isa/instruction.js";
@@ -135,7 +135,7 @@ class Recovery {
       frame.visits.set(offset, visit);
       this.queue.add(visit);
       this.instructions += this.code.blockAt(offset).count;
-      if (this.instructions > LIMITS.instructions) throw tooManyInstructions(offset);
+      if (this.instructions > LIMITS.instructions) throw tooMany("instructions", offset);
       if (++this.visits > LIMITS.blocks) throw tooMany("blocks", offset);
     } else if (known !== undefined && visit.known!.meet(known)) {
       this.queue.add(visit);

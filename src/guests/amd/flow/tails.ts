@@ -14,7 +14,7 @@ import { concatMap } from "../../../support/lists.js";
 import { byteTable, intTable } from "../../../support/tables.js";
 import { Instruction } from "../isa/instruction.js";
 import { writesExec } from "../isa/writes.js";
-import { FlowNode, JUMP, reversePostorder, type Step } from "./graph.js";
+import { FlowNode, JUMP, orderNodes, type Step } from "./graph.js";
 
 /** Returns the nodes that are left, in reverse postorder. The first is the entry. */
 export function mergeTails(entry: FlowNode): FlowNode[] {
@@ -28,7 +28,7 @@ export function mergeTails(entry: FlowNode): FlowNode[] {
 
 /** Skips nodes that only jump, and joins each node to a predecessor that it has to itself. */
 function tidy(entry: FlowNode): FlowNode[] {
-  const before = reversePostorder(entry);
+  const before = orderNodes(entry);
   let changed = false;
   for (const node of before.toReversed()) {
     if (node.successors.some((next) => skipEmpty(next) !== next)) {
@@ -37,7 +37,7 @@ function tidy(entry: FlowNode): FlowNode[] {
     }
     if (node.exit.kind === "test" && node.successors[0] === node.successors[1]) jumpTo(node, node.successors[0]!);
   }
-  const nodes = changed ? reversePostorder(entry) : before;
+  const nodes = changed ? orderNodes(entry) : before;
   const predecessors = intTable(nodes.length);
   predecessors[0] = 1;
   for (const node of nodes) {
@@ -56,7 +56,7 @@ function tidy(entry: FlowNode): FlowNode[] {
     }
     if (pieces.length > 1) node.steps = concatMap(pieces, (steps) => steps);
   }
-  return absorbed.includes(1) ? reversePostorder(entry) : nodes;
+  return absorbed.includes(1) ? orderNodes(entry) : nodes;
 }
 
 /** Empty nodes may form a cycle, so only forward steps are followed after the first. */

@@ -12,7 +12,7 @@ import { op } from "../../../ir/ops/index.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { extended } from "../../../support/lists.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
-import { FALSE, incoming, isDecided, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
+import { FALSE, incoming, isDecided, keepShared, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
 /** One version of a scope. */
 export class Copy {
@@ -248,16 +248,11 @@ export class Plan {
   private copyFor(scope: MaskScope, awake: boolean, facts: Truth[]): Copy {
     const awakeIndex = awake ? WAYS_OUT * scope.id + this.wayOut(scope, facts) + 1 : -1;
     let copy = awake ? this.awake[awakeIndex] : sleepingCopy(this.asleep[scope.id]!, facts);
-    let changed = copy === undefined;
+    const changed = copy === undefined || keepShared(copy.facts, facts);
     if (copy === undefined) {
       copy = new Copy(scope, awake, facts.slice());
       if (awake) this.awake[awakeIndex] = copy;
       else this.asleep[scope.id] = extended(this.asleep[scope.id]!, copy);
-    }
-    for (let i = 0; i < facts.length; i++) {
-      if (copy.facts[i] === UNKNOWN || copy.facts[i] === facts[i]) continue;
-      copy.facts[i] = UNKNOWN;
-      changed = true;
     }
     if (changed && !copy.queued) {
       copy.queued = true;

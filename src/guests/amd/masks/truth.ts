@@ -50,10 +50,12 @@ interface Entries<Place> {
 /** Adds one more way into a place, and returns whether that loses any knowledge. */
 export function meet<Place>(visited: Entries<Place>, place: Place, entry: Truth[]): boolean {
   const known = visited.get(place);
-  if (known === undefined) {
-    visited.set(place, entry);
-    return true;
-  }
+  if (known === undefined) visited.set(place, entry);
+  return known === undefined || keepShared(known, entry);
+}
+
+/** Forgets in `known` what `entry` does not share, and returns whether there was any. */
+export function keepShared(known: Truth[], entry: readonly Truth[]): boolean {
   let changed = false;
   for (let i = 0; i < known.length; i++) {
     if (known[i] === UNKNOWN || known[i] === entry[i]) continue;

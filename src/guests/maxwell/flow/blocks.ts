@@ -1,5 +1,5 @@
 import type { Assumption } from "../../../host/assumptions.js";
-import { LIMITS, tooManyInstructions } from "../../../support/limits.js";
+import { LIMITS, tooMany } from "../../../support/limits.js";
 import { extended } from "../../../support/lists.js";
 import type { Instruction } from "../isa/instruction.js";
 import type { Program } from "../program.js";
@@ -80,7 +80,7 @@ class BlockCutter {
     const { frame, position } = block.place;
     for (let instruction = this.program.fetch(position); !block.next; ) {
       const site = transferOf(instruction) && frame.sites.get(instruction.offset);
-      if (++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(instruction.offset);
+      if (++this.instructionCount > LIMITS.instructions) throw tooMany("instructions", instruction.offset);
       if (!site || site.pushed) block.steps.push(site?.pushed ?? instruction);
       if (site && !isPlainPush(site)) {
         this.end(block, site);

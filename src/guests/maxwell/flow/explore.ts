@@ -10,7 +10,7 @@
 import type { Assumption } from "../../../host/assumptions.js";
 import { BUDGETS } from "../../../support/budgets.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
-import { LIMITS, tooMany, tooManyInstructions } from "../../../support/limits.js";
+import { LIMITS, tooMany } from "../../../support/limits.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
 import { directTarget, type JumpTable, jumpTable } from "./targets.js";
@@ -133,9 +133,9 @@ export class Explorer {
       const transfer = transferOf(instruction);
       const at = this.program.after(instruction);
       if (transfer) site = frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer);
-      if (frame.caller && ++this.instructionCount > LIMITS.instructions) throw tooManyInstructions(at);
+      if (frame.caller && ++this.instructionCount > LIMITS.instructions) throw tooMany("instructions", at);
       if (site) break;
-      if (length >= LIMITS.instructions) throw tooManyInstructions(at);
+      if (length >= LIMITS.instructions) throw tooMany("instructions", at);
       instruction = this.program.fetch(at);
       if (instruction.startsRun) site = frame.runs.get(at);
     }

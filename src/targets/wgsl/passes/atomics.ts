@@ -3,8 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { BOOL, type ScalarType, structType, U32, VOID } from "../../../ir/types.js";
-import { pointeeOf } from "../../legalize/pointers.js";
+import { BOOL, pointeeOf, type ScalarType, structType, U32, VOID } from "../../../ir/types.js";
 import { byOperation } from "../../text/expression.js";
 import { callBuiltin, lacks, wgslOps } from "../module.js";
 

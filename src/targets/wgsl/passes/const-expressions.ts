@@ -13,9 +13,19 @@ import type { Inst } from "../../../ir/inst.js";
 import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { F16, F32, memberType, type ScalarType, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
+import {
+  F16,
+  F32,
+  memberType,
+  pointeeOf,
+  type ScalarType,
+  scalarOf,
+  type Type,
+  U32,
+  vectorType,
+} from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import { pointeeOf, storageOf } from "../../legalize/pointers.js";
+import { storageOf } from "../../legalize/pointers.js";
 import { constantComponents, isWordOrBool, partCount, replaceLeaves } from "../../legalize/values.js";
 import { type Builtin, wgslOps } from "../module.js";
 

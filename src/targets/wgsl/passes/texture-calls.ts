@@ -10,6 +10,7 @@ import {
   F32,
   I32,
   type ImageType,
+  pointeeOf,
   type ScalarType,
   scalarOf,
   type Type,
@@ -18,7 +19,6 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { Dim, ImageOperands } from "../../../spirv-binary/enums.js";
-import { pointeeOf } from "../../legalize/pointers.js";
 import { constantComponents, fromComponents, fromParts, partCount, splat } from "../../legalize/values.js";
 import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
 

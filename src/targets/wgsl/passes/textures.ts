@@ -10,10 +10,10 @@ import type { Global } from "../../../ir/module.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
-import { type ImageType, imageType, SAMPLER, type Type } from "../../../ir/types.js";
+import { type ImageType, imageType, pointeeOf, SAMPLER, type Type } from "../../../ir/types.js";
 import { Dim, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
-import { pathOf, pointeeOf } from "../../legalize/pointers.js";
+import { pathOf } from "../../legalize/pointers.js";
 import { lacks, type Resource, type WgslModule } from "../module.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 

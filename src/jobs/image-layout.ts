@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import type { Size3 } from "../guests/state.js";
 import { badInput } from "../support/errors.js";
 import type { ImageDescription } from "./descriptions.js";
-import { FORMATS } from "./formats.js";
+import { LAYOUTS } from "./formats.js";
 
 export interface FormatInfo {
   /** The VkFormat. */
@@ -21,17 +21,20 @@ export interface Level {
   bytes: number;
 }
 
-export function formatInfo(name: string): FormatInfo {
-  if (!Object.hasOwn(FORMATS, name)) {
-    throw badInput(
-      `there is no format "${name}"; the nearest is "${closest(name.toUpperCase(), Object.keys(FORMATS))}"`,
-      {
-        advice: "Formats are named as in Vulkan, without VK_FORMAT_.",
-      },
-    );
+const FORMATS = new Map<string, FormatInfo>();
+for (const [name, first, blockBytes, blockWidth, blockHeight, encodings] of LAYOUTS) {
+  for (const [index, encoding] of encodings.split(" ").entries()) {
+    FORMATS.set(name.replace("*", encoding), { value: first + index, blockBytes, blockWidth, blockHeight });
   }
-  const [value, blockBytes, blockWidth, blockHeight] = FORMATS[name]!;
-  return { value, blockBytes, blockWidth, blockHeight };
+}
+
+export function formatInfo(name: string): Readonly<FormatInfo> {
+  const info = FORMATS.get(name);
+  if (info) return info;
+  const nearest = closest(name.toUpperCase(), [...FORMATS.keys()]);
+  throw badInput(`there is no format "${name}"; the nearest is "${nearest}"`, {
+    advice: "Formats are named as in Vulkan, without VK_FORMAT_.",
+  });
 }
 
 export function isDepthFormat(name: string): boolean {

@@ -150,15 +150,27 @@ function abiSource(used: ReadonlySet<string>): string {
 }
 
 function formatsSource(): string {
-  const rows = all("format")
-    .filter((format) => constants.get(format.getAttribute("name")!)! <= LAST_FORMAT)
-    .map((format) => {
-      const name = format.getAttribute("name")!;
-      const [width, height] = (format.getAttribute("blockExtent") ?? "1,1").split(",");
-      return `${name.replace("VK_FORMAT_", "")}: [${[constants.get(name), format.getAttribute("blockSize"), width, height]}],`;
-    });
-  const type = "Record<string, readonly [value: number, blockBytes: number, blockWidth: number, blockHeight: number]>";
-  return `${HEADER}\nexport const FORMATS: ${type} = {\n${rows.join("\n")}\n};\n`;
+  const rows = new Map<string, { numbers: number[]; encodings: string[] }>();
+  for (const format of all("format")) {
+    const name = format.getAttribute("name")!;
+    const value = constants.get(name)!;
+    if (value > LAST_FORMAT) continue;
+    const encoding = /[US](NORM|SCALED|INT|FLOAT)|SRGB/.exec(name)![0];
+    const layout = name.replace("VK_FORMAT_", "").replace(encoding, "*");
+    const [width, height] = (format.getAttribute("blockExtent") ?? "1,1").split(",");
+    const numbers = [value, format.getAttribute("blockSize"), width, height].map(Number);
+    const row = rows.get(layout) ?? { numbers, encodings: [] };
+    if (value !== row.numbers[0]! + row.encodings.length) throw new Error(`${name} does not follow its layout's run`);
+    row.encodings.push(encoding);
+    rows.set(layout, row);
+  }
+  const table = [...rows].map(([layout, { numbers, encodings }]) => [layout, ...numbers, encodings.join(" ")]);
+  return `${HEADER}
+/** Each encoding takes the place of the \`*\` in turn, and their VkFormats count up from \`first\`. */
+type Layout = [name: string, first: number, blockBytes: number, width: number, height: number, encodings: string];
+
+export const LAYOUTS: readonly Layout[] = ${JSON.stringify(table)};
+`;
 }
 
 writeFileSync(join(OUTPUT, "abi.ts"), abiSource(usedNames()));

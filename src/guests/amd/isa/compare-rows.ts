@@ -1,4 +1,4 @@
-import { newOpcode, type Opcode, type OperandKind, Trait } from "./opcode.js";
+import { type OperandKind, type Row, Trait } from "./opcode.js";
 
 // The vector compares, which come in runs of conditions on one type. Each has a `v_cmpx_` twin, 16 numbers on.
 
@@ -29,19 +29,14 @@ const RUNS: readonly Run[] = [
 ];
 
 /** The VOPC opcodes, which have the same numbers in VOP3. */
-export function compareOpcodes(): Opcode[] {
+export function compareRows(): Row[] {
   return RUNS.flatMap(([first, conditions, type, ...sources]) =>
-    conditions.flatMap((condition, index) => {
-      const row = (prefix: string, number: number, traits: number): Opcode =>
-        newOpcode({
-          name: `${prefix}_${condition}_${type}`,
-          encoding: "VOPC",
-          number,
-          results: ["mask"],
-          sources,
-          traits,
-        });
-      return [row("v_cmp", first + index, 0), row("v_cmpx", first + index + 16, Trait.exec)];
+    conditions.flatMap((condition, index): Row[] => {
+      const name = `${condition}_${type}`;
+      return [
+        { name: `v_cmp_${name}`, number: first + index, results: ["mask"], sources, traits: 0 },
+        { name: `v_cmpx_${name}`, number: first + index + 16, results: ["mask"], sources, traits: Trait.exec },
+      ];
     }),
   );
 }

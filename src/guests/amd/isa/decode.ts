@@ -1,7 +1,7 @@
 import { badInput, type WaveliftError } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import { bit, bits, Instruction } from "./instruction.js";
-import { type Chip, type Encoding, Trait } from "./opcode.js";
+import { type Chip, type Encoding, OPCODE_FIELDS, Trait } from "./opcode.js";
 import { opcodeIndex } from "./opcodes.js";
 import { Operand, vgpr } from "./operands.js";
 
@@ -16,30 +16,6 @@ const BY_TOP_SIX_BITS = new Map<number, Encoding>([
   [0x3d, "SMEM"],
   [0x3e, "EXP"],
 ]);
-
-/** Where the opcode lies in the first word. MTBUF and MIMG have one more bit of it elsewhere. */
-const OPCODE_FIELDS: Readonly<Record<Encoding, { first: number; count: number }>> = {
-  VOP2: { first: 25, count: 6 },
-  VOP1: { first: 9, count: 8 },
-  VOPC: { first: 17, count: 8 },
-  VOP3: { first: 16, count: 10 },
-  SOP2: { first: 23, count: 7 },
-  SOPK: { first: 23, count: 5 },
-  SOP1: { first: 8, count: 8 },
-  SOPC: { first: 16, count: 7 },
-  SOPP: { first: 16, count: 7 },
-  VOP3P: { first: 16, count: 7 },
-  VINTRP: { first: 16, count: 2 },
-  SMEM: { first: 18, count: 8 },
-  DS: { first: 18, count: 8 },
-  MUBUF: { first: 18, count: 8 },
-  FLAT: { first: 18, count: 7 },
-  SCRATCH: { first: 18, count: 7 },
-  GLOBAL: { first: 18, count: 7 },
-  MTBUF: { first: 16, count: 3 },
-  MIMG: { first: 18, count: 7 },
-  EXP: { first: 0, count: 0 },
-};
 
 const FLAT = 0x37;
 const FLAT_SEGMENTS = ["FLAT", "SCRATCH", "GLOBAL", undefined] as const;

@@ -6,88 +6,51 @@
 import { bit, bits, type Instruction } from "./instruction.js";
 import { Operand, vgpr } from "./operands.js";
 
-export interface ScalarMemoryFields {
-  data: number;
-  base: number;
-  /** In bytes, signed. */
-  offset: number;
-  /** Added to `offset`; `Operand.null` for none. */
-  scalarOffset: number;
-  glc: boolean;
-  dlc: boolean;
-}
-
-export function scalarMemoryFields({ word0, word1 }: Instruction): ScalarMemoryFields {
+export function scalarMemoryFields({ word0, word1 }: Instruction) {
   return {
     data: bits(word0, 6, 7),
     base: bits(word0, 0, 6) * 2,
+    /** In bytes, signed. */
     offset: (word1 << 11) >> 11,
+    /** Added to `offset`; `Operand.null` for none. */
     scalarOffset: bits(word1, 25, 7),
     glc: bit(word0, 16),
     dlc: bit(word0, 14),
   };
 }
 
-export interface BufferFields {
-  data: number;
-  /** The index if `idxen`, then the offset if `offen`. */
-  address: number;
-  descriptor: number;
-  /** Any scalar source but a literal. */
-  scalarOffset: number;
-  offset: number;
-  /** MTBUF only. */
-  format: number;
-  offen: boolean;
-  idxen: boolean;
-  glc: boolean;
-  slc: boolean;
-  dlc: boolean;
-  /** The load goes to LDS, not to registers. */
-  lds: boolean;
-  tfe: boolean;
-}
-
 /** MUBUF and MTBUF. */
-export function bufferFields({ word0, word1, encoding }: Instruction): BufferFields {
+export function bufferFields({ word0, word1, encoding }: Instruction) {
   return {
     data: vgpr(bits(word1, 8, 8)),
+    /** The index if `idxen`, then the offset if `offen`. */
     address: vgpr(bits(word1, 0, 8)),
     descriptor: bits(word1, 16, 5) * 4,
+    /** Any scalar source but a literal. */
     scalarOffset: bits(word1, 24, 8),
     offset: bits(word0, 0, 12),
+    /** MTBUF only. */
     format: encoding === "MTBUF" ? bits(word0, 19, 7) : 0,
     offen: bit(word0, 12),
     idxen: bit(word0, 13),
     glc: bit(word0, 14),
     slc: bit(word1, 22),
     dlc: bit(word0, 15),
+    /** The load goes to LDS, not to registers. */
     lds: encoding === "MUBUF" && bit(word0, 16),
     tfe: bit(word1, 23),
   };
 }
 
-export interface FlatFields {
-  result: number;
-  data: number;
-  address: number;
-  /** `Operand.null` for none. For scratch, `Operand.execHi` means that there is no address register at all. */
-  scalarAddress: number;
-  /** In bytes; signed for the global and scratch segments. */
-  offset: number;
-  glc: boolean;
-  slc: boolean;
-  dlc: boolean;
-  lds: boolean;
-}
-
 /** FLAT, GLOBAL and SCRATCH. */
-export function flatFields({ word0, word1, encoding }: Instruction): FlatFields {
+export function flatFields({ word0, word1, encoding }: Instruction) {
   return {
     result: vgpr(bits(word1, 24, 8)),
     data: vgpr(bits(word1, 8, 8)),
     address: vgpr(bits(word1, 0, 8)),
+    /** `Operand.null` for none. For scratch, `Operand.execHi` means that there is no address register at all. */
     scalarAddress: bits(word1, 16, 7),
+    /** In bytes; signed for the global and scratch segments. */
     offset: encoding === "FLAT" ? bits(word0, 0, 11) : (word0 << 20) >> 20,
     glc: bit(word0, 16),
     slc: bit(word0, 17),
@@ -96,56 +59,28 @@ export function flatFields({ word0, word1, encoding }: Instruction): FlatFields 
   };
 }
 
-export interface LdsFields {
-  result: number;
-  address: number;
-  data0: number;
-  data1: number;
-  /** The byte offset of a single access. */
-  offset: number;
-  /** Its two bytes, which are the element offsets of a `pair` opcode. */
-  offset0: number;
-  offset1: number;
-  gds: boolean;
-}
-
-export function ldsFields({ word0, word1 }: Instruction): LdsFields {
+export function ldsFields({ word0, word1 }: Instruction) {
   return {
     result: vgpr(bits(word1, 24, 8)),
     address: vgpr(bits(word1, 0, 8)),
     data0: vgpr(bits(word1, 8, 8)),
     data1: vgpr(bits(word1, 16, 8)),
+    /** The byte offset of a single access. */
     offset: bits(word0, 0, 16),
+    /** Its two bytes, which are the element offsets of a `pair` opcode. */
     offset0: bits(word0, 0, 8),
     offset1: bits(word0, 8, 8),
     gds: bit(word0, 17),
   };
 }
 
-export interface ImageFields {
-  data: number;
-  descriptor: number;
-  sampler: number;
-  dmask: number;
-  /** 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array. */
-  dim: number;
-  unorm: boolean;
-  glc: boolean;
-  slc: boolean;
-  dlc: boolean;
-  r128: boolean;
-  tfe: boolean;
-  lwe: boolean;
-  a16: boolean;
-  d16: boolean;
-}
-
-export function imageFields({ word0, word1 }: Instruction): ImageFields {
+export function imageFields({ word0, word1 }: Instruction) {
   return {
     data: vgpr(bits(word1, 8, 8)),
     descriptor: bits(word1, 16, 5) * 4,
     sampler: bits(word1, 21, 5) * 4,
     dmask: bits(word0, 8, 4),
+    /** 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array. */
     dim: bits(word0, 3, 3),
     unorm: bit(word0, 12),
     glc: bit(word0, 13),
@@ -165,53 +100,35 @@ export function imageAddress({ word1, addressWords }: Instruction, index: number
   return vgpr(bits(addressWords[(index - 1) >> 2] ?? 0, ((index - 1) & 3) * 8, 8));
 }
 
-export interface ExportFields {
-  /** 0 to 7 colour, 8 depth, 9 null, 12 to 16 position, 20 primitive, 32 to 63 parameter. */
-  target: number;
-  enabled: number;
-  sources: [number, number, number, number];
-  /** The first two sources each hold two halves. */
-  compressed: boolean;
-  done: boolean;
-  validMask: boolean;
-}
-
 export const ExportTarget = { depth: 8, none: 9, position: 12, primitive: 20, parameter: 32 } as const;
 
-export function exportFields({ word0, word1 }: Instruction): ExportFields {
+export function exportFields({ word0, word1 }: Instruction) {
   const source = (index: number): number => vgpr(bits(word1, index * 8, 8));
   return {
+    /** 0 to 7 colour, 8 depth, 9 null, 12 to 16 position, 20 primitive, 32 to 63 parameter. */
     target: bits(word0, 4, 6),
     enabled: bits(word0, 0, 4),
-    sources: [source(0), source(1), source(2), source(3)],
+    sources: [source(0), source(1), source(2), source(3)] as const,
+    /** The first two sources each hold two halves. */
     compressed: bit(word0, 10),
     done: bit(word0, 11),
     validMask: bit(word0, 12),
   };
 }
 
-export interface InterpolationFields {
-  result: number;
-  /** The barycentric coordinate. */
-  source: number;
-  /** In place of `source` for `v_interp_mov_f32`: 0 is P10, 1 is P20, 2 is P0. */
-  parameter: number;
-  attribute: number;
-  channel: number;
-  /** The upper half of a 16-bit attribute. */
-  high: boolean;
-}
-
 /** VINTRP, and the interpolations of VOP3, whose third source is `src2`. */
-export function interpolationFields(inst: Instruction): InterpolationFields {
+export function interpolationFields(inst: Instruction) {
   const { word0, src0, src1 } = inst;
   const long = inst.encoding === "VOP3";
   return {
     result: long ? inst.dst : vgpr(bits(word0, 18, 8)),
+    /** The barycentric coordinate. */
     source: long ? src1 : vgpr(bits(word0, 0, 8)),
+    /** In place of `source` for `v_interp_mov_f32`: 0 is P10, 1 is P20, 2 is P0. */
     parameter: long ? src1 : bits(word0, 0, 8),
     attribute: long ? bits(src0, 0, 6) : bits(word0, 10, 6),
     channel: long ? bits(src0, 6, 2) : bits(word0, 8, 2),
+    /** The upper half of a 16-bit attribute. */
     high: long && bit(src0, 8),
   };
 }
@@ -252,25 +169,17 @@ export function sdwaResultRest({ word1 }: Instruction): number {
   return bits(word1, 11, 2);
 }
 
-export interface DppFields {
-  /** The pattern of DPP16, or the eight 3-bit lane selectors of DPP8. */
-  control: number;
-  /** Lanes that are switched off can be read. */
-  fetchInactive: boolean;
-  /** A lane with nothing to read gets zero, rather than keeping its destination. */
-  boundControl: boolean;
-  bankMask: number;
-  rowMask: number;
-}
-
-export function dppFields({ word0, word1, extension }: Instruction): DppFields {
+export function dppFields({ word0, word1, extension }: Instruction) {
   if (extension === "dpp8") {
     const fetchInactive = bits(word0, 0, 9) === Operand.dpp8FetchInactive;
     return { control: word1 >>> 8, fetchInactive, boundControl: true, bankMask: 15, rowMask: 15 };
   }
   return {
+    /** The pattern of DPP16, or the eight 3-bit lane selectors of DPP8. */
     control: bits(word1, 8, 9),
+    /** Lanes that are switched off can be read. */
     fetchInactive: bit(word1, 18),
+    /** A lane with nothing to read gets zero, rather than keeping its destination. */
     boundControl: bit(word1, 19),
     bankMask: bits(word1, 24, 4),
     rowMask: bits(word1, 28, 4),

@@ -1,26 +1,34 @@
 // The local and global data shares. opcode.ts explains the columns.
+import { inNumberOrder, parseRows, type Row, widened } from "./opcode.js";
 
-export const DS = `
-    0 ds_add_u32                   = addr b32
-    1 ds_sub_u32                   = addr b32
-    2 ds_rsub_u32                  = addr b32
-    3 ds_inc_u32                   = addr b32
-    4 ds_dec_u32                   = addr b32
-    5 ds_min_i32                   = addr b32
-    6 ds_max_i32                   = addr b32
-    7 ds_min_u32                   = addr b32
-    8 ds_max_u32                   = addr b32
-    9 ds_and_b32                   = addr b32
-   10 ds_or_b32                    = addr b32
-   11 ds_xor_b32                   = addr b32
-   12 ds_mskor_b32                 = addr b32 b32
+/**
+ * Each of these has several forms, told by the high bits of its number: 32 returns the old value (`ds_add_rtn_u32`), 64
+ * works on 64 bits (`ds_add_u64`), and 128 takes a lone operand from memory too (`ds_add_src2_u32`).
+ */
+const ATOMICS = `
+   0 ds_add_u32   = addr b32
+   1 ds_sub_u32   = addr b32
+   2 ds_rsub_u32  = addr b32
+   3 ds_inc_u32   = addr b32
+   4 ds_dec_u32   = addr b32
+   5 ds_min_i32   = addr b32
+   6 ds_max_i32   = addr b32
+   7 ds_min_u32   = addr b32
+   8 ds_max_u32   = addr b32
+   9 ds_and_b32   = addr b32
+  10 ds_or_b32    = addr b32
+  11 ds_xor_b32   = addr b32
+  12 ds_mskor_b32 = addr b32 b32
+  16 ds_cmpst_b32 = addr b32 b32
+  17 ds_cmpst_f32 = addr b32 b32
+  18 ds_min_f32   = addr b32
+  19 ds_max_f32   = addr b32
+`;
+
+const OTHERS = `
    13 ds_write_b32                 = addr b32
    14 ds_write2_b32                = addr b32 b32 ; pair
    15 ds_write2st64_b32            = addr b32 b32 ; pair
-   16 ds_cmpst_b32                 = addr b32 b32
-   17 ds_cmpst_f32                 = addr b32 b32
-   18 ds_min_f32                   = addr b32
-   19 ds_max_f32                   = addr b32
    20 ds_nop                       =
    21 ds_add_f32                   = addr b32
    24 ds_gws_sema_release_all      =              ; gds
@@ -31,26 +39,9 @@ export const DS = `
    29 ds_gws_barrier               = addr         ; gds
    30 ds_write_b8                  = addr b32
    31 ds_write_b16                 = addr b32
-   32 ds_add_rtn_u32           b32 = addr b32
-   33 ds_sub_rtn_u32           b32 = addr b32
-   34 ds_rsub_rtn_u32          b32 = addr b32
-   35 ds_inc_rtn_u32           b32 = addr b32
-   36 ds_dec_rtn_u32           b32 = addr b32
-   37 ds_min_rtn_i32           b32 = addr b32
-   38 ds_max_rtn_i32           b32 = addr b32
-   39 ds_min_rtn_u32           b32 = addr b32
-   40 ds_max_rtn_u32           b32 = addr b32
-   41 ds_and_rtn_b32           b32 = addr b32
-   42 ds_or_rtn_b32            b32 = addr b32
-   43 ds_xor_rtn_b32           b32 = addr b32
-   44 ds_mskor_rtn_b32         b32 = addr b32 b32
    45 ds_wrxchg_rtn_b32        b32 = addr b32
    46 ds_wrxchg2_rtn_b32       b64 = addr b32 b32 ; pair
    47 ds_wrxchg2st64_rtn_b32   b64 = addr b32 b32 ; pair
-   48 ds_cmpst_rtn_b32         b32 = addr b32 b32
-   49 ds_cmpst_rtn_f32         b32 = addr b32 b32
-   50 ds_min_rtn_f32           b32 = addr b32
-   51 ds_max_rtn_f32           b32 = addr b32
    52 ds_wrap_rtn_b32          b32 = addr b32 b32
    53 ds_swizzle_b32           b32 = addr
    54 ds_read_b32              b32 = addr
@@ -63,66 +54,18 @@ export const DS = `
    61 ds_consume               b32 =
    62 ds_append                b32 =
    63 ds_ordered_count         b32 = addr         ; gds
-   64 ds_add_u64                   = addr b64
-   65 ds_sub_u64                   = addr b64
-   66 ds_rsub_u64                  = addr b64
-   67 ds_inc_u64                   = addr b64
-   68 ds_dec_u64                   = addr b64
-   69 ds_min_i64                   = addr b64
-   70 ds_max_i64                   = addr b64
-   71 ds_min_u64                   = addr b64
-   72 ds_max_u64                   = addr b64
-   73 ds_and_b64                   = addr b64
-   74 ds_or_b64                    = addr b64
-   75 ds_xor_b64                   = addr b64
-   76 ds_mskor_b64                 = addr b64 b64
    77 ds_write_b64                 = addr b64
    78 ds_write2_b64                = addr b64 b64 ; pair
    79 ds_write2st64_b64            = addr b64 b64 ; pair
-   80 ds_cmpst_b64                 = addr b64 b64
-   81 ds_cmpst_f64                 = addr b64 b64
-   82 ds_min_f64                   = addr b64
-   83 ds_max_f64                   = addr b64
    85 ds_add_rtn_f32           b32 = addr b32
-   96 ds_add_rtn_u64           b64 = addr b64
-   97 ds_sub_rtn_u64           b64 = addr b64
-   98 ds_rsub_rtn_u64          b64 = addr b64
-   99 ds_inc_rtn_u64           b64 = addr b64
-  100 ds_dec_rtn_u64           b64 = addr b64
-  101 ds_min_rtn_i64           b64 = addr b64
-  102 ds_max_rtn_i64           b64 = addr b64
-  103 ds_min_rtn_u64           b64 = addr b64
-  104 ds_max_rtn_u64           b64 = addr b64
-  105 ds_and_rtn_b64           b64 = addr b64
-  106 ds_or_rtn_b64            b64 = addr b64
-  107 ds_xor_rtn_b64           b64 = addr b64
-  108 ds_mskor_rtn_b64         b64 = addr b64 b64
   109 ds_wrxchg_rtn_b64        b64 = addr b64
   110 ds_wrxchg2_rtn_b64      b128 = addr b64 b64 ; pair
   111 ds_wrxchg2st64_rtn_b64  b128 = addr b64 b64 ; pair
-  112 ds_cmpst_rtn_b64         b64 = addr b64 b64
-  113 ds_cmpst_rtn_f64         b64 = addr b64 b64
-  114 ds_min_rtn_f64           b64 = addr b64
-  115 ds_max_rtn_f64           b64 = addr b64
   118 ds_read_b64              b64 = addr
   119 ds_read2_b64            b128 = addr         ; pair
   120 ds_read2st64_b64        b128 = addr         ; pair
   126 ds_condxchg32_rtn_b64    b64 = addr b64
-  128 ds_add_src2_u32              = addr
-  129 ds_sub_src2_u32              = addr
-  130 ds_rsub_src2_u32             = addr
-  131 ds_inc_src2_u32              = addr
-  132 ds_dec_src2_u32              = addr
-  133 ds_min_src2_i32              = addr
-  134 ds_max_src2_i32              = addr
-  135 ds_min_src2_u32              = addr
-  136 ds_max_src2_u32              = addr
-  137 ds_and_src2_b32              = addr
-  138 ds_or_src2_b32               = addr
-  139 ds_xor_src2_b32              = addr
   141 ds_write_src2_b32            = addr
-  146 ds_min_src2_f32              = addr
-  147 ds_max_src2_f32              = addr
   149 ds_add_src2_f32              = addr
   160 ds_write_b8_d16_hi           = addr b32
   161 ds_write_b16_d16_hi          = addr b32
@@ -136,23 +79,25 @@ export const DS = `
   177 ds_read_addtid_b32       b32 =
   178 ds_permute_b32           b32 = addr b32
   179 ds_bpermute_b32          b32 = addr b32
-  192 ds_add_src2_u64              = addr
-  193 ds_sub_src2_u64              = addr
-  194 ds_rsub_src2_u64             = addr
-  195 ds_inc_src2_u64              = addr
-  196 ds_dec_src2_u64              = addr
-  197 ds_min_src2_i64              = addr
-  198 ds_max_src2_i64              = addr
-  199 ds_min_src2_u64              = addr
-  200 ds_max_src2_u64              = addr
-  201 ds_and_src2_b64              = addr
-  202 ds_or_src2_b64               = addr
-  203 ds_xor_src2_b64              = addr
   205 ds_write_src2_b64            = addr
-  210 ds_min_src2_f64              = addr
-  211 ds_max_src2_f64              = addr
   222 ds_write_b96                 = addr b96
   223 ds_write_b128                = addr b128
   254 ds_read_b96              b96 = addr
   255 ds_read_b128            b128 = addr
 `;
+
+function formsOf(row: Row): Row[] {
+  const form = (infix: string, step: number, operands: Partial<Row>): Row => ({
+    ...row,
+    ...operands,
+    name: row.name.replace(/_.32$/, `_${infix}$&`),
+    number: row.number + step,
+  });
+  const narrow = [row, form("rtn", 32, { results: ["b32"] })];
+  if (row.sources.length === 2) narrow.push(form("src2", 128, { sources: ["addr"] }));
+  return narrow.flatMap((each) => [each, widened(each, each.name.replace(/32$/, "64"), 64)]);
+}
+
+export function ldsRows(): Row[] {
+  return inNumberOrder(parseRows(ATOMICS).flatMap(formsOf), parseRows(OTHERS));
+}

@@ -1,193 +1,46 @@
 // Scalar, buffer and flat memory. opcode.ts explains the columns.
+import { inNumberOrder, type OperandKind, parseRows, type Row, widened } from "./opcode.js";
 
 /** The first source is the base: an address or a buffer descriptor. */
-export const SMEM = `
-    0 s_load_dword                b32 = b64
-    1 s_load_dwordx2              b64 = b64
-    2 s_load_dwordx4             b128 = b64
-    3 s_load_dwordx8             b256 = b64
-    4 s_load_dwordx16            b512 = b64
-    5 s_scratch_load_dword        b32 = b64
-    6 s_scratch_load_dwordx2      b64 = b64
-    7 s_scratch_load_dwordx4     b128 = b64
-    8 s_buffer_load_dword         b32 = b128
-    9 s_buffer_load_dwordx2       b64 = b128
-   10 s_buffer_load_dwordx4      b128 = b128
-   11 s_buffer_load_dwordx8      b256 = b128
-   12 s_buffer_load_dwordx16     b512 = b128
-   16 s_store_dword                   = b64 b32
-   17 s_store_dwordx2                 = b64 b64
-   18 s_store_dwordx4                 = b64 b128
-   21 s_scratch_store_dword           = b64 b32
-   22 s_scratch_store_dwordx2         = b64 b64
-   23 s_scratch_store_dwordx4         = b64 b128
-   24 s_buffer_store_dword            = b128 b32
-   25 s_buffer_store_dwordx2          = b128 b64
-   26 s_buffer_store_dwordx4          = b128 b128
-   31 s_gl1_inv                       =
-   32 s_dcache_inv                    =
-   33 s_dcache_wb                     =
-   36 s_memtime                   b64 =
-   37 s_memrealtime               b64 =
-   38 s_atc_probe                     = b64 imm
-   39 s_atc_probe_buffer              = b128 imm
-   40 s_dcache_discard                = b64
-   41 s_dcache_discard_x2             = b64
-   42 s_get_waveid_in_workgroup   b32 =
-   64 s_buffer_atomic_swap        b32 = b128 b32  ; atomic
-   65 s_buffer_atomic_cmpswap     b32 = b128 b64  ; atomic
-   66 s_buffer_atomic_add         b32 = b128 b32  ; atomic
-   67 s_buffer_atomic_sub         b32 = b128 b32  ; atomic
-   68 s_buffer_atomic_smin        b32 = b128 b32  ; atomic
-   69 s_buffer_atomic_umin        b32 = b128 b32  ; atomic
-   70 s_buffer_atomic_smax        b32 = b128 b32  ; atomic
-   71 s_buffer_atomic_umax        b32 = b128 b32  ; atomic
-   72 s_buffer_atomic_and         b32 = b128 b32  ; atomic
-   73 s_buffer_atomic_or          b32 = b128 b32  ; atomic
-   74 s_buffer_atomic_xor         b32 = b128 b32  ; atomic
-   75 s_buffer_atomic_inc         b32 = b128 b32  ; atomic
-   76 s_buffer_atomic_dec         b32 = b128 b32  ; atomic
-   96 s_buffer_atomic_swap_x2     b64 = b128 b64  ; atomic
-   97 s_buffer_atomic_cmpswap_x2  b64 = b128 b128 ; atomic
-   98 s_buffer_atomic_add_x2      b64 = b128 b64  ; atomic
-   99 s_buffer_atomic_sub_x2      b64 = b128 b64  ; atomic
-  100 s_buffer_atomic_smin_x2     b64 = b128 b64  ; atomic
-  101 s_buffer_atomic_umin_x2     b64 = b128 b64  ; atomic
-  102 s_buffer_atomic_smax_x2     b64 = b128 b64  ; atomic
-  103 s_buffer_atomic_umax_x2     b64 = b128 b64  ; atomic
-  104 s_buffer_atomic_and_x2      b64 = b128 b64  ; atomic
-  105 s_buffer_atomic_or_x2       b64 = b128 b64  ; atomic
-  106 s_buffer_atomic_xor_x2      b64 = b128 b64  ; atomic
-  107 s_buffer_atomic_inc_x2      b64 = b128 b64  ; atomic
-  108 s_buffer_atomic_dec_x2      b64 = b128 b64  ; atomic
-  128 s_atomic_swap               b32 = b64 b32   ; atomic
-  129 s_atomic_cmpswap            b32 = b64 b64   ; atomic
-  130 s_atomic_add                b32 = b64 b32   ; atomic
-  131 s_atomic_sub                b32 = b64 b32   ; atomic
-  132 s_atomic_smin               b32 = b64 b32   ; atomic
-  133 s_atomic_umin               b32 = b64 b32   ; atomic
-  134 s_atomic_smax               b32 = b64 b32   ; atomic
-  135 s_atomic_umax               b32 = b64 b32   ; atomic
-  136 s_atomic_and                b32 = b64 b32   ; atomic
-  137 s_atomic_or                 b32 = b64 b32   ; atomic
-  138 s_atomic_xor                b32 = b64 b32   ; atomic
-  139 s_atomic_inc                b32 = b64 b32   ; atomic
-  140 s_atomic_dec                b32 = b64 b32   ; atomic
-  160 s_atomic_swap_x2            b64 = b64 b64   ; atomic
-  161 s_atomic_cmpswap_x2         b64 = b64 b128  ; atomic
-  162 s_atomic_add_x2             b64 = b64 b64   ; atomic
-  163 s_atomic_sub_x2             b64 = b64 b64   ; atomic
-  164 s_atomic_smin_x2            b64 = b64 b64   ; atomic
-  165 s_atomic_umin_x2            b64 = b64 b64   ; atomic
-  166 s_atomic_smax_x2            b64 = b64 b64   ; atomic
-  167 s_atomic_umax_x2            b64 = b64 b64   ; atomic
-  168 s_atomic_and_x2             b64 = b64 b64   ; atomic
-  169 s_atomic_or_x2              b64 = b64 b64   ; atomic
-  170 s_atomic_xor_x2             b64 = b64 b64   ; atomic
-  171 s_atomic_inc_x2             b64 = b64 b64   ; atomic
-  172 s_atomic_dec_x2             b64 = b64 b64   ; atomic
+const SCALAR = `
+   0 s_load_dword               b32 = b64
+   1 s_load_dwordx2             b64 = b64
+   2 s_load_dwordx4            b128 = b64
+   3 s_load_dwordx8            b256 = b64
+   4 s_load_dwordx16           b512 = b64
+   5 s_scratch_load_dword       b32 = b64
+   6 s_scratch_load_dwordx2     b64 = b64
+   7 s_scratch_load_dwordx4    b128 = b64
+   8 s_buffer_load_dword        b32 = b128
+   9 s_buffer_load_dwordx2      b64 = b128
+  10 s_buffer_load_dwordx4     b128 = b128
+  11 s_buffer_load_dwordx8     b256 = b128
+  12 s_buffer_load_dwordx16    b512 = b128
+  16 s_store_dword                  = b64 b32
+  17 s_store_dwordx2                = b64 b64
+  18 s_store_dwordx4                = b64 b128
+  21 s_scratch_store_dword          = b64 b32
+  22 s_scratch_store_dwordx2        = b64 b64
+  23 s_scratch_store_dwordx4        = b64 b128
+  24 s_buffer_store_dword           = b128 b32
+  25 s_buffer_store_dwordx2         = b128 b64
+  26 s_buffer_store_dwordx4         = b128 b128
+  31 s_gl1_inv                      =
+  32 s_dcache_inv                   =
+  33 s_dcache_wb                    =
+  36 s_memtime                  b64 =
+  37 s_memrealtime              b64 =
+  38 s_atc_probe                    = b64 imm
+  39 s_atc_probe_buffer             = b128 imm
+  40 s_dcache_discard               = b64
+  41 s_dcache_discard_x2            = b64
+  42 s_get_waveid_in_workgroup  b32 =
 `;
 
-/** The operands listed are the data; the address follows from the fields. */
-export const MUBUF = `
-    0 buffer_load_format_x          b32 =
-    1 buffer_load_format_xy         b64 =
-    2 buffer_load_format_xyz        b96 =
-    3 buffer_load_format_xyzw      b128 =
-    4 buffer_store_format_x             = b32
-    5 buffer_store_format_xy            = b64
-    6 buffer_store_format_xyz           = b96
-    7 buffer_store_format_xyzw          = b128
-    8 buffer_load_ubyte             b32 =
-    9 buffer_load_sbyte             b32 =
-   10 buffer_load_ushort            b32 =
-   11 buffer_load_sshort            b32 =
-   12 buffer_load_dword             b32 =
-   13 buffer_load_dwordx2           b64 =
-   14 buffer_load_dwordx4          b128 =
-   15 buffer_load_dwordx3           b96 =
-   24 buffer_store_byte                 = b32
-   25 buffer_store_byte_d16_hi          = b32
-   26 buffer_store_short                = b32
-   27 buffer_store_short_d16_hi         = b32
-   28 buffer_store_dword                = b32
-   29 buffer_store_dwordx2              = b64
-   30 buffer_store_dwordx4              = b128
-   31 buffer_store_dwordx3              = b96
-   32 buffer_load_ubyte_d16         b32 =
-   33 buffer_load_ubyte_d16_hi      b32 =
-   34 buffer_load_sbyte_d16         b32 =
-   35 buffer_load_sbyte_d16_hi      b32 =
-   36 buffer_load_short_d16         b32 =
-   37 buffer_load_short_d16_hi      b32 =
-   38 buffer_load_format_d16_hi_x   b32 =
-   39 buffer_store_format_d16_hi_x      = b32
-   48 buffer_atomic_swap            b32 = b32  ; atomic
-   49 buffer_atomic_cmpswap         b32 = b64  ; atomic
-   50 buffer_atomic_add             b32 = b32  ; atomic
-   51 buffer_atomic_sub             b32 = b32  ; atomic
-   52 buffer_atomic_csub            b32 = b32  ; atomic
-   53 buffer_atomic_smin            b32 = b32  ; atomic
-   54 buffer_atomic_umin            b32 = b32  ; atomic
-   55 buffer_atomic_smax            b32 = b32  ; atomic
-   56 buffer_atomic_umax            b32 = b32  ; atomic
-   57 buffer_atomic_and             b32 = b32  ; atomic
-   58 buffer_atomic_or              b32 = b32  ; atomic
-   59 buffer_atomic_xor             b32 = b32  ; atomic
-   60 buffer_atomic_inc             b32 = b32  ; atomic
-   61 buffer_atomic_dec             b32 = b32  ; atomic
-   62 buffer_atomic_fcmpswap        b32 = b64  ; atomic
-   63 buffer_atomic_fmin            b32 = b32  ; atomic
-   64 buffer_atomic_fmax            b32 = b32  ; atomic
-   80 buffer_atomic_swap_x2         b64 = b64  ; atomic
-   81 buffer_atomic_cmpswap_x2      b64 = b128 ; atomic
-   82 buffer_atomic_add_x2          b64 = b64  ; atomic
-   83 buffer_atomic_sub_x2          b64 = b64  ; atomic
-   85 buffer_atomic_smin_x2         b64 = b64  ; atomic
-   86 buffer_atomic_umin_x2         b64 = b64  ; atomic
-   87 buffer_atomic_smax_x2         b64 = b64  ; atomic
-   88 buffer_atomic_umax_x2         b64 = b64  ; atomic
-   89 buffer_atomic_and_x2          b64 = b64  ; atomic
-   90 buffer_atomic_or_x2           b64 = b64  ; atomic
-   91 buffer_atomic_xor_x2          b64 = b64  ; atomic
-   92 buffer_atomic_inc_x2          b64 = b64  ; atomic
-   93 buffer_atomic_dec_x2          b64 = b64  ; atomic
-   94 buffer_atomic_fcmpswap_x2     b64 = b128 ; atomic
-   95 buffer_atomic_fmin_x2         b64 = b64  ; atomic
-   96 buffer_atomic_fmax_x2         b64 = b64  ; atomic
-  113 buffer_gl0_inv                    =
-  114 buffer_gl1_inv                    =
-  128 buffer_load_format_d16_x      b32 =
-  129 buffer_load_format_d16_xy     b32 =
-  130 buffer_load_format_d16_xyz    b64 =
-  131 buffer_load_format_d16_xyzw   b64 =
-  132 buffer_store_format_d16_x         = b32
-  133 buffer_store_format_d16_xy        = b32
-  134 buffer_store_format_d16_xyz       = b64
-  135 buffer_store_format_d16_xyzw      = b64
-`;
+// The encodings share the tables below, each with its own prefix to the names. The operands listed are the data; the
+// address follows from the fields.
 
-export const MTBUF = `
-   0 tbuffer_load_format_x          b32 =
-   1 tbuffer_load_format_xy         b64 =
-   2 tbuffer_load_format_xyz        b96 =
-   3 tbuffer_load_format_xyzw      b128 =
-   4 tbuffer_store_format_x             = b32
-   5 tbuffer_store_format_xy            = b64
-   6 tbuffer_store_format_xyz           = b96
-   7 tbuffer_store_format_xyzw          = b128
-   8 tbuffer_load_format_d16_x      b32 =
-   9 tbuffer_load_format_d16_xy     b32 =
-  10 tbuffer_load_format_d16_xyz    b64 =
-  11 tbuffer_load_format_d16_xyzw   b64 =
-  12 tbuffer_store_format_d16_x         = b32
-  13 tbuffer_store_format_d16_xy        = b32
-  14 tbuffer_store_format_d16_xyz       = b64
-  15 tbuffer_store_format_d16_xyzw      = b64
-`;
-
-/** Each row stands for a `flat_`, a `global_` and, unless it is atomic, a `scratch_` opcode. */
-export const FLAT = `
+const TRANSFERS = `
    8 load_ubyte          b32 =
    9 load_sbyte          b32 =
   10 load_ushort         b32 =
@@ -196,8 +49,6 @@ export const FLAT = `
   13 load_dwordx2        b64 =
   14 load_dwordx4       b128 =
   15 load_dwordx3        b96 =
-  22 load_dword_addtid   b32 =      ; globalOnly
-  23 store_dword_addtid      = b32  ; globalOnly
   24 store_byte              = b32
   25 store_byte_d16_hi       = b32
   26 store_short             = b32
@@ -212,37 +63,90 @@ export const FLAT = `
   35 load_sbyte_d16_hi   b32 =
   36 load_short_d16      b32 =
   37 load_short_d16_hi   b32 =
-  48 atomic_swap         b32 = b32  ; atomic
-  49 atomic_cmpswap      b32 = b64  ; atomic
-  50 atomic_add          b32 = b32  ; atomic
-  51 atomic_sub          b32 = b32  ; atomic
-  52 atomic_csub         b32 = b32  ; atomic globalOnly
-  53 atomic_smin         b32 = b32  ; atomic
-  54 atomic_umin         b32 = b32  ; atomic
-  55 atomic_smax         b32 = b32  ; atomic
-  56 atomic_umax         b32 = b32  ; atomic
-  57 atomic_and          b32 = b32  ; atomic
-  58 atomic_or           b32 = b32  ; atomic
-  59 atomic_xor          b32 = b32  ; atomic
-  60 atomic_inc          b32 = b32  ; atomic
-  61 atomic_dec          b32 = b32  ; atomic
-  62 atomic_fcmpswap     b32 = b64  ; atomic
-  63 atomic_fmin         b32 = b32  ; atomic
-  64 atomic_fmax         b32 = b32  ; atomic
-  80 atomic_swap_x2      b64 = b64  ; atomic
-  81 atomic_cmpswap_x2   b64 = b128 ; atomic
-  82 atomic_add_x2       b64 = b64  ; atomic
-  83 atomic_sub_x2       b64 = b64  ; atomic
-  85 atomic_smin_x2      b64 = b64  ; atomic
-  86 atomic_umin_x2      b64 = b64  ; atomic
-  87 atomic_smax_x2      b64 = b64  ; atomic
-  88 atomic_umax_x2      b64 = b64  ; atomic
-  89 atomic_and_x2       b64 = b64  ; atomic
-  90 atomic_or_x2        b64 = b64  ; atomic
-  91 atomic_xor_x2       b64 = b64  ; atomic
-  92 atomic_inc_x2       b64 = b64  ; atomic
-  93 atomic_dec_x2       b64 = b64  ; atomic
-  94 atomic_fcmpswap_x2  b64 = b128 ; atomic
-  95 atomic_fmin_x2      b64 = b64  ; atomic
-  96 atomic_fmax_x2      b64 = b64  ; atomic
 `;
+
+/** Each has an `_x2` form for 64 bits, 32 numbers on. */
+const ATOMICS = `
+  48 atomic_swap     b32 = b32 ; atomic
+  49 atomic_cmpswap  b32 = b64 ; atomic
+  50 atomic_add      b32 = b32 ; atomic
+  51 atomic_sub      b32 = b32 ; atomic
+  53 atomic_smin     b32 = b32 ; atomic
+  54 atomic_umin     b32 = b32 ; atomic
+  55 atomic_smax     b32 = b32 ; atomic
+  56 atomic_umax     b32 = b32 ; atomic
+  57 atomic_and      b32 = b32 ; atomic
+  58 atomic_or       b32 = b32 ; atomic
+  59 atomic_xor      b32 = b32 ; atomic
+  60 atomic_inc      b32 = b32 ; atomic
+  61 atomic_dec      b32 = b32 ; atomic
+  62 atomic_fcmpswap b32 = b64 ; atomic
+  63 atomic_fmin     b32 = b32 ; atomic
+  64 atomic_fmax     b32 = b32 ; atomic
+`;
+
+const FORMATTED = `
+    0 load_format_x          b32 =
+    1 load_format_xy         b64 =
+    2 load_format_xyz        b96 =
+    3 load_format_xyzw      b128 =
+    4 store_format_x             = b32
+    5 store_format_xy            = b64
+    6 store_format_xyz           = b96
+    7 store_format_xyzw          = b128
+  128 load_format_d16_x      b32 =
+  129 load_format_d16_xy     b32 =
+  130 load_format_d16_xyz    b64 =
+  131 load_format_d16_xyzw   b64 =
+  132 store_format_d16_x         = b32
+  133 store_format_d16_xy        = b32
+  134 store_format_d16_xyz       = b64
+  135 store_format_d16_xyzw      = b64
+`;
+
+const BUFFER_ONLY = `
+   38 load_format_d16_hi_x  b32 =
+   39 store_format_d16_hi_x     = b32
+   52 atomic_csub           b32 = b32 ; atomic
+  113 gl0_inv                   =
+  114 gl1_inv                   =
+`;
+
+const GLOBAL_ONLY = `
+  22 load_dword_addtid  b32 =
+  23 store_dword_addtid     = b32
+  52 atomic_csub        b32 = b32 ; atomic
+`;
+
+function atomics(rows = parseRows(ATOMICS)): Row[] {
+  return rows.flatMap((row) => [row, widened(row, `${row.name}_x2`, 32)]);
+}
+
+/** Scalar memory has the integer atomics, with `base` before their data. Their numbers leave no gap for `csub`. */
+function scalarAtomics(prefix: string, first: number, base: OperandKind): Row[] {
+  const rows = parseRows(ATOMICS).filter(({ name }) => !name.startsWith("atomic_f"));
+  const forms = named(prefix, atomics(rows.map((row, index) => ({ ...row, number: first + index }))));
+  return forms.map((row) => ({ ...row, sources: [base, ...row.sources] }));
+}
+
+function named(prefix: string, ...tables: Row[][]): Row[] {
+  return inNumberOrder(...tables).map((row) => ({ ...row, name: `${prefix}_${row.name}` }));
+}
+
+/** MTBUF numbers the `d16` forms from 8. */
+function typedRows(): Row[] {
+  return parseRows(FORMATTED).map((row) => (row.number < 128 ? row : { ...row, number: row.number - 120 }));
+}
+
+export const MEMORY = {
+  SMEM: (): Row[] => [
+    ...parseRows(SCALAR),
+    ...scalarAtomics("s_buffer", 64, "b128"),
+    ...scalarAtomics("s", 128, "b64"),
+  ],
+  MUBUF: (): Row[] => named("buffer", parseRows(FORMATTED), parseRows(TRANSFERS), atomics(), parseRows(BUFFER_ONLY)),
+  MTBUF: (): Row[] => named("tbuffer", typedRows()),
+  FLAT: (): Row[] => named("flat", parseRows(TRANSFERS), atomics()),
+  GLOBAL: (): Row[] => named("global", parseRows(TRANSFERS), atomics(), parseRows(GLOBAL_ONLY)),
+  SCRATCH: (): Row[] => named("scratch", parseRows(TRANSFERS)),
+};

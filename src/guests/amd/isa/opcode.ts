@@ -1,5 +1,6 @@
 /**
- * What is known of an opcode before any operand is decoded. The `*-rows.ts` files hold one row for each:
+ * What is known of an opcode before any operand is decoded. The `*-rows.ts` files hold one row for each, or for each
+ * operation where the hardware numbers its forms by a rule:
  *
  *   number  name  results = sources ; traits
  *   43  v_fmac_f32  f32 = f32 f32 f32 ; mac
@@ -7,27 +8,31 @@
 import { interned } from "../../../support/lists.js";
 import { byRow } from "../../../support/memo.js";
 
-export type Encoding =
-  | "SOP1"
-  | "SOP2"
-  | "SOPK"
-  | "SOPC"
-  | "SOPP"
-  | "SMEM"
-  | "VOP1"
-  | "VOP2"
-  | "VOPC"
-  | "VOP3"
-  | "VOP3P"
-  | "VINTRP"
-  | "DS"
-  | "FLAT"
-  | "SCRATCH"
-  | "GLOBAL"
-  | "MUBUF"
-  | "MTBUF"
-  | "MIMG"
-  | "EXP";
+/** Where the opcode lies in the first word. MTBUF and MIMG have one more bit of it elsewhere. */
+export const OPCODE_FIELDS = {
+  SOP1: { first: 8, count: 8 },
+  SOP2: { first: 23, count: 7 },
+  SOPK: { first: 23, count: 5 },
+  SOPC: { first: 16, count: 7 },
+  SOPP: { first: 16, count: 7 },
+  SMEM: { first: 18, count: 8 },
+  VOP1: { first: 9, count: 8 },
+  VOP2: { first: 25, count: 6 },
+  VOPC: { first: 17, count: 8 },
+  VOP3: { first: 16, count: 10 },
+  VOP3P: { first: 16, count: 7 },
+  VINTRP: { first: 16, count: 2 },
+  DS: { first: 18, count: 8 },
+  FLAT: { first: 18, count: 7 },
+  SCRATCH: { first: 18, count: 7 },
+  GLOBAL: { first: 18, count: 7 },
+  MUBUF: { first: 18, count: 8 },
+  MTBUF: { first: 16, count: 3 },
+  MIMG: { first: 18, count: 7 },
+  EXP: { first: 0, count: 0 },
+} as const;
+
+export type Encoding = keyof typeof OPCODE_FIELDS;
 
 /** The two instruction sets, whose union is decoded. They give different meanings to three numbers. */
 export type Chip = "gfx1030" | "gfx1013";
@@ -86,10 +91,8 @@ export const Trait = {
   gds: 1 << 10,
   /** Takes a sampler. */
   sampler: 1 << 11,
-  /** A FLAT row that has only its `global_` form. */
-  globalOnly: 1 << 12,
   /** What this number means on gfx1013, where gfx1030 has another row for it. */
-  gfx1013: 1 << 13,
+  gfx1013: 1 << 12,
 } as const;
 
 export interface Opcode {
@@ -111,9 +114,11 @@ export function movesBits({ name }: Opcode): boolean {
   return name === "v_cndmask_b32" || name.startsWith("v_mov");
 }
 
+export type Row = Omit<Opcode, "index" | "encoding">;
+
 let opcodeCount = 0;
 
-export function newOpcode({ name, encoding, number, results, sources, traits }: Omit<Opcode, "index">): Opcode {
+export function newOpcode(encoding: Encoding, { name, number, results, sources, traits }: Row): Opcode {
   const [internedResults, internedSources] = [results.map(interned), sources.map(interned)];
   const index = opcodeCount++;
   return { index, name: interned(name), encoding, number, results: internedResults, sources: internedSources, traits };
@@ -123,23 +128,29 @@ export function newOpcode({ name, encoding, number, results, sources, traits }: 
 export const byOpcode = <Result>(find: (opcode: Opcode) => Result): ((opcode: Opcode) => Result) => byRow(find);
 
 /** Reads a table of rows. */
-export function parseRows(encoding: Encoding, table: string): Opcode[] {
-  return table
-    .trim()
-    .split("\n")
-    .map((row) => parseRow(encoding, row));
+export function parseRows(table: string): Row[] {
+  return table.trim().split("\n").map(parseRow);
 }
 
-function parseRow(encoding: Encoding, row: string): Opcode {
+function parseRow(row: string): Row {
   const words = row.trim().split(/ +/);
   const equals = words.indexOf("=");
   const end = words.includes(";") ? words.indexOf(";") : words.length;
-  return newOpcode({
+  return {
     name: words[1]!,
-    encoding,
     number: Number(words[0]),
     results: words.slice(2, equals) as OperandKind[],
     sources: words.slice(equals + 1, end) as OperandKind[],
     traits: words.slice(end + 1).reduce((traits, word) => traits | Trait[word as keyof typeof Trait], 0),
-  });
+  };
+}
+
+export function inNumberOrder(...tables: Row[][]): Row[] {
+  return tables.flat().sort((a, b) => a.number - b.number);
+}
+
+/** The form of an operation whose data are twice as wide. It lies `step` numbers on. */
+export function widened(row: Row, name: string, step: number): Row {
+  const wide = (kind: OperandKind): OperandKind => (kind === "b32" ? "b64" : kind === "b64" ? "b128" : kind);
+  return { ...row, name, number: row.number + step, results: row.results.map(wide), sources: row.sources.map(wide) };
 }

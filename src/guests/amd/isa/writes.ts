@@ -1,3 +1,4 @@
+import { popCount } from "../../../ir/bits.js";
 import {
   bufferFields,
   flatFields,
@@ -63,9 +64,7 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
 export function imageDataDwords(inst: Instruction): number {
   const { dmask, d16, tfe } = imageFields(inst);
   if (inst.opcode.results[0] === "b128") return 4;
-  const channels = inst.name.includes("gather4")
-    ? 4
-    : Math.max(1, (dmask & 1) + ((dmask >> 1) & 1) + ((dmask >> 2) & 1) + (dmask >> 3));
+  const channels = inst.name.includes("gather4") ? 4 : Math.max(1, popCount(dmask));
   return (d16 ? (channels + 1) >> 1 : channels) + Number(tfe);
 }
 

@@ -36,10 +36,6 @@ const writeLane: Lift = (cx, inst) => {
   if (lane !== undefined) vectors.writeSpill(inst.dst, lane, value);
 };
 
-function eachLane(cx: Lifter, sourceOf: (lane: number) => number): number[] {
-  return times(cx.waveSize, (lane) => sourceOf(lane));
-}
-
 /** Sixteen selectors of four bits choose within the lane's own row of 16, or within the other row of its 32. */
 function permuteRows(otherRow: number): Lift {
   return (cx, inst) => {
@@ -51,7 +47,7 @@ function permuteRows(otherRow: number): Lift {
       if (!known.includes(undefined)) {
         const sourceOf = (lane: number): number =>
           ((lane & ~15) ^ otherRow) | bits(known[(lane >> 3) & 1]!, (lane & 7) * 4, 4);
-        return permute(cx, value, eachLane(cx, sourceOf));
+        return permute(cx, value, times(cx.waveSize, sourceOf));
       }
       const lane = cx.laneId();
       const selector = b.bitAnd(b.lshr(b.select(b.testBit(lane, 3), high, low), b.shl(lane, 2)), 15);
@@ -80,7 +76,7 @@ function swizzleSource(pattern: number, lane: number): number {
 
 const swizzle: Lift = (cx, inst) => {
   const { result, address, offset } = ldsFields(inst);
-  const sources = eachLane(cx, (lane) => (lane & 32) | swizzleSource(offset, lane & 31));
+  const sources = times(cx.waveSize, (lane) => (lane & 32) | swizzleSource(offset, lane & 31));
   cx.write(result, permute(cx, offered(cx, readerOf(cx, address), false), sources));
 };
 

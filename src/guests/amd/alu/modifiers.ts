@@ -20,7 +20,7 @@ import { appliesOmod, clampKeepsNan, roundingMode } from "./float-mode.js";
 import { packHalves, unpackHalf } from "./halves.js";
 import { roundedHalf } from "./rounding.js";
 
-const OMOD_FACTORS = [1, 2, 4, 0.5];
+export const OMOD_FACTORS = [1, 2, 4, 0.5];
 const DESTINATION = 3;
 
 /** How a meaning wants its 16-bit operands. */
@@ -120,7 +120,7 @@ function readMixed(cx: Lifter, inst: Instruction, index: number): Inst {
   return bit(inst.neg, index) ? b.fneg(value) : value;
 }
 
-function withSign(b: Arithmetic, inst: Instruction, index: number, value: Inst): Inst {
+export function withSign(b: Arithmetic, inst: Instruction, index: number, value: Inst): Inst {
   const magnitude = bit(inst.abs, index) ? b.fabs(value) : value;
   return bit(inst.neg, index) ? b.fneg(magnitude) : magnitude;
 }

@@ -135,11 +135,6 @@ function readDestination(cx: Lifter, inst: Instruction): Inst {
   return inst.opcode.results[0] === "b64" ? cx.readPair(inst.dst) : cx.read(inst.dst);
 }
 
-function writeScalar(cx: Lifter, operand: number, value: Inst): void {
-  if (value.type === U64) cx.write64(operand, value);
-  else cx.write(operand, value);
-}
-
 function rowLift({ name, sources }: Opcode, [meaning, flag]: Row): Lift {
   const readsDestination = READS_DESTINATION.test(name);
   return (cx, inst) => {
@@ -148,7 +143,7 @@ function rowLift({ name, sources }: Opcode, [meaning, flag]: Row): Lift {
     const y = sources.length > 1 ? readSource(cx, inst, 1) : first;
     const result = meaning(cx.b, x, y);
     if (flag !== undefined) cx.scalars.writeScc(() => flag(cx.b, result, x, y));
-    writeScalar(cx, inst.dst, result);
+    cx.writeValue(inst.dst, result);
   };
 }
 
@@ -158,8 +153,8 @@ function execLift(meaning: Meaning, savesOld: boolean): Lift {
     const source = readSource(cx, inst, 0);
     const old = source.type === U64 ? cx.readPair(Operand.execLo) : cx.read(Operand.execLo);
     const exec = meaning(cx.b, source, old);
-    writeScalar(cx, inst.dst, savesOld ? old : exec);
-    writeScalar(cx, Operand.execLo, exec);
+    cx.writeValue(inst.dst, savesOld ? old : exec);
+    cx.writeValue(Operand.execLo, exec);
     cx.scalars.writeScc(() => cx.b.ne(exec, 0));
   };
 }
@@ -176,5 +171,5 @@ function compareLift({ name }: Opcode): Lift {
 const liftSelect: Lift = (cx, inst) => {
   const chosen = readSource(cx, inst, 0);
   const other = inst.opcode.sources.length > 1 ? readSource(cx, inst, 1) : readDestination(cx, inst);
-  writeScalar(cx, inst.dst, cx.b.select(cx.scalars.readScc(), chosen, other));
+  cx.writeValue(inst.dst, cx.b.select(cx.scalars.readScc(), chosen, other));
 };

@@ -35,16 +35,15 @@ const RULES: Record<number, RelocationRule> = {
 
 export class ElfImage {
   readonly bytes: Uint8Array;
-  private readonly elf: ElfFile;
-  private readonly base: number;
   /** Each loaded section's offset in `bytes`. */
   private readonly starts = new Map<Section, number>();
   /** An object that no linker has seen gets an offset table here: one slot for each symbol. */
   private readonly offsetTable: number;
 
-  constructor(elf: ElfFile, base: number) {
-    this.elf = elf;
-    this.base = base;
+  constructor(
+    private readonly elf: ElfFile,
+    private readonly base: number,
+  ) {
     const end = this.placeSections();
     this.offsetTable = alignUp(end, 8);
     const slots = this.needsOffsetTable() ? this.symbols().length : 0;

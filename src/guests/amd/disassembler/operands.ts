@@ -2,25 +2,15 @@
 
 import { hex } from "../../../support/bytes.js";
 import { OPERAND_DWORDS, type OperandKind } from "../isa/opcode.js";
-import { INLINE_FLOATS, inlineInteger, isInlineFloat, isInlineInteger, isVgpr, Operand } from "../isa/operands.js";
-
-const NAMES = new Map<number, string>([
-  [Operand.vccLo, "vcc_lo"],
-  [Operand.vccHi, "vcc_hi"],
-  [Operand.m0, "m0"],
-  [Operand.null, "null"],
-  [Operand.execLo, "exec_lo"],
-  [Operand.execHi, "exec_hi"],
-  [Operand.sharedBase, "src_shared_base"],
-  [Operand.sharedLimit, "src_shared_limit"],
-  [Operand.privateBase, "src_private_base"],
-  [Operand.privateLimit, "src_private_limit"],
-  [Operand.popsExitingWaveId, "src_pops_exiting_wave_id"],
-  [Operand.vccz, "src_vccz"],
-  [Operand.execz, "src_execz"],
-  [Operand.scc, "src_scc"],
-  [Operand.ldsDirect, "src_lds_direct"],
-]);
+import {
+  INLINE_FLOATS,
+  inlineInteger,
+  isInlineFloat,
+  isInlineInteger,
+  isVgpr,
+  OPERAND_NAMES,
+  Operand,
+} from "../isa/operands.js";
 
 /** Small numbers are decimal. */
 export function immediate(value: number): string {
@@ -41,7 +31,7 @@ export function registers(operand: number, count = 1): string {
   if (isInlineInteger(operand)) return String(inlineInteger(operand));
   if (operand === Operand.lastFloat) return count === 2 ? String(INLINE_FLOATS[8]) : "0.15915494";
   if (isInlineFloat(operand)) return INLINE_FLOATS[operand - Operand.firstFloat]!.toFixed(1);
-  const name = NAMES.get(operand) ?? `invalid_operand_${operand}`;
+  const name = OPERAND_NAMES.get(operand) ?? `invalid_operand_${operand}`;
   return count > 1 ? name.replace(/_lo$/, "") : name;
 }
 

@@ -46,7 +46,6 @@ export interface CodeBlock {
 
 /** The instructions that control can reach. Only those are decoded, since data may lie between them. */
 export class CodeMap {
-  readonly decoder: Decoder;
   /** In the order in which they were found. */
   readonly instructions: Instruction[] = [];
   /** Counts the times that a block which was already handed out had to be cut in two. */
@@ -57,9 +56,7 @@ export class CodeMap {
   private readonly pending: number[] = [];
   private readonly jumps: Instruction[] = [];
 
-  constructor(decoder: Decoder) {
-    this.decoder = decoder;
-  }
+  constructor(readonly decoder: Decoder) {}
 
   /** Decodes all that direct branches reach from `start`. A call is left for the caller to follow. */
   explore(start: number, from?: Instruction): void {

@@ -12,7 +12,7 @@ import { LIMITS } from "../../../support/limits.js";
 import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
-import { writtenRegisters } from "../isa/writes.js";
+import { writesRegister } from "../isa/writes.js";
 import { type CodeSpace, evaluate, LARGEST_SIGNED, sourceValue } from "./evaluate.js";
 import { atMost, boundOf, type Known, UNKNOWN, type Value } from "./known.js";
 
@@ -86,11 +86,8 @@ export function boundByCheck(body: readonly Instruction[], scc: boolean, known: 
   const check = body[position];
   const [, direction, equality, kind] = RANGE_CHECK.exec(check?.name ?? "") ?? [];
   if (check === undefined || kind === undefined) return;
-  const overwritten = body
-    .slice(position + 1)
-    .flatMap((inst) => writtenRegisters(inst, waveSize))
-    .some(({ first, count }) => [check.src0, check.src1].some((read) => read >= first && read < first + count));
-  if (overwritten) return;
+  const later = body.slice(position + 1);
+  if ([check.src0, check.src1].some((read) => later.some((inst) => writesRegister(inst, read, waveSize)))) return;
 
   const isShort = check.encoding === "SOPK";
   const second = isShort ? (kind === "u" ? check.simm16 & 0xffff : check.simm16 >>> 0) : sourceValue(check, 1, known);

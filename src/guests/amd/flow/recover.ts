@@ -96,21 +96,17 @@ class Recovery {
   instructions = 0;
   /** A jump or call whose target could not be found. */
   unresolved: Instruction | undefined;
-  private readonly code: CodeMap;
-  private readonly space: CodeSpace;
-  private readonly state: AmdState;
-  private readonly slots: StackSlots | undefined;
   private readonly queue = new Set<Visit>();
   private readonly pastEnd = new FlowNode(Number.MAX_SAFE_INTEGER);
   private frames = 0;
   private visits = 0;
 
-  constructor(code: CodeMap, space: CodeSpace, state: AmdState, slots: StackSlots | undefined) {
-    this.code = code;
-    this.space = space;
-    this.state = state;
-    this.slots = slots;
-  }
+  constructor(
+    private readonly code: CodeMap,
+    private readonly space: CodeSpace,
+    private readonly state: AmdState,
+    private readonly slots: StackSlots | undefined,
+  ) {}
 
   run(start: number, known: Known | undefined): FlowNode {
     const entry = this.reach(this.newFrame(undefined, start, undefined), start, known);

@@ -18,7 +18,6 @@ import type { Step, WaveMove } from "./graph.js";
 import type { Known } from "./known.js";
 
 const FIRST_SLOT = LAST_VGPR + 1;
-const MINUS_ONE = Operand.sixtyFour + 1;
 const OPENERS = /^s_x?or_saveexec_b/;
 
 /** An access to private memory with no per-lane address. */
@@ -64,18 +63,13 @@ export class StackSlots {
 
 /** Walks one block, moving `known` along and rewriting the spills that it meets. */
 export class SpillWalk {
-  private readonly space: CodeSpace;
-  private readonly slots: StackSlots | undefined;
-  private readonly frame: number;
-  private readonly known: Known;
-
   /** Without `slots`, saves and restores stay the memory accesses that they are. */
-  constructor(space: CodeSpace, slots: StackSlots | undefined, frame: number, known: Known) {
-    this.space = space;
-    this.slots = slots;
-    this.frame = frame;
-    this.known = known;
-  }
+  constructor(
+    private readonly space: CodeSpace,
+    private readonly slots: StackSlots | undefined,
+    private readonly frame: number,
+    private readonly known: Known,
+  ) {}
 
   walk(body: readonly Instruction[]): Step[] {
     const steps: Step[] = [];
@@ -114,12 +108,12 @@ export class SpillWalk {
   /** If `body[start]` forces EXEC on for nothing but moves, the index of the instruction that puts it back. */
   private windowEnd(body: readonly Instruction[], start: number): number | undefined {
     const opener = body[start]!;
-    if (opener.encoding !== "SOP1" || opener.src0 !== MINUS_ONE || !OPENERS.test(opener.name)) return undefined;
+    if (opener.encoding !== "SOP1" || opener.src0 !== Operand.minusOne || !OPENERS.test(opener.name)) return undefined;
     if (this.slots === undefined) return undefined;
     for (let index = start + 1; index < body.length; index++) {
       const inst = body[index]!;
       if (setsExec(inst, opener.dst)) return index;
-      if (setsExec(inst, MINUS_ONE) || isVectorCopy(inst)) continue;
+      if (setsExec(inst, Operand.minusOne) || isVectorCopy(inst)) continue;
       const access = this.stackAccess(inst);
       if (access?.dwords !== 1) break;
       if (access.address === undefined) {
@@ -134,7 +128,7 @@ export class SpillWalk {
     const moves: WaveMove[] = [];
     let inactiveOnly = opener.name.startsWith("s_xor");
     for (const inst of inside) {
-      if (setsExec(inst, MINUS_ONE)) inactiveOnly = false;
+      if (setsExec(inst, Operand.minusOne)) inactiveOnly = false;
       else moves.push(this.move(inst, inactiveOnly));
     }
     evaluate(opener, this.known, this.space);

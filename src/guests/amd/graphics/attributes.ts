@@ -5,6 +5,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn } from "../../../spirv-binary/enums.js";
 import { packHalves, unpackHalf } from "../alu/halves.js";
+import { OMOD_FACTORS, withSign } from "../alu/modifiers.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { interpolationFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
@@ -54,14 +55,12 @@ function attributeOf(cx: Lifter, inst: Instruction): Attribute {
 
 /** The long encodings can negate a source, or take its magnitude. */
 function floatSource(cx: Lifter, inst: Instruction, index: 1 | 2): Inst {
-  const { b } = cx;
-  const value = b.bitcast(F32, cx.read(index === 1 ? interpolationFields(inst).source : inst.src2));
-  const magnitude = bit(inst.abs, index) ? b.fabs(value) : value;
-  return bit(inst.neg, index) ? b.fneg(magnitude) : magnitude;
+  const word = cx.read(index === 1 ? interpolationFields(inst).source : inst.src2);
+  return withSign(cx.b, inst, index, cx.b.bitcast(F32, word));
 }
 
 function finished({ b }: Lifter, { omod, clamp }: Instruction, value: Inst): Inst {
-  const scaled = omod === 0 ? value : b.fmul(value, [1, 2, 4, 0.5][omod]!);
+  const scaled = omod === 0 ? value : b.fmul(value, OMOD_FACTORS[omod]!);
   return clamp ? b.fclamp(scaled, 0, 1) : scaled;
 }
 

@@ -19,9 +19,9 @@ import type { FlowNode } from "../flow/graph.js";
 import { exportFields } from "../isa/fields.js";
 import { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
-import { writesExec } from "../isa/writes.js";
+import { writesExec, writesRegister } from "../isa/writes.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { readersOf, writesRegister } from "./register-uses.js";
+import { readersOf } from "./register-uses.js";
 
 const COUNTS_LANES = /^(v_mbcnt|s_bcnt1|s_ff1|v_readlane|v_permlane|ds_b?permute)/;
 

@@ -2,12 +2,8 @@
 
 import { interpolationFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
-import { writtenRegisters } from "../isa/writes.js";
+import { writesRegister } from "../isa/writes.js";
 import type { Lifter } from "../lift/lifter.js";
-
-export function writesRegister(inst: Instruction, register: number, waveSize: number): boolean {
-  return writtenRegisters(inst, waveSize).some(({ first, count }) => register >= first && register < first + count);
-}
 
 /** The index of the ALU source that is this register, or -1. */
 export function sourceIndex(inst: Instruction, register: number): number {

@@ -13,8 +13,7 @@ import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
-import type { Lift, Lifter } from "../lift/lifter.js";
-import type { StageSetup } from "../lift/stage-setup.js";
+import type { Lift, Lifter, StageSetup } from "../lift/lifter.js";
 import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 
@@ -31,7 +30,6 @@ const OutCntl = {
 /** A primitive shader's user registers start after eight of the system's. */
 const NGG_USER_DATA = 8;
 const MOST_USER_SGPRS = 32;
-const MINUS_ONE = Operand.sixtyFour + 1;
 const VEC4 = vectorType(F32, 4);
 
 /** Where the number of user registers is not known, every register that may be one is. */
@@ -60,7 +58,7 @@ function simplifyPrologue({ program, overrides, waveSize }: Lifter): void {
   const lastCount = waveSize === 64 ? "v_mbcnt_hi_u32_b32" : "v_mbcnt_lo_u32_b32";
   for (const inst of program.instructions) {
     if (inst.name === "s_barrier") overrides.set(inst, () => {});
-    if (inst.name === lastCount && inst.src0 === MINUS_ONE) overrides.set(inst, countAllLanes);
+    if (inst.name === lastCount && inst.src0 === Operand.minusOne) overrides.set(inst, countAllLanes);
   }
 }
 

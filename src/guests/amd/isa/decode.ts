@@ -1,3 +1,4 @@
+import { viewOf } from "../../../support/bytes.js";
 import { badInput, type WaveliftError } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import { bit, bits, Instruction } from "./instruction.js";
@@ -27,14 +28,14 @@ export type ReadOutside = (offset: number) => Uint8Array | undefined;
 export class Decoder {
   readonly byteLength: number;
   private readonly view: DataView;
-  private readonly chip: Chip;
-  private readonly readOutside: ReadOutside | undefined;
 
-  constructor(code: Uint8Array, chip: Chip = "gfx1030", readOutside?: ReadOutside) {
+  constructor(
+    code: Uint8Array,
+    private readonly chip: Chip = "gfx1030",
+    private readonly readOutside?: ReadOutside,
+  ) {
     this.byteLength = code.byteLength;
-    this.view = new DataView(code.buffer, code.byteOffset, code.byteLength);
-    this.chip = chip;
-    this.readOutside = readOutside;
+    this.view = viewOf(code);
   }
 
   /** The instruction at `offset`. An unknown opcode, or one that the end of the code cuts short, is bad input. */
@@ -62,7 +63,7 @@ export class Decoder {
   word(offset: number): number | undefined {
     if (offset >= 0 && offset + 4 <= this.byteLength) return this.view.getUint32(offset, true);
     const bytes = this.readOutside?.(offset);
-    return bytes && new DataView(bytes.buffer, bytes.byteOffset, 4).getUint32(0, true);
+    return bytes && viewOf(bytes).getUint32(0, true);
   }
 
   private nextWord(inst: Instruction): number {

@@ -10,12 +10,6 @@ const NO_WORDS: readonly number[] = [];
  * accumulator of a `mac`) filled in. The fields of the other encodings are read through `fields.ts`.
  */
 export class Instruction {
-  /** Byte offset in the code. */
-  readonly offset: number;
-  /** The encoding used here, which is VOP3 for a promoted opcode. */
-  readonly encoding: Encoding;
-  readonly opcode: Opcode;
-  readonly word0: number;
   /** The second word of a 64-bit encoding, or the SDWA or DPP word. */
   word1 = 0;
   /** Length in bytes. */
@@ -43,12 +37,14 @@ export class Instruction {
   /** 0 none, 1 times 2, 2 times 4, 3 divided by 2. */
   omod = 0;
 
-  constructor(offset: number, encoding: Encoding, opcode: Opcode, word0: number) {
-    this.offset = offset;
-    this.encoding = encoding;
-    this.opcode = opcode;
-    this.word0 = word0;
-  }
+  constructor(
+    /** Byte offset in the code. */
+    readonly offset: number,
+    /** The encoding used here, which is VOP3 for a promoted opcode. */
+    readonly encoding: Encoding,
+    readonly opcode: Opcode,
+    readonly word0: number,
+  ) {}
 
   get name(): string {
     return this.opcode.name;

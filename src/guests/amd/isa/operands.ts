@@ -13,6 +13,7 @@ export const Operand = {
   /** The inline integers are 0 to 64, then -1 to -16. */
   zero: 128,
   sixtyFour: 192,
+  minusOne: 193,
   minusSixteen: 208,
   dpp8: 233,
   dpp8FetchInactive: 234,
@@ -32,6 +33,25 @@ export const Operand = {
   literal: 255,
   firstVgpr: 256,
 } as const;
+
+/** As LLVM spells them. */
+export const OPERAND_NAMES = new Map<number, string>([
+  [Operand.vccLo, "vcc_lo"],
+  [Operand.vccHi, "vcc_hi"],
+  [Operand.m0, "m0"],
+  [Operand.null, "null"],
+  [Operand.execLo, "exec_lo"],
+  [Operand.execHi, "exec_hi"],
+  [Operand.sharedBase, "src_shared_base"],
+  [Operand.sharedLimit, "src_shared_limit"],
+  [Operand.privateBase, "src_private_base"],
+  [Operand.privateLimit, "src_private_limit"],
+  [Operand.popsExitingWaveId, "src_pops_exiting_wave_id"],
+  [Operand.vccz, "src_vccz"],
+  [Operand.execz, "src_execz"],
+  [Operand.scc, "src_scc"],
+  [Operand.ldsDirect, "src_lds_direct"],
+]);
 
 /** The inline floats, from `Operand.firstFloat`. The last is 1 / (2 pi), which the hardware has rounded down. */
 export const INLINE_FLOATS = [0.5, -0.5, 1, -1, 2, -2, 4, -4, 0.15915494309189532] as const;

@@ -60,6 +60,10 @@ export function writtenRegisters(inst: Instruction, waveSize: number): RegisterR
   }
 }
 
+export function writesRegister(inst: Instruction, register: number, waveSize: number): boolean {
+  return writtenRegisters(inst, waveSize).some(({ first, count }) => register >= first && register < first + count);
+}
+
 /** How many data registers an image instruction has. */
 export function imageDataDwords(inst: Instruction): number {
   const { dmask, d16, tfe } = imageFields(inst);

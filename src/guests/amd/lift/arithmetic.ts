@@ -22,11 +22,11 @@ export function constantOf(value: Inst): number | undefined {
 
 /** A builder with the shorthand that lets an instruction's meaning fit on one line. */
 export class Arithmetic extends Builder {
-  readonly features: HostFeatures;
-
-  constructor(fn: Func, features: HostFeatures) {
+  constructor(
+    fn: Func,
+    readonly features: HostFeatures,
+  ) {
     super(fn);
-    this.features = features;
   }
 
   term(type: Type, term: Term): Inst {

@@ -8,8 +8,7 @@ import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { times } from "../../../support/lists.js";
 import { bit, bits } from "../isa/instruction.js";
 import { Operand, vgpr } from "../isa/operands.js";
-import type { Lifter } from "./lifter.js";
-import type { StageSetup } from "./stage-setup.js";
+import type { Lifter, StageSetup } from "./lifter.js";
 
 const AXES = ["x", "y", "z"] as const;
 const LDS_GRANULE = 512;

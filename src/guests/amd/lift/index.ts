@@ -19,10 +19,9 @@ import type { AmdState } from "../state.js";
 import { COMPUTE } from "./compute.js";
 import { liftExit } from "./exits.js";
 import { liftOf } from "./families.js";
-import { Lifter } from "./lifter.js";
+import { Lifter, type StageSetup } from "./lifter.js";
 import { readProgram } from "./program.js";
 import { MODE } from "./scalar-registers.js";
-import type { StageSetup } from "./stage-setup.js";
 import { reasonUntranslated } from "./untranslated.js";
 
 const STAGES: Partial<Record<Stage, StageSetup>> = { compute: COMPUTE, vertex: VERTEX, fragment: FRAGMENT };
@@ -52,7 +51,6 @@ export function liftAmd(code: Uint8Array, entry: ShaderEntry<AmdState>, host: Ho
     cx.b.offset = node.steps[0]?.offset ?? cx.b.offset;
     cx.markMask();
     for (const step of node.steps) liftStep(cx, step);
-    if (node.exit.kind === "end") stage.finish?.(cx);
     const targets = node.successors.map(({ index }) => blocks[index]!);
     liftExit(cx, node.exit, targets);
     cx.endBlock();

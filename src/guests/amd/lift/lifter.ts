@@ -33,13 +33,17 @@ export type Lift = (cx: Lifter, inst: Instruction) => void;
 /** Gives the translation of the opcodes that it knows. It is asked once for each opcode. */
 export type LiftFamily = (opcode: Opcode) => Lift | undefined;
 
+/** What a shader stage adds around the code. */
+export interface StageSetup {
+  /** SPIR-V's execution model. */
+  readonly model: number;
+  /** Fills the entry block: the first values of the registers, and last of all EXEC. */
+  start(cx: Lifter): void;
+}
+
 /** The guest's registers and wave, as an instruction sees them. Operands are numbered as in `isa/operands.ts`. */
 export class Lifter {
-  readonly module: Module;
-  readonly entryPoint: EntryPoint;
-  readonly program: Program;
   readonly state: ResolvedState;
-  readonly host: HostOptions;
   readonly b: Arithmetic;
   readonly scalars: ScalarRegisters;
   readonly vectors: VectorRegisters;
@@ -53,12 +57,13 @@ export class Lifter {
   private readonly notes = new Map<unknown, unknown>();
   private activeBit: Inst | undefined;
 
-  constructor(module: Module, entryPoint: EntryPoint, program: Program, host: HostOptions) {
-    this.module = module;
-    this.entryPoint = entryPoint;
-    this.program = program;
+  constructor(
+    readonly module: Module,
+    readonly entryPoint: EntryPoint,
+    readonly program: Program,
+    readonly host: HostOptions,
+  ) {
     this.state = program.state;
-    this.host = host;
     this.b = new Arithmetic(entryPoint.func, host.profile.features);
     this.scalars = new ScalarRegisters(this.b);
     this.vectors = new VectorRegisters(this.b, () => this.active);
@@ -149,6 +154,12 @@ export class Lifter {
       if (!isScalarPair(operand)) throw this.badOperand(operand);
       this.scalars.write64(operand, value);
     }
+  }
+
+  /** Writes one register or two, as the value's type says. */
+  writeValue(operand: number, value: Inst): void {
+    if (value.type === U64) this.write64(operand, value);
+    else this.write(operand, value);
   }
 
   /** A 64-bit source that may hold a lane mask. */

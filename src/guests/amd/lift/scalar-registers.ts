@@ -1,21 +1,14 @@
 import type { Builder } from "../../../ir/builder.js";
 import type { Block, Inst, Variable } from "../../../ir/inst.js";
 import { BOOL, U32, U64 } from "../../../ir/types.js";
-import { Operand } from "../isa/operands.js";
+import { OPERAND_NAMES, Operand } from "../isa/operands.js";
 
 /** The MODE register has no operand number, so it takes the first one after the scalar registers. */
 export const MODE = Operand.execHi + 1;
 
 const COUNT = MODE + 1;
 
-const NAMES = new Map<number, string>([
-  [Operand.vccLo, "vcc_lo"],
-  [Operand.vccHi, "vcc_hi"],
-  [Operand.m0, "m0"],
-  [Operand.execLo, "exec_lo"],
-  [Operand.execHi, "exec_hi"],
-  [MODE, "mode"],
-]);
+const NAMES = new Map([...OPERAND_NAMES, [MODE, "mode"]]);
 
 /** What a block knows of the registers, and which of them it wrote. */
 class BlockValues {

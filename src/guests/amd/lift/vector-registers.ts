@@ -14,8 +14,6 @@ const TABLE_SIZE = 256;
  * It is merged with the old value once: when EXEC changes, when the block ends, or when another lane reads it.
  */
 export class VectorRegisters {
-  private readonly b: Builder;
-  private readonly active: () => Inst;
   private readonly variables: (Variable | undefined)[] = new Array(TABLE_SIZE);
   private readonly spills = new Map<number, Variable>();
   /** Values that hold in every lane. */
@@ -27,10 +25,10 @@ export class VectorRegisters {
   private readonly withFresh: number[] = [];
   private readonly spilled = new Map<Variable, Inst>();
 
-  constructor(b: Builder, active: () => Inst) {
-    this.b = b;
-    this.active = active;
-  }
+  constructor(
+    private readonly b: Builder,
+    private readonly active: () => Inst,
+  ) {}
 
   /** A value that is right in the active lanes. */
   read(register: number): Inst {

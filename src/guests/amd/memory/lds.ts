@@ -10,7 +10,7 @@ import { bit, type Instruction } from "../isa/instruction.js";
 import { type Opcode, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { type Atomic, atomicFrom, loadInto, storeFrom, type Width, widthOf, writeValue } from "./transfers.js";
+import { type Atomic, atomicFrom, loadInto, storeFrom, type Width, widthOf } from "./transfers.js";
 
 /** By operation, and for some by the letter of their type. */
 const ATOMICS: Record<string, AtomicKind> = {
@@ -94,7 +94,7 @@ function pair(opcode: Opcode): Lift {
     const data = [data0, data1];
     if (opcode.name.startsWith("ds_wrxchg")) {
       const old = places.map((at, index) => atomicFrom(cx, [data[index]!], at, { kind: "exchange", words }));
-      for (const [index, value] of old.entries()) writeValue(cx, result + index * words, words, value);
+      for (const [index, value] of old.entries()) cx.writeValue(result + index * words, value);
       return;
     }
     for (const [index, at] of places.entries()) {
@@ -110,7 +110,7 @@ function atomic({ name, results, sources }: Opcode, kind: Atomic): Lift {
     // Unlike the other encodings, DS puts the expected value first.
     const registers = name.startsWith("ds_cmpst") ? [data1, data0] : [data0, data1].slice(0, sources.length - 1);
     const old = atomicFrom(cx, registers, addressed(cx, inst), kind);
-    if (results.length > 0) writeValue(cx, result, kind.words, old);
+    if (results.length > 0) cx.writeValue(result, old);
   };
 }
 
@@ -162,7 +162,6 @@ const conditionalExchange: Lift = (cx, inst) => {
 };
 
 const IRREGULAR: Record<string, Lift> = {
-  ds_nop: () => {},
   ds_append: counter("add"),
   ds_consume: counter("sub"),
   ds_condxchg32_rtn_b64: conditionalExchange,

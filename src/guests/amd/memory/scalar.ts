@@ -9,7 +9,7 @@ import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS, type Opcode, Trait } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { atomicFrom, atomicOf, operandRegisters, storeFrom, widthOf, writeValue } from "./transfers.js";
+import { atomicFrom, atomicOf, operandRegisters, storeFrom, widthOf } from "./transfers.js";
 
 /** The register of a scratch access counts rows of a whole wave's words. */
 const SCRATCH_ROW_SHIFT = 6;
@@ -45,7 +45,7 @@ function atomic(opcode: Opcode): Lift {
   return (cx, inst) => {
     const { data, glc } = scalarMemoryFields(inst);
     const old = atomicFrom(cx, operandRegisters(kind, data), byFirstLane(cx, inst), kind);
-    if (glc) writeValue(cx, data, kind.words, cx.b.op(op.readLane, old, cx.b.u32(0)));
+    if (glc) cx.writeValue(data, cx.b.op(op.readLane, old, cx.b.u32(0)));
   };
 }
 

@@ -83,11 +83,6 @@ function readValue(cx: Lifter, register: number, words: number): Inst {
   return words === 2 ? cx.read64(register) : cx.read(register);
 }
 
-export function writeValue(cx: Lifter, register: number, words: number, value: Inst): void {
-  if (words === 2) cx.write64(register, value);
-  else cx.write(register, value);
-}
-
 /** Gives what memory held before. */
 export function atomicFrom(cx: Lifter, registers: readonly number[], at: GuestLocation, { kind, words }: Atomic): Inst {
   const values = registers.map((register) => readValue(cx, register, words));

@@ -19,7 +19,6 @@ import {
   storeFrom,
   widthOf,
   writeHalves,
-  writeValue,
 } from "./transfers.js";
 
 /** An instruction of any of these encodings. */
@@ -101,7 +100,7 @@ function atomic(opcode: Opcode, read: ReadOperands): Lift {
   return (cx, inst) => {
     const { at, data, result, glc } = read(cx, inst);
     const old = atomicFrom(cx, operandRegisters(kind, data), at, kind);
-    if (glc) writeValue(cx, result, kind.words, old);
+    if (glc) cx.writeValue(result, old);
   };
 }
 

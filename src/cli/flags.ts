@@ -7,10 +7,8 @@ import type { Isa, MachineState } from "../guests/index.js";
 import { GUESTS } from "../guests/index.js";
 import type { Stage } from "../guests/state.js";
 import type { HostSettings } from "../host/options.js";
-import type { WaveMode } from "../host/reflection.js";
 import { hostSchema } from "../host/schema.js";
 import { readFile } from "../runtime/files.js";
-import type { Structurizer } from "../structure/index.js";
 import { badUsage, blaming } from "../support/errors.js";
 import { TARGETS } from "../targets/index.js";
 import { columns, note } from "./terminal.js";
@@ -25,15 +23,8 @@ export interface InputFlags {
 }
 
 /** How to compile it. */
-export interface CompilerFlags {
-  structurizer?: Structurizer;
-  keepMasks?: boolean;
-  waveMode?: WaveMode;
-  approximateWaves?: boolean;
-  inline?: boolean;
-  debugInfo?: boolean;
+export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host"> {
   host?: string;
-  verifyEach?: boolean;
   printAfter?: string[];
   timePasses?: boolean;
   reflect?: string;
@@ -79,14 +70,13 @@ export class PassWatcher {
 
   constructor(private readonly flags: CompilerFlags) {
     const names = passNames(GUESTS, TARGETS);
-    const asked = flags.printAfter ?? [];
-    const unknown = asked.find((name) => name !== "all" && !names.includes(name));
+    this.printed = flags.printAfter ?? [];
+    const unknown = this.printed.find((name) => name !== "all" && !names.includes(name));
     if (unknown !== undefined) {
       throw badUsage(`there is no pass "${unknown}"; the nearest is "${closest(unknown, names)}"`, {
         advice: `Choose "all", or one of: ${names.join(", ")}.`,
       });
     }
-    this.printed = asked;
   }
 
   readonly afterPass: NonNullable<CompileOptions["afterPass"]> = (pass, milliseconds, printIr) => {

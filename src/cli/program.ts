@@ -12,7 +12,7 @@ const BAD_USAGE = 2;
 const DEFAULT_TIME_LIMIT = 60;
 const LONGEST_TIME_LIMIT = 2_000_000;
 
-type Handler<Flags> = (input: string, flags: Flags) => number | Promise<number>;
+type Handler<Flags> = (input: string, flags: Flags) => void | Promise<void>;
 
 /** Runs one command line, and returns its exit code. */
 export async function runProgram(args: readonly string[]): Promise<number> {
@@ -271,7 +271,5 @@ function examples(command: Command, lines: readonly string[]): Command {
 }
 
 function lazily<Flags>(load: () => Promise<Handler<Flags>>): (input: string, flags: Flags) => Promise<void> {
-  return async (input, flags) => {
-    process.exitCode = await (await load())(input, flags);
-  };
+  return async (input, flags) => (await load())(input, flags);
 }

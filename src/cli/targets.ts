@@ -1,18 +1,14 @@
-import type { CompileOptions, Stats } from "../api/options.js";
+import type { CompileOptions, CompileResult, Stats } from "../api/options.js";
 import { compileStage } from "../driver/index.js";
 import type { LoadedShader } from "../guests/guest.js";
-import type { Assumption } from "../host/assumptions.js";
-import type { Reflection } from "../host/reflection.js";
 import { badUsage } from "../support/errors.js";
 import { targetNamed } from "../targets/index.js";
 import { SPIRV_TARGET } from "../targets/spirv/index.js";
 
 /** A recompiled shader, as the files that hold it. */
-export interface Recompiled {
+export interface Recompiled extends Omit<CompileResult, "spirv" | "stats"> {
   code: Uint8Array;
-  reflection: Reflection;
   stats: Omit<Stats, "words">;
-  assumptions: Assumption[];
 }
 
 export function recompile(shader: LoadedShader, options: CompileOptions & { target?: string }): Recompiled {

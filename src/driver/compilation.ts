@@ -1,7 +1,7 @@
 /** One stage on its way through the driver. */
 
 import type { CompileOptions } from "../api/options.js";
-import type { Lifted, LoadedShader, ShaderEntry } from "../guests/guest.js";
+import { isMachineCode, type Lifted, type LoadedShader, type ShaderEntry } from "../guests/guest.js";
 import type { CommonState } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import type { HostOptions } from "../host/options.js";
@@ -57,7 +57,7 @@ export class Compilation<State extends CommonState = CommonState> {
   }
 
   get isMachineCode(): boolean {
-    return this.shader.guest.resources !== undefined;
+    return isMachineCode(this.shader.guest);
   }
 
   get module(): Module {

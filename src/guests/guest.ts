@@ -27,12 +27,18 @@ export interface Guest<State extends CommonState = CommonState> {
   ops?: Readonly<Record<string, Op>>;
   /** `idioms` run once the code is in SSA form, and `late` once its resources are bound. */
   passes?: { idioms?: readonly Pass<Compilation<State>>[]; late?: readonly Pass<Compilation<State>>[] };
+  /** Its code steers lanes by masks, which `keepMasks` leaves as they are. */
+  hasMasks?: boolean;
   /** Absent for code that already has a host's SSA values and bindings, which the passes for machine code skip. */
   resources?(state: State): ResourceRules;
   /** Absent where it has only pointers and handles. */
   descriptors?: DescriptorReader;
   /** Absent where a job has only to give it memory and state. */
   launcher?: Launcher<State>;
+}
+
+export function isMachineCode(guest: Guest): boolean {
+  return guest.resources !== undefined;
 }
 
 export type StateFields = Readonly<Record<string, z.ZodMiniType>>;

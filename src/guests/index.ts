@@ -1,7 +1,7 @@
 /** The list of guests. Nothing else outside their folders names one. */
 import { RDNA2 } from "./amd/index.js";
 import type { AmdState } from "./amd/state.js";
-import type { Guest } from "./guest.js";
+import { type Guest, isMachineCode } from "./guest.js";
 import { MAXWELL } from "./maxwell/index.js";
 import type { MaxwellState } from "./maxwell/state.js";
 import { SPIRV } from "./spirv/index.js";
@@ -28,5 +28,5 @@ export function guestNamed(name: string | undefined): Guest | undefined {
 
 /** Those that `--isa` can name. */
 export function machineGuests(): Guest[] {
-  return guests.filter((guest) => guest.resources !== undefined);
+  return guests.filter(isMachineCode);
 }

@@ -1,4 +1,5 @@
 /** What must hold of whatever a parser accepts. */
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { verifyModule } from "../../src/analysis/verify.js";
@@ -8,7 +9,7 @@ import type { CompileOptions } from "../../src/api/options.js";
 import { FrameReader } from "../../src/cli/serve/frames.js";
 import { handleRequest } from "../../src/cli/serve/request.js";
 import { loadShader } from "../../src/driver/load.js";
-import type { LoadedShader } from "../../src/guests/guest.js";
+import { isMachineCode, type LoadedShader } from "../../src/guests/guest.js";
 import type { MachineState } from "../../src/guests/index.js";
 import { parseModule } from "../../src/ir/parse.js";
 import { printModule } from "../../src/ir/print.js";
@@ -58,7 +59,7 @@ function optionsFor(bytes: Uint8Array): CompileOptions {
 /** Every entry compiles to valid SPIR-V. Some go on to WGSL, which must not crash. */
 export function checkGuest(shader: LoadedShader): void {
   const { code, entries } = shader;
-  if (shader.isa === "spirv") throw badInput("the mutant is no longer guest code");
+  if (!isMachineCode(shader.guest)) throw badInput("the mutant is no longer guest code");
   once([code, JSON.stringify(entries)], () => {
     for (const { name } of entries) {
       validate(compileLoaded(shader, { ...optionsFor(code), entry: name, verifyEach: true }).spirv);

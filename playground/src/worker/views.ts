@@ -5,6 +5,7 @@ import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
 import { decompiledLines } from "../../../src/api/decompile.js";
 import { selectEntry } from "../../../src/driver/entries.js";
 import { runPasses } from "../../../src/driver/index.js";
+import { isMachineCode } from "../../../src/guests/guest.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
 import { printModule } from "../../../src/ir/print.js";
 import { type Binary, readBinary } from "../../../src/spirv-binary/binary.js";
@@ -27,7 +28,7 @@ function linked(lines: readonly Line[]): LinkedText {
 }
 
 export function entries({ shader }: Input): string[] {
-  if (shader.isa !== "spirv") return shader.entries.map(({ name }) => name);
+  if (isMachineCode(shader.guest)) return shader.entries.map(({ name }) => name);
   const { instructions, words } = readBinary(shader.code);
   const points = instructions.filter(({ opcode }) => opcode === SpvOp.EntryPoint);
   return points.map(({ operands }) => decodeString(words, operands + 2));
@@ -44,7 +45,7 @@ export function summary({ shader, options }: Input): Summary {
     counted(stats.instructions, "instruction"),
     counted(stats.blocks, "block"),
     counted(stats.guards, "guard"),
-    ...(shader.isa === "spirv" ? [] : [`${stats.waveMode} mode`]),
+    ...(isMachineCode(shader.guest) ? [`${stats.waveMode} mode`] : []),
   ];
   return { description: facts.join(" · "), assumptions, passes };
 }
@@ -59,7 +60,7 @@ function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedTex
 }
 
 export function listing({ shader, options }: Input): LinkedText {
-  if (shader.isa === "spirv") return assembly(readBinary(shader.code), (word) => 4 * word);
+  if (!isMachineCode(shader.guest)) return assembly(readBinary(shader.code), (word) => 4 * word);
   const lines = shader.guest.disassemble(shader.code, selectEntry(shader, options.entry));
   return linked(
     lines.map(({ offset, text }) => ({ text: `${offset.toString(16).padStart(4, "0")}  ${text}`, offsets: [offset] })),

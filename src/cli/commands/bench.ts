@@ -1,3 +1,5 @@
+import type { CompileResult } from "../../api/options.js";
+import { guestNamed } from "../../guests/index.js";
 import type { Job } from "../../jobs/job.js";
 import type { Device } from "../../runtime/device.js";
 import { type JobOptions, type JobResult, type PreparedJob, prepareJob } from "../../runtime/job/run.js";
@@ -34,17 +36,16 @@ interface Comparison {
   refused: { name: string; reason: string }[];
 }
 
-export function benchCommand(path: string, flags: JobFlags & { runs: number; json?: boolean }): number {
+export function benchCommand(path: string, flags: JobFlags & { runs: number; json?: boolean }): void {
   const comparison = withJob(path, flags, ({ job }, device, options) => compare(job, device, options, flags.runs));
   print(flags.json ? jsonText(comparison) : `${describe(comparison).join("\n")}\n`);
-  return 0;
 }
 
 function compare(job: Job, device: Device, options: JobOptions, runs: number): Comparison {
   const refused: Comparison["refused"] = [];
   const forms: { name: string; prepared: PreparedJob }[] = [];
   for (const { name, options: form } of FORMS) {
-    if (form.keepMasks && !forms[0]!.prepared.shaders.some(({ reflection }) => reflection.isa === "rdna2")) continue;
+    if (form.keepMasks && !forms[0]!.prepared.shaders.some(hasMasks)) continue;
     try {
       forms.push({ name, prepared: prepareJob(job, device, { ...options, ...form }) });
     } catch (error) {
@@ -66,6 +67,8 @@ function compare(job: Job, device: Device, options: JobOptions, runs: number): C
   }));
   return { version: 1, device: device.name, runs, forms: timings, refused };
 }
+
+const hasMasks = ({ reflection }: CompileResult): boolean => guestNamed(reflection.isa)?.hasMasks ?? false;
 
 function checkEqual(forms: readonly { name: string; prepared: PreparedJob }[]): void {
   let reference: JobResult["contents"] | undefined;

@@ -7,7 +7,7 @@ import { writeOutputs } from "../outputs.js";
 import { recompile } from "../targets.js";
 import { describeAssumption, jsonText, note } from "../terminal.js";
 
-export async function compileCommand(input: string, flags: CompileFlags): Promise<number> {
+export async function compileCommand(input: string, flags: CompileFlags): Promise<void> {
   if (input !== "-" && statOf(input)?.isDirectory()) {
     refuseFlags(flags, ["reflect", "stats", "printAfter", "timePasses"], "one shader");
     return (await import("../folder/compile-folder.js")).compileFolder(input, flags);
@@ -25,7 +25,6 @@ export async function compileCommand(input: string, flags: CompileFlags): Promis
   ]);
   if (!flags.quiet) for (const assumption of result.assumptions) note(describeAssumption(assumption));
   watcher.reportTimes();
-  return 0;
 }
 
 function refuseFlags<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], purpose: string): void {

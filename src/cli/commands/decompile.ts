@@ -7,9 +7,8 @@ import { writeOutputs } from "../outputs.js";
 export function decompileCommand(
   input: string,
   flags: InputFlags & CompilerFlags & { output: string; offsets?: boolean },
-): number {
+): void {
   const shader = loadInput(input, flags);
   const options = { ...plainOptions(flags), offsets: flags.offsets };
   writeOutputs([[flags.output, blaming(input, () => decompileLoaded(shader, options))]]);
-  return 0;
 }

@@ -7,7 +7,7 @@ import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";
 import { describeAssumption, note } from "../terminal.js";
 
-export function disasmCommand(input: string, flags: InputFlags & { output: string }): number {
+export function disasmCommand(input: string, flags: InputFlags & { output: string }): void {
   const shader = loadInput(input, flags);
   const lines = blaming(input, () =>
     shader.entries.length > 0
@@ -17,7 +17,6 @@ export function disasmCommand(input: string, flags: InputFlags & { output: strin
   writeOutputs([[flags.output, `${lines.join("\n")}\n`]]);
   for (const assumption of shader.entries[0]?.assumptions ?? [])
     if (assumption.field === "isa") note(describeAssumption(assumption));
-  return 0;
 }
 
 /** Offsets are comments, so that an assembler takes the listing back. Several entries each get a label. */

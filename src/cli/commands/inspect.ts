@@ -33,13 +33,12 @@ interface Inspection {
   entries: EntryFacts[];
 }
 
-export function inspectCommand(input: string, flags: InputFlags & { json?: boolean }): number {
+export function inspectCommand(input: string, flags: InputFlags & { json?: boolean }): void {
   const shader = loadInput(input, flags);
   const { format, isa, code } = shader;
   const entries = blaming(input, () => entriesOf(shader, flags.entry));
   const inspection: Inspection = { version: 1, format, isa, codeBytes: code.length, entries };
   print(flags.json ? jsonText(inspection) : `${describe(inspection).map(printable).join("\n")}\n`);
-  return 0;
 }
 
 function entriesOf(shader: LoadedShader, name: string | undefined): EntryFacts[] {

@@ -1,14 +1,14 @@
 /** `wavelift lower-calls`: a ray-tracing pipeline as one compute shader, or as pieces. */
 import { join } from "node:path";
-import { lowerCalls, type RayHitGroup, type RayPipeline, type RayShader, splitCalls } from "../../api/lower-calls.js";
-import type { Size3 } from "../../guests/state.js";
+import type { LowerCallsOptions, RayHitGroup, RayPipeline, RayShader } from "../../api/lower-calls.js";
+import { lowerCalls, splitCalls } from "../../api/lower-calls.js";
 import { readFile } from "../../runtime/files.js";
 import { bytesOf } from "../../support/bytes.js";
 import { badUsage } from "../../support/errors.js";
 import { type Output, writeOutputs } from "../outputs.js";
 import { jsonText } from "../terminal.js";
 
-export interface LowerCallsFlags {
+export interface LowerCallsFlags extends LowerCallsOptions {
   output?: string;
   split?: string;
   layout?: string;
@@ -16,15 +16,9 @@ export interface LowerCallsFlags {
   callable?: string[];
   miss?: string[];
   hit?: string[];
-  launchSize?: Size3;
-  workgroupSize?: Size3;
-  maxDepth?: number;
-  tables?: boolean;
-  status?: boolean;
-  set?: number;
 }
 
-export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): number {
+export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): void {
   if (flags.output === undefined && flags.split === undefined) {
     throw badUsage("there is nowhere to write", { advice: "Give -o OUT.spv, or --split DIR." });
   }
@@ -35,7 +29,6 @@ export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): numbe
     hitGroups: flags.hit?.map(readHitGroup),
   };
   writeOutputs(flags.split === undefined ? linked(pipeline, flags) : split(pipeline, flags.split, flags));
-  return 0;
 }
 
 function linked(pipeline: RayPipeline, flags: LowerCallsFlags): Output[] {

@@ -18,7 +18,7 @@ type Test = (code: Uint8Array) => boolean;
 export function reduceCommand(
   input: string,
   flags: InputFlags & CompilerFlags & { output: string; test?: string },
-): number {
+): void {
   const shader = loadInput(input, flags);
   if (shader.format !== "raw" && shader.format !== "hex-text") {
     const advice = "Give it a guest's bare code with its state. For SPIR-V there is spirv-reduce.";
@@ -34,7 +34,6 @@ export function reduceCommand(
     const code = shrink(shader.code, shader.guest.bareCode!, fails);
     writeOutputs([[flags.output, code]]);
     note(`reduced ${shader.code.length} bytes to ${code.length}`);
-    return 0;
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -6,7 +6,7 @@ import { writeOutputs } from "../outputs.js";
 import { describeAssumption, jsonText, note } from "../terminal.js";
 import { type JobFlags, withJob } from "./job.js";
 
-export function runCommand(path: string, flags: JobFlags): number {
+export function runCommand(path: string, flags: JobFlags): void {
   const watcher = new PassWatcher(flags);
   withJob(path, flags, ({ job, outputs }, device, options) => {
     const { contents, shaders, deviceMs } = runJob(job, device, { ...options, afterPass: watcher.afterPass });
@@ -25,5 +25,4 @@ export function runCommand(path: string, flags: JobFlags): number {
     for (const [file] of saved) note(`saved ${relative(".", file)}`);
   });
   watcher.reportTimes();
-  return 0;
 }

@@ -23,7 +23,7 @@ import { type Found, sweepTemporaries, walk } from "./walk.js";
 const CACHE_FOLDER = ".wavelift-cache";
 const FAILURES_SHOWN = 20;
 
-export async function compileFolder(input: string, flags: CompileFlags): Promise<number> {
+export async function compileFolder(input: string, flags: CompileFlags): Promise<void> {
   const start = performance.now();
   const settings = settingsOf(input, flags);
   const earlier = flags.compare === undefined ? undefined : readEarlier(flags.compare);
@@ -43,7 +43,7 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
   ]);
   printFailures(input, files);
   if (!flags.quiet) note(summary(report));
-  return files.reduce((highest, { error }) => Math.max(highest, error?.exitCode ?? 0), 0);
+  process.exitCode = files.reduce((highest, { error }) => Math.max(highest, error?.exitCode ?? 0), 0);
 }
 
 function settingsOf(folder: string, flags: CompileFlags): FolderSettings {

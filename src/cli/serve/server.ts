@@ -4,14 +4,11 @@ import { VERSION } from "../../api/version.js";
 import { bytesOf } from "../../support/bytes.js";
 import { badInput, badUsage, unsupported } from "../../support/errors.js";
 import { describeFailure, type Failure, failureOf } from "../failure.js";
-import { WorkerPool } from "../worker-pool.js";
+import { type PoolOptions, WorkerPool } from "../worker-pool.js";
 import { type BrokenFrame, encodeFrame, type Frame, FrameReader, FrameType, PROTOCOL_VERSION } from "./frames.js";
 import type { HostRead, Reply } from "./request.js";
 
-export interface ServeOptions {
-  threads: number;
-  timeLimitMs: number;
-}
+export type ServeOptions = Pick<PoolOptions<unknown>, "threads" | "timeLimitMs">;
 
 /** Ends when the input has ended and every request is answered. */
 export async function serve(input: Readable, output: Writable, options: ServeOptions): Promise<void> {

@@ -44,6 +44,7 @@ export const RDNA2: Guest<AmdState> = {
       { name: "exponents", run: (c) => lowerExponents(c.fn, c.host.profile.features) },
     ],
   },
+  hasMasks: true,
   resources: resourceRules,
   descriptors: DESCRIPTORS,
   launcher: LAUNCHER,

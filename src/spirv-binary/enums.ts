@@ -732,7 +732,6 @@ export const SpvOp = {
   FDot2MixAcc16VALVE: 6917,
   FDot4MixAcc32VALVE: 6918,
 } as const;
-export type SpvOp = (typeof SpvOp)[keyof typeof SpvOp];
 
 export const GlslStd450 = {
   Round: 1,
@@ -817,7 +816,6 @@ export const GlslStd450 = {
   NMax: 80,
   NClamp: 81,
 } as const;
-export type GlslStd450 = (typeof GlslStd450)[keyof typeof GlslStd450];
 
 export const ImageOperands = {
   None: 0x0000,
@@ -838,7 +836,6 @@ export const ImageOperands = {
   Nontemporal: 0x4000,
   Offsets: 0x10000,
 } as const;
-export type ImageOperands = (typeof ImageOperands)[keyof typeof ImageOperands];
 
 export const FPFastMathMode = {
   None: 0x0000,
@@ -851,14 +848,12 @@ export const FPFastMathMode = {
   AllowReassoc: 0x20000,
   AllowTransform: 0x40000,
 } as const;
-export type FPFastMathMode = (typeof FPFastMathMode)[keyof typeof FPFastMathMode];
 
 export const SelectionControl = {
   None: 0x0000,
   Flatten: 0x0001,
   DontFlatten: 0x0002,
 } as const;
-export type SelectionControl = (typeof SelectionControl)[keyof typeof SelectionControl];
 
 export const LoopControl = {
   None: 0x0000,
@@ -872,7 +867,6 @@ export const LoopControl = {
   PeelCount: 0x0080,
   PartialCount: 0x0100,
 } as const;
-export type LoopControl = (typeof LoopControl)[keyof typeof LoopControl];
 
 export const FunctionControl = {
   None: 0x0000,
@@ -882,7 +876,6 @@ export const FunctionControl = {
   Const: 0x0008,
   OptNoneEXT: 0x10000,
 } as const;
-export type FunctionControl = (typeof FunctionControl)[keyof typeof FunctionControl];
 
 export const MemorySemantics = {
   Relaxed: 0x0000,
@@ -901,7 +894,6 @@ export const MemorySemantics = {
   MakeVisible: 0x4000,
   Volatile: 0x8000,
 } as const;
-export type MemorySemantics = (typeof MemorySemantics)[keyof typeof MemorySemantics];
 
 export const MemoryAccess = {
   None: 0x0000,
@@ -914,13 +906,6 @@ export const MemoryAccess = {
   AliasScopeINTELMask: 0x10000,
   NoAliasINTELMask: 0x20000,
 } as const;
-export type MemoryAccess = (typeof MemoryAccess)[keyof typeof MemoryAccess];
-
-export const KernelProfilingInfo = {
-  None: 0x0000,
-  CmdExecTime: 0x0001,
-} as const;
-export type KernelProfilingInfo = (typeof KernelProfilingInfo)[keyof typeof KernelProfilingInfo];
 
 export const RayFlags = {
   NoneKHR: 0x0000,
@@ -936,22 +921,12 @@ export const RayFlags = {
   SkipAABBsKHR: 0x0200,
   ForceOpacityMicromap2StateEXT: 0x0400,
 } as const;
-export type RayFlags = (typeof RayFlags)[keyof typeof RayFlags];
-
-export const FragmentShadingRate = {
-  Vertical2Pixels: 0x0001,
-  Vertical4Pixels: 0x0002,
-  Horizontal2Pixels: 0x0004,
-  Horizontal4Pixels: 0x0008,
-} as const;
-export type FragmentShadingRate = (typeof FragmentShadingRate)[keyof typeof FragmentShadingRate];
 
 export const RawAccessChainOperands = {
   None: 0x0000,
   RobustnessPerComponentNV: 0x0001,
   RobustnessPerElementNV: 0x0002,
 } as const;
-export type RawAccessChainOperands = (typeof RawAccessChainOperands)[keyof typeof RawAccessChainOperands];
 
 export const SourceLanguage = {
   Unknown: 0,
@@ -969,7 +944,6 @@ export const SourceLanguage = {
   Zig: 12,
   Rust: 13,
 } as const;
-export type SourceLanguage = (typeof SourceLanguage)[keyof typeof SourceLanguage];
 
 export const ExecutionModel = {
   Vertex: 0,
@@ -990,7 +964,6 @@ export const ExecutionModel = {
   TaskEXT: 5364,
   MeshEXT: 5365,
 } as const;
-export type ExecutionModel = (typeof ExecutionModel)[keyof typeof ExecutionModel];
 
 export const AddressingModel = {
   Logical: 0,
@@ -998,7 +971,6 @@ export const AddressingModel = {
   Physical64: 2,
   PhysicalStorageBuffer64: 5348,
 } as const;
-export type AddressingModel = (typeof AddressingModel)[keyof typeof AddressingModel];
 
 export const MemoryModel = {
   Simple: 0,
@@ -1006,7 +978,6 @@ export const MemoryModel = {
   OpenCL: 2,
   Vulkan: 3,
 } as const;
-export type MemoryModel = (typeof MemoryModel)[keyof typeof MemoryModel];
 
 export const ExecutionMode = {
   Invocations: 0,
@@ -1092,7 +1063,6 @@ export const ExecutionMode = {
   MaximallyReconvergesKHR: 6023,
   FPFastMathDefault: 6028,
 } as const;
-export type ExecutionMode = (typeof ExecutionMode)[keyof typeof ExecutionMode];
 
 export const StorageClass = {
   UniformConstant: 0,
@@ -1122,7 +1092,6 @@ export const StorageClass = {
   TaskPayloadWorkgroupEXT: 5402,
   HitObjectAttributeEXT: 5411,
 } as const;
-export type StorageClass = (typeof StorageClass)[keyof typeof StorageClass];
 
 export const Dim = {
   "1D": 0,
@@ -1134,7 +1103,6 @@ export const Dim = {
   SubpassData: 6,
   TileImageDataEXT: 4173,
 } as const;
-export type Dim = (typeof Dim)[keyof typeof Dim];
 
 export const SamplerAddressingMode = {
   None: 0,
@@ -1143,13 +1111,11 @@ export const SamplerAddressingMode = {
   Repeat: 3,
   RepeatMirrored: 4,
 } as const;
-export type SamplerAddressingMode = (typeof SamplerAddressingMode)[keyof typeof SamplerAddressingMode];
 
 export const SamplerFilterMode = {
   Nearest: 0,
   Linear: 1,
 } as const;
-export type SamplerFilterMode = (typeof SamplerFilterMode)[keyof typeof SamplerFilterMode];
 
 export const ImageFormat = {
   Unknown: 0,
@@ -1195,61 +1161,6 @@ export const ImageFormat = {
   R64ui: 40,
   R64i: 41,
 } as const;
-export type ImageFormat = (typeof ImageFormat)[keyof typeof ImageFormat];
-
-export const ImageChannelOrder = {
-  R: 0,
-  A: 1,
-  RG: 2,
-  RA: 3,
-  RGB: 4,
-  RGBA: 5,
-  BGRA: 6,
-  ARGB: 7,
-  Intensity: 8,
-  Luminance: 9,
-  Rx: 10,
-  RGx: 11,
-  RGBx: 12,
-  Depth: 13,
-  DepthStencil: 14,
-  sRGB: 15,
-  sRGBx: 16,
-  sRGBA: 17,
-  sBGRA: 18,
-  ABGR: 19,
-} as const;
-export type ImageChannelOrder = (typeof ImageChannelOrder)[keyof typeof ImageChannelOrder];
-
-export const ImageChannelDataType = {
-  SnormInt8: 0,
-  SnormInt16: 1,
-  UnormInt8: 2,
-  UnormInt16: 3,
-  UnormShort565: 4,
-  UnormShort555: 5,
-  UnormInt101010: 6,
-  SignedInt8: 7,
-  SignedInt16: 8,
-  SignedInt32: 9,
-  UnsignedInt8: 10,
-  UnsignedInt16: 11,
-  UnsignedInt32: 12,
-  HalfFloat: 13,
-  Float: 14,
-  UnormInt24: 15,
-  UnormInt101010_2: 16,
-  UnormInt10X6EXT: 17,
-  UnsignedIntRaw10EXT: 19,
-  UnsignedIntRaw12EXT: 20,
-  UnormInt2_101010EXT: 21,
-  UnsignedInt10X6EXT: 22,
-  UnsignedInt12X4EXT: 23,
-  UnsignedInt14X2EXT: 24,
-  UnormInt12X4EXT: 25,
-  UnormInt14X2EXT: 26,
-} as const;
-export type ImageChannelDataType = (typeof ImageChannelDataType)[keyof typeof ImageChannelDataType];
 
 export const FPRoundingMode = {
   RTE: 0,
@@ -1257,56 +1168,30 @@ export const FPRoundingMode = {
   RTP: 2,
   RTN: 3,
 } as const;
-export type FPRoundingMode = (typeof FPRoundingMode)[keyof typeof FPRoundingMode];
 
 export const FPDenormMode = {
   Preserve: 0,
   FlushToZero: 1,
 } as const;
-export type FPDenormMode = (typeof FPDenormMode)[keyof typeof FPDenormMode];
-
-export const QuantizationModes = {
-  TRN: 0,
-  TRN_ZERO: 1,
-  RND: 2,
-  RND_ZERO: 3,
-  RND_INF: 4,
-  RND_MIN_INF: 5,
-  RND_CONV: 6,
-  RND_CONV_ODD: 7,
-} as const;
-export type QuantizationModes = (typeof QuantizationModes)[keyof typeof QuantizationModes];
 
 export const FPOperationMode = {
   IEEE: 0,
   ALT: 1,
 } as const;
-export type FPOperationMode = (typeof FPOperationMode)[keyof typeof FPOperationMode];
-
-export const OverflowModes = {
-  WRAP: 0,
-  SAT: 1,
-  SAT_ZERO: 2,
-  SAT_SYM: 3,
-} as const;
-export type OverflowModes = (typeof OverflowModes)[keyof typeof OverflowModes];
 
 export const LinkageType = {
   Export: 0,
   Import: 1,
   LinkOnceODR: 2,
 } as const;
-export type LinkageType = (typeof LinkageType)[keyof typeof LinkageType];
 
 export const AccessQualifier = {
   ReadOnly: 0,
   WriteOnly: 1,
   ReadWrite: 2,
 } as const;
-export type AccessQualifier = (typeof AccessQualifier)[keyof typeof AccessQualifier];
 
 export const HostAccessQualifier = {} as const;
-export type HostAccessQualifier = (typeof HostAccessQualifier)[keyof typeof HostAccessQualifier];
 
 export const FunctionParameterAttribute = {
   Zext: 0,
@@ -1318,7 +1203,6 @@ export const FunctionParameterAttribute = {
   NoWrite: 6,
   NoReadWrite: 7,
 } as const;
-export type FunctionParameterAttribute = (typeof FunctionParameterAttribute)[keyof typeof FunctionParameterAttribute];
 
 export const Decoration = {
   RelaxedPrecision: 0,
@@ -1409,7 +1293,6 @@ export const Decoration = {
   UserSemantic: 5635,
   UserTypeGOOGLE: 5636,
 } as const;
-export type Decoration = (typeof Decoration)[keyof typeof Decoration];
 
 export const BuiltIn = {
   Position: 0,
@@ -1541,7 +1424,6 @@ export const BuiltIn = {
   ClusterIDNV: 5436,
   CullMaskKHR: 6021,
 } as const;
-export type BuiltIn = (typeof BuiltIn)[keyof typeof BuiltIn];
 
 export const Scope = {
   CrossDevice: 0,
@@ -1552,7 +1434,6 @@ export const Scope = {
   QueueFamily: 5,
   ShaderCallKHR: 6,
 } as const;
-export type Scope = (typeof Scope)[keyof typeof Scope];
 
 export const GroupOperation = {
   Reduce: 0,
@@ -1563,14 +1444,6 @@ export const GroupOperation = {
   PartitionedInclusiveScanEXT: 7,
   PartitionedExclusiveScanEXT: 8,
 } as const;
-export type GroupOperation = (typeof GroupOperation)[keyof typeof GroupOperation];
-
-export const KernelEnqueueFlags = {
-  NoWait: 0,
-  WaitKernel: 1,
-  WaitWorkGroup: 2,
-} as const;
-export type KernelEnqueueFlags = (typeof KernelEnqueueFlags)[keyof typeof KernelEnqueueFlags];
 
 export const Capability = {
   Matrix: 0,
@@ -1795,33 +1668,26 @@ export const Capability = {
   DotProductBFloat16AccVALVE: 6914,
   DotProductFloat8AccFloat32VALVE: 6915,
 } as const;
-export type Capability = (typeof Capability)[keyof typeof Capability];
 
 export const RayQueryIntersection = {
   RayQueryCandidateIntersectionKHR: 0,
   RayQueryCommittedIntersectionKHR: 1,
 } as const;
-export type RayQueryIntersection = (typeof RayQueryIntersection)[keyof typeof RayQueryIntersection];
 
 export const RayQueryCommittedIntersectionType = {
   RayQueryCommittedIntersectionNoneKHR: 0,
   RayQueryCommittedIntersectionTriangleKHR: 1,
   RayQueryCommittedIntersectionGeneratedKHR: 2,
 } as const;
-export type RayQueryCommittedIntersectionType =
-  (typeof RayQueryCommittedIntersectionType)[keyof typeof RayQueryCommittedIntersectionType];
 
 export const RayQueryCandidateIntersectionType = {
   RayQueryCandidateIntersectionTriangleKHR: 0,
   RayQueryCandidateIntersectionAABBKHR: 1,
 } as const;
-export type RayQueryCandidateIntersectionType =
-  (typeof RayQueryCandidateIntersectionType)[keyof typeof RayQueryCandidateIntersectionType];
 
 export const PackedVectorFormat = {
   PackedVectorFormat4x8Bit: 0,
 } as const;
-export type PackedVectorFormat = (typeof PackedVectorFormat)[keyof typeof PackedVectorFormat];
 
 export const CooperativeMatrixOperands = {
   NoneKHR: 0x0000,
@@ -1831,100 +1697,36 @@ export const CooperativeMatrixOperands = {
   MatrixResultSignedComponentsKHR: 0x0008,
   SaturatingAccumulationKHR: 0x0010,
 } as const;
-export type CooperativeMatrixOperands = (typeof CooperativeMatrixOperands)[keyof typeof CooperativeMatrixOperands];
-
-export const CooperativeMatrixLayout = {
-  RowMajorKHR: 0,
-  ColumnMajorKHR: 1,
-  RowBlockedInterleavedARM: 4202,
-  ColumnBlockedInterleavedARM: 4203,
-} as const;
-export type CooperativeMatrixLayout = (typeof CooperativeMatrixLayout)[keyof typeof CooperativeMatrixLayout];
-
-export const CooperativeMatrixUse = {
-  MatrixAKHR: 0,
-  MatrixBKHR: 1,
-  MatrixAccumulatorKHR: 2,
-} as const;
-export type CooperativeMatrixUse = (typeof CooperativeMatrixUse)[keyof typeof CooperativeMatrixUse];
 
 export const CooperativeMatrixReduce = {
   Row: 0x0001,
   Column: 0x0002,
   "2x2": 0x0004,
 } as const;
-export type CooperativeMatrixReduce = (typeof CooperativeMatrixReduce)[keyof typeof CooperativeMatrixReduce];
-
-export const TensorClampMode = {
-  Undefined: 0,
-  Constant: 1,
-  ClampToEdge: 2,
-  Repeat: 3,
-  RepeatMirrored: 4,
-} as const;
-export type TensorClampMode = (typeof TensorClampMode)[keyof typeof TensorClampMode];
 
 export const TensorAddressingOperands = {
   None: 0x0000,
   TensorView: 0x0001,
   DecodeFunc: 0x0002,
 } as const;
-export type TensorAddressingOperands = (typeof TensorAddressingOperands)[keyof typeof TensorAddressingOperands];
 
 export const InitializationModeQualifier = {} as const;
-export type InitializationModeQualifier =
-  (typeof InitializationModeQualifier)[keyof typeof InitializationModeQualifier];
 
 export const LoadCacheControl = {} as const;
-export type LoadCacheControl = (typeof LoadCacheControl)[keyof typeof LoadCacheControl];
 
 export const StoreCacheControl = {} as const;
-export type StoreCacheControl = (typeof StoreCacheControl)[keyof typeof StoreCacheControl];
 
 export const NamedMaximumNumberOfRegisters = {} as const;
-export type NamedMaximumNumberOfRegisters =
-  (typeof NamedMaximumNumberOfRegisters)[keyof typeof NamedMaximumNumberOfRegisters];
 
 export const MatrixMultiplyAccumulateOperands = {
   None: 0x0,
 } as const;
-export type MatrixMultiplyAccumulateOperands =
-  (typeof MatrixMultiplyAccumulateOperands)[keyof typeof MatrixMultiplyAccumulateOperands];
 
 export const FPEncoding = {
   BFloat16KHR: 0,
   Float8E4M3EXT: 4214,
   Float8E5M2EXT: 4215,
 } as const;
-export type FPEncoding = (typeof FPEncoding)[keyof typeof FPEncoding];
-
-export const CooperativeVectorMatrixLayout = {
-  RowMajorNV: 0,
-  ColumnMajorNV: 1,
-  InferencingOptimalNV: 2,
-  TrainingOptimalNV: 3,
-} as const;
-export type CooperativeVectorMatrixLayout =
-  (typeof CooperativeVectorMatrixLayout)[keyof typeof CooperativeVectorMatrixLayout];
-
-export const ComponentType = {
-  Float16NV: 0,
-  Float32NV: 1,
-  Float64NV: 2,
-  SignedInt8NV: 3,
-  SignedInt16NV: 4,
-  SignedInt32NV: 5,
-  SignedInt64NV: 6,
-  UnsignedInt8NV: 7,
-  UnsignedInt16NV: 8,
-  UnsignedInt32NV: 9,
-  UnsignedInt64NV: 10,
-  SignedInt8PackedNV: 1000491000,
-  UnsignedInt8PackedNV: 1000491001,
-  FloatE4M3NV: 1000491002,
-  FloatE5M2NV: 1000491003,
-} as const;
-export type ComponentType = (typeof ComponentType)[keyof typeof ComponentType];
 
 export const TensorOperands = {
   NoneARM: 0x0000,
@@ -1934,4 +1736,3 @@ export const TensorOperands = {
   MakeElementVisibleARM: 0x0008,
   NonPrivateElementARM: 0x0010,
 } as const;
-export type TensorOperands = (typeof TensorOperands)[keyof typeof TensorOperands];

@@ -77,6 +77,12 @@ const KINDS_WITH_CAPABILITIES = [
   "Capability",
 ];
 
+/** The enumerations that we use although no literal has them: an instruction gets their values from constants. */
+const KINDS_OF_CONSTANTS = /^(Scope|MemorySemantics|RayFlags|RayQuery.*)$/;
+
+/** The back end declares these for every module whose capabilities it derives. */
+const ALWAYS_DECLARED = ["Shader", "Matrix"];
+
 /** Extended instruction sets in which some operands are literals. In every other set they are all ids. */
 const SETS_WITH_LITERALS = {
   "OpenCL.std": "extinst.opencl.std.100.grammar.json",
@@ -103,6 +109,15 @@ const glsl = readGrammar("extinst.glsl.std.450.grammar.json");
 const enumKinds = core.operand_kinds.filter((kind) => kind.enumerants !== undefined);
 const enumerantsOf = (name: string): Enumerant[] => enumKinds.find((kind) => kind.kind === name)!.enumerants!;
 
+const namedKinds = new Set(
+  [
+    ...core.instructions.flatMap(({ operands = [] }) => operands),
+    ...enumKinds.flatMap(({ enumerants }) => enumerants!.flatMap(({ parameters = [] }) => parameters)),
+  ].map(({ kind }) => kind),
+);
+/** The enumerations that a word of an instruction can belong to. */
+const literalKinds = enumKinds.filter(({ kind }) => namedKinds.has(kind));
+
 const capabilityValues = new Map(
   enumerantsOf("Capability").flatMap((entry) =>
     [entry.enumerant, ...(entry.aliases ?? [])].map((name) => [name, Number(entry.value)] as const),
@@ -116,8 +131,7 @@ revision ${core.revision}. Do not edit.
 
 function enumeration(name: string, members: (readonly [string, number | string])[]): string {
   const rows = members.map(([member, value]) => `${JSON.stringify(member)}: ${String(value).toLowerCase()},`);
-  return `export const ${name} = {\n${rows.join("\n")}\n} as const;
-export type ${name} = (typeof ${name})[keyof typeof ${name}];\n`;
+  return `export const ${name} = {\n${rows.join("\n")}\n} as const;\n`;
 }
 
 function enumsFile(): string {
@@ -129,14 +143,16 @@ function enumsFile(): string {
     HEADER,
     enumeration("SpvOp", opcodes(core)),
     enumeration("GlslStd450", opcodes(glsl)),
-    ...enumKinds.map(({ kind, enumerants }) =>
-      enumeration(
-        kind,
-        enumerants!
-          .filter((entry) => !UNNAMED_ENUMERANT.test(entry.enumerant))
-          .map((entry) => [entry.enumerant, entry.value]),
+    ...enumKinds
+      .filter(({ kind }) => namedKinds.has(kind) || KINDS_OF_CONSTANTS.test(kind))
+      .map(({ kind, enumerants }) =>
+        enumeration(
+          kind,
+          enumerants!
+            .filter((entry) => !UNNAMED_ENUMERANT.test(entry.enumerant))
+            .map((entry) => [entry.enumerant, entry.value]),
+        ),
       ),
-    ),
   ].join("\n");
 }
 
@@ -168,11 +184,23 @@ function opcodesBy(property: (instruction: Instruction) => string): string {
   return record([...groups].map(([key, opcodes]) => [key, `[${opcodes.join(", ")}]`]));
 }
 
-function capabilityRows(entries: (readonly [number, Instruction | Enumerant])[]): string {
-  const needy = entries.filter(
-    ([, entry]) =>
-      entry.capabilities !== undefined && !VENDOR_NAME.test("opname" in entry ? entry.opname : entry.enumerant),
+/** Whether only an OpenCL kernel may declare a capability. */
+function isForKernels(capability: string): boolean {
+  if (capability === "Kernel" || capability === "Addresses") return true;
+  return enumerantsOf("Capability").some(
+    ({ enumerant, capabilities = [] }) => enumerant === capability && capabilities.some(isForKernels),
   );
+}
+
+/** Whether a guest's shader could use something, and would then have to declare a capability for it. */
+function needsCapability(entry: Instruction | Enumerant): boolean {
+  const { capabilities = [] } = entry;
+  if (VENDOR_NAME.test("opname" in entry ? entry.opname : entry.enumerant)) return false;
+  return !capabilities.every(isForKernels) && !capabilities.some((each) => ALWAYS_DECLARED.includes(each));
+}
+
+function capabilityRows(entries: (readonly [number, Instruction | Enumerant])[]): string {
+  const needy = entries.filter(([, entry]) => needsCapability(entry));
   return record(
     needy.map(([key, entry]) => [key, `[${[...new Set(entry.capabilities!.map((c) => capabilityValues.get(c)))]}]`]),
   );
@@ -233,7 +261,12 @@ type CapabilityTable = Readonly<Record<number, readonly number[]>>;
       "Readonly<Record<string, readonly number[]>>",
       opcodesBy((instruction) => instruction.class!),
     ),
-    table("Every enumeration.", "ENUM_KINDS", "Readonly<Record<string, EnumKind>>", record(enumKinds.map(enumKindRow))),
+    table(
+      "Every enumeration that an operand has.",
+      "ENUM_KINDS",
+      "Readonly<Record<string, EnumKind>>",
+      record(literalKinds.map(enumKindRow)),
+    ),
     table(
       "The operands of the extended instructions that have literals among them.",
       "EXTENDED_SIGNATURES",
@@ -241,7 +274,7 @@ type CapabilityTable = Readonly<Record<number, readonly number[]>>;
       record(Object.entries(SETS_WITH_LITERALS).map(([set, file]) => [set, bySet(file)])),
     ),
     table(
-      "The capabilities, any one of which allows an opcode.",
+      "The capabilities, any one of which allows an opcode. What every shader may use, or none, has no row.",
       "OPCODE_CAPABILITIES",
       "CapabilityTable",
       capabilityRows(core.instructions.map((instruction) => [instruction.opcode, instruction])),

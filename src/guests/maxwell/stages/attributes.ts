@@ -69,11 +69,11 @@ export class Attributes {
   }
 
   /** The value of a built-in input. */
-  builtIn(builtIn: BuiltIn, type: Type): Inst {
+  builtIn(builtIn: number, type: Type): Inst {
     return this.b.load(this.builtInVariable(INPUTS, builtIn, type));
   }
 
-  builtInVariable(space: Space, builtIn: BuiltIn, type: Type): Global {
+  builtInVariable(space: Space, builtIn: number, type: Type): Global {
     const known = this.builtIns.get(2 * builtIn + Number(space.output));
     if (known) return known;
     const flat = this.shader.stage === "fragment" && !space.output && (type === U32 || type === I32);
@@ -159,12 +159,12 @@ export class Attributes {
     return count === undefined ? [type, false] : [arrayType(type, count), true];
   }
 
-  private vertexBuiltIn(space: Space, builtIn: BuiltIn, element: Type, component?: number): Slot {
+  private vertexBuiltIn(space: Space, builtIn: number, element: Type, component?: number): Slot {
     const [type, perVertex] = this.perVertex(space, element);
     return { variable: this.builtInVariable(space, builtIn, type), perVertex, component };
   }
 
-  private primitiveBuiltIn({ output }: Space, address: number): [BuiltIn, Type] | undefined {
+  private primitiveBuiltIn({ output }: Space, address: number): [number, Type] | undefined {
     const { stage } = this.shader;
     if (stage === "tess-evaluation" && (address & ~7) === Address.TessCoord)
       return [BuiltIn.TessCoord, vectorType(F32, 3)];

@@ -11,6 +11,7 @@ import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, Scope, StorageClass
 import { checkedStructurizer, type Structurizer } from "../structure/index.js";
 import { structureModule } from "../structure/ir/index.js";
 import { badUsage } from "../support/errors.js";
+import { getOrMake } from "../support/maps.js";
 import { emitSpirv } from "../targets/spirv/emit.js";
 import { Flow } from "./flow.js";
 import { BuiltValue, irType, operand, type ShaderValue, type ValueInput, type ValueType } from "./value.js";
@@ -209,10 +210,8 @@ export class ShaderBuilder {
   #builtIn(builtIn: number, axis: number): ShaderValue {
     if (![0, 1, 2].includes(axis)) throw badUsage(`there is no axis ${axis}`);
     const decorations = [annotation(Decoration.BuiltIn, builtIn)];
-    const input =
-      this.#builtIns.get(builtIn) ??
-      this.#module.addVariable(StorageClass.Input, vectorType(U32, 3), null, decorations);
-    this.#builtIns.set(builtIn, input);
+    const declare = (): Global => this.#module.addVariable(StorageClass.Input, vectorType(U32, 3), null, decorations);
+    const input = getOrMake(this.#builtIns, builtIn, declare);
     return new BuiltValue(this.#b, "u32", this.#b.extract(this.#b.load(input), axis));
   }
 }

@@ -73,6 +73,8 @@ const OPERATIONS = {
   ge: numeric(op.uge, op.sge, op.foge),
 };
 
+type Operation = keyof typeof OPERATIONS;
+
 export function irType(type: ValueType): ScalarType {
   if (Object.hasOwn(IR_TYPES, type)) return IR_TYPES[type];
   throw badUsage(`there is no type "${type}"`, { advice: "Use bool, u32, i32 or f32." });
@@ -93,7 +95,10 @@ export function operand(b: Builder, input: ValueInput, type: ValueType): Inst {
   throw badUsage(`${input} is not a ${type}`);
 }
 
+export interface BuiltValue extends Pick<ShaderValue, Operation> {}
+
 /** Each value lives in a variable until the shader is built, so no goto can take its definition away from a use. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the static block makes a method of each operation.
 export class BuiltValue implements ShaderValue {
   readonly variable: Variable;
 
@@ -106,62 +111,12 @@ export class BuiltValue implements ShaderValue {
     b.setVar(this.variable, result);
   }
 
-  add(other: ValueInput): ShaderValue {
-    return this.apply("add", other);
-  }
-  sub(other: ValueInput): ShaderValue {
-    return this.apply("sub", other);
-  }
-  mul(other: ValueInput): ShaderValue {
-    return this.apply("mul", other);
-  }
-  div(other: ValueInput): ShaderValue {
-    return this.apply("div", other);
-  }
-  rem(other: ValueInput): ShaderValue {
-    return this.apply("rem", other);
-  }
-  min(other: ValueInput): ShaderValue {
-    return this.apply("min", other);
-  }
-  max(other: ValueInput): ShaderValue {
-    return this.apply("max", other);
-  }
-  and(other: ValueInput): ShaderValue {
-    return this.apply("and", other);
-  }
-  or(other: ValueInput): ShaderValue {
-    return this.apply("or", other);
-  }
-  xor(other: ValueInput): ShaderValue {
-    return this.apply("xor", other);
-  }
-  not(): ShaderValue {
-    return this.apply("not");
-  }
-  shl(other: ValueInput): ShaderValue {
-    return this.apply("shl", other);
-  }
-  shr(other: ValueInput): ShaderValue {
-    return this.apply("shr", other);
-  }
-  eq(other: ValueInput): ShaderValue {
-    return this.apply("eq", other);
-  }
-  ne(other: ValueInput): ShaderValue {
-    return this.apply("ne", other);
-  }
-  lt(other: ValueInput): ShaderValue {
-    return this.apply("lt", other);
-  }
-  le(other: ValueInput): ShaderValue {
-    return this.apply("le", other);
-  }
-  gt(other: ValueInput): ShaderValue {
-    return this.apply("gt", other);
-  }
-  ge(other: ValueInput): ShaderValue {
-    return this.apply("ge", other);
+  static {
+    for (const name of Object.keys(OPERATIONS) as Operation[]) {
+      BuiltValue.prototype[name] = function (other?: ValueInput) {
+        return name === "not" ? this.apply(name) : this.apply(name, other!);
+      };
+    }
   }
 
   select(whenTrue: ShaderValue, whenFalse: ValueInput): ShaderValue {
@@ -185,7 +140,7 @@ export class BuiltValue implements ShaderValue {
     return b.bitcast(irType(type), value);
   }
 
-  private apply(name: keyof typeof OPERATIONS, ...others: ValueInput[]): ShaderValue {
+  private apply(name: Operation, ...others: ValueInput[]): ShaderValue {
     const { b, type } = this;
     const opcode = (OPERATIONS[name] as ByType)[type];
     if (!opcode) throw badUsage(`a ${type} has no operation "${name}"`);

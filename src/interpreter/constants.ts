@@ -3,11 +3,11 @@
 import { type Value, wrap } from "../ir/bits.js";
 import { annotationValue, Global } from "../ir/module.js";
 import { derivedValue } from "../ir/spirv-rows.js";
-import { scalarOf, type Type } from "../ir/types.js";
+import { isScalar, scalarOf, type Type } from "../ir/types.js";
 import { Decoration, SpvOp } from "../spirv-binary/enums.js";
 import { opcodeName } from "../spirv-binary/grammar.js";
 import { unsupported } from "../support/errors.js";
-import { filledValue } from "./values.js";
+import { getOrMake } from "../support/maps.js";
 
 export class Constants {
   private readonly known = new Map<Global, Value>();
@@ -18,17 +18,15 @@ export class Constants {
   readonly lengthOf = (count: number | Global | null): number =>
     Number(count instanceof Global ? this.valueOf(count) : count);
 
+  /** A value whose every scalar has the low bits of `pattern`. */
   filled(type: Type, pattern: bigint): Value {
-    return filledValue(type, pattern, this.lengthOf);
+    if (isScalar(type)) return wrap(pattern, type.bits);
+    if (type.kind === "struct") return type.members.map((member) => this.filled(member.type, pattern));
+    return "element" in type ? new Array(this.lengthOf(type.count)).fill(this.filled(type.element, pattern)) : 0;
   }
 
   valueOf(global: Global): Value {
-    let value = global.kind === "constant" ? global.value! : this.known.get(global);
-    if (value === undefined) {
-      value = this.evaluate(global);
-      this.known.set(global, value);
-    }
-    return value;
+    return global.kind === "constant" ? global.value! : getOrMake(this.known, global, () => this.evaluate(global));
   }
 
   private evaluate(global: Global): Value {

@@ -5,6 +5,7 @@ import { type Annotation, annotationValue, type Global } from "../ir/module.js";
 import type { MatrixType, StructType, Type } from "../ir/types.js";
 import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import { unsupported } from "../support/errors.js";
+import { getOrMake } from "../support/maps.js";
 import type { AddressSpace, Memory } from "./memory.js";
 import type { Cell, Pointer } from "./values.js";
 
@@ -26,29 +27,13 @@ class ScalarLayout implements Layout {
   }
 }
 
-/** A device address that is stored in memory. */
-class AddressLayout implements Layout {
-  readonly size = 8;
-
-  constructor(private readonly toPointer: (address: Scalar) => Pointer) {}
-
-  load(memory: Memory, offset: number): Cell {
-    return this.toPointer(memory.read(offset, 8));
-  }
-
-  store(memory: Memory, offset: number, value: Cell): void {
-    memory.write(offset, 8, addressOf(value));
-  }
-}
-
-abstract class CompositeLayout implements Layout {
+export class CompositeLayout implements Layout {
   constructor(
     readonly size: number,
     readonly count: number,
+    readonly part: (index: number) => Layout,
+    readonly offsetOf: (index: number) => number,
   ) {}
-
-  abstract part(index: number): Layout;
-  abstract offsetOf(index: number): number;
 
   load(memory: Memory, offset: number): Cell {
     const parts: Cell[] = [];
@@ -62,39 +47,9 @@ abstract class CompositeLayout implements Layout {
 }
 
 /** A vector, matrix or array. */
-export class SequenceLayout extends CompositeLayout {
-  constructor(
-    private readonly element: Layout,
-    count: number,
-    readonly stride = element.size,
-  ) {
-    super(count * stride, count);
-  }
-
-  part(): Layout {
-    return this.element;
-  }
-
-  offsetOf(index: number): number {
-    return index * this.stride;
-  }
-}
-
-class StructLayout extends CompositeLayout {
-  constructor(
-    private readonly members: readonly Layout[],
-    private readonly offsets: readonly number[],
-  ) {
-    super(Math.max(0, ...members.map((member, index) => offsets[index]! + member.size)), members.length);
-  }
-
-  part(index: number): Layout {
-    return this.members[index]!;
-  }
-
-  offsetOf(index: number): number {
-    return this.offsets[index]!;
-  }
+function sequence(element: Layout, count: number, stride = element.size): Layout {
+  const offsetOf = (index: number): number => index * stride;
+  return new CompositeLayout(count * stride, count, () => element, offsetOf);
 }
 
 export class MemoryPointer implements Pointer {
@@ -132,12 +87,7 @@ export class Layouts {
   ) {}
 
   of(type: Type): Layout {
-    let layout = this.known.get(type);
-    if (layout === undefined) {
-      layout = this.build(type, []);
-      this.known.set(type, layout);
-    }
-    return layout;
+    return getOrMake(this.known, type, () => this.build(type, []));
   }
 
   pointerAt(address: Scalar, pointee: Type): MemoryPointer {
@@ -153,18 +103,22 @@ export class Layouts {
       case "float":
         return new ScalarLayout(type.bits / 8);
       case "vector":
-        return new SequenceLayout(this.of(type.element), type.count);
+        return sequence(this.of(type.element), type.count);
       case "matrix":
         return this.matrix(type, ofMember);
       case "array": {
         const stride = annotationValue(type.decorations, Decoration.ArrayStride);
-        return new SequenceLayout(this.build(type.element, ofMember), this.lengthOf(type.count), stride);
+        return sequence(this.build(type.element, ofMember), this.lengthOf(type.count), stride);
       }
       case "struct":
         return this.struct(type);
       default:
         if (type.kind === "pointer" && type.storage === StorageClass.PhysicalStorageBuffer) {
-          return new AddressLayout((address) => this.pointerAt(address, type.pointee));
+          return {
+            size: 8,
+            load: (memory, offset) => this.pointerAt(memory.read(offset, 8), type.pointee),
+            store: (memory, offset, pointer) => memory.write(offset, 8, addressOf(pointer)),
+          };
         }
         throw unsupported(`the interpreter cannot keep a value of ${type.kind} type in memory`, {
           advice: "Run the shader on Vulkan.",
@@ -175,10 +129,10 @@ export class Layouts {
   private matrix({ element: column, count }: MatrixType, ofMember: readonly Annotation[]): Layout {
     const stride = annotationValue(ofMember, Decoration.MatrixStride);
     if (annotationValue(ofMember, Decoration.RowMajor) === undefined) {
-      return new SequenceLayout(this.of(column), count, stride);
+      return sequence(this.of(column), count, stride);
     }
     const scalar = this.of(column.element);
-    return new SequenceLayout(new SequenceLayout(scalar, column.count, stride), count, scalar.size);
+    return sequence(sequence(scalar, column.count, stride), count, scalar.size);
   }
 
   private struct({ members }: StructType): Layout {
@@ -189,6 +143,8 @@ export class Layouts {
       offsets.push(annotationValue(member.decorations, Decoration.Offset) ?? end);
       end = offsets[index]! + layouts[index]!.size;
     }
-    return new StructLayout(layouts, offsets);
+    const size = Math.max(0, ...layouts.map((layout, index) => offsets[index]! + layout.size));
+    const part = (index: number): Layout => layouts[index]!;
+    return new CompositeLayout(size, members.length, part, (index) => offsets[index]!);
   }
 }

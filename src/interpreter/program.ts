@@ -4,12 +4,13 @@ import type { Block, Inst, Variable } from "../ir/inst.js";
 import type { Global } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import { Scope } from "../spirv-binary/enums.js";
+import { getOrMake } from "../support/maps.js";
 import { BlockOrder } from "./block-order.js";
 import type { Grid } from "./built-ins.js";
 import type { Constants } from "./constants.js";
 import type { Layouts } from "./layout.js";
 import { stepFor } from "./steps/index.js";
-import type { Step, StepContext } from "./steps/step.js";
+import type { Step } from "./steps/step.js";
 import type { Cell } from "./values.js";
 
 /** An edge, with the registers that the target's phis are copied from and to. */
@@ -28,7 +29,7 @@ export interface BlockCode {
 }
 
 /** Shaders do not recurse, so one set of registers serves all the functions. */
-export class Program implements StepContext {
+export class Program {
   readonly subgroupSize: number;
   /** What an invocation's registers start as. */
   readonly initialRegisters: Cell[] = [];
@@ -57,18 +58,16 @@ export class Program implements StepContext {
     }
   }
 
+  /** The register that holds a value. */
   slot(value: Inst | Variable): number {
     return this.slots.get(value)!;
   }
 
   codeOf(fn: Func, block: Block): BlockCode {
-    let code = this.code.get(block);
-    if (code === undefined) {
-      const steps = block.insts.map((inst) => this.step(inst));
-      code = { steps, edges: block.successors.map((target) => this.edge(fn, block, target)) };
-      this.code.set(block, code);
-    }
-    return code;
+    return getOrMake(this.code, block, () => ({
+      steps: block.insts.map((inst) => this.step(inst)),
+      edges: block.successors.map((target) => this.edge(fn, block, target)),
+    }));
   }
 
   private addRegister(value: Inst | Variable, initial: Cell): number {
@@ -105,8 +104,7 @@ export class Program implements StepContext {
   }
 
   private edge(fn: Func, block: Block, target: Block): Edge {
-    const order = this.orders.get(fn) ?? new BlockOrder(fn);
-    this.orders.set(fn, order);
+    const order = getOrMake(this.orders, fn, () => new BlockOrder(fn));
     const index = target.predecessors.indexOf(block);
     return {
       target,

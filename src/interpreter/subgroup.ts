@@ -1,6 +1,7 @@
 /** Runs the invocations of one subgroup in lock step, parting them at branches and joining them again. */
 
 import type { Scalar } from "../ir/bits.js";
+import { successorIndex } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, NO_OFFSET } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
@@ -88,12 +89,6 @@ export class Subgroup {
       follow(edges[index]!, part, queue);
     });
   }
-}
-
-function successorIndex(terminator: Inst, selector: Scalar): number {
-  if (terminator.op === op.branch) return selector ? 0 : 1;
-  const { values, targets } = op.switch.of(terminator);
-  return targets[values.indexOf(selector)] ?? 0;
 }
 
 /** Takes invocations along an edge, and puts them in the queue with any that already wait there. */

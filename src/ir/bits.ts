@@ -72,6 +72,15 @@ export function floatWriter(bits: number): (value: number) => Scalar {
   return bits === 32 ? f32ToBits : bits === 64 ? f64ToBits : f16ToBits;
 }
 
+/** The shortest decimal that reads back as the same float of a width. */
+export function shortestDecimal(value: number, bits: number): string {
+  for (let digits = 1; digits < 17; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (floatReader(bits)(floatWriter(bits)(rounded)) === value) return String(rounded);
+  }
+  return String(value);
+}
+
 /** Wraps any integer to the scalar of a width. */
 export function wrap(value: number | bigint, bits: number): Scalar {
   if (bits === 64) return BigInt.asUintN(64, BigInt(value));

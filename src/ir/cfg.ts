@@ -2,8 +2,9 @@
 
 import { extended } from "../support/lists.js";
 import { intTable } from "../support/tables.js";
+import type { Scalar } from "./bits.js";
 import type { Func } from "./func.js";
-import type { Block } from "./inst.js";
+import type { Block, Inst } from "./inst.js";
 import { coreOps } from "./ops/core.js";
 import { VOID } from "./types.js";
 
@@ -92,4 +93,11 @@ function dropUnreached(blocks: Block[], reached: Int32Array): void {
     // A loop that never repeats stays marked as one: its breaks may need it.
     if (block.continueTarget !== null && !isReached(block.continueTarget)) block.continueTarget = block;
   }
+}
+
+/** The index of the successor that a branch or a switch takes on a value. */
+export function successorIndex(terminator: Inst, selector: Scalar): number {
+  if (terminator.op === coreOps.branch) return selector ? 0 : 1;
+  const { values, targets } = coreOps.switch.of(terminator);
+  return targets[values.indexOf(selector)] ?? 0;
 }

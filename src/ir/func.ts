@@ -1,5 +1,6 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
 
+import { getOrMake } from "../support/maps.js";
 import { byteTable } from "../support/tables.js";
 import type { Scalar } from "./bits.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
@@ -110,11 +111,7 @@ export class Func implements Decorated {
     // Words are by far the commonest, and as signed keys they stay small integers.
     if (type === U32) return this.leaf(this.words, (bits as number) | 0, coreOps.constant, type, bits);
     if (type === BOOL) return bits ? this.true : this.false;
-    let table = this.constants.get(type);
-    if (!table) {
-      table = new Map();
-      this.constants.set(type, table);
-    }
+    const table = getOrMake(this.constants, type, () => new Map());
     return this.leaf(table, bits, coreOps.constant, type, bits);
   }
 

@@ -1,5 +1,6 @@
 /** What a module's variables ask of whoever runs it. */
 import { Decoration, Dim, StorageClass } from "../spirv-binary/enums.js";
+import type { Func } from "./func.js";
 import { annotationValue, type Global, type Module } from "./module.js";
 import { op } from "./ops/index.js";
 import type { PointerType, Type } from "./types.js";
@@ -24,14 +25,20 @@ export interface DeclaredBinding {
   array?: [number];
 }
 
-/** The variables that some instruction uses, in the order of their declarations. */
-export function usedVariables(module: Module): Global[] {
+/** The globals that some instruction uses, in the order of their first uses. */
+export function usedGlobals(functions: readonly Func[]): Set<Global> {
   const used = new Set<Global>();
-  for (const fn of module.functions) {
+  for (const fn of functions) {
     for (const { args } of fn.allInsts()) {
       for (const arg of args) if (arg.op === op.global) used.add(op.global.of(arg));
     }
   }
+  return used;
+}
+
+/** The variables among them, in the order of their declarations. */
+export function usedVariables(module: Module): Global[] {
+  const used = usedGlobals(module.functions);
   return module.globals.filter((global) => global.kind === "variable" && used.has(global));
 }
 

@@ -187,3 +187,14 @@ export function memberType(type: Type, index: number): Type | undefined {
 export function pointeeOf(pointer: { readonly type: Type }): Type {
   return (pointer.type as PointerType).pointee;
 }
+
+/** The members, elements, columns or components of a composite. 0 for a runtime array. */
+export function partCount(type: Type): number {
+  if (type.kind === "struct") return type.members.length;
+  if (!("element" in type) || type.count === null) return 0;
+  return typeof type.count === "number" ? type.count : Number(type.count.value);
+}
+
+export function mapParts<Result>(type: Type, make: (index: number, part: Type) => Result): Result[] {
+  return Array.from({ length: partCount(type) }, (_, index) => make(index, memberType(type, index)!));
+}

@@ -8,10 +8,6 @@ import { op } from "../ir/ops/index.js";
 import { Decoration } from "../spirv-binary/enums.js";
 import { badInput } from "../support/errors.js";
 
-function callsIn(fn: Func): Inst[] {
-  return fn.blocks.flatMap((block) => block.insts.filter((inst) => inst.op === op.call));
-}
-
 /** The functions that `roots` reach by calls, each after all that it calls. Recursion is an error. */
 export function calleesFirst(roots: readonly Func[]): Func[] {
   const finished = new Set<Func>();
@@ -19,7 +15,7 @@ export function calleesFirst(roots: readonly Func[]): Func[] {
   const stack: { fn: Func; calls: Inst[] }[] = [];
   const enter = (fn: Func): void => {
     open.add(fn);
-    stack.push({ fn, calls: callsIn(fn) });
+    stack.push({ fn, calls: fn.withOp(op.call) });
   };
   for (const root of roots) {
     if (!finished.has(root)) enter(root);

@@ -7,6 +7,7 @@
 import type { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
+import { opaqueOpcode } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { BOOL, F32, pointeeOf, VOID } from "../ir/types.js";
 import { SpvOp } from "../spirv-binary/enums.js";
@@ -15,7 +16,7 @@ import { badInput } from "../support/errors.js";
 import { isEqual, returnIf } from "./flow.js";
 import { type Register, read, Verdict, write } from "./registers.js";
 import type { Scenes } from "./scenes.js";
-import { type CallKind, opaqueOpcode, rewritePlainly, type Shader } from "./shader.js";
+import { type CallKind, rewritePlainly, type Shader } from "./shader.js";
 import { type StageLocals, unsizedPayload } from "./stage-variables.js";
 import { indexWord, isPlainData } from "./words.js";
 

@@ -4,8 +4,10 @@ import type { Size3 } from "../guests/state.js";
 import type { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
+import { usedGlobals } from "../ir/interface.js";
 import { type Annotation, annotation, annotationValue, Global, Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
+import { storageOf } from "../ir/pointers.js";
 import {
   type ArrayType,
   arrayType,
@@ -28,7 +30,6 @@ import {
 } from "../spirv-binary/enums.js";
 import { badUsage, unsupported } from "../support/errors.js";
 import type { BindingPlace } from "./layout.js";
-import { storageOf } from "./pointers.js";
 import { addNeedsOf, type Requirements, requirementsOf } from "./requirements.js";
 import type { Shader } from "./shader.js";
 
@@ -118,15 +119,13 @@ export class Linkage {
 
   /** Lists the globals that the module's finished code uses, and adds what that code needs. */
   finish(module: Module): void {
-    const used = new Set<Global>();
     for (const fn of module.functions) {
       fn.forEachInst((inst) => {
         inst.args = inst.args.map((arg) => (arg.op === op.global ? fn.global(this.shared(op.global.of(arg))) : arg));
-        for (const arg of inst.args) if (arg.op === op.global) used.add(op.global.of(arg));
         addNeedsOf(inst, module);
       });
     }
-    module.globals = [...used];
+    module.globals = [...usedGlobals(module.functions)];
     markAliases(module.globals);
   }
 

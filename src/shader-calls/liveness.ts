@@ -3,6 +3,7 @@ import type { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { addTo } from "../support/maps.js";
 import { type Call, prepend, type Shader } from "./shader.js";
 
 export class CallLiveness {
@@ -48,9 +49,7 @@ export class CallLiveness {
     const usersOf = new Map<Inst, Block[]>();
     forEachDistantUse(this.fn, (user, index, block) => {
       const value = user.args[index]!;
-      if (value.op === op.local) return;
-      if (!usersOf.has(value)) usersOf.set(value, []);
-      usersOf.get(value)!.push(block);
+      if (value.op !== op.local) addTo(usersOf, value, block);
     });
     const across = new Map<Inst, Call[]>();
     for (const [value, users] of usersOf) {
@@ -93,9 +92,7 @@ export function replaceDistantUses(
 ): void {
   const usesIn = new Map<Block, [user: Inst, index: number][]>();
   forEachDistantUse(fn, (user, index, block) => {
-    if (!chosen(user.args[index]!)) return;
-    if (!usesIn.has(block)) usesIn.set(block, []);
-    usesIn.get(block)!.push([user, index]);
+    if (chosen(user.args[index]!)) addTo(usesIn, block, [user, index]);
   });
   for (const [block, uses] of usesIn) {
     const made = new Map<Inst, Inst>();

@@ -1,37 +1,15 @@
-/** Follows pointers back to their variables. */
+/** Locals, and the pointers into them. */
 import type { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { isChain, storageOf } from "../ir/pointers.js";
 import { pointeeOf, pointerType, type Type } from "../ir/types.js";
-import { SpvOp, StorageClass } from "../spirv-binary/enums.js";
-import { opaqueOpcode, rewritePlainly } from "./shader.js";
+import { StorageClass } from "../spirv-binary/enums.js";
+import { rewritePlainly } from "./shader.js";
 import { isPlainData } from "./words.js";
-
-interface Access {
-  root: Inst;
-  /** The indexes from the variable down to the part. */
-  path: Inst[];
-}
-
-/** Whether an instruction gives a pointer into what its first operand points at. */
-export function isChain(inst: Inst): boolean {
-  if (inst.type.kind !== "pointer") return false;
-  return inst.op === op.accessChain || inst.op === op.copy || opaqueOpcode(inst) === SpvOp.InBoundsAccessChain;
-}
-
-export function accessOf(pointer: Inst): Access {
-  let root = pointer;
-  let path: Inst[] = [];
-  for (; isChain(root); root = root.args[0]!) path = root.args.slice(1).concat(path);
-  return { root, path };
-}
 
 export function isLoadOrStore(inst: Inst): boolean {
   return inst.op === op.load || inst.op === op.store;
-}
-
-export function storageOf({ type }: { type: Type }): number | undefined {
-  return type.kind === "pointer" ? type.storage : undefined;
 }
 
 /** A local that the caller must still put among the first block's instructions. */
@@ -41,10 +19,7 @@ export function newLocal(fn: Func, type: Type): Inst {
   return local;
 }
 
-const READ_ONLY: ReadonlySet<number | undefined> = new Set([
-  StorageClass.PushConstant,
-  StorageClass.ShaderRecordBufferKHR,
-]);
+const READ_ONLY: ReadonlySet<number> = new Set([StorageClass.PushConstant, StorageClass.ShaderRecordBufferKHR]);
 
 /**
  * Hands any other user of a pointer, such as `modf` or OpCopyMemory, a temporary in its place. What is left of the

@@ -13,12 +13,12 @@ import type { Inst } from "../ir/inst.js";
 import type { Global } from "../ir/module.js";
 import { Effect, type Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
+import { pathOf, storageOf } from "../ir/pointers.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
 import { StorageClass } from "../spirv-binary/enums.js";
 import { isHandle, isRepeatable } from "../structure/ir/handles.js";
 import { unsupported } from "../support/errors.js";
 import { CallLiveness, replaceDistantUses } from "./liveness.js";
-import { accessOf, storageOf } from "./pointers.js";
 import { registerOf } from "./registers.js";
 import type { Shader } from "./shader.js";
 
@@ -32,7 +32,7 @@ const SLOW_OPS: ReadonlySet<Op> = new Set([op.udiv, op.sdiv, op.umod, op.smod, o
 const MOVES: ReadonlySet<Op> = new Set([op.bitcast, op.extract, op.construct, op.swizzle, op.accessChain, op.copy]);
 const MOVE_COST = 0.25;
 
-const READ_ONLY: ReadonlySet<number | undefined> = new Set([
+const READ_ONLY: ReadonlySet<number> = new Set([
   StorageClass.PushConstant,
   StorageClass.Uniform,
   StorageClass.UniformConstant,
@@ -87,7 +87,7 @@ function ownCost(inst: Inst, tables: Global | undefined): number {
     return ["launchId", "launchSize", "record"].includes(registerOf(inst).register) ? MOVE_COST : NEVER;
   }
   if (inst.op === op.load) {
-    const { root } = accessOf(inst.args[0]!);
+    const { root } = pathOf(inst.args[0]!);
     return READ_ONLY.has(storageOf(root)) || root.data === tables ? 1 : NEVER;
   }
   if (inst.op === op.phi || inst.op.effects !== Effect.None) return NEVER;

@@ -15,6 +15,7 @@ import { op } from "../ir/ops/index.js";
 import { U32, VOID } from "../ir/types.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
 import { constructSsa } from "../opt/ssa.js";
+import { groupBy } from "../support/maps.js";
 import type { Kept } from "./frames.js";
 import { replaceDistantUses } from "./liveness.js";
 import { type Call, plainBuilder, prepend, type Shader } from "./shader.js";
@@ -51,12 +52,6 @@ export function cutAtCalls({ fn, calls }: Shader, kept: readonly Kept[]): void {
   addEntrySwitch(fn, calls, resumes);
   constructSsa(fn);
   removeDeadCode(fn);
-}
-
-function groupBy<Key>(scalars: readonly Kept[], keyOf: (scalar: Kept) => Key): Map<Key, Kept[]> {
-  const groups = new Map<Key, Kept[]>(scalars.map((scalar) => [keyOf(scalar), []]));
-  for (const scalar of scalars) groups.get(keyOf(scalar))!.push(scalar);
-  return groups;
 }
 
 /** A word is written whole, if any scalar in it is new. */

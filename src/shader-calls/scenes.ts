@@ -6,13 +6,13 @@
 import type { Builder } from "../ir/builder.js";
 import { type Inst, InstFlag } from "../ir/inst.js";
 import { annotationValue, type Global } from "../ir/module.js";
+import { opaqueOpcode } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
+import { pathOf } from "../ir/pointers.js";
 import { pointeeOf, type Type, U32, vectorType } from "../ir/types.js";
 import { Decoration, SpvOp } from "../spirv-binary/enums.js";
 import { unsupported } from "../support/errors.js";
-import { accessOf } from "./pointers.js";
 import { read, write } from "./registers.js";
-import { opaqueOpcode } from "./shader.js";
 import { indexWord } from "./words.js";
 
 interface Source {
@@ -29,17 +29,17 @@ export class Scenes {
   select(b: Builder, handle: Inst): void {
     let origin = handle;
     while (origin.op === op.copy) origin = origin.args[0]!;
-    const access = origin.op === op.load ? accessOf(origin.args[0]!) : undefined;
+    const access = origin.op === op.load ? pathOf(origin.args[0]!) : undefined;
     if (opaqueOpcode(origin) === SpvOp.ConvertUToAccelerationStructureKHR) {
       b.fn.changeOp(origin, op.opaquePure);
       write(b, "sceneIndex", origin.args[0]!);
       write(b, "scene", this.numberOf({ key: "address", type: handle.type }));
-    } else if (access?.root.op === op.global && access.path.length < 2) {
-      const variable = op.global.of(access.root);
+    } else if (access?.global && access.indexes.length < 2) {
+      const variable = access.global;
       const place = [Decoration.DescriptorSet, Decoration.Binding].map((kind) =>
         annotationValue(variable.decorations, kind),
       );
-      if (access.path[0]) write(b, "sceneIndex", indexWord(b, access.path[0]));
+      if (access.indexes[0]) write(b, "sceneIndex", indexWord(b, access.indexes[0]));
       write(b, "scene", this.numberOf({ key: `${place} ${lengthOf(variable)}`, type: handle.type, variable }));
     } else {
       throw unsupported("a trace's acceleration structure comes from neither a descriptor nor an address", {

@@ -4,7 +4,6 @@ import { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import type { Module } from "../ir/module.js";
-import { isOpaque } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
 import { rewrite } from "../ir/rewrite.js";
 import { type Type, VOID } from "../ir/types.js";
@@ -80,11 +79,6 @@ export interface Pipeline {
 export function shadersOf({ raygen, callables, misses, hitGroups }: Pipeline): Shader[] {
   const inGroups = hitGroups.flatMap(({ closestHit, anyHit, intersection }) => [closestHit, anyHit, intersection]);
   return [raygen, ...callables, ...misses, ...inGroups.filter((shader) => shader !== undefined)];
-}
-
-/** The SPIR-V opcode of an instruction that the IR does not model. */
-export function opaqueOpcode(inst: Inst): number | undefined {
-  return isOpaque(inst) ? op.opaque.of(inst).opcode : undefined;
 }
 
 /** A builder that folds nothing: the shaders' arithmetic must reach the driver as it was written. */

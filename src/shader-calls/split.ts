@@ -6,7 +6,7 @@
 
 import type { Size3 } from "../guests/state.js";
 import type { Builder } from "../ir/builder.js";
-import { keepOnlySuccessor, orderBlocks } from "../ir/cfg.js";
+import { keepOnlySuccessor, orderBlocks, successorIndex } from "../ir/cfg.js";
 import { Func } from "../ir/func.js";
 import type { Inst } from "../ir/inst.js";
 import type { Module } from "../ir/module.js";
@@ -158,8 +158,7 @@ function keepOnePiece(fn: Func): void {
   for (const block of fn.blocks) {
     const { op: opcode, args } = block.terminator!;
     if (opcode !== op.switch || args[0]!.op !== op.constant) continue;
-    const { values, targets } = op.switch.of(block.terminator!);
-    keepOnlySuccessor(fn, block, block.successors[targets[values.indexOf(op.constant.of(args[0]!))] ?? 0]!);
+    keepOnlySuccessor(fn, block, block.successors[successorIndex(block.terminator!, op.constant.of(args[0]!))]!);
   }
   orderBlocks(fn);
 }

@@ -7,22 +7,25 @@
 
 import type { Builder } from "../ir/builder.js";
 import type { Inst } from "../ir/inst.js";
+import { usedGlobals } from "../ir/interface.js";
 import { annotationValue, type Global } from "../ir/module.js";
+import { opaqueOpcode } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
+import { isChain, storageOf } from "../ir/pointers.js";
 import { pointeeOf, pointerType } from "../ir/types.js";
 import { Decoration, SpvOp, StorageClass } from "../spirv-binary/enums.js";
 import { unsupported } from "../support/errors.js";
-import { isChain, newLocal, storageOf } from "./pointers.js";
+import { newLocal } from "./pointers.js";
 import { BUILT_IN_REGISTERS, type Register, read, readWord, Verdict, write, writeWord } from "./registers.js";
-import { opaqueOpcode, plainBuilder, prepend, type Shader } from "./shader.js";
+import { plainBuilder, prepend, type Shader } from "./shader.js";
 import { isPlainData } from "./words.js";
 
-const INCOMING: ReadonlySet<number | undefined> = new Set([
+const INCOMING: ReadonlySet<number> = new Set([
   StorageClass.IncomingRayPayloadKHR,
   StorageClass.IncomingCallableDataKHR,
 ]);
 
-const OWN: ReadonlySet<number | undefined> = new Set([
+const OWN: ReadonlySet<number> = new Set([
   StorageClass.Private,
   StorageClass.RayPayloadKHR,
   StorageClass.CallableDataKHR,
@@ -96,10 +99,7 @@ function registerFor(global: Global): Register | undefined {
 }
 
 function replaceByLocals({ fn }: Shader, incoming: Global | undefined): Map<Global, Inst> {
-  const used = new Set<Global>(incoming ? [incoming] : []);
-  fn.forEachInst(({ args }) => {
-    for (const arg of args) if (arg.op === op.global) used.add(op.global.of(arg));
-  });
+  const used = new Set([...(incoming ? [incoming] : []), ...usedGlobals([fn])]);
   const locals = new Map<Global, Inst>();
   for (const global of used) {
     if (global.kind !== "variable" || !(OWN.has(storageOf(global)) || registerFor(global))) continue;
@@ -110,7 +110,7 @@ function replaceByLocals({ fn }: Shader, incoming: Global | undefined): Map<Glob
   }
   fn.resolveAll();
   fn.forEachInst((inst) => {
-    if (isChain(inst)) inst.type = pointerType(storageOf(inst.args[0]!)!, pointeeOf(inst));
+    if (isChain(inst)) inst.type = pointerType(storageOf(inst.args[0]!), pointeeOf(inst));
   });
   return locals;
 }

@@ -10,15 +10,17 @@
 import type { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import type { Block, Inst, Variable } from "../ir/inst.js";
+import { opaqueOpcode } from "../ir/ops/core.js";
 import { op } from "../ir/ops/index.js";
-import { memberType, pointeeOf, type Type, U32, VOID } from "../ir/types.js";
+import { isChain, pathOf } from "../ir/pointers.js";
+import { mapParts, memberType, partCount, pointeeOf, type Type, U32, VOID } from "../ir/types.js";
 import { constructSsa } from "../opt/ssa.js";
 import { SpvOp } from "../spirv-binary/enums.js";
 import { overBudget } from "../support/budgets.js";
 import { unsupported } from "../support/errors.js";
 import { CallLiveness } from "./liveness.js";
-import { accessOf, isChain, isLoadOrStore } from "./pointers.js";
-import { type Call, opaqueOpcode, rewritePlainly, type Shader } from "./shader.js";
+import { isLoadOrStore } from "./pointers.js";
+import { type Call, rewritePlainly, type Shader } from "./shader.js";
 import * as words from "./words.js";
 
 /** Up to this size a row of selects is cheaper than memory. */
@@ -62,7 +64,7 @@ export function promoteVariables(shader: Shader, free: readonly (Inst | undefine
       return words.partAt(b, inst.args[0]!, op.extract.of(inst), inst.type);
     }
     if (!isLoadOrStore(inst)) return undefined;
-    const { root, path } = accessOf(inst.args[0]!);
+    const { root, indexes: path } = pathOf(inst.args[0]!);
     const home = homes.get(root);
     if (!home) return undefined;
     if (inst.op === op.load) return home.load(b, path, inst.type);
@@ -79,7 +81,7 @@ function surveyLocals(fn: Func): Map<Inst, Usage> {
       usages.set(inst, { isFixed: true, readers: new Set(), definers: new Set(), writers: new Set() });
     }
     if (isChain(inst)) return;
-    for (const { root, path } of inst.args.filter((arg) => arg.type.kind === "pointer").map(accessOf)) {
+    for (const { root, indexes: path } of inst.args.filter((arg) => arg.type.kind === "pointer").map(pathOf)) {
       const usage = usages.get(root);
       if (!usage) continue;
       const block = inst.block!;
@@ -119,7 +121,7 @@ function choicesOf(b: Builder, whole: Type, path: readonly Inst[]): Choice[] {
   let type = whole;
   for (const index of path) {
     const isKnown = index.op === op.constant;
-    const parts = isKnown ? [Number(index.data)] : Array.from({ length: words.partCount(type) }, (_, part) => part);
+    const parts = isKnown ? [Number(index.data)] : mapParts(type, (part) => part);
     choices = parts.flatMap((part) => {
       const test = isKnown ? [] : [b.op(op.ieq, words.indexWord(b, index), b.u32(part))];
       return choices.map(({ key, tests }) => ({ key: [...key, part], tests: [...tests, ...test] }));
@@ -194,7 +196,7 @@ function partStart(b: Builder, type: Type, start: Inst, index: Inst): Inst {
       before.reduce((sum, member) => sum + words.wordCount(member.type), 0),
     );
   }
-  const [last, stride] = [words.partCount(type) - 1, words.wordCount(memberType(type, 0)!)];
+  const [last, stride] = [partCount(type) - 1, words.wordCount(memberType(type, 0)!)];
   if (index.op === op.constant) return words.plus(b, start, Math.min(Number(index.data), last) * stride);
   const clamped = b.op(op.umin, words.indexWord(b, index), b.u32(last));
   return b.op(op.iadd, start, b.op(op.imul, clamped, b.u32(stride)));

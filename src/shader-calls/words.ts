@@ -3,7 +3,7 @@ import type { Value } from "../ir/bits.js";
 import type { Builder } from "../ir/builder.js";
 import { type Inst, resolve } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
-import { intType, isScalar, memberType, type ScalarType, type Type, U32, vectorType } from "../ir/types.js";
+import { intType, isScalar, mapParts, partCount, type ScalarType, type Type, U32, vectorType } from "../ir/types.js";
 import { StorageClass } from "../spirv-binary/enums.js";
 
 const UVEC2 = vectorType(U32, 2);
@@ -11,10 +11,6 @@ const UVEC2 = vectorType(U32, 2);
 /** A scalar or a device address: what has no parts. */
 export function isAtom(type: Type): boolean {
   return isScalar(type) || (type.kind === "pointer" && type.storage === StorageClass.PhysicalStorageBuffer);
-}
-
-export function partCount(type: Type): number {
-  return type.kind === "struct" ? type.members.length : (type as { count: number }).count;
 }
 
 /** Whether the type is a known number of atoms. */
@@ -46,7 +42,7 @@ export function wordCount(type: Type): number {
 
 export function forEachAtom(type: Type, visit: (atom: Type, path: number[]) => void, path: number[] = []): void {
   if (isAtom(type)) visit(type, path);
-  else for (let i = 0; i < partCount(type); i++) forEachAtom(memberType(type, i)!, visit, [...path, i]);
+  else mapParts(type, (index, part) => forEachAtom(part, visit, [...path, index]));
 }
 
 /** Builds a value from its atoms, which are asked for in order. */
@@ -57,17 +53,19 @@ export function assemble(
   path: number[] = [],
 ): Inst {
   if (isAtom(type)) return atom(type, path);
-  const parts = Array.from({ length: partCount(type) }, (_, i) =>
-    assemble(b, memberType(type, i)!, atom, [...path, i]),
-  );
+  const parts = mapParts(type, (index, part) => assemble(b, part, atom, [...path, index]));
   return b.construct(type, parts);
+}
+
+function hasOperandForEachPart({ args, type }: Inst): boolean {
+  return args.length === ("count" in type ? type.count : partCount(type));
 }
 
 /** A part of a value. It looks through constructors, so that the part does not keep the whole alive. */
 export function partAt(b: Builder, whole: Inst, path: readonly number[], type: Type): Inst {
   let value = resolve(whole);
   let depth = 0;
-  while (depth < path.length && value.op === op.construct && value.args.length === partCount(value.type)) {
+  while (depth < path.length && value.op === op.construct && hasOperandForEachPart(value)) {
     value = resolve(value.args[path[depth++]!]!);
   }
   const rest = path.slice(depth);

@@ -1,4 +1,6 @@
 /** Prints a SPIR-V binary as text that spirv-as reads back, unless it has an opcode that enums.ts does not name. */
+
+import { shortestDecimal } from "../ir/bits.js";
 import type { Binary, Instruction } from "./binary.js";
 import { GlslStd450, SpvOp } from "./enums.js";
 import { enumKindOf, nameOf, opcodeName, Role } from "./grammar.js";
@@ -88,16 +90,7 @@ function floatText(bits: bigint, width: number): string {
     return isSubnormal ? `${sign}0x0.${hex}p${exponent + 1}` : `${sign}0x1.${hex}p+${exponent}`;
   }
   const value = isSubnormal ? 0 : (1 + Number(fraction) / 2 ** fractionBits) * 2 ** exponent;
-  return sign + (width === 32 ? shortestFloat32(value) : String(value));
-}
-
-/** The shortest decimal that reads back as the same 32-bit float. */
-export function shortestFloat32(value: number): string {
-  for (let digits = 1; digits < 9; digits++) {
-    const rounded = Number(value.toPrecision(digits));
-    if (Math.fround(rounded) === value) return String(rounded);
-  }
-  return String(Number(value.toPrecision(9)));
+  return sign + (width === 32 ? shortestDecimal(value, 32) : String(value));
 }
 
 /** Names for ids, from OpName and from the shape of simple types and constants. */

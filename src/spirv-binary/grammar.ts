@@ -1,4 +1,6 @@
 /** Questions about SPIR-V's grammar, answered from the generated tables. Each index is built when first needed. */
+
+import { getOrMake } from "../support/maps.js";
 import { SpvOp } from "./enums.js";
 import { ENUM_KINDS, type EnumKind, OPCODES_BY_CLASS, OPCODES_BY_SIGNATURE } from "./grammar-tables.js";
 
@@ -42,12 +44,7 @@ const parsedSignatures = new Map<string, readonly OperandSpec[]>();
 
 /** Reads a list of operands as the tables spell it: `"type result id MemoryAccess?"`. */
 export function parseSignature(signature: string): readonly OperandSpec[] {
-  let specs = parsedSignatures.get(signature);
-  if (specs === undefined) {
-    specs = signature === "" ? [] : signature.split(" ").map(parseOperand);
-    parsedSignatures.set(signature, specs);
-  }
-  return specs;
+  return getOrMake(parsedSignatures, signature, () => (signature === "" ? [] : signature.split(" ").map(parseOperand)));
 }
 
 function parseOperand(text: string): OperandSpec {
@@ -88,12 +85,8 @@ const memberNames = new Map<object, Map<number, string>>();
 
 /** The name of a member of one of the objects in enums.ts, or its number where it has none. */
 export function nameOf(members: Readonly<Record<string, number>>, value: number): string {
-  let names = memberNames.get(members);
-  if (names === undefined) {
-    names = new Map(Object.entries(members).map(([name, member]) => [member, name]));
-    memberNames.set(members, names);
-  }
-  return names.get(value) ?? String(value);
+  const invert = (): Map<number, string> => new Map(Object.entries(members).map(([name, member]) => [member, name]));
+  return getOrMake(memberNames, members, invert).get(value) ?? String(value);
 }
 
 export function opcodeName(opcode: number): string {

@@ -1,4 +1,6 @@
 /** One block of a control-flow graph. Blocks are known by their index. */
+
+import { groupBy } from "../support/maps.js";
 import { reversePostorder } from "../support/postorder.js";
 export interface FlowBlock {
   /** Where the block may go. None: it returns. Two: where it goes on true, then on false. More: a switch. */
@@ -52,13 +54,7 @@ export function isMultiway(block: FlowBlock): boolean {
 
 /** The indexes into `successors` that lead to each distinct successor. */
 export function slotsByTarget(block: FlowBlock): Map<number, number[]> {
-  const slots = new Map<number, number[]>();
-  block.successors.forEach((target, slot) => {
-    const known = slots.get(target);
-    if (known) known.push(slot);
-    else slots.set(target, [slot]);
-  });
-  return slots;
+  return groupBy(block.successors.keys(), (slot) => block.successors[slot]!);
 }
 
 /** The blocks that block 0 reaches, in reverse postorder. A first successor comes before a second where both may. */

@@ -36,6 +36,18 @@ test("a fixed launch of callables needs no binding of ours", () => {
   expect([results, layout.tables, layout.status]).toEqual([[5, 6, 7, 0], undefined, undefined]);
 });
 
+test("a store through an OpInBoundsAccessChain reaches its variable", () => {
+  const shader = raygen(`uint kept[2] = uint[](1, 2); kept[1] = 10 * lane;
+    data = 0; executeCallableEXT(0, 0); results[lane] = kept[0] + kept[1] + data;`);
+  const words = wordsOf(bytesOf(shader.spirv)).slice();
+  const [ACCESS_CHAIN, IN_BOUNDS] = [65, 66];
+  for (let at = 5; at < words.length; at += words[at] >>> 16) {
+    if ((words[at] & 0xffff) === ACCESS_CHAIN) words[at] += IN_BOUNDS - ACCESS_CHAIN;
+  }
+  const pipeline = { raygen: { ...shader, spirv: bytesOf(words) }, callables: [callable("given += 5;")] };
+  expect(run(pipeline).results).toEqual([6, 16, 26, 36]);
+});
+
 test("resumed code takes the jump that follows its call", () => {
   const body = `for (uint i = 0; i < 3; i++) {
       if (lane == 0) { executeCallableEXT(0, 0); break; }

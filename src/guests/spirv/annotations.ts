@@ -4,6 +4,7 @@ import type { StructType } from "../../ir/types.js";
 import { type Binary, type Instruction, malformed } from "../../spirv-binary/binary.js";
 import { SpvOp } from "../../spirv-binary/enums.js";
 import { decodeString } from "../../spirv-binary/words.js";
+import { addTo } from "../../support/maps.js";
 
 /** Turns the words of an instruction, from an index on, into operands. */
 export type OperandReader = (instruction: Instruction, from: number) => Operand[];
@@ -33,13 +34,13 @@ export class Annotations {
       case SpvOp.Decorate:
       case SpvOp.DecorateId:
       case SpvOp.DecorateString:
-        this.add(target, { instruction, member: WHOLE, at: operands + 1 });
+        addTo(this.notes, target, { instruction, member: WHOLE, at: operands + 1 });
         return true;
       case SpvOp.MemberName:
       case SpvOp.MemberDecorate:
       case SpvOp.MemberDecorateString:
       case SpvOp.MemberDecorateIdEXT:
-        this.add(target, { instruction, member: words[operands + 1]!, at: operands + 2 });
+        addTo(this.notes, target, { instruction, member: words[operands + 1]!, at: operands + 2 });
         return true;
       case SpvOp.GroupDecorate:
         for (let at = operands + 1; at < end; at++) this.applyGroup(target, words[at]!, WHOLE);
@@ -68,15 +69,9 @@ export class Annotations {
     return target;
   }
 
-  private add(id: number, note: Note): void {
-    const notes = this.notes.get(id);
-    if (notes === undefined) this.notes.set(id, [note]);
-    else notes.push(note);
-  }
-
   private applyGroup(group: number, id: number, member: number): void {
     for (const note of this.notes.get(group)?.slice() ?? []) {
-      if (!isName(note.instruction)) this.add(id, { ...note, member });
+      if (!isName(note.instruction)) addTo(this.notes, id, { ...note, member });
     }
   }
 }

@@ -2,10 +2,11 @@
 import { type Scalar, type Value, wrap } from "../../ir/bits.js";
 import { Global } from "../../ir/module.js";
 import { derivedValue } from "../../ir/spirv-rows.js";
-import { isScalar, memberType, type ScalarType, type Type, VOID } from "../../ir/types.js";
+import { isScalar, memberType, partCount, type ScalarType, type Type, VOID } from "../../ir/types.js";
 import { type Instruction, malformed } from "../../spirv-binary/binary.js";
 import { SpvOp } from "../../spirv-binary/enums.js";
 import { overBudget } from "../../support/budgets.js";
+import { getOrMake } from "../../support/maps.js";
 import type { ModuleScope } from "./scope.js";
 
 const PLAIN_CONSTANTS: ReadonlySet<number> = new Set([
@@ -87,7 +88,8 @@ export class GlobalReader {
   private compositeValue(instruction: Instruction, type: Type): Value | null {
     const ids = [...this.scope.binary.words.subarray(instruction.operands, instruction.end)];
     const parts = ids.map((id) => this.scope.global(id, instruction));
-    if (parts.length !== partCount(type) || parts.some((part, index) => part.type !== memberType(type, index))) {
+    const areAlike = parts.every((part, index) => part.type === memberType(type, index));
+    if (isScalar(type) || parts.length !== partCount(type) || !areAlike) {
       throw malformed(instruction, "has parts that do not fit its type");
     }
     return parts.every((part) => part.kind === "constant") ? parts.map((part) => part.value!) : null;
@@ -96,14 +98,11 @@ export class GlobalReader {
   /** Infinite for a type that a `Value` cannot hold. */
   private scalarCount(type: Type): number {
     if (isScalar(type)) return 1;
-    let count = this.scalarCounts.get(type);
-    if (count === undefined) {
-      if (type.kind === "struct") count = type.members.reduce((sum, member) => sum + this.scalarCount(member.type), 1);
-      else if ("element" in type && typeof type.count === "number") count = type.count * this.scalarCount(type.element);
-      else count = Number.POSITIVE_INFINITY;
-      this.scalarCounts.set(type, count);
-    }
-    return count;
+    return getOrMake(this.scalarCounts, type, () => {
+      if (type.kind === "struct") return type.members.reduce((sum, member) => sum + this.scalarCount(member.type), 1);
+      if ("element" in type && typeof type.count === "number") return type.count * this.scalarCount(type.element);
+      return Number.POSITIVE_INFINITY;
+    });
   }
 }
 
@@ -115,11 +114,6 @@ function defaultOf(global: Global, instruction: Instruction): Value | null {
     if (!(error instanceof TypeError || error instanceof RangeError || error instanceof SyntaxError)) throw error;
     throw malformed(instruction, "has operands of the wrong types");
   }
-}
-
-function partCount(type: Type): number {
-  if (type.kind === "struct") return type.members.length;
-  return "element" in type ? (type.count as number) : -1;
 }
 
 function zeroOf(type: Type): Value {

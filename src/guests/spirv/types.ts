@@ -22,6 +22,7 @@ import { SpvOp } from "../../spirv-binary/enums.js";
 import { Role } from "../../spirv-binary/grammar.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
+import { getOrMake } from "../../support/maps.js";
 import { undecorated } from "./annotations.js";
 import type { ModuleScope } from "./scope.js";
 
@@ -73,9 +74,7 @@ export class TypeReader {
   }
 
   private struct(id: number): StructType {
-    const type = this.promised.get(id) ?? structType([]);
-    this.promised.set(id, type);
-    return type;
+    return getOrMake(this.promised, id, () => structType([]));
   }
 
   /** A decorated pointer is a type of its own, since two may differ in nothing but their stride. */

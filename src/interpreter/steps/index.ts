@@ -1,8 +1,7 @@
 /** Finds the step for an instruction. */
 
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
-import { isOpaque } from "../../ir/ops/core.js";
-import { op } from "../../ir/ops/index.js";
+import { opaqueOpcode } from "../../ir/ops/core.js";
 import { opcodeName } from "../../spirv-binary/grammar.js";
 import { unsupported } from "../../support/errors.js";
 import { imageSteps } from "./image.js";
@@ -23,7 +22,7 @@ const MAKERS: Readonly<Record<string, StepMaker | undefined>> = {
 export function stepFor(inst: Inst, cx: StepContext): Step {
   const step = MAKERS[inst.op.name]?.(inst, cx) ?? pureStep(inst, cx);
   if (step !== null) return step;
-  const opcode = isOpaque(inst) ? op.opaque.of(inst).opcode : inst.op.spirv;
+  const opcode = opaqueOpcode(inst) ?? inst.op.spirv;
   throw unsupported(`the interpreter cannot execute ${opcode < 0 ? inst.op.name : opcodeName(opcode)}`, {
     offset: inst.offset === NO_OFFSET ? undefined : inst.offset,
     advice: "Run the shader on Vulkan.",

@@ -3,7 +3,7 @@ import { type Scalar, signedValue, wrap } from "../../ir/bits.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { pointeeOf, type ScalarType, scalarOf } from "../../ir/types.js";
-import { addressOf, MemoryPointer, type SequenceLayout } from "../layout.js";
+import { addressOf, type CompositeLayout, MemoryPointer } from "../layout.js";
 import { meaningOf } from "../meaning.js";
 import { ByteMemory } from "../memory.js";
 import type { Cell, Pointer } from "../values.js";
@@ -93,7 +93,7 @@ const arrayLength: StepMaker = (inst, cx) =>
   onOperands<[MemoryPointer]>(inst, cx, ([block]) => {
     const { memory, offset, layout } = block.part(op.arrayLength.of(inst)[0]!);
     const bytes = memory instanceof ByteMemory ? memory.bytes.length - offset : 0;
-    return Math.max(Math.floor(bytes / (layout as SequenceLayout).stride), 0);
+    return Math.max(Math.floor(bytes / (layout as CompositeLayout).offsetOf(1)), 0);
   });
 
 const copyMemory: StepMaker = (inst, cx) => {

@@ -1,9 +1,7 @@
 /** What an instruction is turned into before it first runs, and what those steps are written with. */
 import type { Inst } from "../../ir/inst.js";
 import type { op } from "../../ir/ops/index.js";
-import type { Grid } from "../built-ins.js";
-import type { Constants } from "../constants.js";
-import type { Layouts } from "../layout.js";
+import type { Program } from "../program.js";
 import type { Cell } from "../values.js";
 
 export interface Invocation {
@@ -19,14 +17,7 @@ export type Lanes = readonly Invocation[];
 
 export type Step = (lanes: Lanes) => void;
 
-export interface StepContext {
-  readonly subgroupSize: number;
-  readonly grid: Grid;
-  readonly layouts: Layouts;
-  readonly constants: Constants;
-  /** The register that holds a value. */
-  slot(value: Inst): number;
-}
+export type StepContext = Pick<Program, "subgroupSize" | "grid" | "layouts" | "constants" | "slot">;
 
 export type StepMaker = (inst: Inst, cx: StepContext) => Step;
 

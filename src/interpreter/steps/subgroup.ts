@@ -1,8 +1,8 @@
 /** Steps for the host's subgroup operations. Operand 0 of each is the scope. */
-import { floatWriter, popCount, type Scalar, type Value, wrap } from "../../ir/bits.js";
-import type { Op } from "../../ir/op.js";
+import { popCount, type Scalar, type Value, wrap } from "../../ir/bits.js";
 import { op } from "../../ir/ops/index.js";
-import { type ScalarType, scalarOf } from "../../ir/types.js";
+import { REDUCTIONS, type Reduction } from "../../ir/reductions.js";
+import { scalarOf } from "../../ir/types.js";
 import { GroupOperation } from "../../spirv-binary/enums.js";
 import { maskWords } from "../built-ins.js";
 import { componentwise } from "../meaning.js";
@@ -40,7 +40,7 @@ function shuffle(sourceOf: (lane: number, index: number) => number): StepMaker {
 }
 
 /** A reduction, clustered reduction or scan, in the order of the lanes. */
-function arithmetic(operation: Op, identityOf: (type: ScalarType) => Scalar): StepMaker {
+function arithmetic([operation, identityOf]: Reduction): StepMaker {
   return (inst, cx) => {
     const type = scalarOf(inst.type);
     const combine = componentwise(operation.scalar!(type, type));
@@ -63,13 +63,6 @@ function arithmetic(operation: Op, identityOf: (type: ScalarType) => Scalar): St
     };
   };
 }
-
-const zero = (): Scalar => 0;
-const one = (): Scalar => 1;
-const allOnes = ({ bits }: ScalarType): Scalar => wrap(-1, bits);
-const lowestSigned = ({ bits }: ScalarType): Scalar => 1n << BigInt(bits - 1);
-const highestSigned = ({ bits }: ScalarType): Scalar => below(bits - 1);
-const float = (value: number) => (type: ScalarType) => floatWriter(type.bits)(value);
 
 const allEqual: StepMaker = (inst, cx) => {
   const value = operand<Value>(inst, 1, cx);
@@ -103,20 +96,5 @@ export const subgroupSteps: StepMakers = {
   quadBroadcast: shuffle((lane, index) => (lane & ~3) + index),
   quadSwap: shuffle((lane, direction) => lane ^ (direction + 1)),
 
-  subgroupIAdd: arithmetic(op.iadd, zero),
-  subgroupFAdd: arithmetic(op.fadd, zero),
-  subgroupIMul: arithmetic(op.imul, one),
-  subgroupFMul: arithmetic(op.fmul, float(1)),
-  subgroupSMin: arithmetic(op.smin, highestSigned),
-  subgroupUMin: arithmetic(op.umin, allOnes),
-  subgroupFMin: arithmetic(op.nmin, float(Infinity)),
-  subgroupSMax: arithmetic(op.smax, lowestSigned),
-  subgroupUMax: arithmetic(op.umax, zero),
-  subgroupFMax: arithmetic(op.nmax, float(-Infinity)),
-  subgroupBitAnd: arithmetic(op.bitAnd, allOnes),
-  subgroupBitOr: arithmetic(op.bitOr, zero),
-  subgroupBitXor: arithmetic(op.bitXor, zero),
-  subgroupAnd: arithmetic(op.and, one),
-  subgroupOr: arithmetic(op.or, zero),
-  subgroupXor: arithmetic(op.xor, zero),
+  ...Object.fromEntries([...REDUCTIONS].map(([{ name }, reduction]) => [name, arithmetic(reduction)])),
 };

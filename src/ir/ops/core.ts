@@ -71,3 +71,8 @@ export function isTerminator({ index }: Op): boolean {
 export function isOpaque({ op }: Inst): boolean {
   return (op.index >= coreOps.opaque.index && op.index <= coreOps.debug.index) || op === coreOps.opaqueExit;
 }
+
+/** The SPIR-V opcode of an instruction that the IR does not model. */
+export function opaqueOpcode(inst: Inst): number | undefined {
+  return isOpaque(inst) ? coreOps.opaque.of(inst).opcode : undefined;
+}

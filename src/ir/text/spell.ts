@@ -1,7 +1,7 @@
 /** How the text form spells types, constants, decorations and the data of instructions. */
 import { BuiltIn, Decoration, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf } from "../../spirv-binary/grammar.js";
-import { floatReader, floatWriter, type Scalar } from "../bits.js";
+import { floatReader, type Scalar, shortestDecimal } from "../bits.js";
 import { Func } from "../func.js";
 import { Variable } from "../inst.js";
 import { type Annotation, type Decorated, Global } from "../module.js";
@@ -43,10 +43,7 @@ function spellInteger(value: Scalar): string {
 /** The shortest decimal that gives these bits back, or the bits where there is none. */
 function spellFloat(bits: Scalar, width: number): string {
   const value = floatReader(width)(bits);
-  if (!Number.isFinite(value) || Object.is(value, -0)) return `0x${bits.toString(16)}`;
-  let digits = 1;
-  while (floatWriter(width)(Number(value.toPrecision(digits))) !== bits) digits++;
-  return String(Number(value.toPrecision(digits)));
+  return Number.isFinite(value) && !Object.is(value, -0) ? shortestDecimal(value, width) : `0x${bits.toString(16)}`;
 }
 
 export function spellConstant(type: ScalarType, bits: Scalar, names: Names): string {

@@ -2,7 +2,7 @@
  * Tidies the control-flow graph: a branch on a constant becomes a jump, an empty block is stepped over, and a block
  * takes in a successor that only it reaches. Blocks that a structure hint names stay.
  */
-import { keepOnlySuccessor, moveTerminator, orderBlocks, removePredecessor } from "../../ir/cfg.js";
+import { keepOnlySuccessor, moveTerminator, orderBlocks, removePredecessor, successorIndex } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, resolve } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
@@ -49,12 +49,7 @@ function foldBranch(fn: Func, block: Block): boolean {
     block.successors.reverse();
   }
   if (selector.op !== op.constant && selector.op !== op.undef) return false;
-  let index = selector.data ? 0 : 1;
-  if (terminator.op === op.switch) {
-    const { values, targets } = op.switch.of(terminator);
-    index = targets[values.indexOf(op.constant.of(selector))] ?? 0;
-  }
-  keepOnlySuccessor(fn, block, block.successors[index]!);
+  keepOnlySuccessor(fn, block, block.successors[successorIndex(terminator, op.constant.of(selector))]!);
   return true;
 }
 

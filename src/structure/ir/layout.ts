@@ -7,6 +7,7 @@ import type { Func } from "../../ir/func.js";
 import { Block, type Inst, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, type Type, U32 } from "../../ir/types.js";
+import { getOrMake } from "../../support/maps.js";
 import {
   blocksIn,
   breakCondition,
@@ -100,9 +101,7 @@ class LayoutWriter {
   }
 
   private variable(name: string, type: Type = U32): Variable {
-    const variable = this.variables.get(name) ?? this.fn.addVariable(type, name);
-    this.variables.set(name, variable);
-    return variable;
+    return getOrMake(this.variables, name, () => this.fn.addVariable(type, name));
   }
 
   private statements(statements: readonly Statement[]): void {

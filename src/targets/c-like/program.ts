@@ -1,8 +1,8 @@
 /** Prints a structured module as C-like code: its structs, its variables with where each comes from, its functions. */
 import { describeOrigin } from "../../host/origins.js";
 import type { BufferSource, DescriptorSource, ResourceLayout } from "../../host/reflection.js";
+import { usedGlobals } from "../../ir/interface.js";
 import { annotationValue, type Decorated, type EntryPoint, type Global, type Module } from "../../ir/module.js";
-import { op } from "../../ir/ops/index.js";
 import { type PointerType, type StructType, VOID } from "../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf, opcodeName } from "../../spirv-binary/grammar.js";
@@ -38,12 +38,7 @@ export function printProgram(module: Module, layout: ResourceLayout | null): Lin
 }
 
 function shownGlobals({ globals, functions }: Module): Global[] {
-  const used = new Set<Global>();
-  for (const fn of functions) {
-    fn.forEachInst(({ args }) => {
-      for (const arg of args) if (arg.op === op.global) used.add(op.global.of(arg));
-    });
-  }
+  const used = usedGlobals(functions);
   return globals.filter(
     (global) => global.kind !== "constant" && global.type !== VOID && (used.has(global) || global.value !== null),
   );

@@ -1,8 +1,7 @@
 /** Types and constants in the decompiler's C-like language, which takes its vector types from HLSL. */
-import { floatReader, type Scalar, signedValue, type Value } from "../../ir/bits.js";
+import { floatReader, type Scalar, shortestDecimal, signedValue, type Value } from "../../ir/bits.js";
 import { Global } from "../../ir/module.js";
 import { type ImageType, isScalar, memberType, type ScalarType, type StructType, type Type } from "../../ir/types.js";
-import { shortestFloat32 } from "../../spirv-binary/disassemble.js";
 import { Dim } from "../../spirv-binary/enums.js";
 import { nameOf, opcodeName } from "../../spirv-binary/grammar.js";
 import { atom, call, decimal, type Expression, wholeNumber } from "../text/expression.js";
@@ -84,5 +83,5 @@ function literal(type: ScalarType, bits: Scalar): string {
   }
   const value = floatReader(type.bits)(bits);
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NAN" : `${value < 0 ? "-" : ""}INFINITY`;
-  return decimal(value, type.bits === 32 ? shortestFloat32(value) : String(value));
+  return decimal(value, type.bits === 32 ? shortestDecimal(value, 32) : String(value));
 }

@@ -7,8 +7,8 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Literals } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { isScalar, scalarOf, type Type } from "../../ir/types.js";
-import { fromParts, partCount, partsOf, splat } from "./values.js";
+import { isScalar, partCount, scalarOf, type Type } from "../../ir/types.js";
+import { fromParts, partsOf, splat } from "./values.js";
 
 export function withPart(b: Builder, composite: Inst, [index, ...rest]: Literals, part: Inst): Inst {
   if (index === undefined) return part;

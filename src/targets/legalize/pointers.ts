@@ -1,32 +1,12 @@
-/** Follows pointers back to their variables, which `inlineEntryPoints` and `refuseComputedPointers` make possible. */
+/** Visits accesses to memory with their variables, which `inlineEntryPoints` and `refuseComputedPointers` make possible. */
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
-import type { Global } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
+import { type Path, pathOf } from "../../ir/pointers.js";
 import { rewrite } from "../../ir/rewrite.js";
-import type { PointerType } from "../../ir/types.js";
 import { classOf } from "../../spirv-binary/grammar.js";
 import type { Refuse } from "./refusal.js";
-
-export function storageOf({ type }: Inst | Global): number {
-  return (type as PointerType).storage;
-}
-
-/** A pointer as a variable and the indexes into it. */
-export interface Path {
-  root: Inst;
-  /** The variable, unless it is a local one. */
-  global: Global | undefined;
-  indexes: Inst[];
-}
-
-export function pathOf(pointer: Inst): Path {
-  let indexes: Inst[] = [];
-  let root = pointer;
-  for (; root.op === op.accessChain; root = root.args[0]!) indexes = root.args.slice(1).concat(indexes);
-  return { root, global: root.op === op.global ? op.global.of(root) : undefined, indexes };
-}
 
 /** Whether it reads or writes through a pointer, which is always its first operand. */
 function isAccess(inst: Inst): boolean {

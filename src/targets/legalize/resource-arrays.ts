@@ -7,10 +7,10 @@
 import type { Inst } from "../../ir/inst.js";
 import { annotation, annotationValue, type Global, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
-import { pointeeOf, type Type } from "../../ir/types.js";
+import { storageOf } from "../../ir/pointers.js";
+import { partCount, pointeeOf, type Type } from "../../ir/types.js";
 import { Decoration } from "../../spirv-binary/enums.js";
-import { rewriteAccesses, storageOf } from "./pointers.js";
-import { partCount } from "./values.js";
+import { rewriteAccesses } from "./pointers.js";
 
 export interface Slot {
   group: number;

@@ -10,38 +10,14 @@ import type { Inst } from "../../ir/inst.js";
 import { annotationValue, type Module } from "../../ir/module.js";
 import type { Literals, Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { BOOL, type ScalarType, scalarOf, shapedLike, U32, vectorType } from "../../ir/types.js";
+import { pathOf } from "../../ir/pointers.js";
+import { REDUCTIONS } from "../../ir/reductions.js";
+import { BOOL, scalarOf, shapedLike, U32, vectorType } from "../../ir/types.js";
 import { BuiltIn, Decoration, GroupOperation } from "../../spirv-binary/enums.js";
 import { classOf } from "../../spirv-binary/grammar.js";
-import { pathOf } from "./pointers.js";
 import { fromParts, partsOf, splat } from "./values.js";
 
 const MASK = vectorType(U32, 4);
-
-type Identity = (b: Builder, type: ScalarType) => Inst;
-
-const zero: Identity = (b, type) => b.fn.zero(type);
-const ones: Identity = (b, type) => b.int(type, -1);
-
-/** Each reduction: its operation on two values, and the value that changes nothing. */
-const REDUCTIONS = new Map<Op, readonly [combine: Op, identity: Identity]>([
-  [op.subgroupIAdd, [op.iadd, zero]],
-  [op.subgroupFAdd, [op.fadd, zero]],
-  [op.subgroupIMul, [op.imul, (b, type) => b.int(type, 1)]],
-  [op.subgroupFMul, [op.fmul, (b, type) => b.float(type, 1)]],
-  [op.subgroupSMin, [op.smin, (b, type) => b.int(type, (1n << BigInt(type.bits - 1)) - 1n)]],
-  [op.subgroupUMin, [op.umin, ones]],
-  [op.subgroupFMin, [op.nmin, (b, type) => b.float(type, Number.POSITIVE_INFINITY)]],
-  [op.subgroupSMax, [op.smax, (b, type) => b.int(type, 1n << BigInt(type.bits - 1))]],
-  [op.subgroupUMax, [op.umax, zero]],
-  [op.subgroupFMax, [op.nmax, (b, type) => b.float(type, Number.NEGATIVE_INFINITY)]],
-  [op.subgroupBitAnd, [op.bitAnd, ones]],
-  [op.subgroupBitOr, [op.bitOr, zero]],
-  [op.subgroupBitXor, [op.bitXor, zero]],
-  [op.subgroupAnd, [op.and, (b) => b.bool(true)]],
-  [op.subgroupOr, [op.or, zero]],
-  [op.subgroupXor, [op.xor, zero]],
-]);
 
 /** Operations that only move a value between lanes. */
 export const MOVES_BETWEEN_LANES: ReadonlySet<Op> = new Set<Op>([
@@ -106,7 +82,7 @@ class Expander {
     const [combine, identity] = REDUCTIONS.get(inst.op)!;
     const active = b.emit(op.subgroupBallot, MASK, [scope, b.bool(true)]);
     const [size, end, own] = [this.size(), this.scanEnd(inst), this.lane()];
-    const start = splat(b, inst.type, identity(b, scalarOf(inst.type)));
+    const start = splat(b, inst.type, b.fn.constant(scalarOf(inst.type), identity(scalarOf(inst.type))));
     return b.doWhile([start, b.u32(0)], (values) => {
       const [sum, lane] = values as [Inst, Inst];
       const isInRange = clusterSize ? b.op(op.ult, b.op(op.bitXor, lane, own), clusterSize) : b.op(op.ult, lane, end);

@@ -7,24 +7,14 @@ import { op } from "../../ir/ops/index.js";
 import {
   intType,
   isScalar,
-  memberType,
+  mapParts,
+  partCount,
   type ScalarType,
   scalarOf,
   shapedLike,
   type Type,
   U32,
 } from "../../ir/types.js";
-
-/** The members, elements, columns or components of a composite. 0 for a runtime array. */
-export function partCount(type: Type): number {
-  if (type.kind === "struct") return type.members.length;
-  if (!("element" in type) || type.count === null) return 0;
-  return typeof type.count === "number" ? type.count : Number(type.count.value);
-}
-
-export function mapParts<Result>(type: Type, make: (index: number, part: Type) => Result): Result[] {
-  return Array.from({ length: partCount(type) }, (_, index) => make(index, memberType(type, index)!));
-}
 
 export function fromParts(b: Builder, type: Type, make: (index: number, part: Type) => Inst): Inst {
   return b.construct(type, mapParts(type, make));

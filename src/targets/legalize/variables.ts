@@ -9,15 +9,16 @@ import type { Func } from "../../ir/func.js";
 import type { Inst, Variable } from "../../ir/inst.js";
 import type { Global } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
+import { pathOf } from "../../ir/pointers.js";
 import { rewrite } from "../../ir/rewrite.js";
-import { isScalar, memberType, pointeeOf, pointerType, type Type } from "../../ir/types.js";
+import { isScalar, memberType, partCount, pointeeOf, pointerType, type Type } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { constructSsa } from "../../opt/ssa.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
 import { withPart } from "./composites.js";
 import { type ConstantOptions, constantValue } from "./constants.js";
-import { forEachAccess, pathOf } from "./pointers.js";
-import { partCount, replaceLeaves } from "./values.js";
+import { forEachAccess } from "./pointers.js";
+import { replaceLeaves } from "./values.js";
 
 /** The most scalars in a variable that becomes a value: a 4×4 matrix. */
 const MAX_SCALARS = 16;

@@ -1,13 +1,13 @@
 /** Reads and writes values of any type in a variable that has become an array of words. */
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
+import { elements, type Placed, partOf } from "../../ir/layout.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { intType, isScalar, pointeeOf, type ScalarType, U32 } from "../../ir/types.js";
+import { type Path, storageOf } from "../../ir/pointers.js";
+import { intType, isScalar, mapParts, pointeeOf, type ScalarType, U32 } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
-import { elements, memberOffset, type Placed } from "./layout.js";
-import { type Path, storageOf } from "./pointers.js";
-import { asWord, fromParts, mapParts } from "./values.js";
+import { asWord, fromParts } from "./values.js";
 
 /** A typed place, at `offset` plus each index times its stride, in bytes. */
 interface Place extends Placed {
@@ -53,15 +53,13 @@ export class WordMemory {
   }
 
   private part(place: Place, index: Inst | number): Place {
-    const { type, offset, terms } = place;
-    const fixed = typeof index === "number" ? index : index.op === op.constant ? Number(index.data) : undefined;
-    if (type.kind === "struct") {
-      const member = type.members[fixed!]!;
-      return { type: member.type, member, offset: offset + memberOffset(type, fixed!), terms };
+    const { offset, terms } = place;
+    if (typeof index === "number" || index.op === op.constant) {
+      const part = partOf(place, typeof index === "number" ? index : Number(index.data));
+      return { ...part, offset: offset + part.offset, terms };
     }
     const { stride, element } = elements(place);
-    if (fixed !== undefined) return { ...element, offset: offset + fixed * stride, terms };
-    return { ...element, offset, terms: [...terms, [asWord(this.b, index as Inst), stride]] };
+    return { ...element, offset, terms: [...terms, [asWord(this.b, index), stride]] };
   }
 
   /** The place's offset in units of a power of two, rounded down. */

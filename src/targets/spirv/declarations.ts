@@ -16,6 +16,7 @@ import {
 import { AddressingModel, SpvOp, StorageClass } from "../../spirv-binary/enums.js";
 import { operandsOf, Role } from "../../spirv-binary/grammar.js";
 import { decodeString, encodeString } from "../../spirv-binary/words.js";
+import { getOrMake } from "../../support/maps.js";
 import type { Requirements } from "./requirements.js";
 import type { Section, Sections } from "./section.js";
 
@@ -61,17 +62,8 @@ export class Declarations {
   }
 
   scalar(type: ScalarType, bits: Scalar): number {
-    let table = this.scalars.get(type);
-    if (table === undefined) {
-      table = new Map();
-      this.scalars.set(type, table);
-    }
-    let id = table.get(bits);
-    if (id === undefined) {
-      id = this.declareConstant(this.out.newId(), type, bits);
-      table.set(bits, id);
-    }
-    return id;
+    const table = getOrMake(this.scalars, type, () => new Map());
+    return getOrMake(table, bits, () => this.declareConstant(this.out.newId(), type, bits));
   }
 
   zero(type: Type): number {
@@ -86,13 +78,11 @@ export class Declarations {
   }
 
   importedSet(name: string): number {
-    let id = this.importedSets.get(name);
-    if (id === undefined) {
-      id = this.out.newId();
-      this.importedSets.set(name, id);
+    return getOrMake(this.importedSets, name, () => {
+      const id = this.out.newId();
       this.out.imports.add(SpvOp.ExtInstImport, [id, ...encodeString(name)]);
-    }
-    return id;
+      return id;
+    });
   }
 
   global(global: Global, section = this.sectionOf(global)): number {
@@ -137,24 +127,16 @@ export class Declarations {
   }
 
   private reserve(thing: Type | Global | Func): number {
-    let id = this.ids.get(thing);
-    if (id === undefined) {
-      id = this.out.newId();
-      this.ids.set(thing, id);
-    }
-    return id;
+    return getOrMake(this.ids, thing, () => this.out.newId());
   }
 
   /** `type` is 0 where the instruction has no result type. */
   private share(opcode: number, type: number, operands: number[]): number {
-    const key = `${opcode} ${type} ${operands}`;
-    let id = this.shared.get(key);
-    if (id === undefined) {
-      id = this.out.newId();
-      this.shared.set(key, id);
+    return getOrMake(this.shared, `${opcode} ${type} ${operands}`, () => {
+      const id = this.out.newId();
       this.out.declarations.add(opcode, type === 0 ? [id, ...operands] : [type, id, ...operands]);
-    }
-    return id;
+      return id;
+    });
   }
 
   private constant(type: Type, value: Value): number {

@@ -114,7 +114,7 @@ function emitRequirements({ module, out, needs }: ModuleContext): void {
 
 function assemble(out: Sections, version: number): Uint32Array {
   if (out.bound > MAX_ID_BOUND) throw pastLimit(`the output needs ${out.bound} ids, and SPIR-V allows ${MAX_ID_BOUND}`);
-  const sections = out.inOrder();
+  const sections = out.inOrder;
   const words = new Uint32Array(sections.reduce((sum, section) => sum + section.length, HEADER_WORDS));
   words.set([MAGIC, version, GENERATOR, out.bound, 0]);
   let at = HEADER_WORDS;

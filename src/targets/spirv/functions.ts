@@ -4,7 +4,7 @@ import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag, NO_OFFSET } from "../../ir/inst.js";
 import type { Global, Module } from "../../ir/module.js";
 import type { Literals } from "../../ir/op.js";
-import { isOpaque, type OpaqueInstruction } from "../../ir/ops/core.js";
+import { isOpaque, type OpaqueInstruction, opaqueOpcode } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
 import type { SourceLine } from "../../ir/source.js";
 import { type ScalarType, type Type, U32, VOID, vectorType } from "../../ir/types.js";
@@ -288,7 +288,5 @@ class FunctionEmitter {
 
 /** SPIR-V wants a function's variables before all else. */
 function isVariable(inst: Inst): boolean {
-  return (
-    inst.op === op.local || (isOpaque(inst) && (inst.data as OpaqueInstruction).opcode === SpvOp.UntypedVariableKHR)
-  );
+  return inst.op === op.local || opaqueOpcode(inst) === SpvOp.UntypedVariableKHR;
 }

@@ -61,35 +61,26 @@ export class Section {
 /** A module under construction: its ids, and its sections in the order that SPIR-V prescribes. */
 export class Sections {
   bound = 1;
-  readonly requirements = new Section();
-  readonly imports = new Section();
-  readonly memoryModel = new Section();
-  readonly entryPoints = new Section();
-  readonly modes = new Section();
-  readonly sources = new Section();
-  readonly names = new Section(128);
-  readonly processes = new Section();
-  readonly annotations = new Section(256);
-  readonly declarations = new Section(256);
-  readonly code = new Section(1024);
+  readonly inOrder: Section[] = [];
+  readonly requirements = this.section();
+  readonly imports = this.section();
+  readonly memoryModel = this.section();
+  readonly entryPoints = this.section();
+  readonly modes = this.section();
+  readonly sources = this.section();
+  readonly names = this.section(128);
+  readonly processes = this.section();
+  readonly annotations = this.section(256);
+  readonly declarations = this.section(256);
+  readonly code = this.section(1024);
 
   newId(): number {
     return this.bound++;
   }
 
-  inOrder(): Section[] {
-    return [
-      this.requirements,
-      this.imports,
-      this.memoryModel,
-      this.entryPoints,
-      this.modes,
-      this.sources,
-      this.names,
-      this.processes,
-      this.annotations,
-      this.declarations,
-      this.code,
-    ];
+  private section(expected?: number): Section {
+    const section = new Section(expected);
+    this.inOrder.push(section);
+    return section;
   }
 }

@@ -6,6 +6,7 @@
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
+import { groupBy } from "../../support/maps.js";
 import type { Folding } from "./folding.js";
 import { childrenOf, type Statement } from "./statements.js";
 
@@ -19,7 +20,7 @@ export class Scopes {
   /** For each named value, the first statement that mentions it in the innermost list that holds all mentions. */
   private readonly homes: (Place | undefined)[];
   private readonly variables = new Set<Inst>();
-  private readonly declarations = new Map<Statement, Inst[]>();
+  private readonly declarations: Map<Statement, Inst[]>;
 
   constructor(
     fn: Func,
@@ -28,12 +29,7 @@ export class Scopes {
   ) {
     this.homes = new Array(fn.idBound).fill(undefined);
     this.walk(body, null);
-    for (const variable of this.variables) {
-      const { statement } = this.homes[variable.id]!;
-      const declared = this.declarations.get(statement);
-      if (declared === undefined) this.declarations.set(statement, [variable]);
-      else declared.push(variable);
-    }
+    this.declarations = groupBy(this.variables, (variable) => this.homes[variable.id]!.statement);
   }
 
   /** Whether a value is declared apart from its definition, which is then an assignment. */

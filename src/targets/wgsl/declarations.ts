@@ -1,22 +1,21 @@
 /** Spells types and constants, and declares each struct and module-level variable when it is first mentioned. */
 
-import { floatReader, type Scalar, signedValue, type Value } from "../../ir/bits.js";
+import { floatReader, type Scalar, shortestDecimal, signedValue, type Value } from "../../ir/bits.js";
 import { annotationValue, type Global } from "../../ir/module.js";
+import { storageOf } from "../../ir/pointers.js";
 import {
   type ImageType,
   isScalar,
   memberType,
+  partCount,
   pointeeOf,
   type ScalarType,
   type StructType,
   type Type,
 } from "../../ir/types.js";
-import { shortestFloat32 } from "../../spirv-binary/disassemble.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { nameOf } from "../../spirv-binary/grammar.js";
 import { bug } from "../../support/errors.js";
-import { storageOf } from "../legalize/pointers.js";
-import { partCount } from "../legalize/values.js";
 import { atom, call, decimal, type Expression, wholeNumber } from "../text/expression.js";
 import { identifierFrom, Names } from "../text/names.js";
 import { memberSizes } from "./layout.js";
@@ -112,7 +111,7 @@ export class Declarations {
     if (type.kind === "float") {
       const value = floatReader(type.bits)(bits);
       // The shortest decimal of the largest float lies beyond it, which WGSL refuses.
-      const digits = type.bits === 16 || Math.abs(value) > 3e38 ? String(value) : shortestFloat32(value);
+      const digits = type.bits === 16 || Math.abs(value) > 3e38 ? String(value) : shortestDecimal(value, 32);
       return atom(decimal(value, digits) + this.suffix(type));
     }
     if (!type.signed) return atom(wholeNumber(bits) + this.suffix(type));

@@ -4,13 +4,13 @@ import type { Inst } from "../../ir/inst.js";
 import type { EntryPoint, Global } from "../../ir/module.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
+import { storageOf } from "../../ir/pointers.js";
 import { pointeeOf, type StructType, scalarOf, type Type } from "../../ir/types.js";
 import { ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 import { opcodeName } from "../../spirv-binary/grammar.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { workgroupSize } from "../legalize/constants.js";
-import { storageOf } from "../legalize/pointers.js";
 import {
   atom,
   byOperation,

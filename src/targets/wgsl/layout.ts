@@ -1,9 +1,10 @@
 /** Where WGSL places the parts of a type, and whether that is where the shader wants them. */
+
+import { elements, isRowMajor, memberOffset, type Placed } from "../../ir/layout.js";
 import { annotationValue } from "../../ir/module.js";
-import { isScalar, type StructType } from "../../ir/types.js";
+import { isScalar, partCount, type StructType } from "../../ir/types.js";
 import { Decoration } from "../../spirv-binary/enums.js";
-import { elements, isRowMajor, memberOffset, type Placed, roundUp } from "../legalize/layout.js";
-import { partCount } from "../legalize/values.js";
+import { alignUp } from "../../support/bytes.js";
 
 export interface WgslLayout {
   size: number;
@@ -20,7 +21,7 @@ export function wgslLayout(placed: Placed, isUniform: boolean): WgslLayout | und
   const inner = wgslLayout(element, isUniform);
   if (inner === undefined) return undefined;
   if (type.kind === "vector") return { size: 4 * type.count, alignment: type.count === 2 ? 8 : 16 };
-  if (stride !== roundUp(inner.size, inner.alignment)) return undefined;
+  if (stride !== alignUp(inner.size, inner.alignment)) return undefined;
   if (isUniform && type.kind === "array" && stride % 16 !== 0) return undefined;
   return { size: stride * partCount(type), alignment: inner.alignment };
 }
@@ -35,10 +36,10 @@ function structLayout(type: StructType, isUniform: boolean): WgslLayout | undefi
     if (inner === undefined || offset < end || (index === 0 && offset > 0)) return undefined;
     const isPadded = isUniform && (member.type.kind === "struct" || member.type.kind === "array");
     if (offset % (isPadded ? 16 : inner.alignment) !== 0) return undefined;
-    end = offset + (isPadded && index < type.members.length - 1 ? roundUp(inner.size, 16) : inner.size);
+    end = offset + (isPadded && index < type.members.length - 1 ? alignUp(inner.size, 16) : inner.size);
     alignment = Math.max(alignment, inner.alignment);
   }
-  return alignment === 0 ? undefined : { size: roundUp(end, alignment), alignment };
+  return alignment === 0 ? undefined : { size: alignUp(end, alignment), alignment };
 }
 
 /** The `@size` of each member that a gap follows, in a struct whose stated layout WGSL can have. */
@@ -50,6 +51,6 @@ export function memberSizes(type: StructType): (number | undefined)[] {
   const layouts = type.members.map((member) => wgslLayout({ type: member.type, member }, false)!);
   return layouts.slice(0, -1).map(({ size }, index) => {
     const [start, next] = [memberOffset(type, index), memberOffset(type, index + 1)];
-    return roundUp(start + size, layouts[index + 1]!.alignment) === next ? undefined : next - start;
+    return alignUp(start + size, layouts[index + 1]!.alignment) === next ? undefined : next - start;
   });
 }

@@ -1,6 +1,6 @@
 /** Instructions as text, in NVIDIA's customary syntax: `@!P0 FADD.SAT R0, -|R1|, c[0x1][0x10]`. */
 
-import { shortestFloat32 } from "../../../spirv-binary/disassemble.js";
+import { shortestDecimal } from "../../../ir/bits.js";
 import { hex } from "../../../support/bytes.js";
 import { specialRegisterName } from "./choices.js";
 import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "./instruction.js";
@@ -17,7 +17,7 @@ function formatFloat({ kind, value: bits }: Operand): string {
   if (Number.isNaN(value)) return hex(bits);
   if (!Number.isFinite(value)) return value < 0 ? "-INF" : "+INF";
   if (Object.is(value, -0)) return "-0";
-  return kind === "float" ? shortestFloat32(value) : String(value);
+  return kind === "float" ? shortestDecimal(value, 32) : String(value);
 }
 
 function formatAddress({ register, value }: Operand): string {

@@ -18,6 +18,7 @@ import {
   F32,
   intType,
   matrixType,
+  partCount,
   type ScalarType,
   scalarOf,
   shapedLike,
@@ -25,7 +26,7 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { MOVES_BETWEEN_LANES } from "../subgroups.js";
-import { asWord, fromComponents, fromParts, partCount, partsOf } from "../values.js";
+import { asWord, fromComponents, fromParts, partsOf } from "../values.js";
 
 /** Whether the target lacks a scalar type. */
 export type IsMissing = (scalar: ScalarType) => boolean;

@@ -7,12 +7,13 @@
  */
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
+import { extent } from "../../../ir/layout.js";
 import { annotationValue, type Decorated, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
+import { type Path, storageOf } from "../../../ir/pointers.js";
 import { arrayType, pointeeOf, U32, vectorType } from "../../../ir/types.js";
 import { Decoration, ExecutionModel, MemoryAccess, StorageClass } from "../../../spirv-binary/enums.js";
-import { extent } from "../../legalize/layout.js";
-import { forEachAccess, isAtomic, type Path, rewriteAccesses, storageOf } from "../../legalize/pointers.js";
+import { forEachAccess, isAtomic, rewriteAccesses } from "../../legalize/pointers.js";
 import { slotOf } from "../../legalize/resource-arrays.js";
 import { hasScalar, isNarrow, isWordOrBool } from "../../legalize/values.js";
 import { WordMemory, type Words } from "../../legalize/word-memory.js";

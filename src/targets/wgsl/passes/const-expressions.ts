@@ -12,11 +12,13 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { storageOf } from "../../../ir/pointers.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import {
   F16,
   F32,
   memberType,
+  partCount,
   pointeeOf,
   type ScalarType,
   scalarOf,
@@ -25,8 +27,7 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import { storageOf } from "../../legalize/pointers.js";
-import { constantComponents, isWordOrBool, partCount, replaceLeaves } from "../../legalize/values.js";
+import { constantComponents, isWordOrBool, replaceLeaves } from "../../legalize/values.js";
 import { type Builtin, wgslOps } from "../module.js";
 
 /** Operations that cannot fail on constants, and give one. */

@@ -8,7 +8,7 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotationValue } from "../../../ir/module.js";
 import { Effect } from "../../../ir/op.js";
-import { isOpaque, type OpaqueInstruction } from "../../../ir/ops/core.js";
+import { opaqueOpcode } from "../../../ir/ops/core.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { BuiltIn, Decoration, SpvOp } from "../../../spirv-binary/enums.js";
@@ -16,7 +16,7 @@ import { isAtomic } from "../../legalize/pointers.js";
 import { lacks } from "../module.js";
 
 function asksForHelper(inst: Inst): boolean {
-  if (isOpaque(inst)) return (inst.data as OpaqueInstruction).opcode === SpvOp.IsHelperInvocationEXT;
+  if (opaqueOpcode(inst) === SpvOp.IsHelperInvocationEXT) return true;
   if (inst.op !== op.load || inst.args[0]!.op !== op.global) return false;
   return annotationValue(op.global.of(inst.args[0]!).decorations, Decoration.BuiltIn) === BuiltIn.HelperInvocation;
 }

@@ -5,19 +5,19 @@
  *   in mat2 m at 3;  use m      →      in vec2 a at 3, b at 4;  private m;  m[0] = a;  m[1] = b;  use m
  */
 
-import type { Assumption } from "../../../host/assumptions.js";
-import { ASSUMED, assumption } from "../../../host/assumptions.js";
+import { ASSUMED, type Assumption, assumption } from "../../../host/assumptions.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import { componentsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { isScalar, pointeeOf, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
+import { storageOf } from "../../../ir/pointers.js";
+import { isScalar, mapParts, partCount, pointeeOf, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
 import { inHostClipSpace } from "../../legalize/clip-space.js";
-import { forEachAccess, storageOf } from "../../legalize/pointers.js";
-import { atStart, fromComponents, mapParts, partCount } from "../../legalize/values.js";
+import { forEachAccess } from "../../legalize/pointers.js";
+import { atStart, fromComponents } from "../../legalize/values.js";
 import type { WgslModule } from "../module.js";
 import { componentCount, componentOf, type Piece, type Port, portsOf } from "./ports.js";
 

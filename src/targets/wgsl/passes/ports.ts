@@ -1,9 +1,9 @@
 /** Gathers the pieces of a shader's inputs or outputs into WGSL's, and gives those their types and attributes. */
 import { type Annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
-import { BOOL, F16, F32, F64, I32, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
+import { BOOL, F16, F32, F64, I32, partCount, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
-import { partCount } from "../../legalize/values.js";
+import { groupBy } from "../../../support/maps.js";
 import { lacks, type StageVariable, type WgslModule, type WgslVarying } from "../module.js";
 
 const U32X3 = vectorType(U32, 3);
@@ -96,8 +96,7 @@ export function portsOf(wgsl: WgslModule, { model }: EntryPoint, storage: number
 }
 
 function groups(pieces: Piece[], keyOf: (piece: Piece) => number): Map<number, Piece[]> {
-  const keys = [...new Set(pieces.map(keyOf))].sort((a, b) => a - b);
-  return new Map(keys.map((key) => [key, pieces.filter((piece) => keyOf(piece) === key)]));
+  return new Map([...groupBy(pieces, keyOf)].sort(([a], [b]) => a - b));
 }
 
 function builtInPort(wgsl: WgslModule, model: number, storage: number, builtIn: number, pieces: Piece[]): Port {

@@ -10,6 +10,7 @@ import {
   F32,
   I32,
   type ImageType,
+  partCount,
   pointeeOf,
   type ScalarType,
   scalarOf,
@@ -19,7 +20,7 @@ import {
   vectorType,
 } from "../../../ir/types.js";
 import { Dim, ImageOperands } from "../../../spirv-binary/enums.js";
-import { constantComponents, fromComponents, fromParts, partCount, splat } from "../../legalize/values.js";
+import { constantComponents, fromComponents, fromParts, splat } from "../../legalize/values.js";
 import { callBuiltin, lacks, type WgslModule, wgslOps } from "../module.js";
 
 export const COMPARING: ReadonlySet<Op> = new Set<Op>([

@@ -9,11 +9,12 @@ import type { Inst } from "../../../ir/inst.js";
 import type { Global } from "../../../ir/module.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { pathOf } from "../../../ir/pointers.js";
 import { rewrite } from "../../../ir/rewrite.js";
 import { type ImageType, imageType, pointeeOf, SAMPLER, type Type } from "../../../ir/types.js";
 import { Dim, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
-import { pathOf } from "../../legalize/pointers.js";
+import { groupBy } from "../../../support/maps.js";
 import { lacks, type Resource, type WgslModule } from "../module.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 
@@ -60,17 +61,6 @@ function variableOf(handle: Inst, part: 0 | 1): Global {
   if (path.indexes.length > 0)
     throw lacks("arrays of images or samplers that are indexed as the shader runs (bindless)", handle);
   return path.global;
-}
-
-/** The uses of each variable. */
-function groupBy(uses: Iterable<Inst>, variableOf: (use: Inst) => Global): Map<Global, Inst[]> {
-  const groups = new Map<Global, Inst[]>();
-  for (const use of uses) {
-    const variable = variableOf(use);
-    if (!groups.has(variable)) groups.set(variable, []);
-    groups.get(variable)!.push(use);
-  }
-  return groups;
 }
 
 function declare(wgsl: WgslModule, type: Type, name: string | null, resource: Resource): Global {

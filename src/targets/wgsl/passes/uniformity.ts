@@ -7,8 +7,8 @@ import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { pathOf, storageOf } from "../../../ir/pointers.js";
 import { StorageClass } from "../../../spirv-binary/enums.js";
-import { pathOf, storageOf } from "../../legalize/pointers.js";
 import { childrenOf, type LoopStatement, type Statement, statementsOf } from "../../text/statements.js";
 import { type WgslModule, wgslOps } from "../module.js";
 

@@ -1,10 +1,9 @@
 /** Where the parts of a type lie in memory: as SPIR-V's decorations say. */
-import { annotationValue, type Decorated } from "../../ir/module.js";
-import { type ArrayType, isScalar, type ScalarType, type StructType, type Type } from "../../ir/types.js";
-import { Decoration } from "../../spirv-binary/enums.js";
-import { partCount } from "./values.js";
 
-export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
+import { Decoration } from "../spirv-binary/enums.js";
+import { alignUp } from "../support/bytes.js";
+import { annotationValue, type Decorated } from "./module.js";
+import { type ArrayType, isScalar, partCount, type ScalarType, type StructType, type Type } from "./types.js";
 
 /** A type in memory. Without decorations, as in workgroup memory, its parts are packed into whole words. */
 export interface Placed {
@@ -21,14 +20,15 @@ function scalarBytes({ bits }: ScalarType): number {
 
 function packedBytes(type: Type): number {
   if (isScalar(type)) return scalarBytes(type);
+  if (type.kind === "pointer") return 8;
   if (type.kind !== "struct") return partCount(type) * elements({ type }).stride;
   const last = type.members.length - 1;
-  return last < 0 ? 0 : memberOffset(type, last) + roundUp(packedBytes(type.members[last]!.type), 4);
+  return last < 0 ? 0 : memberOffset(type, last) + alignUp(packedBytes(type.members[last]!.type), 4);
 }
 
 export function memberOffset({ members }: StructType, index: number): number {
   const stated = annotationValue(members[index]!.decorations, Decoration.Offset);
-  return stated ?? members.slice(0, index).reduce((sum, { type }) => sum + roundUp(packedBytes(type), 4), 0);
+  return stated ?? members.slice(0, index).reduce((sum, { type }) => sum + alignUp(packedBytes(type), 4), 0);
 }
 
 export const isRowMajor = (member?: Decorated): boolean =>
@@ -45,18 +45,24 @@ export function elements({ type, member, componentStride }: Placed): { stride: n
     return { stride: scalarBytes(type.element.element), element: { type: type.element, componentStride: stride } };
   }
   const { element, decorations } = type as ArrayType;
-  const stride = annotationValue(decorations, Decoration.ArrayStride) ?? roundUp(packedBytes(element), 4);
+  const stride = annotationValue(decorations, Decoration.ArrayStride) ?? alignUp(packedBytes(element), 4);
   return { stride, element: { type: element, member } };
 }
 
-/** The bytes up to the end of the last scalar. */
+/** A member or element, and its offset within the whole. */
+export function partOf(whole: Placed, index: number): Placed & { offset: number } {
+  if (whole.type.kind === "struct") {
+    const member = whole.type.members[index]!;
+    return { type: member.type, member, offset: memberOffset(whole.type, index) };
+  }
+  const { stride, element } = elements(whole);
+  return { ...element, offset: index * stride };
+}
+
+/** The bytes up to the end of the last scalar or device address. */
 export function extent(placed: Placed): number {
   const { type } = placed;
-  if (isScalar(type)) return scalarBytes(type);
-  if (type.kind === "struct") {
-    const ends = type.members.map((member, index) => memberOffset(type, index) + extent({ type: member.type, member }));
-    return ends.reduce((a, b) => Math.max(a, b), 0);
-  }
-  const { stride, element } = elements(placed);
-  return Math.max(partCount(type) - 1, 0) * stride + extent(element);
+  if (isScalar(type) || type.kind === "pointer") return packedBytes(type);
+  const ends = type.kind === "struct" ? [...type.members.keys()] : [Math.max(partCount(type) - 1, 0)];
+  return ends.map((index) => partOf(placed, index)).reduce((end, part) => Math.max(end, part.offset + extent(part)), 0);
 }

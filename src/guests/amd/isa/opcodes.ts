@@ -1,5 +1,5 @@
 import { compareRows } from "./compare-rows.js";
-import { MIMG } from "./image-rows.js";
+import { imageRows } from "./image-rows.js";
 import { ldsRows } from "./lds-rows.js";
 import { MEMORY } from "./memory-rows.js";
 import { type Chip, type Encoding, newOpcode, OPCODE_FIELDS, type Opcode, parseRows, Trait } from "./opcode.js";
@@ -13,7 +13,7 @@ const TABLES = {
   ...MEMORY,
   VOPC: compareRows,
   DS: ldsRows,
-  MIMG,
+  MIMG: imageRows,
   EXP: "0 exp = b32 b32 b32 b32",
 };
 

@@ -50,7 +50,7 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
   const program = new Program(entry.func, grid, constants, layouts);
   checkMemory(program, module);
   const workgroup = new Workgroup(program, options, {
-    fillsWaves: entry.func.blocks.some((block) => block.insts.some((inst) => inst.op === op.laneExists)),
+    fillsWaves: entry.func.withOp(op.laneExists).length > 0,
     isTranslated: module.waveSize !== 0,
     reversed: options.reversed ?? false,
     stepLimit: options.stepLimit ?? LIMITS.interpreterSteps,

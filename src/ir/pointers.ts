@@ -1,4 +1,6 @@
 /** Follows pointers back to their variables. */
+
+import { StorageClass } from "../spirv-binary/enums.js";
 import type { Inst } from "./inst.js";
 import type { Global } from "./module.js";
 import { op } from "./ops/index.js";
@@ -6,6 +8,13 @@ import { op } from "./ops/index.js";
 /** The storage class, or -1 for what is no pointer. */
 export function storageOf({ type }: Inst | Global): number {
   return type.kind === "pointer" ? type.storage : -1;
+}
+
+const READ_ONLY: readonly number[] = [StorageClass.Uniform, StorageClass.PushConstant, StorageClass.UniformConstant];
+
+/** Whether it points at uniforms, push constants or descriptors. */
+export function isReadOnly(pointer: Inst): boolean {
+  return READ_ONLY.includes(storageOf(pointer));
 }
 
 /** Whether an instruction gives a pointer into what its first operand points at. */

@@ -13,9 +13,8 @@ import type { Inst } from "../ir/inst.js";
 import type { Global } from "../ir/module.js";
 import { Effect, type Op } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
-import { pathOf, storageOf } from "../ir/pointers.js";
+import { isReadOnly, pathOf } from "../ir/pointers.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
-import { StorageClass } from "../spirv-binary/enums.js";
 import { isHandle, isRepeatable } from "../structure/ir/handles.js";
 import { unsupported } from "../support/errors.js";
 import { CallLiveness, replaceDistantUses } from "./liveness.js";
@@ -31,12 +30,6 @@ const SLOW_OPS: ReadonlySet<Op> = new Set([op.udiv, op.sdiv, op.umod, op.smod, o
 /** These only move values about. They cost a little so that no chain of them is endless. */
 const MOVES: ReadonlySet<Op> = new Set([op.bitcast, op.extract, op.construct, op.swizzle, op.accessChain, op.copy]);
 const MOVE_COST = 0.25;
-
-const READ_ONLY: ReadonlySet<number> = new Set([
-  StorageClass.PushConstant,
-  StorageClass.Uniform,
-  StorageClass.UniformConstant,
-]);
 
 /** `tables` is the buffer that holds the shader records, if there is one. */
 export function rematerialize(shader: Shader, tables: Global | undefined): void {
@@ -88,7 +81,7 @@ function ownCost(inst: Inst, tables: Global | undefined): number {
   }
   if (inst.op === op.load) {
     const { root } = pathOf(inst.args[0]!);
-    return READ_ONLY.has(storageOf(root)) || root.data === tables ? 1 : NEVER;
+    return isReadOnly(root) || root.data === tables ? 1 : NEVER;
   }
   if (inst.op === op.phi || inst.op.effects !== Effect.None) return NEVER;
   if (MOVES.has(inst.op)) return MOVE_COST;

@@ -3,6 +3,7 @@
  * lengths, operand counts, and that each id in use is defined exactly once.
  */
 
+import { viewOf } from "../support/bytes.js";
 import { badInput, type ErrorDetails, pastLimit, unsupported, type WaveliftError } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { SpvOp } from "./enums.js";
@@ -29,7 +30,6 @@ export interface Binary {
   /** The `Role` of each word. */
   readonly roles: Uint8Array;
   readonly version: number;
-  readonly generator: number;
   readonly bound: number;
   readonly instructions: readonly Instruction[];
   /** The instruction that defines each id. */
@@ -40,9 +40,7 @@ const REBUILD_ADVICE = "Rebuild the module; spirv-val may say more.";
 
 /** Whether the bytes start with SPIR-V's magic number, in either byte order. */
 export function isSpirvBinary(bytes: Uint8Array): boolean {
-  if (bytes.length < 4) return false;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, 4);
-  return view.getUint32(0, true) === MAGIC || view.getUint32(0, false) === MAGIC;
+  return bytes.length >= 4 && [true, false].some((littleEndian) => viewOf(bytes).getUint32(0, littleEndian) === MAGIC);
 }
 
 /** Whether the bytes look like the text that spirv-dis prints and spirv-as reads. */
@@ -73,15 +71,7 @@ export function readBinary(bytes: Uint8Array): Binary {
     at = instruction.end;
   }
   const { roles, definitions } = reader;
-  const binary = {
-    words,
-    roles,
-    version: words[1]!,
-    generator: words[2]!,
-    bound: words[3]!,
-    instructions,
-    definitions,
-  };
+  const binary = { words, roles, version: words[1]!, bound: words[3]!, instructions, definitions };
   checkUses(binary);
   return binary;
 }
@@ -97,7 +87,7 @@ function readWords(bytes: Uint8Array): Uint32Array {
   }
   if (bytes.length % 4 !== 0) throw badWord(bytes.length >> 2, "the module ends in the middle of a word");
   if (bytes.length < 4 * HEADER_WORDS) throw badWord(bytes.length >> 2, "the module ends inside its header");
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = viewOf(bytes);
   const littleEndian = view.getUint32(0, true) === MAGIC;
   const words = new Uint32Array(bytes.length >> 2);
   for (let i = 0; i < words.length; i++) words[i] = view.getUint32(4 * i, littleEndian);

@@ -8,8 +8,7 @@ import { Uniformity, variesInWave } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag, NO_OFFSET } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import type { PointerType } from "../../ir/types.js";
-import { StorageClass } from "../../spirv-binary/enums.js";
+import { isReadOnly } from "../../ir/pointers.js";
 import { unsupported } from "../../support/errors.js";
 import { dispatchRegions } from "../dispatch-regions.js";
 import type { Dialect, FlowGraph } from "../graph.js";
@@ -67,16 +66,8 @@ function branchUniformity(fn: Func, graph: FlowGraph): Uniformity {
     // Where some lanes just end, the others stay together.
     return (inst.flags & InstFlag.WholeWave) !== 0 || (inst.op === op.branch && inst.block!.successors.some(onlyEnds));
   };
-  return new Uniformity(fn, (inst) => variesInWave(inst) || (inst.op === op.load && mayDiffer(inst)), agrees);
-}
-
-function mayDiffer(load: Inst): boolean {
-  const { storage } = load.args[0]!.type as PointerType;
-  return (
-    storage !== StorageClass.Uniform &&
-    storage !== StorageClass.PushConstant &&
-    storage !== StorageClass.UniformConstant
-  );
+  const mayDiffer = (inst: Inst): boolean => inst.op === op.load && !isReadOnly(inst.args[0]!);
+  return new Uniformity(fn, (inst) => variesInWave(inst) || mayDiffer(inst), agrees);
 }
 
 function reachedFrom(blocks: readonly Block[]): Block[] {

@@ -18,7 +18,7 @@ const UNIFORM_INPUTS: readonly (string | null)[] = ["workgroup_id", "num_workgro
 const Jumps = { Break: 1, Continue: 2, Return: 4, Parted: 8 } as const;
 
 export function barriersAreUniform(fn: Func, wgsl: WgslModule): boolean {
-  if (!fn.blocks.some(({ insts }) => insts.some((inst) => inst.op === wgslOps.wgslBarrier))) return true;
+  if (fn.withOp(wgslOps.wgslBarrier).length === 0) return true;
   return new Analysis(wgsl).accepts(statementsOf(fn));
 }
 

@@ -4,14 +4,14 @@
  *
  *   npx tsx tools/check-package.ts [tarball git executable]
  */
+
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { wordsOf } from "./corpus/bytes.js";
 import { useLavapipe } from "./corpus/lavapipe.js";
-import { attempt, execute } from "./corpus/programs.js";
+import { attempt, execute, inScratch } from "./corpus/programs.js";
 import { validateSpirv } from "./corpus/spirv-tools.js";
 
 const ROOT = resolve(".");
@@ -95,13 +95,7 @@ const CHECKS: Record<string, (folder: string) => void> = {
 };
 
 useLavapipe();
-const work = mkdtempSync(join(tmpdir(), "wavelift-package-"));
-try {
-  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CHECKS)) {
-    mkdirSync(join(work, name));
-    CHECKS[name]!(join(work, name));
-    console.log(`${name}: ok`);
-  }
-} finally {
-  rmSync(work, { recursive: true });
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CHECKS)) {
+  inScratch(CHECKS[name]!);
+  console.log(`${name}: ok`);
 }

@@ -5,7 +5,7 @@ import { serialize } from "node:v8";
 import { Command } from "commander";
 import type { Job } from "../../src/jobs/job.js";
 import { buildCase, builds as waveBuilds } from "../../tools/conformance/corpora/waves.js";
-import { describeDraw } from "../../tools/conformance/run/original.js";
+import { spirvDrawJob } from "../../tools/conformance/run/original.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
@@ -52,15 +52,15 @@ function kernelCase(name: string, invocations: number, source = kernelSource(`${
 
 /** Targets start as zeros, which need no room in the file. */
 function drawCase(name: string, scene: Scene): DrawCase {
-  const original = describeDraw(scene);
-  const target = { ...original.target, bytes: undefined };
+  const original = spirvDrawJob(scene);
+  const target = { ...original.draw!.targets[0]!, bytes: undefined };
   const retarget = (job: Job): Job => ({ ...job, draw: { ...job.draw!, targets: [target] } });
   const builds = {
     "rdna2 wave64": retarget(acoDrawJob(scene, { waveSize: 64, ngg: true })),
     "rdna2 wave32": retarget(acoDrawJob(scene, { waveSize: 32, ngg: true })),
     maxwell: retarget(nakDrawJob(scene)),
   };
-  return { name, original: { ...original, target }, builds };
+  return { name, original: retarget(original), builds };
 }
 
 /** Ten or more, with at least five digits. */

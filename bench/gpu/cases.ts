@@ -1,6 +1,5 @@
 /** What bundle.ts builds and main.ts runs: plain data, so that the GPU's machine needs no compiler. */
 import type { Job } from "../../src/jobs/job.js";
-import type { OriginalDraw } from "../../tools/conformance/run/original.js";
 import type { ComputeInputs, GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { Random } from "../../tools/corpus/random.js";
 
@@ -19,7 +18,7 @@ export interface KernelCase {
 
 export interface DrawCase {
   name: string;
-  original: OriginalDraw;
+  original: Job;
   builds: Partial<Record<Build, Job>>;
   /** The same instructions with smaller constants, where those may be the gain of a noise function. */
   tamed?: DrawCase;

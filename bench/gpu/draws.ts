@@ -35,8 +35,7 @@ export function measureDraw(device: Device, draw: DrawCase, forms: readonly Form
     },
     rounds,
   );
-  const { vertex, fragment } = draw.original.program;
-  measurements[NATIVE]!.words = vertex.length + fragment.length;
+  measurements[NATIVE]!.words = draw.original.shaders.reduce((sum, { code }) => sum + code.length / 4, 0);
   return measurements;
 }
 

@@ -35,7 +35,7 @@ const gzipped = (path: string): number => gzipSync(readFileSync(path)).length;
 const folder = resolve("build/playground");
 const compilerBytes = buildSite(folder).reduce((sum, path) => sum + gzipped(path), 0);
 const [library] = bundleForBrowser("src/index.ts", resolve("build/browser"), "browser");
-const { url, server } = await serveSite(folder, 0);
+const { url, close } = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
 page.setDefaultTimeout(600_000);
@@ -56,7 +56,7 @@ const summary = await page.locator("#summary").innerText();
 const problems = (await page.locator(".problem").allTextContents()).join(" ").trim();
 const trace = JSON.parse((await browser.stopTracing()).toString());
 await browser.close();
-server.close();
+await close();
 
 interface TraceEvent {
   name: string;

@@ -6,7 +6,7 @@ import { GuestMemory } from "../../src/formats/memory.js";
 import { imageBytes } from "../../src/jobs/image-layout.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
-import { describeDraw, originalDraw } from "../../tools/conformance/run/original.js";
+import { originalDraw, spirvDrawJob } from "../../tools/conformance/run/original.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
@@ -102,7 +102,7 @@ test("its code type-checks, and binds a draw that gives the original shaders' pi
   const target = targetImage(scene.target);
   const image = device.createImage(target, target.bytes);
   device.prepareDraw({ ...scene.draw, ...second.draw, colors: [{ image }] }).run();
-  const original = runOnce(originalDraw(device, describeDraw(scene)));
+  const original = runOnce(originalDraw(device, spirvDrawJob(scene)));
   expect(agreement({ ...scene.target, pixels: floatsOf(image.read()) }, original)).toBeGreaterThan(0.99);
   expect(agreement(scene.target, original)).toBeLessThan(0.5);
 });

@@ -25,7 +25,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await browser.close();
-  site.server.close();
+  await site.close();
   rmSync(folder, { recursive: true });
 });
 

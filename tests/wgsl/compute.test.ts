@@ -1,12 +1,18 @@
 /** Each shader runs as glslang's SPIR-V on lavapipe, and as our WGSL on Dawn. The buffers must come out the same. */
+
 import { describe, expect, test } from "vitest";
 import { compileToWgsl } from "../../src/index.js";
-import { spirvOnDawn } from "../../tools/conformance/run/dawn.js";
+import { runOnDawn } from "../../tools/conformance/run/dawn.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { runOnce } from "../../tools/conformance/run/launch.js";
-import { originalDispatch } from "../../tools/conformance/run/original.js";
+import { buffersOf, runOnce } from "../../tools/conformance/run/launch.js";
+import { originalDispatch, spirvDispatchJob } from "../../tools/conformance/run/original.js";
 import { CASES, INPUTS, LANES, puts, rows, shader } from "../support/compute-cases.js";
 import { bytesOf, floatsOf, wordsOf } from "../support/toolchain.js";
+
+async function spirvOnDawn(spirv, inputs, options?) {
+  const { job, buffers } = spirvDispatchJob(spirv, inputs);
+  return buffersOf(buffers, await runOnDawn(job, options));
+}
 
 async function bothWays(spirv, options) {
   const buffers = { 0: INPUTS, 1: new Uint32Array(64 * LANES), 2: INPUTS };

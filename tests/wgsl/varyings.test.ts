@@ -1,6 +1,8 @@
 /** What passes between stages in another form than SPIR-V has it. */
+
 import { expect, test } from "vitest";
-import { drawOnDawn } from "../../tools/conformance/run/dawn.js";
+import { runOnDawn } from "../../tools/conformance/run/dawn.js";
+import { pictureOf } from "../../tools/conformance/run/launch.js";
 import { bytesOf, compileGlsl } from "../support/toolchain.js";
 
 const SIZE = 4;
@@ -19,7 +21,8 @@ async function draw(varyings, vertex, fragment) {
   const shaders = Object.entries(sources).map(([stage, text]) => ({ code: bytesOf(compileGlsl(HEAD + text, stage)) }));
   const target = { dimension: "2d", format: "R32G32B32A32_SFLOAT", size: [SIZE, SIZE, 1] };
   const host = { profile: { features: { shaderFloat16: false } } };
-  const { pixels } = await drawOnDawn({ shaders, draw: { count: 3, targets: [target] } }, { host });
+  const job = { shaders, draw: { count: 3, targets: [target] } };
+  const { pixels } = pictureOf(job, await runOnDawn(job, { host }));
   return (x, y) => [...pixels.subarray(4 * (y * SIZE + x), 4 * (y * SIZE + x + 1))];
 }
 

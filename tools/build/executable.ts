@@ -4,31 +4,26 @@
  *
  *   npm run build:executable [-- OUTPUT]
  */
+
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { inScratch } from "../corpus/programs.js";
 import { bundleCommand } from "./bundles.js";
 
 /** The string in Node's executable that says whether a program has been put into it. */
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
 const output = process.argv[2] ?? join("dist", process.platform === "win32" ? "wavelift.exe" : "wavelift");
-const work = mkdtempSync(join(tmpdir(), "wavelift-"));
+
 const run = (program: string, ...args: string[]): unknown => execFileSync(program, args, { stdio: "inherit" });
 const isMac = process.platform === "darwin";
-try {
+inScratch((work) => {
   bundleCommand(work);
-  const [main, blob, settings] = ["cli.cjs", "cli.blob", "sea.json"].map((name) => join(work, name)) as [
-    string,
-    string,
-    string,
-  ];
-  writeFileSync(
-    settings,
-    JSON.stringify({ main, output: blob, assets: { "cli.cjs": main }, disableExperimentalSEAWarning: true }),
-  );
+  const [main, blob, settings] = [join(work, "cli.cjs"), join(work, "cli.blob"), join(work, "sea.json")];
+  const sea = { main, output: blob, assets: { "cli.cjs": main }, disableExperimentalSEAWarning: true };
+  writeFileSync(settings, JSON.stringify(sea));
   run(process.execPath, "--experimental-sea-config", settings);
 
   mkdirSync(dirname(output), { recursive: true });
@@ -48,6 +43,4 @@ try {
     "NODE_SEA",
   );
   if (isMac) run("codesign", "--sign", "-", output);
-} finally {
-  rmSync(work, { recursive: true, force: true });
-}
+});

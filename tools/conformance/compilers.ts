@@ -1,4 +1,5 @@
 /** The guest compilers. Each can do some of the things below, and a corpus says which it needs. */
+
 import type { Job, JobData, JobShader } from "../../src/jobs/job.js";
 import { bindCompute, type ComputeInputs, type GuestDispatch } from "../corpus/aco/bind.js";
 import { type AcoOptions, acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
@@ -12,8 +13,7 @@ import { nouveauDispatch } from "../corpus/nouveau/dispatch.js";
 import { asOpenCl, OPENCL_FLAGS } from "../corpus/random-glsl/opencl.js";
 import { INPUT_BINDING, type RandomProgram, RESULT_BINDING } from "../corpus/random-glsl/program.js";
 import type { Program, Scene } from "../corpus/scenes/scene.js";
-import { spirvDispatchJob, spirvDrawJob } from "./run/dawn.js";
-import { describeDraw } from "./run/original.js";
+import { spirvDispatchJob, spirvDrawJob } from "./run/original.js";
 import { dispatchJob } from "./run/recompiled.js";
 
 export interface Compiler {
@@ -55,7 +55,7 @@ export function dispatched(guest: GuestDispatch): Dispatched {
 export const GLSLANG: SpirvCompiler = {
   stages: (source) =>
     ("vertex" in source ? [source.vertex, source.fragment] : [source]).map((spirv) => ({ code: bytesOf(spirv) })),
-  draw: (scene) => spirvDrawJob(describeDraw(scene)),
+  draw: spirvDrawJob,
   dispatch(program, spirv) {
     const { job, buffers } = spirvDispatchJob(spirv, program);
     return { job, results: buffers[RESULT_BINDING]! };

@@ -1,8 +1,9 @@
 /** Checks each case of a corpus, as each guest compiler builds it, on each target. */
+
 import type { Job } from "../../src/jobs/job.js";
 import { Refusal } from "../corpus/programs.js";
-import { type Environment, excluded, failed, type Result, type Suite } from "./harness/suite.js";
-import type { Contents } from "./run/recompiled.js";
+import { type Environment, excluded, failed, type Result, type Row, type Suite } from "./harness/suite.js";
+import type { Contents } from "./run/launch.js";
 
 export type Runner = (job: Job) => Contents | Promise<Contents>;
 
@@ -37,10 +38,13 @@ export interface Trial {
 
 export type Target<Built extends Build = Build> = (build: Built, trial: Trial) => Result[] | Promise<Result[]>;
 
+/** By label. A function chooses them by the case's name. */
+export type Compilers<Compiler> = Record<string, Compiler> | ((name: string) => Record<string, Compiler>);
+
 interface Axes<Compiler, Built extends Build> {
   corpus: Corpus<Compiler, Built>;
-  /** By label. A function chooses them by the case's name. */
-  compilers: Record<string, NoInfer<Compiler>> | ((name: string) => Record<string, NoInfer<Compiler>>);
+  compilers: Compilers<NoInfer<Compiler>>;
+
   targets: Target<NoInfer<Built>>[];
   /** What a compiler turns down is then not counted. Otherwise that is a failure. */
   mayRefuse?: boolean;
@@ -87,10 +91,16 @@ export function matrix<Compiler extends { waveSize?: number }, Built extends Bui
   return { cases: corpus.cases, environmentOf: () => environment, run };
 }
 
-/** Several suites as one. Each case and each variant starts with the name of its part. */
-export function together(parts: Record<string, Suite>): Suite {
+export function row<Compiler extends { waveSize?: number }, Built extends Build>(
+  axes: Axes<Compiler, Built> & Omit<Row, "suite">,
+): Row {
+  return { goal: axes.goal, ungraded: axes.ungraded, suite: matrix(axes) };
+}
+
+/** Several suites as one row. Each case and each variant starts with the name of its part. */
+export function together(goal: number, parts: Record<string, Suite>): Row {
   const split = (name: string): [part: string, name: string] => name.split(/: (.*)/) as [string, string];
-  return {
+  const suite: Suite = {
     cases: () => Object.entries(parts).flatMap(([part, { cases }]) => cases().map((name) => `${part}: ${name}`)),
     environmentOf: (name) => parts[split(name)[0]]!.environmentOf?.(split(name)[1]) ?? {},
     async run(fullName) {
@@ -98,6 +108,7 @@ export function together(parts: Record<string, Suite>): Suite {
       return (await parts[part]!.run(name)).map((result) => ({ ...result, variant: `${part}: ${result.variant}` }));
     },
   };
+  return { goal, suite };
 }
 
 export function everyNth<Whole extends Pick<Suite, "cases">>(stride: number, whole: Whole): Whole {

@@ -6,9 +6,9 @@ import { PIGLIT_FIRST_DRAWS, PIGLIT_SCRIPTS, RANDOM_SCENES, scenes, withScriptTo
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
-import { interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
-import type { Row, Suite } from "./harness/suite.js";
-import { type Corpus, everyNth, matrix, together } from "./matrix.js";
+import { type Host, interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
+import type { Environment, Row, Suite } from "./harness/suite.js";
+import { type Compilers, type Corpus, everyNth, matrix, row, together } from "./matrix.js";
 import { maxwellFamilies, rdna2Opcodes } from "./run/instructions.js";
 import { HOST_ROUNDING } from "./run/recompiled.js";
 import { DETERMINISM } from "./suites/determinism.js";
@@ -52,246 +52,196 @@ function oneOf<Each>(compilers: Record<string, Each>, choice: number): Record<st
 /** Bit 0 chooses the wave size, and bit 1 the chip. */
 const acoBy = (bits: number) => radv({ waveSize: bits & 1 ? 32 : 64, family: bits & 2 ? "navi10" : "navi21" });
 
-function wavesOnLavapipe(lanes: number): Suite {
-  const targets = [onHosts(() => [lavapipeHost()])];
-  return matrix({
-    corpus: WAVE_PROGRAMS,
-    compilers: { "ACO and NAK": {} },
-    targets,
-    environment: lavapipeLanes(lanes),
-  });
+function wavesOn(hosts: () => Host[], environment?: Environment): Suite {
+  return matrix({ corpus: WAVE_PROGRAMS, compilers: { "ACO and NAK": {} }, targets: [onHosts(hosts)], environment });
 }
 
-function accepted<Each extends Compiler>(
-  corpus: Corpus<Each>,
-  compilers: Record<string, NoInfer<Each>> | ((name: string) => Record<string, NoInfer<Each>>),
-): Suite {
+const wavesOnLavapipe = (lanes: number): Suite => wavesOn(() => [lavapipeHost()], lavapipeLanes(lanes));
+
+function accepted<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
   return matrix({ corpus, compilers, targets: [ifInputIsValid(withinWebGpu(acceptedWgsl))], mayRefuse: true });
 }
 
 export const ROWS: Record<string, Row> = {
-  differential: {
+  differential: row({
     goal: 1,
-    suite: matrix({
-      corpus: programs.DENSE_PROGRAMS,
-      compilers(name) {
-        const seed = Number(name);
-        const aco = acoBy(seed);
-        return {
-          [`ACO, wave${aco.waveSize}`]: aco,
-          NAK,
-          ...(seed % 15 === 0 && { "NAK, with calls": outlinedNak(seed) }),
-          // clang takes as long as all the rest. An odd step meets both wave sizes.
-          ...(seed % 25 === 0 && { "clang, with calls": clang({ waveSize: aco.waveSize }) }),
-        };
-      },
-      targets: [onInterpreter(), onLavapipe(), onDawn()],
-      mayRefuse: true,
-      bugs: [{ compilers: /clang/, cause: "clang miscompiles an unsigned remainder", hits: (seed) => seed === "1900" }],
-      environment: { ...lavapipeLanes(4), LP_NUM_THREADS: "0", MESA_SHADER_CACHE_DISABLE: "true" },
-    }),
-  },
-  "long-programs": {
+    corpus: programs.DENSE_PROGRAMS,
+    compilers(name) {
+      const seed = Number(name);
+      const aco = acoBy(seed);
+      return {
+        [`ACO, wave${aco.waveSize}`]: aco,
+        NAK,
+        ...(seed % 15 === 0 && { "NAK, with calls": outlinedNak(seed) }),
+        // clang takes as long as all the rest. An odd step meets both wave sizes.
+        ...(seed % 25 === 0 && { "clang, with calls": clang({ waveSize: aco.waveSize }) }),
+      };
+    },
+    targets: [onInterpreter(), onLavapipe(), onDawn()],
+    mayRefuse: true,
+    bugs: [{ compilers: /clang/, cause: "clang miscompiles an unsigned remainder", hits: (seed) => seed === "1900" }],
+    environment: { ...lavapipeLanes(4), LP_NUM_THREADS: "0", MESA_SHADER_CACHE_DISABLE: "true" },
+  }),
+  "long-programs": row({
     goal: 1,
     ungraded: /per-thread/,
-    suite: matrix({
-      corpus: programs.LONG_PROGRAMS,
-      compilers(name) {
-        const waveSize = /[13579]$/.test(name) ? 32 : 64;
-        return { ACO: radv({ waveSize }), clang: clang({ waveSize }), NAK };
-      },
-      targets: [onInterpreter(), perThread],
-      mayRefuse: true,
-      bugs: [
-        { compilers: /ACO/, cause: "ACO leaves EXEC unrestored", hits: (name) => name === "100 statements, seed 7" },
-        { compilers: /./, cause: "lavapipe miscompiles the source", hits: (name) => /^1000 .* [01]$/.test(name) },
-      ],
-    }),
-  },
-  waves: {
+    corpus: programs.LONG_PROGRAMS,
+    compilers(name) {
+      const waveSize = /[13579]$/.test(name) ? 32 : 64;
+      return { ACO: radv({ waveSize }), clang: clang({ waveSize }), NAK };
+    },
+    targets: [onInterpreter(), perThread],
+    mayRefuse: true,
+    bugs: [
+      { compilers: /ACO/, cause: "ACO leaves EXEC unrestored", hits: (name) => name === "100 statements, seed 7" },
+      { compilers: /./, cause: "lavapipe miscompiles the source", hits: (name) => /^1000 .* [01]$/.test(name) },
+    ],
+  }),
+  waves: together(1, {
+    interpreted: wavesOn(interpreters),
+    "128 bits": wavesOnLavapipe(4),
+    "256 bits": wavesOnLavapipe(8),
+    "512 bits": wavesOnLavapipe(16),
+  }),
+  "random-draws": row({
     goal: 1,
-    suite: together({
-      interpreted: matrix({
-        corpus: WAVE_PROGRAMS,
-        compilers: { "ACO and NAK": {} },
-        targets: [onHosts(interpreters)],
-      }),
-      "128 bits": wavesOnLavapipe(4),
-      "256 bits": wavesOnLavapipe(8),
-      "512 bits": wavesOnLavapipe(16),
-    }),
-  },
-  "random-draws": {
-    goal: 1,
-    suite: matrix({
-      corpus: RANDOM_SCENES,
-      compilers: (seed) => ({ ...oneOf(RADV_BUILDS, Number(seed)), NAK }),
-      targets: [DRAWN],
-    }),
-  },
+    corpus: RANDOM_SCENES,
+    compilers: (seed) => ({ ...oneOf(RADV_BUILDS, Number(seed)), NAK }),
+    targets: [DRAWN],
+  }),
   determinism: { goal: 1, suite: DETERMINISM },
 
-  random: {
+  random: row({
     goal: 1,
-    suite: matrix({
-      corpus: programs.mixedPrograms(200),
-      compilers: (seed) => ({ ACO: acoBy(Number(seed) >> 3) }),
-      targets: [
-        ...underEachStructurizer("lavapipe", onLavapipe),
-        onInterpreter("auto, interpreter"),
-        onInterpreter("dispatch --keep-masks, interpreter", { structurizer: "dispatch", keepMasks: true }),
-      ],
-      instructionsOf: rdna2Opcodes,
-    }),
-  },
-  pictures: {
+    corpus: programs.mixedPrograms(200),
+    compilers: (seed) => ({ ACO: acoBy(Number(seed) >> 3) }),
+    targets: [
+      ...underEachStructurizer("lavapipe", onLavapipe),
+      onInterpreter("auto, interpreter"),
+      onInterpreter("dispatch --keep-masks, interpreter", { structurizer: "dispatch", keepMasks: true }),
+    ],
+    instructionsOf: rdna2Opcodes,
+  }),
+  pictures: row({
     goal: 0.95,
     ungraded: /fused/,
-    suite: matrix({
-      corpus: scenes(),
-      compilers: RADV_BUILDS,
-      targets: [DRAWN, becomesMsl, validWithNoState, drawsWithNoState, onlyFor("navi21, wave64, NGG", FUSED)],
-      instructionsOf: rdna2Opcodes,
-    }),
-  },
-  "shader-tests": {
+    corpus: scenes(),
+    compilers: RADV_BUILDS,
+    targets: [DRAWN, becomesMsl, validWithNoState, drawsWithNoState, onlyFor("navi21, wave64, NGG", FUSED)],
+    instructionsOf: rdna2Opcodes,
+  }),
+  "shader-tests": row({
     goal: 0.95,
-    suite: matrix({
-      corpus: PIGLIT_SCRIPTS,
-      compilers: (name) => oneOf(RADV_BUILDS, hashOf(name)),
-      targets: [withScriptTotals(DRAWN), becomesMsl, validWithNoState, drawsWithNoState],
-      mayRefuse: true,
-    }),
-  },
-  "glsl-compute": {
+    corpus: PIGLIT_SCRIPTS,
+    compilers: (name) => oneOf(RADV_BUILDS, hashOf(name)),
+    targets: [withScriptTotals(DRAWN), becomesMsl, validWithNoState, drawsWithNoState],
+    mayRefuse: true,
+  }),
+  "glsl-compute": row({
     goal: 1,
-    suite: matrix({
-      corpus: unrun.PIGLIT_COMPUTE,
-      compilers: { "navi21, wave64": radv(), "navi10, wave32": radv({ family: "navi10", waveSize: 32 }) },
-      targets: [validSpirv],
-      mayRefuse: true,
-    }),
-  },
-  opencl: {
+    corpus: unrun.PIGLIT_COMPUTE,
+    compilers: { "navi21, wave64": radv(), "navi10, wave32": radv({ family: "navi10", waveSize: 32 }) },
+    targets: [validSpirv],
+    mayRefuse: true,
+  }),
+  opencl: row({
     goal: 0.995,
     ungraded: /^to the letter/,
-    suite: matrix({
-      corpus: openClTests("all"),
+    corpus: openClTests("all"),
+    compilers: CLANG_BUILDS,
+    targets: [onLavapipe(), onInterpreter()].map(alsoToTheLetter),
+    instructionsOf: rdna2Opcodes,
+    environment: lavapipeLanes(4),
+  }),
+  darktable: together(1, {
+    compiled: matrix({
+      corpus: unrun.DARKTABLE_KERNELS,
       compilers: CLANG_BUILDS,
-      targets: [onLavapipe(), onInterpreter()].map(alsoToTheLetter),
-      instructionsOf: rdna2Opcodes,
-      environment: lavapipeLanes(4),
+      targets: [validSpirv, validWithNoState, onlyFor("clang, wave64", becomesMsl)],
     }),
-  },
-  darktable: {
-    goal: 1,
-    suite: together({
-      compiled: matrix({
-        corpus: unrun.DARKTABLE_KERNELS,
-        compilers: CLANG_BUILDS,
-        targets: [validSpirv, validWithNoState, onlyFor("clang, wave64", becomesMsl)],
-      }),
-      "against PoCL": matrix({ corpus: DARKTABLE_LAUNCHES, compilers: CLANG_BUILDS, targets: [onLavapipe()] }),
-    }),
-  },
+    "against PoCL": matrix({ corpus: DARKTABLE_LAUNCHES, compilers: CLANG_BUILDS, targets: [onLavapipe()] }),
+  }),
   "rdna2-opcodes": { goal: 1, suite: RDNA2_OPCODES },
   "rdna2-syntax": { goal: 1, suite: RDNA2_SYNTAX },
 
-  "maxwell-random": {
+  "maxwell-random": row({
     goal: 1,
-    suite: matrix({
-      corpus: programs.mixedPrograms(100),
-      compilers: { NAK, nouveau: NOUVEAU },
-      targets: underEachStructurizer("lavapipe", onLavapipe),
-      mayRefuse: true,
-      bugs: [
-        {
-          compilers: /nouveau/,
-          cause: "nouveau miscompiles a `continue` inside two switches",
-          hits: programs.continuesThroughTwoSwitches,
-        },
-      ],
-      instructionsOf: maxwellFamilies,
-    }),
-  },
-  "maxwell-transitions": {
+    corpus: programs.mixedPrograms(100),
+    compilers: { NAK, nouveau: NOUVEAU },
+    targets: underEachStructurizer("lavapipe", onLavapipe),
+    mayRefuse: true,
+    bugs: [
+      {
+        compilers: /nouveau/,
+        cause: "nouveau miscompiles a `continue` inside two switches",
+        hits: programs.continuesThroughTwoSwitches,
+      },
+    ],
+    instructionsOf: maxwellFamilies,
+  }),
+  "maxwell-transitions": row({
     goal: 0.95,
     ungraded: /fused/,
-    suite: matrix({
-      corpus: scenes("gl-transitions/"),
-      compilers: { NAK },
-      targets: [DRAWN, becomesMsl, withoutHeaders({ isa: "maxwell" }, DRAWN), FUSED],
-      instructionsOf: maxwellFamilies,
-    }),
-  },
+    corpus: scenes("gl-transitions/"),
+    compilers: { NAK },
+    targets: [DRAWN, becomesMsl, withoutHeaders({ isa: "maxwell" }, DRAWN), FUSED],
+    instructionsOf: maxwellFamilies,
+  }),
   "maxwell-piglit": { goal: 0.95, suite: PIGLIT_ON_NOUVEAU },
-  "maxwell-nvidia": {
+  "maxwell-nvidia": row({
     goal: 1,
-    suite: matrix({
-      corpus: unrun.DISPLAY_SHADERS,
-      compilers: { NVIDIA: {} },
-      targets: [validSpirv, becomesMsl, withoutHeaders({}, validSpirv)],
-    }),
-  },
-  "maxwell-listing": {
-    goal: 1,
-    suite: together({
-      scenes: matrix({ corpus: unrun.sceneShaders("gl-transitions/"), compilers: { NAK }, targets: [asNakListsIt] }),
-      programs: matrix({ corpus: unrun.RANDOM_SHADERS, compilers: { NAK }, targets: [asNakListsIt] }),
-    }),
-  },
+    corpus: unrun.DISPLAY_SHADERS,
+    compilers: { NVIDIA: {} },
+    targets: [validSpirv, becomesMsl, withoutHeaders({}, validSpirv)],
+  }),
+  "maxwell-listing": together(1, {
+    scenes: matrix({ corpus: unrun.sceneShaders("gl-transitions/"), compilers: { NAK }, targets: [asNakListsIt] }),
+    programs: matrix({ corpus: unrun.RANDOM_SHADERS, compilers: { NAK }, targets: [asNakListsIt] }),
+  }),
 
   "erased-merges": { goal: 0.99, suite: ERASED_MERGES },
   graphs: { goal: 1, suite: GRAPHS },
   libclc: { goal: 1, suite: LIBCLC },
   "shader-calls": { goal: 1, suite: SHADER_CALLS },
 
-  "wgsl-flow": {
-    goal: 1,
-    suite: together({
-      graphs: matrix({
-        corpus: programs.GRAPH_PROGRAMS,
-        compilers: { "SPIR-V": {} },
-        targets: underEachStructurizer("WGSL on Dawn", onDawn),
-      }),
-      programs: matrix({
-        corpus: programs.mixedPrograms(96),
-        compilers: (seed) => ({ ...FRONT_ENDS, ACO: radv({ waveSize: Number(seed) & 8 ? 32 : 64 }) }),
-        targets: [onDawnBySeed],
-      }),
+  "wgsl-flow": together(1, {
+    graphs: matrix({
+      corpus: programs.GRAPH_PROGRAMS,
+      compilers: { "SPIR-V": {} },
+      targets: underEachStructurizer("WGSL on Dawn", onDawn),
     }),
-  },
+    programs: matrix({
+      corpus: programs.mixedPrograms(96),
+      compilers: (seed) => ({ ...FRONT_ENDS, ACO: radv({ waveSize: Number(seed) & 8 ? 32 : 64 }) }),
+      targets: [onDawnBySeed],
+    }),
+  }),
   "wgsl-pictures": { goal: 0.95, suite: matrix({ corpus: scenes(), compilers: FRONT_ENDS, targets: [onDawn()] }) },
-  "wgsl-shader-tests": {
+  "wgsl-shader-tests": row({
     goal: 0.95,
-    suite: matrix({
-      corpus: everyNth(3, PIGLIT_FIRST_DRAWS),
-      compilers: (name) => ({ glslang: GLSLANG, ...oneOf({ ACO: radv(), NAK }, hashOf(name)) }),
-      targets: [withinWebGpu(onDawn())],
-      mayRefuse: true,
-    }),
-  },
+    corpus: everyNth(3, PIGLIT_FIRST_DRAWS),
+    compilers: (name) => ({ glslang: GLSLANG, ...oneOf({ ACO: radv(), NAK }, hashOf(name)) }),
+    targets: [withinWebGpu(onDawn())],
+    mayRefuse: true,
+  }),
   "wgsl-kernels": {
     goal: 0.95,
     suite: matrix({ corpus: everyNth(2, openClTests("first")), compilers: CLANG, targets: [withinWebGpu(onDawn())] }),
   },
-  "wgsl-accepted": {
-    goal: 0.99,
-    suite: together({
-      "gl-transitions": accepted(unrun.sceneShaders("gl-transitions/"), FRONT_ENDS),
-      glmark2: accepted(unrun.sceneShaders("glmark2/"), FRONT_ENDS),
-      "piglit's graphics": accepted(unrun.PIGLIT_GRAPHICS, (name) => ({
-        glslang: GLSLANG,
-        RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!,
-      })),
-      "piglit's compute": accepted(unrun.PIGLIT_COMPUTE, { glslang: GLSLANG, ACO: radv() }),
-      // nouveau's code is not cached, and each test starts an OpenGL driver.
-      "piglit on nouveau": accepted(everyNth(6, unrun.NOUVEAU_SHADERS), { nouveau: {} }),
-      "piglit's OpenCL": accepted(unrun.PIGLIT_KERNELS, CLANG),
-      darktable: accepted(unrun.DARKTABLE_KERNELS, CLANG),
-      "NVIDIA's display driver": accepted(unrun.DISPLAY_SHADERS, { NVIDIA: {} }),
-      "wave programs": accepted(WAVE_PROGRAMS, { "ACO and NAK": {} }),
-      "lowered shader calls": accepted(unrun.LOWERED_CALLS, { "SPIR-V": {} }),
-    }),
-  },
+  "wgsl-accepted": together(0.99, {
+    "gl-transitions": accepted(unrun.sceneShaders("gl-transitions/"), FRONT_ENDS),
+    glmark2: accepted(unrun.sceneShaders("glmark2/"), FRONT_ENDS),
+    "piglit's graphics": accepted(unrun.PIGLIT_GRAPHICS, (name) => ({
+      glslang: GLSLANG,
+      RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!,
+    })),
+    "piglit's compute": accepted(unrun.PIGLIT_COMPUTE, { glslang: GLSLANG, ACO: radv() }),
+    // nouveau's code is not cached, and each test starts an OpenGL driver.
+    "piglit on nouveau": accepted(everyNth(6, unrun.NOUVEAU_SHADERS), { nouveau: {} }),
+    "piglit's OpenCL": accepted(unrun.PIGLIT_KERNELS, CLANG),
+    darktable: accepted(unrun.DARKTABLE_KERNELS, CLANG),
+    "NVIDIA's display driver": accepted(unrun.DISPLAY_SHADERS, { NVIDIA: {} }),
+    "wave programs": accepted(WAVE_PROGRAMS, { "ACO and NAK": {} }),
+    "lowered shader calls": accepted(unrun.LOWERED_CALLS, { "SPIR-V": {} }),
+  }),
 };

@@ -4,11 +4,12 @@
  *   packages/NAME/      unpacked by tools/setup
  *   built/KIND/HASH/    one build's files, named by everything that went into it
  */
+
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { Refusal, SETUP_ADVICE } from "./programs.js";
+import { execute, orRefusal, Refusal, SETUP_ADVICE } from "./programs.js";
 
 export const CACHE = resolve(process.env.WAVELIFT_CACHE || join(homedir(), ".cache", "wavelift"));
 
@@ -21,7 +22,9 @@ export function packagePath(name: string, ...inside: string[]): string {
   return path;
 }
 
-export function digest(inputs: readonly (string | Uint8Array)[]): string {
+type Data = string | Uint8Array;
+
+export function digest(inputs: readonly Data[]): string {
   const hash = createHash("sha256");
   for (const input of inputs) hash.update(`${input.length}:`).update(input);
   return hash.digest("hex").slice(0, 32);
@@ -31,11 +34,7 @@ export function digest(inputs: readonly (string | Uint8Array)[]): string {
  * The folder that `build` fills, built only once for these `inputs`. A `Refusal` is remembered and thrown again.
  * The folder appears by a rename, so processes may share the cache.
  */
-export function cached(
-  kind: string,
-  inputs: readonly (string | Uint8Array)[],
-  build: (folder: string) => void,
-): string {
+export function cached(kind: string, inputs: readonly Data[], build: (folder: string) => void): string {
   const folder = join(CACHE, "built", kind, digest(inputs));
   if (!existsSync(folder)) buildInto(folder, build);
   const refusal = join(folder, REFUSAL_FILE);
@@ -43,16 +42,35 @@ export function cached(
   return folder;
 }
 
+/** The contents of one file, made only once for these `inputs`. */
+export function cachedFile(
+  kind: string,
+  inputs: readonly Data[],
+  name: string,
+  make: (folder: string) => Data,
+): Buffer {
+  return readFileSync(
+    join(
+      cached(kind, inputs, (folder) => writeFileSync(join(folder, name), make(folder))),
+      name,
+    ),
+  );
+}
+
+/** A build for `cached`, which writes `sources` and then runs each command beside them. */
+export function compiling(sources: Record<string, Data>, ...commands: string[][]): (folder: string) => void {
+  return (cwd) => {
+    for (const [name, source] of Object.entries(sources)) writeFileSync(join(cwd, name), source);
+    for (const [program, ...args] of commands) execute(program!, args, { cwd });
+  };
+}
+
 function buildInto(folder: string, build: (folder: string) => void): void {
   mkdirSync(join(folder, ".."), { recursive: true });
   const draft = mkdtempSync(`${folder}.draft-`);
   try {
-    try {
-      build(draft);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      writeFileSync(join(draft, REFUSAL_FILE), error.message);
-    }
+    const refusal = orRefusal(() => build(draft));
+    if (refusal instanceof Refusal) writeFileSync(join(draft, REFUSAL_FILE), refusal.message);
     renameSync(draft, folder);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });

@@ -1,8 +1,8 @@
 /** OpenCL C to an AMDGPU code object, by clang. */
-import { readFileSync, writeFileSync } from "node:fs";
+
 import { join } from "node:path";
-import { cached, packagePath, readBytes } from "./cache.js";
-import { execute, versionStamp } from "./programs.js";
+import { cached, compiling, packagePath, readBytes } from "./cache.js";
+import { versionStamp } from "./programs.js";
 
 const CLANG = "clang-19";
 
@@ -30,16 +30,8 @@ export function compileOpenCl(source: string, options: OpenClOptions = {}): Code
     `--rocm-device-lib-path=${packagePath("rocm-device-libs", "usr/lib/x86_64-linux-gnu/amdgcn/bitcode")}`,
     ...flags,
   ];
-  const folder = cached("clang", [versionStamp(CLANG), source, ...args], (cwd) => {
-    writeFileSync(join(cwd, "source.cl"), source);
-    execute(CLANG, [...args, "source.cl", "-o", "code.hsaco"], { cwd });
-  });
+  const build = compiling({ "source.cl": source }, [CLANG, ...args, "source.cl", "-o", "code.hsaco"]);
+  const folder = cached("clang", [versionStamp(CLANG), source, ...args], build);
   const path = join(folder, "code.hsaco");
   return { bytes: readBytes(path), path };
-}
-
-/** As `compileOpenCl`, for a file that may include its neighbours. */
-export function compileOpenClFile(path: string, options: OpenClOptions = {}): CodeObject {
-  const flags = [`-I${join(path, "..")}`, ...(options.flags ?? [])];
-  return compileOpenCl(readFileSync(path, "utf8"), { ...options, flags });
 }

@@ -1,19 +1,16 @@
 /** Puts code into the files that emulators and tools write, from their layouts and not from our readers. */
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+
 import { wordsOf } from "./bytes.js";
-import { cached, readBytes } from "./cache.js";
-import { execute, versionStamp } from "./programs.js";
+import { cached, compiling, readBytes } from "./cache.js";
+import { versionStamp } from "./programs.js";
 
 export const digits = (value: number, length: number): string => value.toString(16).padStart(length, "0");
 
 /** An object file from LLVM's assembler, with its sections, symbols and relocations. */
 export function assembleObject(source: string, cpu = "gfx1030"): Uint8Array {
-  const folder = cached("llvm-mc-object", [versionStamp("llvm-mc-19"), source, cpu], (cwd) => {
-    writeFileSync(join(cwd, "code.s"), source);
-    execute("llvm-mc-19", ["-triple=amdgcn", `-mcpu=${cpu}`, "-filetype=obj", "code.s", "-o", "code.o"], { cwd });
-  });
-  return readBytes(folder, "code.o");
+  const command = ["llvm-mc-19", "-triple=amdgcn", `-mcpu=${cpu}`, "-filetype=obj", "code.s", "-o", "code.o"];
+  const inputs = [versionStamp("llvm-mc-19"), source, cpu];
+  return readBytes(cached("llvm-mc-object", inputs, compiling({ "code.s": source }, command)), "code.o");
 }
 
 type Registers = Record<number, number>;

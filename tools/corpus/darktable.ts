@@ -1,8 +1,8 @@
 /** darktable's OpenCL kernels: large image-processing code that nobody wrote as a test. */
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "./cache.js";
-import { type CodeObject, compileOpenClFile, type OpenClOptions } from "./clang.js";
+import { type CodeObject, compileOpenCl, type OpenClOptions } from "./clang.js";
 
 export function darktableFolder(): string {
   return packagePath("darktable", "usr/share/darktable/kernels");
@@ -16,5 +16,6 @@ export function darktablePrograms(): string[] {
 }
 
 export function buildDarktable(program: string, options?: OpenClOptions): CodeObject {
-  return compileOpenClFile(join(darktableFolder(), program), options);
+  const source = readFileSync(join(darktableFolder(), program), "utf8");
+  return compileOpenCl(source, { ...options, flags: [`-I${darktableFolder()}`] });
 }

@@ -1,8 +1,6 @@
 /** GLSL to SPIR-V, by Khronos's compiler. */
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { cached, readBytes } from "./cache.js";
-import { execute, versionStamp } from "./programs.js";
+import { cached, compiling, readBytes } from "./cache.js";
+import { versionStamp } from "./programs.js";
 
 const GLSLANG = "glslangValidator";
 
@@ -24,17 +22,15 @@ export function linkGlsl<Stage extends GlslStage>(
   options: GlslOptions = {},
 ): Record<Stage, Uint32Array> {
   const stages = Object.keys(sources) as Stage[];
+  const files = Object.fromEntries(stages.map((stage) => [`source.${stage}`, sources[stage]]));
   const args = [
     ...["-V", "--target-env", options.target ?? "vulkan1.1", "-l"],
     ...(options.relaxed ? ["-R", "--amb", "--aml"] : []),
     ...(options.flags ?? []),
-    ...stages.map((stage) => `source.${stage}`),
+    ...Object.keys(files),
   ];
-  const texts = stages.map((stage) => sources[stage]);
-  const folder = cached("glslang", [versionStamp(GLSLANG), ...args, ...texts], (cwd) => {
-    for (const stage of stages) writeFileSync(join(cwd, `source.${stage}`), sources[stage]);
-    execute(GLSLANG, args, { cwd });
-  });
+  const inputs = [versionStamp(GLSLANG), ...args, ...Object.values(files)];
+  const folder = cached("glslang", inputs, compiling(files, [GLSLANG, ...args]));
   const modules = stages.map((stage) => [stage, new Uint32Array(readBytes(folder, `${stage}.spv`).buffer)]);
   return Object.fromEntries(modules);
 }
@@ -45,10 +41,8 @@ export function compileGlsl(source: string, stage: GlslStage = "comp", options: 
 
 /** Compute shaders by one start of glslc, which has glslang inside. Starting takes twenty times what a shader does. */
 export function compileManyGlsl(sources: readonly string[]): Uint32Array[] {
-  const names = sources.map((_, index) => `${index}.comp`);
-  const folder = cached("glslc", [versionStamp("glslc"), ...sources], (cwd) => {
-    for (const [index, source] of sources.entries()) writeFileSync(join(cwd, names[index]!), source);
-    execute("glslc", ["--target-env=vulkan1.1", "-c", ...names], { cwd });
-  });
-  return names.map((name) => new Uint32Array(readBytes(folder, `${name}.spv`).buffer));
+  const files = Object.fromEntries(sources.map((source, index) => [`${index}.comp`, source]));
+  const build = compiling(files, ["glslc", "--target-env=vulkan1.1", "-c", ...Object.keys(files)]);
+  const folder = cached("glslc", [versionStamp("glslc"), ...sources], build);
+  return Object.keys(files).map((name) => new Uint32Array(readBytes(folder, `${name}.spv`).buffer));
 }

@@ -10,7 +10,7 @@ import {
 } from "../../src/guests/maxwell/isa/layout.js";
 import { f32ToBits, f64ToBits } from "../../src/ir/bits.js";
 
-const CONTROL_WORD = 0x001f8000fc0007e0n;
+export const CONTROL_WORD = 0x001f8000fc0007e0n;
 
 /** Where each label is, and the instruction after the one at hand. */
 interface Place {

@@ -1,11 +1,11 @@
 /** Our own few C programs: building them, and talking to them. */
+
 import { spawn } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "./cache.js";
-import { attempt, execute, SETUP_ADVICE } from "./programs.js";
+import { attempt, execute, inScratch, SETUP_ADVICE } from "./programs.js";
 
 /** The path of the program or library that `source` builds to. */
 export function buildC(source: URL, flags: readonly string[]): string {
@@ -19,15 +19,15 @@ export function buildC(source: URL, flags: readonly string[]): string {
 
 /** Node's own pipes cannot be read synchronously; a named one can. */
 export function blockingPipe(): [read: number, write: number] {
-  const folder = mkdtempSync(join(tmpdir(), "wavelift-pipe-"));
-  const path = join(folder, "pipe");
-  execute("mkfifo", [path]);
-  // Opening either end alone would wait for the other.
-  const bothEnds = openSync(path, "r+");
-  const ends: [number, number] = [openSync(path, "r"), openSync(path, "w")];
-  closeSync(bothEnds);
-  rmSync(folder, { recursive: true });
-  return ends;
+  return inScratch((folder) => {
+    const path = join(folder, "pipe");
+    execute("mkfifo", [path]);
+    // Opening either end alone would wait for the other.
+    const bothEnds = openSync(path, "r+");
+    const ends: [number, number] = [openSync(path, "r"), openSync(path, "w")];
+    closeSync(bothEnds);
+    return ends;
+  });
 }
 
 /** Sends a line of fields, and says whether the answer was yes. */

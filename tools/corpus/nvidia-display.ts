@@ -3,7 +3,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { viewOf } from "./bytes.js";
-import { cached, packagePath, readBytes } from "./cache.js";
+import { cached, compiling, packagePath, readBytes } from "./cache.js";
 import { execute, versionStamp } from "./programs.js";
 
 /** A program's record: its offset in the heap, and at byte 6 the index of its bank 1, or -1. */
@@ -28,10 +28,8 @@ function extract(): DisplayShader[] {
   const sources = packagePath("nvidia-modeset", "usr/src");
   const object = join(sources, readdirSync(sources)[0]!, "nvidia-modeset/nv-modeset-kernel.o_binary");
   const section = (name: string): Uint8Array => {
-    const folder = cached("section", [versionStamp(object), name], (cwd) => {
-      execute("objcopy", ["-O", "binary", "-j", name, object, "bytes"], { cwd });
-    });
-    return readBytes(folder, "bytes");
+    const build = compiling({}, ["objcopy", "-O", "binary", "-j", name, object, "bytes"]);
+    return readBytes(cached("section", [versionStamp(object), name], build), "bytes");
   };
   const symbols = execute("objdump", ["-t", object]).toString();
   const symbol = (suffix: string): RegExpExecArray =>

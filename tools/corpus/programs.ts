@@ -1,6 +1,7 @@
 /** Runs the outside programs (compilers, assemblers, validators) that make and judge our test inputs. */
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 
 export const SETUP_ADVICE = "Run tools/setup/install.sh.";
@@ -8,6 +9,25 @@ export const SETUP_ADVICE = "Run tools/setup/install.sh.";
 /** The program ran and turned its input down. A missing or killed program is a plain `Error`. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
+}
+
+export function orRefusal<Made>(make: () => Made): Made | Refusal {
+  try {
+    return make();
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+/** Gives `use` an empty folder, and removes it afterwards. */
+export function inScratch<Result>(use: (folder: string) => Result): Result {
+  const folder = mkdtempSync(join(tmpdir(), "wavelift-"));
+  try {
+    return use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 export interface RunOptions {

@@ -2,8 +2,8 @@
 export class Random {
   private counter: number;
 
-  constructor(seed: number) {
-    this.counter = Math.imul(seed + 1, 0x2c1b3c6d);
+  constructor(seed: number, start = Math.imul(seed + 1, 0x2c1b3c6d)) {
+    this.counter = start;
   }
 
   /** A Weyl sequence through an integer mixer. */

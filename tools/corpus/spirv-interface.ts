@@ -1,9 +1,8 @@
 /** What a SPIR-V module binds and reads, as SPIRV-Cross reflects it. */
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+
 import type { Descriptor } from "../../src/runtime/device.js";
 import { bytesOf } from "./bytes.js";
-import { cached } from "./cache.js";
+import { cachedFile } from "./cache.js";
 import { execute, versionStamp } from "./programs.js";
 
 export interface Variable {
@@ -64,10 +63,9 @@ export function readInterface(spirv: Uint32Array): ShaderInterface {
 
 function reflect(spirv: Uint32Array): ShaderInterface {
   const input = bytesOf(spirv);
-  const folder = cached("interface", [versionStamp("spirv-cross"), input], (cwd) => {
-    writeFileSync(join(cwd, "interface.json"), execute("spirv-cross", ["-", "--reflect"], { input }));
-  });
-  const reflected: Reflected = JSON.parse(readFileSync(join(folder, "interface.json"), "utf8"));
+  const print = (): Buffer => execute("spirv-cross", ["-", "--reflect"], { input });
+  const text = cachedFile("interface", [versionStamp("spirv-cross"), input], "interface.json", print);
+  const reflected: Reflected = JSON.parse(text.toString());
   const resources = (Object.keys(RESOURCE_LISTS) as ResourceList[]).flatMap((list) =>
     (reflected[list] ?? []).map((found) => ({ ...found, kind: kindOf(list, found), count: elementCount(found) })),
   );

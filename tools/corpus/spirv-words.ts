@@ -1,5 +1,7 @@
 /** Edits and counts a SPIR-V module's instructions as bare words, without the compiler's own reader. */
+
 import { SpvOp } from "../../src/spirv-binary/enums.js";
+import { bytesOf, concatBytes, wordsOf } from "../../src/support/bytes.js";
 
 const HEADER_WORDS = 5;
 
@@ -15,14 +17,7 @@ export const opcodeOf = (instruction: ArrayLike<number>): number => instruction[
 
 /** The module's header with other instructions. */
 export function withInstructions(module: Uint32Array, instructions: readonly Uint32Array[]): Uint32Array {
-  const parts = [module.subarray(0, HEADER_WORDS), ...instructions];
-  const words = new Uint32Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    words.set(part, at);
-    at += part.length;
-  }
-  return words;
+  return wordsOf(concatBytes([module.subarray(0, HEADER_WORDS), ...instructions].map(bytesOf)));
 }
 
 export function eraseMerges(module: Uint32Array): Uint32Array {

@@ -11,7 +11,7 @@ const IDLE_MS = 2000;
 
 const site = resolve("build/playground");
 buildSite(site);
-const { url, server } = await serveSite(site, 0);
+const { url, close } = await serveSite(site, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: VIEWPORT, colorScheme: "light" });
 page.setDefaultTimeout(120_000);
@@ -23,4 +23,4 @@ await page.mouse.move(VIEWPORT.width / 2, POINTED_Y);
 await page.waitForTimeout(IDLE_MS);
 await page.screenshot({ path: "docs/playground.png", fullPage: true });
 await browser.close();
-server.close();
+await close();

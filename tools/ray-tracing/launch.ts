@@ -1,6 +1,7 @@
 /** One launch of a ray-tracing pipeline, run through wavelift as compute. native.ts runs the same on the driver's own. */
 
 import { readSpirv } from "../../src/guests/spirv/read.js";
+import type { Size3 } from "../../src/guests/state.js";
 import {
   type LowerCallsOptions,
   type LowerCallsResult,
@@ -40,22 +41,25 @@ export function filledTables({
   };
 }
 
+/** The launch's bindings, and its tables where the layout has a place for them. */
+export function withTables(device: Device, launch: Launch, place?: { set: number; binding: number }): Binding[] {
+  const tables =
+    place && storageBinding(place.set, place.binding, device.createBuffer(packTables(filledTables(launch))));
+  return [...launch.bindings, ...(tables ? [tables] : [])];
+}
+
+export function prepareCompute(device: Device, spirv: Uint32Array, groups: Size3, resources: Resources): Prepared {
+  const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
+  return device.prepareDispatch({ shader, groups, ...resources });
+}
+
 export function prepareLowered(device: Device, launch: Launch, options: LowerCallsOptions = {}): LoweredLaunch {
   const { spirv, layout } = lowerCalls(launch.pipeline, options);
-  const bindings = [...launch.bindings];
+  const bindings = withTables(device, launch, layout.tables);
   const status = layout.status && device.createBuffer(4);
   if (layout.status) bindings.push(storageBinding(layout.status.set, layout.status.binding, status!));
-  if (layout.tables) {
-    const tables = device.createBuffer(packTables(filledTables(launch)));
-    bindings.push(storageBinding(layout.tables.set, layout.tables.binding, tables));
-  }
+
   const [x, y, z] = launch.tables.launchSize.map((size, axis) => Math.ceil(size / layout.workgroupSize[axis]!));
-  const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
-  const prepared = device.prepareDispatch({
-    shader,
-    groups: [x!, y!, z!],
-    bindings,
-    pushConstants: launch.pushConstants,
-  });
+  const prepared = prepareCompute(device, spirv, [x!, y!, z!], { bindings, pushConstants: launch.pushConstants });
   return { spirv, layout, prepared, status };
 }

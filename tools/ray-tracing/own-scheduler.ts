@@ -1,13 +1,7 @@
-/**
- * A host's scheduler for split pieces, written from docs/shader-calls.md and the layout alone. It is as unkind as the
- * layout allows: at each call it poisons every bit of the caller's frame that is in no slot, and the stack beyond it.
- */
-
-import { readSpirv } from "../../src/guests/spirv/read.js";
-import { type CallLayout, packTables, type SplitCallsResult } from "../../src/index.js";
+import type { CallLayout, SplitCallsResult } from "../../src/index.js";
 import type { Device } from "../../src/runtime/device.js";
 import { bytesOf, wordsOf } from "../../src/support/bytes.js";
-import { filledTables, type Launch, storageBinding } from "./launch.js";
+import { type Launch, prepareCompute, storageBinding, withTables } from "./launch.js";
 
 const POISON = 0xdeadbeef;
 
@@ -56,21 +50,15 @@ export function runPieces(device: Device, launch: Launch, { pieces, layout }: Sp
   };
 
   const [state, queue] = [device.createBuffer(words.byteLength), device.createBuffer(4 + 4 * count)];
-  const bindings = [...launch.bindings, storageBinding(layout.state.set, layout.state.binding, state)];
+  const bindings = withTables(device, launch, layout.tables);
+  bindings.push(storageBinding(layout.state.set, layout.state.binding, state));
   bindings.push(storageBinding(layout.queue.set, layout.queue.binding, queue));
-  if (layout.tables) {
-    bindings.push(
-      storageBinding(layout.tables.set, layout.tables.binding, device.createBuffer(packTables(filledTables(launch)))),
-    );
-  }
   const groups = [Math.ceil(count / layout.workgroupSize[0]), 1, 1] as const;
-  const dispatches = pieces.map(({ piece, spirv }) => {
-    const shader = { stage: "compute", spirv, module: readSpirv(bytesOf(spirv)) } as const;
-    return {
-      piece,
-      prepared: device.prepareDispatch({ shader, groups, bindings, pushConstants: launch.pushConstants }),
-    };
-  });
+  const resources = { bindings, pushConstants: launch.pushConstants };
+  const dispatches = pieces.map(({ piece, spirv }) => ({
+    piece,
+    prepared: prepareCompute(device, spirv, groups, resources),
+  }));
   while (invocations.some(({ piece }) => piece !== undefined)) {
     for (const { piece, prepared } of dispatches) {
       const waiting = invocations.filter((invocation) => invocation.piece === piece);

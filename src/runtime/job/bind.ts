@@ -99,7 +99,7 @@ export function bindListed(data: DeviceData, { set = 0, binding, descriptors }: 
   return { set, binding, descriptors: bound };
 }
 
-function listedDescriptor(data: DeviceData, descriptor: JobDescriptor): Descriptor {
+export function listedDescriptor(data: DeviceData, descriptor: JobDescriptor): Descriptor {
   if ("storageBuffer" in descriptor) return { kind: "storage-buffer", buffer: data.buffer(descriptor.storageBuffer) };
   if ("uniformBuffer" in descriptor) return { kind: "uniform-buffer", buffer: data.buffer(descriptor.uniformBuffer) };
   if ("storageImage" in descriptor) return data.imageDescriptor(descriptor.storageImage, true);

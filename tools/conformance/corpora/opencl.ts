@@ -1,4 +1,5 @@
 /** piglit's OpenCL execution tests that pass on PoCL, judged by the values that their authors state. */
+
 import { loadShader } from "../../../src/driver/load.js";
 import type { KernelSetup } from "../../../src/guests/amd/state.js";
 import type { Size3 } from "../../../src/guests/state.js";
@@ -16,7 +17,7 @@ import { buildClProgram, clProgramNames, passesOnPocl, readClProgram } from "../
 import type { OpenClCompiler } from "../compilers.js";
 import { check, excluded, Mismatch } from "../harness/suite.js";
 import type { Build, Corpus, Target } from "../matrix.js";
-import type { Contents } from "../run/recompiled.js";
+import type { Contents } from "../run/launch.js";
 
 interface ClBuild extends Build {
   /** Judges the last run again, and accepts only what is stated. Absent where that is no stricter. */

@@ -1,10 +1,10 @@
 /** Which of piglit's vertex and fragment tests can judge a recompiler: those whose original passes here. */
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+
+import { readFileSync } from "node:fs";
 import { WaveliftError } from "../../../src/support/errors.js";
 import { pipelineLayout } from "../../corpus/aco/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
-import { cached } from "../../corpus/cache.js";
+import { cachedFile } from "../../corpus/cache.js";
 import { shaderTestNames } from "../../corpus/piglit/files.js";
 import { replay } from "../../corpus/piglit/script.js";
 import { Unreplayable } from "../../corpus/piglit/script-text.js";
@@ -14,7 +14,7 @@ import {
   readShaderTest,
   type ShaderTest,
 } from "../../corpus/piglit/shader-test.js";
-import { Refusal } from "../../corpus/programs.js";
+import { orRefusal, Refusal } from "../../corpus/programs.js";
 import type { Program } from "../../corpus/scenes/scene.js";
 import { readInterface } from "../../corpus/spirv-interface.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
@@ -44,19 +44,11 @@ export type Obstacle = [cause: string, detail?: string];
 /** The test's program, or why it can judge nothing. */
 export function referenceProgram(test: ShaderTest): Program | Obstacle {
   if (/^link error/m.test(test.sections.get("test") ?? "")) return ["it expects a link error"];
-  let program: Program;
-  try {
-    program = graphicsProgram(test);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return ["glslang cannot build it for Vulkan", /ERROR.*/.exec(error.message)?.[0]];
-  }
+  const program = orRefusal(() => graphicsProgram(test));
+  if (program instanceof Refusal) return ["glslang cannot build it for Vulkan", /ERROR.*/.exec(program.message)?.[0]];
   const inputs = [replayerSource(), test.name, bytesOf(program.vertex), bytesOf(program.fragment)];
-  const folder = cached("piglit-reference", inputs, (folder) => {
-    writeFileSync(join(folder, "obstacle.json"), JSON.stringify(findObstacle(test, program) ?? null));
-  });
-  const obstacle: Obstacle | null = JSON.parse(readFileSync(join(folder, "obstacle.json"), "utf8"));
-  return obstacle ?? program;
+  const find = (): string => JSON.stringify(findObstacle(test, program) ?? null);
+  return JSON.parse(cachedFile("piglit-reference", inputs, "obstacle.json", find).toString()) ?? program;
 }
 
 /** A verdict holds only for the replayer that gave it. */

@@ -1,4 +1,5 @@
 /** Seeded compute programs, which must leave the words that their source leaves on lavapipe. */
+
 import { emitSpirv } from "../../../src/targets/spirv/emit.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { compileGlsl, compileManyGlsl } from "../../corpus/glslang.js";
@@ -15,10 +16,9 @@ import type { Compiler, ProgramCompiler } from "../compilers.js";
 import { seeds } from "../harness/suite.js";
 import type { Corpus } from "../matrix.js";
 import { requireSameWords } from "../run/compare.js";
-import { spirvDispatchJob } from "../run/dawn.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
-import { originalDispatch } from "../run/original.js";
+import { originalDispatch, spirvDispatchJob } from "../run/original.js";
 
 function programs(
   cases: () => string[],

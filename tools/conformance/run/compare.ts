@@ -1,7 +1,8 @@
 /** Comparisons that throw a `Mismatch`. */
+
 import { hex } from "../../../src/support/bytes.js";
 import { floatsOf, wordsOf } from "../../corpus/bytes.js";
-import { Refusal } from "../../corpus/programs.js";
+import { orRefusal, Refusal } from "../../corpus/programs.js";
 import { agreement, type Picture } from "../../corpus/scenes/scene.js";
 import { spirvFault, spirvToMsl } from "../../corpus/spirv-tools.js";
 import { Mismatch } from "../harness/suite.js";
@@ -36,16 +37,12 @@ export function requireSamePicture(found: Picture, wanted: Picture, needed = 0.9
   if (share < needed) throw new Mismatch("the picture differs", `${percent(share)} of the pixels agree`);
 }
 
-export function requireValid(spirv: Uint32Array): void {
-  const fault = spirvFault(spirv);
+export function requireValid(spirv: Uint32Array, environment?: string): void {
+  const fault = spirvFault(spirv, environment);
   if (fault !== undefined) throw new Mismatch("spirv-val rejects the output", fault.slice(0, 300));
 }
 
 export function requireMsl(spirv: Uint32Array): void {
-  try {
-    spirvToMsl(spirv);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    throw new Mismatch(`SPIRV-Cross: ${error.message.split("\n").at(-1)}`, "");
-  }
+  const msl = orRefusal(() => spirvToMsl(spirv));
+  if (msl instanceof Refusal) throw new Mismatch(`SPIRV-Cross: ${msl.message.split("\n").at(-1)}`, "");
 }

@@ -1,100 +1,108 @@
-/** Runs the original SPIR-V straight on a device. This is the reference: none of the recompiler takes part. */
-import type { DrawState, ImageDescription } from "../../../src/jobs/descriptions.js";
-import type { Descriptor, Device } from "../../../src/runtime/device.js";
+/** The jobs of a shader's own SPIR-V. Run straight on a device, they are the reference: the recompiler takes no part. */
+import type { Job, JobData, JobDescriptor } from "../../../src/jobs/job.js";
+import type { Device, Prepared } from "../../../src/runtime/device.js";
+import { listedDescriptor } from "../../../src/runtime/job/bind.js";
+import { DeviceData } from "../../../src/runtime/job/device-data.js";
 import type { ComputeInputs } from "../../corpus/aco/bind.js";
-import { formatsByLocation, pipelineLayout } from "../../corpus/aco/compile.js";
-import { bytesOf, floatsOf } from "../../corpus/bytes.js";
-import {
-  ATTRIBUTE_BYTES,
-  type Picture,
-  type Program,
-  type Scene,
-  type Texture,
-  targetImage,
-} from "../../corpus/scenes/scene.js";
-import { readInterface } from "../../corpus/spirv-interface.js";
+import { pipelineLayout } from "../../corpus/aco/compile.js";
+import { bytesOf, wordsOf } from "../../corpus/bytes.js";
+import { fetchedAttributes } from "../../corpus/nak/bind.js";
+import { ATTRIBUTE_BYTES, type Picture, type Scene, targetImage } from "../../corpus/scenes/scene.js";
+import type { Resource } from "../../corpus/spirv-interface.js";
 import { lavapipe } from "./devices.js";
-import { type Buffers, buildLaunch, type Launch, runOnce } from "./launch.js";
+import { type Buffers, buffersOf, type Contents, type Launch, pictureOf, reading, runOnce } from "./launch.js";
 
-/** The inputs' buffers are bound as storage buffers. */
-export function originalDispatch(device: Device, spirv: Uint32Array, inputs: ComputeInputs): Launch<Buffers> {
-  return buildLaunch((keep) => {
-    const buffers = Object.entries(inputs.buffers).map(([binding, contents]) => ({
-      binding: Number(binding),
-      buffer: keep(device.createBuffer(bytesOf(contents))),
-    }));
-    const prepared = device.prepareDispatch({
-      shader: { stage: "compute", spirv },
-      groups: inputs.groups,
-      bindings: buffers.map(({ binding, buffer }) => ({
-        set: 0,
-        binding,
-        descriptors: [{ kind: "storage-buffer", buffer }],
-      })),
-      pushConstants: inputs.pushConstants && bytesOf(inputs.pushConstants),
-    });
-    return { prepared, read: () => Object.fromEntries(buffers.map(({ binding, buffer }) => [binding, buffer.read()])) };
-  });
+/** The inputs' buffers are bound as storage buffers, and are given back by binding. */
+export function spirvDispatchJob(
+  spirv: Uint32Array,
+  inputs: ComputeInputs,
+): { job: Job; buffers: Record<number, JobData> } {
+  const buffers = Object.entries(inputs.buffers).map(([at, data]) => [Number(at), { bytes: bytesOf(data) }] as const);
+  const job: Job = {
+    shaders: [{ code: bytesOf(spirv) }],
+    groups: inputs.groups,
+    bindings: buffers.map(([binding, storageBuffer]) => ({ binding, descriptors: [{ storageBuffer }] })),
+    pushConstants: inputs.pushConstants && bytesOf(inputs.pushConstants),
+  };
+  return { job, buffers: Object.fromEntries(buffers) };
 }
 
-type Contents = { kind: "uniform-buffer" | "storage-buffer"; bytes: Uint8Array } | Texture;
-
-/** A scene as plain data, which can be stored and drawn where no outside program is installed. */
-export interface OriginalDraw {
-  program: Program;
-  bindings: { set: number; binding: number; elements: Contents[] }[];
-  attributes: { location: number; format: string; bytes: Uint8Array }[];
-  draw: DrawState;
-  target: ImageDescription & { bytes?: Uint8Array };
+function descriptorOf(scene: Scene, resource: Resource, element: number): JobDescriptor {
+  if (resource.kind === "uniform-buffer") return { uniformBuffer: { bytes: scene.buffer(resource, element) } };
+  if (resource.kind === "storage-buffer") return { storageBuffer: { bytes: scene.buffer(resource, element) } };
+  const { description, texels, sampler } = scene.texture(resource, element);
+  return { image: { ...description, bytes: texels }, sampler };
 }
 
-export function describeDraw(scene: Scene): OriginalDraw {
-  const { program, draw } = scene;
-  const bindings = pipelineLayout([program.vertex, program.fragment]).map((resource) => {
-    const { kind, set, binding, count } = resource;
-    const isBuffer = kind === "uniform-buffer" || kind === "storage-buffer";
-    const elements = Array.from({ length: count }, (_, element) =>
-      isBuffer ? { kind, bytes: scene.buffer(resource, element) } : scene.texture(resource, element),
-    );
-    return { set, binding, elements };
-  });
-  const formats = [...formatsByLocation(readInterface(program.vertex).inputs)];
-  const attributes = formats.map(([location, format]) => ({
-    location,
-    format,
-    bytes: scene.attributes.get(location)!,
+export function spirvDrawJob(scene: Scene): Job {
+  const modules = [scene.program.vertex, scene.program.fragment];
+  return {
+    shaders: modules.map((spirv) => ({ code: bytesOf(spirv) })),
+    bindings: pipelineLayout(modules).map((resource) => ({
+      set: resource.set,
+      binding: resource.binding,
+      descriptors: Array.from({ length: resource.count }, (_, element) => descriptorOf(scene, resource, element)),
+    })),
+    draw: { ...scene.draw, attributes: fetchedAttributes(scene), targets: [targetImage(scene.target)] },
+  };
+}
+
+function prepare(data: DeviceData, { shaders, groups, draw, bindings: listed = [], pushConstants }: Job): Prepared {
+  const [first, second] = shaders.map(({ code }) => wordsOf(code));
+  const bindings = listed.map(({ set = 0, binding, descriptors }) => ({
+    set,
+    binding,
+    descriptors: descriptors.map((descriptor) => listedDescriptor(data, descriptor)),
   }));
-  return { program, bindings, attributes, draw, target: targetImage(scene.target) };
+  if (groups)
+    return data.device.prepareDispatch({
+      shader: { stage: "compute", spirv: first! },
+      groups,
+      bindings,
+      pushConstants,
+    });
+  const { attributes = [], targets, indices, depth, ...state } = draw!;
+  return data.device.prepareDraw({
+    ...state,
+    shaders: [
+      { stage: "vertex", spirv: first! },
+      { stage: "fragment", spirv: second! },
+    ],
+    bindings,
+    attributes: attributes.map((each) => ({ ...each, buffer: data.buffer(each), offset: 0, stride: ATTRIBUTE_BYTES })),
+    colors: targets.map((target) => ({ image: data.image(target) })),
+  });
 }
 
-export function originalDraw(
-  device: Device,
-  { program, bindings, attributes, draw, target }: OriginalDraw,
-): Launch<Picture> {
-  return buildLaunch((keep) => {
-    const descriptor = (contents: Contents): Descriptor => {
-      if ("kind" in contents) return { kind: contents.kind, buffer: keep(device.createBuffer(contents.bytes)) };
-      const image = keep(device.createImage(contents.description, contents.texels));
-      return { kind: "combined-image-sampler", image, sampler: contents.sampler };
-    };
-    const image = keep(device.createImage(target, target.bytes));
-    const prepared = device.prepareDraw({
-      ...draw,
-      shaders: [
-        { stage: "vertex", spirv: program.vertex },
-        { stage: "fragment", spirv: program.fragment },
-      ],
-      bindings: bindings.map(({ set, binding, elements }) => ({ set, binding, descriptors: elements.map(descriptor) })),
-      attributes: attributes.map(({ location, format, bytes }) => {
-        return { location, format, buffer: keep(device.createBuffer(bytes)), offset: 0, stride: ATTRIBUTE_BYTES };
-      }),
-      colors: [{ image }],
-    });
-    const [width, height] = target.size;
-    return { prepared, read: () => ({ width, height, pixels: floatsOf(image.read()) }) };
-  });
+export function originalJob(device: Device, job: Job): Launch<Contents> {
+  const data = new DeviceData(device);
+  let prepared: Prepared | undefined;
+  const destroy = (): void => {
+    prepared?.destroy();
+    data.destroy();
+  };
+  try {
+    prepared = prepare(data, job);
+  } finally {
+    if (!prepared) destroy();
+  }
+  return {
+    creationMs: prepared.creationMs,
+    run: (limit) => prepared.run(limit),
+    read: () => (each) => data.read(each)!,
+    destroy,
+  };
+}
+
+export function originalDispatch(device: Device, spirv: Uint32Array, inputs: ComputeInputs): Launch<Buffers> {
+  const { job, buffers } = spirvDispatchJob(spirv, inputs);
+  return reading(originalJob(device, job), (contents) => buffersOf(buffers, contents));
+}
+
+export function originalDraw(device: Device, job: Job): Launch<Picture> {
+  return reading(originalJob(device, job), (contents) => pictureOf(job, contents));
 }
 
 export function drawOriginal(scene: Scene): Picture {
-  return runOnce(originalDraw(lavapipe(), describeDraw(scene)));
+  return runOnce(originalDraw(lavapipe(), spirvDrawJob(scene)));
 }

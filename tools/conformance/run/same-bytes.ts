@@ -1,19 +1,10 @@
 /** Compiles a folder twice with the built command, in two orders and on different numbers of threads. */
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { MachineState } from "../../../src/guests/index.js";
 import { digest } from "../../corpus/cache.js";
-import { attempt } from "../../corpus/programs.js";
+import { attempt, inScratch } from "../../corpus/programs.js";
 
 export interface Dump {
   code: Uint8Array;
@@ -30,9 +21,8 @@ function outputsIn(folder: string): Outputs {
 }
 
 function compileAll(command: string, dumps: readonly Dump[], flags: readonly string[]): Outputs[] {
-  const cwd = mkdtempSync(join(tmpdir(), "wavelift-same-"));
   const names = dumps.map((_, index) => `${index}`.padStart(6, "0"));
-  try {
+  return inScratch((cwd) => {
     for (const [index, { code, state }] of dumps.entries()) {
       const folder = join(cwd, "in", names[index]!);
       mkdirSync(folder, { recursive: true });
@@ -43,9 +33,7 @@ function compileAll(command: string, dumps: readonly Dump[], flags: readonly str
     const { status, stderr } = attempt(process.execPath, args, { cwd });
     if (status !== 0 && status !== 3) throw new Error(`The command ended with ${status}.\n${stderr}`);
     return names.map((name) => outputsIn(join(cwd, "out", name)));
-  } finally {
-    rmSync(cwd, { recursive: true });
-  }
+  });
 }
 
 /** For each dump, what it gave in order on one thread, and backwards on three. */

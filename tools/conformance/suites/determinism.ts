@@ -6,7 +6,7 @@ import { bundleCommand } from "../../build/bundles.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
 import { compileManyGlsl } from "../../corpus/glslang.js";
-import { Refusal } from "../../corpus/programs.js";
+import { orRefusal, Refusal } from "../../corpus/programs.js";
 import { featuresOfSeed, randomProgram } from "../../corpus/random-glsl/program.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import { eraseMerges } from "../../corpus/spirv-words.js";
@@ -20,13 +20,11 @@ const unstructured = (spirv: Uint32Array): Dump => ({ code: bytesOf(eraseMerges(
 
 /** Both stages, for each front end. */
 export function sceneDumps(name: string): Dump[] {
-  try {
+  const dumps = orRefusal(() => {
     const { program } = sceneNamed(name);
     return [...radv().stages(program), ...NAK.stages(program), ...[program.vertex, program.fragment].map(unstructured)];
-  } catch (error) {
-    if (error instanceof Refusal) return [];
-    throw error;
-  }
+  });
+  return dumps instanceof Refusal ? [] : dumps;
 }
 
 /** Random programs, for each front end. */

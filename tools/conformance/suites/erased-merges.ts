@@ -1,11 +1,12 @@
 /** glslang's output for gl-transitions and piglit, structured again with its merges erased, and with them kept. */
+
 import { compile } from "../../../src/api/compile.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { digest } from "../../corpus/cache.js";
 import { compileGlsl, type GlslStage } from "../../corpus/glslang.js";
 import { replay } from "../../corpus/piglit/script.js";
 import { readShaderTest } from "../../corpus/piglit/shader-test.js";
-import { execute, Refusal } from "../../corpus/programs.js";
+import { execute, orRefusal, Refusal } from "../../corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import type { Program } from "../../corpus/scenes/scene.js";
 import { spirvToMsl } from "../../corpus/spirv-tools.js";
@@ -25,16 +26,6 @@ const TRANSLATIONS: Record<string, (spirv: Uint32Array, stage: GlslStage) => unk
     ),
   MSL: spirvToMsl,
 };
-
-function refusalOf(translate: () => unknown): string | undefined {
-  try {
-    translate();
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return error.message;
-  }
-}
 
 /** Modules without control flow count only for validity, since they would flatter the other shares. */
 function checkModule(
@@ -58,12 +49,19 @@ function checkModule(
     }),
   );
   for (const [language, translate] of Object.entries(TRANSLATIONS)) {
-    const refusal = refusalOf(() => translate(spirv, stage));
+    const translated = orRefusal(() => translate(spirv, stage));
     const variant = `erased, with control flow: becomes ${language}`;
-    if (refusal === undefined) results.push({ name, variant, outcome: "passed" });
-    else if (refusalOf(() => translate(original, stage)))
+    if (!(translated instanceof Refusal)) results.push({ name, variant, outcome: "passed" });
+    else if (orRefusal(() => translate(original, stage)) instanceof Refusal)
       results.push(excluded(name, `the original does not become ${language}`));
-    else results.push({ name, variant, outcome: "failed", cause: `it does not become ${language}`, detail: refusal });
+    else
+      results.push({
+        name,
+        variant,
+        outcome: "failed",
+        cause: `it does not become ${language}`,
+        detail: translated.message,
+      });
   }
   return { results, output: spirv };
 }

@@ -4,12 +4,12 @@ import { verifyModule } from "../../../src/analysis/verify.js";
 import { structurize } from "../../../src/index.js";
 import type { Structurizer } from "../../../src/structure/index.js";
 import { structureModule } from "../../../src/structure/ir/index.js";
-import { wordsOf } from "../../corpus/bytes.js";
+import { bytesOf } from "../../corpus/bytes.js";
 import { graphShader, withMaximalReconvergence } from "../../corpus/graphs/programs.js";
 import { randomGraph } from "../../corpus/graphs/random.js";
 import { traceDifference } from "../../corpus/graphs/traces.js";
 import { check, Mismatch, type Result, type Suite, seeds } from "../harness/suite.js";
-import { requireValid } from "../run/compare.js";
+import { requireSameWords, requireValid } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { originalDispatch } from "../run/original.js";
@@ -26,10 +26,7 @@ function checkTraces(seed: number, structurizer: Structurizer): void {
   if (difference) throw new Mismatch("a trace differs", difference);
 }
 
-function validShader(
-  seeds: number[],
-  structurizer: Structurizer,
-): { spirv: Uint32Array } & ReturnType<typeof graphShader> {
+function validShader(seeds: number[], structurizer: Structurizer) {
   const shader = graphShader(seeds.map(randomGraph));
   structureModule(shader.module, { structurizer });
   verifyModule(shader.module);
@@ -40,10 +37,8 @@ function validShader(
 
 function checkResults(seed: number, structurizer: Structurizer): void {
   const { spirv, seeds, expected } = validShader([seed], structurizer);
-  const actual = wordsOf(
-    runOnce(originalDispatch(lavapipe(), spirv, { groups: [1, 1, 1], buffers: { 0: Uint32Array.from(seeds) } }))[0]!,
-  );
-  if (actual.join() !== expected.join()) throw new Mismatch("a result differs", `${actual} for ${expected}`);
+  const inputs = { groups: [1, 1, 1] as const, buffers: { 0: Uint32Array.from(seeds) } };
+  requireSameWords(runOnce(originalDispatch(lavapipe(), spirv, inputs))[0]!, bytesOf(Uint32Array.from(expected)));
 }
 
 function run(batch: string): Result[] {

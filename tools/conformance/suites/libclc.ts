@@ -1,4 +1,5 @@
 /** libclc's SPIR-V, which LLVM made and which has no merges: it must come through whole, valid and structured. */
+
 import { compile } from "../../../src/api/compile.js";
 import { BuiltIn, Capability, Decoration, SpvOp } from "../../../src/spirv-binary/enums.js";
 import { opcodeName } from "../../../src/spirv-binary/grammar.js";
@@ -7,6 +8,7 @@ import { packagePath, readBytes } from "../../corpus/cache.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
 import { instructionsOf, opcodeCounts, opcodeOf, withInstructions } from "../../corpus/spirv-words.js";
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { requireValid } from "../run/compare.js";
 
 const ENVIRONMENT = "spv1.1";
 
@@ -30,20 +32,13 @@ function requireWhole(input: Uint32Array, output: Uint32Array): void {
  * spirv-val checks the rules of structure only under the Shader capability. That also wants Float16 for any half, and
  * WorkgroupSize on a constant, where a kernel has it on a variable.
  */
-function structureFault(module: Uint32Array): string | undefined {
+function asShader(module: Uint32Array): Uint32Array {
   const isSize = (each: Uint32Array): boolean =>
     opcodeOf(each) === SpvOp.Decorate && each[2] === Decoration.BuiltIn && each[3] === BuiltIn.WorkgroupSize;
   const added = [Capability.Shader, Capability.Float16].map((each) =>
     Uint32Array.of((2 << 16) | SpvOp.Capability, each),
   );
-  return spirvFault(
-    withInstructions(module, [...added, ...instructionsOf(module).filter((each) => !isSize(each))]),
-    ENVIRONMENT,
-  );
-}
-
-function requireNoFault(fault: string | undefined): void {
-  if (fault !== undefined) throw new Mismatch("spirv-val rejects the output", fault);
+  return withInstructions(module, [...added, ...instructionsOf(module).filter((each) => !isSize(each))]);
 }
 
 function run(name: string): Result[] {
@@ -51,11 +46,11 @@ function run(name: string): Result[] {
   const { spirv } = compile(bytes);
   return [
     check(name, "whole", () => requireWhole(wordsOf(bytes), spirv)),
-    check(name, "valid", () => requireNoFault(spirvFault(spirv, ENVIRONMENT))),
+    check(name, "valid", () => requireValid(spirv, ENVIRONMENT)),
     check(name, "obeys the Shader rules of structure, which the input breaks", () => {
-      const before = structureFault(wordsOf(bytes));
+      const before = spirvFault(asShader(wordsOf(bytes)), ENVIRONMENT);
       if (!/structured|merge|back-edge/i.test(before ?? "")) throw new Mismatch("the check is blind", `${before}`);
-      requireNoFault(structureFault(spirv));
+      requireValid(asShader(spirv), ENVIRONMENT);
     }),
   ];
 }

@@ -1,14 +1,11 @@
 /** piglit's shader tests on Mesa's nouveau driver, with wavelift and lavapipe as its GPU. piglit gives the verdict. */
 
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { CompileResult } from "../../../src/api/options.js";
 import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
 import type { Job, JobShader } from "../../../src/jobs/job.js";
 import { runJob } from "../../../src/runtime/job/run.js";
-import { cached, digest } from "../../corpus/cache.js";
+import { cachedFile, digest } from "../../corpus/cache.js";
 import { LIBRARY } from "../../corpus/nouveau/dispatch.js";
-import { Gpu } from "../../corpus/nouveau/gpu.js";
 import { mesaVersion, runOnLlvmpipe, runOnNouveau, verdictOf } from "../../corpus/nouveau/link.js";
 import { NotModelled } from "../../corpus/nouveau/methods.js";
 import { piglitPath, shaderTestNames } from "../../corpus/piglit/files.js";
@@ -29,18 +26,8 @@ function chosenTests(): string[] {
 }
 
 function llvmpipeVerdict(name: string): string {
-  const folder = cached("llvmpipe-verdict", [mesaVersion(), name], (cwd) => {
-    writeFileSync(join(cwd, "verdict"), verdictOf(runOnLlvmpipe(piglitPath(name))));
-  });
-  return readFileSync(join(folder, "verdict"), "utf8");
-}
-
-/** Runs a test, and returns what piglit prints. `play` stands in for the GPU at each draw and launch. */
-function onNouveau(path: string, play: ConstructorParameters<typeof Gpu>[1]): string {
-  return runOnNouveau(path, (memory) => {
-    const gpu = new Gpu(memory, play);
-    return (commands) => gpu.submit(commands);
-  });
+  const run = (): string => verdictOf(runOnLlvmpipe(piglitPath(name)));
+  return cachedFile("llvmpipe-verdict", [mesaVersion(), name], "verdict", run).toString();
 }
 
 /** With copies of what the compiler may read: the banks for jump tables, and the routines that the shader calls. */
@@ -54,7 +41,7 @@ function outlivingDriver({ code, state = {}, constantBuffers = new Map() }: JobS
 export function firstShadersOnNouveau(name: string): JobShader[] {
   let first: JobShader[] | undefined;
   try {
-    onNouveau(piglitPath(name), ({ shaders }) => {
+    runOnNouveau(piglitPath(name), ({ shaders }) => {
       first ??= shaders.map(outlivingDriver);
       return new Map();
     });
@@ -69,7 +56,7 @@ export function firstShadersOnNouveau(name: string): JobShader[] {
 export function replayOnNouveau(path: string, ran: (job: Job, shaders: CompileResult[]) => void = () => {}): void {
   let output: string;
   try {
-    output = onNouveau(path, (job) => {
+    output = runOnNouveau(path, (job) => {
       const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS });
       const guests = shaders.filter(({ reflection }) => reflection.isa === "maxwell");
       ran(job, guests);

@@ -1,11 +1,11 @@
 /** The targets that run a build, and leave the verdict to its corpus. */
-import { runOnWebGpu } from "../../../playground/src/webgpu/run-job.js";
+
 import type { Job } from "../../../src/jobs/job.js";
 import type { Device } from "../../../src/runtime/device.js";
 import type { JobOptions } from "../../../src/runtime/job/run.js";
 import { checkAsync, excluded } from "../harness/suite.js";
 import type { Runner, Target, Trial } from "../matrix.js";
-import { dawn } from "../run/dawn.js";
+import { runOnDawn } from "../run/dawn.js";
 import { interpreter, lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
 import { recompiledJob } from "../run/recompiled.js";
@@ -35,10 +35,7 @@ export const onInterpreter = (name = "interpreter", options?: JobOptions): Targe
   spirvOn(name, interpreter, options);
 
 export function onDawn(name = "WGSL on Dawn", options?: JobOptions): Target {
-  return executing(name, async (job) => {
-    const { contents } = await runOnWebGpu(await dawn(), job, options);
-    return (data) => contents.get(data)!;
-  });
+  return executing(name, (job) => runOnDawn(job, options));
 }
 
 export function underEachStructurizer(device: string, target: typeof onDawn): Target[] {

@@ -1,4 +1,5 @@
 /** The targets that take away what a dump may lack: its container, its header, its state. */
+
 import { isDeepStrictEqual } from "node:util";
 import { compileLoaded } from "../../../src/api/compile.js";
 import { selectEntry } from "../../../src/driver/entries.js";
@@ -12,8 +13,8 @@ import { check, Mismatch } from "../harness/suite.js";
 import type { Build, Target } from "../matrix.js";
 import { requireSamePicture, requireValid } from "../run/compare.js";
 import { lavapipe } from "../run/devices.js";
-import { runOnce } from "../run/launch.js";
-import { HOST_ROUNDING, pictureOf, recompiledDraw } from "../run/recompiled.js";
+import { pictureOf, runOnce } from "../run/launch.js";
+import { HOST_ROUNDING, recompiledDraw } from "../run/recompiled.js";
 
 function compileBare(code: Uint8Array, stage: Stage, offset = 0): void {
   const shader = loadShader(code.subarray(offset));

@@ -1,15 +1,12 @@
 /** Seeded control-flow graphs. */
+
 import type { FlowBlock, FlowGraph } from "../../../src/structure/graph.js";
+import { Random } from "../random.js";
 
 /** Returns a function that gives whole numbers below its argument. */
 export function seededPicker(seed: number): (bound: number) => number {
-  let state = seed;
-  return (bound) => {
-    state = (state + 0x9e3779b9) | 0;
-    let mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
-    return ((mixed ^ (mixed >>> 15)) >>> 0) % bound;
-  };
+  const random = new Random(seed, seed);
+  return (bound) => random.word() % bound;
 }
 
 /** Any graph: irreducible, endless, partly unreachable, with equal targets, and now and then with senseless hints. */

@@ -1,5 +1,5 @@
 /** Plays NVK's part before a dispatch or draw: lays out descriptor sets, and fills the constant banks. */
-import type { GuestImage, GuestSampler, Job } from "../../../src/jobs/job.js";
+import type { GuestImage, GuestSampler, Job, JobAttribute } from "../../../src/jobs/job.js";
 import { addressWords, type ComputeInputs, type GuestDispatch, GuestMemory } from "../aco/bind.js";
 import { formatsByLocation, pipelineLayout } from "../aco/compile.js";
 import { alignUp, bytesOf } from "../bytes.js";
@@ -84,6 +84,12 @@ export function nakStages({ vertex, fragment }: Scene["program"]): NakShader[] {
   return [nakCompile(vertex, "vertex", layout), nakCompile(fragment, "fragment", layout)];
 }
 
+/** For a host that fetches them, as Maxwell and Vulkan do. */
+export function fetchedAttributes({ program, attributes }: Scene): JobAttribute[] {
+  const formats = [...formatsByLocation(readInterface(program.vertex).inputs)];
+  return formats.map(([location, format]) => ({ location, format, bytes: attributes.get(location)! }));
+}
+
 export function nakDrawJob(scene: Scene): Job {
   const stages = nakStages(scene.program);
   const memory = new GuestMemory();
@@ -97,18 +103,13 @@ export function nakDrawJob(scene: Scene): Job {
     samplers.push({ ...sampler, slot });
     return slot | (slot << SAMPLER_SLOT_AT);
   });
-  const attributes = [...formatsByLocation(readInterface(scene.program.vertex).inputs)].map(([location, format]) => ({
-    location,
-    format,
-    bytes: scene.attributes.get(location)!,
-  }));
   return {
     shaders: stages.map((shader) => ({
       code: shader.code,
       state: shader.state,
       constantBuffers: sets.banksOf(shader),
     })),
-    draw: { ...scene.draw, attributes, targets: [targetImage(scene.target)] },
+    draw: { ...scene.draw, attributes: fetchedAttributes(scene), targets: [targetImage(scene.target)] },
     memory: memory.regions,
     images,
     samplers,

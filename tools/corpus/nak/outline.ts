@@ -6,7 +6,9 @@
  * It borrows wavelift's decoder, but follows the control stack by itself. The output computes what the input does. It
  * is not for hardware: the scheduling words are replaced by a constant.
  */
+
 import { decode, PT } from "../../../src/guests/maxwell/isa/instruction.js";
+import { CONTROL_WORD, offsetOf } from "../maxwell-assembler.js";
 import { Random } from "../random.js";
 
 /** The pop that takes the token of each push that NAK emits. */
@@ -17,7 +19,7 @@ const FLOW = [...Object.keys(POP_OF), ...POPS, "BRA", "EXIT"];
 const CAL = 0xe260000000000040n;
 const RET = 0xe32000000007000fn;
 const NOP = 0x50b0000000070f00n;
-const SCHEDULING = 0x001f8000fc0007e0n;
+
 const GUARD = { at: 16n, mask: 0xfn << 16n, inverted: 8 };
 const TARGET = { at: 20n, mask: 0xffffffn << 20n };
 
@@ -41,7 +43,6 @@ interface Line {
 /** It ends with a line that does not fall through, which is never moved. */
 type Routine = Line[];
 
-const offsetOf = (index: number): number => 32 * Math.floor(index / 3) + 8 * (1 + (index % 3));
 /** A target may name the scheduling word before its instruction. */
 const indexOf = (offset: number): number => 3 * Math.floor(offset / 32) + Math.max(0, (offset % 32) / 8 - 1);
 const isGuarded = ({ guard = PT }: Line): boolean => guard !== PT;
@@ -80,7 +81,7 @@ function read(code: Uint8Array): Routine {
 }
 
 function write(lines: readonly Line[]): Uint8Array {
-  const words = new BigUint64Array(4 * Math.ceil(lines.length / 3)).map((_, index) => (index % 4 ? NOP : SCHEDULING));
+  const words = new BigUint64Array(4 * Math.ceil(lines.length / 3)).map((_, index) => (index % 4 ? NOP : CONTROL_WORD));
   for (const [index, line] of lines.entries()) {
     let { word } = line;
     if (line.guard !== undefined) word = (word & ~GUARD.mask) | (BigInt(line.guard) << GUARD.at);

@@ -1,13 +1,13 @@
 /** GLSL compute shaders to Maxwell code, by Mesa's OpenGL driver. A real launch is recorded, and pointed at our buffers. */
-import { readFileSync, writeFileSync } from "node:fs";
+
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { MachineState } from "../../../src/guests/index.js";
 import { addressWords, type ComputeInputs, type GuestDispatch, GuestMemory } from "../aco/bind.js";
 import { bytesOf } from "../bytes.js";
-import { cached } from "../cache.js";
+import { cachedFile } from "../cache.js";
 import { Refusal } from "../programs.js";
-import { Gpu } from "./gpu.js";
 import { mesaVersion, runOnNouveau } from "./link.js";
 import { listedBuffers, STORAGE_BUFFERS } from "./resources.js";
 
@@ -27,23 +27,21 @@ function markOf(binding: number): number {
 }
 
 function record(script: string): Recording {
-  const folder = cached("nouveau", [mesaVersion(), script], (cwd) => {
+  const stored = cachedFile("nouveau", [mesaVersion(), script], "recording", (cwd) => {
     const path = join(cwd, "launch.shader_test");
     writeFileSync(path, script);
     let recording: Recording | undefined;
-    const output = runOnNouveau(path, (memory) => {
-      const gpu = new Gpu(memory, ({ shaders: [shader] }) => {
-        const { readMemory, readConstantBank, texturePool, ...state } = shader!.state!;
-        const banks = new Map([...shader!.constantBuffers!].map(([bank, bytes]) => [bank, trimmed(bytes)]));
-        recording = { code: shader!.code, state, banks, library: readMemory!(LIBRARY.address, LIBRARY.bytes)! };
-        return new Map();
-      });
-      return (commands) => gpu.submit(commands);
+    const output = runOnNouveau(path, ({ shaders: [shader] }) => {
+      const { readMemory, readConstantBank, texturePool, ...state } = shader!.state!;
+      const banks = new Map([...shader!.constantBuffers!].map(([bank, bytes]) => [bank, trimmed(bytes)]));
+      recording = { code: shader!.code, state, banks, library: readMemory!(LIBRARY.address, LIBRARY.bytes)! };
+      return new Map();
     });
+
     if (!recording) throw new Refusal(`nouveau gave no code\n${output}`);
-    writeFileSync(join(cwd, "recording"), serialize(recording));
+    return serialize(recording);
   });
-  return deserialize(readFileSync(join(folder, "recording")));
+  return deserialize(stored);
 }
 
 function trimmed(bank: Uint8Array): Uint8Array {

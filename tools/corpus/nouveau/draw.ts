@@ -5,7 +5,7 @@ import type { InputPrimitive, Tessellation } from "../../../src/guests/state.js"
 import { COMPARES, type Topology } from "../../../src/jobs/descriptions.js";
 import type { JobAttribute, JobDraw } from "../../../src/jobs/job.js";
 import { bytesOf } from "../bytes.js";
-import type { GpuMemory } from "./link.js";
+import type { GpuMemory } from "./memory.js";
 import { Graphics, Macro, NotModelled, type Registers } from "./methods.js";
 
 const QUADS = 7;

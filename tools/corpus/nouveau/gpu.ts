@@ -9,7 +9,7 @@ import type { ReadConstantBank, Size3, Stage } from "../../../src/guests/state.j
 import type { Job, JobData, JobShader } from "../../../src/jobs/job.js";
 import { bytesOf, wordsOf } from "../bytes.js";
 import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "./draw.js";
-import type { GpuMemory } from "./link.js";
+import type { GpuMemory } from "./memory.js";
 import { Blit, Compute, Copy, Engine, Graphics, Macro, NotModelled, Registers, Upload } from "./methods.js";
 import { passthroughControl } from "./passthrough.js";
 import { COMPUTE_UNIFORM_BUFFERS, JobResources, listedBuffers, type Range, STORAGE_BUFFERS } from "./resources.js";

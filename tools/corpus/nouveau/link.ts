@@ -1,34 +1,20 @@
 /** Runs piglit's `shader_runner`: on llvmpipe, or on Mesa's nouveau driver with this process as its GPU. */
+
 import { spawn } from "node:child_process";
-import {
-  closeSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  readSync,
-  rmSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../cache.js";
 import { blockingPipe, buildC } from "../native.js";
 import { piglitPath } from "../piglit/files.js";
 import { attempt, locate, versionStamp } from "../programs.js";
+import { type Executor, Gpu } from "./gpu.js";
+import { GpuMemory } from "./memory.js";
 
 const LIBRARIES = "usr/lib/x86_64-linux-gnu";
 const Message = { Allocation: 0, Commands: 1, Waiting: 2 } as const;
 /** It ends a runner that spins. While the runner waits for us it uses no time. */
 const CPU_SECONDS = 60;
-
-/** The address space of the fake GPU. */
-export interface GpuMemory {
-  /** Stops short at the end of the allocation. */
-  read(address: number, length: number): Uint8Array;
-  write(address: number, bytes: Uint8Array): void;
-}
 
 /** Changes when the driver does. */
 export function mesaVersion(): string {
@@ -64,56 +50,8 @@ export function runOnLlvmpipe(test: string): string {
   }).stdout.toString();
 }
 
-interface Allocation {
-  address: number;
-  size: number;
-  fileOffset: number;
-}
-
-/** The fake device keeps all its memory in one file of the runner's, which is opened here too. */
-class SharedMemory implements GpuMemory {
-  readonly allocations: Allocation[] = [];
-  private file: number | undefined;
-
-  constructor(private readonly pid: number) {}
-
-  read(address: number, length: number): Uint8Array<ArrayBuffer> {
-    const [position, room] = this.locate(address);
-    const bytes = new Uint8Array(Math.min(length, room));
-    readSync(this.open(), bytes, 0, bytes.length, position);
-    return bytes;
-  }
-
-  write(address: number, bytes: Uint8Array): void {
-    const [position, room] = this.locate(address);
-    writeSync(this.open(), bytes, 0, Math.min(bytes.length, room), position);
-  }
-
-  close(): void {
-    if (this.file !== undefined) closeSync(this.file);
-  }
-
-  private locate(address: number): [position: number, room: number] {
-    const found = this.allocations.findLast((each) => address >= each.address && address < each.address + each.size);
-    return found ? [found.fileOffset + address - found.address, found.address + found.size - address] : [0, 0];
-  }
-
-  private open(): number {
-    if (this.file === undefined) {
-      const paths = readdirSync(`/proc/${this.pid}/fd`).map((fd) => `/proc/${this.pid}/fd/${fd}`);
-      this.file = openSync(paths.find((path) => readlinkSync(path).startsWith("/memfd:shim"))!, "r+");
-    }
-    return this.file;
-  }
-}
-
 /** The parent's side of forward.c. Returns when the runner has ended. */
-function serve(
-  memory: SharedMemory,
-  messages: number,
-  replies: number,
-  execute: (commands: Uint32Array) => void,
-): void {
+function serve(memory: GpuMemory, messages: number, replies: number, gpu: Gpu): void {
   const addresses = new Map<number, number>();
   const message = new BigUint64Array(5);
   while (readSync(messages, message) > 0) {
@@ -122,15 +60,15 @@ function serve(
       memory.allocations.push({ address: address!, size: size!, fileOffset: fileOffset! });
       addresses.set(handle!, address!);
     } else if (kind === Message.Commands) {
-      execute(new Uint32Array(memory.read(addresses.get(handle!)! + address!, size!).buffer));
+      gpu.submit(new Uint32Array(memory.read(addresses.get(handle!)! + address!, size!).buffer));
     } else {
       writeSync(replies, "y");
     }
   }
 }
 
-/** Gives what the runner printed. `connect` makes what executes each command buffer. */
-export function runOnNouveau(test: string, connect: (memory: GpuMemory) => (commands: Uint32Array) => void): string {
+/** Gives what the runner printed. `execute` runs each draw and launch. */
+export function runOnNouveau(test: string, execute: Executor): string {
   const forward = buildC(new URL("forward.c", import.meta.url), ["-shared", "-fPIC", "-ldl"]);
   const fakeDevice = packagePath("nouveau", LIBRARIES, "libnouveau_noop_drm_shim.so");
   const folder = mkdtempSync(join(tmpdir(), "wavelift-nouveau-"));
@@ -146,10 +84,10 @@ export function runOnNouveau(test: string, connect: (memory: GpuMemory) => (comm
     },
   );
   runner.unref();
-  const memory = new SharedMemory(runner.pid!);
+  const memory = new GpuMemory(runner.pid!);
   for (const fd of [log, childInput, childOutput]) closeSync(fd);
   try {
-    serve(memory, messages, replies, connect(memory));
+    serve(memory, messages, replies, new Gpu(memory, execute));
     return readFileSync(join(folder, "log"), "utf8");
   } finally {
     // A runner that is still waiting ends when its pipe does.

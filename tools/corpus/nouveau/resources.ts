@@ -8,7 +8,7 @@ import {
 import type { ImageDimension, SamplerDescription } from "../../../src/jobs/descriptions.js";
 import type { GuestImage, GuestSampler, JobData } from "../../../src/jobs/job.js";
 import { wordsOf } from "../bytes.js";
-import type { GpuMemory } from "./link.js";
+import type { GpuMemory } from "./memory.js";
 import { Graphics, type Registers } from "./methods.js";
 import { type Rows, readRows, rowsOfImage, writeRows } from "./surfaces.js";
 

@@ -5,7 +5,7 @@
 import type { MaxwellImage } from "../../../src/guests/maxwell/descriptors/headers.js";
 import { formatInfo } from "../../../src/jobs/image-layout.js";
 import { alignUp } from "../bytes.js";
-import type { GpuMemory } from "./link.js";
+import type { GpuMemory } from "./memory.js";
 import { Copy, type Registers } from "./methods.js";
 
 /** A tile is 64 bytes by 8 rows. */

@@ -2,7 +2,7 @@
 import { formatInfo } from "../../../src/jobs/image-layout.js";
 import type { JobImage } from "../../../src/jobs/job.js";
 import { TexelCodec } from "../../../src/runtime/texels.js";
-import type { GpuMemory } from "./link.js";
+import type { GpuMemory } from "./memory.js";
 import { Blit, Graphics, NotModelled, type Registers } from "./methods.js";
 import { type Rows, readRows, tiledRows, writeRows } from "./surfaces.js";
 

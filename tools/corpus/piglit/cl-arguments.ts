@@ -1,5 +1,5 @@
 /** The `arg_in:` and `arg_out:` lines of piglit's OpenCL tests: their data, and the check of a result against it. */
-import { f16FromBits, f16ToBits } from "../../../src/ir/bits.js";
+import { f16FromBits, floatWriter } from "../../../src/ir/bits.js";
 import { viewOf } from "../bytes.js";
 import { piglitAccepts } from "./cl-probes.js";
 
@@ -94,16 +94,11 @@ export function parseReal(text: string): number {
   return sign * mantissa * 2 ** Number(hex[3] ?? 0);
 }
 
-const scratch = new DataView(new ArrayBuffer(8));
-
 /** The sign is set apart, since JavaScript drops a NaN's. */
 function floatBits(text: string, { bytes }: ScalarType): bigint {
   const sign = BigInt(text.startsWith("-")) << BigInt(8 * bytes - 1);
   const value = Math.abs(parseReal(text));
-  if (bytes === 2) return sign | BigInt(f16ToBits(value));
-  if (bytes === 4) scratch.setFloat32(0, value, true);
-  else scratch.setFloat64(0, value, true);
-  return sign | BigInt.asUintN(8 * bytes - 1, scratch.getBigUint64(0, true));
+  return sign | BigInt.asUintN(8 * bytes - 1, BigInt(floatWriter(8 * bytes)(value)));
 }
 
 function floatAt(view: DataView, offset: number, { bytes }: ScalarType): number {

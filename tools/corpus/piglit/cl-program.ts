@@ -1,20 +1,20 @@
 /** piglit's OpenCL execution tests: a program, and `[test]` sections that each state a launch and its results. */
-import { readFileSync, writeFileSync } from "node:fs";
+
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { cached } from "../cache.js";
+import type { Size3 } from "../../../src/guests/state.js";
+import { cachedFile } from "../cache.js";
 import { type CodeObject, compileOpenCl, type OpenClOptions } from "../clang.js";
 import { attempt } from "../programs.js";
 import { piglitFiles, piglitPath } from "./files.js";
-
-export type Triple = [number, number, number];
 
 export interface ClTest {
   name: string;
   kernel: string;
   dimensions: number;
-  globalSize: Triple;
-  localSize: Triple | undefined;
-  globalOffset: Triple;
+  globalSize: Size3;
+  localSize: Size3 | undefined;
+  globalOffset: Size3;
   /** The text after each `arg_in:` and `arg_out:`. */
   inputs: string[];
   outputs: string[];
@@ -71,7 +71,7 @@ function readTest({ entries }: Section, config: ReadonlyMap<string, string>): Cl
   const setting = (key: string): string | undefined => own.get(key) ?? config.get(key);
   const all = (wanted: string): string[] => entries.filter(([key]) => key === wanted).map(([, value]) => value);
   const dimensions = Number(setting("dimensions") ?? 1);
-  const triple = (text: string, unused: number): Triple => {
+  const triple = (text: string, unused: number): Size3 => {
     const numbers = text.split(/\s+/).map(Number);
     const axis = (index: number): number => (index < dimensions ? numbers[index]! : unused);
     return [axis(0), axis(1), axis(2)];
@@ -96,15 +96,14 @@ export function buildClProgram(program: ClProgram, options?: OpenClOptions): Cod
 /** Whether each of the program's sections passes on PoCL, by piglit's own tester. */
 export function passesOnPocl(program: ClProgram): boolean[] {
   const path = piglitPath(program.name);
-  const folder = cached("pocl-baseline", [program.name, readFileSync(path)], (folder) => {
+  const log = cachedFile("pocl-baseline", [program.name, readFileSync(path)], "log.txt", (folder) => {
     const env = { LD_LIBRARY_PATH: piglitPath("lib"), POCL_CACHE_DIR: join(folder, "..", "pocl-cache") };
     const { status, stdout } = attempt(piglitPath("bin/cl-program-tester"), [path], { env });
     if (status === 127 || /No OpenCL platforms|Could not get (number of )?platform/i.test(stdout.toString())) {
       throw new Error("PoCL is not installed. Run tools/setup/install.sh.");
     }
-    writeFileSync(join(folder, "log.txt"), stdout);
+    return stdout;
   });
-  const log = readFileSync(join(folder, "log.txt"), "utf8");
-  const runs = log.split("> Running kernel test:").slice(1);
+  const runs = log.toString().split("> Running kernel test:").slice(1);
   return program.tests.map((_, index) => /^PIGLIT: \{"subtest": .* : "pass"\}\}$/m.test(runs[index] ?? ""));
 }

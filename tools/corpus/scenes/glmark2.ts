@@ -5,7 +5,7 @@ import { packagePath } from "../cache.js";
 import { Random } from "../random.js";
 import { elementCount, readInterface } from "../spirv-interface.js";
 import { linkLegacyProgram } from "./legacy-glsl.js";
-import { filledPicture, floatAttribute, type Scene } from "./scene.js";
+import { filledPicture, floatAttribute, grid, type Scene } from "./scene.js";
 import { patternTexture } from "./textures.js";
 import { Uniforms } from "./uniforms.js";
 
@@ -49,7 +49,7 @@ export function glmark2Scene(name: string, width: number, height: number): Scene
       uniforms.set(member.array ? `${member.name}[${element}]` : member.name, value);
     }
   }
-  const vertices = sheet();
+  const vertices = grid(CELLS).map(([x, y]) => [x / CELLS, y / CELLS] as const);
   const attributes = readInterface(program.vertex).inputs.map(
     ({ name, location }) => [location, floatAttribute(vertices.map(([u, v]) => attributeAt(name, u, v)))] as const,
   );
@@ -68,17 +68,6 @@ function madeUpValue(type: string, random: Random): number[] {
   const size = Number(/\d$/.exec(type)?.[0] ?? 1);
   if (!type.includes("mat")) return Array.from({ length: size }, () => 0.2 + 0.7 * random.fraction());
   return Array.from({ length: size * size }, (_, i) => (i % (size + 1) === 0 ? 1 : 0.2 * random.fraction() - 0.1));
-}
-
-/** The places in [0, 1]² of a grid's triangles. */
-function sheet(): [u: number, v: number][] {
-  const corners = [0, 1, 2, 2, 1, 3];
-  return Array.from({ length: CELLS * CELLS }, (_, cell) =>
-    corners.map((corner): [number, number] => [
-      ((cell % CELLS) + (corner & 1)) / CELLS,
-      (Math.floor(cell / CELLS) + (corner >> 1)) / CELLS,
-    ]),
-  ).flat();
 }
 
 function attributeAt(name: string, u: number, v: number): number[] {

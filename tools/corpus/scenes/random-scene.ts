@@ -5,7 +5,7 @@
 import { bytesOf } from "../bytes.js";
 import { linkGlsl } from "../glslang.js";
 import { Random } from "../random.js";
-import { filledPicture, floatAttribute, type Picture, type Scene } from "./scene.js";
+import { filledPicture, floatAttribute, grid, type Picture, type Scene } from "./scene.js";
 import { patternTexture } from "./textures.js";
 
 const SIDE = 32;
@@ -156,11 +156,7 @@ export function randomScene(seed: number): Scene {
   const random = new Random(seed + 1);
   const { vert, frag } = linkGlsl({ vert: vertexSource(random), frag: fragmentSource(random) });
   const settings = bytesOf(random.words(32));
-  const corners = Array.from({ length: CELLS * CELLS }, (_, cell) =>
-    [0, 1, 2, 2, 1, 3].map((corner) =>
-      [(cell % CELLS) + (corner & 1), Math.floor(cell / CELLS) + (corner >> 1)].map((at) => (2 * at) / CELLS - 1),
-    ),
-  ).flat();
+  const corners = grid(CELLS).map((corner) => corner.map((at) => (2 * at) / CELLS - 1));
   return {
     program: { vertex: vert, fragment: frag },
     buffer: () => settings,

@@ -61,6 +61,13 @@ export function rectangle(x: number, y: number, width: number, height: number): 
   ]);
 }
 
+/** The corners of the triangles of a square grid, in cells. */
+export function grid(cells: number): [x: number, y: number][] {
+  const cornersOf = (cell: number): [number, number][] =>
+    [0, 1, 2, 2, 1, 3].map((corner) => [(cell % cells) + (corner & 1), Math.floor(cell / cells) + (corner >> 1)]);
+  return Array.from({ length: cells * cells }, (_, cell) => cornersOf(cell)).flat();
+}
+
 /** What an 8-bit target would store. */
 export function toByte(value: number): number {
   return value > 0 ? Math.round(Math.min(value, 1) * 255) : 0;

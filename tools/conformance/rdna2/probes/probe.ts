@@ -9,8 +9,11 @@
 import type { GuestImage, Job } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
+import { bufferDescriptor } from "../../../corpus/aco/bind.js";
+import { wordsOf } from "../../../corpus/bytes.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
+import { fields, joined } from "./bit-model.js";
 
 const INPUT_WORDS = 16;
 const OUTPUT_WORDS = 8;
@@ -18,7 +21,6 @@ export const UNWRITTEN = 0xa5c3_5a3c;
 
 const CELL_BYTES = 128;
 const ADDRESSES = [0x1000_0000, 0x2000_0000, 0x3000_0000] as const;
-const RAW_BUFFER = 0x31016fac;
 
 /** What a host leaves inexact, so that a probe must not hold it against us. */
 export interface Leeway {
@@ -103,7 +105,7 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway): (strin
     rsrc2: (3 << 7) | (12 << 1),
     sharedBytes: 16384,
     scratchBytes: CELL_BYTES,
-    userData: memory.flatMap(({ address, bytes }) => [address, 0, bytes.length, RAW_BUFFER]),
+    userData: memory.flatMap(({ address, bytes }) => bufferDescriptor(address, bytes.length)),
   } as const;
   const job: Job = {
     shaders: [{ code: assemble(sourceOf(set), set), state }],
@@ -111,9 +113,7 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway): (strin
     memory,
     images: set.images,
   };
-  const words = new Uint32Array(
-    runJob(job, device, { host: { exactDenormals } }).contents.get(memory[1]!)!.slice().buffer,
-  );
+  const words = wordsOf(runJob(job, device, { host: { exactDenormals } }).contents.get(memory[1]!)!);
   return probes.map((probe, index) => {
     const start = (lane: number): number => (index * lanes + lane) * OUTPUT_WORDS;
     const outputs = inputs[index]!.map((_, lane) => [...words.subarray(start(lane), start(lane + 1))]);
@@ -145,11 +145,11 @@ export function exactly(
 }
 
 export function joinWords(words: readonly number[]): bigint {
-  return words.reduceRight((sum, word) => (sum << 32n) | BigInt(word >>> 0), 0n);
+  return joined(words.map(BigInt), 32);
 }
 
 export function splitWords(value: bigint, count: number): number[] {
-  return Array.from({ length: count }, (_, index) => Number(BigInt.asUintN(32, value >> BigInt(32 * index))));
+  return fields(value, 32, count).map(Number);
 }
 
 export function registerRange(file: "s" | "v", first: number, count: number): string {

@@ -34,38 +34,29 @@ function split(name: string, probes: readonly Probe[], size: number, settings: S
   ]);
 }
 
-function ofEachOpcode(
-  name: string,
-  make: (opcode: Opcode) => Probe | undefined,
-  size: number,
-  settings: Settings,
-): [string, ProbeSet][] {
-  const probes = allOpcodes().flatMap((opcode) => make(opcode) ?? []);
-  const isNew = ({ opcodes }: Probe): boolean => ONLY_GFX1030.test(opcodes[0]!);
+const probesOf = (make: (opcode: Opcode) => Probe | undefined, only = (_: Opcode): boolean => true): Probe[] =>
+  allOpcodes().flatMap((opcode) => (only(opcode) ? (make(opcode) ?? []) : []));
+
+function byCpu(name: string, probes: readonly Probe[], size: number, settings: Settings): [string, ProbeSet][] {
+  const newer = probes.filter(({ opcodes }) => ONLY_GFX1030.test(opcodes[0]!));
+  const older = probes.filter((probe) => !newer.includes(probe));
   return [
-    ...split(
-      name,
-      probes.filter((probe) => !isNew(probe)),
-      size,
-      settings,
-    ),
-    ...split(`${name} gfx1030`, probes.filter(isNew), size, { ...settings, cpu: "gfx1030" }),
+    ...split(name, older, size, settings),
+    ...split(`${name} gfx1030`, newer, size, { ...settings, cpu: "gfx1030" }),
   ];
 }
 
 const isCompare = ({ encoding }: Opcode): boolean => encoding === "VOPC";
 const changesExec = ({ name }: Opcode): boolean => name.includes("exec");
 const isScalarMemory = ({ encoding }: Opcode): boolean => encoding === "SMEM";
+const not = (test: typeof isCompare) => (opcode: Opcode) => !test(opcode);
+const wave64Probe = (opcode: Opcode): Probe | undefined => vectorProbe(opcode, 64);
 
 export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
-  ...ofEachOpcode("scalar", (opcode) => (changesExec(opcode) ? undefined : scalarProbe(opcode)), 64, ONE_LANE),
-  ...ofEachOpcode("exec", (opcode) => (changesExec(opcode) ? scalarProbe(opcode) : undefined), 32, {
-    ...ONE_LANE,
-    waveSize: 64,
-    lanes: 12,
-  }),
-  ...ofEachOpcode("vector", (opcode) => (isCompare(opcode) ? undefined : vectorProbe(opcode, 64)), 64, VECTOR),
-  ...ofEachOpcode("compare", (opcode) => (isCompare(opcode) ? vectorProbe(opcode, 64) : undefined), 64, VECTOR),
+  ...byCpu("scalar", probesOf(scalarProbe, not(changesExec)), 64, ONE_LANE),
+  ...byCpu("exec", probesOf(scalarProbe, changesExec), 32, { ...ONE_LANE, waveSize: 64, lanes: 12 }),
+  ...byCpu("vector", probesOf(wave64Probe, not(isCompare)), 64, VECTOR),
+  ...byCpu("compare", probesOf(wave64Probe, isCompare), 64, VECTOR),
   ...split("modifiers", MODIFIER_PROBES, 48, { ...VECTOR, waveSize: 32, cpu: "gfx1030" }),
   ...split("omod", OMOD_PROBES, 8, { ...VECTOR, waveSize: 32, floatMode: 0 }),
   ...split("flush", FLUSH_PROBES, 16, { ...VECTOR, waveSize: 32, floatMode: 0, exactDenormals: true }),
@@ -74,17 +65,11 @@ export const PROBE_SETS: ReadonlyMap<string, ProbeSet> = new Map([
   ...split("special", SPECIAL_PROBES, 64, ONE_LANE),
   ...split("wave32", crossLaneProbes(32), 48, { ...VECTOR, lanes: 256, waveSize: 32 }),
   ...split("wave64", crossLaneProbes(64), 48, { ...VECTOR, lanes: 256 }),
-  ...ofEachOpcode("memory", (opcode) => (isScalarMemory(opcode) ? undefined : memoryProbe(opcode)), FEW, {
-    ...ONE_LANE,
-    lanes: 16,
-  }),
-  ...ofEachOpcode("scalar memory", (opcode) => (isScalarMemory(opcode) ? memoryProbe(opcode) : undefined), FEW, {
-    ...ONE_LANE,
-    lanes: 16,
-  }),
+  ...byCpu("memory", probesOf(memoryProbe, not(isScalarMemory)), FEW, { ...ONE_LANE, lanes: 16 }),
+  ...byCpu("scalar memory", probesOf(memoryProbe, isScalarMemory), FEW, { ...ONE_LANE, lanes: 16 }),
   ...split("wave memory", WAVE_MEMORY_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32, cpu: "gfx1030" }),
   ...split("control", GFX1013_CONTROL_PROBES, 16, { ...VECTOR, lanes: 128, waveSize: 32 }),
   ...split("flow", FLOW_PROBES, 16, { ...VECTOR, lanes: 384 }),
-  ...ofEachOpcode("images", imageProbe, 24, { ...ONE_LANE, lanes: 16, images: IMAGES }),
+  ...byCpu("images", probesOf(imageProbe), 24, { ...ONE_LANE, lanes: 16, images: IMAGES }),
   ...split("samples", [samplesProbe()], 1, { ...ONE_LANE, lanes: 16, images: IMAGES, needsDriver: true }),
 ]);

@@ -5,6 +5,7 @@ import type { MachineState } from "../guests/index.js";
 import type { CommonState } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import { badInput, badUsage } from "../support/errors.js";
+import { withFields } from "../support/lists.js";
 
 /** The entry of that name, or the only one. Where a file lists none, its front end chooses; no name means all. */
 export function selectEntry<State>({ entries }: LoadedShader<State>, name?: string): ShaderEntry<Partial<State>> {
@@ -34,7 +35,7 @@ export function settleEntry(
   const [ownBank, givenBank] = [stated.readConstantBank, given.readConstantBank];
   if (ownBank && givenBank) state.readConstantBank = (...where) => givenBank(...where) ?? ownBank(...where);
   const assumptions = [...open, ...(entry.assumptions ?? [])].filter(({ field }) => !(field in given));
-  return { ...entry, state, assumptions };
+  return withFields(entry, { state, assumptions });
 }
 
 /** State files are checked as they are read, but a container's fields and a program's own state are not. */

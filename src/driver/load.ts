@@ -12,9 +12,10 @@ import type { CommonState } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import { ASSUMED, assumption } from "../host/assumptions.js";
 import { isSpirvBinary } from "../spirv-binary/binary.js";
-import { hasSignature, wordsOf } from "../support/bytes.js";
+import { isElf, wordsOf } from "../support/bytes.js";
 import { badUsage, NoShader, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
+import { withFields } from "../support/lists.js";
 import { settleEntry, withoutUndefined } from "./entries.js";
 
 export interface LoadOptions {
@@ -50,6 +51,8 @@ export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = 
 
 class Input implements InputFile {
   private text: string | undefined;
+  /** Known once `head` is. */
+  ender: Guest | undefined;
 
   constructor(
     readonly bytes: Uint8Array,
@@ -58,7 +61,8 @@ class Input implements InputFile {
   ) {}
 
   get head(): string {
-    this.text ??= guestByEnd(this.bytes) ? "" : decodeText(this.bytes.subarray(0, HEAD_BYTES));
+    if (this.text === undefined) this.ender = guestByEnd(this.bytes);
+    this.text ??= this.ender ? "" : decodeText(this.bytes.subarray(0, HEAD_BYTES));
     return this.text;
   }
 }
@@ -79,16 +83,16 @@ function openContainer(file: InputFile): Opened | undefined {
   return undefined;
 }
 
-function openBare({ bytes, head, state }: InputFile, dump: NamedDump | undefined): Opened {
-  const isHex = isHexText(head);
+function openBare({ bytes, head, ender, state }: Input, dump: NamedDump | undefined): Opened {
+  const isHex = head !== "" && isHexText(head);
   const code = isHex ? codeFromHex(decodeText(bytes)) : bytes;
   if (isHex && isSpirvBinary(code)) return openContainer(new Input(code, undefined, state))!;
   // A program for the processor may hold any word, and text that was read as code might even compile.
-  if (hasSignature(code, "\x7fELF") || (!isHex && isText(head))) throw noShader(bytes, head);
-  const byEnd = state.isa ? undefined : guestByEnd(code);
+  if (isElf(code) || (!isHex && isText(head))) throw noShader(bytes, head);
+  const byEnd = state.isa ? undefined : (ender ?? guestByEnd(code));
   for (const { bareCode } of GUESTS)
     bareCode?.refuse?.(code, { dumpedBy: dump?.source, isStated: !!state.isa, isa: byEnd?.name });
-  const container = { ...singleProgram(isHex ? "hex-text" : "raw", code, {}), isDump: true };
+  const container = withFields(singleProgram(isHex ? "hex-text" : "raw", code, {}), { isDump: true });
   const stated = guestNamed(state.isa);
   if (stated) return { guest: stated, container, guesses: [] };
   const found = byEnd ? { guest: byEnd, reason: `the code holds ${byEnd.bareCode!.end}` } : dump;

@@ -13,6 +13,7 @@ import { declaredBindings } from "../ir/interface.js";
 import { annotationValue, type EntryPoint, type Global } from "../ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "../ir/types.js";
 import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
+import { withFields } from "../support/lists.js";
 import type { SpirvOutput } from "../targets/spirv/emit.js";
 import type { Compilation } from "./compilation.js";
 
@@ -30,7 +31,7 @@ export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "ori
     entryPoints: c.module.entryPoints.map(reflectEntryPoint),
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
-    ...(c.resources?.layout ?? { ...emptyLayout(), declared: declaredBindings(c.module) }),
+    ...(c.resources?.layout ?? withFields(emptyLayout(), { declared: declaredBindings(c.module) })),
     needs: { features, ...c.waves?.needs, ...c.resources?.needs, extensions: [...output.extensions].sort() },
     waveMode: c.waves?.mode ?? "lane",
     waveModeReason: c.waves?.reason,

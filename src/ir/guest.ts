@@ -1,6 +1,6 @@
 /** Builds the guest's memory and image operations, and takes them apart again. */
 
-import { times } from "../support/lists.js";
+import { times, withFields } from "../support/lists.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
 import { type Op, OpSet } from "./op.js";
@@ -154,7 +154,7 @@ export function guestImage(b: Builder, opcode: Op<ImageAccess>, operands: ImageO
   const names = (Object.keys(operands) as (keyof ImageOperands)[]).filter(isOptional);
   const type = opcode === op.texelStore ? VOID : opcode === op.texelAtomic ? U32 : TEXEL;
   const args = [operands.predicate, operands.image, ...names.map((name) => operands[name]!)];
-  return b.emit(opcode, type, args, Object.assign({}, traits, { operands: names }));
+  return b.emit(opcode, type, args, withFields(traits, { operands: names }));
 }
 
 export function isImageAccess(inst: Inst): boolean {

@@ -70,6 +70,8 @@ export function hasSignature(bytes: Uint8Array, signature: string, offset = 0): 
   return true;
 }
 
+export const isElf = (bytes: Uint8Array): boolean => hasSignature(bytes, "\x7fELF");
+
 /** Bytes from pairs of hex digits. */
 export function bytesFromHex(digits: string): Uint8Array {
   return Uint8Array.from({ length: digits.length / 2 }, (_, i) => Number.parseInt(digits.slice(2 * i, 2 * i + 2), 16));

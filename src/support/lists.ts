@@ -35,3 +35,11 @@ export function extended<Item>(items: Item[], item: Item): Item[] {
   items.push(item);
   return items;
 }
+
+/** `{ ...first, ...second }`. Adding to what a spread has copied is slow, and so is all that reads the result. */
+export function withFields<First extends object, Second extends object>(
+  first: First,
+  second: Second,
+): Omit<First, keyof Second> & Second {
+  return Object.assign({}, first, second);
+}

@@ -7,6 +7,7 @@ import { inlineCalls } from "../../opt/inline.js";
 import { isSpirvAssembly, isSpirvBinary, readBinary } from "../../spirv-binary/binary.js";
 import { disassemble } from "../../spirv-binary/disassemble.js";
 import { ExecutionModel } from "../../spirv-binary/enums.js";
+import { isElf } from "../../support/bytes.js";
 import { badUsage } from "../../support/errors.js";
 import type { Container, Guest, InputFile, Lifted, ShaderEntry } from "../guest.js";
 import type { Stage } from "../state.js";
@@ -34,8 +35,9 @@ export const SPIRV: Guest = {
 };
 
 /** Assembly is taken too, so that the reader can say what to do with it. */
-function openModule({ bytes, head }: InputFile): Container | undefined {
-  const isModule = isSpirvBinary(bytes) || (head !== "" && isSpirvAssembly(bytes));
+function openModule(file: InputFile): Container | undefined {
+  const { bytes } = file;
+  const isModule = isSpirvBinary(bytes) || (!isElf(bytes) && file.head !== "" && isSpirvAssembly(bytes));
   return isModule ? { format: "spirv", code: bytes, entries: [] } : undefined;
 }
 

@@ -2,7 +2,7 @@
 import { f16FromBits, f16ToBits, f32FromBits } from "../bits.js";
 import { family, row } from "../op.js";
 
-/** The four rounding modes, numbered as in RDNA2's MODE register. */
+/** The four rounding modes, which a guest may hold in two bits of a register. */
 export const Rounding = { nearest: 0, up: 1, down: 2, towardZero: 3 } as const;
 
 function toHalf(value: number, rounding: number): number {

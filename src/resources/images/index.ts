@@ -12,6 +12,7 @@ import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { VOID } from "../../ir/types.js";
+import { withFields } from "../../support/lists.js";
 import type { ResourceContext } from "../context.js";
 import { narrowed } from "../texels.js";
 import type { ImageAccess, ImageUse } from "./access.js";
@@ -81,7 +82,14 @@ function lowerAccess(b: Builder, inst: Inst, cx: ResourceContext, bindings: Imag
   }
   // Vulkan reads single texels of a cube only through a storage image.
   const storage = use.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
-  const words = LOWERINGS.get(inst.op)!(b, { cx, bindings, operands, traits, shape, use: { ...use, storage } });
+  const words = LOWERINGS.get(inst.op)!(b, {
+    cx,
+    bindings,
+    operands,
+    traits,
+    shape,
+    use: withFields(use, { storage }),
+  });
   if (inst.type !== TEXEL) return inst.type === VOID ? null : words[0]!;
   const isFloat = use.kind.texelType === "float";
   const given = traits.halves ? words.map((word) => narrowed(b, word, isFloat)) : words;

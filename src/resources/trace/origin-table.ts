@@ -12,6 +12,7 @@ import {
   originOperands,
 } from "../../host/origins.js";
 import type { Specialization } from "../../host/reflection.js";
+import { withFields } from "../../support/lists.js";
 import type { KernelRules } from "../rules.js";
 
 /** Stands in for the code's address where the state has none. Only differences from it reach the output. */
@@ -61,7 +62,7 @@ export class OriginTable {
     private readonly kernel: KernelRules | undefined,
   ) {
     this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
-    this.inputs = { ...state, codeAddress: this.codeAddress };
+    this.inputs = withFields(state, { codeAddress: this.codeAddress });
   }
 
   get hasState(): boolean {

@@ -15,7 +15,7 @@ import { bytesOf, wordsOf } from "../../support/bytes.js";
 import { type Device, SOFTWARE_SHARED_BYTES } from "../device.js";
 import type { Adapter } from "./adapter.js";
 
-/** AMD and NVIDIA, whose conversion instructions saturate. */
+/** The vendors whose conversion instructions saturate. */
 const SATURATING_VENDORS = [0x1002, 0x10de];
 
 export function readProfile({ features, properties }: Adapter, device: Device): HostProfile {

@@ -12,6 +12,7 @@ import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { ExecutionMode, Scope } from "../../spirv-binary/enums.js";
+import { withFields } from "../../support/lists.js";
 import { dropFencesAtBarriers } from "../barriers/fences.js";
 import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
@@ -57,7 +58,10 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
-  return { ...plan, assumptions: unorderedAccesses(doubts, plan.mode), dependsOnAliasing: doubts.acrossObjects };
+  return withFields(plan, {
+    assumptions: unorderedAccesses(doubts, plan.mode),
+    dependsOnAliasing: doubts.acrossObjects,
+  });
 }
 
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {

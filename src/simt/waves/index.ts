@@ -6,6 +6,7 @@ import { orderBlocks } from "../../ir/cfg.js";
 import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { ExecutionMode, ExecutionModel, Scope } from "../../spirv-binary/enums.js";
+import { withFields } from "../../support/lists.js";
 import { lowerBarriers } from "../barriers/lower.js";
 import { recognizeBroadcasts } from "./broadcasts.js";
 import { lowerCompute } from "./compute.js";
@@ -31,13 +32,13 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   const { profile } = options;
   // Subgroups of fewer invocations than a quad are no better than none.
   const hostSize = (profile.subgroupSize ?? 1) >= 4 ? profile.subgroupSize : undefined;
-  const request = { ...options, waveSize: module.waveSize, hostSize };
+  const request = withFields(options, { waveSize: module.waveSize, hostSize });
   orderBlocks(entry.func);
   recognizeBroadcasts(entry.func);
   const isCompute = entry.model === ExecutionModel.GLCompute;
   const { mode, reason, subgroupSize, assumptions, dependsOnAliasing } = isCompute
     ? lowerCompute(module, entry, request)
-    : { ...lowerGraphics(module, entry, request), dependsOnAliasing: false };
+    : withFields(lowerGraphics(module, entry, request), { dependsOnAliasing: false });
   if (mode !== "lane") simplify(entry.func);
   if (subgroupSize > 1 && profile.features.shaderMaximalReconvergence) {
     entry.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));

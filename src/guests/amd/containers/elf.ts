@@ -1,6 +1,6 @@
 /** The parts of little-endian ELF64 that AMDGPU files use. */
 
-import { alignUp, ByteReader, hasSignature } from "../../../support/bytes.js";
+import { alignUp, ByteReader, isElf } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
 
 const EM_AMDGPU = 224;
@@ -41,7 +41,7 @@ export interface Relocation {
 }
 
 export function isAmdgpuElf(bytes: Uint8Array): boolean {
-  return hasSignature(bytes, "\x7fELF") && (bytes.length < 20 || (bytes[18] === EM_AMDGPU && bytes[19] === 0));
+  return isElf(bytes) && (bytes.length < 20 || (bytes[18] === EM_AMDGPU && bytes[19] === 0));
 }
 
 export class ElfFile {

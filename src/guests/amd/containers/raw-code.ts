@@ -14,7 +14,7 @@ const STAGE = "(?:gs|geom|geometry|([a-z]+))";
 
 export const BARE_CODE: BareCode<AmdState> = {
   end: "s_endpgm",
-  findEnd: (words) => words.findIndex((word) => word === S_ENDPGM || word === S_CODE_END),
+  findEnd: (words) => Math.min(words.indexOf(S_ENDPGM) >>> 0, words.indexOf(S_CODE_END) >>> 0) | 0,
   refuse: refuseGcn,
   dumpNames: [
     { source: "KytyPS5", pattern: RegExp(`/\\w+_new_shader_${STAGE}_\\w+\\.bin$`), state: PS5 },

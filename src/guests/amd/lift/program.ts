@@ -1,4 +1,5 @@
 import type { Assumption } from "../../../host/assumptions.js";
+import { withFields } from "../../../support/lists.js";
 import type { ShaderEntry } from "../../guest.js";
 import { ADDRESS_SPACE, type Stage } from "../../state.js";
 import { CodeMap } from "../flow/code-map.js";
@@ -55,7 +56,7 @@ export function readProgram(bytes: Uint8Array, { offset, state: given }: ShaderE
   assumptions.push(...flow.assumptions);
 
   const instructions = inOrder(code);
-  const state: ResolvedState = { ...given, stage, waveSize };
+  const state: ResolvedState = withFields(given, { stage, waveSize });
   const shared = given.rsrc3 === undefined ? inferSharedVgprs(instructions, state) : undefined;
   if (shared !== undefined) state.rsrc3 = infer(shared);
   if (stage === "compute") {

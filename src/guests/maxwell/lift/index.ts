@@ -6,6 +6,7 @@ import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { ExecutionMode } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
+import { withFields } from "../../../support/lists.js";
 import type { Lifted, ShaderEntry } from "../../guest.js";
 import { PT } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
@@ -63,6 +64,12 @@ export function liftMaxwell(
 
   const { sharedBytes, scratchBytes: localBytes } = module;
   const workgroupSize = stage === "compute" ? workgroupSizeOf(shader) : undefined;
-  const state = { ...entry.state, stage, header: header !== undefined, sharedBytes, localBytes, workgroupSize };
+  const state = withFields(entry.state, {
+    stage,
+    header: header !== undefined,
+    sharedBytes,
+    localBytes,
+    workgroupSize,
+  });
   return { module, state, assumptions, instructions: shader.flow.instructionCount };
 }

@@ -1,15 +1,13 @@
 /** The one driver: takes the stages of a pipeline from any guests to any target. */
 
 import { verifyLowered, verifyModule } from "../analysis/verify.js";
-import type { CompileOptions, Stats } from "../api/options.js";
-import { STATS_VERSION } from "../api/options.js";
+import { type CompileOptions, STATS_VERSION, type Stats } from "../api/options.js";
 import type { LoadedShader } from "../guests/guest.js";
 import { printModule } from "../ir/print.js";
 import { withBudgets } from "../support/budgets.js";
 import { SPIRV_TARGET } from "../targets/spirv/index.js";
 import type { Target } from "../targets/target.js";
-import type { Pass, StageSource } from "./compilation.js";
-import { Compilation } from "./compilation.js";
+import { Compilation, type Pass, type StageSource } from "./compilation.js";
 import { passesAfterLinking, passesBeforeLinking, targetPasses } from "./passes.js";
 
 export interface CompiledStage<Output> {

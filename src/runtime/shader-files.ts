@@ -3,8 +3,7 @@
 import { dirname } from "node:path";
 import { parseState } from "../driver/state-file.js";
 import { parseJson } from "../formats/json.js";
-import type { MachineState } from "../guests/index.js";
-import { GUESTS } from "../guests/index.js";
+import { GUESTS, type MachineState } from "../guests/index.js";
 import { blaming } from "../support/errors.js";
 import { ConfinedFolder } from "./confined-folder.js";
 import { isFile, readFile } from "./files.js";

@@ -3,7 +3,7 @@
  * lengths, operand counts, and that each id in use is defined exactly once.
  */
 
-import { viewOf } from "../support/bytes.js";
+import { viewOf, wordsOf } from "../support/bytes.js";
 import { badInput, type ErrorDetails, pastLimit, unsupported, type WaveliftError } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { SpvOp } from "./enums.js";
@@ -88,10 +88,8 @@ function readWords(bytes: Uint8Array): Uint32Array {
   if (bytes.length % 4 !== 0) throw badWord(bytes.length >> 2, "the module ends in the middle of a word");
   if (bytes.length < 4 * HEADER_WORDS) throw badWord(bytes.length >> 2, "the module ends inside its header");
   const view = viewOf(bytes);
-  const littleEndian = view.getUint32(0, true) === MAGIC;
-  const words = new Uint32Array(bytes.length >> 2);
-  for (let i = 0; i < words.length; i++) words[i] = view.getUint32(4 * i, littleEndian);
-  return words;
+  const words = wordsOf(bytes);
+  return words[0] === MAGIC ? words.slice() : words.map((_, i) => view.getUint32(4 * i));
 }
 
 function checkHeader(words: Uint32Array): void {

@@ -14,6 +14,7 @@ export function versionWord(major: number, minor: number): number {
 }
 
 const NOT_ASCII = /[^ -~]/;
+const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** A literal string: UTF-8, ended by a zero byte, with the first byte lowest in each word. */
 export function encodeString(text: string): number[] {
@@ -44,5 +45,5 @@ export function decodeString(words: ArrayLike<number>, start: number): string {
     if (byte === 0) break;
     bytes.push(byte);
   }
-  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(Uint8Array.from(bytes));
+  return UTF8.decode(new Uint8Array(bytes));
 }

@@ -1,7 +1,6 @@
 /** A shader ready to be lifted: its header, flow and stage, with whatever the state left open inferred. */
 
-import type { Assumption } from "../../host/assumptions.js";
-import { ASSUMED, assume } from "../../host/assumptions.js";
+import { ASSUMED, type Assumption, assume } from "../../host/assumptions.js";
 import { badInput } from "../../support/errors.js";
 import { byteTable } from "../../support/tables.js";
 import type { Stage } from "../state.js";

@@ -4,8 +4,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U64 } from "../../ir/types.js";
-import type { ResourceContext } from "../context.js";
-import { bitField, withLiteral } from "../context.js";
+import { bitField, type ResourceContext, withLiteral } from "../context.js";
 import type { BufferAccess, BufferDescriptor, BufferExtent, BufferMemory, BufferUse } from "../rules.js";
 import { perform } from "./access.js";
 

@@ -1,7 +1,6 @@
 /** Reads a job, from a file or from a program, with all the files that it names, and says what to save where. */
 import { dirname } from "node:path";
-import type { ReadContent } from "../../driver/state-file.js";
-import { contentReader, stateFromFile } from "../../driver/state-file.js";
+import { contentReader, type ReadContent, stateFromFile } from "../../driver/state-file.js";
 import { conform, parseJson } from "../../formats/json.js";
 import type { MachineState } from "../../guests/index.js";
 import { imageBytes } from "../../jobs/image-layout.js";

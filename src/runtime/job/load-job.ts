@@ -1,7 +1,6 @@
 /** Turns a job's checked fields into a job that can run. */
 
-import type { ReadContent } from "../../driver/state-file.js";
-import { readBanks } from "../../driver/state-file.js";
+import { type ReadContent, readBanks } from "../../driver/state-file.js";
 import type { Content } from "../../formats/fields.js";
 import type {
   Job,

@@ -1,7 +1,6 @@
 /** Reports the accesses that may count on lock step and were given no barrier. */
 
-import type { Assumption } from "../../host/assumptions.js";
-import { ASSUMED, assumption } from "../../host/assumptions.js";
+import { ASSUMED, type Assumption, assumption } from "../../host/assumptions.js";
 import { type DrawInputs, evaluateOrigin } from "../../host/origins.js";
 import type { Needs, ResourceLayout, WaveMode } from "../../host/reflection.js";
 import type { Inst } from "../../ir/inst.js";

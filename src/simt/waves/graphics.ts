@@ -4,8 +4,7 @@
  * care which threads share a wave. Code that counts on a given lane being there cannot be made exact.
  */
 
-import type { Assumption } from "../../host/assumptions.js";
-import { ASSUMED, assumption } from "../../host/assumptions.js";
+import { ASSUMED, type Assumption, assumption } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
 import { loadBuiltIn } from "../../ir/built-ins.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";

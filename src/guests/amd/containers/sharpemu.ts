@@ -7,8 +7,7 @@
 import { decodeText, linesOf } from "../../../formats/text.js";
 import { bytesOf, hex } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
-import type { Container, InputFile } from "../../guest.js";
-import { singleProgram } from "../../guest.js";
+import { type Container, type InputFile, singleProgram } from "../../guest.js";
 import { ADDRESS_SPACE } from "../../state.js";
 import type { AmdState } from "../state.js";
 

@@ -1,7 +1,6 @@
 /** Guesses, from the code alone, the state that nobody gave. */
 
-import type { Assumption } from "../../../host/assumptions.js";
-import { ASSUMED, assumption } from "../../../host/assumptions.js";
+import { ASSUMED, type Assumption, assumption } from "../../../host/assumptions.js";
 import { byteTable } from "../../../support/tables.js";
 import type { Stage } from "../../state.js";
 import { AMD_ASSUMED } from "../assumptions.js";

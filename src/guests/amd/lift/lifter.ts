@@ -1,5 +1,4 @@
-import type { AssumptionRow } from "../../../host/assumptions.js";
-import { assumption } from "../../../host/assumptions.js";
+import { type AssumptionRow, assumption } from "../../../host/assumptions.js";
 import type { HostOptions } from "../../../host/options.js";
 import { f32ToBits, f64ToBits } from "../../../ir/bits.js";
 import type { Func } from "../../../ir/func.js";

@@ -81,7 +81,15 @@ function resources(c: Compilation): void {
   const { state, host, assumptions } = c;
   const { guest, code } = c.shader;
   const { descriptors } = guest;
-  c.resources = lowerResources(c.module, c.fn, { state, code, host, rules: guest.resources!(state), descriptors });
+  const growsTables = c.options.host?.bindlessCount === undefined;
+  c.resources = lowerResources(c.module, c.fn, {
+    state,
+    code,
+    host,
+    rules: guest.resources!(state),
+    descriptors,
+    growsTables,
+  });
   const { layout, needs } = c.resources;
   assumptions.push(...c.resources.assumptions);
   if (c.waves!.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves!.mode));

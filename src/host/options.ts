@@ -1,5 +1,7 @@
 /** How a host describes itself and says where it wants things. See docs/host.md. */
+import { formatInfo } from "../jobs/image-layout.js";
 import { badUsage } from "../support/errors.js";
+import type { MissingFormats } from "./texel-format.js";
 
 /** The optional abilities that change what is emitted, by their Vulkan names. */
 export interface HostFeatures {
@@ -36,7 +38,7 @@ export interface HostFeatures {
   lockStepSubgroups?: boolean;
 }
 
-export interface HostProfile {
+export interface HostProfile extends MissingFormats {
   /** Invocations in a subgroup, or undefined where the host has no subgroups or cannot promise a size. */
   subgroupSize: number | undefined;
   features: HostFeatures;
@@ -46,6 +48,8 @@ export interface HostProfile {
   uniformBufferAlignment: number;
   /** `maxUniformBufferRange`. */
   uniformBufferBytes: number;
+  /** As in WebGPU, views have no swizzle, and samplers no border, bias or mirroring once. The shader does those. */
+  basicSampling?: boolean;
   /** `maxComputeSharedMemorySize`. */
   sharedBytes: number;
 }
@@ -141,6 +145,10 @@ export const VULKAN_HOST: HostOptions = {
   depthRange: "zero-to-one",
 };
 
+function formats(layouts: string[], numbers: string[]): string[] {
+  return layouts.flatMap((layout) => numbers.map((number) => `${layout}_${number}`));
+}
+
 /** WebGPU with no optional feature. */
 export const WEBGPU_HOST: HostOptions = {
   ...VULKAN_HOST,
@@ -171,6 +179,17 @@ export const WEBGPU_HOST: HostOptions = {
     uniformBufferAlignment: 256,
     uniformBufferBytes: 65536,
     sharedBytes: 16384,
+    basicSampling: true,
+    missingFormats: [
+      ...formats(["R16", "R16G16", "R16G16B16A16"], ["UNORM", "SNORM"]),
+      ...formats(["R32G32B32"], ["UINT", "SINT", "SFLOAT"]),
+      "B5G6R5_UNORM_PACK16",
+    ],
+    missingStorageFormats: [
+      ...formats(["R16G16"], ["UINT", "SINT", "SFLOAT"]),
+      ...formats(["A2B10G10R10"], ["UNORM_PACK32", "UINT_PACK32"]),
+      "B10G11R11_UFLOAT_PACK32",
+    ],
   },
   pushConstants: { offset: 0, size: 0 },
   pointers: "arena",
@@ -195,6 +214,8 @@ function check({ profile, pushConstants, translation }: HostOptions): void {
     const value = profile[name] ?? 1;
     if (value < 1 || (value & (value - 1)) !== 0) throw badUsage(`the host's ${name} is ${value}, not a power of two`);
   }
+  // This refuses a name that is no format.
+  for (const name of [...(profile.missingFormats ?? []), ...(profile.missingStorageFormats ?? [])]) formatInfo(name);
   if (pushConstants.offset % 4 !== 0 || pushConstants.size % 4 !== 0) {
     throw badUsage("the offset and size of the push constants must be multiples of 4");
   }

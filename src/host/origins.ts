@@ -29,7 +29,7 @@ const OPERATORS = {
 export type OriginOperator = keyof typeof OPERATORS;
 
 /** The fields of `DrawInputs` that hold an address. */
-type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "translationBase";
+type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "borderColors" | "translationBase";
 
 /** Words that come from the host rather than from the guest's state. */
 export type HostWord = `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
@@ -49,7 +49,14 @@ export type Origin =
 export interface DrawInputs
   extends Pick<
     CommonState,
-    "userData" | "readMemory" | "readConstantBank" | "codeAddress" | "gdsAddress" | "texturePool" | "resident"
+    | "userData"
+    | "readMemory"
+    | "readConstantBank"
+    | "codeAddress"
+    | "gdsAddress"
+    | "texturePool"
+    | "borderColors"
+    | "resident"
   > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;

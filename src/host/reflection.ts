@@ -10,6 +10,7 @@ import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { StoredAssumption } from "./assumptions.js";
 import type { HostOptions } from "./options.js";
 import type { Origin } from "./origins.js";
+import type { MissingFormats } from "./texel-format.js";
 
 export const REFLECTION_VERSION = 1;
 
@@ -54,12 +55,22 @@ export interface BufferResource extends BindingSlot {
   source: BufferSource;
 }
 
+/** An array of descriptors of `wordCount` words that lie `stride` bytes apart, from `offset` past an address. */
+export interface TableSource {
+  kind: "table";
+  address: [low: number, high: number];
+  offset: number;
+  stride: number;
+  wordCount: number;
+  /** The code changes a word of each to `word & keep | set`. */
+  patches?: { word: number; keep: number; set: number }[];
+}
+
 /** Where the descriptors of an image or sampler binding come from. */
 export type DescriptorSource =
   /** One descriptor: origins of its words. A handle is one word. */
   | { kind: "words"; words: number[] }
-  /** An array of descriptors of `wordCount` words that lie `stride` bytes apart, from `offset` past an address. */
-  | { kind: "table"; address: [low: number, high: number]; offset: number; stride: number; wordCount: number }
+  | TableSource
   /** An array of handles that lie `stride` bytes apart in a constant bank. */
   | { kind: "bank-table"; bank: number; offset: number; stride: number }
   /** An array of the null descriptor, then those that the host has made resident. */
@@ -76,6 +87,8 @@ export interface SamplerResource extends BindingSlot {
   array?: [number];
   /** Whether it is used to compare depths. */
   comparison: boolean;
+  /** It is used with images of integers, so its border is of integers too. */
+  integer?: boolean;
   source: DescriptorSource;
 }
 
@@ -90,10 +103,16 @@ export interface ImageResource extends BindingSlot {
   /** For storage images. */
   readonly?: boolean;
   writeonly?: boolean;
-  /** The format that a storage image is declared with, as a VkFormat's name without its prefix. */
+  /** The format of the view, where the shader needs a particular one, as a VkFormat's name without its prefix. */
   format?: string;
   /** The shader sees the texels' bits: bind a view of `format`, whatever the image's own is. */
   reinterpreted?: boolean;
+  /** The format that the guest's image has, where the shader is built for just that one. */
+  guestFormat?: string;
+  /** The shader converts and swizzles the texels, so the image itself may be made in `format`. */
+  converted?: boolean;
+  /** The shader swizzles the texels, for a host whose views cannot. */
+  swizzled?: boolean;
   /** The level that a storage image's view shows, counted from the descriptor's first. By default 0. */
   level?: number;
   source: DescriptorSource;
@@ -113,6 +132,25 @@ export interface Specialization {
   origin: number;
   mask: number;
   value: number;
+}
+
+/** The output is right only while, in each slot, `word & mask` is `among` the `values`, or is not. */
+export interface SlotSpecialization {
+  field: string;
+  word: number;
+  mask: number;
+  values: number[];
+  among: boolean;
+}
+
+/** What the output takes for all the slots of an array: those that hold images of a `shape`, or else samplers. */
+export interface SpecializedTable {
+  source: DescriptorSource;
+  count: number;
+  shape?: ImageShape;
+  /** It is also right only while no image follows the last slot. */
+  open?: boolean;
+  fields: SlotSpecialization[];
 }
 
 export interface InterfaceVariable {
@@ -141,7 +179,7 @@ export interface Needs {
 }
 
 /** The part of the reflection that says what to bind. */
-export interface ResourceLayout {
+export interface ResourceLayout extends MissingFormats {
   ssbos: BufferResource[];
   ubos: BufferResource[];
   /** Sampled images. */
@@ -152,6 +190,7 @@ export interface ResourceLayout {
   push_constants: PushConstant[];
   origins: Origin[];
   specialized: Specialization[];
+  specializedTables?: SpecializedTable[];
 }
 
 export interface EntryPointReflection {

@@ -3,8 +3,10 @@
 import { guestNamed } from "../guests/index.js";
 import { hex } from "../support/bytes.js";
 import { badInput, badUsage } from "../support/errors.js";
+import { times } from "../support/lists.js";
 import type { DecodedImage, DecodedSampler, DescriptorReader } from "./descriptors.js";
 import { wrongKind } from "./descriptors.js";
+import { asBound, misfit } from "./image-fit.js";
 import {
   type DrawInputs,
   describeOrigin,
@@ -13,8 +15,16 @@ import {
   originOperands,
   rangesOverlap,
 } from "./origins.js";
-import type { BufferResource, ImageResource, ImageShape, ResourceLayout, SamplerResource } from "./reflection.js";
+import type {
+  BufferResource,
+  DescriptorSource,
+  ImageResource,
+  ResourceLayout,
+  SamplerResource,
+  SpecializedTable,
+} from "./reflection.js";
 import { residentIndex } from "./residents.js";
+import { goesOn, reachable, readSlot } from "./slots.js";
 
 export type BufferContents =
   /** Guest memory. Without a size, up to the end of the allocation; with size 0, a null descriptor. */
@@ -78,15 +88,22 @@ export function resolveBindings(layout: ResourceLayout & { isa: string }, inputs
       offset: layout.push_constants[0]?.offset ?? 0,
       bytes: values.bytes(layout.push_constants.map(({ origin }) => origin)),
     },
-    stale: [...brokenSpecializations(layout, values), ...forbiddenOverlaps(buffers), ...misfits(images, values)],
+    stale: [
+      ...brokenSpecializations(layout, values),
+      ...forbiddenOverlaps(buffers),
+      ...values.misfits,
+      ...(layout.specializedTables ?? []).flatMap((table) => brokenTable(table, values)),
+    ],
   };
 }
 
 class OriginValues {
+  readonly misfits: string[] = [];
   private readonly values: (number | undefined)[] = [];
+  private readonly arrays = new Map<string, number[][]>();
 
   constructor(
-    private readonly layout: ResourceLayout,
+    readonly layout: ResourceLayout,
     readonly inputs: DrawInputs,
     readonly descriptors: DescriptorReader | undefined,
   ) {
@@ -109,6 +126,14 @@ class OriginValues {
 
   bytes(origins: readonly number[]): Uint8Array {
     return new Uint8Array(Uint32Array.from(origins, (origin) => this.word(origin)).buffer);
+  }
+
+  /** The words of each element of a binding. An array is read once, however many bindings show it. */
+  slots(source: DescriptorSource, length: number | undefined, kind: "images" | "samplers"): number[][] {
+    if (length === undefined) return descriptorWords(source, 1, kind, this);
+    const key = JSON.stringify([source, length, kind]);
+    if (!this.arrays.has(key)) this.arrays.set(key, descriptorWords(source, length, kind, this));
+    return this.arrays.get(key)!;
   }
 
   resident(kind: "images" | "samplers"): readonly (readonly number[])[] {
@@ -167,51 +192,42 @@ function resolveBuffer(resource: BufferResource, type: ResolvedBuffer["type"], v
 }
 
 function resolveImage(resource: ImageResource, type: ResolvedImage["type"], values: OriginValues): ResolvedImage {
-  const { source } = resource;
-  const { descriptors } = values;
-  const elements = descriptorWords(resource, "images", values).map((words) => {
+  const { source, array } = resource;
+  const { descriptors, layout } = values;
+  const elements = values.slots(source, array?.[0], "images").map((words) => {
     if (!descriptors || words.length === 0) return { words };
-    if (source.kind === "words") return { words, decoded: descriptors.image(words, values.chain(source.words[0]!)) };
-    return { words, decoded: slotImage(resource, words, descriptors) };
+    // A table may mix kinds of descriptors, and the shader reads through this binding only those that fit it.
+    if (array && reachable([words], descriptors, resource.shape).length === 0) return { words };
+    const image = descriptors.image(
+      words,
+      source.kind === "words" ? values.chain(source.words[0]!) : "a slot of a table",
+    );
+    const reason = image && misfit(resource, type === "storage-image", image, descriptors, layout);
+    if (reason && array) return { words };
+    if (reason) values.misfits.push(reason);
+    return { words, decoded: image && !reason ? asBound(resource, image, descriptors) : image };
   });
   return { resource, type, elements };
 }
 
-/** A table may mix kinds of descriptors, and the shader never reads the slots that are not images of its kind. */
-function slotImage(resource: ImageResource, words: number[], descriptors: DescriptorReader): DecodedImage | undefined {
-  const image = descriptors.isImage(words) ? descriptors.image(words, "") : undefined;
-  return image && misfit(resource, image, descriptors) === undefined ? image : undefined;
-}
-
-/** Why an image cannot be bound as the shader declares it. */
-function misfit(resource: ImageResource, image: DecodedImage, descriptors: DescriptorReader): string | undefined {
-  const { name, shape, texelType, format, reinterpreted } = resource;
-  const family = (of: ImageShape) => of.replace("-array", "").replace("cube", "2d");
-  if (family(shape) !== family(image.shape)) return `${name} is used as a ${shape} image, but is a ${image.shape} one`;
-  const actual = descriptors.texel(image.format);
-  const fits = reinterpreted
-    ? actual.bytes === descriptors.texel(format!).bytes
-    : actual.texelType === texelType && (format ?? image.format) === image.format;
-  return fits ? undefined : `the format of ${name} is ${image.format}, not ${format ?? `one of ${texelType} texels`}`;
-}
-
 function resolveSampler(resource: SamplerResource, values: OriginValues): ResolvedSampler {
-  const elements = descriptorWords(resource, "samplers", values).map((words) => {
+  const { source, array, comparison, integer } = resource;
+  const elements = values.slots(source, array?.[0], "samplers").map((words) => {
     if (!values.descriptors || words.length === 0) return { words };
     // The shader scales coordinates that count texels.
-    return { words, decoded: { ...values.descriptors.sampler(words, resource.comparison), unnormalized: false } };
+    const decoded = { ...values.descriptors.sampler(words, comparison), unnormalized: false };
+    return { words, decoded: integer ? { ...decoded, integerBorder: true } : decoded };
   });
   return { resource, elements };
 }
 
 function descriptorWords(
-  { source, array }: ImageResource | SamplerResource,
+  source: DescriptorSource,
+  length: number,
   kind: "images" | "samplers",
   values: OriginValues,
 ): number[][] {
-  const { readMemory, readConstantBank } = values.inputs;
-  const slots = (read: (index: number) => Uint8Array | undefined) =>
-    Array.from({ length: array![0] }, (_, index) => [...new Uint32Array(Uint8Array.from(read(index) ?? []).buffer)]);
+  const { readConstantBank } = values.inputs;
   switch (source.kind) {
     case "pool":
       return [];
@@ -219,16 +235,20 @@ function descriptorWords(
       return [source.words.map((origin) => values.word(origin))];
     case "resident": {
       const resident = values.resident(kind);
-      if (resident.length >= array![0]) throw badUsage(`there are more resident ${kind} than \`bindlessCount\` allows`);
-      return Array.from({ length: array![0] }, (_, index) => resident[index - 1]?.slice(0, source.wordCount) ?? []);
+      if (resident.length >= length) throw badUsage(`there are more resident ${kind} than \`bindlessCount\` allows`);
+      return times(length, (index) => resident[index - 1]?.slice(0, source.wordCount) ?? []);
     }
     case "bank-table":
-      return slots((index) => readConstantBank?.(source.bank, source.offset + index * source.stride, 4));
+      return times(length, (index) => [
+        ...new Uint32Array(
+          Uint8Array.from(readConstantBank?.(source.bank, source.offset + index * source.stride, 4) ?? []).buffer,
+        ),
+      ]);
     case "table": {
-      const base = values.address(source.address) + source.offset;
-      const table = slots((index) => readMemory?.(base + index * source.stride, 4 * source.wordCount));
+      const address = values.address(source.address);
+      const table = times(length, (index) => readSlot(values.inputs, source, address, index));
       if (table.some((words) => words.length > 0)) return table;
-      throw outsideMemory(`the table at ${values.chain(source.address[0])}`, base);
+      throw outsideMemory(`the table at ${values.chain(source.address[0])}`, address + source.offset);
     }
   }
 }
@@ -239,10 +259,22 @@ function outsideMemory(what: string, address: number): Error {
   });
 }
 
-function misfits(images: readonly ResolvedImage[], { descriptors }: OriginValues): string[] {
-  return images.flatMap(({ resource, elements }) =>
-    elements.flatMap(({ decoded }) => (decoded && misfit(resource, decoded, descriptors!)) ?? []),
-  );
+function brokenTable({ source, count, shape, open, fields }: SpecializedTable, values: OriginValues): string[] {
+  const { inputs, descriptors } = values;
+  const kind = shape ? "images" : "samplers";
+  const name = source.kind === "table" ? `the table at ${values.chain(source.address[0])}` : `the resident ${kind}`;
+  const slots = reachable(values.slots(source, count, kind), descriptors!, shape);
+  const reasons = fields.flatMap(({ field, word, mask, values: listed, among }) => {
+    const found = slots
+      .map((words) => ((words[word] ?? 0) & mask) >>> 0)
+      .find((bits) => listed.includes(bits) !== among);
+    return found === undefined
+      ? []
+      : `the ${field} of a slot of ${name} is ${hex(found)}, which the shader is not built for`;
+  });
+  const isLonger =
+    open && source.kind === "table" && goesOn(inputs, descriptors!, source, values.address(source.address), count);
+  return isLonger ? [...reasons, `${name} has more than ${count} slots`] : reasons;
 }
 
 function brokenSpecializations(layout: ResourceLayout, values: OriginValues): string[] {

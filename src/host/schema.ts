@@ -7,6 +7,8 @@ const count = integer(0, 2 ** 31);
 const base = z.strictObject({ set: count, binding: count });
 const features = Object.keys(VULKAN_HOST.profile.features).map((name) => [name, z.boolean()] as const);
 
+const formats = z.array(z.string());
+
 const profile = z.strictObject({
   subgroupSize: z.pipe(
     z.nullable(integer(1, 128)),
@@ -17,6 +19,9 @@ const profile = z.strictObject({
   uniformBufferAlignment: integer(1, 256),
   uniformBufferBytes: count,
   sharedBytes: count,
+  basicSampling: z.boolean(),
+  missingFormats: formats,
+  missingStorageFormats: formats,
 });
 
 const translation = z.discriminatedUnion(

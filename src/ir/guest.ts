@@ -152,7 +152,7 @@ export function guestImage(b: Builder, opcode: Op<ImageAccess>, operands: ImageO
   const isOptional = (name: keyof ImageOperands): name is ImageOperandName =>
     name !== "predicate" && name !== "image" && operands[name] !== undefined;
   const names = (Object.keys(operands) as (keyof ImageOperands)[]).filter(isOptional);
-  const type = opcode === op.texelStore ? VOID : opcode === op.texelAtomic ? U32 : TEXEL;
+  const type = opcode === op.texelStore ? VOID : opcode === op.texelAtomic ? operands.value!.type : TEXEL;
   const args = [operands.predicate, operands.image, ...names.map((name) => operands[name]!)];
   return b.emit(opcode, type, args, withFields(traits, { operands: names }));
 }

@@ -24,6 +24,8 @@ export interface ResourceInputs {
   host: HostOptions;
   rules: ResourceRules;
   descriptors: DescriptorReader | undefined;
+  /** The host has not stated `bindlessCount`, so an array of images is as long as the state's table. */
+  growsTables?: boolean;
 }
 
 export class ResourceContext {
@@ -33,6 +35,7 @@ export class ResourceContext {
   readonly host: HostOptions;
   readonly rules: ResourceRules;
   readonly descriptors: DescriptorReader | undefined;
+  readonly growsTables: boolean;
   readonly origins: OriginTable;
   readonly tracer: Tracer;
   readonly bindings: Bindings;
@@ -42,7 +45,7 @@ export class ResourceContext {
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    { state, code, host, rules, descriptors }: ResourceInputs,
+    { state, code, host, rules, descriptors, growsTables = false }: ResourceInputs,
   ) {
     this.state = state;
     this.stage = state.stage;
@@ -50,6 +53,7 @@ export class ResourceContext {
     this.host = host;
     this.rules = rules;
     this.descriptors = descriptors;
+    this.growsTables = growsTables;
     this.origins = new OriginTable(state, code, rules.kernel);
     this.tracer = new Tracer(this.origins);
     this.bindings = new Bindings(module, host);

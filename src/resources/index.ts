@@ -68,6 +68,11 @@ export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs)
     origins: origins.exported,
     specialized: origins.specialized,
   };
+  if (tables.specialized.length > 0) layout.specializedTables = tables.specialized;
+  const { missingFormats, missingStorageFormats } = cx.host.profile;
+  if (cx.descriptors && bindings.sampledImages.length + bindings.storageImages.length > 0) {
+    Object.assign(layout, missingFormats && { missingFormats }, missingStorageFormats && { missingStorageFormats });
+  }
   const needs: LoweredResources["needs"] = pointers ? { pointers } : {};
   // A kernel's file holds absolute pointers into itself, which the code may have found by its own address.
   if (origins.exported.some(isCodeAddress) || (cx.rules.kernel && pointers && findsItself)) {

@@ -5,6 +5,8 @@ import type { Builder } from "../ir/builder.js";
 import type { GuestAccess, ImageOperands } from "../ir/guest.js";
 import type { Inst } from "../ir/inst.js";
 import type { ResourceContext } from "./context.js";
+import type { DescribedImage, DescribedSampler } from "./images/described.js";
+import type { DescriptorFields } from "./images/fields.js";
 import type { StatedKind } from "./images/kinds.js";
 import type { Role } from "./images/residents.js";
 import type { Arrays } from "./memory/arrays.js";
@@ -38,17 +40,15 @@ export interface BankRules {
   sizeAfterAddress: number;
 }
 
-/** `words` are the origins of a descriptor's words. What is read of them, the output is specialised on. */
+/** What is read of a descriptor, the output is specialised on. */
 export interface ImageRules {
   /** What lies behind a handle. Undefined where the state does not lead to it. */
   handleKind?(cx: ResourceContext, handle: number, compares: boolean): StatedKind | undefined;
   /** A handle's index in the pool of images or of samplers. */
   poolIndex?(b: Builder, handle: Inst, role: Role): Inst;
-  samplerCountsTexels?(cx: ResourceContext, words: readonly number[]): boolean;
-  samplerIsLinear?(cx: ResourceContext, words: readonly number[]): boolean;
-  levels?(cx: ResourceContext, words: readonly number[]): number;
-  /** The channel selects that apply to a storage image, as `selectChannels` takes them. */
-  storageSelects?(cx: ResourceContext, words: readonly number[]): number;
+  /** For descriptors that hold all there is to know. With both, the shader can filter where the host cannot. */
+  image?(fields: DescriptorFields): DescribedImage;
+  sampler?(fields: DescriptorFields): DescribedSampler;
   /** For a lookup in a cube by `faceCoordinates`: its operands by direction. */
   byDirection?(b: Builder, operands: ImageOperands): ImageOperands;
   /** A gather follows the level of detail, where Vulkan's reads the first level. */

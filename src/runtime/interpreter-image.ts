@@ -23,7 +23,7 @@ export class PackedTexture implements Texture {
     if ((image.samples ?? 1) > 1) {
       throw unsupported("the interpreter has no multisampled images", { advice: "Run the job on Vulkan." });
     }
-    this.codec = new TexelCodec(image.format);
+    this.codec = new TexelCodec(image.format.replace(/^R64_.INT$/, "R32G32_UINT"));
     this.visibleLevels = levelsOf(image).slice(view.baseLevel).slice(0, view.levels);
     this.levels = this.visibleLevels.length;
     this.baseLayer = view.baseLayer ?? 0;

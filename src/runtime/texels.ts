@@ -71,11 +71,13 @@ const ENCODINGS: Record<string, Encoding> = {
 /** Reads and writes the texels of one format as red, green, blue and alpha. Missing channels read as 0, 0, 0, 1. */
 export class TexelCodec {
   readonly texelBytes: number;
+  private readonly sharesExponent: boolean;
   private readonly channels: readonly Channel[];
 
   constructor(format: string) {
     this.texelBytes = formatInfo(format).blockBytes;
-    this.channels = channelsOf(format);
+    this.sharesExponent = format.startsWith("E5B9G9R9");
+    this.channels = this.sharesExponent ? [] : channelsOf(format);
   }
 
   /** Four numbers for each texel. */
@@ -85,6 +87,13 @@ export class TexelCodec {
     const view = viewOf(texels);
     for (let texel = 0; texel < count; texel++) {
       values[4 * texel + 3] = 1;
+      if (this.sharesExponent) {
+        const word = view.getUint32(4 * texel, true);
+        values.set(
+          [0, 9, 18].map((start) => ((word >>> start) & 511) * 2 ** ((word >>> 27) - 24)),
+          4 * texel,
+        );
+      }
       for (const { index, offset, bits, encoding } of this.channels) {
         values[4 * texel + index] = encoding.decode(readBits(view, texel * this.texelBytes, offset, bits), bits);
       }
@@ -93,6 +102,7 @@ export class TexelCodec {
   }
 
   encode(values: ArrayLike<number>): Uint8Array {
+    if (this.sharesExponent) throw noNumbers("E5B9G9R9_UFLOAT_PACK32");
     const texels = new Uint8Array((values.length / 4) * this.texelBytes);
     for (let texel = 0; texel < values.length / 4; texel++) {
       for (const { index, offset, bits, encoding } of this.channels) {
@@ -105,6 +115,12 @@ export class TexelCodec {
     }
     return texels;
   }
+}
+
+function noNumbers(format: string): Error {
+  return unsupported(`texels of ${format} cannot be converted to or from numbers`, {
+    advice: "Use them as raw bytes.",
+  });
 }
 
 /** No channel spans more than four bytes. */
@@ -120,9 +136,7 @@ function channelsOf(format: string): Channel[] {
   const [, layout, kind, packed] = /^((?:[RGBADX]\d+_?)+)_([A-Z]+)(_PACK\d+)?$/.exec(format) ?? [];
   const parts = [...(layout ?? "").matchAll(/([A-Z])(\d+)/g)];
   if (!kind || parts.some(([, , bits]) => Number(bits) > 32)) {
-    throw unsupported(`texels of ${format} cannot be converted to or from numbers`, {
-      advice: "Use them as raw bytes.",
-    });
+    throw noNumbers(format);
   }
   let end = 0;
   return (packed ? parts.reverse() : parts).flatMap(([, letter, digits]) => {

@@ -88,6 +88,8 @@ export const BUDGETS = {
   choiceDepth: 10,
   /** The pointer in a longer sum is not found, so the access goes through the page table. */
   addressTerms: 12,
+  /** A descriptor whose unused bits come from a longer computation is not traced. */
+  unusedBitsDepth: 10,
 
   // Ordinary shaders reach these all the time, so they are read directly and not reported.
   /** A scalar that is one of several constants keeps only its bound, so a jump by it may be refused. */

@@ -82,3 +82,9 @@ test("surfaces are written and updated", () => {
   expect(results[0].slice(0, 2)).toEqual([40, 2 ** 32 - 3]);
   expect([...new Int32Array(wordsOf(results.contents.get(IMAGES[3])).buffer)]).toEqual([39, -7, 33, -4]);
 });
+
+test("each handle of a table is read in its own type", () => {
+  const body = "LOP.AND R2, PT, R2, 0x3; SHL R2, R2, 0x2; LDC R2, c[0x2][R2+0x0]; TLD.B.2D.LZ R8, R0, R2, 0x1, PT";
+  expect(run(body, [1, 1, 0])[0][0]).toBe(f(1));
+  expect(run(body, [1, 1, 3])[0][0]).toBe(2 ** 32 - 4);
+});

@@ -5,6 +5,7 @@ import { shareClose } from "../../tools/conformance/run/compare.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { patternTexture } from "../../tools/corpus/scenes/textures.js";
 import { bothWays } from "../support/both-ways.js";
+import { sampled } from "../support/image-kernels.js";
 import { assemble, bytesOf, disassembleSpirv, floatsOf, linkGlsl, validateSpirv } from "../support/toolchain.js";
 
 const SIZE = [16, 16, 1];
@@ -173,4 +174,23 @@ test("code that computes with barycentrics needs the host's", () => {
   validateSpirv(spirv);
   expect(disassembleSpirv(spirv)).toMatch(/PerVertexKHR/);
   expect(reflection.needs.features).toContain("fragmentShaderBarycentric");
+});
+
+test("a lookup in the shader takes its level from derivatives, as lavapipe's sampler does", () => {
+  const format = "R16G16B16A16_UNORM";
+  const frag = fragmentShader(
+    "layout(binding = 0) uniform sampler2D flat_; layout(binding = 1) uniform samplerCube cube;",
+    `vec2 at = gl_FragCoord.xy / 16;
+     color = vec4(texture(flat_, at * 2).x, texture(flat_, at * 2, 0.5).y, textureQueryLod(flat_, at * 4).y, texture(cube, vec3(2 * at - 1, 1)).z);`,
+  );
+  const bindings = [
+    sampled("2d", [16, 16, 1], { levels: 4 }, format),
+    sampled("cube", [32, 32, 1], { levels: 3 }, format),
+  ];
+  const [, pixel] = compare(vertexShader(), frag, {
+    bindings,
+    host: { profile: { missingFormats: [format] } },
+    tolerance: 0.02,
+  });
+  expect(pixel.reflection.separate_samplers).toEqual([]);
 });

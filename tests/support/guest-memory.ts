@@ -36,6 +36,8 @@ export const HOSTS = {
   },
 };
 
+const NO_SUBGROUPS = { device: () => interpreter(32), host: { profile: { subgroupSize: undefined } } };
+
 /**
  * Runs `LANES` lanes, with the lane's id in v0. User data starts at s4, after the descriptor of the output, to which
  * the code's last `results` VGPRs from v1 on are written. Gives each lane's results, and the final memory.
@@ -60,7 +62,7 @@ export function runAssembly(source, { userData = [], memory = [], results = 1, s
     rsrc2: registers.length << 1,
   };
   const shaders = [{ code, state: { ...whole, userData: registers, ...state } }];
-  const { device, host } = HOSTS[on];
+  const { device, host } = on === "no subgroups" ? NO_SUBGROUPS : HOSTS[on];
   const run = runJob({ shaders, groups: [1, 1, 1], memory: [output, ...regions], ...job }, device(), {
     host,
     verifyEach: true,

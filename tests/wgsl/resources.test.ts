@@ -1,11 +1,14 @@
 /** Images and arrays of resources that WebGPU has in another shape. Dawn must leave what lavapipe does with the real ones. */
 import { expect, test } from "vitest";
 import { runOnWebGpu } from "../../playground/src/webgpu/run-job.js";
+import { encodeImage, encodeSampler } from "../../src/guests/amd/descriptors/layouts.js";
 import { compileToWgsl } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
+import { shareClose } from "../../tools/conformance/run/compare.js";
 import { dawn } from "../../tools/conformance/run/dawn.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { bytesOf, compileGlsl, floatsOf } from "../support/toolchain.js";
+import { bufferDescriptor, INPUT, TABLE } from "../support/guest-memory.js";
+import { assemble, bytesOf, compileGlsl, floatsOf } from "../support/toolchain.js";
 
 const LANES = 16;
 
@@ -92,3 +95,37 @@ test("the elements of arrays of resources get bindings of their own", () => {
     [80, 96].map((length) => ({ storageBuffer: { bytes: noise(length, length) } })),
   );
 });
+
+test.each(["R8G8B8A8_UNORM", "R16G16_UNORM"])(
+  "RDNA2's swizzle and border on %s, which WebGPU lacks",
+  async (format) => {
+    const code = assemble(
+      `v_cvt_f32_u32 v5, v0
+    v_fma_f32 v5, v5, 0.125, -0.5
+    v_mov_b32 v6, 0.5
+    image_sample_lz v[1:4], v[5:6], s[4:11], s[12:15] dmask:15 dim:SQ_RSRC_IMG_2D
+    v_lshlrev_b32 v0, 4, v0
+    buffer_store_dwordx4 v[1:4], v0, s[0:3], 0 offen
+    s_endpgm`,
+      { waveSize: 32 },
+    );
+    const results = { address: TABLE, bytes: new Uint8Array(16 * LANES) };
+    for (const wrap of ["repeat", "clamp-to-border"]) {
+      const userData = [
+        ...bufferDescriptor(TABLE, 16 * LANES),
+        ...encodeImage({ address: INPUT, shape: "2d", format, size: [4, 1, 1], swizzle: "g1r0" }),
+        ...encodeSampler(wrapping(wrap)),
+      ];
+      const state = { isa: "rdna2", stage: "compute", waveSize: 32, workgroupSize: [LANES, 1, 1], rsrc2: 32, userData };
+      const job = {
+        shaders: [{ code, state }],
+        groups: [1, 1, 1],
+        memory: [results, { address: INPUT, bytes: noise(16, 1) }],
+      };
+      const wanted = floatsOf(runJob(job, lavapipe()).contents.get(results));
+      const found = floatsOf((await runOnWebGpu(await dawn(), job)).contents.get(results));
+      expect(new Set(wanted).size).toBeGreaterThan(6);
+      expect(shareClose(found, wanted, 1e-6)).toBe(1);
+    }
+  },
+);

@@ -13,6 +13,11 @@ export const AMD_ASSUMED = assumptionRows({
   colorPacking: ["state", "colorExportFormat", "The format of a packed colour."],
   floatTargets: ["state", "targetTypes", "A render target that is given 32 bits holds floats."],
   bufferDescriptor: ["state", "memory", "A buffer's addressing or format, from how the code uses it."],
+  borderColors: [
+    "state",
+    "borderColors",
+    "The colour of a border that a bindless sampler takes from the guest's table.",
+  ],
   unusedBarycentrics: [
     "host",
     "host.profile.features.fragmentShaderBarycentric",
@@ -20,5 +25,4 @@ export const AMD_ASSUMED = assumptionRows({
   ],
   fixedCallTarget: ["behaviour", "userData", "A target in user data, such as a fetch shader's, stays as it is."],
   culling: ["behaviour", "ngg", "A branch in a primitive shader only turns culling on."],
-  unswizzledBuffer: ["behaviour", "memory", "A buffer whose descriptor is only known at run time is not swizzled."],
 });

@@ -15,8 +15,10 @@ import { masksToBooleans } from "./masks/masks.js";
 import { useOwnDescriptors } from "./masks/own-descriptors.js";
 import { amdOp } from "./ops.js";
 import { recognizeDerivatives } from "./passes/derivatives.js";
+import { exposeDescriptorIndexes } from "./passes/descriptor-indexes.js";
 import { lowerExponents } from "./passes/exponents.js";
 import { lowerInterpolation } from "./passes/interpolation.js";
+import { dropUnusedBits } from "./passes/unused-bits.js";
 import { lowerCubeProjections } from "./resources/cube.js";
 import { resourceRules } from "./resources/index.js";
 import type { AmdState } from "./state.js";
@@ -36,7 +38,9 @@ export const RDNA2: Guest<AmdState> = {
   passes: {
     idioms: [
       { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
+      { name: "unused-bits", ordered: true, run: (c) => dropUnusedBits(c.fn) },
       { name: "lanes", ordered: true, run: lanes },
+      { name: "descriptor-indexes", ordered: true, run: (c) => exposeDescriptorIndexes(c.fn) },
       { name: "interpolation", when: isFragment, ordered: true, run: interpolation },
     ],
     late: [

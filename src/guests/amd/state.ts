@@ -51,6 +51,7 @@ export const AMD_FIELDS = {
   scratchBytes: optional(integer(0, 1 << 20), "Private memory of one lane."),
   userData: optional(z.array(word).check(z.maxLength(32)), "The user SGPRs."),
   indirectTargets: optional(z.array(address), "The addresses that jumps and calls with unknown targets can reach."),
+  borderColors: optional(address, "Where the table of samplers' border colours lies: TA_BC_BASE_ADDR times 256."),
   gdsAddress: optional(address, "Where the 64 KiB of the global data share lie in guest memory."),
   ngg: optional(z.boolean(), "The vertex shader runs as a primitive shader."),
   psInputEna: optional(word, "SPI_PS_INPUT_ENA."),

@@ -129,10 +129,26 @@ function gather(image: Access, compares: boolean): Color {
 
 const isSigned = ({ texel }: ImageType): boolean => texel.kind === "int" && texel.signed;
 
+/** A number cannot hold 64 bits, so a texture has such a texel as its two words. */
+function texelValue(color: Color, type: Type): Value {
+  if (scalarOf(type).bits !== 64) return toValue(color, type);
+  const whole = BigInt(color[0]!) | (BigInt(color[1]!) << 32n);
+  return type.kind === "vector" ? [whole, 0n, 0n, 1n].slice(0, type.count) : whole;
+}
+
+function texelColor(value: Cell, type: ScalarType, signed: boolean): Color {
+  if (type.bits !== 64) return toNumbers(value, type, signed);
+  const whole = ([value] as bigint[][]).flat()[0]!;
+  return [Number(whole & 0xffff_ffffn), Number(whole >> 32n)];
+}
+
+const readTexel: StepMaker = (inst, cx) =>
+  onOperands(inst, cx, (args) => texelValue(new Access(inst, args).read(), inst.type));
+
 const imageWrite: StepMaker = (inst, cx) =>
   onOperands(inst, cx, (args) => {
     const image = new Access(inst, args);
-    image.write(image.numbers(2, isSigned(image.image)));
+    image.write(texelColor(args[2]!, scalarOf(inst.args[2]!.type), isSigned(image.image)));
     return 0;
   });
 
@@ -142,8 +158,8 @@ const texelPointer: StepMaker = (inst, cx) =>
     const type = image.image.texel as ScalarType;
     const pointer: Pointer = {
       part: () => pointer,
-      load: () => toValue(image.read(), type),
-      store: (value) => image.write(toNumbers(value, type, type.signed)),
+      load: () => texelValue(image.read(), type),
+      store: (value) => image.write(texelColor(value, type, type.signed)),
     };
     return pointer;
   });
@@ -154,8 +170,8 @@ export const imageSteps: StepMakers = {
   imageOf: (inst, cx) => onOperands<[Handle]>(inst, cx, ([handle]) => handle),
   texelPointer,
   imageWrite,
-  imageRead: access((image) => image.read()),
-  fetch: access((image) => image.read()),
+  imageRead: readTexel,
+  fetch: readTexel,
   sampleLod: access((image) => sample(image, false)),
   sampleCompareLod: access((image) => sample(image, true)),
   gather: access((image) => gather(image, false)),

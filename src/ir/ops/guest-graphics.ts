@@ -39,6 +39,8 @@ export interface ImageTraits {
   readonly unnormalized?: boolean;
   /** A cube's coordinates name a face and a place on it, which the guest turns back into a direction. */
   readonly faceCoordinates?: boolean;
+  /** The sampler may adjust the derivatives. */
+  readonly adjusted?: boolean;
 }
 
 export interface ImageAccess extends ImageTraits {

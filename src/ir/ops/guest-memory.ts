@@ -86,8 +86,8 @@ export const guestMemoryOps = family({
   descriptor: row({ type: "int ... -> given" }),
   /** A word that the host works out for each draw. Its data is a row of the resources pass's table of origins. */
   origin: row<number>({ type: "-> given" }),
-  /** The descriptor at an index in a table that the host can find. Its data numbers the table, for the same pass. */
-  tableDescriptor: row<number>({ type: "int -> given" }),
+  /** The descriptor in a table that the host can find: its index, then its words. Its data numbers the table. */
+  tableDescriptor: row<number>({ type: "int int ... -> given" }),
   /** One word of a load by the whole wave. Its data is the word's index from the address, whose low bits count as 0. */
   scalarLoad: row<number>({ type: "int -> given", effects: Effect.Reads }),
   /** The same from a descriptor and a byte offset. */

@@ -1,5 +1,6 @@
 /** One image instruction, with what is known of its image, and the helpers that all kinds of access share. */
 import type { ImageShape } from "../../host/reflection.js";
+import { texelsAcross } from "../../host/texel-format.js";
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, type ImageOperands, vectorOf, wordsType } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
@@ -10,27 +11,34 @@ import { type ImageType, type Type, U32 } from "../../ir/types.js";
 import { ImageOperands as Mask } from "../../spirv-binary/enums.js";
 import { times } from "../../support/lists.js";
 import type { ResourceContext } from "../context.js";
+import { withLiteral } from "../context.js";
+import type { DescribedImage, DescribedSampler } from "./described.js";
 import { type ImageBindings, SHAPES } from "./image-bindings.js";
 import type { ImageKind } from "./kinds.js";
 
 /** What the whole shader does with one image. */
 export interface ImageUse {
   kind: ImageKind;
+  /** It has atomics of 32 bits. */
+  atomic: boolean;
   /** It is a storage image. */
   storage: boolean;
   read: boolean;
   written: boolean;
   coherent: boolean;
-  atomic: boolean;
 }
 
 export interface ImageAccess {
+  opcode: Op;
   cx: ResourceContext;
   bindings: ImageBindings;
   operands: ImageOperands;
   traits: ImageTraits;
   shape: ImageShape;
   use: ImageUse;
+  /** Absent for handles. */
+  image?: DescribedImage;
+  sampler?: DescribedSampler;
 }
 
 /** The optional operands of an access, in SPIR-V's order. */
@@ -66,10 +74,11 @@ export function hasLevels({ shape }: ImageAccess, image: Inst): boolean {
 /** Width, height and depth as far as the shape has them, then its layers. */
 export function imageExtent(b: Builder, access: ImageAccess, image: Inst, level: Inst): Inst[] {
   const type = wordsType(coordinateCount(access.shape) - Number(access.shape.startsWith("cube")));
-  return componentsOf(
+  const [width, ...others] = componentsOf(
     b,
     hasLevels(access, image) ? b.emit(op.imageSizeLod, type, [image, level]) : b.emit(op.imageSize, type, [image]),
   );
+  return [withLiteral(b, op.imul, width!, texelsAcross(access.use.kind.converted)), ...others];
 }
 
 export function wordsOf(b: Builder, value: Inst): Inst[] {

@@ -1,15 +1,16 @@
 /** The bindings of images and samplers. One descriptor gets one for each way in which it is viewed. */
 
+import { WIDE_FORMAT } from "../../host/image-fit.js";
 import type { DescriptorSource, ImageResource, ImageShape, TexelType } from "../../host/reflection.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, InstFlag } from "../../ir/inst.js";
 import { annotation, type Global } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
-import { arrayType, F32, I32, type ImageType, imageType, SAMPLER, type Type, U32 } from "../../ir/types.js";
+import { arrayType, F32, I32, type ImageType, imageType, SAMPLER, type Type, U32, U64 } from "../../ir/types.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
 import type { ResourceContext } from "../context.js";
-import type { DescriptorTables } from "./tables.js";
+import type { DescriptorTables, Table } from "./tables.js";
 
 export const TEXEL_SCALARS = { float: F32, uint: U32, sint: I32 } as const;
 
@@ -37,8 +38,9 @@ export interface ImageView {
   shape: ImageShape;
   texelType: TexelType;
   depth: boolean;
+  stated?: Pick<ImageResource, "format" | "reinterpreted" | "guestFormat" | "converted" | "swizzled">;
   /** Present for a storage image. */
-  storage?: Pick<ImageResource, "format" | "reinterpreted" | "level"> & {
+  storage?: Pick<ImageResource, "level"> & {
     read: boolean;
     written: boolean;
     coherent: boolean;
@@ -61,23 +63,33 @@ export class ImageBindings {
 
   /** The origins of a descriptor's words; for one in a table, those of a typical slot. */
   wordsOf(descriptor: Inst): number[] {
-    return descriptor.op === op.tableDescriptor
-      ? this.tables.of(descriptor).typical
-      : this.cx.tracer.all(descriptor.args)!;
+    return this.tableOf(descriptor)?.typical ?? this.cx.tracer.all(descriptor.args)!;
+  }
+
+  tableOf(descriptor: Inst): Table | undefined {
+    return descriptor.op === op.tableDescriptor ? this.tables.of(descriptor) : undefined;
   }
 
   imagePointer(b: Builder, descriptor: Inst, view: ImageView): Inst {
     return this.pointer(b, descriptor, keyOf(view), (source, array) => {
       const { bindings } = this.cx;
       const { storage, shape, texelType, depth } = view;
-      const type = `${{ float: "", uint: "u", sint: "i" }[texelType]}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
+      const prefix = view.stated?.format === WIDE_FORMAT ? "u64" : { float: "", uint: "u", sint: "i" }[texelType];
+      const type = `${prefix}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
       const slot = bindings.take("images", storage ? "image#" : "texture#");
-      const resource: ImageResource = Object.assign({}, slot, { type, shape, texelType, depth }, array, { source });
+      const resource: ImageResource = Object.assign(
+        {},
+        slot,
+        { type, shape, texelType, depth },
+        array,
+        { source },
+        view.stated,
+      );
       const variable = bindings.declare(slot, StorageClass.UniformConstant, arrayOf(typeOf(view), array));
       if (!storage) bindings.sampledImages.push(resource);
       else {
-        const { read, written, coherent, ...format } = storage;
-        bindings.storageImages.push(Object.assign(resource, format, { readonly: !written, writeonly: !read }));
+        const { read, written, coherent, ...level } = storage;
+        bindings.storageImages.push(Object.assign(resource, level, { readonly: !written, writeonly: !read }));
         if (!written) variable.decorations.push(annotation(Decoration.NonWritable));
         if (!read) variable.decorations.push(annotation(Decoration.NonReadable));
         if (coherent) variable.decorations.push(annotation(Decoration.Coherent));
@@ -91,11 +103,11 @@ export class ImageBindings {
     return inheritNonUniform(b.load(pointer), pointer);
   }
 
-  sampler(b: Builder, descriptor: Inst, comparison: boolean): Inst {
-    const pointer = this.pointer(b, descriptor, `sampler ${comparison}`, (source, array) => {
+  sampler(b: Builder, descriptor: Inst, comparison: boolean, integer: boolean): Inst {
+    const pointer = this.pointer(b, descriptor, `sampler ${comparison} ${integer}`, (source, array) => {
       const { bindings } = this.cx;
       const slot = bindings.take("samplers", "sampler#");
-      bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }));
+      bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }, integer && { integer }));
       return bindings.declare(slot, StorageClass.UniformConstant, arrayOf(SAMPLER, array));
     });
     return inheritNonUniform(b.load(pointer), pointer);
@@ -107,7 +119,7 @@ export class ImageBindings {
     view: string,
     declare: (source: DescriptorSource, array: Arrayed) => Global,
   ): Inst {
-    const table = descriptor.op === op.tableDescriptor ? this.tables.of(descriptor) : undefined;
+    const table = this.tableOf(descriptor);
     const words = this.wordsOf(descriptor);
     const key = `${table ? `table ${descriptor.data}` : words} ${view}`;
     let variable = this.variables.get(key);
@@ -125,8 +137,8 @@ export class ImageBindings {
   }
 }
 
-function keyOf({ shape, texelType, depth, storage }: ImageView): string {
-  return `${shape} ${texelType} ${depth} ${storage ? JSON.stringify(storage) : ""}`;
+function keyOf({ shape, texelType, depth, stated, storage }: ImageView): string {
+  return `${shape} ${texelType} ${depth} ${stated || storage ? JSON.stringify([stated, storage]) : ""}`;
 }
 
 interface Arrayed {
@@ -137,15 +149,15 @@ function arrayOf(element: Type, { array }: Arrayed): Type {
   return array ? arrayType(element, array[0]) : element;
 }
 
-function typeOf({ shape, texelType, depth, storage }: ImageView): ImageType {
+function typeOf({ shape, texelType, depth, stated, storage }: ImageView): ImageType {
   return imageType({
-    texel: TEXEL_SCALARS[texelType],
+    texel: stated?.format === WIDE_FORMAT ? U64 : TEXEL_SCALARS[texelType],
     dim: SHAPES[shape].dim,
     depth: Number(depth),
     arrayed: shape.endsWith("array"),
     multisampled: shape.startsWith("2d-ms"),
     sampled: storage ? 2 : 1,
-    format: storage?.format === undefined ? ImageFormat.Unknown : spirvFormat(storage.format),
+    format: storage && stated?.format ? spirvFormat(stated.format) : ImageFormat.Unknown,
   });
 }
 

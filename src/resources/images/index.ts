@@ -4,23 +4,27 @@
  *   textureSample(image, sampler, uv)   →   sample(sampledImage(load(texture0), load(sampler0)), uv)
  */
 import { Uses } from "../../analysis/uses.js";
+import { type Assumption, assume } from "../../host/assumptions.js";
 import type { ImageShape } from "../../host/reflection.js";
+import { familyOf } from "../../host/slots.js";
 import type { Builder } from "../../ir/builder.js";
 import { IMAGE_OPS, imageOperandsOf, TEXEL } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
-import { VOID } from "../../ir/types.js";
-import { withFields } from "../../support/lists.js";
+import { U32 } from "../../ir/types.js";
+import { badInput } from "../../support/errors.js";
 import type { ResourceContext } from "../context.js";
 import { narrowed } from "../texels.js";
 import type { ImageAccess, ImageUse } from "./access.js";
+import { DescriptorFields } from "./fields.js";
 import { ImageBindings } from "./image-bindings.js";
-import { imageKindOf } from "./kinds.js";
+import { type ImageKind, imageKindOf } from "./kinds.js";
 import { gather, queryLod, sample } from "./sampling.js";
 import type { DescriptorTables } from "./tables.js";
 import { loadTexel, querySamples, querySize, storeTexel, texelAtomic } from "./texel-access.js";
+import { eachVariant } from "./variants.js";
 
 const LOWERINGS = new Map<Op, (b: Builder, access: ImageAccess) => Inst[]>([
   [op.textureSample, sample],
@@ -36,12 +40,17 @@ const LOWERINGS = new Map<Op, (b: Builder, access: ImageAccess) => Inst[]>([
 export function lowerImages(cx: ResourceContext, tables: DescriptorTables): void {
   if (!cx.fn.mayHave(IMAGE_OPS)) return;
   const bindings = new ImageBindings(cx, tables);
-  const uses = surveyImages(cx, bindings);
-  rewriteOps(cx.fn, IMAGE_OPS, (inst, b) => lowerAccess(b, inst, cx, bindings, uses.get(inst)!));
+  const surveys = surveyImages(cx, bindings);
+  rewriteOps(cx.fn, IMAGE_OPS, (inst, b) => lowerAccess(b, inst, cx, tables, bindings, surveys.get(inst)!));
+}
+
+interface Survey extends Omit<ImageUse, "kind"> {
+  /** Of a handle, or a guess. */
+  kind(): ImageKind;
 }
 
 /** By instruction. Descriptors with the same first word are one image, since compilers patch the others. */
-function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, ImageUse> {
+function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, Survey> {
   const byImage = new Map<number | undefined, Inst[]>();
   for (const inst of cx.fn.withOp(IMAGE_OPS)) {
     const key = bindings.wordsOf(inst.args[1]!)[0];
@@ -52,54 +61,93 @@ function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, I
     valueUses ??= new Uses(cx.fn);
     return valueUses;
   };
-  const uses = new Map<Inst, ImageUse>();
+  const uses = new Map<Inst, Survey>();
   for (const accesses of byImage.values()) {
     const has = (opcode: Op) => accesses.some((inst) => inst.op === opcode);
     const traits = accesses.map((inst) => op.texelLoad.of(inst));
     const atomic = has(op.texelAtomic);
     const written = atomic || has(op.texelStore);
-    const use: ImageUse = {
-      kind: imageKindOf(cx, bindings.wordsOf(accesses[0]!.args[1]!), accesses, lazyUses),
+    const words = bindings.wordsOf(accesses[0]!.args[1]!);
+    // A guess reads the code around the accesses, so it is made before any is lowered; and reported only if it is used.
+    const assumptions: Assumption[] = [];
+    const kind = isStated(cx, words) ? undefined : imageKindOf(cx, words, accesses, lazyUses, assumptions);
+    const use: Survey = {
+      kind() {
+        for (const each of assumptions) assume(cx.assumptions, each, each.value, each.reason);
+        return kind ?? imageKindOf(cx, [], [], lazyUses, cx.assumptions);
+      },
       storage: written || traits.some((each) => each.storage || each.coherent),
       read: atomic || has(op.texelLoad),
       written,
       coherent: traits.some((each) => each.coherent),
-      atomic,
+      atomic: accesses.some((inst) => inst.op === op.texelAtomic && inst.type === U32),
     };
     for (const inst of accesses) uses.set(inst, use);
   }
   return uses;
 }
 
-function lowerAccess(b: Builder, inst: Inst, cx: ResourceContext, bindings: ImageBindings, use: ImageUse): Inst | null {
+function isStated({ origins, descriptors }: ResourceContext, words: readonly number[]): boolean {
+  const known = words.map((word) => origins.known(word));
+  return known.length >= 4 && known.every((word) => word !== undefined) && descriptors!.isImage(known);
+}
+
+function lowerAccess(
+  b: Builder,
+  inst: Inst,
+  cx: ResourceContext,
+  tables: DescriptorTables,
+  bindings: ImageBindings,
+  survey: Survey,
+): Inst | null {
+  const rules = cx.rules.images;
   const traits = op.texelLoad.of(inst);
   let operands = imageOperandsOf(inst);
-  let shape = shapeOf(traits.shape, use.kind.shape);
-  if (traits.faceCoordinates) {
-    operands = cx.rules.images!.byDirection!(b, operands);
+  let shape = shapeOf(
+    traits.shape,
+    rules?.image ? statedShape(cx, operands.image, traits.shape!) : survey.kind().shape,
+    rules?.image !== undefined,
+  );
+  if (rules?.image && operands.sampler && shape.startsWith("2d-ms")) {
+    throw badInput("a multisampled image cannot be filtered", { offset: b.offset, advice: "Check its descriptor." });
+  }
+  if (traits.faceCoordinates && shape === "cube") {
+    operands = rules!.byDirection!(b, operands);
     const { type } = operands.coordinates!;
     shape = type.kind === "vector" && type.count === 4 ? "cube-array" : "cube";
   }
   // Vulkan reads single texels of a cube only through a storage image.
-  const storage = use.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
-  const words = LOWERINGS.get(inst.op)!(b, {
-    cx,
-    bindings,
-    operands,
-    traits,
-    shape,
-    use: withFields(use, { storage }),
+  const storage = survey.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
+  const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape));
+  const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
+  const common = { opcode: inst.op, cx, bindings, operands, traits, shape, image, sampler };
+
+  const words = eachVariant(b, { ...common, use: { ...survey, storage } }, (access, format) => {
+    const found =
+      format && image!.needsNoBinding(format) ? image!.answer(access, format) : LOWERINGS.get(inst.op)!(b, access);
+    if (inst.type !== TEXEL) return found;
+    const isFloat = access.use.kind.texelType === "float";
+    const given = traits.halves ? found.map((word) => narrowed(b, word, isFloat)) : found;
+    return [0, 1, 2, 3].map((index) => given[index] ?? b.u32(0));
   });
-  if (inst.type !== TEXEL) return inst.type === VOID ? null : words[0]!;
-  const isFloat = use.kind.texelType === "float";
-  const given = traits.halves ? words.map((word) => narrowed(b, word, isFloat)) : words;
-  return b.construct(
-    TEXEL,
-    [0, 1, 2, 3].map((index) => given[index] ?? b.u32(0)),
-  );
+  return inst.type === TEXEL ? b.construct(TEXEL, words) : (words[0] ?? null);
+}
+
+/** The hardware looks an image up as its descriptor says, with zeros for the coordinates that an instruction lacks. */
+function statedShape(cx: ResourceContext, descriptor: Inst, byInstruction: ImageShape): ImageShape | undefined {
+  const words = descriptor.op === op.descriptor ? cx.tracer.all(descriptor.args)! : [];
+  const known = words.map((word) => cx.origins.known(word));
+  if (known.length === 0 || !known.every((word) => word !== undefined)) return undefined;
+  const shape = cx.descriptors!.image(known, cx.origins.describe(words[0]!))?.shape;
+  if (!shape || familyOf(shape) === familyOf(byInstruction)) return undefined;
+  return shape === "cube" ? "2d-array" : shape;
 }
 
 /** An instruction cannot tell a texel buffer from a one-dimensional image. */
-function shapeOf(byInstruction: ImageShape | undefined, byDescriptor: ImageShape | undefined): ImageShape {
-  return byDescriptor === "buffer" ? byDescriptor : (byInstruction ?? byDescriptor ?? "2d");
+function shapeOf(
+  byInstruction: ImageShape | undefined,
+  byDescriptor: ImageShape | undefined,
+  overrides: boolean,
+): ImageShape {
+  return (overrides || byDescriptor === "buffer" ? byDescriptor : undefined) ?? byInstruction ?? byDescriptor ?? "2d";
 }

@@ -1,7 +1,8 @@
 /** What an image's descriptor says that SPIR-V must know beforehand, or a guess from the code where it is not given. */
 import type { Uses } from "../../analysis/uses.js";
-import { ASSUMED, assume } from "../../host/assumptions.js";
+import { ASSUMED, type Assumption, assume } from "../../host/assumptions.js";
 import type { ImageShape, TexelType } from "../../host/reflection.js";
+import type { TexelFormat } from "../../host/texel-format.js";
 import { imageOperandsOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
@@ -16,6 +17,14 @@ export interface ImageKind {
   format: string;
   /** The size of a texel, or 0 where it has no plain one. */
   bytes: number;
+  /** No descriptor has said so. */
+  isGuess?: boolean;
+  /** The image's own format, where the shader is built for just that one. */
+  guestFormat?: string;
+  /** The layout of its texels, where the host binds their bits and the shader converts them. */
+  converted?: TexelFormat;
+  /** The host cannot compare depths with it. */
+  incomparable?: boolean;
   /** Where the descriptor, rather than the instruction, decides it. */
   shape?: ImageShape;
   /** Whether coordinates count texels, where the image's descriptor says so. */
@@ -29,33 +38,34 @@ export type StatedKind = Omit<ImageKind, "format"> & { format: string | undefine
 
 const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
 
-/** `words` are the descriptor's origins, and `accesses` the instructions that use it. */
+/**
+ * The kind behind a handle, or else a guess, which serves where `eachVariant` finds no format. `words` are the
+ * descriptor's origins, and `accesses` the instructions that use it.
+ */
 export function imageKindOf(
   cx: ResourceContext,
   words: readonly number[],
   accesses: readonly Inst[],
   uses: () => Uses,
+  assumptions: Assumption[],
 ): ImageKind {
-  const { origins, descriptors } = cx;
+  const { origins } = cx;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
   const compares = accesses.some((access) => imageOperandsOf(access).compare);
-  const stated = words.length === 1 ? cx.rules.images?.handleKind?.(cx, words[0]!, compares) : undefined;
-  if (stated) return { ...stated, format: stated.format ?? GUESSED_FORMATS[stated.texelType] };
-  const known = words.map((word) => origins.known(word));
-  const isKnown = known.length >= 4 && known.every((word) => word !== undefined);
-  const format = isKnown ? descriptors!.image(known, chain)?.format : undefined;
-  if (format) return { ...descriptors!.texel(format), format };
-  const texelType = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
-  const isNull = known.length >= 4 && known[0] === 0;
+  const stated = words.length === 1 ? kindOfHandle(cx, words[0]!, compares) : undefined;
+  if (stated) return stated;
+  const guess = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
+  const [first, ...others] = words.map((word) => origins.known(word));
+  const isNull = others.length >= 3 && first === 0;
   if (!isNull) {
-    assume(
-      cx.assumptions,
-      ASSUMED.texelType,
-      `${texelType} texels`,
-      `the descriptor of the image at ${chain} was not given`,
-    );
+    assume(assumptions, ASSUMED.texelType, `${guess} texels`, `the descriptor of the image at ${chain} was not given`);
   }
-  return { texelType, format: GUESSED_FORMATS[texelType], bytes: 16 };
+  return { texelType: guess, format: GUESSED_FORMATS[guess], bytes: 16, isGuess: true };
+}
+
+export function kindOfHandle(cx: ResourceContext, handle: number, compares: boolean): ImageKind | undefined {
+  const stated = cx.rules.images?.handleKind?.(cx, handle, compares);
+  return stated && { ...stated, format: stated.format ?? GUESSED_FORMATS[stated.texelType] };
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

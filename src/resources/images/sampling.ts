@@ -5,28 +5,27 @@
 
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, vectorOf } from "../../ir/guest.js";
+import { hasBits } from "../../ir/identities/rule.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { F32, I32, type ImageType, sampledImageType, U32, type VectorType, vectorType } from "../../ir/types.js";
 import { unsupported } from "../../support/errors.js";
-import { withLiteral } from "../context.js";
+import { bitField, withLiteral } from "../context.js";
+import { IDENTITY_SELECTS, oneIn, selectChannels } from "../texels.js";
 import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
+import { sampledView, swizzled, swizzlesInShader } from "./conversion.js";
+import { Filter } from "./filtering.js";
+import { SUBTEXELS } from "./footprint.js";
 import { inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
 
 /** The constant offsets that every Vulkan host takes. */
 const OFFSETS = { least: -8, most: 7 } as const;
 /**
- * Dividing by the size may put a texel's very edge into its neighbour. Samplers resolve 1/256 of a texel, so a nudge
- * of less than that changes nothing else.
+ * Dividing by the size may put a texel's very edge into its neighbour. A sampler that rounds does so to the nearest
+ * of its places in a texel; one that truncates is moved by no more than the division's error.
  */
-const EDGE_NUDGE = 1 / 512;
-/** In the order of a gather's result, from the corner of the first texel. */
-const GATHERED_CENTERS = [
-  [0.5, 1.5],
-  [1.5, 1.5],
-  [1.5, 0.5],
-  [0.5, 0.5],
-];
+const EDGE_NUDGE = 0.5 / SUBTEXELS;
+const DIVISION_ERROR = 2 ** -22;
 
 class Lookup {
   readonly image: Inst;
@@ -40,9 +39,8 @@ class Lookup {
     private readonly b: Builder,
     private readonly access: ImageAccess,
   ) {
-    const { operands, shape, use, bindings, cx } = access;
-    const depth = operands.compare !== undefined;
-    this.image = bindings.image(b, operands.image, { shape, texelType: depth ? "float" : use.kind.texelType, depth });
+    const { operands, shape, bindings, cx } = access;
+    this.image = bindings.image(b, operands.image, sampledView(access, operands.compare !== undefined));
     this.axes = SHAPES[shape].axes;
     this.coordinates = componentsOf(b, fitted(b, operands.coordinates!, coordinateCount(shape)));
     this.gradients =
@@ -55,8 +53,9 @@ class Lookup {
   /** A sampled image must be made in the block that uses it. */
   combined(): Inst {
     const { b, image } = this;
-    const { bindings, operands } = this.access;
-    const sampler = bindings.sampler(b, operands.sampler!, operands.compare !== undefined);
+    const { bindings, operands, sampler: described } = this.access;
+    const isInteger = described !== undefined && (image.type as ImageType).texel !== F32;
+    const sampler = bindings.sampler(b, operands.sampler!, operands.compare !== undefined, isInteger);
     return inheritNonUniform(
       b.emit(op.sampledImage, sampledImageType(image.type as ImageType), [image, sampler]),
       image,
@@ -88,20 +87,15 @@ class Lookup {
 
   /** The offset of each axis, in texels. */
   offsets(): Inst[] {
-    const { b, access } = this;
-    const { offset } = access.operands;
-    return offset && !access.shape.startsWith("cube") ? componentsOf(b, fitted(b, offset, this.axes)) : [];
+    return offsetsOf(this.b, this.access);
   }
 
   /** Vulkan takes any offset on a gather, but only small constants elsewhere; others move the coordinates. */
   offset(isGather: boolean): Extras {
     const { b } = this;
     const parts = this.offsets();
-    const values = parts.map((part) => (part.op === op.constant ? Number(part.data) | 0 : Number.NaN));
-    if (values.every((value) => value === 0)) return {};
-    if (values.every((value) => value >= OFFSETS.least && value <= OFFSETS.most)) {
-      return { ConstOffset: [this.constant(values)] };
-    }
+    if (parts.every((part) => hasBits(part, 0))) return {};
+    if (parts.every(isSmall)) return { ConstOffset: [this.constant(parts.map((part) => Number(part.data) | 0))] };
     const signed = parts.map((part) => b.bitcast(I32, part));
     if (isGather) return { Offset: [vectorOf(b, signed)] };
     const size = this.size(this.nearestLevel());
@@ -132,35 +126,95 @@ class Lookup {
     return b.op(op.fmul, b.op(op.log2, b.op(op.fmax, x!, y!)), b.f32(0.5));
   }
 
-  private sampler(question: "samplerCountsTexels" | "samplerIsLinear"): boolean {
-    const { cx, bindings, operands } = this.access;
-    return cx.rules.images?.[question]?.(cx, bindings.wordsOf(operands.sampler!)) ?? false;
-  }
-
+  /** Where only some of a table's samplers count texels, those do not come here. */
   private get countsTexels(): boolean {
-    const { traits, use, shape } = this.access;
-    return (
-      !shape.startsWith("cube") &&
-      Boolean(traits.unnormalized || use.kind.unnormalized || this.sampler("samplerCountsTexels"))
-    );
+    const { traits, use, shape, sampler } = this.access;
+    if (shape.startsWith("cube")) return false;
+    return Boolean(traits.unnormalized || use.kind.unnormalized || (sampler && hasBits(sampler.countsTexels(), 1)));
   }
 
   /** Vulkan's unnormalized samplers allow too little, and WebGPU has none. */
   private normalize(): void {
     const { b } = this;
     const size = this.size(b.u32(0));
-    const isLinear = this.sampler("samplerIsLinear");
+    const { sampler } = this.access;
+    const isLinear = sampler?.isLinear(0, b.bool(false)) ?? b.bool(false);
+    const truncates = sampler && !hasBits(isLinear, 1) ? sampler.truncates() : b.bool(false);
+    const nudge = (part: Inst) =>
+      b.select(truncates, b.op(op.fmul, b.op(op.fabs, part), b.f32(DIVISION_ERROR)), b.f32(EDGE_NUDGE));
     const scaled = (parts: Inst[]) =>
       parts.map((part, axis) => (axis < this.axes ? b.op(op.fdiv, part, size[axis]!) : part));
     const nudged = (part: Inst, axis: number) =>
-      isLinear || axis >= this.axes ? part : b.op(op.fadd, part, b.f32(EDGE_NUDGE));
+      axis >= this.axes ? part : b.select(isLinear, part, b.op(op.fadd, part, nudge(part)));
     this.coordinates = scaled(this.coordinates.map(nudged));
     this.gradients = this.gradients?.map((gradient) => vectorOf(b, scaled(componentsOf(b, gradient))));
   }
 }
 
+function offsetsOf(b: Builder, { operands: { offset }, shape }: ImageAccess): Inst[] {
+  return offset && !shape.startsWith("cube") ? componentsOf(b, fitted(b, offset, SHAPES[shape].axes)) : [];
+}
+
+function isSmall(offset: Inst): boolean {
+  return (
+    offset.op === op.constant && (Number(offset.data) | 0) >= OFFSETS.least && (Number(offset.data) | 0) <= OFFSETS.most
+  );
+}
+
+/** Builds a lookup in the shader where the instruction, the image or the sampler is beyond the host. */
+function lookUp(
+  b: Builder,
+  access: ImageAccess,
+  beyondHost: boolean,
+  inShader: (filter: Filter) => Inst[],
+  byHost: () => Inst[],
+): Inst[] {
+  const { image, sampler, use, shape, operands, traits } = access;
+  if (!image || !sampler) return byHost();
+  if (traits.adjusted) sampler.checkAdjustment();
+  const lacksFormat =
+    use.kind.converted !== undefined || (operands.compare !== undefined && use.kind.incomparable === true);
+  const condition =
+    beyondHost || lacksFormat
+      ? b.bool(true)
+      : b.or(b.or(image.hasMinLod(), sampler.isBeyondHost(shape)), movesBlack(b, access));
+  return b.ifElse(condition, () => inShader(new Filter(b, access)), byHost);
+}
+
+/** Vulkan does not say whether a view's swizzle applies to an opaque black border, so it must make no difference. */
+function movesBlack(b: Builder, { image, sampler, shape, use, operands }: ImageAccess): Inst {
+  const reached = operands.compare ? b.bool(false) : sampler!.reachesOpaqueBlack(shape);
+  if (hasBits(reached, 0)) return reached;
+  const black = [b.u32(0), b.u32(0), b.u32(0), oneIn(b, use.kind.texelType)];
+  const moves = [black, image!.orderBorder(black)]
+    .flatMap((color) => selectChannels(b, use.kind.texelType, color, image!.selects()))
+    .map((word, index) => b.op(op.ine, word, black[index & 3]!));
+  return b.and(
+    reached,
+    moves.reduce((x, y) => b.or(x, y)),
+  );
+}
+
+function referenceOf(b: Builder, { operands: { compare }, image }: ImageAccess): Inst | undefined {
+  if (!compare || !image) return compare;
+  return b.select(image.clampsReference(true), b.op(op.nclamp, compare, b.f32(0), b.f32(1)), compare);
+}
+
 export function sample(b: Builder, access: ImageAccess): Inst[] {
-  const { compare, bias, minLod } = access.operands;
+  const lacksClamp = access.operands.minLod !== undefined && !access.cx.host.profile.features.shaderResourceMinLod;
+  const beyondHost = lacksClamp || !offsetsOf(b, access).every(isSmall);
+  return lookUp(
+    b,
+    access,
+    beyondHost,
+    (filter) => filter.sample(),
+    () => sampleByHost(b, access),
+  );
+}
+
+function sampleByHost(b: Builder, access: ImageAccess): Inst[] {
+  const { bias, minLod } = access.operands;
+  const compare = referenceOf(b, access);
   const lookup = new Lookup(b, access);
   const { gradients } = lookup;
   const hostClamps = !minLod || access.cx.host.profile.features.shaderResourceMinLod;
@@ -172,51 +226,57 @@ export function sample(b: Builder, access: ImageAccess): Inst[] {
   const explicit = level.Lod !== undefined || gradients !== undefined;
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates)];
   if (!compare) {
-    return wordsOf(b, emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras));
+    const texel = emitAccess(b, explicit ? op.sampleLod : op.sample, texelVector(access), args, extras);
+    return swizzled(b, access, wordsOf(b, texel));
   }
   const passed = emitAccess(b, explicit ? op.sampleCompareLod : op.sampleCompare, F32, [...args, compare], extras);
   const swizzle = [...(access.use.kind.comparisonSwizzle ?? "rrr1")];
   return swizzle.map((source) => b.bitcast(U32, source === "0" || source === "1" ? b.f32(Number(source)) : passed));
 }
 
+/** Vulkan gathers from the first level only. */
 export function gather(b: Builder, access: ImageAccess): Inst[] {
-  const { compare, minLod } = access.operands;
-  const lookup = new Lookup(b, access);
-  if (lookup.axes !== 2 && !access.shape.startsWith("cube")) {
+  const { shape, operands, cx } = access;
+  if (SHAPES[shape].axes !== 2 && !shape.startsWith("cube")) {
     throw unsupported("a gather needs a 2D image or a cube", { offset: b.offset, advice: "Check the dump." });
   }
-  const hasLevel = access.cx.rules.images?.gathersAtLevels && (lookup.lod !== b.f32(0) || minLod !== undefined);
-  if (hasLevel) return gatherAtLevel(b, access, lookup);
+  const lod = operands.lod ?? (cx.stage === "fragment" ? undefined : (operands.bias ?? b.f32(0)));
+  const hasLevel = cx.rules.images?.gathersAtLevels === true && (lod !== b.f32(0) || operands.minLod !== undefined);
+  return lookUp(
+    b,
+    access,
+    hasLevel || !keepsChannel(b, access),
+    (filter) => filter.gather(),
+    () => gatherByHost(b, access),
+  );
+}
+
+/** Whether the host's view has the channel that a gather asks for in its place. */
+function keepsChannel(b: Builder, access: ImageAccess): boolean {
+  if (!swizzlesInShader(access)) return true;
+  const select = (selects: Inst) => bitField(b, selects, 3 * (access.traits.channel ?? 0), 3);
+  return select(access.image!.selects()) === select(b.u32(IDENTITY_SELECTS));
+}
+
+function gatherByHost(b: Builder, access: ImageAccess): Inst[] {
+  const compare = referenceOf(b, access);
+  const lookup = new Lookup(b, access);
   const extras = lookup.offset(true);
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates), compare ?? b.u32(access.traits.channel ?? 0)];
   const [opcode, type] = compare ? [op.gatherCompare, vectorType(F32, 4)] : [op.gather, texelVector(access)];
   return wordsOf(b, emitAccess(b, opcode, type, args, extras));
 }
 
-/** Vulkan gathers from the first level only. From another, this samples the centres of the four texels. */
-function gatherAtLevel(b: Builder, access: ImageAccess, lookup: Lookup): Inst[] {
-  if (lookup.axes !== 2) {
-    throw unsupported("Vulkan cannot gather from any level of a cube but the first", { offset: b.offset });
-  }
-  const { compare } = access.operands;
-  const level = lookup.nearestLevel();
-  const [size, offsets] = [lookup.size(level), lookup.offsets()];
-  const corner = [0, 1].map((axis) => {
-    const texel = b.op(op.fsub, b.op(op.fmul, lookup.coordinates[axis]!, size[axis]!), b.f32(0.5));
-    return b.op(op.fadd, b.op(op.floor, texel), b.convert(op.stof, F32, offsets[axis] ?? b.u32(0)));
-  });
-  const extras = { Lod: [b.convert(op.utof, F32, level)] };
-  return GATHERED_CENTERS.map((center) => {
-    const place = center.map((step, axis) => b.op(op.fdiv, b.op(op.fadd, corner[axis]!, b.f32(step)), size[axis]!));
-    const args = [lookup.combined(), vectorOf(b, [...place, ...lookup.coordinates.slice(2)])];
-    if (compare) return b.bitcast(U32, emitAccess(b, op.sampleCompareLod, F32, [...args, compare], extras));
-    return wordsOf(b, emitAccess(b, op.sampleLod, texelVector(access), args, extras))[access.traits.channel ?? 0]!;
-  });
-}
-
 export function queryLod(b: Builder, access: ImageAccess): Inst[] {
   if (access.cx.stage !== "fragment") return [];
-  return new Lookup(b, access).queriedLods().map((lod) => b.bitcast(U32, lod));
+  const lods = lookUp(
+    b,
+    access,
+    false,
+    (filter) => filter.queriedLods(),
+    () => new Lookup(b, access).queriedLods(),
+  );
+  return lods.map((lod) => b.bitcast(U32, lod));
 }
 
 function texelVector({ use }: ImageAccess): VectorType {

@@ -5,46 +5,70 @@
  */
 
 import { ASSUMED, assume } from "../../host/assumptions.js";
-import type { DescriptorSource } from "../../host/reflection.js";
+import type { DescriptorSource, ImageShape, SpecializedTable, TableSource } from "../../host/reflection.js";
+import { goesOn, reachable, readSlot } from "../../host/slots.js";
 import type { Builder } from "../../ir/builder.js";
 import { DESCRIPTOR } from "../../ir/guest.js";
-import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { unsupported } from "../../support/errors.js";
+import { times } from "../../support/lists.js";
 import { type ResourceContext, withLiteral } from "../context.js";
-import { splitAddress, sumOf, termsOf } from "../trace/addresses.js";
-import { asScalarLoads } from "../trace/descriptor-words.js";
-import type { Pointer } from "../trace/origin-table.js";
+import { splitAddress, termsOf } from "../trace/addresses.js";
+import { slotLoadOf } from "../trace/descriptor-words.js";
+import { greatest, type Indexing, indexingOf } from "../trace/indexing.js";
 import { Residents, type Role } from "./residents.js";
-
-/** Descriptors are aligned to this, so it serves as the stride where the code shows none. */
-const DESCRIPTOR_ALIGNMENT = 16;
 
 export interface Table {
   source: DescriptorSource;
   count: number;
-  /** Origins of the words of one slot that the code is likely to use, which stands for all. Empty for a pool. */
+  /** Origins of the words of one slot that the code is likely to use. Empty for a pool. */
   typical: number[];
+  /** Where it lies in the state at hand. */
+  address?: number;
+  /** The array is as long as the state's table, and the code may reach further. */
+  open?: boolean;
 }
 
-/** An offset as `first + index * stride`. */
-interface Indexing {
-  index: Inst;
-  stride: number;
-  first: number;
+/** The descriptors that an access may reach, and what the output takes all of them to have in common. */
+export interface Slots {
+  words: number[][];
+  entry: SpecializedTable;
 }
 
 export class DescriptorTables {
   private readonly tables: Table[] = [];
   private readonly residents: Residents;
+  private readonly slots = new Map<string, Slots>();
+  /** By index: the length of an array of images, which holds for the samplers beside them too. */
+  private readonly lengths = new Map<Inst, number>();
 
   constructor(private readonly cx: ResourceContext) {
     this.residents = new Residents(cx);
   }
 
+  get specialized(): SpecializedTable[] {
+    return [...this.slots.values()].map(({ entry }) => entry).filter((entry) => entry.open || entry.fields.length > 0);
+  }
+
   of(tableDescriptor: Inst): Table {
     return this.tables[op.tableDescriptor.of(tableDescriptor)]!;
+  }
+
+  /** Images of a shape, or else samplers. */
+  slotsOf(tableDescriptor: Inst, shape: ImageShape | undefined): Slots {
+    const key = `${tableDescriptor.data} ${shape}`;
+    if (!this.slots.has(key)) {
+      const { state, descriptors } = this.cx;
+      const { source, count, address, open } = this.of(tableDescriptor);
+      const all =
+        source.kind === "table"
+          ? times(address === undefined ? 0 : count, (index) => readSlot(state, source, address!, index))
+          : (state.resident?.[shape ? "images" : "samplers"]?.map((words) => [...words]) ?? []);
+      const entry = { source, count, ...(shape && { shape }), ...(open && { open }), fields: [] };
+      this.slots.set(key, { words: reachable(all, descriptors!, shape), entry });
+    }
+    return this.slots.get(key)!;
   }
 
   locate(b: Builder, descriptor: Inst, role: Role): Inst {
@@ -55,103 +79,76 @@ export class DescriptorTables {
       });
     }
     const words = descriptor.args;
-    return words.length === 1 ? this.locateHandle(b, words[0]!, role) : this.locateWords(b, words, role);
+    const [table, index] =
+      words.length === 1 ? this.locateHandle(b, words[0]!, role) : this.locateWords(b, words, role);
+    let id = this.tables.findIndex((other) => JSON.stringify(other) === JSON.stringify(table));
+    if (id < 0) id = this.tables.push(table) - 1;
+    return b.emit(op.tableDescriptor, DESCRIPTOR, [withLiteral(b, op.umin, index, table.count - 1), ...words], id);
   }
 
-  private locateHandle(b: Builder, handle: Inst, role: Role): Inst {
+  private locateHandle(b: Builder, handle: Inst, role: Role): [Table, Inst] {
     const [bank, offset] = handle.args as [Inst, Inst];
     if (handle.op === op.bankLoad && bank.op === op.constant) {
-      const indexing = indexingOf(b, termsOf(offset), 4);
-      const { stride, first } = indexing;
-      const place = { bank: Number(bank.data), offset: first };
-      const typical = [this.cx.origins.add({ op: "bank", ...place })];
-      return this.slot(b, { kind: "bank-table", ...place, offset: first % stride, stride }, typical, indexing);
+      const indexing = indexingOf(b, termsOf(offset));
+      const typical = [this.cx.origins.add({ op: "bank", bank: Number(bank.data), offset: indexing.first })];
+      const { index, stride, first, last } = fromStart(b, indexing);
+      const source = { kind: "bank-table", bank: Number(bank.data), offset: first, stride } as const;
+      return [{ source, count: this.lengthFor(last), typical }, index];
     }
     const index = this.cx.rules.images!.poolIndex!(b, handle, role);
-    return this.slot(b, { kind: "pool" }, [], { index, stride: 1, first: 0 });
+    return [{ source: { kind: "pool" }, count: this.lengthFor(greatest(index)), typical: [] }, index];
   }
 
-  private locateWords(b: Builder, words: Inst[], role: Role): Inst {
-    const { origins } = this.cx;
-    const [start, next] = asScalarLoads(b.fn, words.slice(0, 2)).map((word) => this.addressOf(word));
-    const sameLoad = start && next && start.pointer[0] === next.pointer[0] && next.word === start.word + 1;
-    if (!sameLoad) return this.resident(b, words, role);
-    const indexing = indexingOf(b, [...start.terms, b.u32(4 * start.word)], DESCRIPTOR_ALIGNMENT);
-    const { stride, first } = indexing;
-    const typical = words.map((_, word) => origins.load(start.pointer, first + 4 * word));
-    const address = origins.exportPointer(start.pointer);
-    return this.slot(
-      b,
-      { kind: "table", address, offset: first % stride, stride, wordCount: words.length },
-      typical,
-      indexing,
-    );
-  }
+  private locateWords(b: Builder, words: Inst[], role: Role): [Table, Inst] {
+    const { origins, tracer } = this.cx;
+    const { load, patches } = slotLoadOf(b.fn, words) ?? {};
+    const [base, offset] = (load?.args ?? []) as [Inst, Inst];
+    const split = load?.op === op.scalarLoad ? splitAddress(tracer, base) : undefined;
+    const pointer = load?.op === op.scalarBufferLoad ? tracer.all(base.args.slice(0, 2)) : split?.pointer;
+    if (!load || !pointer) return this.resident(b, words, role);
 
-  /** Where a word was loaded from, if that is a pointer that the host can find plus a run-time offset. */
-  private addressOf(word: Inst): { pointer: Pointer; terms: Inst[]; word: number } | undefined {
-    const { tracer } = this.cx;
-    const [base, offset] = word.args as [Inst, Inst];
-    const index = op.scalarLoad.of(word);
-    if (word.op === op.scalarLoad) {
-      const split = splitAddress(tracer, base);
-      return split && { ...split, word: index };
+    const [low, high] = pointer as [number, number];
+    const indexing = indexingOf(b, [...(split?.terms ?? termsOf(offset)), b.u32(4 * op.scalarLoad.of(load))]);
+    const typical = words.map((_, word) => origins.load([low, high], indexing.first + 4 * word));
+    const { index, stride, first, last } = fromStart(b, indexing);
+    const source: TableSource = {
+      kind: "table",
+      address: origins.exportPointer([low, high]),
+      offset: first,
+      stride,
+      wordCount: words.length,
+      ...(patches!.length > 0 && { patches }),
+    };
+    const address = origins.knownAddress([low, high]);
+    const bound = (last ?? Infinity) + 1;
+    const grows = role === "image" && this.cx.growsTables;
+    let count = this.lengthFor(last);
+    while (grows && count < bound && address !== undefined) {
+      if (!goesOn(this.cx.state, this.cx.descriptors!, source, address, count)) break;
+      count = Math.min(2 * count, bound);
     }
-    const pointer =
-      word.op === op.scalarBufferLoad ? (tracer.all(base.args.slice(0, 2)) as Pointer | undefined) : undefined;
-    return pointer && { pointer, terms: termsOf(offset), word: index };
+    if (role === "image") this.lengths.set(indexing.index, count);
+    else count = Math.min(Math.max(count, this.lengths.get(indexing.index) ?? 0), bound);
+    return [{ source, count, typical, address, open: grows && count < bound }, index];
   }
 
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */
-  private resident(b: Builder, words: Inst[], role: Role): Inst {
-    const index = this.residents.lookUp(b, role, words);
-    const { origins, state } = this.cx;
-    const typical = state.resident?.[`${role}s`]?.[0]?.map((word) => origins.constant(word)) ?? [];
-    return this.slot(b, { kind: "resident", wordCount: words.length }, typical, { index, stride: 1, first: 0 });
+  private resident(b: Builder, words: Inst[], role: Role): [Table, Inst] {
+    const source = { kind: "resident", wordCount: words.length } as const;
+    return [{ source, count: this.lengthFor(undefined), typical: [] }, this.residents.lookUp(b, role, words)];
   }
 
-  /** The array starts as early as the table might, since an index may be negative. */
-  private slot(b: Builder, source: DescriptorSource, typical: number[], { index, stride, first }: Indexing): Inst {
-    const skipped = Math.floor(first / stride);
-    const { bindlessCount } = this.cx.host;
-    const count = Math.min((possibleBits(index) >>> 0) + skipped + 1, bindlessCount);
-    if (count === bindlessCount) {
-      assume(
-        this.cx.assumptions,
-        ASSUMED.bindlessCount,
-        count,
-        "the code does not show how many descriptors it may choose from",
-      );
-    }
-    const key = (table: Table) => JSON.stringify(table);
-    const table = { source, count, typical };
-    let id = this.tables.findIndex((other) => key(other) === key(table));
-    if (id < 0) id = this.tables.push(table) - 1;
-    const clamped = withLiteral(b, op.umin, withLiteral(b, op.iadd, index, skipped), count - 1);
-    return b.emit(op.tableDescriptor, DESCRIPTOR, [clamped], id);
+  private lengthFor(last = Infinity): number {
+    const { host, assumptions } = this.cx;
+    if (last < host.bindlessCount) return last + 1;
+    const reason = "the code does not show how many descriptors it may choose from";
+    return assume(assumptions, ASSUMED.bindlessCount, host.bindlessCount, reason);
   }
 }
 
-function indexingOf(b: Builder, terms: readonly Inst[], leastStride: number): Indexing {
-  const constant =
-    Number(
-      sumOf(
-        b,
-        terms.filter((term) => term.op === op.constant),
-      ).data,
-    ) | 0;
-  const offset = sumOf(
-    b,
-    terms.filter((term) => term.op !== op.constant),
-  );
-  const [scaled, factor] = offset.args as [Inst, Inst];
-  const isScaled = (offset.op === op.imul || offset.op === op.shl) && factor.op === op.constant;
-  const stride = !isScaled ? 0 : offset.op === op.imul ? Number(factor.data) : 2 ** Number(factor.data);
-  if (stride >= leastStride && stride < 2 ** 16 && constant >= 0) return { index: scaled, stride, first: constant };
-  const whole = withLiteral(b, op.iadd, offset, Math.min(constant, 0));
-  return {
-    index: withLiteral(b, op.lshr, whole, Math.log2(leastStride)),
-    stride: leastStride,
-    first: Math.max(constant, 0),
-  };
+/** Where an index may be negative, the array starts as early as the table might. */
+function fromStart(b: Builder, indexing: Indexing): Indexing {
+  const { index, stride, first, last } = indexing;
+  if (last !== undefined) return indexing;
+  return { index: withLiteral(b, op.iadd, index, Math.floor(first / stride)), stride, first: first % stride };
 }

@@ -1,59 +1,59 @@
 /** Loads, stores and atomics on single texels, and the queries that need no sampler. */
 
+import { WIDE_FORMAT } from "../../host/image-fit.js";
+import { RAW_FORMATS } from "../../host/texel-format.js";
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, vectorOf } from "../../ir/guest.js";
+import { hasBits } from "../../ir/identities/rule.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { pointerType, U32, VOID, vectorType } from "../../ir/types.js";
+import { F32, pointerType, U32, U64, VOID, vectorType } from "../../ir/types.js";
 import { Scope, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
+import { times } from "../../support/lists.js";
 import { oneOf, onlyIf, withLiteral } from "../context.js";
 import { atomicAt } from "../memory/atomics.js";
-import { selectChannels, unselectChannels, widened } from "../texels.js";
+import { encodeTexel, selectChannels, unselectChannels, widened } from "../texels.js";
 import { coordinateCount, emitAccess, fitted, hasLevels, type ImageAccess, imageExtent, wordsOf } from "./access.js";
+import { converted, inView, sampledView, statedFormat } from "./conversion.js";
 import { type ImageView, inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
-
-/** The formats that show a texel's bits, by its size. */
-const RAW_FORMATS: Record<number, string> = {
-  1: "R8_UINT",
-  2: "R16_UINT",
-  4: "R32_UINT",
-  8: "R32G32_UINT",
-  16: "R32G32B32A32_UINT",
-};
 
 function rawBytes({ traits, use }: ImageAccess): number | undefined {
   return traits.raw === "descriptor" ? use.kind.bytes : traits.raw;
 }
 
 function viewOf(access: ImageAccess, level = 0): ImageView {
-  const { shape, use, cx, traits } = access;
+  const { shape, use, cx, traits, operands } = access;
   const { kind, read, written, coherent } = use;
-  const view = { shape, texelType: kind.texelType, depth: false };
-  const raw = traits.atomic && kind.texelType === "float" ? 4 : rawBytes(access);
-  if (raw === undefined && !use.storage) return view;
-  const storage = { read, written, coherent, ...(level > 0 && { level }) };
-  if (raw !== undefined) {
-    const format = RAW_FORMATS[raw];
+  const isWide = traits.atomic !== undefined && operands.value!.type === U64;
+  // Only these two formats have atomics, so any other image is seen as bits by them.
+  const atomicFormat = kind.texelType === "sint" ? "R32_SINT" : "R32_UINT";
+  const hasAtomics =
+    use.atomic && kind.texelType !== "float" && (kind.format === atomicFormat || kind.isGuess || !access.image);
+  const raw = isWide ? 8 : traits.atomic && !hasAtomics ? 4 : rawBytes(access);
+  if (raw === undefined && !use.storage) return sampledView(access, false);
+  const view = { shape, depth: false, storage: { read, written, coherent, ...(level > 0 && { level }) } };
+  const stated = statedFormat(kind);
+  if (raw !== undefined || stated) {
+    const format = isWide ? WIDE_FORMAT : RAW_FORMATS[raw ?? kind.bytes];
     if (!format) throw unsupported(`the texels of a ${kind.format} image cannot be accessed as bits`);
-    return { ...view, texelType: "uint", storage: { ...storage, format, reinterpreted: true } };
+    return { ...view, texelType: "uint", stated: { ...stated, format, reinterpreted: true } };
   }
-  if (use.atomic && kind.texelType !== "float") {
-    return { ...view, storage: { ...storage, format: kind.texelType === "sint" ? "R32_SINT" : "R32_UINT" } };
-  }
-  const declared = cx.host.profile.features.shaderStorageImageWithoutFormat ? {} : { format: kind.format };
-  return { ...view, storage: { ...storage, ...declared } };
+  const format = hasAtomics
+    ? atomicFormat
+    : cx.host.profile.features.shaderStorageImageWithoutFormat
+      ? undefined
+      : kind.format;
+  return { ...view, texelType: kind.texelType, stated: format === undefined ? undefined : { format } };
 }
 
 /** A storage image's view shows one level, so each level that the code may pick gets a binding. */
 function atEachLevel(b: Builder, access: ImageAccess, build: (view: ImageView) => Inst[]): Inst[] {
-  const { lod, image } = access.operands;
-  if (!lod || !viewOf(access).storage) return build(viewOf(access));
-  if (lod.op === op.constant) return build(viewOf(access, Number(lod.data)));
-  const levels = access.cx.rules.images?.levels?.(access.cx, access.bindings.wordsOf(image)) ?? 1;
-  return onlyIf(b, withLiteral(b, op.ult, lod, levels), () =>
-    oneOf(b, lod, levels, (level) => build(viewOf(access, level))),
-  );
+  const { lod } = access.operands;
+  if (!lod || hasBits(lod, 0) || !viewOf(access).storage) return build(viewOf(access));
+  if (lod.op === op.constant && !access.image) return build(viewOf(access, Number(lod.data)));
+  const [count, most] = access.image?.levels() ?? [b.u32(1), 1];
+  return onlyIf(b, b.op(op.ult, lod, count), () => oneOf(b, lod, most, (level) => build(viewOf(access, level))));
 }
 
 function coordinatesOf(b: Builder, { operands, shape }: ImageAccess): Inst {
@@ -84,11 +84,16 @@ function isInside(b: Builder, access: ImageAccess, view: ImageView, coordinates:
 }
 
 /** The host's views swizzle what is sampled, but not storage images. Undefined where nothing is to be done. */
-function channelSelects(b: Builder, access: ImageAccess, { storage }: ImageView): Inst | undefined {
-  const { cx, bindings, operands } = access;
-  if (!storage || storage.reinterpreted) return undefined;
-  const selects = cx.rules.images?.storageSelects?.(cx, bindings.wordsOf(operands.image));
-  return selects === undefined ? undefined : b.u32(selects);
+function channelSelects({ image, traits }: ImageAccess, { storage }: ImageView): Inst | undefined {
+  return storage && !traits.raw ? image?.selects() : undefined;
+}
+
+/** Whether the image keeps lookups off the level that a load names. */
+function isKeptOff(b: Builder, { image, operands }: ImageAccess, { storage }: ImageView): Inst {
+  const hasMinLod = image && !storage ? image.hasMinLod() : b.bool(false);
+  if (hasBits(hasMinLod, 0)) return hasMinLod;
+  const level = b.convert(op.utof, F32, operands.lod ?? b.u32(0));
+  return b.and(hasMinLod, b.op(op.folt, level, b.op(op.floor, image!.minLod())));
 }
 
 function sampleOf(b: Builder, { shape, operands }: ImageAccess): Inst[] | undefined {
@@ -96,33 +101,42 @@ function sampleOf(b: Builder, { shape, operands }: ImageAccess): Inst[] | undefi
 }
 
 export function loadTexel(b: Builder, access: ImageAccess): Inst[] {
+  const format = access.use.kind.converted;
   const coordinates = coordinatesOf(b, access);
   return atEachLevel(b, access, (view) => {
-    const channels = onlyIf(b, isInside(b, access, view, coordinates), () => {
+    const channels = onlyIf(b, b.and(isInside(b, access, view, coordinates), b.not(isKeptOff(b, access, view))), () => {
       const image = access.bindings.image(b, access.operands.image, view);
       const extras = {
         Lod: hasLevels(access, image) ? [access.operands.lod ?? b.u32(0)] : undefined,
         Sample: sampleOf(b, access),
       };
       const type = vectorType(TEXEL_SCALARS[view.texelType], 4);
-      return wordsOf(b, emitAccess(b, view.storage ? op.imageRead : op.fetch, type, [image, coordinates], extras));
+      const place = format ? vectorOf(b, inView(b, access, componentsOf(b, coordinates))) : coordinates;
+      return wordsOf(b, emitAccess(b, view.storage ? op.imageRead : op.fetch, type, [image, place], extras));
     });
     const bytes = rawBytes(access) ?? 4;
     if (access.traits.signed && bytes < 4) channels[0] = b.op(op.sbfe, channels[0]!, b.u32(0), b.u32(8 * bytes));
-    const selects = channelSelects(b, access, view);
+    if (!view.storage || (format && !access.traits.raw))
+      return converted(b, access, channels, componentsOf(b, coordinates)[0]!);
+    const selects = channelSelects(access, view);
     return selects ? selectChannels(b, view.texelType, channels, selects) : channels;
   });
 }
 
 export function storeTexel(b: Builder, access: ImageAccess): Inst[] {
+  const { kind } = access.use;
   const { operands, traits } = access;
   const coordinates = coordinatesOf(b, access);
   return atEachLevel(b, access, (view) =>
     onlyIf(b, b.and(operands.predicate, isInside(b, access, view, coordinates)), () => {
       const given = componentsOf(b, fitted(b, operands.value!, 4));
-      const components = traits.halves ? given.map((half) => widened(b, half, view.texelType)) : given;
-      const selects = channelSelects(b, access, view);
-      const channels = selects ? unselectChannels(b, components, selects) : components;
+      const components = traits.halves
+        ? given.map((half) => widened(b, half, traits.raw ? "uint" : kind.texelType))
+        : given;
+      const selects = channelSelects(access, view);
+      const stored = selects ? unselectChannels(b, components, selects) : components;
+      const words = kind.converted && !traits.raw ? encodeTexel(b, kind.converted, stored) : stored;
+      const channels = times(4, (index) => words[index] ?? b.u32(0));
       const texel = vectorOf(
         b,
         channels.map((channel) => b.bitcast(TEXEL_SCALARS[view.texelType], channel)),
@@ -140,7 +154,7 @@ export function texelAtomic(b: Builder, access: ImageAccess): Inst[] {
   const view = viewOf(access);
   return onlyIf(b, b.and(operands.predicate, isInside(b, access, view, coordinates)), () => {
     const image = access.bindings.imagePointer(b, operands.image, view);
-    const type = pointerType(StorageClass.Image, TEXEL_SCALARS[view.texelType]);
+    const type = pointerType(StorageClass.Image, operands.value!.type === U64 ? U64 : TEXEL_SCALARS[view.texelType]);
     const texel = b.emit(op.texelPointer, type, [image, coordinates, sampleOf(b, access)?.[0] ?? b.u32(0)]);
     const values = operands.second ? [operands.value!, operands.second] : [operands.value!];
     return [atomicAt(b, inheritNonUniform(texel, image), Scope.Device, traits.atomic!, values)];

@@ -141,16 +141,31 @@ export class Tracer {
     }
   }
 
-  /** A phi has an origin where all its operands have the same. In a loop, guess that they do, then check. */
+  /**
+   * A phi has an origin where all that flows into it, through any other phis, has the same. What flows in round a loop
+   * may depend on those phis, so guess by what comes first, then check.
+   */
   private phi(phi: Inst): Words | undefined {
-    const [first, ...others] = phi.args.filter((arg) => arg.op !== op.undef);
-    this.traced.set(phi, undefined);
-    const guess = first && this.words(first);
-    if (!guess) return undefined;
+    const web = new Set([phi]);
+    const sources: Inst[] = [];
+    for (const member of web) {
+      for (const arg of member.args) {
+        if (arg.op === op.undef || web.has(arg)) continue;
+        if (this.traced.has(arg) && !this.traced.get(arg)) return undefined;
+        if (arg.op === op.phi && !this.traced.has(arg)) web.add(arg);
+        else sources.push(arg);
+      }
+    }
+    if (sources.length === 0) return undefined;
+    for (const member of web) this.traced.set(member, undefined);
+    const guess = this.words(sources.reduce((best, other) => (lateness(other) < lateness(best) ? other : best)));
     const mark = this.provisional.length;
-    this.traced.set(phi, guess);
+    for (const member of web) {
+      this.traced.set(member, guess);
+      this.provisional.push(member);
+    }
     this.guesses++;
-    const holds = others.every((arg) => sameWords(this.words(arg), guess));
+    const holds = guess && sources.every((source) => sameWords(this.words(source), guess));
     this.guesses--;
     if (!holds) for (const value of this.provisional.splice(mark)) this.traced.delete(value);
     return holds ? guess : undefined;
@@ -235,6 +250,11 @@ export class Tracer {
     const width = opcode === op.ubfe ? origins.constantOf(c) : undefined;
     return width === undefined ? undefined : origins.applyTo("and", origins.apply("shr", a, b), 2 ** width - 1);
   }
+}
+
+/** Orders values by how likely they are to depend on a phi that they flow into. */
+function lateness({ op: opcode, block }: Inst): number {
+  return opcode === op.select || opcode === op.masked || PASSED_ON.has(opcode) ? Infinity : (block?.id ?? -1);
 }
 
 function sameWords(a: Words | undefined, b: Words): boolean {

@@ -53,11 +53,9 @@ export function compileStages(
   const stages = sources.map(({ shader, loaded, entry }): CompiledStage => {
     const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
     if (entry) entry.state = runState(entry.state, job, memory, banks);
+    const pool = Math.max(0, ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1));
     const host: HostSettings = {
-      bindlessCount: Math.max(
-        VULKAN_HOST.bindlessCount,
-        ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1),
-      ),
+      ...(pool > VULKAN_HOST.bindlessCount && { bindlessCount: pool }),
       ...options.host,
       ...slots.free(),
       profile: {

@@ -53,9 +53,11 @@ export class VulkanImage implements DeviceImage {
     const { blockWidth, blockBytes } = formatInfo(format);
     const viewable = !isDepthFormat(format) && samples === 1 && blockWidth === 1 && 16 % blockBytes === 0;
     const mutable = viewable ? vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | vk.VK_IMAGE_CREATE_EXTENDED_USAGE_BIT : 0;
+    // A sampler may have compressed texels read with another gamma.
+    const regamma = blockWidth > 1 ? vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT : 0;
     this.usage = this.possibleUsage() | (viewable ? vk.VK_IMAGE_USAGE_STORAGE_BIT : 0);
     this.handle = scope.create("vkCreateImage", {
-      flags: mutable | (dimension.startsWith("cube") ? vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0),
+      flags: mutable | regamma | (dimension.startsWith("cube") ? vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0),
       imageType: TYPES[dimension][0],
       format: this.format,
       extent: extentOf(size),

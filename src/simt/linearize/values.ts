@@ -7,11 +7,13 @@ import { op } from "../../ir/ops/index.js";
 import { rematerializeHandles } from "../../structure/ir/handles.js";
 import { writeOf } from "../../structure/ir/phi-variables.js";
 import { demoteUndominated } from "../../structure/ir/undominated.js";
+import { reloadDescriptors } from "./descriptors.js";
 
 /** After edges have moved, sends through variables the values that no longer dominate their uses. */
 export function mendValues(fn: Func): void {
   for (const block of fn.blocks) demotePhis(fn, block);
   const dominators = new Dominators(fn.blocks);
+  reloadDescriptors(fn, dominators);
   rematerializeHandles(fn, dominators);
   demoteUndominated(fn, dominators, false);
 }

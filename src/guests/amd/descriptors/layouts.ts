@@ -1,13 +1,10 @@
 /** The layouts of RDNA2's buffer (V#), image (T#) and sampler (S#) descriptors. */
 
-import type { DecodedImage, DecodedSampler, DescriptorReader } from "../../../host/descriptors.js";
+import type { DecodedImage, DecodedSampler, DescriptorReader, Field } from "../../../host/descriptors.js";
 import { wrongKind } from "../../../host/descriptors.js";
-import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
 import { BORDERS, COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
 import { texelFormat, texelFormatCode } from "./formats.js";
-
-export type Field = readonly [word: number, offset: number, bits: number];
 
 export const BUFFER_FIELDS = {
   addressHigh: [1, 0, 16],
@@ -26,6 +23,7 @@ export const RangeCheck = { IndexAndOffset: 0, Index: 1, NotEmpty: 2, Bytes: 3 }
 
 export const IMAGE_FIELDS = {
   addressHigh: [1, 0, 8],
+  minLod: [1, 8, 12],
   format: [1, 20, 9],
   widthLow: [1, 30, 2],
   widthHigh: [2, 0, 12],
@@ -34,11 +32,21 @@ export const IMAGE_FIELDS = {
   channelSelect: [3, 0, 12],
   baseLevel: [3, 12, 4],
   lastLevel: [3, 16, 4],
+  /** The last two together. */
+  levels: [3, 12, 8],
   tiling: [3, 20, 5],
+  borderOrder: [3, 25, 3],
   type: [3, 28, 4],
   depth: [4, 0, 13],
+  /** In place of the depth, for a linear image of one layer. */
+  pitch: [4, 0, 14],
   baseLayer: [4, 16, 13],
+  /** A 3D image's `baseLayer` and `depth` are the first and the last slice of its first level. */
+  sliced: [5, 0, 1],
   maxLevel: [5, 4, 4],
+  cornerSamples: [5, 23, 1],
+  compressed: [6, 21, 1],
+  metadataLow: [6, 24, 8],
 } as const satisfies Record<string, Field>;
 
 export const SAMPLER_FIELDS = {
@@ -48,14 +56,36 @@ export const SAMPLER_FIELDS = {
   anisotropy: [0, 9, 3],
   compare: [0, 12, 3],
   unnormalized: [0, 15, 1],
+  coarseWeights: [0, 19, 1],
+  degamma: [0, 20, 1],
+  truncates: [0, 27, 1],
+  facesApart: [0, 28, 1],
+  reduction: [0, 29, 2],
+  skipDegamma: [0, 31, 1],
   minLod: [1, 0, 12],
   maxLod: [1, 12, 12],
   lodBias: [2, 0, 14],
+  secondBias: [2, 14, 6],
   magFilter: [2, 20, 2],
   minFilter: [2, 22, 2],
+  sliceFilter: [2, 24, 2],
   mipFilter: [2, 26, 2],
+  roundsBeforeClamp: [2, 28, 1],
+  /** The last word holds an adjustment of derivatives, and the border takes the place of `lodBias`. */
+  adjusts: [2, 31, 1],
+  adjustedBorderIndex: [2, 0, 12],
+  adjustedBorder: [2, 12, 2],
+  borderIndex: [3, 0, 12],
   border: [3, 30, 2],
 } as const satisfies Record<string, Field>;
+
+/** By word: the bits that are reserved, or that only steer caches, counters and the hardware's own approximations. */
+export const UNUSED_BITS = {
+  buffer: [0, 0x4000_0000, 0, 0x0f1f_ffff],
+  typedBuffer: [0, 0x4000_0000, 0, 0x0f18_0000],
+  image: [0, 0x2000_0000, 0x7000_3000, 0, 0xe000_c000, 0xfb7f_ff00, 0x0000_7bff, 0],
+  sampler: [0x07e7_0000, 0xff00_0000, 0x6000_0000, 0x3fff_f000],
+};
 
 export function readField(words: readonly number[], [word, offset, bits]: Field): number {
   return ((words[word] ?? 0) >>> offset) & (2 ** bits - 1);
@@ -93,17 +123,18 @@ export function decodeImage(words: readonly number[], chain: string): DecodedIma
   if (!shape) throw wrongKind(chain, "an image", "a buffer");
   const format = texelFormat(field("format"));
   if (!format) throw unknownFormat(chain, field("format"));
+  if (field("cornerSamples")) throw unsupported(`the image at ${chain} has its texels at the corners of their squares`);
+  const sliced = shape === "3d" && field("sliced") === 1;
+  if (sliced && field("baseLayer") > 0) throw unsupported(`the image at ${chain} shows only some slices of a 3D image`);
+  const width = field("widthLow") + 4 * field("widthHigh") + 1;
+  const hasPitch = (shape === "1d" || shape === "2d") && field("tiling") === 0 && field("pitch") >= width;
   const multisampled = shape.startsWith("2d-ms");
   const layered = shape === "cube" || shape.endsWith("array");
   return {
     address: (field("addressHigh") * 2 ** 32 + words[0]!) * 256,
     shape,
     format: format.name,
-    size: [
-      field("widthLow") + 4 * field("widthHigh") + 1,
-      field("height") + 1,
-      shape === "3d" ? field("depth") + 1 : 1,
-    ],
+    size: [width, field("height") + 1, shape === "3d" ? (field("depth") + 1) << (sliced ? field("baseLevel") : 0) : 1],
     baseLevel: multisampled ? 0 : field("baseLevel"),
     levels: multisampled ? 1 : field("lastLevel") - field("baseLevel") + 1,
     baseLayer: layered ? field("baseLayer") : 0,
@@ -111,6 +142,8 @@ export function decodeImage(words: readonly number[], chain: string): DecodedIma
     samples: multisampled ? 1 << field("lastLevel") : 1,
     swizzle: [0, 3, 6, 9].map((shift) => CHANNELS[(field("channelSelect") >> shift) & 7]).join(""),
     tiling: field("tiling"),
+    ...(hasPitch && { pitch: field("pitch") + 1 }),
+    ...(field("compressed") === 1 && { metadata: ((words[7] ?? 0) * 256 + field("metadataLow")) * 256 }),
   };
 }
 
@@ -140,7 +173,7 @@ export function encodeImage(
   });
 }
 
-/** Modes 4, 5 and 7 (half border, and mirror once to the border) have no equal in Vulkan, and get the nearest. */
+/** Modes 4, 5 and 7 (half border, and mirror once to the border) have no equal in Vulkan: there the shader filters. */
 const WRAPS = [
   "repeat",
   "mirrored-repeat",
@@ -151,23 +184,34 @@ const WRAPS = [
   "clamp-to-border",
   "mirror-clamp-to-edge",
 ] as const;
-const LOD_ONE = 256;
+export const LOD_ONE = 256;
+export const SECOND_BIAS_ONE = 16;
+export const BORDER_IN_TABLE = 3;
+/** Added to a filter. */
+const ANISOTROPIC = 2;
 
 export function decodeSampler(words: readonly number[], comparison: boolean): DecodedSampler {
   const field = (name: keyof typeof SAMPLER_FIELDS) => readField(words, SAMPLER_FIELDS[name]);
+  const signed = (name: "lodBias" | "secondBias") =>
+    Number(BigInt.asIntN(SAMPLER_FIELDS[name][2], BigInt(field(name))));
   const mipmapped = field("mipFilter") !== 0;
+  const adjusts = field("adjusts") === 1;
+  const border = BORDERS[field(adjusts ? "adjustedBorder" : "border")];
+  const roundsFirst = field("mipFilter") === 1 && field("roundsBeforeClamp") === 1;
+  const clamp = (lod: number) => (roundsFirst ? Math.min(lod, Math.floor(lod) + 0.25) : lod);
   return {
     magFilter: field("magFilter") & 1 ? "linear" : "nearest",
     minFilter: field("minFilter") & 1 ? "linear" : "nearest",
     mipFilter: field("mipFilter") === 2 ? "linear" : "nearest",
     wrap: [WRAPS[field("wrapU")]!, WRAPS[field("wrapV")]!, WRAPS[field("wrapW")]!],
     compare: comparison ? COMPARES[field("compare")] : undefined,
-    lodBias: ((field("lodBias") << 18) >> 18) / LOD_ONE,
+    lodBias: (adjusts ? 0 : signed("lodBias") / LOD_ONE) + signed("secondBias") / SECOND_BIAS_ONE,
     // A quarter of a level keeps to level 0, yet still tells minification from magnification.
-    minLod: mipmapped ? field("minLod") / LOD_ONE : 0,
-    maxLod: mipmapped ? field("maxLod") / LOD_ONE : 0.25,
-    maxAnisotropy: 1 << field("anisotropy"),
-    border: BORDERS[field("border")],
+    minLod: mipmapped ? clamp(field("minLod") / LOD_ONE) : 0,
+    maxLod: mipmapped ? clamp(field("maxLod") / LOD_ONE) : 0.25,
+    maxAnisotropy: field("minFilter") & ANISOTROPIC ? 1 << Math.min(field("anisotropy"), 4) : 1,
+    border,
+    ...(!border && { borderIndex: field(adjusts ? "adjustedBorderIndex" : "borderIndex") }),
     unnormalized: field("unnormalized") === 1,
   };
 }
@@ -190,7 +234,7 @@ export function encodeSampler(sampler: Partial<DecodedSampler>): number[] {
     maxLod: lod(sampler.maxLod ?? 15),
     lodBias: Math.round((sampler.lodBias ?? 0) * LOD_ONE),
     magFilter: Number(sampler.magFilter === "linear"),
-    minFilter: Number(sampler.minFilter === "linear"),
+    minFilter: Number(sampler.minFilter === "linear") + ((sampler.maxAnisotropy ?? 1) > 1 ? ANISOTROPIC : 0),
     mipFilter: sampler.mipFilter === "linear" ? 2 : 1,
     border: BORDERS.indexOf(sampler.border ?? "transparent-black"),
   });
@@ -205,10 +249,9 @@ export function unknownFormat(chain: string, code: number): Error {
 export const DESCRIPTORS: DescriptorReader = {
   isBuffer: (words) => readField(words, BUFFER_FIELDS.type) === 0,
   isImage: isValidImage,
+  isSampler: (words) => !isValidImage(words) || readField(words, IMAGE_FIELDS.resourceLevel) === 0,
+  shape: (words) => IMAGE_SHAPES[readField(words, IMAGE_FIELDS.type) - FIRST_IMAGE_TYPE]!,
   image: decodeImage,
   sampler: decodeSampler,
-  texel(name) {
-    const format = texelFormat(texelFormatCode(name)!)!;
-    return { texelType: texelTypeOf(format), bytes: texelBytes(format) };
-  },
+  texel: (name) => texelFormat(texelFormatCode(name) ?? 0),
 };

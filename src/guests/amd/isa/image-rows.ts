@@ -72,3 +72,10 @@ export function imageRows(): Row[] {
   const g16 = rows.filter(({ name }) => /_c?d(_|$)/.test(name)).map((row) => form(row, `${row.name}_g16`, 128));
   return inNumberOrder(rows, g16);
 }
+
+/** On the PS5, each lookup that takes derivatives has a second form, in which its sampler may adjust them. */
+export function adjustedRows(): Row[] {
+  return imageRows()
+    .filter(({ name }) => /^image_(sample|gather4)(_c)?(_b)?(_cl)?(_o)?$/.test(name))
+    .map((row) => ({ ...row, name: `${row.name}_a`, number: row.number + 128 }));
+}

@@ -1,5 +1,5 @@
 import { compareRows } from "./compare-rows.js";
-import { imageRows } from "./image-rows.js";
+import { adjustedRows, imageRows } from "./image-rows.js";
 import { ldsRows } from "./lds-rows.js";
 import { MEMORY } from "./memory-rows.js";
 import { type Chip, type Encoding, newOpcode, OPCODE_FIELDS, type Opcode, parseRows, Trait } from "./opcode.js";
@@ -42,7 +42,7 @@ function opcodesOf(encoding: Encoding): readonly Opcode[] {
   return found;
 }
 
-/** Every opcode, once. */
+/** Every opcode that LLVM has, once. */
 export function allOpcodes(): Opcode[] {
   return ENCODINGS.flatMap(opcodesOf);
 }
@@ -64,6 +64,7 @@ function buildIndex(encoding: Encoding, chip: Chip): (Opcode | undefined)[] {
     if (index[number] === undefined || meantForChip) index[number] = opcode;
   };
   for (const opcode of opcodesOf(encoding)) place(opcode, opcode.number);
+  if (encoding === "MIMG") for (const row of adjustedRows()) place(newOpcode(encoding, row), row.number);
   if (encoding === "VOP3") {
     for (const [shorter, base] of VOP3_BASES) {
       for (const opcode of opcodesOf(shorter)) {

@@ -3,7 +3,7 @@ import type { GuestMemory } from "../../../formats/memory.js";
 import type { DecodedImage } from "../../../host/descriptors.js";
 import type { ImageResource } from "../../../host/reflection.js";
 import type { ImageDescription } from "../../../jobs/descriptions.js";
-import { imageBytes, layerCount } from "../../../jobs/image-layout.js";
+import { formatInfo, imageBytes, layerCount } from "../../../jobs/image-layout.js";
 import { checkJobBytes, descriptionOf, fitsShape, type Job, type JobImage } from "../../../jobs/job.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput, unsupported } from "../../../support/errors.js";
@@ -27,7 +27,7 @@ export class DescribedImages {
     const listed = this.listed.get(address);
     const description = describe(guest, resource);
     if (listed) {
-      if (covers(listed, description, resource)) return { image: listed, part: guest };
+      if (covers(listed, description, resource)) return { image: this.asBits(listed, guest, resource), part: guest };
       if (resource.array) return undefined;
       throw badInput(
         `the job's image at ${hex(address)} lacks the shape, levels or layers that ${resource.name} needs`,
@@ -39,6 +39,15 @@ export class DescribedImages {
     if (!image) return undefined;
     this.made.set(key, image);
     return { image, part: guest, address };
+  }
+
+  /** The device may lack the format of an image that the shader converts. One that is written must stay the job's own. */
+  private asBits(listed: JobImage, { address, format }: DecodedImage, resource: ImageResource): JobImage {
+    const isAsLarge = formatInfo(listed.format).blockBytes === formatInfo(format).blockBytes;
+    if (!resource.converted || resource.readonly !== undefined || !isAsLarge) return listed;
+    const key = `${address} ${format}`;
+    if (!this.made.has(key)) this.made.set(key, { ...listed, format });
+    return this.made.get(key)!;
   }
 }
 
@@ -57,8 +66,10 @@ function fromMemory(
       advice: "Add them to `memory`, or list the image in `images`.",
     });
   }
-  if (guest.tiling === 0) return { ...description, bytes };
-  throw unsupported(`${resource.name} at ${hex(guest.address)} is tiled (SW_MODE ${guest.tiling})`, {
+  const { tiling, pitch, metadata } = guest;
+  if (tiling === 0 && pitch === undefined && metadata === undefined) return { ...description, bytes };
+  const state = tiling !== 0 ? `tiled (SW_MODE ${tiling})` : pitch ? `padded to ${pitch} texels a row` : "compressed";
+  throw unsupported(`${resource.name} at ${hex(guest.address)} is ${state}`, {
     advice: "List it in `images`, with its texels row by row.",
   });
 }

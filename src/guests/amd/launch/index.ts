@@ -1,7 +1,10 @@
 /** Stands in for AMD's drivers when a job runs. */
 import { GuestMemory, type Region } from "../../../formats/memory.js";
+import type { ResolvedSampler } from "../../../host/resolve.js";
+import { badInput } from "../../../support/errors.js";
 import type { LaunchedShader, Launcher } from "../../launcher.js";
 import { DEFAULT_CODE_ADDRESS } from "../containers/code-object.js";
+import { UNUSED_BITS } from "../descriptors/layouts.js";
 import type { AmdState } from "../state.js";
 import { DescribedImages } from "./images.js";
 import { KernelLaunch, parametersOf } from "./kernel.js";
@@ -18,11 +21,25 @@ export const LAUNCHER: Launcher<AmdState> = {
       buffers: kernel?.buffers,
       images: ({ resource, elements }, memory) =>
         elements.map(({ decoded }) => decoded && images.find(decoded, resource, memory)),
-      samplers: ({ elements }) => elements.map(({ decoded }) => decoded),
+      samplers(binding) {
+        if (shaders.every((shader) => shader.entry.state.borderColors === undefined)) checkBorders(binding);
+        return binding.elements.map(({ decoded }) => decoded);
+      },
     };
   },
   parameters: ({ state }) => state.kernel && parametersOf(state.kernel),
 };
+
+/** With the guest's table of colours, the shader reads it. A slot of an array that sets unused bits is no sampler. */
+function checkBorders({ resource, elements }: ResolvedSampler): void {
+  for (const { words, decoded } of elements) {
+    if (decoded?.borderIndex === undefined || !decoded.wrap.includes("clamp-to-border")) continue;
+    if (resource.array && words[3]! & UNUSED_BITS.sampler[3]!) continue;
+    throw badInput(`${resource.name} takes its border from entry ${decoded.borderIndex} of the table of colours`, {
+      advice: "Give the table's address in `borderColors`.",
+    });
+  }
+}
 
 /** Code reaches its own constants through pointers, so it lies in guest memory, each stage 4 GiB from the last. */
 function placeCode({ code, entry, index }: LaunchedShader<AmdState>, given: GuestMemory): Region[] {

@@ -12,7 +12,7 @@ import { imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { type Opcode, Trait } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { atomicOf, operandRegisters, readHalves, writeHalves } from "./transfers.js";
+import { atomicOf, operandRegisters, readHalves, readValue, writeHalves } from "./transfers.js";
 
 // By DIM. A multisampled image's sample follows its coordinates.
 const COORDINATES = [1, 2, 3, 3, 2, 3, 2, 3];
@@ -121,6 +121,7 @@ function sampling({ name }: Opcode): Lift {
       halves: d16,
       faceCoordinates: shape === "cube",
       channel: enabledChannels(inst)[0],
+      ...(suffixes.includes("a") && { adjusted: true }),
     };
     const texel = guestImage(
       cx.b,
@@ -180,15 +181,18 @@ const store: Lift = (cx, inst) => {
   guestImage(b, op.texelStore, { ...texelOperands(cx, inst), value }, texelTraits(inst));
 };
 
+/** `dmask` counts the registers of all the operands, which tells 64 bits from 32. */
 function atomic(opcode: Opcode): Lift {
-  const kind = atomicOf(opcode);
+  const { kind } = atomicOf(opcode);
+  const operandCount = operandRegisters({ kind, words: 1 }, 0).length;
   return (cx, inst) => {
     const { data, glc } = imageFields(inst);
-    const values = operandRegisters(kind, data).map((register) => cx.read(register));
-    if (enabledChannels(inst).length > values.length) throw cx.unsupported("its texels are 64-bit integers");
-    const operands = { ...texelOperands(cx, inst), value: values[0], second: values[1] };
-    const old = guestImage(cx.b, op.texelAtomic, operands, { shape: texelShape(inst), atomic: kind.kind });
-    if (glc) cx.write(data, old);
+    const words = enabledChannels(inst).length > operandCount ? 2 : 1;
+    if (enabledChannels(inst).length > 2 * operandCount) throw cx.invalid("its dmask has more than 64 bits");
+    const [value, second] = operandRegisters({ kind, words }, data).map((register) => readValue(cx, register, words));
+    const operands = { ...texelOperands(cx, inst), value, second };
+    const old = guestImage(cx.b, op.texelAtomic, operands, { shape: texelShape(inst), atomic: kind });
+    if (glc) cx.writeValue(data, old);
   };
 }
 

@@ -79,7 +79,7 @@ export function operandRegisters({ kind, words }: Atomic, first: number): number
   return kind === "compareExchange" || kind === "fcompareExchange" ? [first, first + words] : [first];
 }
 
-function readValue(cx: Lifter, register: number, words: number): Inst {
+export function readValue(cx: Lifter, register: number, words: number): Inst {
   return words === 2 ? cx.read64(register) : cx.read(register);
 }
 

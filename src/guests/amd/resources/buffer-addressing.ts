@@ -1,6 +1,5 @@
 /** RDNA2's buffer addressing: where an index and an offset lead, and whether that is in range. */
 
-import { assume } from "../../../host/assumptions.js";
 import type { Builder } from "../../../ir/builder.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -9,13 +8,11 @@ import { U64 } from "../../../ir/types.js";
 import { bitField, type ResourceContext, withLiteral } from "../../../resources/context.js";
 import { fitsWithin } from "../../../resources/memory/pointer-buffer.js";
 import type { BufferAccess } from "../../../resources/rules.js";
-import { AMD_ASSUMED } from "../assumptions.js";
 import { BUFFER_FIELDS, RangeCheck } from "../descriptors/layouts.js";
 import type { BufferFields } from "./buffer-fields.js";
 
 /** Of one access. What the descriptor fixes is constant here, so all but one of the modes fold away. */
 export class Addressing {
-  readonly swizzled: boolean;
   /** Within the record, or within the buffer where there is no index. */
   readonly offset: Inst;
   private readonly descriptor: Inst;
@@ -29,18 +26,9 @@ export class Addressing {
     private readonly cx: ResourceContext,
     private readonly fields: BufferFields,
     private readonly access: BufferAccess,
+    readonly swizzled: boolean,
   ) {
     [this.descriptor, this.index, this.offset, this.scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
-    const swizzled = access.scalar ? 0 : fields.fixed("swizzled");
-    if (swizzled === undefined) {
-      assume(
-        cx.assumptions,
-        AMD_ASSUMED.unswizzledBuffer,
-        "not swizzled",
-        "a buffer's descriptor is only known at run time",
-      );
-    }
-    this.swizzled = swizzled === 1;
     this.mode = fields.value(b, this.descriptor, "rangeCheck");
   }
 

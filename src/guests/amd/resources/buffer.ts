@@ -131,8 +131,18 @@ export class DescribedBuffer implements BufferDescriptor {
   /** Moves bytes. Texels are in range or not as a whole; all else word by word. */
   private transfer(b: Builder, memory: BufferMemory, access: BufferAccess): Inst[] {
     if (this.isScratch()) return this.transferScratch(b, memory, access);
-    const { bound, pointers } = memory;
-    const addressing = new Addressing(b, this.cx, this.fields, access);
+    const swizzled = access.scalar ? b.u32(0) : this.fields.value(b, access.address[0]!, "swizzled");
+    const move = (isSwizzled: boolean) => () =>
+      this.transferBy(b, memory, access, new Addressing(b, this.cx, this.fields, access, isSwizzled));
+    return b.ifElse(withLiteral(b, op.ine, swizzled, 0), move(true), move(false));
+  }
+
+  private transferBy(
+    b: Builder,
+    { bound, pointers }: BufferMemory,
+    access: BufferAccess,
+    addressing: Addressing,
+  ): Inst[] {
     const alignment = addressing.alignment();
     const width = (addressing.checksBytes && bound?.uncheckedWidth(alignment)) || 0;
     const hostChecks = width > 0;

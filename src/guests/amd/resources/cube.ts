@@ -11,6 +11,7 @@ import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
+import { onFace, projectOntoCube } from "../../../resources/images/cube.js";
 import { amdOp, CubePart } from "../ops.js";
 
 const FACE_CENTER = 1.5;
@@ -19,29 +20,12 @@ const LAYER_STEP = 8;
 
 /** Lowers the projections that no lookup took back. */
 export function lowerCubeProjections(fn: Func): void {
-  rewriteOps(fn, amdOp.cubeProject, (inst, b) =>
-    projectOntoCube(b, amdOp.cubeProject.of(inst), inst.args as [Inst, Inst, Inst]),
-  );
-}
-
-/** Ties go to z, then to y. */
-function projectOntoCube(b: Builder, part: number, [x, y, z]: readonly [Inst, Inst, Inst]): Inst {
-  const atLeast = (a: Inst, other: Inst) => b.op(op.foge, b.op(op.fabs, a), b.op(op.fabs, other));
-  const byAxis = (onX: Inst, onY: Inst, onZ: Inst) =>
-    b.select(b.and(atLeast(z, x), atLeast(z, y)), onZ, b.select(atLeast(y, x), onY, onX));
-  const bySign = (of: Inst, negative: Inst, positive: Inst) =>
-    b.select(b.op(op.folt, of, b.f32(0)), negative, positive);
-  const minus = (value: Inst) => b.op(op.fneg, value);
-  switch (part) {
-    case CubePart.Face:
-      return byAxis(bySign(x, b.f32(1), b.f32(0)), bySign(y, b.f32(3), b.f32(2)), bySign(z, b.f32(5), b.f32(4)));
-    case CubePart.S:
-      return byAxis(bySign(x, z, minus(z)), x, bySign(z, minus(x), x));
-    case CubePart.T:
-      return byAxis(minus(y), bySign(y, minus(z), z), minus(y));
-    default:
-      return b.op(op.fmul, byAxis(x, y, z), b.f32(2));
-  }
+  rewriteOps(fn, amdOp.cubeProject, (inst, b) => {
+    const { face, s, t, major } = projectOntoCube(b, inst.args);
+    const part = amdOp.cubeProject.of(inst);
+    if (part === CubePart.TwiceMajor) return b.op(op.fmul, major(), b.f32(2));
+    return part === CubePart.Face ? face() : part === CubePart.S ? s() : t();
+  });
 }
 
 /** The operands of a lookup by face, as those of a lookup by direction. There is a layer unless the code shows none. */
@@ -90,22 +74,4 @@ function isProjection(coordinate: Inst, part: number, face: Inst): boolean {
     isPart(face, CubePart.Face) &&
     ((isOurs(first, part) && isScale(second)) || (isOurs(second, part) && isScale(first)))
   );
-}
-
-/** The vector that lies `major` along a face's axis, and `s` and `t` across it. */
-function onFace(b: Builder, face: Inst, [s, t]: Inst[], major: number): Inst[] {
-  const [out, back] = [b.f32(major), b.f32(-major)];
-  const [minusS, minusT] = [b.op(op.fneg, s!), b.op(op.fneg, t!)];
-  const faces = [
-    [out, minusT, minusS],
-    [back, minusT, s!],
-    [s!, out, t!],
-    [s!, back, minusT],
-    [s!, minusT, out],
-    [minusS, minusT, back],
-  ];
-  return faces.reduce((earlier, vector, index) => {
-    const reached = b.op(op.foge, face, b.f32(index - 0.5));
-    return vector.map((component, axis) => b.select(reached, component, earlier[axis]!));
-  });
 }

@@ -1,0 +1,105 @@
+/**
+ * Builds an access once for each way in which its image must be read. A single descriptor has one. The slots of a table
+ * may differ, and then the shader branches on the descriptor's own bits.
+ *
+ *   sample(table[i])   →   if (format is of integers) { sample(utextures[i]) } else { sample(textures[i]) }
+ */
+import { hostCompares, type TexelFormat, texelBytes } from "../../host/texel-format.js";
+import type { Builder } from "../../ir/builder.js";
+import type { Inst } from "../../ir/inst.js";
+import { op } from "../../ir/ops/index.js";
+import { scalarOf, U64 } from "../../ir/types.js";
+import { unsupported } from "../../support/errors.js";
+import { times } from "../../support/lists.js";
+import { withLiteral } from "../context.js";
+import type { ImageAccess, ImageUse } from "./access.js";
+import { canConvert, cannotConvert, kindOfFormat } from "./conversion.js";
+import type { Gamma } from "./described.js";
+import { always, byCase, type Case } from "./fields.js";
+import { type ImageKind, kindOfHandle } from "./kinds.js";
+
+/** An access whose image has no kind yet, but for that of its handle or a guess. */
+export type OpenAccess = Omit<ImageAccess, "use"> & { use: Omit<ImageUse, "kind"> & { kind(): ImageKind } };
+
+export function eachVariant(
+  b: Builder,
+  open: OpenAccess,
+  build: (access: ImageAccess, format?: TexelFormat) => Inst[],
+): Inst[] {
+  const { image, sampler, use } = open;
+  const withKind = (kind: ImageKind): ImageAccess => ({ ...open, use: { ...use, kind } });
+  if (!image) return byCase(b, handleKinds(b, open), (kind) => build(withKind(kind)));
+  const guessed = (): string => {
+    const { format, texelType } = use.kind();
+    if (open.operands.compare) return "R32_SFLOAT";
+    if (open.opcode !== op.texelAtomic && !use.atomic) return format;
+    return `${open.operands.value?.type === U64 ? "R32G32" : "R32"}_${{ float: "SFLOAT", uint: "UINT", sint: "SINT" }[texelType]}`;
+  };
+  return byCase(b, sampler?.gammas() ?? always(b, undefined), (gamma) => {
+    const kindOf = (format: TexelFormat) => kindFor(open, format, gamma);
+    const keyOf = (format: TexelFormat) =>
+      problemWith(open, format, kindOf(format)) ? undefined : keyFor(open, kindOf(format));
+    return byCase(b, image.formats(keyOf, guessed), (format) => {
+      if (gamma) image.fixFormat();
+      if (!format) return build(withKind(use.kind()));
+      const kind = kindOf(format);
+      const problem = problemWith(open, format, kind);
+      if (problem) throw problem();
+      if (kind.guestFormat) image.fixFormat();
+      return build(withKind(kind), format);
+    });
+  });
+}
+
+/** The kinds behind the handles of a table whose length the code shows, with that of its typical slot last. */
+function handleKinds(b: Builder, { cx, bindings, operands, use }: OpenAccess): Case<ImageKind>[] {
+  const typical = use.kind();
+  const { source, count } = bindings.tableOf(operands.image) ?? {};
+  if (source?.kind !== "bank-table" || count! >= cx.host.bindlessCount) return always(b, typical);
+  const kinds = times(count!, (slot) => {
+    const handle = cx.origins.add({ op: "bank", bank: source.bank, offset: source.offset + slot * source.stride });
+    return kindOfHandle(cx, handle, operands.compare !== undefined);
+  });
+  const keyOf = (kind: ImageKind): string =>
+    JSON.stringify({ ...kind, format: use.storage && kind.format, bytes: use.storage && kind.bytes });
+  const others = kinds.flatMap((kind, slot) => {
+    if (!kind || keyOf(kind) === keyOf(typical)) return [];
+    return { value: kind, holds: () => withLiteral(b, op.ieq, operands.image.args[0]!, slot) };
+  });
+  return [...others, ...always(b, typical)];
+}
+
+function isStorage({ use, sampler, traits }: OpenAccess): boolean {
+  return !sampler && (use.storage || traits.raw !== undefined);
+}
+
+function kindFor(open: OpenAccess, format: TexelFormat, gamma: Gamma | undefined): ImageKind {
+  const readAs = gamma && open.image!.withNumber(format, gamma);
+  const kind = kindOfFormat(open.cx, format, isStorage(open), readAs?.name === format.name ? format : readAs);
+  return open.operands.compare && !hostCompares(format.name) ? { ...kind, incomparable: true } : kind;
+}
+
+/** Formats with the same key need the same code and the same kind of binding. */
+function keyFor(open: OpenAccess, kind: ImageKind): string {
+  const { cx, traits, use } = open;
+  const declaresFormat = isStorage(open) && !cx.host.profile.features.shaderStorageImageWithoutFormat;
+  const format = kind.guestFormat ?? (declaresFormat || (use.atomic && kind.bytes === 4) ? kind.format : "");
+  return `${kind.texelType} ${format} ${traits.raw ? kind.bytes : ""} ${kind.incomparable}`;
+}
+
+function problemWith(open: OpenAccess, format: TexelFormat, kind: ImageKind): (() => Error) | undefined {
+  const { opcode, operands, traits, image } = open;
+  if (image!.needsNoBinding(format)) {
+    const isAnswered = opcode === op.textureSize || (opcode === op.texelLoad && !traits.raw);
+    return isAnswered
+      ? undefined
+      : () => unsupported(`the image at ${image!.chain} has the format ${format.name}, which can only be loaded from`);
+  }
+  const bits = opcode === op.texelAtomic ? scalarOf(operands.value!.type).bits : undefined;
+  if (bits !== undefined && bits !== 8 * texelBytes(format)) {
+    return () =>
+      unsupported(`an atomic of ${bits} bits is used on the image at ${image!.chain}, whose format is ${format.name}`);
+  }
+  if (!kind.converted || canConvert(format, opcode === op.texelStore || bits !== undefined)) return undefined;
+  return () => cannotConvert(format, image!.chain, isStorage(open));
+}

@@ -2,9 +2,10 @@
 import { formatInfo } from "../jobs/image-layout.js";
 import { badUsage } from "../support/errors.js";
 import type { MissingFormats } from "./texel-format.js";
+import { type FloatControlFeature, floatControlFeatures, type Independence } from "./float-controls.js";
 
 /** The optional abilities that change what is emitted, by their Vulkan names. */
-export interface HostFeatures {
+export interface HostFeatures extends Record<FloatControlFeature, boolean> {
   /** Reads past a binding give zero and writes past it are dropped, so the guest's range checks cost nothing. */
   robustBufferAccess2: boolean;
   /** The same for texels outside an image. */
@@ -25,6 +26,10 @@ export interface HostFeatures {
   shaderMaximalReconvergence: boolean;
   /** Several variables of different types may share one binding. True of Vulkan, false of WebGPU. */
   aliasedBindings: boolean;
+  /** With `vulkanMemoryModelDeviceScope`. Only a shader that orders its accesses uses it. */
+  vulkanMemoryModel: boolean;
+  /** Unless it is told otherwise, arithmetic takes an f32 denormal for zero and gives none. */
+  flushesDenormals: boolean;
   /** `Fma` rounds once. */
   fusedFma: boolean;
   /** `shaderSignedZeroInfNanPreserveFloat16`, `32` and `64`: the driver can be told to honour those values. */
@@ -42,6 +47,9 @@ export interface HostProfile extends MissingFormats {
   /** Invocations in a subgroup, or undefined where the host has no subgroups or cannot promise a size. */
   subgroupSize: number | undefined;
   features: HostFeatures;
+  /** Which widths of float can have a mode of their own. */
+  denormBehaviorIndependence: Independence;
+  roundingModeIndependence: Independence;
   /** `minStorageBufferOffsetAlignment`. */
   storageBufferAlignment: number;
   /** `minUniformBufferOffsetAlignment`. */
@@ -84,7 +92,7 @@ export interface HostOptions {
   threadLimit: boolean;
   /** Workgroup ids count from the `firstGroup` given to `resolveBindings`, so that a dispatch can be run in parts. */
   groupOffset?: boolean;
-  /** Flushes f32 denormals wherever the shader's float mode does, at three more instructions for each operand. */
+  /** Flushes f32 denormals in the shader wherever the guest does, whatever the host would do by itself. */
   exactDenormals: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;
@@ -123,11 +131,16 @@ export const VULKAN_HOST: HostOptions = {
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       aliasedBindings: true,
+      vulkanMemoryModel: true,
+      flushesDenormals: true,
+      ...floatControlFeatures(() => false),
       fusedFma: true,
       shaderSignedZeroInfNanPreserve: true,
       saturatingConversions: false,
       lockStepSubgroups: false,
     },
+    denormBehaviorIndependence: "32-bit-only",
+    roundingModeIndependence: "32-bit-only",
     storageBufferAlignment: 16,
     uniformBufferAlignment: 64,
     uniformBufferBytes: 65536,
@@ -170,11 +183,16 @@ export const WEBGPU_HOST: HostOptions = {
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       aliasedBindings: false,
+      vulkanMemoryModel: false,
+      flushesDenormals: true,
+      ...floatControlFeatures(() => false),
       fusedFma: false,
       shaderSignedZeroInfNanPreserve: false,
       saturatingConversions: false,
       lockStepSubgroups: false,
     },
+    denormBehaviorIndependence: "none",
+    roundingModeIndependence: "none",
     storageBufferAlignment: 256,
     uniformBufferAlignment: 256,
     uniformBufferBytes: 65536,

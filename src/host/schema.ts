@@ -1,6 +1,7 @@
 /** Host settings as JSON, for `--host` and `serve`. `schemas/host.schema.json` is generated from this. */
 import * as z from "zod/mini";
 import { integer } from "../formats/fields.js";
+import { INDEPENDENCES } from "./float-controls.js";
 import { type HostSettings, VULKAN_HOST } from "./options.js";
 
 const count = integer(0, 2 ** 31);
@@ -15,6 +16,8 @@ const profile = z.strictObject({
     z.transform((size) => size ?? undefined),
   ),
   features: z.partial(z.strictObject(Object.fromEntries(features))),
+  denormBehaviorIndependence: z.enum(INDEPENDENCES),
+  roundingModeIndependence: z.enum(INDEPENDENCES),
   storageBufferAlignment: integer(1, 256),
   uniformBufferAlignment: integer(1, 256),
   uniformBufferBytes: count,

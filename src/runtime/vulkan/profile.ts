@@ -1,5 +1,6 @@
-/** The host profile of a Vulkan device: what it reports, and one thing that it must be asked by running. */
+/** The host profile of a Vulkan device: what it reports, and what it must be asked by running. */
 
+import { floatControlFeatures, INDEPENDENCES } from "../../host/float-controls.js";
 import type { HostProfile } from "../../host/options.js";
 import {
   Capability,
@@ -43,13 +44,19 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
       fragmentShaderBarycentric: has("fragmentShaderBarycentric"),
       shaderMaximalReconvergence: has("shaderMaximalReconvergence"),
       aliasedBindings: true,
-      fusedFma: fusesFma(device),
+      vulkanMemoryModel: has("vulkanMemoryModel", "vulkanMemoryModelDeviceScope"),
+      flushesDenormals: squarePlus(device, 2 ** -70, 0) === 0,
+      ...floatControlFeatures((name) => properties[name] === 1),
+      // This square needs 25 bits. Less its rounded value, it is 0 unless `Fma` rounds only once.
+      fusedFma: squarePlus(device, 1 + 2 ** -12, -(1 + 2 ** -11)) !== 0,
       shaderSignedZeroInfNanPreserve: ([16, 32, 64] as const).every(
         (bits) => properties[`shaderSignedZeroInfNanPreserveFloat${bits}`] === 1,
       ),
       saturatingConversions: SATURATING_VENDORS.includes(properties.vendorID),
       lockStepSubgroups: isLavapipe,
     },
+    denormBehaviorIndependence: INDEPENDENCES[properties.denormBehaviorIndependence]!,
+    roundingModeIndependence: INDEPENDENCES[properties.roundingModeIndependence]!,
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),
     uniformBufferBytes: Math.min(limits.maxUniformBufferRange, 65536),
@@ -58,19 +65,19 @@ export function readProfile({ features, properties }: Adapter, device: Device): 
   };
 }
 
-/** With x = 1 + 2^-12, x * x needs 25 bits. Less its rounded value, it is 0 unless `Fma` rounds only once. */
-function fusesFma(device: Device): boolean {
-  const buffer = device.createBuffer(bytesOf(Float32Array.of(1 + 2 ** -12, -(1 + 2 ** -11))));
+/** The bits of the device's `Fma(x, x, y)`. */
+function squarePlus(device: Device, x: number, y: number): number {
+  const buffer = device.createBuffer(bytesOf(Float32Array.of(x, y)));
   const probe = device.prepareDispatch({
     shader: { stage: "compute", spirv: fmaProbe() },
     bindings: [{ set: 0, binding: 0, descriptors: [{ kind: "storage-buffer", buffer }] }],
     groups: [1, 1, 1],
   });
   probe.run();
-  const fused = wordsOf(buffer.read())[0] !== 0;
+  const bits = wordsOf(buffer.read())[0]!;
   probe.destroy();
   buffer.destroy();
-  return fused;
+  return bits;
 }
 
 /** `buffer { float x, y; }; void main() { precise x = fma(x, x, y); }` */

@@ -1,9 +1,9 @@
-/** Built-in inputs that passes need, each declared once in a module. */
+/** The built-in variables of guests' modules. Each input that passes need is declared once. */
 import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../spirv-binary/enums.js";
 import { nameOf } from "../spirv-binary/grammar.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
-import { annotation, annotationValue, type Global, type Module } from "./module.js";
+import { type Annotation, annotation, annotationValue, type Global, type Module } from "./module.js";
 import { type PointerType, scalarOf, type Type } from "./types.js";
 
 export function loadBuiltIn(b: Builder, module: Module, builtIn: number, type: Type): Inst {
@@ -11,6 +11,12 @@ export function loadBuiltIn(b: Builder, module: Module, builtIn: number, type: T
     annotationValue(global.decorations, Decoration.BuiltIn) === builtIn &&
     (global.type as PointerType).storage === StorageClass.Input;
   return b.load(module.globals.find(declares) ?? declare(module, builtIn, type));
+}
+
+/** The same guest code gives the same position in every pipeline, which a depth pre-pass relies on. */
+export function builtInOutputDecorations(builtIn: number): Annotation[] {
+  const invariant = builtIn === BuiltIn.Position ? [annotation(Decoration.Invariant)] : [];
+  return [annotation(Decoration.BuiltIn, builtIn), ...invariant];
 }
 
 function declare(module: Module, builtIn: number, type: Type): Global {

@@ -1,5 +1,6 @@
 /** The output variables that exports write. */
 
+import { builtInOutputDecorations } from "../../../ir/built-ins.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotation, annotationValue, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
@@ -11,9 +12,8 @@ import type { Lifter } from "../lift/lifter.js";
 function output({ module }: Lifter, kind: number, value: number, type: Type, name: string): Global {
   const declares = (global: Global): boolean =>
     annotationValue(global.decorations, kind) === value && (global.type as PointerType).storage === StorageClass.Output;
-  return (
-    module.globals.find(declares) ?? module.addVariable(StorageClass.Output, type, name, [annotation(kind, value)])
-  );
+  const decorations = kind === Decoration.BuiltIn ? builtInOutputDecorations(value) : [annotation(kind, value)];
+  return module.globals.find(declares) ?? module.addVariable(StorageClass.Output, type, name, decorations);
 }
 
 export function builtInOutput(cx: Lifter, builtIn: number, type: Type): Global {

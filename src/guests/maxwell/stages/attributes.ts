@@ -2,6 +2,7 @@
 
 import { popCount } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
+import { builtInOutputDecorations } from "../../../ir/built-ins.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotation, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
@@ -77,7 +78,8 @@ export class Attributes {
     const known = this.builtIns.get(2 * builtIn + Number(space.output));
     if (known) return known;
     const flat = this.shader.stage === "fragment" && !space.output && (type === U32 || type === I32);
-    const decorations = [annotation(Decoration.BuiltIn, builtIn), ...(flat ? [annotation(Decoration.Flat)] : [])];
+    const decorations = space.output ? builtInOutputDecorations(builtIn) : [annotation(Decoration.BuiltIn, builtIn)];
+    if (flat) decorations.push(annotation(Decoration.Flat));
     const variable = this.declare(
       space,
       `${space.output ? "out" : "in"}${nameOf(BuiltIn, builtIn)}`,

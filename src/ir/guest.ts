@@ -5,7 +5,7 @@ import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
 import { type Op, OpSet } from "./op.js";
 import type { ImageAccess, ImageOperandName, ImageTraits } from "./ops/guest-graphics.js";
-import type { MemoryAccess, MemorySpace } from "./ops/guest-memory.js";
+import type { Coherence, MemoryAccess, MemoryOrder, MemorySpace } from "./ops/guest-memory.js";
 import { op } from "./ops/index.js";
 import { arrayType, type Type, U32, VOID, vectorType } from "./types.js";
 
@@ -40,6 +40,8 @@ export interface GuestLocation {
   space: MemorySpace;
   predicate: Inst;
   address: Inst[];
+  /** For building an access, whose data it joins. */
+  order?: MemoryOrder;
 }
 
 /** A memory operation taken apart. */
@@ -69,19 +71,28 @@ export function descriptorOf(b: Builder, words: Inst[]): Inst {
   return b.emit(op.descriptor, DESCRIPTOR, words);
 }
 
+function dataOf({ order }: GuestLocation, access: MemoryAccess): MemoryAccess {
+  return order ? { ...access, ...order } : access;
+}
+
 /** Gives the words loaded. */
-export function guestLoad(b: Builder, { space, predicate, address }: GuestLocation, access: MemoryAccess): Inst[] {
+export function guestLoad(b: Builder, at: GuestLocation, access: MemoryAccess): Inst[] {
   const type = wordsType(Math.ceil(access.bytes / 4));
-  return componentsOf(b, b.emit(MEMORY_OPS[space].load, type, [predicate, ...address], access));
+  return componentsOf(b, b.emit(MEMORY_OPS[at.space].load, type, [at.predicate, ...at.address], dataOf(at, access)));
 }
 
 export function guestStore(b: Builder, at: GuestLocation, access: MemoryAccess, words: Inst[]): void {
-  b.emit(MEMORY_OPS[at.space].store, VOID, [at.predicate, ...at.address, ...words], access);
+  b.emit(MEMORY_OPS[at.space].store, VOID, [at.predicate, ...at.address, ...words], dataOf(at, access));
 }
 
 /** Gives the value that memory held before. */
 export function guestAtomic(b: Builder, at: GuestLocation, access: MemoryAccess, values: Inst[]): Inst {
-  return b.emit(MEMORY_OPS[at.space].atomic, values[0]!.type, [at.predicate, ...at.address, ...values], access);
+  return b.emit(
+    MEMORY_OPS[at.space].atomic,
+    values[0]!.type,
+    [at.predicate, ...at.address, ...values],
+    dataOf(at, access),
+  );
 }
 
 /** Undefined for any other instruction. */
@@ -90,10 +101,11 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
   const space = SPACE_OF.get(inst.op)!;
   const { load, store } = MEMORY_OPS[space];
   const dataStart = space === "buffer" ? 5 : 2;
-  const { bytes, coherent, atomic, format, halves, slot } = load.of(inst);
+  const { bytes, coherent, streaming, atomic, format, halves, slot } = load.of(inst);
   return {
     bytes,
     coherent,
+    streaming,
     atomic,
     format,
     halves,
@@ -146,7 +158,20 @@ export const DESCRIPTOR_USERS = new OpSet([
   ...IMAGE_OPS.members,
   ...Object.values(MEMORY_OPS.buffer),
   op.scalarBufferLoad,
+  op.coherentScalarBufferLoad,
 ]);
+
+/** The operations whose data is a `MemoryOrder`, and that can reach memory outside the workgroup. */
+export const DEVICE_ACCESSES = new OpSet([
+  ...accessOps("buffer", "global", "flat").members,
+  ...[op.texelLoad, op.texelStore, op.texelAtomic, op.coherentScalarLoad, op.coherentScalarBufferLoad],
+]);
+
+/** Raises the coherence of one of those. */
+export function makeCoherent(access: Inst, coherent: Coherence): void {
+  const order = access.data as MemoryOrder;
+  if ((order.coherent ?? 0) < coherent) access.data = { ...order, coherent };
+}
 
 export function guestImage(b: Builder, opcode: Op<ImageAccess>, operands: ImageOperands, traits: ImageTraits): Inst {
   const isOptional = (name: keyof ImageOperands): name is ImageOperandName =>

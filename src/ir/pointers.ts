@@ -1,8 +1,8 @@
 /** Follows pointers back to their variables. */
 
-import { StorageClass } from "../spirv-binary/enums.js";
+import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import type { Inst } from "./inst.js";
-import type { Global } from "./module.js";
+import { annotationValue, type Global } from "./module.js";
 import { op } from "./ops/index.js";
 
 /** The storage class, or -1 for what is no pointer. */
@@ -35,4 +35,10 @@ export function pathOf(pointer: Inst): Path {
   let root = pointer;
   for (; isChain(root); root = root.args[0]!) indexes = root.args.slice(1).concat(indexes);
   return { root, global: root.op === op.global ? op.global.of(root) : undefined, indexes };
+}
+
+/** For an instruction whose first operand is an image. */
+export function isOfCoherentImage({ args: [image] }: Inst): boolean {
+  const variable = image!.op === op.load ? pathOf(image!.args[0]!).global : undefined;
+  return variable !== undefined && annotationValue(variable.decorations, Decoration.Coherent) !== undefined;
 }

@@ -18,6 +18,7 @@ import { lowerImages } from "./images/index.js";
 import { DescriptorTables } from "./images/tables.js";
 import { bindPointers } from "./memory/bind-pointers.js";
 import { lowerMemory } from "./memory/index.js";
+import { acquireAfterAwaited } from "./memory/order.js";
 import { lowerParameters } from "./parameters.js";
 import { pinDescriptors } from "./pin.js";
 import { lowerPredicated } from "./predicated.js";
@@ -27,6 +28,8 @@ export interface LoweredResources {
   layout: ResourceLayout;
   needs: Pick<Needs, "pointers" | "codeInMemory">;
   assumptions: Assumption[];
+  /** Whether any access asks for an order. */
+  isCoherent: boolean;
 }
 
 const CODE_ADDRESS = "codeAddress.low";
@@ -39,6 +42,8 @@ export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs)
   orderBlocks(fn);
   skipUnboundResources(cx);
   const findsItself = fn.withOp(op.hostWord).some((inst) => inst.data === CODE_ADDRESS);
+
+  const isCoherent = acquireAfterAwaited(fn);
 
   // Each step kills loads that would otherwise get a binding in the next.
   pinDescriptors(cx, tables);
@@ -54,7 +59,7 @@ export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs)
       "the pointers and offsets that the code loads were not given",
     );
   }
-  lowerPredicated(fn);
+  lowerPredicated(fn, cx.stage === "compute");
   lowerParameters(cx);
 
   const { bindings, origins } = cx;
@@ -78,5 +83,5 @@ export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs)
   if (origins.exported.some(isCodeAddress) || (cx.rules.kernel && pointers && findsItself)) {
     needs.codeInMemory = true;
   }
-  return { layout, needs, assumptions: cx.assumptions };
+  return { layout, needs, assumptions: cx.assumptions, isCoherent };
 }

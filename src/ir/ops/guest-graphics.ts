@@ -1,6 +1,6 @@
 /** The guest's images, by descriptor, and what its graphics stages do in their own way. All are lowered by passes. */
 import { Effect, family, type Op, row } from "../op.js";
-import type { AtomicKind } from "./guest-memory.js";
+import type { AtomicKind, MemoryOrder } from "./guest-memory.js";
 
 export type ImageShape =
   "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "2d-ms" | "2d-ms-array" | "buffer";
@@ -20,7 +20,7 @@ export type ImageOperandName =
   | "value"
   | "second";
 
-export interface ImageTraits {
+export interface ImageTraits extends MemoryOrder {
   /** Absent where only the descriptor tells. */
   readonly shape?: ImageShape;
   /** The channel that a gather collects. */
@@ -28,7 +28,6 @@ export interface ImageTraits {
   readonly atomic?: AtomicKind;
   /** The image is a storage image, even where it is only read. */
   readonly storage?: boolean;
-  readonly coherent?: boolean;
   /** Texels pass unconverted: their size in bytes, or where to find it. */
   readonly raw?: number | "descriptor";
   /** A raw texel of less than a word is sign-extended. */

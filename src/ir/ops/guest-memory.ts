@@ -38,11 +38,29 @@ export type AtomicKind =
   /** Subtracts the first where that does not borrow, and else adds the second. */
   | "wrap";
 
-export interface MemoryAccess {
+/** Who else an access is kept in step with. Each level includes those before it. */
+export const Coherence = {
+  /** Its workgroup, through barriers and fences. */
+  workgroup: 1,
+  /** The whole device. */
+  device: 2,
+  /** It may be a signal by itself, which others write or wait for at this very time. */
+  volatile: 3,
+} as const;
+export type Coherence = (typeof Coherence)[keyof typeof Coherence];
+
+/** What an access to a buffer or an image asks of the caches. Most ask nothing. */
+export interface MemoryOrder {
+  readonly coherent?: Coherence;
+  /** The code waits for its result before it goes on to other coherent accesses, which acquires. */
+  readonly awaited?: boolean;
+  /** A hint that the data is not worth keeping in a cache. */
+  readonly streaming?: boolean;
+}
+
+export interface MemoryAccess extends MemoryOrder {
   /** 1, 2, 4, 8, 12 or 16. For a formatted access, four for each component. */
   readonly bytes: number;
-  /** It must see, or be seen by, other workgroups. */
-  readonly coherent?: boolean;
   /** The code promises that what it loads does not change while it runs. */
   readonly invariant?: boolean;
   /** An atomic's operands and result are integers of `bytes` bytes, whatever its kind. */
@@ -92,6 +110,9 @@ export const guestMemoryOps = family({
   scalarLoad: row<number>({ type: "int -> given", effects: Effect.Reads }),
   /** The same from a descriptor and a byte offset. */
   scalarBufferLoad: row<number>({ type: "any int -> given", effects: Effect.Reads }),
+  // The same two for a word that may change while the shader runs. The address is the word's own.
+  coherentScalarLoad: row<MemoryOrder>({ type: "int -> given", effects: Effect.Reads | Effect.Unique }),
+  coherentScalarBufferLoad: row<MemoryOrder>({ type: "any int -> given", effects: Effect.Reads | Effect.Unique }),
 
   // A descriptor can make a buffer private to each lane, so even a load from one address varies.
   bufferLoad: load(IN_BUFFER, Effect.Varies),

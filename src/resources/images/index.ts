@@ -11,6 +11,7 @@ import type { Builder } from "../../ir/builder.js";
 import { IMAGE_OPS, imageOperandsOf, TEXEL } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
+import { Coherence } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
@@ -76,7 +77,7 @@ function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, S
         for (const each of assumptions) assume(cx.assumptions, each, each.value, each.reason);
         return kind ?? imageKindOf(cx, [], [], lazyUses, cx.assumptions);
       },
-      storage: written || traits.some((each) => each.storage || each.coherent),
+      storage: written || traits.some((each) => each.storage || each.coherent === Coherence.volatile),
       read: atomic || has(op.texelLoad),
       written,
       coherent: traits.some((each) => each.coherent),

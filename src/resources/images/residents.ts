@@ -41,7 +41,7 @@ export class Residents {
     const key = `${role} ${wordCount}`;
     let index = this.indexes.get(key);
     if (!index) {
-      const traits = { written: false, coherent: false, aliased: false };
+      const traits = { written: false, aliased: false };
       index = new StorageBuffer(this.cx, "residents#", { kind: "resident-index", of: `${role}s`, wordCount }, traits);
       this.indexes.set(key, index);
     }

@@ -6,13 +6,14 @@
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, type GuestAccess, vectorOf, wordsType } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
-import type { AtomicKind } from "../../ir/ops/guest-memory.js";
+import type { Op } from "../../ir/op.js";
+import type { AtomicKind, MemoryOrder } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { intType, U32, U64, VOID } from "../../ir/types.js";
 import { unsupported } from "../../support/errors.js";
 import { times } from "../../support/lists.js";
 import { onlyIf, withLiteral } from "../context.js";
-import { atomicAt, updateAtomically, updatedValue } from "./atomics.js";
+import { atomicAt, relaxed, updateAtomically, updatedValue } from "./atomics.js";
 import {
   advance,
   atomicPointer,
@@ -24,11 +25,13 @@ import {
   storeElement,
   wordPointer,
 } from "./memory.js";
+import { ordered } from "./order.js";
 
-export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot">;
+export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot"> & MemoryOrder;
 
 /** Carries out an access where its predicate holds and it is in range. Out of range, it gives zeros. */
-export function perform(b: Builder, access: Transfer, place: Place, inRange: Inst = b.bool(true)): Inst[] {
+export function perform(b: Builder, access: Transfer, at: Place, inRange: Inst = b.bool(true)): Inst[] {
+  const place = access.kind === "atomic" ? at : ordered(at, access, access.kind);
   if (access.kind === "load" && place.memory.forgiving) {
     return load(b, place, access.bytes).map((word) => b.select(inRange, word, b.u32(0)));
   }
@@ -64,9 +67,14 @@ function load(b: Builder, place: Place, bytes: number): Inst[] {
     const run = widestRun(next, bytes / 4 - words.length);
     if (run > 1) words.push(...componentsOf(b, loadElement(b, memory, next.offset, wordsType(run) as Element)));
     else if (memory.unit !== U32) words.push(loadWord(b, memory, next.offset));
+    else if (memory.hasAtomicWords) words.push(onWord(b, op.atomicLoad, next));
     else words.push(b.emit(op.load, U32, [wordPointer(b, place, words.length)], memory.operands?.(U32)));
   }
   return words;
+}
+
+function onWord(b: Builder, opcode: Op, { memory, offset }: Place, ...values: Inst[]): Inst {
+  return relaxed(b, opcode, atomicPointer(b, memory, offset, U32), memory.scope!, values);
 }
 
 /** The aligned word that holds a byte. */
@@ -111,6 +119,7 @@ function storeAligned(b: Builder, place: Place, bytes: number, words: readonly I
     const run = widestRun(next, words.length - done);
     if (run > 1) storeElement(b, memory, next.offset, vectorOf(b, words.slice(done, done + run)));
     else if (bytes < 4 || memory.unit !== U32) storePart(b, next, Math.min(bytes, 4), words[done]!);
+    else if (memory.hasAtomicWords) onWord(b, op.atomicStore, next, words[done]!);
     else b.emit(op.store, VOID, [wordPointer(b, place, done), words[done]!], memory.operands?.(U32));
     done += run;
   }

@@ -4,7 +4,7 @@ import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import type { AtomicKind } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
-import { floatType, intType, type PointerType, scalarOf } from "../../ir/types.js";
+import { floatType, intType, type PointerType, scalarOf, VOID } from "../../ir/types.js";
 
 const NATIVE: Partial<Record<AtomicKind, Op>> = {
   exchange: op.atomicExchange,
@@ -67,10 +67,11 @@ export function updatedValue(b: Builder, kind: AtomicKind, old: Inst, values: re
 }
 
 /** The guest's atomics are relaxed: its compilers order them with fences of their own. */
-function relaxed(b: Builder, opcode: Op, pointer: Inst, scope: number, values: readonly Inst[]): Inst {
+export function relaxed(b: Builder, opcode: Op, pointer: Inst, scope: number, values: readonly Inst[]): Inst {
   const { pointee } = pointer.type as PointerType;
   const semantics = opcode === op.atomicCompareExchange ? [b.u32(0), b.u32(0)] : [b.u32(0)];
   const args = [pointer, b.u32(scope), ...semantics, ...values.map((value) => b.bitcast(pointee, value))];
+  if (opcode === op.atomicStore) return b.emit(opcode, VOID, args);
   return b.bitcast(intType(scalarOf(pointee).bits), b.emit(opcode, pointee, args));
 }
 

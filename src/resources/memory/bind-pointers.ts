@@ -10,7 +10,7 @@ import type { Builder } from "../../ir/builder.js";
 import { accessOps, descriptorOf } from "../../ir/guest.js";
 import { hasBits } from "../../ir/identities/rule.js";
 import type { Inst } from "../../ir/inst.js";
-import type { Op } from "../../ir/op.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
@@ -25,18 +25,21 @@ const AS_BUFFER = new Map<Op, Op>([
   [op.globalLoad, op.bufferLoad],
   [op.globalStore, op.bufferStore],
   [op.globalAtomic, op.bufferAtomic],
+  [op.scalarLoad, op.scalarBufferLoad],
+  [op.coherentScalarLoad, op.coherentScalarBufferLoad],
 ]);
 
+const SCALAR_LOADS = new OpSet([op.scalarLoad, op.coherentScalarLoad]);
 const GLOBAL_ACCESSES = accessOps("global");
 export const RAW_ACCESSES = accessOps("global", "flat");
 
 /** Returns whether it may have left dead code. */
 export function bindPointers(cx: ResourceContext): boolean {
   const { fn } = cx;
-  if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(op.scalarLoad)) return false;
+  if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(SCALAR_LOADS)) return false;
   rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(cx, b, inst));
   const hasRawPointers = fn.withOp(RAW_ACCESSES).length > 0;
-  rewriteOps(fn, op.scalarLoad, (inst, b) => bindScalar(cx, b, inst, hasRawPointers));
+  rewriteOps(fn, SCALAR_LOADS, (inst, b) => bindScalar(cx, b, inst, hasRawPointers));
   return true;
 }
 
@@ -82,7 +85,7 @@ function bindScalar(cx: ResourceContext, b: Builder, inst: Inst, hasRawPointers:
   const [low] = split.pointer;
   const worthBinding = origins.variesByDraw(low) && (!hasRawPointers || origins.row(low).op === "userData");
   if (!worthBinding && !isEmbedded(cx, split)) return undefined;
-  return b.emit(op.scalarBufferLoad, U32, describe(cx, b, split), inst.data);
+  return b.emit(AS_BUFFER.get(inst.op)!, U32, describe(cx, b, split), inst.data);
 }
 
 /** Takes only the instruction's own offsets, which cannot be negative, so that nothing lies before the binding. */

@@ -17,7 +17,6 @@ const ROW_BYTES = 16;
 
 export interface BufferTraits {
   written: boolean;
-  coherent: boolean;
   aliased: boolean;
 }
 
@@ -67,13 +66,12 @@ export class StorageBuffer implements Memory {
   }
 
   private addView(type: Element): Global {
-    const { written, coherent, aliased } = this.traits;
+    const { written, aliased } = this.traits;
     const block: StructType = arrayBlock(type, sizeOf(type), null);
     const { decorations } = block.members[0]!;
     // Drivers cache what is not writable, which another binding's writes would get round.
     const hostMayAlias = this.cx.host.profile.features.aliasedBindings;
     if (!written && !(aliased && hostMayAlias)) decorations.push(annotation(Decoration.NonWritable));
-    if (coherent) decorations.push(annotation(Decoration.Coherent));
     const view = this.cx.bindings.declare(this.resource, StorageClass.StorageBuffer, block);
     this.views.set(type, view);
     if (aliased || (written && this.views.size > 1)) {

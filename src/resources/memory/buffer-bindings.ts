@@ -114,8 +114,8 @@ export class BoundBuffer {
   private asUniformBuffer(): Backing | undefined {
     const { origins, host } = this.cx;
     const { uniformBufferAlignment: alignment, uniformBufferBytes } = host.profile;
-    const { vector, reach } = this.use;
-    if (vector || reach > uniformBufferBytes || host.bufferPlacement === "any") return undefined;
+    const { vector, coherent, reach } = this.use;
+    if (vector || coherent || reach > uniformBufferBytes || host.bufferPlacement === "any") return undefined;
     const tooShort =
       this.byteLimit === undefined ? origins.constant(0) : origins.applyTo("less", this.byteLimit, reach);
     const low = origins.known(this.pointer[0]);
@@ -132,8 +132,7 @@ export class BoundBuffer {
     const aligned =
       host.bufferPlacement === "specialize" && origins.relyOnZero("alignment", this.pointer[0], alignment - 1);
     const source = this.source(this.size, aligned ? 1 : alignment);
-    const { written, coherent } = this.use;
-    const memory = new StorageBuffer(this.cx, "buffer#", source, { written, coherent, aliased });
+    const memory = new StorageBuffer(this.cx, "buffer#", source, { written: this.use.written, aliased });
     return {
       memory,
       bias: aligned ? undefined : origins.applyTo("and", this.pointer[0], alignment - 1),

@@ -37,12 +37,22 @@ interface Buffer {
 
 /** Undefined for any other instruction. */
 export function bufferAccessOf(b: Builder, inst: Inst): BufferAccess | undefined {
-  if (inst.op !== op.scalarBufferLoad) {
+  const order = inst.op === op.coherentScalarBufferLoad ? op.coherentScalarBufferLoad.of(inst) : undefined;
+  if (inst.op !== op.scalarBufferLoad && !order) {
     const access = guestAccessOf(inst);
     return access?.space === "buffer" ? access : undefined;
   }
-  const address = [inst.args[0]!, b.u32(0), b.u32(4 * op.scalarBufferLoad.of(inst)), inst.args[1]!];
-  return { kind: "load", space: "buffer", predicate: b.bool(true), address, data: [], bytes: 4, scalar: true };
+  const address = [inst.args[0]!, b.u32(0), b.u32(order ? 0 : 4 * op.scalarBufferLoad.of(inst)), inst.args[1]!];
+  return {
+    kind: "load",
+    space: "buffer",
+    predicate: b.bool(true),
+    address,
+    data: [],
+    bytes: 4,
+    scalar: true,
+    ...order,
+  };
 }
 
 export class Buffers {
@@ -65,7 +75,7 @@ export class Buffers {
     use.reach = Math.max(use.reach, start + (access.format === undefined ? access.bytes : 0));
     use[access.scalar ? "scalar" : "vector"] = true;
     use.written ||= access.kind !== "load";
-    use.coherent ||= access.coherent ?? false;
+    use.coherent ||= access.coherent !== undefined;
     use.indexed ||= index.op !== op.constant;
     if (access.format === undefined) return;
     use.components = Math.max(use.components, access.bytes / 4);

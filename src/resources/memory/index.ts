@@ -8,13 +8,21 @@ import { APERTURE } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { type ResourceContext, withLiteral } from "../context.js";
+import type { Transfer } from "./access.js";
 import { Arrays } from "./arrays.js";
 import { Banks } from "./banks.js";
 import { RAW_ACCESSES } from "./bind-pointers.js";
 import { Buffers, bufferAccessOf } from "./buffers.js";
 import { Pointers } from "./pointers.js";
 
-const MEMORY_OPS = new OpSet([...ACCESS_OPS.members, op.bankLoad, op.scalarLoad, op.scalarBufferLoad]);
+const MEMORY_OPS = new OpSet([
+  ...ACCESS_OPS.members,
+  op.bankLoad,
+  op.scalarLoad,
+  op.scalarBufferLoad,
+  op.coherentScalarLoad,
+  op.coherentScalarBufferLoad,
+]);
 
 /** Returns what raw pointers need of the host, if any are left. */
 export function lowerMemory(cx: ResourceContext): Needs["pointers"] {
@@ -45,7 +53,7 @@ class GuestMemory {
       const access = bufferAccessOf(b, inst);
       if (access) this.buffers.survey(access);
       const isRaw = RAW_ACCESSES.has(inst.op);
-      rawReads ||= isRaw || inst.op === op.scalarLoad;
+      rawReads ||= isRaw || inst.op === op.scalarLoad || inst.op === op.coherentScalarLoad;
       rawWrites ||= isRaw && guestAccessOf(inst)!.kind !== "load";
     }
     const { reads, writes } = this.buffers.unbound;
@@ -55,6 +63,16 @@ class GuestMemory {
 
   lower(b: Builder, inst: Inst): Inst | null {
     if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
+    if (inst.op === op.coherentScalarLoad) {
+      const word: Transfer = {
+        kind: "load",
+        bytes: 4,
+        predicate: b.bool(true),
+        data: [],
+        ...op.coherentScalarLoad.of(inst),
+      };
+      return this.pointers.access(b, word, b.op(op.bitAnd, inst.args[0]!, b.u64(-4)))[0]!;
+    }
     const words =
       inst.op === op.scalarLoad
         ? [this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst))]

@@ -15,6 +15,8 @@ export interface Memory {
   readonly scope: number | undefined;
   /** Whether a load from any offset is harmless, so that it needs no branch around it. */
   readonly forgiving: boolean;
+  /** Whether whole words are loaded and stored as atomics, which alone may race. */
+  hasAtomicWords?: boolean;
   /** Whether it can also be accessed as this type. */
   allows(type: Element): boolean;
   /** A pointer to the element that holds the byte at `offset`. */

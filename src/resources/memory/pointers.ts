@@ -5,6 +5,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotation } from "../../ir/module.js";
 import type { Literals } from "../../ir/op.js";
+import { Coherence } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { pointerType, structType, type Type, U32, U64 } from "../../ir/types.js";
 import { Decoration, MemoryAccess, Scope, StorageClass } from "../../spirv-binary/enums.js";
@@ -31,7 +32,6 @@ class DeviceMemory implements Memory {
   constructor(
     private readonly base: Inst,
     private readonly cx: ResourceContext,
-    private readonly coherent: boolean,
   ) {}
 
   allows(type: Element): boolean {
@@ -54,7 +54,7 @@ class DeviceMemory implements Memory {
   }
 
   operands(type: Element): Literals {
-    return [MemoryAccess.Aligned | (this.coherent ? MemoryAccess.Volatile : 0), sizeOf(type)];
+    return [MemoryAccess.Aligned, sizeOf(type)];
   }
 }
 
@@ -68,39 +68,44 @@ export class Pointers {
 
   constructor(private readonly cx: ResourceContext) {}
 
-  access(b: Builder, access: Transfer & { coherent?: boolean }, address: Inst): Inst[] {
+  access(b: Builder, access: Transfer, address: Inst): Inst[] {
     const alignment = access.kind === "atomic" ? access.bytes : this.cx.alignmentOf(address, access.bytes);
-    return onlyIf(b, access.predicate, () => {
-      const place = this.placeOf(b, address, alignment, access.coherent ?? false);
+    const alignedTo = (bytes: number) => (): Inst[] => {
+      const place = this.placeOf(b, address, bytes);
       if (access.kind !== "load") this.needs!.written = true;
       return perform(b, { ...access, predicate: b.bool(true) }, place);
-    });
+    };
+    // A signal may be a flag and a value in one pair of words, which must not be seen half written.
+    const mayTear = access.coherent === Coherence.volatile && access.bytes === 8 && alignment < 8;
+    if (!mayTear) return onlyIf(b, access.predicate, alignedTo(alignment));
+    const isAligned = withLiteral(b, op.ieq, withLiteral(b, op.bitAnd, b.low32(address), 7), 0);
+    return onlyIf(b, access.predicate, () => b.ifElse(isAligned, alignedTo(8), alignedTo(alignment)));
   }
 
   /** The words of one scalar load come in a row, and share one translation. */
   scalarLoad(b: Builder, address: Inst, word: number): Inst {
     if (this.lastScalar?.address !== address || this.lastScalar.block !== b.block) {
       const aligned = this.cx.alignmentOf(address, 4) === 4 ? address : b.op(op.bitAnd, address, b.u64(-4));
-      this.lastScalar = { address, place: this.placeOf(b, aligned, 4, false), block: b.block };
+      this.lastScalar = { address, place: this.placeOf(b, aligned, 4), block: b.block };
     }
     const { memory, offset } = advance(b, this.lastScalar.place, 4 * word);
     return loadElement(b, memory, offset, U32);
   }
 
-  private placeOf(b: Builder, address: Inst, alignment: number, coherent: boolean): Place {
+  private placeOf(b: Builder, address: Inst, alignment: number): Place {
     const { pointers, translation } = this.cx.host;
     this.needs ??= { access: pointers, translation, written: false };
     if (pointers === "arena") return { memory: this.theArena(), offset: this.arenaOffset(b, address), alignment };
     const translated = this.deviceAddress(b, address);
     if (alignment >= 4) {
-      return { memory: new DeviceMemory(translated, this.cx, coherent), offset: b.u32(0), alignment };
+      return { memory: new DeviceMemory(translated, this.cx), offset: b.u32(0), alignment };
     }
-    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.cx, coherent);
+    const memory = new DeviceMemory(b.op(op.bitAnd, translated, b.u64(-4)), this.cx);
     return { memory, offset: withLiteral(b, op.bitAnd, b.low32(translated), 3), alignment };
   }
 
   private theArena(): StorageBuffer {
-    const traits = { written: this.mayChange, coherent: false, aliased: this.mayChange };
+    const traits = { written: this.mayChange, aliased: this.mayChange };
     this.arena ??= new StorageBuffer(this.cx, "arena", { kind: "arena" }, traits);
     return this.arena;
   }
@@ -114,7 +119,7 @@ export class Pointers {
     if (translation.kind === "none") return address;
     const base = b.pack64(this.hostWord(b, "low"), this.hostWord(b, "high"));
     if (translation.kind === "offset") return b.op(op.iadd, b.op(op.bitAnd, address, b.u64(ADDRESS_MASK)), base);
-    const entryAt = (table: Inst, offset: Inst) => loadElement(b, new DeviceMemory(table, this.cx, false), offset, U64);
+    const entryAt = (table: Inst, offset: Inst) => loadElement(b, new DeviceMemory(table, this.cx), offset, U64);
     const [page, within] = walk(b, translation, address, base, entryAt);
     return b.op(op.iadd, page, b.convert(op.uconvert, U64, within));
   }

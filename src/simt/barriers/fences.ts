@@ -9,25 +9,34 @@ import type { Inst } from "../../ir/inst.js";
 import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { Scope } from "../../spirv-binary/enums.js";
+import { BARRIERS } from "../workgroup.js";
 
 export const FENCES = new OpSet([op.memoryFence, op.memoryBarrier]);
+export const ORDERINGS = new OpSet([...BARRIERS.members, ...FENCES.members]);
 
 export function dropFencesAtBarriers(fn: Func): void {
-  if (!fn.mayHave(FENCES)) return;
-  for (const block of new Set(fn.withOp(op.waveBarrier).map((barrier) => barrier.block!))) {
-    block.insts = withoutFencesAfterBarriers(withoutFencesAfterBarriers(block.insts).reverse()).reverse();
+  const dropped = new Set([...fencesAtBarriers(fn)].filter((fence) => scopeOfFence(fence) === Scope.Workgroup));
+  for (const block of new Set([...dropped].map((fence) => fence.block!))) {
+    block.insts = block.insts.filter((inst) => !dropped.has(inst));
   }
 }
 
-function withoutFencesAfterBarriers(insts: readonly Inst[]): Inst[] {
-  let isAtBarrier = false;
-  return insts.filter((inst) => {
-    if (isAtBarrier && isWorkgroupFence(inst)) return false;
-    if (inst.op.effects & (Effect.Reads | Effect.Writes)) isAtBarrier = inst.op === op.waveBarrier;
-    return true;
-  });
+/** Those with no access between them and a barrier. */
+export function fencesAtBarriers(fn: Func): Set<Inst> {
+  const found = new Set<Inst>();
+  if (!fn.mayHave(FENCES)) return found;
+  for (const { insts } of new Set(fn.withOp(op.waveBarrier).map((barrier) => barrier.block!))) {
+    for (const inOrder of [insts, insts.toReversed()]) {
+      let isAtBarrier = false;
+      for (const inst of inOrder) {
+        if (isAtBarrier && FENCES.has(inst.op)) found.add(inst);
+        else if (inst.op.effects & (Effect.Reads | Effect.Writes)) isAtBarrier = inst.op === op.waveBarrier;
+      }
+    }
+  }
+  return found;
 }
 
-function isWorkgroupFence(inst: Inst): boolean {
-  return FENCES.has(inst.op) && (inst.op === op.memoryFence ? inst.data : inst.args[0]!.data) === Scope.Workgroup;
+export function scopeOfFence(fence: Inst): unknown {
+  return fence.op === op.memoryFence ? fence.data : fence.args[0]!.data;
 }

@@ -10,13 +10,13 @@ import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep, type Span } from "../../analysis/lock-step.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
-import { Effect, OpSet } from "../../ir/op.js";
+import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
 import { overBudget } from "../../support/budgets.js";
 import { concatMap, extended } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
-import { FENCES } from "../barriers/fences.js";
+import { FENCES, ORDERINGS } from "../barriers/fences.js";
 import { BARRIERS, contains, isBarrier, type Workgroup } from "../workgroup.js";
 import { type Access, findAccesses, ofWrittenObjects, SHARED } from "./accesses.js";
 import { Addresses } from "./addresses.js";
@@ -75,7 +75,6 @@ function follow(fn: Func, addresses: Addresses, accesses: readonly Access[], cau
 type Pending = ReadonlyMap<Access, number>;
 
 const NOTHING: Pending = new Map();
-const ORDERINGS = new OpSet([...BARRIERS.members, ...FENCES.members]);
 
 class Marker {
   hasSharedMark = false;

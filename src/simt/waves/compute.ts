@@ -13,7 +13,8 @@ import { BOOL, U32 } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { ExecutionMode, Scope } from "../../spirv-binary/enums.js";
 import { withFields } from "../../support/lists.js";
-import { dropFencesAtBarriers } from "../barriers/fences.js";
+import { markWorkgroupCoherence } from "../barriers/coherence.js";
+import { dropFencesAtBarriers, FENCES } from "../barriers/fences.js";
 import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
 import { unorderedAccesses } from "../races/doubts.js";
@@ -39,6 +40,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.whyMasked !== null);
   if (request.groupOffset) offsetGroups(fn);
+  const hasFences = contains(fn, FENCES);
   dropFencesAtBarriers(fn);
 
   const survey = surveyWaves(fn, module.waveSize);
@@ -49,6 +51,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
     isThorough,
     expectsAliases: isThorough && request.anyPlacement === true,
   });
+  if (workgroup.threads > 1 || hasFences) markWorkgroupCoherence(fn, workgroup, hasFences);
   const plan = planCompute(request, survey, contains(fn, BARRIERS));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {

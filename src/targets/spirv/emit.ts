@@ -109,7 +109,8 @@ function emitRequirements({ module, out, needs }: ModuleContext): void {
   const hasAddresses = needs.capabilities.has(Capability.PhysicalStorageBufferAddresses);
   const addressing =
     hasAddresses && stated === AddressingModel.Logical ? AddressingModel.PhysicalStorageBuffer64 : stated;
-  out.memoryModel.add(SpvOp.MemoryModel, [addressing, module.source?.memoryModel ?? MemoryModel.GLSL450]);
+  const model = needs.capabilities.has(Capability.VulkanMemoryModel) ? MemoryModel.Vulkan : MemoryModel.GLSL450;
+  out.memoryModel.add(SpvOp.MemoryModel, [addressing, module.source?.memoryModel ?? model]);
 }
 
 function assemble(out: Sections, version: number): Uint32Array {

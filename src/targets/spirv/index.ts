@@ -1,4 +1,4 @@
-/** SPIR-V as a target. The IR is shaped like it, so nothing needs legalising. */
+/** SPIR-V as a target. The IR is shaped like it, so little needs legalising. */
 
 import type { Compilation } from "../../driver/compilation.js";
 import { reflect } from "../../driver/reflect.js";
@@ -9,13 +9,20 @@ import { bytesOf } from "../../support/bytes.js";
 import type { FileTarget } from "../target.js";
 import { attachListing } from "./debug-info.js";
 import { emitSpirv } from "./emit.js";
+import { applyMemoryModel } from "./memory-model.js";
 
 export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflection }, Compilation> = {
   name: "spirv",
   extension: ".spv",
   defaultHost: VULKAN_HOST,
   start: (c) => c,
-  legalize: [],
+  legalize: [
+    {
+      name: "memory-model",
+      when: (c) => c.resources?.isCoherent === true,
+      run: (c) => applyMemoryModel(c.module, c.host.profile.features),
+    },
+  ],
   structure: (c, structurizer) => structureModule(c.module, { structurizer }),
   afterStructure: [],
   emit(c) {

@@ -3,19 +3,17 @@
 import { op } from "../../../ir/ops/index.js";
 import { VOID } from "../../../ir/types.js";
 import { Scope } from "../../../spirv-binary/enums.js";
-import { type Opcode, Trait } from "../isa/opcode.js";
-import type { Lift, Lifter } from "../lift/lifter.js";
+import type { Opcode } from "../isa/opcode.js";
+import type { Lift } from "../lift/lifter.js";
+import { shaderOrder } from "./order.js";
 
-/** Code that talks to other workgroups has atomics, or invalidates the cache that it shares with them. */
-function scopeOf({ program, state }: Lifter): number {
-  const crosses = program.instructions.some(
-    ({ name, opcode }) => name === "buffer_gl1_inv" || opcode.traits & Trait.atomic,
-  );
-  return crosses || state.stage !== "compute" ? Scope.Device : Scope.Workgroup;
-}
+const FENCES = ["s_waitcnt_vscnt", "s_dcache_wb", "buffer_gl0_inv", "buffer_gl1_inv", "s_gl1_inv", "s_dcache_inv"];
 
-const fence: Lift = (cx) => void cx.b.emit(op.memoryFence, VOID, [cx.active], cx.once(scopeOf));
+const fence: Lift = (cx) => {
+  const isLocal = cx.state.stage === "compute" && !shaderOrder(cx).reachesDevice;
+  cx.b.emit(op.memoryFence, VOID, [cx.active], isLocal ? Scope.Workgroup : Scope.Device);
+};
 
 export function fenceLift({ name }: Opcode): Lift | undefined {
-  return name === "s_waitcnt_vscnt" || name === "buffer_gl0_inv" || name === "buffer_gl1_inv" ? fence : undefined;
+  return FENCES.includes(name) ? fence : undefined;
 }

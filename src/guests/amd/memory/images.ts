@@ -12,6 +12,7 @@ import { imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { type Opcode, Trait } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { shaderOrder } from "./order.js";
 import { atomicOf, operandRegisters, readHalves, readValue, writeHalves } from "./transfers.js";
 
 // By DIM. A multisampled image's sample follows its coordinates.
@@ -149,7 +150,7 @@ function texelTraits(inst: Instruction): ImageTraits {
 }
 
 const load: Lift = (cx, inst) => {
-  const traits = { ...texelTraits(inst), coherent: imageFields(inst).glc };
+  const traits = { ...texelTraits(inst), ...shaderOrder(cx).of(inst) };
   writeChannels(cx, inst, guestImage(cx.b, op.texelLoad, texelOperands(cx, inst), traits));
 };
 
@@ -178,7 +179,12 @@ const store: Lift = (cx, inst) => {
     b,
     CHANNELS.map((channel) => given[enabled.indexOf(channel)] ?? b.u32(0)),
   );
-  guestImage(b, op.texelStore, { ...texelOperands(cx, inst), value }, texelTraits(inst));
+  guestImage(
+    b,
+    op.texelStore,
+    { ...texelOperands(cx, inst), value },
+    { ...texelTraits(inst), ...shaderOrder(cx).of(inst) },
+  );
 };
 
 /** `dmask` counts the registers of all the operands, which tells 64 bits from 32. */
@@ -191,7 +197,7 @@ function atomic(opcode: Opcode): Lift {
     if (enabledChannels(inst).length > 2 * operandCount) throw cx.invalid("its dmask has more than 64 bits");
     const [value, second] = operandRegisters({ kind, words }, data).map((register) => readValue(cx, register, words));
     const operands = { ...texelOperands(cx, inst), value, second };
-    const old = guestImage(cx.b, op.texelAtomic, operands, { shape: texelShape(inst), atomic: kind });
+    const old = guestImage(cx.b, op.texelAtomic, operands, { shape: texelShape(inst), atomic: kind, ...shaderOrder(cx).of(inst) });
     if (glc) cx.writeValue(data, old);
   };
 }

@@ -2,6 +2,7 @@
 
 import { descriptorOf, type GuestLocation } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
+import type { MemoryOrder } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
 import { times } from "../../../support/lists.js";
@@ -9,6 +10,7 @@ import { scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS, type Opcode, Trait } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { shaderOrder } from "./order.js";
 import { atomicFrom, atomicOf, operandRegisters, storeFrom, widthOf } from "./transfers.js";
 
 /** The register of a scratch access counts rows of a whole wave's words. */
@@ -23,11 +25,21 @@ function addressOf(cx: Lifter, inst: Instruction): Inst[] {
   return [b.add(b.add(cx.read64(base), b.pack64(extra, b.u32(0))), offset)];
 }
 
+function coherentWord({ b }: Lifter, [first, offset]: Inst[], word: number, order: MemoryOrder): Inst {
+  if (offset) return b.emit(op.coherentScalarBufferLoad, U32, [first!, b.add(offset, 4 * word)], order);
+  return b.emit(op.coherentScalarLoad, U32, [b.add(first!, 4 * word)], order);
+}
+
 const load: Lift = (cx, inst) => {
   const address = addressOf(cx, inst);
+  const order = shaderOrder(cx).of(inst);
   const opcode = address.length === 2 ? op.scalarBufferLoad : op.scalarLoad;
   const length = OPERAND_DWORDS[inst.opcode.results[0]!];
-  const words = times(length, (word) => cx.b.emit(opcode, U32, address.slice(), word));
+  const words = times(length, (word) =>
+    order
+      ? coherentWord(cx, address, word, word === length - 1 ? order : { coherent: order.coherent })
+      : cx.b.emit(opcode, U32, address.slice(), word),
+  );
   cx.writeWords(scalarMemoryFields(inst).data, words);
 };
 
@@ -35,9 +47,10 @@ const load: Lift = (cx, inst) => {
 function byFirstLane(cx: Lifter, inst: Instruction): GuestLocation {
   const { b } = cx;
   const predicate = b.eq(cx.laneId(), 0);
+  const order = shaderOrder(cx).of(inst);
   const [first, offset] = addressOf(cx, inst) as [Inst, Inst?];
-  if (offset) return { space: "buffer", predicate, address: [first, b.u32(0), b.bitAnd(offset, -4), b.u32(0)] };
-  return { space: "global", predicate, address: [b.bitAnd(first, -4)] };
+  if (offset) return { space: "buffer", predicate, order, address: [first, b.u32(0), b.bitAnd(offset, -4), b.u32(0)] };
+  return { space: "global", predicate, order, address: [b.bitAnd(first, -4)] };
 }
 
 function atomic(opcode: Opcode): Lift {
@@ -57,6 +70,6 @@ export function scalarMemoryLift(opcode: Opcode): Lift | undefined {
   if (name.includes("_store_")) {
     return (cx, inst) => storeFrom(cx, scalarMemoryFields(inst).data, byFirstLane(cx, inst), widthOf(opcode));
   }
-  // The host's scalar loads go through no cache of their own.
-  return /^s_(dcache|gl1_inv|atc_probe)/.test(name) ? () => {} : undefined;
+  // Keeping what may be discarded is one of the things that the hardware may do.
+  return /^s_(dcache_discard|atc_probe)/.test(name) ? () => {} : undefined;
 }

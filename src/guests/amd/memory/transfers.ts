@@ -24,13 +24,13 @@ export function widthOf({ name, results, sources }: Opcode): Width {
   };
 }
 
-export function loadWords(cx: Lifter, at: GuestLocation, { bytes, signed }: Width, coherent: boolean): Inst[] {
-  const words = guestLoad(cx.b, at, { bytes, coherent });
+export function loadWords(cx: Lifter, at: GuestLocation, { bytes, signed }: Width): Inst[] {
+  const words = guestLoad(cx.b, at, { bytes });
   return signed ? [cx.b.signedField(words[0]!, 0, 8 * bytes)] : words;
 }
 
-export function loadInto(cx: Lifter, register: number, at: GuestLocation, width: Width, coherent = false): void {
-  const words = loadWords(cx, at, width, coherent);
+export function loadInto(cx: Lifter, register: number, at: GuestLocation, width: Width): void {
+  const words = loadWords(cx, at, width);
   if (width.half === undefined) cx.writeWords(register, words);
   else cx.write(register, cx.b.insert(cx.read(register), words[0]!, 16 * width.half, 16));
 }

@@ -9,6 +9,7 @@ import { type Opcode, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import { laneSlot } from "./lds.js";
+import { shaderOrder } from "./order.js";
 import {
   atomicFrom,
   atomicOf,
@@ -40,14 +41,15 @@ function bufferOperands(cx: Lifter, inst: Instruction): Operands {
   const offset = b.add(offen ? cx.read(address + Number(idxen)) : b.u32(0), fields.offset);
   const parts = [descriptorOf(b, cx.readWords(fields.descriptor, 4)), index, offset, cx.read(fields.scalarOffset)];
   const { data, glc, lds, tfe } = fields;
-  const at: GuestLocation = { space: "buffer", predicate: cx.active, address: parts };
+  const at: GuestLocation = { space: "buffer", predicate: cx.active, address: parts, order: shaderOrder(cx).of(inst) };
   return { at, data, result: data, offset: fields.offset, glc, lds, tfe };
 }
 
 function flatOperands(cx: Lifter, inst: Instruction): Operands {
   const { data, result, offset, glc, lds } = flatFields(inst);
   const space = inst.encoding === "SCRATCH" ? "scratch" : inst.encoding === "GLOBAL" ? "global" : "flat";
-  const at: GuestLocation = { space, predicate: cx.active, address: [cx.b.add(flatBase(cx, inst), offset)] };
+  const address = [cx.b.add(flatBase(cx, inst), offset)];
+  const at: GuestLocation = { space, predicate: cx.active, address, order: shaderOrder(cx).of(inst) };
   return { at, data, result, offset, glc, lds, tfe: false };
 }
 
@@ -85,11 +87,11 @@ function plain(opcode: Opcode, read: ReadOperands): Lift {
   const width = widthOf(opcode);
   return (cx, inst) => {
     const operands = read(cx, inst);
-    const { at, data, result, glc, lds } = operands;
+    const { at, data, result, lds } = operands;
     if (opcode.results.length === 0) storeFrom(cx, data, at, width);
-    else if (lds) loadToLds(cx, operands, loadWords(cx, at, width, glc));
+    else if (lds) loadToLds(cx, operands, loadWords(cx, at, width));
     else {
-      loadInto(cx, result, at, width, glc);
+      loadInto(cx, result, at, width);
       reportResident(cx, operands, Math.ceil(width.bytes / 4));
     }
   };
@@ -111,7 +113,7 @@ function formatted({ name, encoding, results }: Opcode): Lift {
   return (cx, inst) => {
     const { b } = cx;
     const operands = bufferOperands(cx, inst);
-    const { at, data, glc, lds } = operands;
+    const { at, data, lds } = operands;
     const format = encoding === "MTBUF" ? bufferFields(inst).format : "descriptor";
     const access: MemoryAccess = { bytes: 4 * components, format, halves };
     if (results.length === 0) {
@@ -123,7 +125,7 @@ function formatted({ name, encoding, results }: Opcode): Lift {
       guestStore(b, at, access, words);
       return;
     }
-    const words = guestLoad(b, at, { bytes: access.bytes, format, halves, coherent: glc });
+    const words = guestLoad(b, at, access);
     if (lds) loadToLds(cx, operands, words);
     else if (high) cx.write(data, b.insert(cx.read(data), words[0]!, 16, 16));
     else if (halves) writeHalves(cx, data, words);

@@ -2,6 +2,7 @@
 import type { Func } from "../../../ir/func.js";
 import type { Stage } from "../../state.js";
 import { recognizeDescriptorLoads } from "./descriptor-loads.js";
+import { markDeviceCoherence } from "./order.js";
 import { restorePatchBarriers } from "./patch-barriers.js";
 import { cancelPerspective } from "./perspective.js";
 import { recognizeRangeChecks } from "./range-checks.js";
@@ -12,6 +13,7 @@ export function recognizeMaxwellIdioms(fn: Func, stage: Stage): void {
   // Checked reads are gone by now, so what is left is tables, and the buffers in those have checks of their own.
   if (recognizeDescriptorLoads(fn)) recognizeRangeChecks(fn);
   removeLoneWaterfalls(fn);
+  markDeviceCoherence(fn);
   if (stage === "fragment") cancelPerspective(fn);
   if (stage === "tess-control") restorePatchBarriers(fn);
 }

@@ -2,7 +2,13 @@
 import type { Builder } from "../../../ir/builder.js";
 import { type GuestLocation, guestAtomic, guestLoad, guestStore } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
-import type { AtomicKind, MemoryAccess, MemorySpace } from "../../../ir/ops/guest-memory.js";
+import {
+  type AtomicKind,
+  Coherence,
+  type MemoryAccess,
+  type MemoryOrder,
+  type MemorySpace,
+} from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { VOID } from "../../../ir/types.js";
 import { MemorySemantics, Scope } from "../../../spirv-binary/enums.js";
@@ -36,10 +42,19 @@ export function extended(b: Builder, instruction: Instruction, words: Inst[]): I
   return [b.op(op.sbfe, words[0]!, b.u32(0), b.u32(8 * sizeOf(instruction)))];
 }
 
-/** Caches are not coherent unless the access bypasses them, or the shader flushes them itself. */
-export function isCoherent(cx: Context, instruction: Instruction): boolean {
-  const cache = instruction.choice("loadCache") ?? instruction.choice("storeCache");
-  return cache === "CG" || cache === "CV" || cache === "WT" || cx.uses("CCTL") || cx.uses("MEMBAR");
+/** What each cache mode asks. `.CG` loads come from the cache that the device shares, each time. */
+const CACHE_MODES: Readonly<Record<string, MemoryOrder>> = {
+  "load CG": { coherent: Coherence.volatile },
+  "load CV": { coherent: Coherence.volatile },
+  "store CG": { coherent: Coherence.device },
+  "store WT": { coherent: Coherence.volatile },
+  "store CS": { streaming: true },
+};
+
+/** The instruction's own order. `idioms/order.ts` adds what the rest of the shader implies. */
+export function orderOf(instruction: Instruction): MemoryOrder | undefined {
+  const loadCache = instruction.choice("loadCache");
+  return CACHE_MODES[loadCache ? `load ${loadCache}` : `store ${instruction.choice("storeCache")}`];
 }
 
 function locate(
@@ -61,17 +76,17 @@ function locate(
   return { space, predicate: registers.guard, address: [address] };
 }
 
-function accessOf(cx: Context, instruction: Instruction, space: MemorySpace): MemoryAccess {
-  const [bytes, coherent] = [sizeOf(instruction), space === "global" && isCoherent(cx, instruction)];
-  const invariant = instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI";
+function accessOf(instruction: Instruction, space: MemorySpace): MemoryAccess {
+  const bytes = sizeOf(instruction);
   // Such a load goes through the texture cache, which no fence reaches.
-  return invariant ? { bytes, coherent: false, invariant } : { bytes, coherent };
+  if (instruction.mnemonic === "LDG" && instruction.choice("loadCache") === "CI") return { bytes, invariant: true };
+  return space === "global" ? { bytes, ...orderOf(instruction) } : { bytes };
 }
 
 function load(space: MemorySpace): Lift {
   return (cx, instruction) => {
     const [destination, address] = instruction.operands;
-    const words = guestLoad(cx.b, locate(cx, instruction, space, address!), accessOf(cx, instruction, space));
+    const words = guestLoad(cx.b, locate(cx, instruction, space, address!), accessOf(instruction, space));
     cx.setWords(destination!.register, extended(cx.b, instruction, words));
   };
 }
@@ -79,7 +94,7 @@ function load(space: MemorySpace): Lift {
 function store(space: MemorySpace): Lift {
   return (cx, instruction) => {
     const [address, source] = instruction.operands;
-    const access = accessOf(cx, instruction, space);
+    const access = accessOf(instruction, space);
     guestStore(
       cx.b,
       locate(cx, instruction, space, address!),
@@ -174,6 +189,11 @@ function memoryBarrier(cx: Context, instruction: Instruction): void {
   cx.guarded(() => b.op(op.memoryBarrier, b.u32(scope), b.u32(semantics)));
 }
 
+/** The others only prefetch, or act on lines that the host does not have. */
+function controlCache(cx: Context, instruction: Instruction): void {
+  if (["WB", "IV", "IVALL"].includes(instruction.choice("cacheOperation")!)) memoryBarrier(cx, instruction);
+}
+
 function barrier(cx: Context, instruction: Instruction): void {
   // A patch is one warp, so its code needs no barriers, and it gets them wherever its threads could meet.
   if (cx.stage === "tess-control") return;
@@ -204,5 +224,6 @@ export const memoryLifts: Lifts = {
   ATOMS: returningAtomic("shared"),
   RED: (cx, instruction) => void atomic(cx, instruction, "global", instruction.operands[0]!, instruction.operands[1]!),
   MEMBAR: memoryBarrier,
+  CCTL: controlCache,
   BAR: barrier,
 };

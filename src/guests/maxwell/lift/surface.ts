@@ -5,7 +5,7 @@ import type { ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
 import type { Context, Lifts } from "./context.js";
-import { atomicKind, extended, isCoherent, sizeOf } from "./memory.js";
+import { atomicKind, extended, orderOf, sizeOf } from "./memory.js";
 import { coordinatesOf, handleOf, SHAPES } from "./texture-operands.js";
 
 interface Texel {
@@ -26,7 +26,7 @@ function locate(cx: Context, instruction: Instruction, position: Operand, handle
       image: handleOf(cx, handle),
       coordinates: coordinatesOf(b, axes, layer, false),
     },
-    traits: { shape: shape.name, storage: true, coherent: isCoherent(cx, instruction), raw: bytes },
+    traits: { shape: shape.name, storage: true, ...orderOf(instruction), raw: bytes },
   };
 }
 

@@ -116,8 +116,7 @@ export const systemLifts: Lifts = {
   NOP: nothing,
   DEPBAR: nothing,
   IDE: nothing,
-  // Where a shader manages caches, its accesses become coherent.
-  CCTL: nothing,
+  // Local memory is the thread's own, and no shader can write what it samples.
   CCTLL: nothing,
   CCTLT: nothing,
   // These wake a quad's helper threads for a while. The host's helpers never sleep.

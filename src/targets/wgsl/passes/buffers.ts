@@ -110,7 +110,8 @@ function findMemories({ module }: WgslModule): Iterable<Memory> {
       if (writes && model === ExecutionModel.Vertex) throw lacks("vertex shaders that write to buffers", access);
       const writesPartOfWord = access.op === op.store && hasScalar(access.args[1]!.type, isNarrow);
       memory.isWritten ||= writes;
-      memory.isAtomic ||= isAtomic(access) || writesPartOfWord || isCoherentAccess(access, global);
+      // No other dispatch runs beside this one, so a store needs to be coherent only for a load that is.
+      memory.isAtomic ||= isAtomic(access) || writesPartOfWord || (!writes && isCoherentAccess(access, global));
     });
   }
   return memories.values();

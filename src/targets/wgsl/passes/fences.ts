@@ -10,8 +10,9 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import type { Module } from "../../../ir/module.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { isOfCoherentImage, storageOf } from "../../../ir/pointers.js";
 import { VOTES } from "../../../simt/barriers/votes.js";
-import { Scope } from "../../../spirv-binary/enums.js";
+import { MemorySemantics, Scope, StorageClass } from "../../../spirv-binary/enums.js";
 import { forEachAccess, isAtomic } from "../../legalize/pointers.js";
 import { lacks, type WgslModule } from "../module.js";
 import { isCoherentAccess } from "./buffers.js";
@@ -20,6 +21,8 @@ type Test = (inst: Inst) => boolean;
 
 const isAccess: Test = ({ op: row }) =>
   row !== op.memoryBarrier && (row.effects & (Effect.Reads | Effect.Writes)) !== 0;
+
+const onlyAcquires: Test = ({ args }) => (Number(args[1]!.data) & MemorySemantics.Acquire) !== 0;
 
 const LOCAL_SCOPES: readonly unknown[] = [Scope.Workgroup, Scope.Subgroup];
 
@@ -32,7 +35,7 @@ export function checkFences({ module, options }: WgslModule): void {
     const { reads, writes } = signalsOf(module, fn);
     const [acquiring] = reached(fn, (inst) => reads.has(inst), isFence);
     if (acquiring === undefined) continue;
-    const releasing = reached(fn, isAccess, isFence);
+    const releasing = reached(fn, isAccess, (inst) => isFence(inst) && !onlyAcquires(inst));
     const signalled = reached(
       fn,
       (inst) => releasing.has(inst),
@@ -48,10 +51,15 @@ function signalsOf(module: Module, fn: Func): { reads: Set<Inst>; writes: Set<In
   const [uses, steering] = [new Uses(fn), steeringValues(fn)];
   forEachAccess(fn, (access, { global }) => {
     if (global === undefined || (module.source === null && global.name === VOTES)) return;
+    if (storageOf(global) === StorageClass.UniformConstant) return;
     if (!isAtomic(access) && !isCoherentAccess(access, global)) return;
     if (access.op !== op.load && access.op !== op.atomicLoad) writes.add(access);
-    if (isAtomic(access) ? isObserved(access, uses) : steering.has(access)) reads.add(access);
+    // Every coherent load of a guest's word is an atomic one, so that alone makes no signal.
+    const isLoad = access.op === op.load || (access.op === op.atomicLoad && module.source === null);
+    if ((!isLoad || steering.has(access)) && (!isAtomic(access) || isObserved(access, uses))) reads.add(access);
   });
+  for (const texel of fn.withOp(op.imageWrite).filter(isOfCoherentImage)) writes.add(texel);
+  for (const texel of fn.withOp(op.imageRead).filter(isOfCoherentImage)) if (steering.has(texel)) reads.add(texel);
   return { reads, writes };
 }
 

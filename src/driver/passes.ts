@@ -34,7 +34,7 @@ export function passesAfterLinking({ passes }: Guest): Pass[] {
     { name: "resources", when: isMachineCode, run: resources },
     { name: "clip-space", when: isGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
     ...(passes?.late ?? []),
-    { name: "floats", when: isMachineCode, run: (c) => lowerFloats(c.entryPoint, c.host.profile.features) },
+    { name: "floats", when: isMachineCode, run: (c) => void c.assumptions.push(...lowerFloats(c.entryPoint, c.host)) },
     { name: "float-phis", when: isMachineCode, run: (c) => typeFloatPhis(c.fn) },
     { name: "cleanup", when: isMachineCode, ordered: true, run: (c) => simplify(c.fn) },
   ];

@@ -53,6 +53,11 @@ export const ASSUMED = assumptionRows({
   texelType: ["state", "memory", "An image's type of texel, from what the code does with it."],
   bindlessCount: ["host", "host.bindlessCount", "The length of an array of descriptors whose index has no bound."],
   hostSharedBytes: ["host", "host.profile.sharedBytes", "The host has more shared memory than the default."],
+  keptDenormals: [
+    "host",
+    "host.profile.features.shaderDenormPreserveFloat32",
+    "The shader can do without the denormals that it keeps, of this width or another.",
+  ],
   onePixelPoints: ["host", "pointSize", "WebGPU draws every point as one pixel."],
   approximateWaves: ["host", "waveSize", "A graphics shader runs on the lanes that the host has, as was asked."],
   anyWave: ["behaviour", "waveSize", "A graphics shader does not care which threads share a wave."],

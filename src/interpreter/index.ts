@@ -4,6 +4,7 @@
  */
 
 import type { Size3 } from "../guests/state.js";
+import { declaredFloatModes } from "../ir/float-modes.js";
 import { annotationValue, type EntryPoint, type Global, type Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
 import type { PointerType, Type } from "../ir/types.js";
@@ -47,7 +48,7 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
     subgroupSize,
     workgroupSize: workgroupSizeOf(module, entry, constants),
   };
-  const program = new Program(entry.func, grid, constants, layouts);
+  const program = new Program(entry.func, grid, constants, layouts, declaredFloatModes(entry.modes));
   checkMemory(program, module);
   const workgroup = new Workgroup(program, options, {
     fillsWaves: entry.func.withOp(op.laneExists).length > 0,

@@ -2,14 +2,12 @@
 import type { Scalar, Value } from "../ir/bits.js";
 import type { Inst } from "../ir/inst.js";
 import type { ScalarFunction } from "../ir/op.js";
-import { scalarOf } from "../ir/types.js";
 
 export type Meaning = (args: readonly Value[]) => Value;
 
-/** Null for an instruction whose row has no meaning. */
+/** Null for an instruction whose row has no meaning but on components. */
 export function meaningOf(inst: Inst): Meaning | null {
-  const { scalar, evaluate } = inst.op;
-  if (scalar !== undefined) return componentwise(scalar(scalarOf(inst.args[0]!.type), scalarOf(inst.type)));
+  const { evaluate } = inst.op;
   return evaluate === undefined ? null : (args) => evaluate(args, inst);
 }
 

@@ -1,4 +1,5 @@
 /** An entry point made ready to run: a register for each value, and for each block its steps, made on first use. */
+import type { FloatModes } from "../ir/float-modes.js";
 import type { Func } from "../ir/func.js";
 import type { Block, Inst, Variable } from "../ir/inst.js";
 import type { Global } from "../ir/module.js";
@@ -44,6 +45,7 @@ export class Program {
     readonly grid: Grid,
     readonly constants: Constants,
     readonly layouts: Layouts,
+    readonly floatModes: FloatModes,
   ) {
     this.subgroupSize = grid.subgroupSize;
     const reached = new Set([entry]);

@@ -1,11 +1,12 @@
 /** Folds an operation as it is built: by evaluating it on constants, or by an identity. */
 import type { Scalar } from "./bits.js";
 import type { Builder } from "./builder.js";
+import { meaningUnder } from "./float-modes.js";
 import { IDENTITIES } from "./identities/index.js";
 import type { Inst } from "./inst.js";
 import type { Op } from "./op.js";
 import { coreOps } from "./ops/core.js";
-import { isScalar, type ScalarType, type Type } from "./types.js";
+import { isScalar, type Type } from "./types.js";
 
 const { constant } = coreOps;
 
@@ -15,8 +16,8 @@ export function fold(b: Builder, opcode: Op, type: Type, args: Inst[], data: unk
   const first = args[0]!;
   if (first.op === constant) {
     if (opcode.scalar !== undefined && args.every(isConstant) && isScalar(type)) {
-      const meaning = opcode.scalar(first.type as ScalarType, type);
-      return b.fn.constant(type, meaning(bitsOf(first), bitsOf(args[1]), bitsOf(args[2]), bitsOf(args[3])));
+      const meaning = meaningUnder(b.fn.floatModes, opcode, args, type);
+      return meaning && b.fn.constant(type, meaning(bitsOf(first), bitsOf(args[1]), bitsOf(args[2]), bitsOf(args[3])));
     }
     if (opcode.commutative && args[1]!.op !== constant) {
       args[0] = args[1]!;

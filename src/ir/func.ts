@@ -3,6 +3,7 @@
 import { getOrMake } from "../support/maps.js";
 import { byteTable } from "../support/tables.js";
 import type { Scalar } from "./bits.js";
+import { ANY_FLOAT_MODES } from "./float-modes.js";
 import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
 import type { Annotation, Decorated, Global } from "./module.js";
 import { MAX_OPS, Op, type OpSet } from "./op.js";
@@ -21,6 +22,8 @@ export class Func implements Decorated {
   decorations: Annotation[] = [];
   /** SPIR-V's function control bits. */
   control = 0;
+  /** What its arithmetic is to do. Folding obeys them, and the `floats` pass sees that the host does. */
+  floatModes = ANY_FLOAT_MODES;
   parameters: Inst[] = [];
   /** The first block is the entry, and has no predecessor. A function that is only declared has none. */
   blocks: Block[] = [];

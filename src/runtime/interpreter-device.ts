@@ -1,5 +1,6 @@
 /** The interpreter as a `Device`: it runs the lowered IR of compute shaders, at any subgroup size, with no driver. */
 
+import { floatControlFeatures } from "../host/float-controls.js";
 import { type HostProfile, VULKAN_HOST } from "../host/options.js";
 import { prepareInterpreter } from "../interpreter/index.js";
 import { AddressSpace } from "../interpreter/memory.js";
@@ -29,8 +30,19 @@ export interface InterpreterSettings {
 
 export function openInterpreter({ subgroupSize = 64, reversed = false }: InterpreterSettings = {}): Device {
   const addresses = new AddressSpace();
-  const features = { ...VULKAN_HOST.profile.features, shaderMaximalReconvergence: true };
-  const profile: HostProfile = { ...VULKAN_HOST.profile, subgroupSize, features, sharedBytes: SOFTWARE_SHARED_BYTES };
+  const features = {
+    ...VULKAN_HOST.profile.features,
+    shaderMaximalReconvergence: true,
+    flushesDenormals: false,
+    ...floatControlFeatures((name) => !name.includes("RTZ")),
+  };
+  const profile: HostProfile = {
+    ...VULKAN_HOST.profile,
+    subgroupSize,
+    features,
+    denormBehaviorIndependence: "all",
+    sharedBytes: SOFTWARE_SHARED_BYTES,
+  };
 
   const prepareDispatch = ({ shader, groups, bindings, pushConstants }: Dispatch): Prepared => {
     if (shader.module === undefined) throw badUsage("the interpreter runs IR, and this shader comes with none");

@@ -17,7 +17,7 @@ export type Lanes = readonly Invocation[];
 
 export type Step = (lanes: Lanes) => void;
 
-export type StepContext = Pick<Program, "subgroupSize" | "grid" | "layouts" | "constants" | "slot">;
+export type StepContext = Pick<Program, "subgroupSize" | "grid" | "layouts" | "floatModes" | "constants" | "slot">;
 
 export type StepMaker = (inst: Inst, cx: StepContext) => Step;
 

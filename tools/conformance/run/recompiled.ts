@@ -15,9 +15,11 @@ export interface Recompiled<Output> extends Launch<Output> {
 /**
  * Guest compilers fuse multiplications into additions, and lavapipe rounds `Fma` twice. This leaves the guest's fused
  * operations to `Fma`, as `compile` does by default. A job, which knows its device, would fuse them in software, and
- * noise functions magnify that last bit.
+ * noise functions magnify that last bit. Likewise it leaves denormals to lavapipe, which keeps those of the source.
  */
-export const HOST_ROUNDING: JobOptions = { host: { profile: { features: { fusedFma: true } } } };
+export const HOST_ROUNDING: JobOptions = {
+  host: { profile: { features: { fusedFma: true, flushesDenormals: true } } },
+};
 
 export function recompiledJob(device: Device, job: Job, options: JobOptions = {}): Recompiled<Contents> {
   const { shaders, creationMs, run, read, destroy } = prepareJob(job, device, {

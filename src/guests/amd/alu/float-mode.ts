@@ -1,5 +1,7 @@
 /** The MODE register, which starts as PGM_RSRC1 says. */
 
+import { settableModes } from "../../../host/float-controls.js";
+import { type ByWidth, byWidth, type FloatWidth, type RoundingMode } from "../../../ir/float-modes.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Rounding } from "../../../ir/ops/guest-float.js";
 import { bit, bits } from "../isa/instruction.js";
@@ -19,10 +21,32 @@ export function initialMode({ state }: Lifter): number {
   return bits(rsrc1, 12, 8) | (bits(rsrc1, DX10_CLAMP, 1) << 8) | (bits(rsrc1, IEEE_MODE, 1) << 9);
 }
 
-/** How results are rounded here, unless that is known to be to nearest. */
-export function roundingMode(cx: Lifter, isF32: boolean): Inst | undefined {
+const roundingField = (width: number): number => (width === 32 ? 0 : 2);
+
+/**
+ * Vulkan can round toward zero, but only for a whole shader. What is rounded in software needs a host that rounds to
+ * nearest, and halves are partly computed in f32, so those two widths must agree on who rounds.
+ */
+export function roundingModes(cx: Lifter): ByWidth<RoundingMode> {
+  const { profile } = cx.host;
+  const guest = (width: number): number => bits(initialMode(cx), roundingField(width), 2);
+  const mayTruncate = !cx.program.setsRounding && profile.features.fusedFma && profile.features.shaderFloat16;
+  const modesFor = (widths: readonly number[]): ByWidth<RoundingMode> =>
+    byWidth((width) => (widths.includes(width) ? "RoundingModeRTZ" : "RoundingModeRTE"));
+  const choices = guest(16) === Rounding.nearest ? [[32]] : [[16, 32, 64], [16, 32], [64]];
+  const truncated = choices.find((widths) => {
+    if (!mayTruncate || widths.some((width) => guest(width) !== Rounding.towardZero)) return false;
+    const { rounding } = settableModes({ denormals: {}, rounding: modesFor(widths) }, profile);
+    return widths.every((width) => rounding[width] !== undefined);
+  });
+  return modesFor(truncated ?? []);
+}
+
+/** How results are to be rounded here in software, unless the host's rounding is known to do. */
+export function roundingMode(cx: Lifter, width: FloatWidth): Inst | undefined {
+  if (cx.fn.floatModes.rounding[width] === "RoundingModeRTZ") return undefined;
   const register = cx.program.setsRounding ? cx.scalars.read(MODE) : initialMode(cx);
-  const low = isF32 ? 0 : 2;
+  const low = roundingField(width);
   if (typeof register === "number") return bits(register, low, 2) ? cx.b.u32(bits(register, low, 2)) : undefined;
   const mode = cx.b.field(register, low, 2);
   return constantOf(mode) === Rounding.nearest ? undefined : mode;

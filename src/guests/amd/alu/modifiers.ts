@@ -7,14 +7,14 @@
 
 import { f16ToBits } from "../../../ir/bits.js";
 import type { Inst } from "../../../ir/inst.js";
-import { F32, F64, U64 } from "../../../ir/types.js";
+import { F32, F64, U32, U64 } from "../../../ir/types.js";
 import { SdwaPart, SdwaRest, sdwaResultPart, sdwaResultRest, sdwaSignExtends, sdwaSourcePart } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { movesBits } from "../isa/opcode.js";
 import { INLINE_FLOATS, isInlineFloat, Operand } from "../isa/operands.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import type { Lifter } from "../lift/lifter.js";
-import { floatResult, floatSource } from "./denormals.js";
+import { passed } from "./denormals.js";
 import { dppWrites, readDppSource } from "./dpp.js";
 import { appliesOmod, clampKeepsNan, roundingMode } from "./float-mode.js";
 import { packHalves, unpackHalf } from "./halves.js";
@@ -39,9 +39,9 @@ export function readSource(cx: Lifter, inst: Instruction, index: number, narrow 
   const operand = inst.source(index);
   switch (inst.opcode.sources[index]) {
     case "f32":
-      return withSign(b, inst, index, floatSource(cx, inst, readWord(cx, inst, index)));
+      return withSign(b, inst, index, readSingle(cx, inst, index));
     case "f64":
-      return withSign(b, inst, index, b.bitcast(F64, readDouble(cx, inst, operand)));
+      return withSign(b, inst, index, b.bitcast(F64, passed(cx, inst, "source", 64, readDouble(cx, inst, operand))));
     case "f16":
       return withSign(b, inst, index, readHalf(cx, inst, index, Number(bit(inst.opSel, index)), narrow.native));
     case "b16":
@@ -98,7 +98,12 @@ function readHalvesWord(cx: Lifter, inst: Instruction, index: number): Inst {
 }
 
 function readHalf(cx: Lifter, inst: Instruction, index: number, half: number, native: boolean): Inst {
-  return unpackHalf(cx.b, readHalvesWord(cx, inst, index), half, native && cx.b.features.shaderFloat16);
+  const word = passed(cx, inst, "source", 16, readHalvesWord(cx, inst, index));
+  return unpackHalf(cx.b, word, half, native && cx.b.features.shaderFloat16);
+}
+
+function readSingle(cx: Lifter, inst: Instruction, index: number): Inst {
+  return cx.b.bitcast(F32, passed(cx, inst, "source", 32, readWord(cx, inst, index)));
 }
 
 /** A literal is the high word of a double. */
@@ -115,7 +120,7 @@ function readMixed(cx: Lifter, inst: Instruction, index: number): Inst {
   const { b } = cx;
   let value = bit(inst.opSelHi, index)
     ? readHalf(cx, inst, index, Number(bit(inst.opSel, index)), false)
-    : floatSource(cx, inst, readWord(cx, inst, index));
+    : readSingle(cx, inst, index);
   if (bit(inst.negHi, index)) value = b.fabs(value);
   return bit(inst.neg, index) ? b.fneg(value) : value;
 }
@@ -138,9 +143,14 @@ export function writeResult(cx: Lifter, inst: Instruction, value: Inst, high?: I
   if (kind === "mask") {
     cx.writeLaneBit(inst.dst, inst.extension === "dpp16" ? b.and(dppWrites(cx, inst), value) : value);
   } else if (kind === "f64" || kind === "b64") {
-    cx.write64(inst.dst, kind === "b64" ? value : b.bitcast(U64, withOutputModifiers(cx, inst, value)));
+    cx.write64(
+      inst.dst,
+      kind === "b64" ? value : passed(cx, inst, "result", 64, b.bitcast(U64, withOutputModifiers(cx, inst, value))),
+    );
   } else {
-    writeWord(cx, inst, resultWord(cx, inst, value, high), kind === "f16" || kind === "b16");
+    const word = resultWord(cx, inst, value, high);
+    const hasHalves = kind === "f16" || kind === "f16x2";
+    writeWord(cx, inst, hasHalves ? passed(cx, inst, "result", 16, word) : word, kind === "f16" || kind === "b16");
   }
 }
 
@@ -148,9 +158,9 @@ function resultWord(cx: Lifter, inst: Instruction, value: Inst, high: Inst | und
   const { b } = cx;
   if (value.type.kind !== "float") return high === undefined ? value : b.pack16(value, high);
   const modified = withOutputModifiers(cx, inst, value);
-  if (inst.opcode.results[0] === "f32") return floatResult(cx, inst, modified);
+  if (inst.opcode.results[0] === "f32") return passed(cx, inst, "result", 32, b.bitcast(U32, modified));
   const upper = high && withOutputModifiers(cx, inst, high);
-  const mode = roundingMode(cx, false);
+  const mode = roundingMode(cx, 16);
   if (mode === undefined || value.type !== F32) return packHalves(b, modified, upper);
   return upper ? b.pack16(roundedHalf(b, mode, modified), roundedHalf(b, mode, upper)) : roundedHalf(b, mode, modified);
 }

@@ -27,8 +27,9 @@ export function vectorLift(opcode: Opcode): Lift | undefined {
   const clamping = meaningOf(name, true)!;
   const narrow: Narrow = { signed: name.endsWith("_i16"), native: NATIVE_HALVES.test(name) };
   const rounded = roundedMeaning(name);
+  const width = opcode.results[0] === "f32" ? 32 : opcode.results[0] === "f64" ? 64 : 16;
   return (cx, inst) => {
-    const mode = rounded && roundingMode(cx, opcode.results[0] === "f32");
+    const mode = rounded && roundingMode(cx, width);
     const meaning: Meaning = mode ? (b, x, y, z) => rounded(b, mode, x, y, z) : inst.clamp ? clamping : plain;
     const operands = mode ? WIDENED : narrow;
     const low = apply(cx, inst, meaning, operands, 0);

@@ -9,7 +9,8 @@ import { type EntryPoint, Module } from "../../../ir/module.js";
 import { unsupported, type WaveliftError } from "../../../support/errors.js";
 import type { Lifted, ShaderEntry } from "../../guest.js";
 import type { Stage } from "../../state.js";
-import { initialMode } from "../alu/float-mode.js";
+import { denormalModes } from "../alu/denormals.js";
+import { initialMode, roundingModes } from "../alu/float-mode.js";
 import { liftReload, liftWaveMoves } from "../alu/spills.js";
 import type { Step } from "../flow/graph.js";
 import { FRAGMENT } from "../graphics/fragment.js";
@@ -43,6 +44,7 @@ export function liftAmd(code: Uint8Array, entry: ShaderEntry<AmdState>, host: Ho
   const cx = new Lifter(module, entryPoint, program, host);
   const blocks = nodes.map(() => cx.fn.addBlock());
   cx.scalars.write(MODE, cx.b.u32(initialMode(cx)));
+  cx.fn.floatModes = { denormals: denormalModes(cx), rounding: roundingModes(cx) };
   stage.start(cx);
   cx.b.jump(blocks[0]!);
   cx.endBlock();

@@ -9,6 +9,7 @@
 import type { HostFeatures } from "../../../host/options.js";
 import { f32FromBits } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
+import { flushed } from "../../../ir/flush.js";
 import type { Func } from "../../../ir/func.js";
 import { isConstant } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -39,8 +40,12 @@ export function lowerExponents(fn: Func, features: HostFeatures): void {
   const at = ({ block, offset }: Builder): Arithmetic => Object.assign(arithmetic, { block, offset });
   if (rewriteOps(fn, amdOp.scale, ({ args }, b) => asDivision(at(b), args[0]!, args[1]!))) removeDeadCode(fn);
   rewriteOps(fn, EXPONENT_OPS, ({ op: opcode, args }, b) => {
-    if (opcode === amdOp.scale) return ldexp(at(b), args[0]!, args[1]!);
-    return (opcode === amdOp.mantissa ? frexpMantissa : frexpExponent)(at(b), args[0]!);
+    // No host flushes what integer operations do.
+    const inMode = (value: Inst): Inst =>
+      fn.floatModes.denormals[32] === "DenormFlushToZero" ? flushed(b, value) : value;
+    const source = inMode(args[0]!);
+    if (opcode !== amdOp.scale) return (opcode === amdOp.mantissa ? frexpMantissa : frexpExponent)(at(b), source);
+    return inMode(ldexp(at(b), source, args[1]!));
   });
 }
 

@@ -77,6 +77,7 @@ export class BodyLifter {
       offset = call.instruction.offset;
     }
     if (offset < FOREIGN) this.cx.b.offset = offset;
+    this.cx.flushedWidth = this.cx.denormals.flushedBy(instruction);
     this.cx.registers.runUnder(instruction.guard, instruction.guardInverted);
   }
 

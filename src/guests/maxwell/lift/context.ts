@@ -2,6 +2,7 @@
 
 import type { HostOptions } from "../../../host/options.js";
 import { Builder } from "../../../ir/builder.js";
+import { flushed, flushedHalves } from "../../../ir/flush.js";
 import { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Module } from "../../../ir/module.js";
@@ -15,6 +16,7 @@ import type { Mnemonic } from "../isa/rows.js";
 import { whereIs } from "../program.js";
 import type { Shader } from "../shader.js";
 import { Attributes } from "../stages/attributes.js";
+import { Denormals } from "./denormals.js";
 import { Registers } from "./registers.js";
 
 export type Lift = (cx: Context, instruction: Instruction) => void;
@@ -54,6 +56,9 @@ export class Context {
   readonly lowerSums = new Map<Inst, LowerSum>();
   /** By the result. */
   readonly partialProducts = new Map<Inst, PartialProduct>();
+  readonly denormals: Denormals;
+  /** The width of the floats that the present instruction has to flush by itself, or 0. */
+  flushedWidth = 0;
   private readonly bankWords = new Map<number, Inst>();
 
   constructor(
@@ -61,6 +66,8 @@ export class Context {
     readonly host: HostOptions,
   ) {
     this.stage = shader.stage;
+    this.denormals = new Denormals(shader.instructions, host);
+    this.b.fn.floatModes = this.denormals.modes;
     this.attributes = new Attributes(this.module, this.b, shader);
   }
 
@@ -112,10 +119,19 @@ export class Context {
     return operand.negate ? this.b.op(op.fneg, magnitude) : magnitude;
   }
 
+  /** A source or a result as `.FTZ` leaves it. A word is two halves. */
+  flushed(value: Inst): Inst {
+    if (this.flushedWidth === 16 && value.type === U32) return flushedHalves(this.b, value);
+    return this.flushedWidth === 32 && value.type === F32 ? flushed(this.b, value) : value;
+  }
+
   float(operand: Operand, type: ScalarType): Inst {
     if (type === F32 && operand.kind === "register")
-      return this.signed(operand, this.registers.float(operand.register));
-    return this.signed(operand, this.b.bitcast(type, type === F64 ? this.pair(operand) : this.word(operand)));
+      return this.signed(operand, this.flushed(this.registers.float(operand.register)));
+    return this.signed(
+      operand,
+      this.flushed(this.b.bitcast(type, type === F64 ? this.pair(operand) : this.word(operand))),
+    );
   }
 
   bits(value: Inst): Inst {

@@ -7,6 +7,7 @@ import { F32, F64, type ScalarType, U64 } from "../../../ir/types.js";
 import type { Instruction } from "../isa/instruction.js";
 import { compareFloats, setBoolean, setFloatFlags, setPredicates } from "./conditions.js";
 import type { Context, Lift, Lifts } from "./context.js";
+import { flushes } from "./denormals.js";
 import { roundedArithmetic } from "./rounding.js";
 
 const SCALES: Readonly<Record<string, number>> = { D2: 0.5, D4: 0.25, D8: 0.125, M2: 2, M4: 4, M8: 8 };
@@ -34,18 +35,18 @@ export function multiplyAdd(b: Builder, instruction: Instruction, x: Inst, y: In
 }
 
 export function setFloatResult(cx: Context, instruction: Instruction, value: Inst): void {
-  const result = saturate(cx.b, instruction, value);
+  const result = saturate(cx.b, instruction, cx.flushed(value));
   setFloatFlags(cx, instruction, result);
   cx.setResult(instruction, result);
 }
 
-/** Compilers move a float with its modifiers by adding it to -0, which changes no value. */
+/** Compilers move a float with its modifiers by adding it to -0, which without `.FTZ` changes no value. */
 function add(type: ScalarType): Lift {
   return (cx, instruction) => {
     const x = cx.float(instruction.operands[1]!, type);
     const y = cx.float(instruction.operands[2]!, type);
     const mode = instruction.choice("round") ?? "RN";
-    const identity = mode === "RN" ? cx.b.float(type, -0) : undefined;
+    const identity = mode === "RN" && !flushes(instruction) ? cx.b.float(type, -0) : undefined;
     const sum = x === identity ? y : y === identity ? x : roundedArithmetic(cx.b, mode, x, undefined, y);
     setFloatResult(cx, instruction, sum);
   };

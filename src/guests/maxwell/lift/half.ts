@@ -32,7 +32,7 @@ function readPair(cx: Context, operand: Operand, type: ScalarType): Pair {
     const single = cx.float(operand, F32);
     return [single, single];
   }
-  const [low, high] = unpackHalves(cx, cx.word(operand), type).map((half) => cx.signed(operand, half));
+  const [low, high] = unpackHalves(cx, cx.flushed(cx.word(operand)), type).map((half) => cx.signed(operand, half));
   return [operand.part === "H1_H1" ? high! : low!, operand.part === "H0_H0" ? low! : high!];
 }
 
@@ -54,7 +54,7 @@ function arithmetic(each: (cx: Context, instruction: Instruction, x: Inst, y: In
       cx.setResult(instruction, b.convert(op.fconvert, F32, low));
       return;
     }
-    const packed = packHalves(cx, low, high);
+    const packed = cx.flushed(packHalves(cx, low, high));
     if (form === "F16_V2") {
       cx.setResult(instruction, packed);
       return;

@@ -1,11 +1,12 @@
 /**
- * Gives guest floats the guest's rounding, zeros, infinities and NaNs on any host.
+ * Gives guest floats the guest's rounding, denormals, zeros, infinities and NaNs on any host.
  *
  *   packHalves(x, y)   →   PackHalf2x16 of values already rounded, since the host may round it either way
  *   fma(x, y, z)       →   an exact product and one rounding, where the host's `Fma` rounds twice
  *   roundEven(double)  →   by way of `Floor`, since lavapipe gets it wrong
  */
-import type { HostFeatures } from "../../../host/options.js";
+import type { Assumption } from "../../../host/assumptions.js";
+import type { HostFeatures, HostOptions } from "../../../host/options.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -16,13 +17,20 @@ import { rewriteOps } from "../../../ir/rewrite.js";
 import { F16, F32, F64, U32, U64, vectorType } from "../../../ir/types.js";
 import { ExecutionMode } from "../../../spirv-binary/enums.js";
 import { fuse } from "./fuse.js";
+import { applyFloatModes } from "./modes.js";
 
 const LARGEST_HALF = 65504;
 
-export function lowerFloats({ func, modes }: EntryPoint, features: HostFeatures): void {
-  lowerRoundings(func, features);
-  if (!features.shaderSignedZeroInfNanPreserve) return;
-  // Without this a driver may take x + 0 for x, and x == x for true.
+export function lowerFloats(entry: EntryPoint, host: HostOptions): Assumption[] {
+  const { features } = host.profile;
+  const assumptions = applyFloatModes(entry, host);
+  lowerRoundings(entry.func, features);
+  if (features.shaderSignedZeroInfNanPreserve) preserveSpecialValues(entry);
+  return assumptions;
+}
+
+/** Without this a driver may take x + 0 for x, and x == x for true. */
+function preserveSpecialValues({ func, modes }: EntryPoint): void {
   const widths = floatWidthsIn(func);
   for (const bits of [16, 32, 64]) {
     if (widths & bits) modes.push(annotation(ExecutionMode.SignedZeroInfNanPreserve, bits));

@@ -102,7 +102,9 @@ describe("a chain of workgroups, each of which waits for the one before it", () 
     expect(older.sums).toEqual(SUMS);
     expect(textOf(older.shader)).toMatch(/GLSL450.*(Coherent|Volatile)/s);
     const [{ code, state }] = built.job.shaders;
-    expect(() => compileToWgsl(code, { state })).toThrow("WebGPU has no fences between atomics");
+    // The kernel's fences lie at the barriers that stand for its wave's lock step.
+    if (build === byClang) expect(compileToWgsl(code).wgsl).toMatch(/atomicLoad.*storageBarrier.*atomicStore/s);
+    else expect(() => compileToWgsl(code, { state })).toThrow("WebGPU has no fences between atomics");
   });
 
   test.each([
@@ -210,6 +212,7 @@ describe("RDNA2", () => {
   test.each([
     "buffer_load_dword v1, v0, s[0:3], 0 offen",
     "buffer_load_dword v1, v0, s[0:3], 0 offen slc",
+    "v_mov_b32 v1, 1\n buffer_store_dword v1, v0, s[0:3], 0 offen glc",
     "v_mov_b32 v1, 1\n buffer_atomic_add v1, v0, s[0:3], 0 offen glc",
     "s_waitcnt_vscnt null, 0\n s_barrier\n buffer_gl0_inv\n buffer_load_dword v1, v0, s[0:3], 0 offen",
   ])("no order is asked for: %s", (source) => {

@@ -76,6 +76,7 @@ export class ShaderOrder {
   readonly reachesDevice: boolean;
   private readonly observes: boolean;
   private readonly publishes: boolean;
+  private readonly hasFencedStores: boolean;
   private readonly afterRelease = NONE;
   private readonly afterInvalidation = NONE;
   private readonly afterScalarInvalidation = NONE;
@@ -94,7 +95,9 @@ export class ShaderOrder {
     const releases = releasesAmong(events, nodes);
     this.observes = hasCoherentLoad || invalidations.length > 0;
     this.publishes = this.observes || releases.length > 0;
-    this.reachesDevice = this.publishes || bypasses.length > 0 || events.some((inst) => is(inst, "atomic"));
+    // ACO gives `glc` to every store to a `writeonly` buffer, so without a fence it asks for nothing.
+    this.hasFencedStores = bypasses.length > 0 && events.some((inst) => is(inst, "release"));
+    this.reachesDevice = this.publishes || this.hasFencedStores || events.some((inst) => is(inst, "atomic"));
     if (!this.publishes) return;
 
     this.afterRelease = beyond(
@@ -122,7 +125,8 @@ export class ShaderOrder {
     if (is(inst, "atomic")) return undefined;
     if (is(inst, "store")) {
       if (this.afterRelease.has(inst) || (this.observes && skipsCache(inst))) return Coherence.volatile;
-      return this.publishes || skipsCache(inst) ? Coherence.device : undefined;
+      const { glc, dlc } = policyOf(inst)!;
+      return this.publishes || dlc || (glc && this.hasFencedStores) ? Coherence.device : undefined;
     }
     if (skipsCache(inst)) return Coherence.volatile;
     // Scalar loads have a cache of their own, which the vector unit's invalidations leave alone.

@@ -15,7 +15,9 @@ import { Operand } from "../isa/operands.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import { biasedExponent, bitsOf, formatOf, withSignOf } from "./float-bits.js";
+import { roundingMode } from "./float-mode.js";
 import { readSource, writeResult } from "./modifiers.js";
+import { roundedMeaning } from "./rounding.js";
 
 interface Operands {
   readonly numerator: Inst;
@@ -110,7 +112,11 @@ const liftFmas: Lift = (cx, inst) => {
   const flag = cx.readLaneBit(Operand.vccLo);
   const isLarge = b.on(op.ugt, biasedExponent(b, quotient), formatOf(quotient).bias);
   const factor = b.pick(isLarge, b.float(quotient.type, scaleOf(quotient)), 1 / scaleOf(quotient));
-  const result = b.fmul(b.fma(residual, inverse, quotient), b.pick(flag, factor, 1));
+  const mode = roundingMode(cx, quotient.type === F64 ? 64 : 32);
+  const sum = mode
+    ? roundedMeaning("v_fma_f32")!(b, mode, residual, inverse, quotient)
+    : b.fma(residual, inverse, quotient);
+  const result = b.fmul(sum, b.pick(flag, factor, 1));
   const roles = cx.once(noRoles);
   const operands = roles.get(flag);
   if (operands?.role === "flag" && endsSequence(roles, residual, inverse, quotient, operands)) {

@@ -20,7 +20,7 @@ const unfused: Meaning = (b, x, y, z) => b.fadd(b.fmul(x, y), z);
 const reciprocal: Meaning = (b, x) => b.on(op.fdiv, b.float(x.type, 1), x);
 
 /** The multiplies of Direct3D 9, in which zero times anything is zero. */
-function legacy(meaning: Meaning): Meaning {
+export function legacy(meaning: Meaning): Meaning {
   return (b, x, y, z) => {
     const isZero = b.or(b.on(op.foeq, x, 0), b.on(op.foeq, y, 0));
     return meaning(b, b.pick(isZero, 0, x), b.pick(isZero, 0, y), z);

@@ -7,7 +7,8 @@ import { twoSum } from "../../../ir/two-sum.js";
 import { F32, F64 } from "../../../ir/types.js";
 import { fmaError, twoProduct } from "../../shared/rounding.js";
 import type { Arithmetic } from "../lift/arithmetic.js";
-import { bitsOf } from "./float-bits.js";
+import { legacy } from "./float.js";
+import { bitsOf, ldexp } from "./float-bits.js";
 import { packHalves, unpackHalf } from "./halves.js";
 import { floatRow } from "./meaning.js";
 
@@ -50,6 +51,16 @@ const multiply: RoundedMeaning = (b, mode, x, y) => {
 
 const unfused: RoundedMeaning = (b, mode, x, y, z) => add(b, mode, multiply(b, mode, x, y, z), z, z);
 
+function asLegacy(meaning: RoundedMeaning): RoundedMeaning {
+  return (b, mode, x, y, z) => legacy((_, left, right) => meaning(b, mode, left, right, z))(b, x, y, z);
+}
+
+/** Scaling back is exact, and shows what an overflow or a denormal result has lost. */
+const scale: RoundedMeaning = (b, mode, x, exponent) => {
+  const nearest = ldexp(b, x, exponent);
+  return rounded(b, mode, nearest, b.fsub(x, ldexp(b, nearest, b.sub(0, exponent))));
+};
+
 /** Each half of a word converts exactly. */
 function fromWord(signed: boolean): RoundedMeaning {
   return (b, mode, x) => {
@@ -67,6 +78,11 @@ const MEANINGS: Record<string, RoundedMeaning> = {
   v_mul: multiply,
   v_fma: fused,
   v_mad: unfused,
+  v_mul_legacy: asLegacy(multiply),
+  v_fma_legacy: asLegacy(fused),
+  v_mad_legacy: asLegacy(unfused),
+  v_ldexp: scale,
+  v_ldexp_f16: (b, mode, x, exponent, z) => scale(b, mode, x, b.signedField(exponent, 0, 16), z),
   v_cvt_f32_i32: fromWord(true),
   v_cvt_f32_u32: fromWord(false),
   v_cvt_f32_f64: (b, mode, x) => {

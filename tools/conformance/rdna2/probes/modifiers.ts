@@ -136,7 +136,7 @@ export const FLUSH_PROBES: readonly Probe[] = [
 ];
 
 const ROUNDED =
-  "v_add_f32 v_mul_f32 v_fma_f32 v_add_f64 v_mul_f64 v_fma_f64 v_add_f16 v_pk_fma_f16 v_cvt_f16_f32 v_cvt_f32_f64 v_cvt_f32_i32 v_cvt_f32_u32";
+  "v_add_f32 v_mul_f32 v_fma_f32 v_add_f64 v_mul_f64 v_fma_f64 v_add_f16 v_pk_fma_f16 v_cvt_f16_f32 v_cvt_f32_f64 v_cvt_f32_i32 v_cvt_f32_u32 v_mul_legacy_f32 v_ldexp_f32 v_ldexp_f64 v_ldexp_f16";
 
 export const ROUNDING_PROBES: readonly Probe[] = ([1, 2, 3] as Mode[]).flatMap((mode) =>
   probesOf(ROUNDED, { mode }).map((probe) => ({

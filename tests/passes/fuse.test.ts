@@ -1,6 +1,6 @@
 /** `fma` from plain operations, on operands that make a second rounding show. */
 import { expect, test } from "vitest";
-import { VULKAN_HOST } from "../../src/host/options.js";
+import { hostOptions } from "../../src/host/options.js";
 import { doubleFma, floatReader, floatWriter, narrowFma } from "../../src/ir/bits.js";
 import { parseModule } from "../../src/ir/parse.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
@@ -36,7 +36,7 @@ function softwareFma(device, bits, triples) {
       store %p0, %fused
       return
     }`);
-  lowerFloats(module.entryPoints[0], { ...VULKAN_HOST.profile.features, fusedFma: false });
+  lowerFloats(module.entryPoints[0], hostOptions({ profile: { features: { fusedFma: false } } }));
   expect(module.functions[0].blocks[0].insts.map(({ op }) => op.name)).not.toContain("fma");
   const { Bits } = FORMATS[bits];
   const buffer = device.createBuffer(new Uint8Array(Bits.from(triples.flat().map(floatWriter(bits))).buffer));

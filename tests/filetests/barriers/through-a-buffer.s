@@ -1,5 +1,5 @@
 ; Lock step orders device memory too.
-; order: store, barrier, load, store
+; order: store, barrier, atomic, atomic
 ; result: 63 - i
 
     v_lshlrev_b32 v1, 2, v0

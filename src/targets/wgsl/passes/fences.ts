@@ -56,7 +56,8 @@ function signalsOf(module: Module, fn: Func): { reads: Set<Inst>; writes: Set<In
     if (access.op !== op.load && access.op !== op.atomicLoad) writes.add(access);
     // Every coherent load of a guest's word is an atomic one, so that alone makes no signal.
     const isLoad = access.op === op.load || (access.op === op.atomicLoad && module.source === null);
-    if ((!isLoad || steering.has(access)) && (!isAtomic(access) || isObserved(access, uses))) reads.add(access);
+    const isRead = isAtomic(access) ? isObserved(access, uses) : isLoad;
+    if (isRead && (!isLoad || steering.has(access))) reads.add(access);
   });
   for (const texel of fn.withOp(op.imageWrite).filter(isOfCoherentImage)) writes.add(texel);
   for (const texel of fn.withOp(op.imageRead).filter(isOfCoherentImage)) if (steering.has(texel)) reads.add(texel);

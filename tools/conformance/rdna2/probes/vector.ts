@@ -150,7 +150,7 @@ function isClose({ name, results }: Opcode, found: bigint, wanted: bigint, eithe
 
 /** What rounding takes from such a product is below the least float, so it is rounded to nearest in every mode. */
 function hasTinyProduct({ name }: Opcode, registers: bigint[]): boolean {
-  const width = Number(/^v_(?:mul|fma)_f(32|64)$/.exec(name)?.[1]) as Width;
+  const width = Number(/^v_(?:mul|mul_legacy|fma)_f(32|64)$/.exec(name)?.[1]) as Width;
   if (!width) return false;
   const [x, y] = registers.map((bits) => Math.log2(Math.abs(floatOf(m.unsigned(bits, width), width))));
   return Number.isFinite(x! + y!) && x! + y! < (width === 32 ? -78 : -916);

@@ -201,6 +201,9 @@ describe("RDNA2", () => {
     expect(compileToWgsl(code(source), { state }).wgsl).not.toContain("atomic");
   });
 
+  test("in WGSL, nothing can change a buffer that the shader only reads", () =>
+    requireAcceptedWgsl(compileToWgsl(code("buffer_load_dword v1, v0, s[0:3], 0 offen glc"), { state }).wgsl));
+
   test("WGSL reads a flag with an atomic", () => {
     const spin =
       "again: buffer_load_dword v1, off, s[4:7], 0 glc dlc\n s_waitcnt 0\n v_cmp_eq_u32 vcc, 0, v1\n s_cbranch_vccnz again";

@@ -44,7 +44,7 @@ export function declareBuffers(wgsl: WgslModule): void {
     const [first] = memory.variables;
     const resource = storageOf(first!) === StorageClass.Workgroup ? undefined : resourceOf(wgsl, memory);
     const isAtomic = memory.isAtomic && resource?.kind !== "uniform" && resource?.kind !== "read-only-storage";
-    const keepsType = memory.variables.size === 1 && !isAtomic && hasWgslLayout(first!, resource);
+    const keepsType = memory.variables.size === 1 && !memory.isAtomic && hasWgslLayout(first!, resource);
     const declared = keepsType ? first! : wordsFor(wgsl, memory, resource);
     if (!keepsType) for (const variable of memory.variables) asWords.set(variable, declared);
     if (isAtomic) wgsl.atomics.add(declared);

@@ -128,6 +128,19 @@ describe("Maxwell", () => {
   });
 });
 
+test.each([true, false])("a multiply-add of halves rounds once, where shaderFloat16 is %s", (shaderFloat16) => {
+  // 3 × 683 lies halfway between two halves, and the addend is too small for an f32 sum to show.
+  const [operands, fused] = [[0x4200, 0x6156, 0x0400], 0x6801];
+  const host = hostWith({ shaderFloat16 });
+  expect(runRows("HFMA2 R8, R0, R1, R2", [operands], { host })[0][0]).toBe(fused);
+  const code = assemble(`buffer_load_dwordx3 v[1:3], off, s[0:3], 0\n v_fmac_f16 v3, v1, v2
+    buffer_store_dword v3, off, s[0:3], 0\n s_endpgm`);
+  const data = { address: 0x1000, bytes: bytesOf(Uint32Array.from(operands)) };
+  const state = { ...WAVE_STATE, workgroupSize: [1, 1, 1], userData: [0x1000, 0, 12, 0x31016fac, 0, 0, 0, 0] };
+  const { contents } = runJob({ shaders: [{ code, state }], groups: [1, 1, 1], memory: [data] }, lavapipe(), { host });
+  expect(wordsOf(contents.get(data))[0]).toBe(fused);
+});
+
 describe("the position is invariant", () => {
   const POSITION = "ALD.128 R0, a[0x70], RZ; AST.128 a[0x70], R0, RZ";
   const maxwell = (stage, source) => [assembleMaxwell(source), { isa: "maxwell", header: false, stage }];

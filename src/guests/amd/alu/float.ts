@@ -5,6 +5,7 @@ import { isConstant } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { fmaOfHalves } from "../../../ir/two-sum.js";
 import { F32, U32 } from "../../../ir/types.js";
 import { INLINE_FLOATS } from "../isa/operands.js";
 import { type Arithmetic, widthOf } from "../lift/arithmetic.js";
@@ -84,6 +85,7 @@ const MEANINGS: Meanings = {
   v_subrev: reversed(binary(op.fsub)),
   v_mul: binary(op.fmul),
   v_fma: fused,
+  v_fma_f16: (b, x, y, z) => (x.type === F32 ? fmaOfHalves(b, x, y, z) : b.fma(x, y, z)),
   v_mad: unfused,
   v_mul_legacy: legacyProduct,
   v_fma_legacy: legacy(fused),
@@ -131,5 +133,6 @@ const MEANINGS: Meanings = {
 };
 
 export function floatMeaning(name: string): Meaning | undefined {
-  return floatRow(MEANINGS, name);
+  // Its sources may be f32, whatever its result is.
+  return name.startsWith("v_fma_mix") ? fused : floatRow(MEANINGS, name);
 }

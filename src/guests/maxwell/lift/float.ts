@@ -3,6 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { fmaOfHalves } from "../../../ir/two-sum.js";
 import { F32, F64, type ScalarType, U64 } from "../../../ir/types.js";
 import type { Instruction } from "../isa/instruction.js";
 import { compareFloats, setBoolean, setFloatFlags, setPredicates } from "./conditions.js";
@@ -27,8 +28,9 @@ export function saturate(b: Builder, instruction: Instruction, value: Inst): Ins
 }
 
 /** x × y + z as the modifiers say. Under `.FMZ`, zero times anything is zero, as Direct3D 9 had it. */
-export function multiplyAdd(b: Builder, instruction: Instruction, x: Inst, y: Inst, z?: Inst): Inst {
-  const result = roundedArithmetic(b, instruction.choice("round") ?? "RN", x, y, z);
+export function multiplyAdd(b: Builder, instruction: Instruction, x: Inst, y: Inst, z?: Inst, ofHalves = false): Inst {
+  const result =
+    z && ofHalves ? fmaOfHalves(b, x, y, z) : roundedArithmetic(b, instruction.choice("round") ?? "RN", x, y, z);
   if (instruction.choice("denormal") !== "FMZ") return result;
   const zero = b.float(x.type, 0);
   return b.select(b.or(b.op(op.foeq, x, zero), b.op(op.foeq, y, zero)), z ?? zero, result);

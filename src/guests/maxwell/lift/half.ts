@@ -86,7 +86,10 @@ function setHalfPredicates(cx: Context, instruction: Instruction): void {
 }
 
 const add = arithmetic((cx, _, x, y) => cx.b.op(op.fadd, x, y));
-const multiply = arithmetic((cx, instruction, x, y, z) => multiplyAdd(cx.b, instruction, x, y, z));
+const multiply = arithmetic((cx, instruction, x, y, z) => {
+  const areWidened = x.type === F32 && !instruction.operands.some(isSingle);
+  return multiplyAdd(cx.b, instruction, x, y, z, areWidened);
+});
 
 export const halfLifts: Lifts = {
   HADD2: add,

@@ -2,18 +2,8 @@
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import { twoSum } from "../../../ir/two-sum.js";
-import { F16, F32, F64, U32, U64 } from "../../../ir/types.js";
-
-/** An inexact sum gets an odd last bit, so that rounding it again at a coarser place does no harm. */
-function sumToOdd(b: Builder, x: Inst, y: Inst): Inst {
-  const [sum, error] = twoSum(b, x, y);
-  const type = sum.type === F64 ? U64 : U32;
-  const [bits, errorBits] = [b.bitcast(type, sum), b.bitcast(type, error)];
-  const roundedAway = b.op(op.ashr, b.op(op.bitXor, bits, errorBits), b.u32(type.bits - 1));
-  const odd = b.op(op.bitOr, b.op(op.iadd, bits, roundedAway), b.int(type, 1));
-  return b.select(b.op(op.fone, error, b.float(sum.type, 0)), b.bitcast(sum.type, odd), sum);
-}
+import { sumToOdd, twoSum } from "../../../ir/two-sum.js";
+import { F16, F32, F64, U64 } from "../../../ir/types.js";
 
 /** Two parts of at most 26 bits each, so that their products are exact. */
 function split(b: Builder, x: Inst): [high: Inst, low: Inst] {

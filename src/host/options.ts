@@ -1,8 +1,8 @@
 /** How a host describes itself and says where it wants things. See docs/host.md. */
 import { formatInfo } from "../jobs/image-layout.js";
 import { badUsage } from "../support/errors.js";
-import type { MissingFormats } from "./texel-format.js";
 import { type FloatControlFeature, floatControlFeatures, type Independence } from "./float-controls.js";
+import type { MissingFormats } from "./texel-format.js";
 
 /** The optional abilities that change what is emitted, by their Vulkan names. */
 export interface HostFeatures extends Record<FloatControlFeature, boolean> {

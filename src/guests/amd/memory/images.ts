@@ -197,7 +197,11 @@ function atomic(opcode: Opcode): Lift {
     if (enabledChannels(inst).length > 2 * operandCount) throw cx.invalid("its dmask has more than 64 bits");
     const [value, second] = operandRegisters({ kind, words }, data).map((register) => readValue(cx, register, words));
     const operands = { ...texelOperands(cx, inst), value, second };
-    const old = guestImage(cx.b, op.texelAtomic, operands, { shape: texelShape(inst), atomic: kind, ...shaderOrder(cx).of(inst) });
+    const old = guestImage(cx.b, op.texelAtomic, operands, {
+      shape: texelShape(inst),
+      atomic: kind,
+      ...shaderOrder(cx).of(inst),
+    });
     if (glc) cx.writeValue(data, old);
   };
 }

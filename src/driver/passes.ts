@@ -82,14 +82,8 @@ function resources(c: Compilation): void {
   const { guest, code } = c.shader;
   const { descriptors } = guest;
   const growsTables = c.options.host?.bindlessCount === undefined;
-  c.resources = lowerResources(c.module, c.fn, {
-    state,
-    code,
-    host,
-    rules: guest.resources!(state),
-    descriptors,
-    growsTables,
-  });
+  const inputs = { state, code, host, rules: guest.resources!(state), descriptors, growsTables };
+  c.resources = lowerResources(c.module, c.fn, inputs, c.lifted.specialized);
   const { layout, needs } = c.resources;
   assumptions.push(...c.resources.assumptions);
   if (c.waves!.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves!.mode));

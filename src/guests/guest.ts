@@ -5,6 +5,7 @@ import type { DumpName } from "../formats/dump-names.js";
 import type { Assumption } from "../host/assumptions.js";
 import type { DescriptorReader } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
+import type { ReadWord } from "../host/origins.js";
 import type { Module } from "../ir/module.js";
 import type { Op } from "../ir/op.js";
 import type { ResourceRules } from "../resources/rules.js";
@@ -138,6 +139,8 @@ export interface Lifted<State = CommonState> {
   /** The entry's state, with what the front end inferred filled in. */
   state: State & { stage: Stage };
   assumptions: Assumption[];
+  /** What it read beyond the file and the registers, such as a callee or a jump table. `stale` watches these. */
+  specialized?: readonly ReadWord[];
   /** Guest instructions, with each call inlined. */
   instructions: number;
 }

@@ -45,6 +45,28 @@ export type Origin =
   | { op: "select"; condition: number; a: number; b: number }
   | { op: OriginOperator; a: number; b: number };
 
+/** An origin that holds its operands itself, as a front end makes one before there is a table. */
+export type Chain =
+  | Extract<Origin, { op: "constant" | "userData" | "bank" | "host" }>
+  | { op: "load"; low: Chain; high: Chain; offset: number };
+
+/** A word that a front end read from the guest's state, and built into its output. */
+export interface ReadWord {
+  /** What it is, as `Specialization.field`. */
+  field: string;
+  origin: Chain;
+  value: number;
+  /** The bits that count. By default, all. */
+  mask?: number;
+}
+
+/** The word at an address. Neighbours share their base, so that a host can read them at once. */
+export function chainTo(address: number): Chain {
+  const offset = address % 0x10000;
+  const half = (value: number): Chain => ({ op: "constant", value: value >>> 0 });
+  return { op: "load", low: half(address - offset), high: half(address / 2 ** 32), offset };
+}
+
 /** What origins are evaluated against: the state of one draw or dispatch. */
 export interface DrawInputs
   extends Pick<
@@ -102,9 +124,8 @@ export function evaluateOrigin(
     case "host":
       return hostWord(origin.word, inputs);
     case "load": {
-      const [low, high] = [earlier[origin.low], earlier[origin.high]];
-      if (low === undefined || high === undefined) return undefined;
-      return firstWord(inputs.readMemory?.(guestAddress(low, high, origin.offset), 4));
+      const address = addressOf(origin, earlier);
+      return address === undefined ? undefined : firstWord(inputs.readMemory?.(address, 4));
     }
     case "select": {
       const condition = earlier[origin.condition];
@@ -117,8 +138,35 @@ export function evaluateOrigin(
   }
 }
 
-function firstWord(bytes: Uint8Array | undefined): number | undefined {
-  return bytes && (bytes[0]! | (bytes[1]! << 8) | (bytes[2]! << 16) | (bytes[3]! << 24)) >>> 0;
+/** The value of every row. Loads of one word after another, as of a descriptor or of code, take one read. */
+export function evaluateOrigins(origins: readonly Origin[], inputs: DrawInputs): (number | undefined)[] {
+  const values: (number | undefined)[] = [];
+  while (values.length < origins.length) {
+    const first = origins[values.length]!;
+    let count = 1;
+    while (loadsFurther(first, origins[values.length + count], 4 * count)) count++;
+    const address = count > 1 && first.op === "load" ? addressOf(first, values) : undefined;
+    const bytes = address === undefined ? undefined : inputs.readMemory?.(address, 4 * count);
+    for (let at = 0; at < 4 * count; at += 4) {
+      values.push(bytes ? firstWord(bytes, at) : evaluateOrigin(origins[values.length]!, values, inputs));
+    }
+  }
+  return values;
+}
+
+function loadsFurther(a: Origin, b: Origin | undefined, distance: number): boolean {
+  return (
+    a.op === "load" && b?.op === "load" && a.low === b.low && a.high === b.high && a.offset + distance === b.offset
+  );
+}
+
+function addressOf(load: Origin & { op: "load" }, earlier: readonly (number | undefined)[]): number | undefined {
+  const [low, high] = [earlier[load.low], earlier[load.high]];
+  return low === undefined || high === undefined ? undefined : guestAddress(low, high, load.offset);
+}
+
+function firstWord(bytes: Uint8Array | undefined, at = 0): number | undefined {
+  return bytes && (bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24)) >>> 0;
 }
 
 function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {
@@ -153,6 +201,10 @@ export function describeOrigin(origins: readonly Origin[], index: number, depth 
     case "host":
       return origin.word;
     case "load":
+      if (origins[origin.low]!.op === "constant" && origins[origin.high]!.op === "constant") {
+        const [low, high] = [origin.low, origin.high].map((half) => evaluateOrigin(origins[half]!, [], {})!);
+        return `[${hex(guestAddress(low!, high!, origin.offset))}]`;
+      }
       if (origin.offset === 0) return `[${describe(origin.low)}]`;
       return `[${describe(origin.low)} ${origin.offset < 0 ? "-" : "+"} ${hex(Math.abs(origin.offset))}]`;
     default:

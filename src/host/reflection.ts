@@ -125,6 +125,9 @@ export interface PushConstant {
   origin: number;
 }
 
+/** The `field`s of the words that decide what code runs: that code, what leads to it, and where the file lies. */
+export const CodeField = { code: "code", target: "jump target", address: "code address" } as const;
+
 /** The output is right only while `origin & mask` equals `value`. */
 export interface Specialization {
   /** What the bits are: "format", "alignment". */

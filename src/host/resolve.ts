@@ -10,18 +10,20 @@ import { asBound, misfit } from "./image-fit.js";
 import {
   type DrawInputs,
   describeOrigin,
-  evaluateOrigin,
+  evaluateOrigins,
   guestAddress,
   originOperands,
   rangesOverlap,
 } from "./origins.js";
-import type {
-  BufferResource,
-  DescriptorSource,
-  ImageResource,
-  ResourceLayout,
-  SamplerResource,
-  SpecializedTable,
+import {
+  type BufferResource,
+  CodeField,
+  type DescriptorSource,
+  type ImageResource,
+  type ResourceLayout,
+  type SamplerResource,
+  type Specialization,
+  type SpecializedTable,
 } from "./reflection.js";
 import { residentIndex } from "./residents.js";
 import { goesOn, reachable, readSlot } from "./slots.js";
@@ -69,9 +71,17 @@ export interface ResolvedBindings {
   stale: string[];
 }
 
+const CODE_FIELDS: ReadonlySet<string> = new Set(Object.values(CodeField));
+
 /** Throws where a chain leaves the given memory, or leads to a descriptor of the wrong kind. */
 export function resolveBindings(layout: ResourceLayout & { isa: string }, inputs: DrawInputs): ResolvedBindings {
   const values = new OriginValues(layout, inputs, guestNamed(layout.isa)?.descriptors);
+  // Other code has other descriptors, so the chains of this shader may lead nowhere.
+  const other = layout.specialized.find((word) => CODE_FIELDS.has(word.field) && differs(word, values));
+  if (other) {
+    const pushConstants = { offset: 0, bytes: new Uint8Array() };
+    return { buffers: [], images: [], samplers: [], pushConstants, stale: [whyStale(other, values)] };
+  }
   const buffers = [
     ...layout.ssbos.map((resource) => resolveBuffer(resource, "storage-buffer", values)),
     ...layout.ubos.map((resource) => resolveBuffer(resource, "uniform-buffer", values)),
@@ -99,7 +109,7 @@ export function resolveBindings(layout: ResourceLayout & { isa: string }, inputs
 
 class OriginValues {
   readonly misfits: string[] = [];
-  private readonly values: (number | undefined)[] = [];
+  private readonly values: (number | undefined)[];
   private readonly arrays = new Map<string, number[][]>();
 
   constructor(
@@ -107,7 +117,7 @@ class OriginValues {
     readonly inputs: DrawInputs,
     readonly descriptors: DescriptorReader | undefined,
   ) {
-    for (const origin of layout.origins) this.values.push(evaluateOrigin(origin, this.values, inputs));
+    this.values = evaluateOrigins(layout.origins, inputs);
   }
 
   word(origin: number): number {
@@ -277,11 +287,21 @@ function brokenTable({ source, count, shape, open, fields }: SpecializedTable, v
   return isLonger ? [...reasons, `${name} has more than ${count} slots`] : reasons;
 }
 
-function brokenSpecializations(layout: ResourceLayout, values: OriginValues): string[] {
-  return layout.specialized.flatMap(({ field, origin, mask, value }) => {
-    const found = (values.word(origin) & mask) >>> 0;
-    return found === value ? [] : [`the ${field} of ${values.chain(origin)} is ${hex(found)}, not ${hex(value)}`];
-  });
+function brokenSpecializations({ specialized }: ResourceLayout, values: OriginValues): string[] {
+  const broken = specialized.filter((word) => !CODE_FIELDS.has(word.field) && differs(word, values));
+  return broken.map((word) => whyStale(word, values));
+}
+
+/** Code that is no longer there has changed. A draw that does not say where the file lies has not moved it. */
+function differs({ field, origin, mask, value }: Specialization, values: OriginValues): boolean {
+  const word = CODE_FIELDS.has(field) ? values.wordIfGiven(origin) : values.word(origin);
+  return word === undefined ? field !== CodeField.address : (word & mask) >>> 0 !== value;
+}
+
+function whyStale({ field, origin, mask, value }: Specialization, values: OriginValues): string {
+  const word = values.wordIfGiven(origin);
+  const found = word === undefined ? "missing" : hex((word & mask) >>> 0);
+  return `the ${field} of ${values.chain(origin)} is ${found}, not ${hex(value)}`;
 }
 
 function forbiddenOverlaps(buffers: readonly ResolvedBuffer[]): string[] {

@@ -5,7 +5,7 @@
 
 import type { Assumption } from "../host/assumptions.js";
 import { ASSUMED, assume } from "../host/assumptions.js";
-import type { Origin } from "../host/origins.js";
+import type { Origin, ReadWord } from "../host/origins.js";
 import type { Needs, ResourceLayout } from "../host/reflection.js";
 import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
@@ -36,7 +36,12 @@ const CODE_ADDRESS = "codeAddress.low";
 const isCodeAddress = (origin: Origin): boolean => origin.op === "host" && origin.word === CODE_ADDRESS;
 
 /** Leaves work for `simplify`. */
-export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs): LoweredResources {
+export function lowerResources(
+  module: Module,
+  fn: Func,
+  inputs: ResourceInputs,
+  read: readonly ReadWord[] = [],
+): LoweredResources {
   const cx = new ResourceContext(module, fn, inputs);
   const tables = new DescriptorTables(cx);
   orderBlocks(fn);
@@ -83,5 +88,6 @@ export function lowerResources(module: Module, fn: Func, inputs: ResourceInputs)
   if (origins.exported.some(isCodeAddress) || (cx.rules.kernel && pointers && findsItself)) {
     needs.codeInMemory = true;
   }
+  for (const word of read) origins.adopt(word);
   return { layout, needs, assumptions: cx.assumptions, isCoherent };
 }

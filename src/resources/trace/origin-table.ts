@@ -2,6 +2,7 @@
 
 import type { CommonState } from "../../guests/state.js";
 import {
+  type Chain,
   type DrawInputs,
   describeOrigin,
   evaluateOrigin,
@@ -10,6 +11,7 @@ import {
   type Origin,
   type OriginOperator,
   originOperands,
+  type ReadWord,
 } from "../../host/origins.js";
 import type { Specialization } from "../../host/reflection.js";
 import { withFields } from "../../support/lists.js";
@@ -157,6 +159,16 @@ export class OriginTable {
     return entry.value;
   }
 
+  /** Makes the output depend on a word that the front end read. */
+  adopt({ field, origin, value, mask = -1 }: ReadWord): void {
+    const row = this.addChain(origin);
+    const key = `${row} ${mask} ${field}`;
+    if (this.specializedAs.has(key)) return;
+    const entry = { field, origin: this.export(row), mask: mask >>> 0, value: (value & mask) >>> 0 };
+    this.specializedAs.set(key, entry);
+    this.specialized.push(entry);
+  }
+
   /** Whether the masked bits are zero, or not known and taken to be. If so, the output depends on it from now on. */
   relyOnZero(field: string, row: number, mask: number): boolean {
     if (mask === 0) return true;
@@ -179,6 +191,11 @@ export class OriginTable {
 
   exportPointer([low, high]: Pointer): Pointer {
     return [this.export(low), this.export(high)];
+  }
+
+  private addChain(chain: Chain): number {
+    if (chain.op !== "load") return this.add(chain);
+    return this.add({ ...chain, low: this.addChain(chain.low), high: this.addChain(chain.high) });
   }
 
   private isConstantAt(offset: number): boolean {

@@ -6,6 +6,7 @@ import type { Assumption } from "../host/assumptions.js";
 import type { DescriptorReader } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
 import type { ReadWord } from "../host/origins.js";
+import type { Needs } from "../host/reflection.js";
 import type { Module } from "../ir/module.js";
 import type { Op } from "../ir/op.js";
 import type { ResourceRules } from "../resources/rules.js";
@@ -141,6 +142,8 @@ export interface Lifted<State = CommonState> {
   assumptions: Assumption[];
   /** What it read beyond the file and the registers, such as a callee or a jump table. `stale` watches these. */
   specialized?: readonly ReadWord[];
+  /** What it asks of the host that the module does not show. */
+  needs?: Pick<Needs, "groupsInTurn">;
   /** Guest instructions, with each call inlined. */
   instructions: number;
 }

@@ -177,6 +177,8 @@ export interface Needs {
   fullSubgroups?: boolean;
   /** Raw pointers reach guest memory, so all that they may touch must be resident and translated in this way. */
   pointers?: { access: HostOptions["pointers"]; translation: HostOptions["translation"]; written: boolean };
+  /** Each workgroup must end before the next begins: dispatch them one by one, under `groupOffset`. */
+  groupsInTurn?: boolean;
   /** Pointers into the shader's own file escape, so it must lie in guest memory at `codeAddress`. */
   codeInMemory?: boolean;
 }

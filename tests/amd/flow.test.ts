@@ -35,7 +35,7 @@ describe("bad code", () => {
       8,
     ],
     ["a jump to who knows where", "v_nop\n s_setpc_b64 s[4:5]", 3, /not known until the shader runs/, 4],
-    ["a trap", "v_nop\n s_trap 2\n s_endpgm", 3, /trap handler/, 4],
+    ["the end of a trap handler", "v_nop\n s_rfe_b64 s[0:1]\n s_endpgm", 3, /trap handler/, 4],
   ])("%s", (_, code, exitCode, message, offset) => {
     expect(expectFailure(() => compiled(code), exitCode, message).details.offset).toBe(offset);
   });
@@ -61,12 +61,23 @@ describe("calls to code that the host supplies", () => {
   const callee = (address, line) => ({ address, bytes: assemble(`${line}\n s_setpc_b64 s[10:11]`) });
   const memory = [callee(0x7000, "v_add_nc_u32 v2, 7, v2"), callee(0x8000, "v_lshlrev_b32 v2, 1, v2")];
 
-  test("through user data, which is reported", () => {
+  test("through user data", () => {
     const source = `${LOAD}\n s_swappc_b64 s[10:11], s[4:5]\n ${STORE}\n s_endpgm`;
-    const { words, assumptions } = runAssembly(source, LANES, { memory, state: { userData: [0x7000, 0, 0, 0] } });
+    const { words } = runAssembly(source, LANES, { memory, state: { userData: [0x7000, 0, 0, 0] } });
     expect(words).toEqual(LANES.map((lane) => lane + 7));
-    expect(assumptions.map(({ field }) => field)).toContain("userData");
   });
+
+  test.each([[[0x7000]], [[0x7000, 0x8000]], [[0x1_0000_7000, 0x7000]]])(
+    "to none but the listed targets: %j",
+    (indirectTargets) => {
+      const source = `s_lshl_b32 s20, s8, 3\n s_buffer_load_dwordx2 s[12:13], s[0:3], s20\n v_mov_b32 v2, 1
+      s_swappc_b64 s[10:11], s[12:13]\n buffer_store_dword v2, off, s[0:3], s20\n s_endpgm`;
+      const pointers = [0x7000, 0, 0x7004, 0, 0x7000, 2, 1, 1];
+      const all = [...memory, callee(0x1_0000_7000, "s_nop 0")];
+      const { words } = runAssembly(source, pointers, { memory: all, groups: 4, state: { indirectTargets } });
+      expect(words).toEqual([8, ...pointers.slice(1)]);
+    },
+  );
 
   test("through a pointer in each lane, to listed targets", () => {
     const source = `${LOAD}

@@ -31,9 +31,43 @@ function armsTaken(choice) {
 }
 
 const checked = (x) => (x < 4 ? x : NO_ARM);
+const clamped = (x) => Math.min(Math.max(x | 0, 0), 3);
+
+/** `work` takes the number in v4, and leaves the index there. */
+const inVgpr = (work, jump = BY_INDEX) => `v_mov_b32 v4, s9\n ${work}\n v_readfirstlane_b32 s9, v4\n ${jump}`;
 
 test.each([
   ["a mask after scaling", `s_lshl_b32 s9, s9, 3\n s_and_b32 s9, s9, 24\n ${BY_BYTES}`, (x) => x & 3],
+  ["a vector minimum", inVgpr("v_min_u32 v4, 3, v4"), (x) => Math.min(x, 3)],
+  ["a vector mask, scaled", inVgpr("v_and_b32 v4, 3, v4\n v_lshlrev_b32 v4, 3, v4", BY_BYTES), (x) => x & 3],
+  ["a vector bit field", inVgpr("v_bfe_u32 v4, v4, 1, 2"), (x) => (x >>> 1) & 3],
+  ["a vector shift", inVgpr("v_lshrrev_b32 v4, 30, v4"), (x) => x >>> 30],
+  ["a median", inVgpr("v_med3_i32 v4, v4, 0, 3"), clamped],
+  ["a signed vector clamp", inVgpr("v_max_i32 v4, 0, v4\n v_min_i32 v4, 3, v4"), clamped],
+  [
+    "a compare and a vector select",
+    inVgpr("v_cmp_gt_u32 vcc, 3, v4\n v_cndmask_b32 v4, 3, v4, vcc"),
+    (x) => Math.min(x, 3),
+  ],
+  [
+    "a vector compare and branch",
+    inVgpr("v_cmp_lt_u32 vcc, 3, v4\n s_and_b64 vcc, exec, vcc\n s_cbranch_vccnz end"),
+    checked,
+  ],
+  [
+    "a mask of the lanes in range",
+    inVgpr(
+      "v_cmp_gt_u32 vcc, 4, v4\n s_and_saveexec_b64 s[14:15], vcc\n s_cbranch_execnz inside\n s_mov_b64 exec, -1\n s_branch end\n inside:",
+    ),
+    checked,
+  ],
+  ["a vector compare of scalars", `v_cmp_lt_u32_e64 vcc, s9, 4\n s_cbranch_vccz end\n ${BY_INDEX}`, checked],
+  ["a compare and a select", `s_cmp_lt_u32 s9, 3\n s_cselect_b32 s9, s9, 3\n ${BY_INDEX}`, (x) => Math.min(x, 3)],
+  [
+    "an index that an earlier block scaled",
+    `s_min_u32 s9, s9, 3\n s_lshl_b32 s9, s9, 3\n s_cbranch_execz end\n ${BY_BYTES}`,
+    (x) => Math.min(x, 3),
+  ],
   ["a right shift", `s_lshr_b32 s9, s9, 30\n ${BY_INDEX}`, (x) => x >>> 30],
   ["a signed clamp", `s_max_i32 s9, s9, 0\n s_min_i32 s9, s9, 3\n ${BY_INDEX}`, (x) => Math.min(Math.max(x | 0, 0), 3)],
   ["a compare with the limit first", `s_cmp_lt_u32 3, s9\n s_cbranch_scc1 end\n ${BY_INDEX}`, checked],
@@ -83,6 +117,11 @@ test.each([
 test.each([
   ["a signed compare", "s_cmp_gt_i32 s9, 3\n s_cbranch_scc1 end"],
   ["a signed minimum", "s_min_i32 s9, s9, 3"],
+  ["a minimum in some of the lanes", inVgpr("v_cmpx_lt_u32 9, v0\n v_min_u32 v4, 3, v4\n s_mov_b64 exec, -1", "")],
+  [
+    "a compare that holds in some lane",
+    inVgpr("v_xor_b32 v4, v0, v4\n v_cmp_gt_u32 vcc, 4, v4\n s_cbranch_vccz end", ""),
+  ],
 ])("%s alone bounds nothing", (_, bound) => {
   expectFailure(() => armsTaken(`${bound}\n ${BY_INDEX}`), 3, /not known until the shader runs/);
 });

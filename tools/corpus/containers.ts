@@ -21,10 +21,13 @@ interface Ps5Shader {
   sh?: Registers;
   context?: Registers;
   inputs?: number[];
+  outputs?: number[];
+  specials?: number[];
   scratchDwords?: number;
 }
 
-export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scratchDwords = 0 }: Ps5Shader): Buffer {
+export function ps5Header(shader: Ps5Shader): Buffer {
+  const { type, code, sh = {}, context = {}, inputs = [], outputs = [], specials = [], scratchDwords = 0 } = shader;
   const pairs = (registers: Registers): number[] => Object.entries(registers).flat().map(Number);
   const header = Buffer.alloc(0x400);
   let end = 0x60;
@@ -34,13 +37,17 @@ export function ps5Header({ type, code, sh = {}, context = {}, inputs = [], scra
   };
   append(0x18, pairs(context));
   append(0x20, pairs(sh));
+  append(0x28, specials);
   append(0x30, inputs);
+  append(0x38, outputs);
   header.writeUInt32LE(0x34333231, 0);
   header.writeUInt32LE(0x18, 4);
   header.writeUInt32LE(end, 0x40);
   header.writeUInt32LE(code.length, 0x44);
   header.writeUInt32LE(inputs.length, 0x50);
   header.writeUInt16LE(scratchDwords, 0x54);
+  header.writeUInt16LE(outputs.length, 0x56);
+  header.writeUInt16LE(4 * specials.length, 0x58);
   header.set([type, Object.keys(context).length, Object.keys(sh).length], 0x5a);
   return header.subarray(0, end);
 }

@@ -23,6 +23,12 @@ export const AMD_ASSUMED = assumptionRows({
     "host.profile.features.fragmentShaderBarycentric",
     "A leftover barycentric is not read.",
   ],
-  fixedCallTarget: ["behaviour", "userData", "A target in user data, such as a fetch shader's, stays as it is."],
+  noThreadIds: [
+    "behaviour",
+    "memory",
+    "In a graphics stage, a descriptor that is only known at run time has no ADD_TID.",
+  ],
+  hardwareRegister: ["behaviour", "stage", "A register that tells of the guest's GPU, such as HW_ID, reads 0."],
+  orderedCount: ["behaviour", "gdsAddress", "Waves take their turns at an ordered counter in any order."],
   culling: ["behaviour", "ngg", "A branch in a primitive shader only turns culling on."],
 });

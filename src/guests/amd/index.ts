@@ -17,7 +17,8 @@ import { amdOp } from "./ops.js";
 import { recognizeDerivatives } from "./passes/derivatives.js";
 import { exposeDescriptorIndexes } from "./passes/descriptor-indexes.js";
 import { lowerExponents } from "./passes/exponents.js";
-import { lowerInterpolation } from "./passes/interpolation.js";
+import { lowerInterpolation, refuseChosenBarycentrics } from "./passes/interpolation.js";
+import { addThreadIds } from "./passes/thread-ids.js";
 import { dropUnusedBits } from "./passes/unused-bits.js";
 import { lowerCubeProjections } from "./resources/cube.js";
 import { resourceRules } from "./resources/index.js";
@@ -25,6 +26,9 @@ import type { AmdState } from "./state.js";
 import { AMD_FIELDS } from "./state.js";
 
 const isFragment = (c: Compilation): boolean => c.state.stage === "fragment";
+
+const lacksBarycentrics = (c: Compilation): boolean =>
+  isFragment(c) && !c.host.profile.features.fragmentShaderBarycentric;
 
 export const RDNA2: Guest<AmdState> = {
   name: "rdna2",
@@ -37,8 +41,10 @@ export const RDNA2: Guest<AmdState> = {
   ops: amdOp,
   passes: {
     idioms: [
+      { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => refuseChosenBarycentrics(c.fn) },
       { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
       { name: "unused-bits", ordered: true, run: (c) => dropUnusedBits(c.fn) },
+      { name: "thread-ids", ordered: true, run: addThreadIds },
       { name: "lanes", ordered: true, run: lanes },
       { name: "descriptor-indexes", ordered: true, run: (c) => exposeDescriptorIndexes(c.fn) },
       { name: "interpolation", when: isFragment, ordered: true, run: interpolation },

@@ -34,10 +34,14 @@ export interface AmdState extends CommonState {
   depthExportFormat?: number;
   /** SPI_SHADER_COL_FORMAT, four bits for each render target. */
   colorExportFormat?: number;
+  /** CB_SHADER_MASK. Colour export n goes to the nth render target that it enables. */
+  cbShaderMask?: number;
   /** DB_SHADER_CONTROL. */
   dbShaderControl?: number;
   /** PA_CL_VS_OUT_CNTL. */
   vsOutCntl?: number;
+  /** The location of each parameter that a vertex shader exports. By default, its number. */
+  paramLocations?: readonly number[];
   /** Present for the kernels of a code object. Their descriptors also give the fields above. */
   kernel?: KernelSetup;
 }
@@ -61,8 +65,10 @@ export const AMD_FIELDS = {
   psInControl: optional(word, "SPI_PS_IN_CONTROL."),
   depthExportFormat: optional(word, "SPI_SHADER_Z_FORMAT."),
   colorExportFormat: optional(word, "SPI_SHADER_COL_FORMAT."),
+  cbShaderMask: optional(word, "CB_SHADER_MASK."),
   dbShaderControl: optional(word, "DB_SHADER_CONTROL."),
   vsOutCntl: optional(word, "PA_CL_VS_OUT_CNTL."),
+  paramLocations: optional(z.array(integer(0, 31)).check(z.maxLength(32)), "The location of each exported parameter."),
 };
 
 /** What a kernel descriptor can ask the packet processor to put in user SGPRs, in the hardware's order. */

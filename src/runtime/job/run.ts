@@ -95,9 +95,13 @@ function compileToFit(
   return compileStages(job, device.profile, { ...options, host: { ...options.host, groupOffset: true } }, compile);
 }
 
-function isSplit(job: Job, stage: CompiledStage, { maxGroups }: Device): boolean {
+function isSplit(job: Job, stage: CompiledStage, device: Device): boolean {
   const isGuestCompute = stage.launch !== undefined && stage.compiled.reflection.stage === "compute";
-  return isGuestCompute && !fitsDevice(groupsOf(job, stage), maxGroups);
+  return isGuestCompute && !fitsDevice(groupsOf(job, stage), mostGroups(stage, device));
+}
+
+function mostGroups({ compiled }: CompiledStage, { maxGroups }: Device): Size3 | undefined {
+  return compiled.reflection.needs.groupsInTurn ? [1, 1, 1] : maxGroups;
 }
 
 function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: JobResources): Prepared {
@@ -116,7 +120,7 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: 
     device.prepareDispatch({ ...bindAll(job, stages, resources, firstGroup), shader, groups });
   const groups = groupsOf(job, stages[0]!);
   if (!isSplit(job, stages[0]!, device)) return prepare({ firstGroup: [0, 0, 0], groups });
-  return prepareInTurn(splitDispatch(groups, device.maxGroups!), prepare);
+  return prepareInTurn(splitDispatch(groups, mostGroups(stages[0]!, device)!), prepare);
 }
 
 function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, firstGroup?: Size3): Resources {

@@ -9,11 +9,14 @@ import { PROBE_SETS } from "./probes/sets.js";
 /** Those that tests/amd/bvh.test.ts walks a tree with. */
 const RAY_OPCODES = ["image_bvh_intersect_ray", "image_bvh64_intersect_ray"];
 
+/** Those that tests/amd/wave-instructions.test.ts runs. */
+const WAVE_OPCODES = ["ds_ordered_count", "s_sendmsghalt"];
+
 export function isTranslated(opcode: Opcode): boolean {
   return HINTS.has(opcode.name) || transferOf(opcode) !== undefined || liftOf(opcode) !== undefined;
 }
 
 export function probedOpcodes(): Set<string> {
   const probes = [...PROBE_SETS.values()].flatMap((set) => set.probes);
-  return new Set([...probes.flatMap(({ opcodes }) => opcodes), ...FRAGMENT_OPCODES, ...RAY_OPCODES]);
+  return new Set([...probes.flatMap(({ opcodes }) => opcodes), ...FRAGMENT_OPCODES, ...RAY_OPCODES, ...WAVE_OPCODES]);
 }

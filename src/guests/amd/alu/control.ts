@@ -6,6 +6,7 @@ import { APERTURE } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32, vectorType } from "../../../ir/types.js";
 import { Scope } from "../../../spirv-binary/enums.js";
+import { AMD_ASSUMED } from "../assumptions.js";
 import { HardwareRegister, hardwareField, scalarMemoryFields } from "../isa/fields.js";
 import type { Opcode } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
@@ -32,7 +33,21 @@ function readHardware(cx: Lifter, register: number): Inst {
   if (register === HardwareRegister.mode) return cx.scalars.read(MODE);
   if (register === HardwareRegister.shaderCycles) return cx.b.field(clock(cx)[0]!, 0, CYCLE_BITS);
   if (register === HardwareRegister.memoryBases) return cx.b.u32(APERTURE.shared | (APERTURE.scratch >>> 16));
-  throw cx.unsupported(`hardware register ${register} describes the guest's GPU, not the shader`);
+  if (register === HardwareRegister.status) return status(cx);
+  if (register === HardwareRegister.ldsAllocation) return cx.b.u32(Math.ceil(cx.module.sharedBytes / 256) << 12);
+  if (register === HardwareRegister.pixelOrder) throw cx.unsupported("it reads the state of primitive-ordered shading");
+  cx.assume(AMD_ASSUMED.hardwareRegister, 0, `the code reads hardware register ${register}, which no host has`);
+  return cx.b.u32(0);
+}
+
+/** A valid wave, with no privilege and no debugger. */
+function status(cx: Lifter): Inst {
+  const flags = [
+    [Operand.scc, 0],
+    [Operand.execz, 9],
+    [Operand.vccz, 10],
+  ] as const;
+  return flags.reduce((all, [flag, index]) => cx.b.bitOr(all, cx.b.shl(cx.read(flag), index)), cx.b.u32(1 << 16));
 }
 
 const getRegister: Lift = (cx, inst) => {
@@ -51,11 +66,9 @@ function setMode(cx: Lifter, value: Inst, offset: number, count: number): void {
 
 const setRegister: Lift = (cx, inst) => {
   const { register, offset, count } = hardwareField(inst);
-  // Private memory is the lane's own, wherever the guest keeps it.
-  if (register === HardwareRegister.flatScratchLow || register === HardwareRegister.flatScratchHigh) return;
-  if (register !== HardwareRegister.mode) {
-    throw cx.unsupported(`hardware register ${register} controls the guest's GPU, not the shader`);
-  }
+  if (register === HardwareRegister.pixelOrder) throw cx.unsupported("it starts primitive-ordered shading");
+  // The others serve a trap handler, or say where the guest keeps private memory, which here is the lane's own.
+  if (register !== HardwareRegister.mode) return;
   setMode(cx, cx.read(inst.name === "s_setreg_b32" ? inst.src0 : Operand.literal), offset, count);
 };
 

@@ -30,15 +30,25 @@ const kernel = z.object({
   ".reqd_workgroup_size": z.optional(z.tuple([count, count, count])),
 });
 
-const hardwareStage = z.object({
+const namedFields = z.record(text, z.unknown());
+
+const hardwareStage = z.looseObject({
+  ".entry_point_symbol": z.optional(text),
   ".entry_point": z.optional(text),
   ".wavefront_size": z.optional(z.literal([32, 64])),
   ".scratch_memory_size": z.optional(count),
+  ".lds_size": z.optional(count),
+  ".threadgroup_dimensions": z.optional(z.tuple([count, count, count])),
+  ".user_sgprs": z.optional(count),
+  ".vgpr_count": z.optional(count),
+  ".shared_vgpr_cnt": z.optional(count),
 });
 
 const pipeline = z.object({
   ".hardware_stages": z.optional(z.record(text, hardwareStage)),
   ".registers": z.optional(z.record(text, z.number())),
+  ".graphics_registers": z.optional(namedFields),
+  ".compute_registers": z.optional(namedFields),
 });
 
 const metadata = z.object({
@@ -47,6 +57,8 @@ const metadata = z.object({
 });
 
 export type KernelMetadata = z.output<typeof kernel>;
+export type NamedFields = z.output<typeof namedFields>;
+export type StageMetadata = z.output<typeof hardwareStage>;
 export type PipelineMetadata = z.output<typeof pipeline>;
 
 export function readMetadata(elf: ElfFile): z.output<typeof metadata> {

@@ -9,7 +9,8 @@ import type { AmdState, KernelRegisterKind, KernelRegisters } from "../state.js"
 import { type KernelMetadata, type PipelineMetadata, readMetadata } from "./code-object-metadata.js";
 import { type ElfFile, type ElfSymbol, SectionFlag } from "./elf.js";
 import { ElfImage } from "./elf-image.js";
-import { type HardwareStage, RSRC1, stateFromRegisters } from "./registers.js";
+import { palStageState } from "./pal.js";
+import { type HardwareStage, RSRC1 } from "./registers.js";
 
 /** Where an image is loaded unless the state says otherwise. */
 export const DEFAULT_CODE_ADDRESS = 0x7000_0000_0000;
@@ -31,10 +32,6 @@ const USER_REGISTERS: readonly (readonly [KernelRegisterKind, count: number])[] 
 ];
 const WAVE32 = 1 << 10;
 const DYNAMIC_STACK = 1 << 11;
-
-/** PAL numbers registers across all banks. */
-const PAL_SH_BASE = 0x2c00;
-const PAL_CONTEXT_BASE = 0xa000;
 
 export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS): Container<AmdState> {
   const target = targetOf(elf);
@@ -141,15 +138,13 @@ function pipelineEntries(
   symbols: readonly ElfSymbol[],
   pipeline: PipelineMetadata,
 ): ContainedEntry<AmdState>[] {
-  const bank = (base: number) => (register: number) => pipeline[".registers"]?.[base + register];
   return (Object.keys(RSRC1) as HardwareStage[]).flatMap((stage) => {
     const metadata = pipeline[".hardware_stages"]?.[`.${stage}`];
-    const name = metadata?.[".entry_point"];
-    if (!metadata || !name) return [];
-    const state = stateFromRegisters(stage, bank(PAL_SH_BASE), bank(PAL_CONTEXT_BASE));
-    state.waveSize = metadata[".wavefront_size"] ?? state.waveSize;
-    state.scratchBytes = metadata[".scratch_memory_size"];
-    return [{ name, offset: offsetOfSymbol(image, symbols, name), state }];
+    if (!metadata) return [];
+    const name = metadata[".entry_point_symbol"] ?? metadata[".entry_point"] ?? `_amdgpu_${stage}_main`;
+    const isNamed = ".entry_point_symbol" in metadata || ".entry_point" in metadata;
+    if (!isNamed && !symbols.some((symbol) => symbol.name === name)) return [];
+    return [{ name, offset: offsetOfSymbol(image, symbols, name), state: palStageState(pipeline, stage, metadata) }];
   });
 }
 

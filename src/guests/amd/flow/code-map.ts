@@ -27,10 +27,15 @@ const TRANSFERS = new Map<string, Transfer>([
   ["s_swappc_b64", "indirectCall"],
 ]);
 
+/** The trap of `llvm.trap`. A handler returns from the others. */
+const ABORT_TRAP = 2;
+const BRANCH_TO_PREVIOUS = 0xbf82fffe;
+
 /** An image instruction with twelve listed addresses. */
 const LONGEST_INSTRUCTION = 20;
 
 export const transferOf = byOpcode(({ name }) => TRANSFERS.get(name));
+const mayStop = byOpcode(({ name }) => /^s_(trap|sethalt|setkill)$/.test(name));
 const isHint = byOpcode(({ name }) => HINTS.has(name));
 
 /** A basic block of the code itself, shared by all the calls that reach it. */
@@ -56,7 +61,21 @@ export class CodeMap {
   private readonly pending: number[] = [];
   private readonly jumps: Instruction[] = [];
 
-  constructor(readonly decoder: Decoder) {}
+  constructor(
+    readonly decoder: Decoder,
+    private readonly hasTrapHandler: boolean,
+  ) {}
+
+  /** Like `transferOf`, but it knows the traps and halts from which a wave never goes on. */
+  transfer(inst: Instruction): Transfer | undefined {
+    return mayStop(inst.opcode) && this.stops(inst) ? "end" : transferOf(inst.opcode);
+  }
+
+  private stops({ name, simm16, end }: Instruction): boolean {
+    if (end === this.decoder.byteLength) return true;
+    if (name === "s_trap") return this.hasTrapHandler && (simm16 & 0xff) === ABORT_TRAP;
+    return (simm16 & 1) === 1 && (name === "s_setkill" || this.decoder.word(end) === BRANCH_TO_PREVIOUS);
+  }
 
   /** Decodes all that direct branches reach from `start`. A call is left for the caller to follow. */
   explore(start: number, from?: Instruction): void {
@@ -87,7 +106,7 @@ export class CodeMap {
     for (let offset = start, count = 1; ; count++) {
       const inst = this.byOffset.get(offset)!;
       offset = inst.end;
-      if (transferOf(inst.opcode) !== undefined) return { body, last: inst, end: offset, count };
+      if (this.transfer(inst) !== undefined) return { body, last: inst, end: offset, count };
       if (!isHint(inst.opcode)) body.push(inst);
       if (this.leaders.has(offset)) return { body, last: undefined, end: offset, count };
     }
@@ -129,7 +148,7 @@ export class CodeMap {
   private decodeRun(start: number): void {
     for (let offset = start; !this.byOffset.has(offset); ) {
       const inst = this.add(this.decoder.decode(offset));
-      const transfer = transferOf(inst.opcode);
+      const transfer = this.transfer(inst);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
       if (transfer === "jump") this.jumps.push(inst);
       if (transfer === "branch") this.leaders.add(inst.end);

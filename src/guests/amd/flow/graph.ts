@@ -37,8 +37,16 @@ export type Exit =
   | { readonly kind: "test"; readonly register: "scc" | "vcc" | "exec"; readonly instruction: Instruction }
   /** Goes to the first successor if the instruction jumps. */
   | { readonly kind: "subvector"; readonly instruction: Instruction }
-  /** Goes to the successor whose address is in the instruction's source. */
-  | { readonly kind: "indirect"; readonly instruction: Instruction; readonly addresses: readonly number[] };
+  | IndirectExit;
+
+/** Goes to the successor whose address is in the instruction's source. One more successor stands for all others. */
+export interface IndirectExit {
+  readonly kind: "indirect";
+  readonly instruction: Instruction;
+  readonly addresses: readonly number[];
+  /** Whether they move with the file. */
+  readonly isRelative: boolean;
+}
 
 export const END: Exit = { kind: "end" };
 export const JUMP: Exit = { kind: "jump" };

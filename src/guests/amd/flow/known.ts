@@ -1,85 +1,82 @@
-import { BUDGETS } from "../../../support/budgets.js";
 import { bit } from "../isa/instruction.js";
 import { inlineInteger, isInlineInteger, isVgpr, LAST_VGPR, Operand } from "../isa/operands.js";
-
-/** A 32-bit constant, or, as a negative number, the upper bound of a value that is not constant. */
-export type Value = number;
-
-export function atMost(bound: number): Value {
-  return -1 - bound;
-}
-
-export function boundOf(value: Value): number {
-  return value < 0 ? -1 - value : value;
-}
-
-export const UNKNOWN: Value = atMost(0xffffffff);
+import { constant, either, type Fact, UNKNOWN } from "./facts.js";
+import type { LaneBounds } from "./lane-bounds.js";
 
 /** The spilled scalars of one VGPR or stack slot, by lane. */
-type Lanes = ReadonlyMap<number, Value>;
+type Lanes = ReadonlyMap<number, Fact>;
+
+/** What a compare shows of one scalar. */
+export interface Check {
+  /** SCC or VCC. */
+  readonly flag: number;
+  readonly operand: number;
+  readonly ifClear: Fact;
+  readonly ifSet: Fact;
+}
 
 const NO_LANES: Lanes = new Map();
-const NO_CHOICES: ReadonlyMap<number, readonly number[]> = new Map();
 
 /** What is known, at one point of the program, of the scalars from which jump targets are made. */
 export class Known {
   /** Most blocks change nothing, so copies share their tables until one is changed. */
   private sharesScalars = false;
   private sharesVectors = false;
+  /** The compares whose outcomes are still in SCC and in VCC, with their operands unchanged. */
+  private checks: readonly Check[] = [];
 
   constructor(
-    private scalars = new Map<number, Value>(),
+    /** Present where the search is thorough: it follows VGPRs, and all that a bounded word can become. */
+    readonly bounds: LaneBounds | undefined,
+    private scalars = new Map<number, Fact>(),
     private vectors = new Map<number, Lanes>(),
     /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
     private written = new Int32Array(8),
-    /** For some scalars that are bounded, all that they can be. It is replaced, never changed. */
-    private choices: ReadonlyMap<number, readonly number[]> = NO_CHOICES,
   ) {}
 
+  /** It starts with no checks, since a block may be reached with other flags too. */
   copy(): Known {
-    const copy = new Known(this.scalars, this.vectors, this.written, this.choices);
+    const copy = new Known(this.bounds?.copy(), this.scalars, this.vectors, this.written);
     this.sharesScalars = this.sharesVectors = copy.sharesScalars = copy.sharesVectors = true;
     return copy;
   }
 
-  /** The value of an SGPR, of SCC, or of an inline integer. */
-  get(operand: number): Value {
-    if (isInlineInteger(operand)) return inlineInteger(operand) >>> 0;
-    return operand === Operand.null ? 0 : (this.scalars.get(operand) ?? UNKNOWN);
+  /** Of an SGPR, of SCC, or of an inline integer. */
+  get(operand: number): Fact {
+    if (isInlineInteger(operand)) return constant(inlineInteger(operand));
+    return operand === Operand.null ? constant(0) : (this.scalars.get(operand) ?? UNKNOWN);
   }
 
-  /** The 48-bit address in an SGPR pair, if it is constant. */
-  address(pair: number): number | undefined {
-    const low = this.get(pair);
-    const high = this.get(pair + 1);
-    return low < 0 || high < 0 ? undefined : (high & 0xffff) * 2 ** 32 + low;
+  /** Of an operand of the compare in `flag`, where that is set or clear. */
+  given(flag: number, isSet: boolean, operand: number): Fact | undefined {
+    return this.checks.find((check) => check.flag === flag && check.operand === operand)?.[isSet ? "ifSet" : "ifClear"];
   }
 
-  /** The constants that an operand can be, where they are listed. */
-  choicesOf(operand: number): readonly number[] | undefined {
-    const value = this.get(operand);
-    return value >= 0 ? [value] : this.choices.get(operand);
+  checksOf(flag: number): Check[] {
+    return this.checks.filter((check) => check.flag === flag);
   }
 
-  setChoices(operand: number, values: readonly number[]): void {
-    const distinct = [...new Set(values)];
-    this.set(operand, distinct.length === 1 ? distinct[0]! : atMost(Math.max(...distinct)));
-    if (distinct.length > 1 && distinct.length <= BUDGETS.jumpChoices)
-      this.choices = new Map(this.choices).set(operand, distinct);
+  addChecks(checks: readonly Check[]): void {
+    if (checks.length > 0) this.checks = [...this.checks, ...checks];
   }
 
-  set(operand: number, value: Value): void {
-    if (this.choices.size > 0 && this.choices.has(operand))
-      this.choices = new Map([...this.choices].filter(([key]) => key !== operand));
-    if ((this.scalars.get(operand) ?? UNKNOWN) === value) return;
+  /** What holds on one way out of a branch on `flag`. */
+  where(flag: number, isSet: boolean): Known {
+    const known = this.copy();
+    for (const check of this.checksOf(flag)) known.set(check.operand, isSet ? check.ifSet : check.ifClear);
+    if (flag === Operand.vccLo && !isSet) known.bounds?.noteVccIsZero();
+    return known;
+  }
+
+  set(operand: number, fact: Fact): void {
+    if (this.checks.length > 0) {
+      const flag = operand === Operand.vccHi ? Operand.vccLo : operand;
+      this.checks = this.checks.filter((check) => check.flag !== flag && check.operand !== operand);
+    }
+    if ((this.scalars.get(operand) ?? UNKNOWN) === fact) return;
     this.ownScalars();
-    if (value === UNKNOWN) this.scalars.delete(operand);
-    else this.scalars.set(operand, value);
-  }
-
-  setAddress(pair: number, address: number): void {
-    this.set(pair, address >>> 0);
-    this.set(pair + 1, Math.floor(address / 2 ** 32) >>> 0);
+    if (fact === UNKNOWN) this.scalars.delete(operand);
+    else this.scalars.set(operand, fact);
   }
 
   forget(operand: number): void {
@@ -105,11 +102,11 @@ export class Known {
 
   /** Keeps only what also holds in `other`, and says whether anything was lost. */
   meet(other: Known): boolean {
-    let changed = false;
-    if (this.scalars !== other.scalars || this.choices !== other.choices) {
-      this.scalars.forEach((value, operand) => {
-        if (value < 0 || other.scalars.get(operand) !== value) changed = this.widen(operand, other) || changed;
-      });
+    let changed = this.bounds?.meet(other.bounds!) ?? false;
+    for (const [operand, ours] of this.scalars === other.scalars ? [] : this.scalars) {
+      const both = either(ours, other.get(operand));
+      this.set(operand, both);
+      changed ||= both !== ours;
     }
     if (this.vectors === other.vectors) return changed;
     this.ownVectors();
@@ -128,20 +125,6 @@ export class Known {
       this.written[index]! |= word;
     }
     return changed;
-  }
-
-  /** Lets a scalar also be what it is in `other`, and says whether that is more than it could be. */
-  private widen(operand: number, other: Known): boolean {
-    const [ours, theirs] = [this.choicesOf(operand), other.choicesOf(operand)];
-    if (ours !== undefined && theirs !== undefined) {
-      if (theirs.every((value) => ours.includes(value))) return false;
-      this.setChoices(operand, [...ours, ...theirs]);
-      return true;
-    }
-    const before = this.get(operand);
-    const after = atMost(Math.max(boundOf(before), boundOf(other.get(operand))));
-    this.set(operand, after);
-    return ours !== undefined || after !== before;
   }
 
   private ownScalars(): void {
@@ -165,11 +148,11 @@ export class Known {
 /** Gives `ours` itself where nothing is lost. */
 function meetLanes(ours: Lanes, theirs: Lanes): Lanes {
   if (ours === theirs) return ours;
-  const common = new Map<number, Value>();
+  const common = new Map<number, Fact>();
   let same = true;
   for (const [lane, value] of ours) {
     const other = theirs.get(lane);
-    if (other !== undefined) common.set(lane, other === value ? value : UNKNOWN);
+    if (other !== undefined) common.set(lane, either(value, other));
     same &&= common.get(lane) === value;
   }
   return same ? ours : common;

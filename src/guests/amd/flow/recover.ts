@@ -5,21 +5,20 @@
  * SGPRs and in spilled lanes. Code with no call and no spill skips the propagation.
  */
 
-import type { Assumption } from "../../../host/assumptions.js";
-import { assumption } from "../../../host/assumptions.js";
 import { pastLimit, unsupported, type WaveliftError } from "../../../support/errors.js";
 import { LIMITS, tooMany } from "../../../support/limits.js";
 import { ADDRESS_SPACE } from "../../state.js";
-import { AMD_ASSUMED } from "../assumptions.js";
 import type { Instruction } from "../isa/instruction.js";
 import { byOpcode } from "../isa/opcode.js";
-import { vgpr } from "../isa/operands.js";
+import { Operand, vgpr } from "../isa/operands.js";
 import type { AmdState } from "../state.js";
 import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
-import { type CodeSpace, evaluate } from "./evaluate.js";
+import type { CodeSpace } from "./code-space.js";
+import { evaluate } from "./evaluate.js";
 import { FlowNode, JUMP } from "./graph.js";
-import { boundByCheck, listedTargets, tableTargets } from "./jump-tables.js";
+import { listedTargets, type Target, tableTargets } from "./jump-tables.js";
 import { Known } from "./known.js";
+import { LaneBounds } from "./lane-bounds.js";
 import { SpillWalk, StackSlots } from "./spills.js";
 
 const needsConstants = byOpcode(({ name }) => /^(s_(setpc|swappc|call)_b64|v_writelane_b32)$/.test(name));
@@ -36,7 +35,6 @@ export interface Flow {
   readonly entry: FlowNode;
   /** Guest instructions, counting those of a callee once for each call. */
   readonly instructions: number;
-  readonly assumptions: Assumption[];
 }
 
 /** One call in progress, or the shader itself. */
@@ -57,45 +55,70 @@ interface Visit {
   readonly known: Known | undefined;
 }
 
-/** `code` must have been explored from `start`. */
-export function recoverFlow(code: CodeMap, start: number, space: CodeSpace, state: AmdState): Flow {
+interface Effort {
+  isThorough?: true;
+  /** Of `indirectTargets`. */
+  takesList?: true;
+  readsUserData?: true;
+}
+
+/** Each is tried where those before it left a target unknown. User data ties the output to one draw's values. */
+const EFFORTS: readonly Effort[] = [
+  {},
+  { isThorough: true },
+  { isThorough: true, takesList: true },
+  { isThorough: true, readsUserData: true },
+];
+
+/** `code` must have been explored from `start`. `userSgprs` are the registers that start with user data. */
+export function recoverFlow(
+  code: CodeMap,
+  start: number,
+  space: CodeSpace,
+  state: AmdState,
+  userSgprs: readonly number[],
+): Flow {
   let slotsAreVariables = true;
-  let readsUserData = false;
+  let effort = 0;
   for (;;) {
     const splits = code.splits;
     const slots = slotsAreVariables ? new StackSlots() : undefined;
-    const recovery = new Recovery(code, space, state, slots);
-    const entry = recovery.run(start, entryKnowledge(code, state, readsUserData));
+    const supplied = EFFORTS[effort]!.takesList ? state.indirectTargets : undefined;
+    const recovery = new Recovery(code, space, supplied ?? [], slots);
+    space.startOver();
+    const entry = recovery.run(start, entryKnowledge(code, space, state, EFFORTS[effort]!, userSgprs));
     if (code.splits !== splits) continue;
-    if (recovery.unresolved !== undefined) {
-      // User data is a last resort, since it ties the output to one draw's values.
-      if (readsUserData || state.userData === undefined) throw unknownTarget(recovery.unresolved);
-      readsUserData = true;
+    if (recovery.failure !== undefined) {
+      if (++effort === EFFORTS.length) throw recovery.failure;
     } else if (slots?.areVariables() === false) {
       slotsAreVariables = false;
     } else {
-      const assumptions: Assumption[] = [];
-      if (readsUserData) {
-        const reason = "a call or jump takes its target from user data, so the output holds only for that target";
-        assumptions.push(assumption(AMD_ASSUMED.fixedCallTarget, state.userData, reason));
-      }
-      return { entry, instructions: recovery.instructions, assumptions };
+      return { entry, instructions: recovery.instructions };
     }
   }
 }
 
-function entryKnowledge(code: CodeMap, state: AmdState, readsUserData: boolean): Known | undefined {
+function entryKnowledge(
+  code: CodeMap,
+  space: CodeSpace,
+  state: AmdState,
+  effort: Effort,
+  userSgprs: readonly number[],
+): Known | undefined {
   if (!code.instructions.some(({ opcode }) => needsConstants(opcode))) return undefined;
-  const known = new Known();
+  const known = new Known(effort.isThorough && new LaneBounds(space.waveSize));
   for (let index = 0; index < (state.kernel ? 3 : ENTRY_VGPRS); index++) known.forget(vgpr(index));
-  for (const [index, word] of (readsUserData ? state.userData! : []).entries()) known.set(index, word >>> 0);
+  for (const index of effort.readsUserData ? userSgprs : []) {
+    const word = state.userData?.[index];
+    if (word !== undefined) known.set(index, space.stateWord({ op: "userData", index }, word >>> 0));
+  }
   return known;
 }
 
 class Recovery {
   instructions = 0;
-  /** A jump or call whose target could not be found. */
-  unresolved: Instruction | undefined;
+  /** Why the target of a jump or call could not be found. */
+  failure: WaveliftError | undefined;
   private readonly queue = new Set<Visit>();
   private readonly pastEnd = new FlowNode(Number.MAX_SAFE_INTEGER);
   private frames = 0;
@@ -104,7 +127,7 @@ class Recovery {
   constructor(
     private readonly code: CodeMap,
     private readonly space: CodeSpace,
-    private readonly state: AmdState,
+    private readonly supplied: readonly number[],
     private readonly slots: StackSlots | undefined,
   ) {}
 
@@ -113,7 +136,7 @@ class Recovery {
     for (const visit of this.queue) {
       this.queue.delete(visit);
       this.process(visit);
-      if (this.unresolved !== undefined) break;
+      if (this.failure !== undefined) break;
     }
     return entry;
   }
@@ -145,7 +168,7 @@ class Recovery {
     const known = visit.known?.copy();
     node.steps = known ? new SpillWalk(this.space, this.slots, frame.id, known).walk(block.body) : block.body;
     const { last } = block;
-    const transfer = last && transferOf(last.opcode);
+    const transfer = last && this.code.transfer(last);
     if (last === undefined || transfer === "jump") {
       node.exit = JUMP;
       node.successors = [last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known)];
@@ -163,6 +186,8 @@ class Recovery {
   private branch({ node, frame }: Visit, block: CodeBlock, instruction: Instruction, known: Known | undefined): void {
     if (instruction.encoding === "SOPK") {
       known?.forget(instruction.dst);
+      known?.bounds?.forgetMask(Operand.execLo);
+      known?.bounds?.forgetMask(instruction.dst);
       node.exit = { kind: "subvector", instruction };
       node.successors = [this.branchTarget(frame, instruction, known), this.reach(frame, block.end, known)];
       return;
@@ -170,8 +195,8 @@ class Recovery {
     const { register, jumpsIfSet } = testOf(instruction.opcode);
     node.exit = { kind: "test", register, instruction };
     node.successors = [false, true].map((isSet) => {
-      const onEdge = register === "scc" ? known?.copy() : known;
-      if (register === "scc" && onEdge) boundByCheck(block.body, isSet, onEdge, this.space.waveSize);
+      const onEdge =
+        register === "exec" ? known : known?.where(register === "scc" ? Operand.scc : Operand.vccLo, isSet);
       return isSet === jumpsIfSet
         ? this.branchTarget(frame, instruction, onEdge)
         : this.reach(frame, block.end, onEdge);
@@ -180,30 +205,49 @@ class Recovery {
 
   private transferThroughRegisters(visit: Visit, block: CodeBlock, instruction: Instruction, known: Known): void {
     const { node, frame } = visit;
-    const addresses = this.targets(visit, block, instruction, known);
-    if (addresses === undefined) {
-      this.unresolved = instruction;
-      return;
-    }
+    const { space } = this;
+    const found = this.targets(visit, block, instruction, known);
+    if (found === undefined) return;
+    const basis = found.targets.flatMap((target) => target.basis);
+    const addresses = [...new Set(found.targets.map(({ address }) => address))];
+    const offsets = addresses.map((address) => space.offsetOf(address));
+    const isChecked =
+      found.isOpen ||
+      (addresses.length > 1 && (known.bounds !== undefined || basis.some(({ reads }) => reads.length > 0)));
+    const isSwitch = isChecked || addresses.length > 1;
+    const isRelative = offsets.some((offset) => space.isInFile(offset));
+    space.relyOn(basis);
+    if (isSwitch && isRelative && !offsets.every((offset) => space.isInFile(offset))) space.relyOn([space.placement]);
+
     const isCall = transferOf(instruction.opcode) !== "indirectJump";
-    if (isCall) evaluate(instruction, known, this.space);
-    if (isCall && addresses.length === 1) node.steps = [...node.steps, instruction];
-    node.exit = addresses.length === 1 ? JUMP : { kind: "indirect", instruction, addresses };
-    node.successors = addresses.map((address) => {
-      const offset = distance(this.space.codeAddress, address);
+    if (isCall) evaluate(instruction, known, space);
+    if (isCall && !isSwitch) node.steps = [...node.steps, instruction];
+    node.exit = isSwitch ? { kind: "indirect", instruction, addresses, isRelative } : JUMP;
+    node.successors = offsets.map((offset) => {
       this.code.explore(offset, instruction);
       const next = frameReturnedTo(frame, offset) ?? (isCall ? this.callee(frame, instruction, offset) : frame);
       return this.reach(next, offset, known);
     });
+    if (isChecked) node.successors.push(this.pastEnd);
   }
 
-  private targets(visit: Visit, block: CodeBlock, inst: Instruction, known: Known): readonly number[] | undefined {
-    if (transferOf(inst.opcode) === "call") return [this.space.codeAddress + inst.target];
-    const listed = listedTargets(inst, known);
-    if (listed !== undefined) return listed;
-    const supplied = this.state.indirectTargets?.map((target) => target % ADDRESS_SPACE);
-    const table = tableTargets(block.body, inst, visit.known!, this.space, Boolean(supplied?.length));
-    return table ?? (supplied?.length ? [...new Set(supplied)] : undefined);
+  /** They are open where nothing in the code shows that there are no others. */
+  private targets(
+    visit: Visit,
+    block: CodeBlock,
+    inst: Instruction,
+    known: Known,
+  ): { targets: Target[]; isOpen: boolean } | undefined {
+    const { space, supplied } = this;
+    const at = (address: number): Target => ({ address: (address + ADDRESS_SPACE) % ADDRESS_SPACE, basis: [] });
+    const found =
+      transferOf(inst.opcode) === "call"
+        ? [at(space.codeAddress + inst.target)]
+        : (listedTargets(inst, known, space) ?? tableTargets(block.body, inst, visit.known!, space));
+    if (Array.isArray(found)) return { targets: found, isOpen: false };
+    if (supplied.length > 0) return { targets: supplied.map(at), isOpen: true };
+    this.failure = found ?? unknownTarget(inst);
+    return undefined;
   }
 
   private callee(caller: Frame, call: Instruction, start: number): Frame {
@@ -217,11 +261,6 @@ class Recovery {
     }
     return callee;
   }
-}
-
-/** The shorter way round the address space, so that code before the file has a negative offset. */
-function distance(from: number, to: number): number {
-  return ((to - from + 1.5 * ADDRESS_SPACE) % ADDRESS_SPACE) - ADDRESS_SPACE / 2;
 }
 
 /** The frame that goes on at `offset`, if that is where one of the calls in progress returns. */

@@ -13,7 +13,9 @@ import { bufferFields, flatFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
 import { OPERAND_DWORDS } from "../isa/opcode.js";
 import { isVgpr, LAST_VGPR, Operand } from "../isa/operands.js";
-import { type CodeSpace, constantLane, evaluate, sourceValue } from "./evaluate.js";
+import type { CodeSpace } from "./code-space.js";
+import { constantLane, evaluate, sourceFact } from "./evaluate.js";
+import { constantOf, type Fact, UNKNOWN } from "./facts.js";
 import type { Step, WaveMove } from "./graph.js";
 import type { Known } from "./known.js";
 
@@ -89,12 +91,14 @@ export class SpillWalk {
     const { known, space } = this;
     const lane = inst.encoding === "VOP3" ? constantLane(inst, space.waveSize) : undefined;
     if (lane !== undefined && inst.name === "v_writelane_b32") {
-      known.setLanes(inst.dst, new Map(known.lanes(inst.dst)).set(lane, sourceValue(inst, 0, known)));
+      known.setLanes(inst.dst, new Map(known.lanes(inst.dst)).set(lane, sourceFact(inst, 0, known)));
+      known.bounds?.write(inst.dst, UNKNOWN);
       return inst;
     }
     const spilled = lane !== undefined && inst.name === "v_readlane_b32" ? known.lanes(inst.src0).get(lane) : undefined;
     if (spilled !== undefined && inst.dst < Operand.execLo) {
       known.set(inst.dst, spilled);
+      known.bounds?.forgetMask(inst.dst);
       return { kind: "reload", offset: inst.offset, to: inst.dst, from: inst.src0, lane: lane! };
     }
     const access = this.stackAccess(inst);
@@ -142,6 +146,7 @@ export class SpillWalk {
       const slot = this.slots!.use(this.frame, access.address!, access.isLoad);
       [to, from] = access.isLoad ? [access.register, slot] : [slot, access.register];
     }
+    this.known.bounds?.write(to, UNKNOWN);
     if (inactiveOnly) this.known.forget(to);
     else this.known.setLanes(to, this.known.lanes(from));
     return { to, from, inactiveOnly, spilledLanes: [...this.known.lanes(to).keys()] };
@@ -156,13 +161,19 @@ export class SpillWalk {
       const { data, offen, idxen, lds, scalarOffset, offset } = bufferFields(inst);
       if (offen || idxen || lds) return undefined;
       // The stack pointer counts the bytes of the whole wave.
-      const base = this.known.get(scalarOffset) / this.space.waveSize;
-      return { register: data, address: base < 0 ? undefined : base + offset, isLoad, dwords };
+      const base = this.known.get(scalarOffset);
+      return { register: data, address: this.addressOf(base, this.space.waveSize, offset), isLoad, dwords };
     }
     const { data, result, scalarAddress, offset } = flatFields(inst);
     if (scalarAddress === Operand.null) return undefined;
-    const base = scalarAddress === Operand.execHi ? 0 : this.known.get(scalarAddress);
-    return { register: isLoad ? result : data, address: base < 0 ? undefined : base + offset, isLoad, dwords };
+    const base = this.known.get(scalarAddress === Operand.execHi ? Operand.null : scalarAddress);
+    return { register: isLoad ? result : data, address: this.addressOf(base, 1, offset), isLoad, dwords };
+  }
+
+  /** A base that rests on the state is no stack pointer. */
+  private addressOf(base: Fact, scale: number, offset: number): number | undefined {
+    const value = base.reads.length === 0 ? constantOf(base) : undefined;
+    return value === undefined ? undefined : value / scale + offset;
   }
 }
 

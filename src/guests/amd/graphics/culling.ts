@@ -8,14 +8,12 @@ import type { Assumption } from "../../../host/assumptions.js";
 import { assumption } from "../../../host/assumptions.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { type FlowNode, JUMP } from "../flow/graph.js";
-import { ExportTarget, exportFields } from "../isa/fields.js";
 import { Instruction } from "../isa/instruction.js";
+import { exportsPrimitive } from "../lift/user-data.js";
 
 type Test = (inst: Instruction) => boolean;
 
 const usesLds: Test = ({ encoding, name }) => encoding === "DS" && !/swizzle|permute/.test(name);
-const exportsPrimitive: Test = (inst) =>
-  inst.encoding === "EXP" && exportFields(inst).target === ExportTarget.primitive;
 const isSeenOutside: Test = (inst) =>
   (inst.encoding === "EXP" && !exportsPrimitive(inst)) || /^(?!scratch).*_(store|atomic)/.test(inst.name);
 
@@ -35,7 +33,8 @@ export function bypassCulling(nodes: readonly FlowNode[]): Assumption | undefine
   return undefined;
 }
 
-/** Whether `plain` makes primitives with no LDS, and `culling` adds to that only work that stays in the workgroup. */
+/** Whether `plain` makes primitives with no LDS, and `culling` adds only work that stays in the workgroup, and then
+ * allocates room for what is left. */
 function avoidsCulling(plain: FlowNode, culling: FlowNode): boolean {
   const kept = reachedFrom(plain);
   const dropped = [...reachedFrom(culling)].filter((node) => !kept.has(node));
@@ -44,6 +43,7 @@ function avoidsCulling(plain: FlowNode, culling: FlowNode): boolean {
     any([...kept], exportsPrimitive) &&
     !any([...kept], usesLds) &&
     any(dropped, usesLds) &&
+    any(dropped, ({ name }) => name === "s_sendmsg") &&
     !any(dropped, isSeenOutside)
   );
 }

@@ -15,6 +15,8 @@ import { readersOf, sourceIndex } from "./register-uses.js";
 
 /** The bit of SPI_BARYC_CNTL that makes the front face an integer. */
 const FRONT_FACE_ALL_BITS = 24;
+/** And the one that counts the position from the pixel's corner. */
+const POSITION_AT_CORNER = 20;
 const Ancillary = { sample: 8, layer: 16 } as const;
 
 export function writeFragmentInputs(cx: Lifter): void {
@@ -40,9 +42,12 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
     case PsInput.lineStipple:
       return b.u32(0);
     case PsInput.x:
-    case PsInput.y:
+    case PsInput.y: {
+      const inPixel = position(input - PsInput.x);
+      return bit(cx.state.barycCntl ?? 0, POSITION_AT_CORNER) ? b.fsub(inPixel, b.f32(0.5)) : inPixel;
+    }
     case PsInput.z:
-      return position(input - PsInput.x);
+      return position(2);
     case PsInput.w:
       return b.op(op.fdiv, b.f32(1), position(3));
     case PsInput.frontFace: {

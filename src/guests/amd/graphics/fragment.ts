@@ -5,6 +5,7 @@ import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, F32, I32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { unsupported } from "../../../support/errors.js";
 import { unpackHalf } from "../alu/halves.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
@@ -13,12 +14,14 @@ import { Operand } from "../isa/operands.js";
 import type { Lifter, StageSetup } from "../lift/lifter.js";
 import { writeFragmentInputs } from "./fragment-inputs.js";
 import { startsLive } from "./helper-lanes.js";
+import { PsInput } from "./infer-inputs.js";
 import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 import { writeUserData } from "./vertex.js";
 
 /** The bit of DB_SHADER_CONTROL that runs the depth test first, whatever the shader does. */
 const DEPTH_BEFORE_SHADER = 12;
+const COVERAGE_AFTER_DEPTH = 23;
 
 /** The values of SPI_SHADER_COL_FORMAT's fields. */
 const ColorFormat = { redAlpha32: 3, float16: 4, unorm16: 5, snorm16: 6, uint16: 7, sint16: 8 } as const;
@@ -32,6 +35,8 @@ const PACKED_BY: Record<string, number> = {
 
 const SCALARS = { float: F32, uint: U32, sint: I32 } as const;
 
+const readsCoverage = ({ state }: Lifter): boolean => bit(state.psInputEna ?? 0, PsInput.coverage);
+
 function addMode({ entryPoint }: Lifter, mode: number): void {
   if (!entryPoint.modes.some(({ kind }) => kind === mode)) entryPoint.modes.push(annotation(mode));
 }
@@ -41,6 +46,9 @@ export const FRAGMENT: StageSetup = {
   start(cx) {
     addMode(cx, ExecutionMode.OriginUpperLeft);
     if (bit(cx.state.dbShaderControl ?? 0, DEPTH_BEFORE_SHADER)) addMode(cx, ExecutionMode.EarlyFragmentTests);
+    if (bit(cx.state.dbShaderControl ?? 0, COVERAGE_AFTER_DEPTH) && readsCoverage(cx)) {
+      throw unsupported("the shader reads its coverage after the depth test, which is not translated");
+    }
     writeFragmentInputs(cx);
     writeUserData(cx, 0);
     cx.writeMask(Operand.execLo, cx.ballot(startsLive(cx)));
@@ -56,9 +64,15 @@ export function exportFromFragment(cx: Lifter, inst: Instruction, channels: (Ins
   if (validMask) cx.b.op(op.demoteIf, cx.b.not(cx.active));
 }
 
+/** Colour exports are numbered without gaps, whichever targets are enabled. */
+function renderTarget({ state: { cbShaderMask } }: Lifter, slot: number): number | undefined {
+  return cbShaderMask ? [0, 1, 2, 3, 4, 5, 6, 7].filter((target) => bits(cbShaderMask, 4 * target, 4))[slot] : slot;
+}
+
 function exportColor(cx: Lifter, inst: Instruction, channels: (Inst | undefined)[]): void {
-  const { target, compressed } = exportFields(inst);
-  if (channels.every((word) => word === undefined)) return;
+  const { target: slot, compressed } = exportFields(inst);
+  const target = renderTarget(cx, slot);
+  if (target === undefined || channels.every((word) => word === undefined)) return;
   const format = colorFormat(cx, inst);
   const packedType = format === ColorFormat.uint16 ? "uint" : format === ColorFormat.sint16 ? "sint" : "float";
   const type = compressed ? packedType : targetType(cx, target);

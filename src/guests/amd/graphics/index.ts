@@ -8,7 +8,10 @@ import { INTERPOLATIONS } from "./attributes.js";
 import { exportFromFragment } from "./fragment.js";
 import { exportFromVertex } from "./vertex.js";
 
-const Message = { interrupt: 1, geometry: 2, geometryDone: 3, allocate: 9 } as const;
+const Message = { geometry: 2, geometryDone: 3 } as const;
+
+/** An interrupt; saving, stalling or halting waves; freeing or allocating room for vertices; a message to the system. */
+const UNHEARD_MESSAGES = [1, 4, 5, 6, 8, 9, 15];
 
 const exportChannels: Lift = (cx, inst) => {
   const { enabled, sources, compressed } = exportFields(inst);
@@ -22,15 +25,15 @@ const exportChannels: Lift = (cx, inst) => {
   else exportFromVertex(cx, inst, channels);
 };
 
-/** The host allocates room for vertices itself, and nobody listens for interrupts. */
+/** The host allocates room for vertices itself, and has no debugger. */
 const sendMessage: Lift = (cx, inst) => {
   const message = bits(inst.simm16, 0, 4);
-  if (message === Message.allocate || message === Message.interrupt) return;
+  if (UNHEARD_MESSAGES.includes(message)) return;
   const emits = message === Message.geometry || message === Message.geometryDone;
   throw cx.unsupported(emits ? "it is part of a geometry shader" : `message ${message} is for the guest's GPU`);
 };
 
 export function graphicsLift({ name, encoding }: Opcode): Lift | undefined {
   if (encoding === "EXP") return exportChannels;
-  return name === "s_sendmsg" ? sendMessage : INTERPOLATIONS[name];
+  return name.startsWith("s_sendmsg") ? sendMessage : INTERPOLATIONS[name];
 }

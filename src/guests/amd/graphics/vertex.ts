@@ -8,12 +8,14 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { unsupported } from "../../../support/errors.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter, StageSetup } from "../lift/lifter.js";
+import { exportsPrimitive, graphicsUserCount, NGG_USER_DATA } from "../lift/user-data.js";
 import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 
@@ -22,21 +24,19 @@ const OutCntl = {
   pointSize: 16,
   layer: 18,
   viewport: 19,
+  killFlag: 20,
   miscVector: 21,
   lowDistances: 22,
   highDistances: 23,
 } as const;
 
-/** A primitive shader's user registers start after eight of the system's. */
-const NGG_USER_DATA = 8;
-const MOST_USER_SGPRS = 32;
+/** Of PGM_RSRC2, after the four bits that enable its buffers. */
+const STREAM_OUT = 12;
 const VEC4 = vectorType(F32, 4);
 
-/** Where the number of user registers is not known, every register that may be one is. */
 export function writeUserData(cx: Lifter, first: number): void {
   const { b, state } = cx;
-  const given = state.userData ? Math.max(state.userData.length - first, 0) : MOST_USER_SGPRS;
-  const count = state.rsrc2 === undefined ? given : bits(state.rsrc2, 1, 5) + 32 * bits(state.rsrc2, 27, 1);
+  const count = graphicsUserCount(state, first);
   for (let index = first; index < first + count; index++) cx.write(index, b.emit(op.userData, U32, [], index));
   // What follows is the primitive mask of a fragment shader, and offsets into memory that is the lane's own here.
   cx.writeWords(first + count, [b.u32(0), b.u32(0)]);
@@ -44,7 +44,7 @@ export function writeUserData(cx: Lifter, first: number): void {
 
 function isPrimitiveShader(cx: Lifter): boolean {
   if (cx.state.ngg !== undefined) return cx.state.ngg;
-  const value = exportsOf(cx).some(({ target }) => target === ExportTarget.primitive);
+  const value = cx.program.instructions.some(exportsPrimitive);
   cx.assume(AMD_ASSUMED.primitiveShader, value, `the code exports ${value ? "" : "no "}primitives`);
   return value;
 }
@@ -75,6 +75,9 @@ export const VERTEX: StageSetup = {
   start(cx) {
     const { b, module, vectors } = cx;
     const ngg = isPrimitiveShader(cx);
+    if (!ngg && bit(cx.state.rsrc2 ?? 0, STREAM_OUT) && bits(cx.state.rsrc2!, 8, 4) !== 0) {
+      throw unsupported("the vertex shader streams its outputs to buffers, which is not translated");
+    }
     const [vertex, instance] = ngg ? [5, 8] : [0, 3];
     vectors.writeAllLanes(vgpr(vertex), loadBuiltIn(b, module, BuiltIn.VertexIndex, U32));
     vectors.writeAllLanes(vgpr(instance), loadBuiltIn(b, module, BuiltIn.InstanceIndex, U32));
@@ -130,7 +133,8 @@ export function exportFromVertex(cx: Lifter, inst: Instruction, channels: (Inst 
   const { target } = exportFields(inst);
   const slot = target - ExportTarget.position;
   if (target >= ExportTarget.parameter) {
-    exportVector(cx, outputAt(cx, target - ExportTarget.parameter, VEC4, "param"), channels);
+    const parameter = target - ExportTarget.parameter;
+    exportVector(cx, outputAt(cx, cx.state.paramLocations?.[parameter] ?? parameter, VEC4, "param"), channels);
   } else if (slot === 0) {
     const { b } = cx;
     const position = channels.map((word, index) => word ?? b.f32(index === 3 ? 1 : 0));
@@ -148,8 +152,9 @@ export function exportFromVertex(cx: Lifter, inst: Instruction, channels: (Inst 
   }
 }
 
-function exportMisc(cx: Lifter, cntl: number, [size, , indexes]: (Inst | undefined)[]): void {
+function exportMisc(cx: Lifter, cntl: number, [size, , indexes, kill]: (Inst | undefined)[]): void {
   const { b } = cx;
+  if (kill && bit(cntl, OutCntl.killFlag)) throw cx.unsupported("it exports a flag that kills the vertex");
   if (size && bit(cntl, OutCntl.pointSize)) exportTo(cx, builtInOutput(cx, BuiltIn.PointSize, F32), undefined, size);
   if (!indexes) return;
   if (bit(cntl, OutCntl.layer)) exportTo(cx, builtInOutput(cx, BuiltIn.Layer, U32), undefined, b.field(indexes, 0, 13));

@@ -135,9 +135,10 @@ export function interpolationFields(inst: Instruction) {
 
 export const HardwareRegister = {
   mode: 1,
+  status: 2,
+  ldsAllocation: 6,
   memoryBases: 15,
-  flatScratchLow: 20,
-  flatScratchHigh: 21,
+  pixelOrder: 25,
   shaderCycles: 29,
 } as const;
 

@@ -1,6 +1,6 @@
 /**
  * Instructions that change no result: they pace the wave, fill caches or feed a profiler. The debug branches
- * are among them, since they jump only under a debugger.
+ * are among them, since they jump only under a debugger, and so are the traps and halts that a wave goes on from.
  */
 export const HINTS: ReadonlySet<string> = new Set([
   "s_nop",
@@ -21,6 +21,9 @@ export const HINTS: ReadonlySet<string> = new Set([
   "s_version",
   "s_incperflevel",
   "s_decperflevel",
+  "s_trap",
+  "s_sethalt",
+  "s_setkill",
   "s_ttracedata",
   "s_ttracedata_imm",
   "s_cbranch_cdbgsys",

@@ -57,10 +57,14 @@ function userRegisters({ b, state }: Lifter, count: number): Inst[] {
   return registers;
 }
 
+export function wavesOfGroup({ state, waveSize }: Lifter): number {
+  return state.stage === "compute" ? Math.ceil(state.workgroupSize!.reduce((all, size) => all * size) / waveSize) : 1;
+}
+
 /** The count of waves, the wave's index (in two places: gfx10.3 added the higher), and whether it is the first. */
-function workgroupInfo({ b, state, waveSize }: Lifter): Inst {
-  const [width, height, depth] = state.workgroupSize!;
-  const waves = Math.ceil((width * height * depth) / waveSize);
+function workgroupInfo(cx: Lifter): Inst {
+  const { b } = cx;
+  const waves = wavesOfGroup(cx);
   const wave = waves === 1 ? b.u32(0) : b.emit(op.waveId, U32, []);
   return b.bitOr(b.mul(wave, (1 << 6) | (1 << 20)), b.pick(b.eq(wave, 0), 2 ** 31 + waves, waves));
 }

@@ -2,7 +2,8 @@
 
 import type { Block, Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import type { Exit } from "../flow/graph.js";
+import { ADDRESS_SPACE } from "../../state.js";
+import type { Exit, IndirectExit } from "../flow/graph.js";
 import type { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import type { Lifter } from "./lifter.js";
@@ -28,7 +29,7 @@ export function liftExit(cx: Lifter, exit: Exit, targets: Block[]): void {
       b.branch(subvectorLoopJumps(cx, exit.instruction), targets[0]!, targets[1]!);
       break;
     case "indirect":
-      switchOnAddress(cx, exit.instruction, exit.addresses, targets);
+      switchOnAddress(cx, exit, targets);
       break;
   }
 }
@@ -57,16 +58,36 @@ function subvectorLoopJumps(cx: Lifter, inst: Instruction): Inst {
   return again;
 }
 
-/** The first address is the default, so only the others are tested. */
-function switchOnAddress(cx: Lifter, inst: Instruction, addresses: readonly number[], targets: Block[]): void {
+/** Where the addresses are all that there can be, the first is the default, and their low words tell them apart. */
+function switchOnAddress(cx: Lifter, { instruction, addresses, isRelative }: IndirectExit, targets: Block[]): void {
   const { b } = cx;
-  const selector = cx.read(inst.src0);
-  if (inst.opcode.results.length > 0) cx.write64(inst.dst, cx.codeAddress(inst.end));
-  // Cases are offsets in the code, since the host may load it anywhere.
-  const offset = b.sub(selector, b.low32(cx.codeAddress(0)));
-  const distinct = [...new Set(targets)];
-  b.terminate(op.switch, [offset], distinct, {
-    values: addresses.slice(1).map((address) => (address - (cx.state.codeAddress ?? 0)) >>> 0),
-    targets: targets.slice(1).map((target) => distinct.indexOf(target)),
+  const isChecked = targets.length > addresses.length;
+  // Cases in the file are offsets, since the host may load it anywhere.
+  const base = isRelative ? cx.codeAddress(0) : b.u64(0);
+  const start = isRelative ? (cx.state.codeAddress ?? 0) : 0;
+  const offsets = addresses.map((address) => (address - start + ADDRESS_SPACE) % ADDRESS_SPACE);
+  const [selector, values] = isChecked
+    ? wholeAddress(cx, b.sub(cx.read64(instruction.src0), base), offsets)
+    : [b.sub(cx.read(instruction.src0), b.low32(base)), offsets.slice(1).map((offset) => offset >>> 0)];
+  if (instruction.opcode.results.length > 0) cx.write64(instruction.dst, cx.codeAddress(instruction.end));
+  const defaultFirst = isChecked ? [targets.at(-1)!, ...targets.slice(0, -1)] : targets;
+  const distinct = [...new Set(defaultFirst)];
+  b.terminate(op.switch, [selector], distinct, {
+    values,
+    targets: defaultFirst.slice(1).map((target) => distinct.indexOf(target)),
   });
+}
+
+/** A word that tells 48-bit cases from each other and from all else, and its value for each. They are multiples of 4. */
+function wholeAddress({ b }: Lifter, address: Inst, cases: readonly number[]): [Inst, number[]] {
+  const [low, high] = [b.low32(address), b.field(b.high32(address), 0, 16)];
+  const highOf = (value: number): number => Math.floor(value / 2 ** 32);
+  const usual = highOf(cases[0]!);
+  let selector = b.select(b.and(b.eq(high, usual), b.eq(b.bitAnd(low, 3), 0)), low, b.u32(2));
+  const values = cases.map((value, index) => {
+    if (highOf(value) === usual) return value >>> 0;
+    selector = b.select(b.and(b.eq(high, highOf(value)), b.eq(low, value >>> 0)), b.u32(2 * index + 1), selector);
+    return 2 * index + 1;
+  });
+  return [selector, values];
 }

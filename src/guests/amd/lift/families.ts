@@ -11,6 +11,7 @@ import { bvhLift } from "../memory/bvh.js";
 import { fenceLift } from "../memory/fences.js";
 import { imageLift } from "../memory/images.js";
 import { ldsLift } from "../memory/lds.js";
+import { orderedCountLift } from "../memory/ordered-count.js";
 import { scalarMemoryLift } from "../memory/scalar.js";
 import { vectorMemoryLift } from "../memory/vector.js";
 import type { Lift, LiftFamily } from "./lifter.js";
@@ -28,6 +29,7 @@ const FAMILIES: readonly LiftFamily[] = [
   scalarMemoryLift,
   vectorMemoryLift,
   ldsLift,
+  orderedCountLift,
   fenceLift,
   bvhLift,
   imageLift,

@@ -58,7 +58,8 @@ export function liftAmd(code: Uint8Array, entry: ShaderEntry<AmdState>, host: Ho
     cx.endBlock();
   }
   cx.scalars.writeVariables();
-  return { module, state, assumptions: program.assumptions, instructions: program.instructionCount };
+  const { assumptions, specialized, needs } = program;
+  return { module, state, assumptions, specialized, needs, instructions: program.instructionCount };
 }
 
 function liftStep(cx: Lifter, step: Step): void {

@@ -58,9 +58,26 @@ function locate(cx: Lifter, inst: Instruction, offset: Inst): GuestLocation {
   if (!ldsFields(inst).gds) return inLds(cx, offset);
   const { b } = cx;
   const m0 = cx.read(Operand.m0);
+  return inGds(cx, b.add(b.field(m0, 16, 16), offset), b.and(cx.active, b.ult(offset, b.field(m0, 0, 16))));
+}
+
+export function inGds({ b }: Lifter, offset: Inst, predicate: Inst): GuestLocation {
   const half = (name: string): Inst => b.emit(op.hostWord, U32, [], `gdsAddress.${name}`);
-  const address = b.add(b.pack64(half("low"), half("high")), b.pack64(b.add(b.field(m0, 16, 16), offset), b.u32(0)));
-  return { space: "global", predicate: b.and(cx.active, b.ult(offset, b.field(m0, 0, 16))), address: [address] };
+  const address = b.add(b.pack64(half("low"), half("high")), b.pack64(offset, b.u32(0)));
+  return { space: "global", predicate, address: [address] };
+}
+
+function overExec(cx: Lifter, count: (half: Inst, index: number) => Inst): Inst {
+  const { b } = cx;
+  const exec = cx.readMask(Operand.execLo);
+  const halves = cx.waveSize === 64 ? [b.low32(exec), b.high32(exec)] : [exec];
+  return halves.map(count).reduce((sum, part) => b.add(sum, part));
+}
+
+/** Whether no active lane comes before this one. */
+export function isFirstActive(cx: Lifter): Inst {
+  const below = overExec(cx, (half, index) => cx.b.emit(op.countBelow, U32, [half], index));
+  return cx.b.eq(below, 0);
 }
 
 function addressed(cx: Lifter, inst: Instruction, offset = ldsFields(inst).offset): GuestLocation {
@@ -90,11 +107,13 @@ function pair(opcode: Opcode): Lift {
   const step = width.bytes * (opcode.name.includes("st64") ? 64 : 1);
   return (cx, inst) => {
     const { result, data0, data1, offset0, offset1 } = ldsFields(inst);
-    const places = [offset0, offset1].map((offset) => addressed(cx, inst, offset * step));
+    // Equal offsets make one access, with the first data. Both results get what it finds.
+    const offsets = offset0 === offset1 && !opcode.name.startsWith("ds_read") ? [offset0] : [offset0, offset1];
+    const places = offsets.map((offset) => addressed(cx, inst, offset * step));
     const data = [data0, data1];
     if (opcode.name.startsWith("ds_wrxchg")) {
       const old = places.map((at, index) => atomicFrom(cx, [data[index]!], at, { kind: "exchange", words }));
-      for (const [index, value] of old.entries()) cx.writeValue(result + index * words, value);
+      for (const index of [0, 1]) cx.writeValue(result + index * words, old[index] ?? old[0]!);
       return;
     }
     for (const [index, at] of places.entries()) {
@@ -133,16 +152,9 @@ function counter(kind: "add" | "sub"): Lift {
   return (cx, inst) => {
     const { b } = cx;
     const { result, offset, gds } = ldsFields(inst);
-    const exec = cx.readMask(Operand.execLo);
-    const halves = cx.waveSize === 64 ? [b.low32(exec), b.high32(exec)] : [exec];
-    const total = (count: (half: Inst, index: number) => Inst) =>
-      halves.map(count).reduce((sum, part) => b.add(sum, part));
-    const isFirst = b.eq(
-      total((half, index) => b.emit(op.countBelow, U32, [half], index)),
-      0,
-    );
+    const isFirst = isFirstActive(cx);
     const at = locate(cx, inst, b.add(gds ? b.u32(0) : b.field(cx.read(Operand.m0), 0, 16), offset));
-    const lanes = total((half) => b.op(op.bitCount, half));
+    const lanes = overExec(cx, (half) => b.op(op.bitCount, half));
     const old = guestAtomic(b, { ...at, predicate: b.and(at.predicate, isFirst) }, { bytes: 4, atomic: kind }, [lanes]);
     cx.write(result, b.emit(op.readFirstLane, U32, [old, cx.active]));
   };

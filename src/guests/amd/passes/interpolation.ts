@@ -21,6 +21,7 @@ import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { overBudget } from "../../../support/budgets.js";
+import { unsupported } from "../../../support/errors.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { AttributeParameter, amdOp, Barycentrics } from "../ops.js";
 import { AttributeInputs } from "./attribute-inputs.js";
@@ -65,12 +66,25 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   return dropped ? [assumption(AMD_ASSUMED.unusedBarycentrics, false, reason)] : [];
 }
 
+const isBarycentric = (value: Inst): boolean =>
+  (value.op === op.bitcast ? value.args[0]! : value).op === amdOp.barycentric;
+
+/** While masked writes are still apart from selects, one that chooses a barycentric shows that it is no leftover. */
+export function refuseChosenBarycentrics(fn: Func): void {
+  const chooses = ({ args: [, a, b] }: Inst): boolean => isBarycentric(a!) !== isBarycentric(b!);
+  const choice = fn.withOp(op.select).find(chooses);
+  if (choice === undefined) return;
+  throw unsupported("the shader computes with its barycentrics", {
+    offset: choice.offset,
+    advice: "Use a host with fragmentShaderBarycentric.",
+  });
+}
+
 /**
  * A compiler leaves a register as it is on paths where the source's value is undefined, or that never run. Returns
  * whether a barycentric merged with other values in that way.
  */
 function dropLeftovers(fn: Func): boolean {
-  const isBarycentric = (value: Inst) => (value.op === op.bitcast ? value.args[0]! : value).op === amdOp.barycentric;
   let dropped = false;
   if (fn.withOp(amdOp.barycentric).length === 0) return false;
   fn.forEachInst((inst) => {

@@ -50,7 +50,11 @@ export const BUDGETS = {
   /** Scalar work that lay under a mask stays in two copies, and a descriptor that it loads may not be traced. */
   rejoinDepth: 24,
   /** A wave-aggregated atomic with a longer chain of operands stays one, and needs the wave. */
-  aggregateDepth: 160,
+  aggregateDepth: 400,
+  /** The same for the arithmetic on a count of lanes. */
+  aggregateCountDepth: 10,
+  /** The same for the additions around a lane's share of the result. */
+  aggregateSumDepth: 3,
   /** Likewise, where more values lie between the atomic and each lane's result. */
   aggregateResults: 48,
 

@@ -78,11 +78,9 @@ function setOf(part: Part, operation: Op): bigint | null {
 class Ladders {
   private readonly known = new Map<Inst, Ladder>();
   private readonly lanes: number[];
-  private readonly wave: Workgroup;
 
   constructor(waveSize: number) {
     this.lanes = Array.from({ length: waveSize }, (_, lane) => lane);
-    this.wave = new Workgroup([waveSize, 1, 1], waveSize, 0);
   }
 
   /** Takes instructions in order, and gives the ladder that one is a rung of. */
@@ -101,7 +99,7 @@ class Ladders {
         this.lanes.map(() => Number(second.data)),
       );
     if (inst.op === op.select && (this.known.has(second) || this.known.has(third))) {
-      const truths = this.truthsOf(first);
+      const truths = laneTruths(first, this.lanes.length);
       return truths && this.joined(second, third, null, (a, b, lane) => (truths[lane] ? a : b));
     }
     const operation = OPERATIONS.get(inst.op);
@@ -142,17 +140,21 @@ class Ladders {
     const part = value.op === op.constant ? Number(value.data) : null;
     return { root, operation: null, parts: this.lanes.map(() => part) };
   }
+}
 
-  /** A condition's value in each lane, where it depends on nothing but the lane. */
-  private truthsOf(condition: Inst, depth = 1): Int32Array | null {
-    const [first, second] = condition.args as [Inst, Inst];
-    if (condition.op === op.laneBit && first.op === op.constant) {
-      return Int32Array.from(this.lanes, (lane) => Number((BigInt(op.constant.of(first)) >> BigInt(lane)) & 1n));
-    }
-    const isLaneTest = condition.op.scalar && first.op === op.laneId && second?.op === op.constant;
-    const isLeaf = isLaneTest || condition.op === op.constant || condition.op === op.laneId;
-    if (!isLeaf && (!LOGIC.has(condition.op) || overBudget("scanConditionDepth", depth))) return null;
-    const operands = condition.args.map((arg) => this.truthsOf(arg, depth + 1));
-    return operands.every((table) => table !== null) ? tabulate(condition, this.wave, operands) : null;
+/** A condition's value in each lane, where it depends on nothing but the lane. */
+export function laneTruths(condition: Inst, waveSize: number, depth = 1): Int32Array | null {
+  const [first, second] = condition.args as [Inst, Inst];
+  if (condition.op === op.laneBit && first.op === op.constant) {
+    return Int32Array.from({ length: waveSize }, (_, lane) =>
+      Number((BigInt(op.constant.of(first)) >> BigInt(lane)) & 1n),
+    );
   }
+  const isLaneTest = condition.op.scalar && first.op === op.laneId && second?.op === op.constant;
+  const isLeaf = isLaneTest || condition.op === op.constant || condition.op === op.laneId;
+  if (!isLeaf && (!LOGIC.has(condition.op) || overBudget("scanConditionDepth", depth))) return null;
+  const operands = condition.args.map((arg) => laneTruths(arg, waveSize, depth + 1));
+  return operands.every((table) => table !== null)
+    ? tabulate(condition, new Workgroup([waveSize, 1, 1], waveSize, 0), operands)
+    : null;
 }

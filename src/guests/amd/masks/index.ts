@@ -36,7 +36,7 @@ export function separateLanes(fn: Func, waveSize: number): WaveReason | null {
   simplify(fn);
   const differs = valuesThatDifferByLane(fn);
   foldScalarReads(fn, differs);
-  const aggregates = findAggregates(fn, waveSize, differs);
+  const aggregates = findAggregates(fn, waveSize);
   if (aggregates.length > 0) {
     const untouched = cloneBlocks(fn);
     undoAggregates(fn, aggregates);

@@ -1,21 +1,26 @@
 /**
- * Recognises a wave-aggregated atomic by what it computes, since each compiler and version has its own counts, scans
- * and loops for it. On every trial wave, one lane must apply the reduction of some value `v` over the active lanes, and
- * each lane must come away with what it would have got had the lanes applied their own `v` in turn.
+ * Proves that an atomic is aggregated: the first active lane applies the combination of some value `v` over all the
+ * active lanes. Finds the values in which each lane then has what it would have got, had they applied their `v` in turn.
  */
-import type { Dominators } from "../../../../analysis/dominators.js";
+
 import type { Uses } from "../../../../analysis/uses.js";
-import { type Scalar, wrap } from "../../../../ir/bits.js";
+import { wrap } from "../../../../ir/bits.js";
 import type { Func } from "../../../../ir/func.js";
+import { hasBits } from "../../../../ir/identities/rule.js";
 import type { Block, Inst } from "../../../../ir/inst.js";
 import type { Op } from "../../../../ir/op.js";
+import { OpSet } from "../../../../ir/op.js";
 import type { AtomicKind } from "../../../../ir/ops/guest-memory.js";
 import { op } from "../../../../ir/ops/index.js";
-import { type ScalarType, U32, U64 } from "../../../../ir/types.js";
-import { overBudget } from "../../../../support/budgets.js";
-import { concatMap } from "../../../../support/lists.js";
-import { isLaneLoop, type Slice } from "./slice.js";
-import { scalarAt, Trial } from "./trial.js";
+import type { ScalarType } from "../../../../ir/types.js";
+import { U32 } from "../../../../ir/types.js";
+import { OPERATIONS } from "../../../../simt/waves/scans.js";
+import { BUDGETS, overBudget } from "../../../../support/budgets.js";
+import type { Multiple } from "./counts.js";
+import { multipleOf, sumOf } from "./counts.js";
+import type { ActiveLanes } from "./election.js";
+import { beside, isChoice } from "./election.js";
+import { isIdentity, isScan, Ladder } from "./ladders.js";
 
 /** What each kind of atomic does to memory. */
 export const APPLY: Partial<Record<AtomicKind, Op>> = {
@@ -30,139 +35,219 @@ export const APPLY: Partial<Record<AtomicKind, Op>> = {
   xor: op.bitXor,
 };
 
-const TRIALS = 8;
-
-/** A value that is the lane's own result, or a word of it, perhaps with something added in the same instruction. */
+/** A lane's own result, with whatever a compiler has folded into the same sum. */
 export interface Result {
   value: Inst;
-  part: "whole" | "low" | "high";
-  addend: Inst | null;
+  addends: Inst[];
 }
 
 export interface Match {
   /** Each lane's own operand: one value, or the two words of one. */
   operand: Inst[];
+  /** The proof takes the operand to be the same in all active lanes, which remains to be shown. */
+  isShared: boolean;
   results: Result[];
-  /** The loops over the lanes that computed the reduction. */
+  /** The loops over the lanes that computed the combination. */
   loops: Block[];
 }
 
+/** One way to combine the lanes' operands. */
+interface Combination extends Omit<Match, "results" | "loops"> {
+  /** Whether a term is a part of what the lanes below have applied, and whether some terms are all of that. */
+  isPart(term: Inst): boolean;
+  isPrefix(terms: readonly Inst[]): boolean;
+  loops?: ReadonlySet<Block>;
+}
+
 export class Matcher {
-  /** Those with the fewest lanes come first, since they refute most cheaply. */
-  private readonly trials: Trial[] = [];
-  private readonly type: ScalarType;
+  private readonly combine: Op;
   private readonly data: Inst;
 
   constructor(
     private readonly fn: Func,
-    private readonly slice: Slice,
+    private readonly atomic: Inst,
+    private readonly active: ActiveLanes,
     private readonly apply: Op,
-    private readonly uses: Uses,
-    private readonly dominators: Dominators,
   ) {
-    this.type = slice.atomic.type as ScalarType;
-    this.data = slice.atomic.args.at(-1)!;
+    this.combine = apply === op.isub ? op.iadd : apply;
+    this.data = this.inFirstLane(atomic.args.at(-1)!);
   }
 
-  match(): Match | null {
-    for (let seed = 0; seed < TRIALS; seed++) {
-      this.trials.push(new Trial(this.slice, seed));
-      if (this.trials[seed]!.elected < 0) return null;
+  match(uses: () => Uses): Match | null {
+    if (!this.isFirstLane(this.atomic.args[0]!)) return null;
+    const combination = this.counted() ?? this.laddered() ?? this.repeated();
+    if (combination === null) return null;
+    const results = this.findResults(combination, uses());
+    return {
+      operand: combination.operand,
+      isShared: combination.isShared,
+      results,
+      loops: [...(combination.loops ?? [])],
+    };
+  }
+
+  /** Whether a condition holds in the first active lane and in no other active one. */
+  private isFirstLane(condition: Inst): boolean {
+    const { active } = this;
+    const test = beside(condition, op.and, (operand) => operand === active.mask) ?? condition;
+    if (test.op === op.laneBit) {
+      const ballot = active.isolatedBitOf(test.args[0]!);
+      return ballot !== undefined && active.isBallot(ballot);
     }
-    this.trials.sort((a, b) => a.active.length - b.active.length);
-    const operand = this.candidates().find((words) => this.trials.every((trial) => this.isReduction(trial, words)));
-    if (operand === undefined) return null;
-    const phis = this.sourcesOf(this.data).filter((value) => value.op === op.phi && isLaneLoop(value.block!));
-    return { operand, results: this.findResults(operand), loops: [...new Set(phis.map((phi) => phi.block!))] };
+    const index = beside(test, op.ieq, (operand) => operand.op === op.laneId);
+    if (index) return active.isFirstIndex(index);
+    const counter = beside(test, op.ieq, (operand) => hasBits(operand, 0));
+    const count = counter && multipleOf(counter, active);
+    return count?.factor === 1n && !count.isParity && isScan(count.sets, 0);
   }
 
-  /** The operand of each active lane. */
-  private operandsIn(trial: Trial, [low, high]: Inst[]): Scalar[] {
-    const lanes = high === undefined ? trial.of(low!) : trial.of(low!).concat(trial.of(high));
-    return trial.active.map((lane) => scalarAt(lanes, lane));
+  /** What that lane sees of a register. It has surely been through the atomic's own `if`. */
+  private inFirstLane(value: Inst): Inst {
+    const [predicate, block] = [this.atomic.args[0], this.atomic.block!];
+    const seen = this.active.unmasked(value);
+    if (isChoice(seen) && seen.args[0] === predicate) return this.inFirstLane(seen.args[1]!);
+    if (seen.op !== op.phi || block.predecessors.length !== 1 || block.successors.length !== 1) return seen;
+    const [head, join] = [block.predecessors[0]!, seen.block!];
+    const vote = head.terminator!.args[0];
+    const isGuarded = vote?.op === op.anyLane && vote.args[0] === predicate && head.successors[0] === block;
+    const rejoins = join === block.successors[0] && join === head.successors[1] && join.predecessors.length === 2;
+    return isGuarded && rejoins ? this.inFirstLane(seen.args[join.predecessors.indexOf(block)]!) : seen;
   }
 
-  private isReduction(trial: Trial, operand: Inst[]): boolean {
-    const combine = (this.apply === op.isub ? op.iadd : this.apply).scalar!(this.type, this.type);
-    const total = this.operandsIn(trial, operand).reduce((sum, value) => combine(sum, value, 0, 0));
-    return total === trial.at(this.data, trial.elected);
+  /** A shared operand is summed by a multiplication. Under xor, only the parity of the count is left. */
+  private counted(): Combination | null {
+    const { active, combine, atomic } = this;
+    const total = combine === op.iadd || combine === op.bitXor ? multipleOf(this.data, active) : null;
+    if (total === null || total.isParity !== (combine === op.bitXor) || total.sets.some((set) => set !== active.all))
+      return null;
+    const { factor } = total;
+    const partOf = (term: Inst): Multiple | null => {
+      const part = multipleOf(term, active);
+      return part && this.standsFor(part.factor, factor) && part.isParity === total.isParity
+        ? { ...part, factor }
+        : null;
+    };
+    const type = atomic.type as ScalarType;
+    return {
+      operand: [
+        typeof factor === "bigint" ? this.fn.constant(type, wrap(factor, type.bits)) : this.inFirstLane(factor),
+      ],
+      isShared: true,
+      isPart: (term) => partOf(term) !== null,
+      isPrefix(terms) {
+        const prefix = terms.map(partOf).reduce((sum, part) => sum && part && sumOf(sum, part));
+        return prefix?.factor === factor && isScan(prefix.sets, 0);
+      },
+    };
   }
 
-  /** A constant, or what the atomic's operand was computed from, first what needs no other lane, then from the farthest. */
-  private candidates(): Inst[][] {
-    const { slice, type, fn } = this;
-    const [alone, trial] = [this.trials[0]!, this.trials.at(-1)!];
-    const total = trial.at(this.data, trial.elected);
-    const share = wrap(BigInt.asIntN(type.bits, BigInt(total)) / BigInt(trial.active.length), type.bits);
-    const sources = this.sourcesOf(this.data).filter((value) => this.precedes(value, slice.atomic));
-    const words = sources.filter((value) => value.type === U32 && slice.isInput(value));
-    const pairs = type === U64 ? concatMap(words, (low) => [fn.zero(U32), ...words].map((high) => [low, high])) : [];
-    const whole = sources.filter((value) => value.type === type);
-    return [
-      ...[share, alone.at(this.data, alone.elected)].map((bits) => [fn.constant(type, bits)]),
-      ...whole.filter((value) => !slice.crossesLanes(value)).map((value) => [value]),
-      ...pairs,
-      ...whole
-        .filter((value) => slice.crossesLanes(value))
-        .toReversed()
-        .map((value) => [value]),
-    ];
-  }
-
-  private sourcesOf(start: Inst): Inst[] {
-    const found = new Set([start]);
-    for (const value of found) {
-      if (!this.slice.isInput(value)) for (const arg of this.slice.operandsOf(value)) found.add(arg);
+  private laddered(): Combination | null {
+    const { active } = this;
+    const words = this.enteringValues();
+    const operands =
+      this.atomic.type === U32 ? words.map((word) => [word]) : words.flatMap((low) => words.map((high) => [low, high]));
+    for (const operand of operands) {
+      const ladder = new Ladder(active, this.combine, operand);
+      if (ladder.setsOf(this.data).some((set) => set !== active.all)) continue;
+      const isPart = (term: Inst): boolean => isScan(ladder.setsOf(term), 0);
+      return {
+        operand,
+        isShared: false,
+        isPart,
+        isPrefix: (terms) => terms.length === 1 && isPart(terms[0]!),
+        loops: ladder.loops,
+      };
     }
-    return [...found].filter((value) => value.op !== op.undef);
+    return null;
   }
 
-  private precedes(value: Inst, user: Inst): boolean {
-    return value.block === null || this.dominators.dominates(value.block.id, user.block!.id);
+  /** Where the operand may come in: where inactive lanes get a constant in its place, or where a loop reads it. */
+  private enteringValues(): Inst[] {
+    const { active } = this;
+    const entering = new Set<Inst>();
+    const reached = new Set([this.data]);
+    for (const value of reached) {
+      const [first, second, third] = value.args as [Inst, Inst, Inst];
+      const arms = active.armsOf(value);
+      // The constant may only be what the register held before, so the search goes on.
+      if (arms?.inactive.op === op.constant) entering.add(active.unmasked(arms.active));
+      if (value.op === op.readLane && value.block!.successors.includes(value.block!))
+        entering.add(active.unmasked(first));
+      else if (RUNGS.has(value.op) || value.op === this.combine) {
+        if (overBudget("aggregateDepth", reached.size)) break;
+        for (const operand of isChoice(value) ? [second, third] : value.args) reached.add(operand);
+      }
+    }
+    return [...entering].filter((value) => value.type === U32);
+  }
+
+  /** To apply a shared operand again changes nothing, where the operation is idempotent. */
+  private repeated(): Combination | null {
+    const { active, combine, data } = this;
+    if (!OPERATIONS.get(combine)!.isIdempotent) return null;
+    const isPart = (term: Inst): boolean => {
+      const choice = active.unmasked(term);
+      const [condition, forFirst, forOthers] = choice.args as [Inst, Inst, Inst];
+      return (
+        choice.op === op.select &&
+        this.isFirstLane(condition) &&
+        isIdentity(forFirst, combine, "whole") &&
+        this.standsFor(active.unmasked(forOthers), data)
+      );
+    };
+    return { operand: [data], isShared: true, isPart, isPrefix: (terms) => terms.length === 1 && isPart(terms[0]!) };
+  }
+
+  /** The lanes may use their own copies of an operand that was broadcast: the rewrite is kept only if that folds. */
+  private standsFor(copy: bigint | Inst, operand: bigint | Inst): boolean {
+    if (typeof operand === "bigint" || operand.op !== op.readFirstLane) return copy === operand;
+    return copy === operand || copy === this.active.unmasked(operand.args[0]!);
+  }
+
+  /** Whether a value is what memory held before, in every lane. */
+  private isOldValue(given: Inst): boolean {
+    const broadcastOf = (value: Inst): Inst | undefined => {
+      const read = this.active.unmasked(value);
+      return read.op === op.readFirstLane && read.args[1] === this.active.mask
+        ? this.inFirstLane(read.args[0]!)
+        : undefined;
+    };
+    if (given.op !== op.pack64) return broadcastOf(given) === this.atomic;
+    const isWord = (value: Inst | undefined, word: Op): boolean => value?.op === word && value.args[0] === this.atomic;
+    return isWord(broadcastOf(given.args[0]!), op.low32) && isWord(broadcastOf(given.args[1]!), op.high32);
   }
 
   /** Searches onward from the atomic, as far as the first values that are right. */
-  private findResults(operand: Inst[]): Result[] {
-    const expected = this.trials.map((trial) => this.resultsInTurn(trial, operand));
+  private findResults(combination: Combination, uses: Uses): Result[] {
     const results: Result[] = [];
-    const reached = new Set([this.slice.atomic]);
+    const reached = new Set([this.atomic]);
     for (const value of reached) {
-      const result = value === this.slice.atomic ? null : this.asResult(value, expected);
+      const result =
+        value.op === this.apply && value.type === this.atomic.type ? this.asResult(value, combination) : null;
       if (result !== null) results.push(result);
       else if (!overBudget("aggregateResults", reached.size + 1)) {
-        for (const user of this.uses.of(value)) if (this.slice.operandsOf(user).includes(value)) reached.add(user);
+        for (const user of uses.of(value)) if (ON_THE_WAY.has(user.op) || user.op === this.apply) reached.add(user);
       }
     }
     return results;
   }
 
-  /** What each active lane would read from memory. */
-  private resultsInTurn(trial: Trial, operand: Inst[]): Scalar[] {
-    const apply = this.apply.scalar!(this.type, this.type);
-    let memory = trial.at(this.slice.atomic, trial.elected);
-    return this.operandsIn(trial, operand).map((own) => {
-      const before = memory;
-      memory = apply(memory, own, 0, 0);
-      return before;
-    });
-  }
-
-  private asResult(value: Inst, expected: Scalar[][]): Result | null {
-    if (value.op === op.phi || (value.type !== this.type && value.type !== U32)) return null;
-    const parts: Result["part"][] = value.type === this.type ? ["whole"] : ["low", "high"];
-    const terms = value.op === op.iadd ? value.args.flatMap((arg) => (arg.op === op.iadd ? arg.args : [arg])) : [];
-    const addends = [null, ...terms.filter((term) => !this.slice.crossesLanes(term))];
-    const options = parts.flatMap((part) => addends.map((addend): Result => ({ value, part, addend })));
-    return options.find((result) => this.trials.every((trial, at) => holds(result, trial, expected[at]!))) ?? null;
+  private asResult(value: Inst, { isPart, isPrefix }: Combination): Result | null {
+    const isOld = (term: Inst): boolean => this.isOldValue(term);
+    // A sum may have been taken in any order, and with more in it.
+    const termsOf = (term: Inst, depth: number): Inst[] => {
+      const sum = this.active.unmasked(term);
+      const isSum = this.apply === op.iadd && sum.op === op.iadd && depth > 0 && !isPart(term);
+      return isSum ? sum.args.flatMap((operand) => termsOf(operand, depth - 1)) : [term];
+    };
+    const terms = value.args.flatMap((operand) => termsOf(operand, BUDGETS.aggregateSumDepth));
+    const old = terms.findIndex(isOld);
+    if (old < 0 || (this.apply === op.isub && old !== 0)) return null;
+    const others = terms.toSpliced(old, 1);
+    const parts = others.filter(isPart);
+    return parts.length > 0 && isPrefix(parts) ? { value, addends: others.filter((term) => !isPart(term)) } : null;
   }
 }
 
-function holds({ value, part, addend }: Result, trial: Trial, expected: readonly Scalar[]): boolean {
-  const { bits } = value.type as ScalarType;
-  const add = op.iadd.scalar!(value.type as ScalarType, value.type as ScalarType);
-  const [actual, added] = [trial.of(value), addend && trial.of(addend)];
-  return trial.active.every((lane, turn) => {
-    const own = wrap(part === "high" ? (expected[turn] as bigint) >> 32n : expected[turn]!, bits);
-    return (added ? add(own, scalarAt(added, lane), 0, 0) : own) === scalarAt(actual, lane);
-  });
-}
+const RUNGS = new OpSet([op.masked, op.select, op.permute, op.readLane, op.pack64, op.low32, op.high32]);
+const ON_THE_WAY = new OpSet([op.masked, op.select, op.phi, op.readFirstLane, op.pack64, op.low32, op.high32]);

@@ -1,0 +1,133 @@
+/** The lanes that an aggregated atomic stands for, and the ways in which code finds the first and the last of them. */
+
+import { hasBits, isAllOnes } from "../../../../ir/identities/rule.js";
+import type { Inst } from "../../../../ir/inst.js";
+import type { Op } from "../../../../ir/op.js";
+import { op } from "../../../../ir/ops/index.js";
+import { intType } from "../../../../ir/types.js";
+
+/** For each lane, a set of lanes as bits. Null where nothing is known. */
+export type LaneSets = readonly (bigint | null)[];
+
+export class ActiveLanes {
+  readonly lanes: number[];
+
+  constructor(
+    readonly mask: Inst,
+    readonly waveSize: number,
+  ) {
+    this.lanes = Array.from({ length: waveSize }, (_, lane) => lane);
+  }
+
+  get all(): bigint {
+    return lanesBelow(this.waveSize);
+  }
+
+  /** What the active lanes see of a register. */
+  unmasked(value: Inst): Inst {
+    let seen = value;
+    for (;;) {
+      const next = isChoice(seen) && hasBits(seen.args[0]!, 1) ? seen.args[1] : this.armsOf(seen)?.active;
+      if (next === undefined) return seen;
+      seen = next;
+    }
+  }
+
+  /** Of a value that is one thing in the active lanes and another in the rest. */
+  armsOf(value: Inst): { active: Inst; inactive: Inst } | undefined {
+    if (!isChoice(value)) return undefined;
+    const [condition, whenTrue, whenFalse] = value.args as [Inst, Inst, Inst];
+    if (condition === this.mask) return { active: whenTrue, inactive: whenFalse };
+    return condition.op === op.not && condition.args[0] === this.mask
+      ? { active: whenFalse, inactive: whenTrue }
+      : undefined;
+  }
+
+  isBallot(value: Inst): boolean {
+    return value.op === op.ballot && value.args[0] === this.mask;
+  }
+
+  /** Which word of their ballot a value is. */
+  wordOf(value: Inst): 0 | 1 | undefined {
+    if (this.waveSize === 32) return this.isBallot(value) ? 0 : undefined;
+    if (value.op !== op.low32 && value.op !== op.high32) return undefined;
+    return this.isBallot(value.args[0]!) ? (value.op === op.low32 ? 0 : 1) : undefined;
+  }
+
+  /** The mask of which a value is the number of the lowest set bit, where it has one. */
+  lowestBitOf(value: Inst): Inst | undefined {
+    const index = this.unwrapped(value);
+    if (this.waveSize === 32) return index.op === op.findLsb ? index.args[0] : undefined;
+    const [near, far] = nearerOfTwo(index);
+    return near?.op === op.findLsb && far?.op === op.findLsb ? wholeOf(near.args[0]!, far.args[0]!) : undefined;
+  }
+
+  /** The mask of which a value holds just the lowest set bit. */
+  isolatedBitOf(value: Inst): Inst | undefined {
+    const isBit = value.op === op.shl && value.type === intType(this.waveSize) && hasBits(value.args[0]!, 1);
+    return isBit ? this.lowestBitOf(value.args[1]!) : undefined;
+  }
+
+  isFirstIndex(value: Inst): boolean {
+    const ballot = this.lowestBitOf(value);
+    return ballot !== undefined && this.isBallot(ballot);
+  }
+
+  isLastIndex(value: Inst): boolean {
+    const index = this.unwrapped(value);
+    if (index.op !== op.isub || !hasBits(index.args[0]!, this.waveSize - 1)) return false;
+    if (this.waveSize === 32) return this.countsLeadingZeros(index.args[1]!, 0);
+    const [near, far] = nearerOfTwo(index.args[1]!);
+    return near !== undefined && this.countsLeadingZeros(near, 1) && this.countsLeadingZeros(far!, 0);
+  }
+
+  /** It is -1 for a word of 0. */
+  private countsLeadingZeros(value: Inst, word: 0 | 1): boolean {
+    if (value.op !== op.select) return false;
+    const [test, ...arms] = value.args as [Inst, Inst, Inst];
+    const isAny = test.op === op.anyLane && test.args[0] === this.mask && this.waveSize === 32;
+    const isZero = test.op === op.ieq && this.wordOf(test.args[0]!) === word && hasBits(test.args[1]!, 0);
+    const [count, none] = isAny ? arms : [arms[1], arms[0]];
+    if (!(isAny || isZero) || !isAllOnes(none) || count.op !== op.isub || !hasBits(count.args[0]!, 31)) return false;
+    return count.args[1]!.op === op.findUMsb && this.wordOf(count.args[1]!.args[0]!) === word;
+  }
+
+  /** The hardware keeps only the low bits of a lane's number, which changes nothing for one that exists. */
+  private unwrapped(index: Inst): Inst {
+    return index.op === op.bitAnd && hasBits(index.args[1]!, this.waveSize - 1) ? index.args[0]! : index;
+  }
+}
+
+export function lanesBelow(lane: number): bigint {
+  return (1n << BigInt(lane)) - 1n;
+}
+
+export function isChoice(value: Inst): boolean {
+  return value.op === op.masked || value.op === op.select;
+}
+
+/** The operand of a commutative instruction beside one that passes a test. */
+export function beside(value: Inst, opcode: Op, test: (operand: Inst) => boolean): Inst | undefined {
+  if (value.op !== opcode) return undefined;
+  const [first, second] = value.args as [Inst, Inst];
+  return test(first) ? second : test(second) ? first : undefined;
+}
+
+/** Of `umin(near, far | 32)`, which is how a search through 64 bits is lifted. */
+function nearerOfTwo(value: Inst): Inst[] {
+  const isFar = (operand: Inst): boolean => operand.op === op.bitOr && hasBits(operand.args[1]!, 32);
+  const near = beside(value, op.umin, isFar);
+  return near ? [near, value.args.find(isFar)!.args[0]!] : [];
+}
+
+function wholeOf(low: Inst, high: Inst): Inst | undefined {
+  return low.op === op.low32 && high.op === op.high32 && low.args[0] === high.args[0] ? low.args[0] : undefined;
+}
+
+/** Unknown in a lane whose two sets meet, unless to combine a lane twice is to combine it once. */
+export function unionOf(a: LaneSets, b: LaneSets, isIdempotent: boolean): LaneSets {
+  return a.map((x, lane) => {
+    const y = b[lane]!;
+    return x === null || y === null || ((x & y) !== 0n && !isIdempotent) ? null : x | y;
+  });
+}

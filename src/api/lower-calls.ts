@@ -2,6 +2,9 @@
 
 // biome-ignore lint/style/noRestrictedImports: ray-tracing pipelines come only as SPIR-V.
 import { readSpirv } from "../guests/spirv/read.js";
+import { checkStatedNeeds, mergedNeeds } from "../host/contract.js";
+import type { HostSettings } from "../host/options.js";
+import type { Needs } from "../host/reflection.js";
 import type { Module } from "../ir/module.js";
 import type { LinkedLayout, RayStage, SplitLayout } from "../shader-calls/layout.js";
 import { linkPipeline } from "../shader-calls/link.js";
@@ -14,6 +17,7 @@ import { structureModule } from "../structure/ir/index.js";
 import { bytesOf } from "../support/bytes.js";
 import { badInput, badUsage, blaming } from "../support/errors.js";
 import { emitSpirv } from "../targets/spirv/emit.js";
+import { needsOf } from "../targets/spirv/needs/index.js";
 
 export interface RayShader {
   spirv: Uint8Array | Uint32Array;
@@ -44,6 +48,8 @@ export interface SplitCallsOptions {
   tables?: boolean;
   /** The descriptor set of the buffers that the lowering adds. By default, the first after the shaders' own. */
   set?: number;
+  /** An output that needs what this host's profile denies is refused. */
+  host?: Pick<HostSettings, "profile">;
 }
 
 export interface LowerCallsOptions extends SplitCallsOptions {
@@ -83,7 +89,8 @@ export function lowerCalls(pipeline: RayPipeline, options: LowerCallsOptions = {
   if (maxDepth !== undefined) checkNumbers("the depth", [maxDepth], 1, 1);
   const prepared = prepare(pipeline, options, true);
   const { module, layout } = linkPipeline(prepared, { workgroupSize, launchSize, maxDepth, status });
-  return { spirv: finished(module), layout };
+  const { spirv, needs } = finished(module, options);
+  return { spirv, layout: { ...layout, needs } };
 }
 
 /** Splits each shader at its calls, into compute shaders that a host schedules by itself. */
@@ -96,7 +103,11 @@ export function splitCalls(pipeline: RayPipeline, options: SplitCallsOptions = {
     });
   }
   const { pieces, layout } = splitPipeline(prepare(pipeline, options, false), workgroupSize);
-  return { pieces: pieces.map(({ piece, file, module }) => ({ piece, file, spirv: finished(module) })), layout };
+  const emitted = pieces.map(({ piece, file, module }) => ({ piece, file, ...finished(module, options) }));
+  return {
+    pieces: emitted.map(({ piece, file, spirv }) => ({ piece, file, spirv })),
+    layout: { ...layout, needs: mergedNeeds(emitted.map(({ needs }) => needs)) },
+  };
 }
 
 function checkNumbers(what: string, numbers: readonly number[], count: number, least: number): void {
@@ -143,7 +154,10 @@ function readShader({ spirv, name, entry }: RayShader, stage: RayStage, index?: 
   });
 }
 
-function finished(module: Module): Uint32Array {
+function finished(module: Module, { host }: SplitCallsOptions): { spirv: Uint32Array; needs: Needs } {
   structureModule(module);
-  return emitSpirv(module).words;
+  const output = emitSpirv(module);
+  const needs = needsOf(module, output);
+  checkStatedNeeds(needs, host?.profile);
+  return { spirv: output.words, needs };
 }

@@ -59,7 +59,7 @@ export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
   return { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, debugInfo, verifyEach, host };
 }
 
-function readHost(path: string): HostSettings {
+export function readHost(path: string): HostSettings {
   return blaming(path, () => conform(hostSchema, parseJson(readFile(path)), "the host's settings"));
 }
 

@@ -5,6 +5,7 @@ import { VERSION } from "../api/version.js";
 import { machineGuests } from "../guests/index.js";
 import { STAGES } from "../guests/state.js";
 import { TARGET_NAMES } from "../targets/index.js";
+import type { ProfileFlags } from "./commands/profile.js";
 import { describeFailure, failureOf } from "./failure.js";
 
 const BAD_USAGE = 2;
@@ -33,7 +34,8 @@ function defineProgram(): Command {
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError("(add --help for the flags)");
-  for (const define of [defineCompile, defineReaders, defineJobs, defineLowerCalls, defineServe]) define(program);
+  for (const define of [defineCompile, defineReaders, defineJobs, defineProfile, defineLowerCalls, defineServe])
+    define(program);
   return examples(program, [
     "compile shader.bin -o shader.spv",
     "compile dumps -o out --html report.html",
@@ -118,9 +120,9 @@ function defineJobs(program: Command): void {
       .option("--lanes <count>", "the interpreter's subgroup size (default: 64)", powerOfTwo)
       .addOption(timeLimitFlag("for one run of the shaders"));
 
-  const run = job("run", "recompile a job's shaders, execute them and save the results").action(
-    lazily(async () => (await import("./commands/run.js")).runCommand),
-  );
+  const run = job("run", "recompile a job's shaders, execute them and save the results")
+    .option("--validate", "enable only what the shaders need, and fail on any message of Khronos's validation layer")
+    .action(lazily(async () => (await import("./commands/run.js")).runCommand));
   examples(reportingFlags(compilerFlags(inputFlags(run))), [
     "run job.json",
     "run job.json --on interpreter --lanes 32",
@@ -131,6 +133,19 @@ function defineJobs(program: Command): void {
     .option("--json", "print JSON")
     .action(lazily(async () => (await import("./commands/bench.js")).benchCommand));
   examples(inputFlags(bench), ["bench job.json --runs 31"]);
+}
+
+function defineProfile(program: Command): void {
+  const command = program
+    .command("profile")
+    .description("print the host file of a Vulkan device, for --host")
+    .option("-o, --output <file>", "a file, or - for standard output", "-")
+    .option("--device <name>", "part of the Vulkan device's name")
+    .option("-q, --quiet", "print failures alone")
+    .action(async (flags: ProfileFlags) => {
+      (await import("./commands/profile.js")).profileCommand(flags);
+    });
+  examples(command, ["profile -o host.json"]);
 }
 
 function defineLowerCalls(program: Command): void {
@@ -158,6 +173,7 @@ function defineLowerCalls(program: Command): void {
     .addOption(linkedOnly(new Option("--status", "report invocations that were ended early in a buffer")))
     .option("--tables", "look shaders up in tables that the host binds")
     .option("--set <number>", "the descriptor set of the added buffers (default: the first unused)", setNumber)
+    .option("--host <file>", "refuse what this host's profile lacks")
     .action(lazily(async () => (await import("./commands/lower-calls.js")).lowerCallsCommand));
   examples(command, [
     "lower-calls main.spv --callable a.spv --callable b.spv --launch-size 640,480,1 -o out.spv",

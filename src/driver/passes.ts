@@ -1,11 +1,11 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
 import { depthNearLimit } from "../analysis/nesting.js";
 import type { Guest } from "../guests/guest.js";
+import { usableSubgroupSize } from "../host/options.js";
 import { typeFloatPhis } from "../opt/float-phis.js";
 import { simplify } from "../opt/simplify/index.js";
 import { constructLiveSsa } from "../opt/ssa.js";
 import { lowerResources } from "../resources/index.js";
-import { checkSharedSize } from "../simt/barriers/shared-size.js";
 import { unorderedAliases } from "../simt/races/doubts.js";
 import { lowerWaves } from "../simt/waves/index.js";
 import { checkNesting } from "../structure/tree.js";
@@ -67,7 +67,10 @@ function waves(c: Compilation): void {
   // Who asks for subgroup mode and does not describe a host means one whose subgroup is the wave.
   const fitsWave = c.options.waveMode === "subgroup" && c.options.host?.profile?.subgroupSize === undefined;
   c.waves = lowerWaves(c.module, {
-    profile: fitsWave ? { ...c.host.profile, subgroupSize: c.module.waveSize } : c.host.profile,
+    profile: {
+      ...c.host.profile,
+      subgroupSize: fitsWave ? c.module.waveSize : usableSubgroupSize(c.host.profile, c.state.stage),
+    },
     whyMasked: c.whyMasked,
     forced: c.options.waveMode,
     approximate: c.options.approximateWaves ?? false,
@@ -87,5 +90,4 @@ function resources(c: Compilation): void {
   const { layout, needs } = c.resources;
   assumptions.push(...c.resources.assumptions);
   if (c.waves!.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves!.mode));
-  assumptions.push(...checkSharedSize(c.module, host.profile, c.options.host?.profile?.sharedBytes !== undefined));
 }

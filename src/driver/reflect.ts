@@ -1,10 +1,10 @@
 /** Gathers the reflection from what the passes found and what the back end declared. */
 
 import type { Size3 } from "../guests/state.js";
-import { featuresFor } from "../host/features.js";
 import {
   type EntryPointReflection,
   type InterfaceVariable,
+  type Needs,
   REFLECTION_VERSION,
   type Reflection,
   type ResourceLayout,
@@ -14,16 +14,12 @@ import { annotationValue, type EntryPoint, type Global } from "../ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "../ir/types.js";
 import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
 import { withFields } from "../support/lists.js";
-import type { SpirvOutput } from "../targets/spirv/emit.js";
 import type { Compilation } from "./compilation.js";
 
 /** By execution model. */
 const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 
-export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "origins">): Reflection {
-  const { variables } = output;
-  const reconverges = output.extensions.has("SPV_KHR_maximal_reconvergence") ? ["shaderMaximalReconvergence"] : [];
-  const features = [...new Set([...featuresFor(output.capabilities), ...reconverges])].sort();
+export function reflect(c: Compilation, variables: readonly Global[], needs: Needs): Reflection {
   return {
     version: REFLECTION_VERSION,
     isa: c.shader.isa as Reflection["isa"],
@@ -32,13 +28,7 @@ export function reflect(c: Compilation, output: Omit<SpirvOutput, "words" | "ori
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
     ...(c.resources?.layout ?? withFields(emptyLayout(), { declared: declaredBindings(c.module) })),
-    needs: {
-      features,
-      ...c.lifted.needs,
-      ...c.waves?.needs,
-      ...c.resources?.needs,
-      extensions: [...output.extensions].sort(),
-    },
+    needs: Object.assign(needs, c.lifted.needs, c.waves?.needs, c.resources?.needs),
     waveMode: c.waves?.mode ?? "lane",
     waveModeReason: c.waves?.reason,
     assumptions: [...c.assumptions],

@@ -58,6 +58,7 @@ export const ASSUMED = assumptionRows({
     "host.profile.features.shaderDenormPreserveFloat32",
     "The shader can do without the denormals that it keeps, of this width or another.",
   ],
+  hostLimit: ["host", "host.profile.limits", "The host goes beyond another limit of the default."],
   onePixelPoints: ["host", "pointSize", "WebGPU draws every point as one pixel."],
   approximateWaves: ["host", "waveSize", "A graphics shader runs on the lanes that the host has, as was asked."],
   anyWave: ["behaviour", "waveSize", "A graphics shader does not care which threads share a wave."],

@@ -1,54 +1,78 @@
-/** The Vulkan features that a module's capabilities call for. */
-import { Capability } from "../spirv-binary/enums.js";
+/** How the features of a profile answer to Vulkan's. */
 
-/** Capabilities that are absent here are core in Vulkan 1.3, or are properties rather than features. */
-const FEATURES: Partial<Record<keyof typeof Capability, string>> = {
-  Geometry: "geometryShader",
-  Tessellation: "tessellationShader",
-  Float16: "shaderFloat16",
-  Float64: "shaderFloat64",
-  Int8: "shaderInt8",
-  Int16: "shaderInt16",
-  Int64: "shaderInt64",
-  TessellationPointSize: "shaderTessellationAndGeometryPointSize",
-  GeometryPointSize: "shaderTessellationAndGeometryPointSize",
-  ImageGatherExtended: "shaderImageGatherExtended",
-  StorageImageMultisample: "shaderStorageImageMultisample",
-  ImageMSArray: "shaderStorageImageMultisample",
-  ClipDistance: "shaderClipDistance",
-  CullDistance: "shaderCullDistance",
-  ImageCubeArray: "imageCubeArray",
-  SampledCubeArray: "imageCubeArray",
-  SampleRateShading: "sampleRateShading",
-  InterpolationFunction: "sampleRateShading",
-  MinLod: "shaderResourceMinLod",
-  StorageImageReadWithoutFormat: "shaderStorageImageReadWithoutFormat",
-  StorageImageWriteWithoutFormat: "shaderStorageImageWriteWithoutFormat",
-  MultiViewport: "multiViewport",
-  ShaderLayer: "shaderOutputLayer",
-  ShaderViewportIndex: "shaderOutputViewportIndex",
-  DrawParameters: "shaderDrawParameters",
-  StorageBuffer8BitAccess: "storageBuffer8BitAccess",
-  StorageBuffer16BitAccess: "storageBuffer16BitAccess",
-  RuntimeDescriptorArray: "runtimeDescriptorArray",
-  SampledImageArrayNonUniformIndexing: "shaderSampledImageArrayNonUniformIndexing",
-  StorageImageArrayNonUniformIndexing: "shaderStorageImageArrayNonUniformIndexing",
-  UniformTexelBufferArrayNonUniformIndexing: "shaderUniformTexelBufferArrayNonUniformIndexing",
-  StorageTexelBufferArrayNonUniformIndexing: "shaderStorageTexelBufferArrayNonUniformIndexing",
-  PhysicalStorageBufferAddresses: "bufferDeviceAddress",
-  VulkanMemoryModel: "vulkanMemoryModel",
-  DemoteToHelperInvocation: "shaderDemoteToHelperInvocation",
-  ShaderClockKHR: "shaderSubgroupClock",
-  FragmentBarycentricKHR: "fragmentShaderBarycentric",
+/** No other code can stand in for these, so a shader that needs one is refused where the host lacks it. */
+export const INDISPENSABLE_FEATURES = [
+  "bufferDeviceAddress",
+  "fragmentStoresAndAtomics",
+  "geometryShader",
+  "imageCubeArray",
+  "multiViewport",
+  "rayQuery",
+  "sampleRateShading",
+  "shaderClipDistance",
+  "shaderCullDistance",
+  "shaderDemoteToHelperInvocation",
+  "shaderDrawParameters",
+  "shaderImageGatherExtended",
+  "shaderImageInt64Atomics",
+  "shaderOutputLayer",
+  "shaderOutputViewportIndex",
+  "shaderStencilExport",
+  "shaderStorageImageMultisample",
+  "shaderSubgroupClock",
+  "shaderTessellationAndGeometryPointSize",
+  "tessellationShader",
+  "vertexPipelineStoresAndAtomics",
+] as const;
+
+export type IndispensableFeature = (typeof INDISPENSABLE_FEATURES)[number];
+
+/** Features that every Vulkan 1.3 device offers, and that a profile therefore does not list. */
+export const CORE_FEATURES: readonly string[] = [
+  "computeFullSubgroups",
+  "maintenance4",
+  "robustBufferAccess",
+  "shaderSubgroupExtendedTypes",
+  "shaderTerminateInvocation",
+  "subgroupSizeControl",
+];
+
+const INDEXED = ["SampledImage", "StorageImage", "UniformTexelBuffer", "StorageTexelBuffer"];
+
+/** The features of a profile that stand for several of Vulkan's features or properties, or for an extension. */
+const GROUPS: Readonly<Record<string, readonly string[]>> = {
+  descriptorIndexing: [
+    "runtimeDescriptorArray",
+    ...INDEXED.flatMap((kind) => [`shader${kind}ArrayDynamicIndexing`, `shader${kind}ArrayNonUniformIndexing`]),
+  ],
+  rayQuery: ["rayQuery", "accelerationStructure"],
+  shaderSignedZeroInfNanPreserve: [16, 32, 64].map((bits) => `shaderSignedZeroInfNanPreserveFloat${bits}`),
+  shaderStencilExport: ["VK_EXT_shader_stencil_export"],
+  shaderStorageImageWithoutFormat: ["shaderStorageImageReadWithoutFormat", "shaderStorageImageWriteWithoutFormat"],
+  vulkanMemoryModel: ["vulkanMemoryModel", "vulkanMemoryModelDeviceScope"],
 };
 
-const BY_CAPABILITY = new Map<number, string>(
-  Object.entries(FEATURES).map(([name, feature]) => [Capability[name as keyof typeof Capability], feature]),
-);
-
-export function featuresFor(capabilities: ReadonlySet<number>): string[] {
-  const features: string[] = [];
-  for (const capability of capabilities)
-    if (BY_CAPABILITY.has(capability)) features.push(BY_CAPABILITY.get(capability)!);
-  return features;
+/** All that a device must offer to have a feature of a profile. */
+export function vulkanNamesOf(feature: string): readonly string[] {
+  return GROUPS[feature] ?? [feature];
 }
+
+const GROUP_OF = new Map(Object.entries(GROUPS).flatMap(([feature, names]) => names.map((name) => [name, feature])));
+
+export function profileFeatureOf(vulkanName: string): string {
+  return GROUP_OF.get(vulkanName) ?? vulkanName;
+}
+
+/** In the order of Vulkan's `VkSubgroupFeatureFlagBits`, and of SPIR-V's capabilities from `GroupNonUniform` on. */
+export const SUBGROUP_OPERATIONS = [
+  "basic",
+  "vote",
+  "arithmetic",
+  "ballot",
+  "shuffle",
+  "shuffleRelative",
+  "clustered",
+  "quad",
+] as const;
+
+export type SubgroupOperation = (typeof SUBGROUP_OPERATIONS)[number];

@@ -1,17 +1,30 @@
 /** How a host describes itself and says where it wants things. See docs/host.md. */
+
+import { STAGES, type Stage } from "../guests/state.js";
 import { formatInfo } from "../jobs/image-layout.js";
 import { badUsage } from "../support/errors.js";
+import {
+  INDISPENSABLE_FEATURES,
+  type IndispensableFeature,
+  SUBGROUP_OPERATIONS,
+  type SubgroupOperation,
+} from "./features.js";
 import { type FloatControlFeature, floatControlFeatures, type Independence } from "./float-controls.js";
+import { DESKTOP_LIMITS, type HostLimits } from "./limits.js";
 import type { MissingFormats } from "./texel-format.js";
 
-/** The optional abilities that change what is emitted, by their Vulkan names. */
-export interface HostFeatures extends Record<FloatControlFeature, boolean> {
+/** The optional abilities that an output may use, by their Vulkan names. */
+export interface HostFeatures extends Record<IndispensableFeature | FloatControlFeature, boolean> {
   /** Reads past a binding give zero and writes past it are dropped, so the guest's range checks cost nothing. */
   robustBufferAccess2: boolean;
   /** The same for texels outside an image. */
   robustImageAccess2: boolean;
+  /** An empty buffer can be bound as such. Without it, the shader makes its own range checks. */
+  nullDescriptor: boolean;
   storageBuffer8BitAccess: boolean;
   storageBuffer16BitAccess: boolean;
+  shaderInt8: boolean;
+  shaderInt16: boolean;
   shaderInt64: boolean;
   shaderFloat16: boolean;
   shaderFloat64: boolean;
@@ -46,6 +59,9 @@ export interface HostFeatures extends Record<FloatControlFeature, boolean> {
 export interface HostProfile extends MissingFormats {
   /** Invocations in a subgroup, or undefined where the host has no subgroups or cannot promise a size. */
   subgroupSize: number | undefined;
+  /** `subgroupSupportedOperations` and `subgroupSupportedStages`. */
+  subgroupOperations: readonly SubgroupOperation[];
+  subgroupStages: readonly Stage[];
   features: HostFeatures;
   /** Which widths of float can have a mode of their own. */
   denormBehaviorIndependence: Independence;
@@ -60,6 +76,8 @@ export interface HostProfile extends MissingFormats {
   basicSampling?: boolean;
   /** `maxComputeSharedMemorySize`. */
   sharedBytes: number;
+  /** The limits that an output is only checked against. */
+  limits: Partial<HostLimits>;
 }
 
 /** From a guest address to a device address, or to an offset in the arena. */
@@ -111,15 +129,26 @@ export const SPARSE_PAGE_TABLE = { kind: "page-table", pageBits: 12, levels: [12
 
 const FIRST_BINDING: BindingBase = { set: 0, binding: 0 };
 
-/** A desktop GPU with Vulkan 1.3. */
+const INDISPENSABLE = Object.fromEntries(INDISPENSABLE_FEATURES.map((name) => [name, true])) as Record<
+  IndispensableFeature,
+  boolean
+>;
+
+/** A desktop GPU with Vulkan 1.3 and 32 lanes, within the limits that all of them have. */
 export const VULKAN_HOST: HostOptions = {
   profile: {
     subgroupSize: 32,
+    subgroupOperations: SUBGROUP_OPERATIONS,
+    subgroupStages: STAGES,
     features: {
+      ...INDISPENSABLE,
       robustBufferAccess2: true,
       robustImageAccess2: true,
+      nullDescriptor: true,
       storageBuffer8BitAccess: true,
       storageBuffer16BitAccess: true,
+      shaderInt8: true,
+      shaderInt16: true,
       shaderInt64: true,
       shaderFloat16: true,
       shaderFloat64: true,
@@ -141,10 +170,11 @@ export const VULKAN_HOST: HostOptions = {
     },
     denormBehaviorIndependence: "32-bit-only",
     roundingModeIndependence: "32-bit-only",
-    storageBufferAlignment: 16,
-    uniformBufferAlignment: 64,
+    storageBufferAlignment: 64,
+    uniformBufferAlignment: 256,
     uniformBufferBytes: 65536,
-    sharedBytes: 49152,
+    sharedBytes: 32768,
+    limits: DESKTOP_LIMITS,
   },
   bindings: { buffers: FIRST_BINDING, images: FIRST_BINDING, samplers: FIRST_BINDING },
   pushConstants: { offset: 0, size: 128 },
@@ -166,12 +196,18 @@ function formats(layouts: string[], numbers: string[]): string[] {
 export const WEBGPU_HOST: HostOptions = {
   ...VULKAN_HOST,
   profile: {
+    ...VULKAN_HOST.profile,
     subgroupSize: undefined,
     features: {
+      // WGSL's passes know which of these the language has.
+      ...INDISPENSABLE,
       robustBufferAccess2: false,
       robustImageAccess2: false,
+      nullDescriptor: false,
       storageBuffer8BitAccess: false,
       storageBuffer16BitAccess: false,
+      shaderInt8: false,
+      shaderInt16: false,
       shaderInt64: false,
       shaderFloat16: false,
       shaderFloat64: false,
@@ -217,14 +253,31 @@ export const WEBGPU_HOST: HostOptions = {
 /** Fills in what `settings` leaves out, and checks the result. */
 export function hostOptions(settings: HostSettings = {}, defaults: HostOptions = VULKAN_HOST): HostOptions {
   const features = { ...defaults.profile.features, ...settings.profile?.features };
+  // A type in memory is of no use without the type itself, nor the host's range check without an empty range.
+  features.storageBuffer8BitAccess &&= features.shaderInt8;
+  features.storageBuffer16BitAccess &&= features.shaderInt16;
+  features.shaderBufferInt64Atomics &&= features.shaderInt64;
+  features.shaderSharedInt64Atomics &&= features.shaderInt64;
+  features.robustBufferAccess2 &&= features.nullDescriptor;
+  const limits = { ...defaults.profile.limits, ...settings.profile?.limits };
   const options: HostOptions = {
     ...defaults,
     ...settings,
-    profile: { ...defaults.profile, ...settings.profile, features },
+    profile: { ...defaults.profile, ...settings.profile, features, limits },
     bindings: { ...defaults.bindings, ...settings.bindings },
   };
   check(options);
   return options;
+}
+
+/** Waves are built from all of these, so subgroups that lack one are as good as none. */
+const WAVE_OPERATIONS: readonly SubgroupOperation[] = ["basic", "vote", "arithmetic", "ballot", "shuffle"];
+
+export function usableSubgroupSize(profile: HostProfile, stage: Stage): number | undefined {
+  const needed = stage === "fragment" ? [...WAVE_OPERATIONS, "quad" as const] : WAVE_OPERATIONS;
+  const isUsable =
+    profile.subgroupStages.includes(stage) && needed.every((each) => profile.subgroupOperations.includes(each));
+  return isUsable ? profile.subgroupSize : undefined;
 }
 
 function check({ profile, pushConstants, translation }: HostOptions): void {

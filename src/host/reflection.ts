@@ -8,6 +8,8 @@ import type { Size3, Stage } from "../guests/state.js";
 import type { DeclaredBinding } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { StoredAssumption } from "./assumptions.js";
+import type { SubgroupOperation } from "./features.js";
+import type { NeededLimits } from "./limits.js";
 import type { HostOptions } from "./options.js";
 import type { Origin } from "./origins.js";
 import type { MissingFormats } from "./texel-format.js";
@@ -166,9 +168,23 @@ export interface InterfaceVariable {
 
 export type WaveMode = "lane" | "subgroup" | "emulated";
 
+/** All that the output asks of its host. WGSL has WebGPU's `features`, and none of the fields that are Vulkan's. */
 export interface Needs {
-  /** Vulkan features, by their names in the feature structures. */
+  /** Vulkan features to enable, by their names in the feature structures. */
   features: string[];
+  /** Device extensions to enable in Vulkan 1.3. */
+  deviceExtensions?: string[];
+  /** Properties of the device that must be true, such as its float controls. */
+  properties?: string[];
+  /** What the device's subgroups must support, and in which stages. */
+  subgroupOperations?: SubgroupOperation[];
+  subgroupStages?: Stage[];
+  /** The device's `max…` must be no less, and its `min…` no more. */
+  limits?: NeededLimits;
+  /** Features of the profile that the output counts on, and that no query tells. */
+  behaviors?: string[];
+  /** SPIR-V capabilities. */
+  capabilities?: string[];
   /** SPIR-V extensions. */
   extensions?: string[];
   /** The pipeline must be created with this subgroup size. */

@@ -1,12 +1,17 @@
 /** Host settings as JSON, for `--host` and `serve`. `schemas/host.schema.json` is generated from this. */
 import * as z from "zod/mini";
 import { integer } from "../formats/fields.js";
+import { STAGES } from "../guests/state.js";
+import { SUBGROUP_OPERATIONS } from "./features.js";
 import { INDEPENDENCES } from "./float-controls.js";
+import { DESKTOP_LIMITS } from "./limits.js";
 import { type HostSettings, VULKAN_HOST } from "./options.js";
 
 const count = integer(0, 2 ** 31);
 const base = z.strictObject({ set: count, binding: count });
 const features = Object.keys(VULKAN_HOST.profile.features).map((name) => [name, z.boolean()] as const);
+const limit = integer(-(2 ** 31), 2 ** 32 - 1);
+const limits = Object.keys(DESKTOP_LIMITS).map((name) => [name, limit] as const);
 
 const formats = z.array(z.string());
 
@@ -15,6 +20,8 @@ const profile = z.strictObject({
     z.nullable(integer(1, 128)),
     z.transform((size) => size ?? undefined),
   ),
+  subgroupOperations: z.array(z.enum(SUBGROUP_OPERATIONS)),
+  subgroupStages: z.array(z.enum(STAGES)),
   features: z.partial(z.strictObject(Object.fromEntries(features))),
   denormBehaviorIndependence: z.enum(INDEPENDENCES),
   roundingModeIndependence: z.enum(INDEPENDENCES),
@@ -25,6 +32,7 @@ const profile = z.strictObject({
   basicSampling: z.boolean(),
   missingFormats: formats,
   missingStorageFormats: formats,
+  limits: z.partial(z.strictObject(Object.fromEntries(limits))),
 });
 
 const translation = z.discriminatedUnion(

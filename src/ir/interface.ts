@@ -57,7 +57,7 @@ export function declaredBindings(module: Module): DeclaredBinding[] {
   });
 }
 
-function descriptorTypes(type: Type, storage: number): DescriptorType[] {
+export function descriptorTypes(type: Type, storage: number): DescriptorType[] {
   switch (type.kind) {
     case "struct": {
       const isBufferBlock = annotationValue(type.decorations, Decoration.BufferBlock) !== undefined;

@@ -21,7 +21,8 @@ function scalarBytes({ bits }: ScalarType): number {
 function packedBytes(type: Type): number {
   if (isScalar(type)) return scalarBytes(type);
   if (type.kind === "pointer") return 8;
-  if (type.kind !== "struct") return partCount(type) * elements({ type }).stride;
+  if ("element" in type) return partCount(type) * elements({ type }).stride;
+  if (type.kind !== "struct") return 0;
   const last = type.members.length - 1;
   return last < 0 ? 0 : memberOffset(type, last) + alignUp(packedBytes(type.members[last]!.type), 4);
 }
@@ -62,7 +63,7 @@ export function partOf(whole: Placed, index: number): Placed & { offset: number 
 /** The bytes up to the end of the last scalar or device address. */
 export function extent(placed: Placed): number {
   const { type } = placed;
-  if (isScalar(type) || type.kind === "pointer") return packedBytes(type);
+  if (type.kind !== "struct" && !("element" in type)) return packedBytes(type);
   const ends = type.kind === "struct" ? [...type.members.keys()] : [Math.max(partCount(type) - 1, 0)];
   return ends.map((index) => partOf(placed, index)).reduce((end, part) => Math.max(end, part.offset + extent(part)), 0);
 }

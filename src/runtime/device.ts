@@ -5,6 +5,7 @@
 
 import type { Size3, Stage } from "../guests/state.js";
 import type { HostProfile } from "../host/options.js";
+import type { Needs } from "../host/reflection.js";
 import type { Module } from "../ir/module.js";
 import type { DrawState, ImageDescription, ImageView, SamplerDescription } from "../jobs/descriptions.js";
 import { pastLimit } from "../support/errors.js";
@@ -16,7 +17,7 @@ export interface Destroyable {
 
 export interface DeviceBuffer extends Destroyable {
   readonly size: number;
-  /** Its buffer device address. */
+  /** Its buffer device address, or 0 on a device that has none. */
   readonly address: bigint;
   write(bytes: Uint8Array, offset?: number): void;
   /** A copy of the whole contents. */
@@ -62,8 +63,6 @@ export interface DeviceShader {
   module?: Module;
   /** Pins the subgroup size; in compute, also asks for full subgroups. */
   subgroupSize?: number;
-  /** The Vulkan features that it needs. A device without one refuses it. */
-  features?: readonly string[];
   /** 32-bit specialization constants by their SpecId. */
   specialization?: ReadonlyMap<number, number>;
 }
@@ -93,6 +92,8 @@ export interface RenderTarget {
   image: DeviceImage;
   /** Red, green, blue and alpha, or the depth alone. Without it the image keeps what it holds. */
   clear?: readonly number[];
+  /** No shader writes this colour target, which Vulkan would then fill with undefined values. */
+  isUnwritten?: boolean;
 }
 
 export interface Draw extends Resources, DrawState {
@@ -119,6 +120,8 @@ export interface Device extends Destroyable {
   readonly profile: HostProfile;
   /** The most workgroups along each axis of one dispatch, where there is a limit. */
   readonly maxGroups?: Size3;
+  /** The device on which to make everything for shaders with these needs, where that is not this one. It is not to be destroyed. */
+  fittedTo?(needs: Needs): Device;
   /** A buffer that holds `contents`, or that many zero bytes. */
   createBuffer(contents: Uint8Array | number): DeviceBuffer;
   /** An image that holds `texels`, or zeros. */

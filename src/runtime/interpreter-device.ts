@@ -42,6 +42,7 @@ export function openInterpreter({ subgroupSize = 64, reversed = false }: Interpr
     features,
     denormBehaviorIndependence: "all",
     sharedBytes: SOFTWARE_SHARED_BYTES,
+    limits: {},
   };
 
   const prepareDispatch = ({ shader, groups, bindings, pushConstants }: Dispatch): Prepared => {

@@ -1,5 +1,7 @@
 /** What a host needs to know about a lowered pipeline. It is plain data, and is stored as JSON. */
 
+import type { Needs } from "../host/reflection.js";
+
 export const CALLS_LAYOUT_VERSION = 1;
 
 export type RayStage = "raygen" | "callable" | "miss" | "closest-hit" | "any-hit" | "intersection";
@@ -53,6 +55,8 @@ interface CommonLayout {
   /** The storage buffer that `packTables` fills, where the code reads one. */
   tables?: BindingPlace;
   shaders: ShaderLayout[];
+  /** What the device must have for the shader, or for all of the pieces. */
+  needs?: Needs;
 }
 
 export interface LinkedLayout extends CommonLayout {

@@ -6,6 +6,7 @@ import { parseModule } from "../../src/ir/parse.js";
 import { openInterpreter } from "../../src/runtime/interpreter-device.js";
 import { lowerFloats } from "../../src/targets/legalize/floats/index.js";
 import { emitSpirv } from "../../src/targets/spirv/emit.js";
+import { FUSE_SINGLES } from "../../src/targets/spirv/widths.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { Random } from "../../tools/corpus/random.js";
 
@@ -16,7 +17,7 @@ const FORMATS = {
   64: { digits: 53, range: 1023, Bits: BigUint64Array },
 };
 
-function softwareFma(device, bits, triples) {
+function softwareFma(device, bits, triples, shaderFloat64) {
   const operands = [0, 1, 2].map(
     (n) => `%p${n}: ptr<StorageBuffer, f${bits}> = accessChain @data, 0, %id, ${n}
     %v${n}: f${bits} = load %p${n}`,
@@ -36,7 +37,8 @@ function softwareFma(device, bits, triples) {
       store %p0, %fused
       return
     }`);
-  lowerFloats(module.entryPoints[0], hostOptions({ profile: { features: { fusedFma: false } } }));
+  lowerFloats(module.entryPoints[0], hostOptions({ profile: { features: { fusedFma: false, shaderFloat64 } } }));
+  if (!shaderFloat64) FUSE_SINGLES.run({ fn: module.functions[0] });
   expect(module.functions[0].blocks[0].insts.map(({ op }) => op.name)).not.toContain("fma");
   const { Bits } = FORMATS[bits];
   const buffer = device.createBuffer(new Uint8Array(Bits.from(triples.flat().map(floatWriter(bits))).buffer));
@@ -76,11 +78,11 @@ function hardTriples(bits, withExtremes) {
   });
 }
 
-function expectFused(device, bits, withExtremes) {
+function expectFused(device, bits, withExtremes, hasDoubles = true) {
   const triples = hardTriples(bits, withExtremes);
   const round = (value) => floatReader(bits)(floatWriter(bits)(value));
   const wanted = triples.map((triple) => round((bits === 64 ? doubleFma : narrowFma)(...triple)));
-  const found = softwareFma(device, bits, triples);
+  const found = softwareFma(device, bits, triples, hasDoubles);
   const wrong = triples.flatMap((triple, at) =>
     Object.is(found[at], wanted[at]) ? [] : [[triple, found[at], wanted[at]]],
   );
@@ -96,4 +98,9 @@ test.each([16, 32, 64])("%i bits, over the whole range, in the interpreter", (bi
 // It flushes denormals.
 test.each([32, 64])("%i bits on lavapipe", (bits) => {
   expectFused(lavapipe(), bits, false);
+});
+
+test("32 bits without doubles", () => {
+  expectFused(openInterpreter(), 32, true, false);
+  expectFused(lavapipe(), 32, false, false);
 });

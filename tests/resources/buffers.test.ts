@@ -121,7 +121,7 @@ describe.each(Object.keys(HOSTS))("buffers on %s", (on) => {
 test("an aligned access through a traced descriptor is one load, with no check", () => {
   const source = "v_lshlrev_b32 v1, 4, v0\nbuffer_load_dwordx4 v[1:4], v1, s[4:7], 0 offen";
   const text = disassembleSpirv(
-    runAssembly(source, { userData: bufferDescriptor(INPUT, 128), memory, results: 4 }).spirv,
+    runAssembly(source, { userData: bufferDescriptor(INPUT, 128), memory, results: 4, on: "interpreter" }).spirv,
   );
   expect(text.match(/OpLoad %v4uint/g)).toHaveLength(1);
   expect(text).toContain("NonWritable");

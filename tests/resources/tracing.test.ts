@@ -54,6 +54,7 @@ describe.each(Object.entries(KINDS))(
       const found = runAssembly(source, {
         userData: pointer(root[0]),
         memory: [[INPUT, WORDS], table(describe), root],
+        on: "interpreter",
       });
       expect(found.lanes).toEqual(eachLane((lane) => 200 + lane));
       const { origins, ubos, push_constants, needs } = found.reflection;

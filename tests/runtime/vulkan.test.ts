@@ -73,7 +73,7 @@ test("what the device lacks is refused by name", () => {
   const dispatch = (more) => () =>
     device.prepareDispatch({ shader: shader("compute", "void main() {}", more), groups: [1, 1, 1], bindings: [] });
   expect(dispatch({ subgroupSize: 256 })).toThrow(/lacks subgroups of 256/);
-  expect(dispatch({ features: ["shaderTelepathy"] })).toThrow(/lacks shaderTelepathy/);
+  expect(() => device.fittedTo({ features: ["shaderTelepathy"] })).toThrow(/lacks shaderTelepathy/);
   expect(() => openVulkan("no such device")).toThrow(/no device is called "no such device" among llvmpipe/);
 });
 

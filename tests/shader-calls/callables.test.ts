@@ -10,7 +10,8 @@ import { expectCasePasses } from "../support/conformance.js";
 import { bytesOf, validateSpirv, wordsOf } from "../support/toolchain.js";
 import { callable, OUT, RESULTS, raygen, resultsOf } from "./support.js";
 
-const vulkan = openVulkan();
+// Debian 12's validation layer predates the runtime array in the shader record of the native pipeline.
+const vulkan = openVulkan(undefined, false);
 const interpreter = openInterpreter({ subgroupSize: 8 });
 afterAll(() => vulkan.destroy());
 

@@ -3,6 +3,7 @@ import { verifyModule } from "../../src/analysis/verify.js";
 import { compile } from "../../src/index.js";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { structureModule } from "../../src/structure/ir/index.js";
+import { emitSpirv } from "../../src/targets/spirv/emit.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
 import { graphShader, withMaximalReconvergence } from "../../tools/corpus/graphs/programs.js";
 import { randomGraph } from "../../tools/corpus/graphs/random.js";
@@ -26,9 +27,10 @@ function structured(graphs, structurizer) {
   const { module, seeds, expected } = graphShader(graphs);
   structureModule(module, { structurizer });
   verifyModule(module);
+  const plain = emitSpirv(module).words;
   const spirv = withMaximalReconvergence(module);
   validateSpirv(spirv);
-  return { spirv, seeds, expected };
+  return { spirv: device.profile.features.shaderMaximalReconvergence ? spirv : plain, seeds, expected };
 }
 
 function recompiled(spirv, options = {}) {

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
+import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { bufferDescriptor } from "../../tools/corpus/aco/bind.js";
 import { assemble, wordsOf } from "../support/toolchain.js";
@@ -14,10 +15,13 @@ describe("shared memory", () => {
     ds_read_b32 v2, v3 offset:65024`;
   const within = (sharedBytes) => ({ sharedBytes: 65536, host: { profile: { sharedBytes } } });
 
-  test("that fits exactly runs, and so does all 64 KiB on lavapipe", () => {
+  test("that fits exactly runs, and so does all 64 KiB on lavapipe, unless it is held to what it reports", () => {
     const mirrored = Array.from({ length: 128 }, (_, thread) => 127 - thread);
     expect(runAssembly(EXCHANGE, within(65536)).words).toEqual(mirrored);
-    expect(runAssembly(EXCHANGE, { sharedBytes: 65536, device: lavapipe() }).words).toEqual(mirrored);
+    expect(() => runAssembly(EXCHANGE, { sharedBytes: 65536, device: lavapipe() })).toThrow("the host has 32768");
+    const device = openVulkan(undefined, false);
+    expect(runAssembly(EXCHANGE, { sharedBytes: 65536, device }).words).toEqual(mirrored);
+    device.destroy();
   });
 
   test("beyond the host's is refused, counting what votes add", () => {

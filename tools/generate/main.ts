@@ -7,14 +7,14 @@ const GENERATORS: Programs = {
   schemas: ["tools/generate/schemas.ts", "schemas/, and the tables of state fields and assumptions"],
   examples: ["tools/generate/examples.ts", "the playground's compiled examples"],
   "quick-corpus": ["tools/generate/quick-corpus.ts", "the guest code and results in tests/quick"],
-  vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs and formats, from vk.xml"],
+  vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs, formats and rules for SPIR-V, from vk.xml"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],
   coverage: ["tools/generate/coverage.ts", "the lists of guest instructions, and of what has judged each"],
   "side-by-side": ["tools/generate/side-by-side.ts", "docs/side-by-side.png"],
   screenshot: ["tools/generate/screenshot.ts", "docs/playground.png"],
 };
 
-const FORMATTED = ["schemas", "playground/examples", "src/jobs", "src/runtime/vulkan", "src/spirv-binary"];
+const FORMATTED = ["schemas", "playground/examples", "src/host", "src/jobs", "src/runtime/vulkan", "src/spirv-binary"];
 
 runProgram(chosenRow("generate", GENERATORS, ([, writes]) => writes));
 execFileSync("npx", ["biome", "format", "--write", ...FORMATTED], { stdio: "inherit" });

@@ -8,7 +8,7 @@ import { readStateFile } from "../../runtime/shader-files.js";
 import { badUsage, blaming } from "../../support/errors.js";
 import { type CompilerFlags, type InputFlags, plainOptions, withFlags } from "../flags.js";
 
-export interface JobFlags extends InputFlags, CompilerFlags, Pick<DeviceOptions, "on" | "lanes"> {
+export interface JobFlags extends InputFlags, CompilerFlags, Pick<DeviceOptions, "on" | "lanes" | "validate"> {
   device?: string;
   /** In seconds. */
   timeLimit: number;
@@ -24,7 +24,7 @@ export function withJob<Result>(
   if (flags.on === "interpreter" && flags.device) throw badUsage("--device is for Vulkan");
   const loaded = overrideShader(readJobFile(path, flags.allow), flags);
   const options = { ...plainOptions(flags), timeLimitMs: 1000 * flags.timeLimit };
-  const device = openDevice({ on: flags.on, name: flags.device, lanes: flags.lanes });
+  const device = openDevice({ on: flags.on, name: flags.device, lanes: flags.lanes, validate: flags.validate });
   try {
     return blaming(path, () => work(loaded, device, options));
   } finally {

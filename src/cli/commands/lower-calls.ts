@@ -5,10 +5,12 @@ import { lowerCalls, splitCalls } from "../../api/lower-calls.js";
 import { readFile } from "../../runtime/files.js";
 import { bytesOf } from "../../support/bytes.js";
 import { badUsage } from "../../support/errors.js";
+import { readHost } from "../flags.js";
 import { type Output, writeOutputs } from "../outputs.js";
 import { jsonText } from "../terminal.js";
 
-export interface LowerCallsFlags extends LowerCallsOptions {
+export interface LowerCallsFlags extends Omit<LowerCallsOptions, "host"> {
+  host?: string;
   output?: string;
   split?: string;
   layout?: string;
@@ -32,7 +34,7 @@ export function lowerCallsCommand(raygen: string, flags: LowerCallsFlags): void 
 }
 
 function linked(pipeline: RayPipeline, flags: LowerCallsFlags): Output[] {
-  const { spirv, layout } = lowerCalls(pipeline, flags);
+  const { spirv, layout } = lowerCalls(pipeline, withHost(flags));
   return [
     [flags.output, bytesOf(spirv)],
     [flags.layout, jsonText(layout)],
@@ -40,9 +42,13 @@ function linked(pipeline: RayPipeline, flags: LowerCallsFlags): Output[] {
 }
 
 function split(pipeline: RayPipeline, folder: string, flags: LowerCallsFlags): Output[] {
-  const { pieces, layout } = splitCalls(pipeline, flags);
+  const { pieces, layout } = splitCalls(pipeline, withHost(flags));
   const files = pieces.map(({ file, spirv }): Output => [join(folder, file), bytesOf(spirv)]);
   return [...files, [flags.layout ?? join(folder, "layout.json"), jsonText(layout)]];
+}
+
+function withHost(flags: LowerCallsFlags): LowerCallsOptions {
+  return { ...flags, host: flags.host === undefined ? undefined : readHost(flags.host) };
 }
 
 function readShader(path: string): RayShader {

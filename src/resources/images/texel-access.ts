@@ -71,7 +71,7 @@ function coordinatesOf(b: Builder, { operands, shape }: ImageAccess): Inst {
 /** Outside the image the guest reads zeros and drops writes, which a robust host does by itself. */
 function isInside(b: Builder, access: ImageAccess, view: ImageView, coordinates: Inst): Inst {
   const { features } = access.cx.host.profile;
-  if (features.robustImageAccess2) return b.bool(true);
+  if (access.shape === "buffer" ? features.robustBufferAccess2 : features.robustImageAccess2) return b.bool(true);
   const image = access.bindings.image(b, access.operands.image, view);
   const level = access.operands.lod ?? b.u32(0);
   const parts = componentsOf(b, coordinates);

@@ -12,6 +12,9 @@ import { StorageBuffer, UniformBuffer } from "./bound-memory.js";
 import type { Memory, Place } from "./memory.js";
 import { isPointer } from "./pointer-buffer.js";
 
+/** The most that Vulkan lets a host ask of a binding's offset. */
+const MOST_ALIGNMENT = 256;
+
 /** What else in the shader may touch the same memory. */
 export interface Neighbours {
   buffers: readonly BoundBuffer[];
@@ -63,7 +66,9 @@ export class BoundBuffer {
   place(b: Builder, offset: Inst, alignment: number, scalar = false): Place {
     const { memory, bias } = this.backing!;
     if (bias === undefined) return { memory, offset, alignment: scalar ? 4 : alignment };
-    const biased = b.op(op.iadd, offset, this.cx.value(b, bias));
+    // An offset that the host is to find out of range must not wrap round to the start of the binding.
+    const capped = this.isCheckedByHost ? b.op(op.umin, offset, b.u32(-MOST_ALIGNMENT)) : offset;
+    const biased = b.op(op.iadd, capped, this.cx.value(b, bias));
     const divisor = this.cx.divisorOf("alignment", this.pointer[0], alignment);
     return { memory, offset: biased, alignment: scalar ? 4 : divisor };
   }
@@ -73,13 +78,19 @@ export class BoundBuffer {
    * whole accesses where the guest checks words, so they agree while no access can lie across the end.
    */
   uncheckedWidth(bytes: number): number {
-    const { memory, bias, inRange } = this.backing!;
+    const { bias, inRange } = this.backing!;
     if (inRange || this.byteLimit === undefined) return bytes;
-    if (!(memory instanceof StorageBuffer && memory.forgiving) || bias !== undefined || this.size !== this.byteLimit) {
-      return 0;
-    }
-    const width = this.cx.divisorOf("size", this.byteLimit, Math.max(bytes, 4));
+    if (!this.isCheckedByHost) return 0;
+    const ofSize = this.cx.divisorOf("size", this.byteLimit, Math.max(bytes, 4));
+    const width = bias === undefined ? ofSize : this.cx.divisorOf("alignment", this.pointer[0], ofSize);
     return width < 4 ? 0 : Math.min(width, bytes);
+  }
+
+  private get isCheckedByHost(): boolean {
+    const { memory } = this.backing!;
+    return (
+      memory instanceof StorageBuffer && memory.forgiving && this.size !== undefined && this.size === this.byteLimit
+    );
   }
 
   private get sizeHint(): number | undefined {

@@ -30,7 +30,14 @@ export class GuestImages {
     const blank = this.blank(resource);
     return launch.images(binding, this.memory).map((found) => {
       const view = shaderView(resource, storage, found?.part);
-      if (!found) return this.data.imageDescriptor(blank, storage, { ...view, baseLevel: 0 });
+      // A table has a binding for each type of texel, and Vulkan lets none of them hold an image of another.
+      const isForOther =
+        found && resource.array && !view.format && texelTypeIn(found.image.format) !== resource.texelType;
+      if (!found || isForOther) return this.data.imageDescriptor(blank, storage, { ...view, baseLevel: 0 });
+      if (resource.array && view.format && !resource.reinterpreted && view.format !== found.image.format) {
+        const formats = `${view.format} and ${found.image.format}`;
+        throw unsupported(`an array of ${formats} images needs shaderStorageImageWithoutFormat, which the host lacks`);
+      }
       if (found.address !== undefined && storage && !resource.readonly) this.writable.set(found.image, found.address);
       return this.data.imageDescriptor(found.image, storage, view);
     });
@@ -71,6 +78,10 @@ export class GuestImages {
     if (!this.blanks.has(key)) this.blanks.set(key, image);
     return this.blanks.get(key)!;
   }
+}
+
+function texelTypeIn(format: string): ImageResource["texelType"] {
+  return format.includes("_UINT") ? "uint" : format.includes("_SINT") ? "sint" : "float";
 }
 
 function viewDimension(shape: ImageShape): ImageDimension {

@@ -2,9 +2,11 @@
 import { compileLoaded } from "../../api/compile.js";
 import type { CompileResult } from "../../api/options.js";
 import type { Size3 } from "../../guests/state.js";
+import { mergedNeeds } from "../../host/contract.js";
 import { formatInfo, imageBytes } from "../../jobs/image-layout.js";
 import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "../../jobs/job.js";
 import { badInput, unsupported } from "../../support/errors.js";
+import { times } from "../../support/lists.js";
 import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
 import { bindGuest, bindListed, type JobResources } from "./bind.js";
 import { type CompiledJob, type CompiledStage, compileStages, type JobCompileOptions } from "./compile-stages.js";
@@ -58,7 +60,8 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
   const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, ...compileOptions } = options;
   if (!job.draw && job.shaders.length !== 1) throw badInput("a dispatch takes exactly one shader");
   const built = compileToFit(job, device, compileOptions, compile);
-  const data = new DeviceData(device);
+  const needs = mergedNeeds(built.stages.map(({ compiled }) => compiled.reflection.needs));
+  const data = new DeviceData(device.fittedTo?.(needs) ?? device);
   try {
     const resources: JobResources = {
       data,
@@ -110,7 +113,7 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: 
   if (job.draw)
     return device.prepareDraw({
       ...bindAll(job, stages, resources),
-      ...drawOf(withDefaultAttributes(job.draw, stages), resources.data),
+      ...drawOf(withDefaultAttributes(job.draw, stages), resources.data, writtenTargets(stages)),
       shaders,
     });
   const shader = shaders[0]!;
@@ -153,7 +156,6 @@ function deviceShader({ compiled: { spirv, module, reflection } }: CompiledStage
     module,
     entry: entryPoints[0]!.name,
     subgroupSize: needs.subgroupSize,
-    features: needs.features,
   };
 }
 
@@ -185,9 +187,17 @@ function withDefaultAttributes(draw: JobDraw, stages: readonly CompiledStage[]):
   return { ...draw, attributes };
 }
 
+function writtenTargets(stages: readonly CompiledStage[]): number[] {
+  const fragment = stages.find(({ compiled }) => compiled.reflection.stage === "fragment");
+  return (fragment?.compiled.reflection.outputs ?? []).flatMap(({ location, type }) =>
+    times(Number(/\[(\d+)\]/.exec(type)?.[1] ?? 1), (index) => location + index),
+  );
+}
+
 function drawOf(
   { attributes, indices, targets, depth, ...state }: JobDraw,
   data: DeviceData,
+  written: readonly number[],
 ): Omit<Draw, "shaders" | "bindings"> {
   if (indices && indices.bytes.length < (state.count * indices.bits) / 8) {
     throw badInput(`the draw has a count of ${state.count}, and fewer indices`);
@@ -201,7 +211,7 @@ function drawOf(
       return { location, format, offset, stride, perInstance, buffer: data.buffer(attribute) };
     }),
     indices: indices && { buffer: data.buffer(indices), bits: indices.bits },
-    colors: targets.map(target),
+    colors: targets.map((image, location) => ({ ...target(image), isUnwritten: !written.includes(location) })),
     depth: depth && target(depth),
   };
 }

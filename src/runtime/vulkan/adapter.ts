@@ -1,5 +1,5 @@
 /** Chooses a physical device, and reads what it offers. */
-import { VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU } from "./abi.js";
+import { STRUCTS, VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU } from "./abi.js";
 import { API_VERSION_1_3, type Handle, noDriver, type Vulkan } from "./binding.js";
 import { type Output, type StructName, unpack } from "./structs.js";
 
@@ -9,7 +9,7 @@ const CORE_FEATURES: readonly StructName[] = [
   "VkPhysicalDeviceVulkan13Features",
 ];
 
-/** The extensions that are enabled where they are offered, each with the struct of its features. */
+/** The extensions that we can use, each with the struct of its features. */
 const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_robustness2: "VkPhysicalDeviceRobustness2FeaturesEXT",
   VK_EXT_depth_clip_control: "VkPhysicalDeviceDepthClipControlFeaturesEXT",
@@ -18,6 +18,7 @@ const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_shader_atomic_float2: "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT",
   VK_EXT_shader_image_atomic_int64: "VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT",
   VK_EXT_shader_stencil_export: undefined,
+  VK_EXT_shader_viewport_index_layer: undefined,
   VK_KHR_shader_clock: "VkPhysicalDeviceShaderClockFeaturesKHR",
   VK_KHR_shader_maximal_reconvergence: "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR",
   VK_KHR_shader_subgroup_uniform_control_flow: "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR",
@@ -34,14 +35,16 @@ export type Properties = Output<"VkPhysicalDeviceProperties"> &
   Output<"VkPhysicalDeviceSubgroupProperties"> &
   Output<"VkPhysicalDeviceSubgroupSizeControlProperties">;
 
-export interface Adapter {
+/** What a logical device is made with. */
+export interface Enabled {
+  extensions: ReadonlySet<string>;
+  features: ReadonlySet<string>;
+}
+
+/** A physical device, with all the extensions that it offers and those of its features that we know. */
+export interface Adapter extends Enabled {
   handle: Handle;
   properties: Properties;
-  extensions: string[];
-  /** Every feature that it offers, by name. All of them get enabled. */
-  features: ReadonlySet<string>;
-  /** The same as a chain of structs, for vkCreateDevice. */
-  featureChain: Uint8Array;
 }
 
 /** The first device whose name contains `wanted`, a real GPU before a software one. */
@@ -59,12 +62,14 @@ export function chooseAdapter(vulkan: Vulkan, wanted = ""): Adapter {
 }
 
 function readAdapter(vulkan: Vulkan, handle: Handle): Adapter {
-  const extensions = vulkan
-    .list("vkEnumerateDeviceExtensionProperties", handle, null)
-    .map(({ extensionName }) => extensionName)
-    .filter((name) => name in EXTENSIONS);
+  const extensions = new Set(
+    vulkan
+      .list("vkEnumerateDeviceExtensionProperties", handle, null)
+      .map(({ extensionName }) => extensionName)
+      .filter((name) => vulkan.validation?.knows(name) ?? true),
+  );
 
-  const features = new Chain(vulkan, [...CORE_FEATURES, ...extensions.flatMap((name) => EXTENSIONS[name] ?? [])]);
+  const features = new Chain(vulkan, featureStructs(extensions));
   const featureChain = vulkan.pack("VkPhysicalDeviceFeatures2", { pNext: features.head });
   vulkan.call("vkGetPhysicalDeviceFeatures2", handle, featureChain);
   const offered = { ...unpack("VkPhysicalDeviceFeatures2", featureChain).features, ...features.read() };
@@ -81,18 +86,41 @@ function readAdapter(vulkan: Vulkan, handle: Handle): Adapter {
     properties: { ...unpack("VkPhysicalDeviceProperties2", propertyChain).properties, ...more.read() } as Properties,
     extensions,
     features: new Set(Object.entries(offered).flatMap(([name, value]) => (value === 1 ? [name] : []))),
-    featureChain,
   };
 }
 
-/** Structs linked through `pNext`, for a driver to fill. */
+function featureStructs(extensions: ReadonlySet<string>): StructName[] {
+  return [...CORE_FEATURES, ...[...extensions].flatMap((name) => EXTENSIONS[name] ?? [])];
+}
+
+/** All of a device that we can use. */
+export function everything({ extensions, features }: Adapter): Enabled {
+  return { extensions: new Set(Object.keys(EXTENSIONS).filter((name) => extensions.has(name))), features };
+}
+
+/** The chain of structs that asks `vkCreateDevice` for just these features. */
+export function featureChain(vulkan: Vulkan, { extensions, features }: Enabled): Uint8Array {
+  const chain = new Chain(vulkan, featureStructs(extensions), features);
+  return vulkan.pack("VkPhysicalDeviceFeatures2", {
+    pNext: chain.head,
+    features: trueFields("VkPhysicalDeviceFeatures", features),
+  });
+}
+
+function trueFields(type: StructName, names: ReadonlySet<string>): Record<string, true> {
+  return Object.fromEntries(
+    Object.keys(STRUCTS[type].fields).flatMap((name) => (names.has(name) ? [[name, true]] : [])),
+  );
+}
+
+/** Structs linked through `pNext`, with the named fields true, or for a driver to fill. */
 class Chain {
   head: Uint8Array | null = null;
   private readonly links: [StructName, Uint8Array][] = [];
 
-  constructor(vulkan: Vulkan, types: readonly StructName[]) {
+  constructor(vulkan: Vulkan, types: readonly StructName[], names: ReadonlySet<string> = new Set()) {
     for (const type of types) {
-      this.head = vulkan.pack(type as "VkPhysicalDeviceFeatures2", { pNext: this.head });
+      this.head = vulkan.pack(type as "VkPhysicalDeviceFeatures2", { ...trueFields(type, names), pNext: this.head });
       this.links.push([type, this.head]);
     }
   }

@@ -4,6 +4,7 @@ import type * as Koffi from "koffi";
 import { pastLimit, unsupported, type WaveliftError } from "../../support/errors.js";
 import { COMMANDS, ERROR_NAMES, VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_OUT_OF_HOST_MEMORY } from "./abi.js";
 import { type Input, type Output, Packer, sizeOf, unpack } from "./structs.js";
+import { Validation } from "./validation.js";
 
 type Commands = typeof COMMANDS;
 export type CommandName = keyof Commands;
@@ -34,26 +35,47 @@ export function noDriver(cause: string): WaveliftError {
 /** A Vulkan instance, and the way to call anything through it. */
 export class Vulkan extends Packer {
   readonly instance: Handle = 0n;
+  readonly validation: Validation | undefined;
+  /** A shader ran past its time limit. Vulkan cannot stop it, so only the end of the process will. */
+  hung = false;
+  private readonly stopListening: (() => void) | undefined;
   private readonly functions = new Map<string, NativeFunction>();
   /** The memory behind the arguments of the call in progress. */
   private readonly inFlight: ArrayBufferView[] = [];
 
-  static open(): Vulkan {
+  static open(validate: boolean): Vulkan {
+    let koffi: typeof Koffi;
+    let getProcAddress: NativeFunction;
     try {
-      const koffi: typeof Koffi = createRequire(import.meta.url)("koffi");
+      koffi = createRequire(import.meta.url)("koffi");
       const loader = koffi.load(LOADERS[process.platform] ?? "libvulkan.so.1");
-      return new Vulkan(koffi, loader.func("void *vkGetInstanceProcAddr(uint64_t, const char *)"));
+      getProcAddress = loader.func("void *vkGetInstanceProcAddr(uint64_t, const char *)");
     } catch (error) {
       throw noDriver((error as Error).message.split("\n")[0]!);
     }
+    return new Vulkan(koffi, getProcAddress, validate);
   }
 
   private constructor(
     private readonly koffi: typeof Koffi,
     private readonly getProcAddress: NativeFunction,
+    validate: boolean,
   ) {
     super((view) => koffi.address(view));
-    this.instance = this.get("vkCreateInstance", { pApplicationInfo: { apiVersion: API_VERSION_1_3 } }, null);
+    this.validation = validate ? new Validation(this, koffi) : undefined;
+    const info = { ...this.validation?.instanceInfo, pApplicationInfo: { apiVersion: API_VERSION_1_3 } };
+    try {
+      this.instance = this.get("vkCreateInstance", info, null);
+    } catch (error) {
+      throw noDriver((error as Error).message);
+    }
+    this.stopListening = this.validation?.listen();
+  }
+
+  destroy(): void {
+    if (this.hung) return;
+    this.stopListening?.();
+    this.call("vkDestroyInstance", this.instance, null);
   }
 
   /** A failing VkResult throws. */
@@ -96,6 +118,7 @@ export class Vulkan extends Packer {
     });
     const result = this.lookUp(name)(...native);
     this.inFlight.length = 0;
+    this.validation?.check(name);
     if (resultType === "i32" && result < 0) throw failure(name, Number(result));
     return result;
   }

@@ -14,8 +14,7 @@ const EVERY_USE =
   vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
   vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
   vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
-  vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-  vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT;
 
 const VISIBLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
@@ -33,15 +32,16 @@ export class VulkanBuffer implements DeviceBuffer {
     const { context } = scope;
     const { vulkan, device } = context;
     const padded = alignUp(Math.max(size, 1), 16);
+    const hasAddress = context.enabled.features.has("bufferDeviceAddress");
     const { buffer, memory } = bindBuffer(
       scope,
       padded,
-      EVERY_USE | extraUsage,
+      EVERY_USE | extraUsage | (hasAddress ? vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
       0,
       vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
     );
     this.handle = buffer;
-    this.address = BigInt(vulkan.call("vkGetBufferDeviceAddress", device, { buffer: this.handle }));
+    this.address = hasAddress ? BigInt(vulkan.call("vkGetBufferDeviceAddress", device, { buffer })) : 0n;
     if (context.memoryTypes.every(({ propertyFlags }) => (propertyFlags & VISIBLE) === VISIBLE)) {
       this.mapped = mapMemory(context, memory, padded).fill(0);
     } else {

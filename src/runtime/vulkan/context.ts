@@ -4,8 +4,8 @@ import { formatInfo } from "../../jobs/image-layout.js";
 import { unsupported } from "../../support/errors.js";
 import { type Destroyable, pastTimeLimit } from "../device.js";
 import * as vk from "./abi.js";
-import { type Adapter, chooseAdapter } from "./adapter.js";
-import { type Handle, Vulkan } from "./binding.js";
+import { type Adapter, type Enabled, featureChain } from "./adapter.js";
+import type { Handle, Vulkan } from "./binding.js";
 import type { Input, Output } from "./structs.js";
 
 /** The command that frees what each of these makes. */
@@ -50,12 +50,13 @@ export class Scope implements Destroyable {
 
   /** Memory with all of the `required` properties, and the `preferred` ones too where there is such. */
   allocate(needs: Output<"VkMemoryRequirements">, required: number, preferred: number): Handle {
-    const { vulkan, memoryTypes } = this.context;
+    const { vulkan, memoryTypes, enabled } = this.context;
+    const addressed = enabled.features.has("bufferDeviceAddress") ? vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0;
     const find = (flags: number): number =>
       memoryTypes.findIndex((type, i) => (needs.memoryTypeBits >> i) & 1 && (type.propertyFlags & flags) === flags);
     const best = find(required | preferred);
     return this.create("vkAllocateMemory", {
-      pNext: vulkan.pack("VkMemoryAllocateFlagsInfo", { flags: vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT }),
+      pNext: vulkan.pack("VkMemoryAllocateFlagsInfo", { flags: addressed }),
       allocationSize: needs.size,
       memoryTypeIndex: best >= 0 ? best : find(required),
     });
@@ -64,40 +65,37 @@ export class Scope implements Destroyable {
   destroy(): void {
     this.context.scopes.delete(this);
     // Freeing what a running shader uses would crash the process.
-    if (!this.context.hung) for (const cleanup of this.cleanups.splice(0).reverse()) cleanup();
+    if (!this.context.vulkan.hung) for (const cleanup of this.cleanups.splice(0).reverse()) cleanup();
   }
 }
 
 export class Context implements Destroyable {
-  readonly vulkan = Vulkan.open();
   readonly scopes = new Set<Scope>();
-  readonly adapter: Adapter;
   readonly device: Handle;
   readonly memoryTypes: Output<"VkMemoryType">[];
-  /** A shader ran past its time limit. Vulkan cannot stop it, so only the end of the process will. */
-  hung = false;
   private readonly queue: Handle;
   private readonly commands: Handle;
   private readonly timestamps: Handle;
   private readonly fence: Handle;
 
-  constructor(deviceName?: string) {
-    const { vulkan } = this;
+  constructor(
+    readonly vulkan: Vulkan,
+    readonly adapter: Adapter,
+    readonly enabled: Enabled,
+  ) {
+    this.checkIdle();
     const scope = new Scope(this);
-    scope.defer(() => vulkan.call("vkDestroyInstance", vulkan.instance, null));
-    try {
-      this.adapter = chooseAdapter(vulkan, deviceName);
-    } catch (error) {
-      scope.destroy();
-      throw error;
-    }
-    const { handle, featureChain, extensions } = this.adapter;
+    const { handle } = adapter;
     const both = vk.VK_QUEUE_GRAPHICS_BIT | vk.VK_QUEUE_COMPUTE_BIT;
     const queueFamilyIndex = vulkan
       .list("vkGetPhysicalDeviceQueueFamilyProperties", handle)
       .findIndex(({ queueFlags }) => (queueFlags & both) === both);
     const pQueueCreateInfos = [{ queueFamilyIndex, pQueuePriorities: [1] }];
-    const info = { pNext: featureChain, ppEnabledExtensionNames: extensions, pQueueCreateInfos };
+    const info = {
+      pNext: featureChain(vulkan, enabled),
+      ppEnabledExtensionNames: [...enabled.extensions],
+      pQueueCreateInfos,
+    };
     this.device = vulkan.get("vkCreateDevice", handle, info, null);
     scope.defer(() => vulkan.call("vkDestroyDevice", this.device, null));
 
@@ -160,7 +158,7 @@ export class Context implements Destroyable {
 
   /** Refuses what needs a feature that the device lacks. */
   require(feature: string, purpose: string): void {
-    if (this.adapter.features.has(feature)) return;
+    if (this.enabled.features.has(feature)) return;
     throw this.lacks(`${feature}, which ${purpose} needs`);
   }
 
@@ -170,19 +168,24 @@ export class Context implements Destroyable {
     });
   }
 
+  /** Nothing that it made is still alive. */
+  get isUnused(): boolean {
+    return this.scopes.size === 1;
+  }
+
   destroy(): void {
     for (const scope of [...this.scopes].reverse()) scope.destroy();
   }
 
   /** lavapipe holds a lock while a shader runs, so even making a buffer would wait for ever. */
   private checkIdle(): void {
-    if (this.hung) throw unsupported("the device is still busy with a shader that ran past its time limit");
+    if (this.vulkan.hung) throw unsupported("the device is still busy with a shader that ran past its time limit");
   }
 
   private wait(timeLimitMs: number | undefined): void {
     const timeout = timeLimitMs === undefined ? FOR_EVER : Math.ceil(timeLimitMs * 1e6);
     if (this.vulkan.call("vkWaitForFences", this.device, 1, [this.fence], true, timeout) === vk.VK_TIMEOUT) {
-      this.hung = true;
+      this.vulkan.hung = true;
       throw pastTimeLimit(timeLimitMs!);
     }
     this.vulkan.call("vkResetFences", this.device, 1, [this.fence]);

@@ -7,7 +7,7 @@ import { badInput } from "../../support/errors.js";
 import type { Binding, BufferRange, Descriptor, Resources } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";
-import type { VulkanBuffer } from "./buffer.js";
+import { VulkanBuffer } from "./buffer.js";
 import type { Scope } from "./context.js";
 import { LAYOUT, type VulkanImage } from "./image.js";
 import type { Input } from "./structs.js";
@@ -144,8 +144,9 @@ export class BoundResources {
   ): Input<"VkDescriptorBufferInfo"> {
     const { context } = this.scope;
     if (size === 0) {
-      context.require("nullDescriptor", "an empty buffer");
-      return { range: WHOLE_SIZE };
+      if (context.enabled.features.has("nullDescriptor")) return { range: WHOLE_SIZE };
+      // A range cannot be empty, but this one holds no word, and is no part of the job's memory.
+      return { buffer: new VulkanBuffer(this.scope, 0).handle, range: 1 };
     }
     const { maxUniformBufferRange, maxStorageBufferRange } = context.adapter.properties.limits;
     if (!uniform && size > maxStorageBufferRange) throw context.lacks(`storage buffers of ${size} bytes`);

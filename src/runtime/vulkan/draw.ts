@@ -157,7 +157,9 @@ function outputState({ vulkan }: Context, draw: Draw, { samples }: Framebuffer):
       depthWriteEnable: hasDepth,
       depthCompareOp: COMPARES.indexOf(draw.depthCompare ?? "less"),
     },
-    pColorBlendState: { pAttachments: draw.colors.map(() => ({ colorWriteMask: ALL_CHANNELS })) },
+    pColorBlendState: {
+      pAttachments: draw.colors.map(({ isUnwritten }) => ({ colorWriteMask: isUnwritten ? 0 : ALL_CHANNELS })),
+    },
   };
 }
 

@@ -8,8 +8,10 @@ import { download, upload } from "./buffer.js";
 import type { Scope } from "./context.js";
 import type { Input } from "./structs.js";
 
-/** Images never leave this layout, which every use accepts. */
+/** Every use accepts this layout. Images leave it only while they are copied. */
 export const LAYOUT = vk.VK_IMAGE_LAYOUT_GENERAL;
+const SOURCE = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+const DESTINATION = vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
 
 const TYPES: Record<ImageDimension, readonly [image: number, view: number]> = {
   "1d": [vk.VK_IMAGE_TYPE_1D, vk.VK_IMAGE_VIEW_TYPE_1D],
@@ -84,7 +86,17 @@ export class VulkanImage implements DeviceImage {
     const { context } = this.scope;
     const regions = this.copyRegions();
     upload(context, texels, (commands, staging) =>
-      context.vulkan.call("vkCmdCopyBufferToImage", commands, staging, this.handle, LAYOUT, regions.length, regions),
+      this.inLayout(commands, DESTINATION, () =>
+        context.vulkan.call(
+          "vkCmdCopyBufferToImage",
+          commands,
+          staging,
+          this.handle,
+          DESTINATION,
+          regions.length,
+          regions,
+        ),
+      ),
     );
   }
 
@@ -94,7 +106,9 @@ export class VulkanImage implements DeviceImage {
     const { context } = this.scope;
     const regions = this.copyRegions();
     return download(context, imageBytes(this.description), (commands, staging) =>
-      context.vulkan.call("vkCmdCopyImageToBuffer", commands, this.handle, LAYOUT, staging, regions.length, regions),
+      this.inLayout(commands, SOURCE, () =>
+        context.vulkan.call("vkCmdCopyImageToBuffer", commands, this.handle, SOURCE, staging, regions.length, regions),
+      ),
     );
   }
 
@@ -176,19 +190,31 @@ export class VulkanImage implements DeviceImage {
   /** Gives the image its layout and, unless it is compressed, zeros. */
   private initialise(commands: Handle): void {
     const { vulkan } = this.scope.context;
-    const subresourceRange = this.range();
-    const stages = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-    const transition = {
-      newLayout: LAYOUT,
-      image: this.handle,
-      dstAccessMask: vk.VK_ACCESS_MEMORY_WRITE_BIT,
-      subresourceRange,
-    };
-    vulkan.call("vkCmdPipelineBarrier", commands, stages, stages, 0, 0, null, 0, null, 1, transition);
+    this.transition(commands, vk.VK_IMAGE_LAYOUT_UNDEFINED, DESTINATION);
     const { format } = this.description;
-    if (formatInfo(format).blockWidth > 1) return;
     const clear = isDepthFormat(format) ? "vkCmdClearDepthStencilImage" : "vkCmdClearColorImage";
-    vulkan.call(clear, commands, this.handle, LAYOUT, {}, 1, subresourceRange);
+    if (formatInfo(format).blockWidth === 1)
+      vulkan.call(clear, commands, this.handle, DESTINATION, {}, 1, this.range());
+    this.transition(commands, DESTINATION, LAYOUT);
+  }
+
+  private inLayout(commands: Handle, layout: number, record: () => void): void {
+    this.transition(commands, LAYOUT, layout);
+    record();
+    this.transition(commands, layout, LAYOUT);
+  }
+
+  private transition(commands: Handle, oldLayout: number, newLayout: number): void {
+    const stages = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const barrier = {
+      oldLayout,
+      newLayout,
+      image: this.handle,
+      srcAccessMask: vk.VK_ACCESS_MEMORY_WRITE_BIT,
+      dstAccessMask: vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT,
+      subresourceRange: this.range(),
+    };
+    this.scope.context.vulkan.call("vkCmdPipelineBarrier", commands, stages, stages, 0, 0, null, 0, null, 1, barrier);
   }
 
   private layersOf(mipLevel: number): Input<"VkImageSubresourceLayers"> {
@@ -210,9 +236,20 @@ export class VulkanImage implements DeviceImage {
       const resolved = new VulkanImage(scope, { ...this.description, samples: 1 });
       const layers = this.layersOf(0);
       const region = { srcSubresource: layers, dstSubresource: layers, extent: extentOf(this.description.size) };
-      context.submit((commands) =>
-        context.vulkan.call("vkCmdResolveImage", commands, this.handle, LAYOUT, resolved.handle, LAYOUT, 1, region),
-      );
+      context.submit((commands) => {
+        const resolve = () =>
+          context.vulkan.call(
+            "vkCmdResolveImage",
+            commands,
+            this.handle,
+            SOURCE,
+            resolved.handle,
+            DESTINATION,
+            1,
+            region,
+          );
+        this.inLayout(commands, SOURCE, () => resolved.inLayout(commands, DESTINATION, resolve));
+      });
       const texels = resolved.read();
       resolved.destroy();
       return texels;

@@ -6,7 +6,7 @@ import type { Handle } from "./binding.js";
 import type { Scope } from "./context.js";
 import type { Input } from "./structs.js";
 
-const STAGE_BITS: Record<Stage, number> = {
+export const STAGE_BITS: Record<Stage, number> = {
   compute: vk.VK_SHADER_STAGE_COMPUTE_BIT,
   vertex: vk.VK_SHADER_STAGE_VERTEX_BIT,
   "tess-control": vk.VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
@@ -16,7 +16,6 @@ const STAGE_BITS: Record<Stage, number> = {
 };
 
 export function stageInfo(scope: Scope, shader: DeviceShader): Input<"VkPipelineShaderStageCreateInfo"> {
-  for (const feature of shader.features ?? []) scope.context.require(feature, "the shader");
   const constants = [...(shader.specialization ?? [])];
   return {
     ...subgroupControl(scope, shader),
@@ -39,14 +38,16 @@ function subgroupControl(
   { stage, subgroupSize }: DeviceShader,
 ): Input<"VkPipelineShaderStageCreateInfo"> {
   if (subgroupSize === undefined) return {};
-  const { minSubgroupSize, maxSubgroupSize, requiredSubgroupSizeStages } = context.adapter.properties;
-  const canPin = (requiredSubgroupSizeStages & STAGE_BITS[stage]) !== 0;
+  const { properties } = context.adapter;
+  const { minSubgroupSize, maxSubgroupSize, requiredSubgroupSizeStages } = properties;
+  // A pipeline that pins no size gets the usual one, and is spared the limit on the subgroups of a pinned workgroup.
+  const hasChoice = minSubgroupSize !== maxSubgroupSize && (requiredSubgroupSizeStages & STAGE_BITS[stage]) !== 0;
   const inRange = subgroupSize >= minSubgroupSize && subgroupSize <= maxSubgroupSize;
-  if (!inRange || (!canPin && minSubgroupSize !== maxSubgroupSize))
+  if (hasChoice ? !inRange : subgroupSize !== properties.subgroupSize)
     throw context.lacks(`subgroups of ${subgroupSize} in ${stage} shaders`);
   const pinned = { requiredSubgroupSize: subgroupSize };
   return {
-    pNext: canPin ? context.vulkan.pack("VkPipelineShaderStageRequiredSubgroupSizeCreateInfo", pinned) : null,
+    pNext: hasChoice ? context.vulkan.pack("VkPipelineShaderStageRequiredSubgroupSizeCreateInfo", pinned) : null,
     flags: stage === "compute" ? vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
   };
 }

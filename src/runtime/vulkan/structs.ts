@@ -13,7 +13,7 @@ type TypeOf<Field> = Field extends readonly [number, infer Type, ...unknown[]] ?
 export type Input<Type> = Type extends "*char"
   ? string | readonly string[] | null
   : Type extends `*${infer Item}`
-    ? Input<Item> | readonly Input<Item>[] | ArrayBufferView | null
+    ? Input<Item> | readonly Input<Item>[] | ArrayBufferView | bigint | null
     : Type extends `${infer Item}[${number}]`
       ? readonly Input<Item>[]
       : Type extends StructName
@@ -83,6 +83,7 @@ export class Packer {
   /** The address of `value` as a pointer to `type`. Whatever that needs is added to `kept`. */
   pointer(type: string, value: unknown, kept: ArrayBufferView[]): bigint {
     if (value === null) return 0n;
+    if (typeof value === "bigint" && type !== "u64") return value;
     let target: ArrayBufferView;
     if (ArrayBuffer.isView(value)) target = value;
     else if (typeof value === "string") target = new TextEncoder().encode(`${value}\0`);

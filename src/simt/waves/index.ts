@@ -48,7 +48,7 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
     reason,
     assumptions,
     dependsOnAliasing,
-    needs: isCompute && subgroupSize > 1 ? { subgroupSize, fullSubgroups: true } : {},
+    needs: subgroupSize > 1 ? { subgroupSize, ...(isCompute && { fullSubgroups: true }) } : {},
   };
 }
 

@@ -163,7 +163,7 @@ export class Declarations {
     const isVariable = global.kind === "variable";
     const opcode = isVariable ? SpvOp.Variable : global.opcode;
     const operands = isVariable ? [(global.type as PointerType).storage] : global.operands.slice();
-    if (global.initializer !== null) operands.push(global.initializer);
+    if (global.initializer !== null) operands.push(this.initializer(global.initializer, operands[0]));
     const has = (wanted: number): boolean => operandsOf(opcode)!.some(({ role }) => role === wanted);
     const head = has(Role.Type) ? [this.type(global.type)] : [];
     if (has(Role.Result)) head.push(this.reserve(global));
@@ -172,6 +172,12 @@ export class Declarations {
     if (line !== undefined) section.add(SpvOp.Line, [this.global(line.file), line.line, line.column]);
     section.add(opcode, head, words);
     if (line !== undefined) section.add(SpvOp.NoLine, []);
+  }
+
+  /** Vulkan takes no other zero than OpConstantNull for workgroup memory. */
+  private initializer(value: Global, storage: Operand | undefined): number {
+    const isNull = storage === StorageClass.Workgroup && value.kind === "constant" && isZero(value.value!);
+    return isNull ? this.share(SpvOp.ConstantNull, this.type(value.type), []) : this.global(value);
   }
 
   private sectionOf({ opcode }: Global): Section {

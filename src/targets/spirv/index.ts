@@ -2,6 +2,7 @@
 
 import type { Compilation } from "../../driver/compilation.js";
 import { reflect } from "../../driver/reflect.js";
+import { checkGuestNeeds, checkStatedNeeds } from "../../host/contract.js";
 import { VULKAN_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
 import { structureModule } from "../../structure/ir/index.js";
@@ -10,6 +11,8 @@ import type { FileTarget } from "../target.js";
 import { attachListing } from "./debug-info.js";
 import { emitSpirv } from "./emit.js";
 import { applyMemoryModel } from "./memory-model.js";
+import { needsOf } from "./needs/index.js";
+import { FUSE_SINGLES, LOWER_WIDTHS } from "./widths.js";
 
 export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflection }, Compilation> = {
   name: "spirv",
@@ -17,6 +20,8 @@ export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflecti
   defaultHost: VULKAN_HOST,
   start: (c) => c,
   legalize: [
+    FUSE_SINGLES,
+    LOWER_WIDTHS,
     {
       name: "memory-model",
       when: (c) => c.resources?.isCoherent === true,
@@ -31,7 +36,12 @@ export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflecti
       attachListing(c.module, `${options.name ?? entry.name}.s`, shader.guest.disassemble(shader.code, entry));
     }
     const output = emitSpirv(c.module);
-    return { spirv: output.words, reflection: reflect(c, output) };
+    const { profile } = c.host;
+    const reliance = c.resources && { profile, layout: c.resources.layout, ...c.waves!.needs };
+    const needs = needsOf(c.module, output, reliance ?? undefined);
+    if (reliance) c.assumptions.push(...checkGuestNeeds(needs, profile, options.host?.profile));
+    else checkStatedNeeds(needs, options.host?.profile);
+    return { spirv: output.words, reflection: reflect(c, output.variables, needs) };
   },
   files: ({ spirv, reflection }) => ({ code: bytesOf(spirv), reflection }),
 };

@@ -2,6 +2,7 @@
 
 import type { Compilation, Pass } from "../../driver/compilation.js";
 import { reflect } from "../../driver/reflect.js";
+import { checkGuestLimits } from "../../host/contract.js";
 import { WEBGPU_HOST } from "../../host/options.js";
 import type { Reflection } from "../../host/reflection.js";
 import type { Builder } from "../../ir/builder.js";
@@ -11,6 +12,7 @@ import { usedVariables } from "../../ir/interface.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { simplify } from "../../opt/simplify/index.js";
+import { declaredSharedBytes } from "../../simt/barriers/shared-size.js";
 import { WGSL_DIALECT } from "../../structure/graph.js";
 import type { Structurizer } from "../../structure/index.js";
 import { structureFunction } from "../../structure/ir/index.js";
@@ -102,7 +104,9 @@ export const WGSL_TARGET: FileTarget<WgslOutput, Stage> = {
 
 function start(c: Compilation): Stage {
   const { workgroupSize } = c.state;
-  const reflection = reflect(c, { capabilities: new Set(), extensions: new Set(), variables: usedVariables(c.module) });
+  const limits = { maxComputeSharedMemorySize: c.isMachineCode ? declaredSharedBytes(c.module) : 0 };
+  c.assumptions.push(...checkGuestLimits({ limits }, c.host.profile, c.options.host?.profile));
+  const reflection = reflect(c, usedVariables(c.module), { features: [], extensions: [] });
   const module = new WgslModule(c.module, {
     profile: c.host.profile,
     // The passes for machine code have done it already.

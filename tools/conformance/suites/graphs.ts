@@ -4,6 +4,7 @@ import { verifyModule } from "../../../src/analysis/verify.js";
 import { structurize } from "../../../src/index.js";
 import type { Structurizer } from "../../../src/structure/index.js";
 import { structureModule } from "../../../src/structure/ir/index.js";
+import { emitSpirv } from "../../../src/targets/spirv/emit.js";
 import { bytesOf } from "../../corpus/bytes.js";
 import { graphShader, withMaximalReconvergence } from "../../corpus/graphs/programs.js";
 import { randomGraph } from "../../corpus/graphs/random.js";
@@ -30,9 +31,10 @@ function validShader(seeds: number[], structurizer: Structurizer) {
   const shader = graphShader(seeds.map(randomGraph));
   structureModule(shader.module, { structurizer });
   verifyModule(shader.module);
+  const plain = emitSpirv(shader.module).words;
   const spirv = withMaximalReconvergence(shader.module);
   requireValid(spirv);
-  return { ...shader, spirv };
+  return { ...shader, spirv: lavapipe().profile.features.shaderMaximalReconvergence ? spirv : plain };
 }
 
 function checkResults(seed: number, structurizer: Structurizer): void {

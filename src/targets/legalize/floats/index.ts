@@ -51,7 +51,7 @@ function floatWidthsIn(fn: Func): number {
 }
 
 function lowerRoundings(fn: Func, features: HostFeatures): void {
-  // Without doubles, fusing would cost some forty operations, on hosts that nearly all fuse without promising to.
+  // Without doubles it takes many more operations, so the target decides: WebGPU's hosts nearly all fuse unasked.
   const fuses = !features.fusedFma && features.shaderFloat64;
   if (fuses) rewriteOps(fn, op.fma, ({ args }, b) => fuse(b, args[0]!, args[1]!, args[2]!));
   rewriteOps(fn, op.roundEven, ({ type, args }, b) => (type === F64 ? roundDoubleToEven(b, args[0]!) : undefined));

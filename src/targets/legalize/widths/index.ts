@@ -18,6 +18,7 @@ import {
   arrayType,
   F16,
   F32,
+  F64,
   isScalar,
   pointerType,
   type ScalarType,
@@ -37,11 +38,18 @@ const PAIR = vectorType(U32, 2);
 export interface WidthOptions {
   /** Whether the target computes with 16-bit floats. */
   hasHalves: boolean;
+  /** The widths of integer that it has beside 32. */
+  integerBits?: readonly number[];
   refuse: Refuse;
 }
 
-export function lowerWidths(module: Module, { hasHalves, refuse }: WidthOptions): void {
-  const isMissing: IsMissing = (scalar) => (scalar === F16 ? !hasHalves : scalar.kind === "int" && scalar.bits !== 32);
+export function missingScalars({ hasHalves, integerBits = [] }: Omit<WidthOptions, "refuse">): IsMissing {
+  return (scalar) =>
+    scalar === F16 ? !hasHalves : scalar.kind === "int" && scalar.bits !== 32 && !integerBits.includes(scalar.bits);
+}
+
+export function lowerWidths(module: Module, { refuse, ...options }: WidthOptions): void {
+  const isMissing = missingScalars(options);
   const types = new HeldTypes(isMissing);
   for (const fn of module.functions) {
     scalarize(fn, isMissing);
@@ -139,7 +147,10 @@ class ScalarOperation {
       case op.bitcast:
         return this.bitcast(first);
       case op.fconvert:
-        return to === F16 ? halfBits(b, first) : b.extract(b.convert(op.unpackHalf2x16, vectorType(F32, 2), first), 0);
+        if (to === F16) return halfBits(b, first.type === F64 ? roundedToOdd(b, first) : first);
+        return asFloat(b, to, b.extract(b.convert(op.unpackHalf2x16, vectorType(F32, 2), first), 0));
+      case op.toPointer:
+        return b.emit(op.bitcast, this.types.of(inst.type), [first]);
       case op.pack64:
         return b.construct(PAIR, inst.args);
       case op.low32:
@@ -149,7 +160,7 @@ class ScalarOperation {
       case op.sconvert:
         return this.fromPair(this.pair(0));
       default:
-        return to.bits === 64 || this.from[0]!.bits === 64 ? this.onPairs() : this.onWords();
+        return isWide(to) || isWide(this.from[0]!) ? this.onPairs() : this.onWords();
     }
   }
 
@@ -157,8 +168,10 @@ class ScalarOperation {
   private bitcast(value: Inst): Inst {
     const { b } = this;
     const halves = vectorType(F16, 2);
+    const held = this.types.of(this.to);
     if (value.type === F16) return b.bitcast(U32, b.construct(halves, [value, b.fn.zero(F16)]));
-    return this.types.of(this.to) === F16 ? b.extract(b.bitcast(halves, value), 0) : value;
+    if (held === F16) return b.extract(b.bitcast(halves, value), 0);
+    return this.to.bits === 64 || held === value.type ? b.bitcast(held, value) : b.convert(op.uconvert, held, value);
   }
 
   /** An operand at 32 bits. */
@@ -166,24 +179,33 @@ class ScalarOperation {
     const { b } = this;
     const [value, { kind, bits }] = [this.inst.args[index]!, this.from[index]!];
     if (kind !== "int") return value;
+    if (bits !== 32 && this.isKept(this.from[index]!))
+      return b.convert(this.isSigned ? op.sconvert : op.uconvert, U32, value);
     if (bits >= 32) return bits === 32 ? b.bitcast(U32, value) : b.extract(value, 0);
     return this.isSigned ? b.op(op.sbfe, value, b.u32(0), b.u32(bits)) : value;
   }
 
   private pair(index: number): Pair {
     const value = this.inst.args[index]!;
-    if (this.from[index]!.bits === 64) return [this.b.extract(value, 0), this.b.extract(value, 1)];
-    return this.pairs.extend(this.word(index), this.isSigned);
+    if (this.from[index]!.bits !== 64) return this.pairs.extend(this.word(index), this.isSigned);
+    const { b } = this;
+    return value.type === PAIR ? [b.extract(value, 0), b.extract(value, 1)] : [b.low32(value), b.high32(value)];
   }
 
   private fromWord(value: Inst): Inst {
     const { b, to } = this;
     if (to.kind !== "int") return value;
-    return to.bits === 32 ? b.bitcast(to, value) : b.op(op.bitAnd, value, b.u32(2 ** to.bits - 1));
+    if (to.bits === 32) return b.bitcast(to, value);
+    return this.isKept(to) ? b.convert(op.uconvert, to, value) : b.op(op.bitAnd, value, b.u32(2 ** to.bits - 1));
   }
 
   private fromPair(pair: Pair): Inst {
-    return this.to.bits === 64 ? this.b.construct(PAIR, [...pair]) : this.fromWord(pair[0]);
+    if (this.to.bits !== 64) return this.fromWord(pair[0]);
+    return this.isKept(this.to) ? this.b.pack64(...pair) : this.b.construct(PAIR, [...pair]);
+  }
+
+  private isKept(scalar: ScalarType): boolean {
+    return !this.types.isMissing(scalar);
   }
 
   private onWords(): Inst {
@@ -198,9 +220,10 @@ class ScalarOperation {
 
   private onPairs(): Inst | undefined {
     const { b, inst, pairs, to } = this;
+    if (to === F64) return pairs.toDouble(this.pair(0), this.isSigned);
     if (to.kind === "float") return b.convert(op.fconvert, to, pairs.toFloat(this.pair(0), this.isSigned));
     if (this.from[0]!.kind === "float") {
-      return this.fromPair(pairs.fromFloat(b.convert(op.fconvert, F32, inst.args[0]!), this.isSigned));
+      return this.fromPair(pairs.fromFloat(asFloat(b, this.from[0] === F64 ? F64 : F32, inst.args[0]!), this.isSigned));
     }
     const [x, y = x!, z = x!] = inst.args.map((_, index) => this.pair(index));
     const comparison = pairs.compare(inst.op, x!, y);
@@ -208,6 +231,22 @@ class ScalarOperation {
     const result = pairs.compute(inst.op, x!, y, z);
     return result && this.fromPair(result);
   }
+}
+
+function isWide({ kind, bits }: ScalarType): boolean {
+  return kind === "int" && bits === 64;
+}
+
+function asFloat(b: Builder, type: ScalarType, value: Inst): Inst {
+  return value.type === type ? value : b.convert(op.fconvert, type, value);
+}
+
+/** A double as a float that rounds to the same half: where digits are lost, the last one is made odd. */
+function roundedToOdd(b: Builder, double: Inst): Inst {
+  const float = b.convert(op.fconvert, F32, double);
+  const [size, kept] = [b.op(op.fabs, double), b.op(op.fabs, b.convert(op.fconvert, F64, float))];
+  const truncated = b.op(op.isub, b.bitcast(U32, float), b.select(b.op(op.fogt, kept, size), b.u32(1), b.u32(0)));
+  return b.select(b.op(op.fone, kept, size), b.bitcast(F32, b.op(op.bitOr, truncated, b.u32(1))), float);
 }
 
 /** The nearest half to a float, ties to even. A host's own packing may round either way. */

@@ -3,7 +3,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { F32, U32 } from "../../../ir/types.js";
+import { F32, F64, U32 } from "../../../ir/types.js";
 
 export type Pair = readonly [low: Inst, high: Inst];
 
@@ -104,13 +104,20 @@ export class Pairs {
     return b.select(isNegative, b.op(op.fneg, float), float);
   }
 
+  /** Both words are exact as doubles, so only their sum rounds. */
+  toDouble([low, high]: Pair, signed: boolean): Inst {
+    const { b } = this;
+    const upper = b.op(op.fmul, b.convert(signed ? op.stof : op.utof, F64, high), b.float(F64, 2 ** 32));
+    return b.op(op.fadd, upper, b.convert(op.utof, F64, low));
+  }
+
   fromFloat(value: Inst, signed: boolean): Pair {
     const { b } = this;
     const size = signed ? b.op(op.fabs, value) : value;
-    const high = b.op(op.trunc, b.op(op.fmul, size, b.f32(2 ** -32)));
-    const low = b.op(op.fsub, size, b.op(op.fmul, high, b.f32(2 ** 32)));
+    const high = b.op(op.trunc, b.op(op.fmul, size, b.float(value.type, 2 ** -32)));
+    const low = b.op(op.fsub, size, b.op(op.fmul, high, b.float(value.type, 2 ** 32)));
     const pair: Pair = [b.convert(op.ftou, U32, low), b.convert(op.ftou, U32, high)];
-    return signed ? this.negateIf(b.op(op.folt, value, b.f32(0)), pair) : pair;
+    return signed ? this.negateIf(b.op(op.folt, value, b.float(value.type, 0)), pair) : pair;
   }
 
   select(condition: Inst, x: Pair, y: Pair): Pair {

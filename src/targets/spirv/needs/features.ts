@@ -1,0 +1,97 @@
+/** The features and properties that no capability names: Vulkan asks for them by what a stage does. */
+
+import type { Inst } from "../../../ir/inst.js";
+import { descriptorTypes } from "../../../ir/interface.js";
+import { annotationValue, type Decorated, type Global, type Module } from "../../../ir/module.js";
+import { op } from "../../../ir/ops/index.js";
+import { type PointerType, type ScalarType, scalarOf } from "../../../ir/types.js";
+import { Decoration, ExecutionMode, ExecutionModel, Scope, SpvOp, StorageClass } from "../../../spirv-binary/enums.js";
+import { concatMap } from "../../../support/lists.js";
+import { constantComponents, isWordOrBool } from "../../legalize/values.js";
+import { layoutFeatures } from "./block-layout.js";
+import { type EntryUse, opcodeOf } from "./survey.js";
+
+const MODE_FEATURES: Readonly<Record<number, string>> = {
+  [ExecutionMode.LocalSizeId]: "maintenance4",
+  [ExecutionMode.MaximallyReconvergesKHR]: "shaderMaximalReconvergence",
+  [ExecutionMode.SubgroupUniformControlFlowKHR]: "shaderSubgroupUniformControlFlow",
+};
+
+/** The property of each is `shader`, this, and the width. */
+const FLOAT_CONTROLS: Readonly<Record<number, string>> = {
+  [ExecutionMode.DenormPreserve]: "DenormPreserve",
+  [ExecutionMode.DenormFlushToZero]: "DenormFlushToZero",
+  [ExecutionMode.SignedZeroInfNanPreserve]: "SignedZeroInfNanPreserve",
+  [ExecutionMode.RoundingModeRTE]: "RoundingModeRTE",
+  [ExecutionMode.RoundingModeRTZ]: "RoundingModeRTZ",
+};
+
+const FLOAT_ATOMICS: Readonly<Record<number, string>> = {
+  [SpvOp.AtomicFAddEXT]: "AtomicAdd",
+  [SpvOp.AtomicFMinEXT]: "AtomicMinMax",
+  [SpvOp.AtomicFMaxEXT]: "AtomicMinMax",
+};
+
+export function featuresOfUse(use: EntryUse, module: Module): string[] {
+  const { entry, ops, atomics, subgroupOperations } = use;
+  const variables = Array.from(use.variables);
+  const features = concatMap(atomics, atomicFeature);
+  for (const { kind } of entry.modes) if (MODE_FEATURES[kind]) features.push(MODE_FEATURES[kind]);
+  if (entry.model <= ExecutionModel.Fragment && (use.writesAddresses || variables.some(isWritable))) {
+    features.push(
+      entry.model === ExecutionModel.Fragment ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics",
+    );
+  }
+  if (subgroupOperations.some(movesExtendedType)) features.push("shaderSubgroupExtendedTypes");
+  if (ops.has(op.readClock)) features.push(...clockFeatures(module));
+  if (ops.has(op.terminateInvocation)) features.push("shaderTerminateInvocation");
+  if (variables.some((variable) => pointerOf(variable).storage === StorageClass.Workgroup && variable.initializer)) {
+    features.push("shaderZeroInitializeWorkgroupMemory");
+  }
+  if (module.source !== null) features.push(...layoutFeatures(module, variables));
+  return features;
+}
+
+export function propertiesOfUse({ entry: { model, modes }, subgroupOperations }: EntryUse): string[] {
+  const properties = concatMap(modes, ({ kind, operands }) =>
+    FLOAT_CONTROLS[kind] ? [`shader${FLOAT_CONTROLS[kind]}Float${operands[0]}`] : [],
+  );
+  const hasQuads = subgroupOperations.some((inst) => opcodeOf(inst) >= SpvOp.GroupNonUniformQuadBroadcast);
+  return hasQuads && model < ExecutionModel.Fragment ? [...properties, "quadOperationsInAllStages"] : properties;
+}
+
+function pointerOf(variable: Global): PointerType {
+  return variable.type as PointerType;
+}
+
+function atomicFeature(inst: Inst): string[] {
+  const { storage } = inst.args[0]!.type as PointerType;
+  const { kind, bits } = scalarOf(inst.op === op.atomicStore ? inst.args.at(-1)!.type : inst.type);
+  const memory = storage === StorageClass.Workgroup ? "Shared" : storage === StorageClass.Image ? "Image" : "Buffer";
+  if (kind === "float") return [`shader${memory}Float${bits}${FLOAT_ATOMICS[opcodeOf(inst)] ?? "Atomics"}`];
+  return bits === 64 ? [`shader${memory}Int64Atomics`] : [];
+}
+
+/** Vulkan goes by the decorations, whether or not anything is stored. */
+function isWritable(variable: Global): boolean {
+  const { storage, pointee } = pointerOf(variable);
+  const type = pointee.kind === "array" ? pointee.element : pointee;
+  if (annotationValue(variable.decorations, Decoration.Binding) === undefined) return false;
+  if (!descriptorTypes(type, storage)[0]?.startsWith("storage")) return false;
+  const isReadOnly = ({ decorations }: Decorated): boolean =>
+    annotationValue(decorations, Decoration.NonWritable) !== undefined;
+  return !isReadOnly(variable) && !(type.kind === "struct" && type.members.every(isReadOnly));
+}
+
+function movesExtendedType({ args }: Inst): boolean {
+  const isExtended = (scalar: ScalarType): boolean =>
+    !isWordOrBool(scalar) && (scalar.kind === "int" || scalar.bits < 32);
+  return args.some(({ type }) => isExtended(scalarOf(type)));
+}
+
+function clockFeatures({ functions }: Module): string[] {
+  const reads = functions.flatMap((fn) => fn.withOp(op.readClock));
+  return reads.map(({ args }) =>
+    constantComponents(args[0]!)?.[0] === Scope.Device ? "shaderDeviceClock" : "shaderSubgroupClock",
+  );
+}

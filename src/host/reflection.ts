@@ -39,8 +39,8 @@ export interface MemorySource {
 
 export type BufferSource =
   | MemorySource
-  /** A constant bank. */
-  | { kind: "bank"; bank: number }
+  /** A constant bank. An `optional` one is reached only by an index: bind zeros where the guest has none. */
+  | { kind: "bank"; bank: number; optional?: boolean }
   /** The parameters that did not fit into push constants, as origins. */
   | { kind: "parameters"; words: number[] }
   /** The hash table in which the shader finds the descriptors that the host has made resident. */

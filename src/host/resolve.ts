@@ -31,7 +31,7 @@ import { goesOn, reachable, readSlot } from "./slots.js";
 export type BufferContents =
   /** Guest memory. Without a size, up to the end of the allocation; with size 0, a null descriptor. */
   | { kind: "memory"; address: number; size: number | undefined; sizeHint?: number }
-  | { kind: "bank"; bank: number }
+  | { kind: "bank"; bank: number; optional?: boolean }
   | { kind: "bytes"; bytes: Uint8Array }
   | { kind: "arena" };
 

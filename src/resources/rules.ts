@@ -34,8 +34,10 @@ export interface KernelRules {
 
 export interface BankRules {
   bytes: number;
-  /** How many a stage has. A bank that is chosen at run time may be any of them. */
+  /** How many a stage has. A bank that is chosen at run time may be any of them, or a later one that the state has. */
   count(stage: Stage): number;
+  /** How many any stage has. */
+  most: number;
   /** How far past a buffer's address drivers keep its size. */
   sizeAfterAddress: number;
 }

@@ -104,6 +104,8 @@ export const BUDGETS = {
   raceObjectDepth: 4,
   /** A word's high bits are not seen to be clear, so a mask or a range check stays. */
   knownBitsDepth: 4,
+  /** A word is not seen to be small, so more banks are bound, a check stays, or a pointer gets no binding. */
+  rangeDepth: 8,
   /** A larger scope is not copied to lead a lane past a test whose outcome it knows. */
   threadedInstructions: 12,
   /** An empty block stays before a wider join, where the work would grow with the square of the edges. */

@@ -12,5 +12,10 @@ export const MAXWELL_ASSUMED = assumptionRows({
   outputPrimitive: ["state", "outputPrimitive", "Without a header, it emits triangle strips."],
   outputVertices: ["state", "outputVertices", "Without a header, a patch's vertices, or the most emitted."],
   tessellation: ["state", "tessellation", "Patches are divided equally into triangles."],
+  multiprocessor: [
+    "host",
+    "multiprocessor",
+    "No host says where a thread runs, so all are on the first multiprocessor.",
+  ],
   controlStack: ["behaviour", "controlStack", "The depth of a control stack that is kept at run time."],
 });

@@ -44,6 +44,8 @@ export interface FragmentOutputs {
 export interface Header {
   stage: Stage;
   localBytes: number;
+  /** The part of that which lies at the end of the local window. */
+  localHighBytes: number;
   /** Words of per-patch output. */
   patchWords: number;
   /** A patch's output vertices, or a geometry shader's instances. */
@@ -84,6 +86,7 @@ export function readHeader(bytes: Uint8Array): Header | undefined {
   return {
     stage,
     localBytes: bits(32, 24) + bits(64, 24),
+    localHighBytes: bits(64, 24),
     patchWords: bits(56, 8),
     threadsPerPrimitive: bits(88, 8),
     topology: bits(120, 4),

@@ -7,6 +7,7 @@ import { disassembleMaxwell } from "./disassemble.js";
 import { recognizeMaxwellIdioms } from "./idioms/index.js";
 import { LAUNCHER } from "./launch/index.js";
 import { liftMaxwell } from "./lift/index.js";
+import { maxwellOp } from "./ops.js";
 import { RESOURCE_RULES } from "./resources.js";
 import type { MaxwellState } from "./state.js";
 import { MAXWELL_FIELDS } from "./state.js";
@@ -19,6 +20,7 @@ export const MAXWELL: Guest<MaxwellState> = {
   bareCode: BARE_CODE,
   disassemble: disassembleMaxwell,
   lift: liftMaxwell,
+  ops: maxwellOp,
   passes: { idioms: [{ name: "idioms", ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) }] },
   resources: () => RESOURCE_RULES,
   launcher: LAUNCHER,

@@ -15,10 +15,12 @@ import {
   TEXTURE_SLOT_MASK,
 } from "./descriptors/headers.js";
 
+const BANKS = 18;
+
 export const RESOURCE_RULES: ResourceRules = {
   alignsAccesses: true,
   scratchField: "localBytes",
-  banks: { bytes: 0x1_0000, count: (stage) => (stage === "compute" ? 8 : 18), sizeAfterAddress: 8 },
+  banks: { bytes: 0x1_0000, count: (stage) => (stage === "compute" ? 8 : BANKS), most: BANKS, sizeAfterAddress: 8 },
   images: {
     handleKind: textureHeaderKind,
     poolIndex: (b, handle, role) =>

@@ -9,6 +9,8 @@ export interface MaxwellState extends CommonState {
   header?: boolean;
   /** Local memory of one thread. */
   localBytes?: number;
+  /** The part of that which lies at the end of the 16 MiB of local addresses, where a stack grows down from. */
+  localHighBytes?: number;
   /** The constant bank that holds the handles of bound textures. */
   textureBank?: number;
   /** Guest address of the table of sampler headers, which handles index. */
@@ -22,6 +24,10 @@ export interface MaxwellState extends CommonState {
   clipDistances?: number;
   cullDistances?: number;
   earlyFragmentTests?: boolean;
+  /** Whether the coverage that the shader reads is what is left after the early tests. */
+  postDepthCoverage?: boolean;
+  /** Whether a fragment shader runs for each sample. */
+  sampleShading?: boolean;
   /** The size of every point, whatever the shader writes. */
   pointSize?: number;
   /** Whether the fixed colour outputs are clamped to [0, 1]. */
@@ -51,6 +57,7 @@ const tessellation = z.strictObject({
 export const MAXWELL_FIELDS = {
   header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
   localBytes: optional(integer(0, 1 << 20), "Local memory of one thread."),
+  localHighBytes: optional(integer(0, 1 << 20), "The part of localBytes that lies at the highest addresses."),
   constantBuffers: optional(constantBuffers, "Constant banks that the compiler must read, by number."),
   textureBank: optional(integer(0, 17), "The constant bank that holds the handles of bound textures."),
   texturePool: optional(address, "Guest address of the table of texture headers."),
@@ -61,6 +68,8 @@ export const MAXWELL_FIELDS = {
   clipDistances: optional(integer(0, 255), "Which of the eight distances clip, as bits."),
   cullDistances: optional(integer(0, 255), "Which of the eight distances cull, as bits."),
   earlyFragmentTests: optional(z.boolean(), "Depth and stencil are tested before the shader runs."),
+  postDepthCoverage: optional(z.boolean(), "The coverage that the shader reads is what the early tests left."),
+  sampleShading: optional(z.boolean(), "A fragment shader runs for each sample."),
   pointSize: optional(z.number().check(z.positive()), "The size of every point, whatever the shader writes."),
   clampColors: optional(z.boolean(), "The fixed colour outputs are clamped to [0, 1]."),
   twoSidedColors: optional(z.boolean(), "The fixed colour inputs of a back face are the back colours."),

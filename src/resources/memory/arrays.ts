@@ -12,6 +12,7 @@ import { arrayType, type ScalarType, U32, U64 } from "../../ir/types.js";
 import { Scope, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
 import { type ResourceContext, withLiteral } from "../context.js";
+import { rangeOf } from "../trace/ranges.js";
 import { withoutConstant } from "../trace/tracer.js";
 import { perform, type Transfer } from "./access.js";
 import { elementIndex, type Memory, type Place, sizeOf } from "./memory.js";
@@ -20,6 +21,7 @@ import { elementIndex, type Memory, type Place, sizeOf } from "./memory.js";
 const DEFAULT_SHARED_BYTES = 16384;
 const DEFAULT_SCRATCH_BYTES = 1024;
 const MOST_GUESSED_BYTES = 1 << 18;
+const SPARE_BYTES = 4;
 
 /** An index past the end is undefined in SPIR-V, so it is clamped. */
 class ArrayMemory implements Memory {
@@ -89,10 +91,16 @@ export class Arrays {
     return perform(b, access, this.placeIn(memory, access, offset), inRange);
   }
 
+  /** Word by word, the same holds for scratch memory. Its indexes are clamped to a spare word, which needs no branch. */
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
     const { slot = 0 } = access;
     this.scratch[slot] ??= this.declareScratch();
-    return perform(b, access, this.placeIn(this.scratch[slot], access, offset));
+    const memory = this.scratch[slot];
+    const [, furthest] = rangeOf(offset);
+    return perform(b, access, this.placeIn(memory, access, offset)).map((word, index) => {
+      const end = Math.max(memory.bytes - SPARE_BYTES - 4 * index, 0);
+      return furthest < end ? word : b.select(withLiteral(b, op.ult, offset, end), word, b.fn.zero(word.type));
+    });
   }
 
   /** A part of the shader's file, built into the output. */
@@ -141,8 +149,9 @@ export class Arrays {
     const bytes =
       module.scratchBytes ||
       this.assumeSize({ ...ASSUMED.privateBytes, field }, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
-    const variable = module.addVariable(StorageClass.Private, arrayType(U32, Math.ceil(bytes / 4)), "scratch");
-    return new ArrayMemory(variable, U32, bytes, undefined);
+    const words = Math.ceil((bytes + SPARE_BYTES) / 4);
+    const variable = module.addVariable(StorageClass.Private, arrayType(U32, words), "scratch");
+    return new ArrayMemory(variable, U32, 4 * words, undefined);
   }
 
   private assumeSize(row: AssumptionRow, bytes: number): number {

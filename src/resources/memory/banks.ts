@@ -5,45 +5,78 @@ import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
 import { times } from "../../support/lists.js";
 import { oneOf, type ResourceContext, withLiteral } from "../context.js";
-import { UniformBuffer } from "./bound-memory.js";
-import { loadElement } from "./memory.js";
+import { rangeOf } from "../trace/ranges.js";
+import { StorageBuffer, UniformBuffer } from "./bound-memory.js";
+import { loadElement, type Memory } from "./memory.js";
+
+interface Bank {
+  /** How far into it the code can read. */
+  reach: number;
+  /** Only an index leads to it, and perhaps none ever does. */
+  optional: boolean;
+  memory?: Memory;
+}
 
 export class Banks {
-  /** How far into each bank the code can read. */
-  private readonly reach = new Map<number, number>();
-  private readonly buffers = new Map<number, UniformBuffer>();
-  private readonly count: number;
+  private readonly banks = new Map<number, Bank>();
+  /** By load: the banks that it may read, in order. */
+  private readonly choices = new Map<Inst, number[]>();
   private readonly bytes: number;
 
   constructor(
     private readonly cx: ResourceContext,
     accesses: readonly Inst[],
   ) {
-    this.count = cx.rules.banks?.count(cx.stage) ?? 0;
     this.bytes = cx.rules.banks?.bytes ?? 0;
     for (const inst of accesses) {
       if (inst.op !== op.bankLoad) continue;
-      const [bank, offset] = inst.args as [Inst, Inst];
-      const end = offset.op === op.constant ? Math.min(Number(offset.data) + 4, this.bytes) : this.bytes;
-      const banks = bank.op === op.constant ? [Number(bank.data)] : times(this.count, (index) => index);
-      for (const index of banks) this.reach.set(index, Math.max(this.reach.get(index) ?? 0, end));
+      const [number, offset] = inst.args as [Inst, Inst];
+      const isFixed = number.op === op.constant;
+      const choices = isFixed ? [Number(number.data)] : this.banksFor(number);
+      if (!isFixed) this.choices.set(inst, choices);
+      for (const index of choices) {
+        const bank = this.banks.get(index) ?? { reach: 0, optional: true };
+        bank.reach = Math.max(bank.reach, offset.op === op.constant ? Number(offset.data) + 4 : this.bytes);
+        bank.optional &&= !isFixed;
+        this.banks.set(index, bank);
+      }
     }
   }
 
-  load(b: Builder, bank: Inst, offset: Inst): Inst {
-    if (bank.op === op.constant) return this.loadFrom(b, Number(bank.data), offset);
-    return oneOf(b, bank, this.count + 1, (index) => [
-      index < this.count ? this.loadFrom(b, index, offset) : b.u32(0),
-    ])[0]!;
+  /** A bank that does not exist reads as zeros. */
+  load(b: Builder, inst: Inst): Inst {
+    const [number, offset] = inst.args as [Inst, Inst];
+    const choices = this.choices.get(inst);
+    if (!choices) return this.loadFrom(b, Number(number.data), offset);
+    if (choices.length === 0) return b.u32(0);
+    const first = choices[0]!;
+    const count = choices.at(-1)! - first + 1;
+    const [word] = oneOf(b, withLiteral(b, op.isub, number, first), count + 1, (index) => [
+      choices.includes(first + index) ? this.loadFrom(b, first + index, offset) : b.u32(0),
+    ]);
+    return word!;
   }
 
-  private loadFrom(b: Builder, bank: number, offset: Inst): Inst {
-    let buffer = this.buffers.get(bank);
-    if (!buffer) {
-      const bytes = Math.min(this.reach.get(bank)!, this.cx.host.profile.uniformBufferBytes);
-      buffer = new UniformBuffer(this.cx, `c${bank}`, { kind: "bank", bank }, bytes);
-      this.buffers.set(bank, buffer);
-    }
-    return b.select(withLiteral(b, op.ult, offset, this.bytes), loadElement(b, buffer, offset, U32), b.u32(0));
+  private banksFor(number: Inst): number[] {
+    const { rules, stage, state } = this.cx;
+    const [least, most] = rangeOf(number);
+    const exists = (bank: number) => bank < rules.banks!.count(stage) || state.readConstantBank?.(bank, 0, 4);
+    return times(rules.banks!.most, (bank) => bank).filter((bank) => bank >= least && bank <= most && exists(bank));
+  }
+
+  private loadFrom(b: Builder, number: number, offset: Inst): Inst {
+    const bank = this.banks.get(number)!;
+    bank.memory ??= this.bind(number, bank);
+    const at = bank.memory.forgiving ? offset : withLiteral(b, op.bitAnd, offset, this.bytes - 1);
+    return b.select(withLiteral(b, op.ult, offset, this.bytes), loadElement(b, bank.memory, at, U32), b.u32(0));
+  }
+
+  /** One that the host's uniform buffers cannot hold is a storage buffer. */
+  private bind(bank: number, { reach, optional }: Bank): Memory {
+    const { cx } = this;
+    const source = { kind: "bank", bank, ...(optional && { optional }) } as const;
+    const bytes = Math.min(reach, this.bytes);
+    if (bytes <= cx.host.profile.uniformBufferBytes) return new UniformBuffer(cx, `c${bank}`, source, bytes);
+    return new StorageBuffer(cx, `c${bank}`, source, { written: false, coherent: false, aliased: false });
   }
 }

@@ -4,7 +4,8 @@
  *   scalarLoad(userData 4:5 + 16)           →   scalarBufferLoad(descriptor(s4, s5), 16)
  *   globalLoad(c[0][0x110]:c[0][0x114] + i) →   bufferLoad(descriptor(c[0][0x110], c[0][0x114]), i)
  *
- * Constants in the shader's own file are found in the same way.
+ * Constants in the shader's own file are found in the same way. A binding starts at its pointer, so an access that may
+ * lie before that, or 4 GiB and more past it, stays with raw pointers.
  */
 import type { Builder } from "../../ir/builder.js";
 import { accessOps, descriptorOf } from "../../ir/guest.js";
@@ -16,6 +17,7 @@ import { rewriteOps } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
 import type { ResourceContext } from "../context.js";
 import { type SplitAddress, splitAddress, sumOf } from "../trace/addresses.js";
+import { leadsForward } from "../trace/offsets.js";
 import { withoutConstant } from "../trace/tracer.js";
 
 /** A larger file is read from guest memory instead of being built into the output. */
@@ -65,6 +67,7 @@ function bindGlobal(cx: ResourceContext, b: Builder, inst: Inst): Inst | undefin
   if (!split) return undefined;
   const inBank = cx.origins.row(split.pointer[0]).op === "bank";
   if (!inBank && !(inst.op === op.globalLoad && isEmbedded(cx, split))) return undefined;
+  if (inBank && !leadsForward(cx.tracer, address, split.pointer)) return undefined;
   const [descriptor, offset] = describe(cx, b, split);
   if (offset.op === op.constant && (Number(offset.data) | 0) < 0) return undefined;
   return b.emit(

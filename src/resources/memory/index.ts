@@ -62,7 +62,7 @@ class GuestMemory {
   }
 
   lower(b: Builder, inst: Inst): Inst | null {
-    if (inst.op === op.bankLoad) return this.banks.load(b, inst.args[0]!, inst.args[1]!);
+    if (inst.op === op.bankLoad) return this.banks.load(b, inst);
     if (inst.op === op.coherentScalarLoad) {
       const word: Transfer = {
         kind: "load",

@@ -44,7 +44,7 @@ function lowWord(b: Builder, pair: Inst): Inst {
 
 /**
  * The pointer is a pair of neighbouring words of the guest's state, or else a lone word under a constant high half,
- * as 32-bit table pointers are. The offset is taken to be below 4 GiB.
+ * as 32-bit table pointers are. Only the offset's low word is given.
  */
 export function splitAddress(tracer: Tracer, address: Inst): SplitAddress | undefined {
   const { origins } = tracer;

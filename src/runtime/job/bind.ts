@@ -48,7 +48,7 @@ export function bindGuest(
     if (contents.kind === "arena") return { buffer: memory.buffer };
     if (contents.kind === "bytes") return { buffer: data.buffer(contents) };
     if (contents.kind === "bank") {
-      const bytes = padded.get(contents.bank) ?? readWholeBank(contents.bank, inputs);
+      const bytes = padded.get(contents.bank) ?? readWholeBank(contents, inputs);
       return { buffer: data.buffer({ bytes }) };
     }
     if (source.kind !== "memory") throw bug(`${resource.name} resolves to memory and has no address`);
@@ -77,12 +77,15 @@ function padBank(bytes: Uint8Array): Uint8Array {
 }
 
 /** A bank that the shader's own file or state holds, which is known only through its callback. */
-function readWholeBank(bank: number, { readConstantBank }: DrawInputs): Uint8Array {
+function readWholeBank(
+  { bank, optional }: { bank: number; optional?: boolean },
+  { readConstantBank }: DrawInputs,
+): Uint8Array {
   const bytes = new Uint8Array(BANK_BYTES);
   for (let offset = 0; offset < BANK_BYTES; offset += 4) {
     const word = readConstantBank?.(bank, offset, 4);
     if (word) bytes.set(word, offset);
-    else if (offset > 0) break;
+    else if (offset > 0 || optional) break;
     else
       throw badInput(`the shader reads constant bank ${bank}, which the job lacks`, {
         advice: "Add it to `constantBuffers`.",

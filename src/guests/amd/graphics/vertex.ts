@@ -5,6 +5,7 @@
 
 import { loadBuiltIn } from "../../../ir/built-ins.js";
 import type { Inst } from "../../../ir/inst.js";
+import type { Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv-binary/enums.js";
@@ -90,6 +91,7 @@ export const VERTEX: StageSetup = {
     }
     writeUserData(cx, ngg ? NGG_USER_DATA : 0);
     cx.writeMask(Operand.execLo, cx.ballot(b.emit(op.laneExists, BOOL, [])));
+    clearDistances(cx);
   },
 };
 
@@ -163,19 +165,34 @@ function exportMisc(cx: Lifter, cntl: number, [size, , indexes, kill]: (Inst | u
   }
 }
 
-/** Drivers enable culling for the distances that clip too, which adds nothing. */
-function exportDistances(cx: Lifter, cntl: number, first: number, channels: (Inst | undefined)[]): void {
+/** Where each distance that is enabled lies. Drivers enable culling for those that clip too, which adds nothing. */
+function distanceOutputs(cx: Lifter, cntl: number): Map<number, [variable: Global, index: number]> {
   const clipping = bits(cntl, 0, 8);
   const kinds = [
     [BuiltIn.ClipDistance, clipping],
     [BuiltIn.CullDistance, bits(cntl, 8, 8) & ~clipping],
   ] as const;
-  for (const [builtIn, mask] of kinds) {
-    const enabled = [0, 1, 2, 3, 4, 5, 6, 7].filter((distance) => bit(mask, distance));
-    for (const [index, word] of channels.entries()) {
-      if (!enabled.includes(first + index)) continue;
-      const variable = builtInOutput(cx, builtIn, arrayType(F32, enabled.length));
-      exportTo(cx, variable, enabled.indexOf(first + index), word ?? cx.b.u32(0));
-    }
+  return new Map(
+    kinds.flatMap(([builtIn, mask]) =>
+      [0, 1, 2, 3, 4, 5, 6, 7]
+        .filter((distance) => bit(mask, distance))
+        .map((distance, index, { length }) => [distance, [builtInOutput(cx, builtIn, arrayType(F32, length)), index]]),
+    ),
+  );
+}
+
+/** Vulkan clips and culls by every distance that is declared, exported or not, and 0 does neither. */
+function clearDistances(cx: Lifter): void {
+  const { b } = cx;
+  const slots = exportsOf(cx).map(({ target }) => target - ExportTarget.position);
+  if (!slots.some((slot) => slot > 0 && slot < 4)) return;
+  for (const [variable, index] of distanceOutputs(cx, outCntl(cx)).values()) exportTo(cx, variable, index, b.u32(0));
+}
+
+function exportDistances(cx: Lifter, cntl: number, first: number, channels: (Inst | undefined)[]): void {
+  const outputs = distanceOutputs(cx, cntl);
+  for (const [index, word] of channels.entries()) {
+    const output = outputs.get(first + index);
+    if (output && word) exportTo(cx, ...output, word);
   }
 }

@@ -2,12 +2,14 @@
 
 import { bankReader } from "../../../formats/memory.js";
 import { ByteReader, hasSignature } from "../../../support/bytes.js";
-import { badInput } from "../../../support/errors.js";
+import { badInput, unsupported } from "../../../support/errors.js";
 import type { ContainedEntry, Container, InputFile } from "../../guest.js";
-import type { Stage } from "../../state.js";
+import type { Stage, Tessellation } from "../../state.js";
 import type { MaxwellState } from "../state.js";
 
 const PROGRAM_BYTES = 64;
+/** deko3d keeps handles with its own data. */
+const TEXTURE_BANK = 0;
 const STAGE_OF_TYPE: readonly Stage[] = [
   "vertex",
   "fragment",
@@ -36,13 +38,32 @@ function readProgram(file: ByteReader, at: number, code: ByteReader): ContainedE
   const field = (index: number): number => file.u32(at + 4 * index);
   const stage = STAGE_OF_TYPE[field(0)];
   if (!stage) throw badInput(`the DKSH file has a program of the unknown type ${field(0)}`, { offset: at });
-  const state: MaxwellState = { stage, header: stage !== "compute" };
+  const state: MaxwellState = { stage, header: stage !== "compute", textureBank: TEXTURE_BANK };
   if (field(4) > 0) state.readConstantBank = bankReader(new Map([[1, code.slice(field(3), field(4))]]));
   if (stage === "compute") {
     state.workgroupSize = [field(6), field(7), field(8)];
     state.sharedBytes = field(9);
-    state.localBytes = field(10);
+    state.localBytes = field(10) + field(11);
+    state.localHighBytes = field(11);
+  } else if (stage === "fragment") {
+    [, state.earlyFragmentTests, state.postDepthCoverage, state.sampleShading] = [...file.slice(at + 24, 4)].map(
+      Boolean,
+    );
+  } else if (stage === "tess-evaluation") {
+    state.tessellation = tessellationOf(field(6), at + 24);
+  } else if (stage === "vertex" && field(7) !== 0) {
+    throw unsupported("the DKSH file's vertex stage is two programs", { offset: at });
   }
   code.slice(field(1), 8);
   return { name: stage, offset: field(1), state };
+}
+
+/** From the word that deko3d writes to the hardware's TESS_MODE. */
+function tessellationOf(mode: number, offset: number): Tessellation {
+  const domain = (["isolines", "triangles", "quads"] as const)[mode & 3];
+  const spacing = (["equal", "fractional-odd", "fractional-even"] as const)[(mode >> 4) & 3];
+  if (!domain || !spacing) throw badInput("the DKSH file has a mode of tessellation that is none", { offset });
+  // Lines are 1, and have no winding.
+  const output = (["points", "counter-clockwise", "counter-clockwise", "clockwise"] as const)[(mode >> 8) & 3]!;
+  return { domain, spacing, output };
 }

@@ -1,6 +1,7 @@
 /** The idioms that span blocks, and so wait for SSA. Those within a block are recognised as they are lifted. */
 import type { Func } from "../../../ir/func.js";
 import type { Stage } from "../../state.js";
+import { refuseUnknownRegisters } from "../lift/system.js";
 import { recognizeDescriptorLoads } from "./descriptor-loads.js";
 import { markDeviceCoherence } from "./order.js";
 import { restorePatchBarriers } from "./patch-barriers.js";
@@ -9,6 +10,7 @@ import { recognizeRangeChecks } from "./range-checks.js";
 import { removeLoneWaterfalls } from "./waterfalls.js";
 
 export function recognizeMaxwellIdioms(fn: Func, stage: Stage): void {
+  refuseUnknownRegisters(fn);
   recognizeRangeChecks(fn);
   // Checked reads are gone by now, so what is left is tables, and the buffers in those have checks of their own.
   if (recognizeDescriptorLoads(fn)) recognizeRangeChecks(fn);

@@ -17,6 +17,7 @@ import { Effect, type Op, OpSet } from "../../../ir/op.js";
 import type { MemoryAccess } from "../../../ir/ops/guest-memory.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
+import { U32 } from "../../../ir/types.js";
 import { sumOf, termsOf } from "../../../resources/trace/addresses.js";
 import { concatMap } from "../../../support/lists.js";
 import { type FixedWord, fixedWordOf } from "./descriptor-loads.js";
@@ -88,6 +89,12 @@ function haveSameVariables(first: readonly Inst[], second: readonly Inst[]): boo
   return first.every(agrees) && second.every(agrees);
 }
 
+/** Whether a term of an address's upper word is 0, or the sign of an offset, once that is known to be in range. */
+function addsNothingInRange(term: Inst, offset: readonly Inst[]): boolean {
+  if (term.op === op.constant) return term.type !== U32 || hasBits(term, 0);
+  return term.op === op.ashr && hasBits(term.args[1]!, 31) && haveSameVariables(termsOf(term.args[0]!), offset);
+}
+
 /** Whether the test asks just that the access ends within the size that follows its base address. */
 function checkOf({ args, data }: Inst, test: Test): CheckedAccess | undefined {
   const bound = boundOf(test);
@@ -95,10 +102,10 @@ function checkOf({ args, data }: Inst, test: Test): CheckedAccess | undefined {
   if (!size) return undefined;
   const { bytes } = data as MemoryAccess;
   const lows = termsOf(args[1]!, 0);
-  const highs = termsOf(args[1]!, 1).filter((term) => term.op !== op.constant);
   const low = lows.findIndex((term) => liesBefore(term, size, 8));
-  if (low < 0 || highs.length !== 1 || !liesBefore(highs[0]!, size, 4)) return undefined;
   const offset = lows.filter((_, index) => index !== low);
+  const highs = termsOf(args[1]!, 1).filter((term) => !addsNothingInRange(term, offset));
+  if (low < 0 || highs.length !== 1 || !liesBefore(highs[0]!, size, 4)) return undefined;
   const end = concatMap(termsOf(bound.end), (term) => unclamped(term, bytes));
   const matches = haveSameVariables(offset, end) && constantOf(end) + bound.slack === constantOf(offset) + bytes;
   return matches ? { descriptor: [lows[low]!, highs[0]!, bound.size], offset, test } : undefined;

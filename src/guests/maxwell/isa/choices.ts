@@ -82,13 +82,22 @@ export const CHOICES: Readonly<Record<string, string>> = {
 
 const THREAD_REGISTERS = ["TID", "TID.X", "TID.Y", "TID.Z", "CTA_PARAM", "CTAID.X", "CTAID.Y", "CTAID.Z", "NTID"];
 
+function numbered(prefix: string, count: number): string[] {
+  return Array.from({ length: count }, (_, index) => prefix + index);
+}
+
 /** Runs of consecutive special registers, by the number of the first. */
 const SPECIAL_REGISTERS: readonly (readonly [number, readonly string[]])[] = [
-  [0x00, ["LANEID", "CLOCK", "VIRTCFG", "VIRTID"]],
-  [0x10, ["PRIM_TYPE", "INVOCATION_ID", "Y_DIRECTION", "THREAD_KILL", "SHADER_TYPE"]],
+  [0x00, ["LANEID", "CLOCK", "VIRTCFG", "VIRTID", ...numbered("PM", 8)]],
+  [0x0f, ["ORDERING_TICKET", "PRIM_TYPE", "INVOCATION_ID", "Y_DIRECTION", "THREAD_KILL", "SHADER_TYPE"]],
+  [0x15, ["DIRECTCBEWRITEADDRESSLOW", "DIRECTCBEWRITEADDRESSHIGH", "DIRECTCBEWRITEENABLED"]],
+  [0x18, numbered("MACHINE_ID_", 4)],
   [0x1c, ["AFFINITY", "INVOCATION_INFO", "WSCALEFACTOR_XY", "WSCALEFACTOR_Z", ...THREAD_REGISTERS]],
   [0x30, ["SWINLO", "SWINSZ", "SMEMSZ", "SMEMBANKS", "LWINLO", "LWINSZ", "LMEMLOSZ", "LMEMHIOFF"]],
   [0x38, ["EQMASK", "LTMASK", "LEMASK", "GTMASK", "GEMASK"]],
+  [0x40, ["GLOBALERRORSTATUS"]],
+  [0x42, ["WARPERRORSTATUS"]],
+  [0x48, numbered("PM_HI", 8)],
   [0x50, ["CLOCKLO", "CLOCKHI", "GLOBALTIMERLO", "GLOBALTIMERHI"]],
   [0xff, ["ZERO"]],
 ];

@@ -72,23 +72,36 @@ function scaledAdd(cx: Context, instruction: Instruction): void {
   setSum(cx, instruction, term(cx, x!, cx.b.op(op.shl, cx.word(x!), cx.word(shift!))), term(cx, y!));
 }
 
-/** The first two operands are added in 33 bits, which `.RS` and `.LS` shift by 16 before the third joins them. */
+/**
+ * The first two operands are added in 33 bits, which `.RS` and `.LS` shift by 16 before the third joins them. The carry
+ * of the first addition goes to the overflow flag, so a wide sum passes two carries on.
+ */
 function addThree(cx: Context, instruction: Instruction): void {
-  const { b } = cx;
+  const { b, registers } = cx;
+  const extended = instruction.has("X");
   const [x, y, z] = instruction.operands.slice(1).map((operand) => {
     const word = cx.word(operand);
     const part = operand.whole ? word : b.op(op.ubfe, word, b.u32(operand.part === "H1" ? 16 : 0), b.u32(16));
-    if (!operand.negate) return part;
-    return b.op(instruction.has("X") ? op.bitNot : op.ineg, part);
-  });
-  let partial = b.op(op.iadd, x!, y!);
+    return term(cx, operand, part);
+  }) as [Term, Term, Term];
+  const [first, second] = [x, y].map(({ value, negated }) =>
+    negated ? b.op(extended ? op.bitNot : op.ineg, value) : value,
+  ) as [Inst, Inst];
+  const carryIn = extended ? registers.flag(Flag.FirstCarry) : b.bool(false);
+  const sum = b.op(op.iadd, b.op(op.iadd, first, second), fromBit(b, carryIn));
+  const carry = b.select(carryIn, b.op(op.ule, sum, first), b.op(op.ult, sum, first));
   const shift = instruction.choice("shift");
-  if (shift === "LS") partial = b.op(op.shl, partial, b.u32(16));
-  if (shift === "RS") {
-    const carried = b.select(b.op(op.ult, partial, x!), b.u32(0x10000), b.u32(0));
-    partial = b.op(op.bitOr, b.op(op.lshr, partial, b.u32(16)), carried);
-  }
-  setSum(cx, instruction, { value: partial, negated: false }, { value: z!, negated: false });
+  let partial = shift === "LS" ? b.op(op.shl, sum, b.u32(16)) : sum;
+  if (shift === "RS")
+    partial = b.op(op.bitOr, b.op(op.lshr, sum, b.u32(16)), b.select(carry, b.u32(0x10000), b.u32(0)));
+  setSum(cx, instruction, { value: partial, negated: false }, z);
+  if (!instruction.has("CC")) return;
+  // Negating zero carries by itself.
+  const firstCarry = [x, y]
+    .filter(({ negated }) => negated && !extended)
+    .reduce((any, { value }) => b.or(any, b.op(op.ieq, value, b.u32(0))), carry);
+  registers.setFlag(Flag.Overflow, firstCarry);
+  registers.setFlag(Flag.FirstCarry, firstCarry);
 }
 
 /** Adds a shifted index to a base. `.HI` takes the upper word of a 64-bit index after the shift. */

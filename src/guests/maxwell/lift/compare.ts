@@ -18,7 +18,7 @@ function isSigned(instruction: Instruction): boolean {
   return instruction.choice("sign") === "S32";
 }
 
-/** Under `.X` these are the upper words, and the flags hold the subtraction of the lower ones. */
+/** Under `.X` the difference is x - y - 1 + C, which does not wrap, and only the zero flag can make it equal. */
 function comparison(cx: Context, instruction: Instruction): Inst {
   const { b, registers } = cx;
   const name = instruction.choice("integerCompare")!;
@@ -26,8 +26,15 @@ function comparison(cx: Context, instruction: Instruction): Inst {
   const y = cx.word(instruction.operands.at(-2)!);
   const compare = (how: string): Inst => compareIntegers(b, how, isSigned(instruction), x, y);
   if (!instruction.has("X")) return compare(name);
-  const less = b.select(registers.flag(Flag.Carry), compare("LT"), compare("LE"));
-  return testOrder(b, name, less, b.and(compare("EQ"), registers.flag(Flag.Zero)));
+  const [carry, zero] = [registers.flag(Flag.Carry), registers.flag(Flag.Zero)];
+  const less = b.select(carry, compare("LT"), compare("LE"));
+  const lower = cx.lowerSums.get(carry);
+  // A subtraction that gives zero always carries.
+  const zeroCarries = lower && lower.x.negated !== lower.y.negated && zero.op === op.ieq && zero.args[0] === lower.sum;
+  const same = zeroCarries
+    ? compare("EQ")
+    : b.select(carry, compare("EQ"), b.and(compare("GT"), b.op(op.ieq, b.op(op.isub, x, y), b.u32(1))));
+  return testOrder(b, name, less, b.and(same, zero));
 }
 
 function selectByComparison(cx: Context, instruction: Instruction): void {

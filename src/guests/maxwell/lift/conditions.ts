@@ -42,6 +42,7 @@ export function setIntegerFlags(
   registers.setFlag(Flag.Sign, b.op(op.slt, result, b.u32(0)));
   registers.setFlag(Flag.Carry, carry ?? b.bool(false));
   registers.setFlag(Flag.Overflow, overflow ?? b.bool(false));
+  if (cx.uses("IADD3")) registers.setFlag(Flag.FirstCarry, b.bool(false));
 }
 
 export function setIntegerResult(cx: Context, instruction: Instruction, result: Inst): void {

@@ -103,12 +103,11 @@ export class Context {
     return times(count, (index) => this.registers.word(Math.min(first + index, RZ)));
   }
 
-  /** Two registers or bank words. A float immediate is the upper word, as is a bank word that is not aligned. */
+  /** Two registers or bank words. An immediate is the upper word, as is a bank word that is not aligned. */
   pair(operand: Operand): Inst {
     const { b } = this;
     const { kind, register, bank, value } = operand;
     if (kind === "register") return b.pack64(this.registers.word(register), this.registers.word(register + 1));
-    if (kind === "integer") return b.u64(value);
     if (kind !== "constant" || value % 8 !== 0) return b.pack64(b.u32(0), this.word(operand));
     return b.pack64(this.bankWord(bank, value), this.bankWord(bank, value + 4));
   }

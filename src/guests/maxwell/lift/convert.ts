@@ -42,7 +42,7 @@ function readFloat(cx: Context, instruction: Instruction): Inst {
   const operand = instruction.operands[1]!;
   const from = instruction.choice("from");
   if (from !== "F16") return cx.float(operand, from === "F64" ? F64 : F32);
-  const word = operand.kind === "float" ? cx.b.u32((operand.value >>> 12) * 0x10001) : cx.word(operand);
+  const word = operand.kind === "float" ? cx.b.u32(((operand.value >>> 12) & 0xffff) * 0x10001) : cx.word(operand);
   return cx.signed(operand, unpackHalves(cx, word)[operand.part === "H1" ? 1 : 0]);
 }
 
@@ -135,6 +135,9 @@ function roundedToFloat(b: Builder, mode: string, type: ScalarType, value: Inst,
   return redirect(b, mode, near, { above, below: b.or(pastEnd, b.op(signed ? op.slt : op.ult, value, back)) });
 }
 
+const MIRRORED: Readonly<Record<string, string>> = { RM: "RP", RP: "RM" };
+
+/** A signed operand is negated in its own width, so the least value stays negative. An unsigned one gains a sign. */
 function integerToFloat(cx: Context, instruction: Instruction): void {
   const { b } = cx;
   const operand = instruction.operands[1]!;
@@ -143,9 +146,17 @@ function integerToFloat(cx: Context, instruction: Instruction): void {
   const mode = instruction.choice("round")!;
   let value = readInteger(cx, operand, format);
   if (operand.absolute && format.signed) value = b.op(op.iabs, value);
-  if (operand.negate) value = b.op(op.ineg, value);
-  const signed = operand.negate ? format.signed || format.bits < 32 : format.signed && !operand.absolute;
-  const result = roundedToFloat(b, mode, to === "F64" ? F64 : F32, value, signed);
+  const type = to === "F64" ? F64 : F32;
+  let result: Inst;
+  if (operand.negate && !format.signed) {
+    const magnitude = roundedToFloat(b, MIRRORED[mode] ?? mode, type, value, false);
+    result = b.select(b.op(op.ieq, value, b.int(value.type, 0)), magnitude, b.op(op.fneg, magnitude));
+  } else {
+    if (operand.negate) value = b.op(op.ineg, value);
+    const mayWrap = format.signed && format.bits < 32 && (operand.negate || operand.absolute);
+    if (mayWrap) value = b.op(op.sbfe, value, b.u32(0), b.u32(format.bits));
+    result = roundedToFloat(b, mode, type, value, format.signed);
+  }
   if (to === "F16") setHalfResult(cx, instruction, mode, result);
   else setFloatResult(cx, instruction, result);
 }

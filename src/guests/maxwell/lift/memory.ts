@@ -14,6 +14,7 @@ import { VOID } from "../../../ir/types.js";
 import { MemorySemantics, Scope } from "../../../spirv-binary/enums.js";
 import { times } from "../../../support/lists.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
+import { LOCAL_WINDOW_BYTES, localHighBytesOf } from "../stages/modes.js";
 import type { Context, Lift, Lifts } from "./context.js";
 import { packHalves, unpackHalves } from "./half.js";
 import { WARP_SIZE } from "./warp.js";
@@ -71,6 +72,9 @@ function locate(
       ? b.op(op.iadd, b.pack64(low, registers.word(register + 1)), b.u64(value))
       : b.pack64(address, b.u32(0));
   }
+  // The high part of local memory comes first in the array, so that addresses wrap from its end to the low part.
+  const high = space === "scratch" ? localHighBytesOf(cx.shader) : 0;
+  if (high > 0) address = b.op(op.bitAnd, b.op(op.iadd, address, b.u32(high)), b.u32(LOCAL_WINDOW_BYTES - 1));
   const window = instruction.operands[2];
   if (window?.kind === "predicate") cx.refusePredicate(instruction, window, "an address in the shared window");
   return { space, predicate: registers.guard, address: [address] };
@@ -105,10 +109,11 @@ function store(space: MemorySpace): Lift {
 }
 
 /** The bank and offset of an LDC. The indexed modes take part of the bank's number from the register. */
-function bankAddress(cx: Context, mode: string, { bank, register, value }: Operand): [Inst, Inst] {
+function bankAddress(cx: Context, mode: string, { bank, register, value: signed }: Operand): [Inst, Inst] {
   const { b } = cx;
+  const value = register === RZ ? signed & 0xffff : signed;
   const index = cx.registers.word(register);
-  if (mode === "IA") return [b.u32(bank), b.op(op.iadd, index, b.u32(register === RZ ? value & 0xffff : value))];
+  if (mode === "IA") return [b.u32(bank), b.op(op.iadd, index, b.u32(value))];
   const linear = b.op(op.iadd, index, b.u32(mode === "IL" ? value : 0));
   const offset = b.op(op.iadd, b.op(op.bitAnd, linear, b.u32(0xffff)), b.u32(mode === "IL" ? 0 : value));
   return [b.op(op.iadd, b.op(op.lshr, linear, b.u32(16)), b.u32(bank)), offset];
@@ -120,9 +125,11 @@ function loadConstant(cx: Context, instruction: Instruction): void {
   const [bank, offset] = bankAddress(cx, mode, instruction.operands[1]!);
   const bytes = sizeOf(instruction);
   const first = bytes < 4 ? b.op(op.bitAnd, offset, b.u32(~3)) : offset;
+  const reached = mode === "ISL" ? b.op(op.umin, bank, b.u32(LAST_INDEXED_BANK)) : bank;
+  const isRead = b.op(op.ieq, reached, bank);
   const words = times(Math.ceil(bytes / 4), (index) => {
-    let word = b.op(op.bankLoad, bank, b.op(op.iadd, first, b.u32(4 * index)));
-    if (mode === "ISL") word = b.select(b.op(op.ule, bank, b.u32(LAST_INDEXED_BANK)), word, b.u32(0));
+    const at = b.op(op.iadd, first, b.u32(4 * index));
+    const word = b.select(isRead, b.op(op.bankLoad, reached, at), b.u32(0));
     if (bytes >= 4) return word;
     return b.op(op.ubfe, word, b.op(op.shl, b.op(op.bitAnd, offset, b.u32(4 - bytes)), b.u32(3)), b.u32(8 * bytes));
   });

@@ -12,21 +12,23 @@ import { PT, RZ } from "../isa/instruction.js";
 const FIRST_PREDICATE = RZ + 1;
 const FIRST_FLAG = FIRST_PREDICATE + PT + 1;
 
-/** The condition flags, in the order of their bits in P2R and R2P. */
-export const Flag = { Zero: 0, Sign: 1, Carry: 2, Overflow: 3 } as const;
+/** The condition flags, in the order of their bits in P2R and R2P. The last is the overflow flag where IADD3 set it. */
+export const Flag = { Zero: 0, Sign: 1, Carry: 2, Overflow: 3, FirstCarry: 4 } as const;
 export type Flag = (typeof Flag)[keyof typeof Flag];
+
+const SLOTS = FIRST_FLAG + Object.keys(Flag).length;
 
 function nameOf(slot: number): string {
   if (slot < FIRST_PREDICATE) return `R${slot}`;
-  return slot < FIRST_FLAG ? `P${slot - FIRST_PREDICATE}` : `CC.${"ZSCO"[slot - FIRST_FLAG]}`;
+  return slot < FIRST_FLAG ? `P${slot - FIRST_PREDICATE}` : `CC.${"ZSCOF"[slot - FIRST_FLAG]}`;
 }
 
 export class Registers {
   /** Registers whose last write, in the order of lifting, nothing has read. */
   readonly unread = byteTable(RZ);
-  private readonly variables: (Variable | undefined)[] = new Array(FIRST_FLAG + 4);
-  private readonly values: (Inst | undefined)[] = new Array(FIRST_FLAG + 4);
-  private readonly changed = byteTable(FIRST_FLAG + 4);
+  private readonly variables: (Variable | undefined)[] = new Array(SLOTS);
+  private readonly values: (Inst | undefined)[] = new Array(SLOTS);
+  private readonly changed = byteTable(SLOTS);
   private readonly touched: number[] = [];
   private condition: Inst | undefined;
   private inverted = false;

@@ -13,21 +13,26 @@ interface Texel {
   traits: ImageTraits;
 }
 
-/** `bytes` is the size of a `.D` access. With `.BA`, x counts bytes instead of texels. */
+/**
+ * `bytes` is the size of a `.D` access. With `.BA`, x counts bytes instead of texels. Outside the image `.NEAR` takes the
+ * nearest texel, and `.IGN` reads zeros and drops writes. So does `.TRAP`, where the hardware would stop the program.
+ */
 function locate(cx: Context, instruction: Instruction, position: Operand, handle: Operand, bytes?: number): Texel {
   const { b } = cx;
   const shape = SHAPES[instruction.choice("surface")!]!;
   const axes = cx.words(position.register, shape.axes);
   if (bytes && instruction.has("BA")) axes[0] = b.op(op.ashr, axes[0]!, b.u32(Math.log2(bytes)));
   const layer = shape.arrayed ? cx.registers.word(position.register + shape.axes) : undefined;
-  return {
-    operands: {
-      predicate: cx.registers.guard,
-      image: handleOf(cx, handle),
-      coordinates: coordinatesOf(b, axes, layer, false),
-    },
-    traits: { shape: shape.name, storage: true, ...orderOf(instruction), raw: bytes },
-  };
+  const surface = { predicate: cx.registers.guard, image: handleOf(cx, handle) };
+  const traits = { shape: shape.name, storage: true, raw: bytes };
+  let coordinates = coordinatesOf(b, axes, layer, false);
+  if (instruction.choice("clamp") === "NEAR") {
+    const size = componentsOf(b, guestImage(b, op.textureSize, surface, traits));
+    const nearest = (coordinate: Inst, axis: number): Inst =>
+      b.op(op.smax, b.op(op.smin, coordinate, b.op(op.isub, size[axis]!, b.u32(1))), b.u32(0));
+    coordinates = vectorOf(b, componentsOf(b, coordinates).map(nearest));
+  }
+  return { operands: { ...surface, coordinates }, traits: { ...traits, ...orderOf(instruction) } };
 }
 
 function load(cx: Context, instruction: Instruction): void {

@@ -1,16 +1,20 @@
 /** Special registers, and the instructions that only steer the hardware. */
 
-import { assume } from "../../../host/assumptions.js";
+import { ASSUMED, assume } from "../../../host/assumptions.js";
+import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, Scope } from "../../../spirv-binary/enums.js";
+import { unsupported } from "../../../support/errors.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { specialRegisterName } from "../isa/choices.js";
 import type { Instruction } from "../isa/instruction.js";
+import { maxwellOp } from "../ops.js";
 import { FOREIGN } from "../program.js";
-import { workgroupSizeOf } from "../stages/modes.js";
+import { LOCAL_WINDOW_BYTES, localHighBytesOf, workgroupSizeOf } from "../stages/modes.js";
 import type { Context, Lifts } from "./context.js";
+import { WARP_SIZE } from "./warp.js";
 
 type Reading = (cx: Context) => Inst;
 
@@ -49,9 +53,41 @@ function clock(word: number): Reading {
   return ({ b }) => b.extract(b.emit(op.readClock, vectorType(U32, 2), [b.u32(Scope.Subgroup)]), word);
 }
 
+/** The GM20B has two multiprocessors of 64 warps. Their counts lie where `VIRTID` has the thread's own. */
+const CONFIGURATION = (2 << 20) | (64 << 8) | WARP_SIZE;
+
+/** The lane and, from bit 8, the warp. Every workgroup is taken to have the first multiprocessor to itself. */
+const placeInChip: Reading = (cx) => {
+  const { b, shader } = cx;
+  assume(shader.assumptions, MAXWELL_ASSUMED.multiprocessor, 0, "the code reads SR_VIRTID");
+  if (cx.stage !== "compute") return laneId(cx);
+  const size = workgroupSizeOf(shader);
+  const index = [2, 1, 0].reduce(
+    (outer, axis) => b.op(op.iadd, b.op(op.imul, outer, b.u32(size[axis]!)), threadId(axis)(cx)),
+    b.u32(0),
+  );
+  const warp = b.op(op.shl, b.op(op.lshr, index, b.u32(Math.log2(WARP_SIZE))), b.u32(8));
+  return b.op(op.bitOr, warp, b.op(op.bitAnd, index, b.u32(WARP_SIZE - 1)));
+};
+
+/** These tell of counters, errors, modes and partitions of the chip, none of which a game's driver turns on. */
+const IDLE = /^(ZERO|AFFINITY|PM\d|PM_HI\d|MACHINE_ID_\d|DIRECTCBEWRITE\w+|\w+ERRORSTATUS)$/;
+
 const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
-  ZERO: ({ b }) => b.u32(0),
   LANEID: laneId,
+  VIRTID: placeInChip,
+  VIRTCFG: ({ b }) => b.u32(CONFIGURATION),
+  SMEMSZ: ({ b, module, shader: { state, assumptions } }) =>
+    b.u32(
+      state.sharedBytes ?? assume(assumptions, ASSUMED.sharedBytes, module.sharedBytes, "the code reads SR_SMEMSZ"),
+    ),
+  LMEMLOSZ: ({ b, module, shader }) => {
+    const row = { ...ASSUMED.privateBytes, field: "localBytes" };
+    const given = shader.state.localBytes ?? shader.header?.localBytes;
+    const bytes = given ?? assume(shader.assumptions, row, module.scratchBytes, "the code reads SR_LMEMLOSZ");
+    return b.u32(bytes - localHighBytesOf(shader));
+  },
+  LMEMHIOFF: ({ b, shader }) => b.u32(LOCAL_WINDOW_BYTES - localHighBytesOf(shader)),
   EQMASK: laneMask(1, false),
   GEMASK: laneMask(-1, false),
   GTMASK: laneMask(-2, false),
@@ -90,10 +126,22 @@ const SPECIAL_REGISTERS: Readonly<Record<string, Reading>> = {
 };
 
 function readSpecialRegister(cx: Context, instruction: Instruction): void {
-  const name = specialRegisterName(instruction.operands[1]!.register);
-  const read = SPECIAL_REGISTERS[name];
-  if (!read) throw cx.unsupported(instruction, `the host has nothing like SR_${name}`);
-  cx.setResult(instruction, read(cx));
+  const { b } = cx;
+  const { register } = instruction.operands[1]!;
+  const name = specialRegisterName(register);
+  const value = IDLE.test(name) ? b.u32(0) : SPECIAL_REGISTERS[name]?.(cx);
+  cx.setResult(instruction, value ?? b.emit(maxwellOp.unknownRegister, U32, [], register));
+}
+
+/** To be called once dead code is gone. */
+export function refuseUnknownRegisters(fn: Func): void {
+  const [read] = fn.withOp(maxwellOp.unknownRegister);
+  if (!read) return;
+  const name = specialRegisterName(maxwellOp.unknownRegister.of(read));
+  throw unsupported(`this S2R cannot be translated: the host has nothing like SR_${name}`, {
+    offset: read.offset,
+    instruction: "S2R",
+  });
 }
 
 function ownAddress(cx: Context, instruction: Instruction): void {

@@ -84,7 +84,8 @@ const sample: Reader = (cx, instruction, form) => {
       : { bias: level };
   if (!levels.lod && cx.stage !== "fragment") {
     if (has("NDV")) throw cx.unsupported(instruction, NO_DERIVATIVES);
-    levels = { lod: level ?? b.f32(0) };
+    // Without derivatives the level lies infinitely far below the first, and no bias lifts it.
+    levels = { lod: b.f32(0) };
   }
   const operands = { image, sampler: image, ...position, ...levels, offset, compare };
   return access(cx, op.textureSample, operands, { shape: shape.name });

@@ -1,6 +1,6 @@
 /**
  * The video instructions: an operation on bytes, halves or words, then saturation, then a second stage with operand C.
- * They are computed in 64 bits only where 32 could lose something that shows.
+ * That stage sees 32 bits. The first is computed in 64 only where 32 could lose something that shows.
  */
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -63,14 +63,14 @@ function twoStage(operation: Operation, alwaysWide = false): Lift {
     const { b } = cx;
     const stage = instruction.choice("videoStage")!;
     const signed = instruction.choice("signD") === "S";
-    const ordered = stage === "MIN" || stage === "MAX";
     const third = cx.word(instruction.operands[3]!);
-    const wide = alwaysWide || hasWholeWord(instruction) || (ordered && !signed);
+    const wide = alwaysWide || hasWholeWord(instruction);
     let value = operation(b, instruction, ...readSources(cx, instruction, 1, wide));
     const merge = MERGES[stage];
     if (instruction.has("SAT")) value = saturated(b, value, signed, merge?.[1] ?? 32);
-    if (ordered) value = b.op(stage === "MIN" ? op.smin : op.smax, value, wide ? widen(b, third, signed) : third);
     value = narrow(b, value);
+    if (stage === "MIN") value = b.op(signed ? op.smin : op.umin, value, third);
+    if (stage === "MAX") value = b.op(signed ? op.smax : op.umax, value, third);
     if (merge) value = b.op(op.bfi, third, value, b.u32(merge[0]), b.u32(merge[1]));
     setIntegerResult(cx, instruction, stage === "ACC" ? b.op(op.iadd, value, third) : value);
   };

@@ -30,6 +30,8 @@ export const Address = {
   FrontFacing: 0x3fc,
 } as const;
 
+export const DISTANCES = 8;
+
 /** A patch has a space of its own. */
 export const PatchAddress = {
   OuterLevels: 0x00,
@@ -97,6 +99,8 @@ export function findAttributeUse(shader: Shader): AttributeUse {
   if (shader.stage === "compute") return { inputs, outputs };
   if (header) inputs.set(header.inputs);
   if (header) outputs.set(header.outputs);
+  const distances = Address.Distances / 4;
+  if (header?.passthrough) outputs.set(inputs.subarray(distances, distances + DISTANCES), distances);
   const accesses = instructions.filter(({ layout }) => layout.operands.some(({ bracket }) => bracket === "a["));
   const readsW = accesses.some(
     ({ mnemonic, operands }) => mnemonic === "IPA" && operands[1]!.value === Address.PositionW,

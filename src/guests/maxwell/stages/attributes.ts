@@ -196,6 +196,7 @@ export class Attributes {
     const interpolation = stage === "fragment" ? this.interpolation(address) : undefined;
     if (interpolation === Interpolation.Flat) decorations.push(annotation(Decoration.Flat));
     if (interpolation === Interpolation.Linear) decorations.push(annotation(Decoration.NoPerspective));
+    if (stage === "fragment" && state.sampleShading) decorations.push(annotation(Decoration.Sample));
     const element =
       stage === "vertex" && !space.output ? NUMERIC_TYPES[state.attributeTypes?.[location] ?? "float"] : F32;
     const [type, perVertex] = this.perVertex(space, vectorType(element, 4));

@@ -37,7 +37,9 @@ function hostValue(cx: Context, instruction: Instruction, address: number): Inst
   const place = instruction.choice("location");
   const varies =
     locationOf(address, cx.shader) !== undefined && attributes.interpolation(address) !== Interpolation.Flat;
-  if (place === "CENTER" || !varies) return b.bitcast(F32, attributes.read(INPUTS, address, b.u32(0)));
+  // The centroid of one sample is that sample.
+  const isUsual = place === "CENTER" || (place === "CENTROID" && cx.shader.state.sampleShading);
+  if (isUsual || !varies) return b.bitcast(F32, attributes.read(INPUTS, address, b.u32(0)));
   const { variable, component } = attributes.slot(INPUTS, address)!;
   const offset = place === "OFFSET" ? [offsetOf(cx, cx.word(instruction.operands[3]!))] : [];
   const opcode = place === "OFFSET" ? op.interpolateAtOffset : op.interpolateAtCentroid;

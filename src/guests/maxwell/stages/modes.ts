@@ -53,6 +53,8 @@ const MODES = {
 
 /** What is taken where the code indexes memory and nothing gives its size. */
 const UNKNOWN_LOCAL_BYTES = 4096;
+/** Local addresses count modulo this. */
+export const LOCAL_WINDOW_BYTES = 1 << 24;
 /** The most vertices that every Vulkan host lets a geometry shader emit. */
 const MOST_VERTICES = 256;
 
@@ -142,11 +144,14 @@ export function executionModes(shader: Shader): Annotation[] {
         annotation(ExecutionMode.OutputVertices, outputVerticesOf(shader)),
         annotation(ExecutionMode.Invocations, header?.threadsPerPrimitive || state.instances || 1),
       ];
-    case "fragment":
+    case "fragment": {
+      const seesTests = state.earlyFragmentTests && state.postDepthCoverage && shader.mnemonics.has("PIXLD");
       return [
         ExecutionMode.OriginUpperLeft,
         ...(state.earlyFragmentTests ? [ExecutionMode.EarlyFragmentTests] : []),
+        ...(seesTests ? [ExecutionMode.PostDepthCoverage] : []),
       ].map((mode) => annotation(mode));
+    }
   }
 }
 
@@ -178,4 +183,8 @@ export function localBytesOf(shader: Shader): number {
   const given = shader.state.localBytes || shader.header?.localBytes;
   if (given === 0) throw contradiction("gives the shader no local memory, but the code uses some", accesses[0]);
   return given ?? inferBytes(shader, { ...ASSUMED.privateBytes, field: "localBytes" }, accesses, UNKNOWN_LOCAL_BYTES);
+}
+
+export function localHighBytesOf({ state, header }: Shader): number {
+  return state.localHighBytes ?? header?.localHighBytes ?? 0;
 }

@@ -8,7 +8,7 @@ import { times } from "../../../support/lists.js";
 import { ATTRIBUTE_BYTES } from "../header.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
 import type { Context, Lifts } from "../lift/context.js";
-import { Address, locationOf, PatchAddress, wordCount } from "./attribute-map.js";
+import { Address, DISTANCES, locationOf, PatchAddress, wordCount } from "./attribute-map.js";
 import { INPUTS, OUTPUTS, type Space } from "./attributes.js";
 
 function addressesIn(map: Uint8Array): number[] {
@@ -102,9 +102,17 @@ function writeFixedPointSize({ b, attributes, shader: { state } }: Context): voi
     attributes.write(OUTPUTS, Address.PointSize, b.u32(0), b.f32(state.pointSize), b.bool(true));
 }
 
+/** Vulkan clips and culls by every distance that is declared, and 0 does neither. */
+function clearDistances({ b, attributes }: Context): void {
+  for (let index = 0; index < DISTANCES; index++) {
+    attributes.write(OUTPUTS, Address.Distances + 4 * index, b.u32(0), b.u32(0), b.bool(true));
+  }
+}
+
 function emitVertex(cx: Context): void {
   writeFixedPointSize(cx);
   cx.b.op(op.emitVertex);
+  clearDistances(cx);
 }
 
 /** Only the first stream reaches the rasteriser; the others are for transform feedback, which the output lacks. */
@@ -122,7 +130,9 @@ function output(cx: Context, instruction: Instruction): void {
 /** Outputs that are never written hold (0, 0, 0, 1), and the next stage may read them. */
 export function initializeOutputs(cx: Context): void {
   const { b, attributes, shader, stage } = cx;
+  if (stage === "geometry") clearDistances(cx);
   if (stage !== "vertex" && stage !== "tess-evaluation") return;
+  clearDistances(cx);
   writeFixedPointSize(cx);
   const vectors = addressesIn(attributes.use.outputs).filter((address) => locationOf(address, shader) !== undefined);
   const variables = [Address.Position, ...vectors].map((address) => attributes.slot(OUTPUTS, address)!.variable);

@@ -1,7 +1,9 @@
 /** The guest's code as flow recovery reads it: the shader's own file, and libraries that it calls in guest memory. */
 
+import { type Assumption, assume } from "../../host/assumptions.js";
 import { hex } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
+import { MAXWELL_ASSUMED } from "./assumptions.js";
 import { BUNDLE_BYTES, decode, INSTRUCTION_BYTES, type Instruction } from "./isa/instruction.js";
 import type { MaxwellState } from "./state.js";
 
@@ -12,6 +14,8 @@ const PREALLOCATED = 1 << 17;
 
 /** A position is an offset in the file, or `FOREIGN` plus an address. */
 export class Program {
+  /** Some of the targets that flow follows may be none, so a way on which the control stack underflows is no error. */
+  hasGuessedTargets = false;
   private readonly view: DataView;
   private readonly own: (Instruction | undefined)[];
   private readonly foreign = new Map<number, Instruction>();
@@ -86,6 +90,11 @@ export class Program {
       ...whereIs(from),
       advice: "Add the library to `memory` at its address, or give `codeAddress` if the target lies in this file.",
     });
+  }
+
+  /** Where the file lies in the code segment. */
+  ownAddress(assumptions: Assumption[], reason: string): number {
+    return this.state.codeAddress ?? assume(assumptions, MAXWELL_ASSUMED.codeAddress, 0, reason);
   }
 
   /** A word of a constant bank, where the host has it. */

@@ -4,9 +4,10 @@ import type { ResourceContext } from "../../resources/context.js";
 import { withLiteral } from "../../resources/context.js";
 import type { StatedKind } from "../../resources/images/kinds.js";
 import type { ResourceRules } from "../../resources/rules.js";
+import { times } from "../../support/lists.js";
 import {
   HEADER_WORDS,
-  IMAGE_KIND_MASKS,
+  imageKindMasks,
   plainTexelBytes,
   readImageKind,
   readSwizzle,
@@ -39,10 +40,11 @@ function textureHeaderKind(
   const offset = origins.applyTo("mul", origins.applyTo("and", handle, TEXTURE_SLOT_MASK), 4 * HEADER_WORDS);
   const low = origins.apply("add", origins.host("texturePool.low"), offset);
   const high = origins.apply("add", origins.host("texturePool.high"), origins.apply("less", low, offset));
-  const rows = IMAGE_KIND_MASKS.map((_, index) => origins.load([low, high], 4 * index));
-  if (!origins.known(rows[0]!)) return undefined;
+  const rows = times(HEADER_WORDS, (index) => origins.load([low, high], 4 * index));
+  const first = origins.known(rows[0]!);
+  if (!first) return undefined;
   const kind = readImageKind(
-    IMAGE_KIND_MASKS.map((mask, index) => mask && origins.specialize("texture header", rows[index]!, mask, 0)),
+    imageKindMasks(first).map((mask, index) => mask && origins.specialize("texture header", rows[index]!, mask, 0)),
   );
   const comparisonSwizzle = compares
     ? readSwizzle([origins.specialize("swizzle", rows[0]!, SWIZZLE_MASK, 0)])

@@ -6,6 +6,7 @@
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
 import { COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
+import { hasAspects, LAYOUTS } from "./layouts.js";
 
 export const HEADER_WORDS = 8;
 
@@ -21,7 +22,9 @@ type Field = readonly [word: number, at: number, width: number];
 
 const TEXTURE = {
   layout: [0, 0, 7],
+  /** Of the first channel, and of all four. */
   numeric: [0, 7, 3],
+  numerics: [0, 7, 12],
   swizzle: [0, 19, 12],
   addressHigh: [2, 0, 16],
   version: [2, 21, 3],
@@ -59,43 +62,6 @@ const SOURCES = "00rgba11";
 const PITCHED = 2;
 const LOD_ONE = 256;
 
-/** VkFormat names by the layout's number. `*` stands for the numeric type. */
-const LAYOUTS: Readonly<Record<number, string>> = {
-  1: "R32G32B32A32_*",
-  2: "R32G32B32_*",
-  3: "R16G16B16A16_*",
-  4: "R32G32_*",
-  7: "R8G8B8A8_*",
-  8: "R8G8B8A8_*",
-  9: "A2B10G10R10_*_PACK32",
-  12: "R16G16_*",
-  13: "X8_D24_UNORM_PACK32",
-  15: "R32_*",
-  16: "BC6H_SFLOAT_BLOCK",
-  17: "BC6H_UFLOAT_BLOCK",
-  18: "A4B4G4R4_*_PACK16",
-  20: "A1B5G5R5_*_PACK16",
-  21: "B5G6R5_*_PACK16",
-  23: "BC7_*_BLOCK",
-  24: "R8G8_*",
-  27: "R16_*",
-  29: "R8_*",
-  32: "E5B9G9R9_UFLOAT_PACK32",
-  33: "B10G11R11_UFLOAT_PACK32",
-  36: "BC1_RGBA_*_BLOCK",
-  37: "BC2_*_BLOCK",
-  38: "BC3_*_BLOCK",
-  39: "BC4_*_BLOCK",
-  40: "BC5_*_BLOCK",
-  42: "X8_D24_UNORM_PACK32",
-  43: "X8_D24_UNORM_PACK32",
-  47: "D32_SFLOAT",
-  58: "D16_UNORM",
-};
-
-/** Depth above stencil: the first component is the stencil's integer, and the second the depth. */
-const Z24S8 = 0x29;
-
 const WRAPS = [
   "repeat",
   "mirrored-repeat",
@@ -114,37 +80,47 @@ function read(words: ArrayLike<number>, [word, at, width]: Field): number {
 /** What a shader must be compiled for, since no instruction says it. */
 export interface ImageKind {
   shape: ImageShape;
+  /** Of the first channel that the swizzle picks. */
   texelType: TexelType;
+  /** Present where it picks both depth and stencil. */
+  componentTypes?: TexelType[];
   /** A VkFormat's name without its prefix, where Vulkan has the layout. */
   format: string | undefined;
   /** Coordinates count texels. */
   unnormalized: boolean;
 }
 
-const KIND_FIELDS = [
-  TEXTURE.layout,
-  TEXTURE.numeric,
-  TEXTURE.shape,
-  TEXTURE.normalized,
-  TEXTURE.samples,
-  [0, 19, 3] as const,
-];
+const KIND_FIELDS = [TEXTURE.layout, TEXTURE.numeric, TEXTURE.shape, TEXTURE.normalized, TEXTURE.samples];
 
-/** The bits of each word that `readImageKind` reads, but for sRGB, which no shader sees. */
-export const IMAGE_KIND_MASKS: readonly number[] = Array.from({ length: HEADER_WORDS }, (_, index) =>
-  KIND_FIELDS.reduce((mask, [word, at, width]) => (word === index ? (mask | ((2 ** width - 1) << at)) >>> 0 : mask), 0),
-);
+/** The bits of each word that `readImageKind` reads, given the first word, but for sRGB, which no shader sees. */
+export function imageKindMasks(first: number): number[] {
+  const aspects = hasAspects(read([first], TEXTURE.layout)) ? [TEXTURE.numerics, TEXTURE.swizzle] : [];
+  const masks = new Array<number>(HEADER_WORDS).fill(0);
+  for (const [word, at, width] of [...KIND_FIELDS, ...aspects])
+    masks[word] = (masks[word]! | ((2 ** width - 1) << at)) >>> 0;
+  return masks;
+}
+
+function texelTypeOf(numeric: string | undefined): TexelType {
+  return numeric === "UINT" ? "uint" : numeric === "SINT" ? "sint" : "float";
+}
 
 export function readImageKind(words: ArrayLike<number>): ImageKind {
   const layout = read(words, TEXTURE.layout);
-  const readsDepth = layout === Z24S8 && (read(words, TEXTURE.swizzle) & 7) !== 2;
-  const numeric = readsDepth ? "UNORM" : NUMERICS[read(words, TEXTURE.numeric)];
+  const numericOf = (channel: number) => NUMERICS[(read(words, TEXTURE.numerics) >> (3 * channel)) & 7];
+  const channels = hasAspects(layout) ? [...readSwizzle(words)].map((source) => "rgba".indexOf(source)) : [0];
+  const first = channels.find((channel) => channel >= 0) ?? 0;
+  const types = channels.map((channel) => texelTypeOf(numericOf(channel < 0 ? first : channel)));
+  const texelType = texelTypeOf(numericOf(first));
+  const numeric = numericOf(first);
   const flat = SHAPES[read(words, TEXTURE.shape)] ?? "2d";
   const multisampled = read(words, TEXTURE.samples) !== 0;
+  const name = hasAspects(layout) && texelType !== "float" ? undefined : LAYOUTS[layout];
   return {
     shape: multisampled ? (flat === "2d-array" ? "2d-ms-array" : "2d-ms") : flat,
-    texelType: numeric === "UINT" ? "uint" : numeric === "SINT" ? "sint" : "float",
-    format: numeric && LAYOUTS[layout]?.replace("*", read(words, TEXTURE.srgb) ? "SRGB" : numeric),
+    texelType,
+    ...(types.some((type) => type !== texelType) && { componentTypes: types }),
+    format: numeric && name?.replace("*", read(words, TEXTURE.srgb) ? "SRGB" : numeric),
     unnormalized: flat !== "buffer" && read(words, TEXTURE.normalized) === 0,
   };
 }
@@ -166,7 +142,7 @@ export function writeImageKind(format: string, shape: ImageShape, swizzle = "rgb
   const numeric = /_([US](?:NORM|INT))/.exec(format)?.[1] ?? (format.includes("_SRGB") ? "UNORM" : "SFLOAT");
   const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === format);
   write(TEXTURE.layout, Number(layout ?? 1));
-  write(TEXTURE.numeric, NUMERICS.indexOf(numeric));
+  write(TEXTURE.numerics, NUMERICS.indexOf(numeric) * 0o1111);
   write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));
   write(TEXTURE.samples, Number(shape.includes("-ms")));
   write(TEXTURE.normalized, 1);

@@ -188,7 +188,8 @@ export class Explorer {
     if (pop.transfer.action !== "pop" || pop.seen.has(token)) return;
     pop.seen.add(token);
     if (!(token instanceof Token) || token.kind !== pop.transfer.kind) {
-      if (token instanceof Token && !token.target) throw underflow(pop.instruction, pop.transfer.kind);
+      const isBottom = token instanceof Token && !token.target;
+      if (isBottom && !this.program.hasGuessedTargets) throw underflow(pop.instruction, pop.transfer.kind);
       token.seekers.push(pop);
       for (const lower of token.beneath) this.searches.push([pop, lower]);
     } else if (!token.taken) {

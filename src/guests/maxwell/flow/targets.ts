@@ -15,6 +15,7 @@ import { LIMITS } from "../../../support/limits.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { INSTRUCTION_BYTES, type Instruction, type Operand, PT, RZ } from "../isa/instruction.js";
 import { FOREIGN, type Program, whereIs } from "../program.js";
+import { possibleCases } from "./cases.js";
 import { isAbsolute, isConditional, transferOf } from "./transfers.js";
 
 /** The targets of an indirect jump, by the value of its register or bank word. */
@@ -39,7 +40,7 @@ export function directTarget(program: Program, from: Instruction): number {
   return positionAt(program, from, value);
 }
 
-/** The nearest instruction before `from`, in its straight run, whose destination is the register. */
+/** The nearest instruction before `from`, in its straight run, whose destination is the register, if it surely ran. */
 function definition(program: Program, from: Instruction, register: number): Instruction | undefined {
   for (let at = from.offset - INSTRUCTION_BYTES; at >= program.start; at -= INSTRUCTION_BYTES) {
     if (program.align(at) !== at) continue;
@@ -48,7 +49,9 @@ function definition(program: Program, from: Instruction, register: number): Inst
     const action = transferOf(instruction)?.action;
     if (action && action !== "push" && !isConditional(instruction)) return undefined;
     const first = instruction.operands[0];
-    if (first?.kind === "register" && first.register === register) return instruction;
+    if (first?.kind !== "register" || first.register !== register) continue;
+    const runsWithIt = instruction.guard === from.guard && instruction.guardInverted === from.guardInverted;
+    return runsWithIt || (instruction.guard === PT && !instruction.guardInverted) ? instruction : undefined;
   }
   return undefined;
 }
@@ -89,31 +92,6 @@ function locateTable(program: Program, jump: Instruction): { table: Operand; len
   return { table: table!, length: bound + 1, stride: 1 << shift! };
 }
 
-/**
- * The cases of a table that cannot be read. They follow the jump, each where nothing else leads; any further entry
- * is the block that they all branch to.
- */
-function inferCases(program: Program, jump: Instruction, length: number): number[] | undefined {
-  const named = new Set<number>();
-  const cases: number[] = [];
-  let join: number | undefined;
-  for (let last: Instruction | undefined = jump; last && cases.length < length; ) {
-    const position = program.after(last);
-    const action = transferOf(last)?.action;
-    const target = last.operands[0]?.kind === "target" ? directTarget(program, last) : undefined;
-    if (target !== undefined) named.add(target);
-    if (position === join) return [...cases, join];
-    const fallsThrough = action === undefined || action === "push" || action === "call" || isConditional(last);
-    if (!fallsThrough && !named.has(position)) {
-      if (action === "table" && last !== jump) return undefined;
-      cases.push(position);
-      if (target !== undefined && target > position) join ??= target;
-    }
-    last = program.peek(position);
-  }
-  return cases.length === length ? cases : undefined;
-}
-
 export function jumpTable(program: Program, jump: Instruction, assumptions: Assumption[]): JumpTable {
   const { table, length, stride } = locateTable(program, jump);
   const bias = jump.operands[0]!.kind === "constant" ? 0 : jump.operands[0]!.value;
@@ -121,18 +99,23 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
   if (entries.every((entry) => entry !== undefined)) {
     return new Map(entries.map((entry) => [entry >>> 0, positionAt(program, jump, entry + bias)]));
   }
-  const cases = isAbsolute(jump) || length === 1 ? undefined : inferCases(program, jump, length);
-  if (!cases) throw missingBank(jump, `the jump table of ${length} entries`, table);
-  const entryFor = (position: number): number => (position - jump.offset - INSTRUCTION_BYTES - bias) >>> 0;
+  const cases = jump.offset < FOREIGN ? possibleCases(program, jump, length) : [];
+  if (cases.length === 0) throw missingBank(jump, `the jump table of ${length} entries`, table);
+  const base = isAbsolute(jump)
+    ? -program.ownAddress(assumptions, "the code has JMX")
+    : jump.offset + INSTRUCTION_BYTES;
+  const entryFor = (position: number): number => (position - base - bias) >>> 0;
   assumptions.push(
     assumption(
       MAXWELL_ASSUMED.jumpTable,
       cases.map((position) => hex(entryFor(position))),
-      `the jump table at c[${table.bank}][${hex(table.value)}] was not given, and the code shows these targets`,
+      `the jump table at c[${table.bank}][${hex(table.value)}] was not given, and the code allows these targets`,
     ),
   );
   // An entry may name the control word before its instruction.
   const spellings = (position: number): number[] =>
-    [position, position - INSTRUCTION_BYTES].filter((each) => program.align(each) === position);
-  return new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position] as const)));
+    [position - INSTRUCTION_BYTES, position].filter((each) => program.align(each) === position);
+  const targets = new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position])));
+  program.hasGuessedTargets = true;
+  return targets;
 }

@@ -145,12 +145,9 @@ export function refuseUnknownRegisters(fn: Func): void {
 }
 
 function ownAddress(cx: Context, instruction: Instruction): void {
-  const { state, assumptions } = cx.shader;
+  const { program, assumptions } = cx.shader;
   const { offset } = instruction;
-  const base =
-    offset >= FOREIGN
-      ? -FOREIGN
-      : (state.codeAddress ?? assume(assumptions, MAXWELL_ASSUMED.codeAddress, 0, "the code has LEPC"));
+  const base = offset >= FOREIGN ? -FOREIGN : program.ownAddress(assumptions, "the code has LEPC");
   cx.setResult(instruction, cx.b.u32(base + offset));
 }
 

@@ -21,7 +21,7 @@ export const MAXWELL: Guest<MaxwellState> = {
   disassemble: disassembleMaxwell,
   lift: liftMaxwell,
   ops: maxwellOp,
-  passes: { idioms: [{ name: "idioms", ordered: true, run: (c) => recognizeMaxwellIdioms(c.fn, c.state.stage) }] },
+  passes: { idioms: [{ name: "idioms", ordered: true, run: recognizeMaxwellIdioms }] },
   resources: () => RESOURCE_RULES,
   launcher: LAUNCHER,
 };

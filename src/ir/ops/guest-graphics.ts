@@ -23,10 +23,14 @@ export type ImageOperandName =
 export interface ImageTraits extends MemoryOrder {
   /** Absent where only the descriptor tells. */
   readonly shape?: ImageShape;
+  /** What to take where neither does. */
+  readonly likelyShape?: ImageShape;
+  /** A size that the image lacks, along an axis or at a level, is 0. */
+  readonly padsWithZeros?: boolean;
   /** The channel that a gather collects. */
   readonly channel?: number;
   readonly atomic?: AtomicKind;
-  /** The image is a storage image, even where it is only read. */
+  /** The image is a storage image, even where it is only read. If false, it is none, even where it is written. */
   readonly storage?: boolean;
   /** Texels pass unconverted: their size in bytes, or where to find it. */
   readonly raw?: number | "descriptor";

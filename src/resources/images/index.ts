@@ -106,7 +106,7 @@ function lowerAccess(
   let operands = imageOperandsOf(inst);
   let shape = shapeOf(
     traits.shape,
-    rules?.image ? statedShape(cx, operands.image, traits.shape!) : survey.kind().shape,
+    rules?.image ? statedShape(cx, operands.image, traits.shape!) : (survey.kind().shape ?? traits.likelyShape),
     rules?.image !== undefined,
   );
   if (rules?.image && operands.sampler && shape.startsWith("2d-ms")) {
@@ -118,7 +118,7 @@ function lowerAccess(
     shape = type.kind === "vector" && type.count === 4 ? "cube-array" : "cube";
   }
   // Vulkan reads single texels of a cube only through a storage image.
-  const storage = survey.storage || (inst.op === op.texelLoad && shape.startsWith("cube"));
+  const storage = (traits.storage ?? survey.storage) || (inst.op === op.texelLoad && shape.startsWith("cube"));
   const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape));
   const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
   const common = { opcode: inst.op, cx, bindings, operands, traits, shape, image, sampler };

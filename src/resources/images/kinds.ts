@@ -13,6 +13,8 @@ import type { ResourceContext } from "../context.js";
 
 export interface ImageKind {
   texelType: TexelType;
+  /** Present where its swizzle picks both depth and stencil. */
+  componentTypes?: readonly TexelType[];
   /** A VkFormat's name without its prefix. */
   format: string;
   /** The size of a texel, or 0 where it has no plain one. */

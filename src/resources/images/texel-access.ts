@@ -170,10 +170,11 @@ export function querySize(b: Builder, access: ImageAccess): Inst[] {
       ? size
       : withLiteral(b, op.umax, b.op(op.lshr, size, withLiteral(b, op.umin, level, 31)), 1);
   const extent = imageExtent(b, access, image, level).map(shrunk);
-  return [
-    ...[0, 1, 2].map((axis) => extent[axis] ?? b.u32(1)),
-    levelled ? b.emit(op.imageLevels, U32, [image]) : b.u32(1),
-  ];
+  const levels = levelled ? b.emit(op.imageLevels, U32, [image]) : b.u32(1);
+  const { padsWithZeros } = access.traits;
+  const exists = padsWithZeros && levelled && level !== b.u32(0) ? b.op(op.ult, level, levels) : b.bool(true);
+  const sizes = [0, 1, 2].map((axis) => extent[axis] ?? b.u32(padsWithZeros ? 0 : 1));
+  return [...sizes.map((size) => b.select(exists, size, b.u32(0))), levels];
 }
 
 export function querySamples(b: Builder, access: ImageAccess): Inst[] {

@@ -4,6 +4,7 @@
  *
  *   sample(table[i])   →   if (format is of integers) { sample(utextures[i]) } else { sample(textures[i]) }
  */
+import type { TexelType } from "../../host/reflection.js";
 import { hostCompares, type TexelFormat, texelBytes } from "../../host/texel-format.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
@@ -28,7 +29,7 @@ export function eachVariant(
 ): Inst[] {
   const { image, sampler, use } = open;
   const withKind = (kind: ImageKind): ImageAccess => ({ ...open, use: { ...use, kind } });
-  if (!image) return byCase(b, handleKinds(b, open), (kind) => build(withKind(kind)));
+  if (!image) return byCase(b, handleKinds(b, open), (kind) => byAspect(withKind(kind), build));
   const guessed = (): string => {
     const { format, texelType } = use.kind();
     if (open.operands.compare) return "R32_SFLOAT";
@@ -67,6 +68,18 @@ function handleKinds(b: Builder, { cx, bindings, operands, use }: OpenAccess): C
     return { value: kind, holds: () => withLiteral(b, op.ieq, operands.image.args[0]!, slot) };
   });
   return [...others, ...always(b, typical)];
+}
+
+/** A view shows depth or stencil, so a texel with components of both takes two. */
+function byAspect(access: ImageAccess, build: (access: ImageAccess) => Inst[]): Inst[] {
+  const { opcode, operands, traits, use } = access;
+  const readsTexels = opcode === op.textureSample || opcode === op.textureGather || opcode === op.texelLoad;
+  const types = readsTexels && !operands.compare && !use.storage ? use.kind.componentTypes : undefined;
+  if (!types) return build(access);
+  const buildAs = (texelType: TexelType) => build({ ...access, use: { ...use, kind: { ...use.kind, texelType } } });
+  if (opcode === op.textureGather) return buildAs(types[traits.channel ?? 0]!);
+  const texels = new Map([...new Set(types)].map((type) => [type, buildAs(type)]));
+  return types.map((type, index) => texels.get(type)![index]!);
 }
 
 function isStorage({ use, sampler, traits }: OpenAccess): boolean {

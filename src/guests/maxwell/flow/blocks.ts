@@ -101,7 +101,7 @@ class BlockCutter {
       block.targets = [...table].map(([key, position]) => new Target(key, this.blockAt({ frame, position })));
     else block.targets = site.takes.map((token) => new Target(token.id, this.landings.get(token) ?? null));
     // Only a target that was guessed wrongly leads to a pop with nothing to take.
-    if (block.targets.length === 0) block.targets = list(new Target(0, null));
+    if (block.targets.length === 0) block.targets = [new Target(0, null)];
   }
 }
 

@@ -216,9 +216,12 @@ function query(cx: Context, instruction: Instruction): void {
   if (kind!.value !== Query.Dimensions && !onlySamples) {
     throw cx.unsupported(instruction, "the host can tell only an image's size, levels and samples");
   }
+  const [asksDepth, asksLevels] = [mask!.value & 4, mask!.value & 8];
+  const likelyShape = asksDepth && !asksLevels ? "2d-array" : "2d";
+  const traits = { likelyShape, padsWithZeros: true, ...(asksLevels && { storage: false }) } as const;
   const answer = onlySamples
-    ? access(cx, op.textureSamples, { image }, {}).slice(0, 1)
-    : masked(access(cx, op.textureSize, { image, lod: next() }, {}), mask!.value);
+    ? access(cx, op.textureSamples, { image }, { likelyShape: "2d-ms" }).slice(0, 1)
+    : masked(access(cx, op.textureSize, { image, lod: next() }, traits), mask!.value);
   cx.setWords(destination!.register, answer);
 }
 

@@ -16,6 +16,19 @@ const WORDS = {
   halves: () => (half() | (half() << 16)) >>> 0,
 };
 
+// As nxgpucatch recorded them on a Switch.
+test.each([
+  ["IADD3.CC RZ, R0, R1, R2; P2R.CC R8, RZ, 0xff", [1, -1, 0], 9],
+  ["IADD3.CC RZ, R0, R1, R2; P2R.CC R8, RZ, 0xff", [-1, 2, 0], 8],
+  ["IADD3.CC RZ, R0, R1, R2; P2R.CC R8, RZ, 0xff", [-2, 1, 1], 5],
+  ["I2F.F32.U64 R8, 0x3", [], f32ToBits(3 * 2 ** 32)],
+  ["I2F.F32.S8 R8, |R0|", [-0x80], f32ToBits(-0x80)],
+  ["I2F.F32.S16 R8, -R0", [0x8000], f32ToBits(-0x8000)],
+  ["I2F.F32.U16 R8, -|R0|", [0x9000], f32ToBits(-0x9000)],
+  ["I2F.F32.S64 R8, |R0|", [0, 0x80000000], f32ToBits(-(2 ** 63))],
+  ["VMNMX.U.U.MX.S.MIN R8, R0, R1, R2", [0x12345688, 0x8a24c993, 0x9123064a], 0x8a24c993],
+])("%s of %j", (code, row, wanted) => expect(runRows(code, [row])[0][0]).toBe(wanted));
+
 describe.each(Object.keys(MODELS))("arithmetic on %s", (kind) => {
   const rows = Array.from({ length: 256 }, () => Array.from({ length: 8 }, WORDS[kind]));
   const check = (code, model, options) => {

@@ -5,10 +5,12 @@ import { runJob } from "../../src/runtime/job/run.js";
 import { concatBytes } from "../../src/support/bytes.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { bytesOf, floatsOf } from "../../tools/corpus/bytes.js";
+import { dksh } from "../../tools/corpus/containers.js";
 import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
 import { failureOf, irAfter } from "../support/maxwell.js";
+import { disassembleSpirv } from "../support/toolchain.js";
 
-const STAGE_CODES = { vertex: 1, "tess-control": 2, geometry: 4, fragment: 5 };
+const STAGE_CODES = { vertex: 1, "tess-control": 2, "tess-evaluation": 3, geometry: 4, fragment: 5 };
 
 /** Code behind a header, whose words beyond the stage are given by their index. */
 function withHeader(stage, words, source) {
@@ -96,6 +98,67 @@ test("a passthrough geometry shader chooses its primitive's layer", () => {
     layers: 2,
   });
   expect(channel(pixels, 0)).toEqual([9, 9, 9, 9, -1, 1, -1, 1]);
+});
+
+describe("distances that are not written", () => {
+  const PAINT = bare("MOV32I R0, 0x3f800000, 0xf; EXIT");
+  const position = "ALD.128 R0, a[0x80], RZ; AST.128 a[0x70], R0, RZ";
+
+  test.each([{}, { cullDistances: 0b011 }])("neither clip nor cull, with %j", (state) => {
+    const vertex = bare(`${position}; AST a[0x2c8], R0, RZ; EXIT`, state);
+    expect(channel(draw([vertex, PAINT])[0], 0)).toEqual([9, 1, 9, 1]);
+    const text = disassembleSpirv(compile(vertex.code, vertex).spirv);
+    expect(new Set(text.match(/%outC\w+Distance %uint_\d/g)).size).toBe(3);
+  });
+
+  test("do not keep the last vertex's value in a geometry shader", () => {
+    const emit = (vertex) =>
+      `MOV R4, ${vertex}, 0xf; ALD.128 R0, a[0x70], R4; AST.128 a[0x70], R0, RZ; OUT.EMIT R5, RZ, RZ`;
+    const geometry = bare(`MOV32I R6, 0xbf800000, 0xf; AST a[0x2c4], R6, RZ; ${[0, 1, 2].map(emit).join(";")}; EXIT`, {
+      cullDistances: 0b11,
+    });
+    expect(channel(draw([bare(VERTEX), geometry, PAINT])[0], 0)).toEqual([1, 1, 1, 1]);
+  });
+});
+
+describe("a .dksh says", () => {
+  const listing = (type, stageData, code) => disassembleSpirv(compile(dksh([{ type, code, stageData }])).spirv);
+
+  test("that handles lie in bank 0", () => {
+    const code = assembleMaxwell("TEX.2D.LZ R0, R0, RZ, 0x1, PT, 0x28; STG.E [RZ], R0; EXIT");
+    const { reflection, assumptions } = compile(dksh([{ type: 5, code, stageData: [1, 1, 1] }]));
+    expect(reflection.origins[reflection.separate_images[0].source.words[0]]).toEqual({
+      op: "bank",
+      bank: 0,
+      offset: 0xa0,
+    });
+    expect(assumptions.map(({ field }) => field)).not.toContain("textureBank");
+  });
+
+  test("when fragments are tested, and how often they are shaded", () => {
+    const code = withHeader(
+      "fragment",
+      { 6: 3, 18: 0xf },
+      "IPA.PASS R0, a[0x80], RZ, RZ, PT; PIXLD.COVMASK R1, PT, [0x0]; EXIT",
+    );
+    const said = (flags) => listing(1, [flags], code).match(/EarlyFragmentTests|main PostDepthCoverage| Sample$/gm);
+    expect([0, 0x100, 0x1_0100, 0x100_0000].map(said)).toEqual([
+      null,
+      ["EarlyFragmentTests"],
+      ["EarlyFragmentTests", "main PostDepthCoverage"],
+      [" Sample"],
+    ]);
+  });
+
+  test.each([
+    [0x322, "Quads SpacingFractionalEven VertexOrderCw"],
+    [0x211, "Triangles SpacingFractionalOdd VertexOrderCcw"],
+    [0x100, "Isolines SpacingEqual VertexOrderCcw"],
+    [0x001, "Triangles SpacingEqual PointMode VertexOrderCcw"],
+  ])("how patches are divided: %d", (mode, wanted) => {
+    const text = listing(4, [mode], withHeader("tess-evaluation", {}, "EXIT"));
+    expect(text.match(/(?<=OpExecutionMode %main )(Quads|Tri|Iso|Spacing|Point|Vertex)\w*/g).join(" ")).toBe(wanted);
+  });
 });
 
 test.each([

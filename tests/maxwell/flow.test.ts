@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
-import { bankReader } from "../../src/formats/memory.js";
 import { readJobFile } from "../../src/runtime/job/job-file.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { STRUCTURIZERS } from "../../tools/conformance/run/structurizers.js";
+import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
 import { assembleMaxwell, offsetOf } from "../../tools/corpus/maxwell-assembler.js";
 import { failureOf, programOf, runRows, runThreads } from "../support/maxwell.js";
 
@@ -112,14 +112,68 @@ describe("jump tables", () => {
 
   test("a table that is not given is inferred, and reported", () => {
     const { assumptions } = compile(programOf(relative), { state: { isa: "maxwell", ...COMPUTE } });
-    const targets = [4, 6, 8].map((index) => `0x${offsetOf(FIRST + index).toString(16)}`);
+    const targets = [4, 5, 6, 7, 8].map((index) => `0x${offsetOf(FIRST + index).toString(16)}`);
     expect(assumptions).toContainEqual(expect.objectContaining({ field: "constantBuffers", value: targets }));
   });
+});
 
-  test("a table that can be neither read nor inferred names its bank", () => {
-    const error = failureOf(programOf(body("JMX [R1]")), { ...COMPUTE, readConstantBank: bankReader(new Map()) });
-    expect(error).toMatchObject({ exitCode: 1, message: "the jump table of 3 entries at c[1][0x4] cannot be read" });
-    expect(error.details.advice).toContain("constantBuffers");
+describe.each([
+  ["BRX", {}, 0],
+  ["JMX", {}, 0],
+  ["JMX", { codeAddress: 0x4000 }, 0x4000],
+])("a %s whose table is not given, with %j", (mnemonic, state, base) => {
+  const JUMP = 14;
+  const jump = mnemonic === "JMX" ? "JMX [R1]" : `BRX [R1-${offsetOf(JUMP) + 8}]`;
+  const head = (push) => `${push}; IMNMX.U32 R1, R0, 0x5, PT; SHL R1, R1, 0x2; LDC R1, c[0x1][R1]; ${jump}`;
+
+  /** Entries count instructions from the one after the jump. One module runs with each table. */
+  function paths(body, tables) {
+    const { spirv, reflection } = compile(programOf(body), {
+      state: { isa: "maxwell", ...COMPUTE, workgroupSize: [6, 1, 1], ...state },
+      verifyEach: true,
+    });
+    expect(reflection.needs.pointers).toBeUndefined();
+    return tables.map((entries) => {
+      const table = bytesOf(
+        Uint32Array.from({ length: 0x4000 }, (_, at) => base + offsetOf(JUMP + 1 + (entries[at] ?? 0))),
+      );
+      const rows = { bytes: bytesOf(Uint32Array.from({ length: 48 }, (_, at) => (at % 8 ? 0 : at / 8))) };
+      const bindings = [
+        ...reflection.ubos.map((slot) => ({ ...slot, descriptors: [{ uniformBuffer: { bytes: table } }] })),
+        ...reflection.ssbos.map((slot) => ({ ...slot, descriptors: [{ storageBuffer: rows }] })),
+      ];
+      const job = {
+        shaders: [{ code: bytesOf(spirv) }],
+        groups: [1, 1, 1],
+        bindings,
+        pushConstants: new Uint8Array(16),
+      };
+      return [...wordsOf(runJob(job, interpreter(32)).contents.get(rows))].filter((_, at) => at % 8 === 0);
+    });
+  }
+
+  test("may fall through, repeat, and go straight to the join", () => {
+    const body = `${head("PBK done")}; ${mark(1)}; ${mark(2)}; BRK; ${mark(3)}; ${mark(4)}; done: ${mark(5)}`;
+    expect(
+      paths(body, [
+        [0, 1, 2, 3, 4, 5],
+        [3, 3, 0, 3, 0, 3],
+      ]),
+    ).toEqual([
+      [0x125, 0x25, 0x5, 0x345, 0x45, 0x5],
+      [0x345, 0x345, 0x125, 0x345, 0x125, 0x345],
+    ]);
+  });
+
+  test("may have no token, constructs within its cases, and a case after its join", () => {
+    const body = `${head("NOP")}
+      ${ifBit("P0", 0)}; SSY joined; @P0 SYNC; ${mark(1)}; SYNC
+      joined: ${mark(2)}; BRA done
+      IADD.CC R4, RZ, c[0x0][0x0]; IADD.X R5, RZ, c[0x0][0x4]; LDG.E R8, [R4+0x4]; ${mark(3)}
+      done: ${mark(4)}; BRA end
+      ${mark(6)}; BRA done
+      end:`;
+    expect(paths(body, [[0, 0, 5, 7, 10, 13]])).toEqual([[0x124, 0x24, 0x24, 0x34, 0x34, 0x64]]);
   });
 });
 
@@ -160,4 +214,25 @@ test("calls that multiply past the limit are stopped", () => {
 test.each(["CLOCKLO", "GLOBALTIMERLO"])("%s advances between two readings", (name) => {
   const [[before, after]] = runRows(`CS2R R8, SR_${name}; CS2R R9, SR_${name}`, [[]], { device: interpreter(32) });
   expect(after).toBeGreaterThan(before);
+});
+
+describe("special registers", () => {
+  const read = (names, options, threads = 1) =>
+    runRows(names.map((name, at) => `S2R R${8 + at}, SR_${name}`).join("; "), Array(threads).fill([]), options).at(-1);
+
+  test("tell of an idle chip, of the thread's place in it, and of its memory", () => {
+    expect(read(["AFFINITY", "PM3", "MACHINE_ID_1", "VIRTID"], {}, 70)).toEqual([0, 0, 0, 0x205]);
+    const state = { sharedBytes: 512, localBytes: 48, localHighBytes: 16 };
+    expect(read(["SMEMSZ", "LMEMLOSZ", "LMEMHIOFF", "VIRTCFG"], { state })).toEqual([512, 32, 0xfffff0, 0x204020]);
+  });
+
+  test("with no counterpart are refused only where their value counts", () => {
+    expect(runThreads("S2R R1, SR_SWINLO; LOP.AND R1, PT, R1, RZ; IADD R8, R1, 0x7", 1)).toEqual([7]);
+    const error = failureOf(programOf("S2R R8, SR_SWINLO"), COMPUTE);
+    expect(error).toMatchObject({
+      exitCode: 3,
+      message: expect.stringContaining("SR_SWINLO"),
+      details: { offset: offsetOf(10) },
+    });
+  });
 });

@@ -1,7 +1,10 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { compile } from "../../src/api/compile.js";
+import { bankReader, GuestMemory } from "../../src/formats/memory.js";
+import { resolveBindings } from "../../src/host/resolve.js";
 import { f16ToBits, f32ToBits } from "../../src/ir/bits.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
-import { runRows } from "../support/maxwell.js";
+import { programOf, runRows } from "../support/maxwell.js";
 
 /** Four texels by four, in two layers and two levels. Red is x, green y, blue the layer and alpha the level. */
 function coordinatesImage(dimension) {
@@ -70,6 +73,22 @@ test.each([
   ["TLD4.2D.R.PTP R8, R0, R2, 0xf, PT, 0x0", [f(0.5), f(0.5), 0x003f0002, 0x00010000], floats(3, 0, 1, 2)],
   ["TLD4S.R.AOFFI R8, R10, R0, R2, 0x0", [f(0.5), f(0.5), 0x1], floats(2, 3, 3, 2)],
   ["TXQ R8, R0, 0x1, 0xf, 0x1", [1], [2, 2, 2, 2]],
+  ["TXQ R8, R0, 0x1, 0xf, 0x0", [1], [2, 2, 0, 2]],
+  ["TXQ R8, R0, 0x1, 0xf, 0x1", [2], [0, 0, 0, 2]],
+  ["TXQ R8, R0, 0x1, 0xf, 0x4", [0], [2, 0, 0, 1]],
+  [
+    "SUST.P.2D R0, R4, 0x0, 0xf; TXQ R8, RZ, 0x1, 0x9, 0x0; TLD.2D.LL R10, R0, R2, 0x8, PT, 0x0",
+    [0, 0, 1],
+    [4, 2, f(1), 0],
+  ],
+  ["TEX.2D.LB R8, R0, R2, 0x9, PT, 0x0; TEX.2D.LBA R10, R0, R2, 0x9, PT, 0x0", [at(3), 0, f(1)], floats(3, 0, 3, 0)],
+  ["SULD.P.2D_ARRAY R8, R0, 0x1, 0x7", [9, -5, 7], floats(3, 0, 1, 0)],
+  [
+    "SULD.P.2D.IGN R8, R0, 0x0, 0x1; SULD.P.2D.TRAP R9, R0, 0x0, 0x1; SULD.P.2D R10, R0, 0x0, 0x1",
+    [9, 1],
+    floats(0, 0, 3, 0),
+  ],
+  ["SULD.D.1D_BUFFER.BA R8, R0, 0x4", [40], [0x08070605, 0, 0, 0]],
   ["SULD.P.2D_ARRAY R8, R0, 0x1, 0x7", [3, 2, 1], floats(3, 2, 1, 0)],
   ["SULD.D.1D_BUFFER.BA R8, R0, 0x4", [4], [0x08070605, 0, 0, 0]],
 ])("%s", (body, row, wanted) => expect(run(body, row)[0]).toEqual(wanted));
@@ -87,4 +106,69 @@ test("each handle of a table is read in its own type", () => {
   const body = "LOP.AND R2, PT, R2, 0x3; SHL R2, R2, 0x2; LDC R2, c[0x2][R2+0x0]; TLD.B.2D.LZ R8, R0, R2, 0x1, PT";
   expect(run(body, [1, 1, 0])[0][0]).toBe(f(1));
   expect(run(body, [1, 1, 3])[0][0]).toBe(2 ** 32 - 4);
+});
+
+test.each([
+  ["", [7, -2, 5, 1]],
+  [".IGN", [-1, -2, -3, -4]],
+  [".TRAP", [-1, -2, -3, -4]],
+])("stores and atomics outside a surface, with %j", (clamp, wanted) => {
+  const body = `SUST.P.2D${clamp} R0, R6, 0x3, 0x1; SUATOM.D.2D${clamp}.EXCH R8, R2, R7, 0x3; SURED.D.2D.ADD${clamp} R4, R7, 0x3`;
+  const { contents } = run(body, [-1, -1, -3, 2, 2, 2, 7, 5]);
+  expect([...new Int32Array(wordsOf(contents.get(IMAGES[3])).buffer)]).toEqual(wanted);
+});
+
+test.each([
+  ["TXQ R8, RZ, 0x1, 0x7, 0x0; TEX.3D.LZ R11, R0, RZ, 0x1, PT, 0x0", ["3d"], false],
+  ["TXQ R8, RZ, 0x1, 0x3, 0x0; @P0 BRA on; TEX.CUBE.LZ R11, R0, RZ, 0x1, PT, 0x0; on:", ["cube"], false],
+  ["TXQ R8, RZ, 0x1, 0x7, 0x0; SULD.P.1D_ARRAY.IGN R11, R0, 0x0, 0x1", ["1d-array"], false],
+  ["TXQ.B R8, R4, 0x1, 0x7; TEX.B.3D.LZ R11, R0, R4, 0x1, PT; TEX.B.2D.LZ R10, R0, R6, 0x1, PT", ["2d", "3d"], false],
+  ["TXQ R8, RZ, 0x1, 0x7, 0x0", ["2d-array"], true],
+  ["TXQ R8, RZ, 0x2, 0x4, 0x0", ["2d-ms"], true],
+])("without a header, %s takes the shapes %j", (body, shapes, isGuess) => {
+  const state = { isa: "maxwell", stage: "compute" };
+  const { reflection, assumptions } = compile(programOf(`R2P.PR R7, 0x1; ${body}`), { state });
+  expect([...reflection.separate_images, ...reflection.images].map(({ shape }) => shape).sort()).toEqual(shapes);
+  expect(assumptions.some(({ id }) => id === "queriedShape")).toBe(isGuess);
+});
+
+describe("depth and stencil", () => {
+  const [UNORM, UINT, FLOAT] = [2, 4, 7];
+  const withHeader = (layout, [red, green], swizzle) => {
+    const sources = [...swizzle].reduce((bits, source, at) => bits | ("0?rgba?1".indexOf(source) << (3 * at)), 0);
+    const header = Uint32Array.of(
+      layout | (red << 7) | (green << 10) | (sources << 19),
+      0,
+      0,
+      0,
+      1 << 23,
+      1 << 31,
+      0,
+      0,
+    );
+    const memory = new GuestMemory([{ address: 0x1000, bytes: bytesOf(header) }]);
+    const banks = new Map([0, 2].map((bank) => [bank, new Uint8Array(16)]));
+    return { texturePool: 0x1000, readMemory: (...at) => memory.read(...at), readConstantBank: bankReader(banks) };
+  };
+  const built = (state) =>
+    compile(programOf("TEX.2D.LZ R8, R0, RZ, 0xf, PT, 0x0"), { state: { isa: "maxwell", stage: "compute", ...state } })
+      .reflection;
+
+  test.each([
+    [0x0e, [UINT, UNORM], "ggg1", ["float"]],
+    [0x0e, [UINT, UNORM], "r001", ["uint"]],
+    [0x0d, [UNORM, UINT], "000g", ["uint"]],
+    [0x29, [UINT, UNORM], "0g01", ["float"]],
+    [0x2b, [UNORM, UINT], "gggg", ["uint"]],
+    [0x30, [FLOAT, UINT], "rrr1", ["float"]],
+    [0x05, [FLOAT, UINT], "g001", ["uint"]],
+    [0x2b, [UNORM, UINT], "rg01", ["float", "uint"]],
+  ])("of the layout %d, %j, swizzled as %s, are %j", (layout, types, swizzle, wanted) => {
+    expect(built(withHeader(layout, types, swizzle)).separate_images.map(({ texelType }) => texelType)).toEqual(wanted);
+  });
+
+  test("are stale for each other", () => {
+    const [depth, stencil] = ["000r", "000g"].map((swizzle) => withHeader(0x2b, [UNORM, UINT], swizzle));
+    expect([depth, stencil].map((draw) => resolveBindings(built(depth), draw).stale.length)).toEqual([0, 1]);
+  });
 });

@@ -22,6 +22,109 @@ test("LDC indexes a bank, or the banks", () => {
   expect(runRows(body, [[4, 0x10004]], { banks, state })[0]).toEqual([0x80ff0c, 22, 0xffffff80, 20]);
 });
 
+describe("a bank that is chosen at run time", () => {
+  const banks = { 3: [30, 31], 4: [40, 41], 13: [130, 131], 14: [140, 141] };
+  const bound = ({ shader }) => shader.reflection.ubos.map(({ source }) => source.bank).sort((x, y) => x - y);
+
+  test.each([
+    ["IS", [31, 41, 0, 131, 141, 0]],
+    ["IL", [31, 41, 0, 131, 141, 0]],
+    ["ISL", [31, 41, 0, 131, 0, 0]],
+  ])("reads as zeros where there is none, with .%s", (mode, wanted) => {
+    const rows = [0, 1, 2, 10, 11, 900].map((step) => [step << 16]);
+    expect(runRows(`LDC.${mode} R8, c[0x3][R0+0x4]`, rows, { banks }).map(([word]) => word)).toEqual(wanted);
+  });
+
+  test("is one of those that its index can reach", () => {
+    const body =
+      "BFE.U32 R1, R0, 0x100; SHL R1, R1, 0x10; LOP.AND R2, PT, R0, 0x4; IADD R1, R1, R2; LDC.IS R8, c[0x3][R1]";
+    const rows = runRows(body, [[0], [5]], { banks });
+    expect([rows.map(([word]) => word), bound(rows)]).toEqual([
+      [30, 41],
+      [3, 4],
+    ]);
+  });
+});
+
+test.each([true, false])(
+  "a bank outgrows the host's uniform buffers, where robustness is %s",
+  (robustBufferAccess2) => {
+    const host = { profile: { uniformBufferBytes: 16384, features: { robustBufferAccess2 } } };
+    const options = { banks: { 2: range(0x4000) }, host };
+    expect(runRows("LDC R8, c[0x2][R0]", [[8], [0xfff0], [0x10008]], options).map(([word]) => word)).toEqual([
+      2, 0x3ffc, 0,
+    ]);
+  },
+);
+
+describe.each([
+  ["lavapipe", {}],
+  ["an arena", { device: interpreter(32), host: { pointers: "arena" } }],
+])("an offset from a bank's pointer, on %s", (_, options) => {
+  const wide = (high) => `IADD.CC R4, R0, c[0x1][0x0]; IADD.X R5, ${high}, c[0x1][0x4]`;
+  /** The pointer leads to word 8 of 16. */
+  function run(body, row) {
+    const memory = [0x9000, 0x1_0000_9000].map((address, at) => ({
+      address,
+      bytes: bytesOf(Uint32Array.from(range(16, (index) => 100 * (at + 1) + index))),
+    }));
+    const rows = runRows(body, [row], { memory, banks: { 1: [0x9020, 0, 16] }, ...options });
+    return {
+      value: rows[0][0],
+      after: wordsOf(rows.contents.get(memory[0])),
+      raw: "pointers" in rows.shader.reflection.needs,
+    };
+  }
+
+  test.each([
+    [`${wide("RZ")}; LDG.E R8, [R4-0xc]`, [4], 106],
+    [`SHR R1, R0, 0x1f; ${wide("R1")}; LDG.E R8, [R4]`, [-8], 106],
+    [`${wide("R1")}; LDG.E R8, [R4]`, [4, 1], 209],
+    [`MOV R1, 0x1, 0xf; ${wide("R1")}; LDG.E R8, [R4]`, [4], 209],
+    ["IADD R4, R0, c[0x1][0x0]; MOV R5, c[0x1][0x4], 0xf; LDG.E R8, [R4]", [-4], 107],
+    ["IADD.CC R4, -R0, c[0x1][0x0]; MOV R1, c[0x1][0x4], 0xf; IADD.X R5, -RZ, R1; LDG.E R8, [R4]", [12], 105],
+    ["LEA.CC R4, PT, R0, c[0x1][0x0], 0x2; LEA.HI.X R5, PT, R0, c[0x1][0x4], 0x2, R1; LDG.E R8, [R4]", [-3, -1], 105],
+  ])("may lead anywhere: %s", (body, row, value) => expect(run(body, row).value).toBe(value));
+
+  test("may be negative in stores and atomics", () => {
+    const { value, after } = run(`${wide("R1")}; STG.E [R4], R2; ATOM.E.ADD R8, [R4-0x4], R2`, [-8, -1, 7]);
+    expect([value, after[5], after[6]]).toEqual([105, 112, 7]);
+  });
+
+  test.each([
+    [`${wide("RZ")}; LDG.E R8, [R4+0x4]`, 110],
+    [`LOP.AND R0, PT, R0, 0xff; IADD R0, R0, 0x8; ${wide("RZ")}; LDG.E R8, [R4-0x8]`, 109],
+    [`SHL R0, R29, 0x2; SHR R1, R0, 0x1f; ${wide("R1")}; LDG.E R8, [R4]`, 108],
+    [
+      `SHR R1, R0, 0x1f; ${wide("R1")}; IADD R3, R0, 0x4; ISETP.GT.U32.AND P0, PT, R3, c[0x1][0x8], PT; @!P0 LDG.E R8, [R4]`,
+      109,
+    ],
+  ])("keeps its binding where it cannot be negative: %s", (body, value) => {
+    expect(run(body, [4])).toMatchObject({ value, raw: false });
+  });
+});
+
+describe.each([
+  ["lavapipe", {}],
+  ["the interpreter", { device: interpreter(32) }],
+])("local memory on %s", (_, options) => {
+  test("drops stores past its end, and reads zeros there", () => {
+    const body =
+      "STL.64 [0x0], R2; STL.64 [0x8], R2; STL.64 [R0], R4; STL.U8 [R0+0x1], R4; LDL.64 R8, [0x8]; LDL R10, [0x0]; LDL R11, [R0]";
+    const rows = [8, 16, 0x4000, -8].map((at) => [at, 0, 1, 2, 0x303, 4]);
+    expect([...runRows(body, rows, { state: { localBytes: 16 }, ...options })]).toEqual([
+      [0x303, 4, 1, 0x303],
+      ...Array(3).fill([1, 2, 1, 0]),
+    ]);
+  });
+
+  test("may have a part at the highest addresses", () => {
+    const body = "STL [0x4], R1; STL [R0], R2; STL [R0-0x8], R3; LDL R8, [0x4]; LDL R9, [-0x4]; LDL R10, [R0-0x8]";
+    const state = { localBytes: 16, localHighBytes: 8 };
+    expect(runRows(body, [[0xfffffc, 5, 6, 7]], { state, ...options })[0]).toEqual([5, 6, 0, 0]);
+  });
+});
+
 test("an address that is no bank's goes through a pointer", () => {
   const memory = [{ address: 0x5_0000_0000, bytes: bytesOf(Uint32Array.of(7, 8, 9)) }];
   const results = runRows(

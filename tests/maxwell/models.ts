@@ -94,6 +94,22 @@ export const MODELS = {
       ],
     ],
     [
+      `R2P.CC R2, 0xf; ISET.EQ.U32.X.AND R8, R0, R1, PT; ISETP.LE.X.AND P0, P1, R0, R1, PT${PREDICATES}`,
+      ([a, b, c]) => {
+        const [zero, borrow] = [(c & 1) === 1, c & 4 ? 0 : 1];
+        const difference = (a | 0) - (b | 0) - borrow;
+        return [mask(zero && a - b === borrow), difference < 0 || (zero && difference === 0) ? 1 : 2];
+      },
+    ],
+    [
+      "IADD3.CC R8, R0, R2, R4; IADD3.X R9, R1, R3, R5; IADD3.CC R10, R0, -R2, -R4; IADD3.X R11, R1, -R3, -R5",
+      ([a, b, c, d, e, f]) => [
+        ...both(pair(a, b) + pair(c, d) + pair(e, f)),
+        ...both(pair(a, b) - pair(c, d) - pair(e, f)),
+      ],
+    ],
+    ["IADD.CC R8, R0, R2; IADD3.X R9, R1, R3, R4", ([a, b, c, d, e]) => both(pair(a, b) + pair(c, d) + pair(0, e))],
+    [
       `ISETP.GT.AND P2, PT, R2, RZ, PT; ISETP.LT.U32.XOR P0, P1, R0, R1, !P2${PREDICATES}`,
       ([a, b, c]) => [0, a < b === S(c) > 0 ? 1 : 2],
     ],
@@ -191,7 +207,26 @@ export const MODELS = {
     ],
     [
       "I2F.F32.U32.RZ R8, R0; I2F.F32.S32.RM R9, R0; I2F.F32.S32.RP R10, R0; I2F.F32.S32 R11, |R0|",
-      ([a]) => [towards(a, 0), towards(a | 0, -Infinity), towards(a | 0, Infinity), f32ToBits(Math.abs(a | 0))],
+      ([a]) => [towards(a, 0), towards(a | 0, -Infinity), towards(a | 0, Infinity), f32ToBits(Math.abs(a | 0) | 0)],
+    ],
+    [
+      "I2F.F32.U32.RM R8, -R0; I2F.F32.U32.RZ R9, -R0; I2F.F32.S8 R10, -R0.B1; I2F.F32.S16 R11, -|R0|",
+      ([a]) => [
+        towards(0 - a, -Infinity),
+        towards(0 - a, 0),
+        f32ToBits((-signedByte(a, 1) << 24) >> 24),
+        f32ToBits((-Math.abs((a << 16) >> 16) << 16) >> 16),
+      ],
+    ],
+    [
+      "VMNMX.U.U.MX.S.MAX R8, R0, R1, R2; VMNMX.S.S.U.MIN R9, R0, R1, R2; VADD.U.U.S.MIN R10, R0, R1, R2; VABSDIFF.U.U.S.MAX R11, R0, R1, R2",
+      ([a, b, c]) =>
+        [
+          Math.max(Math.max(a, b) | 0, c | 0),
+          Math.min(Math.min(a | 0, b | 0) >>> 0, c),
+          Math.min((a + b) | 0, c | 0),
+          Math.max(Math.abs(a - b) | 0, c | 0),
+        ].map(low),
     ],
     [
       "VADD.S.U.S.SAT R8, R0, R1, RZ; VADD.U.S.NEG_B.U.SAT.MRG_8B2 R9, R0.B1, R1.H1, R2; VABSDIFF.U.S.U.ACC R10, R0.B3, R1.B0, R2",

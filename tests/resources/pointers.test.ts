@@ -58,6 +58,48 @@ describe.each(Object.keys(HOSTS))("on %s", (on) => {
     expect(run.lanes).toEqual(eachLane((lane) => ((wordAt(DATA, 13 * lane + 18) << 16) >> 16) >>> 0));
   });
 
+  test("offsets from a pointer may be negative", () => {
+    const source = `
+      v_mul_i32_i24 v6, -4, v0
+      v_ashrrev_i32 v7, 31, v6
+      v_add_co_u32 v6, vcc_lo, s4, v6
+      v_add_co_ci_u32 v7, vcc_lo, s5, v7, vcc_lo
+      global_load_dword v1, v[6:7], off
+      v_lshlrev_b32 v5, 2, v0
+      global_load_dword v2, v5, s[4:5] offset:-16
+      s_load_dword s8, s[4:5], -8
+      s_mov_b32 s9, 4
+      s_load_dword s10, s[4:5], s9 offset:-24
+      v_mov_b32 v3, s8
+      v_mov_b32 v4, s10`;
+    const { lanes } = runAssembly(source, { userData: pointer(INPUT + 64), memory, results: 4, on });
+    expect(lanes).toEqual(eachLane((lane) => [64 - 4 * lane, 48 + 4 * lane, 56, 44].map((at) => wordAt(DATA, at))));
+  });
+
+  test("scratch memory drops the words of a store that lie past its end, and reads zeros there", () => {
+    const source = `
+      v_mov_b32 v5, 0
+      v_mov_b32 v6, 1
+      v_mov_b32 v7, 2
+      scratch_store_dwordx2 v5, v[6:7], off
+      v_lshlrev_b32 v4, 2, v0
+      v_mov_b32 v6, 3
+      v_mov_b32 v7, 4
+      scratch_store_dwordx2 v4, v[6:7], off
+      scratch_load_dwordx2 v[1:2], v5, off
+      scratch_load_dword v3, v4, off`;
+    const { lanes } = runAssembly(source, { results: 3, state: { scratchBytes: 8 }, on });
+    expect(lanes).toEqual(
+      eachLane(
+        (lane) =>
+          [
+            [3, 4, 3],
+            [1, 3, 3],
+          ][lane] ?? [1, 2, 0],
+      ),
+    );
+  });
+
   test("a flat address reaches global, shared and scratch memory", () => {
     const source = `
       v_lshlrev_b32 v4, 2, v0

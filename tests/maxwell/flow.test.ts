@@ -236,3 +236,9 @@ describe("special registers", () => {
     });
   });
 });
+
+test("a trap ends the thread that reaches it, and a breakpoint is refused", () => {
+  const body = (mode) => `${ifBit("P0", 0)}; @!P0 BRA fine; BPT ${mode}, 0x1; fine: ${mark(7)}`;
+  expect(runThreads(body("0x3"), 3)).toEqual([7, 1, 7]);
+  expect(failureOf(programOf(body("0x2")), COMPUTE).exitCode).toBe(3);
+});

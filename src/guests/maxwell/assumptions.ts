@@ -18,5 +18,6 @@ export const MAXWELL_ASSUMED = assumptionRows({
     "multiprocessor",
     "No host says where a thread runs, so all are on the first multiprocessor.",
   ],
+  noBreakpoints: ["behaviour", "trap", "No thread reaches a BPT.TRAP. One that does ends."],
   controlStack: ["behaviour", "controlStack", "The depth of a control stack that is kept at run time."],
 });

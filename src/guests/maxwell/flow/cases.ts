@@ -7,60 +7,72 @@ import { INSTRUCTION_BYTES, type Instruction, RZ } from "../isa/instruction.js";
 import type { Program } from "../program.js";
 import { isConditional, transferOf } from "./transfers.js";
 
+/** What follows a jump, but for the inside of the constructs that start there. */
+interface Cases {
+  code: Instruction[];
+  /** Those that nothing else reaches. */
+  starts: Set<Instruction>;
+  /** Where cases jump to. */
+  exits: number[];
+  /** Where they meet. Infinite if each ends the thread. */
+  join: number;
+}
+
 /** The positions, in order. */
 export function possibleCases(program: Program, jump: Instruction, entries: number): number[] {
-  const code = wholeCode(program);
-  const named = new Set(code.map((instruction) => targetOf(program, instruction)));
-  const at = code.indexOf(jump);
-  const opened = code.slice(0, at).findLast((push) => isPush(push) && (targetOf(program, push) ?? 0) > jump.offset);
-  const closed = opened && targetOf(program, opened);
+  const whole = wholeCode(program);
+  const at = whole.indexOf(jump);
+  if (at < 0) return [];
+  const open = whole.slice(0, at).filter((push) => isPush(push) && (targetOf(program, push) ?? 0) > jump.offset);
+  const { code, starts, exits, join } = findCases(program, whole, at, open.at(-1));
+  const positions = [join, ...[...starts].map(({ offset }) => offset), ...exits.filter((exit) => exit <= jump.offset)];
+  if (starts.size < entries) {
+    const bound = withinAddresses(code);
+    let inCase = false;
+    for (const instruction of code) {
+      inCase ||= starts.has(instruction);
+      if ((instruction.offset <= join || inCase) && !bound.has(instruction)) positions.push(instruction.offset);
+      if (instruction.offset === join || !fallsThrough(instruction)) inCase = false;
+    }
+  }
+  // To jump to a token's target would leave the token for the pop of an outer construct to find.
+  const popped = open.length > 1 ? targetOf(program, open.at(-1)!) : undefined;
+  return [...new Set(positions)]
+    .filter((position) => position !== popped && program.peek(position))
+    .sort((x, y) => x - y);
+}
 
-  /** What follows the jump, but for the inside of the constructs that start there. */
-  const level: Instruction[] = [];
-  const unreached = new Set<Instruction>();
-  const exits: number[] = [];
-  const join = (): number => closed ?? Math.max(...exits, 0);
-  for (let index = at + 1, resume = 0; index < code.length; index++) {
-    const instruction = code[index]!;
+/** `push` is the innermost that is open at the jump. It may be the switch's own, or that of a construct round it. */
+function findCases(program: Program, whole: readonly Instruction[], at: number, push: Instruction | undefined): Cases {
+  const named = new Set(whole.map((instruction) => targetOf(program, instruction)));
+  const closed = push ? targetOf(program, push)! : Infinity;
+  const { offset: jump } = whole[at]!;
+  const cases: Cases = { code: [], starts: new Set(), exits: [], join: closed };
+  let pops = push !== undefined && whole.slice(whole.indexOf(push) + 1, at).every((each) => !transferOf(each));
+  let inCase = false;
+  for (let index = at + 1, resume = 0; index < whole.length; index++) {
+    const instruction = whole[index]!;
     const { offset } = instruction;
     if (offset < resume) continue;
     const action = transferOf(instruction)?.action;
     const target = targetOf(program, instruction);
-    const isJoined = join() > jump.offset && join() <= offset;
-    if (action === "table" && isJoined) break;
-    const isUnreached = (index === at + 1 || !fallsThrough(code[index - 1]!)) && !named.has(offset);
-    if (!fallsThrough(code[index - 1]!) && (target === offset || (isUnreached && isPadding(program, code, index))))
-      break;
-    if (isUnreached) unreached.add(instruction);
+    const isStart = !fallsThrough(whole[index - 1]!) && !named.has(offset);
+    const isJoined = offset >= cases.join;
+    if (target === offset || (action === "table" && isJoined) || (isStart && isPadding(program, whole, index))) break;
+    if (isStart || index === at + 1) cases.starts.add(instruction);
+    inCase = cases.starts.has(instruction) || (inCase && offset !== cases.join);
+    cases.code.push(instruction);
     if (isPush(instruction)) resume = target ?? 0;
-    level.push(instruction);
-    // Only what is surely within a case tells where the cases meet.
-    if (action === "jump" && target !== undefined && (!isJoined || isInCase(level, unreached, join())))
-      exits.push(target);
-  }
-
-  const meetings = closed === undefined ? exits.filter((exit) => exit <= jump.offset || exit === join()) : [closed];
-  const positions = [...unreached].map(({ offset }) => offset).concat(meetings);
-  if (unreached.size < entries) {
-    const end = join() > jump.offset ? join() : Infinity;
-    const bound = withinAddresses(level);
-    let inCase = false;
-    for (const instruction of level) {
-      inCase ||= unreached.has(instruction);
-      if ((instruction.offset <= end || inCase) && !bound.has(instruction)) positions.push(instruction.offset);
-      if (instruction.offset === end || !fallsThrough(instruction)) inCase = false;
+    if (fallsThrough(instruction)) continue;
+    if (inCase || !isJoined) {
+      if (target !== undefined) cases.exits.push(target);
+      pops ||= action === "pop" && instruction.mnemonic !== "EXIT" && offset < closed;
+      const furthest = Math.max(...cases.exits);
+      cases.join = pops || furthest <= jump ? closed : Math.min(furthest, closed);
     }
-    positions.push(...exits);
+    inCase = false;
   }
-  return [...new Set(positions)].filter((position) => program.peek(position)).sort((x, y) => x - y);
-}
-
-/** Whether the last instruction is in a straight run that starts with a case, and does not pass the join. */
-function isInCase(level: readonly Instruction[], unreached: ReadonlySet<Instruction>, join: number): boolean {
-  const start = level.findLast(
-    (instruction, index) => index === 0 || instruction.offset === join || !fallsThrough(level[index - 1]!),
-  );
-  return unreached.has(start!);
+  return cases;
 }
 
 function wholeCode(program: Program): Instruction[] {
@@ -90,11 +102,11 @@ function isPadding(program: Program, code: readonly Instruction[], index: number
 }
 
 /** From the first half of a wide addition to the access that it is for. A case that started there would lack its address. */
-function withinAddresses(level: readonly Instruction[]): Set<Instruction> {
+function withinAddresses(code: readonly Instruction[]): Set<Instruction> {
   const within = new Set<Instruction>();
   let run: Instruction[] | undefined;
   let address = RZ;
-  for (const instruction of level) {
+  for (const instruction of code) {
     run?.push(instruction);
     const isAccess = instruction.operands.some(({ kind, register }) => kind === "memory" && register === address);
     if (run && (isAccess || instruction.has("X"))) for (const each of run) within.add(each);

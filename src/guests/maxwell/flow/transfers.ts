@@ -31,6 +31,7 @@ const TRANSFERS = new Map<Mnemonic, Transfer>([
   ["RET", { action: "pop", kind: "return" }],
   ["LONGJMP", { action: "pop", kind: "long-jump" }],
   ["EXIT", { action: "pop", kind: "exit" }],
+  ["BPT", { action: "pop", kind: "exit" }],
 ]);
 
 export const FLOW_MNEMONICS: readonly Mnemonic[] = [...TRANSFERS.keys()];

@@ -16,6 +16,14 @@ import { entryOf, STACK_TOKENS, TokenStack } from "./token-stack.js";
 
 type Case = [value: number, target: FlowBlock | null];
 
+const TRAP_MODE = 3;
+
+/** A failed assertion. The hardware would stop the whole program, which no host can, so the thread ends. */
+function trap(cx: Context, instruction: Instruction): void {
+  if (instruction.operands[0]!.value !== TRAP_MODE) throw cx.unsupported(instruction, "it stops for a debugger");
+  assume(cx.shader.assumptions, MAXWELL_ASSUMED.noBreakpoints, "not reached", "the code has BPT.TRAP");
+}
+
 export class BodyLifter {
   /** The blocks where the thread ends. They are left open for the stage's epilogue. */
   readonly exits: Block[] = [];
@@ -94,6 +102,7 @@ export class BodyLifter {
     const { b } = cx;
     const { instruction, transfer } = site;
     this.begin(block, instruction);
+    if (instruction.mnemonic === "BPT") trap(cx, instruction);
     const condition = b.and(cx.registers.guard, testFlags(cx, instruction.choice("condition") ?? "T"));
     const entry = transfer.action === "table" ? this.tableEntry(instruction) : undefined;
     cx.endBlock();

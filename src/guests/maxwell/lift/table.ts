@@ -47,7 +47,6 @@ const BARRIER_STATE = "the host's barriers have no state to read or write";
 
 /** Why each remaining family is refused. */
 export const REFUSALS: Readonly<Partial<Record<Mnemonic, string>>> = {
-  BPT: "it stops for a debugger",
   RTT: TRAPS,
   GETCRSPTR: TRAPS,
   SETCRSPTR: TRAPS,

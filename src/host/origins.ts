@@ -48,7 +48,8 @@ export type Origin =
 /** An origin that holds its operands itself, as a front end makes one before there is a table. */
 export type Chain =
   | Extract<Origin, { op: "constant" | "userData" | "bank" | "host" }>
-  | { op: "load"; low: Chain; high: Chain; offset: number };
+  | { op: "load"; low: Chain; high: Chain; offset: number }
+  | { op: OriginOperator; a: Chain; b: Chain };
 
 /** A word that a front end read from the guest's state, and built into its output. */
 export interface ReadWord {

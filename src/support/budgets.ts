@@ -36,6 +36,9 @@ export const BUDGETS = {
   /** A division that was spelled with mantissas and exponents stays so. */
   divisionDepth: 4,
 
+  /** A jump table that was not given is stale unless it is the very one guessed, since checking it costs each draw. */
+  jumpTableChecks: 512,
+
   /** SSA puts a phi at every join, which takes time to remove. In a ladder, each rung's frontier has all later ones. */
   frontierEntries: 1 << 22,
   /** Some folding is left undone. */

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
+import { bankReader, GuestMemory } from "../../src/formats/memory.js";
+import { resolveBindings } from "../../src/host/resolve.js";
 import { readJobFile } from "../../src/runtime/job/job-file.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
@@ -105,9 +107,40 @@ describe("jump tables", () => {
     expect(runThreads(relative, 4, { banks: { 1: [0, ...entries] } })).toEqual([0x23, 0x13, 0x3, 0x3]);
   });
 
+  test("a job may give part of a table, but not none", () => {
+    expect(runThreads(relative, 2, { banks: { 1: [0, ...entries.slice(0, 2)] } })).toEqual([0x23, 0x13]);
+    expect(() => runThreads(relative, 2)).toThrow(/c\[1\]\[0x4\].* was not given/);
+  });
+
   test("JMX counts from the code segment's start", () => {
     const options = { banks: { 1: [0, ...entries.map((entry) => entry + 0x4000)] }, state: { codeAddress: 0x4000 } };
     expect(runThreads(body("JMX [R1]"), 4, options)).toEqual([0x23, 0x13, 0x3, 0x3]);
+  });
+
+  test.each([
+    ["given", [0, 1, 2], [false, true, true]],
+    ["not given", undefined, [false, false, true]],
+  ])("a table that is %s is stale once the output no longer serves it", (_, given, wanted) => {
+    const drawWith = (order) => {
+      const table = Uint32Array.from([0, ...order.map((at) => entries[at] ?? offsetOf(1))]);
+      return {
+        readConstantBank: bankReader(
+          new Map([
+            [0, new Uint8Array(16)],
+            [1, bytesOf(table)],
+          ]),
+        ),
+      };
+    };
+    const { reflection } = compile(programOf(relative), {
+      state: { isa: "maxwell", ...COMPUTE, ...(given && drawWith(given)) },
+    });
+    const orders = [
+      [0, 1, 2],
+      [2, 2, 0],
+      [0, 3, 2],
+    ];
+    expect(orders.map((order) => resolveBindings(reflection, drawWith(order)).stale.length > 0)).toEqual(wanted);
   });
 
   test("a table that is not given is inferred, and reported", () => {
@@ -184,6 +217,19 @@ describe("absolute calls", () => {
     const body = `JCAL 0x7000; JMP ${0x100 + offsetOf(13)}; ${mark(1)}; LEPC R9`;
     const [[path, address]] = runRows(body, [[0]], { memory: [library], state: { codeAddress: 0x100 } });
     expect([path, address]).toEqual([0x78, 0x100 + offsetOf(13)]);
+  });
+
+  test("the output is stale once the library, its own address or a target in a bank changes", () => {
+    const drawWith = ({ bytes = library.bytes, codeAddress = 0x100, target = 0x7000 }) => {
+      const memory = new GuestMemory([{ address: 0x7000, bytes }]);
+      const readConstantBank = bankReader(new Map([[0, bytesOf(Uint32Array.of(0, 0, 0, target))]]));
+      return { codeAddress, readConstantBank, readMemory: (...where) => memory.read(...where) };
+    };
+    const { reflection } = compile(programOf("JCAL c[0x0][0xc]"), {
+      state: { isa: "maxwell", ...COMPUTE, ...drawWith({}) },
+    });
+    const changes = [{}, { bytes: library.bytes.with(10, 0xff) }, { codeAddress: 0x200 }, { target: 0x7020 }];
+    expect(changes.map((change) => resolveBindings(reflection, drawWith(change)).stale.length)).toEqual([0, 1, 1, 1]);
   });
 
   test("a missing library is asked for", () => {

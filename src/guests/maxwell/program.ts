@@ -1,6 +1,8 @@
 /** The guest's code as flow recovery reads it: the shader's own file, and libraries that it calls in guest memory. */
 
 import { type Assumption, assume } from "../../host/assumptions.js";
+import { chainTo, type ReadWord } from "../../host/origins.js";
+import { CodeField } from "../../host/reflection.js";
 import { hex } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
 import { MAXWELL_ASSUMED } from "./assumptions.js";
@@ -16,6 +18,8 @@ const PREALLOCATED = 1 << 17;
 export class Program {
   /** Some of the targets that flow follows may be none, so a way on which the control stack underflows is no error. */
   hasGuessedTargets = false;
+  /** What has been read beyond the file. */
+  readonly specialized: ReadWord[] = [];
   private readonly view: DataView;
   private readonly own: (Instruction | undefined)[];
   private readonly foreign = new Map<number, Instruction>();
@@ -84,6 +88,7 @@ export class Program {
     if (address % INSTRUCTION_BYTES !== 0) {
       throw badInput(`the target ${hex(address)} is not an instruction's start`, whereIs(from));
     }
+    if (codeAddress !== undefined) this.relyOnAddress(codeAddress);
     if (offset >= this.start && offset < this.bytes.length) return this.align(offset);
     if (readMemory?.(address, INSTRUCTION_BYTES)) return this.align(FOREIGN + address);
     throw badInput(`the code at the absolute address ${hex(address)} was not given`, {
@@ -94,13 +99,22 @@ export class Program {
 
   /** Where the file lies in the code segment. */
   ownAddress(assumptions: Assumption[], reason: string): number {
-    return this.state.codeAddress ?? assume(assumptions, MAXWELL_ASSUMED.codeAddress, 0, reason);
+    const address = this.state.codeAddress ?? assume(assumptions, MAXWELL_ASSUMED.codeAddress, 0, reason);
+    this.relyOnAddress(address);
+    return address;
   }
 
-  /** A word of a constant bank, where the host has it. */
-  bankWord(bank: number, offset: number): number | undefined {
+  /** The word of a bank that says where a jump goes, which the output is then built for. */
+  target(bank: number, offset: number): number | undefined {
     const bytes = this.state.readConstantBank?.(bank, offset, 4);
-    return bytes && new DataView(bytes.buffer, bytes.byteOffset, 4).getInt32(0, true);
+    const value = bytes && new DataView(bytes.buffer, bytes.byteOffset, 4).getInt32(0, true);
+    if (value !== undefined)
+      this.specialized.push({ field: CodeField.target, origin: { op: "bank", bank, offset }, value });
+    return value;
+  }
+
+  private relyOnAddress(value: number): void {
+    this.specialized.push({ field: CodeField.address, origin: { op: "host", word: "codeAddress.low" }, value });
   }
 
   private fetchForeign(position: number): Instruction {
@@ -115,6 +129,9 @@ export class Program {
       });
     }
     this.foreign.set(position, instruction);
+    for (const [index, value] of [instruction.low, instruction.high].entries()) {
+      this.specialized.push({ field: CodeField.code, origin: chainTo(address + 4 * index), value });
+    }
     return instruction;
   }
 }

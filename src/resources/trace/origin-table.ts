@@ -194,6 +194,7 @@ export class OriginTable {
   }
 
   private addChain(chain: Chain): number {
+    if ("a" in chain) return this.add({ op: chain.op, a: this.addChain(chain.a), b: this.addChain(chain.b) });
     if (chain.op !== "load") return this.add(chain);
     return this.add({ ...chain, low: this.addChain(chain.low), high: this.addChain(chain.high) });
   }

@@ -9,6 +9,8 @@
 
 import type { Assumption } from "../../../host/assumptions.js";
 import { assumption } from "../../../host/assumptions.js";
+import type { Chain } from "../../../host/origins.js";
+import { overBudget } from "../../../support/budgets.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS } from "../../../support/limits.js";
@@ -35,7 +37,7 @@ function missingBank(from: Instruction, what: string, { bank, value }: Operand):
 /** The one target of a jump, call or push. */
 export function directTarget(program: Program, from: Instruction): number {
   const operand = from.operands[0]!;
-  const value = operand.kind === "constant" ? program.bankWord(operand.bank, operand.value) : operand.value;
+  const value = operand.kind === "constant" ? program.target(operand.bank, operand.value) : operand.value;
   if (value === undefined) throw missingBank(from, "the target", operand);
   return positionAt(program, from, value);
 }
@@ -92,13 +94,40 @@ function locateTable(program: Program, jump: Instruction): { table: Operand; len
   return { table: table!, length: bound + 1, stride: 1 << shift! };
 }
 
+type Run = [first: number, last: number];
+
+/** Of entries in the order of their targets. */
+function runsOf(entries: readonly number[]): Run[] {
+  const runs: Run[] = [];
+  for (const entry of entries) {
+    const run = runs.at(-1);
+    if (run && run[1] + INSTRUCTION_BYTES === entry) run[1] = entry;
+    else runs.push([entry, entry]);
+  }
+  return runs;
+}
+
+function liesIn(entry: Chain, runs: readonly Run[]): Chain {
+  const constant = (value: number): Chain => ({ op: "constant", value });
+  return runs
+    .map(
+      ([first, last]): Chain => ({
+        op: "less",
+        a: { op: "sub", a: entry, b: constant(first) },
+        b: constant(last - first + 1),
+      }),
+    )
+    .reduce((a, b) => ({ op: "or", a, b }));
+}
+
 export function jumpTable(program: Program, jump: Instruction, assumptions: Assumption[]): JumpTable {
   const { table, length, stride } = locateTable(program, jump);
   const bias = jump.operands[0]!.kind === "constant" ? 0 : jump.operands[0]!.value;
-  const entries = Array.from({ length }, (_, index) => program.bankWord(table.bank, table.value + index * stride));
-  if (entries.every((entry) => entry !== undefined)) {
-    return new Map(entries.map((entry) => [entry >>> 0, positionAt(program, jump, entry + bias)]));
-  }
+  const { bank } = table;
+  const offsets = Array.from({ length }, (_, index) => table.value + index * stride);
+  const given = offsets.flatMap((offset) => program.target(bank, offset) ?? []);
+  const known = new Map(given.map((entry) => [entry >>> 0, positionAt(program, jump, entry + bias)]));
+  if (given.length === length) return known;
   const cases = jump.offset < FOREIGN ? possibleCases(program, jump, length) : [];
   if (cases.length === 0) throw missingBank(jump, `the jump table of ${length} entries`, table);
   const base = isAbsolute(jump)
@@ -117,5 +146,15 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
     [position - INSTRUCTION_BYTES, position].filter((each) => program.align(each) === position);
   const targets = new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position])));
   program.hasGuessedTargets = true;
+  // A bank may end before the last entry that the index's bound allows.
+  if (given.length > 0) return new Map([...targets, ...known]);
+  const runs = runsOf([...targets.keys()]);
+  for (const [index, offset] of offsets.entries()) {
+    const entry = { op: "bank", bank, offset } as const;
+    const check = overBudget("jumpTableChecks", runs.length * length)
+      ? { origin: entry, value: entryFor(cases[index % cases.length]!) }
+      : { origin: liesIn(entry, runs), value: 1 };
+    program.specialized.push({ field: "jump table", ...check });
+  }
   return targets;
 }

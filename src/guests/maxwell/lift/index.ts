@@ -71,5 +71,11 @@ export function liftMaxwell(
     localBytes,
     workgroupSize,
   });
-  return { module, state, assumptions, instructions: shader.flow.instructionCount };
+  return {
+    module,
+    state,
+    assumptions,
+    specialized: shader.program.specialized,
+    instructions: shader.flow.instructionCount,
+  };
 }

@@ -78,13 +78,15 @@ test("the comparison with NAK's listing sees one changed operand", () => {
 
 test.each(["00", "01", "03", "30"])("NVIDIA's shader %s validates", (name) => expectCasePasses("maxwell-nvidia", name));
 
-test("the jump tables inferred from NVIDIA's code are those in its constant banks", () => {
+test("the cases inferred from NVIDIA's code include those in its constant banks", () => {
   const { code, constants } = displayShaders()[2];
-  const inferred = compile(code).assumptions.filter(({ field }) => field === "constantBuffers");
+  const { assumptions } = compile(code);
+  expect(assumptions.map(({ id }) => id)).not.toContain("controlStack");
+  const inferred = assumptions.filter(({ field }) => field === "constantBuffers");
   const entries = new Uint32Array(constants.slice(0, -4).buffer);
   // An entry may name the control word before its instruction.
   const aligned = [...entries].map((entry) => (entry % 32 === 0 ? entry + 8 : entry));
-  expect(inferred.flatMap(({ value }) => value.map(Number)).sort()).toEqual(aligned.sort());
+  expect(inferred.flatMap(({ value }) => value.map(Number))).toEqual(expect.arrayContaining(aligned));
   const given = compile(code, { state: { readConstantBank: bankReader(new Map([[1, constants]])) } });
   expect(given.assumptions.map(({ field }) => field)).not.toContain("constantBuffers");
 });

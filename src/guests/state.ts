@@ -41,6 +41,8 @@ export interface CommonState {
   gdsAddress?: number;
   /** Guest address of the table of texture headers, which handles index. */
   texturePool?: number;
+  /** Likewise of sampler headers. */
+  samplerPool?: number;
   /** Guest address of the table of border colours, of 16 bytes each, which samplers index. */
   borderColors?: number;
 }

@@ -29,7 +29,7 @@ const OPERATORS = {
 export type OriginOperator = keyof typeof OPERATORS;
 
 /** The fields of `DrawInputs` that hold an address. */
-type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "borderColors" | "translationBase";
+type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "samplerPool" | "borderColors" | "translationBase";
 
 /** Words that come from the host rather than from the guest's state. */
 export type HostWord = `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
@@ -78,6 +78,7 @@ export interface DrawInputs
     | "codeAddress"
     | "gdsAddress"
     | "texturePool"
+    | "samplerPool"
     | "borderColors"
     | "resident"
   > {

@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
 import { bankReader, GuestMemory } from "../../src/formats/memory.js";
 import { resolveBindings } from "../../src/host/resolve.js";
-import { f16ToBits, f32ToBits } from "../../src/ir/bits.js";
+import { f16ToBits, f32FromBits, f32ToBits } from "../../src/ir/bits.js";
+import { interpreter } from "../../tools/conformance/run/devices.js";
 import { bytesOf, wordsOf } from "../../tools/corpus/bytes.js";
 import { programOf, runRows } from "../support/maxwell.js";
 
@@ -171,4 +172,56 @@ describe("depth and stencil", () => {
     const [depth, stencil] = ["000r", "000g"].map((swizzle) => withHeader(0x2b, [UNORM, UINT], swizzle));
     expect([depth, stencil].map((draw) => resolveBindings(built(depth), draw).stale.length)).toEqual([0, 1]);
   });
+});
+
+describe("a sampler's header", () => {
+  const [LINEAR, DECODES, CLAMPS] = [0x62, 1 << 13, 0o222];
+  function sampled(image, [first, second], row) {
+    const memory = [
+      { address: 0x2000, bytes: bytesOf(Uint32Array.of(first | CLAMPS, second | LINEAR, 0, 0, 0, 0, 0, 0)) },
+    ];
+    const samplers = [{ slot: 0, magFilter: "linear", minFilter: "linear" }];
+    const options = {
+      images: [{ ...image, slot: 0 }],
+      samplers,
+      banks: { 2: [0] },
+      memory,
+      state: { samplerPool: 0x2000 },
+    };
+    return f32FromBits(runRows("TEX.2D.LZ R8, R0, RZ, 0x1, PT, 0x0", [floats(...row)], options)[0][0]);
+  }
+  const FOUR = { dimension: "2d", format: "R32_SFLOAT", size: [2, 2, 1], bytes: bytesOf(Float32Array.of(4, 1, 9, 2)) };
+
+  test("may take the mean, the minimum or the maximum", () => {
+    expect([0, 1, 2].map((reduction) => sampled(FOUR, [DECODES, reduction << 10], [0.5, 0.5]))).toEqual([4, 1, 9]);
+  });
+
+  test("may count texels", () => {
+    expect(sampled(FOUR, [DECODES, 1 << 25], [0.5, 1.5])).toBeCloseTo(9, 1);
+  });
+
+  test("may leave sRGB as it is", () => {
+    const image = { dimension: "2d", format: "R8G8B8A8_SRGB", size: [1, 1, 1], bytes: Uint8Array.of(128, 0, 0, 0) };
+    expect([DECODES, 0].map((bit) => sampled(image, [bit, 0], [0.5, 0.5]))).toEqual([
+      expect.closeTo(0.216, 2),
+      expect.closeTo(0.502, 2),
+    ]);
+  });
+});
+
+test("surface atomics may have 64 bits", () => {
+  const image = {
+    slot: 0,
+    dimension: "2d",
+    format: "R32G32_UINT",
+    size: [1, 1, 1],
+    bytes: bytesOf(Uint32Array.of(-1, 1)),
+  };
+  const body = "SUATOM.D.2D.IGN.ADD.U64 R8, RZ, R0, 0x0; SUATOM.D.2D.CAS.U64 R10, RZ, R4, 0x0";
+  const rows = runRows(body, [[2, 3, 0, 0, 1, 5, 8, 9]], {
+    images: [image],
+    banks: { 2: [0] },
+    device: interpreter(32),
+  });
+  expect([...rows[0], ...wordsOf(rows.contents.get(image))]).toEqual([2 ** 32 - 1, 1, 1, 5, 8, 9]);
 });

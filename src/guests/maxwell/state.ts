@@ -13,8 +13,6 @@ export interface MaxwellState extends CommonState {
   localHighBytes?: number;
   /** The constant bank that holds the handles of bound textures. */
   textureBank?: number;
-  /** Guest address of the table of sampler headers, which handles index. */
-  samplerPool?: number;
   /** What each vertex attribute's format gives, by location. */
   attributeTypes?: readonly NumericType[];
   /** What a geometry shader is given. */

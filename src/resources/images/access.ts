@@ -12,7 +12,7 @@ import { ImageOperands as Mask } from "../../spirv-binary/enums.js";
 import { times } from "../../support/lists.js";
 import type { ResourceContext } from "../context.js";
 import { withLiteral } from "../context.js";
-import type { DescribedImage, DescribedSampler } from "./described.js";
+import type { DescribedImage, DescribedSampler, FilterParts } from "./described.js";
 import { type ImageBindings, SHAPES } from "./image-bindings.js";
 import type { ImageKind } from "./kinds.js";
 
@@ -39,6 +39,10 @@ export interface ImageAccess {
   /** Absent for handles. */
   image?: DescribedImage;
   sampler?: DescribedSampler;
+}
+
+export function filterParts(b: Builder, { use, image, sampler }: ImageAccess): FilterParts {
+  return use.kind.filter?.parts(b) ?? { image: image!, sampler: sampler! };
 }
 
 /** The optional operands of an access, in SPIR-V's order. */

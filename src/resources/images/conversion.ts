@@ -53,7 +53,8 @@ export function swizzlesInShader({ cx, image }: ImageAccess): boolean {
 }
 
 export function sampledView(access: ImageAccess, depth: boolean): ImageView {
-  const { kind } = access.use;
+  const { readAs, format } = access.use.kind;
+  const kind = readAs ? { ...access.use.kind, format: readAs, guestFormat: format } : access.use.kind;
   const texelType = kind.converted ? "uint" : depth ? "float" : kind.texelType;
   const stated = swizzlesInShader(access) ? { ...statedFormat(kind), swizzled: true } : statedFormat(kind);
   return { shape: access.shape, texelType, depth, stated };

@@ -78,3 +78,18 @@ export interface DescribedSampler {
   /** Bit 0 passes a reference that is less than the texel, bit 1 an equal one, and bit 2 a greater one. */
   comparison(): Inst;
 }
+
+/** What a lookup in the shader asks of its image, and of its sampler. */
+export type FilteredImage = Pick<
+  DescribedImage,
+  "selects" | "orderBorder" | "hasMinLod" | "minLod" | "clampsReference"
+>;
+export type FilterSampler = Omit<
+  DescribedSampler,
+  "isBeyondHost" | "reachesOpaqueBlack" | "gammas" | "checkAdjustment"
+>;
+
+export interface FilterParts {
+  image: FilteredImage;
+  sampler: FilterSampler;
+}

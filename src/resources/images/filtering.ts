@@ -10,10 +10,10 @@ import { op } from "../../ir/ops/index.js";
 import { F32, U32 } from "../../ir/types.js";
 import { times } from "../../support/lists.js";
 import { bitField, withLiteral } from "../context.js";
-import { coordinateCount, fitted, type ImageAccess } from "./access.js";
+import { coordinateCount, filterParts, fitted, type ImageAccess } from "./access.js";
 import { sampledView } from "./conversion.js";
 import { projectOntoCube } from "./cube.js";
-import { type DescribedSampler, Reduction } from "./described.js";
+import { type FilteredImage, type FilterSampler, Reduction } from "./described.js";
 import { Footprint, onItsFace, type Place, sizeAt } from "./footprint.js";
 import { SHAPES } from "./image-bindings.js";
 
@@ -44,7 +44,8 @@ interface Detail {
 
 export class Filter {
   private readonly access: ImageAccess;
-  private readonly sampler: DescribedSampler;
+  private readonly image: FilteredImage;
+  private readonly sampler: FilterSampler;
   private readonly place: Place;
   /** The coordinates as the instruction gives them, without the layer. */
   private readonly given: Inst[];
@@ -57,7 +58,7 @@ export class Filter {
     const isCube = shape.startsWith("cube");
     const { axes } = SHAPES[shape];
     this.access = isCube ? { ...access, shape: "2d-array" } : access;
-    this.sampler = access.sampler!;
+    ({ image: this.image, sampler: this.sampler } = filterParts(b, access));
     const all = componentsOf(b, fitted(b, operands.coordinates!, coordinateCount(shape)));
     this.given = all.slice(0, axes);
     const [face, coordinates] = isCube ? onItsFace(b, this.given) : [undefined, this.given];
@@ -165,7 +166,7 @@ export class Filter {
     const { compare } = access.operands;
     if (!compare) return texel;
     const reference = b.select(
-      access.image!.clampsReference(false),
+      this.image.clampsReference(false),
       b.op(op.nclamp, compare, b.f32(0), b.f32(1)),
       compare,
     );
@@ -200,8 +201,8 @@ export class Filter {
 
   private leastLevel(): Inst {
     const { b } = this;
-    const { image } = this.access;
-    return b.select(image!.hasMinLod(), b.op(op.fmax, image!.minLod(), b.f32(0)), b.f32(0));
+    const { image } = this;
+    return b.select(image.hasMinLod(), b.op(op.fmax, image.minLod(), b.f32(0)), b.f32(0));
   }
 
   private lastLevel(): Inst {

@@ -6,10 +6,10 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../ir/types.js";
 import { oneIn, selectChannels } from "../texels.js";
-import { emitAccess, type ImageAccess, imageExtent, wordsOf } from "./access.js";
+import { emitAccess, filterParts, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { converted, inView, sampledView } from "./conversion.js";
 import { onFace, projectOntoCube } from "./cube.js";
-import type { DescribedSampler } from "./described.js";
+import type { FilteredImage, FilterSampler } from "./described.js";
 import { SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
 
 /** Samplers resolve this many places in a texel. */
@@ -33,7 +33,8 @@ export interface Span {
 }
 
 export class Footprint {
-  private readonly sampler: DescribedSampler;
+  private readonly image: FilteredImage;
+  private readonly sampler: FilterSampler;
   private readonly size: Inst[];
 
   /** To the `access`, a cube is the array of its faces. */
@@ -43,7 +44,7 @@ export class Footprint {
     private readonly place: Place,
     private readonly level: Inst,
   ) {
-    this.sampler = access.sampler!;
+    ({ image: this.image, sampler: this.sampler } = filterParts(b, access));
     this.size = sizeAt(b, access, level);
   }
 
@@ -106,8 +107,8 @@ export class Footprint {
   private border(): Inst[] {
     const { b, access } = this;
     const { texelType } = access.use.kind;
-    const color = access.image!.orderBorder(this.sampler.border(oneIn(b, texelType)));
-    return selectChannels(b, texelType, color, access.image!.selects());
+    const color = this.image.orderBorder(this.sampler.border(oneIn(b, texelType)));
+    return selectChannels(b, texelType, color, this.image.selects());
   }
 
   private clamped(at: Inst, axis: number): Inst {

@@ -3,6 +3,7 @@ import type { Uses } from "../../analysis/uses.js";
 import { ASSUMED, type Assumption, assume } from "../../host/assumptions.js";
 import type { ImageShape, TexelType } from "../../host/reflection.js";
 import type { TexelFormat } from "../../host/texel-format.js";
+import type { Builder } from "../../ir/builder.js";
 import { imageOperandsOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
@@ -10,6 +11,7 @@ import { op } from "../../ir/ops/index.js";
 import { F32 } from "../../ir/types.js";
 import { concatMap } from "../../support/lists.js";
 import type { ResourceContext } from "../context.js";
+import type { FilterParts } from "./described.js";
 
 export interface ImageKind {
   texelType: TexelType;
@@ -33,10 +35,11 @@ export interface ImageKind {
   unnormalized?: boolean;
   /** Where a depth comparison puts its result, as four of `r01`. By default `rrr1`. */
   comparisonSwizzle?: string;
+  /** The format that its sampler reads it in, where that is another. */
+  readAs?: string;
+  /** Present where the sampler of a handle is beyond a host. Kinds with the same `words` have the same parts. */
+  filter?: { words: readonly number[]; parts(b: Builder): FilterParts };
 }
-
-/** Without a format where Vulkan has none like the guest's. */
-export type StatedKind = Omit<ImageKind, "format"> & { format: string | undefined };
 
 const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
 
@@ -66,8 +69,7 @@ export function imageKindOf(
 }
 
 export function kindOfHandle(cx: ResourceContext, handle: number, compares: boolean): ImageKind | undefined {
-  const stated = cx.rules.images?.handleKind?.(cx, handle, compares);
-  return stated && { ...stated, format: stated.format ?? GUESSED_FORMATS[stated.texelType] };
+  return cx.rules.images?.handleKind?.(cx, handle, compares);
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

@@ -201,6 +201,7 @@ function referenceOf(b: Builder, { operands: { compare }, image }: ImageAccess):
 }
 
 export function sample(b: Builder, access: ImageAccess): Inst[] {
+  if (access.use.kind.filter) return new Filter(b, access).sample();
   const lacksClamp = access.operands.minLod !== undefined && !access.cx.host.profile.features.shaderResourceMinLod;
   const beyondHost = lacksClamp || !offsetsOf(b, access).every(isSmall);
   return lookUp(

@@ -3,6 +3,7 @@
  * of Mesa's gm107_texture.xml.h and g80_texture.xml.h.
  */
 
+import type { Field } from "../../../host/descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
 import { COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
@@ -18,9 +19,7 @@ export function splitHandle(handle: number): { texture: number; sampler: number 
   return { texture: handle & TEXTURE_SLOT_MASK, sampler: handle >>> TEXTURE_SLOT_BITS };
 }
 
-type Field = readonly [word: number, at: number, width: number];
-
-const TEXTURE = {
+export const TEXTURE = {
   layout: [0, 0, 7],
   /** Of the first channel, and of all four. */
   numeric: [0, 7, 3],
@@ -44,13 +43,18 @@ const TEXTURE = {
   samples: [7, 8, 4],
 } as const satisfies Record<string, Field>;
 
-const SAMPLER = {
+export const SAMPLER = {
   compares: [0, 9, 1],
   compare: [0, 10, 3],
+  decodesSrgb: [0, 13, 1],
+  anisotropy: [0, 20, 3],
   mag: [1, 0, 2],
   min: [1, 4, 2],
   mip: [1, 6, 2],
+  seamless: [1, 9, 1],
+  reduction: [1, 10, 2],
   lodBias: [1, 12, 13],
+  countsTexels: [1, 25, 1],
   minLod: [2, 0, 12],
   maxLod: [2, 12, 12],
 } as const satisfies Record<string, Field>;
@@ -73,7 +77,7 @@ const WRAPS = [
   "mirror-clamp-to-edge",
 ] as const;
 
-function read(words: ArrayLike<number>, [word, at, width]: Field): number {
+export function read(words: ArrayLike<number>, [word, at, width]: Field): number {
   return (words[word]! >>> at) & (2 ** width - 1);
 }
 
@@ -140,7 +144,9 @@ export function writeImageKind(format: string, shape: ImageShape, swizzle = "rgb
     words[word] = (words[word]! | (value << at)) >>> 0;
   };
   const numeric = /_([US](?:NORM|INT))/.exec(format)?.[1] ?? (format.includes("_SRGB") ? "UNORM" : "SFLOAT");
-  const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === format);
+  const linear = format.replace("_SRGB", "_UNORM");
+  const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === linear);
+  write(TEXTURE.srgb, Number(linear !== format));
   write(TEXTURE.layout, Number(layout ?? 1));
   write(TEXTURE.numerics, NUMERICS.indexOf(numeric) * 0o1111);
   write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));

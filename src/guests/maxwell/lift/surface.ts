@@ -58,13 +58,14 @@ function store(cx: Context, instruction: Instruction): void {
 
 /** A swap's registers hold the expected value, then the new one. */
 function atomic(cx: Context, instruction: Instruction, [position, data, handle]: readonly Operand[]): Inst {
-  if (!instruction.choice("type")!.endsWith("32"))
-    throw cx.unsupported(instruction, "the host's image atomics have 32 bits");
+  const type = instruction.choice("type")!;
+  if (type === "F16x2") throw cx.unsupported(instruction, "the host's image atomics have no pairs of halves");
+  const wide = type.endsWith("64");
+  const valueAt = (index: number): Inst =>
+    wide ? cx.pair({ ...data!, register: data!.register + 2 * index }) : cx.registers.word(data!.register + index);
   const kind = atomicKind(cx, instruction);
-  const first = cx.word(data!);
-  const values =
-    kind === "compareExchange" ? { value: cx.registers.word(data!.register + 1), second: first } : { value: first };
-  const { operands, traits } = locate(cx, instruction, position!, handle!, 4);
+  const values = kind === "compareExchange" ? { value: valueAt(1), second: valueAt(0) } : { value: valueAt(0) };
+  const { operands, traits } = locate(cx, instruction, position!, handle!, wide ? 8 : 4);
   return guestImage(cx.b, op.texelAtomic, { ...operands, ...values }, { ...traits, atomic: kind });
 }
 

@@ -77,6 +77,6 @@ export class Banks {
     const source = { kind: "bank", bank, ...(optional && { optional }) } as const;
     const bytes = Math.min(reach, this.bytes);
     if (bytes <= cx.host.profile.uniformBufferBytes) return new UniformBuffer(cx, `c${bank}`, source, bytes);
-    return new StorageBuffer(cx, `c${bank}`, source, { written: false, coherent: false, aliased: false });
+    return new StorageBuffer(cx, `c${bank}`, source, { written: false, aliased: false });
   }
 }

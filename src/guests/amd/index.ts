@@ -41,8 +41,8 @@ export const RDNA2: Guest<AmdState> = {
   ops: amdOp,
   passes: {
     idioms: [
-      { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => refuseChosenBarycentrics(c.fn) },
       { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
+      { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => refuseChosenBarycentrics(c.fn) },
       { name: "unused-bits", ordered: true, run: (c) => dropUnusedBits(c.fn) },
       { name: "thread-ids", ordered: true, run: addThreadIds },
       { name: "lanes", ordered: true, run: lanes },

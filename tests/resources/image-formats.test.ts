@@ -224,6 +224,14 @@ describe("64-bit atomics", () => {
     expect([...new Uint32Array(memory[0].slice().buffer)]).toEqual(eachLane(() => halves(wanted)).flat());
   });
 
+  test("need a host that has them", () => {
+    const code = assemble("image_atomic_add v[1:2], v[0:1], s[0:7] dmask:3 dim:SQ_RSRC_IMG_2D unorm\ns_endpgm");
+    const state = { isa: "rdna2", stage: "compute" };
+    expect(compile(code, { state }).reflection.needs.features).toContain("shaderImageInt64Atomics");
+    const host = { profile: { features: { shaderImageInt64Atomics: false } } };
+    expect(() => compile(code, { state, host })).toThrow("shaderImageInt64Atomics");
+  });
+
   test("need texels of that size", () => {
     expect(() => run("add", [GIVEN], 20)).toThrow(
       "an atomic of 64 bits is used on the image at s4, whose format is R32_UINT",

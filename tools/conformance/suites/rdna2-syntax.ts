@@ -1,6 +1,8 @@
 /** The RDNA2 disassembler against llvm-mc-19: every opcode, then a million random valid encodings. */
+
+import { groupBy } from "../../../src/support/maps.js";
 import { Random } from "../../corpus/random.js";
-import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
+import { check, Mismatch, type Result, type Suite, seeds } from "../harness/suite.js";
 import { difference, everyOpcode, randomSamples, TARGETS } from "../rdna2/agreement.js";
 import type { Sample, Target } from "../rdna2/encodings.js";
 
@@ -15,11 +17,7 @@ function agreement(name: string, variant: string, target: Target, samples: reado
 }
 
 function opcodes(target: Target): Result[] {
-  const byMnemonic = new Map<string, Sample[]>();
-  for (const sample of everyOpcode(target, new Random(0), 24)) {
-    const mnemonic = sample.text.split(" ")[0]!;
-    byMnemonic.set(mnemonic, [...(byMnemonic.get(mnemonic) ?? []), sample]);
-  }
+  const byMnemonic = groupBy(everyOpcode(target, new Random(0), 24), ({ text }) => text.split(" ")[0]!);
   return [...byMnemonic].map(([name, samples]) => agreement(name, `mnemonics of ${target.cpu}`, target, samples));
 }
 
@@ -28,22 +26,13 @@ function encodings(seed: number): Result[] {
   const random = new Random(seed + 1);
   let samples: Sample[] = [];
   while (samples.length < THOUSANDS_PER_SEED * 1000) samples = samples.concat(randomSamples(target, random, 8));
-  return Array.from({ length: THOUSANDS_PER_SEED }, (_, index) =>
-    agreement(
-      `seed ${seed}, part ${index}`,
-      "thousands of random encodings",
-      target,
-      samples.slice(index * 1000, (index + 1) * 1000),
-    ),
+  return Array.from({ length: THOUSANDS_PER_SEED }, (_, part) =>
+    agreement(`seed ${seed}, part ${part}`, "thousands of random encodings", target, samples.splice(0, 1000)),
   );
 }
 
 export const RDNA2_SYNTAX: Suite = {
-  cases: () => [
-    "gfx1013",
-    "gfx1030",
-    ...Array.from({ length: SEEDS }, (_, seed) => `seed ${String(seed).padStart(2, "0")}`),
-  ],
+  cases: () => ["gfx1013", "gfx1030", ...seeds(SEEDS, 2)().map((seed) => `seed ${seed}`)],
   run(name) {
     const target = TARGETS.find(({ cpu }) => cpu === name);
     return target ? opcodes(target) : encodings(Number(name.slice("seed ".length)));

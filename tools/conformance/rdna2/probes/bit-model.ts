@@ -16,6 +16,11 @@ export function joined(parts: readonly bigint[], width: number): bigint {
   return parts.reduceRight((sum, part) => (sum << BigInt(width)) | unsigned(part, width), 0n);
 }
 
+/** The value whose fields are what `change` makes of each of `values`. */
+export function packed(width: number, values: bigint[], change: (value: bigint, index: number) => bigint): bigint {
+  return joined(values.map(change), width);
+}
+
 export const sum = (values: readonly bigint[]): bigint => values.reduce((a, b) => a + b, 0n);
 export const countOnes = (value: bigint, width: number): bigint => sum(fields(value, 1, width));
 export const reversed = (value: bigint, width: number): bigint => joined(fields(value, 1, width).reverse(), 1);

@@ -1,8 +1,9 @@
 /** Probes of what crosses lanes. Word 0 of a lane's input is its value, and word 2 says whether it is switched on. */
-import { exactly, type Probe, UNWRITTEN } from "./probe.js";
+import { exactly, type Probe, UNWRITTEN, vectorOpcodesIn } from "./probe.js";
 
 /** A wave's inputs, as a model sees them. */
 interface Wave {
+  size: number;
   value(lane: number): number;
   other(lane: number): number;
   isOn(lane: number): boolean;
@@ -13,16 +14,18 @@ type Model = (wave: Wave, lane: number) => number | undefined;
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
-function probe(waveSize: number, opcodes: string, code: string, model: Model, ignoresExec = false): Probe {
+type Row = [code: string, model: Model, ignoresExec?: boolean];
+
+function probe(waveSize: number, [code, model, ignoresExec]: Row): Probe {
   const [saved, exec] = waveSize === 64 ? ["s[32:33]", "exec"] : ["s32", "exec_lo"];
   return {
-    opcodes: opcodes.split(" "),
+    opcodes: vectorOpcodesIn(code),
     code: `s_mov_b${waveSize} ${saved}, ${exec}\n v_cmpx_ne_u32 0, v10\n ${code}\n s_mov_b${waveSize} ${exec}, ${saved}`,
     // The first 64 lanes are all on; the later ones are sparser and sparser.
     input: (lane, random) => [random.word(), random.word(), Number(random.chance(1 / (1 + (lane >> 6) ** 2 / 2)))],
     fault: exactly((input, lane, all) => {
-      const own = (index: number): number[] => all[lane - (lane % waveSize) + index]!;
-      const wave: Wave = { value: (at) => own(at)[0]!, other: (at) => own(at)[1]!, isOn: (at) => own(at)[2] === 1 };
+      const word = (index: number) => (at: number) => all[lane - (lane % waveSize) + at]![index]!;
+      const wave: Wave = { size: waveSize, value: word(0), other: word(1), isOn: (at) => word(2)(at) === 1 };
       return [(input[2] || ignoresExec ? model(wave, lane % waveSize) : undefined) ?? UNWRITTEN];
     }),
   };
@@ -44,44 +47,36 @@ const PATTERNS: Record<string, (lane: number) => number> = {
 
 const DPP_OPTIONS = ["", "bound_ctrl:1", "row_mask:0x6 bank_mask:0xb fi:1", "bank_mask:0x7 bound_ctrl:1 fi:1"];
 
-function dpp(waveSize: number, pattern: string, options: string): Probe {
+function dpp(pattern: string, options: string): Row {
   const mask = (name: string): number => Number(new RegExp(`${name}_mask:(\\w+)`).exec(options)?.[1] ?? 15);
-  return probe(waveSize, "v_sub_nc_u32", `v_sub_nc_u32 v24, v8, v9 ${pattern} ${options}`, (wave, lane) => {
+  const model: Model = (wave, lane) => {
     if (!((mask("row") >> (lane >> 4)) & (mask("bank") >> ((lane % 16) >> 2)) & 1)) return undefined;
     const inRow = PATTERNS[pattern]!(lane % 16);
     const source = lane - (lane % 16) + inRow;
     if (inRow >= 0 && inRow < 16 && (wave.isOn(source) || options.includes("fi")))
       return wave.value(source) - wave.other(lane);
     return options.includes("bound") ? -wave.other(lane) : undefined;
-  });
+  };
+  return [`v_sub_nc_u32 v24, v8, v9 ${pattern} ${options}`, model];
 }
 
 /** M0 is 1, which the recompiler cannot know, so these move v8 to v24. */
-function relativeDpp(waveSize: number): Probe[] {
-  const move = (name: string, rest: string, model: Model): Probe =>
-    probe(waveSize, name, `s_add_u32 m0, s1, 1\n s_and_b32 m0, m0, 1\n ${name} ${rest}`, model);
-  return [
-    move("v_movrels_b32", "v24, v7 row_xmask:5 bound_ctrl:1", (wave, lane) => orZero(wave, lane ^ 5)),
-    move("v_movreld_b32", "v23, v8 row_shr:2", (wave, lane) =>
-      lane % 16 >= 2 && wave.isOn(lane - 2) ? wave.value(lane - 2) : undefined,
-    ),
-    move("v_movrelsd_b32", "v23, v7 dpp8:[7,6,5,4,3,2,1,0] fi:1", (wave, lane) => wave.value(lane ^ 7)),
-  ];
-}
+const relative = (move: string, model: Model): Row => [`s_add_u32 m0, s1, 1\n s_and_b32 m0, m0, 1\n ${move}`, model];
 
 const SELECTORS = [3, 0, 15, 9, 9, 1, 12, 7, 4, 14, 2, 8, 6, 13, 5, 10];
 
 /** With `opaque`, the selectors are not constants to the recompiler. */
-function permlane(waveSize: number, name: string, options: string, opaque: boolean): Probe {
+function permlane(name: string, options: string, opaque: boolean): Row {
   const setUp = [0, 1].map((half) => {
     const word = SELECTORS.slice(half * 8, half * 8 + 8).reduce((sum, selector, at) => sum + selector * 16 ** at, 0);
     return opaque ? `s_add_u32 s${34 + half}, s1, ${word}` : `s_mov_b32 s${34 + half}, ${word}`;
   });
-  return probe(waveSize, name, `${setUp.join("\n")}\n ${name} v24, v8, s34, s35 op_sel:[${options}]`, (wave, lane) => {
+  const model: Model = (wave, lane) => {
     const source = ((lane - (lane % 16)) ^ (name.includes("x16") ? 16 : 0)) + SELECTORS[lane % 16]!;
     if (wave.isOn(source) || options.startsWith("1")) return wave.value(source);
     return options.endsWith("1") ? 0 : undefined;
-  });
+  };
+  return [`${setUp.join("\n")}\n ${name} v24, v8, s34, s35 op_sel:[${options}]`, model];
 }
 
 const SWIZZLES: Record<string, (lane: number) => number> = {
@@ -94,63 +89,54 @@ const SWIZZLES: Record<string, (lane: number) => number> = {
   "0xe000": (lane) => Number.parseInt([...lane.toString(2).padStart(5, "0")].reverse().join(""), 2),
 };
 
-export function crossLaneProbes(waveSize: number): Probe[] {
-  const addressed = (wave: Wave, lane: number): number => (lane & 32) + (((wave.other(lane) + 8) >>> 2) % 32);
-  const below = (mask: number, count: number): number =>
-    range(Math.max(count, 0)).filter((bit) => bit < 32 && (mask >>> bit) & 1).length;
-  const on = (opcodes: string, code: string, model: Model, ignoresExec = false): Probe =>
-    probe(waveSize, opcodes, code, model, ignoresExec);
-  return [
-    ...Object.keys(PATTERNS).flatMap((pattern, index) =>
-      [0, 1].map((step) => dpp(waveSize, pattern, DPP_OPTIONS[(index + step) % 4]!)),
-    ),
-    on("v_mov_b32", "v_mov_b32 v24, v8 dpp8:[7,0,0,3,2,6,5,1]", (wave, lane) =>
-      orZero(wave, (lane & ~7) + [7, 0, 0, 3, 2, 6, 5, 1][lane % 8]!),
-    ),
-    on("v_mov_b32", "v_mov_b32 v24, v8 dpp8:[1,2,3,4,5,6,7,0] fi:1", (wave, lane) =>
-      wave.value((lane & ~7) + ((lane + 1) % 8)),
-    ),
-    ...relativeDpp(waveSize),
-    permlane(waveSize, "v_permlane16_b32", "0,0", false),
-    permlane(waveSize, "v_permlane16_b32", "1,0", true),
-    permlane(waveSize, "v_permlanex16_b32", "0,1", false),
-    permlane(waveSize, "v_permlanex16_b32", "0,0", true),
-    ...Object.entries(SWIZZLES).map(([pattern, source]) =>
-      on("ds_swizzle_b32", `ds_swizzle_b32 v24, v8 offset:${pattern}`, (wave, lane) =>
-        orZero(wave, (lane & 32) + source(lane % 32)),
-      ),
-    ),
-    on("ds_bpermute_b32", "ds_bpermute_b32 v24, v9, v8 offset:8", (wave, lane) => orZero(wave, addressed(wave, lane))),
-    on("ds_permute_b32", "ds_permute_b32 v24, v9, v8 offset:8", (wave, lane) => {
-      const sender = range(waveSize).findLast((other) => wave.isOn(other) && addressed(wave, other) === lane);
-      return sender === undefined ? 0 : wave.value(sender);
-    }),
-    on("v_readfirstlane_b32", "v_readfirstlane_b32 s34, v8\n v_mov_b32 v24, s34", (wave) =>
-      wave.value(range(waveSize).find(wave.isOn)!),
-    ),
-    on("v_readlane_b32", "v_readlane_b32 s34, v9, 21\n v_readlane_b32 s34, v8, s34\n v_mov_b32 v24, s34", (wave) =>
-      wave.value(wave.other(21) % waveSize),
-    ),
-    on(
-      "v_writelane_b32",
-      "v_readlane_b32 s34, v9, 3\n v_writelane_b32 v24, 17, s34\n v_writelane_b32 v24, s34, 30",
-      (wave, lane) => (lane === 30 ? wave.other(3) : lane === wave.other(3) % waveSize ? 17 : undefined),
-      true,
-    ),
-    on(
-      "v_mbcnt_lo_u32_b32",
-      "v_mbcnt_lo_u32_b32 v24, v8, v9",
-      (wave, lane) => below(wave.value(lane), lane) + wave.other(lane),
-    ),
-    on(
-      "v_mbcnt_hi_u32_b32",
-      "v_mbcnt_hi_u32_b32 v24, v8, v9",
-      (wave, lane) => below(wave.value(lane), lane - 32) + wave.other(lane),
-    ),
-    on(
-      "v_swap_b32",
-      "v_mov_b32 v32, v8\n v_mov_b32 v24, v9\n v_swap_b32 v24, v32\n v_sub_nc_u32 v24, v24, v32",
-      (wave, lane) => wave.value(lane) - wave.other(lane),
-    ),
-  ];
+const swizzle = ([pattern, source]: [string, (lane: number) => number]): Row => [
+  `ds_swizzle_b32 v24, v8 offset:${pattern}`,
+  (wave, lane) => orZero(wave, (lane & 32) + source(lane % 32)),
+];
+
+const addressed = (wave: Wave, lane: number): number => (lane & 32) + (((wave.other(lane) + 8) >>> 2) % 32);
+const below = (mask: number, count: number): number =>
+  range(Math.max(count, 0)).filter((bit) => bit < 32 && (mask >>> bit) & 1).length;
+
+function permuted(wave: Wave, lane: number): number {
+  const sender = range(wave.size).findLast((other) => wave.isOn(other) && addressed(wave, other) === lane);
+  return sender === undefined ? 0 : wave.value(sender);
 }
+
+const EIGHT = [7, 0, 0, 3, 2, 6, 5, 1];
+
+const ROWS: readonly Row[] = [
+  ...Object.keys(PATTERNS).flatMap((pattern, at) => [0, 1].map((step) => dpp(pattern, DPP_OPTIONS[(at + step) % 4]!))),
+  [`v_mov_b32 v24, v8 dpp8:[${EIGHT}]`, (wave, lane) => orZero(wave, (lane & ~7) + EIGHT[lane % 8]!)],
+  ["v_mov_b32 v24, v8 dpp8:[1,2,3,4,5,6,7,0] fi:1", (wave, lane) => wave.value((lane & ~7) + ((lane + 1) % 8))],
+  relative("v_movrels_b32 v24, v7 row_xmask:5 bound_ctrl:1", (wave, lane) => orZero(wave, lane ^ 5)),
+  relative("v_movreld_b32 v23, v8 row_shr:2", (wave, lane) =>
+    lane % 16 >= 2 && wave.isOn(lane - 2) ? wave.value(lane - 2) : undefined,
+  ),
+  relative("v_movrelsd_b32 v23, v7 dpp8:[7,6,5,4,3,2,1,0] fi:1", (wave, lane) => wave.value(lane ^ 7)),
+  permlane("v_permlane16_b32", "0,0", false),
+  permlane("v_permlane16_b32", "1,0", true),
+  permlane("v_permlanex16_b32", "0,1", false),
+  permlane("v_permlanex16_b32", "0,0", true),
+  ...Object.entries(SWIZZLES).map(swizzle),
+  ["ds_bpermute_b32 v24, v9, v8 offset:8", (wave, lane) => orZero(wave, addressed(wave, lane))],
+  ["ds_permute_b32 v24, v9, v8 offset:8", permuted],
+  ["v_readfirstlane_b32 s34, v8\n v_mov_b32 v24, s34", (wave) => wave.value(range(wave.size).find(wave.isOn)!)],
+  [
+    "v_readlane_b32 s34, v9, 21\n v_readlane_b32 s34, v8, s34\n v_mov_b32 v24, s34",
+    (wave) => wave.value(wave.other(21) % wave.size),
+  ],
+  [
+    "v_readlane_b32 s34, v9, 3\n v_writelane_b32 v24, 17, s34\n v_writelane_b32 v24, s34, 30",
+    (wave, lane) => (lane === 30 ? wave.other(3) : lane === wave.other(3) % wave.size ? 17 : undefined),
+    true,
+  ],
+  ["v_mbcnt_lo_u32_b32 v24, v8, v9", (wave, lane) => below(wave.value(lane), lane) + wave.other(lane)],
+  ["v_mbcnt_hi_u32_b32 v24, v8, v9", (wave, lane) => below(wave.value(lane), lane - 32) + wave.other(lane)],
+  [
+    "v_mov_b32 v32, v8\n v_mov_b32 v24, v9\n v_swap_b32 v24, v32\n v_sub_nc_u32 v24, v24, v32",
+    (wave, lane) => wave.value(lane) - wave.other(lane),
+  ],
+];
+
+export const crossLaneProbes = (waveSize: number): Probe[] => ROWS.map((row) => probe(waveSize, row));

@@ -7,17 +7,7 @@ import { bytesOf, floatsOf } from "../../../corpus/bytes.js";
 import { compileGlsl } from "../../../corpus/glslang.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { COLOUR, descriptors } from "./images.js";
-
-export const FRAGMENT_OPCODES: readonly string[] = [
-  "exp",
-  "v_interp_p1_f32",
-  "v_interp_p2_f32",
-  "v_interp_mov_f32",
-  "v_interp_p1ll_f16",
-  "v_interp_p1lv_f16",
-  "v_interp_p2_f16",
-  "image_get_lod",
-];
+import { vectorOpcodesIn } from "./probe.js";
 
 const SIZE = 4;
 const FLAT = 1 << 10;
@@ -48,6 +38,8 @@ const FRAGMENT = `
   image_get_lod v7, v[4:5], s[32:39], s[40:43] dmask:1 dim:SQ_RSRC_IMG_2D
   exp mrt0 v4, v5, v6, v7 done vm
   s_endpgm`;
+
+export const FRAGMENT_OPCODES = vectorOpcodesIn(FRAGMENT);
 
 /** What is wrong with the picture, if anything. */
 export function fragmentFault(device: Device): string | undefined {

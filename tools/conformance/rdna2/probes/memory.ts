@@ -3,6 +3,7 @@
  * data from words 8 to 11, and plain loads fetch the 16 bytes that it addresses. Its result comes before those.
  */
 import { OPERAND_DWORDS, type Opcode, Trait } from "../../../../src/guests/amd/isa/opcode.js";
+import { times } from "../../../../src/support/lists.js";
 import type { Random } from "../../../corpus/random.js";
 import * as m from "./bit-model.js";
 import { bitsOf, EDGE_COUNT, floatOf, sampleOf, type Width } from "./numbers.js";
@@ -84,10 +85,7 @@ function instruction(opcode: Opcode, offset: number): string {
   const dataKinds = sources.slice(encoding === "SMEM" || sources[0] === "addr" ? 1 : 0);
   const words = (kind: Opcode["results"][number] | undefined): number => OPERAND_DWORDS[kind ?? "imm"];
   const copyResult = (from: string, first: number): string[] =>
-    Array.from(
-      { length: Math.min(words(results[0]), 4) },
-      (_, word) => `v_mov_b32 v${24 + word}, ${from}${first + word}`,
-    );
+    times(Math.min(words(results[0]), 4), (word) => `v_mov_b32 v${24 + word}, ${from}${first + word}`);
   if (encoding === "SMEM") {
     const data = registerRange("s", dataKinds[0] ? 24 : 32, words(dataKinds[0] ?? results[0]));
     const [base, scaledOffset] = name.startsWith("s_scratch")
@@ -97,17 +95,13 @@ function instruction(opcode: Opcode, offset: number): string {
     return [access, ...copyResult("s", dataKinds[0] ? 24 : 32)].join("\n");
   }
   const data = dataKinds.map((kind, index) => registerRange("v", 16 + index * words(kind), words(kind)));
-  const access = SYNTAX[encoding]!(
-    name,
-    results[0] ? registerRange("v", 24, words(results[0])) : "",
-    data,
-    offset,
-    glc,
-  );
+  const result = results[0] ? registerRange("v", 24, words(results[0])) : "";
+  const access = SYNTAX[encoding]!(name, result, data, offset, glc);
   return [access, ...(encoding === "MUBUF" && glc ? copyResult("v", 16) : [])].join("\n");
 }
 
 const unwritten = (words: number[]): number[] => [0, 1, 2, 3].map((index) => words[index] ?? UNWRITTEN);
+const loaded = (words: number[], input: number[]): number[] => [...unwritten(words), ...input.slice(0, 4)];
 
 function replaced(memory: bigint, offset: number, bytes: number, value: bigint): number[] {
   return splitWords(m.joined(m.fields(memory, 8, 16).toSpliced(offset, bytes, ...m.fields(value, 8, bytes)), 8), 4);
@@ -132,13 +126,8 @@ function atomicProbe(opcode: Opcode, kind: string): Probe {
     code: around(opcode, code),
     input(_, random) {
       const old = sample(random);
-      const operands = splitWords(
-        m.joined(
-          [0, 1].map(() => (random.chance(0.3) ? old : sample(random))),
-          width,
-        ),
-        4,
-      );
+      const pair = [0, 1].map(() => (random.chance(0.3) ? old : sample(random)));
+      const operands = splitWords(m.joined(pair, width), 4);
       return [...splitWords(old, width / 32), ...random.words(4 - width / 32), ...operands, ...operands];
     },
     fault: exactly((input) => {
@@ -167,10 +156,7 @@ function transferProbe(opcode: Opcode): Probe {
       if (results.length === 0) return [...unwritten([]), ...replaced(memory, offset, bytes, data)];
       const value = m.bitField(memory, BigInt(8 * offset), BigInt(8 * bytes), /_s(byte|short)|_i(8|16)/.test(name));
       const halves = m.fields(BigInt(UNWRITTEN), 16, 2).with(name.endsWith("_hi") ? 1 : 0, value);
-      return [
-        ...unwritten(splitWords(name.includes("d16") ? m.joined(halves, 16) : value, words)),
-        ...input.slice(0, 4),
-      ];
+      return loaded(splitWords(name.includes("d16") ? m.joined(halves, 16) : value, words), input);
     }),
   };
 }
@@ -226,8 +212,8 @@ function formatProbe(opcode: Opcode): Probe {
       if (results.length === 0)
         return [...unwritten([]), ...replaced(memory, 0, (channels * bits) / 8, m.joined(given, bits))];
       const registers = m.fields(joinWords(unwritten([])), inRegister, 128 / inRegister);
-      const loaded = registers.toSpliced(half, channels, ...m.fields(memory, 16, channels));
-      return [...splitWords(m.joined(loaded, inRegister), 4), ...input.slice(0, 4)];
+      const filled = registers.toSpliced(half, channels, ...m.fields(memory, 16, channels));
+      return loaded(splitWords(m.joined(filled, inRegister), 4), input);
     }),
   };
 }

@@ -6,7 +6,7 @@ export type Width = 16 | 32 | 64;
 /** 0 to nearest, 1 up, 2 down, 3 toward zero. */
 export type Mode = 0 | 1 | 2 | 3;
 
-const FRACTION_BITS = { 16: 10, 32: 23, 64: 52 } as const;
+export const FRACTION_BITS = { 16: 10, 32: 23, 64: 52 } as const;
 const BIAS = { 16: 15, 32: 127, 64: 1023 } as const;
 
 /** A finite number as integer × 2^exponent. */

@@ -10,7 +10,7 @@ import type { GuestImage, Job } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
 import { bufferDescriptor } from "../../../corpus/aco/bind.js";
-import { wordsOf } from "../../../corpus/bytes.js";
+import { bytesOf, wordsOf } from "../../../corpus/bytes.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
 import { Random } from "../../../corpus/random.js";
 import { fields, joined } from "./bit-model.js";
@@ -89,11 +89,8 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway): (strin
   const { probes, lanes, workgroupSize, waveSize, cpu, floatMode = 0xf0, exactDenormals = false } = set;
   const random = new Random(1);
   const inputs = probes.map((probe) => Array.from({ length: lanes }, (_, lane) => padded(probe.input(lane, random))));
-  const contents = [
-    new Uint8Array(Uint32Array.from(inputs.flat(2)).buffer),
-    new Uint8Array(probes.length * lanes * OUTPUT_WORDS * 4),
-    new Uint8Array(probes.length * lanes * CELL_BYTES),
-  ];
+  const zeros = (bytesPerLane: number): Uint8Array => new Uint8Array(probes.length * lanes * bytesPerLane);
+  const contents = [bytesOf(Uint32Array.from(inputs.flat(2))), zeros(OUTPUT_WORDS * 4), zeros(CELL_BYTES)];
   const memory = contents.map((bytes, index) => ({ address: ADDRESSES[index]!, bytes }));
   const state = {
     isa: "rdna2",
@@ -129,10 +126,10 @@ export function hexWords(words: readonly (number | bigint)[]): string {
   return words.map((word) => word.toString(16)).join(" ");
 }
 
+export type Expected = (input: number[], lane: number, all: readonly number[][]) => number[];
+
 /** The `fault` of a probe whose first output words are exactly what `expected` says. */
-export function exactly(
-  expected: (input: number[], lane: number, all: readonly number[][]) => number[],
-): Probe["fault"] {
+export function exactly(expected: Expected): Probe["fault"] {
   return (inputs, outputs) => {
     for (const [lane, input] of inputs.entries()) {
       const wanted = expected(input, lane, inputs).map((word) => word >>> 0);
@@ -143,6 +140,9 @@ export function exactly(
     return undefined;
   };
 }
+
+/** Those of the code's opcodes that are not scalar. */
+export const vectorOpcodesIn = (code: string): string[] => [...new Set(code.match(/(?<=^ *)(?!s_)\w+/gm))];
 
 export function joinWords(words: readonly number[]): bigint {
   return joined(words.map(BigInt), 32);

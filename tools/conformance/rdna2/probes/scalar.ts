@@ -13,6 +13,8 @@ interface Before {
   scc: bigint;
   /** Of the first source. */
   width: number;
+  resultWidth: number;
+  isSigned: boolean;
 }
 
 /** Whatever is left out stays as it was. */
@@ -72,12 +74,8 @@ const MODELS: Record<string, Model> = {
   lshl2: ({ x, y }) => carrying(x * 4n + y),
   lshl3: ({ x, y }) => carrying(x * 8n + y),
   lshl4: ({ x, y }) => carrying(x * 16n + y),
-  s_bfm_b32: ({ x, y }) => ({ d: ((1n << count(x, 32)) - 1n) << count(y, 32) }),
-  s_bfm_b64: ({ x, y }) => ({ d: ((1n << count(x, 64)) - 1n) << count(y, 64) }),
-  s_bfe_u32: ({ x, y }) => tested(m.bitField(x, y & 31n, (y >> 16n) & 127n, false), 32),
-  s_bfe_i32: ({ x, y }) => tested(m.bitField(x, y & 31n, (y >> 16n) & 127n, true), 32),
-  s_bfe_u64: ({ x, y }) => tested(m.bitField(x, y & 63n, (y >> 16n) & 127n, false), 64),
-  s_bfe_i64: ({ x, y }) => tested(m.bitField(x, y & 63n, (y >> 16n) & 127n, true), 64),
+  bfm: ({ x, y, resultWidth }) => ({ d: ((1n << count(x, resultWidth)) - 1n) << count(y, resultWidth) }),
+  bfe: ({ x, y, width, isSigned }) => tested(m.bitField(x, count(y, width), (y >> 16n) & 127n, isSigned), width),
   s_pack_ll_b32_b16: ({ x, y }) => ({ d: m.joined([x, y], 16) }),
   s_pack_lh_b32_b16: ({ x, y }) => ({ d: m.joined([x, y >> 16n], 16) }),
   s_pack_hh_b32_b16: ({ x, y }) => ({ d: m.joined([x >> 16n, y >> 16n], 16) }),
@@ -91,13 +89,9 @@ const MODELS: Record<string, Model> = {
   bcnt1: ({ x, width }) => tested(m.countOnes(x, width), 32),
   ff0: ({ x, width }) => ({ d: m.firstOne(~x, width) }),
   ff1: ({ x, width }) => ({ d: m.firstOne(x, width) }),
-  flbit: ({ x, width }) => ({ d: m.firstOneFromTop(x, width) }),
-  s_flbit_i32: ({ x }) => ({ d: m.firstUnlikeSign(x, 32) }),
-  s_flbit_i32_i64: ({ x }) => ({ d: m.firstUnlikeSign(x, 64) }),
-  s_bitset0_b32: ({ x, d }) => ({ d: d & ~(1n << count(x, 32)) }),
-  s_bitset0_b64: ({ x, d }) => ({ d: d & ~(1n << count(x, 64)) }),
-  s_bitset1_b32: ({ x, d }) => ({ d: d | (1n << count(x, 32)) }),
-  s_bitset1_b64: ({ x, d }) => ({ d: d | (1n << count(x, 64)) }),
+  flbit: ({ x, width, isSigned }) => ({ d: (isSigned ? m.firstUnlikeSign : m.firstOneFromTop)(x, width) }),
+  bitset0: ({ x, d, resultWidth }) => ({ d: d & ~(1n << count(x, resultWidth)) }),
+  bitset1: ({ x, d, resultWidth }) => ({ d: d | (1n << count(x, resultWidth)) }),
   bitcmp0: ({ x, y, width }) => ({ scc: ((x >> count(y, width)) & 1n) === 0n }),
   bitcmp1: ({ x, y, width }) => ({ scc: ((x >> count(y, width)) & 1n) === 1n }),
 };
@@ -129,6 +123,7 @@ export function scalarProbe({ name, encoding, results, sources }: Opcode): Probe
     ),
   ];
   const instruction = `${name} ${operands.join(", ")}`;
+  const types = { width: widths[0]!, resultWidth: 32 * resultWords, isSigned };
   const changesExec = name.includes("exec");
   return {
     opcodes: [name],
@@ -152,7 +147,7 @@ export function scalarProbe({ name, encoding, results, sources }: Opcode): Probe
       const [x, y] = [rawX, rawY].map((raw, index) =>
         (isSigned ? m.signed : m.unsigned)(sources[index] === "imm" ? IMMEDIATE : raw, widths[index] ?? widths[0]!),
       );
-      const after = model({ x: x!, y: y!, d, scc: BigInt(input[6]!), width: widths[0]! });
+      const after = model({ x: x!, y: y!, d, scc: BigInt(input[6]!), ...types });
       const written = (value: bigint | undefined, old: bigint): number[] => [
         ...splitWords(value ?? old, resultWords),
         ...splitWords(old, 2).slice(resultWords),

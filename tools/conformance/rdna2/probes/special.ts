@@ -9,12 +9,11 @@ function probe(opcodes: string, code: string, expected: (input: number[]) => num
   return { opcodes: opcodes.split(" "), code, input: (_, random) => [...random.words(16)], fault: exactly(expected) };
 }
 
+/** The first output word that is written, and what goes there and into those after it. */
+type Written = (input: number[], low: number, high: number) => [first: number, ...words: number[]];
+
 /** M0 gets two indexes below 4 from the last input word. Scalar results are in s[40:47]. */
-function relative(
-  name: string,
-  operands: string,
-  expected: (input: number[], low: number, high: number) => [number, number][],
-): Probe {
+function relative(name: string, operands: string, expected: Written): Probe {
   const [mask, isScalar] = [/_2_|swap/.test(name) ? 0x30003 : name.endsWith("64") ? 2 : 3, name.startsWith("s_")];
   const each = (line: (index: number) => string): string => (isScalar ? [0, 1, 2, 3, 4, 5].map(line).join("\n") : "");
   const code = `s_and_b32 m0, s31, ${mask}
@@ -22,8 +21,8 @@ function relative(
     ${name} ${operands}
     ${each((index) => `v_mov_b32 v${24 + index}, s${40 + index}`)}`;
   return probe(name, code, (input) => {
-    const writes = new Map(expected(input, input[15]! & mask & 3, (input[15]! >> 16) & 3));
-    return [0, 1, 2, 3, 4, 5].map((index) => writes.get(index) ?? UNWRITTEN);
+    const [first, ...words] = expected(input, input[15]! & mask & 3, (input[15]! >> 16) & 3);
+    return [0, 1, 2, 3, 4, 5].map((index) => words[index - first] ?? UNWRITTEN);
   });
 }
 
@@ -95,28 +94,24 @@ function hint(name: string): Probe {
 }
 
 export const SPECIAL_PROBES: readonly Probe[] = [
-  relative("s_movrels_b32", "s40, s17", (input, index) => [[0, input[1 + index]!]]),
-  relative("s_movrels_b64", "s[40:41], s[18:19]", (input, index) => [
-    [0, input[2 + index]!],
-    [1, input[3 + index]!],
-  ]),
-  relative("s_movreld_b32", "s41, s16", (input, index) => [[1 + index, input[0]!]]),
-  relative("s_movreld_b64", "s[40:41], s[16:17]", (input, index) => [
-    [index, input[0]!],
-    [index + 1, input[1]!],
-  ]),
-  relative("s_movrelsd_2_b32", "s41, s16", (input, from, to) => [[1 + to, input[from]!]]),
-  relative("v_movrels_b32", "v24, v9", (input, index) => [[0, input[1 + index]!]]),
-  relative("v_movreld_b32", "v25, v8", (input, index) => [[1 + index, input[0]!]]),
-  relative("v_movrelsd_b32", "v25, v8", (input, index) => [[1 + index, input[index]!]]),
-  relative("v_movrelsd_2_b32", "v25, v8", (input, from, to) => [[1 + to, input[from]!]]),
+  relative("s_movrels_b32", "s40, s17", (input, index) => [0, input[1 + index]!]),
+  relative("s_movrels_b64", "s[40:41], s[18:19]", (input, index) => [0, input[2 + index]!, input[3 + index]!]),
+  relative("s_movreld_b32", "s41, s16", (input, index) => [1 + index, input[0]!]),
+  relative("s_movreld_b64", "s[40:41], s[16:17]", (input, index) => [index, input[0]!, input[1]!]),
+  relative("s_movrelsd_2_b32", "s41, s16", (input, from, to) => [1 + to, input[from]!]),
+  relative("v_movrels_b32", "v24, v9", (input, index) => [0, input[1 + index]!]),
+  relative("v_movreld_b32", "v25, v8", (input, index) => [1 + index, input[0]!]),
+  relative("v_movrelsd_b32", "v25, v8", (input, index) => [1 + index, input[index]!]),
+  relative("v_movrelsd_2_b32", "v25, v8", (input, from, to) => [1 + to, input[from]!]),
   relative("v_movrels_b32", "v24, sext(v9) dst_sel:WORD_1 dst_unused:UNUSED_PAD src0_sel:BYTE_2", (input, index) => [
-    [0, ((input[1 + index]! << 8) >> 24) << 16],
+    0,
+    ((input[1 + index]! << 8) >> 24) << 16,
   ]),
   relative("v_movreld_b32", "v25, v8 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE src0_sel:WORD_1", (input, index) => [
-    [1 + index, (UNWRITTEN & ~0xff00) | ((input[0]! >> 8) & 0xff00)],
+    1 + index,
+    (UNWRITTEN & ~0xff00) | ((input[0]! >> 8) & 0xff00),
   ]),
-  relative("v_swaprel_b32", "v8, v25", (input, from, to) => [[1 + from, input[to]!]]),
+  relative("v_swaprel_b32", "v8, v25", (input, from, to) => [1 + from, input[to]!]),
   probe(
     "s_setreg_b32 s_setreg_imm32_b32 s_getreg_b32 s_denorm_mode",
     `s_denorm_mode 12
@@ -156,9 +151,4 @@ export const SPECIAL_PROBES: readonly Probe[] = [
   ...[...HINTS].map(hint),
 ];
 
-export const DIVISION_PROBES: readonly Probe[] = [
-  division(32, true),
-  division(32, false),
-  division(64, true),
-  division(64, false),
-];
+export const DIVISION_PROBES = ([32, 64] as const).flatMap((width) => [division(width, true), division(width, false)]);

@@ -4,6 +4,7 @@ import {
   bitsOf,
   type Exact,
   exactOf,
+  FRACTION_BITS,
   floatOf,
   fma,
   type Mode,
@@ -18,6 +19,7 @@ export interface Source {
   u: bigint;
   n: bigint;
   f: number;
+  width: Width;
 }
 
 /** A float is rounded to the result's width, and an integer wrapped or clamped to it. */
@@ -34,6 +36,7 @@ const toF32 = (value: number | Exact, mode: Mode): number => floatOf(bitsOf(valu
 const product = (x: number, y: number, mode: Mode): number | Exact => fma(x, y, mode === 2 ? 0 : -0, mode);
 const legacy = (x: number, y: number): [number, number] => (x === 0 || y === 0 ? [0, 0] : [x, y]);
 const int24 = (x: Source, isSigned: boolean): bigint => (isSigned ? m.signed : m.unsigned)(x.u, 24);
+const bytes = (x: Source): bigint[] => m.fields(x.u, 8, 4);
 const halves = (x: Source): number[] => m.fields(x.u, 16, 2).map((bits) => floatOf(bits, 16));
 const carrying = (value: bigint): [bigint, boolean] => [value, value !== m.unsigned(value, 32)];
 
@@ -66,15 +69,12 @@ function dot(width: number, isSigned: boolean): Model {
 
 function quadSad(differences: typeof sad, width: number): Model {
   return (x, y, z) =>
-    m.joined(
-      m.fields(z.u, width, 4).map((sum, index) => sum + differences(x.u >> BigInt(8 * index), y.u)),
-      width,
-    );
+    m.packed(width, m.fields(z.u, width, 4), (sum, at) => sum + differences(x.u >> BigInt(8 * at), y.u));
 }
 
-function permutedByte(bytes: bigint[], selector: number): bigint {
+function permutedByte(from: bigint[], selector: number): bigint {
   if (selector >= 12) return selector === 12 ? 0n : 255n;
-  return selector < 8 ? bytes[selector]! : (bytes[(selector - 8) * 2 + 1]! >> 7n) * 255n;
+  return selector < 8 ? from[selector]! : (from[(selector - 8) * 2 + 1]! >> 7n) * 255n;
 }
 
 /** The face, the two coordinates on it, and twice the major axis. */
@@ -85,23 +85,14 @@ function cube({ f: x }: Source, { f: y }: Source, { f: z }: Source): number[] {
 }
 
 /** The difference of the exponent fields tells an underflow. */
-function fixUp(width: Width): Model {
-  const [fractionBits, underflow] = { 16: [10n, -150n], 32: [23n, -150n], 64: [52n, -1075n] }[width] as [
-    bigint,
-    bigint,
-  ];
-  const exponent = ({ u }: Source): bigint => magnitudeBits(u, width) >> fractionBits;
-  return (quotient, denominator, numerator) => {
-    if (![numerator.f, denominator.f].every((value) => value !== 0 && Number.isFinite(value)))
-      return numerator.f / denominator.f;
-    const magnitude = Number.isNaN(quotient.f) ? 1 / 0 : Math.abs(quotient.f);
-    return (
-      Math.sign(numerator.f) *
-      Math.sign(denominator.f) *
-      (exponent(numerator) - exponent(denominator) < underflow ? 0 : magnitude)
-    );
-  };
-}
+const fixUp: Model = (quotient, denominator, numerator) => {
+  if (![numerator.f, denominator.f].every((value) => value !== 0 && Number.isFinite(value)))
+    return numerator.f / denominator.f;
+  const exponent = ({ u, width }: Source): bigint => magnitudeBits(u, width) >> BigInt(FRACTION_BITS[width]);
+  const underflows = exponent(numerator) - exponent(denominator) < (quotient.width === 64 ? -1075n : -150n);
+  const magnitude = Number.isNaN(quotient.f) ? 1 / 0 : Math.abs(quotient.f);
+  return Math.sign(numerator.f) * Math.sign(denominator.f) * (underflows ? 0 : magnitude);
+};
 
 const fused: Model = (x, y, z, mode) => fma(x.f, y.f, z.f, mode);
 const mixedToHalf: Model = (x, y, z, mode) => toF32(fma(x.f, y.f, z.f, mode), mode);
@@ -110,10 +101,6 @@ const legacyFused: Model = (x, y, z) => fma(...legacy(x.f, y.f), z.f);
 const legacyUnfused: Model = (x, y, z) => Math.fround(legacy(x.f, y.f).reduce((a, b) => a * b)) + z.f;
 const floatDot: Model = (x, y, z) =>
   fma(Math.fround(halves(x)[0]! * halves(y)[0]! + halves(x)[1]! * halves(y)[1]!), 1, z.f);
-const fraction =
-  (precision: number): Model =>
-  (x) =>
-    Math.min(x.f - Math.floor(x.f), 1 - 2 ** -precision);
 
 /** By mnemonic without `v_`; without its last type it stands for every float width. */
 export const FLOAT_MODELS: Record<string, Model> = {
@@ -148,9 +135,7 @@ export const FLOAT_MODELS: Record<string, Model> = {
   ceil: (x) => Math.ceil(x.f),
   trunc: (x) => Math.trunc(x.f),
   rndne: (x) => roundToEven(x.f),
-  fract_f16: fraction(11),
-  fract_f32: fraction(24),
-  fract_f64: fraction(53),
+  fract: (x) => Math.min(x.f - Math.floor(x.f), 1 - 2 ** -(FRACTION_BITS[x.width] + 1)),
   rcp: (x) => 1 / x.f,
   rcp_iflag: (x) => 1 / x.f,
   rsq: (x) => 1 / Math.sqrt(x.f),
@@ -159,8 +144,7 @@ export const FLOAT_MODELS: Record<string, Model> = {
   log: (x) => Math.log2(x.f),
   sin: (x) => Math.sin((x.f % 1) * 2 * Math.PI),
   cos: (x) => Math.cos((x.f % 1) * 2 * Math.PI),
-  ldexp_f16: (x, y) => scaled(x.f, Number(m.signed(y.u, 16))),
-  ldexp: (x, y) => scaled(x.f, Number(m.signed(y.u, 32))),
+  ldexp: (x, y) => scaled(x.f, Number(m.signed(y.u, Math.min(x.width, 32)))),
   frexp_mant: (x) => scaled(x.f, -frexpExponent(x.f)),
   frexp_exp_i32: (x) => BigInt(frexpExponent(x.f)),
   frexp_exp_i16: (x) => BigInt(frexpExponent(x.f)),
@@ -171,9 +155,7 @@ export const FLOAT_MODELS: Record<string, Model> = {
   dot2_f32: floatDot,
   dot2c_f32: floatDot,
   pack_b32: (x, y) => m.joined([x.u, y.u], 16),
-  div_fixup_f16: fixUp(16),
-  div_fixup_f32: fixUp(32),
-  div_fixup_f64: fixUp(64),
+  div_fixup: fixUp,
 
   cvt_f16: (x) => x.f,
   cvt_f32: (x) => x.f,
@@ -189,7 +171,7 @@ export const FLOAT_MODELS: Record<string, Model> = {
   cvt_pknorm_i16: (x, y) => m.joined([snorm(x.f), snorm(y.f)], 16),
   cvt_pknorm_u16: (x, y) => m.joined([unorm(x.f), unorm(y.f)], 16),
   cvt_pkrtz_f16: (x, y) => m.joined([bitsOf(x.f, 16, 3), bitsOf(y.f, 16, 3)], 16),
-  cvt_pk_u8: (x, y, z) => m.joined(m.fields(z.u, 8, 4).with(Number(y.u & 3n), toInteger(roundToEven(x.f), 0, 255)), 8),
+  cvt_pk_u8: (x, y, z) => m.joined(bytes(z).with(Number(y.u & 3n), toInteger(roundToEven(x.f), 0, 255)), 8),
 };
 
 /** By mnemonic without `v_`; without its last type it stands for every integer type. */
@@ -239,15 +221,9 @@ export const INTEGER_MODELS: Record<string, Model> = {
   and_or: (x, y, z) => (x.u & y.u) | z.u,
   lshl_or: (x, y, z) => (x.u << (y.u & 31n)) | z.u,
   bfi: (x, y, z) => (x.u & y.u) | (~x.u & z.u),
-  lshlrev_b16: (x, y) => y.n << (x.u & 15n),
-  lshlrev_b32: (x, y) => y.n << (x.u & 31n),
-  lshlrev_b64: (x, y) => y.n << (x.u & 63n),
-  lshrrev_b16: (x, y) => y.n >> (x.u & 15n),
-  lshrrev_b32: (x, y) => y.n >> (x.u & 31n),
-  lshrrev_b64: (x, y) => y.n >> (x.u & 63n),
-  ashrrev_i16: (x, y) => y.n >> (x.u & 15n),
-  ashrrev_i32: (x, y) => y.n >> (x.u & 31n),
-  ashrrev_i64: (x, y) => y.n >> (x.u & 63n),
+  lshlrev: (x, y) => y.n << (x.u % BigInt(y.width)),
+  lshrrev: (x, y) => y.n >> (x.u % BigInt(y.width)),
+  ashrrev: (x, y) => y.n >> (x.u % BigInt(y.width)),
   alignbit: (x, y, z) => m.joined([y.u, x.u], 32) >> (z.u & 31n),
   alignbyte: (x, y, z) => m.joined([y.u, x.u], 32) >> ((z.u & 3n) * 8n),
   bfe_u32: (x, y, z) => m.bitField(x.n, y.u & 31n, z.u & 31n, false),
@@ -258,20 +234,8 @@ export const INTEGER_MODELS: Record<string, Model> = {
   ffbl: (x) => m.firstOne(x.u, 32),
   ffbh_u32: (x) => m.firstOneFromTop(x.u, 32),
   ffbh_i32: (x) => m.firstUnlikeSign(x.u, 32),
-  perm(x, y, z) {
-    const bytes = m.fields(m.joined([y.u, x.u], 32), 8, 8);
-    return m.joined(
-      m.fields(z.u, 8, 4).map((selector) => permutedByte(bytes, Number(selector))),
-      8,
-    );
-  },
-  lerp(x, y, z) {
-    const [others, roundings] = [m.fields(y.u, 8, 4), m.fields(z.u, 8, 4)];
-    return m.joined(
-      m.fields(x.u, 8, 4).map((byte, at) => (byte + others[at]! + (roundings[at]! & 1n)) / 2n),
-      8,
-    );
-  },
+  perm: (x, y, z) => m.packed(8, bytes(z), (selector) => permutedByte([...bytes(y), ...bytes(x)], Number(selector))),
+  lerp: (x, y, z) => m.packed(8, bytes(x), (byte, at) => (byte + bytes(y)[at]! + (bytes(z)[at]! & 1n)) / 2n),
   sad_u8: (x, y, z) => sad(x.u, y.u) + z.u,
   sad_hi: (x, y, z) => (sad(x.u, y.u) << 16n) + z.u,
   sad_u16: (x, y, z) => overFields(x.u, y.u, 16, m.distance) + z.u,
@@ -291,24 +255,12 @@ export const INTEGER_MODELS: Record<string, Model> = {
   cvt_f16: (x) => Number(x.n),
   cvt_f32: (x) => Number(x.n),
   cvt_f64: (x) => Number(x.n),
-  cvt_f32_ubyte0: (x) => Number(m.fields(x.u, 8, 4)[0]),
-  cvt_f32_ubyte1: (x) => Number(m.fields(x.u, 8, 4)[1]),
-  cvt_f32_ubyte2: (x) => Number(m.fields(x.u, 8, 4)[2]),
-  cvt_f32_ubyte3: (x) => Number(m.fields(x.u, 8, 4)[3]),
+  cvt_f32_ubyte0: (x) => Number(bytes(x)[0]),
+  cvt_f32_ubyte1: (x) => Number(bytes(x)[1]),
+  cvt_f32_ubyte2: (x) => Number(bytes(x)[2]),
+  cvt_f32_ubyte3: (x) => Number(bytes(x)[3]),
   cvt_off_f32: (x) => Number(m.signed(x.u, 4)) / 16,
-  cvt_pk_u16: (x, y) =>
-    m.joined(
-      [x.n, y.n].map((value) => m.least(value, 65535n)),
-      16,
-    ),
-  cvt_pk_i16: (x, y) =>
-    m.joined(
-      [x.n, y.n].map((value) => m.within(value, -32768n, 32767n)),
-      16,
-    ),
-  sat_pk_u8: (x) =>
-    m.joined(
-      m.fields(x.u, 16, 2).map((half) => m.within(m.signed(half, 16), 0n, 255n)),
-      8,
-    ),
+  cvt_pk_u16: (x, y) => m.packed(16, [x.n, y.n], (value) => m.least(value, 65535n)),
+  cvt_pk_i16: (x, y) => m.packed(16, [x.n, y.n], (value) => m.within(value, -32768n, 32767n)),
+  sat_pk_u8: (x) => m.packed(8, m.fields(x.u, 16, 2), (half) => m.within(m.signed(half, 16), 0n, 255n)),
 };

@@ -37,16 +37,15 @@ const elementOf = (kind: OperandKind): string => (kind === "mix" ? "f32" : kind.
 const widthOf = (kind: OperandKind): number => (kind === "mask" ? 1 : Number(elementOf(kind).slice(1)));
 const isFloat = (kind: OperandKind): boolean => elementOf(kind).startsWith("f");
 
-function classOf(bits: bigint, width: Width): bigint {
-  const value = floatOf(bits, width);
+function classOf({ u: bits, f: value, width }: Source): bigint {
   if (Number.isNaN(value)) return BigInt(magnitudeBits(bits, width) >= bitsOf(Number.NaN, width));
   const rank = value === 0 ? 0n : isDenormal(bits, width) ? 1n : Number.isFinite(value) ? 2n : 3n;
   return magnitudeBits(bits, width) === bits ? 6n + rank : 5n - rank;
 }
 
-function modelOf({ name, sources }: Opcode): Model | undefined {
+function modelOf({ name }: Opcode): Model | undefined {
   const [, operation, condition = "", type = ""] = name.split("_");
-  if (condition === "class") return (x, y) => ((y.u >> classOf(x.u, widthOf(sources[0]!) as Width)) & 1n) === 1n;
+  if (condition === "class") return (x, y) => ((y.u >> classOf(x)) & 1n) === 1n;
   if (operation === "cmp" || operation === "cmpx") {
     return (x, y) => (type.startsWith("f") ? m.CONDITIONS[condition]!(x.f, y.f) : m.CONDITIONS[condition]!(x.n, y.n));
   }
@@ -101,6 +100,8 @@ function inputOf({ name, sources }: Opcode, lane: number, random: Random): numbe
   });
 }
 
+type Subject = { opcode: Opcode; model: Model; form: Form };
+
 interface Expected {
   /** The bits of the result, or of each of its halves. */
   parts: bigint[];
@@ -109,7 +110,7 @@ interface Expected {
   hasDenormal: boolean;
 }
 
-function expectedOf(opcode: Opcode, model: Model, form: Form, registers: bigint[]): Expected {
+function expectedOf({ opcode, model, form }: Subject, registers: bigint[]): Expected {
   const { name, results, sources } = opcode;
   const result = results[0]!;
   const expected: Expected = { parts: [], flag: undefined, hasDenormal: false };
@@ -122,18 +123,16 @@ function expectedOf(opcode: Opcode, model: Model, form: Form, registers: bigint[
       const register = index === literalIndex(opcode) ? LITERAL[width as 16 | 32] : registers[index]!;
       const u = m.unsigned((form.source?.(index, register) ?? register) >> half, width);
       note(kind, u);
-      return { u, n: /_i\d+$/.test(name) ? m.signed(u, width) : u, f: isFloat(kind) ? floatOf(u, width as Width) : 0 };
+      const f = isFloat(kind) ? floatOf(u, width as Width) : 0;
+      return { u, n: /_i\d+$/.test(name) ? m.signed(u, width) : u, f, width: width as Width };
     });
     const returned = model(x!, y!, z!, form.mode ?? 0);
     const [plain, flag] = Array.isArray(returned) ? returned : [returned, undefined];
     const answer = form.answer?.(plain) ?? plain;
     expected.flag = typeof answer === "boolean" ? answer : flag;
     if (typeof answer === "boolean") break;
-    if (typeof answer !== "bigint") expected.parts.push(bitsOf(answer, widthOf(result) as Width, form.mode));
-    else
-      expected.parts.push(
-        ...(name.includes("pkrtz") ? m.fields(answer, 16, 2) : [m.unsigned(answer, widthOf(result))]),
-      );
+    const bits = typeof answer === "bigint" ? answer : bitsOf(answer, widthOf(result) as Width, form.mode);
+    expected.parts.push(...m.fields(bits, widthOf(result), name.includes("pkrtz") ? 2 : 1));
     note(result, expected.parts[0]!);
   }
   return expected;
@@ -156,16 +155,10 @@ function hasTinyProduct({ name }: Opcode, registers: bigint[]): boolean {
   return Number.isFinite(x! + y!) && x! + y! < (width === 32 ? -78 : -916);
 }
 
-function laneFault(
-  opcode: Opcode,
-  model: Model,
-  form: Form,
-  input: number[],
-  output: number[],
-  leeway: Leeway,
-): string | undefined {
+function laneFault(subject: Subject, input: number[], output: number[], leeway: Leeway): string | undefined {
+  const { opcode, form } = subject;
   const registers = m.fields(joinWords(input), 128, 3);
-  const { parts, flag, hasDenormal } = expectedOf(opcode, model, form, registers);
+  const { parts, flag, hasDenormal } = expectedOf(subject, registers);
   const mayFlush = leeway.flushesDenormals || /^v_ma(c|d|dmk|dak)_(legacy_)?f32$/.test(opcode.name);
   if ((hasDenormal && mayFlush) || (form.mode && hasTinyProduct(opcode, registers))) return undefined;
   const width = widthOf(opcode.results[0]!);
@@ -196,7 +189,7 @@ export function vectorProbe(opcode: Opcode, waveSize: number, form: Form = {}): 
     input: (lane, random) => inputOf(opcode, lane, random),
     fault(inputs, outputs, leeway) {
       for (const [lane, input] of inputs.entries()) {
-        const fault = laneFault(opcode, model, form, input, outputs[lane]!, leeway);
+        const fault = laneFault({ opcode, model, form }, input, outputs[lane]!, leeway);
         if (fault !== undefined) return `${form.modifiers ?? ""} ${fault}`.trim();
       }
       return undefined;

@@ -1,15 +1,12 @@
 /** Probes, for waves of 32, of the memory and control opcodes whose meaning involves a lane's place in its workgroup. */
-import { exactly, type Probe } from "./probe.js";
+import { type Expected, exactly, type Probe } from "./probe.js";
 
 const WAVE = 32;
 const GROUP = 64;
 
-function probe(opcodes: string, code: string, expected: Parameters<typeof exactly>[0]): Probe {
+function probe(opcodes: string, code: string, expected: Expected): Probe {
   return { opcodes: opcodes.split(" "), code, input: (_, random) => [...random.words(4)], fault: exactly(expected) };
 }
-
-/** The input of the lane next door. */
-const neighbour: Parameters<typeof exactly>[0] = (_, lane, all) => [all[lane ^ 1]![0]!];
 
 /** s32 is where the wave's own cells start, in LDS or in memory, and v32 is the neighbour's word there. */
 const rowFrom = (cell: string): string => `v_readfirstlane_b32 s32, ${cell}
@@ -36,37 +33,26 @@ function counter(name: string, step: number): Probe {
   return probe(name, code, () => [100, 100 + 7 * step]);
 }
 
+const exchanged = (old: number, given: number): number => (given >>> 31 ? given & 0x7fffffff : old);
+
+/** Each stores a lane's input, and loads that of the lane next door. */
+const EXCHANGES = {
+  ds_write_addtid_b32: `${rowFrom("v3")}\n ds_write_addtid_b32 v8 offset:4\n ds_read_b32 v24, v32 offset:4`,
+  ds_read_addtid_b32: `${rowFrom("v3")}\n ds_write_b32 v32, v8 offset:4\n ds_read_addtid_b32 v24 offset:4`,
+  "global_store_dword_addtid s_waitcnt_vscnt buffer_gl0_inv buffer_gl1_inv": `${GLOBAL_ROW}
+    global_store_dword_addtid v8, s[34:35]\n ${RELEASE}\n global_load_dword v24, v32, s[8:9]`,
+  global_load_dword_addtid: `${GLOBAL_ROW}
+    global_store_dword v32, v8, s[8:9]\n ${RELEASE}\n global_load_dword_addtid v24, s[34:35]`,
+};
+
 export const WAVE_MEMORY_PROBES: readonly Probe[] = [
-  probe(
-    "ds_write_addtid_b32",
-    `${rowFrom("v3")}\n ds_write_addtid_b32 v8 offset:4\n ds_read_b32 v24, v32 offset:4`,
-    neighbour,
-  ),
-  probe(
-    "ds_read_addtid_b32",
-    `${rowFrom("v3")}\n ds_write_b32 v32, v8 offset:4\n ds_read_addtid_b32 v24 offset:4`,
-    neighbour,
-  ),
-  probe(
-    "global_store_dword_addtid s_waitcnt_vscnt buffer_gl0_inv buffer_gl1_inv",
-    `${GLOBAL_ROW}\n global_store_dword_addtid v8, s[34:35]\n ${RELEASE}\n global_load_dword v24, v32, s[8:9]`,
-    neighbour,
-  ),
-  probe(
-    "global_load_dword_addtid",
-    `${GLOBAL_ROW}\n global_store_dword v32, v8, s[8:9]\n ${RELEASE}\n global_load_dword_addtid v24, s[34:35]`,
-    neighbour,
-  ),
+  ...Object.entries(EXCHANGES).map(([opcodes, code]) => probe(opcodes, code, (_, lane, all) => [all[lane ^ 1]![0]!])),
   counter("ds_append", 1),
   counter("ds_consume", -1),
   probe(
     "ds_condxchg32_rtn_b64",
     "ds_write_b64 v3, v[8:9]\n ds_condxchg32_rtn_b64 v[24:25], v3, v[10:11]\n ds_read_b64 v[26:27], v3",
-    (input) => [
-      input[0]!,
-      input[1]!,
-      ...[0, 1].map((word) => (input[2 + word]! >>> 31 ? input[2 + word]! & 0x7fffffff : input[word]!)),
-    ],
+    ([low, high, ...given]) => [low!, high!, exchanged(low!, given[0]!), exchanged(high!, given[1]!)],
   ),
   probe(
     "s_barrier",

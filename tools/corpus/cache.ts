@@ -49,12 +49,8 @@ export function cachedFile(
   name: string,
   make: (folder: string) => Data,
 ): Buffer {
-  return readFileSync(
-    join(
-      cached(kind, inputs, (folder) => writeFileSync(join(folder, name), make(folder))),
-      name,
-    ),
-  );
+  const folder = cached(kind, inputs, (draft) => writeFileSync(join(draft, name), make(draft)));
+  return readFileSync(join(folder, name));
 }
 
 /** A build for `cached`, which writes `sources` and then runs each command beside them. */

@@ -1,10 +1,10 @@
 /** The 34 shaders that NVIDIA's own compiler made for its open display driver (MIT). They come without sources. */
 
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { ElfFile } from "../../src/guests/amd/containers/elf.js";
 import { viewOf } from "./bytes.js";
-import { cached, compiling, packagePath, readBytes } from "./cache.js";
-import { execute, versionStamp } from "./programs.js";
+import { packagePath, readBytes } from "./cache.js";
+import { execute } from "./programs.js";
 
 /** A program's record: its offset in the heap, and at byte 6 the index of its bank 1, or -1. */
 const RECORD_BYTES = 12;
@@ -26,16 +26,14 @@ export function displayShaders(): DisplayShader[] {
 
 function extract(): DisplayShader[] {
   const sources = packagePath("nvidia-modeset", "usr/src");
-  const object = join(sources, readdirSync(sources)[0]!, "nvidia-modeset/nv-modeset-kernel.o_binary");
-  const section = (name: string): Uint8Array => {
-    const build = compiling({}, ["objcopy", "-O", "binary", "-j", name, object, "bytes"]);
-    return readBytes(cached("section", [versionStamp(object), name], build), "bytes");
-  };
-  const symbols = execute("objdump", ["-t", object]).toString();
-  const symbol = (suffix: string): RegExpExecArray =>
-    new RegExp(String.raw`^(\w+) .* (\S+)\t.*_binary_maxwell_shaders_xz_${suffix}$`, "m").exec(symbols)!;
-  const [start, end] = [symbol("start"), symbol("end")].map(([, address]) => Number.parseInt(address!, 16));
-  const heap = execute("xz", ["-d"], { input: section(symbol("start")[2]!).subarray(start, end) });
+  const elf = new ElfFile(readBytes(sources, readdirSync(sources)[0]!, "nvidia-modeset/nv-modeset-kernel.o_binary"));
+  const section = (name: string): Uint8Array => elf.contents(elf.sectionNamed(name)!).slice();
+  const symbols = elf.symbols(elf.sectionNamed(".symtab")!);
+  const [start, end] = ["start", "end"].map((at) =>
+    symbols.find(({ name }) => name.endsWith(`maxwell_shaders_xz_${at}`)),
+  );
+  const input = elf.contents(elf.sectionAt(start!.section)).subarray(start!.value, end!.value);
+  const heap = execute("xz", ["-d"], { input });
   const records = viewOf(section(".rodata.MaxwellProgramInfo"));
   const count = records.byteLength / RECORD_BYTES;
   const offsetOf = (index: number): number =>

@@ -1,8 +1,9 @@
 /** Runs the outside programs (compilers, assemblers, validators) that make and judge our test inputs. */
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, type Stats, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { getOrMake } from "../../src/support/maps.js";
 
 export const SETUP_ADVICE = "Run tools/setup/install.sh.";
 
@@ -54,15 +55,12 @@ export function locate(program: string): string {
   return path;
 }
 
-const stamps = new Map<string, string>();
+const stats = new Map<string, Stats>();
 
 /** Changes when the program is replaced, so that what it made earlier is not reused. */
 export function versionStamp(program: string): string {
-  if (!stamps.has(program)) {
-    const { size, mtimeMs } = statSync(locate(program));
-    stamps.set(program, `${size}:${Math.floor(mtimeMs / 1000)}`);
-  }
-  return stamps.get(program)!;
+  const { size, mtimeMs } = getOrMake(stats, program, () => statSync(locate(program)));
+  return `${size}:${Math.floor(mtimeMs / 1000)}`;
 }
 
 /** Runs a program without a shell, however it ends. */

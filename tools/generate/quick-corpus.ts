@@ -3,16 +3,15 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { hex } from "../../src/support/bytes.js";
-import { clang, type Dispatched, dispatched } from "../conformance/compilers.js";
+import { clang, type Dispatched, dispatched, NAK, radv } from "../conformance/compilers.js";
 import { lavapipe } from "../conformance/run/devices.js";
 import { runOnce } from "../conformance/run/launch.js";
 import { originalDispatch } from "../conformance/run/original.js";
-import { bindCompute, type ComputeInputs } from "../corpus/aco/bind.js";
-import { type AcoOptions, acoCompute, acoGraphics } from "../corpus/aco/compile.js";
+import type { ComputeInputs } from "../corpus/aco/bind.js";
+import type { AcoOptions } from "../corpus/aco/compile.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { digest } from "../corpus/cache.js";
 import { compileGlsl, linkGlsl } from "../corpus/glslang.js";
-import { nakDispatch, nakStages } from "../corpus/nak/bind.js";
 import { Random } from "../corpus/random.js";
 import { denseProgram, RESULT_BINDING } from "../corpus/random-glsl/program.js";
 import { randomScene } from "../corpus/scenes/random-scene.js";
@@ -57,8 +56,8 @@ function computeFiles(source: string, inputs: ComputeInputs, waveSize: 32 | 64, 
   const spirv = compileGlsl(source);
   return {
     "expected.bin": expected ?? runOnce(originalDispatch(lavapipe(), spirv, inputs))[RESULT_BINDING]!,
-    ...jobFiles("aco", dispatched(bindCompute(acoCompute(spirv, { waveSize }), inputs))),
-    ...((waveSize === 32 || !expected) && jobFiles("nak", dispatched(nakDispatch(spirv, inputs)))),
+    ...jobFiles("aco", dispatched(radv({ waveSize }).bind(spirv, inputs))),
+    ...((waveSize === 32 || !expected) && jobFiles("nak", dispatched(NAK.bind(spirv, inputs)))),
   };
 }
 
@@ -92,12 +91,11 @@ function subgroupFiles(name: string, waveSize: 32 | 64): Files {
 }
 
 function drawFiles(program: Program, options: AcoOptions): Files {
-  const { vertex, fragment } = acoGraphics(program.vertex, program.fragment, options);
   const files: Files = {};
-  for (const [compiler, stages] of Object.entries({ aco: [vertex, fragment], nak: nakStages(program) })) {
-    for (const { code, state } of stages) {
-      files[`${compiler}-${state.stage}.bin`] = code;
-      files[`${compiler}-${state.stage}.bin.state.json`] = json(state);
+  for (const [name, compiler] of Object.entries({ aco: radv(options), nak: NAK })) {
+    for (const { code, state } of compiler.stages(program)) {
+      files[`${name}-${state!.stage}.bin`] = code;
+      files[`${name}-${state!.stage}.bin.state.json`] = json(state);
     }
   }
   return files;

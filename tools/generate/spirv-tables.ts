@@ -7,6 +7,7 @@
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { groupBy } from "../../src/support/maps.js";
 
 interface Operand {
   kind: string;
@@ -156,32 +157,22 @@ function enumsFile(): string {
   ].join("\n");
 }
 
-function signature(operands: Operand[] = []): string {
-  return operands.map(({ kind, quantifier }) => (SHORT_KINDS[kind] ?? kind) + (quantifier ?? "")).join(" ");
+/** `kindOf` names the kinds that have no short name. */
+function signature(operands: Operand[] = [], kindOf = (kind: string): string => kind): string {
+  return operands.map(({ kind, quantifier }) => (SHORT_KINDS[kind] ?? kindOf(kind)) + (quantifier ?? "")).join(" ");
 }
 
 /** An extended set's own enumerations take one word, and whatever parameters follow them are literals. */
-function extendedSignature(operands: Operand[] = []): string {
-  const kindOf = (kind: string) => SHORT_KINDS[kind] ?? "word";
-  return operands.map(({ kind, quantifier }) => kindOf(kind) + (quantifier ?? "")).join(" ");
-}
+const extendedSignature = (operands?: Operand[]): string => signature(operands, () => "word");
 
 function record(rows: (readonly [number | string, string])[]): string {
   return `{\n${rows.map(([key, value]) => `${JSON.stringify(key).replace(/^"(\d+)"$/, "$1")}: ${value},`).join("\n")}\n}`;
 }
 
-function table(comment: string, name: string, type: string, value: string): string {
-  return `/** ${comment} */\nexport const ${name}: ${type} = ${value};\n`;
-}
-
 /** Opcodes grouped by a property, since most values are shared by many. */
 function opcodesBy(property: (instruction: Instruction) => string): string {
-  const groups = new Map<string, number[]>();
-  for (const instruction of core.instructions) {
-    const key = property(instruction);
-    groups.set(key, [...(groups.get(key) ?? []), instruction.opcode]);
-  }
-  return record([...groups].map(([key, opcodes]) => [key, `[${opcodes.join(", ")}]`]));
+  const groups = [...groupBy(core.instructions, property)];
+  return record(groups.map(([key, group]) => [key, `[${group.map(({ opcode }) => opcode).join(", ")}]`]));
 }
 
 /** Whether only an OpenCL kernel may declare a capability. */
@@ -236,9 +227,10 @@ function tablesFile(): string {
         .instructions.map((i) => [i.opcode, JSON.stringify(extendedSignature(i.operands))] as const)
         .filter(([, operands]) => operands.includes("word")),
     );
-  return [
-    HEADER,
-    `import * as enums from "./enums.js";
+  const byOpcode = core.instructions.map((instruction) => [instruction.opcode, instruction] as const);
+  const kinds = KINDS_WITH_CAPABILITIES.map((kind) => `"${kind}"`).join(" | ");
+  return `${HEADER}
+import * as enums from "./enums.js";
 
 export interface EnumKind {
   members: Readonly<Record<string, number>>;
@@ -248,51 +240,32 @@ export interface EnumKind {
 }
 
 type CapabilityTable = Readonly<Record<number, readonly number[]>>;
-`,
-    table(
-      "The opcodes that have each list of operands.",
-      "OPCODES_BY_SIGNATURE",
-      "Readonly<Record<string, readonly number[]>>",
-      opcodesBy((instruction) => signature(instruction.operands)),
-    ),
-    table(
-      "The opcodes in each section of the specification.",
-      "OPCODES_BY_CLASS",
-      "Readonly<Record<string, readonly number[]>>",
-      opcodesBy((instruction) => instruction.class!),
-    ),
-    table(
-      "Every enumeration that an operand has.",
-      "ENUM_KINDS",
-      "Readonly<Record<string, EnumKind>>",
-      record(literalKinds.map(enumKindRow)),
-    ),
-    table(
-      "The operands of the extended instructions that have literals among them.",
-      "EXTENDED_SIGNATURES",
-      "Readonly<Record<string, Readonly<Record<number, string>>>>",
-      record(Object.entries(SETS_WITH_LITERALS).map(([set, file]) => [set, bySet(file)])),
-    ),
-    table(
-      "The capabilities, any one of which allows an opcode. What every shader may use, or none, has no row.",
-      "OPCODE_CAPABILITIES",
-      "CapabilityTable",
-      capabilityRows(core.instructions.map((instruction) => [instruction.opcode, instruction])),
-    ),
-    table(
-      "The capabilities, any one of which allows an enumerant. For a capability, those that it implies.",
-      "ENUMERANT_CAPABILITIES",
-      `Readonly<Record<${KINDS_WITH_CAPABILITIES.map((kind) => `"${kind}"`).join(" | ")}, CapabilityTable>>`,
-      record(KINDS_WITH_CAPABILITIES.map((kind) => [kind, byEnumerant(kind)])),
-    ),
-    table(
-      "The extension that brings a capability, and the version word from which it is in the core.",
-      "CAPABILITY_EXTENSIONS",
-      "Readonly<Record<number, readonly [extension: string, coreSince: number]>>",
-      extensionRows(),
-    ),
-  ].join("\n");
+
+/** The opcodes that have each list of operands. */
+export const OPCODES_BY_SIGNATURE: Readonly<Record<string, readonly number[]>> = ${opcodesBy((each) => signature(each.operands))};
+
+/** The opcodes in each section of the specification. */
+export const OPCODES_BY_CLASS: Readonly<Record<string, readonly number[]>> = ${opcodesBy((each) => each.class!)};
+
+/** Every enumeration that an operand has. */
+export const ENUM_KINDS: Readonly<Record<string, EnumKind>> = ${record(literalKinds.map(enumKindRow))};
+
+/** The operands of the extended instructions that have literals among them. */
+export const EXTENDED_SIGNATURES: Readonly<Record<string, Readonly<Record<number, string>>>> =
+  ${record(Object.entries(SETS_WITH_LITERALS).map(([set, file]) => [set, bySet(file)]))};
+
+/** The capabilities, any one of which allows an opcode. What every shader may use, or none, has no row. */
+export const OPCODE_CAPABILITIES: CapabilityTable = ${capabilityRows(byOpcode)};
+
+/** The capabilities, any one of which allows an enumerant. For a capability, those that it implies. */
+export const ENUMERANT_CAPABILITIES: Readonly<Record<${kinds}, CapabilityTable>> =
+  ${record(KINDS_WITH_CAPABILITIES.map((kind) => [kind, byEnumerant(kind)]))};
+
+/** The extension that brings a capability, and the version word from which it is in the core. */
+export const CAPABILITY_EXTENSIONS: Readonly<Record<number, readonly [extension: string, coreSince: number]>> =
+  ${extensionRows()};
+`;
 }
 
-const outputs = { "src/spirv-binary/enums.ts": enumsFile(), "src/spirv-binary/grammar-tables.ts": tablesFile() };
-for (const [path, text] of Object.entries(outputs)) writeFileSync(path, text);
+writeFileSync("src/spirv-binary/enums.ts", enumsFile());
+writeFileSync("src/spirv-binary/grammar-tables.ts", tablesFile());

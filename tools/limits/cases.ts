@@ -82,9 +82,11 @@ const RDNA2_TABLE = `s_min_u32 s2, s2, 0xffffff\ns_getpc_b64 s[4:5]\ns_lshl_b32 
   s_add_u32 s4, s4, s2\ns_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]\n.rept 5000\ns_endpgm\n.endr`;
 const MAXWELL_TABLE = "IMNMX.U32 R1, R0, 0x3000, PT; SHL R1, R1, 0x2; LDC R1, c[0x1][R1+0x4]; BRX [R1]; EXIT";
 
-function compiling(flags: string, message: RegExp, input: () => Contents): LimitCase {
-  return { args: `compile in -o out.spv ${flags}`.trim(), files: () => ({ in: input() }), message };
+function command(args: string, message: RegExp, input: () => Contents): LimitCase {
+  return { args: args.trim(), files: () => ({ in: input() }), message };
 }
+
+const compiling: typeof command = (flags, ...rest) => command(`compile in -o out.spv ${flags}`, ...rest);
 
 function running(message: RegExp, job: () => object, files = (): Record<string, Contents> => ({})): LimitCase {
   const whole = (): object => ({ shader: "in", state: { isa: "rdna2", stage: "compute" }, groups: [1], ...job() });
@@ -111,11 +113,11 @@ const CROSSING = `v_readlane_b32 s4, v0, 5\n.rept 20000\nv_mad_u32_u24 v0, v0, v
   ds_write_b32 v0, v0\ns_endpgm`;
 
 export const LIMIT_CASES: Record<string, LimitCase> = {
-  "a long wave on a host without subgroups": {
-    args: `compile in -o out.wgsl ${RDNA2}`,
-    files: () => ({ in: assemble(CROSSING) }),
-    message: /more than \d+ operations/,
-  },
+  "a long wave on a host without subgroups": command(
+    `compile in -o out.wgsl ${RDNA2}`,
+    /more than \d+ operations/,
+    () => assemble(CROSSING),
+  ),
   "a file of 8 GiB": compiling("", /exceeds the 64 MiB/, () => 8192 * MIB),
   "an endless file": { args: "compile /dev/zero -o out.spv", files: () => ({}), message: /exceeds the 64 MiB/ },
   "60 MiB of hex": compiling("", /text exceeds/, () => "bf800000\n".repeat((60 * MIB) / 9)),
@@ -125,12 +127,8 @@ export const LIMIT_CASES: Record<string, LimitCase> = {
   "64 MiB of straight Maxwell": compiling("", INSTRUCTIONS, () => longMaxwell(lines(3, () => "FADD R0, R0, R0"))),
   "64 MiB of Maxwell branches": compiling(MAXWELL, BLOCKS, () => longMaxwell("@P0 BRA a; @P1 BRA a; a: @P2 EXIT")),
   "64 MiB of SPIR-V": compiling("", INSTRUCTIONS, longSpirv),
-  "listing 64 MiB of RDNA2": { args: "disasm in", files: () => ({ in: longRdna2("v_nop") }), message: INSTRUCTIONS },
-  "listing 64 MiB of Maxwell": {
-    args: `disasm in ${MAXWELL}`,
-    files: () => ({ in: longMaxwell("NOP; NOP; NOP") }),
-    message: INSTRUCTIONS,
-  },
+  "listing 64 MiB of RDNA2": command("disasm in", INSTRUCTIONS, () => longRdna2("v_nop")),
+  "listing 64 MiB of Maxwell": command(`disasm in ${MAXWELL}`, INSTRUCTIONS, () => longMaxwell("NOP; NOP; NOP")),
   "RDNA2 calls that double 30 times": compiling(RDNA2, CALLS, rdna2Doublings),
   "Maxwell calls that double 30 times": compiling(MAXWELL, CALLS, () =>
     assembleMaxwell(`CAL f0; EXIT; ${lines(30, (n) => `f${n}: CAL f${n + 1}; CAL f${n + 1}; RET`)}; f30: RET`),
@@ -153,11 +151,7 @@ export const LIMIT_CASES: Record<string, LimitCase> = {
   "RDNA2 loops 5,000 deep": compiling(RDNA2, NESTING, () => rdna2Loops(5000)),
   "Maxwell loops 5,000 deep": compiling(MAXWELL, NESTING, () => maxwellLoops(5000)),
   "SPIR-V loops 5,000 deep": compiling("", NESTING, () => spirvLoops(5000)),
-  "loops 200 deep, as WGSL": {
-    args: "compile in -o out.wgsl",
-    files: () => ({ in: rdna2Loops(200) }),
-    message: /WGSL's limit/,
-  },
+  "loops 200 deep, as WGSL": command("compile in -o out.wgsl", /WGSL's limit/, () => rdna2Loops(200)),
   "SPIR-V types 20,000 deep": compiling("", /types are nested/, () =>
     spirvModule(
       `%t0 = OpTypeInt 32 0\n${lines(20_000, (n) => `%t${n + 1} = OpTypeStruct %t${n}`)}`,

@@ -12,7 +12,7 @@ import type { Scope } from "./context.js";
 import { LAYOUT, type VulkanImage } from "./image.js";
 import type { Input } from "./structs.js";
 
-const DESCRIPTOR_TYPES: Record<Descriptor["kind"], number> = {
+export const DESCRIPTOR_TYPES: Record<Descriptor["kind"], number> = {
   "acceleration-structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
   sampler: vk.VK_DESCRIPTOR_TYPE_SAMPLER,
   "combined-image-sampler": vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,

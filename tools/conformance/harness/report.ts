@@ -1,4 +1,6 @@
 /** The figures of a run, and its failures as text. */
+
+import { groupBy } from "../../../src/support/maps.js";
 import type { Result } from "./suite.js";
 
 /** What is kept of a row's run. */
@@ -10,14 +12,8 @@ export interface Figures {
   notCounted: Record<string, number>;
 }
 
-function groupBy(results: readonly Result[], key: "variant" | "cause" | "name"): [string, Result[]][] {
-  const groups = new Map<string, Result[]>();
-  for (const result of results) {
-    const group = groups.get(result[key] ?? "") ?? [];
-    groups.set(result[key] ?? "", group);
-    group.push(result);
-  }
-  return [...groups].sort(([a], [b]) => a.localeCompare(b, "en"));
+function sortedBy(results: readonly Result[], key: "variant" | "cause" | "name"): [string, Result[]][] {
+  return [...groupBy(results, (result) => result[key] ?? "")].sort(([a], [b]) => a.localeCompare(b, "en"));
 }
 
 const having = (results: readonly Result[], outcome: Result["outcome"]): Result[] =>
@@ -25,7 +21,7 @@ const having = (results: readonly Result[], outcome: Result["outcome"]): Result[
 
 export function scores(results: readonly Result[]): { variant: string; passed: number; total: number }[] {
   const counted = results.filter(({ outcome }) => outcome !== "excluded");
-  return groupBy(counted, "variant").map(([variant, all]) => ({
+  return sortedBy(counted, "variant").map(([variant, all]) => ({
     variant,
     passed: having(all, "passed").length,
     total: all.length,
@@ -34,10 +30,10 @@ export function scores(results: readonly Result[]): { variant: string; passed: n
 
 export function figuresOf(results: readonly Result[]): Figures {
   const byCause = (outcome: Result["outcome"], count: (group: Result[]) => number): Record<string, number> =>
-    Object.fromEntries(groupBy(having(results, outcome), "cause").map(([cause, group]) => [cause, count(group)]));
+    Object.fromEntries(sortedBy(having(results, outcome), "cause").map(([cause, group]) => [cause, count(group)]));
   return {
     passed: Object.fromEntries(scores(results).map(({ variant, passed, total }) => [variant, `${passed} of ${total}`])),
-    failed: byCause("failed", (group) => groupBy(group, "name").length),
+    failed: byCause("failed", (group) => sortedBy(group, "name").length),
     notCounted: byCause("excluded", (group) => group.length),
   };
 }
@@ -49,8 +45,8 @@ export function report(results: readonly Result[], examples = Number.POSITIVE_IN
     ...Object.entries(passed).map(([variant, score]) => `${score.padStart(18)}  ${variant}`),
     ...Object.entries(notCounted).map(([cause, count]) => `${`${count} not counted`.padStart(18)}  ${cause}`),
   ];
-  for (const [cause, group] of groupBy(having(results, "failed"), "cause")) {
-    const names = groupBy(group, "name");
+  for (const [cause, group] of sortedBy(having(results, "failed"), "cause")) {
+    const names = sortedBy(group, "name");
     lines.push("", `Failed (${names.length}): ${cause}`);
     for (const [name, each] of names.slice(0, examples)) {
       lines.push(`  ${name} (${each.map(({ variant }) => variant).join("; ")}) ${each[0]!.detail ?? ""}`);

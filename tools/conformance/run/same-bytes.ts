@@ -1,7 +1,8 @@
 /** Compiles a folder twice with the built command, in two orders and on different numbers of threads. */
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { walk } from "../../../src/cli/folder/walk.js";
 import type { MachineState } from "../../../src/guests/index.js";
 import { digest } from "../../corpus/cache.js";
 import { attempt, inScratch } from "../../corpus/programs.js";
@@ -15,9 +16,8 @@ export interface Dump {
 export type Outputs = Record<string, string>;
 
 function outputsIn(folder: string): Outputs {
-  const paths = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }).sort() : [];
-  const files = paths.filter((path) => statSync(join(folder, path)).isFile());
-  return Object.fromEntries(files.map((path) => [path, digest([readFileSync(join(folder, path))])]));
+  const files = existsSync(folder) ? walk(folder) : [];
+  return Object.fromEntries(files.map(({ path }) => [path, digest([readFileSync(join(folder, path))])]));
 }
 
 function compileAll(command: string, dumps: readonly Dump[], flags: readonly string[]): Outputs[] {

@@ -28,15 +28,11 @@ const TRANSLATIONS: Record<string, (spirv: Uint32Array, stage: GlslStage) => unk
 };
 
 /** Modules without control flow count only for validity, since they would flatter the other shares. */
-function checkModule(
-  name: string,
-  original: Uint32Array,
-  stage: GlslStage,
-): { results: Result[]; output: Uint32Array } {
+function checkModule(name: string, original: Uint32Array, stage: GlslStage): [Result[], output: Uint32Array] {
   const erased = eraseMerges(original);
   const { spirv, stats } = compile(bytesOf(erased));
   const results = [check(name, "erased: valid", () => requireValid(spirv))];
-  if (erased.length === original.length) return { results, output: spirv };
+  if (erased.length === original.length) return [results, spirv];
   const kept = compile(bytesOf(original));
   const requireNoGuard = (guards: number): void => {
     if (guards > 0) throw new Mismatch("a guard is added", `${guards}`);
@@ -50,27 +46,19 @@ function checkModule(
   );
   for (const [language, translate] of Object.entries(TRANSLATIONS)) {
     const translated = orRefusal(() => translate(spirv, stage));
-    const variant = `erased, with control flow: becomes ${language}`;
-    if (!(translated instanceof Refusal)) results.push({ name, variant, outcome: "passed" });
-    else if (orRefusal(() => translate(original, stage)) instanceof Refusal)
-      results.push(excluded(name, `the original does not become ${language}`));
-    else
-      results.push({
-        name,
-        variant,
-        outcome: "failed",
-        cause: `it does not become ${language}`,
-        detail: translated.message,
-      });
+    const isExcused = translated instanceof Refusal && orRefusal(() => translate(original, stage)) instanceof Refusal;
+    const result = check(name, `erased, with control flow: becomes ${language}`, () => {
+      if (translated instanceof Refusal) throw new Mismatch(`it does not become ${language}`, translated.message);
+    });
+    results.push(isExcused ? excluded(name, `the original does not become ${language}`) : result);
   }
-  return { results, output: spirv };
+  return [results, spirv];
 }
 
 function checkProgram(name: string, original: Program, requireSame: (program: Program) => void): Result[] {
-  const vertex = checkModule(`${name} (vertex)`, original.vertex, "vert");
-  const fragment = checkModule(`${name} (fragment)`, original.fragment, "frag");
-  const program = { vertex: vertex.output, fragment: fragment.output };
-  return [...vertex.results, ...fragment.results, check(name, "erased: draws the same", () => requireSame(program))];
+  const [ofVertex, vertex] = checkModule(`${name} (vertex)`, original.vertex, "vert");
+  const [ofFragment, fragment] = checkModule(`${name} (fragment)`, original.fragment, "frag");
+  return [...ofVertex, ...ofFragment, check(name, "erased: draws the same", () => requireSame({ vertex, fragment }))];
 }
 
 function run(name: string): Result[] {

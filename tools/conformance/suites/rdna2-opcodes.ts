@@ -1,6 +1,6 @@
 /** Each RDNA2 opcode, executed on edge values and judged by a model written from the manual. */
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
-import { fragmentFault } from "../rdna2/probes/fragment.js";
+import { checkFragment } from "../rdna2/probes/fragment.js";
 import { runProbes } from "../rdna2/probes/probe.js";
 import { PROBE_SETS } from "../rdna2/probes/sets.js";
 import { interpreter, lavapipe } from "../run/devices.js";
@@ -29,12 +29,7 @@ export function runOn(host: Host, name: string): Result[] {
   );
 }
 
-export function runFragment(): Result {
-  return check("fragment", "lavapipe", () => {
-    const fault = fragmentFault(lavapipe());
-    if (fault !== undefined) throw new Mismatch("wrong result", fault);
-  });
-}
+export const runFragment = (): Result => check("fragment", "lavapipe", () => checkFragment(lavapipe()));
 
 export const RDNA2_OPCODES: Suite = {
   cases: () => [...PROBE_SETS.keys(), "fragment"],

@@ -1,11 +1,19 @@
 /** SPIR-V to RDNA2 code and machine state, by Mesa's ACO compiler. It needs no GPU. */
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { formatInfo } from "../../../src/jobs/image-layout.js";
+import { DESCRIPTOR_TYPES } from "../../../src/runtime/vulkan/descriptors.js";
+import { getOrMake } from "../../../src/support/maps.js";
 import { bytesOf } from "../bytes.js";
 import { cached, readBytes } from "../cache.js";
+import { type Ask, buildC, startServer } from "../native.js";
+import { Refusal, versionStamp } from "../programs.js";
 import { elementCount, type Resource, readInterface, type Variable } from "../spirv-interface.js";
 import { type AcoShader, readPipelineCache } from "./pipeline-cache.js";
-import { compileWithRadv, radvVersion } from "./radv.js";
+
+const DRIVER = "/usr/lib/x86_64-linux-gnu/libvulkan_radeon.so";
+const DRIVER_MANIFEST = "/usr/share/vulkan/icd.d/radeon_icd.x86_64.json";
+const SOURCE = new URL("radv-compile.c", import.meta.url);
 
 const VK_TOPOLOGIES = { points: 0, lines: 1, triangles: 3 };
 
@@ -28,24 +36,12 @@ export interface AcoStage extends AcoShader {
   layout: Resource[];
 }
 
-export const VK_DESCRIPTOR_TYPES: Record<Resource["kind"], number> = {
-  sampler: 0,
-  "combined-image-sampler": 1,
-  "sampled-image": 2,
-  "storage-image": 3,
-  "uniform-texel-buffer": 4,
-  "storage-texel-buffer": 5,
-  "uniform-buffer": 6,
-  "storage-buffer": 7,
-};
+/** One runs for each setting of the driver, until this process ends. */
+const servers = new Map<string, Ask>();
 
-/** Every vertex attribute and render target is four 32-bit components of the variable's own kind. */
-export type WideFormat = "R32G32B32A32_UINT" | "R32G32B32A32_SINT" | "R32G32B32A32_SFLOAT";
-const VK_FORMATS: Record<WideFormat, number> = {
-  R32G32B32A32_UINT: 107,
-  R32G32B32A32_SINT: 108,
-  R32G32B32A32_SFLOAT: 109,
-};
+/** As the C programs take it. */
+export const bindingText = ({ set, binding, kind, count }: Resource): string =>
+  `${set}:${binding}:${DESCRIPTOR_TYPES[kind]}:${count}`;
 
 export function acoCompute(spirv: Uint32Array, options: AcoOptions = {}): AcoStage {
   return compilePipeline([spirv], [], options)[0]!;
@@ -58,18 +54,18 @@ export function acoGraphics(
 ): { vertex: AcoStage; fragment: AcoStage } {
   const attributes = [...formatsByLocation(readInterface(vertex).inputs)];
   const targets = formatsByLocation(readInterface(fragment).outputs);
-  const args = attributes.flatMap(([location, format]) => ["--attribute", `${location}:${VK_FORMATS[format]}`]);
+  const args = attributes.flatMap(([location, format]) => ["--attribute", `${location}:${formatInfo(format).value}`]);
   for (let location = 0; location <= Math.max(0, ...targets.keys()); location++) {
-    args.push("--target", `${VK_FORMATS[targets.get(location) ?? "R32G32B32A32_SFLOAT"]}`);
+    args.push("--target", `${formatInfo(targets.get(location) ?? "R32G32B32A32_SFLOAT").value}`);
   }
   args.push("--topology", `${VK_TOPOLOGIES[options.primitive ?? "triangles"]}`);
   const stages = compilePipeline([vertex, fragment], args, options);
   return { vertex: stages[0]!, fragment: stages[1]! };
 }
 
-/** The format of each location that `variables` take. A matrix takes one for each column. */
-export function formatsByLocation(variables: readonly (Variable & { location: number })[]): Map<number, WideFormat> {
-  const formats = new Map<number, WideFormat>();
+/** The format of each location: four 32-bit components of its variable's kind. A matrix takes one for each column. */
+export function formatsByLocation(variables: readonly (Variable & { location: number })[]): Map<number, string> {
+  const formats = new Map<number, string>();
   for (const variable of variables) {
     const { type, location } = variable;
     const kind = type.startsWith("u") ? "UINT" : type.startsWith("i") ? "SINT" : "SFLOAT";
@@ -90,7 +86,7 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
   const { waveSize = 64, family = "navi21", ngg = false } = options;
   const layout = pipelineLayout(modules);
   const args = [
-    ...layout.flatMap((r) => ["--binding", `${r.set}:${r.binding}:${VK_DESCRIPTOR_TYPES[r.kind]}:${r.count}`]),
+    ...layout.flatMap((resource) => ["--binding", bindingText(resource)]),
     ...stateArgs,
     ...modules.map((_, index) => `${index}.spv`),
   ];
@@ -99,10 +95,13 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
     RADV_DEBUG: (options.culling ? "" : ngg ? "nonggc" : "nongg") + (options.llvm ? ",llvm" : ""),
     RADV_PERFTEST: waveSize === 32 ? "cswave32,pswave32,gewave32" : "",
   };
-  const inputs = [radvVersion(), JSON.stringify(env), ...args, ...modules.map(bytesOf)];
+  const setting = JSON.stringify(env);
+  const inputs = [versionStamp(DRIVER) + readFileSync(SOURCE, "utf8"), setting, ...args, ...modules.map(bytesOf)];
   const folder = cached("aco", inputs, (cwd) => {
     for (const [index, module] of modules.entries()) writeFileSync(join(cwd, `${index}.spv`), bytesOf(module));
-    compileWithRadv(cwd, args, env);
+    const driver = { ...env, VK_DRIVER_FILES: DRIVER_MANIFEST, MESA_SHADER_CACHE_DISABLE: "true" };
+    const ask = getOrMake(servers, setting, () => startServer(buildC(SOURCE, ["-lvulkan"]), [], driver));
+    if (!ask([cwd, ...args])) throw new Refusal(`RADV failed\n${readFileSync(join(cwd, "errors.txt"))}`);
   });
   const target = family === "navi10" ? "gfx1013" : "gfx1030";
   const shaders = readPipelineCache(readBytes(folder, "pipeline.cache"), (stage) =>

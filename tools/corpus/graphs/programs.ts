@@ -2,7 +2,7 @@
  * Turns control-flow graphs into programs whose result is a hash of the path taken. They have phis, two of which swap,
  * and each block uses a value and a pointer from its dominator, so that structuring has something to get wrong.
  */
-import { Dominators } from "../../../src/analysis/dominators.js";
+import { Dominators, type GraphNode } from "../../../src/analysis/dominators.js";
 import { Builder } from "../../../src/ir/builder.js";
 import { Func } from "../../../src/ir/func.js";
 import type { Inst } from "../../../src/ir/inst.js";
@@ -20,13 +20,11 @@ const MAX_STEPS = 200;
 const [MULTIPLIER, INCREMENT] = [1664525, 1013904223];
 
 function dominatorsOf(graph: FlowGraph): Int32Array {
-  const nodes = graph.map((_, id) => ({ id, successors: [] as never[], predecessors: [] as never[] }));
-  graph.forEach(({ successors }, id) => {
-    for (const successor of successors) {
-      nodes[id]!.successors.push(nodes[successor] as never);
-      nodes[successor]!.predecessors.push(nodes[id] as never);
-    }
-  });
+  const nodes = graph.map((_, id) => ({ id, successors: [] as GraphNode[], predecessors: [] as GraphNode[] }));
+  for (const node of nodes) {
+    node.successors = graph[node.id]!.successors.map((id) => nodes[id]!);
+    for (const { id } of node.successors) nodes[id]!.predecessors.push(node);
+  }
   return new Dominators(nodes).parent;
 }
 

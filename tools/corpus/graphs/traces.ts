@@ -1,4 +1,6 @@
 /** The paths that seeded choices take through a graph and through its statement tree. */
+
+import { fail } from "node:assert";
 import type { FlowGraph } from "../../../src/structure/graph.js";
 import type { Condition, Statement } from "../../../src/structure/tree.js";
 import { seededPicker } from "./random.js";
@@ -107,8 +109,4 @@ function traceTree(graph: FlowGraph, body: readonly Statement[], seed: number, l
   };
   if (runList(body) !== "stop") fail("the tree ends without a return");
   return trace.slice(0, limit);
-}
-
-function fail(message: string): never {
-  throw new Error(message);
 }

@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { MachineState } from "../../../src/guests/index.js";
-import { VK_DESCRIPTOR_TYPES } from "../aco/compile.js";
+import { bindingText } from "../aco/compile.js";
 import { bytesOf } from "../bytes.js";
 import { cached, packagePath, readBytes } from "../cache.js";
 import { type Ask, buildC, startServer } from "../native.js";
@@ -53,9 +53,7 @@ function startNvk(product: Product): Ask {
 
 /** The folder of what nvk-compile.c wrote. */
 function build(product: Product, spirv: Uint32Array, stage: NakStage, layout: readonly Resource[]): string {
-  const bindings = layout.map(
-    ({ set, binding, kind, count }) => `${set}:${binding}:${VK_DESCRIPTOR_TYPES[kind]}:${count}`,
-  );
+  const bindings = layout.map(bindingText);
   const inputs = [versionStamp(join(libraries(), "libvulkan_nouveau.so")), stage, ...bindings, bytesOf(spirv)];
   return cached(`nak-${product}`, inputs, (folder) => {
     writeFileSync(join(folder, "in.spv"), bytesOf(spirv));

@@ -15,6 +15,7 @@ const LIBRARIES = "usr/lib/x86_64-linux-gnu";
 const Message = { Allocation: 0, Commands: 1, Waiting: 2 } as const;
 /** It ends a runner that spins. While the runner waits for us it uses no time. */
 const CPU_SECONDS = 60;
+const FLAGS = ["-auto", "-fbo"];
 
 /** Changes when the driver does. */
 export function mesaVersion(): string {
@@ -33,10 +34,6 @@ function environment(): Record<string, string> {
   };
 }
 
-function runnerArguments(test: string): string[] {
-  return [test, "-auto", "-fbo"];
-}
-
 /** `pass`, `fail` or `skip`, from what the runner printed. */
 export function verdictOf(output: string): string {
   return /^PIGLIT: {"result": "(\w+)"/m.exec(output)?.[1] ?? "crash";
@@ -44,10 +41,7 @@ export function verdictOf(output: string): string {
 
 export function runOnLlvmpipe(test: string): string {
   const env = { ...environment(), LIBGL_ALWAYS_SOFTWARE: "1", LP_NUM_THREADS: "0" };
-  return attempt(piglitPath("bin/shader_runner"), runnerArguments(test), {
-    env,
-    timeoutSeconds: 600,
-  }).stdout.toString();
+  return attempt(piglitPath("bin/shader_runner"), [test, ...FLAGS], { env, timeoutSeconds: 600 }).stdout.toString();
 }
 
 /** The parent's side of forward.c. Returns when the runner has ended. */
@@ -75,14 +69,9 @@ export function runOnNouveau(test: string, execute: Executor): string {
   const log = openSync(join(folder, "log"), "w");
   const [childInput, replies] = blockingPipe();
   const [messages, childOutput] = blockingPipe();
-  const runner = spawn(
-    locate("prlimit"),
-    [`--cpu=${CPU_SECONDS}`, "--core=0", piglitPath("bin/shader_runner"), ...runnerArguments(test)],
-    {
-      env: { ...process.env, ...environment(), NOUVEAU_CHIPSET: "12b", LD_PRELOAD: `${forward}:${fakeDevice}` },
-      stdio: ["ignore", log, log, childInput, childOutput],
-    },
-  );
+  const args = [`--cpu=${CPU_SECONDS}`, "--core=0", piglitPath("bin/shader_runner"), test, ...FLAGS];
+  const env = { ...process.env, ...environment(), NOUVEAU_CHIPSET: "12b", LD_PRELOAD: `${forward}:${fakeDevice}` };
+  const runner = spawn(locate("prlimit"), args, { env, stdio: ["ignore", log, log, childInput, childOutput] });
   runner.unref();
   const memory = new GpuMemory(runner.pid!);
   for (const fd of [log, childInput, childOutput]) closeSync(fd);

@@ -120,6 +120,11 @@ export class Registers {
     return this.floats[method / 4]!;
   }
 
+  /** The method's value, and those of the three after it. */
+  four(method: number, kind: "word" | "float"): [number, number, number, number] {
+    return [this[kind](method), this[kind](method + 4), this[kind](method + 8), this[kind](method + 12)];
+  }
+
   /** The upper half comes first. */
   address(method: number): number {
     return this.word(method) * 2 ** 32 + this.word(method + 4);

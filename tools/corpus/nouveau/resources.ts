@@ -10,7 +10,7 @@ import type { GuestImage, GuestSampler, JobData } from "../../../src/jobs/job.js
 import { wordsOf } from "../bytes.js";
 import type { GpuMemory } from "./memory.js";
 import { Graphics, type Registers } from "./methods.js";
-import { type Rows, readRows, rowsOfImage, writeRows } from "./surfaces.js";
+import { type Rows, readRows, rowsOfImage, sizeAtLevel, writeRows } from "./surfaces.js";
 
 /** Where the driver's bank lists buffers, each as an address and a size in four words: offset and count. */
 export const STORAGE_BUFFERS = [0x2a0, 32] as const;
@@ -94,14 +94,9 @@ export class JobResources {
   private addImage(slot: number, words: Uint32Array): void {
     const image = decodeTextureHeader(words);
     const { format, layers, swizzle, samples, view } = image;
-    const [width, height, depth] = image.size.map((length) => Math.max(1, length >> view[0])) as [
-      number,
-      number,
-      number,
-    ];
     const dimension = image.shape.replace("-ms", "") as ImageDimension | "buffer";
     const levels = view[1] - view[0] + 1;
-    const description = { dimension, format, size: [width, height, depth] as const, layers, levels, samples, swizzle };
+    const description = { dimension, format, size: sizeAtLevel(image, view[0]), layers, levels, samples, swizzle };
     this.images.push(this.load({ ...description, slot }, rowsOfImage(image)));
   }
 }

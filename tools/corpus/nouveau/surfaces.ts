@@ -3,6 +3,7 @@
  * within the room that the driver's tiling leaves for it.
  */
 import type { MaxwellImage } from "../../../src/guests/maxwell/descriptors/headers.js";
+import type { Size3 } from "../../../src/guests/state.js";
 import { formatInfo } from "../../../src/jobs/image-layout.js";
 import { alignUp } from "../bytes.js";
 import type { GpuMemory } from "./memory.js";
@@ -52,6 +53,10 @@ function blockOf(most: number, unit: number, length: number): number {
   return size;
 }
 
+export function sizeAtLevel({ size }: MaxwellImage, level: number): Size3 {
+  return size.map((length) => Math.max(1, length >> level)) as unknown as Size3;
+}
+
 /** The runs of the levels that a shader sees, each with all its layers. */
 export function rowsOfImage(image: MaxwellImage): Rows[] {
   const { address, size, layers, block, pitch } = image;
@@ -62,13 +67,11 @@ export function rowsOfImage(image: MaxwellImage): Rows[] {
   }
   let end = 0;
   const levels = Array.from({ length: image.levels }, (_, level) => {
-    const [width, height, depth] = size.map((length) => Math.max(1, length >> level)) as [number, number, number];
+    const [width, height, depth] = sizeAtLevel(image, level);
     const rowCount = Math.ceil(height / blockHeight);
     const rows = tiledRows(address + end, rowBytes(width), rowCount * depth);
-    end +=
-      rows.pitch *
-      alignUp(rowCount, blockOf(block[0], TILE_ROWS, rowCount)) *
-      alignUp(depth, blockOf(block[1], 1, depth));
+    const paddedRows = alignUp(rowCount, blockOf(block[0], TILE_ROWS, rowCount));
+    end += rows.pitch * paddedRows * alignUp(depth, blockOf(block[1], 1, depth));
     return rows;
   });
   const layerStride = alignUp(end, (TILE_BYTES * TILE_ROWS) << (block[0] + block[1]));
@@ -92,17 +95,10 @@ export function copy(memory: GpuMemory, registers: Registers): void {
     if (linear) return { address, pitch: hasRows ? registers.word(pitchAt) : bytes, bytes, count };
     const [, width, height, , slice, origin] = registers.words.subarray(surfaceAt / 4);
     const pitch = alignUp(width! * texelBytes, TILE_BYTES);
-    return {
-      address: address + (slice! * height! + (origin! >>> 16)) * pitch + (origin! & 0xffff) * texelBytes,
-      pitch,
-      bytes,
-      count,
-    };
+    const [x, y] = [origin! & 0xffff, slice! * height! + (origin! >>> 16)];
+    return { address: address + y * pitch + x * texelBytes, pitch, bytes, count };
   };
-  const texels = readRows(memory, [side(Copy.Source, sourceLinear, Copy.SourcePitch, Copy.SourceSurface)]);
-  writeRows(
-    memory,
-    [side(Copy.Destination, destinationLinear, Copy.DestinationPitch, Copy.DestinationSurface)],
-    texels,
-  );
+  const source = side(Copy.Source, sourceLinear, Copy.SourcePitch, Copy.SourceSurface);
+  const destination = side(Copy.Destination, destinationLinear, Copy.DestinationPitch, Copy.DestinationSurface);
+  writeRows(memory, [destination], readRows(memory, [source]));
 }

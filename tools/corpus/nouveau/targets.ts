@@ -2,6 +2,7 @@
 import { formatInfo } from "../../../src/jobs/image-layout.js";
 import type { JobImage } from "../../../src/jobs/job.js";
 import { TexelCodec } from "../../../src/runtime/texels.js";
+import { times } from "../../../src/support/lists.js";
 import type { GpuMemory } from "./memory.js";
 import { Blit, Graphics, NotModelled, type Registers } from "./methods.js";
 import { type Rows, readRows, tiledRows, writeRows } from "./surfaces.js";
@@ -72,16 +73,8 @@ export function clear(memory: GpuMemory, registers: Registers): void {
   const layer = what >>> 10;
   const color = what & 0x3c ? colorTargets(registers)[(what >> 6) & 15] : undefined;
   const depth = what & 1 ? depthTarget(registers) : undefined;
-  if (color) {
-    const read = (method: number): number =>
-      color.image.format.endsWith("INT") ? registers.word(method) : registers.float(method);
-    fill(
-      memory,
-      color,
-      layer,
-      [0, 4, 8, 12].map((at) => read(Graphics.ClearColor + at)),
-    );
-  }
+  const kind = color?.image.format.endsWith("INT") ? "word" : "float";
+  if (color) fill(memory, color, layer, registers.four(Graphics.ClearColor, kind));
   if (depth) fill(memory, depth, layer, [registers.float(Graphics.ClearDepth), 0, 0, 0]);
 }
 
@@ -94,33 +87,19 @@ function blitSurface(registers: Registers, at: number): Target {
 
 /** Runs the 2D engine, which the driver uses to convert what it reads back. */
 export function blit(memory: GpuMemory, registers: Registers): void {
-  const [source, destination] = [Blit.Source, Blit.Destination].map((at) => blitSurface(registers, at)) as [
-    Target,
-    Target,
-  ];
-  const [x, y, width, height] = registers.words.subarray(
-    Blit.Rectangle / 4,
-    Blit.Rectangle / 4 + 4,
-  ) as unknown as number[];
+  const [source, destination] = [blitSurface(registers, Blit.Source), blitSurface(registers, Blit.Destination)];
+  const [x, y, width, height] = registers.four(Blit.Rectangle, "word");
   const fixed = (index: number): number =>
     registers.word(Blit.Steps + 8 * index) / 2 ** 32 + (registers.word(Blit.Steps + 8 * index + 4) | 0);
   if (fixed(0) !== 1 || Math.abs(fixed(1)) !== 1) throw new NotModelled("blits that scale");
   const rowsAt = ({ image, rows: [whole] }: Target, left: number, top: number, step: number): Rows[] => {
     const { blockBytes } = formatInfo(image.format);
-    const first = {
-      ...whole!,
-      address: whole!.address + top * whole!.pitch + left * blockBytes,
-      bytes: width! * blockBytes,
-    };
-    if (step === 1) return [{ ...first, count: height! }];
-    return Array.from({ length: height! }, (_, row) => ({
-      ...first,
-      address: first.address - row * first.pitch,
-      count: 1,
-    }));
+    const { address, pitch } = whole!;
+    const rowAt = (row: number): number => address + (top + step * row) * pitch + left * blockBytes;
+    return times(height, (row) => ({ address: rowAt(row), pitch, bytes: width * blockBytes, count: 1 }));
   };
   const texels = readRows(memory, rowsAt(source, Math.floor(fixed(2)), Math.floor(fixed(3)), fixed(1)));
   const [from, to] = [source.image.format, destination.image.format];
   const converted = from === to ? texels : new TexelCodec(to).encode(new TexelCodec(from).decode(texels));
-  writeRows(memory, rowsAt(destination, x!, y!, 1), converted);
+  writeRows(memory, rowsAt(destination, x, y, 1), converted);
 }

@@ -1,6 +1,5 @@
 /** The `arg_in:` and `arg_out:` lines of piglit's OpenCL tests: their data, and the check of a result against it. */
-import { f16FromBits, floatWriter } from "../../../src/ir/bits.js";
-import { viewOf } from "../bytes.js";
+import { floatReader, floatWriter } from "../../../src/ir/bits.js";
 import { piglitAccepts } from "./cl-probes.js";
 
 interface ScalarType {
@@ -101,14 +100,12 @@ function floatBits(text: string, { bytes }: ScalarType): bigint {
   return sign | BigInt.asUintN(8 * bytes - 1, BigInt(floatWriter(8 * bytes)(value)));
 }
 
-function floatAt(view: DataView, offset: number, { bytes }: ScalarType): number {
-  if (bytes === 2) return f16FromBits(view.getUint16(offset, true));
-  return bytes === 4 ? view.getFloat32(offset, true) : view.getFloat64(offset, true);
+function bitsAt(bytes: Uint8Array, offset: number, scalar: ScalarType): bigint {
+  return bytes.subarray(offset, offset + scalar.bytes).reduceRight((bits, byte) => (bits << 8n) | BigInt(byte), 0n);
 }
 
-function integerAt(view: DataView, offset: number, { bytes, kind }: ScalarType): bigint {
-  let bits = 0n;
-  for (let byte = bytes - 1; byte >= 0; byte--) bits = (bits << 8n) | BigInt(view.getUint8(offset + byte));
+function numberOf(bits: bigint, { bytes, kind }: ScalarType): number | bigint {
+  if (kind === "float") return floatReader(8 * bytes)(bytes === 8 ? bits : Number(bits));
   return kind === "signed" ? BigInt.asIntN(8 * bytes, bits) : bits;
 }
 
@@ -128,9 +125,8 @@ export type Rule = "piglit" | "stated";
 /** Whether an output has a tolerance in ulps, a NaN or an infinity. */
 export function rulesMayDiffer({ bytes, scalar, tolerance }: ClArgument): boolean {
   if (scalar.kind !== "float") return false;
-  const view = viewOf(bytes);
   for (let offset = 0; offset < bytes.length; offset += scalar.bytes) {
-    if (!Number.isFinite(floatAt(view, offset, scalar))) return true;
+    if (!Number.isFinite(numberOf(bitsAt(bytes, offset, scalar), scalar))) return true;
   }
   return tolerance.inUlps && tolerance.amount > 0;
 }
@@ -138,15 +134,15 @@ export function rulesMayDiffer({ bytes, scalar, tolerance }: ClArgument): boolea
 /** The first component of `actual` that is not as `expected` says, in words. */
 export function clMismatch(expected: ClArgument, actual: Uint8Array, rule: Rule): string | undefined {
   const { scalar, width, tolerance } = expected;
-  const views = [viewOf(expected.bytes), viewOf(actual)] as const;
+  if (actual.length < expected.bytes.length) return `argument ${expected.index} has only ${actual.length} bytes`;
+  const byPiglit = rule === "piglit" && scalar.kind === "float" && (tolerance.inUlps || tolerance.amount === 0);
   for (let component = 0; byteOffset(component, scalar, width) < expected.bytes.length; component++) {
-    const offset = byteOffset(component, scalar, width);
-    const read = scalar.kind === "float" ? floatAt : integerAt;
-    const wanted = read(views[0], offset, scalar);
-    const found = read(views[1], offset, scalar);
+    const bits = [expected.bytes, actual].map((bytes) => bitsAt(bytes, byteOffset(component, scalar, width), scalar));
+    const [wanted, found] = bits.map((each) => numberOf(each, scalar)) as [number | bigint, number | bigint];
     if (wanted === found || Object.is(wanted, found)) continue;
-    const byPiglit = rule === "piglit" && scalar.kind === "float" && (tolerance.inUlps || tolerance.amount === 0);
-    if (byPiglit ? probeAt(views, offset, expected) : isWithin(wanted, found, expected)) continue;
+    const [stated, given] = (scalar.bytes === 2 ? bits : [wanted, found]).map(Number);
+    if (byPiglit && piglitAccepts(scalar.bytes as 2 | 4 | 8, given!, stated!, tolerance.amount)) continue;
+    if (!byPiglit && isWithin(wanted, found, expected)) continue;
     return `argument ${expected.index}[${component}] is ${found}, not ${wanted}`;
   }
   return undefined;
@@ -156,11 +152,4 @@ function isWithin(wanted: number | bigint, found: number | bigint, { scalar, tol
   const error = typeof wanted === "bigint" ? Number(wanted - BigInt(found)) : wanted - Number(found);
   const unit = tolerance.inUlps ? ulp(Number(wanted), scalar) : 1;
   return Number.isFinite(error) && Math.abs(error) <= tolerance.amount * unit;
-}
-
-function probeAt(views: readonly DataView[], offset: number, { scalar, tolerance }: ClArgument): boolean {
-  const [wanted, found] = views.map((view) =>
-    scalar.bytes === 2 ? view.getUint16(offset, true) : floatAt(view, offset, scalar),
-  );
-  return piglitAccepts(scalar.bytes as 2 | 4 | 8, found!, wanted!, tolerance.amount);
 }

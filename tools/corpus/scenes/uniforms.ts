@@ -11,9 +11,6 @@ interface Block {
   bytes: Uint8Array;
 }
 
-/** A member that a name has led to, at its offset in the block. */
-type Place = Member;
-
 export class Uniforms {
   private readonly blocks = new Map<string, Block>();
 
@@ -48,8 +45,9 @@ export class Uniforms {
   }
 }
 
-function findPlace({ resource, types }: Block, path: string): Place | undefined {
-  let place: Place = { name: "", type: resource.type, offset: 0 };
+/** The member that a path leads to, with its offset in the block. */
+function findPlace({ resource, types }: Block, path: string): Member | undefined {
+  let place: Member = { name: "", type: resource.type, offset: 0 };
   for (const step of path.match(/\w+|\[\d+\]/g) ?? []) {
     if (step.startsWith("[")) {
       const index = Number(step.slice(1, -1));
@@ -72,7 +70,7 @@ function findPlace({ resource, types }: Block, path: string): Place | undefined 
 }
 
 /** Components come column by column. */
-function write(view: DataView, place: Place, components: readonly Component[]): void {
+function write(view: DataView, place: Member, components: readonly Component[]): void {
   const wide = /^d|64/.test(place.type);
   const size = wide ? 8 : 4;
   const isFloat = /^(float|double|d?vec|d?mat)/.test(place.type);

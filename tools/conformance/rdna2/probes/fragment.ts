@@ -3,9 +3,11 @@
 import type { Job, JobTarget } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
+import { times } from "../../../../src/support/lists.js";
 import { bytesOf, floatsOf } from "../../../corpus/bytes.js";
 import { compileGlsl } from "../../../corpus/glslang.js";
 import { assemble } from "../../../corpus/llvm-mc.js";
+import { Mismatch } from "../../harness/suite.js";
 import { COLOUR, descriptors } from "./images.js";
 import { vectorOpcodesIn } from "./probe.js";
 
@@ -41,8 +43,7 @@ const FRAGMENT = `
 
 export const FRAGMENT_OPCODES = vectorOpcodesIn(FRAGMENT);
 
-/** What is wrong with the picture, if anything. */
-export function fragmentFault(device: Device): string | undefined {
+export function checkFragment(device: Device): void {
   const target: JobTarget = { dimension: "2d", format: "R32G32B32A32_SFLOAT", size: [SIZE, SIZE, 1] };
   const state = {
     isa: "rdna2",
@@ -60,12 +61,8 @@ export function fragmentFault(device: Device): string | undefined {
   };
   const found = floatsOf(runJob(job, device).contents.get(target)!);
   // A pixel covers two texels of the image along each axis, which is level 1.
-  const wanted = (pixel: number): number[] => [
-    ((pixel % SIZE) + 0.5) / SIZE,
-    (Math.floor(pixel / SIZE) + 0.5) / SIZE,
-    4,
-    1,
-  ];
-  const wrong = found.findIndex((value, index) => !(Math.abs(value - wanted(index >> 2)[index & 3]!) < 1e-3));
-  return wrong < 0 ? undefined : `word ${wrong} is ${found[wrong]}, not ${wanted(wrong >> 2)[wrong & 3]}`;
+  const pixelAt = (x: number, y: number): number[] => [(x + 0.5) / SIZE, (y + 0.5) / SIZE, 4, 1];
+  const wanted = times(SIZE * SIZE, (pixel) => pixelAt(pixel % SIZE, Math.floor(pixel / SIZE))).flat();
+  const wrong = wanted.findIndex((value, index) => !(Math.abs(value - found[index]!) < 1e-3));
+  if (wrong >= 0) throw new Mismatch("wrong result", `word ${wrong} is ${found[wrong]}, not ${wanted[wrong]}`);
 }

@@ -1,6 +1,7 @@
 /** What a module's variables ask of whoever runs it. */
 import { Decoration, Dim, StorageClass } from "../spirv-binary/enums.js";
 import type { Func } from "./func.js";
+import type { EntryPoint } from "./module.js";
 import { annotationValue, type Global, type Module } from "./module.js";
 import { op } from "./ops/index.js";
 import type { PointerType, Type } from "./types.js";
@@ -25,6 +26,13 @@ export interface DeclaredBinding {
   array?: [number];
 }
 
+/** These have a value even where no instruction touches them. */
+export function initializedOutputs(entry: EntryPoint): Global[] {
+  return entry.interface.filter(
+    ({ type, initializer }) => initializer && (type as PointerType).storage === StorageClass.Output,
+  );
+}
+
 /** The globals that some instruction uses, in the order of their first uses. */
 export function usedGlobals(functions: readonly Func[]): Set<Global> {
   const used = new Set<Global>();
@@ -36,9 +44,10 @@ export function usedGlobals(functions: readonly Func[]): Set<Global> {
   return used;
 }
 
-/** The variables among them, in the order of their declarations. */
+/** The variables among them and the outputs with an initial value, in the order of their declarations. */
 export function usedVariables(module: Module): Global[] {
   const used = usedGlobals(module.functions);
+  for (const output of module.entryPoints.flatMap(initializedOutputs)) used.add(output);
   return module.globals.filter((global) => global.kind === "variable" && used.has(global));
 }
 

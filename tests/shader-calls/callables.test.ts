@@ -7,7 +7,7 @@ import { prepareLowered, storageBinding } from "../../tools/ray-tracing/launch.j
 import { prepareNative } from "../../tools/ray-tracing/native.js";
 import { runPieces } from "../../tools/ray-tracing/own-scheduler.js";
 import { expectCasePasses } from "../support/conformance.js";
-import { bytesOf, validateSpirv, wordsOf } from "../support/toolchain.js";
+import { assembleSpirv, bytesOf, disassembleSpirv, validateSpirv, wordsOf } from "../support/toolchain.js";
 import { callable, OUT, RESULTS, raygen, resultsOf } from "./support.js";
 
 // Debian 12's validation layer predates the runtime array in the shader record of the native pipeline.
@@ -194,4 +194,33 @@ test("every kind of value survives a call as it does in lavapipe's own pipeline"
   expect(resultsOf(vulkan, 32, launch, (each) => runPieces(vulkan, each, splitCalls(each.pipeline), 1))).toEqual(
     native,
   );
+});
+
+test.each([
+  ["OpInBoundsAccessChain", (line) => line.replace("OpAccessChain", "OpInBoundsAccessChain")],
+  [
+    "OpCopyObject",
+    (line) =>
+      line.replace(
+        /(%\w+) = OpAccessChain (%\w+) (.*)/,
+        "$1_a = OpInBoundsAccessChain $2 $3\n$1 = OpCopyObject $2 $1_a",
+      ),
+  ],
+])("data, locals and buffers may be reached by %s", (_, respell) => {
+  const respelt = (shader) => ({
+    spirv: assembleSpirv(disassembleSpirv(shader.spirv).split("\n").map(respell).join("\n"), "vulkan1.2"),
+  });
+  const type = "struct Data { uint a; uint b[3]; };";
+  const main = `${type} layout(location = 0) callableDataEXT Data data; ${RESULTS}
+    void main() {
+      uint lane = gl_LaunchIDEXT.x, kept[40];
+      for (uint i = 0; i < 40; i++) kept[i] = 100 * i;
+      data.a = lane; data.b[lane % 3] = 2;
+      executeCallableEXT(0, 0);
+      results[lane] = data.b[lane % 3] + kept[lane];
+    }`;
+  const callee = `${type} layout(location = 0) callableDataInEXT Data data; void main() { data.b[data.a % 3] += 40; }`;
+  const pipeline = { raygen: respelt(rayShader("rgen", main)), callables: [respelt(rayShader("rcall", callee))] };
+  expect(run(pipeline).results).toEqual([42, 142, 242, 342]);
+  for (const { spirv } of splitCalls(pipeline).pieces) validateSpirv(spirv);
 });

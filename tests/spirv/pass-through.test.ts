@@ -167,6 +167,39 @@ describe("SPIR-V in, SPIR-V out", () => {
     expect(compile(Buffer.from(bytes).swap32()).spirv).toEqual(compile(bytes).spirv);
   });
 
+  test("gives an id a decoration once, however often groups do", () => {
+    const text = `OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main"
+      OpExecutionMode %main LocalSize 1 1 1
+      OpDecorate %first Offset 0
+      OpDecorate %again Offset 0
+      OpDecorate %block Block
+      %first = OpDecorationGroup
+      %again = OpDecorationGroup
+      %block = OpDecorationGroup
+      OpGroupDecorate %block %pair %pair
+      OpGroupDecorate %block %pair
+      OpGroupMemberDecorate %first %pair 0 %pair 0
+      OpGroupMemberDecorate %again %pair 0
+      OpMemberDecorate %pair 1 Offset 4
+      %void = OpTypeVoid
+      %signature = OpTypeFunction %void
+      %float = OpTypeFloat 32
+      %pair = OpTypeStruct %float %float
+      %main = OpFunction %void None %signature
+      %top = OpLabel
+      OpReturn
+      OpFunctionEnd`;
+    const { spirv } = compile(bytesOf(assembleSpirv(text)));
+    validateSpirv(spirv);
+    expect(
+      disassembleSpirv(spirv)
+        .match(/Block|\d Offset \d/g)
+        .sort(),
+    ).toEqual(["0 Offset 0", "1 Offset 4", "Block"]);
+  });
+
   test("dissolves decoration groups, and tells pointers apart by their stride", () => {
     const text = `OpCapability Shader
       OpCapability VariablePointers

@@ -129,3 +129,27 @@ test.each(["R8G8B8A8_UNORM", "R16G16_UNORM"])(
     }
   },
 );
+
+test("a texture and a sampler on one binding each get their own", () => {
+  const code = shader("layout(binding = 1) uniform texture2D t; layout(binding = 1) uniform sampler s;", [
+    "textureLod(sampler2D(t, s), p, 0)",
+  ]);
+  return expectSame(code, [{ image: image("2d", "R8G8B8A8_UNORM", [8, 4, 1]), sampler: wrapping("repeat") }]);
+});
+
+test("so do all of HLSL's classes of register, and two views of one image", () => {
+  const declarations = `layout(binding = 0) uniform Constants { vec4 scale; }; layout(binding = 0) uniform sampler s;
+    layout(binding = 0) uniform texture2D t; layout(binding = 0) uniform texture2DArray layers;`;
+  const code = shader(declarations, [
+    "scale * textureLod(sampler2D(t, s), p, 0)",
+    "texelFetch(sampler2DArray(layers, s), ivec3(id), 0)",
+  ]);
+  const places = compileToWgsl(code).bindings.map(({ kind, binding, replaces }) => [kind, binding, replaces?.binding]);
+  expect(places).toEqual([
+    ["uniform", 0, undefined],
+    ["sampler", 500, 0],
+    ["texture", 600, 0],
+    ["texture", 601, 0],
+    ["storage", 700, 0],
+  ]);
+});

@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import { runOnDawn } from "../../tools/conformance/run/dawn.js";
 import { pictureOf } from "../../tools/conformance/run/launch.js";
-import { bytesOf, compileGlsl } from "../support/toolchain.js";
+import { assembleSpirv, bytesOf, compileGlsl, disassembleSpirv } from "../support/toolchain.js";
 
 const SIZE = 4;
 const HEAD = `#version 460
@@ -44,4 +44,33 @@ test("no invocation is a helper, unless the difference could be seen", async () 
   );
   expect([...at(0, 0), ...at(1, 0)]).toEqual([0, 0, 1, 1, 0, 0, 0, 0]);
   await expect(draw("", "", "color = dFdx(vec4(gl_HelperInvocation));")).rejects.toThrow("no way to tell a helper");
+});
+
+test("an output keeps its initial value where nothing writes it", async () => {
+  /** GLSL cannot say this, so each private `NAME_first` hands its initialiser to the output `NAME`. */
+  const initialised = (stage, text) => {
+    const lines = disassembleSpirv(compileGlsl(HEAD + text, stage))
+      .replace(
+        /(%\w+ = OpVariable %_ptr_Output_gl_PerVertex Output)/,
+        "%zeros = OpConstantNull %gl_PerVertex\n$1 %zeros",
+      )
+      .replace(
+        /(%(given|color) = OpVariable \S+ Output)/,
+        "%p = OpConstant %float 0.5\n%q = OpConstant %float 7\n%first = OpConstantComposite %v4float %p %q %p %q\n$1 %first",
+      );
+    return { code: bytesOf(assembleSpirv(lines)) };
+  };
+  const position = "gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex >> 1) * 4 - 1, 0, 1);";
+  const vertex = initialised("vert", `layout(location = 0) out vec4 given; void main() { ${position} }`);
+  const target = { dimension: "2d", format: "R32G32B32A32_SFLOAT", size: [1, 1, 1] };
+  const colorOf = async (body) => {
+    const fragment = initialised(
+      "frag",
+      `layout(location = 0) flat in vec4 v; layout(location = 0) out vec4 color; void main() { ${body} }`,
+    );
+    const job = { shaders: [vertex, fragment], draw: { count: 3, targets: [target] } };
+    return [...pictureOf(job, await runOnDawn(job)).pixels];
+  };
+  expect(await colorOf("")).toEqual([0.5, 7, 0.5, 7]);
+  expect(await colorOf("color.x = v.y + 1;")).toEqual([8, 7, 0.5, 7]);
 });

@@ -21,6 +21,7 @@ const WHOLE = -1;
 
 export class Annotations {
   private readonly notes = new Map<number, Note[]>();
+  private readonly grouped = new Set<number>();
 
   constructor(private readonly binary: Binary) {}
 
@@ -60,7 +61,7 @@ export class Annotations {
   /** Gives `target` the name and decorations of an id. */
   apply<Target extends Decorated>(id: number, target: Target, readOperands: OperandReader): Target {
     const { words } = this.binary;
-    for (const { instruction, member, at } of this.notes.get(id) ?? []) {
+    for (const { instruction, member, at } of this.notesOf(id)) {
       const part = member === WHOLE ? target : (target as Partial<StructType>).members?.[member];
       if (part === undefined) throw malformed(instruction, `is about member ${member} of %${id}, which has none such`);
       if (isName(instruction)) part.name = decodeString(words, at);
@@ -69,7 +70,17 @@ export class Annotations {
     return target;
   }
 
+  /** Groups may give an id the same decoration twice, which is not valid once they are dissolved. */
+  private notesOf(id: number): Iterable<Note> {
+    const notes = this.notes.get(id) ?? [];
+    if (!this.grouped.has(id)) return notes;
+    const keyOf = ({ instruction, member, at }: Note): string =>
+      `${isName(instruction)} ${member} ${this.binary.words.subarray(at, instruction.end)}`;
+    return new Map(notes.map((note) => [keyOf(note), note])).values();
+  }
+
   private applyGroup(group: number, id: number, member: number): void {
+    this.grouped.add(id);
     for (const note of this.notes.get(group)?.slice() ?? []) {
       if (!isName(note.instruction)) addTo(this.notes, id, { ...note, member });
     }

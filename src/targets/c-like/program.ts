@@ -1,7 +1,7 @@
 /** Prints a structured module as C-like code: its structs, its variables with where each comes from, its functions. */
 import { describeOrigin } from "../../host/origins.js";
 import type { BufferSource, DescriptorSource, ResourceLayout } from "../../host/reflection.js";
-import { usedGlobals } from "../../ir/interface.js";
+import { initializedOutputs, usedGlobals } from "../../ir/interface.js";
 import { annotationValue, type Decorated, type EntryPoint, type Global, type Module } from "../../ir/module.js";
 import { type PointerType, type StructType, VOID } from "../../ir/types.js";
 import { BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
@@ -37,8 +37,8 @@ export function printProgram(module: Module, layout: ResourceLayout | null): Lin
   return lines[0]?.text === "" ? lines.slice(1) : lines;
 }
 
-function shownGlobals({ globals, functions }: Module): Global[] {
-  const used = usedGlobals(functions);
+function shownGlobals({ globals, functions, entryPoints }: Module): Global[] {
+  const used = new Set([...usedGlobals(functions), ...entryPoints.flatMap(initializedOutputs)]);
   return globals.filter(
     (global) => global.kind !== "constant" && global.type !== VOID && (used.has(global) || global.value !== null),
   );

@@ -5,7 +5,7 @@ import { identifierFrom } from "../text/names.js";
 import { type Line, plainLines } from "../text/printer.js";
 import { Declarations } from "./declarations.js";
 import { printEntryPoint } from "./functions.js";
-import { lacks, type Resource, type WgslModule, type WgslVarying } from "./module.js";
+import type { Resource, WgslModule, WgslVarying } from "./module.js";
 
 /** A variable that the host binds. */
 export interface WgslBinding extends Resource {
@@ -42,9 +42,6 @@ export function printWgsl(target: WgslModule): WgslText {
     printEntryPoint(entry, entryPoints[i]!, target, declarations),
   );
   const bindings = declarations.bound.toSorted((a, b) => a.group - b.group || a.binding - b.binding);
-  if (new Set(bindings.map(({ group, binding }) => `${group} ${binding}`)).size < bindings.length) {
-    throw lacks("bindings that several images or samplers share");
-  }
   const paragraph = (texts: Iterable<string>): string[] => ([...texts].length > 0 ? [...texts, ""] : []);
   const head = [...paragraph(target.directives), ...declarations.structs, ...paragraph(declarations.variables)];
   const lines = plainLines(head).concat(

@@ -4,10 +4,14 @@ import type { Assumption } from "../../host/assumptions.js";
 import type { HostOptions, HostProfile } from "../../host/options.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, NO_OFFSET } from "../../ir/inst.js";
+import { usedVariables } from "../../ir/interface.js";
 import type { EntryPoint, Global, Module } from "../../ir/module.js";
+import { annotationValue } from "../../ir/module.js";
 import { Effect, family, type Op, row } from "../../ir/op.js";
+import { storageOf } from "../../ir/pointers.js";
 import type { Type } from "../../ir/types.js";
-import { ExecutionModel } from "../../spirv-binary/enums.js";
+import { pointeeOf } from "../../ir/types.js";
+import { Decoration, ExecutionModel, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported, type WaveliftError } from "../../support/errors.js";
 import { type Slot, slotOf } from "../legalize/resource-arrays.js";
 
@@ -88,6 +92,19 @@ export interface ReplacedSlot extends Slot {
   element?: number;
 }
 
+/** How far a resource moves from a binding that another keeps. The class with the most comes first. */
+const SHIFTS = { uniform: 800, storage: 700, texture: 600, sampler: 500 };
+
+type ResourceClass = keyof typeof SHIFTS;
+
+export function classOf(variable: Global): ResourceClass {
+  let type = pointeeOf(variable);
+  while (type.kind === "array") type = type.element;
+  if (type.kind !== "struct") return type.kind === "sampler" ? "sampler" : "texture";
+  const isBufferBlock = annotationValue(type.decorations, Decoration.BufferBlock) !== undefined;
+  return storageOf(variable) === StorageClass.Uniform && !isBufferBlock ? "uniform" : "storage";
+}
+
 export class WgslModule {
   readonly interfaces = new Map<EntryPoint, StageInterface>();
   readonly resources = new Map<Global, Resource>();
@@ -104,12 +121,20 @@ export class WgslModule {
   /** The GPUFeatureNames that the device must have. */
   readonly features = new Set<string>();
   private readonly takenSlots: Slot[];
+  /** By group and binding. */
+  private readonly firstClasses = new Map<string, ResourceClass>();
+  private readonly placed = new Set<string>();
 
   constructor(
     readonly module: Module,
     readonly options: TargetOptions,
   ) {
     this.takenSlots = module.globals.map(slotOf);
+    for (const variable of usedVariables(module)) {
+      const { group, binding } = slotOf(variable);
+      const [kind, other] = [classOf(variable), this.firstClasses.get(`${group} ${binding}`)];
+      if (other === undefined || SHIFTS[kind] > SHIFTS[other]) this.firstClasses.set(`${group} ${binding}`, kind);
+    }
   }
 
   /** Turns on an extension of the language, whose device feature has the same name with hyphens. */
@@ -127,10 +152,19 @@ export class WgslModule {
     this.directives.add("diagnostic(off, subgroup_uniformity);");
   }
 
-  /** A resource's binding, and what it stands for if it has none in the input. Element 0 has its array's. */
-  placeOf(variable: Global): Slot & { replaces?: ReplacedSlot } {
-    const replaces = this.elements.get(variable);
-    return { ...slotOf(variable), ...(replaces?.element ? { replaces } : {}) };
+  /**
+   * A resource's binding, and what it stands for if it has none in the input. Element 0 has its array's. Where several
+   * share one, as HLSL's classes of register do, the first class keeps it and the others lie a fixed distance above.
+   */
+  placeOf(variable: Global, kind: ResourceClass): Slot & { replaces?: ReplacedSlot } {
+    const element = this.elements.get(variable);
+    const slot = slotOf(variable);
+    const own = element?.element ? { replaces: element } : {};
+    const key = `${slot.group} ${slot.binding}`;
+    const isFirst = !this.placed.has(key) && kind === (this.firstClasses.get(key) ?? classOf(variable));
+    if (!isFirst) return { ...this.newSlot({ ...slot, binding: slot.binding + SHIFTS[kind] }), replaces: slot, ...own };
+    this.placed.add(key);
+    return { ...slot, ...own };
   }
 
   /** The binding that is asked for, or else the next free one of its group. */

@@ -18,7 +18,7 @@ import { slotOf } from "../../legalize/resource-arrays.js";
 import { hasScalar, isNarrow, isWordOrBool } from "../../legalize/values.js";
 import { WordMemory, type Words } from "../../legalize/word-memory.js";
 import { wgslLayout } from "../layout.js";
-import { callBuiltin, lacks, type Resource, type WgslModule, wgslOps } from "../module.js";
+import { callBuiltin, classOf, lacks, type Resource, type WgslModule, wgslOps } from "../module.js";
 import { callAtomic, lowerAtomic } from "./atomics.js";
 
 /** The variables that are views of one piece of memory. */
@@ -79,9 +79,9 @@ function membersOf(variable: Global): Decorated[] {
   return type.kind === "struct" ? type.members : [];
 }
 
-function isBlock(variable: Global, kind: number = Decoration.Block): boolean {
+function isBlock(variable: Global): boolean {
   const type = pointeeOf(variable);
-  return type.kind === "struct" && has(type, kind);
+  return type.kind === "struct" && has(type, Decoration.Block);
 }
 
 const SYNCHRONIZING = MemoryAccess.Volatile | MemoryAccess.MakePointerAvailable | MemoryAccess.MakePointerVisible;
@@ -102,7 +102,7 @@ function findMemories({ module }: WgslModule): Iterable<Memory> {
       if (!isShared && pointeeOf(global).kind === "array")
         throw lacks("arrays of buffers that are indexed as the shader runs", access);
       const { group, binding } = slotOf(global);
-      const key = isShared ? (isBlock(global) ? "workgroup blocks" : global) : `${group} ${binding}`;
+      const key = isShared ? (isBlock(global) ? "workgroup blocks" : global) : `${group} ${binding} ${classOf(global)}`;
       const memory = memories.get(key) ?? { variables: new Set(), isWritten: false, isAtomic: false };
       memories.set(key, memory);
       memory.variables.add(global);
@@ -122,14 +122,14 @@ function resourceOf(wgsl: WgslModule, { variables, isWritten }: Memory): Resourc
   if (storageOf(first!) === StorageClass.PushConstant) {
     return { ...wgsl.newSlot(PUSH_CONSTANTS), kind: "uniform", replaces: "push-constants" };
   }
-  if (storageOf(first!) === StorageClass.Uniform && !isBlock(first!, Decoration.BufferBlock)) {
-    return { ...wgsl.placeOf(first!), kind: "uniform" };
+  if (classOf(first!) === "uniform") {
+    return { ...wgsl.placeOf(first!, "uniform"), kind: "uniform" };
   }
   const isReadOnly = (variable: Global): boolean =>
     has(variable, Decoration.NonWritable) || membersOf(variable).every((member) => has(member, Decoration.NonWritable));
   const hasVertexStage = wgsl.module.entryPoints.some(({ model }) => model === ExecutionModel.Vertex);
   const readsOnly = !isWritten && (hasVertexStage || [...variables].every(isReadOnly));
-  return { ...wgsl.placeOf(first!), kind: readsOnly ? "read-only-storage" : "storage" };
+  return { ...wgsl.placeOf(first!, "storage"), kind: readsOnly ? "read-only-storage" : "storage" };
 }
 
 function hasWgslLayout(variable: Global, resource: Resource | undefined): boolean {

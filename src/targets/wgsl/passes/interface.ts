@@ -6,15 +6,17 @@
  */
 
 import { ASSUMED, type Assumption, assumption } from "../../../host/assumptions.js";
+import type { Value } from "../../../ir/bits.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
 import { componentsOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
+import { initializedOutputs } from "../../../ir/interface.js";
 import { type Annotation, annotation, annotationValue, type EntryPoint, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { storageOf } from "../../../ir/pointers.js";
 import { isScalar, mapParts, partCount, pointeeOf, scalarOf, type Type, U32, vectorType } from "../../../ir/types.js";
-import { BuiltIn, Decoration, ExecutionModel, StorageClass } from "../../../spirv-binary/enums.js";
+import { BuiltIn, Decoration, ExecutionModel, SpvOp, StorageClass } from "../../../spirv-binary/enums.js";
 import { inHostClipSpace } from "../../legalize/clip-space.js";
 import { forEachAccess } from "../../legalize/pointers.js";
 import { atStart, fromComponents } from "../../legalize/values.js";
@@ -78,7 +80,7 @@ function piecesOf(entry: EntryPoint, storage: number, used: Map<Global, Set<numb
     if (annotationValue(own, Decoration.BuiltIn) !== undefined) {
       const members = used.get(variable);
       const isUsed = members !== undefined && (indexes.length === 0 || members.has(WHOLE) || members.has(indexes[0]!));
-      if (isUsed) pieces.push({ ...piece, decorations });
+      if (isUsed || startsWithMeaning(piece, own)) pieces.push({ ...piece, decorations });
     } else if (type.kind === "vector" && type.element.bits === 64) {
       const halves = halvesOf({ ...piece, decorations, location });
       pieces.push(...halves);
@@ -95,12 +97,28 @@ function piecesOf(entry: EntryPoint, storage: number, used: Map<Global, Set<numb
   };
   // The next stage may read an output that this one never writes.
   const isLinked = storage === StorageClass.Output && entry.model === ExecutionModel.Vertex;
-  for (const variable of new Set([...used.keys(), ...(isLinked ? entry.interface : [])])) {
+  for (const variable of new Set([...used.keys(), ...(isLinked ? entry.interface : initializedOutputs(entry))])) {
     if (storageOf(variable) !== storage) continue;
     const whole = { variable, indexes: [], type: pointeeOf(variable), name: variable.name, decorations: [], location };
     split(whole, variable.decorations);
   }
   return pieces;
+}
+
+/** Compilers zero the whole block of built-in outputs, and a distance of 0 clips and culls nothing. */
+function startsWithMeaning({ variable: { initializer }, indexes }: Piece, own: Annotation[]): boolean {
+  const builtIn = annotationValue(own, Decoration.BuiltIn);
+  const isDistance = builtIn === BuiltIn.ClipDistance || builtIn === BuiltIn.CullDistance;
+  return initializer !== null && !(isDistance && isZero(initializer, indexes[0]));
+}
+
+/** Whether a constant is all zeros, or one member of it. */
+function isZero({ value, opcode, operands }: Global, member?: number): boolean {
+  const hasNoBits = (part: Value): boolean => (typeof part === "object" ? part.every(hasNoBits) : !part);
+  const chosen = <Part>(parts: readonly Part[]): readonly Part[] => (member === undefined ? parts : [parts[member]!]);
+  if (value !== null) return typeof value === "object" ? chosen(value).every(hasNoBits) : !value;
+  if (opcode === SpvOp.ConstantComposite) return chosen(operands).every((part) => isZero(part as Global));
+  return opcode === SpvOp.ConstantNull;
 }
 
 /** The components of a vector of 64-bit numbers, two to a location. */

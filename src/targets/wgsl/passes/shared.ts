@@ -45,7 +45,7 @@ export function legalizeVariables(wgsl: WgslModule): void {
     const isOwn = (variable: Global, isWritten: boolean): boolean =>
       OWN_STORAGE.includes(storageOf(variable)) &&
       !ports.has(variable) &&
-      (isWritten || !isTable(variable.initializer));
+      (isWritten || storageOf(variable) !== StorageClass.Private || !isTable(variable.initializer));
     localizeVariables(func, { ...constantOptions(wgsl), isOwn });
   }
 }

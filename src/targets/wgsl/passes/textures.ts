@@ -18,8 +18,6 @@ import { groupBy } from "../../../support/maps.js";
 import { lacks, type Resource, type WgslModule } from "../module.js";
 import { COMPARING, TextureCall } from "./texture-calls.js";
 
-const SAMPLER_SHIFT = 500;
-
 /** Operations that only make one handle of others. */
 const HANDLE_OPERATIONS: ReadonlySet<Op> = new Set<Op>([op.imageOf, op.sampledImage]);
 
@@ -73,10 +71,11 @@ function declareTexture(wgsl: WgslModule, variable: Global, uses: Inst[]): Globa
   const image = imageOf(variable);
   const depth = Number(uses.some((use) => COMPARING.has(use.op)));
   const type = imageType(webGpuShape({ ...image, depth }, uses[0]!));
-  if (image.sampled !== 2) return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable), kind: "texture" });
+  if (image.sampled !== 2)
+    return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable, "texture"), kind: "texture" });
   const isWritten = uses.some((use) => use.op === op.imageWrite);
   const access = !isWritten ? "read" : uses.some((use) => use.op === op.imageRead) ? "read_write" : "write";
-  return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable), kind: "storage-texture", access });
+  return declare(wgsl, type, variable.name, { ...wgsl.placeOf(variable, "texture"), kind: "storage-texture", access });
 }
 
 function imageOf(variable: Global): ImageType {
@@ -100,12 +99,6 @@ function declareSampler(wgsl: WgslModule, variable: Global, uses: Inst[]): Globa
     throw lacks("samplers that both compare and do not", comparing[0]);
   }
   const kind = comparing.length > 0 ? "comparison-sampler" : "sampler";
-  const { replaces, ...slot } = wgsl.placeOf(variable);
-  if (pointeeOf(variable) === SAMPLER)
-    return declare(wgsl, SAMPLER, variable.name, { ...wgsl.placeOf(variable), kind });
-  return declare(wgsl, SAMPLER, `${variable.name ?? ""} sampler`, {
-    ...wgsl.newSlot({ ...slot, binding: slot.binding + SAMPLER_SHIFT }),
-    kind,
-    replaces: replaces ?? slot,
-  });
+  const name = pointeeOf(variable) === SAMPLER ? variable.name : `${variable.name ?? ""} sampler`;
+  return declare(wgsl, SAMPLER, name, { ...wgsl.placeOf(variable, "sampler"), kind });
 }

@@ -24,7 +24,8 @@ export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileO
   const compile: typeof compileLoaded = (shader, stageOptions) => {
     const host = { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants };
     translations.push((more) => compileLoadedToWgsl(shader, { ...stageOptions, host, ...more }));
-    return compileLoaded(shader, { ...stageOptions, host });
+    // This gives the layout. SPIR-V input would keep the features that WGSL has lowered, and be refused for them.
+    return compileLoaded(shader, { ...stageOptions, host: shader.isa === "spirv" ? undefined : host });
   };
   const host = {
     ...options.host,

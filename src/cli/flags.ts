@@ -29,7 +29,6 @@ export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host"> {
   timePasses?: boolean;
   reflect?: string;
   stats?: string;
-  quiet?: boolean;
 }
 
 /** The flags of `compile`. All but the first two are for folders. */

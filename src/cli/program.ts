@@ -3,10 +3,11 @@ import { availableParallelism } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../api/version.js";
 import { machineGuests } from "../guests/index.js";
-import { STAGES } from "../guests/state.js";
+import { STAGES, stageNamed } from "../guests/state.js";
 import { TARGET_NAMES } from "../targets/index.js";
 import type { ProfileFlags } from "./commands/profile.js";
 import { describeFailure, failureOf } from "./failure.js";
+import { beQuiet, watchStreams } from "./terminal.js";
 
 const BAD_USAGE = 2;
 /** In seconds. The longest is what a timer can hold. */
@@ -17,6 +18,7 @@ type Handler<Flags> = (input: string, flags: Flags) => void | Promise<void>;
 
 /** Runs one command line, and returns its exit code. */
 export async function runProgram(args: readonly string[]): Promise<number> {
+  watchStreams();
   try {
     await defineProgram().parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? 0);
@@ -32,6 +34,9 @@ function defineProgram(): Command {
   const program = new Command("wavelift")
     .description("Recompiles the shaders of console GPUs, and unstructured SPIR-V, to structured SPIR-V or WGSL.")
     .version(VERSION)
+    .option("-q, --quiet", "print failures alone")
+    .on("option:quiet", beQuiet)
+    .configureHelp({ showGlobalOptions: true })
     .exitOverride()
     .showHelpAfterError("(add --help for the flags)");
   for (const define of [defineCompile, defineReaders, defineJobs, defineProfile, defineLowerCalls, defineServe])
@@ -202,7 +207,7 @@ function defineServe(program: Command): void {
     .action(async ({ jobs = availableParallelism(), timeLimit }: { jobs?: number; timeLimit: number }) => {
       const { serve } = await import("./serve/server.js");
       // Nobody is left to answer once the host has closed its end.
-      process.stdout.on("error", () => process.exit());
+      process.stdout.prependListener("error", () => process.exit());
       await serve(process.stdin, process.stdout, { threads: jobs, timeLimitMs: 1000 * timeLimit });
     });
 }
@@ -217,7 +222,7 @@ function inputFlags(command: Command): Command {
         machineGuests().map(({ name }) => name),
       ),
     )
-    .addOption(choice("--stage <stage>", "the stage of raw code", STAGES))
+    .addOption(choice("--stage <stage>", "the stage of raw code", STAGES, stageNamed))
     .option("--state <file>", "machine state (default: INPUT.state.json, if there is one)")
     .option("--entry <name>", "one kernel of a code object, or one entry point of SPIR-V")
     .option("--allow <folder>", "let states and jobs reach into this folder too; repeatable", collect);
@@ -245,8 +250,7 @@ function reportingFlags(command: Command): Command {
     .option("--stats <file>", "write statistics as JSON")
     .option("--print-after <pass>", 'print the IR after a pass, or "all"; repeatable', collect)
     .option("--verify-each", "check the IR after each pass")
-    .option("--time-passes", "print each pass's time")
-    .option("-q, --quiet", "print failures alone");
+    .option("--time-passes", "print each pass's time");
 }
 
 function jobsFlag(): Option {
@@ -262,8 +266,16 @@ function timeLimitFlag(subject: string): Option {
     });
 }
 
-function choice(flag: string, description: string, values: readonly string[]): Option {
-  return new Option(flag, description).choices(values);
+/** `spell` turns what people type into one of the values. */
+function choice(
+  flag: string,
+  description: string,
+  values: readonly string[],
+  spell = (text: string): string | undefined => text.toLowerCase(),
+): Option {
+  const option = new Option(flag, description).choices(values);
+  const check = option.parseArg!;
+  return option.argParser((text) => check(values.find((value) => value === spell(text)) ?? text, ""));
 }
 
 function collect(value: string, earlier: string[] = []): string[] {

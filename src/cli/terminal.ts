@@ -5,7 +5,23 @@ import { systemFailure } from "../runtime/files.js";
 import { describeFailure, failureOf, printable } from "./failure.js";
 
 export function print(output: string | Uint8Array): void {
-  process.stdout.once("error", exitUnwritten).write(output);
+  process.stdout.write(output);
+}
+
+let quiet = false;
+
+export function beQuiet(): void {
+  quiet = true;
+}
+
+export function isQuiet(): boolean {
+  return quiet;
+}
+
+/** With nobody to read standard error, the work goes on. */
+export function watchStreams(): void {
+  process.stdout.on("error", exitUnwritten);
+  process.stderr.on("error", () => {});
 }
 
 /** A reader such as `head` may leave early, which is no failure. A full disk is one. */
@@ -18,6 +34,11 @@ function exitUnwritten(error: NodeJS.ErrnoException): never {
 
 export function note(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
+}
+
+/** A note that `--quiet` leaves out. */
+export function inform(line: string): void {
+  if (!quiet) note(line);
 }
 
 export function jsonText(value: unknown): string {

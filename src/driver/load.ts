@@ -2,13 +2,17 @@
 
 import type { DumpName } from "../formats/dump-names.js";
 import { matchDumpName } from "../formats/dump-names.js";
+import { gunzipped } from "../formats/gzip.js";
 import { isHexText, readHexText } from "../formats/hex-text.js";
+import { conform } from "../formats/json.js";
+import { isListing, readListing } from "../formats/listing.js";
 import { decodeText } from "../formats/text.js";
 import type { Container, Guest, InputFile, LoadedShader } from "../guests/guest.js";
 import { singleProgram } from "../guests/guest.js";
 import type { Isa, MachineState } from "../guests/index.js";
 import { GUESTS, guestNamed } from "../guests/index.js";
 import type { CommonState } from "../guests/state.js";
+import { STAGES } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import { ASSUMED, assumption } from "../host/assumptions.js";
 import { isSpirvBinary } from "../spirv-binary/binary.js";
@@ -17,6 +21,7 @@ import { badUsage, NoShader, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { withFields } from "../support/lists.js";
 import { settleEntry, withoutUndefined } from "./entries.js";
+import { stateSchema } from "./state-schema.js";
 
 export interface LoadOptions {
   /** What the user says of the shader. It overrides what the file says. */
@@ -31,9 +36,9 @@ const HEAD_BYTES = 8192;
 /** `name` is the file's path, or empty: emulators put the stage in it. Throws `NoShader` for any other kind of file. */
 export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = {}): LoadedShader<MachineState> {
   if (bytes.length > LIMITS.fileBytes) throw pastLimit(`the file exceeds ${LIMITS.fileBytes >> 20} MiB`);
-  const given = withoutUndefined(options.state ?? {});
+  const given = withNames(withoutUndefined(options.state ?? {}));
   const dump = dumpNameOf(name);
-  const file = new Input(bytes, options.ps5Header, given);
+  const file = new Input(gunzipped(bytes), options.ps5Header, given);
   const { guest, container, guesses } = openContainer(file) ?? openBare(file, dump);
   const { format, code } = container;
   if (given.isa && container.entries.length > 0 && guest.name !== given.isa) {
@@ -47,6 +52,13 @@ export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = 
   const entries = container.entries.map((entry) => settleEntry(entry, guesses, given));
   for (const { state } of entries) state.isa = guest.name as Isa;
   return { format, guest, isa: guest.name, code, entries };
+}
+
+/** A program's own state has not been through the schema, and may spell these as people do. */
+function withNames(state: MachineState): MachineState {
+  const { isa, stage } = state;
+  if ((isa === undefined || guestNamed(isa)) && (stage === undefined || STAGES.includes(stage))) return state;
+  return { ...state, ...withoutUndefined(conform(stateSchema(), { isa, stage }, "the state")) };
 }
 
 class Input implements InputFile {
@@ -85,14 +97,18 @@ function openContainer(file: InputFile): Opened | undefined {
 
 function openBare({ bytes, head, ender, state }: Input, dump: NamedDump | undefined): Opened {
   const isHex = head !== "" && isHexText(head);
-  const code = isHex ? codeFromHex(decodeText(bytes)) : bytes;
+  const listing = head !== "" && !isHex && isListing(head) ? readListing(decodeText(bytes)) : undefined;
+  const code = isHex ? codeFromHex(decodeText(bytes)) : (listing?.code ?? bytes);
   if (isHex && isSpirvBinary(code)) return openContainer(new Input(code, undefined, state))!;
   // A program for the processor may hold any word, and text that was read as code might even compile.
-  if (isElf(code) || (!isHex && isText(head))) throw noShader(bytes, head);
+  if (isElf(code) || (code === bytes && isText(head))) throw noShader(bytes, head);
   const byEnd = state.isa ? undefined : (ender ?? guestByEnd(code));
   for (const { bareCode } of GUESTS)
     bareCode?.refuse?.(code, { dumpedBy: dump?.source, isStated: !!state.isa, isa: byEnd?.name });
-  const container = withFields(singleProgram(isHex ? "hex-text" : "raw", code, {}), { isDump: true });
+  const container = withFields(singleProgram(isHex ? "hex-text" : listing ? "listing" : "raw", code, {}), {
+    isDump: true,
+  });
+  if (listing?.entries.length) container.entries = listing.entries.map((entry) => ({ ...entry, state: {} }));
   const stated = guestNamed(state.isa);
   if (stated) return { guest: stated, container, guesses: [] };
   const found = byEnd ? { guest: byEnd, reason: `the code holds ${byEnd.bareCode!.end}` } : dump;
@@ -142,9 +158,12 @@ function isText(head: string): boolean {
 function noShader(bytes: Uint8Array, head: string): NoShader {
   if (bytes.length === 0) return new NoShader("the file is empty", { offset: 0, advice: "Copy or dump it again." });
   if (isText(head)) {
-    return new NoShader(`this is text, but neither hex nor a listing: it starts ${JSON.stringify(head.slice(0, 30))}`, {
-      advice: "Give machine code, as a binary file or as hex in UTF-8. Assembly must be assembled first.",
-    });
+    return new NoShader(
+      `this is text, but neither hex nor a listing with encodings: it starts ${JSON.stringify(head.slice(0, 30))}`,
+      {
+        advice: "Give machine code, as a binary file or as hex in UTF-8. Assembly must be assembled first.",
+      },
+    );
   }
   const ends = GUESTS.flatMap(({ title, bareCode }) => (bareCode ? `${title}'s ${bareCode.end}` : []));
   return new NoShader(`this is no known container, and holds neither ${ends.join(" nor ")}`, {

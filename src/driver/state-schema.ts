@@ -10,18 +10,19 @@ import {
   fileFields,
   integer,
   numericTypes,
+  oneOf,
   optional,
   size3,
 } from "../formats/fields.js";
 import type { StateFields } from "../guests/guest.js";
 import type { MachineState } from "../guests/index.js";
 import { GUESTS, machineGuests } from "../guests/index.js";
-import { STAGES } from "../guests/state.js";
+import { STAGES, stageNamed } from "../guests/state.js";
 
 export const regionFields = { address: described(address, "Where it lies in guest memory."), ...contentFields };
 
 const commonFields = {
-  stage: optional(z.enum(STAGES), `One of ${STAGES.join(", ")}.`),
+  stage: optional(oneOf(STAGES, stageNamed), `One of ${STAGES.join(", ")}.`),
   workgroupSize: optional(size3(1024), "Invocations of one workgroup, in x, y and z."),
   sharedBytes: optional(integer(0, 96 << 10), "Shared memory (LDS) of one workgroup."),
   targetTypes: optional(numericTypes(8), "What each render target's format takes."),
@@ -39,7 +40,7 @@ export type StateFile = Omit<MachineState, "readMemory" | "readConstantBank"> &
 /** With the fields of every guest that is registered. */
 export function stateSchema(): z.ZodMiniType<StateFile> & { shape: StateFields } {
   const isas = machineGuests().map(({ name }) => name);
-  const isa = optional(z.enum(isas), `The guest: ${isas.join(" or ")}.`);
+  const isa = optional(oneOf(isas), `The guest: ${isas.join(" or ")}.`);
   return z.strictObject(
     Object.assign({ ...fileFields, isa, ...commonFields }, ...GUESTS.map(({ stateFields }) => stateFields)),
   );

@@ -1,30 +1,6 @@
 /** What emulators say about a dump in its name. Content is asked first, and these second. */
-import type { CommonState, Stage } from "../guests/state.js";
-
-const STAGE_WORDS: Record<string, Stage> = {
-  cs: "compute",
-  comp: "compute",
-  compute: "compute",
-  vs: "vertex",
-  va: "vertex",
-  vb: "vertex",
-  es: "vertex",
-  vert: "vertex",
-  vertex: "vertex",
-  tc: "tess-control",
-  hs: "tess-control",
-  tesc: "tess-control",
-  te: "tess-evaluation",
-  tese: "tess-evaluation",
-  gs: "geometry",
-  geom: "geometry",
-  geometry: "geometry",
-  ps: "fragment",
-  fs: "fragment",
-  frag: "fragment",
-  pixel: "fragment",
-  fragment: "fragment",
-};
+import type { CommonState } from "../guests/state.js";
+import { stageNamed } from "../guests/state.js";
 
 /** How one emulator names its dumps. */
 export interface DumpName<State> {
@@ -34,9 +10,11 @@ export interface DumpName<State> {
   state: State;
 }
 
-/** Lower case, with forward slashes, and without the mark that Windows gives a copy. */
+/** Lower case, with forward slashes, and without `.gz` or the mark that Windows gives a copy. */
 function normalisedPath(name: string): string {
-  return `/${name.toLowerCase().replaceAll("\\", "/")}`.replace(/(?: - copy)?(?: \(\d+\))?(?=\.\w+$)/, "");
+  return `/${name.toLowerCase().replaceAll("\\", "/")}`
+    .replace(/\.gz$/, "")
+    .replace(/(?: - copy)?(?: \(\d+\))?(?=\.\w+$)/, "");
 }
 
 /** The first of `names` that fits, with the stage in its state. */
@@ -50,7 +28,7 @@ export function matchDumpName<State extends CommonState>(
   return (
     found && {
       ...found,
-      state: { ...found.state, stage: Object.hasOwn(STAGE_WORDS, word) ? STAGE_WORDS[word] : undefined },
+      state: { ...found.state, stage: stageNamed(word) },
     }
   );
 }

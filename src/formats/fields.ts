@@ -47,6 +47,16 @@ export function size3(most: number): z.ZodMiniType<readonly [number, number, num
   );
 }
 
+/** One of `names`, or what `spell` makes one of. */
+export function oneOf<Name extends string>(
+  names: readonly Name[],
+  spell = (text: string): string | undefined => text.toLowerCase(),
+): z.ZodMiniType<Name> {
+  const respelt = (value: unknown): unknown =>
+    (typeof value === "string" && names.find((name) => name === spell(value.trim()))) || value;
+  return z.pipe(z.transform(respelt), z.enum(names));
+}
+
 export function numericTypes(most: number): z.ZodMiniType<NumericType[]> {
   return z.array(z.enum(NUMERIC_TYPES)).check(z.maxLength(most));
 }

@@ -4,7 +4,7 @@
  *   BF810000 7E000280          0x00, 0x00, 0x81, 0xbf          0010: 00 00 81 bf  |....|
  */
 
-import { bytesFromHex, hex } from "../support/bytes.js";
+import { bytesFromHex, concatBytes, hex } from "../support/bytes.js";
 import { badInput, type WaveliftError } from "../support/errors.js";
 import { linesOf } from "./text.js";
 
@@ -25,11 +25,13 @@ const LONGEST_DUMP_LINE = 256;
 /** A semicolon may also separate numbers, so it starts a comment only before a word. */
 const COMMENT = /\/\*[\s\S]*?(\*\/|$(?![\s\S]))|(\/\/|#|^[ \t]*(;|```)|; *[a-f]*[g-z]).*/gim;
 const NUMBER = /^(0x)?([0-9a-f]+)(?:u?l{0,2}|h)$/i;
+/** It may be an address, or the name of a listing's first block. */
+const LONE_LABEL = /^\s*\w+:\s*$/;
 const SEPARATORS = /[\s,;_[\]"']+/;
 
 /** Whether the text starts as hex does. A later line may still be wrong, which `readHexText` reports. */
 export function isHexText(head: string): boolean {
-  const first = codeLines(head).find((line) => /\w/.test(line));
+  const first = codeLines(head).find((line) => /\w/.test(line) && !LONE_LABEL.test(line));
   return first !== undefined && readRow(first, 0) !== undefined;
 }
 
@@ -72,12 +74,17 @@ function withoutAsciiColumn(line: string): string {
   if (line.length > LONGEST_DUMP_LINE) return line;
   const barred = line.search(/ {2}(\|.{1,32}\||>.{1,32}<)\s*$/);
   if (barred > 0) return line.slice(0, barred);
-  const [, head, digits, column] = /^(\s*[0-9a-f]+: ((?:(?:[0-9a-f]{2})+ )+)) (.*)$/i.exec(line) ?? [];
+  const [, head, digits, column] = /^(\s*[0-9a-f]+: +((?:(?:[0-9a-f]{2})+ )+)) (.*)$/i.exec(line) ?? [];
   if (!head) return line;
-  const letters = Array.from(bytesFromHex(digits!.replaceAll(" ", "")), (byte) =>
-    byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".",
-  );
-  return column!.trim() === letters.join("").trim() ? head : line;
+  const groups = digits!.trim().split(" ").map(bytesFromHex);
+  const spelt = (bytes: Uint8Array[]): string =>
+    Array.from(concatBytes(bytes), (byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : "."))
+      .join("")
+      .trim();
+  // `xxd -e` prints words as numbers, beside their bytes in order.
+  return [groups, groups.map((group) => group.toReversed())].some((bytes) => spelt(bytes) === column!.trim())
+    ? head
+    : line;
 }
 
 function readRow(text: string, line: number): Row | undefined {

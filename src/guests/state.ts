@@ -8,6 +8,22 @@
 export const STAGES = ["compute", "vertex", "tess-control", "tess-evaluation", "geometry", "fragment"] as const;
 export type Stage = (typeof STAGES)[number];
 
+/** What emulators, APIs and people call each. */
+const STAGE_NAMES: Record<Stage, string> = {
+  compute: "cs comp",
+  vertex: "vs va vb es vert",
+  "tess-control": "tc tcs hs tesc hull tessellation-control",
+  "tess-evaluation": "te tes tese domain tess-eval tessellation-evaluation",
+  geometry: "gs geom",
+  fragment: "ps fs frag pixel",
+};
+
+/** In either case, and with any separator between its words or none. */
+export function stageNamed(name: string): Stage | undefined {
+  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
+  return STAGES.find((stage) => [stage, ...STAGE_NAMES[stage].split(" ")].some((each) => plain(each) === plain(name)));
+}
+
 export type Size3 = readonly [x: number, y: number, z: number];
 
 export const ADDRESS_SPACE = 2 ** 48;

@@ -2,6 +2,7 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { badInput } from "../support/errors.js";
+import { nameFrom, systemPath } from "./file-names.js";
 import { readFile, statOf, systemFailure } from "./files.js";
 
 export class ConfinedFolder {
@@ -46,12 +47,12 @@ export function realPath(path: string): string {
     let existing = path;
     for (
       ;
-      !lstatSync(existing, { throwIfNoEntry: false }) && existing !== dirname(existing);
+      !lstatSync(systemPath(existing), { throwIfNoEntry: false }) && existing !== dirname(existing);
       existing = dirname(existing)
     ) {
       missing.unshift(basename(existing));
     }
-    return join(realpathSync(existing), ...missing);
+    return join(nameFrom(realpathSync.native(systemPath(existing), "buffer")), ...missing);
   } catch (error) {
     throw systemFailure(error, "follow", path);
   }

@@ -1,6 +1,8 @@
 /** Reading within the limits, and writing all or nothing. */
 import {
+  accessSync,
   closeSync,
+  constants,
   fstatSync,
   mkdirSync,
   openSync,
@@ -12,20 +14,24 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { concatBytes } from "../support/bytes.js";
 import { badInput, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
+import { systemPath } from "./file-names.js";
 
 const CHUNK_BYTES = 1 << 16;
 const TEMPORARY = /^\..*\.(\d+)\.wavelift-tmp$/s;
+
+/** Where set, it is told of every file that is read. */
+export const reads: { onRead?: (stats: Stats) => void } = {};
 
 /** Reads a file or a pipe, by its path or its descriptor, and stops as soon as it is past the limit. */
 export function readFile(source: string | number, limit: number = LIMITS.fileBytes): Uint8Array {
   const file = typeof source === "string" ? source : "-";
   let descriptor: number | undefined;
   try {
-    descriptor = typeof source === "string" ? openSync(source, "r") : source;
+    descriptor = typeof source === "string" ? openSync(systemPath(source), "r") : source;
     return readToEnd(descriptor, limit, file);
   } catch (error) {
     throw systemFailure(error, "read", file);
@@ -37,7 +43,9 @@ export function readFile(source: string | number, limit: number = LIMITS.fileByt
 function readToEnd(descriptor: number, limit: number, file: string): Uint8Array {
   const chunks: Uint8Array[] = [];
   let total = 0;
-  for (let wanted = fstatSync(descriptor).size; Math.max(total, wanted) <= limit; wanted = CHUNK_BYTES) {
+  const stats = fstatSync(descriptor);
+  reads.onRead?.(stats);
+  for (let wanted = stats.size; Math.max(total, wanted) <= limit; wanted = CHUNK_BYTES) {
     const chunk = new Uint8Array(wanted || CHUNK_BYTES);
     const length = readSync(descriptor, chunk);
     if (length === 0) return chunks.length === 1 ? chunks[0]! : concatBytes(chunks);
@@ -52,7 +60,7 @@ function readToEnd(descriptor: number, limit: number, file: string): Uint8Array 
 
 /** At most the first `length` bytes of a regular file. */
 export function readHead(path: string, length: number): Uint8Array {
-  const descriptor = openSync(path, "r");
+  const descriptor = openSync(systemPath(path), "r");
   try {
     const head = new Uint8Array(length);
     return head.subarray(0, readSync(descriptor, head));
@@ -65,10 +73,20 @@ export function isFile(path: string): boolean {
   return statOf(path)?.isFile() ?? false;
 }
 
+/** Also where a link, or another spelling of its path, leads to it. */
+export function isSameFile(path: string, other: string): boolean {
+  const [a, b] = [statOf(path), statOf(other)];
+  return a !== undefined && b !== undefined && identityOf(a) === identityOf(b);
+}
+
+export function identityOf({ dev, ino }: Stats): string {
+  return `${dev} ${ino}`;
+}
+
 /** Undefined where there is nothing to be seen, for whatever reason. Opening the path tells which. */
 export function statOf(path: string): Stats | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false });
+    return statSync(systemPath(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
@@ -94,20 +112,40 @@ export function writeFiles(files: Iterable<readonly [path: string, contents: Uin
         continue;
       }
       const target = existing ? realpathSync(path) : path;
-      const temporary = join(
-        dirname(target),
-        `.${basename(target).slice(0, 60)}.${Math.random().toString(36).slice(2)}.${process.pid}.wavelift-tmp`,
-      );
-      mkdirSync(dirname(target), { recursive: true });
+      // A rename would get round a file's own protection.
+      if (existing) accessSync(target, constants.W_OK);
+      const temporary = join(dirname(target), `.${Math.random().toString(36).slice(2)}.${process.pid}.wavelift-tmp`);
+      makeFolder(dirname(target));
       temporaries.push(temporary);
-      writeFileSync(temporary, contents, { flag: "wx" });
+      writeFileSync(temporary, contents, { flag: "wx", mode: existing?.mode });
       finishes.push(() => renameSync(temporary, target));
     }
     for (const finish of finishes) finish();
   } catch (error) {
-    for (const temporary of temporaries) rmSync(temporary, { force: true });
+    for (const temporary of temporaries) removeIfPossible(temporary);
     throw systemFailure(error, "write", current);
   }
+}
+
+/** With its parents. Node's own way never returns where a folder takes no new one, as under /proc. */
+export function makeFolder(path: string): void {
+  const existing = statOf(path);
+  if (existing?.isDirectory()) return;
+  if (existing) throw badInput("it is a file, and so cannot hold one", { file: path, advice: "Name another folder." });
+  if (dirname(path) !== path) makeFolder(dirname(path));
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    // Another thread may have been quicker.
+    if (!statOf(path)?.isDirectory()) throw systemFailure(error, "create", path);
+  }
+}
+
+/** For clearing up, which must not hide the failure that called for it. */
+export function removeIfPossible(path: string): void {
+  try {
+    rmSync(systemPath(path), { force: true });
+  } catch {}
 }
 
 /** The id of the process whose `writeFiles` made a file of this name. Undefined for any other file. */

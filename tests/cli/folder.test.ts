@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { compile } from "../../src/index.js";
@@ -56,7 +57,6 @@ test("a mixed folder compiles what it can, and reports the rest", () => {
   symlinkSync(".", at("in/loop"));
   writeFileSync(at("in/video.mp4"), "");
   truncateSync(at("in/video.mp4"), 100 << 20);
-  writeTree(at("out"), { "sub/k.hsaco/since-removed.spv": "" });
   const { status, stderr, report } = build("--html", "report.html", "--with-reflection");
 
   expect(status).toBe(3);
@@ -73,6 +73,13 @@ test("a mixed folder compiles what it can, and reports the rest", () => {
     "two.bin": "failed",
     "video.mp4": "skipped",
   });
+  expect(stderr.match(/^skipped .*/gm)).toEqual([
+    "skipped in/loop: links to folders are not followed",
+    expect.stringMatching(/^skipped in.notes.txt: this is text, but neither hex nor a listing/),
+    "skipped in/pipe: it is not a regular file",
+    "skipped in/video.mp4: it exceeds 64 MiB, and does not start as a shader does",
+  ]);
+  expect(report.files.find(({ path }) => path === "pipe").reason).toBe("it is not a regular file");
   expect(report.unsupportedInstructions).toMatchObject([
     { name: "s_rfe_b64", shaders: 2 },
     { name: "ds_gws_init", paths: ["two.bin"] },
@@ -181,4 +188,151 @@ test("runs that are killed leave, in the end, the bytes of a clean run on one th
   writeFileSync(at("out/.9.bin.spv.x.4194304.wavelift-tmp"), "left by a killed run");
   expect(build().report.counts.cached).toBeGreaterThan(100);
   expect(readTree(at("out"))).toEqual(readTree(at("clean")));
+});
+
+const outputsIn = (folder) => Object.keys(readTree(folder)).filter((path) => !path.startsWith(".wavelift"));
+const kernels = (...names) =>
+  compileOpenCl(names.map((name, i) => `kernel void ${name}(global int *p) { *p = ${i}; }`).join("\n")).bytes;
+
+test("only what a run wrote is ever removed, and only as it was written", () => {
+  const { at, build } = workspace({
+    "k.hsaco": kernels("a", "b", "c"),
+    "edited.bin": shader(1),
+    "tri.frag": "#version 450",
+    lib: "notes",
+    "exec_cs_cut.bin": shader(3).subarray(0, 4),
+  });
+  const theirs = [
+    "exec_cs_cut.bin.spv",
+    "k.hsaco/mine.spv",
+    "lib/mine.spv",
+    "tri.frag.reflection.json",
+    "tri.frag.spv",
+  ];
+  writeTree(at("out"), Object.fromEntries(theirs.map((path) => [path, "theirs"])));
+  build("--no-cache");
+  build("--no-cache", "--target", "wgsl");
+  writeTree(at("in"), { "k.hsaco": kernels("a", "b"), "edited.bin": "no shader now" });
+  writeTree(at("out"), { "edited.bin.spv": "by hand" });
+  build("--no-cache");
+  const ours = [
+    "edited.bin.spv",
+    "edited.bin.wgsl",
+    "k.hsaco/a.spv",
+    "k.hsaco/b.spv",
+    ...["a", "b", "c"].map((name) => `k.hsaco/${name}.wgsl`),
+  ];
+  expect(outputsIn(at("out"))).toEqual([...theirs, ...ours].sort());
+});
+
+test("no name is too long or too odd", () => {
+  const long = "k".repeat(300);
+  const { at, build } = workspace({
+    "k.hsaco": kernels(`${long}1`, `${long}2`),
+    [`${"é".repeat(125)}.bin`]: shader(1),
+    "exec_ps_1.bin.gz": gzipSync(shader(2)),
+  });
+  const latin1 = (name) => Buffer.concat([Buffer.from(at("in/")), Buffer.from(name, "latin1")]);
+  writeFileSync(latin1("café.bin"), shader(3));
+  writeFileSync(latin1("café.bin.state.json"), '{ "waveSize": 32 }');
+  const { status, report } = build("--with-reflection");
+  expect(status).toBe(0);
+  const shaders = report.files.flatMap((file) => file.shaders);
+  expect(new Set(shaders.map(({ output }) => readFileSync(at(`out/${output}`), "hex"))).size).toBe(5);
+  expect(outputsIn(at("out"))).toHaveLength(10);
+  expect(shaders[0].output).toBe("caf%E9.bin.spv");
+  expect(shaders[0].assumptions.map(({ id }) => id)).not.toContain("waveSize");
+  expect(shaders[1].stage).toBe("fragment");
+});
+
+test.each(["blocked/cache", "/proc/wavelift/cache"])(
+  "the cache %s, which cannot be written, costs no output",
+  (cache) => {
+    const { cwd, at, build } = workspace({ "a.bin": shader(1) });
+    writeTree(cwd, { blocked: "a file" });
+    expect(build("--cache", cache)).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining("the cache is not kept"),
+    });
+    expect(outputsIn(at("out"))).toEqual(["a.bin.spv"]);
+  },
+);
+
+test("no output replaces an input, by whatever name", () => {
+  const job = {
+    shader: "a.bin",
+    groups: [1],
+    memory: [{ address: "0x0", zeros: 4, save: "a.bin" }],
+    state: { userData: [0, 0, 4, "0x31016fac"] },
+  };
+  const { cwd, at } = workspace({
+    "a.bin": shader(1),
+    "a.bin.state.json": { waveSize: 32 },
+    "host.json": {},
+    "job.json": job,
+  });
+  symlinkSync("a.bin", at("in/link.bin"));
+  const before = readTree(at("in"));
+  for (const line of [
+    "compile in/a.bin -o in/link.bin",
+    "compile in/a.bin -o a.spv --reflect in/a.bin.state.json",
+    "compile in/a.bin -o a.spv --host in/host.json --stats in/../in/host.json",
+    "decompile in/a.bin -o in/a.bin",
+    "disasm in/link.bin -o in/a.bin",
+    "compile in -o out --report in/a.bin",
+    "compile in -o out --html in/a.bin.state.json",
+    "run in/job.json --on interpreter",
+  ]) {
+    expect(runCommand(command, line.split(" "), { cwd }), line).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("would replace an input"),
+    });
+  }
+  expect([readTree(at("in")), existsSync(at("a.spv"))]).toEqual([before, false]);
+});
+
+test.each([
+  "in/a.bin -o /proc/wavelift/a.spv",
+  "in/a.bin -o /proc/a.spv",
+  "in -o /proc/wavelift",
+  "in -o /proc/self --no-cache",
+  "in -o blocked",
+])("compile %s cannot write, and says so", (line) => {
+  const { cwd } = workspace({ "a.bin": shader(1) });
+  writeTree(cwd, { blocked: "a file" });
+  expect(runCommand(command, ["compile", ...line.split(" ")], { cwd })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/cannot (write|create) it/),
+  });
+});
+
+test("every command takes -q, and flags take the names that people type", () => {
+  const { cwd } = workspace({ "a.bin": shader(1) });
+  for (const line of [
+    "disasm in/a.bin -q",
+    "-q decompile in/a.bin",
+    "inspect in/a.bin --quiet",
+    "compile in -o out -q",
+    "serve -q",
+  ]) {
+    expect(runCommand(command, line.split(" "), { cwd, input: "" }), line).toMatchObject({ status: 0, stderr: "" });
+  }
+  const { stdout } = runCommand(command, "inspect in/a.bin --json --isa RDNA2 --stage Pixel".split(" "), { cwd });
+  expect(JSON.parse(stdout).entries[0].state).toMatchObject({ isa: "rdna2", stage: "fragment" });
+});
+
+test.each([
+  ["stdout", "--help"],
+  ["stdout", "compile --help"],
+  ["stdout", "disasm in/a.bin -q"],
+  ["stderr", "compile in/a.bin -o a.spv"],
+])("with its %s closed, %s ends quietly", async (stream, line) => {
+  const { cwd } = workspace({ "a.bin": shader(1) });
+  const child = spawn(process.execPath, [command, ...line.split(" ")], { cwd });
+  child[stream].destroy();
+  let complaint = "";
+  child.stderr.on("data", (text) => {
+    complaint += text;
+  });
+  expect([(await once(child, "close"))[0], complaint]).toEqual([0, ""]);
 });

@@ -17,10 +17,10 @@ function reduce(source, ...flags) {
 }
 
 test("a shader that is refused shrinks to the instruction at fault", () => {
-  const { status, output } = reduce(around("s_sendmsghalt 1"));
+  const { status, output } = reduce(around("s_rfe_b64 s[0:1]"));
   expect(status).toBe(0);
   expect(output().length).toBeLessThanOrEqual(8);
-  expect(output().subarray(0, 4)).toEqual(assemble("s_sendmsghalt 1"));
+  expect(output().subarray(0, 4)).toEqual(assemble("s_rfe_b64 s[0:1]"));
 });
 
 test("a program of the user's decides what is kept", () => {

@@ -5,7 +5,7 @@ import { type CompileFlags, PassWatcher, plainOptions } from "../flags.js";
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";
 import { recompile } from "../targets.js";
-import { describeAssumption, jsonText, note } from "../terminal.js";
+import { describeAssumption, inform, jsonText } from "../terminal.js";
 
 export async function compileCommand(input: string, flags: CompileFlags): Promise<void> {
   if (input !== "-" && statOf(input)?.isDirectory()) {
@@ -23,7 +23,7 @@ export async function compileCommand(input: string, flags: CompileFlags): Promis
     [flags.reflect, jsonText(result.reflection)],
     [flags.stats, jsonText(result.stats)],
   ]);
-  if (!flags.quiet) for (const assumption of result.assumptions) note(describeAssumption(assumption));
+  for (const assumption of result.assumptions) inform(describeAssumption(assumption));
   watcher.reportTimes();
 }
 

@@ -5,7 +5,7 @@ import { printable } from "../failure.js";
 import type { InputFlags } from "../flags.js";
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";
-import { describeAssumption, note } from "../terminal.js";
+import { describeAssumption, inform } from "../terminal.js";
 
 export function disasmCommand(input: string, flags: InputFlags & { output: string }): void {
   const shader = loadInput(input, flags);
@@ -16,7 +16,7 @@ export function disasmCommand(input: string, flags: InputFlags & { output: strin
   );
   writeOutputs([[flags.output, `${lines.join("\n")}\n`]]);
   for (const assumption of shader.entries[0]?.assumptions ?? [])
-    if (assumption.field === "isa") note(describeAssumption(assumption));
+    if (assumption.field === "isa") inform(describeAssumption(assumption));
 }
 
 /** Offsets are comments, so that an assembler takes the listing back. Several entries each get a label. */

@@ -11,7 +11,7 @@ import { type CompilerFlags, type InputFlags, type PlainOptions, plainOptions } 
 import { loadInput } from "../input.js";
 import { writeOutputs } from "../outputs.js";
 import { shrink } from "../shrink.js";
-import { note } from "../terminal.js";
+import { inform } from "../terminal.js";
 
 type Test = (code: Uint8Array) => boolean;
 
@@ -20,7 +20,7 @@ export function reduceCommand(
   flags: InputFlags & CompilerFlags & { output: string; test?: string },
 ): void {
   const shader = loadInput(input, flags);
-  if (shader.format !== "raw" && shader.format !== "hex-text") {
+  if (!["raw", "hex-text", "listing"].includes(shader.format)) {
     const advice = "Give it a guest's bare code with its state. For SPIR-V there is spirv-reduce.";
     throw badUsage(`reduce does not take the format ${shader.format}`, { file: input, advice });
   }
@@ -33,7 +33,7 @@ export function reduceCommand(
     }
     const code = shrink(shader.code, shader.guest.bareCode!, fails);
     writeOutputs([[flags.output, code]]);
-    note(`reduced ${shader.code.length} bytes to ${code.length}`);
+    inform(`reduced ${shader.code.length} bytes to ${code.length}`);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -7,6 +7,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode, encode } from "@msgpack/msgpack";
 import { isFile, writeFiles } from "../../runtime/files.js";
+import type { Failure } from "../failure.js";
+import { failureOf } from "../failure.js";
 
 const DIGEST_BYTES = 32;
 
@@ -20,18 +22,28 @@ export function digestOf(parts: readonly (Uint8Array | string)[]): Buffer {
 export class Cache<Value> {
   constructor(private readonly folder: string) {}
 
-  /** A damaged entry counts as missing, and is written again. */
+  /** An entry that is damaged or cannot be read counts as missing. */
   get(key: Buffer): Value | undefined {
     const path = this.pathOf(key);
     if (!isFile(path)) return undefined;
-    const entry = readFileSync(path);
-    const body = entry.subarray(DIGEST_BYTES);
-    return digestOf([key, body]).equals(entry.subarray(0, DIGEST_BYTES)) ? (decode(body) as Value) : undefined;
+    try {
+      const entry = readFileSync(path);
+      const body = entry.subarray(DIGEST_BYTES);
+      return digestOf([key, body]).equals(entry.subarray(0, DIGEST_BYTES)) ? (decode(body) as Value) : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
-  set(key: Buffer, value: Value): void {
+  /** Returns why it could not be kept, which costs only time. */
+  set(key: Buffer, value: Value): Failure | undefined {
     const body = encode(value, { ignoreUndefined: true });
-    writeFiles([[this.pathOf(key), Buffer.concat([digestOf([key, body]), body])]]);
+    try {
+      writeFiles([[this.pathOf(key), Buffer.concat([digestOf([key, body]), body])]]);
+      return undefined;
+    } catch (error) {
+      return failureOf(error);
+    }
   }
 
   private pathOf(key: Buffer): string {

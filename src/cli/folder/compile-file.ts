@@ -4,6 +4,7 @@ import { dumpNameOf, loadShader } from "../../driver/load.js";
 import type { LoadedShader } from "../../guests/guest.js";
 import type { MachineState } from "../../guests/index.js";
 import { ConfinedFolder } from "../../runtime/confined-folder.js";
+import { spelledPath } from "../../runtime/file-names.js";
 import { readFile, readHead, statOf } from "../../runtime/files.js";
 import { findShaderFiles, readStateFile } from "../../runtime/shader-files.js";
 import { NoShader } from "../../support/errors.js";
@@ -13,7 +14,8 @@ import { type InputFlags, type PlainOptions, withFlags } from "../flags.js";
 import { recompile } from "../targets.js";
 import { jsonText } from "../terminal.js";
 import { Cache, digestOf } from "./cache.js";
-import { type BuiltShader, updateOutputs } from "./output-tree.js";
+import type { BuiltShader, Written } from "./output-tree.js";
+import { writeShaders } from "./output-tree.js";
 import type { FileReport } from "./report.js";
 
 export interface FolderSettings {
@@ -37,29 +39,34 @@ interface Outcome extends Pick<FileReport, "format" | "isa" | "error"> {
 interface Source {
   /** Everything that the outcome depends on. */
   key: Buffer;
-  /** Undefined where it is no shader. */
-  load(): LoadedShader | undefined;
+  /** A file with a state of its own is meant as a shader, whatever it looks like. */
+  hasState: boolean;
+  load(): LoadedShader;
 }
 
-export function fileCompiler(settings: FolderSettings): (path: string) => FileReport {
+export interface FileResult {
+  row: FileReport;
+  written: Written;
+  cacheFailure?: Failure;
+}
+
+export function fileCompiler(settings: FolderSettings): (path: string) => FileResult {
   const compiler = new FileCompiler(settings);
   return (path) => {
     try {
       return compiler.compile(path);
     } catch (error) {
-      return failedFile(settings, path, error);
+      return withoutOutput(path, error);
     }
   };
 }
 
-/** The row of a file that gave nothing. What an earlier run made of it goes, so that no stale output stays. */
-export function failedFile(settings: FolderSettings, path: string, error: unknown): FileReport {
-  updateOutputs(settings, path, []);
-  return failedRow(path, error);
-}
-
-export function failedRow(path: string, error: unknown): FileReport {
-  return { path, status: "failed", error: failureOf(error), cached: false, compileMs: 0, shaders: [] };
+export function withoutOutput(path: string, error: unknown): FileResult {
+  const why =
+    error instanceof NoShader
+      ? { status: "skipped" as const, reason: error.message }
+      : { status: "failed" as const, error: failureOf(error) };
+  return { row: { path: spelledPath(path), ...why, cached: false, compileMs: 0, shaders: [] }, written: {} };
 }
 
 class FileCompiler {
@@ -74,22 +81,19 @@ class FileCompiler {
     this.keyPrefix = JSON.stringify([build, flags.isa, flags.stage, options, withReflection]);
   }
 
-  compile(path: string): FileReport {
+  compile(path: string): FileResult {
     const source = this.read(join(this.settings.input, path));
-    const known = source && this.cache?.get(source.key);
+    const known = this.cache?.get(source.key);
     const start = performance.now();
-    const outcome = known ?? (source && this.outcomeOf(source));
+    const outcome = known ?? this.outcomeOf(source);
     const compileMs = known ? 0 : performance.now() - start;
-    if (!source || !outcome) {
-      updateOutputs(this.settings, path, []);
-      return { path, status: "skipped", cached: false, compileMs: 0, shaders: [] };
-    }
-    if (!known && outcome.error?.kind !== "bug") this.cache?.set(source.key, outcome);
     const { format, isa, error } = outcome;
-    const shaders = updateOutputs(this.settings, path, outcome.shaders);
-    return {
-      path,
-      status: error ? "failed" : "ok",
+    const cacheFailure = known || error?.kind === "bug" ? undefined : this.cache?.set(source.key, outcome);
+    const { rows: shaders, written } = writeShaders(this.settings, path, outcome.shaders);
+    const status = error ? "failed" : "ok";
+    const row: FileReport = {
+      path: spelledPath(path),
+      status,
       error,
       format,
       isa,
@@ -97,13 +101,17 @@ class FileCompiler {
       compileMs,
       shaders,
     };
+    return { row, written, cacheFailure };
   }
 
-  /** Undefined for what is not a regular file, or is too large to read and does not start as a shader does. */
-  private read(file: string): Source | undefined {
+  private read(file: string): Source {
     const stat = statOf(file);
-    if (!stat?.isFile()) return undefined;
-    if (stat.size > LIMITS.fileBytes && !startsAsShader(file)) return undefined;
+    if (!stat) throw new NoShader("it is a link to nothing, or cannot be reached");
+    if (!stat.isFile())
+      throw new NoShader(stat.isDirectory() ? "links to folders are not followed" : "it is not a regular file");
+    if (stat.size > LIMITS.fileBytes && !startsAsShader(file)) {
+      throw new NoShader(`it exceeds ${LIMITS.fileBytes >> 20} MiB, and does not start as a shader does`);
+    }
     const { flags } = this.settings;
     const paths = findShaderFiles(file);
     const code = readFile(file);
@@ -116,26 +124,21 @@ class FileCompiler {
       { ...stateIn(flags.state), ...stateIn(paths.state && this.folder.locate(paths.state)) },
       flags,
     );
-    // A file with a state of its own is meant as a shader, whatever it looks like.
-    const load = (): LoadedShader | undefined => {
-      try {
-        return loadShader(code, file, { state, ps5Header });
-      } catch (error) {
-        if (error instanceof NoShader && !paths.state) return undefined;
-        throw error;
-      }
+    return {
+      key: digestOf(parts),
+      hasState: paths.state !== undefined,
+      load: () => loadShader(code, file, { state, ps5Header }),
     };
-    return { key: digestOf(parts), load };
   }
 
-  private outcomeOf(source: Source): Outcome | undefined {
-    let shader: LoadedShader | undefined;
+  private outcomeOf(source: Source): Outcome {
+    let shader: LoadedShader;
     try {
       shader = source.load();
     } catch (error) {
+      if (error instanceof NoShader && !source.hasState) throw error;
       return { error: failureOf(error), shaders: [] };
     }
-    if (!shader) return undefined;
     const { entry } = this.settings.options;
     const names = entry !== undefined || shader.entries.length === 0 ? [entry] : shader.entries.map(({ name }) => name);
     const shaders = names.map((name) => this.compileEntry(shader, name));
@@ -167,7 +170,7 @@ class FileCompiler {
   }
 }
 
-function startsAsShader(file: string): boolean {
+export function startsAsShader(file: string): boolean {
   try {
     loadShader(readHead(file, 1 << 20), file);
     return true;

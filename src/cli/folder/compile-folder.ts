@@ -1,21 +1,23 @@
-/** `compile DIR`: hands every file to a pool of workers, and gathers their rows into a report. */
-import { mkdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { SingleBar } from "cli-progress";
 import { parseJson } from "../../formats/json.js";
 import { isWithin, realPath } from "../../runtime/confined-folder.js";
-import { isFile, readFile, systemFailure } from "../../runtime/files.js";
+import { isFile, makeFolder, readFile, statOf } from "../../runtime/files.js";
 import { findShaderFiles, readStateFile, STATE_SUFFIX } from "../../runtime/shader-files.js";
 import { badUsage, blaming } from "../../support/errors.js";
+import { targetNamed } from "../../targets/index.js";
+import type { Failure } from "../failure.js";
 import { describeFailure } from "../failure.js";
 import { type CompileFlags, plainOptions } from "../flags.js";
-import { writeOutputs } from "../outputs.js";
+import { mayReplace, overInput, writeOutputs } from "../outputs.js";
 import { ownSource } from "../own-source.js";
-import { jsonText, note } from "../terminal.js";
+import { inform, isQuiet, jsonText, note } from "../terminal.js";
 import { WorkerPool } from "../worker-pool.js";
 import { digestOf } from "./cache.js";
-import { type FolderSettings, failedFile, failedRow } from "./compile-file.js";
+import type { FileResult, FolderSettings } from "./compile-file.js";
+import { startsAsShader, withoutOutput } from "./compile-file.js";
+import { Ledger } from "./ledger.js";
 import { reportPage } from "./page.js";
 import { buildReport, type EarlierReport, type FileReport, parseEarlierReport, type Report } from "./report.js";
 import { type Found, sweepTemporaries, walk } from "./walk.js";
@@ -27,9 +29,10 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
   const start = performance.now();
   const settings = settingsOf(input, flags);
   const earlier = flags.compare === undefined ? undefined : readEarlier(flags.compare);
+  protectInputs(settings.input, flags);
   makeFolder(settings.output);
   const ours = [settings.output, settings.cache, flags.report, flags.html].flatMap((path) =>
-    path ? realPath(resolve(path)) : [],
+    path && statOf(path) ? realPath(resolve(path)) : [],
   );
   const found = walk(settings.input, ours).filter(({ path }) => !isCompanion(settings.input, path));
   const files = await compileAll(found, settings, flags);
@@ -42,7 +45,8 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
     [flags.html, flags.html === undefined ? "" : reportPage(report)],
   ]);
   printFailures(input, files);
-  if (!flags.quiet) note(summary(report));
+  for (const { path, reason } of files) if (reason) inform(`skipped ${join(input, path)}: ${reason}`);
+  inform(summary(report));
   process.exitCode = files.reduce((highest, { error }) => Math.max(highest, error?.exitCode ?? 0), 0);
 }
 
@@ -59,7 +63,7 @@ function settingsOf(folder: string, flags: CompileFlags): FolderSettings {
   return {
     input,
     output,
-    cache: cache === false ? undefined : realPath(resolve(cache)),
+    cache: cache === false ? undefined : resolve(cache),
     build: digestOf([ownSource()]).toString("hex"),
     flags: { isa, stage, state, allow },
     options: { ...plainOptions(flags), target: flags.target },
@@ -71,11 +75,13 @@ function readEarlier(path: string): EarlierReport {
   return blaming(path, () => parseEarlierReport(parseJson(readFile(path, Infinity), Infinity)));
 }
 
-function makeFolder(path: string): void {
-  try {
-    mkdirSync(path, { recursive: true });
-  } catch (error) {
-    throw systemFailure(error, "create", path);
+/** The walk leaves the reports out, so one that names a shader or its state would replace it unseen. */
+function protectInputs(input: string, { report, html, compare }: CompileFlags): void {
+  if (compare !== undefined) mayReplace(compare);
+  for (const path of [report, html]) {
+    const file = path !== undefined && isFile(path) ? realPath(resolve(path)) : undefined;
+    if (file && isWithin(input, file) && (startsAsShader(file) || isCompanion(input, relative(input, file))))
+      throw overInput(path!);
   }
 }
 
@@ -91,24 +97,29 @@ async function compileAll(
   flags: CompileFlags,
 ): Promise<FileReport[]> {
   const threads = flags.jobs ?? availableParallelism();
-  const pool = new WorkerPool<string, FileReport>({
+  const pool = new WorkerPool<string, FileResult>({
     role: "folder",
     settings,
     threads,
     timeLimitMs: 1000 * flags.timeLimit,
   });
   const format = "{bar} {value}/{total} files, {failed} failed, {eta_formatted} left";
-  const bar = process.stderr.isTTY && !flags.quiet ? new SingleBar({ format, clearOnComplete: true }) : undefined;
+  const bar = process.stderr.isTTY && !isQuiet() ? new SingleBar({ format, clearOnComplete: true }) : undefined;
   const files: FileReport[] = new Array(found.length);
+  const ledger = new Ledger(settings.output, targetNamed(flags.target).name);
   let failed = 0;
+  let cacheFailure: Failure | undefined;
   bar?.start(found.length, 0, { failed });
   // All the lanes draw from one iterator.
   const queue = found.entries();
   const lane = async (): Promise<void> => {
     for (const [index, { path, error }] of queue) {
-      files[index] = error
-        ? failedRow(path, error)
-        : await pool.run(path).catch((cause) => failedFile(settings, path, cause));
+      const result = error
+        ? withoutOutput(path, error)
+        : await pool.run(path).catch((cause) => withoutOutput(path, cause));
+      files[index] = result.row;
+      ledger.update(result.row.path, result.written);
+      cacheFailure ??= result.cacheFailure;
       if (files[index].error) failed++;
       bar?.increment({ failed });
     }
@@ -119,6 +130,8 @@ async function compileAll(
     bar?.stop();
     await pool.close();
   }
+  ledger.save();
+  if (cacheFailure) inform(`the cache is not kept: ${cacheFailure.file}: ${cacheFailure.message}`);
   return files;
 }
 

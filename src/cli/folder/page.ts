@@ -130,7 +130,7 @@ function fileTable(files: readonly FileReport[]): Markup {
     file.shaders.reduce((sum, { instructions = 0 }) => sum + instructions, 0),
     outputBytesOf(file),
     file.compileMs,
-    file.error ? describeFailure(file.error) : "",
+    file.error ? describeFailure(file.error) : (file.reason ?? ""),
   ];
-  return table(["File", "Status", "Stage", "Instructions", "Output bytes", "ms", "Failure"], files.map(row));
+  return table(["File", "Status", "Stage", "Instructions", "Output bytes", "ms", "Cause"], files.map(row));
 }

@@ -30,6 +30,8 @@ export interface FileReport {
   status: Status;
   /** The file's own failure, or else the gravest of its shaders'. */
   error?: Failure;
+  /** Why it was skipped. */
+  reason?: string;
   format?: string;
   isa?: string;
   /** The result came from the cache. */

@@ -1,6 +1,7 @@
-import { type Dirent, readdirSync, rmSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { systemFailure, temporaryOwner } from "../../runtime/files.js";
+import { nameFrom, systemPath } from "../../runtime/file-names.js";
+import { removeIfPossible, systemFailure, temporaryOwner } from "../../runtime/files.js";
 
 export interface Found {
   /** From the root, with forward slashes. */
@@ -14,15 +15,15 @@ export function walk(root: string, skipped: readonly string[] = []): Found[] {
   const found: Found[] = [];
   const pending = [""];
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
-    let children: Dirent[];
+    let children: Dirent<Buffer>[];
     try {
-      children = readdirSync(join(root, folder), { withFileTypes: true });
+      children = readdirSync(systemPath(join(root, folder)), { withFileTypes: true, encoding: "buffer" });
     } catch (error) {
       found.push({ path: folder || ".", error: systemFailure(error, "list", join(root, folder)) });
       continue;
     }
     for (const child of children) {
-      const path = folder + child.name;
+      const path = folder + nameFrom(child.name);
       if (skipped.includes(resolve(root, path))) continue;
       if (child.isDirectory()) pending.push(`${path}/`);
       else found.push({ path });
@@ -35,7 +36,7 @@ export function walk(root: string, skipped: readonly string[] = []): Found[] {
 export function sweepTemporaries(root: string): void {
   for (const { path } of walk(root)) {
     const owner = temporaryOwner(path.slice(path.lastIndexOf("/") + 1));
-    if (owner !== undefined && (owner === process.pid || !isRunning(owner))) rmSync(join(root, path), { force: true });
+    if (owner !== undefined && (owner === process.pid || !isRunning(owner))) removeIfPossible(join(root, path));
   }
 }
 
@@ -43,7 +44,7 @@ function isRunning(pid: number): boolean {
   try {
     // Signal 0 only asks.
     return process.kill(pid, 0);
-  } catch {
-    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }

@@ -1,6 +1,6 @@
 /** AMD's machine state, and its fields in a state file. */
 import * as z from "zod/mini";
-import { address, integer, optional, word } from "../../formats/fields.js";
+import { address, integer, oneOf, optional, word } from "../../formats/fields.js";
 import type { CommonState, KernelArgument } from "../state.js";
 
 /** Registers keep the hardware's layout. */
@@ -47,7 +47,7 @@ export interface AmdState extends CommonState {
 }
 
 export const AMD_FIELDS = {
-  target: optional(z.enum(["gfx1013", "gfx1030"]), "The PS5's opcodes (gfx1013) or the desktop's."),
+  target: optional(oneOf(["gfx1013", "gfx1030"]), "The PS5's opcodes (gfx1013) or the desktop's."),
   waveSize: optional(z.literal([32, 64]), "Lanes of a wave."),
   rsrc1: optional(word, "PGM_RSRC1, with the float mode."),
   rsrc2: optional(word, "PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),

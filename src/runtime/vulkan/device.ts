@@ -59,7 +59,7 @@ export class VulkanDevice implements Device {
 
   /** What the device says and does. */
   get ownProfile(): HostProfile {
-    this.measured ??= this.parent?.ownProfile ?? readProfile(this.context.adapter, this);
+    this.measured ??= this.parent?.ownProfile ?? readProfile(this.context, this);
     return this.measured;
   }
 

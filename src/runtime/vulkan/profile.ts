@@ -5,8 +5,12 @@ import { SUBGROUP_OPERATIONS, vulkanNamesOf } from "../../host/features.js";
 import { INDEPENDENCES } from "../../host/float-controls.js";
 import { DESKTOP_LIMITS, type HostLimits } from "../../host/limits.js";
 import { type HostFeatures, type HostProfile, VULKAN_HOST } from "../../host/options.js";
+import { hostHasFormat } from "../../host/texel-format.js";
+import { FORMATS } from "../../jobs/formats.js";
 import type { Device } from "../device.js";
+import * as vk from "./abi.js";
 import type { Adapter } from "./adapter.js";
+import type { Context } from "./context.js";
 import { measureFloats } from "./probes.js";
 import { STAGE_BITS } from "./stages.js";
 
@@ -14,7 +18,8 @@ export function isLavapipe({ properties }: Adapter): boolean {
   return properties.deviceName.startsWith("llvmpipe");
 }
 
-export function readProfile(adapter: Adapter, device: Device): HostProfile {
+export function readProfile(context: Context, device: Device): HostProfile {
+  const { adapter } = context;
   const { properties } = adapter;
   const { limits, supportedOperations, supportedStages } = properties;
   const isOffered = (name: string): boolean =>
@@ -40,6 +45,15 @@ export function readProfile(adapter: Adapter, device: Device): HostProfile {
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),
     uniformBufferBytes: Math.min(limits.maxUniformBufferRange, 65536),
     sharedBytes: limits.maxComputeSharedMemorySize,
+    missingFormats: missingFormats(context, false),
+    missingStorageFormats: missingFormats(context, true),
     limits: Object.fromEntries(Object.keys(DESKTOP_LIMITS).map((name) => [name, all[name as keyof HostLimits]])),
   };
+}
+
+/** Of those that a host is otherwise taken to have. */
+function missingFormats(context: Context, storage: boolean): string[] {
+  const use = storage ? vk.VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
+  const expected = Object.keys(FORMATS).filter((name) => hostHasFormat(name, {}, storage));
+  return expected.filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) === 0);
 }

@@ -13,6 +13,7 @@ const CORE_FEATURES: readonly StructName[] = [
 const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_robustness2: "VkPhysicalDeviceRobustness2FeaturesEXT",
   VK_EXT_depth_clip_control: "VkPhysicalDeviceDepthClipControlFeaturesEXT",
+  VK_EXT_post_depth_coverage: undefined,
   VK_EXT_provoking_vertex: "VkPhysicalDeviceProvokingVertexFeaturesEXT",
   VK_EXT_shader_atomic_float: "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT",
   VK_EXT_shader_atomic_float2: "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT",

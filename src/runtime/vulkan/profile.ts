@@ -6,7 +6,7 @@ import { INDEPENDENCES } from "../../host/float-controls.js";
 import { DESKTOP_LIMITS, type HostLimits } from "../../host/limits.js";
 import { type HostFeatures, type HostProfile, VULKAN_HOST } from "../../host/options.js";
 import { hostHasFormat } from "../../host/texel-format.js";
-import { FORMATS } from "../../jobs/formats.js";
+import { LAYOUTS } from "../../jobs/formats.js";
 import type { Device } from "../device.js";
 import * as vk from "./abi.js";
 import type { Adapter } from "./adapter.js";
@@ -54,6 +54,9 @@ export function readProfile(context: Context, device: Device): HostProfile {
 /** Of those that a host is otherwise taken to have. */
 function missingFormats(context: Context, storage: boolean): string[] {
   const use = storage ? vk.VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
-  const expected = Object.keys(FORMATS).filter((name) => hostHasFormat(name, {}, storage));
+  const names = LAYOUTS.flatMap(([name, , , , , encodings]) =>
+    encodings.split(" ").map((each) => name.replace("*", each)),
+  );
+  const expected = names.filter((name) => hostHasFormat(name, {}, storage));
   return expected.filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) === 0);
 }

@@ -92,7 +92,7 @@ describe("a chain of workgroups, each of which waits for the one before it", () 
     ]),
   ])("by %s", (_, build) => {
     const built = build();
-    const { sums, shader } = run(built, lavapipe());
+    const { sums, shader } = run(built, lavapipe(), { profile: { features: { vulkanMemoryModel: true } } });
     expect(sums).toEqual(SUMS);
     expect(run(built, interpreter(64)).sums).toEqual(SUMS);
     expect(eventsOf(shader)).toMatch(/read.* fence.* (read|load).* (write|store).* fence.* write/);

@@ -153,7 +153,7 @@ export interface SpecializedTable {
   source: DescriptorSource;
   count: number;
   shape?: ImageShape;
-  /** It is also right only while no image follows the last slot. */
+  /** It is also right only while no image lies in the next `count` slots. */
   open?: boolean;
   fields: SlotSpecialization[];
 }

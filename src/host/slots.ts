@@ -3,9 +3,6 @@ import type { DescriptorReader } from "./descriptors.js";
 import type { DrawInputs } from "./origins.js";
 import type { ImageShape, TableSource } from "./reflection.js";
 
-/** How far past an array's end an image shows that its table goes on. */
-const LOOKAHEAD_BYTES = 256;
-
 /** Empty where the slot is not mapped. `address` is the value of the source's. */
 export function readSlot({ readMemory }: DrawInputs, source: TableSource, address: number, index: number): number[] {
   const bytes = readMemory?.(address + source.offset + index * source.stride, 4 * source.wordCount);
@@ -15,6 +12,7 @@ export function readSlot({ readMemory }: DrawInputs, source: TableSource, addres
   return words;
 }
 
+/** Whether an image lies past the end of an array, within as many slots again. */
 export function goesOn(
   inputs: DrawInputs,
   descriptors: DescriptorReader,
@@ -22,10 +20,10 @@ export function goesOn(
   address: number,
   count: number,
 ): boolean {
-  const length = Math.ceil(LOOKAHEAD_BYTES / source.stride);
-  return Array.from({ length }, (_, ahead) => readSlot(inputs, source, address, count + ahead)).some(
-    descriptors.isImage,
-  );
+  for (let index = count; index < 2 * count; index++) {
+    if (descriptors.isImage(readSlot(inputs, source, address, index))) return true;
+  }
+  return false;
 }
 
 /** Shapes of one family are views of the same kind of image. */

@@ -1,6 +1,7 @@
 /** Descriptors that keep their origin, or their table, through what a compiler and the waves pass do to them. */
 import { describe, expect, test } from "vitest";
 import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
+import { resolveBindings } from "../../src/index.js";
 import { bufferDescriptor, eachLane, INPUT, pointer, runAssembly, TABLE } from "../support/guest-memory.js";
 import { bytesOf } from "../support/toolchain.js";
 
@@ -10,10 +11,11 @@ const image = (n) => encodeImage({ address: INPUT + 256 * n, shape: "2d", format
 const LOAD = "v_and_b32 v2, 7, v0\nv_mov_b32 v3, 0\nimage_load v1, v[2:3], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D unorm";
 
 /** A buffer's descriptor comes first. v5 is 2 in the first lane, which the code cannot know. */
-function run(source, { first = 32, stride = 64, count = 4, ...job } = {}) {
+function run(source, { first = 32, stride = 64, count = 4, hole = [0, 0], ...job } = {}) {
   const table = new Uint32Array((first + count * stride) / 4 + 8);
   table.set(bufferDescriptor(INPUT, 1024));
   for (let slot = 0; slot < count; slot++) table.set(image(slot & 3), (first + slot * stride) / 4);
+  table.fill(0, ...hole.map((slot) => (first + slot * stride) / 4));
   const index =
     "s_load_dwordx4 s[16:19], s[4:5], 0\nv_lshlrev_b32 v5, 2, v0\nbuffer_load_dword v5, v5, s[16:19], 0 offen offset:8";
   const found = runAssembly(`${index}\n${source}`, {
@@ -104,10 +106,34 @@ test("a slot keeps what the code changes in it", () => {
   expect(run(`${fetch}\n${selectOne}\n${LOAD}`).lanes).toEqual(eachLane(() => 1));
 });
 
-test("an array is as long as the state's table", () => {
-  const fetch =
-    "v_readfirstlane_b32 s6, v5\ns_mul_i32 s6, s6, 0x201\ns_lshl_b32 s6, s6, 5\ns_load_dwordx8 s[8:15], s[4:5], s6 offset:32";
-  expect(run(`${fetch}\n${LOAD}`, { stride: 32, count: 1100 }).lanes).toEqual(eachLane((lane) => 200 + lane));
+describe("an index with no bound", () => {
+  /** The slot is twice the factor, and holds the third image. */
+  const fetch = (factor) =>
+    `v_readfirstlane_b32 s6, v5\ns_mul_i32 s6, s6, ${factor}\ns_lshl_b32 s6, s6, 5\ns_load_dwordx8 s[8:15], s[4:5], s6 offset:32`;
+
+  test.each([[[0, 0]], [[1023, 1900]]])("has an array as long as the state's table, with the hole %j", (hole) => {
+    const { lanes } = run(`${fetch(951)}\n${LOAD}`, { stride: 32, count: 2000, hole });
+    expect(lanes).toEqual(eachLane((lane) => 200 + lane));
+  });
+
+  test("is stale once an image lies past a hole", () => {
+    const { reflection } = run(`${fetch(1)}\n${LOAD}`, { stride: 32 });
+    const staleWith = (slot) => {
+      const table = new Uint32Array(8 * 2048);
+      table.set(image(0), 8 * slot);
+      const readMemory = (address, length) => bytesOf(table).subarray(address - TABLE, address - TABLE + length);
+      const userData = [...bufferDescriptor(INPUT, 32), ...pointer(TABLE)];
+      return resolveBindings(reflection, { userData, readMemory }).stale.filter((why) => /slots/.test(why));
+    };
+    expect([1023, 2047].map(staleWith)).toEqual([[], [expect.stringMatching(/more than 1024 slots/)]]);
+  });
+
+  test.each([1551, -1])("reads 0 and writes nothing past the array, at twice %i", (factor) => {
+    const store = LOAD.replace("image_load v1", "image_store v0");
+    const table = { stride: 32, count: 3200, hole: [1023, 3000] };
+    expect(run(`${fetch(factor)}\n${LOAD}`, table).lanes).toEqual(eachLane(() => 0));
+    expect(run(`${fetch(factor)}\n${store}`, table).memory[0]).toEqual(bytesOf(WORDS));
+  });
 });
 
 test.each([

@@ -9,7 +9,7 @@ import { op } from "../../ir/ops/index.js";
 import { arrayType, F32, I32, type ImageType, imageType, SAMPLER, type Type, U32, U64 } from "../../ir/types.js";
 import { Decoration, Dim, ImageFormat, StorageClass } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
-import type { ResourceContext } from "../context.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import type { DescriptorTables, Table } from "./tables.js";
 
 export const TEXEL_SCALARS = { float: F32, uint: U32, sint: I32 } as const;
@@ -131,7 +131,7 @@ export class ImageBindings {
       this.variables.set(key, variable);
     }
     if (!table) return b.fn.global(variable);
-    const element = b.accessChain(variable, descriptor.args[0]!);
+    const element = b.accessChain(variable, withLiteral(b, op.umin, descriptor.args[0]!, table.count - 1));
     element.flags |= InstFlag.NonUniform;
     return element;
   }

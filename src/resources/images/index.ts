@@ -16,7 +16,7 @@ import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
 import { badInput } from "../../support/errors.js";
-import type { ResourceContext } from "../context.js";
+import { type ResourceContext, withLiteral } from "../context.js";
 import { narrowed } from "../texels.js";
 import type { ImageAccess, ImageUse } from "./access.js";
 import { DescriptorFields } from "./fields.js";
@@ -104,6 +104,10 @@ function lowerAccess(
   const rules = cx.rules.images;
   const traits = op.texelLoad.of(inst);
   let operands = imageOperandsOf(inst);
+  // Past its array an image is null. The access itself goes to the last slot, so that derivatives need no branch.
+  const table = bindings.tableOf(operands.image);
+  const isBound = table?.short && withLiteral(b, op.ult, operands.image.args[0]!, table.count);
+  if (isBound) operands.predicate = b.and(operands.predicate, isBound);
   let shape = shapeOf(
     traits.shape,
     rules?.image ? statedShape(cx, operands.image, traits.shape!) : (survey.kind().shape ?? traits.likelyShape),
@@ -123,7 +127,7 @@ function lowerAccess(
   const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
   const common = { opcode: inst.op, cx, bindings, operands, traits, shape, image, sampler };
 
-  const words = eachVariant(b, { ...common, use: { ...survey, storage } }, (access, format) => {
+  const results = eachVariant(b, { ...common, use: { ...survey, storage } }, (access, format) => {
     const found =
       format && image!.needsNoBinding(format) ? image!.answer(access, format) : LOWERINGS.get(inst.op)!(b, access);
     if (inst.type !== TEXEL) return found;
@@ -131,6 +135,7 @@ function lowerAccess(
     const given = traits.halves ? found.map((word) => narrowed(b, word, isFloat)) : found;
     return [0, 1, 2, 3].map((index) => given[index] ?? b.u32(0));
   });
+  const words = isBound ? results.map((word) => b.select(isBound, word, b.fn.zero(word.type))) : results;
   return inst.type === TEXEL ? b.construct(TEXEL, words) : (words[0] ?? null);
 }
 

@@ -28,6 +28,8 @@ export interface Table {
   address?: number;
   /** The array is as long as the state's table, and the code may reach further. */
   open?: boolean;
+  /** The index may lie past the array. */
+  short?: boolean;
 }
 
 /** The descriptors that an access may reach, and what the output takes all of them to have in common. */
@@ -83,7 +85,7 @@ export class DescriptorTables {
       words.length === 1 ? this.locateHandle(b, words[0]!, role) : this.locateWords(b, words, role);
     let id = this.tables.findIndex((other) => JSON.stringify(other) === JSON.stringify(table));
     if (id < 0) id = this.tables.push(table) - 1;
-    return b.emit(op.tableDescriptor, DESCRIPTOR, [withLiteral(b, op.umin, index, table.count - 1), ...words], id);
+    return b.emit(op.tableDescriptor, DESCRIPTOR, [index, ...words], id);
   }
 
   private locateHandle(b: Builder, handle: Inst, role: Role): [Table, Inst] {
@@ -93,10 +95,10 @@ export class DescriptorTables {
       const typical = [this.cx.origins.add({ op: "bank", bank: Number(bank.data), offset: indexing.first })];
       const { index, stride, first, last } = fromStart(b, indexing);
       const source = { kind: "bank-table", bank: Number(bank.data), offset: first, stride } as const;
-      return [{ source, count: this.lengthFor(last), typical }, index];
+      return [{ source, ...this.arrayFor(last), typical }, index];
     }
     const index = this.cx.rules.images!.poolIndex!(b, handle, role);
-    return [{ source: { kind: "pool" }, count: this.lengthFor(greatest(index)), typical: [] }, index];
+    return [{ source: { kind: "pool" }, ...this.arrayFor(greatest(index)), typical: [] }, index];
   }
 
   private locateWords(b: Builder, words: Inst[], role: Role): [Table, Inst] {
@@ -129,13 +131,18 @@ export class DescriptorTables {
     }
     if (role === "image") this.lengths.set(indexing.index, count);
     else count = Math.min(Math.max(count, this.lengths.get(indexing.index) ?? 0), bound);
-    return [{ source, count, typical, address, open: grows && count < bound }, index];
+    return [{ source, count, typical, address, open: grows && count < bound, short: count < bound }, index];
   }
 
   /** The last resort: the shader looks its words up among the descriptors that the host has made resident. */
   private resident(b: Builder, words: Inst[], role: Role): [Table, Inst] {
     const source = { kind: "resident", wordCount: words.length } as const;
     return [{ source, count: this.lengthFor(undefined), typical: [] }, this.residents.lookUp(b, role, words)];
+  }
+
+  private arrayFor(last = Infinity): Pick<Table, "count" | "short"> {
+    const count = this.lengthFor(last);
+    return { count, short: count <= last };
   }
 
   private lengthFor(last = Infinity): number {

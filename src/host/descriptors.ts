@@ -52,7 +52,6 @@ export interface DecodedImage {
 export interface DecodedSampler
   extends Required<Omit<SamplerDescription, "compare" | "border" | "integerBorder">>,
     Pick<SamplerDescription, "compare" | "border" | "integerBorder"> {
-  maxAnisotropy: number;
   /** The entry of the guest's table of border colours, where `border` is absent. */
   borderIndex?: number;
 }

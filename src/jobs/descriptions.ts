@@ -49,6 +49,8 @@ export interface SamplerDescription {
   lodBias?: number;
   minLod?: number;
   maxLod?: number;
+  /** It holds on a Vulkan device with `samplerAnisotropy`, up to its limit. */
+  maxAnisotropy?: number;
   border?: (typeof BORDERS)[number];
   /** The border is read from an integer image. */
   integerBorder?: boolean;

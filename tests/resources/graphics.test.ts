@@ -149,6 +149,21 @@ describe("exports that RADV's one float target does not make", () => {
   });
 });
 
+test("a sampler's anisotropy reaches the device", () => {
+  const frag = fragmentShader(
+    "layout(binding = 0) uniform sampler2D picture;",
+    "color = texture(picture, uv * vec2(8, 1));",
+  );
+  const { image, sampler } = sampled("2d", [16, 16, 1], { levels: 5 });
+  const [plain, anisotropic] = [1, 8].map((maxAnisotropy) => {
+    const bindings = [{ image, sampler: { ...sampler, maxAnisotropy } }];
+    return bothWays({ vert: vertexShader(), frag }, { bindings, draw: { count: 3, targets: [target()] } });
+  });
+  const found = floatsOf(anisotropic.found[1]);
+  expect(shareClose(found, floatsOf(anisotropic.wanted[1]), 1e-4, 0.01)).toBe(1);
+  expect(shareClose(found, floatsOf(plain.wanted[1]), 1e-4, 0.01)).toBeLessThan(0.8);
+});
+
 test("the host can turn Y over and map depth", () => {
   const frag = fragmentShader("", "color = vec4(uv, gl_FragCoord.z, 1);");
   const draw = { count: 3, targets: [target()] };

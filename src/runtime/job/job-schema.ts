@@ -62,6 +62,7 @@ const samplerFields = {
   lodBias: optional(z.number(), "Added to the level of detail."),
   minLod: optional(z.number(), "The least level of detail."),
   maxLod: optional(z.number(), "The greatest level of detail."),
+  maxAnisotropy: optional(integer(1, 16), "The most taps of an anisotropic filter, where the device has one."),
   border: optional(z.enum(BORDERS), "For clamp-to-border."),
   integerBorder: optional(z.boolean(), "The border is read from an integer image."),
   unnormalized: optional(z.boolean(), "Coordinates count texels."),

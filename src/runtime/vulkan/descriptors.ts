@@ -8,7 +8,7 @@ import type { Binding, BufferRange, Descriptor, Resources } from "../device.js";
 import * as vk from "./abi.js";
 import type { Handle } from "./binding.js";
 import { VulkanBuffer } from "./buffer.js";
-import type { Scope } from "./context.js";
+import type { Context, Scope } from "./context.js";
 import { LAYOUT, type VulkanImage } from "./image.js";
 import type { Input } from "./structs.js";
 
@@ -180,7 +180,8 @@ export class BoundResources {
 
   private sampler(description: SamplerDescription): Handle {
     const key = JSON.stringify(description);
-    const sampler = this.samplers.get(key) ?? this.scope.create("vkCreateSampler", samplerInfo(description));
+    const sampler =
+      this.samplers.get(key) ?? this.scope.create("vkCreateSampler", samplerInfo(this.scope.context, description));
     this.samplers.set(key, sampler);
     return sampler;
   }
@@ -190,11 +191,12 @@ function typeOf({ descriptors }: Binding): number {
   return DESCRIPTOR_TYPES[descriptors[0]!.kind];
 }
 
-function samplerInfo(sampler: SamplerDescription): Input<"VkSamplerCreateInfo"> {
+function samplerInfo({ enabled, adapter }: Context, sampler: SamplerDescription): Input<"VkSamplerCreateInfo"> {
   const [addressModeU, addressModeV, addressModeW] = [0, 1, 2].map((axis) =>
     WRAPS.indexOf(sampler.wrap?.[axis] ?? "clamp-to-edge"),
   );
-  // Vulkan wants one filter and one level where coordinates count texels.
+  const maxAnisotropy = Math.min(sampler.maxAnisotropy ?? 1, adapter.properties.limits.maxSamplerAnisotropy);
+  // Vulkan wants one plain filter and one level where coordinates count texels.
   const levels = sampler.unnormalized
     ? { minFilter: sampler.magFilter === "linear" }
     : {
@@ -203,6 +205,8 @@ function samplerInfo(sampler: SamplerDescription): Input<"VkSamplerCreateInfo"> 
         mipLodBias: sampler.lodBias,
         minLod: sampler.minLod,
         maxLod: sampler.maxLod ?? LOD_CLAMP_NONE,
+        anisotropyEnable: maxAnisotropy > 1 && enabled.features.has("samplerAnisotropy"),
+        maxAnisotropy,
       };
   return {
     ...levels,

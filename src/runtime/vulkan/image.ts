@@ -145,6 +145,8 @@ export class VulkanImage implements DeviceImage {
     const { dimension, format, size, samples = 1 } = this.description;
     const offered = context.formatFeatures(format).optimalTilingFeatures;
     const fits = (usage: number): boolean => {
+      const isMultisampledStorage = samples > 1 && usage === vk.VK_IMAGE_USAGE_STORAGE_BIT;
+      if (isMultisampledStorage && !context.enabled.features.has("shaderStorageImageMultisample")) return false;
       const type = TYPES[dimension][0];
       try {
         const most = vulkan.get(

@@ -19,6 +19,8 @@ export const MASK_BUDGETS = {
   steadyValueDepth: 6,
   /** A flag that was tested more blocks before a poisoned value does not guard it. */
   poisonLookBack: 8,
+  /** A barycentric that takes more ways through selects and joins may count as read. */
+  poisonForks: 1000,
   /** A value is not seen to be the same in all lanes of a mask. */
   agreementDepth: 5,
 } as const;

@@ -89,18 +89,20 @@ describe("version 3 of PAL's metadata", () => {
   test("a pixel shader", () => {
     const graphics_registers = {
       spi_ps_input_cntl: [{ offset: 2, flat_shade: true }],
-      spi_baryc_cntl: { front_face_all_bits: true },
+      spi_baryc_cntl: { front_face_all_bits: true, pos_float_location: 2 },
       spi_shader_col_format: { col_0_export_format: 4, col_1_export_format: 9 },
-      db_shader_control: { depth_before_shader: 1 },
+      db_shader_control: { depth_before_shader: 1, stencil_op_val_export_enable: true, mask_export_enable: true },
+      spi_shader_z_format: 7,
     };
     const source = `define amdgpu_ps float @main(i32 inreg %mask, <2 x float> %sample, <2 x float> %centre) {
       %i = extractelement <2 x float> %centre, i32 0\n ret float %i }`;
     expect(stateOf(source, { graphics_registers, hardware_stages: { ps: { user_sgprs: 32 } } })).toMatchObject({
       psInputEna: 2,
       psInputCntl: [0x402],
-      barycCntl: 1 << 24,
+      barycCntl: 0x102_0000,
       colorExportFormat: 0x94,
-      dbShaderControl: 1 << 12,
+      dbShaderControl: 0x1104,
+      depthExportFormat: 7,
       rsrc2: 1 << 27,
     });
   });
@@ -116,11 +118,24 @@ test.each([
   ["domain", `exp prim v0, off, off, off done\n v_sub_f32 v9, 1.0, v6\n ${POSITION}`],
   ["domain", "v_cvt_f32_i32 v9, v3\n exp pos0 v0, v9, v9, v9 done"],
   ["domain", `v_lshlrev_b32 v2, 4, v2\n buffer_load_dword v9, v2, s[4:7], s3 offen glc\n ${POSITION}`],
+  ["domain", `v_and_b32 v9, 0x7fffffff, v1\n ${POSITION}`],
+  ["domain", `image_sample_lz v9, [v0, v9], s[8:15], s[4:7] dmask:1 dim:SQ_RSRC_IMG_2D\n ${POSITION}`],
+  ["domain", `exp prim v0, off, off, off done\n v_cvt_f32_u32 v9, v7\n ${POSITION}`],
   ["geometry", "s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 0)"],
   ["mesh", `v_mov_b32 v0, 0x200400\n exp prim v0, off, off, off done\n ${POSITION}`],
   ["copy", `v_lshlrev_b32 v0, 2, v0\n buffer_load_dword v9, v0, s[0:3], 0 offen glc slc\n ${POSITION}`],
 ])("bare code is known for another stage: %s", (name, source) => {
   expectFailure(() => compile(assemble(`${source}\n s_endpgm`)), 3, RegExp(`this is .*${name}`));
+});
+
+test.each([
+  [/streams its outputs/, { rsrc2: 0x1100 }, { rsrc2: 0x1000 }],
+  [/kills the vertex/, { vsOutCntl: 3 << 20 }, { vsOutCntl: 2 << 20 }],
+])("a vertex shader is refused: %s", (message, refused, taken) => {
+  const code = assemble(`exp pos1 off, off, off, v0\n ${POSITION}\n s_endpgm`);
+  const withState = (state) => compile(code, { state: { stage: "vertex", ngg: false, ...state } });
+  expectFailure(() => withState(refused), 3, message);
+  expect(withState(taken).reflection.stage).toBe("vertex");
 });
 
 test("a barycentric that the code chooses is no leftover", () => {

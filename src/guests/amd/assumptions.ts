@@ -21,7 +21,7 @@ export const AMD_ASSUMED = assumptionRows({
   unusedBarycentrics: [
     "host",
     "host.profile.features.fragmentShaderBarycentric",
-    "A leftover barycentric is not read.",
+    "A barycentric that a lane may find left in its register stands for an undefined value.",
   ],
   noThreadIds: [
     "behaviour",

@@ -17,7 +17,8 @@ import { amdOp } from "./ops.js";
 import { recognizeDerivatives } from "./passes/derivatives.js";
 import { exposeDescriptorIndexes } from "./passes/descriptor-indexes.js";
 import { lowerExponents } from "./passes/exponents.js";
-import { lowerInterpolation, refuseChosenBarycentrics } from "./passes/interpolation.js";
+import { lowerInterpolation } from "./passes/interpolation.js";
+import { findWantedBarycentrics } from "./passes/leftovers.js";
 import { addThreadIds } from "./passes/thread-ids.js";
 import { dropUnusedBits } from "./passes/unused-bits.js";
 import { lowerCubeProjections } from "./resources/cube.js";
@@ -42,7 +43,7 @@ export const RDNA2: Guest<AmdState> = {
   passes: {
     idioms: [
       { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
-      { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => refuseChosenBarycentrics(c.fn) },
+      { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => findWantedBarycentrics(c.fn) },
       { name: "unused-bits", ordered: true, run: (c) => dropUnusedBits(c.fn) },
       { name: "thread-ids", ordered: true, run: addThreadIds },
       { name: "lanes", ordered: true, run: lanes },

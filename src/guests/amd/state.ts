@@ -28,7 +28,7 @@ export interface AmdState extends CommonState {
   psInputCntl?: readonly number[];
   /** SPI_PS_IN_CONTROL. */
   psInControl?: number;
-  /** SPI_BARYC_CNTL, which says whether the front face is an integer or a float. */
+  /** SPI_BARYC_CNTL: where in the pixel the position lies, and whether the front face is an integer or a float. */
   barycCntl?: number;
   /** SPI_SHADER_Z_FORMAT. */
   depthExportFormat?: number;

@@ -34,7 +34,9 @@ const GRAPHICS_REGISTERS: Readonly<Record<string, readonly [register: number, la
     {
       z_export_enable: 0,
       stencil_test_val_export_enable: 1,
+      stencil_op_val_export_enable: 2,
       kill_enable: 6,
+      coverage_to_mask_enable: 7,
       mask_export_enable: 8,
       depth_before_shader: 12,
       pre_shader_depth_coverage_enable: 23,

@@ -5,8 +5,9 @@ import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn } from "../../../spirv-binary/enums.js";
+import { unsupported } from "../../../support/errors.js";
 import { AMD_ASSUMED } from "../assumptions.js";
-import { bit, type Instruction } from "../isa/instruction.js";
+import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { inlineInteger, vgpr } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
 import { amdOp } from "../ops.js";
@@ -17,6 +18,9 @@ import { readersOf, sourceIndex } from "./register-uses.js";
 const FRONT_FACE_ALL_BITS = 24;
 /** And the one that counts the position from the pixel's corner. */
 const POSITION_AT_CORNER = 20;
+/** The first of its two bits that say where in the pixel the position lies, and their values. */
+const POSITION_PLACE = 16;
+const Place = { center: 0, sample: 2 } as const;
 const Ancillary = { sample: 8, layer: 16 } as const;
 
 export function writeFragmentInputs(cx: Lifter): void {
@@ -35,7 +39,6 @@ export function writeFragmentInputs(cx: Lifter): void {
 
 function inputValue(cx: Lifter, input: number, index: number, register: number): Inst {
   const { b, module } = cx;
-  const position = (axis: number) => b.extract(loadBuiltIn(b, module, BuiltIn.FragCoord, vectorType(F32, 4)), axis);
   switch (input) {
     case PsInput.pullModel:
       return b.emit(amdOp.barycentric, F32, [], 2 * input);
@@ -43,13 +46,13 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
       return b.u32(0);
     case PsInput.x:
     case PsInput.y: {
-      const inPixel = position(input - PsInput.x);
+      const inPixel = position(cx, input - PsInput.x);
       return bit(cx.state.barycCntl ?? 0, POSITION_AT_CORNER) ? b.fsub(inPixel, b.f32(0.5)) : inPixel;
     }
     case PsInput.z:
-      return position(2);
+      return position(cx, 2);
     case PsInput.w:
-      return b.op(op.fdiv, b.f32(1), position(3));
+      return b.op(op.fdiv, b.f32(1), position(cx, 3));
     case PsInput.frontFace: {
       const [front, back] = facesAreIntegers(cx, register) ? [b.u32(1), b.u32(0)] : [b.f32(1), b.f32(-1)];
       return b.select(loadBuiltIn(b, module, BuiltIn.FrontFacing, BOOL), front, back);
@@ -59,10 +62,36 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
     case PsInput.coverage:
       return b.extract(loadBuiltIn(b, module, BuiltIn.SampleMask, arrayType(U32, 1)), 0);
     case PsInput.fixedPosition:
-      return b.pack16(b.convert(op.ftou, U32, position(0)), b.convert(op.ftou, U32, position(1)));
+      return b.pack16(b.convert(op.ftou, U32, fragCoord(cx, 0)), b.convert(op.ftou, U32, fragCoord(cx, 1)));
     default:
       return b.emit(amdOp.barycentric, F32, [], 2 * input + index);
   }
+}
+
+function fragCoord({ b, module }: Lifter, axis: number): Inst {
+  return b.extract(loadBuiltIn(b, module, BuiltIn.FragCoord, vectorType(F32, 4)), axis);
+}
+
+/**
+ * Where the host shades samples, its x, y and z are the sample's, and z is affine in the other two. Vulkan does not say
+ * where w is taken then, so it cannot be moved.
+ */
+function position(cx: Lifter, axis: number): Inst {
+  const { b, state } = cx;
+  const place = state.barycCntl === undefined ? Place.sample : bits(state.barycCntl, POSITION_PLACE, 2);
+  const atSample = fragCoord(cx, axis);
+  if (place === Place.sample) return atSample;
+  if (place !== Place.center) {
+    throw unsupported("the shader takes its position at the centroid, which no host gives", {
+      advice: "For targets of one sample, where that is the centre, clear bits 16 and 17 of `barycCntl`.",
+    });
+  }
+  const center = (coordinate: Inst): Inst => b.fadd(b.op(op.floor, coordinate), b.f32(0.5));
+  if (axis !== 2) return axis < 2 ? center(atSample) : atSample;
+  return [op.dPdxFine, op.dPdyFine].reduce((sum, slope, along) => {
+    const coordinate = fragCoord(cx, along);
+    return b.fma(b.op(slope, atSample), b.fsub(center(coordinate), coordinate), sum);
+  }, atSample);
 }
 
 function facesAreIntegers(cx: Lifter, register: number): boolean {

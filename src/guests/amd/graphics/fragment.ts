@@ -1,10 +1,9 @@
 /** Fragment shaders: how they start, and their exports. */
 
 import type { Inst } from "../../../ir/inst.js";
-import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { arrayType, F32, I32, U32, vectorType } from "../../../ir/types.js";
-import { BuiltIn, ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { F32, I32, U32, vectorType } from "../../../ir/types.js";
+import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
 import { unpackHalf } from "../alu/halves.js";
 import { AMD_ASSUMED } from "../assumptions.js";
@@ -12,16 +11,13 @@ import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import type { Lifter, StageSetup } from "../lift/lifter.js";
+import { asksFor, DepthControl, exportDepth, mayKill } from "./depth.js";
 import { writeFragmentInputs } from "./fragment-inputs.js";
 import { startsLive } from "./helper-lanes.js";
 import { PsInput } from "./infer-inputs.js";
-import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
+import { addMode, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 import { writeUserData } from "./vertex.js";
-
-/** The bit of DB_SHADER_CONTROL that runs the depth test first, whatever the shader does. */
-const DEPTH_BEFORE_SHADER = 12;
-const COVERAGE_AFTER_DEPTH = 23;
 
 /** The values of SPI_SHADER_COL_FORMAT's fields. */
 const ColorFormat = { redAlpha32: 3, float16: 4, unorm16: 5, snorm16: 6, uint16: 7, sint16: 8 } as const;
@@ -37,16 +33,12 @@ const SCALARS = { float: F32, uint: U32, sint: I32 } as const;
 
 const readsCoverage = ({ state }: Lifter): boolean => bit(state.psInputEna ?? 0, PsInput.coverage);
 
-function addMode({ entryPoint }: Lifter, mode: number): void {
-  if (!entryPoint.modes.some(({ kind }) => kind === mode)) entryPoint.modes.push(annotation(mode));
-}
-
 export const FRAGMENT: StageSetup = {
   model: ExecutionModel.Fragment,
   start(cx) {
     addMode(cx, ExecutionMode.OriginUpperLeft);
-    if (bit(cx.state.dbShaderControl ?? 0, DEPTH_BEFORE_SHADER)) addMode(cx, ExecutionMode.EarlyFragmentTests);
-    if (bit(cx.state.dbShaderControl ?? 0, COVERAGE_AFTER_DEPTH) && readsCoverage(cx)) {
+    if (asksFor(cx, DepthControl.testsFirst)) addMode(cx, ExecutionMode.EarlyFragmentTests);
+    if (asksFor(cx, DepthControl.coverageAfterTest) && readsCoverage(cx)) {
       throw unsupported("the shader reads its coverage after the depth test, which is not translated");
     }
     writeFragmentInputs(cx);
@@ -61,7 +53,7 @@ export function exportFromFragment(cx: Lifter, inst: Instruction, channels: (Ins
   if (target < ExportTarget.depth) exportColor(cx, inst, channels);
   else if (target === ExportTarget.depth) exportDepth(cx, inst, channels);
   else if (target !== ExportTarget.none) throw cx.invalid(`a fragment shader has no export target ${target}`);
-  if (validMask) cx.b.op(op.demoteIf, cx.b.not(cx.active));
+  if (validMask && mayKill(cx)) cx.b.op(op.demoteIf, cx.b.not(cx.active));
 }
 
 /** Colour exports are numbered without gaps, whichever targets are enabled. */
@@ -117,24 +109,4 @@ function unpackColor({ b }: Lifter, format: number | undefined, word: Inst, half
     default:
       return unpackHalf(b, word, half, false);
   }
-}
-
-/** Depth, stencil and sample mask. Without a depth, the other two may come compressed. */
-function exportDepth(cx: Lifter, inst: Instruction, [depth, stencil, mask]: (Inst | undefined)[]): void {
-  const { b } = cx;
-  const { compressed } = exportFields(inst);
-  if (depth && !compressed) {
-    addMode(cx, ExecutionMode.DepthReplacing);
-    exportTo(cx, builtInOutput(cx, BuiltIn.FragDepth, F32), undefined, depth);
-  }
-  if (stencil) {
-    addMode(cx, ExecutionMode.StencilRefReplacingEXT);
-    exportTo(
-      cx,
-      builtInOutput(cx, BuiltIn.FragStencilRefEXT, U32),
-      undefined,
-      b.field(stencil, compressed ? 16 : 0, 8),
-    );
-  }
-  if (mask) exportTo(cx, builtInOutput(cx, BuiltIn.SampleMask, arrayType(U32, 1)), 0, b.field(mask, 0, 16));
 }

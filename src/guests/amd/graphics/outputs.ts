@@ -1,4 +1,4 @@
-/** The output variables that exports write. */
+/** The output variables that exports write, and the modes that go with them. */
 
 import { builtInOutputDecorations } from "../../../ir/built-ins.js";
 import type { Inst } from "../../../ir/inst.js";
@@ -8,6 +8,10 @@ import { type PointerType, scalarOf, type Type } from "../../../ir/types.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
 import type { Lifter } from "../lift/lifter.js";
+
+export function addMode({ entryPoint }: Lifter, mode: number): void {
+  if (!entryPoint.modes.some(({ kind }) => kind === mode)) entryPoint.modes.push(annotation(mode));
+}
 
 function output({ module }: Lifter, kind: number, value: number, type: Type, name: string): Global {
   const declares = (global: Global): boolean =>

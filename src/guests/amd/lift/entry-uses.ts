@@ -1,7 +1,7 @@
 /** What the code does with the registers that the hardware fills, which tells one stage from another. */
 
 import type { FlowNode } from "../flow/graph.js";
-import { bufferFields, exportFields, ldsFields } from "../isa/fields.js";
+import { bufferFields, exportFields, imageAddress, ldsFields } from "../isa/fields.js";
 import { bit, Instruction } from "../isa/instruction.js";
 import { vgpr } from "../isa/operands.js";
 import { writtenRegisters } from "../isa/writes.js";
@@ -9,7 +9,7 @@ import { writtenRegisters } from "../isa/writes.js";
 export interface EntryUse {
   readonly inst: Instruction;
   /** The index of an ALU source, or the part that it plays in an access. */
-  readonly as: number | "export" | "scalarOffset" | "address";
+  readonly as: number | "export" | "scalarOffset" | "address" | "coordinate";
 }
 
 const SYSTEM_REGISTERS = [...Array(34).keys(), ...Array.from({ length: 9 }, (_, index) => vgpr(index))];
@@ -41,6 +41,8 @@ export function entryUses(nodes: readonly FlowNode[], waveSize: number): (regist
 
 function readBy(inst: Instruction): (readonly [register: number, as: EntryUse["as"]])[] {
   if (/^(SOP[12C]|VOP)/.test(inst.encoding)) return inst.opcode.sources.map((_, index) => [inst.source(index), index]);
+  // Other lookups start with an offset, which is an integer, or with derivatives.
+  if (/^image_(sample|gather4)(_lz?)?$/.test(inst.name)) return [[imageAddress(inst, 0), "coordinate"]];
   if (inst.encoding === "DS") return [[ldsFields(inst).address, "address"]];
   if (inst.encoding === "MUBUF" || inst.encoding === "MTBUF") {
     const { scalarOffset, address, offen, idxen } = bufferFields(inst);

@@ -90,9 +90,11 @@ function makesPrimitives({ code, uses }: Evidence): Finding {
 function domain({ uses }: Evidence, u: number): Finding {
   const stage = "domain (tess-evaluation) shader";
   const asFloat = [...uses(u), ...uses(u + 1)].find(
-    ({ inst, as }) => typeof as === "number" && inst.opcode.sources[as] === "f32",
+    ({ inst, as }) => as === "coordinate" || (typeof as === "number" && inst.opcode.sources[as] === "f32"),
   );
   if (asFloat) return [stage, "computes with the coordinates in a patch", asFloat.inst];
+  const asBits = uses(u + 1).find(({ as }) => as !== "export");
+  if (asBits) return [stage, "reads the second coordinate in a patch", asBits.inst];
   const exported = (register: number): EntryUse | undefined => uses(register).find(({ as }) => as === "export");
   // A vertex's number may be passed on as it is, but is no channel of a position.
   const [channel, ...others] = uses(u).filter(
@@ -104,7 +106,10 @@ function domain({ uses }: Evidence, u: number): Finding {
     .flat()
     .find(({ inst, as }) => as === "scalarOffset" && inst.name.includes("_load_") && bufferFields(inst).glc);
   const readsPatch = uses(u + 2).length > 0 && uses(u).every(({ as }) => as === "export");
-  return offChip && readsPatch ? [stage, "reads a patch from the hull shader's ring", offChip.inst] : undefined;
+  if (offChip && readsPatch) return [stage, "reads a patch from the hull shader's ring", offChip.inst];
+  // A vertex shader may have its primitive's id there, but only to pass it on.
+  const patch = uses(u + 2).find(({ as }) => as !== "export");
+  return patch && [stage, "computes with the number of its patch", patch.inst];
 }
 
 function copiesVertices({ code, uses }: Evidence): Finding {

@@ -26,11 +26,26 @@ export function resolvePoison(fn: Func, sources: readonly Inst[]): Inst | undefi
   return undefined;
 }
 
+/** The values that some lane may read, in code whose masks may still be selects and predicates. */
+export function readByLanes(fn: Func, values: readonly Inst[]): Inst[] {
+  const spread = new PoisonFlow(fn, values, true);
+  return values.filter((value) => spread.isRead(value));
+}
+
 /** Compilers keep a condition and its opposite in two registers, and a branch on one decides the other. */
 class ThreadTruths extends Truths {
   override of(value: Inst): Truth {
     const truth = super.of(value);
     return truth === UNKNOWN && value.op === op.not ? negate(super.of(value.args[0]!)) : truth;
+  }
+}
+
+/** What holds for no lane does not hold for this one. */
+class WaveTruths extends ThreadTruths {
+  protected override learn(value: Inst, truth: Truth, depth: number): void {
+    super.learn(value, truth, depth);
+    const isVote = value.op === op.anyLane || value.op === op.anyInQuad;
+    if (isVote && truth === FALSE) this.learn(value.args[0]!, FALSE, depth + 1);
   }
 }
 
@@ -40,9 +55,17 @@ class PoisonFlow {
   /** For each value that may be poisoned, the blocks that it is live into. */
   private readonly liveIn = new Map<Inst, Set<Block>>();
 
-  constructor(fn: Func, sources: readonly Inst[]) {
+  /**
+   * With `masked`, a select passes a value on only under its condition, a store reads only under its predicate, and
+   * ways that join keep their own facts.
+   */
+  constructor(
+    fn: Func,
+    sources: readonly Inst[],
+    private readonly masked = false,
+  ) {
     this.scopes = new MaskScopes(fn);
-    this.truths = new ThreadTruths(fn.idBound, false);
+    this.truths = new (masked ? WaveTruths : ThreadTruths)(fn.idBound, false);
     const uses = new Uses(fn);
     const suspects = new Set(sources);
     for (const value of suspects) {
@@ -54,17 +77,21 @@ class PoisonFlow {
   /** Each value that it taints has facts of its own: the flag that guards one need not hold where another is poisoned. */
   isRead(source: Inst): boolean {
     const { scopes, truths } = this;
-    const reached = new Map<Inst, Map<Block, Truth[]>>();
+    const reached = new Map<string, Truth[]>();
     const pending: [Inst, Block, Truth[]][] = [[source, source.block!, this.factsAt(source.block!)]];
     const arrive = (value: Inst, block: Block, facts: Truth[]): void => {
-      if (!reached.has(value)) reached.set(value, new Map());
-      const known = reached.get(value)!;
-      if (meet(known, block, facts.slice())) pending.push([value, block, known.get(block)!]);
+      const keepsApart = this.masked && !overBudget("poisonForks", reached.size);
+      const key = `${value.id} ${block.id} ${keepsApart ? facts : ""}`;
+      if (meet(reached, key, facts.slice())) pending.push([value, block, reached.get(key)!]);
     };
-    while (pending.length > 0) {
-      const [value, block, facts] = pending.pop()!;
-      truths.run(scopes.first(block), facts);
-      const tainted = this.through(block, value);
+    let forks = 0;
+    const follow = (value: Inst, block: Block): boolean => {
+      const tainted = this.through(
+        block,
+        value,
+        (select, truth) =>
+          overBudget("poisonForks", ++forks) || truths.assuming(select.args[0]!, truth, () => follow(select, block)),
+      );
       if (tainted === null) return true;
       const test = block.terminator!.op === op.branch ? truths.of(block.terminator!.args[0]!) : UNKNOWN;
       for (const [index, next] of block.successors.entries()) {
@@ -75,6 +102,12 @@ class PoisonFlow {
         const onEdge = carried.length > 0 ? this.factsOnEdge(block, index) : [];
         for (const each of carried) arrive(each, next, onEdge);
       }
+      return false;
+    };
+    while (pending.length > 0) {
+      const [value, block, facts] = pending.pop()!;
+      truths.run(scopes.first(block), facts);
+      if (follow(value, block)) return true;
     }
     return false;
   }
@@ -103,18 +136,22 @@ class PoisonFlow {
   }
 
   /** The values that one poisons by the end of a block, or null where one is read in it. */
-  private through(block: Block, value: Inst): Set<Inst> | null {
+  private through(block: Block, value: Inst, isReadIf: (select: Inst, truth: Truth) => boolean): Set<Inst> | null {
     const tainted = new Set([value]);
     for (const inst of [...block.insts, block.terminator!]) {
       if (!this.operandsRead(inst).some((arg) => tainted.has(arg))) continue;
       if (isSink(inst)) return null;
-      tainted.add(inst);
+      const [condition, whenTrue, whenFalse] =
+        this.masked && inst.op === op.select ? inst.args.map((arg) => tainted.has(arg)) : [];
+      if (condition || whenTrue === whenFalse || isDecided(this.truths.of(inst.args[0]!))) tainted.add(inst);
+      else if (isReadIf(inst, whenTrue ? TRUE : FALSE)) return null;
     }
     return tainted;
   }
 
   private operandsRead(inst: Inst): readonly Inst[] {
     if (inst.type === BOOL && isDecided(this.truths.of(inst))) return [];
+    if (this.masked && inst.op === op.storeIf && this.truths.of(inst.args[0]!) === FALSE) return [];
     const condition = inst.op === op.select ? this.truths.of(inst.args[0]!) : UNKNOWN;
     return isDecided(condition) ? [inst.args[condition === TRUE ? 1 : 2]!] : inst.args;
   }

@@ -167,7 +167,7 @@ export class Truths {
   }
 
   /** Works back from a result to the operands that it decides. */
-  private learn(value: Inst, truth: Truth, depth: number): void {
+  protected learn(value: Inst, truth: Truth, depth: number): void {
     if (value.block === null || isDecided(this.of(value))) return;
     this.set(value, truth);
     if (value.args[0]?.type !== value.type || overBudget("learningDepth", depth)) return;

@@ -10,7 +10,6 @@
  */
 
 import type { Assumption } from "../../../host/assumptions.js";
-import { assumption } from "../../../host/assumptions.js";
 import type { HostFeatures } from "../../../host/options.js";
 import { Builder } from "../../../ir/builder.js";
 import type { Func } from "../../../ir/func.js";
@@ -21,10 +20,9 @@ import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { overBudget } from "../../../support/budgets.js";
-import { unsupported } from "../../../support/errors.js";
-import { AMD_ASSUMED } from "../assumptions.js";
 import { AttributeParameter, amdOp, Barycentrics } from "../ops.js";
 import { AttributeInputs } from "./attribute-inputs.js";
+import { dropLeftovers } from "./leftovers.js";
 
 /** By `Derivative`. */
 const DERIVATIVES = [op.dPdxCoarse, op.dPdyCoarse, op.dPdxFine, op.dPdyFine];
@@ -60,42 +58,9 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   }
   points.place();
   removeDeadCode(fn);
-  const dropped = !features.fragmentShaderBarycentric && dropLeftovers(fn);
+  const assumptions = features.fragmentShaderBarycentric ? [] : dropLeftovers(fn);
   rewriteOps(fn, REST, (inst, b) => lowerRest(b, inst, inputs));
-  const reason = "a register may still hold a barycentric where it is next read, which is taken to be undefined";
-  return dropped ? [assumption(AMD_ASSUMED.unusedBarycentrics, false, reason)] : [];
-}
-
-const isBarycentric = (value: Inst): boolean =>
-  (value.op === op.bitcast ? value.args[0]! : value).op === amdOp.barycentric;
-
-/** While masked writes are still apart from selects, one that chooses a barycentric shows that it is no leftover. */
-export function refuseChosenBarycentrics(fn: Func): void {
-  const chooses = ({ args: [, a, b] }: Inst): boolean => isBarycentric(a!) !== isBarycentric(b!);
-  const choice = fn.withOp(op.select).find(chooses);
-  if (choice === undefined) return;
-  throw unsupported("the shader computes with its barycentrics", {
-    offset: choice.offset,
-    advice: "Use a host with fragmentShaderBarycentric.",
-  });
-}
-
-/**
- * A compiler leaves a register as it is on paths where the source's value is undefined, or that never run. Returns
- * whether a barycentric merged with other values in that way.
- */
-function dropLeftovers(fn: Func): boolean {
-  let dropped = false;
-  if (fn.withOp(amdOp.barycentric).length === 0) return false;
-  fn.forEachInst((inst) => {
-    const first = inst.op === op.phi ? 0 : inst.op === op.masked || inst.op === op.select ? 1 : inst.args.length;
-    const merged = inst.args.slice(first);
-    if (!merged.some(isBarycentric) || merged.every(isBarycentric)) return;
-    inst.args = inst.args.map((arg) => (isBarycentric(arg) ? fn.undef(arg.type) : arg));
-    dropped = true;
-  });
-  if (dropped) removeDeadCode(fn);
-  return dropped;
+  return assumptions;
 }
 
 function lowerRest(b: Builder, inst: Inst, inputs: AttributeInputs): Inst | undefined {

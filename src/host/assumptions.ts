@@ -51,6 +51,7 @@ export const ASSUMED = assumptionRows({
   privateBytes: ["state", "scratchBytes", "The size of a lane's private memory, under the guest's name for it."],
   alignedAddresses: ["state", "memory", "The pointers and offsets that the code loads are multiples of 4."],
   texelType: ["state", "memory", "An image's type of texel, from what the code does with it."],
+  offsetLevel: ["state", "samplerPool", "A lookup whose offset varies reads only the level nearest its detail."],
   bindlessCount: ["host", "host.bindlessCount", "The length of an array of descriptors whose index has no bound."],
   hostSharedBytes: ["host", "host.profile.sharedBytes", "The host has more shared memory than the default."],
   keptDenormals: [

@@ -128,7 +128,12 @@ export interface PushConstant {
 }
 
 /** The `field`s of the words that decide what code runs: that code, what leads to it, and where the file lies. */
-export const CodeField = { code: "code", target: "jump target", address: "code address" } as const;
+export const CodeField = {
+  code: "code",
+  target: "jump target",
+  address: "code address",
+  tail: "rest of a jump table",
+} as const;
 
 /** The output is right only while `origin & mask` equals `value`. */
 export interface Specialization {

@@ -292,10 +292,10 @@ function brokenSpecializations({ specialized }: ResourceLayout, values: OriginVa
   return broken.map((word) => whyStale(word, values));
 }
 
-/** Code that is no longer there has changed. A draw that does not say where the file lies has not moved it. */
+/** Code that is no longer there has changed. A draw may leave out where the file lies, and what the state left out of a table. */
 function differs({ field, origin, mask, value }: Specialization, values: OriginValues): boolean {
   const word = CODE_FIELDS.has(field) ? values.wordIfGiven(origin) : values.word(origin);
-  return word === undefined ? field !== CodeField.address : (word & mask) >>> 0 !== value;
+  return word === undefined ? field !== CodeField.address && field !== CodeField.tail : (word & mask) >>> 0 !== value;
 }
 
 function whyStale({ field, origin, mask, value }: Specialization, values: OriginValues): string {

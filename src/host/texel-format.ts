@@ -13,6 +13,8 @@ export interface TexelFormat {
   /** Bits of each channel from the lowest. Empty where the shader cannot decode the format. */
   channels: readonly number[];
   number: NumberFormat;
+  /** Of each channel, where they differ. All give floats. */
+  numbers?: readonly NumberFormat[];
   /** The first bit of each channel, where they do not follow one another. Texels that share their bits have a list each. */
   starts?: readonly (readonly number[])[];
   /** Where that is more than the channels take. */
@@ -40,7 +42,7 @@ export const RAW_FORMATS: Readonly<Record<number, string>> = {
 /** Those that SPIR-V has names for. */
 const STORABLE =
   /^(R\d\d?(G\d+(B\d+A\d+)?)?_(UNORM|SNORM|UINT|SINT|SFLOAT)|A2B10G10R10_(UNORM|UINT)_PACK32|B10G11R11_UFLOAT_PACK32)$/;
-const ONLY_SAMPLED = /^(R8G8B8A8_SRGB|E5B9G9R9_|B5G6R5_|D32_SFLOAT$|BC\d|R32G32B32_)/;
+const ONLY_SAMPLED = /^(R8G8B8A8_SRGB|E5B9G9R9_|B5G6R5_|D16_UNORM$|D32_SFLOAT$|BC\d|R32G32B32_)/;
 /** A depth format has the same bits, so a host can compare with them. */
 const COMPARABLE = ["D32_SFLOAT", "R32_SFLOAT", "R16_UNORM"];
 

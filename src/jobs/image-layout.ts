@@ -37,6 +37,10 @@ export function formatInfo(name: string): Readonly<FormatInfo> {
   });
 }
 
+export function isVulkanFormat(name: string): boolean {
+  return FORMATS.has(name);
+}
+
 export function isDepthFormat(name: string): boolean {
   return /^(X8_)?D\d/.test(name);
 }

@@ -7,7 +7,7 @@ import type { Inst } from "../ir/inst.js";
 import type { ResourceContext } from "./context.js";
 import type { DescribedImage, DescribedSampler } from "./images/described.js";
 import type { DescriptorFields } from "./images/fields.js";
-import type { ImageKind } from "./images/kinds.js";
+import type { HandleUse, ImageKind } from "./images/kinds.js";
 import type { Role } from "./images/residents.js";
 import type { Arrays } from "./memory/arrays.js";
 import type { BoundBuffer } from "./memory/buffer-bindings.js";
@@ -45,7 +45,7 @@ export interface BankRules {
 /** What is read of a descriptor, the output is specialised on. */
 export interface ImageRules {
   /** What lies behind a handle. Undefined where the state does not lead to it. */
-  handleKind?(cx: ResourceContext, handle: number, compares: boolean): ImageKind | undefined;
+  handleKind?(cx: ResourceContext, handle: number, use: HandleUse): ImageKind | undefined;
   /** A handle's index in the pool of images or of samplers. */
   poolIndex?(b: Builder, handle: Inst, role: Role): Inst;
   /** For descriptors that hold all there is to know. With both, the shader can filter where the host cannot. */

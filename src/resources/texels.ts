@@ -27,7 +27,8 @@ const F32_MANTISSA_BITS = 23;
 const F32_BIAS = 127;
 const ALPHA = 3;
 
-function numberOf({ number }: TexelFormat, channel: number): NumberFormat {
+function numberOf({ number, numbers }: TexelFormat, channel: number): NumberFormat {
+  if (numbers) return numbers[channel]!;
   return channel === ALPHA && (number === "SRGB" || number in SMALL_FLOATS) ? "UNORM" : number;
 }
 

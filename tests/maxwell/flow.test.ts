@@ -143,6 +143,22 @@ describe("jump tables", () => {
     expect(orders.map((order) => resolveBindings(reflection, drawWith(order)).stale.length > 0)).toEqual(wanted);
   });
 
+  test("the entries that a state leaves out of a table are checked where a draw has them", () => {
+    const drawWith = (...table) => ({
+      readConstantBank: bankReader(
+        new Map([
+          [0, new Uint8Array(16)],
+          [1, bytesOf(Uint32Array.of(0, ...table))],
+        ]),
+      ),
+    });
+    const { reflection } = compile(programOf(relative), {
+      state: { isa: "maxwell", ...COMPUTE, ...drawWith(entries[0]) },
+    });
+    const tables = [[entries[0]], entries, [entries[0], entries[0]], [entries[0], entries[1], offsetOf(1)]];
+    expect(tables.map((table) => resolveBindings(reflection, drawWith(...table)).stale.length)).toEqual([0, 0, 0, 1]);
+  });
+
   test("a table that is not given is inferred, and reported", () => {
     const { assumptions } = compile(programOf(relative), { state: { isa: "maxwell", ...COMPUTE } });
     const targets = [4, 5, 6, 7, 8].map((index) => `0x${offsetOf(FIRST + index).toString(16)}`);

@@ -109,6 +109,63 @@ test("each handle of a table is read in its own type", () => {
   expect(run(body, [1, 1, 3])[0][0]).toBe(2 ** 32 - 4);
 });
 
+describe("TXQ on a handle that only the running shader knows", () => {
+  const images = [
+    ["1d", [20, 1, 1], { levels: 3 }],
+    ["1d-array", [20, 1, 1], { levels: 2, layers: 3 }],
+    ["2d", [20, 3, 1], { levels: 4 }],
+    ["2d-array", [8, 6, 1], { levels: 2, layers: 5 }],
+    ["3d", [8, 6, 4], { levels: 3 }],
+    ["cube", [8, 8, 1], { levels: 2 }],
+    ["cube-array", [8, 8, 1], { layers: 12 }],
+    ["buffer", [70000, 1, 1]],
+    ["2d", [5, 7, 1], { samples: 4 }],
+  ].map(([dimension, size, more], slot) => ({ slot, dimension, size, format: "R8_UNORM", ...more }));
+  const options = { images, banks: { 2: images.map(({ slot }) => slot) } };
+
+  test("agrees with the device's own sizes, whatever the shape", () => {
+    const single = images.filter(({ samples }) => !samples);
+    const asked = single.flatMap(({ slot, levels }) => (levels ? [0, 1, 3] : [0]).map((level) => [slot, level]));
+    const byDevice = asked.map((row) => runRows(`TXQ R8, R1, 0x1, 0xf, 0x${row[0]}`, [row], options)[0]);
+    const found = runRows("TXQ.B R8, R0, 0x1, 0xf", asked, options);
+    expect([...found]).toEqual(byDevice);
+    expect(found.shader.assumptions.map(({ id }) => id)).not.toContain("queriedShape");
+  });
+
+  test("counts samples", () => {
+    expect(runRows("TXQ.B R8, R0, 0x2, 0x4", [[2], [8]], options).map(([samples]) => samples)).toEqual([1, 4]);
+  });
+});
+
+test("an offset that varies moves each of two levels by its own texels", () => {
+  const options = {
+    images: IMAGES,
+    samplers: [{ slot: 0, magFilter: "linear", minFilter: "linear", mipFilter: "linear" }],
+    banks: { 2: [0] },
+  };
+  const lookup = "TEX.2D.LL.AOFFI R8, R0, R2, 0xf, PT, 0x0";
+  const row = [f(0.25), f(0.75), f(0.25), 0xf1];
+  const [varying, constant] = [lookup, `MOV32I R3, 0xf1, 0xf; ${lookup}`].map((body) =>
+    runRows(body, [row], options)[0].map(f32FromBits),
+  );
+  expect(varying).toEqual(constant.map((value) => expect.closeTo(value, 2)));
+  const { assumptions } = compile(programOf(lookup), { state: { isa: "maxwell", stage: "compute" } });
+  expect(assumptions.map(({ id }) => id)).toContain("offsetLevel");
+});
+
+test("a comparison with an offset that varies is swizzled as any other", () => {
+  const options = {
+    images: [{ ...IMAGES[2], swizzle: "0r01" }],
+    samplers: [{ slot: 0, compare: "less" }],
+    banks: { 2: [2] },
+  };
+  const rows = [0, 1].map((offset) => [f(0.25), f(0.5), offset, f(0.5)]);
+  expect([...runRows("TEX.2D.LZ.AOFFI.DC R8, R0, R2, 0xf, PT, 0x0", rows, options)]).toEqual([
+    floats(0, 0, 0, 1),
+    floats(0, 1, 0, 1),
+  ]);
+});
+
 test.each([
   ["", [7, -2, 5, 1]],
   [".IGN", [-1, -2, -3, -4]],

@@ -305,3 +305,11 @@ test.each([
   const row = [0x9e3779b9, 0x85ebca6b, 0, 0x12345];
   expect(runRows(body, [row])[0][0]).toBe(Number(BigInt.asUintN(32, model(...[0, 1, 3].map((at) => BigInt(row[at]))))));
 });
+
+test("an unsigned offset reaches past a pointer's size and its region, into memory that follows without a gap", () => {
+  const memory = [0, 1].map((at) => ({ address: 0x5000 + 16 * at, bytes: bytesOf(new Uint32Array(4).fill(7 + at)) }));
+  const body = "IADD.CC R2, R0, c[0x1][0x0]; IADD.X R3, RZ, c[0x1][0x4]; LDG.E R8, [R2]";
+  const rows = runRows(body, [[0], [20]], { memory, banks: { 1: [0x5000, 0, 4] } });
+  expect(rows.map(([word]) => word)).toEqual([7, 8]);
+  expect(rows.shader.reflection.needs.pointers).toBeUndefined();
+});

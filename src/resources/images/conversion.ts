@@ -82,5 +82,5 @@ export function converted(b: Builder, access: ImageAccess, words: Inst[], x: Ins
     const isThis = withLiteral(b, op.ieq, withLiteral(b, op.bitAnd, x, across - 1), which);
     return texel.map((channel, index) => b.select(isThis, channel, earlier[index]!));
   });
-  return selectChannels(b, texelType, channels, image?.selects() ?? b.u32(IDENTITY_SELECTS));
+  return selectChannels(b, texelType, channels, image?.selects() ?? b.u32(use.kind.selects ?? IDENTITY_SELECTS));
 }

@@ -107,7 +107,8 @@ export class Filter {
   gather(): Inst[] {
     const { b, access } = this;
     const depth = b.op(op.nclamp, this.clampedLod(this.detail().lod), b.f32(0), this.lastLevel());
-    const level = nearest(b, b.select(this.sampler.hasLevels(), depth, b.f32(0)));
+    const hasLevels = access.cx.rules.images?.gathersAtLevels ? this.sampler.hasLevels() : b.bool(false);
+    const level = nearest(b, b.select(hasLevels, depth, b.f32(0)));
     const footprint = new Footprint(b, access, this.place, b.convert(op.ftou, U32, level));
     const spans = [0, 1].map((axis) => footprint.span(axis, b.bool(true)));
     const isKeptOff = b.op(op.folt, level, b.op(op.floor, this.leastLevel()));
@@ -170,10 +171,11 @@ export class Filter {
       b.op(op.nclamp, compare, b.f32(0), b.f32(1)),
       compare,
     );
+    const depth = texel[Math.max(0, access.use.kind.comparisonSwizzle?.search(/[rgba]/) ?? 0)]!;
     const passes = [op.folt, op.foeq, op.fogt].map((relation, bit) =>
       b.and(
         withLiteral(b, op.ine, bitField(b, this.sampler.comparison(), bit, 1), 0),
-        b.op(relation, reference, b.bitcast(F32, texel[0]!)),
+        b.op(relation, reference, b.bitcast(F32, depth)),
       ),
     );
     const passed = b.select(

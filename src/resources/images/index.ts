@@ -22,6 +22,7 @@ import type { ImageAccess, ImageUse } from "./access.js";
 import { DescriptorFields } from "./fields.js";
 import { ImageBindings } from "./image-bindings.js";
 import { type ImageKind, imageKindOf } from "./kinds.js";
+import { accessInOtherSize, differsInSize } from "./raw-sizes.js";
 import { gather, queryLod, sample } from "./sampling.js";
 import type { DescriptorTables } from "./tables.js";
 import { loadTexel, querySamples, querySize, storeTexel, texelAtomic } from "./texel-access.js";
@@ -78,7 +79,7 @@ function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, S
         return kind ?? imageKindOf(cx, [], [], lazyUses, cx.assumptions);
       },
       storage: written || traits.some((each) => each.storage || each.coherent === Coherence.volatile),
-      read: atomic || has(op.texelLoad),
+      read: atomic || has(op.texelLoad) || traits.some((each) => kind && differsInSize(each, kind)),
       written,
       coherent: traits.some((each) => each.coherent),
       atomic: accesses.some((inst) => inst.op === op.texelAtomic && inst.type === U32),
@@ -128,8 +129,8 @@ function lowerAccess(
   const common = { opcode: inst.op, cx, bindings, operands, traits, shape, image, sampler };
 
   const results = eachVariant(b, { ...common, use: { ...survey, storage } }, (access, format) => {
-    const found =
-      format && image!.needsNoBinding(format) ? image!.answer(access, format) : LOWERINGS.get(inst.op)!(b, access);
+    const lower = !image && differsInSize(traits, access.use.kind) ? accessInOtherSize : LOWERINGS.get(inst.op)!;
+    const found = format && image!.needsNoBinding(format) ? image!.answer(access, format) : lower(b, access);
     if (inst.type !== TEXEL) return found;
     const isFloat = access.use.kind.texelType === "float";
     const given = traits.halves ? found.map((word) => narrowed(b, word, isFloat)) : found;

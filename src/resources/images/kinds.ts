@@ -27,6 +27,8 @@ export interface ImageKind {
   guestFormat?: string;
   /** The layout of its texels, where the host binds their bits and the shader converts them. */
   converted?: TexelFormat;
+  /** The swizzle of a handle's converted image, as `selectChannels` takes it. */
+  selects?: number;
   /** The host cannot compare depths with it. */
   incomparable?: boolean;
   /** Where the descriptor, rather than the instruction, decides it. */
@@ -37,8 +39,17 @@ export interface ImageKind {
   comparisonSwizzle?: string;
   /** The format that its sampler reads it in, where that is another. */
   readAs?: string;
-  /** Present where the sampler of a handle is beyond a host. Kinds with the same `words` have the same parts. */
+  /** Present where a lookup through a handle is beyond a host. Kinds with the same `words` have the same parts. */
   filter?: { words: readonly number[]; parts(b: Builder): FilterParts };
+}
+
+/** What an access asks of the image behind a handle. */
+export interface HandleUse {
+  compares: boolean;
+  /** `read` and `written` are storage images. Absent where the binding may hold any image, so that none is converted. */
+  view?: "sampled" | "read" | "written" | "bits";
+  /** Who can do its lookup, if it has a sampler. */
+  filter?: "either" | "shader";
 }
 
 const GUESSED_FORMATS = { float: "R32G32B32A32_SFLOAT", uint: "R32G32B32A32_UINT", sint: "R32G32B32A32_SINT" };
@@ -57,7 +68,7 @@ export function imageKindOf(
   const { origins } = cx;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
   const compares = accesses.some((access) => imageOperandsOf(access).compare);
-  const stated = words.length === 1 ? kindOfHandle(cx, words[0]!, compares) : undefined;
+  const stated = words.length === 1 ? kindOfHandle(cx, words[0]!, { compares }) : undefined;
   if (stated) return stated;
   const guess = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
   const [first, ...others] = words.map((word) => origins.known(word));
@@ -68,8 +79,8 @@ export function imageKindOf(
   return { texelType: guess, format: GUESSED_FORMATS[guess], bytes: 16, isGuess: true };
 }
 
-export function kindOfHandle(cx: ResourceContext, handle: number, compares: boolean): ImageKind | undefined {
-  return cx.rules.images?.handleKind?.(cx, handle, compares);
+export function kindOfHandle(cx: ResourceContext, handle: number, use: HandleUse): ImageKind | undefined {
+  return cx.rules.images?.handleKind?.(cx, handle, use);
 }
 
 const SIGNED_OPS = new Set<Op>([op.stof, op.ashr, op.smin, op.smax, op.slt, op.sle, op.sgt, op.sge]);

@@ -3,6 +3,7 @@
  * which also keeps their derivatives defined.
  */
 
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
 import { componentsOf, vectorOf } from "../../ir/guest.js";
 import { hasBits } from "../../ir/identities/rule.js";
@@ -90,7 +91,7 @@ class Lookup {
     return offsetsOf(this.b, this.access);
   }
 
-  /** Vulkan takes any offset on a gather, but only small constants elsewhere; others move the coordinates. */
+  /** Vulkan takes any offset on a gather, but only small constants elsewhere. Without a sampler's words, others move the coordinates. */
   offset(isGather: boolean): Extras {
     const { b } = this;
     const parts = this.offsets();
@@ -98,6 +99,8 @@ class Lookup {
     if (parts.every(isSmall)) return { ConstOffset: [this.constant(parts.map((part) => Number(part.data) | 0))] };
     const signed = parts.map((part) => b.bitcast(I32, part));
     if (isGather) return { Offset: [vectorOf(b, signed)] };
+    const reason = "an offset varies, and the sampler was not given";
+    assume(this.access.cx.assumptions, ASSUMED.offsetLevel, "the nearest level", reason);
     const size = this.size(this.nearestLevel());
     const moves = parts.map((part, axis) => b.op(op.fdiv, b.convert(op.stof, F32, part), size[axis]!));
     this.coordinates = this.coordinates.map((part, axis) => (moves[axis] ? b.op(op.fadd, part, moves[axis]) : part));
@@ -151,8 +154,13 @@ class Lookup {
   }
 }
 
-function offsetsOf(b: Builder, { operands: { offset }, shape }: ImageAccess): Inst[] {
+function offsetsOf(b: Builder, { operands: { offset }, shape }: Pick<ImageAccess, "operands" | "shape">): Inst[] {
   return offset && !shape.startsWith("cube") ? componentsOf(b, fitted(b, offset, SHAPES[shape].axes)) : [];
+}
+
+/** Whether Vulkan's sampling takes the offsets. */
+export function hostOffsets(b: Builder, access: Pick<ImageAccess, "operands" | "shape">): boolean {
+  return offsetsOf(b, access).every(isSmall);
 }
 
 function isSmall(offset: Inst): boolean {
@@ -170,7 +178,7 @@ function lookUp(
   byHost: () => Inst[],
 ): Inst[] {
   const { image, sampler, use, shape, operands, traits } = access;
-  if (!image || !sampler) return byHost();
+  if (!image || !sampler) return use.kind.converted ? inShader(new Filter(b, access)) : byHost();
   if (traits.adjusted) sampler.checkAdjustment();
   const lacksFormat =
     use.kind.converted !== undefined || (operands.compare !== undefined && use.kind.incomparable === true);
@@ -201,9 +209,12 @@ function referenceOf(b: Builder, { operands: { compare }, image }: ImageAccess):
 }
 
 export function sample(b: Builder, access: ImageAccess): Inst[] {
-  if (access.use.kind.filter) return new Filter(b, access).sample();
+  if (access.use.kind.filter) {
+    const texel = new Filter(b, access).sample();
+    return access.operands.compare ? spread(b, access, texel[0]!) : texel;
+  }
   const lacksClamp = access.operands.minLod !== undefined && !access.cx.host.profile.features.shaderResourceMinLod;
-  const beyondHost = lacksClamp || !offsetsOf(b, access).every(isSmall);
+  const beyondHost = lacksClamp || !hostOffsets(b, access);
   return lookUp(
     b,
     access,
@@ -231,7 +242,12 @@ function sampleByHost(b: Builder, access: ImageAccess): Inst[] {
     return swizzled(b, access, wordsOf(b, texel));
   }
   const passed = emitAccess(b, explicit ? op.sampleCompareLod : op.sampleCompare, F32, [...args, compare], extras);
-  const swizzle = [...(access.use.kind.comparisonSwizzle ?? "rrr1")];
+  return spread(b, access, passed);
+}
+
+/** The components that show the result of a comparison. */
+function spread(b: Builder, { use }: ImageAccess, passed: Inst): Inst[] {
+  const swizzle = [...(use.kind.comparisonSwizzle ?? "rrr1")];
   return swizzle.map((source) => b.bitcast(U32, source === "0" || source === "1" ? b.f32(Number(source)) : passed));
 }
 

@@ -17,7 +17,8 @@ import type { ImageAccess, ImageUse } from "./access.js";
 import { canConvert, cannotConvert, kindOfFormat } from "./conversion.js";
 import type { Gamma } from "./described.js";
 import { always, byCase, type Case } from "./fields.js";
-import { type ImageKind, kindOfHandle } from "./kinds.js";
+import { type HandleUse, type ImageKind, kindOfHandle } from "./kinds.js";
+import { hostOffsets } from "./sampling.js";
 
 /** An access whose image has no kind yet, but for that of its handle or a guess. */
 export type OpenAccess = Omit<ImageAccess, "use"> & { use: Omit<ImageUse, "kind"> & { kind(): ImageKind } };
@@ -52,14 +53,30 @@ export function eachVariant(
   });
 }
 
+function handleUse(b: Builder, open: OpenAccess): HandleUse {
+  const { operands, traits, use, opcode } = open;
+  const compares = operands.compare !== undefined;
+  if (traits.raw !== undefined) return { compares, view: "bits" };
+  if (!operands.sampler) return { compares, view: use.storage ? (use.written ? "written" : "read") : "sampled" };
+  return {
+    compares,
+    view: "sampled",
+    filter: opcode === op.textureSample && !hostOffsets(b, open) ? "shader" : "either",
+  };
+}
+
 /** The kinds behind the handles of a table whose length the code shows, with that of its typical slot last. */
-function handleKinds(b: Builder, { cx, bindings, operands, use }: OpenAccess): Case<ImageKind>[] {
-  const typical = use.kind();
+function handleKinds(b: Builder, open: OpenAccess): Case<ImageKind>[] {
+  const { cx, bindings, operands, use } = open;
+  const surveyed = use.kind();
   const { source, count } = bindings.tableOf(operands.image) ?? {};
-  if (source?.kind !== "bank-table" || count! >= cx.host.bindlessCount) return always(b, typical);
+  if (source && (source.kind !== "bank-table" || count! >= cx.host.bindlessCount)) return always(b, surveyed);
+  const wanted = handleUse(b, open);
+  const typical = kindOfHandle(cx, bindings.wordsOf(operands.image)[0]!, wanted) ?? surveyed;
+  if (!source) return always(b, typical);
   const kinds = times(count!, (slot) => {
     const handle = cx.origins.add({ op: "bank", bank: source.bank, offset: source.offset + slot * source.stride });
-    return kindOfHandle(cx, handle, operands.compare !== undefined);
+    return kindOfHandle(cx, handle, wanted);
   });
   const keyOf = (kind: ImageKind): string =>
     JSON.stringify({ ...kind, format: use.storage && kind.format, bytes: use.storage && kind.bytes });

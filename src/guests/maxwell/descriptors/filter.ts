@@ -1,4 +1,4 @@
-/** A sampler that gives the least or the greatest texel, which not every host can. The shader filters for it. */
+/** What the shader must know of a sampler and its texture to filter by itself, where a host cannot. */
 import type { Builder } from "../../../ir/builder.js";
 import type { FilteredImage, FilterSampler } from "../../../resources/images/described.js";
 import { decodeSamplerHeader, read, SAMPLER } from "./headers.js";
@@ -36,10 +36,13 @@ export function describeSampler(b: Builder, words: readonly number[], countsTexe
 }
 
 /** `swizzle` is four of `rgba01`. */
+export function selectsOf(swizzle: string): number {
+  return [...swizzle].reduce((all, source, at) => all | ("01..rgba".indexOf(source) << (3 * at)), 0);
+}
+
 export function describeTexture(b: Builder, swizzle: string, format: string | undefined): FilteredImage {
-  const selects = [...swizzle].reduce((all, source, at) => all | ("01..rgba".indexOf(source) << (3 * at)), 0);
   return {
-    selects: () => b.u32(selects),
+    selects: () => b.u32(selectsOf(swizzle)),
     orderBorder: (color) => color,
     hasMinLod: () => b.bool(false),
     minLod: () => b.f32(0),

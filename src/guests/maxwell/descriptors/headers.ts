@@ -5,9 +5,10 @@
 
 import type { Field } from "../../../host/descriptors.js";
 import type { ImageShape, TexelType } from "../../../host/reflection.js";
+import type { TexelFormat } from "../../../host/texel-format.js";
 import { COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
-import { hasAspects, LAYOUTS } from "./layouts.js";
+import { channelsOf, formatOf, hasAspects } from "./layouts.js";
 
 export const HEADER_WORDS = 8;
 
@@ -44,6 +45,7 @@ export const TEXTURE = {
 } as const satisfies Record<string, Field>;
 
 export const SAMPLER = {
+  wraps: [0, 0, 9],
   compares: [0, 9, 1],
   compare: [0, 10, 3],
   decodesSrgb: [0, 13, 1],
@@ -59,14 +61,24 @@ export const SAMPLER = {
   maxLod: [2, 12, 12],
 } as const satisfies Record<string, Field>;
 
-const SHAPES: readonly ImageShape[] = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "buffer", "2d", "cube-array"];
-const NUMERICS = [undefined, "SNORM", "UNORM", "SINT", "UINT", "SNORM", "UNORM", "SFLOAT"];
-const SAMPLE_COUNTS = [1, 2, 4, 8, 8, 2, 16];
-const SOURCES = "00rgba11";
+export const SHAPES: readonly ImageShape[] = [
+  "1d",
+  "2d",
+  "3d",
+  "cube",
+  "1d-array",
+  "2d-array",
+  "buffer",
+  "2d",
+  "cube-array",
+];
+export const NUMERICS = [undefined, "SNORM", "UNORM", "SINT", "UINT", "SNORM", "UNORM", "SFLOAT"] as const;
+export const SAMPLE_COUNTS = [1, 2, 4, 8, 8, 2, 16];
+export const SOURCES = "00rgba11";
 const PITCHED = 2;
-const LOD_ONE = 256;
+export const LOD_ONE = 256;
 
-const WRAPS = [
+export const WRAPS = [
   "repeat",
   "mirrored-repeat",
   "clamp-to-edge",
@@ -88,7 +100,7 @@ export interface ImageKind {
   texelType: TexelType;
   /** Present where it picks both depth and stencil. */
   componentTypes?: TexelType[];
-  /** A VkFormat's name without its prefix, where Vulkan has the layout. */
+  /** A VkFormat's name without its prefix, or one in that style. */
   format: string | undefined;
   /** Coordinates count texels. */
   unnormalized: boolean;
@@ -96,11 +108,13 @@ export interface ImageKind {
 
 const KIND_FIELDS = [TEXTURE.layout, TEXTURE.numeric, TEXTURE.shape, TEXTURE.normalized, TEXTURE.samples];
 
-/** The bits of each word that `readImageKind` reads, given the first word, but for sRGB, which no shader sees. */
+/** The bits of each word that `readImageKind` reads, given the first word, but for sRGB, which few shaders see. */
 export function imageKindMasks(first: number): number[] {
-  const aspects = hasAspects(read([first], TEXTURE.layout)) ? [TEXTURE.numerics, TEXTURE.swizzle] : [];
+  const layout = read([first], TEXTURE.layout);
+  const types: Field = [0, TEXTURE.numerics[1], 3 * channelsOf(layout).length];
+  const channels = hasAspects(layout) ? [TEXTURE.numerics, TEXTURE.swizzle] : [types];
   const masks = new Array<number>(HEADER_WORDS).fill(0);
-  for (const [word, at, width] of [...KIND_FIELDS, ...aspects])
+  for (const [word, at, width] of [...KIND_FIELDS, ...channels])
     masks[word] = (masks[word]! | ((2 ** width - 1) << at)) >>> 0;
   return masks;
 }
@@ -109,22 +123,31 @@ function texelTypeOf(numeric: string | undefined): TexelType {
   return numeric === "UINT" ? "uint" : numeric === "SINT" ? "sint" : "float";
 }
 
+function numericIn(words: ArrayLike<number>, channel: number): (typeof NUMERICS)[number] {
+  return NUMERICS[(read(words, TEXTURE.numerics) >> (3 * channel)) & 7];
+}
+
+/** From channel `first` on. A channel without a type has that of the first. */
+export function readFormat(words: ArrayLike<number>, srgb: boolean, first = 0): TexelFormat | undefined {
+  const numeric = numericIn(words, first);
+  const numbers = numeric && [0, 1, 2, 3].map((channel) => numericIn(words, first + channel) ?? numeric);
+  return numbers && formatOf(read(words, TEXTURE.layout), numbers, srgb);
+}
+
 export function readImageKind(words: ArrayLike<number>): ImageKind {
   const layout = read(words, TEXTURE.layout);
-  const numericOf = (channel: number) => NUMERICS[(read(words, TEXTURE.numerics) >> (3 * channel)) & 7];
   const channels = hasAspects(layout) ? [...readSwizzle(words)].map((source) => "rgba".indexOf(source)) : [0];
   const first = channels.find((channel) => channel >= 0) ?? 0;
-  const types = channels.map((channel) => texelTypeOf(numericOf(channel < 0 ? first : channel)));
-  const texelType = texelTypeOf(numericOf(first));
-  const numeric = numericOf(first);
+  const types = channels.map((channel) => texelTypeOf(numericIn(words, channel < 0 ? first : channel)));
+  const texelType = texelTypeOf(numericIn(words, first));
   const flat = SHAPES[read(words, TEXTURE.shape)] ?? "2d";
   const multisampled = read(words, TEXTURE.samples) !== 0;
-  const name = hasAspects(layout) && texelType !== "float" ? undefined : LAYOUTS[layout];
+  const isStencil = hasAspects(layout) && texelType !== "float";
   return {
     shape: multisampled ? (flat === "2d-array" ? "2d-ms-array" : "2d-ms") : flat,
     texelType,
     ...(types.some((type) => type !== texelType) && { componentTypes: types }),
-    format: numeric && name?.replace("*", read(words, TEXTURE.srgb) ? "SRGB" : numeric),
+    format: isStencil ? undefined : readFormat(words, read(words, TEXTURE.srgb) === 1, first)?.name,
     unnormalized: flat !== "buffer" && read(words, TEXTURE.normalized) === 0,
   };
 }
@@ -135,35 +158,6 @@ export const SWIZZLE_MASK = 0xfff << TEXTURE.swizzle[1];
 /** Four of `rgba01`. */
 export function readSwizzle(words: ArrayLike<number>): string {
   return [0, 3, 6, 9].map((at) => SOURCES[(read(words, TEXTURE.swizzle) >> at) & 7]).join("");
-}
-
-/** The words from which `readImageKind` reads this format and shape, for a host that has no header at hand. */
-export function writeImageKind(format: string, shape: ImageShape, swizzle = "rgba"): number[] {
-  const words = new Array<number>(HEADER_WORDS).fill(0);
-  const write = ([word, at]: Field, value: number): void => {
-    words[word] = (words[word]! | (value << at)) >>> 0;
-  };
-  const numeric = /_([US](?:NORM|INT))/.exec(format)?.[1] ?? (format.includes("_SRGB") ? "UNORM" : "SFLOAT");
-  const linear = format.replace("_SRGB", "_UNORM");
-  const layout = Object.keys(LAYOUTS).find((key) => LAYOUTS[Number(key)]!.replace("*", numeric) === linear);
-  write(TEXTURE.srgb, Number(linear !== format));
-  write(TEXTURE.layout, Number(layout ?? 1));
-  write(TEXTURE.numerics, NUMERICS.indexOf(numeric) * 0o1111);
-  write(TEXTURE.shape, SHAPES.indexOf(shape.replace("-ms", "") as ImageShape));
-  write(TEXTURE.samples, Number(shape.includes("-ms")));
-  write(TEXTURE.normalized, 1);
-  write(
-    TEXTURE.swizzle,
-    [...swizzle].reduce((bits, source, at) => bits | (SOURCES.indexOf(source) << (3 * at)), 0),
-  );
-  return words;
-}
-
-/** The size of a texel, or 0 in a compressed format. */
-export function plainTexelBytes(format: string): number {
-  if (format.endsWith("BLOCK")) return 0;
-  const widths = /PACK(\d+)$/.exec(format)?.slice(1) ?? format.match(/\d+/g) ?? [];
-  return widths.reduce((sum, bits) => sum + Number(bits) / 8, 0);
 }
 
 export interface MaxwellImage extends ImageKind {

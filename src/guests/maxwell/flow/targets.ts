@@ -10,6 +10,7 @@
 import type { Assumption } from "../../../host/assumptions.js";
 import { assumption } from "../../../host/assumptions.js";
 import type { Chain } from "../../../host/origins.js";
+import { CodeField } from "../../../host/reflection.js";
 import { overBudget } from "../../../support/budgets.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
@@ -125,7 +126,8 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
   const bias = jump.operands[0]!.kind === "constant" ? 0 : jump.operands[0]!.value;
   const { bank } = table;
   const offsets = Array.from({ length }, (_, index) => table.value + index * stride);
-  const given = offsets.flatMap((offset) => program.target(bank, offset) ?? []);
+  const entries = offsets.map((offset) => program.target(bank, offset));
+  const given = entries.filter((entry) => entry !== undefined);
   const known = new Map(given.map((entry) => [entry >>> 0, positionAt(program, jump, entry + bias)]));
   if (given.length === length) return known;
   const cases = jump.offset < FOREIGN ? possibleCases(program, jump, length) : [];
@@ -146,15 +148,16 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
     [position - INSTRUCTION_BYTES, position].filter((each) => program.align(each) === position);
   const targets = new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position])));
   program.hasGuessedTargets = true;
-  // A bank may end before the last entry that the index's bound allows.
-  if (given.length > 0) return new Map([...targets, ...known]);
-  const runs = runsOf([...targets.keys()]);
+  // A bank may end before the last entry that the index's bound allows, and then a draw's may too.
+  const all = new Map([...targets, ...known]);
+  const runs = runsOf([...all.keys()].sort((a, b) => a - b));
   for (const [index, offset] of offsets.entries()) {
+    if (entries[index] !== undefined) continue;
     const entry = { op: "bank", bank, offset } as const;
     const check = overBudget("jumpTableChecks", runs.length * length)
       ? { origin: entry, value: entryFor(cases[index % cases.length]!) }
       : { origin: liesIn(entry, runs), value: 1 };
-    program.specialized.push({ field: "jump table", ...check });
+    program.specialized.push({ field: given.length > 0 ? CodeField.tail : "jump table", ...check });
   }
-  return targets;
+  return all;
 }

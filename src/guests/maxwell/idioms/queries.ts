@@ -1,5 +1,6 @@
 /**
  * TXQ does not say what shape its texture has. Where the header will not either, another use of the handle may.
+ * The header of a handle that only the running shader knows is read by that.
  *
  *   TXQ R0, c[2][0x20];  TEX.3D R4, c[2][0x20]   →   both of one 3D image
  */
@@ -10,9 +11,11 @@ import { IMAGE_OPS, imageOperandsOf } from "../../../ir/guest.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
 import type { MaxwellState } from "../state.js";
 import { fixedWordOf } from "./descriptor-loads.js";
+import { answerFromHeader } from "./header-queries.js";
 
 /** What a handle is put together from, such as a texture's word and a sampler's. A fixed word goes by its place. */
 function partsOf({ args: [, descriptor] }: Inst): (Inst | string)[] {
@@ -30,6 +33,7 @@ function partsOf({ args: [, descriptor] }: Inst): (Inst | string)[] {
 
 export function describeQueries(fn: Func, state: MaxwellState, assumptions: Assumption[]): void {
   const accesses = fn.withOp(IMAGE_OPS);
+  const atRunTime = new Set<Inst>();
   for (const access of accesses) {
     const traits = op.textureSize.of(access);
     const { lod } = imageOperandsOf(access);
@@ -42,9 +46,11 @@ export function describeQueries(fn: Func, state: MaxwellState, assumptions: Assu
       return others && parts.every((part) => others.includes(part));
     });
     if (sibling) access.data = { ...op.textureSize.of(access), likelyShape: op.textureSize.of(sibling).shape };
-    else if (state.texturePool === undefined || parts.some((part) => typeof part !== "string")) {
+    else if (state.texturePool === undefined) {
       const reason = `nothing shows the shape of a texture that TXQ asks about, so it is ${traits.likelyShape}`;
       assume(assumptions, MAXWELL_ASSUMED.queriedShape, traits.likelyShape, reason);
-    }
+    } else if (parts.some((part) => typeof part !== "string")) atRunTime.add(access);
   }
+  if (atRunTime.size > 0)
+    rewriteOps(fn, IMAGE_OPS, (inst, b) => (atRunTime.has(inst) ? answerFromHeader(b, inst) : undefined));
 }

@@ -2,21 +2,32 @@
 import type { ImageResource } from "../../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../../host/resolve.js";
 import type { SamplerDescription } from "../../../jobs/descriptions.js";
+import { formatInfo } from "../../../jobs/image-layout.js";
 import { fitsShape, type Job, type JobImage } from "../../../jobs/job.js";
 import { hex } from "../../../support/bytes.js";
 import { badInput } from "../../../support/errors.js";
 import type { Launcher } from "../../launcher.js";
 import { splitHandle } from "../descriptors/headers.js";
 import type { MaxwellState } from "../state.js";
-import { drawState, withTexturePool } from "./state.js";
+import { poolsOf } from "./pools.js";
+import { drawState } from "./state.js";
 
 export const LAUNCHER: Launcher<MaxwellState> = {
   launch(job, shaders) {
     const states = shaders.map(({ entry }) => entry.state);
     const ofDraw = drawState(job, states);
-    for (const { entry } of shaders) entry.state = withTexturePool({ ...ofDraw, ...entry.state }, job);
+    const pools = poolsOf(job);
+    for (const { entry } of shaders) {
+      entry.state = { ...ofDraw, ...entry.state };
+      entry.state.texturePool ??= pools.state.texturePool;
+      entry.state.samplerPool ??= pools.state.samplerPool;
+    }
     return {
-      images: (binding) => imagesOf(binding, job).map((image) => image && { image }),
+      regions: pools.regions,
+      images(binding) {
+        const part = binding.resource.converted && { swizzle: "rgba" };
+        return imagesOf(binding, job).map((image) => image && { image, ...(part && { part }) });
+      },
       samplers: (binding) => samplersOf(binding, job),
     };
   },
@@ -24,7 +35,8 @@ export const LAUNCHER: Launcher<MaxwellState> = {
 
 function imagesOf({ resource, type, elements }: ResolvedImage, { images }: Job): (JobImage | undefined)[] {
   // An array holds images of every shape, and the shader reaches only those of this one.
-  const ifFitting = (image?: JobImage) => (image && fitsShape(image, resource.shape) ? image : undefined);
+  const ifFitting = (image?: JobImage) =>
+    image && fitsShape(image, resource.shape) && fitsView(image, resource) ? image : undefined;
   if (resource.source.kind === "pool") return pool(resource, images).map(ifFitting);
   return elements.map(({ words: [handle] }) => {
     if (handle === undefined) return undefined;
@@ -36,10 +48,21 @@ function imagesOf({ resource, type, elements }: ResolvedImage, { images }: Job):
   });
 }
 
+/** A view of a buffer may have texels of any size. */
+function fitsView({ format, dimension }: JobImage, resource: ImageResource): boolean {
+  if (!resource.reinterpreted || dimension === "buffer") return true;
+  return formatInfo(format).blockBytes === formatInfo(resource.format!).blockBytes;
+}
+
 function checked(image: JobImage | undefined, resource: ImageResource, handle: number): JobImage {
   const subject = `${resource.name}, a ${resource.type} with the handle ${hex(handle)},`;
   if (!image)
     throw badInput(`${subject} is not among the job's images`, { advice: "Add it to `images`, with its slot." });
+  if (!fitsView(image, resource)) {
+    throw badInput(`${subject} is seen as ${resource.format}, and is given a ${image.format} image`, {
+      advice: "Give it a format whose texels are as large as its header says.",
+    });
+  }
   if (fitsShape(image, resource.shape)) return image;
   throw badInput(`${subject} is given a ${image.dimension} image`, { advice: "Correct its dimension or its slot." });
 }

@@ -148,16 +148,17 @@ export function jumpTable(program: Program, jump: Instruction, assumptions: Assu
     [position - INSTRUCTION_BYTES, position].filter((each) => program.align(each) === position);
   const targets = new Map(cases.flatMap((position) => spellings(position).map((each) => [entryFor(each), position])));
   program.hasGuessedTargets = true;
-  // A bank may end before the last entry that the index's bound allows, and then a draw's may too.
+  // A bank may end before the last entry that the index's bound allows, and then a draw's may too, or be padded with zeros.
   const all = new Map([...targets, ...known]);
-  const runs = runsOf([...all.keys()].sort((a, b) => a - b));
+  const isPart = given.length > 0;
+  const runs = runsOf([...all.keys(), ...(isPart ? [0] : [])].sort((a, b) => a - b));
   for (const [index, offset] of offsets.entries()) {
     if (entries[index] !== undefined) continue;
     const entry = { op: "bank", bank, offset } as const;
     const check = overBudget("jumpTableChecks", runs.length * length)
-      ? { origin: entry, value: entryFor(cases[index % cases.length]!) }
+      ? { origin: entry, value: isPart ? 0 : entryFor(cases[index % cases.length]!) }
       : { origin: liesIn(entry, runs), value: 1 };
-    program.specialized.push({ field: given.length > 0 ? CodeField.tail : "jump table", ...check });
+    program.specialized.push({ field: isPart ? CodeField.tail : "jump table", ...check });
   }
   return all;
 }

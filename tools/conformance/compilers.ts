@@ -14,7 +14,7 @@ import { asOpenCl, OPENCL_FLAGS } from "../corpus/random-glsl/opencl.js";
 import { INPUT_BINDING, type RandomProgram, RESULT_BINDING } from "../corpus/random-glsl/program.js";
 import type { Program, Scene } from "../corpus/scenes/scene.js";
 import { spirvDispatchJob, spirvDrawJob } from "./run/original.js";
-import { dispatchJob } from "./run/recompiled.js";
+import { dispatchJob, regionsOf } from "./run/recompiled.js";
 
 export interface Compiler {
   /** The subgroup size at which the interpreter runs its code. By default 32. */
@@ -47,8 +47,7 @@ export interface OpenClCompiler extends Compiler {
 }
 
 export function dispatched(guest: GuestDispatch): Dispatched {
-  const results = guest.memory.find(({ address }) => address === guest.addresses[RESULT_BINDING])!;
-  return { job: dispatchJob(guest), results };
+  return { job: dispatchJob(guest), results: regionsOf(guest)[RESULT_BINDING]! };
 }
 
 /** No guest: the SPIR-V goes to wavelift as it is. */

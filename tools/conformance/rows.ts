@@ -1,8 +1,18 @@
 /** Every conformance run. Most are corpus × guest compilers × targets; docs/testing.md has the method of each. */
+
 import { digest } from "../corpus/cache.js";
 import { type Compiler, clang, GLSLANG, NAK, NOUVEAU, outlinedNak, RADV_BUILDS, radv } from "./compilers.js";
 import { DARKTABLE_LAUNCHES } from "./corpora/darktable.js";
-import { PIGLIT_FIRST_DRAWS, PIGLIT_SCRIPTS, RANDOM_SCENES, scenes, withScriptTotals } from "./corpora/draws.js";
+import {
+  PIGLIT_FIRST_DRAWS,
+  PIGLIT_SCRIPTS,
+  RANDOM_SCENES,
+  scenes,
+  VKBASALT,
+  withScriptTotals,
+} from "./corpora/draws.js";
+import { GAMESCOPE } from "./corpora/gamescope.js";
+import { GGML_LAUNCHES, GGML_SHADERS } from "./corpora/ggml.js";
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
@@ -26,6 +36,7 @@ import {
   onInterpreter,
   onLavapipe,
   onlyFor,
+  onlyUpTo,
   underEachStructurizer,
   withinWebGpu,
 } from "./targets/executed.js";
@@ -33,6 +44,7 @@ import { asNakListsIt } from "./targets/nak-listing.js";
 import { drawsWithNoState, validWithNoState, withoutHeaders } from "./targets/no-state.js";
 
 const FRONT_ENDS = { glslang: GLSLANG, ACO: radv(), NAK };
+const MESA = { "ACO, wave64": radv({ waveSize: 64 }), "ACO, wave32": radv({ waveSize: 32 }), NAK };
 const CLANG = { clang: clang({ waveSize: 64 }) };
 const CLANG_BUILDS = { "clang, wave64": clang({ waveSize: 64 }), "clang, wave32": clang({ waveSize: 32 }) };
 
@@ -161,6 +173,30 @@ export const ROWS: Record<string, Row> = {
     }),
     "against PoCL": matrix({ corpus: DARKTABLE_LAUNCHES, compilers: CLANG_BUILDS, targets: [onLavapipe()] }),
   }),
+  ggml: row({
+    goal: 1,
+    corpus: GGML_SHADERS,
+    compilers: MESA,
+    targets: [validSpirv, validWithNoState],
+    mayRefuse: true,
+  }),
+  "ggml-launches": row({
+    goal: 1,
+    corpus: GGML_LAUNCHES,
+    compilers: MESA,
+    targets: [onInterpreter(), onlyUpTo(3000, onLavapipe())],
+    mayRefuse: true,
+    environment: lavapipeLanes(8),
+  }),
+  gamescope: row({
+    goal: 1,
+    corpus: GAMESCOPE,
+    compilers: MESA,
+    targets: [validSpirv, validWithNoState, onLavapipe()],
+    mayRefuse: true,
+  }),
+  vkbasalt: row({ goal: 1, corpus: VKBASALT, compilers: MESA, targets: [validSpirv, validWithNoState, DRAWN] }),
+  rocr: row({ goal: 1, corpus: unrun.ROCR_KERNELS, compilers: { AMD: {} }, targets: [validSpirv, validWithNoState] }),
   "rdna2-opcodes": { goal: 1, suite: RDNA2_OPCODES },
   "rdna2-syntax": { goal: 1, suite: RDNA2_SYNTAX },
 

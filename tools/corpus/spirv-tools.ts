@@ -3,9 +3,9 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { bytesOf, wordsOf } from "./bytes.js";
-import { packagePath } from "./cache.js";
+import { cachedFile, packagePath } from "./cache.js";
 import { type Ask, buildC, startServer } from "./native.js";
-import { execute } from "./programs.js";
+import { execute, versionStamp } from "./programs.js";
 
 const LOADER = "ld-linux-x86-64.so.2";
 
@@ -46,6 +46,19 @@ export function validateSpirv(spirv: ArrayBufferView, environment = "vulkan1.3")
 
 export function assembleSpirv(text: string, environment = "vulkan1.3"): Uint32Array {
   return wordsOf(runSpirvTool("spirv-as", ["--target-env", environment, "-o", "-", "-"], text));
+}
+
+/** By the id of a specialisation constant. */
+export type Constants = Record<number, number | boolean>;
+
+/** The module with plain constants, and without the branches that they rule out. The others keep their defaults. */
+export function specialise(spirv: Uint32Array, constants: Constants = {}): Uint32Array {
+  const values = Object.entries(constants).map(([id, value]) => `${id}:${value}`);
+  const passes = ["freeze-spec-const", "fold-spec-const-op-composite", "ccp", "eliminate-dead-branches"];
+  if (values.length > 0) passes.unshift(`set-spec-const-default-value=${values.join(" ")}`);
+  const args = ["--skip-validation", ...passes.map((pass) => `--${pass}`), "-o", "-", "-"];
+  const inputs = [versionStamp(packagePath("spirv-tools", "usr/bin/spirv-opt")), ...args, bytesOf(spirv)];
+  return wordsOf(cachedFile("specialised", inputs, "out.spv", () => runSpirvTool("spirv-opt", args, spirv)));
 }
 
 export function disassembleSpirv(spirv: ArrayBufferView): string {

@@ -1,6 +1,6 @@
 /** Edits and counts a SPIR-V module's instructions as bare words, without the compiler's own reader. */
 
-import { SpvOp } from "../../src/spirv-binary/enums.js";
+import { LoopControl, SpvOp } from "../../src/spirv-binary/enums.js";
 import { bytesOf, concatBytes, wordsOf } from "../../src/support/bytes.js";
 
 const HEADER_WORDS = 5;
@@ -26,6 +26,15 @@ export function eraseMerges(module: Uint32Array): Uint32Array {
     module,
     instructionsOf(module).filter((each) => !merges.includes(opcodeOf(each))),
   );
+}
+
+/** Changes a hint, and no meaning. lavapipe takes minutes over a nest of loops that it has unrolled. */
+export function withRolledLoops(module: Uint32Array): Uint32Array {
+  const copy = module.slice();
+  for (const each of instructionsOf(copy)) {
+    if (opcodeOf(each) === SpvOp.LoopMerge) each[3] = (each[3]! & ~LoopControl.Unroll) | LoopControl.DontUnroll;
+  }
+  return copy;
 }
 
 export function opcodeCounts(module: Uint32Array): Map<number, number> {

@@ -95,8 +95,8 @@ part_of_deb() {
   dpkg --fsys-tarfile ./*.deb | tar -x -C "$TARGET" --no-same-owner --wildcards "$@"
 }
 
-# npm_package NAME@VERSION: for `provide`.
+# npm_package NAME@VERSION [PATTERN...]: for `provide`. With patterns, unpacks only the files that match.
 npm_package() {
   npm pack --silent "$1" >/dev/null
-  tar -xf ./*.tgz -C "$TARGET" --no-same-owner --strip-components=1
+  tar -xf ./*.tgz -C "$TARGET" --no-same-owner --strip-components=1 --wildcards "${@:2}"
 }

@@ -6,10 +6,11 @@ import { orRefusal, Refusal } from "../../corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import { randomScene, wholeQuads } from "../../corpus/scenes/random-scene.js";
 import { agreement, type Picture, type Program, type Scene } from "../../corpus/scenes/scene.js";
+import { VKBASALT_NAMES, vkBasaltScene } from "../../corpus/scenes/vkbasalt.js";
 import type { SpirvCompiler } from "../compilers.js";
 import { excluded, Mismatch, seeds } from "../harness/suite.js";
 import type { Build, Corpus, Runner, Target } from "../matrix.js";
-import { requireSamePicture } from "../run/compare.js";
+import { requireDrawn, requireSamePicture } from "../run/compare.js";
 import { pictureOf } from "../run/launch.js";
 import { drawOriginal } from "../run/original.js";
 import { chosenShaderTests, referenceProgram, texturesOrDiscards } from "./piglit-reference.js";
@@ -38,6 +39,16 @@ export function scenes(prefix = ""): Corpus<SpirvCompiler> {
     },
   };
 }
+
+export const VKBASALT: Corpus<SpirvCompiler> = {
+  cases: () => VKBASALT_NAMES,
+  open(name) {
+    const scene = vkBasaltScene(name);
+    const wanted = drawOriginal(scene);
+    requireDrawn(wanted, scene.target);
+    return drawing(name, scene, wanted);
+  },
+};
 
 export const RANDOM_SCENES: Corpus<SpirvCompiler> = {
   cases: seeds(105),

@@ -1,11 +1,14 @@
 /** Shaders that are only compiled, as the files that a user could give to `wavelift compile`. */
+
 import { lowerCalls } from "../../../src/api/lower-calls.js";
 import { loadShader } from "../../../src/driver/load.js";
 import { bankReader } from "../../../src/formats/memory.js";
 import type { JobShader } from "../../../src/jobs/job.js";
 import { bytesOf } from "../../corpus/bytes.js";
+import { packagePath } from "../../corpus/cache.js";
 import type { CodeObject, OpenClOptions } from "../../corpus/clang.js";
 import { buildDarktable, darktablePrograms } from "../../corpus/darktable.js";
+import { embeddedCodeObjects } from "../../corpus/embedded.js";
 import { compileGlsl } from "../../corpus/glslang.js";
 import { displayShaders } from "../../corpus/nvidia-display.js";
 import { buildClProgram, clProgramNames, readClProgram } from "../../corpus/piglit/cl-program.js";
@@ -15,7 +18,7 @@ import { sceneNamed, sceneNames } from "../../corpus/scenes/catalogue.js";
 import type { Program } from "../../corpus/scenes/scene.js";
 import { RANDOM_DEPTH, randomPipeline } from "../../ray-tracing/random-pipeline.js";
 import type { Compiler, OpenClCompiler, SpirvCompiler } from "../compilers.js";
-import type { Corpus } from "../matrix.js";
+import type { Build, Corpus } from "../matrix.js";
 import { firstShadersOnNouveau, PIGLIT_ON_NOUVEAU } from "../suites/maxwell-piglit.js";
 import { SHADER_CALLS } from "../suites/shader-calls.js";
 import { chosenShaderTests } from "./piglit-reference.js";
@@ -32,21 +35,19 @@ function modules(
   };
 }
 
+function kernelsIn(name: string, code: Uint8Array): Build[] {
+  return loadShader(code).entries.map(({ name: entry, state }) => ({
+    name: `${name.split("/").at(-1)}: ${entry}`,
+    group: state.kernel!.arguments.some(({ kind }) => kind === "image") ? "with images" : "without images",
+    job: { shaders: [{ code, entry }] },
+  }));
+}
+
 function kernels(
   cases: () => string[],
   build: (name: string, options: OpenClOptions) => CodeObject,
 ): Corpus<OpenClCompiler> {
-  return {
-    cases,
-    open: (name) => (compiler) => {
-      const code = build(name, compiler.options).bytes;
-      return loadShader(code).entries.map(({ name: entry, state }) => ({
-        name: `${name.split("/").at(-1)}: ${entry}`,
-        group: state.kernel!.arguments.some(({ kind }) => kind === "image") ? "with images" : "without images",
-        job: { shaders: [{ code, entry }] },
-      }));
-    },
-  };
+  return { cases, open: (name) => (compiler) => kernelsIn(name, build(name, compiler.options).bytes) };
 }
 
 /** A corpus that comes as code. A row only names the compiler that made it. */
@@ -82,6 +83,27 @@ export const PIGLIT_GRAPHICS = modules(chosenShaderTests, (name) => graphicsProg
 export const PIGLIT_COMPUTE = modules(computeTests, (name) => computeModule(readShaderTest(name)), computeKind);
 export const PIGLIT_KERNELS = kernels(clProgramNames, (name, options) => buildClProgram(readClProgram(name), options));
 export const DARKTABLE_KERNELS = kernels(darktablePrograms, buildDarktable);
+/** By LLVM's numbers. */
+const RDNA2_CHIPS = {
+  54: "gfx1030",
+  55: "gfx1031",
+  56: "gfx1032",
+  57: "gfx1033",
+  61: "gfx1035",
+  62: "gfx1034",
+  66: "gfx1013",
+  69: "gfx1036",
+};
+
+const rocrObjects = (): Record<string, Uint8Array> =>
+  embeddedCodeObjects(packagePath("rocr", "usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1"), RDNA2_CHIPS);
+
+/** The kernels with which AMD's runtime copies and clears images. */
+export const ROCR_KERNELS: Corpus<Compiler> = {
+  cases: () => Object.keys(rocrObjects()).sort(),
+  open: (chip) => () => kernelsIn(chip, rocrObjects()[chip]!),
+};
+
 export const NOUVEAU_SHADERS = prebuilt(PIGLIT_ON_NOUVEAU.cases, firstShadersOnNouveau);
 
 export const DISPLAY_SHADERS = prebuilt(

@@ -3,7 +3,7 @@
 import { hex } from "../../../src/support/bytes.js";
 import { floatsOf, wordsOf } from "../../corpus/bytes.js";
 import { orRefusal, Refusal } from "../../corpus/programs.js";
-import { agreement, type Picture } from "../../corpus/scenes/scene.js";
+import { agreement, filledPicture, type Picture } from "../../corpus/scenes/scene.js";
 import { spirvFault, spirvToMsl } from "../../corpus/spirv-tools.js";
 import { Mismatch } from "../harness/suite.js";
 
@@ -35,6 +35,13 @@ export function requireCloseFloats(found: Uint8Array, wanted: Uint8Array): void 
 export function requireSamePicture(found: Picture, wanted: Picture, needed = 0.99): void {
   const share = agreement(found, wanted);
   if (share < needed) throw new Mismatch("the picture differs", `${percent(share)} of the pixels agree`);
+}
+
+/** A reference that is flat, or is what the target held, would pass many a wrong shader. */
+export function requireDrawn(picture: Picture, before: Picture): void {
+  const flat = filledPicture(picture.width, picture.height, [...picture.pixels.subarray(0, 4)]);
+  const share = Math.max(agreement(picture, before), agreement(picture, flat));
+  if (share > 0.95) throw new Error(`The original leaves ${percent(share)} of its picture plain.`);
 }
 
 export function requireValid(spirv: Uint32Array, environment?: string): void {

@@ -1,5 +1,5 @@
 /** The jobs of a shader's own SPIR-V. Run straight on a device, they are the reference: the recompiler takes no part. */
-import type { Job, JobData, JobDescriptor } from "../../../src/jobs/job.js";
+import type { Job, JobBinding, JobData, JobDescriptor } from "../../../src/jobs/job.js";
 import type { Device, Prepared } from "../../../src/runtime/device.js";
 import { listedDescriptor } from "../../../src/runtime/job/bind.js";
 import { DeviceData } from "../../../src/runtime/job/device-data.js";
@@ -10,7 +10,7 @@ import { fetchedAttributes } from "../../corpus/nak/bind.js";
 import { ATTRIBUTE_BYTES, type Picture, type Scene, targetImage } from "../../corpus/scenes/scene.js";
 import type { Resource } from "../../corpus/spirv-interface.js";
 import { lavapipe } from "./devices.js";
-import { type Buffers, buffersOf, type Contents, type Launch, pictureOf, reading, runOnce } from "./launch.js";
+import { type Buffers, buffersOf, type Contents, type Launch, pictureOf, runOnce } from "./launch.js";
 
 /** The inputs' buffers are bound as storage buffers, and are given back by binding. */
 export function spirvDispatchJob(
@@ -27,22 +27,27 @@ export function spirvDispatchJob(
   return { job, buffers: Object.fromEntries(buffers) };
 }
 
-function descriptorOf(scene: Scene, resource: Resource, element: number): JobDescriptor {
-  if (resource.kind === "uniform-buffer") return { uniformBuffer: { bytes: scene.buffer(resource, element) } };
-  if (resource.kind === "storage-buffer") return { storageBuffer: { bytes: scene.buffer(resource, element) } };
-  const { description, texels, sampler } = scene.texture(resource, element);
-  return { image: { ...description, bytes: texels }, sampler };
+/** For all that the modules declare. */
+export function bindingsOf(modules: Uint32Array[], given: Pick<Scene, "buffer" | "texture">): JobBinding[] {
+  const descriptorOf = (resource: Resource, element: number): JobDescriptor => {
+    if (resource.kind === "uniform-buffer") return { uniformBuffer: { bytes: given.buffer(resource, element) } };
+    if (resource.kind === "storage-buffer") return { storageBuffer: { bytes: given.buffer(resource, element) } };
+    const { description, texels, sampler } = given.texture(resource, element);
+    const image = { ...description, bytes: texels };
+    return resource.kind === "storage-image" ? { storageImage: image } : { image, sampler };
+  };
+  return pipelineLayout(modules).map((resource) => ({
+    set: resource.set,
+    binding: resource.binding,
+    descriptors: Array.from({ length: resource.count }, (_, element) => descriptorOf(resource, element)),
+  }));
 }
 
 export function spirvDrawJob(scene: Scene): Job {
   const modules = [scene.program.vertex, scene.program.fragment];
   return {
     shaders: modules.map((spirv) => ({ code: bytesOf(spirv) })),
-    bindings: pipelineLayout(modules).map((resource) => ({
-      set: resource.set,
-      binding: resource.binding,
-      descriptors: Array.from({ length: resource.count }, (_, element) => descriptorOf(scene, resource, element)),
-    })),
+    bindings: bindingsOf(modules, scene),
     draw: { ...scene.draw, attributes: fetchedAttributes(scene), targets: [targetImage(scene.target)] },
   };
 }
@@ -74,7 +79,8 @@ function prepare(data: DeviceData, { shaders, groups, draw, bindings: listed = [
   });
 }
 
-export function originalJob(device: Device, job: Job): Launch<Contents> {
+/** `shape` reads what it wants while the device still holds it. */
+export function originalJob<Output>(device: Device, job: Job, shape: (contents: Contents) => Output): Launch<Output> {
   const data = new DeviceData(device);
   let prepared: Prepared | undefined;
   const destroy = (): void => {
@@ -89,18 +95,18 @@ export function originalJob(device: Device, job: Job): Launch<Contents> {
   return {
     creationMs: prepared.creationMs,
     run: (limit) => prepared.run(limit),
-    read: () => (each) => data.read(each)!,
+    read: () => shape((each) => data.read(each)!),
     destroy,
   };
 }
 
 export function originalDispatch(device: Device, spirv: Uint32Array, inputs: ComputeInputs): Launch<Buffers> {
   const { job, buffers } = spirvDispatchJob(spirv, inputs);
-  return reading(originalJob(device, job), (contents) => buffersOf(buffers, contents));
+  return originalJob(device, job, (contents) => buffersOf(buffers, contents));
 }
 
 export function originalDraw(device: Device, job: Job): Launch<Picture> {
-  return reading(originalJob(device, job), (contents) => pictureOf(job, contents));
+  return originalJob(device, job, (contents) => pictureOf(job, contents));
 }
 
 export function drawOriginal(scene: Scene): Picture {

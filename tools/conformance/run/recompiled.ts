@@ -37,11 +37,14 @@ export function dispatchJob({ code, state, addresses, ...rest }: GuestDispatch):
   return { ...rest, shaders: [{ code, state }] };
 }
 
+/** Where each of the inputs' buffers lies, by binding. */
+export function regionsOf({ memory, addresses }: GuestDispatch): Record<number, JobData> {
+  const at = (address: number): JobData => memory.find((region) => region.address === address)!;
+  return Object.fromEntries(Object.entries(addresses).map(([binding, address]) => [binding, at(address)]));
+}
+
 export function recompiledDispatch(device: Device, guest: GuestDispatch, options?: JobOptions): Recompiled<Buffers> {
-  const at = (address: number): JobData => guest.memory.find((region) => region.address === address)!;
-  const buffers = Object.fromEntries(
-    Object.entries(guest.addresses).map(([binding, address]) => [binding, at(address)]),
-  );
+  const buffers = regionsOf(guest);
   return reading(recompiledJob(device, dispatchJob(guest), options), (contents) => buffersOf(buffers, contents));
 }
 

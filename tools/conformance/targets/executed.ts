@@ -68,3 +68,9 @@ export function withinWebGpu(target: Target): Target {
 export function onlyFor(compiler: string, target: Target): Target {
   return (build, trial) => (trial.compiler === compiler ? target(build, trial) : []);
 }
+
+/** The time that lavapipe takes to compile grows much faster than the code. */
+export function onlyUpTo(codeBytes: number, target: Target): Target {
+  return (build, trial) =>
+    build.job.shaders.every(({ code }) => code.length <= codeBytes) ? target(build, trial) : [];
+}

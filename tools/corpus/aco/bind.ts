@@ -1,8 +1,12 @@
 /** Plays RADV's part before a dispatch or draw: lays descriptors out in guest memory and fills the user SGPRs. */
+
 import type { Region } from "../../../src/formats/memory.js";
+import { encodeImage, encodeSampler } from "../../../src/guests/amd/descriptors/layouts.js";
 import type { MachineState } from "../../../src/guests/index.js";
 import type { Size3 } from "../../../src/guests/state.js";
+import type { GuestImage, GuestSampler } from "../../../src/jobs/job.js";
 import { alignUp, bytesOf, wordsOf } from "../bytes.js";
+import type { Scene, Texture } from "../scenes/scene.js";
 import type { Resource } from "../spirv-interface.js";
 import type { AcoStage } from "./compile.js";
 
@@ -13,6 +17,7 @@ const PAGE = 0x1000;
 /** A guest address space that hands out pages in order, with a gap after each region. */
 export class GuestMemory {
   readonly regions: Region[] = [];
+  readonly images: GuestImage[] = [];
   private next = TABLE_BASE + PAGE;
 
   place(contents: ArrayBufferView): number {
@@ -20,6 +25,14 @@ export class GuestMemory {
     this.regions.push({ address, bytes: bytesOf(contents) });
     this.next += alignUp(contents.byteLength, PAGE) + PAGE;
     return address;
+  }
+
+  /** Places an image, and returns the words of its descriptor, and of its sampler's where it is combined with one. */
+  placeTexture({ kind }: Resource, { description, texels, sampler }: Texture): number[] {
+    const address = this.place(texels);
+    this.images.push({ ...description, address, bytes: texels });
+    const image = encodeImage({ ...description, address, shape: description.dimension });
+    return kind === "storage-image" ? image : [...image, ...SAMPLER_GAP, ...encodeSampler(sampler)];
   }
 
   /** Places a table of words, and returns the 32-bit pointer to it. */
@@ -108,6 +121,8 @@ export interface ComputeInputs {
   groups: Size3;
   /** Storage and uniform buffers by binding. */
   buffers: Record<number, ArrayBufferView>;
+  /** Every other resource. */
+  texture?: Scene["texture"];
   pushConstants?: ArrayBufferView;
 }
 
@@ -119,6 +134,8 @@ export interface GuestDispatch {
   memory: Region[];
   /** The guest address of each of the inputs' buffers. */
   addresses: Record<number, number>;
+  images?: GuestImage[];
+  samplers?: GuestSampler[];
   /** Maxwell's banks. */
   constantBuffers?: ReadonlyMap<number, Uint8Array>;
 }
@@ -126,7 +143,9 @@ export interface GuestDispatch {
 export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispatch {
   const memory = new GuestMemory();
   const addresses: Record<number, number> = {};
-  const sets = placeDescriptorSets(memory, shader.layout, ({ binding, name }) => {
+  const sets = placeDescriptorSets(memory, shader.layout, (resource, element) => {
+    const { binding, name } = resource;
+    if (!resource.kind.endsWith("buffer")) return memory.placeTexture(resource, inputs.texture!(resource, element));
     const contents = inputs.buffers[binding];
     if (!contents) throw new Error(`No buffer is given for ${name} at binding ${binding}.`);
     addresses[binding] ??= memory.place(contents);
@@ -134,5 +153,6 @@ export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispa
   });
   const slots = { numWorkgroups: inputs.groups };
   const state = stateWithUserData(shader, memory, { sets, pushConstants: inputs.pushConstants, slots });
-  return { code: shader.code, state, groups: inputs.groups, memory: memory.regions, addresses };
+  const images = inputs.texture && memory.images;
+  return { code: shader.code, state, groups: inputs.groups, memory: memory.regions, images, addresses };
 }

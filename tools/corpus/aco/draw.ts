@@ -1,15 +1,6 @@
-/** A scene as an RDNA2 guest would draw it: ACO's code, with RADV's descriptors in guest memory. */
-import { encodeImage, encodeSampler } from "../../../src/guests/amd/descriptors/layouts.js";
-import type { GuestImage, Job } from "../../../src/jobs/job.js";
+import type { Job } from "../../../src/jobs/job.js";
 import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
-import {
-  addressWords,
-  bufferDescriptor,
-  GuestMemory,
-  placeDescriptorSets,
-  SAMPLER_GAP,
-  stateWithUserData,
-} from "./bind.js";
+import { addressWords, bufferDescriptor, GuestMemory, placeDescriptorSets, stateWithUserData } from "./bind.js";
 import { type AcoOptions, type AcoStage, acoGraphics } from "./compile.js";
 
 /** Word 3 of a vertex buffer: XYZW, 32-bit words, range-checked by index. */
@@ -20,17 +11,11 @@ export function acoDrawJob(scene: Scene, options: AcoOptions = {}): Job {
   const primitive = topology === "points" ? topology : topology.startsWith("line") ? "lines" : "triangles";
   const { vertex, fragment } = acoGraphics(scene.program.vertex, scene.program.fragment, { ...options, primitive });
   const memory = new GuestMemory();
-  const images: GuestImage[] = [];
+
   const sets = placeDescriptorSets(memory, vertex.layout, (resource, element) => {
-    if (resource.kind !== "combined-image-sampler") {
-      const bytes = scene.buffer(resource, element);
-      return bufferDescriptor(memory.place(bytes), bytes.length);
-    }
-    const { description, texels, sampler } = scene.texture(resource, element);
-    const address = memory.place(texels);
-    images.push({ ...description, address, bytes: texels });
-    const image = encodeImage({ ...description, address, shape: description.dimension });
-    return [...image, ...SAMPLER_GAP, ...encodeSampler(sampler)];
+    if (!resource.kind.endsWith("buffer")) return memory.placeTexture(resource, scene.texture(resource, element));
+    const bytes = scene.buffer(resource, element);
+    return bufferDescriptor(memory.place(bytes), bytes.length);
   });
   const slots = {
     vertexBuffers: [memory.placeTable(vertexBufferTable(scene, vertex, memory))],
@@ -42,7 +27,7 @@ export function acoDrawJob(scene: Scene, options: AcoOptions = {}): Job {
       state: stateWithUserData(shader, memory, { sets, slots }),
     })),
     memory: memory.regions,
-    images,
+    images: memory.images,
     // The hardware counts vertices and instances from 0, and the code adds the bases.
     draw: { ...scene.draw, firstVertex: 0, firstInstance: 0, targets: [targetImage(scene.target)] },
   };

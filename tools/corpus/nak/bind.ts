@@ -3,7 +3,7 @@ import type { GuestImage, GuestSampler, Job, JobAttribute } from "../../../src/j
 import { addressWords, type ComputeInputs, type GuestDispatch, GuestMemory } from "../aco/bind.js";
 import { formatsByLocation, pipelineLayout } from "../aco/compile.js";
 import { alignUp, bytesOf } from "../bytes.js";
-import { type Scene, targetImage } from "../scenes/scene.js";
+import { type Scene, type Texture, targetImage } from "../scenes/scene.js";
 import { type Resource, readInterface } from "../spirv-interface.js";
 import { type NakShader, nakCompile } from "./compile.js";
 
@@ -15,25 +15,22 @@ const SAMPLER_SLOT_AT = 20;
 class Sets {
   /** Of the buffers, by binding. */
   readonly addresses: Record<number, number> = {};
+  readonly images: GuestImage[] = [];
+  readonly samplers: GuestSampler[] = [];
   private readonly sets: number[][] = [];
   private readonly blocks = new Map<string, Uint8Array>();
   private readonly setAddresses: number[];
 
-  /** `describe` gives a buffer's contents, or an image's handle. */
-  constructor(
-    memory: GuestMemory,
-    layout: readonly Resource[],
-    describe: (resource: Resource, element: number) => Uint8Array | number,
-  ) {
+  constructor(memory: GuestMemory, layout: readonly Resource[], given: Pick<Scene, "buffer" | "texture">) {
     for (const resource of layout) {
       this.sets[resource.set] ??= [];
       const words = this.sets[resource.set]!;
       for (let element = 0; element < resource.count; element++) {
-        const contents = describe(resource, element);
-        if (typeof contents === "number") {
-          words.push(contents);
+        if (!resource.kind.endsWith("buffer")) {
+          words.push(this.handleOf(given.texture(resource, element)));
           continue;
         }
+        const contents = given.buffer(resource, element);
         words.push(...new Array(alignUp(words.length, 4) - words.length).fill(0));
         this.blocks.set(`${resource.set}:${4 * words.length}`, contents);
         this.addresses[resource.binding] = memory.place(contents);
@@ -41,6 +38,13 @@ class Sets {
       }
     }
     this.setAddresses = Array.from(this.sets, (words) => (words ? memory.place(Uint32Array.from(words)) : 0));
+  }
+
+  private handleOf({ description, texels, sampler }: Texture): number {
+    const slot = this.images.length + 1;
+    this.images.push({ ...description, bytes: texels, slot });
+    this.samplers.push({ ...sampler, slot });
+    return slot | (slot << SAMPLER_SLOT_AT);
   }
 
   banksOf(
@@ -66,8 +70,9 @@ class Sets {
 export function nakDispatch(spirv: Uint32Array, inputs: ComputeInputs): GuestDispatch {
   const shader = nakCompile(spirv, "compute", pipelineLayout([spirv]));
   const memory = new GuestMemory();
-  const sets = new Sets(memory, shader.layout, ({ binding }) => bytesOf(inputs.buffers[binding]!));
-  const { addresses } = sets;
+  const buffer = ({ binding }: Resource): Uint8Array => bytesOf(inputs.buffers[binding]!);
+  const sets = new Sets(memory, shader.layout, { buffer, texture: inputs.texture! });
+  const { addresses, images, samplers } = sets;
   const { code, state } = shader;
   return {
     code,
@@ -75,6 +80,7 @@ export function nakDispatch(spirv: Uint32Array, inputs: ComputeInputs): GuestDis
     groups: inputs.groups,
     memory: memory.regions,
     addresses,
+    ...(inputs.texture && { images, samplers }),
     constantBuffers: sets.banksOf(shader, inputs),
   };
 }
@@ -93,16 +99,7 @@ export function fetchedAttributes({ program, attributes }: Scene): JobAttribute[
 export function nakDrawJob(scene: Scene): Job {
   const stages = nakStages(scene.program);
   const memory = new GuestMemory();
-  const images: GuestImage[] = [];
-  const samplers: GuestSampler[] = [];
-  const sets = new Sets(memory, stages[0]!.layout, (resource, element) => {
-    if (resource.kind.endsWith("buffer")) return scene.buffer(resource, element);
-    const { description, texels, sampler } = scene.texture(resource, element);
-    const slot = images.length + 1;
-    images.push({ ...description, bytes: texels, slot });
-    samplers.push({ ...sampler, slot });
-    return slot | (slot << SAMPLER_SLOT_AT);
-  });
+  const sets = new Sets(memory, stages[0]!.layout, scene);
   return {
     shaders: stages.map((shader) => ({
       code: shader.code,
@@ -111,7 +108,7 @@ export function nakDrawJob(scene: Scene): Job {
     })),
     draw: { ...scene.draw, attributes: fetchedAttributes(scene), targets: [targetImage(scene.target)] },
     memory: memory.regions,
-    images,
-    samplers,
+    images: sets.images,
+    samplers: sets.samplers,
   };
 }

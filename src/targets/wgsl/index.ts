@@ -131,5 +131,6 @@ function emit({ c, module, reflection }: Stage): WgslOutput {
   for (const [index, entry] of reflection.entryPoints.entries()) entry.name = entryPoints[index]!;
   reflection.needs.features = [...module.features];
   c.assumptions.push(...module.assumptions);
+  reflection.assumptions.push(...module.assumptions);
   return { wgsl: lines.map(({ text }) => `${text}\n`).join(""), lines, bindings, varyings, reflection };
 }

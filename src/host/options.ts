@@ -43,6 +43,8 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
   vulkanMemoryModel: boolean;
   /** Unless it is told otherwise, arithmetic takes an f32 denormal for zero and gives none. */
   flushesDenormals: boolean;
+  /** Unless it is told otherwise, f32 arithmetic rounds to nearest even. */
+  roundsToNearest: boolean;
   /** `Fma` rounds once. */
   fusedFma: boolean;
   /** `shaderSignedZeroInfNanPreserveFloat16`, `32` and `64`: the driver can be told to honour those values. */
@@ -162,6 +164,7 @@ export const VULKAN_HOST: HostOptions = {
       aliasedBindings: true,
       vulkanMemoryModel: true,
       flushesDenormals: true,
+      roundsToNearest: true,
       ...floatControlFeatures(() => false),
       fusedFma: true,
       shaderSignedZeroInfNanPreserve: true,
@@ -221,6 +224,7 @@ export const WEBGPU_HOST: HostOptions = {
       aliasedBindings: false,
       vulkanMemoryModel: false,
       flushesDenormals: true,
+      roundsToNearest: true,
       ...floatControlFeatures(() => false),
       fusedFma: false,
       shaderSignedZeroInfNanPreserve: false,

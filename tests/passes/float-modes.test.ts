@@ -79,6 +79,20 @@ describe("RDNA2", () => {
     ).toEqual(modes);
   });
 
+  test("rounding to nearest is asked only of a host that would not do it anyway", () => {
+    const asked = (roundsToNearest) => {
+      const { spirv, reflection } = compiled(HALVE, 0xc0, hostWith({ ...ALL_CONTROLS, roundsToNearest }));
+      return [
+        /RoundingModeRTE 32/.test(disassembleSpirv(spirv)),
+        reflection.needs.behaviors.includes("roundsToNearest"),
+      ];
+    };
+    expect([asked(true), asked(false)]).toEqual([
+      [false, true],
+      [true, false],
+    ]);
+  });
+
   test("rounding toward zero goes to a host that has it, and is not folded to nearest", () => {
     const host = hostWith({ shaderRoundingModeRTZFloat32: true });
     const body = "v_mov_b32 v3, 0x33c00000\n v_add_f32 v3, 1.0, v3\n v_mul_f32 v2, v2, v2";

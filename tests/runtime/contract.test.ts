@@ -351,6 +351,7 @@ test("what is measured of floats is what glslang's shaders see", () => {
   const [, , product, converted] = wordsOf(runJob(job, device).contents.get(storageBuffer));
   expect(device.ownProfile.features).toMatchObject({
     flushesDenormals: product === 0,
+    roundsToNearest: true,
     saturatingConversions: converted === 0xffffffff,
   });
 });

@@ -44,7 +44,10 @@ describe("a WGSL module", () => {
   });
 
   test("says that it drops the size of points", () => {
-    const { wgsl, assumptions } = wgslOf("vert", "void main() { gl_PointSize = 4; gl_Position.x = gl_PointSize; }");
+    const { wgsl, assumptions, reflection } = wgslOf(
+      "vert",
+      "void main() { gl_PointSize = 4; gl_Position.x = gl_PointSize; }",
+    );
     expect(assumptions).toMatchObject([{ field: "pointSize", value: 1 }]);
     expect(reflection.assumptions).toEqual(assumptions);
     expect(wgsl).toContain("4.0f");

@@ -14,7 +14,7 @@ import { bytesOf, wordsOf } from "../../support/bytes.js";
 import { emitSpirv } from "../../targets/spirv/emit.js";
 import type { Device } from "../device.js";
 
-type Measured = Pick<HostFeatures, "fusedFma" | "flushesDenormals" | "saturatingConversions">;
+type Measured = Pick<HostFeatures, "fusedFma" | "flushesDenormals" | "roundsToNearest" | "saturatingConversions">;
 
 /** An operation, its operands, and the bits that it gives on a device that has the feature. */
 type Probe = readonly [row: Op, operands: readonly number[], bits: number];
@@ -33,6 +33,14 @@ const PROBES: Readonly<Record<keyof Measured, readonly Probe[]>> = {
     [op.fadd, [1.5 * LEAST_NORMAL, -LEAST_NORMAL], 0],
     [op.fma, [DENORMAL, 2 ** 24, 0], 0],
     [op.fma, [LEAST_NORMAL, 0.5, 0], 0],
+  ],
+  // Each result lies more than half way to the next float, but for the last, which is a tie.
+  roundsToNearest: [
+    [op.fadd, [1, 3 * 2 ** -25], 0x3f800001],
+    [op.fadd, [-1, -3 * 2 ** -25], 0xbf800001],
+    [op.fmul, [1 + 2 ** -23, 1.5 + 2 ** -23], 0x3fc00003],
+    [op.fma, [1, 1, 3 * 2 ** -25], 0x3f800001],
+    [op.fadd, [1, 2 ** -24], 0x3f800000],
   ],
   saturatingConversions: [
     [op.ftou, [-2], 0],

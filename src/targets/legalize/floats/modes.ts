@@ -17,10 +17,13 @@ import { F32 } from "../../../ir/types.js";
 import { ExecutionMode } from "../../../spirv-binary/enums.js";
 
 export function applyFloatModes({ func: fn, modes }: EntryPoint, host: HostOptions): Assumption[] {
-  const { flushesDenormals } = host.profile.features;
+  const { flushesDenormals, roundsToNearest } = host.profile.features;
   const widths = arithmeticWidthsIn(fn);
   const used = <Mode>(all: ByWidth<Mode>): ByWidth<Mode> => byWidth((bits) => (widths & bits ? all[bits] : undefined));
   const wanted = { denormals: used(fn.floatModes.denormals), rounding: used(fn.floatModes.rounding) };
+  // NVIDIA's driver makes some shaders twice as slow when it is told the rounding that it has anyway.
+  if (roundsToNearest && wanted.rounding[32] === "RoundingModeRTE")
+    wanted.rounding = { ...wanted.rounding, 32: undefined };
   const { denormals, rounding } = settableModes(wanted, host.profile);
   for (const bits of FLOAT_WIDTHS) {
     for (const mode of [denormals[bits], rounding[bits]]) if (mode) modes.push(annotation(ExecutionMode[mode], bits));

@@ -14,6 +14,7 @@ export interface Reliance extends Pick<Needs, "subgroupSize" | "fullSubgroups"> 
 }
 
 const DENORMAL_MODES: readonly number[] = [ExecutionMode.DenormPreserve, ExecutionMode.DenormFlushToZero];
+const ROUNDING_MODES: readonly number[] = [ExecutionMode.RoundingModeRTE, ExecutionMode.RoundingModeRTZ];
 
 interface Relied {
   features: string[];
@@ -46,11 +47,14 @@ export function relianceOf(
   if (subgroupSize !== undefined) features.push("subgroupSizeControl");
   if (fullSubgroups) features.push("computeFullSubgroups");
 
-  const setsDenormals = entry.modes.some(({ kind, operands }) => DENORMAL_MODES.includes(kind) && operands[0] === 32);
+  const computes = uses(op.fadd, op.fsub, op.fmul, op.fdiv, op.fma);
+  const sets = (modes: readonly number[]): boolean =>
+    entry.modes.some(({ kind, operands }) => modes.includes(kind) && operands[0] === 32);
   const behaviors = offered({
-    flushesDenormals: !setsDenormals && uses(op.fadd, op.fsub, op.fmul, op.fdiv, op.fma),
+    flushesDenormals: computes && !sets(DENORMAL_MODES),
     fusedFma: uses(op.fma),
     lockStepSubgroups: fullSubgroups === true && uses(op.memoryBarrier),
+    roundsToNearest: computes && !sets(ROUNDING_MODES),
     saturatingConversions: uses(op.ftou, op.ftos),
   });
   if (ssbos.some(isGuestMemory)) limits.minStorageBufferOffsetAlignment = profile.storageBufferAlignment;

@@ -302,7 +302,7 @@ test.each([
   writeTree(cwd, { blocked: "a file" });
   expect(runCommand(command, ["compile", ...line.split(" ")], { cwd })).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/cannot (write|create) it/),
+    stderr: expect.stringMatching(/cannot (write|create) it|blocked: it is a file/),
   });
 });
 

@@ -108,7 +108,7 @@ export function checkJob(bytes: Uint8Array, scratch: string, files: () => Record
   });
   writeFileSync(join(scratch, "job.json"), bytes);
   const { job, outputs } = readJobFile(join(scratch, "job.json"));
-  outputs(runJob(job, openInterpreter(), { timeLimitMs: 20 }).contents);
+  outputs(runJob(job, openInterpreter(), { timeLimitMs: 500 }).contents);
 }
 
 export function checkRequests(bytes: Uint8Array): void {

@@ -184,13 +184,11 @@ export const LIMIT_CASES: Record<string, LimitCase> = {
       in: assembleMaxwell("S2R R0, SR_TID.X; SHL R0, R0, 0x2; STL [R0], R0; LDL R1, [R0+0x4]; STS [R0], R1; EXIT"),
     }),
   ),
-  "a job with 4 GiB of shared memory": running(
+  "a job with 4 GiB of variables": running(
     /MiB/,
     () => ({ state: undefined }),
     () => ({
-      in: compileGlsl(
-        "#version 450\nshared uint words[0x3fffffff];\nvoid main() { words[gl_LocalInvocationIndex] = 1u; }",
-      ),
+      in: compileGlsl("#version 450\nuint words[0x3fffffff];\nvoid main() { words[gl_LocalInvocationIndex] = 1u; }"),
     }),
   ),
   "a job within the limit, but not within the memory": running(/memory/, () => ({

@@ -19,6 +19,8 @@ const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_shader_atomic_float2: "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT",
   VK_EXT_shader_image_atomic_int64: "VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT",
   VK_EXT_shader_stencil_export: undefined,
+  VK_EXT_shader_subgroup_ballot: undefined,
+  VK_EXT_shader_subgroup_vote: undefined,
   VK_EXT_shader_viewport_index_layer: undefined,
   VK_KHR_shader_clock: "VkPhysicalDeviceShaderClockFeaturesKHR",
   VK_KHR_shader_maximal_reconvergence: "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR",

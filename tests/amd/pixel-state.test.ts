@@ -99,10 +99,10 @@ test.each([
     `v_cmp_gt_f32 vcc, 1.0, v2\n s_andn2_b64 exec, exec, vcc\n s_cbranch_scc0 dead\n ${WHITE}\n s_endpgm
      dead: exp null off, off, off, off done vm`,
   ],
-])("a pixel that is killed by %s leaves its depth, unless the state lets it die", (_, source) => {
+])("a pixel that is killed by %s writes no depth, whatever the state says", (_, source) => {
   const { depths } = draw(pixel(WHITE));
-  expect(draw(pixel(source, { dbShaderControl: 0x40 })).depths).toEqual([1, depths[1]]);
-  expect(draw(pixel(source, { dbShaderControl: 0 })).depths).toEqual(depths);
+  for (const dbShaderControl of [0, 0x40])
+    expect(draw(pixel(source, { dbShaderControl })).depths).toEqual([1, depths[1]]);
 });
 
 describe("the position, where samples are shaded", () => {

@@ -1,4 +1,4 @@
-/** What a fragment shader tells the depth block: its depth, stencil and sample mask, and whether it kills pixels. */
+/** What a fragment shader tells the depth block: its depth, stencil and sample mask. */
 
 import type { Inst } from "../../../ir/inst.js";
 import { arrayType, F32, U32 } from "../../../ir/types.js";
@@ -13,7 +13,6 @@ export const DepthControl = {
   depth: 0,
   stencil: 1,
   stencilOperation: 2,
-  kill: 6,
   alphaToMask: 7,
   mask: 8,
   testsFirst: 12,
@@ -34,8 +33,6 @@ const WORDS: Readonly<Record<number, readonly (number | undefined)[]>> = {
 
 /** Without the register, the code decides. */
 const isEnabled = ({ state }: Lifter, flag: number): boolean => bit(state.dbShaderControl ?? -1, flag);
-
-export const mayKill = (cx: Lifter): boolean => isEnabled(cx, DepthControl.kill);
 
 export const asksFor = ({ state }: Lifter, flag: number): boolean => bit(state.dbShaderControl ?? 0, flag);
 

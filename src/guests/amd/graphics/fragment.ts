@@ -11,7 +11,7 @@ import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import type { Lifter, StageSetup } from "../lift/lifter.js";
-import { asksFor, DepthControl, exportDepth, mayKill } from "./depth.js";
+import { asksFor, DepthControl, exportDepth } from "./depth.js";
 import { writeFragmentInputs } from "./fragment-inputs.js";
 import { startsLive } from "./helper-lanes.js";
 import { PsInput } from "./infer-inputs.js";
@@ -53,7 +53,7 @@ export function exportFromFragment(cx: Lifter, inst: Instruction, channels: (Ins
   if (target < ExportTarget.depth) exportColor(cx, inst, channels);
   else if (target === ExportTarget.depth) exportDepth(cx, inst, channels);
   else if (target !== ExportTarget.none) throw cx.invalid(`a fragment shader has no export target ${target}`);
-  if (validMask && mayKill(cx)) cx.b.op(op.demoteIf, cx.b.not(cx.active));
+  if (validMask) cx.b.op(op.demoteIf, cx.b.not(cx.active));
 }
 
 /** Colour exports are numbered without gaps, whichever targets are enabled. */

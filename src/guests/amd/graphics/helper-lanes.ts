@@ -21,7 +21,6 @@ import { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
 import { writesExec, writesRegister } from "../isa/writes.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { mayKill } from "./depth.js";
 import { readersOf } from "./register-uses.js";
 
 const COUNTS_LANES = /^(v_mbcnt|s_bcnt1|s_ff1|v_readlane|v_permlane|ds_b?permute)/;
@@ -42,7 +41,7 @@ export function startsLive(cx: Lifter): Inst {
     cx.overrides.set(opening, () => writeLanes(cx, opening, exists));
   }
   const discards = program.nodes.map((node) => maskUpdates(cx, node)).filter((updates) => updates.length > 0);
-  if ((discards.length > 0 && !mayKill(cx)) || canTellHelpers(cx, new Set(discards.flat()))) {
+  if (canTellHelpers(cx, new Set(discards.flat()))) {
     return b.and(exists, b.not(loadBuiltIn(b, cx.module, BuiltIn.HelperInvocation, BOOL)));
   }
   const needsHelpers = program.instructions.some(isWqm);

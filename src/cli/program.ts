@@ -146,7 +146,6 @@ function defineProfile(program: Command): void {
     .description("print the host file of a Vulkan device, for --host")
     .option("-o, --output <file>", "a file, or - for standard output", "-")
     .option("--device <name>", "part of the Vulkan device's name")
-    .option("-q, --quiet", "print failures alone")
     .action(async (flags: ProfileFlags) => {
       (await import("./commands/profile.js")).profileCommand(flags);
     });

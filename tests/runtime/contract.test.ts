@@ -315,7 +315,10 @@ describe("the command", () => {
     runCommand(command, args, { cwd: folder, env: { WAVELIFT_VALIDATE: "0", WAVELIFT_FEATURES: "" } });
 
   test("prints a device's profile, which --host takes back", () => {
-    expect(wavelift("profile", "-o", "host.json").status).toBe(0);
+    expect(wavelift("profile", "-q", "-o", "host.json")).toMatchObject({
+      status: 0,
+      stderr: expect.not.stringMatching(/measured/),
+    });
     const { profile } = JSON.parse(readFileSync(join(folder, "host.json"), "utf8"));
     expect(Object.keys(profile.features).sort()).toEqual(Object.keys(VULKAN_HOST.profile.features).sort());
     expect(profile).toMatchObject({ sharedBytes: 32768, subgroupStages: ["compute", "fragment"] });

@@ -24,8 +24,14 @@ export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileO
   const compile: typeof compileLoaded = (shader, stageOptions) => {
     const host = { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants };
     translations.push((more) => compileLoadedToWgsl(shader, { ...stageOptions, host, ...more }));
-    // This gives the layout. SPIR-V input would keep the features that WGSL has lowered, and be refused for them.
-    return compileLoaded(shader, { ...stageOptions, host: shader.isa === "spirv" ? undefined : host });
+    try {
+      // This gives the layout. SPIR-V input would keep the features that WGSL has lowered, and be refused for them.
+      return compileLoaded(shader, { ...stageOptions, host: shader.isa === "spirv" ? undefined : host });
+    } catch (error) {
+      // WGSL's own refusal says what WebGPU lacks, where this one speaks of Vulkan's features.
+      translations.at(-1)!({});
+      throw error;
+    }
   };
   const host = {
     ...options.host,

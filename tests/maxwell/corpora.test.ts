@@ -26,6 +26,7 @@ const LOOP = "tests/spec/glsl-1.30/execution/fs-loop-cont-else-bug";
 
 test.each([
   LOOP,
+  "tests/spec/arb_gpu_shader5/execution/sampler_array_indexing/fs-simple-texture-size",
   "tests/spec/arb_tessellation_shader/execution/variable-indexing/tcs-tes-array-in-struct",
   "tests/spec/arb_gpu_shader_fp64/uniform_buffers/gs-double-uniform-array-direct-indirect",
   "tests/spec/arb_compute_shader/execution/shared-atomicMax-uint",

@@ -12,7 +12,14 @@ import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "
 import type { GpuMemory } from "./memory.js";
 import { Blit, Compute, Copy, Engine, Graphics, Macro, NotModelled, Registers, Upload } from "./methods.js";
 import { passthroughControl } from "./passthrough.js";
-import { COMPUTE_UNIFORM_BUFFERS, JobResources, listedBuffers, type Range, STORAGE_BUFFERS } from "./resources.js";
+import {
+  COMPUTE_UNIFORM_BUFFERS,
+  JobResources,
+  listedBuffers,
+  POOL_ALIAS,
+  type Range,
+  STORAGE_BUFFERS,
+} from "./resources.js";
 import { copy } from "./surfaces.js";
 import { blit, clear, colorTargets, depthTarget } from "./targets.js";
 
@@ -20,8 +27,6 @@ const STAGES: readonly Stage[] = ["vertex", "tess-control", "tess-evaluation", "
 const NEXT_INSTANCE = 1 << 26;
 /** An upload goes on in the next packet when it fills this one. */
 const FULL_PACKET_BYTES = 2046 * 4;
-/** Where shaders are told that the texture pool lies, apart from the code segment, whose addresses start at 0. */
-const POOL_ALIAS = 2 ** 40;
 
 /** A bank that is not bound reads as zeros. */
 const unboundBank: ReadConstantBank = (_bank, _offset, length) => new Uint8Array(length);

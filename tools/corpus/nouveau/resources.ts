@@ -17,6 +17,8 @@ export const STORAGE_BUFFERS = [0x2a0, 32] as const;
 export const COMPUTE_UNIFORM_BUFFERS = [0x120, 13] as const;
 /** Tests make few textures, and slots are handed out in order. */
 const POOL_SLOTS = 256;
+/** Where shaders are told that the texture pool lies, apart from the code segment, whose addresses start at 0. */
+export const POOL_ALIAS = 2 ** 40;
 
 export interface Range {
   address: number;
@@ -61,7 +63,9 @@ export class JobResources {
     for (const { address, size } of merged(buffers)) {
       this.memory.push(this.load({ address }, [{ address, pitch: size, bytes: size, count: 1 }]));
     }
-    for (const [slot, words] of this.pool(graphics.address(Graphics.TexturePool))) this.addImage(slot, words);
+    const texturePool = graphics.address(Graphics.TexturePool);
+    this.memory.push({ address: POOL_ALIAS, bytes: gpu.read(texturePool, 4 * HEADER_WORDS * POOL_SLOTS) });
+    for (const [slot, words] of this.pool(texturePool)) this.addImage(slot, words);
     for (const [slot, words] of this.pool(graphics.address(Graphics.SamplerPool))) {
       const { borderColor, ...sampler } = decodeSamplerHeader(words);
       this.samplers.push({ ...sampler, border: borderOf(borderColor), slot });

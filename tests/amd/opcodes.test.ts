@@ -4,9 +4,11 @@ import { reasonUntranslated } from "../../src/guests/amd/lift/untranslated.js";
 import { isTranslated, probedOpcodes } from "../../tools/conformance/rdna2/coverage.js";
 import { PROBE_SETS } from "../../tools/conformance/rdna2/probes/sets.js";
 import { hostsOf, runFragment, runOn } from "../../tools/conformance/suites/rdna2-opcodes.js";
+import { HAS_NO_OPTIONS } from "../support/failures.js";
 
 // What a driver can get wrong is floats. `npm run conformance rdna2-opcodes` runs every set on lavapipe.
 const ALSO_ON_LAVAPIPE = ["vector 1", "vector 2", "division 1"];
+const WITH_DOUBLES = ["vector 1", "division 1"];
 
 const runs = [
   ...[...PROBE_SETS.keys()].map((name) => ({ name, host: hostsOf(name)[0] })),
@@ -15,6 +17,10 @@ const runs = [
 
 test.each(runs)("$name, $host", ({ name, host }) => {
   const results = runOn(host, name);
+  if (HAS_NO_OPTIONS && host === "lavapipe" && WITH_DOUBLES.includes(name)) {
+    expect(results.map(({ cause }) => cause)).toEqual(["exit 3: the shader needs shaderFloat64, which the host lacks"]);
+    return;
+  }
   expect(results.filter(({ outcome }) => outcome !== "passed")).toEqual([]);
   expect(results).toHaveLength(PROBE_SETS.get(name)!.probes.length);
 });

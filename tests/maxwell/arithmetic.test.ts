@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { f16ToBits, f32ToBits } from "../../src/ir/bits.js";
 import { Random } from "../../tools/corpus/random.js";
+import { needing } from "../support/failures.js";
 import { runRows } from "../support/maxwell.js";
 import { MODELS } from "./models.js";
 
@@ -38,7 +39,9 @@ describe.each(Object.keys(MODELS))("arithmetic on %s", (kind) => {
     expect(found[wrong], `on the row ${rows[wrong]}`).toEqual(wanted[wrong]);
   };
 
-  test.each(MODELS[kind])("%s", (code, model) => check(code, model));
+  test.each(MODELS[kind])("%s", (code, model) =>
+    needing(/F64|RCP64H/.test(code) && "shaderFloat64", () => check(code, model)),
+  );
 
   if (kind === "halves") {
     test("a host without halves computes them as singles", () => {

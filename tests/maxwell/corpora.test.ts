@@ -19,6 +19,7 @@ import { displayShaders } from "../../tools/corpus/nvidia-display.js";
 import { piglitPath } from "../../tools/corpus/piglit/files.js";
 import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
 import { expectCasePasses } from "../support/conformance.js";
+import { needing } from "../support/failures.js";
 import { scratchFolder } from "../support/scratch.js";
 import { validateSpirv } from "../support/toolchain.js";
 
@@ -41,10 +42,13 @@ test.each([
   "tests/spec/glsl-1.30/execution/clipping/vs-clip-distance-all-planes-enabled",
 ])("piglit passes %s", (name) => {
   let draws = 0;
-  replayOnNouveau(piglitPath(`${name}.shader_test`), (_, shaders) => {
-    if (draws++ === 0) for (const { spirv } of shaders) validateSpirv(spirv);
+  const feature = name.includes("fp64") ? "shaderFloat64" : name.includes("imageStore-array") && "WithoutFormat";
+  needing(feature, () => {
+    replayOnNouveau(piglitPath(`${name}.shader_test`), (_, shaders) => {
+      if (draws++ === 0) for (const { spirv } of shaders) validateSpirv(spirv);
+    });
+    expect(draws).toBeGreaterThan(0);
   });
-  expect(draws).toBeGreaterThan(0);
 });
 
 test("piglit fails a test that expects another colour", () => {

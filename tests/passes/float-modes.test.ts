@@ -5,6 +5,7 @@ import { compile, compileToWgsl } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { assembleMaxwell } from "../../tools/corpus/maxwell-assembler.js";
+import { needing } from "../support/failures.js";
 import { programOf, runRows } from "../support/maxwell.js";
 import { runAssembly, WAVE_STATE } from "../support/rdna2.js";
 import { assemble, bytesOf, compileOpenCl, disassembleSpirv, validateSpirv, wordsOf } from "../support/toolchain.js";
@@ -49,7 +50,9 @@ describe("RDNA2", () => {
     ["v_pk_add_f16 v2, v2, v2", 0xc0, [0x0001_0400, 0], [0x0002_0800, 0]],
   ])("%s in mode %i", (body, mode, input, output) => {
     for (const device of DEVICES) {
-      expect(runAssembly(program(body), input, { state: stateOf(mode), device: device() }).words).toEqual(output);
+      needing(body.includes("f64") && device === lavapipe && "shaderFloat64", () =>
+        expect(runAssembly(program(body), input, { state: stateOf(mode), device: device() }).words).toEqual(output),
+      );
     }
   });
 

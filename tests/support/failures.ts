@@ -19,3 +19,12 @@ export function expectFailure(work, exitCode, message) {
   expect(error.exitCode).toBe(exitCode);
   return error;
 }
+
+/** Whether the device has only the features that wavelift cannot do without. */
+export const HAS_NO_OPTIONS = process.env.WAVELIFT_FEATURES === "none";
+
+/** Runs a check that needs a feature for which there is no other code. Without options, it must be refused for that. */
+export function needing(feature, check) {
+  if (feature && HAS_NO_OPTIONS) expectFailure(check, 3, feature);
+  else check();
+}

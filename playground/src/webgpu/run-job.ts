@@ -2,13 +2,16 @@
  * Runs a job on WebGPU. Jobs are bound through a synchronous `Device`, and WebGPU answers only later, so the device here
  * keeps its memory on the CPU and notes the work down. That is then played on the GPU, and the results copied back.
  */
-import { compileLoaded } from "../../../src/api/compile.js";
+import type { compileLoaded } from "../../../src/api/compile.js";
 import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/api/compile-wgsl.js";
+import { compileStage } from "../../../src/driver/index.js";
+import type { MachineState } from "../../../src/guests/index.js";
 import { WEBGPU_HOST } from "../../../src/host/options.js";
 import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
 import { unsupported } from "../../../src/support/errors.js";
+import { WGSL_TARGET } from "../../../src/targets/wgsl/index.js";
 import { profileOf } from "./device.js";
 import { NotingDevice } from "./noting-device.js";
 import { encodeDispatch, encodeDraw, type Stage, type Work } from "./passes.js";
@@ -20,30 +23,31 @@ export interface WebGpuResult {
 }
 
 export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileOptions = {}): Promise<WebGpuResult> {
-  const translations: ((more: WgslOptions) => WgslResult)[] = [];
+  const translations: ((varyings: WgslOptions["varyings"]) => WgslResult)[] = [];
   const compile: typeof compileLoaded = (shader, stageOptions) => {
-    const host = { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants };
-    translations.push((more) => compileLoadedToWgsl(shader, { ...stageOptions, host, ...more }));
-    try {
-      // This gives the layout. SPIR-V input would keep the features that WGSL has lowered, and be refused for them.
-      return compileLoaded(shader, { ...stageOptions, host: shader.isa === "spirv" ? undefined : host });
-    } catch (error) {
-      // WGSL's own refusal says what WebGPU lacks, where this one speaks of Vulkan's features.
-      translations.at(-1)!({});
-      throw error;
-    }
+    const options = { ...stageOptions, host: { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants } };
+    const { output, stats, compilation } = compileStage({ shader, options }, WGSL_TARGET);
+    const { assumptions, module, state } = compilation;
+    // A vertex shader is printed again, once it is known how the fragment shader declares its inputs.
+    translations.push((varyings) =>
+      varyings ? compileLoadedToWgsl(shader, { ...options, varyings }) : { ...output, stats, assumptions },
+    );
+    const noSpirv = { spirv: new Uint32Array(), stats: { ...stats, words: 0 } };
+    return { ...noSpirv, reflection: output.reflection, assumptions, module, state: state as MachineState };
   };
+  const device = new NotingDevice(profileOf(gpu));
+  const stated = options.host?.profile;
   const host = {
     ...options.host,
+    profile: { ...stated, features: { ...device.profile.features, ...stated?.features } },
     pointers: "arena",
     // WebGPU's Y points up, like that of a Vulkan viewport with a negative height.
     flipY: job.draw !== undefined && (job.draw.viewport?.[3] ?? 1) > 0,
     depthRange: job.draw?.depthMinusOneToOne ? "minus-one-to-one" : "zero-to-one",
   } as const;
-  const device = new NotingDevice(profileOf(gpu));
   const prepared = prepareJob(job, device, { ...options, host }, compile);
   const shaders: WgslResult[] = [];
-  for (const translate of translations.toReversed()) shaders.unshift(translate({ varyings: shaders[0]?.varyings }));
+  for (const translate of translations.toReversed()) shaders.unshift(translate(shaders[0]?.varyings));
   await play(gpu, device.work!, shaders);
   return { contents: prepared.read(), shaders };
 }

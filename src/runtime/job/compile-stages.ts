@@ -54,8 +54,8 @@ export function compileStages(
     const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
     if (entry) entry.state = runState(entry.state, job, memory, banks);
     const pool = Math.max(0, ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1));
-    // SPIR-V that stays SPIR-V keeps its features, which the device knows by more names than a profile has.
-    const isCheckedByDevice = loaded.isa === "spirv" && compile === compileLoaded;
+    // SPIR-V input keeps its features, which the device knows by more names than a profile has.
+    const features = entry ? profile.features : {};
     const host: HostSettings = {
       ...(pool > VULKAN_HOST.bindlessCount && { bindlessCount: pool }),
       ...options.host,
@@ -63,7 +63,7 @@ export function compileStages(
       profile: {
         ...profile,
         ...options.host?.profile,
-        features: { ...(isCheckedByDevice ? {} : profile.features), ...options.host?.profile?.features },
+        features: { ...features, ...options.host?.profile?.features },
         limits: { ...profile.limits, ...options.host?.profile?.limits },
       },
       translation: SPARSE_PAGE_TABLE,

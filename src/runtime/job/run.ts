@@ -132,7 +132,7 @@ function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResou
   const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
   for (const { compiled, banks, launch } of stages) {
     if (!launch) {
-      checkListedBindings(compiled.module, listed);
+      checkListedBindings(compiled.reflection, listed);
       continue;
     }
     const inputs = { ...compiled.state, threads: job.threads, firstGroup };

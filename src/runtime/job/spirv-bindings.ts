@@ -1,12 +1,11 @@
 /** A driver crashes where a shader uses a binding that is absent or of another kind, so jobs look first. */
 
-import { declaredBindings } from "../../ir/interface.js";
-import type { Module } from "../../ir/module.js";
+import type { Reflection } from "../../host/reflection.js";
 import { badInput } from "../../support/errors.js";
 import type { Binding } from "../device.js";
 
-export function checkListedBindings(module: Module, listed: readonly Binding[]): void {
-  for (const { set, binding, types: wanted, array } of declaredBindings(module)) {
+export function checkListedBindings({ declared = [] }: Reflection, listed: readonly Binding[]): void {
+  for (const { set, binding, types: wanted, array } of declared) {
     const count = array?.[0] || 1;
     const given = listed.find((candidate) => candidate.set === set && candidate.binding === binding)?.descriptors ?? [];
     if (given.length >= count && wanted.some((kind) => kind === given[0]!.kind)) continue;

@@ -3,8 +3,8 @@
 import type { CompileOptions } from "../api/options.js";
 import { isMachineCode, type Lifted, type LoadedShader, type ShaderEntry } from "../guests/guest.js";
 import type { CommonState } from "../guests/state.js";
-import type { Assumption } from "../host/assumptions.js";
-import { type HostOptions, hostOptions } from "../host/options.js";
+import { ASSUMED, type Assumption, assumption } from "../host/assumptions.js";
+import { type HostFeatures, type HostOptions, hostOptions, VULKAN_HOST } from "../host/options.js";
 import type { Func } from "../ir/func.js";
 import type { EntryPoint, Module } from "../ir/module.js";
 import type { LoweredResources } from "../resources/index.js";
@@ -32,9 +32,10 @@ export interface Pass<Subject = Compilation> {
 export class Compilation<State extends CommonState = CommonState> {
   readonly shader: LoadedShader;
   readonly options: CompileOptions;
-  readonly host: HostOptions;
+  host: HostOptions;
   readonly entry: ShaderEntry;
   readonly assumptions: Assumption[];
+  private readonly isForVulkan: boolean;
   readonly spentBudgets = new Set<Budget>();
 
   /** From `lift`. */
@@ -51,8 +52,17 @@ export class Compilation<State extends CommonState = CommonState> {
     this.shader = shader;
     this.options = options;
     this.host = options.host ? hostOptions(options.host, defaultHost) : defaultHost;
+    this.isForVulkan = defaultHost === VULKAN_HOST;
     this.entry = selectEntry(shader, options.entry);
     this.assumptions = [...this.entry.assumptions];
+  }
+
+  /** Takes a Vulkan host to have a feature of which it has said nothing, and reports that. False where it lacks it. */
+  assumeFeature(feature: keyof HostFeatures, reason: string): boolean {
+    if (!this.isForVulkan || this.options.host?.profile?.features?.[feature] !== undefined) return false;
+    this.host = hostOptions({ profile: { features: { [feature]: true } } }, this.host);
+    this.assumptions.push(assumption(ASSUMED.hostFeature, { [feature]: true }, reason));
+    return true;
   }
 
   get isMachineCode(): boolean {

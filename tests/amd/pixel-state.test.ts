@@ -161,6 +161,14 @@ describe.each(["lane", "subgroup"])("a barycentric under EXEC, in %s mode", (wav
     expectFailure(() => drawn(source), 3, /barycentrics/);
   });
 
+  test("is read from the host, unless that has denied it", () => {
+    const { reflection, spirv } = compile(codeOf(branches("v_mov_b32 v0, 2.0", "", "v0")), { state: STATE });
+    const host = { profile: { features: { fragmentShaderBarycentric: true } } };
+    expect(spirv).toEqual(compile(codeOf(branches("v_mov_b32 v0, 2.0", "", "v0")), { state: STATE, host }).spirv);
+    expect(reflection.needs.features).toContain("fragmentShaderBarycentric");
+    expect(reflection.assumptions.map(({ id }) => id)).toContain("hostFeature");
+  });
+
   test("is reported where a lane reads a register that nothing wrote", () => {
     const result = drawn(branches("v_mov_b32 v0, 2.0", "", "v0"));
     expect([result.reds[1], isAssumed(result)]).toEqual([2, true]);

@@ -282,3 +282,11 @@ test("surface atomics may have 64 bits", () => {
   });
   expect([...rows[0], ...wordsOf(rows.contents.get(image))]).toEqual([2 ** 32 - 1, 1, 1, 5, 8, 9]);
 });
+
+test.each([
+  ["SULD.D.2D.64 R8, R0, 0x4", ["texelSize"]],
+  ["SULD.P.2D R8, R0, R2, 0x1", ["chosenFormats"]],
+])("what no header tells of %s is reported", (body, wanted) => {
+  const { assumptions } = compile(programOf(body), { state: { isa: "maxwell", stage: "compute" } });
+  expect(assumptions.map(({ id }) => id).filter((id) => /texelSize|chosenFormats/.test(id))).toEqual(wanted);
+});

@@ -76,5 +76,6 @@ function lanes(c: Compilation<AmdState>): void {
 }
 
 function interpolation(c: Compilation): void {
-  c.assumptions.push(...lowerInterpolation(c.module, c.fn, c.host.profile.features));
+  const borrow = (reason: string): boolean => c.assumeFeature("fragmentShaderBarycentric", reason);
+  c.assumptions.push(...lowerInterpolation(c.module, c.fn, c.host.profile.features, borrow));
 }

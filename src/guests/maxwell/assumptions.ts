@@ -8,6 +8,7 @@ export const MAXWELL_ASSUMED = assumptionRows({
   textureBank: ["state", "textureBank", "The bank that holds the handles of textures."],
   queriedShape: ["state", "texturePool", "The shape of a texture that the code only asks about."],
   codeAddress: ["state", "codeAddress", "Code that depends on its own address lies at 0."],
+  windows: ["state", "sharedWindow", "No generic address lies in the window of shared memory, or of local memory."],
   negateY: ["state", "negateY", "SR_Y_DIRECTION is 1."],
   inputPrimitive: ["state", "inputPrimitive", "A geometry shader is given triangles."],
   outputPrimitive: ["state", "outputPrimitive", "Without a header, it emits triangle strips."],

@@ -11,6 +11,9 @@ export interface MaxwellState extends CommonState {
   localBytes?: number;
   /** The part of that which lies at the end of the 16 MiB of local addresses, where a stack grows down from. */
   localHighBytes?: number;
+  /** Where generic addresses reach shared and local memory: the start of 16 MiB each. */
+  sharedWindow?: number;
+  localWindow?: number;
   /** The constant bank that holds the handles of bound textures. */
   textureBank?: number;
   /** What each vertex attribute's format gives, by location. */
@@ -56,6 +59,8 @@ export const MAXWELL_FIELDS = {
   header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
   localBytes: optional(integer(0, 1 << 20), "Local memory of one thread."),
   localHighBytes: optional(integer(0, 1 << 20), "The part of localBytes that lies at the highest addresses."),
+  sharedWindow: optional(address, "The generic address at which the 16 MiB of shared memory start."),
+  localWindow: optional(address, "The generic address at which the 16 MiB of local memory start."),
   constantBuffers: optional(constantBuffers, "Constant banks that the compiler must read, by number."),
   textureBank: optional(integer(0, 17), "The constant bank that holds the handles of bound textures."),
   texturePool: optional(address, "Guest address of the table of texture headers."),

@@ -148,7 +148,8 @@ export class DescriptorTables {
   private lengthFor(last = Infinity): number {
     const { host, assumptions } = this.cx;
     if (last < host.bindlessCount) return last + 1;
-    const reason = "the code does not show how many descriptors it may choose from";
+    const reason =
+      "the code does not show how many descriptors it may choose from, and memory does not say where a table ends";
     return assume(assumptions, ASSUMED.bindlessCount, host.bindlessCount, reason);
   }
 }

@@ -4,6 +4,7 @@
  *
  *   sample(table[i])   →   if (format is of integers) { sample(utextures[i]) } else { sample(textures[i]) }
  */
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { TexelType } from "../../host/reflection.js";
 import { hostCompares, type TexelFormat, texelBytes } from "../../host/texel-format.js";
 import type { Builder } from "../../ir/builder.js";
@@ -70,10 +71,28 @@ function handleKinds(b: Builder, open: OpenAccess): Case<ImageKind>[] {
   const { cx, bindings, operands, use } = open;
   const surveyed = use.kind();
   const { source, count } = bindings.tableOf(operands.image) ?? {};
-  if (source && (source.kind !== "bank-table" || count! >= cx.host.bindlessCount)) return always(b, surveyed);
+  const isUnbounded = source && (source.kind !== "bank-table" || count! >= cx.host.bindlessCount);
+  if (typeof open.traits.raw === "number" && (isUnbounded || surveyed.isGuess) && open.shape !== "buffer") {
+    const bytes = surveyed.isGuess ? open.traits.raw : surveyed.bytes;
+    assume(
+      cx.assumptions,
+      ASSUMED.texelSize,
+      bytes,
+      "the state does not lead to the header of a surface that is read as bytes",
+    );
+  }
+  if (isUnbounded) {
+    assume(
+      cx.assumptions,
+      ASSUMED.chosenFormats,
+      "the host's",
+      "the code does not show which headers its handle may choose",
+    );
+    return always(b, surveyed);
+  }
   const wanted = handleUse(b, open);
   const typical = kindOfHandle(cx, bindings.wordsOf(operands.image)[0]!, wanted) ?? surveyed;
-  if (!source) return always(b, typical);
+  if (source?.kind !== "bank-table") return always(b, typical);
   const kinds = times(count!, (slot) => {
     const handle = cx.origins.add({ op: "bank", bank: source.bank, offset: source.offset + slot * source.stride });
     return kindOfHandle(cx, handle, wanted);

@@ -7,6 +7,8 @@
  * Constants in the shader's own file are found in the same way. A binding starts at its pointer, so an access that may
  * lie before that, or 4 GiB and more past it, stays with raw pointers.
  */
+
+import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
 import { accessOps, descriptorOf } from "../../ir/guest.js";
 import { hasBits } from "../../ir/identities/rule.js";
@@ -18,10 +20,15 @@ import { U32 } from "../../ir/types.js";
 import type { ResourceContext } from "../context.js";
 import { type SplitAddress, splitAddress, sumOf } from "../trace/addresses.js";
 import { leadsForward } from "../trace/offsets.js";
+import type { Pointer } from "../trace/origin-table.js";
+import { rangeOf } from "../trace/ranges.js";
 import { withoutConstant } from "../trace/tracer.js";
 
 /** A larger file is read from guest memory instead of being built into the output. */
 const MAX_EMBEDDED_BYTES = 0x1_0000;
+
+/** A page. No smaller offset leads from mapped memory over a gap. */
+const LEAST_GAP = 4096;
 
 const AS_BUFFER = new Map<Op, Op>([
   [op.globalLoad, op.bufferLoad],
@@ -70,12 +77,22 @@ function bindGlobal(cx: ResourceContext, b: Builder, inst: Inst): Inst | undefin
   if (inBank && !leadsForward(cx.tracer, address, split.pointer)) return undefined;
   const [descriptor, offset] = describe(cx, b, split);
   if (offset.op === op.constant && (Number(offset.data) | 0) < 0) return undefined;
+  if (inBank && rangeOf(offset)[1] >= LEAST_GAP) noteReach(cx, split.pointer);
   return b.emit(
     AS_BUFFER.get(inst.op)!,
     inst.type,
     [predicate, descriptor, b.u32(0), offset, b.u32(0), ...data],
     inst.data,
   );
+}
+
+/** A binding ends where mapped memory does. Only the size that drivers keep after a pointer says where a buffer ends. */
+function noteReach({ origins, rules, assumptions }: ResourceContext, [low]: Pointer): void {
+  const row = origins.row(low);
+  if (row.op !== "bank" || origins.known(origins.add({ ...row, offset: row.offset + rules.banks!.sizeAfterAddress })))
+    return;
+  const reason = `the code does not check its offsets from ${origins.describe(low)}, and no size follows that pointer`;
+  assume(assumptions, ASSUMED.pointerReach, "up to the first gap", reason);
 }
 
 /** Where raw pointers are needed anyway, only tables in user registers are worth a binding. */

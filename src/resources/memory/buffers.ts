@@ -12,6 +12,7 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import type { ResourceContext } from "../context.js";
 import type { BufferAccess, BufferDescriptor, BufferUse } from "../rules.js";
+import type { Pointer } from "../trace/origin-table.js";
 import type { Arrays } from "./arrays.js";
 import { BoundBuffer, type Neighbours } from "./buffer-bindings.js";
 import { isPointer, PointerBuffer } from "./pointer-buffer.js";
@@ -92,7 +93,8 @@ export class Buffers {
     return [...this.byDescriptor.values()].some((buffer) => buffer.use.written && !buffer.descriptor.isScratch?.());
   }
 
-  bind({ rawReads, rawWrites }: Omit<Neighbours, "buffers">): void {
+  /** `throughArena` leaves the lanes' own accesses without bindings, but for those to the shader's file. */
+  bind({ rawReads, rawWrites }: Omit<Neighbours, "buffers">, throughArena: boolean): void {
     for (const [access, start] of this.formatted) {
       const { use, descriptor } = this.bufferOf(access.address[0]!);
       const bytes = descriptor.texelBytes!(access);
@@ -101,6 +103,8 @@ export class Buffers {
     const buffers: BoundBuffer[] = [];
     for (const buffer of this.byDescriptor.values()) {
       if (!buffer.words || buffer.descriptor.isScratch?.()) continue;
+      const pointer: Pointer = [buffer.words[0]!, buffer.words[1]!];
+      if (throughArena && buffer.use.vector && this.cx.origins.codeOffset(pointer) === undefined) continue;
       buffer.bound = new BoundBuffer(this.cx, buffer.words, buffer.descriptor.extent(buffer.words), buffer.use);
       buffers.push(buffer.bound);
     }

@@ -47,18 +47,23 @@ class GuestMemory {
     this.buffers = new Buffers(cx, this.arrays, this.pointers);
 
     const b = new Builder(cx.fn);
-    let rawReads = false;
-    let rawWrites = false;
+    const raw = { reads: false, writes: false };
+    let rawScalars = false;
     for (const inst of accesses) {
       const access = bufferAccessOf(b, inst);
       if (access) this.buffers.survey(access);
-      const isRaw = RAW_ACCESSES.has(inst.op);
-      rawReads ||= isRaw || inst.op === op.scalarLoad || inst.op === op.coherentScalarLoad;
-      rawWrites ||= isRaw && guestAccessOf(inst)!.kind !== "load";
+      rawScalars ||= inst.op === op.scalarLoad || inst.op === op.coherentScalarLoad;
+      if (!RAW_ACCESSES.has(inst.op)) continue;
+      raw.reads = true;
+      raw.writes ||= guestAccessOf(inst)!.kind !== "load";
     }
-    const { reads, writes } = this.buffers.unbound;
-    this.pointers.mayChange = rawWrites || this.buffers.anyWritten;
-    this.buffers.bind({ rawReads: rawReads || reads, rawWrites: rawWrites || writes });
+    const { unbound, anyWritten } = this.buffers;
+    this.pointers.mayChange = raw.writes || anyWritten;
+    // Such a host cannot bind memory that is written both by itself and as a part of the arena.
+    const hasOneWay = cx.host.pointers === "arena" && !cx.host.profile.features.aliasedBindings && !cx.rules.kernel;
+    const throughArena = hasOneWay && this.pointers.mayChange && (raw.reads || unbound.writes);
+    const rawWrites = throughArena || raw.writes || unbound.writes;
+    this.buffers.bind({ rawReads: raw.reads || rawScalars || unbound.reads, rawWrites }, throughArena);
   }
 
   lower(b: Builder, inst: Inst): Inst | null {

@@ -33,11 +33,11 @@ export class PointerBuffer implements BufferDescriptor {
     const { cx } = this;
     const { bytes, scalar, kind, predicate } = access;
     const [descriptor, , offset, scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
-    const [low, high, limit] = descriptor.args as [Inst, Inst, Inst];
+    const [low, high, limit] = descriptor.args as [Inst, Inst, Inst?];
     const alignment = scalar || kind === "atomic" ? bytes : cx.alignmentOf(scalarOffset, cx.alignmentOf(offset, bytes));
-    const hostChecks = bound?.uncheckedWidth(alignment) === alignment;
+    const hostChecks = bound ? bound.uncheckedWidth(alignment) === alignment : limit === undefined;
     const position = b.op(op.iadd, scalarOffset, offset);
-    const inRange = hostChecks ? b.bool(true) : fitsWithin(b, position, bytes, limit);
+    const inRange = hostChecks ? b.bool(true) : fitsWithin(b, position, bytes, limit!);
     if (bound) return perform(b, access, bound.place(b, position, alignment, scalar), inRange);
     const checked = { ...access, predicate: b.and(predicate, inRange) };
     const base = b.pack64(low, bitField(b, high, 0, 16));

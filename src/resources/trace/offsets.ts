@@ -23,10 +23,13 @@ export function leadsForward(tracer: Tracer, address: Inst, [low, high]: Pointer
   for (const term of wideTermsOf(address)) {
     if (term.op === op.constant) constant += BigInt(op.constant.of(term));
     else if (term.op === op.pack64) {
-      highs.push(...termsOf(term.args[1]!));
-      const found = besideLow ? undefined : without(low, termsOf(term.args[0]!));
-      besideLow ??= found;
-      if (!found) least += rangeOf(term.args[0]!)[0];
+      const [words, uppers] = wordsOf(term);
+      highs.push(...uppers);
+      for (const word of words) {
+        const found = besideLow ? undefined : without(low, termsOf(word));
+        besideLow ??= found;
+        if (!found) least += rangeOf(word)[0];
+      }
     } else if (greatestOf(term) >= WORDS) return false;
   }
   // What is added to the pointer's low word alone carries nowhere, and counts down if it is large.
@@ -38,6 +41,20 @@ export function leadsForward(tracer: Tracer, address: Inst, [low, high]: Pointer
   }
   least += Number(BigInt.asIntN(64, constant));
   return least >= 0 && least < WORDS;
+}
+
+/**
+ * A pair as a sum of unsigned words, and the terms of its upper word. A carry that came from another block is spelt out:
+ *
+ *   pack64(x + y, h + (x + y < x ? 1 : 0))   →   x and y, under h
+ */
+function wordsOf({ args: [low, high] }: Inst): [words: Inst[], uppers: Inst[]] {
+  const uppers = termsOf(high!);
+  const carry = uppers.findIndex(({ op: opcode, args: [test, one, zero] }) => {
+    if (opcode !== op.select || test!.op !== op.ult || !hasBits(one!, 1) || !hasBits(zero!, 0)) return false;
+    return test!.args[0] === low && low!.op === op.iadd && low!.args.includes(test!.args[1]!);
+  });
+  return carry < 0 ? [[low!], uppers] : [low!.args, uppers.toSpliced(carry, 1)];
 }
 
 /** The operands of a tree of 64-bit additions. */

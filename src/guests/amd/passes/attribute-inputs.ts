@@ -1,6 +1,5 @@
 /** The input variables behind RDNA2's attributes, and the barycentrics for code that does more than interpolate. */
 
-import type { HostFeatures } from "../../../host/options.js";
 import type { Builder } from "../../../ir/builder.js";
 import { loadBuiltIn } from "../../../ir/built-ins.js";
 import { type Inst, NO_OFFSET } from "../../../ir/inst.js";
@@ -25,7 +24,7 @@ export class AttributeInputs {
 
   constructor(
     private readonly module: Module,
-    private readonly features: HostFeatures,
+    public hasBarycentrics: boolean,
   ) {}
 
   /** To be called for every read before any is built. */
@@ -99,7 +98,7 @@ export class AttributeInputs {
   }
 
   private needBarycentrics(b: Builder, reason: string): void {
-    if (this.features.fragmentShaderBarycentric) return;
+    if (this.hasBarycentrics) return;
     const offset = b.offset === NO_OFFSET ? undefined : b.offset;
     throw unsupported(reason, { offset, advice: "Use a host with fragmentShaderBarycentric." });
   }

@@ -41,8 +41,14 @@ const REST = new OpSet([
  */
 type Weight = 0 | 1 | "other";
 
-export function lowerInterpolation(module: Module, fn: Func, features: HostFeatures): Assumption[] {
-  const inputs = new AttributeInputs(module, features);
+/** `borrow` tries to get barycentrics from a host whose profile lacks them. */
+export function lowerInterpolation(
+  module: Module,
+  fn: Func,
+  features: HostFeatures,
+  borrow: (reason: string) => boolean,
+): Assumption[] {
+  const inputs = new AttributeInputs(module, features.fragmentShaderBarycentric);
   const points = new Points(fn, inputs);
   const seconds = fn.withOp(amdOp.interpolateSecond);
   for (const inst of fn.withOp(amdOp.attributeParameter)) {
@@ -58,7 +64,11 @@ export function lowerInterpolation(module: Module, fn: Func, features: HostFeatu
   }
   points.place();
   removeDeadCode(fn);
-  const assumptions = features.fragmentShaderBarycentric ? [] : dropLeftovers(fn);
+  const keep = (reason: string): boolean => {
+    inputs.hasBarycentrics = borrow(reason);
+    return inputs.hasBarycentrics;
+  };
+  const assumptions = inputs.hasBarycentrics ? [] : dropLeftovers(fn, keep);
   rewriteOps(fn, REST, (inst, b) => lowerRest(b, inst, inputs));
   return assumptions;
 }

@@ -33,19 +33,21 @@ export function findWantedBarycentrics(fn: Func): void {
   for (const { args } of fn.withOp(op.masked)) if (isBarycentric(args[1]!)) uncast(args[1]!).flags |= InstFlag.Precise;
 }
 
-/** After the interpolations have gone. */
-export function dropLeftovers(fn: Func): Assumption[] {
+/** After the interpolations have gone. Those that a lane may read stay, if `keep` agrees. */
+export function dropLeftovers(fn: Func, keep: (reason: string) => boolean): Assumption[] {
   const barycentrics = fn.withOp(amdOp.barycentric);
   if (barycentrics.length === 0) return [];
   const read = readByLanes(fn, barycentrics);
   if (read.some(({ flags }) => flags & InstFlag.Precise)) throw refusal();
+  const reason = "a lane may read a register that still holds its first value, a barycentric";
+  if (read.length > 0 && keep(reason)) return [];
   fn.forEachInst((inst) => {
     const merged = inst.op === op.phi ? inst.args : inst.op === op.select ? inst.args.slice(1) : [];
     if (!merged.some(isBarycentric) || merged.every(isBarycentric)) return;
     inst.args = inst.args.map((arg) => (isBarycentric(arg) ? fn.undef(arg.type) : arg));
   });
   removeDeadCode(fn);
-  const reason =
-    "a lane may read a register that still holds its first value, a barycentric, which is taken to be undefined";
-  return read.length > 0 ? [assumption(AMD_ASSUMED.unusedBarycentrics, false, reason)] : [];
+  return read.length > 0
+    ? [assumption(AMD_ASSUMED.unusedBarycentrics, false, `${reason}, which is taken to be undefined`)]
+    : [];
 }

@@ -14,10 +14,10 @@ import { VOID } from "../../../ir/types.js";
 import { MemorySemantics, Scope } from "../../../spirv-binary/enums.js";
 import { times } from "../../../support/lists.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
-import { LOCAL_WINDOW_BYTES, localHighBytesOf } from "../stages/modes.js";
 import type { Context, Lift, Lifts } from "./context.js";
 import { packHalves, unpackHalves } from "./half.js";
 import { WARP_SIZE } from "./warp.js";
+import { localOffset, throughWindows } from "./windows.js";
 
 const ATOMICS: Readonly<Record<string, AtomicKind>> = {
   ADD: "add",
@@ -72,12 +72,11 @@ function locate(
       ? b.op(op.iadd, b.pack64(low, registers.word(register + 1)), b.u64(value))
       : b.pack64(address, b.u32(0));
   }
-  // The high part of local memory comes first in the array, so that addresses wrap from its end to the low part.
-  const high = space === "scratch" ? localHighBytesOf(cx.shader) : 0;
-  if (high > 0) address = b.op(op.bitAnd, b.op(op.iadd, address, b.u32(high)), b.u32(LOCAL_WINDOW_BYTES - 1));
+  if (space === "scratch") address = localOffset(cx, address);
   const window = instruction.operands[2];
   if (window?.kind === "predicate") cx.refusePredicate(instruction, window, "an address in the shared window");
-  return { space, predicate: registers.guard, address: [address] };
+  const flat = throughWindows(cx, instruction, address);
+  return { space: flat ? "flat" : space, predicate: registers.guard, address: [flat ?? address] };
 }
 
 function accessOf(instruction: Instruction, space: MemorySpace): MemoryAccess {

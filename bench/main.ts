@@ -3,6 +3,7 @@ import { chosenRow, type Programs, runProgram } from "../tools/run-named.js";
 
 const BENCHMARKS: Programs = {
   gpu: ["bench/gpu/bundle.ts", "packs the GPU benchmark of the emitted code"],
+  output: ["bench/gpu/output.ts", "the wave mode, barriers and operations of its kernels, without a GPU"],
   "shader-calls": ["bench/shader-calls/bundle.ts", "packs the GPU benchmark of lowered shader calls"],
   frames: ["bench/shader-calls/frames.ts", "the size of their frames and code"],
   compile: ["bench/compile/main.ts", "the compiler's speed and growth"],

@@ -14,8 +14,8 @@ import { computeModule, readShaderTest } from "../../tools/corpus/piglit/shader-
 import { Refusal } from "../../tools/corpus/programs.js";
 import { featuresOfSeed, randomProgram } from "../../tools/corpus/random-glsl/program.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
-import { kernelInputs } from "../gpu/cases.js";
-import { kernelSource } from "../gpu/instanced-scene.js";
+import { inputsOf } from "../gpu/cases.js";
+import { ownKernels } from "../gpu/own-kernels.js";
 
 export interface Shader {
   code: Uint8Array;
@@ -41,9 +41,11 @@ function long(build: Build, size: number): Shader[] {
   return [shaderOf(build(compileGlsl(program.source), program))];
 }
 
-const big = (build: Build): Shader[] => [
-  shaderOf(build(compileGlsl(kernelSource("big.comp")), kernelInputs("big", 128))),
-];
+function big(build: Build): Shader[] {
+  const { source, launch } = ownKernels(true).find(({ name }) => name === "big")!;
+  return [shaderOf(build(source(32), inputsOf(launch())))];
+}
+
 const scenes = () =>
   sceneNames().flatMap((name, index) =>
     name.startsWith("gl-transitions") && index % 3 === 0 ? [sceneNamed(name)] : [],

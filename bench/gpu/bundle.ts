@@ -6,49 +6,20 @@ import { Command } from "commander";
 import type { Job } from "../../src/jobs/job.js";
 import { buildCase, builds as waveBuilds } from "../../tools/conformance/corpora/waves.js";
 import { spirvDrawJob } from "../../tools/conformance/run/original.js";
-import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
-import { acoCompute } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
-import { compileGlsl } from "../../tools/corpus/glslang.js";
-import { nakDispatch, nakDrawJob } from "../../tools/corpus/nak/bind.js";
+import { nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import { randomScene } from "../../tools/corpus/scenes/random-scene.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
 import { transitionScene, transitions } from "../../tools/corpus/scenes/transitions.js";
 import { packProgram } from "./carry.js";
-import { CASES_FILE, type Cases, type DrawCase, type KernelCase, kernelInputs } from "./cases.js";
-import { instancedScene, kernelSource } from "./instanced-scene.js";
+import { CASES_FILE, type Cases, type DrawCase, KERNEL_PROGRAM } from "./cases.js";
+import { instancedScene } from "./instanced-scene.js";
+import { kernelCases } from "./kernel-cases.js";
 
-const KERNELS: Record<string, KernelCase["output"]> = {
-  march: "float",
-  regs: "hash",
-  uber: "float",
-  exits: "hash",
-  skips: "hash",
-  big: "hash",
-  stream: "float",
-};
-
-const WAVE_KERNELS = ["reduction", "scan", "compaction", "float-reduction"];
 /** One wave of 64, and a ragged workgroup of several. */
 const CHECKED_SIZES = / (64x1x1|7x5x2)$/;
-
-function withoutInputs(guest: GuestDispatch): GuestDispatch {
-  const inputs = Object.values(guest.addresses);
-  return { ...guest, memory: guest.memory.filter(({ address }) => !inputs.includes(address)) };
-}
-
-function kernelCase(name: string, invocations: number, source = kernelSource(`${name}.comp`)): KernelCase {
-  const original = compileGlsl(source);
-  const inputs = kernelInputs(name, invocations);
-  const builds = {
-    "rdna2 wave64": withoutInputs(bindCompute(acoCompute(original, { waveSize: 64 }), inputs)),
-    "rdna2 wave32": withoutInputs(bindCompute(acoCompute(original, { waveSize: 32 }), inputs)),
-    maxwell: withoutInputs(nakDispatch(original, inputs)),
-  };
-  return { name, output: KERNELS[name] ?? "hash", original, builds };
-}
 
 /** Targets start as zeros, which need no room in the file. */
 function drawCase(name: string, scene: Scene): DrawCase {
@@ -86,30 +57,33 @@ function fragmentCases(names: readonly string[], side: number): DrawCase[] {
   });
 }
 
-const { out, small } = new Command("bench gpu")
+const { out, small, shaders } = new Command("bench gpu")
   .option("--out <folder>", "where to put the benchmark", "build/gpu-bench")
-  .option("--small", "a size that a software driver can rehearse")
+  .option("--small", "a size that a software driver can rehearse", false)
+  .option("--shaders <pattern>", "packs only the shaders whose name matches", (text) => new RegExp(text), /./)
   .parse()
-  .opts<{ out: string; small?: boolean }>();
+  .opts<{ out: string; small: boolean; shaders: RegExp }>();
 
-const [invocations, side] = small ? [2 ** 10, 64] : [2 ** 21, 1024];
-const scenes = sceneNames().filter((_, index) => !small || index % 10 === 0);
+const side = small ? 64 : 1024;
+const sampled = (names: string[]): string[] => names.filter((_, index) => !small || index % 10 === 0);
+const ifWanted = <Case>(name: string, make: (name: string) => Case[]): Case[] => (shaders.test(name) ? make(name) : []);
 const cases: Cases = {
-  invocations,
-  kernels: Object.keys(KERNELS).map((name) => kernelCase(name, invocations)),
-  waveKernels: WAVE_KERNELS.map((name) =>
-    kernelCase(name, invocations, kernelSource("waves/common.glsl") + kernelSource(`waves/${name}.glsl`)),
+  kernels: kernelCases(shaders, small),
+  waveChecks: ifWanted("waves checks", () =>
+    sampled(waveBuilds().filter((name) => CHECKED_SIZES.test(name))).map((name) => ({ name, ...buildCase(name) })),
   ),
-  waveChecks: waveBuilds()
-    .filter((name) => CHECKED_SIZES.test(name))
-    .filter((_, index) => !small || index % 10 === 0)
-    .map((name) => ({ name, ...buildCase(name) })),
-  drawChecks: Array.from({ length: small ? 2 : 40 }, (_, seed) => drawCase(`random scene ${seed}`, randomScene(seed))),
-  vertexShader: drawCase("instanced vertex shader", instancedScene(side)),
-  fragmentShaders: fragmentCases(scenes, side),
+  drawChecks: ifWanted("draw checks", () =>
+    Array.from({ length: small ? 2 : 40 }, (_, seed) => drawCase(`random scene ${seed}`, randomScene(seed))),
+  ),
+  vertexShaders: ifWanted("instanced vertex shader", (name) => [drawCase(name, instancedScene(side))]),
+  fragmentShaders: fragmentCases(
+    sampled(sceneNames()).filter((name) => shaders.test(name)),
+    side,
+  ),
 };
 mkdirSync(out, { recursive: true });
 writeFileSync(join(out, CASES_FILE), serialize(cases));
 
 packProgram("bench/gpu/main.ts", out, "bench.mjs");
+packProgram("bench/gpu/kernel-process.ts", out, KERNEL_PROGRAM);
 console.log(`Run it with: node ${join(out, "bench.mjs")} --out FOLDER`);

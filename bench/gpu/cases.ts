@@ -1,19 +1,52 @@
 /** What bundle.ts builds and main.ts runs: plain data, so that the GPU's machine needs no compiler. */
 import type { Job } from "../../src/jobs/job.js";
 import type { ComputeInputs, GuestDispatch } from "../../tools/corpus/aco/bind.js";
-import { Random } from "../../tools/corpus/random.js";
+import { bytesOf } from "../../tools/corpus/bytes.js";
 
 export const CASES_FILE = "cases.bin";
+export const KERNEL_PROGRAM = "kernel.mjs";
 
 export type Build = "rdna2 wave64" | "rdna2 wave32" | "maxwell";
 
+export type KernelSet = "kernel" | "shuffled" | "waves" | "game";
+
+/** A buffer that is too large to carry: its pattern over and over, or zeros. */
+export interface Fill {
+  bytes: number;
+  pattern?: Uint8Array;
+}
+
+/** How a kernel's output must agree with the original's. */
+export interface Agreement {
+  binding: number;
+  /** What each word is XORed with. */
+  key?: number;
+  /** Floats may be off by this much of their size, or of `floor` if that is more. Without it, words must be the same. */
+  tolerance?: number;
+  floor?: number | "root mean square";
+  /** It holds 16-bit floats. */
+  halves?: boolean;
+  /** Of the words that must agree. By default all. */
+  share?: number;
+  /** The first workgroups, of this many words each, must agree with the interpreter's run of the guest code too. */
+  interpretedWords?: number;
+}
+
+export interface KernelLaunch extends Pick<ComputeInputs, "groups" | "pushConstants"> {
+  buffers: Record<number, Fill>;
+}
+
 export interface KernelCase {
+  set: KernelSet;
   name: string;
-  /** A hash must equal the original's bit for bit. A float may be a little off. */
-  output: "hash" | "float";
-  original: Uint32Array;
-  /** Without the regions that hold the inputs, which are too large to carry. */
-  builds: Partial<Record<Build, GuestDispatch>>;
+  /** It is left out of the means. */
+  aside?: boolean;
+  launch: KernelLaunch;
+  output: Agreement;
+  /** By the size of the device's subgroup. */
+  originals: Record<number, Uint32Array>;
+  /** Without the regions that hold the launch's buffers. */
+  builds: Record<Build, GuestDispatch>;
 }
 
 export interface DrawCase {
@@ -31,37 +64,27 @@ export interface WaveCheck {
 }
 
 export interface Cases {
-  invocations: number;
   kernels: KernelCase[];
-  /** Kernels whose lanes work together. */
-  waveKernels: KernelCase[];
   waveChecks: WaveCheck[];
   /** Random shaders that are only drawn and compared. */
   drawChecks: DrawCase[];
-  vertexShader: DrawCase;
+  vertexShaders: DrawCase[];
   /** The heaviest on the device at hand are measured. */
   fragmentShaders: DrawCase[];
 }
 
-export const WORKGROUP_SIZE = 128;
-export const OUTPUT_BINDING = 2;
-/** Every kernel XORs its output with this. Changing it in a module defeats the driver's caches. */
-export const OUTPUT_KEY = 1592594996;
+/** What `--shaders` is matched against. */
+export const fullName = ({ set, name }: Pick<KernelCase, "set" | "name">): string => `${set} ${name}`;
 
-const TABLE_LENGTH = 65_536;
-const STREAMED_FLOATS = 16;
+export function inputsOf({ buffers, ...rest }: KernelLaunch): ComputeInputs {
+  const filled = ({ bytes, pattern }: Fill): Uint8Array => Buffer.alloc(bytes, pattern ?? 0);
+  return { ...rest, buffers: Object.fromEntries(Object.entries(buffers).map(([at, fill]) => [at, filled(fill)])) };
+}
 
-export function kernelInputs(name: string, invocations: number): ComputeInputs {
-  const random = new Random(1);
-  return {
-    groups: [invocations / WORKGROUP_SIZE, 1, 1],
-    buffers: {
-      0: random.fractions(TABLE_LENGTH),
-      1: random.words(TABLE_LENGTH),
-      [OUTPUT_BINDING]: new Uint32Array(invocations),
-      3: random.fractions(STREAMED_FLOATS * (name === "stream" ? invocations : 1)),
-    },
-    // `flags` and `shift`.
-    pushConstants: Uint32Array.of(0x9e3779ba, 0),
-  };
+export function withInputs(guest: GuestDispatch, { buffers }: ComputeInputs): GuestDispatch {
+  const inputs = Object.entries(guest.addresses).map(([binding, address]) => ({
+    address,
+    bytes: bytesOf(buffers[Number(binding)]!),
+  }));
+  return { ...guest, memory: [...guest.memory, ...inputs] };
 }

@@ -7,7 +7,7 @@ import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
 import { agreement, type Picture } from "../../tools/corpus/scenes/scene.js";
 import type { DrawCase } from "./cases.js";
 import { type Form, NATIVE } from "./forms.js";
-import { type Measurements, measure } from "./measure.js";
+import { type Measurements, prepareContest } from "./measure.js";
 
 /** The `count` draws whose originals take the longest on this device, each at its best, since a GPU's clock varies. */
 export function heaviest(device: Device, draws: readonly DrawCase[], count: number): DrawCase[] {
@@ -25,16 +25,13 @@ export function heaviest(device: Device, draws: readonly DrawCase[], count: numb
 
 export function measureDraw(device: Device, draw: DrawCase, forms: readonly Form[], rounds: number): Measurements {
   const built = forms.filter(({ build }) => draw.builds[build]);
-  const measurements = measure<Picture>(
-    {
-      original: () => originalDraw(device, draw.original),
-      recompiled: new Map(
-        built.map(({ name, build, options }) => [name, () => recompiledDraw(device, draw.builds[build]!, options)]),
-      ),
-      fault: (_, found, wanted) => pictureFault(found, wanted),
-    },
-    rounds,
-  );
+  const measurements = prepareContest<Picture>({
+    original: () => originalDraw(device, draw.original),
+    recompiled: new Map(
+      built.map(({ name, build, options }) => [name, () => recompiledDraw(device, draw.builds[build]!, options)]),
+    ),
+    fault: (_, found, wanted) => pictureFault(found, wanted),
+  })(rounds);
   measurements[NATIVE]!.words = draw.original.shaders.reduce((sum, { code }) => sum + code.length / 4, 0);
   return measurements;
 }

@@ -25,8 +25,6 @@ export interface Contest<Output> {
   recompiled: Map<string, () => Launch<Output> & { compiled: CompileResult[] }>;
   /** What is wrong with a form's output. */
   fault(form: string, found: Output, wanted: Output): string | undefined;
-  /** Called after the timing, while the launches' buffers still exist. */
-  whilePrepared?(): void;
 }
 
 /** After idling, a GPU runs several times slower. */
@@ -47,7 +45,8 @@ export function interleavedMedians(samplers: ReadonlyMap<string, () => number>, 
   return new Map(entries.map(({ name, samples }) => [name, median(unit) * ratio(samples)]));
 }
 
-export function measure<Output>(contest: Contest<Output>, rounds: number): Measurements {
+/** Prepares and checks every form. The function that it gives times them, and frees them. */
+export function prepareContest<Output>(contest: Contest<Output>): (rounds: number) => Measurements {
   const native = contest.original();
   native.run();
   const wanted = native.read();
@@ -68,10 +67,11 @@ export function measure<Output>(contest: Contest<Output>, rounds: number): Measu
       measurements[form] = /structurizer does not bring lanes/.test(fault) ? { refused: true } : { fault };
     }
   }
-  for (const start = performance.now(); performance.now() - start < WARM_UP_MS; ) native.run();
-  const samplers = new Map([...launches].map(([form, launch]) => [form, () => launch.run()]));
-  for (const [form, runMs] of interleavedMedians(samplers, rounds)) measurements[form]!.runMs = runMs;
-  contest.whilePrepared?.();
-  for (const launch of launches.values()) launch.destroy();
-  return measurements;
+  return (rounds) => {
+    for (const start = performance.now(); performance.now() - start < WARM_UP_MS; ) native.run();
+    const samplers = new Map([...launches].map(([form, launch]) => [form, () => launch.run()]));
+    for (const [form, runMs] of interleavedMedians(samplers, rounds)) measurements[form]!.runMs = runMs;
+    for (const launch of launches.values()) launch.destroy();
+    return measurements;
+  };
 }

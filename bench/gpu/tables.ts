@@ -18,11 +18,16 @@ function ratio({ measurements }: Row, form: string, figure: Figure): number {
 }
 
 /** A form that is missing or wrong for any shader has no mean. What a baseline refuses is left out of its own. */
-function geometricMean(all: readonly Row[], form: string, figure: Figure): number {
-  const rows = all.filter(({ measurements }) => !measurements[form]?.refused);
-  if (rows.some(({ measurements }) => measurements[form]?.fault)) return Number.NaN;
-  return Math.exp(rows.reduce((sum, row) => sum + Math.log(ratio(row, form, figure)), 0) / rows.length);
+function ratios(rows: readonly Row[], form: string, figure: Figure): number[] {
+  return rows
+    .filter(({ measurements }) => !measurements[form]?.refused)
+    .map((row) => (row.measurements[form]?.fault ? Number.NaN : ratio(row, form, figure)));
 }
+
+const SUMMARIES: Record<string, (values: number[]) => number> = {
+  "geometric mean": (values) => Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length),
+  worst: (values) => Math.max(...values),
+};
 
 function shown(value: number | undefined, digits: number): string {
   return value === undefined || Number.isNaN(value) ? "-" : value.toFixed(digits);
@@ -47,7 +52,9 @@ export function table(title: string, rows: readonly Row[], figure: Figure): stri
     line(["Shader", figure === "words" ? "Native words" : "Native ms", ...forms]),
     line(["---", "--:", ...forms.map(() => "--:")]),
     ...counted.map(rowLine),
-    line(["**geometric mean**", "", ...forms.map((form) => shown(geometricMean(counted, form, figure), 2))]),
+    ...Object.entries(SUMMARIES).map(([name, summary]) =>
+      line([`**${name}**`, "", ...forms.map((form) => shown(summary(ratios(counted, form, figure)), 2))]),
+    ),
     ...rows.filter(({ aside }) => aside).map(rowLine),
     "",
   ].join("\n");

@@ -61,6 +61,12 @@ export function specialise(spirv: Uint32Array, constants: Constants = {}): Uint3
   return wordsOf(cachedFile("specialised", inputs, "out.spv", () => runSpirvTool("spirv-opt", args, spirv)));
 }
 
+export function optimiseSpirv(spirv: Uint32Array): Uint32Array {
+  const inputs = [versionStamp(packagePath("spirv-tools", "usr/bin/spirv-opt")), bytesOf(spirv)];
+  const args = ["--skip-validation", "-O", "-o", "-", "-"];
+  return wordsOf(cachedFile("optimised", inputs, "out.spv", () => runSpirvTool("spirv-opt", args, spirv)));
+}
+
 export function disassembleSpirv(spirv: ArrayBufferView): string {
   return runSpirvTool("spirv-dis", ["--no-color", "-"], spirv).toString();
 }

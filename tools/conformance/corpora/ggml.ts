@@ -30,7 +30,7 @@ export const GGML_SHADERS: Corpus<SpirvCompiler> = {
   },
 };
 
-function chosenKernels(): string[] {
+export function chosenKernels(): string[] {
   const offered = ggmlNames().filter((name) => !unofferedFeature(ggmlModule(name)));
   return FAMILIES.flatMap((family) => {
     const [names, runs] = [offered.filter((name) => familyOf(name) === family), family[1]];
@@ -42,7 +42,7 @@ function chosenKernels(): string[] {
  * How far two right runs may differ, by Vulkan's rules for the source. A sum may be reordered and fused, so its error
  * goes with the size of its terms, and not with its own.
  */
-function toleranceOf(name: string, { fractionBits }: FloatType): number {
+export function toleranceOf(name: string, { fractionBits }: Pick<FloatType, "fractionBits">): number {
   const hasHalves = capabilitiesOf(ggmlModule(name)).includes(Capability.Float16);
   // A sum of up to 1,024 halves, whose errors add up as a random walk does, to twice the root.
   if (hasHalves && /f16acc|^flash_attn/.test(name)) return 2 ** -5;

@@ -53,6 +53,8 @@ export interface GgmlBuffer {
   bytes: Uint8Array;
   /** Absent for integers and quantised blocks. */
   floats?: FloatType;
+  /** The bytes of an element or a block. */
+  stride: number;
 }
 
 /** `views` are the elements of each array that is declared at one binding. */
@@ -74,7 +76,7 @@ function randomBuffer(kernel: string, views: Member[], types: ShaderInterface["t
       for (const offset of offsets) bytes[block + offset] = tame!(bytes[block + offset]!);
     }
   }
-  return { bytes, floats };
+  return { bytes, floats, stride: Math.max(4, ...views.map(({ array_stride = 0 }) => array_stride)) };
 }
 
 /** By binding. */
@@ -82,7 +84,7 @@ export function ggmlBuffers(kernel: string, spirv: Uint32Array, { words = {} }: 
   const { resources, types } = readInterface(spirv);
   const bufferAt = ({ binding }: Resource): GgmlBuffer => {
     const given = words[binding];
-    if (given) return { bytes: bytesOf(new Uint32Array(BUFFER_BYTES / 4).map((_, index) => given(index))) };
+    if (given) return { bytes: bytesOf(new Uint32Array(BUFFER_BYTES / 4).map((_, index) => given(index))), stride: 4 };
     const views = resources.filter((each) => each.binding === binding).map(({ type }) => types[type]!.members[0]!);
     return randomBuffer(kernel, views, types, new Random(binding));
   };

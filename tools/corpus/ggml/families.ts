@@ -38,7 +38,7 @@ const row = (groups: number, push: number[], constants?: GgmlLaunch["constants"]
 });
 const positive = (index: number): number => real(0.125 + 2 * new Random(index).fraction());
 /** Pairs of halves, of a size from 0.125 to 2. */
-const halves = (index: number): number => (new Random(index).word() & 0x8fff_8fff) | 0x3000_3000;
+export const halves = (index: number): number => (new Random(index).word() & 0x8fff_8fff) | 0x3000_3000;
 const positiveHalves = (index: number): number => halves(index) & 0x7fff_7fff;
 
 function matrixProduct(name: string, lanes: number): GgmlLaunch {

@@ -3,7 +3,7 @@ import type * as z from "zod/mini";
 import type { Compilation, Pass } from "../driver/compilation.js";
 import type { DumpName } from "../formats/dump-names.js";
 import type { Assumption } from "../host/assumptions.js";
-import type { DescriptorReader } from "../host/descriptors.js";
+import type { DescriptorRules, HeaderRules } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
 import type { ReadWord } from "../host/origins.js";
 import type { Needs } from "../host/reflection.js";
@@ -34,7 +34,9 @@ export interface Guest<State extends CommonState = CommonState> {
   /** Absent for code that already has a host's SSA values and bindings, which the passes for machine code skip. */
   resources?(state: State): ResourceRules;
   /** Absent where it has only pointers and handles. */
-  descriptors?: DescriptorReader;
+  descriptors?: DescriptorRules;
+  /** How a native host's draw program follows its handles. */
+  headers?: HeaderRules;
   /** Absent where a job has only to give it memory and state. */
   launcher?: Launcher<State>;
 }

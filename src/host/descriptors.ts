@@ -4,25 +4,43 @@ import type { Size3 } from "../guests/state.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { SamplerDescription } from "../jobs/descriptions.js";
 import { badInput } from "../support/errors.js";
+import type { ImageRecord, SamplerRecord } from "./draw/records.js";
+import type { Operand, Value } from "./draw/value.js";
 import type { TexelFormat } from "./texel-format.js";
 
-/** Where a field lies in a descriptor. */
-export type Field = readonly [word: number, offset: number, bits: number];
+export type { Field } from "./draw/value.js";
 
-/** Reads the descriptors that hold all there is to know of a resource, where a handle only points to that. */
-export interface DescriptorReader {
-  isBuffer(words: readonly number[]): boolean;
+/** How a guest's words describe an image or a sampler. They are expressions, so that every host's loop can run them. */
+export interface DecodingRules {
+  /** By the number that `image` gives as its `format`. */
+  formats: readonly (TexelFormat | undefined)[];
+  image(words: readonly Value[]): ImageReading;
+  /** What is left out is 0. */
+  sampler(words: readonly Value[]): Partial<SamplerRecord>;
+}
+
+/** For descriptors that hold all there is to know of a resource. */
+export interface DescriptorRules extends DecodingRules {
+  /** The bits that tell a buffer from an image. */
+  bufferMark: { word: number; mask: number; value: number };
   /** Whether they describe an image of a known format. */
-  isImage(words: readonly number[]): boolean;
+  isImage(words: readonly Value[]): Value;
   /** Any words are some sampler, but those of an image are not meant as one. */
-  isSampler(words: readonly number[]): boolean;
-  /** Of words that are an image. */
-  shape(words: readonly number[]): ImageShape;
-  /** Undefined for the null descriptor. `chain` names the descriptor in errors. */
-  image(words: readonly number[], chain: string): DecodedImage | undefined;
-  sampler(words: readonly number[], comparison: boolean): DecodedSampler;
-  /** The row of a format that `image` gave. */
-  texel(format: string): TexelFormat | undefined;
+  isSampler(words: readonly Value[]): Value;
+}
+
+/** For handles, which pick such words from the state's `texturePool` and `samplerPool`. */
+export interface HeaderRules extends DecodingRules {
+  wordCount: number;
+  slotOf(handle: Value, kind: "images" | "samplers"): Value;
+}
+
+export interface ImageReading {
+  isNull: Value;
+  /** Why the words cannot be bound, unless they are null. The first that holds counts. */
+  refusals: readonly { when: Value; shown?: Operand; error(chain: string, shown: number): Error }[];
+  /** What is left out is 0. */
+  fields: Partial<ImageRecord> & Record<"shape" | "format" | "width" | "baseLevel" | "levels" | "swizzle", Value>;
 }
 
 export interface DecodedImage {

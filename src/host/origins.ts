@@ -8,6 +8,7 @@
 import type { CommonState } from "../guests/state.js";
 import { ADDRESS_SPACE, type Size3 } from "../guests/state.js";
 import { hex } from "../support/bytes.js";
+import type { HostValue } from "./draw/program.js";
 
 const OPERATORS = {
   add: (a: number, b: number) => a + b,
@@ -33,6 +34,8 @@ type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "samplerPool" 
 
 /** Words that come from the host rather than from the guest's state. */
 export type HostWord = `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
+
+const HOST_DEFAULTS: Readonly<Record<string, number>> = { threads: 0xffff_ffff, firstGroup: 0 };
 
 export type Origin =
   | { op: "constant"; value: number }
@@ -140,44 +143,31 @@ export function evaluateOrigin(
   }
 }
 
-/** The value of every row. Loads of one word after another, as of a descriptor or of code, take one read. */
-export function evaluateOrigins(origins: readonly Origin[], inputs: DrawInputs): (number | undefined)[] {
-  const values: (number | undefined)[] = [];
-  while (values.length < origins.length) {
-    const first = origins[values.length]!;
-    let count = 1;
-    while (loadsFurther(first, origins[values.length + count], 4 * count)) count++;
-    const address = count > 1 && first.op === "load" ? addressOf(first, values) : undefined;
-    const bytes = address === undefined ? undefined : inputs.readMemory?.(address, 4 * count);
-    for (let at = 0; at < 4 * count; at += 4) {
-      values.push(bytes ? firstWord(bytes, at) : evaluateOrigin(origins[values.length]!, values, inputs));
-    }
-  }
-  return values;
-}
-
-function loadsFurther(a: Origin, b: Origin | undefined, distance: number): boolean {
-  return (
-    a.op === "load" && b?.op === "load" && a.low === b.low && a.high === b.high && a.offset + distance === b.offset
-  );
-}
-
 function addressOf(load: Origin & { op: "load" }, earlier: readonly (number | undefined)[]): number | undefined {
   const [low, high] = [earlier[load.low], earlier[load.high]];
   return low === undefined || high === undefined ? undefined : guestAddress(low, high, load.offset);
 }
 
-function firstWord(bytes: Uint8Array | undefined, at = 0): number | undefined {
+export function firstWord(bytes: Uint8Array | undefined, at = 0): number | undefined {
   return bytes && (bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24)) >>> 0;
 }
 
+/** The entry of `HOST_VALUES` that holds a word, which half of it that is, and the word where the draw gives none. */
+export function placeOf(word: HostWord): { name: HostValue; half: number; otherwise: number | undefined } {
+  const name = word.replace(/\.(low|high)$/, "") as HostValue;
+  return { name, half: Number(word.endsWith(".high")), otherwise: HOST_DEFAULTS[word.split(".")[0]!] };
+}
+
+export function hostHalf(inputs: DrawInputs, name: HostValue, half: number): number | undefined {
+  const [field, axis] = name.split(".") as [HostAddress | "threads" | "firstGroup", string?];
+  const given = inputs[field];
+  const whole = typeof given === "object" ? given["xyz".indexOf(axis!)] : given;
+  return whole === undefined ? undefined : Number(BigInt.asUintN(32, BigInt(whole) >> BigInt(32 * half)));
+}
+
 function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {
-  const axis = "xyz".indexOf(word.at(-1)!);
-  if (word.startsWith("threads")) return inputs.threads?.[axis] ?? 0xffffffff;
-  if (word.startsWith("firstGroup")) return inputs.firstGroup?.[axis] ?? 0;
-  const whole = inputs[word.split(".")[0] as HostAddress];
-  if (whole === undefined) return undefined;
-  return Number(BigInt.asUintN(32, BigInt(whole) >> (word.endsWith("high") ? 32n : 0n)));
+  const { name, half, otherwise } = placeOf(word);
+  return hostHalf(inputs, name, half) ?? otherwise;
 }
 
 /** The rows that a row is computed from. */

@@ -1,5 +1,6 @@
-/** The descriptors in the slots of an array, as both the compiler and the resolver read them. */
-import type { DescriptorReader } from "./descriptors.js";
+/** The descriptors in the slots of an array, as the compiler reads them. `draw/arrays.ts` does so for a draw. */
+import type { DescriptorRules } from "./descriptors.js";
+import { holds } from "./draw/known.js";
 import type { DrawInputs } from "./origins.js";
 import type { ImageShape, TableSource } from "./reflection.js";
 
@@ -15,24 +16,18 @@ export function readSlot({ readMemory }: DrawInputs, source: TableSource, addres
 /** Whether an image lies past the end of an array, within as many slots again. */
 export function goesOn(
   inputs: DrawInputs,
-  descriptors: DescriptorReader,
+  descriptors: DescriptorRules,
   source: TableSource,
   address: number,
   count: number,
 ): boolean {
   for (let index = count; index < 2 * count; index++) {
-    if (descriptors.isImage(readSlot(inputs, source, address, index))) return true;
+    if (holds(descriptors, "image", readSlot(inputs, source, address, index))) return true;
   }
   return false;
 }
 
-/** Shapes of one family are views of the same kind of image. */
-export function familyOf(shape: ImageShape): string {
-  return shape.replace("-array", "").replace("cube", "2d");
-}
-
 /** A table may mix kinds of descriptors. An access to images of a shape, or else to samplers, can reach only these. */
-export function reachable(slots: number[][], descriptors: DescriptorReader, shape: ImageShape | undefined): number[][] {
-  if (!shape) return slots.filter((words) => words.length > 0 && descriptors.isSampler(words));
-  return slots.filter((words) => descriptors.isImage(words) && familyOf(descriptors.shape(words)) === familyOf(shape));
+export function reachable(slots: number[][], descriptors: DescriptorRules, shape: ImageShape | undefined): number[][] {
+  return slots.filter((words) => holds(descriptors, shape ?? "sampler", words));
 }

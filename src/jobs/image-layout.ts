@@ -41,6 +41,12 @@ export function isVulkanFormat(name: string): boolean {
   return FORMATS.has(name);
 }
 
+const NAMES = new Map([...FORMATS].map(([name, { value }]) => [value, name]));
+
+export function vulkanFormatNamed(value: number): string | undefined {
+  return NAMES.get(value);
+}
+
 export function isDepthFormat(name: string): boolean {
   return /^(X8_)?D\d/.test(name);
 }

@@ -2,7 +2,7 @@
 
 import type { CommonState, Stage } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
-import type { DescriptorReader } from "../host/descriptors.js";
+import type { DescriptorRules } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
 import { lowBits } from "../ir/bits.js";
 import type { Builder } from "../ir/builder.js";
@@ -23,7 +23,7 @@ export interface ResourceInputs {
   code: Uint8Array;
   host: HostOptions;
   rules: ResourceRules;
-  descriptors: DescriptorReader | undefined;
+  descriptors: DescriptorRules | undefined;
   /** The host has not stated `bindlessCount`, so an array of images is as long as the state's table. */
   growsTables?: boolean;
 }
@@ -34,7 +34,7 @@ export class ResourceContext {
   readonly code: Uint8Array;
   readonly host: HostOptions;
   readonly rules: ResourceRules;
-  readonly descriptors: DescriptorReader | undefined;
+  readonly descriptors: DescriptorRules | undefined;
   readonly growsTables: boolean;
   readonly origins: OriginTable;
   readonly tracer: Tracer;

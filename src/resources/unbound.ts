@@ -4,7 +4,9 @@
  *
  *   if (material.hasNormalMap) { sample(garbage) }   →   if (false) { … }
  */
+
 import { Dominators } from "../analysis/dominators.js";
+import { holds, isBuffer } from "../host/draw/known.js";
 import { DESCRIPTOR_USERS, isImageAccess } from "../ir/guest.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
@@ -27,7 +29,7 @@ function usesInvalidDescriptor({ tracer, origins, descriptors }: ResourceContext
     const words = arg.op === op.descriptor ? tracer.all(arg.args)?.map((origin) => origins.known(origin)) : undefined;
     if (!words) return false;
     if (!words.every((word) => word !== undefined)) return true;
-    return isImageAccess(inst) ? index === 1 && !descriptors!.isImage(words) : !descriptors!.isBuffer(words);
+    return isImageAccess(inst) ? index === 1 && !holds(descriptors!, "image", words) : !isBuffer(descriptors!, words);
   });
 }
 

@@ -5,7 +5,7 @@ import { simplify } from "../../opt/simplify/index.js";
 import type { Guest } from "../guest.js";
 import { CONTAINERS } from "./containers/index.js";
 import { BARE_CODE } from "./containers/raw-code.js";
-import { DESCRIPTORS } from "./descriptors/layouts.js";
+import { DESCRIPTORS } from "./descriptors/decoding.js";
 import { disassembleAmd } from "./disassemble.js";
 import { LAUNCHER } from "./launch/index.js";
 import { liftAmd } from "./lift/index.js";

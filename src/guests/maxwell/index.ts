@@ -3,6 +3,7 @@
 import type { Guest } from "../guest.js";
 import { openDksh } from "./containers/dksh.js";
 import { BARE_CODE } from "./containers/raw-code.js";
+import { HEADERS } from "./descriptors/decoding.js";
 import { disassembleMaxwell } from "./disassemble.js";
 import { recognizeMaxwellIdioms } from "./idioms/index.js";
 import { LAUNCHER } from "./launch/index.js";
@@ -23,5 +24,6 @@ export const MAXWELL: Guest<MaxwellState> = {
   ops: maxwellOp,
   passes: { idioms: [{ name: "idioms", ordered: true, run: recognizeMaxwellIdioms }] },
   resources: () => RESOURCE_RULES,
+  headers: HEADERS,
   launcher: LAUNCHER,
 };

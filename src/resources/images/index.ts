@@ -5,8 +5,9 @@
  */
 import { Uses } from "../../analysis/uses.js";
 import { type Assumption, assume } from "../../host/assumptions.js";
+import { decodeImage, holds } from "../../host/draw/known.js";
+import { familyOf } from "../../host/image-fit.js";
 import type { ImageShape } from "../../host/reflection.js";
-import { familyOf } from "../../host/slots.js";
 import type { Builder } from "../../ir/builder.js";
 import { IMAGE_OPS, imageOperandsOf, TEXEL } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
@@ -91,7 +92,7 @@ function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, S
 
 function isStated({ origins, descriptors }: ResourceContext, words: readonly number[]): boolean {
   const known = words.map((word) => origins.known(word));
-  return known.length >= 4 && known.every((word) => word !== undefined) && descriptors!.isImage(known);
+  return known.length >= 4 && known.every((word) => word !== undefined) && holds(descriptors!, "image", known);
 }
 
 function lowerAccess(
@@ -145,7 +146,7 @@ function statedShape(cx: ResourceContext, descriptor: Inst, byInstruction: Image
   const words = descriptor.op === op.descriptor ? cx.tracer.all(descriptor.args)! : [];
   const known = words.map((word) => cx.origins.known(word));
   if (known.length === 0 || !known.every((word) => word !== undefined)) return undefined;
-  const shape = cx.descriptors!.image(known, cx.origins.describe(words[0]!))?.shape;
+  const shape = decodeImage(cx.descriptors!, known, cx.origins.describe(words[0]!))?.shape;
   if (!shape || familyOf(shape) === familyOf(byInstruction)) return undefined;
   return shape === "cube" ? "2d-array" : shape;
 }

@@ -1,10 +1,9 @@
 /** The layouts of RDNA2's buffer (V#), image (T#) and sampler (S#) descriptors. */
 
-import type { DecodedImage, DecodedSampler, DescriptorReader, Field } from "../../../host/descriptors.js";
-import { wrongKind } from "../../../host/descriptors.js";
+import type { DecodedImage, DecodedSampler, Field } from "../../../host/descriptors.js";
 import { BORDERS, COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
-import { texelFormat, texelFormatCode } from "./formats.js";
+import { texelFormatCode } from "./formats.js";
 
 export const BUFFER_FIELDS = {
   addressHigh: [1, 0, 16],
@@ -105,47 +104,8 @@ function writeFields<Name extends string>(
 
 /** An image's `type` is 8 plus the index here, and a MIMG instruction's DIM is the index. Types below 8 are buffers. */
 export const IMAGE_SHAPES = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "2d-ms", "2d-ms-array"] as const;
-const FIRST_IMAGE_TYPE = 8;
-const CHANNELS = "01??rgba";
-
-/** Whether the words describe an image of a known format. */
-export function isValidImage(words: readonly number[]): boolean {
-  return (
-    readField(words, IMAGE_FIELDS.type) >= FIRST_IMAGE_TYPE && !!texelFormat(readField(words, IMAGE_FIELDS.format))
-  );
-}
-
-/** Undefined for the null descriptor. `chain` names the descriptor in errors. */
-export function decodeImage(words: readonly number[], chain: string): DecodedImage | undefined {
-  if (words.slice(0, 3).every((word) => word === 0)) return undefined;
-  const field = (name: keyof typeof IMAGE_FIELDS) => readField(words, IMAGE_FIELDS[name]);
-  const shape = IMAGE_SHAPES[field("type") - FIRST_IMAGE_TYPE];
-  if (!shape) throw wrongKind(chain, "an image", "a buffer");
-  const format = texelFormat(field("format"));
-  if (!format) throw unknownFormat(chain, field("format"));
-  if (field("cornerSamples")) throw unsupported(`the image at ${chain} has its texels at the corners of their squares`);
-  const sliced = shape === "3d" && field("sliced") === 1;
-  if (sliced && field("baseLayer") > 0) throw unsupported(`the image at ${chain} shows only some slices of a 3D image`);
-  const width = field("widthLow") + 4 * field("widthHigh") + 1;
-  const hasPitch = (shape === "1d" || shape === "2d") && field("tiling") === 0 && field("pitch") >= width;
-  const multisampled = shape.startsWith("2d-ms");
-  const layered = shape === "cube" || shape.endsWith("array");
-  return {
-    address: (field("addressHigh") * 2 ** 32 + words[0]!) * 256,
-    shape,
-    format: format.name,
-    size: [width, field("height") + 1, shape === "3d" ? (field("depth") + 1) << (sliced ? field("baseLevel") : 0) : 1],
-    baseLevel: multisampled ? 0 : field("baseLevel"),
-    levels: multisampled ? 1 : field("lastLevel") - field("baseLevel") + 1,
-    baseLayer: layered ? field("baseLayer") : 0,
-    layers: layered ? field("depth") - field("baseLayer") + 1 : 1,
-    samples: multisampled ? 1 << field("lastLevel") : 1,
-    swizzle: [0, 3, 6, 9].map((shift) => CHANNELS[(field("channelSelect") >> shift) & 7]).join(""),
-    tiling: field("tiling"),
-    ...(hasPitch && { pitch: field("pitch") + 1 }),
-    ...(field("compressed") === 1 && { metadata: ((words[7] ?? 0) * 256 + field("metadataLow")) * 256 }),
-  };
-}
+export const FIRST_IMAGE_TYPE = 8;
+export const CHANNELS = "01??rgba";
 
 /** The eight words of a linear image, for hosts that stand in for the guest's driver. */
 export function encodeImage(
@@ -174,7 +134,7 @@ export function encodeImage(
 }
 
 /** Modes 4, 5 and 7 (half border, and mirror once to the border) have no equal in Vulkan: there the shader filters. */
-const WRAPS = [
+export const WRAPS = [
   "repeat",
   "mirrored-repeat",
   "clamp-to-edge",
@@ -188,33 +148,7 @@ export const LOD_ONE = 256;
 export const SECOND_BIAS_ONE = 16;
 export const BORDER_IN_TABLE = 3;
 /** Added to a filter. */
-const ANISOTROPIC = 2;
-
-export function decodeSampler(words: readonly number[], comparison: boolean): DecodedSampler {
-  const field = (name: keyof typeof SAMPLER_FIELDS) => readField(words, SAMPLER_FIELDS[name]);
-  const signed = (name: "lodBias" | "secondBias") =>
-    Number(BigInt.asIntN(SAMPLER_FIELDS[name][2], BigInt(field(name))));
-  const mipmapped = field("mipFilter") !== 0;
-  const adjusts = field("adjusts") === 1;
-  const border = BORDERS[field(adjusts ? "adjustedBorder" : "border")];
-  const roundsFirst = field("mipFilter") === 1 && field("roundsBeforeClamp") === 1;
-  const clamp = (lod: number) => (roundsFirst ? Math.min(lod, Math.floor(lod) + 0.25) : lod);
-  return {
-    magFilter: field("magFilter") & 1 ? "linear" : "nearest",
-    minFilter: field("minFilter") & 1 ? "linear" : "nearest",
-    mipFilter: field("mipFilter") === 2 ? "linear" : "nearest",
-    wrap: [WRAPS[field("wrapU")]!, WRAPS[field("wrapV")]!, WRAPS[field("wrapW")]!],
-    compare: comparison ? COMPARES[field("compare")] : undefined,
-    lodBias: (adjusts ? 0 : signed("lodBias") / LOD_ONE) + signed("secondBias") / SECOND_BIAS_ONE,
-    // A quarter of a level keeps to level 0, yet still tells minification from magnification.
-    minLod: mipmapped ? clamp(field("minLod") / LOD_ONE) : 0,
-    maxLod: mipmapped ? clamp(field("maxLod") / LOD_ONE) : 0.25,
-    maxAnisotropy: field("minFilter") & ANISOTROPIC ? 1 << Math.min(field("anisotropy"), 4) : 1,
-    border,
-    ...(!border && { borderIndex: field(adjusts ? "adjustedBorderIndex" : "borderIndex") }),
-    unnormalized: field("unnormalized") === 1,
-  };
-}
+export const ANISOTROPIC = 2;
 
 /** The four words of a sampler. By default it is nearest, clamped to the edge and reaches every level. */
 export function encodeSampler(sampler: Partial<DecodedSampler>): number[] {
@@ -245,13 +179,3 @@ export function unknownFormat(chain: string, code: number): Error {
     advice: "Check that the descriptor is one of RDNA2; other generations number formats differently.",
   });
 }
-
-export const DESCRIPTORS: DescriptorReader = {
-  isBuffer: (words) => readField(words, BUFFER_FIELDS.type) === 0,
-  isImage: isValidImage,
-  isSampler: (words) => !isValidImage(words) || readField(words, IMAGE_FIELDS.resourceLevel) === 0,
-  shape: (words) => IMAGE_SHAPES[readField(words, IMAGE_FIELDS.type) - FIRST_IMAGE_TYPE]!,
-  image: decodeImage,
-  sampler: decodeSampler,
-  texel: (name) => texelFormat(texelFormatCode(name) ?? 0),
-};

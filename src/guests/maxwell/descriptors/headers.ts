@@ -75,7 +75,7 @@ export const SHAPES: readonly ImageShape[] = [
 export const NUMERICS = [undefined, "SNORM", "UNORM", "SINT", "UINT", "SNORM", "UNORM", "SFLOAT"] as const;
 export const SAMPLE_COUNTS = [1, 2, 4, 8, 8, 2, 16];
 export const SOURCES = "00rgba11";
-const PITCHED = 2;
+export const PITCHED = 2;
 export const LOD_ONE = 256;
 
 export const WRAPS = [

@@ -1,0 +1,82 @@
+/** The rows of a draw program that find buffers, and check that those which the shader takes to be apart are. */
+import { type DescriptorRules, wrongKind } from "../descriptors.js";
+import type { BufferResource, MemorySource } from "../reflection.js";
+import { buildResidentIndex } from "../residents.js";
+import type { Arrays } from "./arrays.js";
+import type { Assembler } from "./assembler.js";
+import type { OriginRows } from "./origin-rows.js";
+import type { Placed } from "./placed.js";
+import { RANGE } from "./records.js";
+import type { Value } from "./value.js";
+
+export type PlacedBuffer = Placed<BufferResource, "storage-buffer" | "uniform-buffer">;
+
+export class Buffers {
+  private readonly ranges = new Map<BufferResource, [start: Value, end: Value]>();
+
+  constructor(
+    private readonly asm: Assembler,
+    private readonly origins: OriginRows,
+    private readonly arrays: Arrays,
+    private readonly rules: DescriptorRules | undefined,
+  ) {}
+
+  place(resource: BufferResource, type: PlacedBuffer["type"]): PlacedBuffer {
+    const { asm, origins, arrays } = this;
+    const { source } = resource;
+    const placed: PlacedBuffer = { resource, type, at: asm.reserve(RANGE.words), count: 1 };
+    if (source.kind === "memory") this.findRange(resource, source, placed.at);
+    else if (source.kind === "parameters") {
+      placed.bytesAt = asm.reserve(source.words.length);
+      asm.put(placed.bytesAt, origins.all(source.words), origins.lack(source.words));
+      asm.putWide(placed.at + RANGE.size, 4 * source.words.length);
+    } else if (source.kind === "resident-index") {
+      const { count, limit } = arrays.residents(source.of);
+      const wordsOf = (index: Value): Value[] => arrays.resident(source.of, index, source.wordCount);
+      const { at, words } = buildResidentIndex(asm, count, limit, source.wordCount, wordsOf);
+      placed.bytesAt = at;
+      asm.putWide(placed.at + RANGE.size, words.mul(4));
+    }
+    return placed;
+  }
+
+  checkOverlaps(): void {
+    for (const [written, one] of this.ranges) {
+      if (written.readonly) continue;
+      for (const [other, range] of this.ranges) {
+        if (other === written || other.aliased) continue;
+        const explain = (): string => `${other.name} overlaps ${written.name}, which is written`;
+        this.asm.apart(one, range, { kind: "stale", text: "a buffer overlaps one that is written", explain });
+      }
+    }
+  }
+
+  private findRange(resource: BufferResource, source: MemorySource, at: number): void {
+    const { asm, origins } = this;
+    const { descriptor = [], roundDownTo } = source;
+    const sized = source.size === undefined ? [] : [source.size];
+    origins.need([...descriptor, ...source.address, ...sized]);
+    if (source.descriptor) {
+      const { word, mask, value } = this.rules!.bufferMark;
+      asm.expect(origins.at(descriptor[word]!), mask, value, {
+        kind: "fault",
+        text: `the descriptor of ${resource.name} describes no buffer`,
+        explain: () => wrongKind(origins.chain(descriptor[0]!), "a buffer", "an image"),
+      });
+    }
+    const address = origins.address(source.address);
+    const start = address.roundDown(roundDownTo);
+    // The shader reads whole words.
+    const padding = roundDownTo === 1 ? 3 : address.sub(start).add(3);
+    const [size, hint] = [source.size, source.sizeHint].map((origin) => {
+      const bytes = origin === undefined ? undefined : origins.at(origin);
+      const bound = bytes?.plus(padding).roundDown(4);
+      return roundDownTo === 1 ? bound : bytes?.choose(bound!, 0);
+    });
+    asm.putWide(at + RANGE.address, start);
+    if (size) asm.putWide(at + RANGE.size, size);
+    if (hint) asm.putWide(at + RANGE.sizeHint, hint);
+    // A range of unknown size is taken to be apart from ranges that start elsewhere.
+    this.ranges.set(resource, [start, start.plus(size ?? hint?.orElse(1) ?? 1)]);
+  }
+}

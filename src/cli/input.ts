@@ -4,7 +4,13 @@ import { resolve } from "node:path";
 import { loadShader } from "../driver/load.js";
 import type { LoadedShader } from "../guests/guest.js";
 import { readFile } from "../runtime/files.js";
-import { findShaderFiles, readStateFile, type ShaderPaths } from "../runtime/shader-files.js";
+import {
+  findShaderFiles,
+  folderAround,
+  readStateFile,
+  type ShaderPaths,
+  shaderSizeLimit,
+} from "../runtime/shader-files.js";
 import { blaming } from "../support/errors.js";
 import { type InputFlags, withFlags } from "./flags.js";
 import { restrainHeapFor } from "./v8-flags.js";
@@ -12,12 +18,13 @@ import { restrainHeapFor } from "./v8-flags.js";
 /** The path `-` is standard input. */
 export function loadInput(path: string, flags: InputFlags): LoadedShader {
   const paths: ShaderPaths = path === "-" ? { code: path } : findShaderFiles(path);
-  const code = readFile(path === "-" ? 0 : paths.code);
+  const code = path === "-" ? readFile(0) : readFile(paths.code, shaderSizeLimit(paths.code));
+  const folder = path === "-" ? undefined : folderAround(paths.code);
   restrainHeapFor(code.length);
   const statePath = flags.state ?? paths.state;
   const state = statePath === undefined ? undefined : readStateFile(statePath, flags.allow);
   const ps5Header = paths.ps5Header === undefined ? undefined : readFile(paths.ps5Header);
   return blaming(path, () =>
-    loadShader(code, path === "-" ? "" : resolve(paths.code), { state: withFlags(state, flags), ps5Header }),
+    loadShader(code, path === "-" ? "" : resolve(paths.code), { state: withFlags(state, flags), ps5Header, folder }),
   );
 }

@@ -73,7 +73,7 @@ function defineCompile(program: Command): void {
     .option("--cache <folder>", "where to keep the cache (default: .wavelift-cache in the output)")
     .option("--no-cache", "compile everything afresh")
     .addOption(jobsFlag())
-    .addOption(timeLimitFlag("for one file"))
+    .addOption(timeLimitFlag("for one file, or one shader of an archive"))
     .action(lazily(async () => (await import("./commands/compile.js")).compileCommand));
   examples(command, [
     "compile kernels.hsaco --entry blur -o blur.spv --reflect blur.json",
@@ -223,7 +223,7 @@ function inputFlags(command: Command): Command {
     )
     .addOption(choice("--stage <stage>", "the stage of raw code", STAGES, stageNamed))
     .option("--state <file>", "machine state (default: INPUT.state.json, if there is one)")
-    .option("--entry <name>", "one kernel of a code object, or one entry point of SPIR-V")
+    .option("--entry <name>", "which shader of the file: its name, or a pattern such as '*fragment*,fog=1'")
     .option("--allow <folder>", "let states and jobs reach into this folder too; repeatable", collect);
 }
 

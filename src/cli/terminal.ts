@@ -50,9 +50,10 @@ export function describeAssumption({ field, value, reason }: Assumption): string
 }
 
 /** Lines whose columns are aligned: the first to the left, the others to the right. */
-export function columns(rows: readonly (readonly string[])[]): string[] {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+export function columns(rows: readonly (readonly string[])[], leftAligned = 1): string[] {
+  const widths: number[] = [];
+  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
   return rows.map((row) =>
-    row.map((cell, i) => (i === 0 ? cell.padEnd(width(i)) : cell.padStart(width(i)))).join("  "),
+    row.map((cell, i) => (i < leftAligned ? cell.padEnd(widths[i]!) : cell.padStart(widths[i]!))).join("  "),
   );
 }

@@ -11,7 +11,7 @@ import type { LoweredResources } from "../resources/index.js";
 import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
 import type { Budget } from "../support/budgets.js";
-import { selectEntry } from "./entries.js";
+import { codeOf, selectEntry } from "./entries.js";
 
 /** A shader to compile. */
 export interface StageSource {
@@ -67,6 +67,11 @@ export class Compilation<State extends CommonState = CommonState> {
 
   get isMachineCode(): boolean {
     return isMachineCode(this.shader.guest);
+  }
+
+  /** What the entry's offsets count in. */
+  get code(): Uint8Array {
+    return codeOf(this.shader, this.entry);
   }
 
   get module(): Module {

@@ -2,12 +2,12 @@
 
 import type { DumpName } from "../formats/dump-names.js";
 import { matchDumpName } from "../formats/dump-names.js";
-import { gunzipped } from "../formats/gzip.js";
 import { isHexText, readHexText } from "../formats/hex-text.js";
 import { conform } from "../formats/json.js";
 import { isListing, readListing } from "../formats/listing.js";
+import { Allowance, unpacked } from "../formats/packed.js";
 import { decodeText } from "../formats/text.js";
-import type { Container, Guest, InputFile, LoadedShader } from "../guests/guest.js";
+import type { Container, Folder, Guest, InputFile, LoadedShader } from "../guests/guest.js";
 import { singleProgram } from "../guests/guest.js";
 import type { Isa, MachineState } from "../guests/index.js";
 import { GUESTS, guestNamed } from "../guests/index.js";
@@ -16,7 +16,7 @@ import { STAGES } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import { ASSUMED, assumption } from "../host/assumptions.js";
 import { isSpirvBinary } from "../spirv-binary/binary.js";
-import { isElf, wordsOf } from "../support/bytes.js";
+import { hasSignature, isElf, wordsOf } from "../support/bytes.js";
 import { badUsage, NoShader, pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import { withFields } from "../support/lists.js";
@@ -28,6 +28,8 @@ export interface LoadOptions {
   state?: MachineState;
   /** The file that describes the code, where they come as a pair. */
   ps5Header?: Uint8Array;
+  /** Where to look for the other files that it needs. */
+  folder?: Folder;
 }
 
 /** As much as it takes to tell what kind of text a file is. */
@@ -35,10 +37,16 @@ const HEAD_BYTES = 8192;
 
 /** `name` is the file's path, or empty: emulators put the stage in it. Throws `NoShader` for any other kind of file. */
 export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = {}): LoadedShader<MachineState> {
-  if (bytes.length > LIMITS.fileBytes) throw pastLimit(`the file exceeds ${LIMITS.fileBytes >> 20} MiB`);
+  const allowance = new Allowance(checkSize(bytes).length);
   const given = withNames(withoutUndefined(options.state ?? {}));
   const dump = dumpNameOf(name);
-  const file = new Input(gunzipped(bytes), options.ps5Header, given);
+  const file = new Input(
+    checkSize(unpacked(bytes, allowance), "unpacked, the file"),
+    options.ps5Header,
+    given,
+    options.folder,
+    allowance,
+  );
   const { guest, container, guesses } = openContainer(file) ?? openBare(file, dump);
   const { format, code } = container;
   if (given.isa && container.entries.length > 0 && guest.name !== given.isa) {
@@ -52,6 +60,17 @@ export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = 
   const entries = container.entries.map((entry) => settleEntry(entry, guesses, given));
   for (const { state } of entries) state.isa = guest.name as Isa;
   return { format, guest, isa: guest.name, code, entries };
+}
+
+/** The most bytes that a file with this start may have. */
+export function sizeLimitOf(head: Uint8Array): number {
+  const isArchive = GUESTS.some(({ archives }) => archives?.some((signature) => hasSignature(head, signature)));
+  return isArchive ? LIMITS.archiveBytes : LIMITS.fileBytes;
+}
+
+function checkSize(bytes: Uint8Array, what = "the file"): Uint8Array {
+  if (bytes.length <= LIMITS.fileBytes || bytes.length <= sizeLimitOf(bytes)) return bytes;
+  throw pastLimit(`${what} exceeds ${sizeLimitOf(bytes) >> 20} MiB`);
 }
 
 /** A program's own state has not been through the schema, and may spell these as people do. */
@@ -70,6 +89,8 @@ class Input implements InputFile {
     readonly bytes: Uint8Array,
     readonly header: Uint8Array | undefined,
     readonly state: CommonState,
+    readonly folder: Folder | undefined,
+    readonly allowance: Allowance,
   ) {}
 
   get head(): string {
@@ -95,11 +116,11 @@ function openContainer(file: InputFile): Opened | undefined {
   return undefined;
 }
 
-function openBare({ bytes, head, ender, state }: Input, dump: NamedDump | undefined): Opened {
+function openBare({ bytes, head, ender, state, allowance }: Input, dump: NamedDump | undefined): Opened {
   const isHex = head !== "" && isHexText(head);
   const listing = head !== "" && !isHex && isListing(head) ? readListing(decodeText(bytes)) : undefined;
   const code = isHex ? codeFromHex(decodeText(bytes)) : (listing?.code ?? bytes);
-  if (isHex && isSpirvBinary(code)) return openContainer(new Input(code, undefined, state))!;
+  if (isHex && isSpirvBinary(code)) return openContainer(new Input(code, undefined, state, undefined, allowance))!;
   // A program for the processor may hold any word, and text that was read as code might even compile.
   if (isElf(code) || (code === bytes && isText(head))) throw noShader(bytes, head);
   const byEnd = state.isa ? undefined : (ender ?? guestByEnd(code));

@@ -58,7 +58,7 @@ export function passNames(guests: readonly Guest[], targets: readonly Target<unk
 }
 
 function lift(c: Compilation): void {
-  c.lifted = c.shader.guest.lift(c.shader.code, c.entry, c.host);
+  c.lifted = c.shader.guest.lift(c.code, c.entry, c.host);
   c.assumptions.push(...c.lifted.assumptions);
   if (c.isMachineCode && c.options.structurizer !== "dispatch") checkNesting(depthNearLimit(c.fn));
 }
@@ -81,8 +81,8 @@ function waves(c: Compilation): void {
 }
 
 function resources(c: Compilation): void {
-  const { state, host, assumptions } = c;
-  const { guest, code } = c.shader;
+  const { state, code, host, assumptions } = c;
+  const { guest } = c.shader;
   const { descriptors } = guest;
   const growsTables = c.options.host?.bindlessCount === undefined;
   const inputs = { state, code, host, rules: guest.resources!(state), descriptors, growsTables };

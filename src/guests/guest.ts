@@ -2,6 +2,7 @@
 import type * as z from "zod/mini";
 import type { Compilation, Pass } from "../driver/compilation.js";
 import type { DumpName } from "../formats/dump-names.js";
+import type { Allowance } from "../formats/packed.js";
 import type { Assumption } from "../host/assumptions.js";
 import type { DescriptorRules, HeaderRules } from "../host/descriptors.js";
 import type { HostOptions } from "../host/options.js";
@@ -10,6 +11,7 @@ import type { Needs } from "../host/reflection.js";
 import type { Module } from "../ir/module.js";
 import type { Op } from "../ir/op.js";
 import type { ResourceRules } from "../resources/rules.js";
+import type { WaveliftError } from "../support/errors.js";
 import type { Launcher } from "./launcher.js";
 import type { CommonState, KernelArgument, Stage } from "./state.js";
 
@@ -21,6 +23,10 @@ export interface Guest<State extends CommonState = CommonState> {
   /** What it adds to a state file. */
   stateFields: StateFields;
   containers: readonly ContainerReader<State>[];
+  /** How those of its containers start that may be as large as `LIMITS.archiveBytes`. */
+  archives?: readonly string[];
+  /** What replacements know a shader by. By default, a digest of all the code and the entry's place in it. */
+  hash?(code: Uint8Array, entry: ContainedEntry<State>): string;
   /** Absent where the code is known only by its containers. */
   bareCode?: BareCode<State>;
   disassemble(code: Uint8Array, entry: ShaderEntry<State>): ListingLine[];
@@ -56,6 +62,18 @@ export interface InputFile {
   header: Uint8Array | undefined;
   /** What the user says of it. */
   state: CommonState;
+  /** Absent where it came as bytes alone. */
+  folder: Folder | undefined;
+  allowance: Allowance;
+}
+
+/** The files beside an input. */
+export interface Folder {
+  /** The input's own. */
+  ownName: string;
+  read(name: string): Uint8Array | undefined;
+  /** The name and first bytes of each file that has this signature. */
+  heads(signature: string, length: number): readonly (readonly [name: string, head: Uint8Array])[];
 }
 
 /** Undefined for a file of another format. */
@@ -82,7 +100,32 @@ export interface ContainedEntry<State = CommonState> {
   arguments?: KernelArgument[];
   /** Guesses that hold unless the user gives their fields. Each value is also in `state`. */
   assumptions?: Assumption[];
+  /** Present where the file keeps each program apart. */
+  member?: Member;
+  /** Why it cannot be read, which costs the file's other entries nothing. */
+  error?: WaveliftError;
+  names?: () => Names;
 }
+
+/** One of the distinct shaders of an archive. */
+export interface Member {
+  /** It stands in for the container's. */
+  code: Uint8Array;
+  hash: string;
+  /** Members with the same one compile alike. */
+  identity: string;
+  uses: readonly EntryUse[];
+}
+
+/** A place where an archive has a shader. */
+export interface EntryUse {
+  name: string;
+  /** The choices that its program was built with: all, or that of one option. */
+  options?: (only?: string) => Record<string, string>;
+}
+
+/** What to call things, by their places: `c[3]`, `c[3][0x10]`, `input0`. */
+export type Names = Record<string, string>;
 
 /** A file that holds one program, which starts at its first byte. */
 export function singleProgram<State>(format: string, code: Uint8Array, state: State): Container<State> {

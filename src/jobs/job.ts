@@ -1,5 +1,7 @@
 /** A job as it runs: one dispatch or draw, with the bytes of all that it reads. */
+
 import type { Region } from "../formats/memory.js";
+import type { Folder } from "../guests/guest.js";
 import type { MachineState } from "../guests/index.js";
 import type { Size3 } from "../guests/state.js";
 import type { DrawInputs } from "../host/origins.js";
@@ -29,8 +31,10 @@ export interface JobShader {
   code: Uint8Array;
   /** Its file's name, for messages and for what emulators put in it. */
   name?: string;
-  /** The `.header` file that goes with a `.code` file. */
+  /** The `.header` file that goes with a `.code` file, or the control section of NVN code. */
   ps5Header?: Uint8Array;
+  /** @internal */
+  folder?: Folder;
   entry?: string;
   state?: MachineState;
   /** This stage's constant banks, in front of the job's. */

@@ -1,12 +1,18 @@
-/** The files that lie beside a shader: its state, and the other half of a pair. */
+/** The files that lie beside a shader: its state, the other half of a pair, and the rest of a cache. */
 
-import { dirname } from "node:path";
+import { readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { sizeLimitOf } from "../driver/load.js";
 import { parseState } from "../driver/state-file.js";
 import { parseJson } from "../formats/json.js";
+import type { Folder } from "../guests/guest.js";
 import { GUESTS, type MachineState } from "../guests/index.js";
+import { hasSignature } from "../support/bytes.js";
 import { blaming } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import { ConfinedFolder } from "./confined-folder.js";
-import { isFile, readFile } from "./files.js";
+import { nameFrom, systemPath } from "./file-names.js";
+import { isFile, readFile, readHead, statOf, systemFailure } from "./files.js";
 
 export const STATE_SUFFIX = ".state.json";
 
@@ -27,6 +33,50 @@ export function findShaderFiles(path: string): ShaderPaths {
   };
   const code = beside(path, "header", "code") ?? path;
   return { code, ps5Header: beside(code, "code", "header"), state: existing(code + STATE_SUFFIX) };
+}
+
+/** The limit on its size depends on what it is. */
+export function shaderSizeLimit(path: string): number {
+  const stats = statOf(path);
+  return stats?.isFile() && stats.size > LIMITS.fileBytes ? sizeLimitOf(headOf(path, 16)) : LIMITS.fileBytes;
+}
+
+/** The last search, since a folder of a thousand shaders asks for the same one a thousand times. */
+let searched: { key: string; at: number; heads: ReturnType<Folder["heads"]> } | undefined;
+const SEARCH_HOLDS_MS = 2000;
+
+/** `read` is given the path of each file that the shader turns out to need. */
+export function folderAround(path: string, read: (path: string, limit: number) => Uint8Array = readFile): Folder {
+  const folder = dirname(path);
+  return {
+    ownName: basename(path),
+    read: (name) => (isFile(join(folder, name)) ? read(join(folder, name), LIMITS.archiveBytes) : undefined),
+    heads(signature, length) {
+      const key = JSON.stringify([folder, signature, length, statOf(folder)?.mtimeMs]);
+      if (searched?.key !== key || Date.now() - searched.at > SEARCH_HOLDS_MS) {
+        const heads = namesIn(folder).map((name) => [name, headOf(join(folder, name), length)] as const);
+        searched = { key, at: Date.now(), heads: heads.filter(([, head]) => hasSignature(head, signature)) };
+      }
+      return searched.heads;
+    },
+  };
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(systemPath(folder), "buffer").map(nameFrom).sort();
+  } catch (error) {
+    throw systemFailure(error, "list", folder);
+  }
+}
+
+/** Empty for what is no regular file, or cannot be read. */
+function headOf(path: string, length: number): Uint8Array {
+  try {
+    return isFile(path) ? readHead(path, length) : new Uint8Array();
+  } catch {
+    return new Uint8Array();
+  }
 }
 
 /** `onRead` sees the state's own bytes, and those of each file that it names. */

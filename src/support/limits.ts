@@ -4,6 +4,12 @@ import { pastLimit, type WaveliftError } from "./errors.js";
 export const LIMITS = {
   /** Bytes in one input file. */
   fileBytes: 64 << 20,
+  /** Bytes in an emulator's cache or an archive of shaders. */
+  archiveBytes: 1 << 30,
+  /** How many times its own size a file may unpack to, where that is more than `fileBytes`. */
+  unpackedRatio: 256,
+  /** Files within files. */
+  archiveDepth: 8,
   /** Bytes in a text file: hex, a listing, a state or a job. */
   textBytes: 4 << 20,
   /** Guest instructions in one shader, after calls are inlined. */

@@ -8,6 +8,7 @@ import { compileLoadedToWgsl } from "../../src/api/compile-wgsl.js";
 import type { CompileOptions } from "../../src/api/options.js";
 import { FrameReader } from "../../src/cli/serve/frames.js";
 import { handleRequest } from "../../src/cli/serve/request.js";
+import { selectEntry } from "../../src/driver/entries.js";
 import { loadShader } from "../../src/driver/load.js";
 import { isMachineCode, type LoadedShader } from "../../src/guests/guest.js";
 import type { MachineState } from "../../src/guests/index.js";
@@ -54,6 +55,17 @@ function optionsFor(bytes: Uint8Array): CompileOptions {
     { host: { profile: { subgroupSize: 8 } } },
   ];
   return choices[sumOf(bytes) % 12] ?? {};
+}
+
+/** All that the file says of each shader can be asked for, and its code is listed or refused. */
+export function checkArchive(bytes: Uint8Array): void {
+  const shader = loadShader(bytes);
+  for (const entry of shader.entries) {
+    entry.names?.();
+    for (const { options } of entry.member?.uses ?? []) options?.();
+  }
+  const entry = selectEntry(shader, shader.entries[sumOf(bytes) % shader.entries.length]!.name);
+  once([entry.member?.identity ?? bytes], () => compileLoaded(shader, { entry: entry.name, verifyEach: true }));
 }
 
 /** Every entry compiles to valid SPIR-V. Some go on to WGSL, which must not crash. */

@@ -13,7 +13,17 @@ import { compileGlsl } from "../corpus/glslang.js";
 import { assemble } from "../corpus/llvm-mc.js";
 import { nakCompile } from "../corpus/nak/compile.js";
 import type { Random } from "../corpus/random.js";
-import { checkGuest, checkIr, checkJob, checkListing, checkRequests, checkSpirv, checkUnstructured } from "./checks.js";
+import { SWITCH_SAMPLES } from "../corpus/switch-samples.js";
+import {
+  checkArchive,
+  checkGuest,
+  checkIr,
+  checkJob,
+  checkListing,
+  checkRequests,
+  checkSpirv,
+  checkUnstructured,
+} from "./checks.js";
 import { maxwellFrame, rdna2Frame, withMaxwellInstruction, withRdna2Instruction } from "./instructions.js";
 import { mutate, rewire } from "./mutate.js";
 import {
@@ -135,6 +145,12 @@ export const TARGETS: Record<string, Target> = {
   "ps5-package": compiled(220, 4, {}, ps5),
   sharpemu: compiled(220, 0, {}, () => [text(sharpEmuListing(tiny()))]),
   dksh: compiled(15, 4, {}, () => [dksh([{ type: 5, code: tinyMaxwell(), stageData: [32, 1, 1, 256, 64] }])]),
+  ...Object.fromEntries(
+    Object.entries(SWITCH_SAMPLES).map(([name, samples]): [string, Target] => [
+      `switch-${name}`,
+      { share: 25, unit: 4, samples, run: checkArchive },
+    ]),
+  ),
   "hex-text": listed(60, 0, {}, () => [readFileSync(HEX_FILE), tinyHex()]),
   "ir-text": { share: 50, unit: 0, samples: () => [text(IR)], run: checkIr },
   state: { share: 60, unit: 0, samples: () => [text(STATE), text(MAXWELL_STATE)], run: checkState },

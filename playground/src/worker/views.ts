@@ -3,7 +3,7 @@
 import { compileLoaded } from "../../../src/api/compile.js";
 import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
 import { decompiledLines } from "../../../src/api/decompile.js";
-import { selectEntry } from "../../../src/driver/entries.js";
+import { codeOf, selectEntry } from "../../../src/driver/entries.js";
 import { runPasses } from "../../../src/driver/index.js";
 import { isMachineCode } from "../../../src/guests/guest.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
@@ -61,7 +61,8 @@ function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedTex
 
 export function listing({ shader, options }: Input): LinkedText {
   if (!isMachineCode(shader.guest)) return assembly(readBinary(shader.code), (word) => 4 * word);
-  const lines = shader.guest.disassemble(shader.code, selectEntry(shader, options.entry));
+  const entry = selectEntry(shader, options.entry);
+  const lines = shader.guest.disassemble(codeOf(shader, entry), entry);
   return linked(
     lines.map(({ offset, text }) => ({ text: `${offset.toString(16).padStart(4, "0")}  ${text}`, offsets: [offset] })),
   );

@@ -1,4 +1,4 @@
-import { selectEntry } from "../../driver/entries.js";
+import { codeOf, selectEntries, selectEntry } from "../../driver/entries.js";
 import type { LoadedShader } from "../../guests/guest.js";
 import { blaming } from "../../support/errors.js";
 import { printable } from "../failure.js";
@@ -21,11 +21,13 @@ export function disasmCommand(input: string, flags: InputFlags & { output: strin
 
 /** Offsets are comments, so that an assembler takes the listing back. Several entries each get a label. */
 function guestLines(shader: LoadedShader, name: string | undefined): string[] {
-  const entries = name === undefined ? shader.entries : [selectEntry(shader, name)];
+  const entries = selectEntries(shader, name);
+  if (entries.length === 1 && entries[0]!.error) throw entries[0]!.error;
   return entries.flatMap((entry) => [
     ...(entries.length > 1 ? [`${printable(entry.name)}:`] : []),
-    ...shader.guest
-      .disassemble(shader.code, entry)
-      .map(({ offset, text }) => `${text.padEnd(63)} // ${offset.toString(16).padStart(4, "0")}`),
+    ...(entry.error ? [`// ${printable(entry.error.message)}`] : []),
+    ...(entry.error ? [] : shader.guest.disassemble(codeOf(shader, entry), entry)).map(
+      ({ offset, text }) => `${text.padEnd(63)} // ${offset.toString(16).padStart(4, "0")}`,
+    ),
   ]);
 }

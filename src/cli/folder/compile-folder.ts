@@ -15,8 +15,8 @@ import { ownSource } from "../own-source.js";
 import { inform, isQuiet, jsonText, note } from "../terminal.js";
 import { WorkerPool } from "../worker-pool.js";
 import { digestOf } from "./cache.js";
-import type { FileResult, FolderSettings } from "./compile-file.js";
-import { startsAsShader, withoutOutput } from "./compile-file.js";
+import type { FileResult, FolderSettings, FolderTask } from "./compile-file.js";
+import { gravest, startsAsShader, withoutOutput } from "./compile-file.js";
 import { Ledger } from "./ledger.js";
 import { reportPage } from "./page.js";
 import { buildReport, type EarlierReport, type FileReport, parseEarlierReport, type Report } from "./report.js";
@@ -97,48 +97,73 @@ async function compileAll(
   flags: CompileFlags,
 ): Promise<FileReport[]> {
   const threads = flags.jobs ?? availableParallelism();
-  const pool = new WorkerPool<string, FileResult>({
+  const pool = new WorkerPool<FolderTask, FileResult>({
     role: "folder",
     settings,
     threads,
     timeLimitMs: 1000 * flags.timeLimit,
   });
-  const format = "{bar} {value}/{total} files, {failed} failed, {eta_formatted} left";
+  const format = "{bar} {value}/{total}, {failed} failed, {eta_formatted} left";
   const bar = process.stderr.isTTY && !isQuiet() ? new SingleBar({ format, clearOnComplete: true }) : undefined;
-  const files: FileReport[] = new Array(found.length);
-  const ledger = new Ledger(settings.output, targetNamed(flags.target).name);
   let failed = 0;
   let cacheFailure: Failure | undefined;
-  bar?.start(found.length, 0, { failed });
-  // All the lanes draw from one iterator.
-  const queue = found.entries();
-  const lane = async (): Promise<void> => {
-    for (const [index, { path, error }] of queue) {
-      const result = error
-        ? withoutOutput(path, error)
-        : await pool.run(path).catch((cause) => withoutOutput(path, cause));
-      files[index] = result.row;
-      ledger.update(result.row.path, result.written);
-      cacheFailure ??= result.cacheFailure;
-      if (files[index].error) failed++;
-      bar?.increment({ failed });
-    }
-  };
-  try {
+  const runAll = async (tasks: readonly (Found & FolderTask)[]): Promise<FileResult[]> => {
+    const results: FileResult[] = new Array(tasks.length);
+    // All the lanes draw from one iterator.
+    const queue = tasks.entries();
+    const lane = async (): Promise<void> => {
+      for (const [index, { path, member, error }] of queue) {
+        const result = error
+          ? withoutOutput(path, error)
+          : await pool.run({ path, member }).catch((cause) => withoutOutput(path, cause));
+        results[index] = result;
+        cacheFailure ??= result.cacheFailure;
+        if (result.row.error) failed++;
+        bar?.increment({ failed });
+      }
+    };
     await Promise.all(Array.from({ length: threads }, lane));
+    return results;
+  };
+  let results: FileResult[];
+  bar?.start(found.length, 0, { failed });
+  try {
+    results = await runAll(found);
+    const tasks = results.flatMap(({ members = [] }, at) =>
+      members.map((member) => ({ path: found[at]!.path, member })),
+    );
+    bar?.setTotal(found.length + tasks.length);
+    const parts = (await runAll(tasks)).values();
+    for (const result of results)
+      for (const member of result.members ?? []) addMember(result, member, parts.next().value!);
   } finally {
     bar?.stop();
     await pool.close();
   }
+  const ledger = new Ledger(settings.output, targetNamed(flags.target).name);
+  for (const { row, written } of results) ledger.update(row.path, written);
   ledger.save();
   if (cacheFailure) inform(`the cache is not kept: ${cacheFailure.file}: ${cacheFailure.message}`);
-  return files;
+  return results.map(({ row }) => row);
+}
+
+function addMember({ row, written }: FileResult, entry: string, part: FileResult): void {
+  row.shaders.push(part.row.shaders[0] ?? { entry, error: part.row.error });
+  row.error = gravest([row, part.row]);
+  if (row.error) row.status = "failed";
+  row.cached &&= part.row.cached;
+  row.compileMs += part.row.compileMs;
+  Object.assign(written, part.written);
 }
 
 function printFailures(input: string, files: readonly FileReport[]): void {
-  const failed = files.filter(({ error }) => error);
-  for (const { path, error } of failed.slice(0, FAILURES_SHOWN)) {
-    process.stderr.write(`wavelift: ${describeFailure({ ...error!, file: error!.file ?? join(input, path) })}\n`);
+  const failed = files.flatMap(({ path, error, shaders }) => {
+    const file = join(input, path);
+    if (shaders.length < 2) return error ? [{ ...error, file: error.file ?? file }] : [];
+    return shaders.flatMap((shader) => (shader.error ? [{ ...shader.error, file: `${file}: ${shader.entry}` }] : []));
+  });
+  for (const failure of failed.slice(0, FAILURES_SHOWN)) {
+    process.stderr.write(`wavelift: ${describeFailure(failure)}\n`);
   }
   if (failed.length > FAILURES_SHOWN)
     note(`${failed.length - FAILURES_SHOWN} more failed; --report and --html list them all`);

@@ -16,16 +16,17 @@ const LONGEST_NAME = 255;
 /** Digests, by the path from the output folder. */
 export type Written = Record<string, string>;
 
-/** Writes the outputs of the input `path`. */
+/** Writes the outputs of the input `path`. Several go into a folder of that name. */
 export function writeShaders(
   { output: root, options }: { output: string; options: { target?: string } },
   path: string,
   shaders: readonly BuiltShader[],
+  isOnly: boolean,
 ): { rows: ShaderReport[]; written: Written } {
   const { extension } = targetNamed(options.target);
   const wanted = new Map<string, Uint8Array>();
   const rows = shaders.map(({ code, reflection, ...row }) => {
-    const stem = spelledPath(shaders.length === 1 ? path : `${path}/${encodeURIComponent(row.entry)}`);
+    const stem = spelledPath(isOnly ? path : `${path}/${encodeURIComponent(row.entry)}`);
     if (reflection !== undefined) wanted.set(fitted(stem, REFLECTION), Buffer.from(reflection));
     if (!code) return row;
     wanted.set(fitted(stem, extension), code);

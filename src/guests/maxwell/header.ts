@@ -61,14 +61,20 @@ export interface Header {
   fragment: FragmentOutputs;
 }
 
-/** The header at the start of `bytes`, or `undefined` where its type, version and stage are not a header's. */
+/** Whether the type, version and stage at the start of `bytes` are a header's. */
+export function hasHeader(bytes: Uint8Array): boolean {
+  if (bytes.length < HEADER_BYTES) return false;
+  const word = bytes[0]! | (bytes[1]! << 8);
+  const stage = STAGES[(word >> 10) & 15];
+  return stage !== undefined && (word & 31) === (stage === "fragment" ? 2 : 1) && ((word >> 5) & 31) === 3;
+}
+
 export function readHeader(bytes: Uint8Array): Header | undefined {
-  if (bytes.length < HEADER_BYTES) return undefined;
+  if (!hasHeader(bytes)) return undefined;
   const view = new DataView(bytes.buffer, bytes.byteOffset, HEADER_BYTES);
   const bits = (at: number, width: number): number =>
     ((view.getUint32((at >> 5) * 4, true) >>> at) << -width) >>> -width;
-  const stage = STAGES[bits(10, 4)];
-  if (!stage || bits(0, 5) !== (stage === "fragment" ? 2 : 1) || bits(5, 5) !== 3) return undefined;
+  const stage = STAGES[bits(10, 4)]!;
   const inputs = byteTable(ATTRIBUTE_BYTES / 4);
   const outputs = byteTable(ATTRIBUTE_BYTES / 4);
   const readMap = (map: Uint8Array, first: number, address: number, words: number, width: number): void => {

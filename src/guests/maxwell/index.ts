@@ -2,7 +2,8 @@
 
 import type { Guest } from "../guest.js";
 import { openDksh } from "./containers/dksh.js";
-import { BARE_CODE } from "./containers/raw-code.js";
+import { BARE_CODE, hashOfProgram } from "./containers/raw-code.js";
+import { ARCHIVE_SIGNATURES, openSwitchFile } from "./containers/switch-files.js";
 import { HEADERS } from "./descriptors/decoding.js";
 import { disassembleMaxwell } from "./disassemble.js";
 import { recognizeMaxwellIdioms } from "./idioms/index.js";
@@ -17,7 +18,9 @@ export const MAXWELL: Guest<MaxwellState> = {
   name: "maxwell",
   title: "Maxwell",
   stateFields: MAXWELL_FIELDS,
-  containers: [openDksh],
+  containers: [openDksh, openSwitchFile],
+  archives: ARCHIVE_SIGNATURES,
+  hash: (code, { offset, state }) => hashOfProgram(code.subarray(offset), state.literals),
   bareCode: BARE_CODE,
   disassemble: disassembleMaxwell,
   lift: liftMaxwell,

@@ -4,6 +4,20 @@ import { address, constantBuffers, integer, numericTypes, optional } from "../..
 import type { CommonState, InputPrimitive, NumericType, OutputPrimitive, Tessellation } from "../state.js";
 import { INPUT_PRIMITIVES, OUTPUT_PRIMITIVES } from "../state.js";
 
+/** Compilers keep a shader's literals and jump tables in this constant bank. */
+export const LITERAL_BANK = 1;
+
+const SHAPES = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "cube-array", "buffer", "rectangle"] as const;
+
+/** The texture whose handle lies at a place in a constant bank. */
+export interface BoundTexture {
+  /** By default, the texture bank. */
+  bank?: number;
+  offset: number;
+  /** A rectangle's coordinates count texels. */
+  shape: "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "buffer" | "rectangle";
+}
+
 export interface MaxwellState extends CommonState {
   /** Whether the code starts with the 0x50-byte program header. Graphics stages do unless told otherwise. */
   header?: boolean;
@@ -16,6 +30,10 @@ export interface MaxwellState extends CommonState {
   localWindow?: number;
   /** The constant bank that holds the handles of bound textures. */
   textureBank?: number;
+  /** The shapes of bound textures, for where there is no `texturePool` to tell. */
+  textures?: readonly BoundTexture[];
+  /** Constant bank 1, where it never changes. What the code reads of it at fixed places is built into the output. */
+  literals?: Uint8Array;
   /** What each vertex attribute's format gives, by location. */
   attributeTypes?: readonly NumericType[];
   /** What a geometry shader is given. */
@@ -55,6 +73,8 @@ const tessellation = z.strictObject({
   output: z.enum(["points", "clockwise", "counter-clockwise"]),
 });
 
+const texture = z.strictObject({ bank: z.optional(integer(0, 17)), offset: integer(0, 0xffff), shape: z.enum(SHAPES) });
+
 export const MAXWELL_FIELDS = {
   header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
   localBytes: optional(integer(0, 1 << 20), "Local memory of one thread."),
@@ -65,6 +85,10 @@ export const MAXWELL_FIELDS = {
   textureBank: optional(integer(0, 17), "The constant bank that holds the handles of bound textures."),
   texturePool: optional(address, "Guest address of the table of texture headers."),
   samplerPool: optional(address, "Guest address of the table of sampler headers."),
+  textures: optional(
+    z.array(texture),
+    "Without a pool, the `shape` of the texture whose handle is at `offset` of `bank`.",
+  ),
   attributeTypes: optional(numericTypes(32), "What each vertex attribute's format gives, by location."),
   inputPrimitive: optional(z.enum(INPUT_PRIMITIVES), "What a geometry shader is given."),
   tessellation: optional(tessellation, "How patches are divided."),

@@ -1,7 +1,8 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
+
 import { type Compiled, compileLoaded } from "../../api/compile.js";
 import type { CompileOptions } from "../../api/options.js";
-import { selectEntry } from "../../driver/entries.js";
+import { codeOf, selectEntry } from "../../driver/entries.js";
 import { loadShader } from "../../driver/load.js";
 import { bankReader, GuestMemory } from "../../formats/memory.js";
 import type { Guest, LoadedShader, ShaderEntry } from "../../guests/guest.js";
@@ -106,7 +107,7 @@ function launchGuests(job: Job, sources: readonly Source[]): Map<Guest, Launch> 
   const launches = new Map<Guest, Launch>();
   for (const guest of new Set(sources.map(({ loaded }) => loaded.guest))) {
     const shaders = sources.flatMap(({ loaded, entry }, index) =>
-      entry && loaded.guest === guest ? [{ code: loaded.code, entry, index }] : [],
+      entry && loaded.guest === guest ? [{ code: codeOf(loaded, entry), entry, index }] : [],
     );
     if (shaders.length > 0) launches.set(guest, guest.launcher?.launch(job, shaders) ?? {});
   }

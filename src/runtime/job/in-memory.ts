@@ -45,7 +45,7 @@ function written(value: unknown, key = ""): unknown {
 
 /** `code` is `shader`, and `bytes` are the field that means what their `kind` says. */
 function underFileNames(fields: Fields): Fields {
-  const { code, name, ps5Header, ...stage } = fields;
+  const { code, name, ps5Header, folder, ...stage } = fields;
   const { bytes, kind, ...content } = fields;
   if (isUint8Array(stage.shader) && !code) return stage;
   if (code === undefined && bytes === undefined) return fields;

@@ -8,7 +8,7 @@ import { checkJobBytes, descriptionOf, type Job, type JobData, type JobImage, ty
 import { badInput, blaming } from "../../support/errors.js";
 import { ConfinedFolder } from "../confined-folder.js";
 import { readFile, statOf } from "../files.js";
-import { findShaderFiles, readStateFile } from "../shader-files.js";
+import { findShaderFiles, folderAround, readStateFile, shaderSizeLimit } from "../shader-files.js";
 import { imageFile, readImage } from "./image-files.js";
 import { bytesIn } from "./in-memory.js";
 import { type ImageFields, jobSchema } from "./job-schema.js";
@@ -56,10 +56,12 @@ export class JobFiles implements JobSource {
       ...stateFromFile({ ...stage.state, memory: undefined }, this.read),
     };
     const code = given.code ?? given.shader!;
-    if (typeof code !== "string") return { code, name: given.name, ps5Header: given.ps5Header, state };
+    if (typeof code !== "string")
+      return { code, name: given.name, ps5Header: given.ps5Header, folder: given.folder, state };
     const paths = findShaderFiles(this.folder.locate(code));
     return {
-      code: this.folder.read(paths.code),
+      code: this.folder.read(paths.code, shaderSizeLimit(paths.code)),
+      folder: folderAround(paths.code, (path, limit) => this.folder.read(path, limit)),
       name: paths.code,
       ps5Header: paths.ps5Header === undefined ? undefined : this.folder.read(paths.ps5Header),
       state: state ?? this.stateBeside(paths.state),

@@ -33,7 +33,7 @@ export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflecti
   emit(c) {
     const { options, shader, entry } = c;
     if (options.debugInfo && c.isMachineCode) {
-      attachListing(c.module, `${options.name ?? entry.name}.s`, shader.guest.disassemble(shader.code, entry));
+      attachListing(c.module, `${options.name ?? entry.name}.s`, shader.guest.disassemble(c.code, entry));
     }
     const output = emitSpirv(c.module);
     const { profile } = c.host;

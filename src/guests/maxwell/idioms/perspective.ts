@@ -1,6 +1,8 @@
 /**
  * Removes the division by w that the hardware's interpolation needs undone. The host's has already undone it.
  *
+ * NVIDIA's compiler writes the product inside IPA, or as an FMUL.RZ after it.
+ *
  *   (input × fragCoord.w) × (1 / fragCoord.w)   →   input
  */
 import { f32ToBits } from "../../../ir/bits.js";
@@ -10,6 +12,8 @@ import { annotationValue } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { BuiltIn, Decoration } from "../../../spirv-binary/enums.js";
+import { roundedArithmetic } from "../lift/rounding.js";
+import { maxwellOp } from "../ops.js";
 
 const ONE = f32ToBits(1);
 
@@ -28,6 +32,11 @@ function cancelled(divided: Inst, multiplier: Inst): Inst | undefined {
 }
 
 export function cancelPerspective(fn: Func): void {
-  if (!fn.mayHave(op.fdiv)) return;
-  rewriteOps(fn, op.fmul, ({ args }) => cancelled(args[0]!, args[1]!) ?? cancelled(args[1]!, args[0]!));
+  const inputOf = ({ args }: Inst): Inst | undefined => cancelled(args[0]!, args[1]!) ?? cancelled(args[1]!, args[0]!);
+  if (fn.mayHave(op.fdiv)) rewriteOps(fn, op.fmul, inputOf);
+  rewriteOps(
+    fn,
+    maxwellOp.mulTowardZero,
+    (inst, b) => inputOf(inst) ?? roundedArithmetic(b, "RZ", inst.args[0]!, inst.args[1]!, undefined),
+  );
 }

@@ -10,9 +10,11 @@ import type { Func } from "../../../ir/func.js";
 import { IMAGE_OPS, imageOperandsOf } from "../../../ir/guest.js";
 import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
+import type { ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
+import { NVN } from "../containers/conventions.js";
 import type { MaxwellState } from "../state.js";
 import { fixedWordOf } from "./descriptor-loads.js";
 import { answerFromHeader } from "./header-queries.js";
@@ -31,15 +33,24 @@ function partsOf({ args: [, descriptor] }: Inst): (Inst | string)[] {
     });
 }
 
+function statedShape(access: Inst, { textures, textureBank = NVN.textureBank }: MaxwellState): ImageTraits | undefined {
+  const shape = textures?.find(({ bank = textureBank, offset }) =>
+    partsOf(access).includes(`${bank} ${offset}`),
+  )?.shape;
+  return shape === "rectangle" ? { likelyShape: "2d", unnormalized: true } : shape && { likelyShape: shape };
+}
+
 export function describeQueries(fn: Func, state: MaxwellState, assumptions: Assumption[]): void {
   const accesses = fn.withOp(IMAGE_OPS);
   const atRunTime = new Set<Inst>();
   for (const access of accesses) {
+    const stated = state.texturePool === undefined ? statedShape(access, state) : undefined;
+    if (stated) access.data = { ...op.textureSize.of(access), ...stated };
     const traits = op.textureSize.of(access);
     const { lod } = imageOperandsOf(access);
     // The same handle may be a surface too, whose view shows only the first level.
     if (lod && !hasBits(lod, 0)) access.data = { ...traits, storage: false };
-    if (traits.shape) continue;
+    if (traits.shape || stated) continue;
     const parts = partsOf(access);
     const sibling = accesses.find((other) => {
       const others = op.textureSize.of(other).shape && partsOf(other);

@@ -8,6 +8,7 @@ import type { Inst } from "../../../ir/inst.js";
 import { Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, F32, F64, type ScalarType, U32, U64 } from "../../../ir/types.js";
+import { viewOf } from "../../../support/bytes.js";
 import { unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
 import type { Stage } from "../../state.js";
@@ -16,6 +17,7 @@ import type { Mnemonic } from "../isa/rows.js";
 import { whereIs } from "../program.js";
 import type { Shader } from "../shader.js";
 import { Attributes } from "../stages/attributes.js";
+import { LITERAL_BANK } from "../state.js";
 import { Denormals } from "./denormals.js";
 import { Registers } from "./registers.js";
 
@@ -86,10 +88,18 @@ export class Context {
     const key = (bank << 16) | offset;
     let word = this.bankWords.get(key);
     if (word === undefined) {
-      word = this.b.op(op.bankLoad, this.b.u32(bank), this.b.u32(offset));
+      word = this.literal(bank, offset) ?? this.b.op(op.bankLoad, this.b.u32(bank), this.b.u32(offset));
       this.bankWords.set(key, word);
     }
     return word;
+  }
+
+  /** A word that the shader's file holds, unless the user has put another in its place. */
+  private literal(bank: number, offset: number): Inst | undefined {
+    const { literals, readConstantBank } = this.shader.state;
+    if (bank !== LITERAL_BANK || !literals || offset < 0 || offset + 4 > literals.length) return undefined;
+    const isReplaced = readConstantBank?.(bank, offset, 4)?.some((byte, index) => byte !== literals[offset + index]);
+    return isReplaced ? undefined : this.b.u32(viewOf(literals).getUint32(offset, true));
   }
 
   /** The operand's bits, before any modifier. */

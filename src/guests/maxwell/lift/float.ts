@@ -6,6 +6,7 @@ import { op } from "../../../ir/ops/index.js";
 import { fmaOfHalves } from "../../../ir/two-sum.js";
 import { F32, F64, type ScalarType, U64 } from "../../../ir/types.js";
 import type { Instruction } from "../isa/instruction.js";
+import { maxwellOp } from "../ops.js";
 import { compareFloats, setBoolean, setFloatFlags, setPredicates } from "./conditions.js";
 import type { Context, Lift, Lifts } from "./context.js";
 import { flushes } from "./denormals.js";
@@ -60,7 +61,16 @@ function multiply(type: ScalarType): Lift {
     const [, x, y, z] = instruction.operands;
     const scale = SCALES[instruction.choice("scale") ?? ""];
     const first = scale ? b.op(op.fmul, cx.float(x!, type), b.f32(scale)) : cx.float(x!, type);
-    setFloatResult(cx, instruction, multiplyAdd(b, instruction, first, cx.float(y!, type), z && cx.float(z, type)));
+    const second = cx.float(y!, type);
+    const mayInterpolate =
+      cx.shader.stage === "fragment" &&
+      !z &&
+      instruction.choice("round") === "RZ" &&
+      instruction.choice("denormal") !== "FMZ";
+    const result = mayInterpolate
+      ? b.op(maxwellOp.mulTowardZero, first, second)
+      : multiplyAdd(b, instruction, first, second, z && cx.float(z, type));
+    setFloatResult(cx, instruction, result);
   };
 }
 

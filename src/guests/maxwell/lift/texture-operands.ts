@@ -8,11 +8,9 @@ import type { ImageShape } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32 } from "../../../ir/types.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
+import { NVN } from "../containers/conventions.js";
 import { type Instruction, type Operand, RZ } from "../isa/instruction.js";
 import type { Context } from "./context.js";
-
-/** Where NVN, the Switch's own graphics library, keeps its handles. */
-const USUAL_TEXTURE_BANK = 2;
 
 export interface Shape {
   name: ImageShape;
@@ -59,7 +57,7 @@ export function handleOf(cx: Context, operand: Operand): Inst {
   const { state, assumptions } = cx.shader;
   const bank =
     state.textureBank ??
-    assume(assumptions, MAXWELL_ASSUMED.textureBank, USUAL_TEXTURE_BANK, "that is where NVN keeps handles");
+    assume(assumptions, MAXWELL_ASSUMED.textureBank, NVN.textureBank, "that is where NVN keeps handles");
   return descriptorOf(cx.b, [cx.bankWord(bank, 4 * operand.value)]);
 }
 

@@ -1,6 +1,13 @@
 /** The public API. It runs anywhere, and needs neither Node nor native code. */
 
 export { compile } from "./api/compile.js";
+export {
+  compilePipeline,
+  type Pipeline,
+  type PipelineOptions,
+  type PipelineResult,
+  type PipelineStage,
+} from "./api/compile-pipeline.js";
 export { compileToWgsl, type WgslOptions, type WgslResult } from "./api/compile-wgsl.js";
 export { type DecompileOptions, decompile } from "./api/decompile.js";
 export {

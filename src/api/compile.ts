@@ -1,9 +1,9 @@
-import { compileStage } from "../driver/index.js";
+import { type CompiledStage, compileStage } from "../driver/index.js";
 import { loadShader } from "../driver/load.js";
 import type { LoadedShader } from "../guests/guest.js";
 import type { MachineState } from "../guests/index.js";
 import type { Module } from "../ir/module.js";
-import { SPIRV_TARGET } from "../targets/spirv/index.js";
+import { SPIRV_TARGET, type SpirvTargetOutput } from "../targets/spirv/index.js";
 import type { CompileOptions, CompileResult } from "./options.js";
 
 /**
@@ -25,7 +25,10 @@ export interface Compiled extends CompileResult {
 }
 
 export function compileLoaded(shader: LoadedShader, options: CompileOptions = {}): Compiled {
-  const { output, stats, compilation } = compileStage({ shader, options }, SPIRV_TARGET);
+  return compiledOf(compileStage({ shader, options }, SPIRV_TARGET));
+}
+
+export function compiledOf({ output, stats, compilation }: CompiledStage<SpirvTargetOutput>): Compiled {
   const { assumptions, module, state } = compilation;
   const { spirv, reflection } = output;
   return {

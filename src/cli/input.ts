@@ -15,10 +15,18 @@ import { blaming } from "../support/errors.js";
 import { type InputFlags, withFlags } from "./flags.js";
 import { restrainHeapFor } from "./v8-flags.js";
 
+export interface InputFile {
+  paths: ShaderPaths;
+  code: Uint8Array;
+}
+
 /** The path `-` is standard input. */
-export function loadInput(path: string, flags: InputFlags): LoadedShader {
+export function readInput(path: string): InputFile {
   const paths: ShaderPaths = path === "-" ? { code: path } : findShaderFiles(path);
-  const code = path === "-" ? readFile(0) : readFile(paths.code, shaderSizeLimit(paths.code));
+  return { paths, code: path === "-" ? readFile(0) : readFile(paths.code, shaderSizeLimit(paths.code)) };
+}
+
+export function loadInput(path: string, flags: InputFlags, { paths, code } = readInput(path)): LoadedShader {
   const folder = path === "-" ? undefined : folderAround(paths.code);
   restrainHeapFor(code.length);
   const statePath = flags.state ?? paths.state;

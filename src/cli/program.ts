@@ -54,7 +54,7 @@ function defineProgram(): Command {
 function defineCompile(program: Command): void {
   const command = program
     .command("compile")
-    .description("recompile one shader, or every shader under a folder")
+    .description("recompile one shader, the stages of a pipeline file, or every shader under a folder")
     .argument("<input>", "a file, a folder, or - for standard input")
     .requiredOption("-o, --output <path>", "a file, a folder, or - for standard output");
   inputFlags(command);
@@ -78,6 +78,7 @@ function defineCompile(program: Command): void {
   examples(command, [
     "compile kernels.hsaco --entry blur -o blur.spv --reflect blur.json",
     "compile dump.bin --stage fragment -o dump.spv",
+    "compile pipeline.json -o out",
     "compile dumps -o out --report new.json --html report.html --compare old.json",
   ]);
 }

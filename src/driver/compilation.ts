@@ -1,12 +1,13 @@
 /** One stage on its way through the driver. */
 
 import type { CompileOptions } from "../api/options.js";
-import { isMachineCode, type Lifted, type LoadedShader, type ShaderEntry } from "../guests/guest.js";
+import { isMachineCode, type Lifted, type LoadedShader, type PlannedStage, type ShaderEntry } from "../guests/guest.js";
 import type { CommonState } from "../guests/state.js";
 import { ASSUMED, type Assumption, assumption } from "../host/assumptions.js";
 import { type HostFeatures, type HostOptions, hostOptions, VULKAN_HOST } from "../host/options.js";
 import type { Func } from "../ir/func.js";
 import type { EntryPoint, Module } from "../ir/module.js";
+import type { HostStage } from "../link/stage.js";
 import type { LoweredResources } from "../resources/index.js";
 import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
@@ -17,6 +18,8 @@ import { codeOf, selectEntry } from "./entries.js";
 export interface StageSource {
   shader: LoadedShader;
   options: CompileOptions;
+  /** In a pipeline, what a failure blames. */
+  name?: string;
 }
 
 export interface Pass<Subject = Compilation> {
@@ -32,11 +35,17 @@ export interface Pass<Subject = Compilation> {
 export class Compilation<State extends CommonState = CommonState> {
   readonly shader: LoadedShader;
   readonly options: CompileOptions;
+  /** In a pipeline, with what the stages before it have left. */
   host: HostOptions;
   readonly entry: ShaderEntry;
   readonly assumptions: Assumption[];
   private readonly isForVulkan: boolean;
   readonly spentBudgets = new Set<Budget>();
+
+  readonly name: string | undefined;
+  plan: PlannedStage = { shaders: [0], lift: (host) => this.shader.guest.lift(this.code, this.entry, host) };
+  /** The slots that its pipeline has handed out. */
+  takenSlots = new Set<string>();
 
   /** From `lift`. */
   lifted!: Lifted<State>;
@@ -45,10 +54,13 @@ export class Compilation<State extends CommonState = CommonState> {
   /** From `waves` and `resources`, which only machine code needs. */
   waves: WaveOutcome | null = null;
   resources: LoweredResources | null = null;
+  /** From `link`. */
+  linked!: HostStage;
   /** From `structure`. */
   structured = { blocks: 0, guards: 0 };
 
-  constructor({ shader, options }: StageSource, defaultHost: HostOptions) {
+  constructor({ shader, options, name }: StageSource, defaultHost: HostOptions) {
+    this.name = name;
     this.shader = shader;
     this.options = options;
     this.host = options.host ? hostOptions(options.host, defaultHost) : defaultHost;

@@ -3,12 +3,15 @@
 import { verifyLowered, verifyModule } from "../analysis/verify.js";
 import { type CompileOptions, STATS_VERSION, type Stats } from "../api/options.js";
 import type { LoadedShader } from "../guests/guest.js";
+import { orderBlocks } from "../ir/cfg.js";
 import { printModule } from "../ir/print.js";
 import { withBudgets } from "../support/budgets.js";
+import { blaming } from "../support/errors.js";
 import { SPIRV_TARGET } from "../targets/spirv/index.js";
 import type { Target } from "../targets/target.js";
 import { Compilation, type Pass, type StageSource } from "./compilation.js";
 import { passesAfterLinking, passesBeforeLinking, targetPasses } from "./passes.js";
+import { type Joining, leaveRoom, linkStages, planStages } from "./pipeline.js";
 
 export interface CompiledStage<Output> {
   output: Output;
@@ -16,30 +19,42 @@ export interface CompiledStage<Output> {
   compilation: Compilation;
 }
 
-/** Every stage is per-thread code before any gets its resources, which is where stages can be linked. */
+/**
+ * Every stage is per-thread code before any gets its resources, which is where they are linked. Gives the host's stages,
+ * in the order in which they run.
+ */
 export function compileStages<Output, Subject>(
   sources: readonly StageSource[],
   target: Target<Output, Subject>,
+  joining: Joining,
 ): CompiledStage<Output>[] {
   const start = performance.now();
-  const stages = sources.map((source) => new Compilation(source, target.defaultHost));
-  for (const c of stages) applyPasses(c, passesBeforeLinking(c.shader.guest), c);
-  return stages.map((c) => {
-    applyPasses(c, passesAfterLinking(c.shader.guest), c);
-    if (c.options.verifyEach) verifyLowered(c.module, c.shader.guest.ops ?? {});
-    const subject = target.start(c);
-    applyPasses(c, targetPasses(target, c), subject);
-    const output = watched(c, "emit", () => target.emit(subject));
-    return { output, stats: statsOf(c, start), compilation: c };
-  });
+  const lifted = planStages(sources, target.defaultHost, joining);
+  for (const c of lifted) blaming(c.name, () => applyPasses(c, passesBeforeLinking(c.shader.guest), c));
+  const stages = linkStages(lifted, joining);
+  return stages.map((c, index) =>
+    blaming(c.name, () => {
+      if (c.linked.isOpen) applyPasses(c, [LINKED], c);
+      leaveRoom(c, stages.slice(0, index));
+      applyPasses(c, passesAfterLinking(c.shader.guest), c);
+      if (c.options.verifyEach) verifyLowered(c.module, c.shader.guest.ops ?? {});
+      const subject = target.start(c);
+      applyPasses(c, targetPasses(target, c), subject);
+      const output = watched(c, "emit", () => target.emit(subject));
+      return { output, stats: statsOf(c, start), compilation: c };
+    }),
+  );
 }
+
+/** Linking works on all the stages at once. This shows what it has made of one. */
+const LINKED: Pass = { name: "link", run: (c) => orderBlocks(c.fn) };
 
 /** One stage is a pipeline of one. */
 export function compileStage<Output, Subject>(
   source: StageSource,
   target: Target<Output, Subject>,
 ): CompiledStage<Output> {
-  return compileStages([source], target)[0]!;
+  return compileStages([source], target, "alone")[0]!;
 }
 
 /** Runs the passes for SPIR-V output up to the one named `last`, for a look at the IR. */

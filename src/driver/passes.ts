@@ -51,14 +51,14 @@ export function targetPasses<Subject>(target: Target<unknown, Subject>, c: Compi
 /** Every name that `afterPass` may be called with, but for `emit`. */
 export function passNames(guests: readonly Guest[], targets: readonly Target<unknown>[]): string[] {
   const passes = [
-    ...guests.flatMap((guest) => [...passesBeforeLinking(guest), ...passesAfterLinking(guest)]),
+    ...guests.flatMap((guest) => [...passesBeforeLinking(guest), { name: "link" }, ...passesAfterLinking(guest)]),
     ...targets.flatMap((target) => [...target.legalize, { name: "structure" }, ...target.afterStructure]),
   ];
   return [...new Set(passes.map(({ name }) => name))];
 }
 
 function lift(c: Compilation): void {
-  c.lifted = c.shader.guest.lift(c.code, c.entry, c.host);
+  c.lifted = c.plan.lift(c.host);
   c.assumptions.push(...c.lifted.assumptions);
   if (c.isMachineCode && c.options.structurizer !== "dispatch") checkNesting(depthNearLimit(c.fn));
 }
@@ -81,13 +81,13 @@ function waves(c: Compilation): void {
 }
 
 function resources(c: Compilation): void {
-  const { state, code, host, assumptions } = c;
+  const { state, code, host, assumptions, takenSlots } = c;
   const { guest } = c.shader;
   const { descriptors } = guest;
   const growsTables = c.options.host?.bindlessCount === undefined;
-  const inputs = { state, code, host, rules: guest.resources!(state), descriptors, growsTables };
+  const inputs = { state, code, host, rules: guest.resources!(state), descriptors, growsTables, takenSlots };
   c.resources = lowerResources(c.module, c.fn, inputs, c.lifted.specialized);
   const { layout, needs } = c.resources;
   assumptions.push(...c.resources.assumptions);
-  if (c.waves!.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves!.mode));
+  if (c.waves?.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves.mode));
 }

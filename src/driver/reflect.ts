@@ -1,15 +1,19 @@
 /** Gathers the reflection from what the passes found and what the back end declared. */
 
 import type { Size3 } from "../guests/state.js";
+import { mergedNeeds } from "../host/contract.js";
 import {
+  type BindingSlot,
   type EntryPointReflection,
   type InterfaceVariable,
+  type LayoutBinding,
   type Needs,
+  type PipelineReflection,
   REFLECTION_VERSION,
   type Reflection,
   type ResourceLayout,
 } from "../host/reflection.js";
-import { declaredBindings } from "../ir/interface.js";
+import { type DescriptorType, declaredBindings } from "../ir/interface.js";
 import { annotationValue, type EntryPoint, type Global } from "../ir/module.js";
 import { isScalar, type PointerType, scalarOf, type Type } from "../ir/types.js";
 import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
@@ -23,7 +27,7 @@ export function reflect(c: Compilation, variables: readonly Global[], needs: Nee
   return {
     version: REFLECTION_VERSION,
     isa: c.shader.isa as Reflection["isa"],
-    stage: c.state.stage,
+    stage: c.linked.stage,
     entryPoints: c.module.entryPoints.map(reflectEntryPoint),
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
@@ -33,6 +37,41 @@ export function reflect(c: Compilation, variables: readonly Global[], needs: Nee
     waveModeReason: c.waves?.reason,
     assumptions: [...c.assumptions],
   };
+}
+
+export function reflectPipeline(stages: readonly { c: Compilation; reflection: Reflection }[]): PipelineReflection {
+  const reflections = stages.map(({ reflection }) => reflection);
+  const pushConstants = reflections.flatMap(({ push_constants: words, stage }) =>
+    words.length === 0 ? [] : { offset: words[0]!.offset, size: 4 * words.length, stage },
+  );
+  return {
+    version: REFLECTION_VERSION,
+    isa: reflections[0]!.isa,
+    stages: stages.map(({ c, reflection }) => ({ name: c.linked.name, shaders: [...c.plan.shaders], ...reflection })),
+    layout: { bindings: reflections.flatMap(layoutOf), pushConstants },
+    needs: mergedNeeds(reflections.map(({ needs }) => needs)),
+  };
+}
+
+function layoutOf(reflection: Reflection): LayoutBinding[] {
+  const { stage, ssbos, ubos, separate_images, images, separate_samplers, declared = [] } = reflection;
+  const entry = ({ set, binding, array }: BindingSlot & { array?: [number] }, type: DescriptorType): LayoutBinding => ({
+    set,
+    binding,
+    type,
+    count: array?.[0] ?? 1,
+    stage,
+  });
+  return [
+    ...ssbos.map((buffer) => entry(buffer, "storage-buffer")),
+    ...ubos.map((buffer) => entry(buffer, "uniform-buffer")),
+    ...separate_images.map((image) =>
+      entry(image, image.shape === "buffer" ? "uniform-texel-buffer" : "sampled-image"),
+    ),
+    ...images.map((image) => entry(image, image.shape === "buffer" ? "storage-texel-buffer" : "storage-image")),
+    ...separate_samplers.map((sampler) => entry(sampler, "sampler")),
+    ...declared.flatMap((binding) => binding.types.slice(0, 1).map((type) => entry(binding, type))),
+  ];
 }
 
 function reflectEntryPoint({ name, model, modes }: EntryPoint): EntryPointReflection {

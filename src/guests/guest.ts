@@ -31,6 +31,8 @@ export interface Guest<State extends CommonState = CommonState> {
   bareCode?: BareCode<State>;
   disassemble(code: Uint8Array, entry: ShaderEntry<State>): ListingLine[];
   lift(code: Uint8Array, entry: ShaderEntry<State>, host: HostOptions): Lifted<State>;
+  /** The stages that a pipeline's shaders make, in the hardware's order. Absent where each is one, lifted alone. */
+  stagesOf?(shaders: readonly PipelineShader<State>[]): PlannedStage<State>[];
   /** IR operations of its own. Its passes must leave none. */
   ops?: Readonly<Record<string, Op>>;
   /** `idioms` run once the code is in SSA form, and `late` once its resources are bound. */
@@ -171,6 +173,20 @@ export interface LoadedShader<State = CommonState> {
   isa: string;
   code: Uint8Array;
   entries: ShaderEntry<State>[];
+}
+
+export interface PipelineShader<State = CommonState> {
+  code: Uint8Array;
+  entry: ShaderEntry<State>;
+  /** For messages. */
+  name: string;
+}
+
+/** A shader may give several stages, and several shaders one. */
+export interface PlannedStage<State = CommonState> {
+  /** The places of the shaders whose code it runs. Its resources are found from the first one's state. */
+  shaders: readonly number[];
+  lift(host: HostOptions): Lifted<State>;
 }
 
 export interface ListingLine {

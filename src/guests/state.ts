@@ -5,6 +5,8 @@
  * Guest addresses are plain numbers: they count modulo 2^48, which a double holds exactly.
  */
 
+import type { PipelineState } from "../link/state.js";
+
 export const STAGES = ["compute", "vertex", "tess-control", "tess-evaluation", "geometry", "fragment"] as const;
 export type Stage = (typeof STAGES)[number];
 
@@ -43,6 +45,12 @@ export interface CommonState {
   sharedBytes?: number;
   /** What each render target's format takes. */
   targetTypes?: readonly NumericType[];
+  /** The fixed functions around it. Only the last stage before the rasteriser, and the one after it, are changed. */
+  pipeline?: PipelineState;
+  /** For a stage that is compiled alone: by location, the components that the stage before it writes, as bits. */
+  previousOutputs?: readonly number[];
+  /** Likewise those that the next one reads. */
+  nextInputs?: readonly number[];
 
   // The rest is where a shader's resources are found. None of it is built into the output.
   /** Guest address of the code's first byte, for absolute calls and code that reads its own address. */

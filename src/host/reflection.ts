@@ -5,7 +5,7 @@
 
 import type { Isa } from "../guests/index.js";
 import type { Size3, Stage } from "../guests/state.js";
-import type { DeclaredBinding } from "../ir/interface.js";
+import type { DeclaredBinding, DescriptorType } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { StoredAssumption } from "./assumptions.js";
 import type { SubgroupOperation } from "./features.js";
@@ -239,4 +239,31 @@ export interface Reflection extends ResourceLayout {
   /** Why a cheaper mode would not do. */
   waveModeReason?: string;
   assumptions: StoredAssumption[];
+}
+
+/** One of a pipeline's host stages. `resolveBindings` takes it, with the state of the first of its `shaders`. */
+export interface StageReflection extends Reflection {
+  /** Its file's, without the extension. */
+  name: string;
+  /** The places in the pipeline of the guest's shaders that it comes from. */
+  shaders: number[];
+}
+
+/** Fit for `VkDescriptorSetLayoutBinding`. No two stages share a binding. */
+export interface LayoutBinding {
+  set: number;
+  binding: number;
+  type: DescriptorType;
+  count: number;
+  stage: Stage;
+}
+
+export interface PipelineReflection {
+  version: typeof REFLECTION_VERSION;
+  isa: Reflection["isa"];
+  /** In the order in which they run. */
+  stages: StageReflection[];
+  layout: { bindings: LayoutBinding[]; pushConstants: { offset: number; size: number; stage: Stage }[] };
+  /** Of all the stages. Each keeps its own `subgroupSize` and `pointers`. */
+  needs: Needs;
 }

@@ -6,6 +6,7 @@ import type { MachineState } from "../guests/index.js";
 import type { Size3 } from "../guests/state.js";
 import type { DrawInputs } from "../host/origins.js";
 import type { ImageShape } from "../host/reflection.js";
+import type { PipelineState } from "../link/state.js";
 import { pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 import type { DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
@@ -92,7 +93,7 @@ export interface JobTarget extends JobImage {
   clear?: readonly number[];
 }
 
-export interface JobDraw extends DrawState {
+export interface JobDraw extends DrawState, Pick<PipelineState, "tessellationLevels"> {
   attributes?: readonly JobAttribute[];
   indices?: { bytes: Uint8Array; bits: 16 | 32 };
   /** Colour targets by location. */

@@ -12,12 +12,12 @@ export class Bindings {
   readonly storageImages: ImageResource[] = [];
   readonly samplers: SamplerResource[] = [];
   readonly pushConstants: PushConstant[] = [];
-  private readonly taken = new Set<string>();
   private readonly counts = new Map<string, number>();
 
   constructor(
     private readonly module: Module,
     private readonly host: HostOptions,
+    private readonly taken = new Set<string>(),
   ) {}
 
   /** The first free slot of a class. A name that ends in `#` is numbered. */

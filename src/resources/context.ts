@@ -26,6 +26,8 @@ export interface ResourceInputs {
   descriptors: DescriptorRules | undefined;
   /** The host has not stated `bindlessCount`, so an array of images is as long as the state's table. */
   growsTables?: boolean;
+  /** The slots that other stages have. This one's are added. */
+  takenSlots?: Set<string>;
 }
 
 export class ResourceContext {
@@ -45,7 +47,7 @@ export class ResourceContext {
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    { state, code, host, rules, descriptors, growsTables = false }: ResourceInputs,
+    { state, code, host, rules, descriptors, growsTables = false, takenSlots }: ResourceInputs,
   ) {
     this.state = state;
     this.stage = state.stage;
@@ -56,7 +58,7 @@ export class ResourceContext {
     this.growsTables = growsTables;
     this.origins = new OriginTable(state, code, rules.kernel);
     this.tracer = new Tracer(this.origins);
-    this.bindings = new Bindings(module, host);
+    this.bindings = new Bindings(module, host, takenSlots);
     this.alignment = new Alignment(this.tracer, host.bufferPlacement === "specialize", rules.kernel);
   }
 

@@ -2,13 +2,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runOnWebGpu } from "../../playground/src/webgpu/run-job.js";
-import { compileStages } from "../../src/driver/index.js";
-import { loadShader } from "../../src/driver/load.js";
 import { parseState } from "../../src/driver/state-file.js";
 import { registerGuest } from "../../src/guests/index.js";
-import { compile } from "../../src/index.js";
 import { wordsOf } from "../../src/support/bytes.js";
-import { SPIRV_TARGET } from "../../src/targets/spirv/index.js";
 import { dawn } from "../../tools/conformance/run/dawn.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { runOnce } from "../../tools/conformance/run/launch.js";
@@ -38,20 +34,4 @@ test("docs/contributing.md shows it", () => {
 test("its fields are checked in a state file", () => {
   expect(parseState({ isa: "toy", output: 16 })).toEqual({ isa: "toy", output: 16 });
   expect(() => parseState({ output: "far" })).toThrow(/"output" in the state must be/);
-});
-
-test("every stage of a pipeline is per-thread code before any is bound", () => {
-  const seen = [];
-  const stage = (name) => ({
-    shader: loadShader(FILE),
-    options: { afterPass: (pass) => seen.push(`${name} ${pass}`) },
-  });
-  const [first, second] = compileStages([stage("a"), stage("b")], SPIRV_TARGET);
-  expect(seen.filter((step) => /waves|resources/.test(step))).toEqual([
-    "a waves",
-    "b waves",
-    "a resources",
-    "b resources",
-  ]);
-  expect([first.output.spirv, second.output.spirv]).toEqual([compile(FILE).spirv, compile(FILE).spirv]);
 });

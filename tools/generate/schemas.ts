@@ -8,6 +8,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { createGenerator } from "ts-json-schema-generator";
 import * as z from "zod/mini";
+import { pipelineSchema } from "../../src/driver/pipeline-schema.js";
 import { stateSchema } from "../../src/driver/state-schema.js";
 import { fileFields } from "../../src/formats/fields.js";
 import { GUESTS } from "../../src/guests/index.js";
@@ -15,9 +16,10 @@ import { ASSUMPTIONS } from "../../src/host/assumptions.js";
 import { hostSchema } from "../../src/host/schema.js";
 import { jobSchema } from "../../src/runtime/job/job-schema.js";
 
-const READ = { state: stateSchema(), job: jobSchema, host: hostSchema };
+const READ = { state: stateSchema(), pipeline: pipelineSchema, job: jobSchema, host: hostSchema };
 const WRITTEN = {
   reflection: { path: "src/host/reflection.ts", type: "Reflection" },
+  "pipeline-reflection": { path: "src/host/reflection.ts", type: "PipelineReflection" },
   report: { path: "src/cli/folder/report.ts", type: "Report" },
 };
 

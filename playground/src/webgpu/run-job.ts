@@ -2,13 +2,11 @@
  * Runs a job on WebGPU. Jobs are bound through a synchronous `Device`, and WebGPU answers only later, so the device here
  * keeps its memory on the CPU and notes the work down. That is then played on the GPU, and the results copied back.
  */
-import type { compileLoaded } from "../../../src/api/compile.js";
-import { compileLoadedToWgsl, type WgslOptions, type WgslResult } from "../../../src/api/compile-wgsl.js";
-import { compileStage } from "../../../src/driver/index.js";
-import type { MachineState } from "../../../src/guests/index.js";
+import type { WgslOptions, WgslResult } from "../../../src/api/compile-wgsl.js";
+import { compileStages } from "../../../src/driver/index.js";
 import { WEBGPU_HOST } from "../../../src/host/options.js";
 import type { Job, JobData } from "../../../src/jobs/job.js";
-import type { JobCompileOptions } from "../../../src/runtime/job/compile-stages.js";
+import type { JobCompileOptions, JobCompiler } from "../../../src/runtime/job/compile-stages.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
 import { unsupported } from "../../../src/support/errors.js";
 import { WGSL_TARGET } from "../../../src/targets/wgsl/index.js";
@@ -23,17 +21,20 @@ export interface WebGpuResult {
 }
 
 export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileOptions = {}): Promise<WebGpuResult> {
-  const translations: ((varyings: WgslOptions["varyings"]) => WgslResult)[] = [];
-  const compile: typeof compileLoaded = (shader, stageOptions) => {
-    const options = { ...stageOptions, host: { ...stageOptions?.host, pushConstants: WEBGPU_HOST.pushConstants } };
-    const { output, stats, compilation } = compileStage({ shader, options }, WGSL_TARGET);
-    const { assumptions, module, state } = compilation;
-    // A vertex shader is printed again, once it is known how the fragment shader declares its inputs.
-    translations.push((varyings) =>
-      varyings ? compileLoadedToWgsl(shader, { ...options, varyings }) : { ...output, stats, assumptions },
-    );
-    const noSpirv = { spirv: new Uint32Array(), stats: { ...stats, words: 0 } };
-    return { ...noSpirv, reflection: output.reflection, assumptions, module, state: state as MachineState };
+  let shaders: WgslResult[] = [];
+  const compile: JobCompiler = (sources, joining) => {
+    const translate = (varyings?: WgslOptions["varyings"]) => {
+      const fitted = sources.map(({ options, ...source }) => {
+        const host = { ...options.host, pushConstants: WEBGPU_HOST.pushConstants };
+        return { ...source, options: { ...options, host, varyings } };
+      });
+      return compileStages(fitted, WGSL_TARGET, joining);
+    };
+    let stages = translate();
+    // A vertex shader that is not linked must be told how the fragment shader declares its inputs.
+    if (stages.length > 1 && !stages[0]!.compilation.linked.isOpen) stages = translate(stages.at(-1)!.output.varyings);
+    shaders = stages.map(({ output, stats, compilation: { assumptions } }) => ({ ...output, stats, assumptions }));
+    return stages.map((stage) => ({ ...stage, output: { ...stage.output, spirv: new Uint32Array() } }));
   };
   const device = new NotingDevice(profileOf(gpu));
   const stated = options.host?.profile;
@@ -46,8 +47,6 @@ export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileO
     depthRange: job.draw?.depthMinusOneToOne ? "minus-one-to-one" : "zero-to-one",
   } as const;
   const prepared = prepareJob(job, device, { ...options, host }, compile);
-  const shaders: WgslResult[] = [];
-  for (const translate of translations.toReversed()) shaders.unshift(translate(shaders[0]?.varyings));
   await play(gpu, device.work!, shaders);
   return { contents: prepared.read(), shaders };
 }

@@ -1,26 +1,30 @@
 /** A worker's part of `serve`: from a compile frame's fields to those of its reply. */
 import * as z from "zod/mini";
 import { loadShader } from "../../driver/load.js";
+import { MOST_SHADERS } from "../../driver/pipeline-schema.js";
 import { contentReader, stateFromFile } from "../../driver/state-file.js";
-import { stateSchema } from "../../driver/state-schema.js";
+import { type StateFile, stateSchema } from "../../driver/state-schema.js";
 import { conform, parseJson } from "../../formats/json.js";
 import type { MachineState } from "../../guests/index.js";
 import { hostSchema } from "../../host/schema.js";
+import { pipelineStateSchema } from "../../link/state.js";
 import { badInput } from "../../support/errors.js";
 import { TARGET_NAMES } from "../../targets/index.js";
 import { type Failure, failureOf } from "../failure.js";
-import { recompile } from "../targets.js";
+import { recompile, recompilePipeline } from "../targets.js";
 import type { Ask } from "../worker-pool.js";
 
-export type HostRead = { address: number; length: number } | { bank: number; offset: number; length: number };
+type Place = { address: number; length: number } | { bank: number; offset: number; length: number };
+/** In a pipeline, `shader` says whose bank it is. */
+export type HostRead = Place & { shader?: number };
 
 export type Reply = { fields: (Uint8Array | string)[] } | { failure: Failure };
 
+const shaderFields = { name: z.string(), entry: z.string(), state: stateSchema() };
+
 const requestSchema = z.partial(
   z.strictObject({
-    name: z.string(),
-    entry: z.string(),
-    state: stateSchema(),
+    ...shaderFields,
     host: hostSchema,
     structurizer: z.enum(["auto", "goto", "dispatch"]),
     keepMasks: z.boolean(),
@@ -31,18 +35,38 @@ const requestSchema = z.partial(
     inline: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),
+    stages: z.array(z.partial(z.strictObject(shaderFields))).check(z.minLength(1), z.maxLength(MOST_SHADERS)),
+    pipeline: pipelineStateSchema,
   }),
 );
 
-export function handleRequest([json, code, ps5Header]: Uint8Array[], ask: Ask<HostRead>): Reply {
+export function handleRequest([json, ...files]: Uint8Array[], ask: Ask<HostRead>): Reply {
   try {
-    if (!json || !code) throw badInput("a compile frame needs two fields: the options and the code");
+    if (!json || !files[0]) throw badInput("a compile frame needs two fields: the options and the code");
     const request = json.length === 0 ? {} : conform(requestSchema, parseJson(json), "the request");
-    const { state: stateFile = {}, askHost, ...options } = request;
-    const given = stateFromFile(stateFile, contentReader());
-    const state = askHost ? backedByHost(given, ask) : given;
-    const result = recompile(loadShader(code, options.name, { state, ps5Header }), options);
-    return { fields: [result.code, JSON.stringify(result.reflection), JSON.stringify(result.stats)] };
+    const { state: stateFile, askHost, stages, pipeline, ...options } = request;
+    const stateOf = (file: StateFile = {}, shader?: number): MachineState => {
+      const given = stateFromFile(file, contentReader());
+      return askHost ? backedByHost(given, (place) => ask({ ...place, shader })) : given;
+    };
+    if (!stages) {
+      const state = { ...stateOf(stateFile), ...(pipeline && { pipeline }) };
+      const result = recompile(loadShader(files[0], options.name, { state, ps5Header: files[1] }), options);
+      return { fields: [result.code, JSON.stringify(result.reflection), JSON.stringify(result.stats)] };
+    }
+    if (stateFile ?? options.name ?? options.entry)
+      throw badInput('"state", "name" and "entry" go with each of the "stages"');
+    if (files.length < 2 * stages.length - 1)
+      throw badInput("each stage needs two fields: its code, and a header or nothing");
+    const shaders = stages.map((stage, index) => ({
+      ...stage,
+      state: stateOf(stage.state, index),
+      shader: files[2 * index]!,
+      ps5Header: files[2 * index + 1]?.length ? files[2 * index + 1] : undefined,
+    }));
+    const result = recompilePipeline({ stages: shaders, state: pipeline }, options);
+    const stats = JSON.stringify(result.stages.map((stage) => stage.stats));
+    return { fields: ["", JSON.stringify(result.reflection), stats, ...result.stages.map(({ code }) => code)] };
   } catch (error) {
     return { failure: failureOf(error) };
   }

@@ -90,7 +90,7 @@ class Server {
       "bank" in read
         ? [FrameType.readBank, [read.bank, read.offset, read.length]]
         : [FrameType.readMemory, [read.address, Math.floor(read.address / 2 ** 32), read.length]];
-    this.send(type, id, [bytesOf(Uint32Array.from(words))]);
+    this.send(type, id, [bytesOf(Uint32Array.from(words)), bytesOf(Uint32Array.of(read.shader ?? 0))]);
     return new Promise((resolve) => this.reads.set(id, resolve));
   }
 

@@ -43,6 +43,8 @@ export interface FragmentOutputs {
 
 export interface Header {
   stage: Stage;
+  /** VertexA, which runs before the other vertex program. */
+  isFirstHalf: boolean;
   localBytes: number;
   /** The part of that which lies at the end of the local window. */
   localHighBytes: number;
@@ -91,6 +93,7 @@ export function readHeader(bytes: Uint8Array): Header | undefined {
   }
   return {
     stage,
+    isFirstHalf: bits(10, 4) === 0,
     localBytes: bits(32, 24) + bits(64, 24),
     localHighBytes: bits(64, 24),
     patchWords: bits(56, 8),

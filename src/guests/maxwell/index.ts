@@ -10,6 +10,7 @@ import { recognizeMaxwellIdioms } from "./idioms/index.js";
 import { LAUNCHER } from "./launch/index.js";
 import { liftMaxwell } from "./lift/index.js";
 import { maxwellOp } from "./ops.js";
+import { planMaxwell } from "./pipeline.js";
 import { RESOURCE_RULES } from "./resources.js";
 import type { MaxwellState } from "./state.js";
 import { MAXWELL_FIELDS } from "./state.js";
@@ -24,6 +25,7 @@ export const MAXWELL: Guest<MaxwellState> = {
   bareCode: BARE_CODE,
   disassemble: disassembleMaxwell,
   lift: liftMaxwell,
+  stagesOf: planMaxwell,
   ops: maxwellOp,
   passes: { idioms: [{ name: "idioms", ordered: true, run: recognizeMaxwellIdioms }] },
   resources: () => RESOURCE_RULES,

@@ -28,6 +28,12 @@ export interface Shader {
   readonly mnemonics: ReadonlySet<Mnemonic>;
   readonly state: MaxwellState;
   readonly assumptions: Assumption[];
+  /** VertexA, which runs first. The header and the instructions above are then those of both. */
+  readonly firstHalf?: Shader;
+  /** It is one of a pipeline's, so its varyings need no location that a host has. */
+  readonly isLinked?: boolean;
+  /** Nonzero for each word that the stage before writes, where that is known. */
+  readonly arriving?: Uint8Array;
 }
 
 /** The header at `offset`, as the state says or else as the bytes show. */
@@ -147,4 +153,37 @@ export function openShader(code: Uint8Array, offset: number, state: MaxwellState
   const stage = header?.stage ?? state.stage ?? inferStage(instructions, assumptions);
   checkStage(instructions, stage, header);
   return { program, header, stage, flow, instructions, mnemonics, state, assumptions };
+}
+
+/** With its first half, where the file holds one. */
+export function openProgram(code: Uint8Array, offset: number, state: MaxwellState): Shader {
+  const shader = openShader(code, offset, state, []);
+  if (state.vertexA === undefined) return shader;
+  const first = openShader(code, state.vertexA, state, []);
+  if (shader.stage === "vertex" && first.stage === "vertex") return withFirstHalf(shader, first);
+  throw badInput(`\`vertexA\` joins a ${first.stage} shader and a ${shader.stage} shader`, { offset: state.vertexA });
+}
+
+export function withFirstHalf(second: Shader, first: Shader): Shader {
+  const [one, other] = [first.header, second.header];
+  const either = (map: "inputs" | "outputs"): Uint8Array => one![map].map((used, word) => used | other![map][word]!);
+  const most = (size: "localBytes" | "localHighBytes"): number => Math.max(one![size], other![size]);
+  const [ownBank, firstBank] = [second.state.readConstantBank, first.state.readConstantBank];
+  return {
+    ...second,
+    header: one &&
+      other && {
+        ...other,
+        inputs: either("inputs"),
+        outputs: either("outputs"),
+        localBytes: most("localBytes"),
+        localHighBytes: most("localHighBytes"),
+      },
+    instructions: [...first.instructions, ...second.instructions],
+    mnemonics: new Set([...first.mnemonics, ...second.mnemonics]),
+    // The two share their banks.
+    state: { ...first.state, ...second.state, readConstantBank: (...at) => ownBank?.(...at) ?? firstBank?.(...at) },
+    assumptions: [...first.assumptions, ...second.assumptions],
+    firstHalf: first,
+  };
 }

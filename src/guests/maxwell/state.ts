@@ -21,6 +21,8 @@ export interface BoundTexture {
 export interface MaxwellState extends CommonState {
   /** Whether the code starts with the 0x50-byte program header. Graphics stages do unless told otherwise. */
   header?: boolean;
+  /** Where VertexA starts in the same file. It runs before this program. */
+  vertexA?: number;
   /** Local memory of one thread. */
   localBytes?: number;
   /** The part of that which lies at the end of the 16 MiB of local addresses, where a stack grows down from. */
@@ -77,6 +79,7 @@ const texture = z.strictObject({ bank: z.optional(integer(0, 17)), offset: integ
 
 export const MAXWELL_FIELDS = {
   header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
+  vertexA: optional(integer(0, 2 ** 31), "Where VertexA starts in the same file. It runs before this program."),
   localBytes: optional(integer(0, 1 << 20), "Local memory of one thread."),
   localHighBytes: optional(integer(0, 1 << 20), "The part of localBytes that lies at the highest addresses."),
   sharedWindow: optional(address, "The generic address at which the 16 MiB of shared memory start."),

@@ -13,6 +13,7 @@ import { logicOps } from "./logic.js";
 import { memoryOps } from "./memory.js";
 import { packingOps } from "./packing.js";
 import { shaderCallOps } from "./shader-calls.js";
+import { stageOps } from "./stage.js";
 import { subgroupOps } from "./subgroup.js";
 import { waveOps } from "./wave.js";
 
@@ -33,4 +34,5 @@ export const op = {
   ...guestMemoryOps,
   ...guestGraphicsOps,
   ...guestFloatOps,
+  ...stageOps,
 };

@@ -1,25 +1,30 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
-
-import { type Compiled, compileLoaded } from "../../api/compile.js";
+import { type Compiled, compiledOf } from "../../api/compile.js";
 import type { CompileOptions } from "../../api/options.js";
+import type { StageSource } from "../../driver/compilation.js";
 import { codeOf, selectEntry } from "../../driver/entries.js";
+import { compileStages as compileAll, type CompiledStage as DriverStage } from "../../driver/index.js";
 import { loadShader } from "../../driver/load.js";
+import type { Joining } from "../../driver/pipeline.js";
 import { bankReader, GuestMemory } from "../../formats/memory.js";
 import type { Guest, LoadedShader, ShaderEntry } from "../../guests/guest.js";
 import type { MachineState } from "../../guests/index.js";
 import type { Launch } from "../../guests/launcher.js";
 import type { Size3 } from "../../guests/state.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
-import type { Reflection } from "../../host/reflection.js";
 import type { Job, JobShader } from "../../jobs/job.js";
 import { alignUp } from "../../support/bytes.js";
 import { badInput, blaming } from "../../support/errors.js";
+import { SPIRV_TARGET, type SpirvTargetOutput } from "../../targets/spirv/index.js";
+import { pipelineStateOf } from "./draw-state.js";
 
 /** How to compile a job's shaders. The job itself says what they are. */
 export type JobCompileOptions = Omit<CompileOptions, "name" | "state" | "entry" | "target">;
 
 export interface CompiledStage {
   compiled: Compiled;
+  /** The place among the job's shaders of the one that it comes from. */
+  shader: number;
   /** The stage's constant banks. */
   banks: ReadonlyMap<number, Uint8Array>;
   /** Undefined for SPIR-V, whose bindings the job lists. */
@@ -39,28 +44,34 @@ interface Source {
   entry: ShaderEntry<MachineState> | null;
 }
 
+/** Another is for a device that takes other code than SPIR-V. */
+export type JobCompiler = (sources: StageSource[], joining: Joining) => DriverStage<SpirvTargetOutput>[];
+
+export const compileToSpirv: JobCompiler = (sources, joining) => compileAll(sources, SPIRV_TARGET, joining);
+
 export function compileStages(
   job: Job,
   profile: HostProfile,
   options: JobCompileOptions,
-  compile = compileLoaded,
+  compile = compileToSpirv,
 ): CompiledJob {
   const sources = job.shaders.map((shader) => blaming(shader.name, () => load(shader, job)));
   const launches = launchGuests(job, sources);
   const added = [...launches.values()].flatMap(({ regions = [] }) => regions);
   const memory = new GuestMemory([...(job.memory ?? []), ...added]);
+  const banks = job.shaders.map(
+    (shader) => new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]),
+  );
 
-  const slots = new Slots(job);
-  const stages = sources.map(({ shader, loaded, entry }): CompiledStage => {
-    const banks = new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]);
-    if (entry) entry.state = runState(entry.state, job, memory, banks);
-    const pool = Math.max(0, ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1));
+  const pool = Math.max(0, ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1));
+  const stageSources = sources.map(({ shader, loaded, entry }, index): StageSource => {
+    if (entry) entry.state = runState(entry.state, job, memory, banks[index]!);
     // SPIR-V input keeps its features, which the device knows by more names than a profile has.
     const features = entry ? profile.features : {};
     const host: HostSettings = {
       ...(pool > VULKAN_HOST.bindlessCount && { bindlessCount: pool }),
       ...options.host,
-      ...slots.free(),
+      ...freeSlots(job),
       profile: {
         ...profile,
         ...options.host?.profile,
@@ -70,9 +81,13 @@ export function compileStages(
       translation: SPARSE_PAGE_TABLE,
       threadLimit: hasPartialGroups(job.threads, entry?.state.workgroupSize),
     };
-    const compiled = blaming(shader.name, () => compile(loaded, { ...options, entry: shader.entry, host }));
-    if (entry) slots.take(compiled.reflection);
-    return { compiled, banks, launch: launches.get(loaded.guest) };
+    const name = shader.name ?? (job.draw && `shaders[${index}]`);
+    return { shader: loaded, options: { ...options, entry: shader.entry, host }, name };
+  });
+  const stages = compile(stageSources, job.draw ? "draw" : "alone").map((stage): CompiledStage => {
+    const { plan, shader } = stage.compilation;
+    const own = new Map(plan.shaders.toReversed().flatMap((index) => [...banks[index]!]));
+    return { compiled: compiledOf(stage), shader: plan.shaders[0]!, banks: own, launch: launches.get(shader.guest) };
   });
   return { stages, memory };
 }
@@ -81,7 +96,8 @@ function load(shader: JobShader, { workgroupSize, draw }: Job): Source {
   const loaded = loadShader(shader.code, shader.name, shader);
   if (loaded.entries.length === 0) return { shader, loaded, entry: null };
   const entry = jobEntry(loaded, shader.entry);
-  if (!draw) entry.state.stage ??= "compute";
+  if (draw) entry.state.pipeline = { ...pipelineStateOf(draw), ...entry.state.pipeline };
+  else entry.state.stage ??= "compute";
   const stated = entry.state.workgroupSize;
   if (workgroupSize && stated?.some((length, axis) => length !== workgroupSize[axis])) {
     throw badInput(`the job's workgroupSize is ${workgroupSize.join(" x ")}, and the shader's ${stated.join(" x ")}`, {
@@ -136,29 +152,12 @@ function runState(
   };
 }
 
-/** Hands each guest stage the bindings and push constants that those before it left free. */
-class Slots {
-  private readonly set: number;
-  private binding = 0;
-  private pushOffset: number;
-
-  constructor({ bindings = [], pushConstants }: Job) {
-    this.set = Math.max(0, ...bindings.map(({ set = 0 }) => set + 1));
-    this.pushOffset = alignUp(pushConstants?.length ?? 0, 4);
-  }
-
-  free(): Pick<HostSettings, "bindings" | "pushConstants"> {
-    const base = { set: this.set, binding: this.binding };
-    const size = Math.max(0, VULKAN_HOST.pushConstants.size - this.pushOffset);
-    return {
-      bindings: { buffers: base, images: base, samplers: base },
-      pushConstants: { offset: this.pushOffset, size },
-    };
-  }
-
-  take({ ssbos, ubos, images, separate_images, separate_samplers, push_constants }: Reflection): void {
-    const resources = [...ssbos, ...ubos, ...images, ...separate_images, ...separate_samplers];
-    this.binding = Math.max(this.binding, ...resources.map(({ binding }) => binding + 1));
-    this.pushOffset = Math.max(this.pushOffset, ...push_constants.map(({ offset }) => offset + 4));
-  }
+/** What the job's own bindings and push constants leave to the guests' stages. */
+function freeSlots({ bindings = [], pushConstants }: Job): Pick<HostSettings, "bindings" | "pushConstants"> {
+  const base = { set: Math.max(0, ...bindings.map(({ set = 0 }) => set + 1)), binding: 0 };
+  const offset = alignUp(pushConstants?.length ?? 0, 4);
+  return {
+    bindings: { buffers: base, images: base, samplers: base },
+    pushConstants: { offset, size: Math.max(0, VULKAN_HOST.pushConstants.size - offset) },
+  };
 }

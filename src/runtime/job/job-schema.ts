@@ -1,10 +1,10 @@
 /** A job file's fields. `schemas/job.schema.json` is generated from this. */
 import * as z from "zod/mini";
-import { regionFields, stateSchema } from "../../driver/state-schema.js";
+import { shaderFields, shaderList } from "../../driver/pipeline-schema.js";
+import { regionFields } from "../../driver/state-schema.js";
 import {
   address,
   CONTENT_KEYS,
-  constantBuffers,
   content,
   contentFields,
   described,
@@ -15,7 +15,8 @@ import {
   size3,
   word,
 } from "../../formats/fields.js";
-import { BORDERS, COMPARES, DIMENSIONS, TOPOLOGIES, WRAPS } from "../../jobs/descriptions.js";
+import { BORDERS, COMPARES, DIMENSIONS, WRAPS } from "../../jobs/descriptions.js";
+import { SHARED_FIELDS } from "../../link/state.js";
 
 const LARGEST_COUNT = 0xffff_ffff;
 const count = integer(0, LARGEST_COUNT);
@@ -111,8 +112,7 @@ const target = z
 
 const draw = z.strictObject({
   count: described(count, "Vertices, or indices where there are any."),
-  topology: optional(z.enum(TOPOLOGIES), "By default triangles."),
-  patchVertices: optional(integer(1, 32), "Vertices of a patch."),
+  ...SHARED_FIELDS,
   firstVertex: optional(integer(-(2 ** 31), 2 ** 31 - 1), "The first vertex, or what is added to each index."),
   instances: optional(count, "By default 1."),
   firstInstance: optional(count, "By default 0."),
@@ -135,21 +135,12 @@ const draw = z.strictObject({
   tessellationOrigin: optional(z.enum(["upper-left", "lower-left"]), "By default upper-left. OpenGL's is lower-left."),
 });
 
-const shaderFields = {
-  entry: optional(z.string(), "One kernel or entry point of a file that has several."),
-  state: optional(z.lazy(stateSchema), "The machine state. Without it, the one beside the shader's file is read."),
-  constantBuffers: optional(constantBuffers, "Constant banks, by number."),
-};
-
 export const jobSchema = z
   .strictObject({
     ...fileFields,
     shader: optional(z.string(), "The compute shader's file."),
     ...shaderFields,
-    shaders: optional(
-      z.array(z.strictObject({ shader: z.string(), ...shaderFields })).check(z.minLength(1), z.maxLength(5)),
-      "The stages of a draw.",
-    ),
+    shaders: optional(shaderList, "The stages of a draw."),
     groups: optional(size3(LARGEST_COUNT), "Workgroups along each axis."),
     threads: optional(size3(LARGEST_COUNT), "Invocations along each axis, instead of groups."),
     draw: optional(draw, "What to draw, instead of groups."),

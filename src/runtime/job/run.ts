@@ -1,5 +1,4 @@
 /** Runs a job: compiles its shaders, resolves their reflections against guest memory, binds, and dispatches or draws. */
-import { compileLoaded } from "../../api/compile.js";
 import type { CompileResult } from "../../api/options.js";
 import type { Size3 } from "../../guests/state.js";
 import { mergedNeeds } from "../../host/contract.js";
@@ -9,7 +8,14 @@ import { badInput, unsupported } from "../../support/errors.js";
 import { times } from "../../support/lists.js";
 import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
 import { bindGuest, bindListed, type JobResources } from "./bind.js";
-import { type CompiledJob, type CompiledStage, compileStages, type JobCompileOptions } from "./compile-stages.js";
+import {
+  type CompiledJob,
+  type CompiledStage,
+  compileStages,
+  compileToSpirv,
+  type JobCompileOptions,
+  type JobCompiler,
+} from "./compile-stages.js";
 import { DeviceData } from "./device-data.js";
 import { DeviceMemory } from "./device-memory.js";
 import { GuestImages } from "./guest-images.js";
@@ -26,7 +32,7 @@ export interface JobOptions extends JobCompileOptions {
 export interface JobResult<Key = JobData> {
   /** What each of the job's regions, arguments, buffers and images holds at the end, by the job's own object. */
   contents: Map<Key, Uint8Array>;
-  /** In the order of the job's shaders. */
+  /** The host's stages, in the order of the job's shaders that they come from. */
   shaders: CompileResult[];
   /** The device's time in milliseconds. */
   deviceMs: number;
@@ -55,8 +61,7 @@ export interface PreparedJob extends Destroyable {
   read(): JobResult["contents"];
 }
 
-/** `compile` is for a device that takes other code than SPIR-V, and has to see what each stage is compiled with. */
-export function prepareJob(job: Job, device: Device, options: JobOptions = {}, compile = compileLoaded): PreparedJob {
+export function prepareJob(job: Job, device: Device, options: JobOptions = {}, compile = compileToSpirv): PreparedJob {
   const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, ...compileOptions } = options;
   if (!job.draw && job.shaders.length !== 1) throw badInput("a dispatch takes exactly one shader");
   const built = compileToFit(job, device, compileOptions, compile);
@@ -70,7 +75,9 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
     };
     const prepared = preparePipeline(job, built.stages, resources);
     return {
-      shaders: built.stages.map(({ compiled: { module, state, ...result } }) => result),
+      shaders: built.stages
+        .toSorted((a, b) => a.shader - b.shader)
+        .map(({ compiled: { module, state, ...result } }) => result),
       creationMs: prepared.creationMs,
       run: () => prepared.run(timeLimitMs),
       reset: () => data.reset(),
@@ -87,12 +94,7 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
 }
 
 /** The number of workgroups may depend on a size that is known only from compiling. */
-function compileToFit(
-  job: Job,
-  device: Device,
-  options: JobCompileOptions,
-  compile: typeof compileLoaded,
-): CompiledJob {
+function compileToFit(job: Job, device: Device, options: JobCompileOptions, compile: JobCompiler): CompiledJob {
   const built = compileStages(job, device.profile, options, compile);
   if (job.draw || !isSplit(job, built.stages[0]!, device)) return built;
   return compileStages(job, device.profile, { ...options, host: { ...options.host, groupOffset: true } }, compile);

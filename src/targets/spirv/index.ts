@@ -14,7 +14,12 @@ import { applyMemoryModel } from "./memory-model.js";
 import { needsOf } from "./needs/index.js";
 import { FUSE_SINGLES, LOWER_WIDTHS } from "./widths.js";
 
-export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflection }, Compilation> = {
+export interface SpirvTargetOutput {
+  spirv: Uint32Array;
+  reflection: Reflection;
+}
+
+export const SPIRV_TARGET: FileTarget<SpirvTargetOutput, Compilation> = {
   name: "spirv",
   extension: ".spv",
   defaultHost: VULKAN_HOST,
@@ -37,7 +42,7 @@ export const SPIRV_TARGET: FileTarget<{ spirv: Uint32Array; reflection: Reflecti
     }
     const output = emitSpirv(c.module);
     const { profile } = c.host;
-    const reliance = c.resources && { profile, layout: c.resources.layout, ...c.waves!.needs };
+    const reliance = c.resources && { profile, layout: c.resources.layout, ...c.waves?.needs };
     const needs = needsOf(c.module, output, reliance ?? undefined);
     if (reliance) c.assumptions.push(...checkGuestNeeds(needs, profile, options.host?.profile));
     else checkStatedNeeds(needs, options.host?.profile);

@@ -129,6 +129,7 @@ export function drawState(memory: GpuMemory, registers: Registers, batch: Batch)
     ...vertexRange(memory, registers, batch),
     topology,
     patchVertices: topology === "patches" ? registers.word(Graphics.PatchVertices) : undefined,
+    tessellationLevels: [0, 4, 8, 12, 16, 20].map((at) => registers.float(Graphics.TessellationLevels + at)),
     instances: batch.instances,
     firstInstance: registers.word(Graphics.FirstInstance),
     viewport: [x! - scaleX!, y! - scaleY!, 2 * scaleX!, 2 * scaleY!],

@@ -11,7 +11,6 @@ import { bytesOf, wordsOf } from "../bytes.js";
 import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "./draw.js";
 import type { GpuMemory } from "./memory.js";
 import { Blit, Compute, Copy, Engine, Graphics, Macro, NotModelled, Registers, Upload } from "./methods.js";
-import { passthroughControl } from "./passthrough.js";
 import {
   COMPUTE_UNIFORM_BUFFERS,
   JobResources,
@@ -203,7 +202,6 @@ export class Gpu {
       targets,
       depth: depth && resources.load(depth.image, depth.rows),
     };
-    if (enabled[1] === "tess-evaluation") shaders.splice(1, 0, passthroughControl(graphics, shaders[0]!.code));
     this.run({ shaders, draw }, resources);
   }
 

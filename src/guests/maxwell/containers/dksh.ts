@@ -2,9 +2,10 @@
 
 import { bankReader } from "../../../formats/memory.js";
 import { ByteReader, hasSignature } from "../../../support/bytes.js";
-import { badInput, unsupported } from "../../../support/errors.js";
+import { badInput } from "../../../support/errors.js";
 import type { ContainedEntry, Container, InputFile } from "../../guest.js";
 import type { Stage, Tessellation } from "../../state.js";
+import { HEADER_BYTES, readHeader } from "../header.js";
 import { LITERAL_BANK, type MaxwellState } from "../state.js";
 import type { Collection } from "./collection.js";
 import { conventionalNames, DEKO3D } from "./conventions.js";
@@ -64,7 +65,14 @@ function readProgram(file: ByteReader, at: number, code: ByteReader): ContainedE
   } else if (stage === "tess-evaluation") {
     state.tessellation = tessellationOf(field(6), at + 24);
   } else if (stage === "vertex" && field(7) !== 0) {
-    throw unsupported("the DKSH file's vertex stage is two programs", { offset: at });
+    const isFirstHalf = (entry: number): boolean => readHeader(code.slice(entry, HEADER_BYTES))?.isFirstHalf === true;
+    const [first, second] = isFirstHalf(field(6)) ? [field(6), field(1)] : [field(1), field(6)];
+    return {
+      name: stage,
+      offset: second,
+      state: { ...state, vertexA: first },
+      names: () => conventionalNames(DEKO3D, stage),
+    };
   }
   code.slice(field(1), 8);
   return { name: stage, offset: field(1), state, names: () => conventionalNames(DEKO3D, stage) };

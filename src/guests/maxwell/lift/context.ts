@@ -64,7 +64,7 @@ export class Context {
   private readonly bankWords = new Map<number, Inst>();
 
   constructor(
-    readonly shader: Shader,
+    public shader: Shader,
     readonly host: HostOptions,
   ) {
     this.stage = shader.stage;

@@ -1,18 +1,20 @@
 /** The Maxwell front end: from a shader's code to a module whose registers are still variables. */
 
-import type { Assumption } from "../../../host/assumptions.js";
 import type { HostOptions } from "../../../host/options.js";
+import { CodeField } from "../../../host/reflection.js";
 import { annotation } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
+import { EXECUTION_MODELS } from "../../../link/stage.js";
 import { ExecutionMode } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
 import { withFields } from "../../../support/lists.js";
 import type { Lifted, ShaderEntry } from "../../guest.js";
 import { PT } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
-import { openShader, type Shader } from "../shader.js";
+import { openProgram, type Shader } from "../shader.js";
+import { findAttributeUse } from "../stages/attribute-map.js";
 import { fragmentOutputsOf, storeFragmentOutputs } from "../stages/fragment.js";
-import { EXECUTION_MODELS, executionModes, localBytesOf, sharedBytesOf, workgroupSizeOf } from "../stages/modes.js";
+import { executionModes, localBytesOf, sharedBytesOf, workgroupSizeOf } from "../stages/modes.js";
 import { initializeOutputs, passPrimitiveOn } from "../stages/vertex.js";
 import type { MaxwellState } from "../state.js";
 import { BodyLifter } from "./body.js";
@@ -35,10 +37,12 @@ export function liftMaxwell(
   entry: ShaderEntry<MaxwellState>,
   host: HostOptions,
 ): Lifted<MaxwellState> {
-  const assumptions: Assumption[] = [];
-  const shader = openShader(code, entry.offset, entry.state, assumptions);
+  return liftShader(openProgram(code, entry.offset, entry.state), host);
+}
+
+export function liftShader(shader: Shader, host: HostOptions): Lifted<MaxwellState> {
   refuseUntranslated(shader);
-  const { stage, header } = shader;
+  const { stage, header, firstHalf, assumptions } = shader;
   const cx = new Context(shader, host);
   const { b, module } = cx;
   const modes = executionModes(shader);
@@ -50,6 +54,7 @@ export function liftMaxwell(
 
   b.setVar(cx.killed, b.bool(false));
   initializeOutputs(cx);
+  if (firstHalf) liftFirstHalf(cx, firstHalf);
   const { exits } = new BodyLifter(cx);
   const outputs = stage === "fragment" ? fragmentOutputsOf(cx) : undefined;
   if (outputs?.depth) modes.push(annotation(ExecutionMode.DepthReplacing));
@@ -64,7 +69,7 @@ export function liftMaxwell(
 
   const { sharedBytes, scratchBytes: localBytes } = module;
   const workgroupSize = stage === "compute" ? workgroupSizeOf(shader) : undefined;
-  const state = withFields(entry.state, {
+  const state = withFields(shader.state, {
     stage,
     header: header !== undefined,
     sharedBytes,
@@ -75,7 +80,25 @@ export function liftMaxwell(
     module,
     state,
     assumptions,
-    specialized: shader.program.specialized,
-    instructions: shader.flow.instructionCount,
+    specialized: shader.program.specialized.concat(firstHalf?.program.specialized ?? []),
+    instructions: shader.flow.instructionCount + (firstHalf?.flow.instructionCount ?? 0),
   };
+}
+
+/** Where VertexA ends, VertexB starts. */
+function liftFirstHalf(cx: Context, first: Shader): void {
+  const { b, shader } = cx;
+  cx.shader = { ...shader, program: first.program, flow: first.flow };
+  const { exits } = new BodyLifter(cx);
+  cx.shader = shader;
+  const isApart = first.state.codeAddress !== shader.state.codeAddress;
+  if (isApart && first.program.specialized.some(({ field }) => field === CodeField.address)) {
+    throw unsupported("VertexA depends on its own address, and a stage has only one", {
+      advice: "Give both programs as one file, with `vertexA` in its state.",
+    });
+  }
+  const second = b.fn.addBlock();
+  for (b.block of exits) b.jump(second);
+  b.block = second;
+  cx.attributes.handOn(findAttributeUse(first).outputs);
 }

@@ -49,11 +49,16 @@ const FIXED_VARYINGS = [0x280, 0x290, ...times(10, (unit) => 0x300 + 16 * unit),
 /** The last generic attribute is left free: Mesa writes the clip vertex there. */
 const FIRST_FIXED_LOCATION = 30;
 
+/** Linking packs the varyings, so until then these can lie past the generic ones. */
+const LINKED_FIXED_LOCATION = 31 + FIXED_VARYINGS.length;
+export const DISTANCES_LOCATION = LINKED_FIXED_LOCATION + 1;
+
 /** The location of the vector that holds an address, where the address is not a built-in's. */
-export function locationOf(address: number, { state }: Shader): number | undefined {
+export function locationOf(address: number, { state, isLinked }: Shader): number | undefined {
   if (address >= Address.Generic && address < Address.GenericEnd) return (address - Address.Generic) >> 4;
   const index = (address & ~15) === Address.PointCoord && address !== FOG ? -1 : FIXED_VARYINGS.indexOf(address & ~15);
-  return index < 0 ? undefined : (state.fixedVaryingLocation ?? FIRST_FIXED_LOCATION) - index;
+  const first = isLinked ? LINKED_FIXED_LOCATION : (state.fixedVaryingLocation ?? FIRST_FIXED_LOCATION);
+  return index < 0 ? undefined : first - index;
 }
 
 /** Nonzero for each word that is used. A fragment shader's inputs hold their `Interpolation`. */
@@ -92,6 +97,27 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
   return readsW ? Interpolation.Perspective : Interpolation.Linear;
 }
 
+/** A passthrough shader's header lists only what it reads, and the hardware hands on all that arrives. */
+function passAll({ arriving, state }: Shader, inputs: Uint8Array, outputs: Uint8Array): void {
+  for (const [word, isWritten] of arriving?.entries() ?? [])
+    if (4 * word >= Address.PointSize) inputs[word]! |= isWritten;
+  for (const [location, mask] of state.previousOutputs?.entries() ?? []) {
+    for (const at of [0, 1, 2, 3]) inputs[Address.Generic / 4 + 4 * location + at]! |= (mask >> at) & 1;
+  }
+  inputs.fill(1, Address.Position / 4, Address.Generic / 4);
+  const distances = Address.Distances / 4;
+  outputs.set(inputs.subarray(distances, distances + DISTANCES), distances);
+}
+
+/** The words that the code stores to by a constant address. */
+export function storedAddresses({ instructions }: Shader): number[] {
+  return instructions.flatMap((instruction) => {
+    const operand = instruction.operands.find(({ kind }) => kind === "attribute");
+    if (instruction.mnemonic !== "AST" || operand?.register !== RZ) return [];
+    return times(wordCount(instruction), (word) => operand.value + 4 * word);
+  });
+}
+
 /** What the header declares, with what the code names. Without a header, an indexed access may reach any generic. */
 export function findAttributeUse(shader: Shader): AttributeUse {
   const { header, instructions } = shader;
@@ -99,8 +125,7 @@ export function findAttributeUse(shader: Shader): AttributeUse {
   if (shader.stage === "compute") return { inputs, outputs };
   if (header) inputs.set(header.inputs);
   if (header) outputs.set(header.outputs);
-  const distances = Address.Distances / 4;
-  if (header?.passthrough) outputs.set(inputs.subarray(distances, distances + DISTANCES), distances);
+  if (header?.passthrough) passAll(shader, inputs, outputs);
   const accesses = instructions.filter(({ layout }) => layout.operands.some(({ bracket }) => bracket === "a["));
   const readsW = accesses.some(
     ({ mnemonic, operands }) => mnemonic === "IPA" && operands[1]!.value === Address.PositionW,

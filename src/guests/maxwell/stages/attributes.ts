@@ -17,6 +17,7 @@ import {
   U32,
   vectorType,
 } from "../../../ir/types.js";
+import { INPUT_MODES } from "../../../link/primitives.js";
 import { BuiltIn, Decoration, StorageClass } from "../../../spirv-binary/enums.js";
 import { nameOf } from "../../../spirv-binary/grammar.js";
 import { hex } from "../../../support/bytes.js";
@@ -25,8 +26,15 @@ import { times } from "../../../support/lists.js";
 import type { NumericType } from "../../state.js";
 import { Interpolation } from "../header.js";
 import type { Shader } from "../shader.js";
-import { Address, type AttributeUse, findAttributeUse, locationOf, PatchAddress } from "./attribute-map.js";
-import { INPUT_PRIMITIVES, inputPrimitiveOf, outputVerticesOf } from "./modes.js";
+import {
+  Address,
+  type AttributeUse,
+  DISTANCES_LOCATION,
+  findAttributeUse,
+  locationOf,
+  PatchAddress,
+} from "./attribute-map.js";
+import { inputPrimitiveOf, outputVerticesOf } from "./modes.js";
 
 export const NUMERIC_TYPES: Readonly<Record<NumericType, ScalarType>> = { float: F32, uint: U32, sint: I32 };
 const MOST_PATCH_VERTICES = 32;
@@ -57,6 +65,9 @@ export class Attributes {
   /** By twice the built-in, plus one for an output. */
   private readonly builtIns = new Map<number, Global>();
 
+  /** By address, what VertexA has left in place of an input. */
+  private readonly handedOn = new Map<number, Inst>();
+
   constructor(
     private readonly module: Module,
     private readonly b: Builder,
@@ -64,7 +75,7 @@ export class Attributes {
   ) {
     const { stage } = shader;
     this.use = findAttributeUse(shader);
-    if (stage === "geometry") this.inputVertices = INPUT_PRIMITIVES[inputPrimitiveOf(shader)].vertices;
+    if (stage === "geometry") this.inputVertices = INPUT_MODES[inputPrimitiveOf(shader)].vertices;
     if (stage === "tess-control" || stage === "tess-evaluation") this.inputVertices = MOST_PATCH_VERTICES;
     if (stage === "tess-control") this.outputVertices = outputVerticesOf(shader);
   }
@@ -96,7 +107,10 @@ export class Attributes {
     const component = (address >> 2) & 3;
     const location = locationOf(address, this.shader);
     if (location !== undefined) return this.generic(space, address, location);
-    if ((address & ~31) === Address.Distances) return this.distance(space, (address - Address.Distances) / 4);
+    if ((address & ~31) === Address.Distances) {
+      const isPassed = this.shader.isLinked && this.shader.stage !== (space.output ? "fragment" : "vertex");
+      return isPassed ? this.passedDistance(space, address) : this.distance(space, address);
+    }
     const fragment = this.shader.stage === "fragment";
     if ((address & ~15) === Address.Position) {
       return this.vertexBuiltIn(space, fragment ? BuiltIn.FragCoord : BuiltIn.Position, vectorType(F32, 4), component);
@@ -123,6 +137,8 @@ export class Attributes {
   /** A word's bits. One that nothing supplies reads as 0, or as 1.0 in a vector's last place. */
   read(space: Space, address: number, vertex: Inst): Inst {
     const { b } = this;
+    const handed = space.output ? undefined : this.handedOn.get(address);
+    if (handed) return handed;
     const slot = this.slot(space, address);
     if (!slot) return b.bitcast(U32, b.f32(address % 16 === 12 ? 1 : 0));
     const value = b.load(this.pointer(slot, vertex));
@@ -132,17 +148,32 @@ export class Attributes {
     return isInstance ? b.op(op.isub, value, this.builtIn(BuiltIn.BaseInstance, U32)) : b.bitcast(U32, value);
   }
 
+  /** The generic attributes that VertexA has written are VertexB's inputs from here on. */
+  handOn(written: Uint8Array): void {
+    for (let address: number = Address.Generic; address < Address.GenericEnd; address += 4) {
+      if (written[address / 4]) this.handedOn.set(address, this.read(OUTPUTS, address, this.b.u32(0)));
+    }
+  }
+
   write(space: Space, address: number, vertex: Inst, word: Inst, predicate: Inst): void {
     const { b } = this;
     const { pointSize, clampColors } = this.shader.state;
-    const slot = this.slot(space, address);
-    if (!slot) return;
-    const pointer = this.pointer(slot, vertex);
-    let value = b.bitcast((pointer.type as PointerType).pointee, word);
+    let value = word;
     if (!space.patch && address === Address.PointSize && pointSize !== undefined) value = b.f32(pointSize);
     if (clampColors && address >= Address.FrontColors && address < Address.Distances) {
-      value = b.op(op.nclamp, value, b.f32(0), b.f32(1));
+      value = b.op(op.nclamp, b.bitcast(F32, value), b.f32(0), b.f32(1));
     }
+    this.store(this.slot(space, address), vertex, value, predicate);
+    if (this.shader.isLinked && !space.patch && (address & ~31) === Address.Distances) {
+      this.store(this.distance(space, address), vertex, value, predicate);
+    }
+  }
+
+  private store(slot: Slot | undefined, vertex: Inst, word: Inst, predicate: Inst): void {
+    if (!slot) return;
+    const { b } = this;
+    const pointer = this.pointer(slot, vertex);
+    const value = b.bitcast((pointer.type as PointerType).pointee, word);
     if (predicate === b.bool(true)) b.store(pointer, value);
     else b.op(op.storeIf, predicate, pointer, value);
   }
@@ -187,7 +218,8 @@ export class Attributes {
     const { stage, state } = this.shader;
     const used = space.output ? this.use.outputs : this.use.inputs;
     const wordsAt = (first: number): Uint8Array => used.subarray(first >> 2, (first >> 2) + 4);
-    if (address >= Address.GenericEnd && (location < 0 || wordsAt(Address.Generic + 16 * location).some(Boolean))) {
+    const isShared = address >= Address.GenericEnd && !this.shader.isLinked;
+    if (isShared && (location < 0 || wordsAt(Address.Generic + 16 * location).some(Boolean))) {
       throw unsupported(`the fixed varying a[${hex(address)}] needs location ${location}, which is not free`, {
         advice: "Move the fixed varyings of every stage with `fixedVaryingLocation`.",
       });
@@ -213,9 +245,19 @@ export class Attributes {
     return this.use.inputs[address >> 2] || (modes.values().next().value ?? Interpolation.Perspective);
   }
 
+  /** The next stage reads a distance by its address, whether or not it clips. */
+  private passedDistance(space: Space, address: number): Slot {
+    const location = DISTANCES_LOCATION + ((address - Address.Distances) >> 4);
+    const [type, perVertex] = this.perVertex(space, vectorType(F32, 4));
+    const name = `${space.output ? "out" : "in"}${location}`;
+    const variable = this.declare(space, name, type, [annotation(Decoration.Location, location)]);
+    return { variable, perVertex, component: (address >> 2) & 3 };
+  }
+
   /** The eight distances are shared out between clipping and culling by the draw's state. */
-  private distance(space: Space, index: number): Slot | undefined {
+  private distance(space: Space, address: number): Slot | undefined {
     const { stage, state } = this.shader;
+    const index = (address - Address.Distances) / 4;
     if (stage === "vertex" && !space.output) return undefined;
     const used = (space.output ? this.use.outputs : this.use.inputs).subarray(Address.Distances / 4).subarray(0, 8);
     const present = 2 ** (used.findLastIndex(Boolean) + 1) - 1;

@@ -3,33 +3,15 @@
 import type { AssumptionRow } from "../../../host/assumptions.js";
 import { ASSUMED, assume } from "../../../host/assumptions.js";
 import { type Annotation, annotation } from "../../../ir/module.js";
-import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
+import { INPUT_MODES, OUTPUT_MODES } from "../../../link/primitives.js";
+import { ExecutionMode } from "../../../spirv-binary/enums.js";
 import { badInput } from "../../../support/errors.js";
-import type { InputPrimitive, OutputPrimitive, Size3, Stage, Tessellation } from "../../state.js";
+import type { InputPrimitive, OutputPrimitive, Size3, Tessellation } from "../../state.js";
 import { MAXWELL_ASSUMED } from "../assumptions.js";
 import { specialRegisterName } from "../isa/choices.js";
 import { type Instruction, RZ } from "../isa/instruction.js";
 import { whereIs } from "../program.js";
 import type { Shader } from "../shader.js";
-
-export const EXECUTION_MODELS: Readonly<Record<Stage, number>> = {
-  compute: ExecutionModel.GLCompute,
-  vertex: ExecutionModel.Vertex,
-  "tess-control": ExecutionModel.TessellationControl,
-  "tess-evaluation": ExecutionModel.TessellationEvaluation,
-  geometry: ExecutionModel.Geometry,
-  fragment: ExecutionModel.Fragment,
-};
-
-export const INPUT_PRIMITIVES: Readonly<
-  Record<InputPrimitive, { vertices: number; mode: number; passes: OutputPrimitive }>
-> = {
-  points: { vertices: 1, mode: ExecutionMode.InputPoints, passes: "points" },
-  lines: { vertices: 2, mode: ExecutionMode.InputLines, passes: "line-strip" },
-  triangles: { vertices: 3, mode: ExecutionMode.Triangles, passes: "triangle-strip" },
-  "lines-adjacency": { vertices: 4, mode: ExecutionMode.InputLinesAdjacency, passes: "line-strip" },
-  "triangles-adjacency": { vertices: 6, mode: ExecutionMode.InputTrianglesAdjacency, passes: "triangle-strip" },
-};
 
 const HEADER_TOPOLOGIES: Readonly<Record<number, OutputPrimitive>> = {
   1: "points",
@@ -38,9 +20,6 @@ const HEADER_TOPOLOGIES: Readonly<Record<number, OutputPrimitive>> = {
 };
 
 const MODES = {
-  points: ExecutionMode.OutputPoints,
-  "line-strip": ExecutionMode.OutputLineStrip,
-  "triangle-strip": ExecutionMode.OutputTriangleStrip,
   triangles: ExecutionMode.Triangles,
   quads: ExecutionMode.Quads,
   isolines: ExecutionMode.Isolines,
@@ -85,7 +64,7 @@ function contradiction(what: string, instruction?: Instruction): Error {
 /** A patch's output vertices, or the most that a geometry shader emits. */
 export function outputVerticesOf(shader: Shader): number {
   const { stage, header, state, assumptions, instructions, flow } = shader;
-  if (header?.passthrough) return INPUT_PRIMITIVES[inputPrimitiveOf(shader)].vertices;
+  if (header?.passthrough) return INPUT_MODES[inputPrimitiveOf(shader)].vertices;
   const given = header
     ? stage === "geometry"
       ? header.maxVertices
@@ -112,7 +91,7 @@ function outputPrimitiveOf(shader: Shader): OutputPrimitive {
     );
   }
   const primitive = header.passthrough
-    ? INPUT_PRIMITIVES[inputPrimitiveOf(shader)].passes
+    ? INPUT_MODES[inputPrimitiveOf(shader)].passes
     : HEADER_TOPOLOGIES[header.topology];
   if (!primitive) throw contradiction(`gives the geometry shader the topology ${header.topology}, which is none`);
   return primitive;
@@ -139,8 +118,8 @@ export function executionModes(shader: Shader): Annotation[] {
       return tessellationModes(shader);
     case "geometry":
       return [
-        annotation(INPUT_PRIMITIVES[inputPrimitiveOf(shader)].mode),
-        annotation(MODES[outputPrimitiveOf(shader)]),
+        annotation(INPUT_MODES[inputPrimitiveOf(shader)].mode),
+        annotation(OUTPUT_MODES[outputPrimitiveOf(shader)].mode),
         annotation(ExecutionMode.OutputVertices, outputVerticesOf(shader)),
         annotation(ExecutionMode.Invocations, header?.threadsPerPrimitive || state.instances || 1),
       ];

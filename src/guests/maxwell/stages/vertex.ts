@@ -3,13 +3,15 @@ import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../../ir/types.js";
+import { INPUT_MODES } from "../../../link/primitives.js";
 import { BuiltIn } from "../../../spirv-binary/enums.js";
 import { times } from "../../../support/lists.js";
 import { ATTRIBUTE_BYTES } from "../header.js";
 import type { Instruction, Operand } from "../isa/instruction.js";
 import type { Context, Lifts } from "../lift/context.js";
-import { Address, DISTANCES, locationOf, PatchAddress, wordCount } from "./attribute-map.js";
+import { Address, DISTANCES, locationOf, PatchAddress, storedAddresses, wordCount } from "./attribute-map.js";
 import { INPUTS, OUTPUTS, type Space } from "./attributes.js";
+import { inputPrimitiveOf } from "./modes.js";
 
 function addressesIn(map: Uint8Array): number[] {
   const addresses: number[] = [];
@@ -143,16 +145,13 @@ export function initializeOutputs(cx: Context): void {
   for (const variable of new Set(variables)) b.store(variable, initial);
 }
 
-/** A passthrough geometry shader writes only what belongs to the primitive. Its vertices go on as they came. */
+/** A passthrough geometry shader writes only what belongs to the primitive. All else goes on as it came. */
 export function passPrimitiveOn(cx: Context): void {
   const { b, attributes } = cx;
-  const count = attributes.inputVertices!;
-  const own = addressesIn(attributes.use.outputs).filter((address) => address < Address.PointSize);
+  const own = [...new Set(storedAddresses(cx.shader))];
   const ownValues = own.map((address) => attributes.read(OUTPUTS, address, b.u32(0)));
   const passed = addressesIn(attributes.use.inputs).filter((address) => address >= Address.PointSize);
-  // Adjacent vertices are not part of the primitive.
-  const vertices = count === 4 ? [1, 2] : count === 6 ? [0, 2, 4] : [0, 1, 2].slice(0, count);
-  for (const vertex of vertices.map((index) => b.u32(index))) {
+  for (const vertex of INPUT_MODES[inputPrimitiveOf(cx.shader)].corners.map((index) => b.u32(index))) {
     for (const address of passed)
       attributes.write(OUTPUTS, address, vertex, attributes.read(INPUTS, address, vertex), b.bool(true));
     for (const [index, address] of own.entries())

@@ -118,9 +118,18 @@ function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32
   }
   const dominator = parentNumber;
   const parent = intTable(nodes.length).fill(-1);
+  // Each node has a shortcut up the tree, of a skew-binary length (Myers, 1983), so a ladder's climbs stay short.
+  const shortcut = ancestor;
+  const depth = least;
+  shortcut[0] = 0;
   for (let i = 1; i < count; i++) {
-    while (dominator[i]! > semi[i]!) dominator[i] = dominator[dominator[i]!]!;
-    parent[order[i]!] = order[dominator[i]!]!;
+    let above = dominator[i]!;
+    while (above > semi[i]!) above = shortcut[above]! > semi[i]! ? shortcut[above]! : dominator[above]!;
+    const far = shortcut[above]!;
+    dominator[i] = above;
+    depth[i] = depth[above]! + 1;
+    shortcut[i] = depth[above]! - depth[far]! === depth[far]! - depth[shortcut[far]!]! ? shortcut[far]! : above;
+    parent[order[i]!] = order[above]!;
   }
   return parent;
 }
@@ -158,9 +167,10 @@ export function dominanceFrontiers(
         if (frontier === undefined) frontiers[at] = [join.id];
         else if (frontier[frontier.length - 1] === join.id) break;
         else frontier.push(join.id);
-        if (overBudget("frontierEntries", ++entries)) return null;
+        entries++;
       }
     }
+    if (overBudget("frontierEntries", entries / Math.max(nodes.length, 1024))) return null;
   }
   return frontiers;
 }

@@ -8,6 +8,7 @@
 import type { Func } from "../ir/func.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { Effect } from "../ir/op.js";
+import { overBudget } from "../support/budgets.js";
 import { byteTable, intTable } from "../support/tables.js";
 import type { Dominators } from "./dominators.js";
 import type { Loop, Loops } from "./loops.js";
@@ -20,6 +21,8 @@ type VariesAlone = (inst: Inst) => boolean;
 export const variesInWave: VariesAlone = (inst) => (inst.op.effects & Effect.Varies) !== 0;
 
 const NO_LABEL = -1;
+/** A smaller function has the budget of one with so many blocks. */
+const LEAST_BLOCKS = 2048;
 
 export class Uniformity {
   private readonly varies: Uint8Array;
@@ -37,6 +40,9 @@ export class Uniformity {
   private readonly inRegion: Int32Array;
   /** By block of that region: the last point, a target of the branch or a join, that all paths to it share. */
   private readonly labels: Int32Array;
+  /** By block: it lies in a region that was given up, where a branch can change nothing more. */
+  private readonly givenUp: Uint8Array;
+  private visits = 0;
   private readonly leftApart = new Set<Loop>();
 
   /** `agrees` names the values that are uniform whatever their operands are. */
@@ -47,6 +53,7 @@ export class Uniformity {
   ) {
     this.varies = byteTable(fn.idBound);
     this.partialFlow = byteTable(fn.blocks.length);
+    this.givenUp = byteTable(fn.blocks.length);
     this.inRegion = intTable(fn.blocks.length);
     this.labels = intTable(fn.blocks.length);
     const shape = shapeOf(fn);
@@ -61,7 +68,7 @@ export class Uniformity {
     // Outer branches come first, since they may leave the inner ones nothing to do.
     while (this.branches.length > 0) {
       for (const branch of this.branches.splice(0).sort((a, b) => a.id - b.id)) {
-        if (!this.isSettled(branch)) this.diverge(branch);
+        if (!this.givenUp[branch.id] && !this.isSettled(branch)) this.diverge(branch);
         this.spread();
       }
     }
@@ -133,6 +140,23 @@ export class Uniformity {
     }
     this.lastBranch = branch;
     this.unsettled = region;
+    this.visits += region.length;
+    if (overBudget("divergenceVisits", this.visits / Math.max(this.fn.blocks.length, LEAST_BLOCKS))) {
+      for (const block of region) this.giveUp(block, block.id === this.joins.parent[branch.id]);
+    }
+  }
+
+  /** Takes the worst that any branch of its region could do to a block. */
+  private giveUp(block: Block, isJoin: boolean): void {
+    this.markPhis(block);
+    if (isJoin) return;
+    this.givenUp[block.id] = 1;
+    const loop = this.loops.of(block);
+    if (loop === null) return;
+    this.leftApart.add(loop);
+    for (const value of [...block.phis, ...block.insts]) {
+      for (const user of this.uses.of(value)) if (!this.loops.contains(loop, user.block!)) this.mark(user);
+    }
   }
 
   /** The blocks between a branch and its post-dominator, with that, in order. */

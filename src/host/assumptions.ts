@@ -1,4 +1,5 @@
 /** The table of all that wavelift may assume, which also writes docs/assumptions.md. Each guest adds its own rows. */
+import { BUDGETS } from "../support/budgets.js";
 
 /**
  * `state`: the state lacks the field, and giving it settles the matter. `host`: the host lacks something, or has not
@@ -77,8 +78,9 @@ export function assumption<Value>(row: AssumptionRow, value: Value, reason: stri
 
 /** Records an assumption unless it is there, and gives its value back. */
 export function assume<Value>(assumptions: Assumption[], row: AssumptionRow, value: Value, reason: string): Value {
-  if (!assumptions.some((known) => known.field === row.field && known.reason === reason)) {
-    assumptions.push(assumption(row, value, reason));
+  for (let at = Math.max(assumptions.length - BUDGETS.recentAssumptions, 0); at < assumptions.length; at++) {
+    if (assumptions[at]!.field === row.field && assumptions[at]!.reason === reason) return value;
   }
+  assumptions.push(assumption(row, value, reason));
   return value;
 }

@@ -101,7 +101,7 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
   const space = SPACE_OF.get(inst.op)!;
   const { load, store } = MEMORY_OPS[space];
   const dataStart = space === "buffer" ? 5 : 2;
-  const { bytes, coherent, streaming, atomic, format, halves, slot } = load.of(inst);
+  const { bytes, coherent, streaming, atomic, format, halves, slot, registerBytes } = load.of(inst);
   return {
     bytes,
     coherent,
@@ -110,6 +110,7 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
     format,
     halves,
     slot,
+    registerBytes,
     kind: inst.op === load ? "load" : inst.op === store ? "store" : "atomic",
     space,
     predicate: inst.args[0]!,

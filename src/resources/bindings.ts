@@ -12,6 +12,7 @@ export class Bindings {
   readonly storageImages: ImageResource[] = [];
   readonly samplers: SamplerResource[] = [];
   readonly pushConstants: PushConstant[] = [];
+  private readonly next: Partial<Record<keyof HostOptions["bindings"], number>> = {};
   private readonly counts = new Map<string, number>();
 
   constructor(
@@ -23,12 +24,14 @@ export class Bindings {
   /** The first free slot of a class. A name that ends in `#` is numbered. */
   take(kind: keyof HostOptions["bindings"], name: string): BindingSlot {
     const { set, binding: first } = this.host.bindings[kind];
-    let binding = first;
+    let binding = this.next[kind] ?? first;
     while (this.taken.has(`${set}.${binding}`)) binding++;
     this.taken.add(`${set}.${binding}`);
+    this.next[kind] = binding + 1;
+    if (!name.endsWith("#")) return { name, set, binding };
     const count = this.counts.get(name) ?? 0;
     this.counts.set(name, count + 1);
-    return { name: name.replace("#", String(count)), set, binding };
+    return { name: name.slice(0, -1) + count, set, binding };
   }
 
   declare({ name, set, binding }: BindingSlot, storage: number, type: Type): Global {

@@ -41,8 +41,10 @@ export const BUDGETS = {
   /** A jump table that was not given is stale unless it is the very one guessed, since checking it costs each draw. */
   jumpTableChecks: 512,
 
-  /** SSA puts a phi at every join, which takes time to remove. In a ladder, each rung's frontier has all later ones. */
-  frontierEntries: 1 << 22,
+  /** With more for each block, SSA puts a phi at every join. In a ladder, each rung's frontier has all later ones. */
+  frontierEntries: 64,
+  /** With more visits of each block, all that lies between a varying branch and its join counts as varying. */
+  divergenceVisits: 128,
   /** Some folding is left undone. */
   simplifyRounds: 8,
   /** Parts of a branch's condition are tested again behind it. */
@@ -101,6 +103,10 @@ export const BUDGETS = {
   unusedBitsDepth: 10,
 
   // Ordinary shaders reach these all the time, so they are read directly and not reported.
+  /** An assumption that was last made before more others is listed again. */
+  recentAssumptions: 128,
+  /** Indexed registers stay values while their selects are no more than this, and then become an array. */
+  registerSelects: 2048,
   /** A scalar that is one of several constants keeps only its bound, so a jump by it may be refused. */
   jumpChoices: 64,
   /** A shuffle from a lane that a vote chose stays a shuffle, where a broadcast would do. */

@@ -71,6 +71,8 @@ export interface MemoryAccess extends MemoryOrder {
   readonly halves?: boolean;
   /** Where an invocation carries several lanes, which of them this is. Each has its own scratch memory. */
   readonly slot?: number;
+  /** For scratch memory: it is not the guest's own, but an array of so many bytes that holds registers. */
+  readonly registerBytes?: number;
 }
 
 export type MemorySpace = "buffer" | "global" | "flat" | "shared" | "scratch";

@@ -27,7 +27,11 @@ import {
 } from "./memory.js";
 import { ordered } from "./order.js";
 
-export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot"> & MemoryOrder;
+export type Transfer = Pick<
+  GuestAccess,
+  "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot" | "registerBytes"
+> &
+  MemoryOrder;
 
 /** Carries out an access where its predicate holds and it is in range. Out of range, it gives zeros. */
 export function perform(b: Builder, access: Transfer, at: Place, inRange: Inst = b.bool(true)): Inst[] {

@@ -61,6 +61,7 @@ export class Arrays {
   private shared: ArrayMemory | undefined;
   /** By slot. */
   private readonly scratch: ArrayMemory[] = [];
+  private readonly registers: ArrayMemory[] = [];
   private readonly tables = new Map<string, ArrayMemory>();
   private wideSharedAtomics = false;
 
@@ -74,7 +75,7 @@ export class Arrays {
     for (const inst of accesses) {
       const access = guestAccessOf(inst);
       if (inst.type === U64 && (access?.space === "shared" || access?.space === "flat")) this.wideSharedAtomics = true;
-      if (access?.space !== "scratch") continue;
+      if (access?.space !== "scratch" || access.registerBytes) continue;
       const offset = access.address[0]!;
       const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
       this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));
@@ -93,9 +94,10 @@ export class Arrays {
 
   /** Word by word, the same holds for scratch memory. Its indexes are clamped to a spare word, which needs no branch. */
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
-    const { slot = 0 } = access;
-    this.scratch[slot] ??= this.declareScratch();
-    const memory = this.scratch[slot];
+    const { slot = 0, registerBytes } = access;
+    const arrays = registerBytes ? this.registers : this.scratch;
+    arrays[slot] ??= registerBytes ? this.declarePrivate("registers", registerBytes) : this.declareScratch();
+    const memory = arrays[slot];
     const [, furthest] = rangeOf(offset);
     return perform(b, access, this.placeIn(memory, access, offset)).map((word, index) => {
       const end = Math.max(memory.bytes - SPARE_BYTES - 4 * index, 0);
@@ -149,8 +151,12 @@ export class Arrays {
     const bytes =
       module.scratchBytes ||
       this.assumeSize({ ...ASSUMED.privateBytes, field }, DEFAULT_SCRATCH_BYTES + this.furthestScratch);
+    return this.declarePrivate("scratch", bytes);
+  }
+
+  private declarePrivate(name: string, bytes: number): ArrayMemory {
     const words = Math.ceil((bytes + SPARE_BYTES) / 4);
-    const variable = module.addVariable(StorageClass.Private, arrayType(U32, words), "scratch");
+    const variable = this.cx.module.addVariable(StorageClass.Private, arrayType(U32, words), name);
     return new ArrayMemory(variable, U32, 4 * words, undefined);
   }
 

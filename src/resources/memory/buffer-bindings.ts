@@ -1,5 +1,3 @@
-import type { MemoryRange } from "../../host/origins.js";
-import { rangesOverlap } from "../../host/origins.js";
 import type { MemorySource } from "../../host/reflection.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
@@ -15,11 +13,30 @@ import { isPointer } from "./pointer-buffer.js";
 /** The most that Vulkan lets a host ask of a binding's offset. */
 const MOST_ALIGNMENT = 256;
 
-/** What else in the shader may touch the same memory. */
-export interface Neighbours {
-  buffers: readonly BoundBuffer[];
+/** How else the shader may touch the memory of its buffers. */
+export interface RawUse {
   rawReads: boolean;
   rawWrites: boolean;
+}
+
+/** The buffers that share memory with another, where one of the two is written. */
+export function overlapping(cx: ResourceContext, buffers: readonly BoundBuffer[]): Set<BoundBuffer> {
+  if (buffers.length < 2 || !buffers.some(({ use }) => use.written)) return new Set();
+  if (cx.host.bufferPlacement === "any") return new Set(buffers);
+  const placed = buffers.flatMap((buffer) => buffer.knownSpan() ?? []).sort((a, b) => a.start - b.start);
+  const found = new Set<BoundBuffer>();
+  // Each sweep finds those that reach one on its side. `sign` mirrors the addresses for the second.
+  for (const sign of [1, -1]) {
+    let [any, written] = [-Infinity, -Infinity];
+    for (const { buffer, start, end } of placed) {
+      const [near, far] = sign > 0 ? [start, end] : [-end, -start];
+      if (near < (buffer.use.written ? any : written)) found.add(buffer);
+      any = Math.max(any, far);
+      if (buffer.use.written) written = Math.max(written, far);
+    }
+    placed.reverse();
+  }
+  return found;
 }
 
 interface Backing {
@@ -42,14 +59,14 @@ export class BoundBuffer {
     private readonly cx: ResourceContext,
     private readonly words: readonly number[],
     { byteLimit, size }: BufferExtent,
-    private readonly use: BufferUse,
+    readonly use: BufferUse,
   ) {
     this.pointer = [words[0]!, words[1]!];
     this.byteLimit = byteLimit;
     this.size = size;
   }
 
-  bind(arrays: Arrays, neighbours: Neighbours): void {
+  bind(arrays: Arrays, { rawReads, rawWrites }: RawUse, overlaps: boolean): void {
     const { origins } = this.cx;
     const inCode = this.use.written ? undefined : origins.codeOffset(this.pointer);
     if (inCode !== undefined) {
@@ -58,7 +75,8 @@ export class BoundBuffer {
       this.backing = { memory: arrays.constants(inCode, Math.min(bytes, rest)), inRange: false };
       return;
     }
-    const aliased = this.mayAlias(neighbours);
+    const isKernelInput = this.cx.rules.kernel !== undefined && isPointer(this.words);
+    const aliased = overlaps || (!isKernelInput && (rawWrites || (rawReads && this.use.written)));
     this.backing = (aliased ? undefined : this.asUniformBuffer()) ?? this.asStorageBuffer(aliased);
   }
 
@@ -99,7 +117,8 @@ export class BoundBuffer {
     return low.op === "bank" ? origins.add({ ...low, offset: low.offset + rules.banks!.sizeAfterAddress }) : undefined;
   }
 
-  private get knownRange(): MemoryRange | undefined {
+  /** Undefined where it is empty, or the state does not say where it lies. */
+  knownSpan(): { buffer: BoundBuffer; start: number; end: number } | undefined {
     const { origins } = this.cx;
     const address = origins.knownAddress(this.pointer);
     const size = this.size ?? this.sizeHint;
@@ -107,18 +126,9 @@ export class BoundBuffer {
     // At least what `resolveBindings` will see: it rounds the start down, and the end up to a word or a row.
     const slack = address % this.cx.host.profile.storageBufferAlignment;
     const bytes = size === undefined ? undefined : origins.known(size);
-    return { address: address - slack, size: bytes && Math.ceil((bytes + slack) / 16) * 16 };
-  }
-
-  private mayAlias({ buffers, rawReads, rawWrites }: Neighbours): boolean {
-    const isKernelInput = this.cx.rules.kernel !== undefined && isPointer(this.words);
-    if (!isKernelInput && (rawWrites || (rawReads && this.use.written))) return true;
-    const mine = this.knownRange;
-    return buffers.some((other) => {
-      if (other === this || !(other.use.written || this.use.written)) return false;
-      const theirs = other.knownRange;
-      return this.cx.host.bufferPlacement === "any" || (mine && theirs && rangesOverlap(mine, theirs));
-    });
+    const start = address - slack;
+    if (bytes === 0) return undefined;
+    return { buffer: this, start, end: start + (bytes === undefined ? 1 : Math.ceil((bytes + slack) / 16) * 16) };
   }
 
   /** Constants at fixed offsets, which GPUs read fastest from a uniform buffer. Never on a guess. */

@@ -14,7 +14,7 @@ import type { ResourceContext } from "../context.js";
 import type { BufferAccess, BufferDescriptor, BufferUse } from "../rules.js";
 import type { Pointer } from "../trace/origin-table.js";
 import type { Arrays } from "./arrays.js";
-import { BoundBuffer, type Neighbours } from "./buffer-bindings.js";
+import { BoundBuffer, overlapping, type RawUse } from "./buffer-bindings.js";
 import { isPointer, PointerBuffer } from "./pointer-buffer.js";
 import type { Pointers } from "./pointers.js";
 
@@ -94,7 +94,7 @@ export class Buffers {
   }
 
   /** `throughArena` leaves the lanes' own accesses without bindings, but for those to the shader's file. */
-  bind({ rawReads, rawWrites }: Omit<Neighbours, "buffers">, throughArena: boolean): void {
+  bind(raw: RawUse, throughArena: boolean): void {
     for (const [access, start] of this.formatted) {
       const { use, descriptor } = this.bufferOf(access.address[0]!);
       const bytes = descriptor.texelBytes!(access);
@@ -108,7 +108,8 @@ export class Buffers {
       buffer.bound = new BoundBuffer(this.cx, buffer.words, buffer.descriptor.extent(buffer.words), buffer.use);
       buffers.push(buffer.bound);
     }
-    for (const buffer of buffers) buffer.bind(this.arrays, { rawReads, rawWrites, buffers });
+    const shared = overlapping(this.cx, buffers);
+    for (const buffer of buffers) buffer.bind(this.arrays, raw, shared.has(buffer));
   }
 
   access(b: Builder, access: BufferAccess): Inst[] {

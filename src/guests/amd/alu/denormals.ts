@@ -9,6 +9,7 @@ import { flushed, flushedHalves } from "../../../ir/flush.js";
 import type { Inst } from "../../../ir/inst.js";
 import { HardwareRegister, hardwareField } from "../isa/fields.js";
 import { bits, type Instruction } from "../isa/instruction.js";
+import { byOpcode } from "../isa/opcode.js";
 import { INLINE_FLOATS, Operand } from "../isa/operands.js";
 import type { Lifter } from "../lift/lifter.js";
 import { MODE } from "../lift/scalar-registers.js";
@@ -21,6 +22,7 @@ const [FLUSHES_BOTH, KEEPS_BOTH] = [0, 3];
 
 const ONE = Operand.firstFloat + INLINE_FLOATS.indexOf(1);
 const ALWAYS_FLUSHES = /^v_ma(c|d|dmk|dak)_(legacy_)?f32$/;
+const isFloatOrJump = byOpcode(({ name }) => /_f32|branch|pc_b64/.test(name));
 
 interface Plan {
   modes: ByWidth<DenormalMode>;
@@ -61,16 +63,18 @@ function setsDenormals(inst: Instruction): boolean {
 
 /** LLVM lets denormals in for the six Newton steps of a division, which becomes one operation here. */
 function onlyDivides(all: readonly Instruction[], setters: readonly Instruction[], usual: number): boolean {
-  const floatsFrom = (start: Instruction, end?: Instruction): string[] =>
+  const places: number[] = [];
+  for (const setter of setters) places.push(all.indexOf(setter, places.at(-1)));
+  const floatsFrom = (start: number, end: number): string[] =>
     all
-      .slice(all.indexOf(start), end && all.indexOf(end))
-      .flatMap(({ name }) => (/_f32|branch|pc_b64/.test(name) ? name : []));
+      .slice(places[start], places[end])
+      .filter(({ opcode }) => isFloatOrJump(opcode))
+      .map(({ name }) => name);
   return setters.every((first, index) => {
     if (index % 2 === 1) return first.name === "s_denorm_mode" && first.simm16 === usual;
-    const last = setters[index + 1];
-    const steps = last ? floatsFrom(first, last) : [];
+    const steps = index + 1 < setters.length ? floatsFrom(index, index + 1) : [];
     const areNewton = steps.length === 6 && steps.every((name) => /^v_(fmac?|mul)_f32$/.test(name));
-    return areNewton && floatsFrom(last!, setters[index + 3]).includes("v_div_fmas_f32");
+    return areNewton && floatsFrom(index + 1, index + 3).includes("v_div_fmas_f32");
   });
 }
 

@@ -1,34 +1,27 @@
 /**
- * Moves whose register is chosen by M0. Registers are separate values here, so an index that is not constant
- * becomes a select over every register that it may reach.
+ * Moves whose register is chosen by M0. An index that is not constant becomes a select over every register that it
+ * may reach, unless they lie in a `RegisterArray`.
  */
 
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
+import { op } from "../../../ir/ops/index.js";
 import { times } from "../../../support/lists.js";
-import { bits, type Instruction } from "../isa/instruction.js";
+import type { Instruction } from "../isa/instruction.js";
 import type { Opcode } from "../isa/opcode.js";
 import { isVgpr, Operand, vgpr } from "../isa/operands.js";
-import { writtenRegisters } from "../isa/writes.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { endOfVgprs } from "../lift/register-array.js";
 import { dppWrites, readDppSource, readerOf } from "./dpp.js";
 import { placePart, readSource, selectPart } from "./modifiers.js";
 
-/** How many VGPRs the wave has: what PGM_RSRC1 says, or more where the code names more. */
-function vectorCount({ program, state, waveSize }: Lifter): number {
-  let count = state.rsrc1 === undefined ? 256 : (bits(state.rsrc1, 0, 6) + 1) * (256 / waveSize);
-  for (const inst of program.instructions) {
-    if (inst.name.includes("rel")) continue;
-    for (const range of writtenRegisters(inst, waveSize)) count = Math.max(count, range.first + range.count - vgpr(0));
-  }
-  return Math.min(count, 256);
-}
+const vectorEnd = ({ program }: Lifter): number => endOfVgprs(program);
 
 /** The offsets from `base` that `index` may hold and that name a register. */
 function reach(cx: Lifter, base: number, index: Inst): number[] {
   if (base > Operand.lastSgpr && !isVgpr(base)) throw cx.invalid("it indexes something other than registers");
-  const end = isVgpr(base) ? vgpr(cx.once(vectorCount)) : Operand.lastSgpr + 1;
+  const end = isVgpr(base) ? cx.once(vectorEnd) : Operand.lastSgpr + 1;
   const [known, possible] = [constantOf(index), possibleBits(index)];
   const offsets = times(Math.max(end - base, 0), (offset) => offset);
   return offsets.filter((offset) => (known === undefined ? (offset & ~possible) === 0 : offset === known));
@@ -37,13 +30,22 @@ function reach(cx: Lifter, base: number, index: Inst): number[] {
 /** Out of range, a read gives the first register of the file. */
 function readAt(cx: Lifter, base: number, index: Inst, inAllLanes = false): Inst {
   const read = (register: number): Inst => readerOf(cx, register)(inAllLanes);
-  const offsets = reach(cx, base, index);
   const outOfRange = read(isVgpr(base) ? vgpr(0) : 0);
+  const { array } = cx.vectors;
+  if (array?.has(base)) {
+    const loaded = array.load(inAllLanes ? cx.b.bool(true) : cx.active, base, index);
+    return cx.b.select(cx.b.on(op.ult, index, array.end - base), loaded, outOfRange);
+  }
+  const offsets = reach(cx, base, index);
   return offsets.reduce((rest, offset) => cx.b.select(cx.b.eq(index, offset), read(base + offset), rest), outOfRange);
 }
 
 /** Out of range, a write is dropped. */
 function writeAt(cx: Lifter, base: number, index: Inst, value: Inst): void {
+  if (cx.vectors.array?.has(base)) {
+    cx.vectors.writeIndexed(base, index, value);
+    return;
+  }
   for (const offset of reach(cx, base, index)) {
     cx.write(base + offset, cx.b.select(cx.b.eq(index, offset), value, cx.read(base + offset)));
   }

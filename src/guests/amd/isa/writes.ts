@@ -85,3 +85,6 @@ export function setsRounding(inst: Instruction): boolean {
   const { register, offset } = hardwareField(inst);
   return inst.name.startsWith("s_setreg") && register === HardwareRegister.mode && offset < 4;
 }
+
+/** Whether M0 chooses one of its VGPRs. */
+export const indexesVgprs = byOpcode(({ name }) => name.startsWith("v_movrel") || name === "v_swaprel_b32");

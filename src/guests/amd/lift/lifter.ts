@@ -22,6 +22,7 @@ import {
 } from "../isa/operands.js";
 import { Arithmetic } from "./arithmetic.js";
 import type { Program, ResolvedState } from "./program.js";
+import { RegisterArray } from "./register-array.js";
 import { ScalarRegisters } from "./scalar-registers.js";
 import { afterSharedWrite, firstSharedVgpr } from "./shared-vgprs.js";
 import { VectorRegisters } from "./vector-registers.js";
@@ -65,9 +66,10 @@ export class Lifter {
     this.state = program.state;
     this.b = new Arithmetic(entryPoint.func, host.profile.features);
     this.scalars = new ScalarRegisters(this.b);
-    this.vectors = new VectorRegisters(this.b, () => this.active);
     this.waveSize = program.state.waveSize;
     this.firstSharedVgpr = firstSharedVgpr(program.state);
+    const array = RegisterArray.of(this.b, program, this.firstSharedVgpr);
+    this.vectors = new VectorRegisters(this.b, () => this.active, array);
     this.maskType = this.waveSize === 64 ? U64 : U32;
   }
 

@@ -11,7 +11,7 @@ import { mergeTails } from "../flow/tails.js";
 import { bypassCulling } from "../graphics/culling.js";
 import { Decoder, type ReadOutside } from "../isa/decode.js";
 import { bit, type Instruction } from "../isa/instruction.js";
-import { setsRounding } from "../isa/writes.js";
+import { indexesVgprs, setsRounding } from "../isa/writes.js";
 import type { AmdState } from "../state.js";
 import { inferComputeState, inferStage, inferTarget, inferWaveSize } from "./infer.js";
 import { refuseOtherStage } from "./other-stages.js";
@@ -41,6 +41,8 @@ export interface Program {
   readonly specialized: readonly ReadWord[];
   /** Whether any of them may change how floats are rounded. */
   readonly setsRounding: boolean;
+  /** Whether any of them chooses a VGPR by M0. */
+  readonly indexesRegisters: boolean;
 }
 
 /** Of PGM_RSRC2. The packet processor sets it for a kernel. */
@@ -88,6 +90,7 @@ export function readProgram(bytes: Uint8Array, entry: ShaderEntry<AmdState>): Pr
     instructionCount: flow.instructions,
     specialized: space.wordsBuiltIn(instructions),
     setsRounding: instructions.some(setsRounding),
+    indexesRegisters: instructions.some(({ opcode }) => indexesVgprs(opcode)),
   };
 }
 

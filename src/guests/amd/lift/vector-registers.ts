@@ -3,6 +3,7 @@ import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
 import { Operand } from "../isa/operands.js";
+import type { RegisterArray } from "./register-array.js";
 
 /** Stack slots make the tables grow past this. */
 const TABLE_SIZE = 256;
@@ -28,21 +29,34 @@ export class VectorRegisters {
   constructor(
     private readonly b: Builder,
     private readonly active: () => Inst,
+    /** Its registers are written through to memory, and have only `fresh` values here. */
+    readonly array: RegisterArray | null,
   ) {}
 
   /** A value that is right in the active lanes. */
   read(register: number): Inst {
-    return this.fresh[register - Operand.firstVgpr] ?? this.before(register);
+    const fresh = this.fresh[register - Operand.firstVgpr];
+    if (fresh !== undefined) return fresh;
+    return this.array?.has(register)
+      ? this.setFresh(register, this.array.load(this.active(), register))
+      : this.before(register);
   }
 
   /** Writes the active lanes. */
   write(register: number, value: Inst): void {
-    if (this.fresh[register - Operand.firstVgpr] === undefined) this.withFresh.push(register);
-    this.fresh[register - Operand.firstVgpr] = value;
+    if (this.array?.has(register)) this.array.store(this.active(), register, value);
+    this.setFresh(register, value);
+  }
+
+  /** Writes the active lanes of one of the array's registers. */
+  writeIndexed(base: number, index: Inst, value: Inst): void {
+    this.array!.store(this.active(), base, value, index);
+    this.fresh.fill(undefined, base - Operand.firstVgpr, this.array!.end - Operand.firstVgpr);
   }
 
   /** A value that is right in every lane. */
   readAllLanes(register: number): Inst {
+    if (this.array?.has(register)) return this.array.load(this.b.bool(true), register);
     const fresh = this.fresh[register - Operand.firstVgpr];
     if (fresh !== undefined) {
       this.writeAllLanes(register, this.b.emit(op.masked, U32, [this.active(), fresh, this.before(register)]));
@@ -52,7 +66,8 @@ export class VectorRegisters {
 
   writeAllLanes(register: number, value: Inst): void {
     this.fresh[register - Operand.firstVgpr] = undefined;
-    this.setWhole(register, value);
+    if (this.array?.has(register)) this.array.store(this.b.bool(true), register, value);
+    else this.setWhole(register, value);
   }
 
   /** Whether a register was given this very value under the current mask, and still has it. */
@@ -72,7 +87,10 @@ export class VectorRegisters {
 
   /** Must come before EXEC changes. */
   merge(): void {
-    for (const register of this.withFresh) this.readAllLanes(register);
+    for (const register of this.withFresh) {
+      if (this.array?.has(register)) this.fresh[register - Operand.firstVgpr] = undefined;
+      else this.readAllLanes(register);
+    }
     this.withFresh.length = 0;
   }
 
@@ -92,6 +110,12 @@ export class VectorRegisters {
 
   private before(register: number): Inst {
     return this.whole[register - Operand.firstVgpr] ?? this.setWhole(register, this.b.getVar(this.variable(register)));
+  }
+
+  private setFresh(register: number, value: Inst): Inst {
+    if (this.fresh[register - Operand.firstVgpr] === undefined) this.withFresh.push(register);
+    this.fresh[register - Operand.firstVgpr] = value;
+    return value;
   }
 
   private setWhole(register: number, value: Inst): Inst {

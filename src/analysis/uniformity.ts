@@ -87,6 +87,11 @@ export class Uniformity {
     return this.isUniform(value);
   }
 
+  /** Whether invocations may leave a loop in different turns. */
+  isLeftApart(loop: Loop): boolean {
+    return this.leftApart.has(loop);
+  }
+
   /** Whether all invocations reach a block together, or none does. */
   isUniformFlow(block: Block): boolean {
     return this.partialFlow[block.id] === 0;

@@ -23,6 +23,8 @@ export interface CompileOptions {
   waveMode?: WaveMode;
   /** Accepts a graphics shader that needs given lanes of its wave, whose results may then differ from the guest's. */
   approximateWaves?: boolean;
+  /** Adds no order between the accesses of a wave's lanes. It is right only for code that does not count on lock step. */
+  ignoreLockStep?: boolean;
   /** Inlines the calls of SPIR-V input. */
   inline?: boolean;
   /** Puts the guest listing into the SPIR-V as its source text, and ties each instruction to its line. */

@@ -53,9 +53,21 @@ export function withFlags(state: MachineState | undefined, { isa, stage }: Input
 }
 
 export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
-  const { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, debugInfo, verifyEach } = flags;
+  const { entry, structurizer, keepMasks, waveMode, approximateWaves, ignoreLockStep, inline, debugInfo, verifyEach } =
+    flags;
   const host = flags.host === undefined ? undefined : readHost(flags.host);
-  return { entry, structurizer, keepMasks, waveMode, approximateWaves, inline, debugInfo, verifyEach, host };
+  return {
+    entry,
+    structurizer,
+    keepMasks,
+    waveMode,
+    approximateWaves,
+    ignoreLockStep,
+    inline,
+    debugInfo,
+    verifyEach,
+    host,
+  };
 }
 
 export function readHost(path: string): HostSettings {

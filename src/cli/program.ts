@@ -239,6 +239,7 @@ function compilerFlags(command: Command): Command {
     .option("--keep-masks", "skip the lanes pass, so that EXEC stays a mask")
     .addOption(choice("--wave-mode <mode>", "force a wave mode", ["lane", "subgroup", "emulated"]))
     .option("--approximate-waves", "accept graphics shaders that need lanes which the host may lack")
+    .option("--ignore-lock-step", "add no barrier between the memory accesses of a wave's lanes")
     .option("--inline", "inline the calls of SPIR-V input")
     .option("--host <file>", "the host's profile and settings, as JSON");
 }

@@ -9,6 +9,7 @@ import type { Func } from "../ir/func.js";
 import type { EntryPoint, Module } from "../ir/module.js";
 import type { HostStage } from "../link/stage.js";
 import type { LoweredResources } from "../resources/index.js";
+import { MemoryObjects } from "../simt/races/objects.js";
 import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
 import type { Budget } from "../support/budgets.js";
@@ -58,6 +59,7 @@ export class Compilation<State extends CommonState = CommonState> {
   linked!: HostStage;
   /** From `structure`. */
   structured = { blocks: 0, guards: 0 };
+  private knownObjects: MemoryObjects | undefined;
 
   constructor({ shader, options, name }: StageSource, defaultHost: HostOptions) {
     this.name = name;
@@ -84,6 +86,18 @@ export class Compilation<State extends CommonState = CommonState> {
   /** What the entry's offsets count in. */
   get code(): Uint8Array {
     return codeOf(this.shader, this.entry);
+  }
+
+  /** What machine code reaches in memory. Every pass must ask these same ones, so that `stale` watches what it was told. */
+  get objects(): MemoryObjects {
+    const { state, shader, host } = this;
+    this.knownObjects ??= new MemoryObjects(
+      state,
+      this.code,
+      shader.guest.resources!(state),
+      host.bufferPlacement === "any",
+    );
+    return this.knownObjects;
   }
 
   get module(): Module {

@@ -6,7 +6,6 @@ import { typeFloatPhis } from "../opt/float-phis.js";
 import { simplify } from "../opt/simplify/index.js";
 import { constructLiveSsa } from "../opt/ssa.js";
 import { lowerResources } from "../resources/index.js";
-import { unorderedAliases } from "../simt/races/doubts.js";
 import { lowerWaves } from "../simt/waves/index.js";
 import { checkNesting } from "../structure/tree.js";
 import { adjustClipSpace } from "../targets/legalize/clip-space.js";
@@ -74,7 +73,8 @@ function waves(c: Compilation): void {
     whyMasked: c.whyMasked,
     forced: c.options.waveMode,
     approximate: c.options.approximateWaves ?? false,
-    anyPlacement: c.host.bufferPlacement === "any",
+    objects: c.objects,
+    ignoreLockStep: c.options.ignoreLockStep,
     groupOffset: c.host.groupOffset,
   });
   c.assumptions.push(...c.waves.assumptions);
@@ -85,9 +85,9 @@ function resources(c: Compilation): void {
   const { guest } = c.shader;
   const { descriptors } = guest;
   const growsTables = c.options.host?.bindlessCount === undefined;
-  const inputs = { state, code, host, rules: guest.resources!(state), descriptors, growsTables, takenSlots };
+  const { origins, rules } = c.objects;
+  const inputs = { state, code, host, rules, origins, descriptors, growsTables, takenSlots };
   c.resources = lowerResources(c.module, c.fn, inputs, c.lifted.specialized);
-  const { layout, needs } = c.resources;
   assumptions.push(...c.resources.assumptions);
-  if (c.waves?.dependsOnAliasing) assumptions.push(...unorderedAliases(layout, needs, state, c.waves.mode));
+  c.objects.watch(c.resources.layout);
 }

@@ -50,7 +50,9 @@ export function stateFromFile(file: StateFile, read: ReadContent): MachineState 
   const { $schema, version, memory, constantBuffers, ...fields } = file;
   const state: MachineState = fields;
   if (memory) {
-    state.readMemory = new GuestMemory(memory.map((region) => ({ address: region.address, bytes: read(region) }))).read;
+    const regions = new GuestMemory(memory.map((region) => ({ address: region.address, bytes: read(region) })));
+    state.readMemory = regions.read;
+    state.allocationAt = regions.allocationAt;
   }
   if (constantBuffers) state.readConstantBank = bankReader(readBanks(constantBuffers, read));
   return state;

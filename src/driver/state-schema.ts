@@ -40,7 +40,7 @@ const commonFields = {
 };
 
 /** A state as JSON holds it: with bytes where the compiler has callbacks. */
-export type StateFile = Omit<MachineState, "readMemory" | "readConstantBank" | "literals"> &
+export type StateFile = Omit<MachineState, "readMemory" | "readConstantBank" | "allocationAt" | "literals"> &
   z.output<z.ZodMiniObject<typeof fileFields & typeof commonFields>> & { constantBuffers?: Record<string, Content> };
 
 /** With the fields of every guest that is registered. */

@@ -1,4 +1,4 @@
-import { ADDRESS_SPACE, type ReadConstantBank, type ReadMemory } from "../guests/state.js";
+import { ADDRESS_SPACE, type CommonState, type ReadConstantBank, type ReadMemory } from "../guests/state.js";
 import { concatBytes, hex } from "../support/bytes.js";
 import { badInput } from "../support/errors.js";
 
@@ -28,6 +28,11 @@ export class GuestMemory {
   regionAt(address: number): Region | undefined {
     return this.regions.find((region) => address >= region.address && address < region.address + region.bytes.length);
   }
+
+  readonly allocationAt: NonNullable<CommonState["allocationAt"]> = (address) => {
+    const region = this.regionAt(address);
+    return region && { address: region.address, size: region.bytes.length };
+  };
 
   /** A read may span regions that touch. */
   readonly read: ReadMemory = (address, length) => {

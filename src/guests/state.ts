@@ -57,6 +57,8 @@ export interface CommonState {
   codeAddress?: number;
   readMemory?: ReadMemory;
   readConstantBank?: ReadConstantBank;
+  /** The allocation that holds an address. A pointer is taken to stay in its own; without this, it may lead anywhere. */
+  allocationAt?: (address: number) => { address: number; size: number } | undefined;
   /** The registers that the driver fills before the shader starts, from the first. */
   userData?: readonly number[];
   /** The words of every descriptor that the shader may compute in a way that no chain describes. */

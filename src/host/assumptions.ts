@@ -68,8 +68,6 @@ export const ASSUMED = assumptionRows({
   onePixelPoints: ["host", "pointSize", "WebGPU draws every point as one pixel."],
   approximateWaves: ["host", "waveSize", "A graphics shader runs on the lanes that the host has, as was asked."],
   anyWave: ["behaviour", "waveSize", "A graphics shader does not care which threads share a wave."],
-  noRaces: ["behaviour", "waveMode", "The lanes of a wave do not race at the listed accesses."],
-  noAliasedRaces: ["behaviour", "waveMode", "They do not race through different ways to the same memory."],
 });
 
 export function assumption<Value>(row: AssumptionRow, value: Value, reason: string): Assumption & { value: Value } {

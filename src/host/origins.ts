@@ -78,6 +78,7 @@ export interface DrawInputs
     | "userData"
     | "readMemory"
     | "readConstantBank"
+    | "allocationAt"
     | "codeAddress"
     | "gdsAddress"
     | "texturePool"

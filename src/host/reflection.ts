@@ -8,6 +8,7 @@ import type { Size3, Stage } from "../guests/state.js";
 import type { DeclaredBinding, DescriptorType } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
 import type { StoredAssumption } from "./assumptions.js";
+import type { Extent } from "./extents.js";
 import type { SubgroupOperation } from "./features.js";
 import type { NeededLimits } from "./limits.js";
 import type { HostOptions } from "./options.js";
@@ -217,6 +218,8 @@ export interface ResourceLayout extends MissingFormats {
   origins: Origin[];
   specialized: Specialization[];
   specializedTables?: SpecializedTable[];
+  /** The output is right only while the two of each pair do not overlap. */
+  apart?: [Extent, Extent][];
 }
 
 export interface EntryPointReflection {

@@ -13,6 +13,8 @@ export const InstFlag = {
   PerLane: 4,
   /** A branch that all lanes of a wave take the same way, whatever lowering makes of its condition. */
   WholeWave: 8,
+  /** A load that gives all threads of a workgroup the same, if they give it the same address. */
+  Steady: 16,
 } as const;
 
 /** The offset of an instruction that stands for no guest instruction. */

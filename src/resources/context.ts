@@ -14,7 +14,7 @@ import { U32 } from "../ir/types.js";
 import { Bindings } from "./bindings.js";
 import type { ResourceRules } from "./rules.js";
 import { Alignment } from "./trace/alignment.js";
-import { OriginTable } from "./trace/origin-table.js";
+import type { OriginTable } from "./trace/origin-table.js";
 import { Tracer } from "./trace/tracer.js";
 
 export interface ResourceInputs {
@@ -23,6 +23,7 @@ export interface ResourceInputs {
   code: Uint8Array;
   host: HostOptions;
   rules: ResourceRules;
+  origins: OriginTable;
   descriptors: DescriptorRules | undefined;
   /** The host has not stated `bindlessCount`, so an array of images is as long as the state's table. */
   growsTables?: boolean;
@@ -47,7 +48,7 @@ export class ResourceContext {
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    { state, code, host, rules, descriptors, growsTables = false, takenSlots }: ResourceInputs,
+    { state, code, host, rules, origins, descriptors, growsTables = false, takenSlots }: ResourceInputs,
   ) {
     this.state = state;
     this.stage = state.stage;
@@ -56,7 +57,7 @@ export class ResourceContext {
     this.rules = rules;
     this.descriptors = descriptors;
     this.growsTables = growsTables;
-    this.origins = new OriginTable(state, code, rules.kernel);
+    this.origins = origins;
     this.tracer = new Tracer(this.origins);
     this.bindings = new Bindings(module, host, takenSlots);
     this.alignment = new Alignment(this.tracer, host.bufferPlacement === "specialize", rules.kernel);

@@ -1,6 +1,6 @@
 /** What the resources pass asks of a guest. A guest that has only pointers needs none of it. */
 
-import type { Stage } from "../guests/state.js";
+import type { CommonState, Stage } from "../guests/state.js";
 import type { Builder } from "../ir/builder.js";
 import type { GuestAccess, ImageOperands } from "../ir/guest.js";
 import type { Inst } from "../ir/inst.js";
@@ -12,6 +12,7 @@ import type { Role } from "./images/residents.js";
 import type { Arrays } from "./memory/arrays.js";
 import type { BoundBuffer } from "./memory/buffer-bindings.js";
 import type { Pointers } from "./memory/pointers.js";
+import type { OriginTable } from "./trace/origin-table.js";
 
 export interface ResourceRules {
   /** The hardware faults on an access that is not aligned to its size. */
@@ -22,8 +23,31 @@ export interface ResourceRules {
   kernel?: KernelRules;
   banks?: BankRules;
   images?: ImageRules;
-  /** For a buffer's descriptor that is more than a pointer and a size. */
+  /** Both are for a buffer's descriptor that is more than a pointer and a size. */
+  bufferLayout?: BufferLayoutRules;
   buffer?(cx: ResourceContext, descriptor: Inst, use: BufferUse): BufferDescriptor;
+}
+
+/** How far into one record the vector accesses of a buffer reach, and whether any goes past the first record. */
+export interface RecordReach {
+  bytes: number;
+  isIndexed: boolean;
+}
+
+/** Each takes the origins of a descriptor's words. */
+export interface BufferLayoutRules {
+  isPrivate(origins: OriginTable, words: readonly (number | undefined)[]): boolean;
+  isSwizzled(origins: OriginTable, words: readonly (number | undefined)[]): boolean;
+  /** Undefined where the state does not tell. */
+  texelBytes(
+    origins: OriginTable,
+    words: readonly (number | undefined)[],
+    format: number | "descriptor",
+  ): number | undefined;
+  /** An origin. */
+  stride(origins: OriginTable, words: readonly (number | undefined)[]): number;
+  /** The origin of a number of bytes beyond which no access passes its range check, if there is one. */
+  size(origins: OriginTable, words: readonly number[], reach: RecordReach): number | undefined;
 }
 
 export interface KernelRules {
@@ -46,6 +70,8 @@ export interface BankRules {
 export interface ImageRules {
   /** What lies behind a handle. Undefined where the state does not lead to it. */
   handleKind?(cx: ResourceContext, handle: number, use: HandleUse): ImageKind | undefined;
+  /** The origin of a word of the image's address, from that of its handle. By default, its descriptor's first word is one. */
+  place?(origins: OriginTable, state: CommonState, handle: number): number;
   /** A handle's index in the pool of images or of samplers. */
   poolIndex?(b: Builder, handle: Inst, role: Role): Inst;
   /** For descriptors that hold all there is to know. With both, the shader can filter where the host cannot. */

@@ -78,16 +78,12 @@ export const BUDGETS = {
   /** A ladder of permutes with a deeper test of the lane does not become one scan of the host's. */
   scanConditionDepth: 6,
 
-  /** Accesses to device memory are not compared in pairs, and are reported as assumed to be free of races. */
-  raceDeviceAccesses: 128,
-  /** Threads' addresses are no longer compared, so accesses are ordered, or assumed apart, that might be shown so. */
-  raceComparisons: 1 << 20,
-  /** Likewise, where an address is a longer computation from the thread's place. */
-  raceAddressDepth: 16,
-  /** Likewise, where it is a sum of more parts. */
+  /** Further pairs of accesses are ordered, though they might be shown apart. */
+  racePairs: 1 << 16,
+  /** Likewise, where lanes that wait look ahead at more accesses in all. */
+  raceSteps: 1 << 20,
+  /** Likewise, where an address is a sum of more parts. */
   raceAddressParts: 64,
-  /** Likewise, where more branches lead to the access. Twice as many of their conditions are taken apart. */
-  raceGuards: 12,
 
   /** A descriptor or pointer at the end of a longer chain is not traced, and needs a table at run time. */
   traceDepth: 96,
@@ -111,7 +107,11 @@ export const BUDGETS = {
   jumpChoices: 64,
   /** A shuffle from a lane that a vote chose stays a shuffle, where a broadcast would do. */
   votedLaneDepth: 6,
-  /** Two descriptors or pointers that differ only deeper in how they were got count as one, and may be ordered. */
+  /** Accesses are ordered that might be shown apart, where an address is a longer computation. */
+  raceAddressDepth: 24,
+  /** Likewise, where more conditions lead to one. */
+  raceGuards: 12,
+  /** Likewise, where more loops advance its pointer. */
   raceObjectDepth: 4,
   /** A word's high bits are not seen to be clear, so a mask or a range check stays. */
   knownBitsDepth: 4,

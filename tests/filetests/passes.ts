@@ -5,6 +5,7 @@ import { typeFloatPhis } from "../../src/opt/float-phis.js";
 import { inlineCalls } from "../../src/opt/inline.js";
 import { simplify } from "../../src/opt/simplify/index.js";
 import { constructSsa } from "../../src/opt/ssa.js";
+import { MemoryObjects } from "../../src/simt/races/objects.js";
 import { lowerWaves } from "../../src/simt/waves/index.js";
 import { structureModule } from "../../src/structure/ir/index.js";
 
@@ -24,5 +25,9 @@ export const PASSES = {
   ssa: eachFunction(constructSsa),
   structure: (module, structurizer = "auto") => structureModule(module, { structurizer }),
   waves: (module, subgroupSize) =>
-    lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, whyMasked: null }),
+    lowerWaves(module, {
+      profile: { ...VULKAN_HOST.profile, subgroupSize },
+      whyMasked: null,
+      objects: new MemoryObjects({}, new Uint8Array(), {}, false),
+    }),
 };

@@ -226,11 +226,11 @@ describe("RDNA2", () => {
 });
 
 describe("Maxwell", () => {
-  const compiled = (source) =>
+  const compiled = (source, threads = 1) =>
     compile(
       assembleMaxwell(`MOV R2, c[0][0], 0xf; MOV R3, c[0][4], 0xf; MOV R0, RZ, 0xf; MOV R1, RZ, 0xf\n${source}\nEXIT`),
       {
-        state: { isa: "maxwell", stage: "compute", workgroupSize: [1, 1, 1] },
+        state: { isa: "maxwell", stage: "compute", workgroupSize: [threads, 1, 1] },
       },
     );
 
@@ -246,7 +246,7 @@ describe("Maxwell", () => {
   ])("%s", (source, events) => expect(eventsOf(compiled(source))).toBe(events));
 
   test("a workgroup's fence orders no more than the workgroup", () => {
-    const text = textOf(compiled("STG.E [R2], R0; MEMBAR.CTA; LDG.E R0, [R2+0x4]; STG.E [R2+0x8], R0"));
+    const text = textOf(compiled("STG.E [R2], R0; MEMBAR.CTA; LDG.E R0, [R2+0x4]; STG.E [R2+0x8], R0", 64));
     expect(text).toMatch(/NonPrivatePointer.*OpMemoryBarrier %uint_2 .*NonPrivatePointer/s);
     expect(text).not.toContain("MakePointer");
   });

@@ -9,7 +9,7 @@ const ADDRESS = 0x10000;
  * Runs one workgroup of wave64 code, which has the thread's byte offset in v1 and leaves its result in v2. Its buffer
  * s[0:3] has 2,048 bytes to spare from offset 1024, and s[20:23] is another descriptor of the same.
  */
-export function runReporting(body, settings = {}) {
+export function runAssembly(body, settings = {}) {
   const { size = 128, threads = size, subgroupSize = 8, reversed = false, sharedBytes, ...rest } = settings;
   const { device = openInterpreter({ subgroupSize, reversed }), ...options } = rest;
   const code = assemble(
@@ -27,12 +27,5 @@ export function runReporting(body, settings = {}) {
   const state = { isa: "rdna2", waveSize: 64, workgroupSize: [size, 1, 1], rsrc2, userData, sharedBytes };
   const job = { shaders: [{ code, state }], memory: [results], threads: [threads, 1, 1] };
   const { contents, shaders } = runJob(job, device, { verifyEach: true, ...options });
-  const [{ stats, assumptions }] = shaders;
-  const doubts = assumptions.filter(({ field }) => field === "waveMode").map(({ reason }) => reason);
-  return { words: [...wordsOf(contents.get(results)).subarray(0, size)], mode: stats.waveMode, doubts };
-}
-
-export function runAssembly(body, settings) {
-  const { words, mode } = runReporting(body, settings);
-  return { words, mode };
+  return { words: [...wordsOf(contents.get(results)).subarray(0, size)], mode: shaders[0].stats.waveMode };
 }

@@ -75,7 +75,7 @@ describe("Maxwell code in whole warps", () => {
 describe("barriers that are already uniform cost nothing more", () => {
   const cases = {
     "a tree reduction": `s[i] = data[at]; barrier();
-      for (uint step = count; step > 0; step /= 2) { if (i < step) s[i] += s[i + step]; barrier(); }
+      for (uint step = count & 127; step > 0; step /= 2) { if (i < step) s[i] += s[i + step]; barrier(); }
       data[at] = s[0];`,
     "a strided copy into two arrays": `for (uint k = i; k < count; k += 128) { s[k] = data[k]; s[k + 256] += k; }
       barrier(); data[at] = s[data[at] & 511];`,
@@ -100,9 +100,17 @@ describe("barriers that are already uniform cost nothing more", () => {
   });
 });
 
-test("an overwrite that cannot be proved harmless is reported, and a wave mode keeps its order", () => {
+describe("an overwrite that cannot be proved harmless", () => {
   const shader = glslShader("s[i] = data[at]; barrier(); s[i] = s[i ^ count]; barrier(); data[at] = s[127 - i];");
-  const doubts = (options) => compileFor(shader, options).assumptions.filter(({ field }) => field === "waveMode");
-  expect(doubts({})).toHaveLength(1);
-  expect(doubts({ waveMode: "emulated" })).toEqual([]);
+
+  test.each([
+    [on(64), "subgroup", 3],
+    [on(32), "lane", 3],
+    [{ waveMode: "lane", ...on(64) }, "lane", 3],
+    [{ ignoreLockStep: true, ...on(64) }, "lane", 2],
+  ])("with %j is in %s mode, with %i barriers", (options, mode, barriers) => {
+    const result = compileFor(shader, options);
+    expect([result.reflection.waveMode, count(result, "OpControlBarrier")]).toEqual([mode, barriers]);
+    expect(result.assumptions.filter(({ kind }) => kind === "behaviour")).toEqual([]);
+  });
 });

@@ -1,7 +1,7 @@
-/** Random memory traffic with no barrier: per-thread code gives what a wave in true lock step gives, or says it may not. */
+/** Random memory traffic with no barrier: the output gives what a wave in true lock step gives, on any host. */
 import { describe, expect, test } from "vitest";
 import { Random } from "../../tools/corpus/random.js";
-import { runAssembly, runReporting } from "./assembly.js";
+import { runAssembly } from "./assembly.js";
 
 /** Leaves in v3 the address of a word in the wave's own part of memory. No two lanes get the same. */
 function address(random) {
@@ -71,7 +71,7 @@ function statements(random, memory, depth, labels) {
   return Array.from({ length: random.between(depth === 0 ? 3 : 1, depth === 0 ? 6 : 3) }, statement).join("\n");
 }
 
-const seeds = Array.from({ length: Number(process.env.PROGRAMS ?? 16) }, (_, seed) => seed);
+const seeds = Array.from({ length: Number(process.env.PROGRAMS ?? 12) }, (_, seed) => seed);
 
 function program(seed, memory) {
   return `s_add_u32 s5, s2, 21
@@ -88,33 +88,21 @@ function program(seed, memory) {
 const sizeFor = (seed) => (seed % 2 === 0 ? 64 : 128);
 const inLockStep = (body, size) => runAssembly(body, { size, subgroupSize: 64, keepMasks: true }).words;
 const inEitherOrder = (body, settings) =>
-  [false, true].map((reversed) => runReporting(body, { subgroupSize: 4, reversed, ...settings }));
+  [false, true].map((reversed) => runAssembly(body, { subgroupSize: 4, reversed, ...settings }));
 
-test.each(seeds)("loads and stores of shared memory keep their order, seed %i", (seed) => {
-  const [body, size] = [program(seed, SHARED), sizeFor(seed)];
-  const words = inLockStep(body, size);
-  for (const result of inEitherOrder(body, { size })) expect(result).toMatchObject({ words, mode: "lane" });
-});
-
-describe.each(Object.entries({ "shared atomics": SHARED_ATOMICS, "a buffer": BUFFER }))("%s", (_, memory) => {
-  const someSeeds = seeds.slice(0, seeds.length / 2);
-
-  test("per thread, programs are right or reported, and not all are reported", () => {
-    const trusted = someSeeds.flatMap((seed) => {
+describe.each(Object.entries({ "shared memory": SHARED, "shared atomics": SHARED_ATOMICS, "a buffer": BUFFER }))(
+  "accesses to %s keep their order",
+  (_, memory) => {
+    test.each(seeds)("seed %i", (seed) => {
       const [body, size] = [program(seed, memory), sizeFor(seed)];
-      const unreported = inEitherOrder(body, { size }).filter(({ doubts }) => doubts.length === 0);
-      for (const { words } of unreported) expect(words, `seed ${seed}`).toEqual(inLockStep(body, size));
-      return unreported;
+      const words = inLockStep(body, size);
+      for (const subgroupSize of [8, 16, 32, 64]) {
+        const found = runAssembly(body, { size, subgroupSize, reversed: subgroupSize === 16 });
+        expect(found.words, `on ${subgroupSize} lanes`).toEqual(words);
+      }
     });
-    expect(trusted).not.toEqual([]);
-  });
-
-  test.each(someSeeds)("an emulated wave is right, seed %i", (seed) => {
-    const [body, size] = [program(seed, memory), sizeFor(seed)];
-    const forced = runReporting(body, { size, subgroupSize: 16, waveMode: "emulated" });
-    expect(forced).toMatchObject({ words: inLockStep(body, size), doubts: [] });
-  });
-});
+  },
+);
 
 describe("in a workgroup of two waves", () => {
   const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
@@ -133,14 +121,12 @@ describe("in a workgroup of two waves", () => {
     }
   });
 
-  test("a race through two descriptors of one buffer is reported, and ordered on request", () => {
+  test("a race through two descriptors of one buffer is ordered", () => {
     const body = swapThrough("s[20:23]", MIRROR);
-    expect(runReporting(body).doubts).toEqual([expect.stringContaining("different pointers or bindings")]);
-    const ordered = runReporting(body, { waveMode: "emulated", host: { bufferPlacement: "any" } });
-    expect(ordered).toMatchObject({ words: eachThread((i) => i ^ 63), doubts: [] });
+    for (const { words } of inEitherOrder(body)) expect(words).toEqual(eachThread((i) => i ^ 63));
   });
 
-  test("a store over its own earlier turns is reported, and ordered on request", () => {
+  test("a store over its own earlier turns is ordered", () => {
     // Every lane stores to its own word, and then the low half of each wave stores over the high half's.
     const body = `${MIRROR}
       v_mov_b32 v4, v1
@@ -155,17 +141,15 @@ describe("in a workgroup of two waves", () => {
       s_mov_b64 exec, s[10:11]
       s_barrier
       ds_read_b32 v2, v1`;
-    expect(runReporting(body).doubts).toEqual([expect.stringContaining("earlier memory accesses at 0x")]);
-    const ordered = runReporting(body, { waveMode: "emulated" });
-    expect(ordered).toMatchObject({ words: eachThread((i) => (i & 32 ? i ^ 63 : i)), doubts: [] });
+    for (const { words } of inEitherOrder(body)) expect(words).toEqual(eachThread((i) => (i & 32 ? i ^ 63 : i)));
   });
 
-  test("threads that keep to their own elements, and counters that nobody reads back, raise no doubt", () => {
+  test("threads that keep to their own elements, and counters that nobody reads back, need no subgroup", () => {
     const body = `buffer_load_dword v2, v1, s[0:3], 0 offen
       v_mov_b32 v3, 0
       ds_add_u32 v3, v0
       ds_add_u32 v3, v1
       v_add_nc_u32 v2, v0, v2`;
-    expect(runReporting(body)).toEqual({ words: eachThread((i) => i), mode: "lane", doubts: [] });
+    expect(runAssembly(body, { subgroupSize: 64 })).toEqual({ words: eachThread((i) => i), mode: "lane" });
   });
 });

@@ -7,6 +7,7 @@ import { parseModule } from "../../src/ir/parse.js";
 import { simplify } from "../../src/opt/simplify/index.js";
 import { constructSsa } from "../../src/opt/ssa.js";
 import { lowerPredicated } from "../../src/resources/predicated.js";
+import { MemoryObjects } from "../../src/simt/races/objects.js";
 import { lowerWaves } from "../../src/simt/waves/index.js";
 import { structureModule } from "../../src/structure/ir/index.js";
 import { Random } from "../../tools/corpus/random.js";
@@ -106,7 +107,11 @@ function lowered(text, subgroupSize) {
   const [fn] = module.functions;
   constructSsa(fn);
   simplify(fn);
-  const { mode } = lowerWaves(module, { profile: { ...VULKAN_HOST.profile, subgroupSize }, whyMasked: null });
+  const { mode } = lowerWaves(module, {
+    profile: { ...VULKAN_HOST.profile, subgroupSize },
+    whyMasked: null,
+    objects: new MemoryObjects({}, new Uint8Array(), {}, false),
+  });
   verifyModule(module, "waves", true);
   lowerPredicated(fn);
   structureModule(module);

@@ -30,6 +30,7 @@ const requestSchema = z.partial(
     keepMasks: z.boolean(),
     waveMode: z.enum(["lane", "subgroup", "emulated"]),
     approximateWaves: z.boolean(),
+    ignoreLockStep: z.boolean(),
     target: z.enum(TARGET_NAMES),
     debugInfo: z.boolean(),
     inline: z.boolean(),

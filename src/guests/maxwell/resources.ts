@@ -3,7 +3,7 @@ import { op } from "../../ir/ops/index.js";
 import { withLiteral } from "../../resources/context.js";
 import type { ResourceRules } from "../../resources/rules.js";
 import { TEXTURE_SLOT_BITS, TEXTURE_SLOT_MASK } from "./descriptors/headers.js";
-import { textureHeaderKind } from "./descriptors/kind.js";
+import { textureHeaderKind, texturePlace } from "./descriptors/kind.js";
 
 const BANKS = 18;
 
@@ -13,6 +13,7 @@ export const RESOURCE_RULES: ResourceRules = {
   banks: { bytes: 0x1_0000, count: (stage) => (stage === "compute" ? 8 : BANKS), most: BANKS, sizeAfterAddress: 8 },
   images: {
     handleKind: textureHeaderKind,
+    place: texturePlace,
     poolIndex: (b, handle, role) =>
       role === "image"
         ? withLiteral(b, op.bitAnd, handle, TEXTURE_SLOT_MASK)

@@ -1,13 +1,15 @@
 /** The rows of a draw program that find buffers, and check that those which the shader takes to be apart are. */
 import { type DescriptorRules, wrongKind } from "../descriptors.js";
-import type { BufferResource, MemorySource } from "../reflection.js";
+import type { Extent } from "../extents.js";
+import type { BufferResource, MemorySource, ResourceLayout } from "../reflection.js";
 import { buildResidentIndex } from "../residents.js";
 import type { Arrays } from "./arrays.js";
 import type { Assembler } from "./assembler.js";
 import type { OriginRows } from "./origin-rows.js";
 import type { Placed } from "./placed.js";
+import { Op } from "./program.js";
 import { RANGE } from "./records.js";
-import type { Value } from "./value.js";
+import type { Register, Value } from "./value.js";
 
 export type PlacedBuffer = Placed<BufferResource, "storage-buffer" | "uniform-buffer">;
 
@@ -40,13 +42,25 @@ export class Buffers {
     return placed;
   }
 
-  checkOverlaps(): void {
+  /** As `lieApart` judges the pairs. */
+  checkOverlaps(pairs: ResourceLayout["apart"] = []): void {
+    const { asm, origins } = this;
+    const rangeOf = ({ address, size }: Extent): [start: Value, end: Value] => {
+      const pointer = asm.hold(origins.address(address));
+      const [start, end] = asm.read(Op.allocation, 2, pointer) as [Register, Register];
+      if (size === undefined) return [start, end];
+      return [origins.at(size).choose(pointer, pointer).orElse(start), pointer.plus(origins.at(size)).orElse(end)];
+    };
+    for (const [one, other] of pairs) {
+      const text = `${origins.chain(one.address[0])} and ${origins.chain(other.address[0])} may lead to the same memory`;
+      asm.apart(rangeOf(one), rangeOf(other), { kind: "stale", text, explain: () => text });
+    }
     for (const [written, one] of this.ranges) {
       if (written.readonly) continue;
       for (const [other, range] of this.ranges) {
         if (other === written || other.aliased) continue;
         const explain = (): string => `${other.name} overlaps ${written.name}, which is written`;
-        this.asm.apart(one, range, { kind: "stale", text: "a buffer overlaps one that is written", explain });
+        asm.apart(one, range, { kind: "stale", text: "a buffer overlaps one that is written", explain });
       }
     }
   }

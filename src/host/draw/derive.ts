@@ -72,7 +72,7 @@ export function deriveProgram(layout: ResourceLayout, { descriptors, headers }: 
   const watched = layout.specialized.filter(({ field }) => !CODE_FIELDS.has(field));
   origins.need(watched.map(({ origin }) => origin));
   for (const word of watched) checkWord(asm, origins, word);
-  ranges.checkOverlaps();
+  ranges.checkOverlaps(layout.apart);
   for (const check of tableChecks) check();
   return { main: asm.finish(), buffers, images, samplers, pushConstants };
 }

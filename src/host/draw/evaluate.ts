@@ -1,6 +1,7 @@
 /** Runs a draw program. `run` in include/wavelift/resolver.hpp is the same loop. */
 import { ADDRESS_SPACE } from "../../guests/state.js";
 import { f32ToBits } from "../../ir/bits.js";
+import { ALL_MEMORY } from "../extents.js";
 import { type DrawInputs, firstWord, guestAddress, hostHalf } from "../origins.js";
 import { HOST_VALUES, Op, ROW_WORDS, type Routine, type Subject } from "./program.js";
 
@@ -109,6 +110,12 @@ function run(routine: Routine, r: Float64Array, inputs: DrawInputs, result: Eval
       case Op.apart:
         fails = Math.max(a, c) < Math.min(b, r[d]!);
         break;
+      case Op.allocation: {
+        const { address, size } = (a >= 0 && inputs.allocationAt?.(a)) || ALL_MEMORY;
+        r[d] = a < 0 ? MISSING : address;
+        r[d + 1] = a < 0 ? MISSING : address + size;
+        break;
+      }
       default:
         r[d] = a < 0 || b < 0 ? MISSING : compute(op, a, b, c);
     }

@@ -70,6 +70,8 @@ export enum Op {
   expect,
   /** If the ranges from `a` to `b` and from `c` to `d` overlap. */
   apart,
+  /** Start and end of the allocation that holds `a`, to `d` and the next. Where the host does not say, of all memory. */
+  allocation,
 }
 
 /** The words of a row: its operation, its note or 0, and its registers. */

@@ -53,6 +53,7 @@ export const waveOps = family({
   waveReduce: row<Combination>({ type: "int -> same", effects: ACROSS }),
   waveScan: row<Combination>({ type: "int -> same", effects: ACROSS_VARYING }),
 
+  // These order shared memory, and the further kinds that their data may have as SPIR-V's memory semantics.
   /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */
   waveBarrier: row({ type: "-> void", effects: WAITS }),
   /** The lanes of the wave must not run ahead of each other here. It orders their memory accesses. */

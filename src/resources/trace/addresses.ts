@@ -46,10 +46,10 @@ function lowWord(b: Builder, pair: Inst): Inst {
  * The pointer is a pair of neighbouring words of the guest's state, or else a lone word under a constant high half,
  * as 32-bit table pointers are. Only the offset's low word is given.
  */
-export function splitAddress(tracer: Tracer, address: Inst): SplitAddress | undefined {
+export function splitAddress(tracer: Tracer, address: Inst, terms = termsOf): SplitAddress | undefined {
   const { origins } = tracer;
-  const lows = termsOf(address, 0);
-  const highs = termsOf(address, 1).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
+  const lows = terms(address, 0);
+  const highs = terms(address, 1).flatMap((term) => (term.type === U64 ? [] : (tracer.word(term) ?? [])));
   const varying = lows.filter((term) => term.op !== op.constant && tracer.word(term) !== undefined);
   const split = (term: Inst, high: number): SplitAddress => ({
     pointer: [tracer.word(term)!, high],
@@ -67,5 +67,5 @@ function areNeighbours(low: Origin, high: Origin): boolean {
   if (low.op === "userData" && high.op === "userData") return high.index === low.index + 1;
   if (low.op === "bank" && high.op === "bank") return high.bank === low.bank && high.offset === low.offset + 4;
   if (low.op === "load" && high.op === "load") return high.low === low.low && high.offset === low.offset + 4;
-  return low.op === "host" && high.op === "host" && low.word === "codeAddress.low" && high.word === "codeAddress.high";
+  return low.op === "host" && high.op === "host" && low.word.replace(".low", ".high") === high.word && low !== high;
 }

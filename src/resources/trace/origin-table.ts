@@ -189,6 +189,10 @@ export class OriginTable {
     return index;
   }
 
+  isExportedAs(row: number, index: number): boolean {
+    return this.exportedAs.get(row) === index;
+  }
+
   exportPointer([low, high]: Pointer): Pointer {
     return [this.export(low), this.export(high)];
   }

@@ -14,11 +14,15 @@ const ANY: Range = [0, WORDS - 1];
 /** No host has a workgroup as large as this. */
 const THREAD_IDS: Range = [0, 0xffff];
 
-export function rangeOf(value: Inst, depth: number = BUDGETS.rangeDepth): Range {
+/** Gives a value's range where more is known of it than its operands tell. */
+type Refine = (value: Inst, byOperands: () => Range) => Range;
+
+export function rangeOf(value: Inst, depth: number = BUDGETS.rangeDepth, refine?: Refine): Range {
   if (value.type !== U32) return ANY;
   if (value.op === op.constant) return [Number(value.data), Number(value.data)];
   if (depth === 0) return ANY;
-  const [least, most] = rangeByOperands(value, (index) => rangeOf(value.args[index]!, depth - 1));
+  const byOperands = (): Range => rangeByOperands(value, (index) => rangeOf(value.args[index]!, depth - 1, refine));
+  const [least, most] = refine ? refine(value, byOperands) : byOperands();
   return [least, Math.min(most, possibleBits(value, 1) >>> 0)];
 }
 

@@ -148,6 +148,7 @@ function runState(
     ...state,
     resident: job.resident ?? state.resident,
     readMemory: (...where) => memory.read(...where) ?? state.readMemory?.(...where),
+    allocationAt: (address) => memory.allocationAt(address) ?? state.allocationAt?.(address),
     readConstantBank: (...where) => readBank(...where) ?? state.readConstantBank?.(...where),
   };
 }

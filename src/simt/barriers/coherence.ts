@@ -1,51 +1,69 @@
 /**
- * Marks the accesses to buffers and images through which a workgroup's threads talk across a barrier or a fence. The
- * host orders only those that are marked: its threads need not share a cache, as the guest's do.
+ * Finds the accesses to buffers and images through which a workgroup's threads talk across a barrier or a fence. The
+ * host orders only those that are marked: its threads need not share a cache, as the guest's do. And a barrier that
+ * orders such memory waits for the stores before it, so the others order shared memory alone.
  *
  *   store a;  barrier;  load a   →   both coherent within the workgroup
  */
+import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
 import { DEVICE_ACCESSES, makeCoherent } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
-import { Coherence, type MemoryAccess } from "../../ir/ops/guest-memory.js";
-import { findAccesses } from "../races/accesses.js";
-import { Addresses } from "../races/addresses.js";
-import type { Workgroup } from "../workgroup.js";
-import { ORDERINGS } from "./fences.js";
+import { Coherence } from "../../ir/ops/guest-memory.js";
+import { DEVICE_MEMORY } from "../../resources/memory/order.js";
+import type { Access } from "../races/accesses.js";
+import { SHARED } from "../races/objects.js";
+import type { Traffic } from "../races/traffic.js";
+import { BARRIERS, contains } from "../workgroup.js";
+import { FENCES, ORDERINGS } from "./fences.js";
 
-/** Code that has fences may be writing and reading one thing by two names. */
-export function markWorkgroupCoherence(fn: Func, workgroup: Workgroup, hasFences: boolean): void {
-  const orderings = fn.withOp(ORDERINGS);
-  if (orderings.length === 0) return;
-  const before = accessesBeyond(orderings, "predecessors");
-  if (![...before].some((inst) => inst.op.effects & Effect.Writes)) return;
-  const after = accessesBeyond(orderings, "successors");
-  const accesses = findAccesses(fn, new Addresses(workgroup));
-  const stores = accesses.filter(({ inst, writes }) => writes && before.has(inst));
-  const loads = accesses.filter(
-    ({ inst, reads }) => reads && after.has(inst) && !(inst.data as MemoryAccess).invariant,
-  );
-  for (const [some, others] of [
-    [stores, loads],
-    [loads, stores],
-  ] as const) {
-    const objects = new Set(others.map(({ object }) => object));
-    for (const { inst, object, reads, writes } of some) {
-      const isPaired = hasFences ? objects.size > 0 : objects.has(object);
-      if (isPaired && !(reads && writes)) makeCoherent(inst, Coherence.workgroup);
+export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
+  const onDevice = [...traffic.contested.values()].filter(({ object }) => object !== SHARED);
+  if (onDevice.length === 0) return;
+  const orderEach = (barriers: readonly Inst[], accesses: readonly Access[]): void => {
+    if (accesses.length === 0) return;
+    for (const barrier of barriers) if (BARRIERS.has(barrier.op)) barrier.data = DEVICE_MEMORY;
+    for (const { inst } of accesses) {
+      const isAtomic = (inst.op.effects & (Effect.Reads | Effect.Writes)) === (Effect.Reads | Effect.Writes);
+      if (DEVICE_ACCESSES.has(inst.op) && !isAtomic) makeCoherent(inst, Coherence.workgroup);
     }
+  };
+
+  // A fence may pass data to or from another workgroup, whatever the addresses in this one are.
+  if (contains(fn, FENCES)) {
+    const orderings = fn.withOp(ORDERINGS);
+    const stores = beyond(orderings, "predecessors", onDevice).filter(({ writes }) => writes);
+    const loads = beyond(orderings, "successors", onDevice).filter(({ inst }) => inst.op.effects & Effect.Reads);
+    if (stores.length > 0 && loads.length > 0) orderEach(orderings, [...stores, ...loads]);
+  }
+  for (const kind of BARRIERS.members) {
+    const barriers = fn.withOp(kind);
+    const before = beyond(barriers, "predecessors", onDevice);
+    if (before.length === 0) continue;
+    const after = beyond(barriers, "successors", onDevice);
+    if (after.length === 0) continue;
+    const meetings = traffic.inWorkgroup;
+    const { loops } = shapeOf(fn);
+    const turned = Number(loops.irreducible || loops.all.length > 0);
+    const earlier = before.reduce((all, { inst }) => all | meetings.bitOf(inst), 0n);
+    const met = after.map(({ inst }) => meetings.among(earlier, turned, inst));
+    const all = met.reduce((some, others) => some | others);
+    orderEach(barriers, [
+      ...before.filter(({ inst }) => all & meetings.bitOf(inst)),
+      ...after.filter((_, at) => met[at]),
+    ]);
   }
 }
 
-/** Those that can run before, or after, one of some instructions. */
-function accessesBeyond(starts: readonly Inst[], way: "predecessors" | "successors"): Set<Inst> {
+/** Those of some accesses that can run before, or after, one of some instructions. */
+function beyond(starts: readonly Inst[], way: "predecessors" | "successors", accesses: readonly Access[]): Access[] {
   const blocks = new Set<Block>(starts.flatMap(({ block }) => block![way]));
   for (const block of blocks) for (const next of block[way]) blocks.add(next);
-  const beside = [...new Set(starts.map(({ block }) => block!))].flatMap(({ insts }) => {
-    const inOrder = way === "successors" ? insts : insts.toReversed();
-    return inOrder.slice(inOrder.findIndex((inst) => ORDERINGS.has(inst.op)));
+  const sign = way === "successors" ? 1 : -1;
+  const outermost = new Map((sign > 0 ? starts.toReversed() : starts).map((start) => [start.block, start]));
+  return accesses.filter(({ inst }) => {
+    const [block, start] = [inst.block!, outermost.get(inst.block)];
+    return blocks.has(block) || (start && sign * (block.insts.indexOf(inst) - block.insts.indexOf(start)) > 0);
   });
-  const all = beside.concat([...blocks].flatMap(({ insts }) => insts));
-  return new Set(all.filter((inst) => DEVICE_ACCESSES.has(inst.op)));
 }

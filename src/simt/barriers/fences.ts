@@ -14,8 +14,13 @@ import { BARRIERS } from "../workgroup.js";
 export const FENCES = new OpSet([op.memoryFence, op.memoryBarrier]);
 export const ORDERINGS = new OpSet([...BARRIERS.members, ...FENCES.members]);
 
-export function dropFencesAtBarriers(fn: Func): void {
-  const dropped = new Set([...fencesAtBarriers(fn)].filter((fence) => scopeOfFence(fence) === Scope.Workgroup));
+/** Where the workgroup `isOneWave` whose lock step is kept, that orders all that such a fence could. */
+export function dropNeedlessFences(fn: Func, isOneWave: boolean): void {
+  const dropped = new Set(
+    [...(isOneWave ? fn.withOp(FENCES) : fencesAtBarriers(fn))].filter(
+      (fence) => scopeOfFence(fence) === Scope.Workgroup,
+    ),
+  );
   for (const block of new Set([...dropped].map((fence) => fence.block!))) {
     block.insts = block.insts.filter((inst) => !dropped.has(inst));
   }

@@ -8,17 +8,19 @@
  *
  * Otherwise the function first becomes a loop of rounds (`rounds.ts`), and they are led round that.
  */
-import { workgroupUniformity } from "../../analysis/agreement.js";
+import { waveUniformity, workgroupUniformity } from "../../analysis/agreement.js";
 import { type GraphNode, postDominators } from "../../analysis/dominators.js";
 import { LockStep, type Span } from "../../analysis/lock-step.js";
 import { shapeOf } from "../../analysis/shape.js";
+import type { Builder } from "../../ir/builder.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
 import { Effect, type OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { rewrite } from "../../ir/rewrite.js";
+import { rewrite, rewriteOps } from "../../ir/rewrite.js";
+import { BOOL } from "../../ir/types.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
 import { dispatchTo, linearizeSpans } from "../linearize/index.js";
@@ -26,16 +28,16 @@ import { contains, type Workgroup } from "../workgroup.js";
 import { runInRounds, splitAt } from "./rounds.js";
 import { Votes } from "./votes.js";
 
+/** A quick test, which is false for most shaders. */
+export function mayMissBarrier(fn: Func, kinds: OpSet): boolean {
+  return !fn.withOp(kinds).every(({ block }) => isPassedOnce(fn, block!));
+}
+
 /** Whether some barrier is not proved to be reached by the whole workgroup. */
 export function hasDivergentBarrier(fn: Func, kinds: OpSet): boolean {
-  const barriers = fn.withOp(kinds);
-  if (barriers.every(({ block }) => isPassedOnce(fn, block!))) return false;
+  if (!mayMissBarrier(fn, kinds)) return false;
   const uniformity = workgroupUniformity(fn);
-  const lockStep = new LockStep(fn, uniformity);
-  // Threads part only at the end of a span's first block.
-  const apart = (span: Span): Block[] =>
-    lockStep.blocksOf(span).filter((block, index) => index > 0 || !uniformity.isUniformFlow(block));
-  return lockStep.spans.some((span) => apart(span).some(({ insts }) => insts.some((inst) => kinds.has(inst.op))));
+  return fn.withOp(kinds).some(({ block }) => !uniformity.isUniformFlow(block!));
 }
 
 /** Whether every way through the function passes a block just once. */
@@ -49,6 +51,8 @@ function isPassedOnce(fn: Func, block: Block): boolean {
 export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, kinds: OpSet): void {
   const voteWaits = expandWaveVotes(module, fn, workgroup);
   if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, kinds))) return;
+  // A vote may stand in for any of the barriers.
+  const semantics = fn.withOp(kinds).reduce((all, { data }) => all | Number(data), 0);
   isolate(fn, kinds);
   const holding = (test: (inst: Inst) => boolean): Block[] =>
     fn.blocks.filter(({ insts }) => insts.length > 0 && test(insts[0]!));
@@ -58,21 +62,66 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
   const pairsUp = votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers));
   const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
 
-  const lockStep = new LockStep(fn, workgroupUniformity(fn));
+  const uniformity = workgroupUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
   const cuts = new Set(holding((inst) => kinds.has(inst.op)));
   const spans = pairsUp
-    ? lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)))
+    ? lockStep.spans.filter((span) =>
+        lockStep.blocksOf(span).some((block) => cuts.has(block) && !uniformity.isUniformFlow(block)),
+      )
     : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
+  leadPast(fn, lockStep, spans, cuts, headers, (b, condition) =>
+    b.emit(op.anyInWorkgroup, BOOL, [condition], semantics || null),
+  );
+}
+
+/** Each cut is a block that holds only a barrier. */
+function leadPast(
+  fn: Func,
+  lockStep: LockStep,
+  spans: readonly Span[],
+  cuts: ReadonlySet<Block>,
+  headers: readonly Block[],
+  vote: (b: Builder, condition: Inst) => Inst,
+): void {
   linearizeSpans(fn, lockStep, spans, {
     startsSegment: (block) => cuts.has(block) || headers.includes(block),
     enter(b, first, next, stops, skip) {
       if (cuts.has(first)) b.append(first.insts.shift()!);
       dispatchTo(b, next, stops, skip);
     },
-    vote: (b, condition) => b.op(op.anyInWorkgroup, condition),
+    vote,
   });
   constructSsa(fn);
   simplify(fn);
+}
+
+/** A wave whose lanes are together need not vote on what they agree on. Returns whether any vote went. */
+export function foldAgreedVotes(fn: Func): boolean {
+  if (!contains(fn, op.waveVote)) return false;
+  const uniformity = waveUniformity(fn);
+  const folded = rewriteOps(fn, op.waveVote, ({ args, block }) =>
+    uniformity.isUniformFlow(block!) && uniformity.isUniformAt(args[0]!, block!) ? args[0] : undefined,
+  );
+  if (folded) simplify(fn);
+  return folded;
+}
+
+/**
+ * In a wave mode, leads all lanes of a wave past the marks at which they must gather. Returns false where that needs
+ * masks, since code that looks across lanes must not be parted and joined anew.
+ */
+export function gatherLanes(fn: Func, marks: ReadonlySet<Inst>): boolean {
+  if (marks.size === 0) return true;
+  isolate(fn, op.lockStep.alone);
+  const lockStep = new LockStep(fn, waveUniformity(fn));
+  const instsOf = (span: Span): Inst[] => lockStep.blocksOf(span).flatMap(({ insts }) => insts);
+  const spans = lockStep.spans.filter((span) => instsOf(span).some((inst) => marks.has(inst)));
+  const insts = spans.flatMap(instsOf);
+  if (insts.some((inst) => inst.op.effects & Effect.Convergent && inst.op !== op.lockStep)) return false;
+  const cuts = new Set(insts.flatMap((inst) => (inst.op === op.lockStep ? [inst.block!] : [])));
+  leadPast(fn, lockStep, spans, cuts, [], (b, condition) => b.op(op.anyLane, condition));
+  return true;
 }
 
 /** Sends the votes of waves through shared memory, and returns the instructions at which their lanes wait. */

@@ -1,125 +1,204 @@
 /**
- * Addresses as sums. What depends only on a thread's place in its workgroup is worked out for every thread; the rest
- * stays as terms. All of it counts modulo 2^32.
+ * Takes an address apart, modulo 2^32, into what the thread's place decides, a constant, and terms.
  *
- *   4 × (localId + s) + 256   →   table [256, 260, …] + 4 × s
+ *   4 × (localId + s) + 256   →   [0, 4, 8, …] + 256 + 4 × s
  */
+import type { Loops } from "../../analysis/loops.js";
+import type { Uniformity } from "../../analysis/uniformity.js";
 import type { Scalar } from "../../ir/bits.js";
 import { possibleBits } from "../../ir/identities/integer.js";
-import type { Inst } from "../../ir/inst.js";
+import type { Block, Inst } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import { isScalar, type ScalarType } from "../../ir/types.js";
-import { overBudget } from "../../support/budgets.js";
-import { intTable } from "../../support/tables.js";
-import { tabulate } from "../tabulate.js";
-import type { Workgroup } from "../workgroup.js";
+import type { ScalarType } from "../../ir/types.js";
+import type { Range } from "../../resources/trace/ranges.js";
+import { withoutConstant } from "../../resources/trace/tracer.js";
+import { BUDGETS, overBudget } from "../../support/budgets.js";
+import { getOrMake } from "../../support/maps.js";
+import type { Parts } from "./accesses.js";
+import { type Bounds, comparisonOf, type Guard } from "./bounds.js";
+
+/** Says which value this is, the same for all that are computed alike. */
+export interface Name {
+  readonly id: number;
+  /** The depth of the innermost loop in which it may change. */
+  readonly depth: number;
+}
+
+export interface Term {
+  /** Null unless all lanes that make the access agree on it. */
+  readonly name: Name | null;
+  readonly factor: number;
+  readonly range: Range;
+}
 
 export interface Sum {
   constant: number;
-  /** Factors of values that have a table. */
+  /** The factors of the values that have a table. */
   readonly tabled: Map<Inst, number>;
-  /** Factors of other values. */
-  readonly terms: Map<Inst, number>;
-  /** Factors of how far a loop's counter has come, by its phi. */
-  readonly turns: Map<Inst, number>;
+  readonly terms: Term[];
 }
 
+const ANY: Range = [0, 2 ** 32 - 1];
+/** With the pure operations, those that give the same wherever they stand. */
+const REPEATABLE = new OpSet([op.scalarLoad, op.scalarBufferLoad]);
+
 export class Addresses {
-  private readonly tables = new Map<Inst, Int32Array | null>();
-  private parts = 0;
+  private readonly names = new Map<Inst | string, Name>();
 
-  constructor(readonly workgroup: Workgroup) {}
+  constructor(
+    readonly bounds: Bounds,
+    private readonly loops: Loops,
+    readonly uniformity: Uniformity,
+  ) {}
 
-  /** The value for each thread, or null where it depends on more than the thread's place. */
-  tableOf(value: Inst, depth = 1): Int32Array | null {
-    let table = this.tables.get(value);
-    if (table === undefined) {
-      const operands = this.operandTables(value, depth);
-      table = operands && tabulate(value, this.workgroup, operands);
-      this.tables.set(value, table);
+  /** Null for a value that may differ between the lanes that use it in a block. */
+  nameAt(value: Inst, block: Block): Name | null {
+    return this.uniformity.isUniformAt(value, block) ? this.nameOf(value, 0) : null;
+  }
+
+  /** The least and the greatest address, where it cannot wrap round. It keeps whole the values that have bounds of their own. */
+  rangeOf(address: Inst, block: Block, guards: readonly Guard[]): Range {
+    const bounded = new Set(guards.map((guard) => comparisonOf(guard)?.less));
+    const isWhole = (value: Inst): boolean => value.op === op.phi || bounded.has(value);
+    const { constant, tabled, terms } = this.sumOf([[address, 1]], block, guards, isWhole);
+    const tables = [...tabled].map(([value, factor]) => ({ factor, range: this.bounds.rangeOf(value, guards) }));
+    let [least, most] = [constant, constant];
+    for (const { factor, range } of [...tables, ...terms]) {
+      least += factor * range[factor > 0 ? 0 : 1];
+      most += factor * range[factor > 0 ? 1 : 0];
     }
-    return table;
+    return least < 0 || most > ANY[1] ? ANY : [least, most];
   }
 
-  sumOf(parts: readonly Inst[]): Sum {
-    const sum: Sum = { constant: 0, tabled: new Map(), terms: new Map(), turns: new Map() };
-    this.parts = 0;
-    for (const part of parts) this.add(sum, part, 1);
-    return sum;
-  }
+  sumOf(parts: Parts, block: Block, guards: readonly Guard[], isWhole?: (value: Inst) => boolean): Sum {
+    const { bounds, loops } = this;
+    const sum: Sum = { constant: 0, tabled: new Map(), terms: [] };
+    const others = new Map<Inst, number>();
+    let visited = 0;
 
-  /** For each thread, the part of a sum that is known. */
-  knownPart({ constant, tabled }: Sum): Int32Array {
-    const known = intTable(this.workgroup.threads).fill(constant);
-    for (const [value, factor] of tabled) {
-      const table = this.tableOf(value)!;
-      for (let thread = 0; thread < known.length; thread++) known[thread]! += Math.imul(table[thread]!, factor);
+    const add = (value: Inst, factor: number): void => {
+      if (value.op === op.constant) sum.constant = (sum.constant + Math.imul(wordOf(value), factor)) | 0;
+      else if (overBudget("raceAddressParts", ++visited) || isWhole?.(value) || !addParts(value, factor)) {
+        const factors = bounds.tableOf(value) ? sum.tabled : others;
+        factors.set(value, ((factors.get(value) ?? 0) + factor) | 0);
+      }
+    };
+
+    /** Returns whether the value is itself a sum. */
+    const addParts = (value: Inst, factor: number): boolean => {
+      const { op: opcode, args } = value;
+      const [x, y] = args as [Inst, Inst];
+      if (value.type.kind !== "int" || value.type.bits < 32) return false;
+      if (opcode === op.iadd || opcode === op.isub || (opcode === op.bitOr && this.shareNoBit(x, y))) {
+        add(x, factor);
+        add(y, opcode === op.isub ? -factor : factor);
+      } else if (opcode === op.imul && y.op === op.constant) add(x, Math.imul(factor, wordOf(y)));
+      else if (opcode === op.shl && y.op === op.constant && wordOf(y) >>> 0 < 32) add(x, factor << wordOf(y));
+      else if (keepsLowWord(value)) add(x, factor);
+      else if (opcode === op.select) {
+        const guard = guards.find(({ condition }) => condition === x);
+        if (guard === undefined) return addEither(value, y, args[2]!, factor);
+        add(args[guard.truth ? 1 : 2]!, factor);
+      } else if (opcode !== op.phi) return addLowBits(value, factor);
+      else if (args.length !== 2 || loops.irreducible) return false;
+      else
+        return loops.of(value.block!)?.header === value.block
+          ? addCounter(value, factor)
+          : addEither(value, x, y, factor);
+      return true;
+    };
+
+    /** x or x + c is x + c × (0 or 1). */
+    const addEither = (value: Inst, first: Inst, second: Inst, factor: number): boolean => {
+      const [[base, constant], [other, further]] = [withoutConstant(first), withoutConstant(second)];
+      if (base !== other || bounds.tableOf(value) || this.uniformity.isUniformAt(value, block)) return false;
+      add(first, factor);
+      sum.terms.push({ name: null, factor: Math.imul(factor, further - constant), range: [0, 1] });
+      return true;
+    };
+
+    /** x mod m is x less some multiple of m. */
+    const addLowBits = (value: Inst, factor: number): boolean => {
+      const modulus = modulusOf(value);
+      if (modulus === 0 || bounds.tableOf(value) || this.uniformity.isUniformAt(value, block)) return false;
+      const x = value.args[0]!;
+      const range: Range = [0, Math.floor(bounds.rangeOf(x, guards)[1] / modulus)];
+      // Of a value that is not known at all, the remainder tells more than the quotient.
+      if (range[1] > 0 && x.op !== op.iadd) return false;
+      add(x, factor);
+      if (range[1] > 0) sum.terms.push({ name: null, factor: Math.imul(-factor, modulus), range });
+      return true;
+    };
+
+    /** i = phi(start, i + step) is start + turns × step, where the lanes in the loop agree on the turns. */
+    const addCounter = (phi: Inst, factor: number): boolean => {
+      const loop = loops.of(phi.block!)!;
+      const back = Number(loops.contains(loop, phi.block!.predecessors[1]!));
+      const [start, next] = [phi.args[1 - back]!, phi.args[back]!];
+      const isMasked = next.op === op.select && next.args[2] === phi;
+      const advanced = isMasked ? next.args[1]! : next;
+      const step = advanced.op === op.iadd && advanced.args[advanced.args[0] === phi ? 1 : 0]!;
+      if (!step || !advanced.args.includes(phi) || phi.type.kind !== "int") return false;
+      const bits = step.op === op.constant ? wordOf(step) : phi.type.bits === 32 ? lowestBit(possibleBits(step)) : 1;
+      const isInStep = !isMasked && loops.contains(loop, block) && this.uniformity.isUniformAt(step, advanced.block!);
+      const turns = getOrMake(this.names, `turns ${phi.id}`, () => ({ id: -phi.id, depth: loop.depth }));
+      const [[least, most], [first, last]] = [bounds.rangeOf(phi, guards), bounds.rangeOf(start, [])];
+      const climbs = bits > 0 && least >= first && most < 2 ** 31 && (bits & (bits - 1)) === 0 && first + bits > last;
+      add(start, factor);
+      sum.terms.push({
+        name: isInStep || this.uniformity.isUniformAt(phi, block) ? turns : null,
+        factor: Math.imul(factor, bits),
+        range: climbs ? [0, Math.floor((most - first) / bits)] : ANY,
+      });
+      return true;
+    };
+
+    for (const [value, factor] of parts) add(value, factor);
+    for (const [value, factor] of others) {
+      if (factor !== 0)
+        sum.terms.push({ name: this.nameAt(value, block), factor, range: bounds.rangeOf(value, guards) });
     }
-    return known;
+    return { ...sum, terms: sum.terms.filter(({ factor }) => factor !== 0) };
   }
 
-  private operandTables(value: Inst, depth: number): Int32Array[] | null {
-    if (!isScalar(value.type) || value.type.bits > 32 || value.op === op.phi) return null;
-    if (value.args.length > 0 && value.op.scalar === undefined && value.op !== op.select && value.op !== op.countBelow)
-      return null;
-    if (overBudget("raceAddressDepth", depth)) return null;
-    // Constants are left to the last, so that no table is made for one beside an operand that has none.
-    if (!value.args.every((arg) => arg.op === op.constant || this.tableOf(arg, depth + 1))) return null;
-    const tables = value.args.map((arg) => this.tableOf(arg, depth + 1));
-    return tables.every((table) => table !== null) ? tables : null;
-  }
-
-  private add(sum: Sum, value: Inst, factor: number): void {
-    if (value.op === op.constant) sum.constant = (sum.constant + Math.imul(wordOf(value), factor)) | 0;
-    else if (!overBudget("raceAddressParts", ++this.parts) && this.addParts(sum, value, factor)) return;
-    else accumulate(this.tableOf(value) ? sum.tabled : sum.terms, value, factor);
-  }
-
-  /** Returns whether the value is itself a sum. */
-  private addParts(sum: Sum, value: Inst, factor: number): boolean {
-    const [x, y] = value.args as [Inst, Inst];
-    if (value.op === op.phi) return this.addCounter(sum, value, factor);
-    if (value.op === op.iadd || value.op === op.isub || (value.op === op.bitOr && this.shareNoBit(x, y))) {
-      this.add(sum, x, factor);
-      this.add(sum, y, value.op === op.isub ? -factor : factor);
-    } else if (value.op === op.imul && y.op === op.constant) this.add(sum, x, Math.imul(factor, wordOf(y)));
-    else if (value.op === op.shl && y.op === op.constant) this.add(sum, x, wordOf(y) < 32 ? factor << wordOf(y) : 0);
-    else if (keepsLowWord(value)) this.add(sum, x, factor);
-    else return false;
-    return true;
+  private nameOf(value: Inst, level: number): Name {
+    const { names, loops } = this;
+    return getOrMake(names, value, () => {
+      const { op: opcode, args, data, block } = value;
+      const isPure = (opcode.effects === 0 || REPEATABLE.has(opcode)) && opcode !== op.phi && opcode !== op.undef;
+      if (!isPure || (typeof data === "object" && data !== null) || level > BUDGETS.raceAddressDepth) {
+        return { id: value.id, depth: loops.irreducible ? Infinity : ((block && loops.of(block))?.depth ?? 0) };
+      }
+      const operands = args.map((arg) => this.nameOf(arg, level + 1));
+      const key = `${opcode.index} ${(value.type as ScalarType).bits} ${data} ${operands.map(({ id }) => id)}`;
+      return getOrMake(names, key, () => ({ id: value.id, depth: Math.max(0, ...operands.map(({ depth }) => depth)) }));
+    });
   }
 
   private shareNoBit(x: Inst, y: Inst): boolean {
     const bitsOf = (value: Inst): number =>
-      (value.op === op.constant ? null : this.tableOf(value))?.reduce((bits, word) => bits | word) ??
+      (value.op === op.constant ? null : this.bounds.tableOf(value))?.reduce((bits, word) => bits | word) ??
       possibleBits(value);
     return (x.type as ScalarType).bits === 32 && (bitsOf(x) & bitsOf(y)) === 0;
   }
-
-  /** i = phi(start, i + step), with a constant step, is start + turns × step. */
-  private addCounter(sum: Sum, phi: Inst, factor: number): boolean {
-    const back = phi.args.findIndex((arg) => arg.op === op.iadd && arg.args.includes(phi));
-    if (phi.args.length !== 2 || back < 0 || phi.block!.predecessors[back]!.id < phi.block!.id) return false;
-    const step = phi.args[back]!.args.find((arg) => arg !== phi);
-    if (step?.op !== op.constant) return false;
-    this.add(sum, phi.args[1 - back]!, factor);
-    accumulate(sum.turns, phi, Math.imul(factor, wordOf(step)));
-    return true;
-  }
 }
 
-function keepsLowWord({ op: opcode, type, args }: Inst): boolean {
+export const lowestBit = (word: number): number => (word & -word) >>> 0;
+
+/** For a value that keeps only the low bits of a word, the power of two above them. Else 0. */
+function modulusOf({ op: opcode, type, args: [, mask, count] }: Inst): number {
+  if ((type as ScalarType).bits !== 32 || mask?.op !== op.constant) return 0;
+  if (opcode === op.ubfe) return wordOf(mask) === 0 && count!.op === op.constant ? 2 ** wordOf(count!) : 0;
+  return opcode === op.bitAnd && (wordOf(mask) & (wordOf(mask) + 1)) === 0 ? wordOf(mask) + 1 : 0;
+}
+
+function keepsLowWord({ op: opcode, args }: Inst): boolean {
   if (opcode === op.pack64 || opcode === op.low32) return true;
-  return opcode === op.sconvert && (type as ScalarType).bits === 64 && (args[0]!.type as ScalarType).bits === 32;
+  return (opcode === op.sconvert || opcode === op.uconvert) && (args[0]!.type as ScalarType).bits >= 32;
 }
 
 function wordOf(constant: Inst): number {
   const bits = constant.data as Scalar;
   return typeof bits === "bigint" ? Number(BigInt.asIntN(32, bits)) : bits | 0;
-}
-
-function accumulate(factors: Map<Inst, number>, value: Inst, factor: number): void {
-  const total = ((factors.get(value) ?? 0) + factor) | 0;
-  if (total === 0) factors.delete(value);
-  else factors.set(value, total);
 }

@@ -1,242 +1,215 @@
 /**
- * Finds where code counts on its wave running in lock step, and marks each such place with `lockStep`. Compilers delete
- * the barriers of a workgroup that is one wave, and a subgroup barrier never had an instruction.
+ * Finds where code may count on its wave running in lock step, and marks each such place with `lockStep`. Compilers
+ * delete the barriers of a workgroup that is one wave, and a subgroup barrier never had an instruction.
  *
  *   lds[id] = x;  y = lds[id ^ 1]   →   lds[id] = x;  lockStep;  y = lds[id ^ 1]
  *
- * It follows the wave through the code with the accesses made since the last barrier.
+ * It follows a lane through the code, with the accesses made since the last barrier. A mark orders only the lanes that
+ * pass it together, so where a lane stays behind while others go on, it looks ahead at what those do meanwhile.
  */
-import { waveUniformity } from "../../analysis/agreement.js";
-import { LockStep, type Span } from "../../analysis/lock-step.js";
+import { LockStep } from "../../analysis/lock-step.js";
+import type { Uniformity } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
-import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
 import { overBudget } from "../../support/budgets.js";
-import { concatMap, extended } from "../../support/lists.js";
-import { byteTable } from "../../support/tables.js";
-import { FENCES, ORDERINGS } from "../barriers/fences.js";
-import { BARRIERS, contains, isBarrier, type Workgroup } from "../workgroup.js";
-import { type Access, findAccesses, ofWrittenObjects, SHARED } from "./accesses.js";
-import { Addresses } from "./addresses.js";
-import { type Caution, Conflicts, Since, type Verdict } from "./conflicts.js";
-import type { Doubts } from "./doubts.js";
-import { Overlaps } from "./overlap.js";
+import { addTo } from "../../support/maps.js";
+import { BARRIERS, isBarrier, type Workgroup } from "../workgroup.js";
+import type { Meetings } from "./meetings.js";
+import type { Traffic } from "./traffic.js";
 
-/** Returns what it took to be free of races without proof. */
-export function markLockStep(fn: Func, workgroup: Workgroup, caution: Caution): Doubts {
-  if (workgroup.threads === 1) return { accesses: [], acrossObjects: false };
-  const addresses = new Addresses(workgroup);
-  const all = findAccesses(fn, addresses);
-  const mixesObjects = caution.expectsAliases || contains(fn, FENCES);
-  const racing = ofWrittenObjects(all, mixesObjects);
-  const onDevice = racing.filter(({ object }) => object !== SHARED);
-  const skipsDevice =
-    workgroup.waves > 1 && !mixesObjects && !caution.isThorough && overBudget("raceDeviceAccesses", onDevice.length);
-  const followed = skipsDevice ? racing.filter(({ object }) => object === SHARED) : racing;
-  const doubted = mayPairUp(fn, followed, mixesObjects) ? follow(fn, addresses, followed, caution) : [];
-  if (skipsDevice) doubted.push(...onDevice.filter(({ writes }) => writes));
-  return { accesses: doubted.map(({ inst }) => inst), acrossObjects: !caution.expectsAliases && crossesObjects(all) };
+export interface Mark {
+  readonly inst: Inst;
+  /** The access that it was placed for. */
+  readonly before: Inst;
+  /** Lanes that have gone different ways must be brought together for it. */
+  readonly gathers: boolean;
+}
+
+export function markLockStep(traffic: Traffic): Mark[] {
+  return mayPairUp(traffic.fn, traffic) ? new Marker(traffic.fn, traffic.workgroup, traffic).run() : [];
 }
 
 /** Most shaders store once to each of their outputs, outside any loop, and need no more looking at. */
-function mayPairUp(fn: Func, accesses: readonly Access[], mixesObjects: boolean): boolean {
-  const objects = new Set(accesses.map(({ object }) => object));
-  if (objects.size < accesses.length || (mixesObjects && objects.size > 1)) return true;
+function mayPairUp(fn: Func, traffic: Traffic): boolean {
+  const accesses = [...traffic.contested.values()];
+  if (new Set(accesses.map(({ object }) => object)).size < accesses.length) return true;
+  if (accesses.some((x) => accesses.some((y) => x !== y && traffic.mayConflict(x, y)))) return true;
   const liesBetween = (first: Block, last: Block): boolean =>
     accesses.some(({ inst }) => first.id <= inst.block!.id && inst.block!.id <= last.id);
   return fn.blocks.some((block) => block.successors.some((next) => next.id <= block.id && liesBetween(next, block)));
 }
 
-function crossesObjects(accesses: readonly Access[]): boolean {
-  const onDevice = accesses.filter(({ mayBeDevice }) => mayBeDevice);
-  return onDevice.some(({ writes }) => writes) && onDevice.some(({ object }) => object !== onDevice[0]!.object);
-}
+/** The footprints since the last barrier, by the depth of the outermost loop that has turned since; at 0, where none has. */
+type Pending = readonly bigint[];
 
-/** Places the marks, and returns the accesses that are left in doubt. */
-function follow(fn: Func, addresses: Addresses, accesses: readonly Access[], caution: Caution): Access[] {
-  const oneWave = addresses.workgroup.waves === 1;
-  const uniformity = waveUniformity(fn);
-  const lockStep = new LockStep(fn, uniformity);
-  const conflicts = new Conflicts(fn, new Overlaps(addresses, lockStep, uniformity), oneWave, caution);
-  const marker = new Marker(fn, lockStep, new Map(accesses.map((access) => [access.inst, access])), conflicts);
-  conflicts.isWary = oneWave || caution.isCheap || !contains(fn, BARRIERS);
-  marker.run();
-  // A shader that counts on lock step in one place may well do so in another.
-  if (!conflicts.isWary && marker.hasSharedMark && marker.doubted.size > 0) {
-    conflicts.isWary = true;
-    marker.run();
-  }
-  return [...marker.doubted];
-}
-
-/** The accesses since the last barrier, each with its `Since` bits. */
-type Pending = ReadonlyMap<Access, number>;
-
-const NOTHING: Pending = new Map();
+const NOTHING: Pending = [];
 
 class Marker {
-  hasSharedMark = false;
-  readonly doubted = new Set<Access>();
-  private readonly spanAt: (Span | undefined)[];
-  /** By position: where the wave can go next. */
-  private readonly targets: number[][];
-  /** By block id: whether it has an access, a barrier or a fence. */
-  private readonly isEventful: Uint8Array;
+  private readonly marks: Mark[] = [];
+  private readonly meetings: Meetings;
+  private readonly uniformity: Uniformity;
+  private readonly lockStep: LockStep;
+  /** The accesses and barriers of the blocks that have any, in order. */
+  private readonly events = new Map<Block, Inst[]>();
+  /** By position: the last one of its span, or -1. */
+  private readonly spanEnds: number[];
+  private steps = 0;
 
   constructor(
     private readonly fn: Func,
-    private readonly lockStep: LockStep,
-    private readonly accesses: ReadonlyMap<Inst, Access>,
-    private readonly conflicts: Conflicts,
+    private readonly workgroup: Workgroup,
+    traffic: Traffic,
   ) {
-    this.spanAt = lockStep.order.map(() => undefined);
-    for (const span of lockStep.spans) this.spanAt.fill(span, span.first, span.last + 1);
-    const turning = lockStep.order.map((): number[] => []);
-    for (const [at, { id }] of lockStep.order.entries()) {
-      const end = lockStep.turnsAfter[id]!;
-      if (end >= at && at >= (this.spanAt[end]?.first ?? Infinity)) turning[end]!.push(at);
+    this.meetings = traffic.inWave;
+    this.uniformity = this.meetings.addresses.uniformity;
+    this.lockStep = new LockStep(fn, this.uniformity);
+    this.spanEnds = fn.blocks.map(() => -1);
+    for (const { first, last } of this.lockStep.spans) this.spanEnds.fill(last, first, last + 1);
+    for (const block of fn.blocks) {
+      for (const inst of block.insts) {
+        if (inst.op.effects && (BARRIERS.has(inst.op) || traffic.contested.has(inst))) addTo(this.events, block, inst);
+      }
     }
-    this.targets = turning.map((headers, at) => this.targetsOf(at, headers));
-    this.isEventful = byteTable(fn.blocks.length);
-    for (const inst of fn.withOp(ORDERINGS)) this.isEventful[inst.block!.id] = 1;
-    for (const inst of accesses.keys()) this.isEventful[inst.block!.id] = 1;
   }
 
-  run(): void {
-    const { order } = this.lockStep;
-    const arriving = order.map((): Pending => NOTHING);
+  run(): Mark[] {
+    const { order, position, turnsAfter } = this.lockStep;
+    const leaving = order.map(() => NOTHING);
+    const returning = order.map(() => NOTHING);
     for (let again = true; again; ) {
       again = false;
-      for (let at = 0; at < order.length; at++) {
-        const block = order[at]!;
-        let pending = this.isEventful[block.id] ? this.walk(block, arriving[at]!, this.isTogether(at)) : arriving[at]!;
-        if (this.isTogether(at) && pending.size > 0 && this.hoist(block, at, pending)) pending = NOTHING;
-        for (const target of this.targets[at]!) {
-          const before = arriving[target]!;
-          arriving[target] = union(before, pending, target <= at ? Since.Turned : 0);
-          again ||= arriving[target] !== before && target <= at;
+      let open: Block[] = [];
+      for (const [at, block] of order.entries()) {
+        if (open.some(({ id }) => turnsAfter[id]! < at)) open = open.filter(({ id }) => turnsAfter[id]! >= at);
+        if (turnsAfter[block.id]! >= 0) open.push(block);
+        let pending = returning[block.id]!;
+        for (const { id } of block.predecessors) if (position[id]! < at) pending = union(pending, leaving[id]!);
+        pending = this.walk(block, pending);
+        if (pending !== NOTHING && this.markAtEnd(block, pending, open)) pending = NOTHING;
+        leaving[block.id] = pending;
+        for (const header of block.successors) {
+          if (position[header.id]! > at) continue;
+          const before = returning[header.id]!;
+          returning[header.id] = union(before, this.turned(pending, header));
+          again ||= returning[header.id] !== before;
         }
       }
     }
+    return this.marks;
   }
 
-  /** Whether all lanes run the instructions at a position. */
-  private isTogether(at: number): boolean {
-    const span = this.spanAt[at];
-    return span === undefined || (span.first === at && this.lockStep.turnsAfter[this.lockStep.order[at]!.id]! < 0);
-  }
-
-  /** In a span the wave goes through the blocks in order, whichever way each lane goes, or back to one of `headers`. */
-  private targetsOf(at: number, headers: number[]): number[] {
-    const { order, position } = this.lockStep;
-    const span = this.spanAt[at];
-    const positionsAfter = (block: Block): number[] => block.successors.map(({ id }) => position[id]!);
-    if (span === undefined) return positionsAfter(order[at]!);
-    if (at < span.last) return extended(headers, at + 1);
-    const onward = concatMap(this.lockStep.blocksOf(span), positionsAfter);
-    return [...headers, ...new Set(onward.filter((target) => this.spanAt[target] !== span))];
-  }
-
-  private walk(block: Block, arriving: Pending, isTogether: boolean): Pending {
-    const pending = copyOf(arriving);
-    for (let index = 0; index < block.insts.length; index++) {
-      const inst = block.insts[index]!;
-      if (inst.op.effects === Effect.None) continue;
-      if (isBarrier(inst)) pending.clear();
-      if (FENCES.has(inst.op)) for (const [access, since] of pending) pending.set(access, since | Since.Fenced);
-      const access = this.accesses.get(inst);
-      if (access === undefined) continue;
-      const verdict = this.verdictOn(pending, access, isTogether);
-      if (verdict === "barrier") {
-        this.mark(block, index++, access);
-        pending.clear();
-      }
-      if (verdict === "doubt") this.doubted.add(access);
-      else this.doubted.delete(access);
-      pending.set(access, pending.get(access) ?? 0);
+  private walk(block: Block, arriving: Pending): Pending {
+    let pending = arriving;
+    const events = this.events.get(block) ?? [];
+    for (let index = 0; index < events.length; index++) {
+      const inst = events[index]!;
+      if (isBarrier(inst)) pending = NOTHING;
+      else if (this.conflicts(pending, inst)) this.mark(block, index--, inst, false);
+      else pending = union(pending, [this.meetings.bitOf(inst)]);
     }
     return pending;
   }
 
-  /**
-   * A mark for what came before a loop or a span is best placed before it, where it runs once and all lanes meet it.
-   * Returns whether it placed one.
-   */
-  private hoist(block: Block, at: number, pending: Pending): boolean {
-    for (const blocks of this.partsAfter(at)) {
-      const access = this.exposed(blocks).find((later) => this.verdictOn(pending, later, true) === "barrier");
-      if (access === undefined) continue;
-      this.mark(block, block.insts.length, access);
-      return true;
+  /** `open` are the headers of the loops whose turn the block belongs to. Returns whether it placed a mark. */
+  private markAtEnd(block: Block, pending: Pending, open: readonly Block[]): boolean {
+    const { position, turnsAfter, dominators, loops } = this.lockStep;
+    const at = position[block.id]!;
+    const found: [access: Inst, gathers: boolean][] = [];
+
+    if (this.spanEnds[at]! >= 0) {
+      const goesOnAt = ({ id }: Block): number => (position[id]! > at ? position[id]! : turnsAfter[id]! + 1);
+      const end = block.successors.length === 0 ? Infinity : Math.max(...block.successors.map(goesOnAt));
+      for (const access of this.exposed(at + 1, Math.min(end - 1, this.spanEnds[at]!), pending)) {
+        if (!this.areAlternatives(block, access.block!))
+          found.push([access, !dominators.dominates(block.id, access.block!.id)]);
+      }
+      for (const header of open) {
+        const last = turnsAfter[header.id]!;
+        const leaves =
+          block.successors.length === 0 ||
+          block.successors.some(({ id }) => position[id]! > last || position[id]! < position[header.id]!);
+        if (!leaves || !(loops.irreducible || this.uniformity.isLeftApart(loops.of(header)!))) continue;
+        const isPassedByAll = header.predecessors.every(
+          ({ id }) => id < header.id || dominators.dominates(block.id, id),
+        );
+        for (const access of this.exposed(position[header.id]!, last, this.turned(pending, header))) {
+          found.push([access, loops.irreducible || !isPassedByAll]);
+        }
+      }
     }
-    return false;
+    // A mark for what came before a loop is best placed before it, where it runs once.
+    for (const { id } of block.successors) {
+      if (position[id]! <= at || turnsAfter[id]! < 0) continue;
+      for (const access of this.exposed(position[id]!, turnsAfter[id]!, pending, true)) found.push([access, false]);
+    }
+    const [access, gathers] = found.find((each) => each[1]) ?? found[0] ?? [];
+    if (access) this.mark(block, this.events.get(block)?.length ?? 0, access, gathers!);
+    return access !== undefined;
   }
 
-  /** The rest of the span that starts at a position, or else the loops that are entered from there. */
-  private partsAfter(at: number): Block[][] {
-    const { order, position, turnsAfter } = this.lockStep;
-    const span = this.spanAt[at];
-    if (span !== undefined) return [order.slice(at + 1, span.last + 1)];
-    const headers = order[at]!.successors.filter(({ id }) => position[id]! > at && turnsAfter[id]! >= 0);
-    return headers.map(({ id }) => {
-      const last = Math.max(turnsAfter[id]!, this.spanAt[position[id]!]?.last ?? 0);
-      return order.slice(position[id], last + 1);
-    });
-  }
-
-  /** The accesses of some blocks, up to their first barrier. */
-  private exposed(blocks: readonly Block[]): Access[] {
-    const found: Access[] = [];
-    for (const block of blocks) {
-      if (!this.isEventful[block.id]) continue;
-      for (const inst of block.insts) {
-        if (inst.op.effects === Effect.None) continue;
-        if (isBarrier(inst)) return found;
-        if (this.accesses.has(inst)) found.push(this.accesses.get(inst)!);
+  /**
+   * The first access of each block at some positions that conflicts with what is pending, but for those behind a barrier.
+   * Only the guest's barriers are sure to wait for lanes that are elsewhere, and only among several waves.
+   */
+  private exposed(first: number, last: number, pending: Pending, isTogether = false): Inst[] {
+    const { order, dominators } = this.lockStep;
+    const found: Inst[] = [];
+    let shield: Block | undefined;
+    for (let at = first; at <= last; at++) {
+      const block = order[at]!;
+      if (shield && dominators.dominates(shield.id, block.id)) continue;
+      for (const inst of this.events.get(block) ?? []) {
+        if (!isBarrier(inst)) {
+          if (!overBudget("raceSteps", ++this.steps) && !this.conflicts(pending, inst)) continue;
+          found.push(inst);
+        } else if (isTogether || (inst.op === op.waveBarrier && this.workgroup.waves > 1)) shield = block;
+        else continue;
+        break;
       }
     }
     return found;
   }
 
-  private mark(block: Block, index: number, access: Access): void {
-    const mark = this.fn.create(op.lockStep, VOID, [], null, (block.insts[index] ?? block.terminator!).offset);
-    mark.block = block;
-    block.insts.splice(index, 0, mark);
-    this.isEventful[block.id] = 1;
-    this.hasSharedMark ||= access.object === SHARED;
+  /** Whether two blocks lie in different arms of a branch that the wave takes as one. */
+  private areAlternatives(first: Block, second: Block): boolean {
+    const { dominators } = this.lockStep;
+    let fork = second.id;
+    while (!dominators.dominates(fork, first.id)) fork = dominators.parent[fork]!;
+    const { terminator, successors } = this.fn.blocks[fork]!;
+    const armOf = (block: Block): Block | undefined =>
+      successors.find(({ id, predecessors }) => predecessors.length === 1 && dominators.dominates(id, block.id));
+    return this.uniformity.isUniform(terminator!) && (fork === first.id || Boolean(armOf(first) && armOf(second)));
   }
 
-  private verdictOn(pending: Pending, later: Access, isTogether: boolean): Verdict {
-    let worst: Verdict = "free";
-    for (const entry of pending) {
-      const verdict = this.conflicts.between(entry[0], later, entry[1], isTogether);
-      if (verdict === "barrier") return verdict;
-      if (verdict === "doubt") worst = verdict;
-    }
-    return worst;
+  private conflicts(pending: Pending, later: Inst): boolean {
+    return pending.some((earlier, turned) => this.meetings.among(earlier, turned, later) !== 0n);
+  }
+
+  private turned(pending: Pending, header: Block): Pending {
+    const { loops } = this.lockStep;
+    const depth = loops.irreducible ? 1 : loops.of(header)!.depth;
+    const turned = new Array<bigint>(depth + 1).fill(0n);
+    for (const [level, set] of pending.entries()) turned[level === 0 ? depth : Math.min(level, depth)]! |= set;
+    return turned;
+  }
+
+  /** Goes before the block's event of that index, or at its end. */
+  private mark(block: Block, index: number, before: Inst, gathers: boolean): void {
+    const next = this.events.get(block)?.[index];
+    const inst = this.fn.create(op.lockStep, VOID, [], null, (next ?? block.terminator!).offset);
+    inst.block = block;
+    block.insts.splice(next ? block.insts.indexOf(next) : block.insts.length, 0, inst);
+    if (next) this.events.get(block)!.splice(index, 0, inst);
+    else addTo(this.events, block, inst);
+    this.marks.push({ inst, before, gathers });
   }
 }
 
 /** `into` itself where `from` adds nothing to it. */
-function union(into: Pending, from: Pending, added: number): Pending {
-  if (from.size === 0 || (into === from && added === 0)) return into;
-  if (into.size === 0 && added === 0) return from;
-  let grown: Map<Access, number> | undefined;
-  from.forEach((since, access) => {
-    const before = into.get(access);
-    const after = (before ?? 0) | since | added;
-    if (after === before) return;
-    grown ??= copyOf(into);
-    grown.set(access, after);
-  });
-  return grown ?? into;
-}
-
-/** V8 copies a map through a list for each entry. */
-function copyOf(pending: Pending): Map<Access, number> {
-  const copy = new Map<Access, number>();
-  pending.forEach((since, access) => void copy.set(access, since));
-  return copy;
+function union(into: Pending, from: Pending): Pending {
+  if (from.every((set, level) => (set & ~(into[level] ?? 0n)) === 0n)) return into;
+  if (into === NOTHING) return from;
+  return (into.length > from.length ? into : from).map((_, level) => (into[level] ?? 0n) | (from[level] ?? 0n));
 }

@@ -1,7 +1,6 @@
 /** The steps that take a compute shader from the guest's waves and barriers to the host's. */
 import { waveUniformity } from "../../analysis/agreement.js";
 import type { Size3 } from "../../guests/state.js";
-import type { Assumption } from "../../host/assumptions.js";
 import { Builder } from "../../ir/builder.js";
 import { orderBlocks, splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
@@ -12,13 +11,11 @@ import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { ExecutionMode, Scope } from "../../spirv-binary/enums.js";
-import { withFields } from "../../support/lists.js";
-import { markWorkgroupCoherence } from "../barriers/coherence.js";
-import { dropFencesAtBarriers, FENCES } from "../barriers/fences.js";
-import { barrierSemantics, lowerBarriers } from "../barriers/lower.js";
-import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
-import { unorderedAccesses } from "../races/doubts.js";
-import { markLockStep } from "../races/lock-step.js";
+import { lowerBarriers } from "../barriers/lower.js";
+import { gatherLanes, hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
+import { whyOrderNeedsWave } from "../races/cost.js";
+import { orderMemory } from "../races/index.js";
+import type { Mark } from "../races/lock-step.js";
 import { BARRIERS, contains, Workgroup } from "../workgroup.js";
 import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
 import { maskDivergence } from "./masking.js";
@@ -28,54 +25,44 @@ import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
-interface ComputePlan extends WavePlan {
-  assumptions: Assumption[];
-  /** Its lanes would race if two of the objects that it uses were the same memory. */
-  dependsOnAliasing: boolean;
-}
-
-export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): ComputePlan {
+export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): WavePlan {
   const fn = entry.func;
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.whyMasked !== null);
   if (request.groupOffset) offsetGroups(fn);
-  const hasFences = contains(fn, FENCES);
-  dropFencesAtBarriers(fn);
+  const marks = orderMemory(fn, workgroup, request.objects, !request.ignoreLockStep);
 
   const survey = surveyWaves(fn, module.waveSize);
-  const isThorough = (request.forced ?? "lane") !== "lane";
-  const isCheap = request.whyMasked !== null || survey.across.length > 0 || isThorough;
-  const doubts = markLockStep(fn, workgroup, {
-    isCheap,
-    isThorough,
-    expectsAliases: isThorough && request.anyPlacement === true,
-  });
-  if (workgroup.threads > 1 || hasFences) markWorkgroupCoherence(fn, workgroup, hasFences);
+  if (!request.forced && !request.whyMasked)
+    survey.whyWave ??= whyOrderNeedsWave(fn, workgroup, marks, request.hostSize);
   const plan = planCompute(request, survey, contains(fn, BARRIERS));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
     // A subgroup that holds several waves has no scan of its parts.
     if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.whyMasked !== null);
-    runAsWaves(module, fn, workgroup, plan, request);
+    runAsWaves(module, fn, workgroup, plan, request, marks);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
-  return withFields(plan, {
-    assumptions: unorderedAccesses(doubts, plan.mode),
-    dependsOnAliasing: doubts.acrossObjects,
-  });
+  return plan;
 }
 
 function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
   const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
-  const semantics = barrierSemantics(fn, workgroup);
   makeBarriersUniform(module, fn, workgroup, BARRIERS);
   spreadLanes(module, fn, (b) => seatThreads(b, module), null);
-  lowerBarriers(module, fn, { wave: scope, workgroup: scope, semantics });
+  lowerBarriers(module, fn, { wave: scope, workgroup: scope });
 }
 
-function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePlan, request: WaveRequest): void {
+function runAsWaves(
+  module: Module,
+  fn: Func,
+  workgroup: Workgroup,
+  plan: WavePlan,
+  request: WaveRequest,
+  marks: readonly Mark[],
+): void {
   const { profile } = request;
   const isPerThread = request.whyMasked === null;
   const { size, waveSize, waves } = workgroup;
@@ -84,15 +71,15 @@ function runAsWaves(module: Module, fn: Func, workgroup: Workgroup, plan: WavePl
   if (isPerThread && padded > workgroup.threads) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
   else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
 
-  const semantics = barrierSemantics(fn, workgroup);
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
   const movesBarriers = waves > 1 && hasDivergentBarrier(fn, op.waveBarrier.alone);
-  if (plan.slots > 1 || movesBarriers) maskDivergence(fn);
+  const gathering = new Set(marks.flatMap(({ inst, gathers }) => (gathers ? [inst] : [])));
+  if (plan.slots > 1 || movesBarriers || !gatherLanes(fn, gathering)) maskDivergence(fn);
   if (movesBarriers) makeBarriersUniform(module, fn, workgroup, op.waveBarrier.alone);
   spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn));
   const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
   const isLockStep = profile.features.lockStepSubgroups;
-  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, semantics, isLockStep });
+  lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, isLockStep });
 }
 
 /** The host runs a part of the guest's dispatch, and says where that starts. */

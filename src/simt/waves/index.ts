@@ -23,7 +23,6 @@ export interface WaveOutcome {
   reason?: string;
   needs: Pick<Needs, "subgroupSize" | "fullSubgroups">;
   assumptions: Assumption[];
-  dependsOnAliasing: boolean;
 }
 
 /** Leaves no wave operation in the module's one function, which must be in SSA form. */
@@ -36,9 +35,9 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
   orderBlocks(entry.func);
   recognizeBroadcasts(entry.func);
   const isCompute = entry.model === ExecutionModel.GLCompute;
-  const { mode, reason, subgroupSize, assumptions, dependsOnAliasing } = isCompute
-    ? lowerCompute(module, entry, request)
-    : withFields(lowerGraphics(module, entry, request), { dependsOnAliasing: false });
+  const { mode, reason, subgroupSize, assumptions } = isCompute
+    ? withFields(lowerCompute(module, entry, request), { assumptions: [] })
+    : lowerGraphics(module, entry, request);
   if (mode !== "lane") simplify(entry.func);
   if (subgroupSize > 1 && profile.features.shaderMaximalReconvergence) {
     entry.modes.push(annotation(ExecutionMode.MaximallyReconvergesKHR));
@@ -47,7 +46,6 @@ export function lowerWaves(module: Module, options: WaveOptions): WaveOutcome {
     mode,
     reason,
     assumptions,
-    dependsOnAliasing,
     needs: subgroupSize > 1 ? { subgroupSize, ...(isCompute && { fullSubgroups: true }) } : {},
   };
 }
@@ -58,6 +56,6 @@ function lowerGraphics(module: Module, { func, model }: EntryPoint, request: Wav
   const uniformity = survey.across.length > 0 ? waveUniformity(func) : null;
   spreadLanes(module, func, (b) => seatGraphics(b, plan.exchange(b)), uniformity);
   // The stages that have barriers run a wave's worth of vertices, which on the host share nothing to wait for.
-  lowerBarriers(module, func, { wave: Scope.Invocation, workgroup: Scope.Invocation, semantics: 0 });
+  lowerBarriers(module, func, { wave: Scope.Invocation, workgroup: Scope.Invocation });
   return plan;
 }

@@ -3,6 +3,7 @@
 import type { HostProfile } from "../../host/options.js";
 import type { WaveMode } from "../../host/reflection.js";
 import { unsupported } from "../../support/errors.js";
+import type { MemoryObjects } from "../races/objects.js";
 import type { Survey, WaveReason } from "./survey.js";
 
 export interface WaveRequest {
@@ -14,8 +15,9 @@ export interface WaveRequest {
   forced: WaveMode | undefined;
   /** The user accepts a result that may differ from the guest's. */
   approximate: boolean;
-  /** The output must be right however its buffers overlap. */
-  anyPlacement?: boolean;
+  objects: MemoryObjects;
+  /** The user knows that no lane counts on its wave's order of accesses. */
+  ignoreLockStep?: boolean;
   /** Workgroup ids count from one that the host gives. */
   groupOffset?: boolean;
   /** Set where the code is still the whole wave's, with masks and scalar branches: why it is. */

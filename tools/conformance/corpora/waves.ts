@@ -69,7 +69,8 @@ export function checkOn({ guest, expected, isPerThread }: GuestCase, { device, o
   requireSameWords(runOnce(launch)[RESULTS]!, expected);
   const { reflection, spirv } = launch.compiled[0]!;
   if (!device.name.startsWith("interpreter")) requireValid(spirv);
-  if (isPerThread && options?.waveMode === undefined && reflection.waveMode !== "lane") {
+  const isForLockStep = reflection.waveModeReason?.includes("may meet in memory");
+  if (isPerThread && options?.waveMode === undefined && reflection.waveMode !== "lane" && !isForLockStep) {
     throw new Mismatch("not in lane mode", reflection.waveModeReason ?? "");
   }
 }

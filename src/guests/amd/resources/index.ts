@@ -4,6 +4,7 @@ import type { ImageRules, ResourceRules } from "../../../resources/rules.js";
 import type { AmdState } from "../state.js";
 import { DescribedBuffer } from "./buffer.js";
 import { byDirection } from "./cube.js";
+import { BUFFER_LAYOUT } from "./extents.js";
 import { ImageFields } from "./image.js";
 import { SamplerFields } from "./sampler.js";
 
@@ -17,6 +18,7 @@ const IMAGES: ImageRules = {
 export function resourceRules({ kernel }: AmdState): ResourceRules {
   return {
     images: IMAGES,
+    bufferLayout: BUFFER_LAYOUT,
     buffer: (cx, descriptor, use) => new DescribedBuffer(cx, descriptor, use),
     kernel: kernel && {
       mutableRanges: kernel.mutableRanges,

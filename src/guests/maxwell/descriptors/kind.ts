@@ -6,8 +6,10 @@ import { isVulkanFormat } from "../../../jobs/image-layout.js";
 import type { ResourceContext } from "../../../resources/context.js";
 import { canConvert, cannotConvert } from "../../../resources/images/conversion.js";
 import type { HandleUse, ImageKind } from "../../../resources/images/kinds.js";
+import type { OriginTable } from "../../../resources/trace/origin-table.js";
 import { badInput, unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
+import type { CommonState } from "../../state.js";
 import { describeSampler, describeTexture, selectsOf } from "./filter.js";
 import {
   HEADER_WORDS,
@@ -26,7 +28,7 @@ import { HOSTS_LAYOUT, hasAspects } from "./layouts.js";
 
 /** The origins of the words of a header, unless the state lacks it. */
 function headerIn(
-  { origins, state }: ResourceContext,
+  { origins, state }: Pick<ResourceContext, "origins" | "state">,
   pool: "texturePool" | "samplerPool",
   slot: number,
 ): number[] | undefined {
@@ -36,6 +38,12 @@ function headerIn(
   const high = origins.apply("add", origins.host(`${pool}.high`), origins.apply("less", low, offset));
   const rows = times(HEADER_WORDS, (index) => origins.load([low, high], 4 * index));
   return origins.known(rows[0]!) || origins.known(rows[1]!) ? rows : undefined;
+}
+
+/** The low word of a texture's address, or its slot where the state has no pool. */
+export function texturePlace(origins: OriginTable, state: CommonState, handle: number): number {
+  const slot = origins.applyTo("and", handle, TEXTURE_SLOT_MASK);
+  return headerIn({ origins, state }, "texturePool", slot)?.[1] ?? slot;
 }
 
 /** A field of a header, which the output depends on from now on. */

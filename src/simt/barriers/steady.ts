@@ -1,0 +1,61 @@
+/**
+ * Flags the loads whose bytes nothing writes while the workgroup reads them. From one address they give all threads the
+ * same, so a branch on such a value keeps the barriers under it uniform.
+ *
+ *   if (id == 0) n = …;  barrier;  if (n == 0) return;  barrier
+ */
+import type { Func } from "../../ir/func.js";
+import { type Inst, InstFlag } from "../../ir/inst.js";
+import { OpSet } from "../../ir/op.js";
+import type { MemoryOrder } from "../../ir/ops/guest-memory.js";
+import { op } from "../../ir/ops/index.js";
+import { RULES } from "../races/rules.js";
+import type { Traffic } from "../races/traffic.js";
+
+/** The others depend on the lane as well as on the address. */
+const PLAIN_LOADS = new OpSet([op.bufferLoad, op.globalLoad, op.texelLoad, op.sharedLoad]);
+
+/** A coherent load expects the stores of another shader. */
+export function flagUnwrittenLoads({ unwritten }: Traffic): void {
+  for (const { inst } of unwritten) {
+    if (PLAIN_LOADS.has(inst.op) && !(inst.data as MemoryOrder).coherent) inst.flags |= InstFlag.Steady;
+  }
+}
+
+/** Two accesses may run at one time if some barrier, or the start, leads to both with no other in between. */
+export function flagSteadySharedLoads(fn: Func, traffic: Traffic): void {
+  const { inWave } = traffic;
+  const loads = fn.withOp(op.sharedLoad).filter((load) => inWave.addresses.uniformity.isUniform(load));
+  if (loads.length === 0) return;
+  const phases = phasesOf(fn, traffic);
+  const writes = [...traffic.contested.values()].filter(({ writes }) => writes);
+  for (const load of loads) {
+    const x = inWave.footprintOf(load);
+    const isSteady = writes.every(({ inst }) => {
+      const y = x && (phases.get(load)! & phases.get(inst)!) !== 0n ? inWave.footprintOf(inst) : undefined;
+      return !y || !traffic.mayConflict(x!, y) || RULES.separateRanges({ x: x!, y });
+    });
+    if (isSteady) load.flags |= InstFlag.Steady;
+  }
+}
+
+/** For each access, a bit for each barrier that may be the last one passed. */
+function phasesOf(fn: Func, { contested }: Traffic): Map<Inst, bigint> {
+  const phases = new Map(fn.withOp(op.waveBarrier).map((barrier, index) => [barrier, 2n << BigInt(index)]));
+  const arriving = fn.blocks.map(({ id }): bigint => (id === 0 ? 1n : 0n));
+  for (let again = true; again; ) {
+    again = false;
+    for (const { id, insts, successors } of fn.blocks) {
+      let phase = arriving[id]!;
+      for (const inst of insts) {
+        if (inst.op === op.waveBarrier) phase = phases.get(inst)!;
+        else if (inst.op.effects && contested.has(inst)) phases.set(inst, phase);
+      }
+      for (const next of successors) {
+        again ||= next.id <= id && (phase & ~arriving[next.id]!) !== 0n;
+        arriving[next.id]! |= phase;
+      }
+    }
+  }
+  return phases;
+}

@@ -29,6 +29,8 @@ export interface InterpreterOptions extends BoundResources {
   specialization?: ReadonlyMap<number, number>;
   /** Gives subgroups their turns from last to first, which shows up a missing barrier that the usual order hides. */
   reversed?: boolean;
+  /** The seed of a schedule in which the invocations of a subgroup do not keep step. If it is odd, `else` runs first. */
+  apart?: number;
   /** Instructions that one workgroup may run, counted once for each invocation. */
   stepLimit?: number;
 }
@@ -48,12 +50,20 @@ export function prepareInterpreter(module: Module, options: InterpreterOptions):
     subgroupSize,
     workgroupSize: workgroupSizeOf(module, entry, constants),
   };
-  const program = new Program(entry.func, grid, constants, layouts, declaredFloatModes(entry.modes));
+  const program = new Program(
+    entry.func,
+    grid,
+    constants,
+    layouts,
+    declaredFloatModes(entry.modes),
+    (options.apart ?? 0) % 2 === 1,
+  );
   checkMemory(program, module);
   const workgroup = new Workgroup(program, options, {
     fillsWaves: entry.func.withOp(op.laneExists).length > 0,
     isTranslated: module.waveSize !== 0,
     reversed: options.reversed ?? false,
+    apart: options.apart,
     stepLimit: options.stepLimit ?? LIMITS.interpreterSteps,
   });
 

@@ -27,6 +27,8 @@ export interface BlockCode {
   /** Calls and barriers may have to wait, so they stay instructions, which the subgroup runs itself. */
   readonly steps: readonly (Step | Inst)[];
   readonly edges: readonly Edge[];
+  /** See `BlockOrder`. */
+  readonly place: number;
 }
 
 /** Shaders do not recurse, so one set of registers serves all the functions. */
@@ -46,6 +48,8 @@ export class Program {
     readonly constants: Constants,
     readonly layouts: Layouts,
     readonly floatModes: FloatModes,
+    /** The other side of each branch runs first. */
+    private readonly flipped: boolean,
   ) {
     this.subgroupSize = grid.subgroupSize;
     const reached = new Set([entry]);
@@ -69,7 +73,12 @@ export class Program {
     return getOrMake(this.code, block, () => ({
       steps: block.insts.map((inst) => this.step(inst)),
       edges: block.successors.map((target) => this.edge(fn, block, target)),
+      place: this.orderOf(fn).placeOf(block),
     }));
+  }
+
+  private orderOf(fn: Func): BlockOrder {
+    return getOrMake(this.orders, fn, () => new BlockOrder(fn, this.flipped));
   }
 
   private addRegister(value: Inst | Variable, initial: Cell): number {
@@ -106,11 +115,10 @@ export class Program {
   }
 
   private edge(fn: Func, block: Block, target: Block): Edge {
-    const order = getOrMake(this.orders, fn, () => new BlockOrder(fn));
     const index = target.predecessors.indexOf(block);
     return {
       target,
-      place: order.placeAfter(block, target),
+      place: this.orderOf(fn).placeAfter(block, target),
       from: target.phis.map((phi) => this.slot(phi.args[index]!)),
       to: target.phis.map((phi) => this.slot(phi)),
     };

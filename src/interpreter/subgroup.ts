@@ -27,7 +27,7 @@ export class Subgroup {
   private turnLeft = TURN;
 
   constructor(
-    private readonly program: Program,
+    protected readonly program: Program,
     readonly invocations: Lanes,
   ) {}
 
@@ -43,17 +43,30 @@ export class Subgroup {
       for (let i = 0; i < steps.length; i++) {
         const step = steps[i]!;
         if (typeof step === "function") step(active);
-        else if (step.op === op.call) yield* this.call(step, active);
-        else yield { barrier: step, count: active.length };
+        else yield* this.wait(step, active);
       }
       if (edges.length === 0) this.leave(block.terminator!, active, call);
       else this.branch(block, edges, active, queue);
-      this.steps += (steps.length + 1) * active.length;
-      this.turnLeft -= steps.length + 1;
-      if (this.turnLeft > 0) continue;
-      this.turnLeft = TURN;
-      yield null;
+      this.count(steps.length + 1, active.length);
+      if (this.hasHadTurn()) yield null;
     }
+  }
+
+  protected count(instructions: number, invocations: number): void {
+    this.steps += instructions * invocations;
+    this.turnLeft -= instructions;
+  }
+
+  protected hasHadTurn(): boolean {
+    if (this.turnLeft > 0) return false;
+    this.turnLeft = TURN;
+    return true;
+  }
+
+  /** Runs a call or a barrier. */
+  protected *wait(inst: Inst, lanes: Lanes): Generator<Pause, void> {
+    if (inst.op === op.call) yield* this.call(inst, lanes);
+    else yield { barrier: inst, count: lanes.length };
   }
 
   private call(call: Inst, lanes: Lanes): Generator<Pause, void> {
@@ -63,7 +76,7 @@ export class Subgroup {
     return this.run(callee, lanes, call);
   }
 
-  private leave(terminator: Inst, lanes: Lanes, call: Inst | null): void {
+  protected leave(terminator: Inst, lanes: Lanes, call: Inst | null): void {
     if (terminator.op === op.return) return;
     if (terminator.op !== op.returnValue) {
       const offset = terminator.offset === NO_OFFSET ? undefined : terminator.offset;
@@ -102,7 +115,7 @@ function follow(edge: Edge, lanes: Lanes, queue: Waiting[]): void {
 }
 
 /** Phis are parallel copies: all are read before any is written. */
-function copyPhis({ from, to }: Edge, lanes: Lanes): void {
+export function copyPhis({ from, to }: Edge, lanes: Lanes): void {
   const values = new Array<Cell>(from.length);
   for (const { registers } of lanes) {
     for (let i = 0; i < from.length; i++) values[i] = registers[from[i]!]!;

@@ -8,6 +8,7 @@ import { op } from "../ir/ops/index.js";
 import type { PointerType } from "../ir/types.js";
 import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import { badInput, bug, pastLimit } from "../support/errors.js";
+import { ApartSubgroup } from "./apart.js";
 import { builtInValue } from "./built-ins.js";
 import type { Program } from "./program.js";
 import type { Invocation } from "./steps/step.js";
@@ -22,6 +23,7 @@ export interface WorkgroupOptions {
   readonly isTranslated: boolean;
   /** The last subgroup gets the first turn. */
   readonly reversed: boolean;
+  readonly apart: number | undefined;
   readonly stepLimit: number;
 }
 
@@ -43,7 +45,10 @@ export class Workgroup {
       registers: program.initialRegisters.slice(),
     }));
     for (let first = 0; first < length; first += subgroupSize) {
-      this.subgroups.push(new Subgroup(program, this.invocations.slice(first, first + subgroupSize)));
+      const [lanes, { apart }] = [this.invocations.slice(first, first + subgroupSize), options];
+      this.subgroups.push(
+        apart === undefined ? new Subgroup(program, lanes) : new ApartSubgroup(program, lanes, apart + first),
+      );
     }
     if (options.reversed) this.subgroups.reverse();
     for (const [variable, slot] of program.variables) this.allocate(variable, slot, bound);

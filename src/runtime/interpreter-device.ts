@@ -26,9 +26,11 @@ export interface InterpreterSettings {
   subgroupSize?: number;
   /** Runs the subgroups of a workgroup from last to first. */
   reversed?: boolean;
+  /** The seed of a schedule in which the invocations of a subgroup do not keep step. */
+  apart?: number;
 }
 
-export function openInterpreter({ subgroupSize = 64, reversed = false }: InterpreterSettings = {}): Device {
+export function openInterpreter({ subgroupSize = 64, reversed = false, apart }: InterpreterSettings = {}): Device {
   const addresses = new AddressSpace();
   const features = {
     ...VULKAN_HOST.profile.features,
@@ -57,6 +59,7 @@ export function openInterpreter({ subgroupSize = 64, reversed = false }: Interpr
       pushConstants,
       addresses,
       reversed,
+      apart,
     });
     return { creationMs: performance.now() - start, run: (limitMs) => timed(dispatch, limitMs), destroy() {} };
   };

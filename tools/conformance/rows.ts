@@ -25,6 +25,7 @@ import { DETERMINISM } from "./suites/determinism.js";
 import { ERASED_MERGES } from "./suites/erased-merges.js";
 import { GRAPHS } from "./suites/graphs.js";
 import { LIBCLC } from "./suites/libclc.js";
+import { LOCK_STEP } from "./suites/lock-step.js";
 import { PIGLIT_ON_NOUVEAU } from "./suites/maxwell-piglit.js";
 import { RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
 import { RDNA2_SYNTAX } from "./suites/rdna2-syntax.js";
@@ -115,6 +116,7 @@ export const ROWS: Record<string, Row> = {
     "256 bits": wavesOnLavapipe(8),
     "512 bits": wavesOnLavapipe(16),
   }),
+  "lock-step": { goal: 1, suite: LOCK_STEP },
   "random-draws": row({
     goal: 1,
     corpus: RANDOM_SCENES,

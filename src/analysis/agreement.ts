@@ -16,7 +16,7 @@ const WAVE_RESULTS = new OpSet([
 ]);
 
 function isWaveResult(inst: Inst): boolean {
-  return WAVE_RESULTS.has(inst.op);
+  return WAVE_RESULTS.has(inst.op) || (inst.flags & InstFlag.WholeWave) !== 0;
 }
 
 /** Memory that no shader writes while it is being read. */

@@ -237,6 +237,7 @@ export const WEBGPU_HOST: HostOptions = {
     uniformBufferAlignment: 256,
     uniformBufferBytes: 65536,
     sharedBytes: 16384,
+    limits: { maxComputeWorkGroupInvocations: 256 },
     basicSampling: true,
     missingFormats: [
       ...formats(["R16", "R16G16", "R16G16B16A16"], ["UNORM", "SNORM"]),

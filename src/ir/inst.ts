@@ -11,7 +11,7 @@ export const InstFlag = {
   NonUniform: 2,
   /** A phi of a vector register, which a lane that is masked off leaves as it is. */
   PerLane: 4,
-  /** A branch that all lanes of a wave take the same way, whatever lowering makes of its condition. */
+  /** A branch that all lanes of a wave take the same way, whatever becomes of its condition; or its vote. */
   WholeWave: 8,
   /** A load that gives all threads of a workgroup the same, if they give it the same address. */
   Steady: 16,

@@ -17,16 +17,21 @@ export const MASK_BUDGETS = {
   detourScopes: 24,
   /** A value is not seen to be the same after a detour. */
   steadyValueDepth: 6,
-  /** A flag that was tested more blocks before a poisoned value does not guard it. */
-  poisonLookBack: 8,
-  /** A barycentric that takes more ways through selects and joins may count as read. */
-  poisonForks: 1000,
+  /** With more work on a lane's bits, or more bits that hang together, every poisoned value counts as read. */
+  bitSteps: 1 << 22,
+  bitVariables: 400,
+  /** A boolean is not seen to depend on what lies deeper. */
+  bitDepth: 200,
+  /** The comparisons of a word with more constants are not seen to hang together. */
+  bitBounds: 24,
   /** A value is not seen to be the same in all lanes of a mask. */
   agreementDepth: 5,
 } as const;
 
 export const BUDGETS = {
   ...MASK_BUDGETS,
+  /** Where one region after another turns out to need the wave, all of the shader stays in wave form. */
+  regionRounds: 16,
   /** A constant of SPIR-V input stays opaque, since a few words can describe a vast one. */
   constantScalars: 1 << 20,
   /** An input register that reaches an interpolation through more copies is not inferred to be a barycentric. */
@@ -47,6 +52,8 @@ export const BUDGETS = {
   divergenceVisits: 128,
   /** Some folding is left undone. */
   simplifyRounds: 8,
+  /** Phis that only hand one value round stay. */
+  phiWebRounds: 16,
   /** Parts of a branch's condition are tested again behind it. */
   branchFacts: 8,
   /** Two branches stay two, with a guard for their shared target. */

@@ -10,8 +10,7 @@ import { disassembleAmd } from "./disassemble.js";
 import { LAUNCHER } from "./launch/index.js";
 import { liftAmd } from "./lift/index.js";
 import { separateLanes } from "./masks/index.js";
-import { dropMarkers } from "./masks/markers.js";
-import { masksToBooleans } from "./masks/masks.js";
+import { confineToPresent, dropMarkers } from "./masks/markers.js";
 import { useOwnDescriptors } from "./masks/own-descriptors.js";
 import { amdOp } from "./ops.js";
 import { recognizeDerivatives } from "./passes/derivatives.js";
@@ -62,17 +61,17 @@ export const RDNA2: Guest<AmdState> = {
 };
 
 function lanes(c: Compilation<AmdState>): void {
-  const { keepMasks, waveMode = "lane" } = c.options;
-  if (keepMasks) c.whyMasked = { reason: "masks are kept on request" };
-  else if (waveMode === "lane") c.whyMasked = separateLanes(c.fn, c.module.waveSize);
-  else {
-    masksToBooleans(c.fn, c.module.waveSize);
-    c.whyMasked = { reason: `${waveMode} mode was asked for` };
+  const { fn, state, module, host } = c;
+  const threads = state.stage === "compute" ? state.workgroupSize!.reduce((all, size) => all * size) : 0;
+  const shape = { waveSize: module.waveSize, isFull: threads % module.waveSize === 0, threadLimit: host.threadLimit };
+  if (c.options.keepMasks) {
+    if (host.threadLimit) confineToPresent(fn);
+    dropMarkers(fn);
   }
+  c.whyMasked = c.options.keepMasks ? { reason: "masks are kept on request" } : separateLanes(fn, shape);
   if (c.whyMasked === null) return;
-  dropMarkers(c.fn, c.host.threadLimit);
-  useOwnDescriptors(c.fn);
-  simplify(c.fn);
+  useOwnDescriptors(fn);
+  simplify(fn);
 }
 
 function interpolation(c: Compilation): void {

@@ -38,15 +38,16 @@ export const waveOps = family({
   countBelow: row<number>({ type: "int -> same", effects: Effect.Varies }),
 
   ballot: row({ type: "bool -> given", effects: ACROSS }),
-  anyLane: row({ type: "bool -> same", effects: ACROSS }),
+  /** With 1 as its data, it steers a branch that any part of the wave may take by itself. */
+  anyLane: row<number>({ type: "bool -> same", effects: ACROSS }),
   /** Whether the operand holds in any lane of this lane's quad. */
   anyInQuad: row({ type: "bool -> same", effects: ACROSS_VARYING }),
   /** A value, and the lane to take it from, which is the same for the whole wave and within it. */
   readLane: row({ type: "any int -> same", effects: ACROSS }),
   /** A value, taken from the first lane where the condition holds, or from lane 0 where it holds in none. */
   readFirstLane: row({ type: "any bool -> same", effects: ACROSS }),
-  /** A value, and the lane to take it from, which each lane chooses within the wave. */
-  shuffle: row({ type: "any int -> same", effects: ACROSS_VARYING }),
+  /** A value, and the lane to take it from, which each lane chooses within the wave, or its group of `data` lanes. */
+  shuffle: row<number>({ type: "any int -> same", effects: ACROSS_VARYING }),
   /** A shuffle by a fixed pattern. Its data lists the source of each lane. */
   permute: row<Literals>({ type: "any -> same", effects: ACROSS_VARYING }),
   /** What a ladder of permutes computes over the whole wave. These exist only within the waves pass. */

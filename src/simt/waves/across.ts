@@ -95,18 +95,29 @@ export class Wave {
 
   reduce(b: Builder, values: Slots, operation: Op): Inst {
     const own = values.reduce((total, value) => b.op(operation, total, value));
-    return this.exchange.combine?.(b, OPERATIONS.get(operation)!.onSubgroup, GroupOperation.Reduce, own) ?? own;
+    const { exchange } = this;
+    const part = exchange.part ?? exchange;
+    let total = part.combine?.(b, OPERATIONS.get(operation)!.onSubgroup, GroupOperation.Reduce, own) ?? own;
+    for (let span = part.width; span < exchange.width; span *= 2) {
+      total = b.op(operation, total, exchange.shuffleXor(b, total, span));
+    }
+    return total;
   }
 
   /** Sums each slot across the invocations, and carries its total into the next. */
   scan(b: Builder, values: Slots, isExclusive: boolean): Slots {
     const { exchange } = this;
-    let carry = b.u32(0);
+    const part = exchange.part ?? exchange;
+    let below: Inst | undefined;
     return values.map((value) => {
-      const inSlot = exchange.combine?.(b, op.subgroupIAdd, GroupOperation.InclusiveScan, value) ?? value;
-      const inclusive = b.op(op.iadd, inSlot, carry);
-      carry = exchange.broadcast(b, inclusive, b.u32(exchange.width - 1));
-      return isExclusive ? b.op(op.isub, inclusive, value) : inclusive;
+      let sum = part.combine?.(b, op.subgroupIAdd, GroupOperation.InclusiveScan, value) ?? value;
+      for (let span = part.width; span < exchange.width; span *= 2) {
+        const lastOfLower = b.op(op.bitOr, b.op(op.bitAnd, exchange.lane, b.u32(-2 * span)), b.u32(span - 1));
+        const isUpper = hasBit(b, exchange.lane, b.u32(Math.log2(span)));
+        sum = b.select(isUpper, b.op(op.iadd, sum, exchange.shuffle(b, sum, lastOfLower)), sum);
+      }
+      below = below ? b.op(op.iadd, sum, exchange.broadcast(b, below, b.u32(exchange.width - 1))) : sum;
+      return isExclusive ? b.op(op.isub, below, value) : below;
     });
   }
 

@@ -10,7 +10,7 @@ import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
-import { ExecutionMode, Scope } from "../../spirv-binary/enums.js";
+import { BuiltIn, ExecutionMode, Scope } from "../../spirv-binary/enums.js";
 import { lowerBarriers } from "../barriers/lower.js";
 import { gatherLanes, hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
 import { whyOrderNeedsWave } from "../races/cost.js";
@@ -18,10 +18,11 @@ import { orderMemory } from "../races/index.js";
 import type { Mark } from "../races/lock-step.js";
 import { BARRIERS, contains, Workgroup } from "../workgroup.js";
 import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
-import { maskDivergence } from "./masking.js";
+import { encloseThreads, maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
 import { recognizeScans } from "./scans.js";
-import { paddedLanes, seatThreads, seatWaves } from "./seating.js";
+import { axesOf, paddedLanes, seatThreads, seatWaves } from "./seating.js";
+import { planSplit } from "./split.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
 
@@ -30,21 +31,25 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.whyMasked !== null);
-  if (request.groupOffset) offsetGroups(fn);
   const marks = orderMemory(fn, workgroup, request.objects, !request.ignoreLockStep);
 
   const survey = surveyWaves(fn, module.waveSize);
-  if (!request.forced && !request.whyMasked)
-    survey.whyWave ??= whyOrderNeedsWave(fn, workgroup, marks, request.hostSize);
-  const plan = planCompute(request, survey, contains(fn, BARRIERS));
+  const { forced, whyMasked, hostSize = 1, profile } = request;
+  const whyOrdered = forced || whyMasked || survey.whyWave ? null : whyOrderNeedsWave(fn, workgroup, marks, hostSize);
+  survey.whyWave ??= whyOrdered;
+  const plan = planCompute(request, survey, () =>
+    whyOrdered ? null : planSplit(fn, workgroup, survey, hostSize, profile),
+  );
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
-    // A subgroup that holds several waves has no scan of its parts.
-    if (plan.subgroupSize <= module.waveSize) findScans(fn, workgroup, request.whyMasked !== null);
+    // The host scans only whole subgroups.
+    const scans = plan.throughMemory || plan.subgroupSize * plan.slots === module.waveSize;
+    if (scans) findScans(fn, workgroup, whyMasked !== null);
     runAsWaves(module, fn, workgroup, plan, request, marks);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
   }
+  lowerGroupIds(module, fn, request.groupOffset ?? false);
   return plan;
 }
 
@@ -71,23 +76,28 @@ function runAsWaves(
   if (isPerThread && padded > workgroup.threads) endUnless(fn, (b) => b.emit(op.laneExists, BOOL, []));
   else if (padded > waves * waveSize) endUnless(fn, (b) => b.op(op.ult, b.emit(op.waveId, U32, []), b.u32(waves)));
 
+  // A wave that lies on several subgroups keeps in step by the workgroup's barriers.
+  const isSplit = plan.subgroupSize * plan.slots < waveSize;
+  const waits = isSplit ? BARRIERS : op.waveBarrier.alone;
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
-  const movesBarriers = waves > 1 && hasDivergentBarrier(fn, op.waveBarrier.alone);
+  const movesBarriers = !plan.throughMemory && (waves > 1 || isSplit) && hasDivergentBarrier(fn, waits);
   const gathering = new Set(marks.flatMap(({ inst, gathers }) => (gathers ? [inst] : [])));
-  if (plan.slots > 1 || movesBarriers || !gatherLanes(fn, gathering)) maskDivergence(fn);
-  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, op.waveBarrier.alone);
-  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn));
-  const wave = plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
+  if (plan.slots > 1 || plan.throughMemory || movesBarriers || !gatherLanes(fn, gathering)) maskDivergence(fn);
+  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, waits);
+  const regions = plan.slots > 1 ? encloseThreads(fn) : [];
+  spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn), regions);
+  if (plan.throughMemory && waves > 1) makeBarriersUniform(module, fn, workgroup, waits);
+  const wave = isSplit ? Scope.Workgroup : plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
   const isLockStep = profile.features.lockStepSubgroups;
   lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, isLockStep });
 }
 
-/** The host runs a part of the guest's dispatch, and says where that starts. */
-function offsetGroups(fn: Func): void {
+/** With `offset`, the host runs a part of the guest's dispatch, and says where that starts. */
+function lowerGroupIds(module: Module, fn: Func, offset: boolean): void {
   rewriteOps(fn, op.groupId, (inst, b) => {
     const axis = op.groupId.of(inst);
-    const first = b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`);
-    return b.op(op.iadd, b.emit(op.groupId, U32, [], axis), first);
+    const own = axesOf(b, module, BuiltIn.WorkgroupId)[axis]!;
+    return offset ? b.op(op.iadd, own, b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`)) : own;
   });
 }
 

@@ -21,6 +21,8 @@ export interface Exchange {
   shuffleXor(b: Builder, value: Inst, bits: number): Inst;
   /** A reduction or scan by one of the host's own operations, where they span just this group. */
   combine?(b: Builder, opcode: Op, kind: number, value: Inst): Inst;
+  /** The host's subgroup, where this group is several. */
+  readonly part?: Exchange;
   /** The value of one invocation of the quad. Present where quads have operations of their own. */
   quadBroadcast?(b: Builder, value: Inst, index: number): Inst;
 }

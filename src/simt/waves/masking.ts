@@ -1,28 +1,44 @@
 /**
- * Turns per-thread branches into masks, so that the whole wave takes every branch together. An invocation that
- * carries several lanes needs that, since it cannot go two ways.
+ * Turns the per-thread branches around wave operations into masks, so that the whole wave takes them together. An
+ * invocation that carries several lanes needs that, since it cannot go two ways.
  *
- *   if (c) { x = a;  store(p, x) }   →   if (anyLane(c)) { x = select(c, a, x);  store(c, p, x) }
+ *   if (c) { x = ballot(a);  store(p, x) }   →   if (anyLane(c)) { x = select(c, ballot(c && a), x);  store(c, p, x) }
+ *
+ * The blocks between those keep their branches.
  */
 import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep } from "../../analysis/lock-step.js";
 import { Builder } from "../../ir/builder.js";
+import { splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
-import { linearizeSpans } from "../linearize/index.js";
+import { dispatchTo, linearizeSpans } from "../linearize/index.js";
+
+const looksAcross = ({ insts }: Block): boolean => insts.some((inst) => inst.op.effects & Effect.Convergent);
 
 export function maskDivergence(fn: Func): void {
-  const lockStep = new LockStep(fn, waveUniformity(fn));
-  if (lockStep.spans.length === 0) return;
+  const uniformity = waveUniformity(fn);
+  const lockStep = new LockStep(fn, uniformity);
+  const { order } = lockStep;
+  // Threads part only at the end of a span's first block.
+  const cuts = new Set(
+    lockStep.spans.flatMap((span) =>
+      lockStep.blocksOf(span).filter((block, at) => looksAcross(block) && (at > 0 || !uniformity.isUniformFlow(block))),
+    ),
+  );
+  if (cuts.size === 0) return;
+  const starts = new Set(order.filter((block, at) => cuts.has(block) || cuts.has(order[at - 1]!)));
   const masks = new Map<Block, Inst>();
-  linearizeSpans(fn, lockStep, lockStep.spans, {
-    startsSegment: () => true,
-    enter(b, block, next, [stop], skip) {
-      const mask = b.op(op.ieq, next, b.u32(stop!.number));
+  const spans = lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)));
+  linearizeSpans(fn, lockStep, spans, {
+    startsSegment: (block) => starts.has(block),
+    enter(b, block, next, stops, skip) {
+      if (!cuts.has(block)) return dispatchTo(b, next, stops, skip);
+      const mask = b.op(op.ieq, next, b.u32(stops[0]!.number));
       masks.set(block, mask);
       b.branch(b.op(op.anyLane, mask), block, skip);
       b.block.terminator!.flags |= InstFlag.WholeWave;
@@ -40,6 +56,36 @@ export function maskDivergence(fn: Func): void {
   }
   constructSsa(fn);
   simplify(fn);
+}
+
+/** Per-thread code with one way in, from a block that only leads to `first`, and one way out, by a jump from `last`. */
+export interface ThreadRegion {
+  readonly first: Block;
+  readonly last: Block;
+}
+
+/** Gives that shape to each part of the function where the lanes go their own ways. None may look across lanes. */
+export function encloseThreads(fn: Func): ThreadRegion[] {
+  const lockStep = new LockStep(fn, waveUniformity(fn));
+  const regions: ThreadRegion[] = [];
+  if (lockStep.spans.length === 0) return regions;
+  linearizeSpans(fn, lockStep, lockStep.spans, {
+    startsSegment: () => false,
+    enter(b, _, next, [stop, ...others], last) {
+      regions.push({ first: fn.addBlock(), last });
+      b.jump(regions.at(-1)!.first);
+      b.block = regions.at(-1)!.first;
+      dispatchTo(b, next, others, stop!.block);
+    },
+    vote: (_, condition) => condition,
+  });
+  const b = new Builder(fn);
+  for (const { last } of regions.filter(({ last }) => fn.blocks[last.id] === last)) {
+    b.block = last;
+    b.jump(splitBlock(fn, last, last.insts.length));
+  }
+  constructSsa(fn);
+  return regions;
 }
 
 /** Keeps an instruction from touching, or hearing from, the lanes that are not in `mask`. */

@@ -4,6 +4,7 @@ import type { HostProfile } from "../../host/options.js";
 import type { WaveMode } from "../../host/reflection.js";
 import { unsupported } from "../../support/errors.js";
 import type { MemoryObjects } from "../races/objects.js";
+import type { Split } from "./split.js";
 import type { Survey, WaveReason } from "./survey.js";
 
 export interface WaveRequest {
@@ -20,7 +21,7 @@ export interface WaveRequest {
   ignoreLockStep?: boolean;
   /** Workgroup ids count from one that the host gives. */
   groupOffset?: boolean;
-  /** Set where the code is still the whole wave's, with masks and scalar branches: why it is. */
+  /** Set where the whole wave runs each wave operation, with its masks as values: why it does. */
   whyMasked: WaveReason | null;
 }
 
@@ -32,11 +33,13 @@ export interface WavePlan {
   subgroupSize: number;
   /** The guest lanes that each invocation carries. */
   slots: number;
+  /** The wave lies on several subgroups, which exchange values through shared memory. */
+  throughMemory?: boolean;
 }
 
 const PER_THREAD: WavePlan = { mode: "lane", subgroupSize: 1, slots: 1 };
 
-export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: boolean): WavePlan {
+export function planCompute(request: WaveRequest, survey: Survey, planSplit: () => Split | null): WavePlan {
   const { waveSize, forced, hostSize = 1 } = request;
   const why = request.whyMasked ?? survey.whyWave;
   if (why === null && (forced ?? "lane") === "lane") return PER_THREAD;
@@ -48,20 +51,22 @@ export function planCompute(request: WaveRequest, survey: Survey, hasBarrier: bo
     });
   }
 
-  // A wave that is split over subgroups is out of step, which only code that never waits can ignore.
-  const reach = request.whyMasked !== null || hasBarrier || forced ? waveSize : survey.reach;
-  if (hostSize >= reach && forced !== "emulated") {
-    const fit = hostSize < waveSize ? `no value moves beyond a group of ${reach} lanes` : holds(hostSize, waveSize);
-    return { mode: "subgroup", reason: `${cause}, and ${fit}`, subgroupSize: hostSize, slots: 1 };
+  if (hostSize >= waveSize) {
+    const mode = forced ?? "subgroup";
+    return { mode, reason: `${cause}, and ${holds(hostSize, waveSize)}`, subgroupSize: hostSize, slots: 1 };
   }
-  const slots = Math.max(waveSize / hostSize, 1);
-  const misfit = slots === 1 ? holds(hostSize, waveSize) : narrower(hostSize, waveSize);
+  const misfit = narrower(hostSize, waveSize);
   if (forced === "subgroup") {
     throw unsupported(`subgroup mode cannot run this shader: ${misfit}`, {
       advice: "Use the emulated mode, or leave the choice to wavelift.",
     });
   }
-  return { mode: "emulated", reason: `${cause}, and ${misfit}`, subgroupSize: hostSize, slots };
+  const split = forced && hostSize > 1 ? null : planSplit();
+  const plan = { subgroupSize: hostSize, slots: waveSize / hostSize, ...split };
+  if (split === null || split.throughMemory || hostSize === 1) {
+    return { mode: "emulated", reason: `${cause}, and ${misfit}`, ...plan };
+  }
+  return { mode: "subgroup", reason: `${cause}, and no value moves beyond a group of ${survey.reach} lanes`, ...plan };
 }
 
 export function describe({ reason, offset = -1 }: WaveReason): string {

@@ -9,8 +9,10 @@ import { op } from "../../ir/ops/index.js";
 import { U32, vectorType } from "../../ir/types.js";
 import { BuiltIn } from "../../spirv-binary/enums.js";
 import { alone, type Exchange, subgroupSlice, wholeSubgroup } from "./exchange.js";
+import { throughMemory } from "./memory-exchange.js";
 import type { WavePlan } from "./mode.js";
 import type { Place } from "./place.js";
+import { hasRoomForLanes } from "./split.js";
 
 const UVEC3 = vectorType(U32, 3);
 
@@ -24,12 +26,13 @@ export interface Seating {
   readonly exchange: Exchange;
   readonly seats: readonly Seat[];
   readonly waveId: Inst;
-  readonly groupId: readonly Inst[];
+  /** For what reaches past a subgroup, where the wave lies on several. */
+  readonly wide?: Exchange;
   /** Where shared memory has room for a word from each lane: how many lanes the workgroup has. */
   readonly stagingWords?: number;
 }
 
-function axesOf(b: Builder, module: Module, builtIn: number): Inst[] {
+export function axesOf(b: Builder, module: Module, builtIn: number): Inst[] {
   const vector = loadBuiltIn(b, module, builtIn, UVEC3);
   return [0, 1, 2].map((axis) => b.extract(vector, axis));
 }
@@ -44,7 +47,6 @@ export function seatThreads(b: Builder, module: Module): Seating {
     exchange: alone(b),
     seats: [{ first: 0, span: waveSize, lane, exists: b.bool(true), localId }],
     waveId: divide(b, index, waveSize),
-    groupId: axesOf(b, module, BuiltIn.WorkgroupId),
   };
 }
 
@@ -60,19 +62,26 @@ export function paddedLanes(size: Size3, waveSize: number, { subgroupSize }: Wav
  */
 export function seatWaves(b: Builder, module: Module, size: Size3, plan: WavePlan, hostSharedBytes: number): Seating {
   const { waveSize } = module;
-  const { subgroupSize, slots } = plan;
+  const { slots } = plan;
+  const hasSubgroups = plan.subgroupSize > 1;
+  // Without subgroups, the invocations that carry a wave stand for one.
+  const subgroupSize = hasSubgroups || !plan.throughMemory ? plan.subgroupSize : waveSize / slots;
   const count = size[0] * size[1] * size[2];
+  const lanes = paddedLanes(size, waveSize, plan);
   const builtIn = (which: number): Inst => loadBuiltIn(b, module, which, U32);
-  const hostLane =
-    subgroupSize === 1
-      ? b.u32(0)
-      : b.op(op.bitAnd, builtIn(BuiltIn.SubgroupLocalInvocationId), b.u32(subgroupSize - 1));
-  const isOnlySubgroup = paddedLanes(size, waveSize, plan) === subgroupSize * slots;
-  const subgroup = isOnlySubgroup
-    ? b.u32(0)
-    : builtIn(subgroupSize === 1 ? BuiltIn.LocalInvocationIndex : BuiltIn.SubgroupId);
+  const place = builtIn(hasSubgroups ? BuiltIn.SubgroupLocalInvocationId : BuiltIn.LocalInvocationIndex);
+  const hostLane = b.op(op.bitAnd, place, b.u32(subgroupSize - 1));
+  const isOnlySubgroup = lanes === subgroupSize * slots;
+  const ownSubgroup = (): Inst => (hasSubgroups ? builtIn(BuiltIn.SubgroupId) : divide(b, place, subgroupSize));
+  const subgroup = isOnlySubgroup ? b.u32(0) : ownSubgroup();
   const firstIndex = b.op(op.iadd, b.op(op.shl, subgroup, b.u32(Math.log2(subgroupSize * slots))), hostLane);
-  const exchange = subgroupSize === 1 ? alone(b) : subgroupExchange(b, subgroupSize, waveSize, hostLane);
+  const waveId =
+    subgroupSize * slots === waveSize ? subgroup : lanes === waveSize ? b.u32(0) : divide(b, firstIndex, waveSize);
+  const part = hasSubgroups ? subgroupExchange(b, subgroupSize, waveSize, hostLane) : alone(b);
+  const width = waveSize / slots;
+  const lane = hasSubgroups ? b.op(op.bitAnd, firstIndex, b.u32(width - 1)) : hostLane;
+  const wide = plan.throughMemory ? throughMemory(b, module, part, { width, lane, waveId, all: lanes / slots }) : part;
+  const exchange = hasSubgroups ? part : wide;
   const holdsWave = exchange.width * slots === waveSize;
 
   const seats = Array.from({ length: slots }, (_, slot): Seat => {
@@ -86,17 +95,14 @@ export function seatWaves(b: Builder, module: Module, size: Size3, plan: WavePla
       localId: splitIndex(b, index, size),
     };
   });
-  const waveId = subgroupSize * slots === waveSize ? subgroup : divide(b, firstIndex, waveSize);
-  const lanes = paddedLanes(size, waveSize, plan);
-  // Half of what the guest leaves free is kept for votes, and for memory whose size is still to be guessed.
-  const stagingWords = 4 * lanes <= (hostSharedBytes - module.sharedBytes) / 2 ? lanes : undefined;
-  return { exchange, seats, waveId, groupId: axesOf(b, module, BuiltIn.WorkgroupId), stagingWords };
+  const stagingWords = hasRoomForLanes(lanes, module.sharedBytes, hostSharedBytes) ? lanes : undefined;
+  return { exchange, seats, waveId, wide, stagingWords };
 }
 
 /** In graphics stages whatever shares a subgroup is a wave, and the lanes that it lacks are absent. */
 export function seatGraphics(b: Builder, exchange: Exchange): Seating {
   const seat = { first: 0, span: exchange.width, lane: exchange.lane, exists: b.bool(true), localId: [] };
-  return { exchange, seats: [seat], waveId: b.u32(0), groupId: [] };
+  return { exchange, seats: [seat], waveId: b.u32(0) };
 }
 
 export function subgroupExchange(b: Builder, subgroupSize: number, waveSize: number, hostLane: Inst): Exchange {

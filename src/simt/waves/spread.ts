@@ -5,10 +5,11 @@
  *   v = load(laneId)            v0 = load(lane);  v1 = load(lane + 32)
  *   m = ballot(v < s)      →    m = pack64(subgroupBallot(v0 < s), subgroupBallot(v1 < s))
  *
- * With several slots, every branch must be one that the whole wave takes together.
+ * A region of per-thread code is repeated whole, with its branches: one lane runs through it after the other.
  */
 import type { Uniformity } from "../../analysis/uniformity.js";
 import { Builder } from "../../ir/builder.js";
+import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { guestAccessOf } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
@@ -20,10 +21,12 @@ import { GroupOperation } from "../../spirv-binary/enums.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { type Slots, Wave } from "./across.js";
+import type { ThreadRegion } from "./masking.js";
 import { countBelow, laneBit, laneId } from "./place.js";
 import type { Seating } from "./seating.js";
+import { reachOf } from "./survey.js";
 
-const OWN = new OpSet([op.laneExists, op.laneId, op.localId, op.waveId, op.groupId, op.laneBit, op.countBelow]);
+const OWN = new OpSet([op.laneExists, op.laneId, op.localId, op.waveId, op.laneBit, op.countBelow]);
 
 /** `uniformity` is of the wave; it is null where nothing crosses lanes. */
 export function spreadLanes(
@@ -31,6 +34,7 @@ export function spreadLanes(
   fn: Func,
   seat: (entry: Builder) => Seating,
   uniformity: Uniformity | null,
+  regions: readonly ThreadRegion[] = [],
 ): void {
   const b = new Builder(fn);
   const entry = b.block;
@@ -41,14 +45,27 @@ export function spreadLanes(
   // Most shaders are per-thread code by now, and need only their ids.
   if (uniformity === null) {
     entry.insts = entry.insts.concat(entryInsts);
-    rewriteOps(fn, OWN, (inst, at) => lowerOwn(at, seating, inst, () => inst.args[0]!)![0]);
+    rewriteOps(fn, OWN, (inst, at) => lowerOwn(at, seating, 0, inst, inst.args[0]));
     return;
   }
   checkGrowth([entryInsts, ...fn.blocks.slice(1).map(({ insts }) => insts)], seating.seats.length, uniformity);
   const spreader = new Spreader(module, b, seating, uniformity, idBound);
-  const phis = fn.blocks.flatMap((block) => spreader.repeatPhis(block));
-  for (const block of fn.blocks) spreader.visit(block, block === entry ? entryInsts : block.insts.splice(0));
+  const regionAt = new Map(regions.map((region) => [region.first, blocksOf(region)]));
+  const inRegions = new Set([...regionAt.values()].flat());
+  const phis = fn.blocks.flatMap((block) => (inRegions.has(block) ? [] : spreader.repeatPhis(block)));
+  for (const block of fn.blocks.slice()) {
+    if (regionAt.has(block)) spreader.repeatRegion(regionAt.get(block)!);
+    else if (!inRegions.has(block)) spreader.visit(block, block === entry ? entryInsts : block.insts.splice(0));
+  }
   for (const phi of phis) spreader.fillPhi(phi);
+  orderBlocks(fn);
+}
+
+/** With dominators first, and the way out last. */
+function blocksOf({ first, last }: ThreadRegion): Block[] {
+  const blocks = new Set([first]);
+  for (const block of blocks) if (block !== last) for (const next of block.successors) blocks.add(next);
+  return [...blocks].sort((a, b) => Number(a === last) - Number(b === last) || a.id - b.id);
 }
 
 function checkGrowth(blocks: readonly Inst[][], slots: number, uniformity: Uniformity): void {
@@ -63,26 +80,22 @@ function checkGrowth(blocks: readonly Inst[][], slots: number, uniformity: Unifo
   );
 }
 
-/** The operations that need only the lane's own place. `operand` gives the one of a slot. */
-function lowerOwn(b: Builder, seating: Seating, inst: Inst, operand: (slot: number) => Inst): Slots | undefined {
-  const { seats, waveId, groupId } = seating;
+/** The operations that need only the lane's own place. */
+function lowerOwn(b: Builder, seating: Seating, slot: number, inst: Inst, operand: Inst | undefined): Inst {
+  const seat = seating.seats[slot]!;
   switch (inst.op) {
     case op.laneExists:
-      return seats.map((seat) => seat.exists);
+      return seat.exists;
     case op.laneId:
-      return seats.map((seat) => laneId(b, seat));
+      return laneId(b, seat);
     case op.localId:
-      return seats.map((seat) => seat.localId[op.localId.of(inst)]!);
+      return seat.localId[op.localId.of(inst)]!;
     case op.waveId:
-      return [waveId];
-    case op.groupId:
-      return [groupId[op.groupId.of(inst)]!];
+      return seating.waveId;
     case op.laneBit:
-      return seats.map((seat, slot) => laneBit(b, seat, operand(slot)));
-    case op.countBelow:
-      return seats.map((seat, slot) => countBelow(b, seat, operand(slot), op.countBelow.of(inst)));
+      return laneBit(b, seat, operand!);
     default:
-      return undefined;
+      return countBelow(b, seat, operand!, op.countBelow.of(inst));
   }
 }
 
@@ -90,17 +103,19 @@ const PER_LANE_WRITE = Effect.Predicated | Effect.Writes;
 
 class Spreader {
   private readonly wave: Wave;
+  private readonly wideWave: Wave;
   /** By id, what each old value has become: one value for each slot, or one for all. Absent where it stays. */
   private readonly copies: (Slots | undefined)[];
 
   constructor(
-    module: Module,
+    private readonly module: Module,
     private readonly b: Builder,
     private readonly seating: Seating,
     private readonly uniformity: Uniformity,
     idBound: number,
   ) {
     this.wave = new Wave(module, seating);
+    this.wideWave = new Wave(module, { ...seating, exchange: seating.wide ?? seating.exchange });
     this.copies = new Array(idBound).fill(undefined);
   }
 
@@ -126,15 +141,49 @@ class Spreader {
     b.block = block;
     for (const inst of insts) {
       b.offset = inst.offset;
-      const lowered =
-        inst.op.effects & Effect.Convergent
-          ? this.lowerAcross(inst)
-          : lowerOwn(b, this.seating, inst, (slot) => this.inSlot(inst.args[0]!, slot));
+      const lowered = inst.op.effects & Effect.Convergent ? this.lowerAcross(inst) : undefined;
       if (lowered !== undefined) this.copies[inst.id] = lowered;
-      else if (this.wave.slots > 1 && this.differsBySlot(inst)) this.copies[inst.id] = this.repeat(inst);
-      else b.append(this.keep(inst));
+      else if (!OWN.has(inst.op) && (this.wave.slots === 1 || !this.differsBySlot(inst))) b.append(this.keep(inst));
+      else this.copies[inst.id] = this.seating.seats.map((_, slot) => this.copy(inst, slot));
     }
     this.keep(block.terminator!);
+  }
+
+  /** Chains a twin of the blocks for each slot, where the first of them was. */
+  repeatRegion(blocks: readonly Block[]): void {
+    const { b, copies } = this;
+    const first = blocks[0]!;
+    let from = first.predecessors[0]!;
+    const after = blocks.at(-1)!.successors.find((next) => !blocks.includes(next));
+    for (let slot = 0; slot < this.wave.slots; slot++) {
+      const twins = new Map(blocks.map((block) => [block, b.fn.addBlock()]));
+      const twinOf = (block: Block): Block => twins.get(block) ?? block;
+      const define = (value: Inst, twin: Inst): void => {
+        copies[value.id] = [...(copies[value.id] ?? []), twin];
+      };
+      for (const [block, twin] of twins) {
+        b.block = twin;
+        for (const phi of block.phis) define(phi, b.fn.addPhi(twin, phi.type));
+        for (const inst of block.insts) define(inst, this.copy(inst, slot));
+        const { op: ending, args, data, offset } = block.terminator!;
+        b.offset = offset;
+        b.terminate(ending, this.allInSlot(args, slot), [], data);
+        twin.successors = block.successors.map(twinOf);
+        twin.predecessors = block.predecessors.map(twinOf);
+      }
+      for (const { phis } of blocks)
+        for (const phi of phis) this.inSlot(phi, slot).args = this.allInSlot(phi.args, slot);
+      from.successors = [twinOf(first)];
+      twinOf(first).predecessors = [from];
+      // A region that never ends is as far as the first lane gets.
+      if (after === undefined) return;
+      from = twinOf(blocks.at(-1)!);
+    }
+    after!.predecessors = [from];
+  }
+
+  private allInSlot(values: readonly Inst[], slot: number): Inst[] {
+    return values.map((value) => this.inSlot(value, slot));
   }
 
   private isUniform(value: Inst): boolean {
@@ -162,18 +211,20 @@ class Spreader {
     return isOwnWrite || !this.isUniform(inst);
   }
 
-  private repeat(inst: Inst): Slots {
+  private copy(inst: Inst, slot: number): Inst {
     const { b } = this;
-    const isAccess = guestAccessOf(inst) !== undefined;
+    const args = this.allInSlot(inst.args, slot);
+    b.offset = inst.offset;
+    if (OWN.has(inst.op)) return lowerOwn(b, this.seating, slot, inst, args[0]);
     b.floatFlags = inst.flags;
-    return this.seating.seats.map((_, slot) => {
-      const args = inst.args.map((arg) => this.inSlot(arg, slot));
-      return b.emit(inst.op, inst.type, args, isAccess ? { ...(inst.data as object), slot } : inst.data);
-    });
+    return b.emit(inst.op, inst.type, args, guestAccessOf(inst) ? { ...(inst.data as object), slot } : inst.data);
   }
 
   private lowerAcross(inst: Inst): Slots | undefined {
-    const { b, wave } = this;
+    const { b } = this;
+    // Any vote may lead to an exchange that all must take part in.
+    const isWide = inst.op === op.anyLane || reachOf(inst, this.module.waveSize) > this.wave.exchange.width;
+    const wave = isWide ? this.wideWave : this.wave;
     const [values = [], others = []] = inst.args.map((arg) => this.inAllSlots(arg));
     // What all the lanes hold needs no fetching.
     const unlessShared = (lower: () => Slots): Slots =>

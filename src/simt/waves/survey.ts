@@ -17,6 +17,8 @@ const ACROSS = new Map<Op, string>([
   [op.permute, "lanes exchange values"],
 ]);
 
+export const ACROSS_LANES = new OpSet([...ACROSS.keys()]);
+
 const SURVEYED = new OpSet([...ACROSS.keys(), op.laneId, op.laneBit, op.countBelow]);
 
 /** Why code needs its wave, and cannot run as single threads. */
@@ -52,6 +54,7 @@ export function surveyWaves(fn: Func, waveSize: number): Survey {
 /** The size of the aligned groups of lanes within which an instruction does its work, the same in each. */
 export function reachOf(inst: Inst, waveSize: number): number {
   if (inst.op === op.anyInQuad) return QUAD;
+  if (inst.op === op.anyLane || inst.op === op.shuffle) return (inst.data as number | null) ?? waveSize;
   if (inst.op !== op.permute) return waveSize;
   const sources = op.permute.of(inst);
   const repeats = (size: number): boolean =>

@@ -31,7 +31,7 @@ const writeLane: Lift = (cx, inst) => {
   const { b, vectors } = cx;
   const value = scalarSource(cx, inst.src0);
   const isChosen = b.eq(cx.laneId(), laneSource(cx, inst));
-  vectors.writeAllLanes(inst.dst, b.select(isChosen, value, vectors.readAllLanes(inst.dst)));
+  vectors.writeWhere(inst.dst, isChosen, value);
   const lane = constantLane(inst, cx.waveSize);
   if (lane !== undefined) vectors.writeSpill(inst.dst, lane, value);
 };
@@ -51,7 +51,7 @@ function permuteRows(otherRow: number): Lift {
       }
       const lane = cx.laneId();
       const selector = b.bitAnd(b.lshr(b.select(b.testBit(lane, 3), high, low), b.shl(lane, 2)), 15);
-      return b.op(op.shuffle, value, b.bitOr(b.bitXor(b.bitAnd(lane, ~15), otherRow), selector));
+      return b.emit(op.shuffle, value.type, [value, b.bitOr(b.bitXor(b.bitAnd(lane, ~15), otherRow), selector)], 32);
     };
     const [fetchInactive, boundControl] = [bit(inst.opSel, 0), bit(inst.opSel, 1)];
     if (fetchInactive || boundControl) cx.write(inst.dst, move(offered(cx, readerOf(cx, inst.src0), fetchInactive)));
@@ -88,7 +88,12 @@ function addressedLane(cx: Lifter, inst: Instruction): Inst {
 
 function shuffleInHalf(cx: Lifter, value: Inst, lane: Inst): Inst {
   const { b } = cx;
-  return b.op(op.shuffle, value, cx.waveSize === 64 ? b.bitOr(lane, b.bitAnd(cx.laneId(), 32)) : lane);
+  return b.emit(
+    op.shuffle,
+    value.type,
+    [value, cx.waveSize === 64 ? b.bitOr(lane, b.bitAnd(cx.laneId(), 32)) : lane],
+    32,
+  );
 }
 
 const gather: Lift = (cx, inst) => {

@@ -17,7 +17,7 @@ export function liftWaveMoves(cx: Lifter, { opener, moves }: WaveMoves): void {
   for (const { to, from, inactiveOnly, spilledLanes } of moves) {
     const value = vectors.readAllLanes(from);
     const kept = inactiveOnly ? vectors.read(to) : undefined;
-    vectors.writeAllLanes(to, value);
+    vectors.writeWhere(to, b.bool(true), value);
     if (kept !== undefined) vectors.write(to, kept);
     for (const lane of spilledLanes) vectors.writeSpill(to, lane, vectors.readSpill(from, lane));
   }

@@ -113,7 +113,7 @@ export class Lifter {
     const { b, vectors } = this;
     if (this.checked(operand) >= this.firstSharedVgpr) {
       const writes = enabled ? b.and(this.active, enabled) : this.active;
-      vectors.writeAllLanes(operand, afterSharedWrite(b, vectors.readAllLanes(operand), value, writes));
+      vectors.writeWhere(operand, b.bool(true), afterSharedWrite(b, vectors.readAllLanes(operand), value, writes));
     } else {
       vectors.write(operand, enabled ? b.select(enabled, value, vectors.read(operand)) : value);
     }

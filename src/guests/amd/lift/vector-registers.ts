@@ -64,6 +64,12 @@ export class VectorRegisters {
     return this.before(register);
   }
 
+  /** Writes the lanes where a condition holds, whatever EXEC is. */
+  writeWhere(register: number, condition: Inst, value: Inst): void {
+    this.writeAllLanes(register, this.b.emit(op.masked, U32, [condition, value, this.readAllLanes(register)]));
+  }
+
+  /** For a register's first value. The lanes pass knows every later change by its `masked`. */
   writeAllLanes(register: number, value: Inst): void {
     this.fresh[register - Operand.firstVgpr] = undefined;
     if (this.array?.has(register)) this.array.store(this.b.bool(true), register, value);

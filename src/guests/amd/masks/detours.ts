@@ -6,13 +6,16 @@
  * The registers that may then differ, scalar ones above all, are poisoned, and must turn out to be unread.
  */
 import type { Dominators } from "../../../analysis/dominators.js";
+import { shapeOf } from "../../../analysis/shape.js";
+import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { Effect, type Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
 import { overBudget } from "../../../support/budgets.js";
 import { concatMap, extended } from "../../../support/lists.js";
-import type { Detour, Lessons, Step } from "./plan.js";
+import type { Lessons } from "./lessons.js";
+import type { Detour, Step } from "./plan.js";
 import { ScopeMap } from "./scope-map.js";
 import { isPerLane, type MaskScope, type MaskScopes } from "./scopes.js";
 import { FALSE, isDecided, meet, SAME_BLOCK, type Truth, Truths, UNKNOWN } from "./truth.js";
@@ -39,13 +42,17 @@ export class Detours {
   /** The vector registers' values that the present detour changes. */
   private readonly clobbered = new Set<Inst>();
 
+  private readonly dominators: Dominators;
+  /** Where the present detour starts. */
+  private from!: MaskScope;
+
   constructor(
+    fn: Func,
     private readonly scopes: MaskScopes,
-    private readonly dominators: Dominators,
     private readonly lessons: Lessons,
-    idBound: number,
   ) {
-    this.truths = new Truths(idBound, false);
+    this.dominators = shapeOf(fn).dominators;
+    this.truths = new Truths(fn.idBound, false);
     this.direct = new ScopeMap(scopes);
     this.visited = new ScopeMap(scopes);
     this.finished = new ScopeMap(scopes);
@@ -53,6 +60,7 @@ export class Detours {
 
   /** Returns whether the step's detour is harmless, and marks what it poisons. */
   check(step: Step, detour: Detour): boolean {
+    this.from = detour.from;
     this.direct.clear();
     this.visited.clear();
     const ending = this.followDirect({ step, entry: detour.directEntry });
@@ -86,7 +94,7 @@ export class Detours {
       truths.run(scope, at.entry);
       // A detour that rejoined after this would have missed the write.
       if (truths.anyMayHold(scope.registerGuards)) untouched = false;
-      if (truths.anyMayHold(scope.memoryGuards) || scope.unguarded !== null) break;
+      if (truths.anyMayHold(scope.memoryGuards) || scope.unguarded !== null || scope.looksAcross) break;
       if (route === null) return scope.block.terminator!.op;
       if (route.kind !== "step") break;
       at = { step: route, entry: truths.entering(route.target.scope, route.edge) };
@@ -116,6 +124,7 @@ export class Detours {
       // To a barrier, a lane that is going to end is as good as one that has.
       const mayWait = scope.unguarded?.op === op.waveBarrier && ending !== null;
       if (truths.anyMayHold(scope.memoryGuards) || (scope.unguarded !== null && !mayWait)) return null;
+      if (scope.looksAcross && !this.from.together) return null;
       if (truths.anyMayHold(scope.registerGuards)) {
         for (const inst of scope.insts) {
           if (inst.op === op.masked && truths.of(inst.args[0]!) !== FALSE) this.clobbered.add(inst);
@@ -160,13 +169,14 @@ export class Detours {
       const isOwnPhi = edge !== SAME_BLOCK && value.op === op.phi && value.block === scope.block;
       const agrees = entry[index] === waypoint.entry[index] && entry[index] !== UNKNOWN;
       if (!agrees && !(isOwnPhi ? this.phiAgrees(value, edge, step) : this.isSteady(value))) {
-        if (markPoisoned(step, value) && step.facts[index] !== UNKNOWN) this.lessons.addUnsettled(step, value);
+        if (this.markPoisoned(step, value) && step.facts[index] !== UNKNOWN)
+          this.lessons.addUnsettled(scope.block, step.edge, value);
       }
     }
     for (const phi of scope.phis) {
       if (phi.type === BOOL) continue;
       const agrees = isPerLane(phi) ? !this.clobbered.has(phi.args[edge]!) : this.phiAgrees(phi, edge, step);
-      if (!agrees) markPoisoned(step, phi);
+      if (!agrees) this.markPoisoned(step, phi);
     }
   }
 
@@ -181,9 +191,16 @@ export class Detours {
       if (!this.dominators.dominates(scope.block.id, block.id)) continue;
       for (const value of scope.escaping) {
         if (value.type === BOOL) continue;
-        if (isPerLane(value) ? this.clobbered.has(value) : !this.isSteady(value)) markPoisoned(step, value);
+        if (isPerLane(value) ? this.clobbered.has(value) : !this.isSteady(value)) this.markPoisoned(step, value);
       }
     }
+  }
+
+  /** Returns whether it is new. */
+  private markPoisoned(step: Step, value: Inst): boolean {
+    if (step.poisoned.some((each) => each.value === value)) return false;
+    step.poisoned = extended(step.poisoned, { value, branch: this.from.block.terminator! });
+    return true;
   }
 
   /** Whether a value is the same after the detour as before it. */
@@ -202,11 +219,4 @@ function enqueue(pending: MaskScope[], scope: MaskScope): void {
   let at = pending.push(scope) - 1;
   for (; at > 0 && pending[at - 1]!.id < scope.id; at--) pending[at] = pending[at - 1]!;
   pending[at] = scope;
-}
-
-/** Returns whether it is new. */
-function markPoisoned(step: Step, value: Inst): boolean {
-  if (step.poisoned.includes(value)) return false;
-  step.poisoned = extended(step.poisoned, value);
-  return true;
 }

@@ -5,10 +5,12 @@
 import { Builder } from "../../../ir/builder.js";
 import { fold } from "../../../ir/fold.js";
 import type { Func } from "../../../ir/func.js";
-import type { Inst, Variable } from "../../../ir/inst.js";
+import { type Block, type Inst, InstFlag, type Variable } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
-import { BOOL } from "../../../ir/types.js";
+import { BOOL, type Type } from "../../../ir/types.js";
+import { ACROSS_LANES } from "../../../simt/waves/survey.js";
+import { getOrMake } from "../../../support/maps.js";
 import { intTable } from "../../../support/tables.js";
 import { amdOp } from "../ops.js";
 import { type Copy, forEachStep, isWithin, type Route, type Step, speaksForAll } from "./plan.js";
@@ -16,21 +18,27 @@ import { agreesUnder } from "./scalars.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 import { isDecided, Truths } from "./truth.js";
 
-/** Replaces `fn.blocks`. Returns, for each instruction that may have several copies, the one that it is a copy of. */
-export function emitPerThread(
-  fn: Func,
-  scopes: MaskScopes,
-  copies: readonly Copy[],
-  differs: Uint8Array,
-): Map<Inst, Inst> {
+interface Emitted {
+  /** For each instruction that has several copies, the one that it is a copy of. */
+  readonly originals: Map<Inst, Inst>;
+  /** For each poison, the wave's instruction or branch that it stands for. */
+  readonly causes: Map<Inst, Inst>;
+  /** By offset, the wave's votes and broadcasts that threads now make by themselves. Each must turn out to do nothing. */
+  readonly threadReads: Map<number, Set<Inst>>;
+}
+
+/** Replaces `fn.blocks`. */
+export function emitPerThread(fn: Func, scopes: MaskScopes, copies: readonly Copy[], differs: Uint8Array): Emitted {
   fn.blocks = [];
   const emitter = new Emitter(fn, scopes, copies, differs);
   for (const copy of copies) emitter.emitCopy(copy);
-  return emitter.originals;
+  return emitter;
 }
 
-class Emitter {
+class Emitter implements Emitted {
   readonly originals = new Map<Inst, Inst>();
+  readonly causes = new Map<Inst, Inst>();
+  readonly threadReads = new Map<number, Set<Inst>>();
   private readonly b: Builder;
   private readonly truths: Truths;
   private readonly copyCount: Int32Array;
@@ -59,7 +67,7 @@ class Emitter {
       if (this.copyCount[copy.scope.id] === 2) for (const value of copy.scope.escaping) this.addVariable(value);
       forEachStep(copy.route, (step) => {
         step.target.waysIn++;
-        for (const value of step.poisoned) this.addVariable(value);
+        for (const { value } of step.poisoned) this.addVariable(value);
       });
     }
     this.b = new Builder(fn);
@@ -84,7 +92,7 @@ class Emitter {
     }
     const terminator = scope.block.terminator!;
     if (scope.next === null) b.offset = terminator.offset;
-    if (copy.route !== null) this.emitRoute(copy.route, terminator);
+    if (copy.route !== null) this.emitRoute(copy.route, scope);
     else b.terminate(terminator.op, this.operands(terminator), [], terminator.data);
   }
 
@@ -128,24 +136,33 @@ class Emitter {
     if (this.isKnown(inst)) return this.valueOf(inst);
     if (this.isSwitchedOff(inst)) return inst.op === op.masked ? this.valueOf(inst.args[2]!) : fn.undef(inst.type);
     if (inst.op === op.masked && this.isKnown(inst.args[0]!)) return this.valueOf(inst.args[1]!);
-    if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
-    const isPoison = inst.op.effects & Effect.Convergent && !keepsItsMeaning(inst, copy);
-    const opcode = isPoison ? amdOp.poison : inst.op === op.masked ? op.select : inst.op;
-    const args = isPoison ? [] : this.operands(inst);
+    if (inst.op === amdOp.poison) return this.poison(inst.type, inst);
+    if (ACROSS_LANES.has(inst.op) && !copy.scope.together) {
+      if (this.givesOwnValue(inst, copy)) return this.valueOf(inst.args[0]!);
+      if (!readsOnlyAwake(inst, copy)) return this.poison(inst.type, inst);
+      getOrMake(this.threadReads, inst.offset, () => new Set()).add(inst);
+    }
+    const opcode = inst.op === op.masked ? op.select : inst.op;
+    const args = this.operands(inst);
     const folded = fold(b, opcode, inst.type, args, inst.data);
     if (folded !== null) return folded;
-    const made = b.append(fn.createWith(opcode, inst.type, args, isPoison ? null : inst.data, inst.offset));
+    const made = b.append(fn.createWith(opcode, inst.type, args, inst.data, inst.offset));
     made.flags = inst.flags;
-    if (this.copyCount[copy.scope.id]! > 1 || inst.op === op.anyLane) this.originals.set(made, inst);
+    if (this.copyCount[copy.scope.id]! > 1) this.originals.set(made, inst);
     return made;
+  }
+
+  private poison(type: Type, cause: Inst): Inst {
+    const poison = this.b.emit(amdOp.poison, type, []);
+    this.causes.set(poison, cause);
+    return poison;
   }
 
   /** Whether it is a vote on, or a broadcast of, a value that the wave's own code shows to be the same in its lanes. */
   private givesOwnValue(inst: Inst, copy: Copy): boolean {
-    if (inst.op !== op.anyLane && inst.op !== op.readFirstLane) return false;
     const own = inst.args[0]!;
     if (inst.op === op.anyLane && speaksForAll(own, this.truths, this.differsByLane)) return true;
-    return keepsItsMeaning(inst, copy) && agreesUnder(copy.scope.mask, own, this.differsByLane);
+    return readsOnlyAwake(inst, copy) && agreesUnder(copy.scope.mask, own, this.differsByLane);
   }
 
   private operands(inst: Inst): Inst[] {
@@ -165,7 +182,7 @@ class Emitter {
     return this.b.getVar(variable);
   }
 
-  private emitRoute(route: Route, terminator: Inst): void {
+  private emitRoute(route: Route, scope: MaskScope): void {
     const { b } = this;
     if (route.kind === "step") {
       this.emitStep(route);
@@ -177,13 +194,22 @@ class Emitter {
     }
     const arms = route.routes.map(() => this.fn.addBlock());
     if (route.kind === "fork") b.branch(this.valueOf(route.condition), arms[0]!, arms[1]!);
-    else b.terminate(op.switch, this.operands(terminator), arms, op.switch.of(terminator));
+    else this.emitCases(scope, arms, route.isLoose);
     for (let index = 0; index < arms.length; index++) {
       const inner = route.routes[index]!;
       b.block = arms[index]!;
-      if (route.kind === "cases") this.emitRoute(inner, terminator);
-      else this.truths.assuming(route.condition, index ^ 1, () => this.emitRoute(inner, terminator));
+      if (route.kind === "cases") this.emitRoute(inner, scope);
+      else this.truths.assuming(route.condition, index ^ 1, () => this.emitRoute(inner, scope));
     }
+  }
+
+  private emitCases({ block, together }: MaskScope, arms: Block[], isLoose: boolean): void {
+    const { b } = this;
+    const { op: opcode, args, data } = block.terminator!;
+    const test = args[0]!;
+    const vote = test.op === op.anyLane && b.emit(op.anyLane, BOOL, this.operands(test), isLoose ? 1 : null);
+    if (vote && vote.op === op.anyLane) vote.flags = InstFlag.WholeWave;
+    b.terminate(opcode, [vote || this.valueOf(test)], arms, data).flags = together ? InstFlag.WholeWave : 0;
   }
 
   private emitStep({ target, edge, poisoned }: Step): void {
@@ -193,7 +219,7 @@ class Emitter {
       const values = phis.map((phi) => this.valueOf(phi.args[edge]!));
       for (let index = 0; index < phis.length; index++) b.setVar(this.variables[phis[index]!.id]!, values[index]!);
     }
-    for (const value of poisoned) b.setVar(this.variables[value.id]!, b.emit(amdOp.poison, value.type, []));
+    for (const { value, branch } of poisoned) b.setVar(this.variables[value.id]!, this.poison(value.type, branch));
     // A copy that has only this way in goes on in the same block.
     target.block ??= target.waysIn === 1 ? b.block : this.fn.addBlock();
     if (target.waysIn > 1) b.jump(target.block);
@@ -201,13 +227,7 @@ class Emitter {
 }
 
 /** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
-function keepsItsMeaning(inst: Inst, { awake, scope }: Copy): boolean {
-  if (inst.op === op.waveBarrier || inst.op === op.waveVote) return true;
-  if (!awake) return false;
-  if (inst.op === op.anyLane) return isWithin(inst.args[0]!, scope.mask);
-  if (inst.op === op.readFirstLane) return inst.args[1] === scope.mask;
-  // The wave operations that are left may read sleeping lanes. Derivatives and texture lookups are the host's own.
-  return !WAVE_WIDE.has(inst.op);
+function readsOnlyAwake({ op: opcode, args }: Inst, { awake, scope }: Copy): boolean {
+  if (opcode === op.anyLane) return awake && isWithin(args[0]!, scope.mask);
+  return opcode === op.readFirstLane && awake && args[1] === scope.mask;
 }
-
-const WAVE_WIDE = new Set<unknown>([op.ballot, op.anyInQuad, op.readLane, op.shuffle, op.permute]);

@@ -3,121 +3,136 @@
  *
  *   mask(c);  if (anyLane(c)) { v = masked(c, a, v);  store(c, p, v) }   →   if (c) { v = a;  store(p, v) }
  *
- * It is all or nothing. Where a lane's result may depend on the other lanes, the function stays the wave's, with its
- * masks turned into booleans, and a wave mode runs that exactly. docs/lanes.md has the argument.
+ * Only the code that looks across lanes, and the branches that lead to it, stay the wave's, for a wave mode to run.
+ * docs/lanes.md has the argument.
  */
-import type { Dominators } from "../../../analysis/dominators.js";
-import { shapeOf } from "../../../analysis/shape.js";
 import { cloneBlocks } from "../../../ir/clone.js";
 import type { Func } from "../../../ir/func.js";
-import type { Inst } from "../../../ir/inst.js";
+import { type Inst, InstFlag } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { rewrite } from "../../../ir/rewrite.js";
+import { foldPhiWebs } from "../../../opt/phi-webs.js";
 import { simplify } from "../../../opt/simplify/index.js";
 import { constructLiveSsa } from "../../../opt/ssa.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
-import type { WaveReason } from "../../../simt/waves/survey.js";
-import { MASK_BUDGETS, refund } from "../../../support/budgets.js";
+import { ACROSS_LANES, type WaveReason } from "../../../simt/waves/survey.js";
+import { MASK_BUDGETS, overBudget, refund } from "../../../support/budgets.js";
 import { amdOp } from "../ops.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
 import { Detours } from "./detours.js";
 import { emitPerThread } from "./emit.js";
+import { Lessons } from "./lessons.js";
+import { confineToPresent, dropMarkers } from "./markers.js";
 import { masksToBooleans } from "./masks.js";
-import { forEachStep, Lessons, Plan } from "./plan.js";
-import { resolvePoison } from "./poison.js";
+import { forEachStep, Plan } from "./plan.js";
+import { readByLanes } from "./poison.js";
+import { Regions } from "./regions.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
 import { MaskScopes } from "./scopes.js";
 import { broadcastsAmidStores, foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
 
-/** Takes SSA form. Returns null where the function is now per-thread code. */
-export function separateLanes(fn: Func, waveSize: number): WaveReason | null {
-  masksToBooleans(fn, waveSize);
+export interface WaveShape {
+  waveSize: number;
+  /** No lane only fills its wave up. */
+  isFull: boolean;
+  /** Lanes past the dispatch's count of threads start switched off. */
+  threadLimit: boolean;
+}
+
+/** Takes SSA form. Returns null where all of the function is now per-thread code. */
+export function separateLanes(fn: Func, shape: WaveShape): WaveReason | null {
+  masksToBooleans(fn, shape.waveSize);
+  foldPhiWebs(fn);
   simplify(fn);
   const differs = valuesThatDifferByLane(fn);
   foldScalarReads(fn, differs);
-  const aggregates = findAggregates(fn, waveSize);
+  const aggregates = findAggregates(fn, shape.waveSize);
   if (aggregates.length > 0) {
     const untouched = cloneBlocks(fn);
     undoAggregates(fn, aggregates);
     simplify(fn);
-    if (specialize(fn, valuesThatDifferByLane(fn)) === null) return null;
+    if (asThreads(fn, valuesThatDifferByLane(fn), new Lessons())) return null;
     fn.blocks = untouched;
   }
-  return specialize(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs);
-}
-
-function specialize(fn: Func, differs: Uint8Array): WaveReason | null {
-  const failure = learnAndAttempt(fn, differs);
-  if (failure === null || !fn.mayHave(op.waveBarrier)) return failure;
-  const untouched = cloneBlocks(fn);
-  let left: WaveReason | null = failure;
-  while (left !== null && keepBarrierVote(fn, left.offset)) left = learnAndAttempt(fn, differs);
-  if (left !== null) fn.blocks = untouched;
-  return left;
-}
-
-function learnAndAttempt(fn: Func, differs: Uint8Array): WaveReason | null {
-  const waveBlocks = fn.blocks;
-  const scopes = new MaskScopes(fn);
-  const { dominators, loops } = shapeOf(fn);
-  scopes.markLoopExits(loops);
   const lessons = new Lessons();
-  for (;;) {
-    const known = lessons.count;
-    const failure = attempt(fn, scopes, dominators, differs, lessons);
-    if (failure === null) break;
-    fn.blocks = waveBlocks;
-    if (lessons.count === known) return failure;
+  if (asThreads(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs, lessons)) return null;
+  inRegions(fn, shape, lessons.waveWide);
+  return fn.withOp(ACROSS_LANES).length > 0 ? lessons.why! : null;
+}
+
+/** Returns false, with the function as it was, where something needs the whole wave. */
+function asThreads(fn: Func, differs: Uint8Array, lessons: Lessons): boolean {
+  while (!attempt(fn, new MaskScopes(fn, null), differs, lessons)) {
+    if (lessons.waveWide.size === 0) continue;
+    if ([...lessons.waveWide].filter((inst) => keepBarrierVote(fn, inst)).length === 0) return false;
+    lessons.forgetWave();
   }
   refund(MASK_BUDGETS);
-  return null;
+  return true;
 }
 
-/** Where it fails, it may have added to `lessons` what lets another attempt do better. */
-function attempt(
-  fn: Func,
-  scopes: MaskScopes,
-  dominators: Dominators,
-  differs: Uint8Array,
-  lessons: Lessons,
-): WaveReason | null {
-  const known = lessons.count;
+function inRegions(fn: Func, { isFull, threadLimit }: WaveShape, known: ReadonlySet<Inst>): void {
+  for (const vote of fn.withOp(op.waveVote)) fn.changeOp(vote, op.anyLane);
+  if (threadLimit) confineToPresent(fn);
+  if (isFull) {
+    rewrite(fn, ({ op: opcode, type, args }, b) => {
+      if (opcode === op.laneExists) return b.bool(true);
+      return opcode === op.ballot && args[0] === fn.true ? b.int(type, -1) : undefined;
+    });
+    simplify(fn);
+  }
+  const lessons = new Lessons();
+  // One exchange hides from a plan those that feed it, and a barrier must not get a copy for the lanes that sleep.
+  fn.forEachInst((inst) => {
+    const isExchange = ACROSS_LANES.has(inst.op) && !READS.has(inst.op) && inst.op !== op.ballot;
+    if (isExchange || inst.op === op.waveBarrier || known.has(inst)) lessons.waveWide.add(inst);
+  });
+  const differs = valuesThatDifferByLane(fn);
+  for (let round = 1; !overBudget("regionRounds", round); round++) {
+    if (attempt(fn, new MaskScopes(fn, new Regions(fn, lessons.waveWide)), differs, lessons)) return;
+  }
+  dropMarkers(fn);
+}
+
+/** Where it fails, it leaves the function as it was, and has added to `lessons` what lets the next do better. */
+function attempt(fn: Func, scopes: MaskScopes, differs: Uint8Array, lessons: Lessons): boolean {
+  const [waveBlocks, known] = [fn.blocks, lessons.count];
   const copies = new Plan(scopes, differs, lessons).reachable();
-  const detours = new Detours(scopes, dominators, lessons, differs.length);
-  let failure: WaveReason | null = null;
+  const detours = new Detours(fn, scopes, lessons);
   for (const { route } of copies) {
     forEachStep(route, (step) => {
-      if (failure !== null || step.detour === null || detours.check(step, step.detour)) return;
-      const { offset } = step.detour.from.block.terminator!;
-      failure = { reason: "a lane's work depends on whether other lanes take a branch", offset };
+      if (step.detour === null || detours.check(step, step.detour)) return;
+      lessons.addWaveWide(step.detour.from.block.terminator!, "a lane's work depends on whether others take a branch");
     });
   }
-  if (failure !== null) return failure;
-  if (lessons.count > known) return { reason: "a mask depends on whether other lanes take a branch" };
+  if (lessons.count > known) return false;
 
   const amidStores = broadcastsAmidStores(fn);
-  const originals = emitPerThread(fn, scopes, copies, differs);
+  const { originals, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
-  const left = removeReads(fn, amidStores);
-  for (const read of left) if (read.op === op.anyLane) lessons.addVote(originals.get(read)!);
-  if (left.length > 0) return { reason: "lanes vote on or broadcast a value that may differ", offset: left[0]!.offset };
+  if (threadReads.size > 0) {
+    removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
+    const reads = fn
+      .withOp(READS)
+      .filter(({ offset, flags }) => threadReads.has(offset) && !(flags & InstFlag.WholeWave));
+    for (const offset of new Set(foldUniformReads(fn, reads).map((read) => read.offset))) {
+      for (const read of threadReads.get(offset)!) lessons.addRead(read);
+    }
+    simplify(fn);
+  }
   const poison = fn.withOp(amdOp.poison);
-  if (poison.length === 0) return null;
-  const read = resolvePoison(fn, poison);
-  if (read !== undefined)
-    return { reason: "a lane reads a value that depends on the other lanes", offset: read.offset };
-  simplify(fn);
-  return null;
-}
-
-/** Removes the votes and broadcasts that do nothing, and returns the rest. */
-function removeReads(fn: Func, amidStores: ReadonlySet<number>): Inst[] {
-  if (fn.withOp(READS).length === 0) return [];
-  removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
-  const left = foldUniformReads(fn, fn.withOp(READS));
-  simplify(fn);
-  return left;
+  for (const read of lessons.count > known ? [] : readByLanes(fn, poison)) {
+    lessons.addWaveWide(causes.get(read)!, "a lane reads a value that depends on the other lanes");
+  }
+  if (lessons.count > known) {
+    fn.blocks = waveBlocks;
+    return false;
+  }
+  for (const each of poison) each.forward = fn.undef(each.type);
+  if (poison.length > 0) simplify(fn);
+  return true;
 }

@@ -11,6 +11,7 @@ import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { extended } from "../../../support/lists.js";
+import type { Lessons } from "./lessons.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 import { FALSE, incoming, isDecided, keepShared, SAME_BLOCK, TRUE, type Truth, Truths, UNKNOWN } from "./truth.js";
 
@@ -47,16 +48,18 @@ class Fork {
   ) {}
 }
 
-/** The block's own switch, with a route for each successor. */
+/** The block's own switch, or a branch that the wave takes together, with a route for each successor. */
 interface Cases {
   readonly kind: "cases";
+  /** It is a vote that the lanes which have nothing to do there need not follow. */
+  readonly isLoose: boolean;
   readonly routes: Route[];
 }
 
 export class Step {
   readonly kind = "step";
-  /** The values that depend on whether the wave took a detour. */
-  poisoned = NO_VALUES;
+  /** The values that depend on whether the wave took a detour, each with the branch that led to it. */
+  poisoned = NO_POISON;
 
   constructor(
     readonly target: Copy,
@@ -69,7 +72,7 @@ export class Step {
 }
 
 /** `extended` never changes it. */
-const NO_VALUES: Inst[] = [];
+const NO_POISON: { value: Inst; branch: Inst }[] = [];
 
 /** The other way that the wave may go, with the lane's truths on entering each way. */
 export class Detour {
@@ -98,25 +101,6 @@ export function speaksForAll(condition: Inst, truths: Truths, differsByLane: Uin
   if (!differsByLane[condition.id] || truths.of(condition) === TRUE) return true;
   if (condition.op !== op.and || overBudget("scalarConditionDepth", depth)) return false;
   return condition.args.every((arg) => speaksForAll(arg, truths, differsByLane, depth + 1));
-}
-
-/** What an earlier attempt showed. A plan is made again whenever this grows. */
-export class Lessons {
-  /** The `anyLane` tests that get different answers from the awake lanes. */
-  readonly votes = new Set<Inst>();
-  /** By scope, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
-  readonly unsettled = new Map<MaskScope, { edge: number; value: Inst }[]>();
-  count = 0;
-
-  addVote(vote: Inst): void {
-    if (!this.votes.has(vote)) this.count++;
-    this.votes.add(vote);
-  }
-
-  addUnsettled({ target, edge }: Step, value: Inst): void {
-    this.unsettled.set(target.scope, [...(this.unsettled.get(target.scope) ?? []), { edge, value }]);
-    this.count++;
-  }
 }
 
 export class Plan {
@@ -169,23 +153,31 @@ export class Plan {
     const { block, next } = copy.scope;
     if (next !== null) {
       const enter = (): Route => this.enter(next, SAME_BLOCK);
-      return copy === this.entry ? this.fork(next.mask!, enter, () => ABSENT) : enter();
+      return copy === this.entry && !copy.scope.together ? this.fork(next.mask!, enter, () => ABSENT) : enter();
     }
     const { terminator, successors } = block;
     if (successors.length === 0) return null;
     if (successors.length === 1) return this.goTo(block, 0);
-    if (terminator!.op === op.switch) return { kind: "cases", routes: successors.map((_, at) => this.goTo(block, at)) };
-
     const condition = terminator!.args[0]!;
     const taken = (): Route => this.goTo(block, 0);
     const notTaken = (): Route => this.goTo(block, 1);
+    const alone = (): Route => this.goTo(block, 1, copy.scope);
+    if (copy.scope.together && condition.op === op.anyLane && !this.lessons.waveWide.has(terminator!)) {
+      const own = condition.args[0]!;
+      if (!speaksForAll(own, this.truths, this.differsByLane)) {
+        return { kind: "cases", isLoose: true, routes: [taken(), this.truths.assuming(own, FALSE, alone)] };
+      }
+    }
+    if (copy.scope.together || terminator!.op === op.switch) {
+      return { kind: "cases", isLoose: false, routes: successors.map((_, at) => this.goTo(block, at)) };
+    }
     if (condition.op !== op.anyLane) return this.fork(condition, taken, notTaken);
     const own = condition.args[0]!;
     if (speaksForAll(own, this.truths, this.differsByLane)) return this.fork(own, taken, notTaken);
     if (copy.awake && this.isTakenForUniform(condition, copy.scope)) {
       return this.fork(isDecided(this.truths.of(own)) ? own : condition, taken, notTaken);
     }
-    return this.fork(own, taken, () => this.goTo(block, 1, copy.scope));
+    return this.fork(own, taken, alone);
   }
 
   /**
@@ -214,7 +206,7 @@ export class Plan {
   }
 
   private enter(scope: MaskScope, edge: number, detourFrom: MaskScope | null = null): Route {
-    if (scope.mask === null) return this.step(scope, edge, detourFrom, true);
+    if (scope.mask === null || scope.together) return this.step(scope, edge, detourFrom, true);
     const mask = incoming(scope.mask, scope, edge);
     const truth = this.truths.of(mask);
     // Nothing in the scope depends on a mask that is only a marker, so that is not worth a branch.
@@ -231,8 +223,7 @@ export class Plan {
     const facts = this.truths.entering(scope, edge);
     const detour = detourFrom && this.detourFrom(detourFrom, facts.slice());
     for (let i = 0; i < facts.length; i++) if (!isDecided(facts[i]!)) facts[i] = UNKNOWN;
-    const unsettled = this.lessons.count > 0 ? this.lessons.unsettled.get(scope) : undefined;
-    for (const each of unsettled ?? []) {
+    for (const each of (scope.previous === null && this.lessons.unsettled.get(scope.block)) || []) {
       if (each.edge === edge) facts[scope.liveBooleans.indexOf(each.value)] = UNKNOWN;
     }
     return new Step(this.copyFor(scope, awake, facts), edge, facts, detour);
@@ -281,14 +272,15 @@ function sleepingCopy(copies: readonly Copy[], facts: Truth[]): Copy | undefined
 
 function isThreadable(scope: MaskScope): boolean {
   const { block } = scope;
-  if (scope.followsLoop) return false;
+  if (scope.followsLoop || scope.together || scope.next?.mask === null) return false;
   if (scope.next === null && block.terminator!.op !== op.branch) return false;
   // A second copy of a loop's header would be a second way into the loop.
   if (scope.previous === null && block.predecessors.some((from) => from.id >= block.id)) return false;
   let size = 0;
   for (const inst of scope.insts) {
     if (inst.op.effects & (Effect.Writes | Effect.Convergent) && inst.op !== op.anyLane) return false;
-    if (takesDerivatives(inst)) return false;
+    // A load with two copies would lose its place among the other lanes' stores.
+    if (takesDerivatives(inst) || inst.op.effects & Effect.Predicated) return false;
     if (inst.op !== op.masked) size++;
   }
   return size - scope.booleans.length <= BUDGETS.threadedInstructions;

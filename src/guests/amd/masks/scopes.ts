@@ -1,5 +1,6 @@
 /** Cuts the wave's blocks into scopes, each a run of instructions under one mask, and finds the booleans that are live into each. */
 import type { Loops } from "../../../analysis/loops.js";
+import { shapeOf } from "../../../analysis/shape.js";
 import type { Func } from "../../../ir/func.js";
 import { type Block, type Inst, InstFlag } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
@@ -7,6 +8,7 @@ import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
 import { extended } from "../../../support/lists.js";
 import { byteTable, intTable } from "../../../support/tables.js";
+import type { Regions } from "./regions.js";
 
 /** Most of a scope's lists stay empty. `extended` never changes this one. */
 const NONE: Inst[] = [];
@@ -28,6 +30,10 @@ export class MaskScope {
   liveBooleans: Inst[] = NONE;
   /** Its values that are read elsewhere. */
   escaping: Inst[] = NONE;
+  /** The whole wave runs it in one copy, with its masks as values. */
+  together = false;
+  /** That is for an instruction of its own, and not only for the flow. */
+  looksAcross = false;
   /** The lanes that leave a loop meet here. */
   followsLoop = false;
   /** The next scope of the same block. */
@@ -63,7 +69,11 @@ export class MaskScopes {
   private readonly escapes: Uint8Array;
   private readonly observed = new Set<Inst>();
 
-  constructor(fn: Func) {
+  /** Without `regions`, every lane goes its own way. */
+  constructor(
+    fn: Func,
+    private readonly regions: Regions | null,
+  ) {
     this.scopeIds = intTable(fn.idBound).fill(-1);
     this.escapes = byteTable(fn.idBound);
     for (const block of fn.blocks) this.cut(block);
@@ -73,6 +83,7 @@ export class MaskScopes {
     for (const value of this.observed) {
       if (value.op === op.phi) for (const arg of value.args) this.observed.add(arg);
     }
+    this.markLoopExits(shapeOf(fn).loops);
   }
 
   /** A boolean phi that only markers read decides nothing but which copy of a scope runs. */
@@ -81,7 +92,7 @@ export class MaskScopes {
   }
 
   /** Marks the scopes from each way out of a loop up to the first that does or decides something. */
-  markLoopExits(loops: Loops): void {
+  private markLoopExits(loops: Loops): void {
     for (const scope of this.all) {
       const { block, previous } = scope;
       const isExit = (from: Block): boolean => loops.of(from) !== null && !loops.contains(loops.of(from)!, block);
@@ -119,15 +130,26 @@ export class MaskScopes {
     this.firsts.push(scope);
     scope.phis = block.phis;
     for (const phi of block.phis) this.scopeIds[phi.id] = scope.id;
+    if (this.regions?.meetAt(block)) {
+      scope.together = true;
+      if (block.id > 0) scope = this.add(block, scope);
+    }
     for (const inst of block.insts) {
       if (inst.op !== op.mask) {
         this.addInst(scope, inst);
+        if (this.regions?.waveWide.has(inst)) scope.together = scope.looksAcross = true;
       } else if (inst.args[0] !== scope.mask) {
         const mask = inst.args[0]!;
         const madeHere = mask.op !== op.phi && this.scopeIds[mask.id] === scope.id;
-        if (madeHere || scope.insts.some(needsMask)) scope = this.add(block, scope);
+        if (madeHere || scope.together || scope.insts.some(needsMask)) scope = this.add(block, scope);
         scope.mask = mask;
       }
+    }
+    const leaveTogether = this.regions?.leaveTogether(block) ?? false;
+    if (leaveTogether ? !scope.together : scope.together && block.successors.length > 1) {
+      scope = this.add(block, scope);
+      scope.mask = leaveTogether ? null : scope.previous!.mask;
+      scope.together = leaveTogether;
     }
     this.lasts.push(scope);
   }
@@ -168,7 +190,10 @@ export class MaskScopes {
       for (let i = 0; i < args.length; i++) observe(args[i]!);
     }
     if (scope.next !== null) return;
-    scope.block.terminator!.args.forEach(observe);
+    for (const test of scope.block.terminator!.args) {
+      if (test.op === op.anyLane) observe(test.args[0]!);
+      if (test.op !== op.anyLane || !scope.together) observe(test);
+    }
     for (const successor of scope.block.successors) {
       const edge = successor.phis.length > 0 ? successor.predecessors.indexOf(scope.block) : -1;
       for (const phi of successor.phis) use(phi.args[edge]!);

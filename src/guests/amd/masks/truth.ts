@@ -96,6 +96,7 @@ export class Truths {
   of(value: Inst): Truth {
     if (value.op === op.constant) return value.data as number;
     if (this.stamps[value.id] === this.stamp) return this.table[value.id]!;
+    if (value.op === op.not) return negate(this.of(value.args[0]!));
     return this.symbolic ? symbolOf(value) : UNKNOWN;
   }
 
@@ -162,12 +163,13 @@ export class Truths {
       case op.anyInQuad:
         return this.of(args[0]!) === TRUE ? TRUE : UNKNOWN;
       default:
-        return inst.op === op.laneExists ? TRUE : UNKNOWN;
+        // Alone, a lane that does not exist runs nothing.
+        return inst.op === op.laneExists && !this.scope!.together ? TRUE : UNKNOWN;
     }
   }
 
   /** Works back from a result to the operands that it decides. */
-  protected learn(value: Inst, truth: Truth, depth: number): void {
+  private learn(value: Inst, truth: Truth, depth: number): void {
     if (value.block === null || isDecided(this.of(value))) return;
     this.set(value, truth);
     if (value.args[0]?.type !== value.type || overBudget("learningDepth", depth)) return;

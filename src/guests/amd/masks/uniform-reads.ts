@@ -24,6 +24,7 @@ function varies(inst: Inst): boolean {
 
 /** Forwards the reads of uniform values, and returns the others. */
 export function foldUniformReads(fn: Func, reads: readonly Inst[]): Inst[] {
+  if (reads.length === 0) return [];
   const uniformity = new Uniformity(fn, varies);
   const left: Inst[] = [];
   for (const read of reads) {

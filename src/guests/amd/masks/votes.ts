@@ -4,25 +4,21 @@
  *
  *   while (anyLane(i < n)) { barrier }   →   while (waveVote(i < n)) { barrier }
  */
-import { postDominators } from "../../../analysis/dominators.js";
+import { shapeOf } from "../../../analysis/shape.js";
 import type { Func } from "../../../ir/func.js";
+import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 
-/** Keeps the vote of the branch at a guest offset if a barrier depends on it, and returns whether it did. */
-export function keepBarrierVote(fn: Func, offset: number | undefined): boolean {
-  const joins = postDominators(fn.blocks).parent;
-  let kept = false;
-  for (const block of fn.blocks) {
-    const test = block.terminator!.args[0];
-    if (block.terminator!.offset !== offset || test?.op !== op.anyLane) continue;
-    const under = new Set(block.successors);
-    for (const { id, successors, insts } of under) {
-      if (id === joins[block.id]) continue;
-      for (const next of successors) under.add(next);
-      if (!insts.some((inst) => inst.op === op.waveBarrier)) continue;
-      fn.changeOp(test, op.waveVote);
-      kept = true;
-    }
+/** Keeps the vote of a branch if a barrier depends on it, and returns whether it did. */
+export function keepBarrierVote(fn: Func, branch: Inst): boolean {
+  const test = branch.args[0];
+  if (branch.op !== op.branch || test!.op !== op.anyLane) return false;
+  const join = shapeOf(fn).postDominators.parent[branch.block!.id];
+  const under = new Set(branch.block!.successors);
+  for (const { id, successors, insts } of under) {
+    if (id === join) continue;
+    for (const next of successors) under.add(next);
+    if (insts.some((inst) => inst.op === op.waveBarrier)) fn.changeOp(test!, op.waveVote);
   }
-  return kept;
+  return test!.op !== op.anyLane;
 }

@@ -46,16 +46,19 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
   const atomics = new Map<Inst, [Aggregate, Variable]>();
   const results = new Map<Inst, [Result, Inst, Variable]>();
   const widened = new Map<Inst, Inst>();
+  const firstWrites = new Map<Inst, Inst>();
   for (const aggregate of aggregates) {
     const own = fn.addVariable(aggregate.atomic.type, "result");
     atomics.set(aggregate.atomic, [aggregate, own]);
     for (const result of aggregate.results) results.set(result.value, [result, aggregate.mask, own]);
+    for (const write of aggregate.firstWrites) firstWrites.set(write, aggregate.mask);
     widened.set(aggregate.atomic.args[0]!, aggregate.mask);
     for (const loop of aggregate.loops) cutLoop(fn, loop);
   }
   rewrite(fn, (inst, b) => {
     if (atomics.has(inst)) return emitForEachLane(b, ...atomics.get(inst)!);
     if (results.has(inst)) return emitResult(b, ...results.get(inst)!);
+    if (firstWrites.has(inst)) inst.args[0] = b.and(firstWrites.get(inst)!, inst.args[0]!);
     // A lane is elected wherever any is active. What it alone does keeps its own predicate.
     const isWidened = inst.op === op.mask || inst.op === op.anyLane || inst.op === op.memoryFence;
     const mask = widened.get(inst.args[0]!);

@@ -11,7 +11,7 @@ import { U32 } from "../../../../ir/types.js";
 import { laneTruths, OPERATIONS } from "../../../../simt/waves/scans.js";
 import { overBudget } from "../../../../support/budgets.js";
 import type { ActiveLanes, LaneSets } from "./election.js";
-import { beside, lanesBelow, unionOf } from "./election.js";
+import { beside, isChoice, lanesBelow, unionOf } from "./election.js";
 import type { LaneLoop } from "./lane-loop.js";
 import { laneLoopOf } from "./lane-loop.js";
 
@@ -133,7 +133,7 @@ export class Ladder {
     if (phi === undefined) return this.unknown;
     this.loops.add(value.block!);
     if (isTotal(phi)) return this.everywhere(active.all);
-    const turn = value.op === op.select ? beside(value.args[0]!, op.ieq, (id) => id.op === op.laneId) : undefined;
+    const turn = isChoice(value) ? beside(value.args[0]!, op.ieq, (id) => id.op === op.laneId) : undefined;
     const isCopy = turn !== undefined && loop.isTurn(turn) && isTotal(value.args[1]!) && value.args[2] === phi;
     return isCopy ? { ifActive: active.lanes.map(lanesBelow), always: this.unknown.always } : this.unknown;
   }

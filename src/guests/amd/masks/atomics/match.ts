@@ -3,6 +3,7 @@
  * active lanes. Finds the values in which each lane then has what it would have got, had they applied their `v` in turn.
  */
 
+import { shapeOf } from "../../../../analysis/shape.js";
 import type { Uses } from "../../../../analysis/uses.js";
 import { wrap } from "../../../../ir/bits.js";
 import type { Func } from "../../../../ir/func.js";
@@ -49,10 +50,12 @@ export interface Match {
   results: Result[];
   /** The loops over the lanes that computed the combination. */
   loops: Block[];
+  /** The writes to the first active lane by its number, where some lane is known to be active. */
+  firstWrites: Inst[];
 }
 
 /** One way to combine the lanes' operands. */
-interface Combination extends Omit<Match, "results" | "loops"> {
+interface Combination extends Omit<Match, "results" | "loops" | "firstWrites"> {
   /** Whether a term is a part of what the lanes below have applied, and whether some terms are all of that. */
   isPart(term: Inst): boolean;
   isPrefix(terms: readonly Inst[]): boolean;
@@ -83,7 +86,20 @@ export class Matcher {
       isShared: combination.isShared,
       results,
       loops: [...(combination.loops ?? [])],
+      firstWrites: results.flatMap(({ value }) =>
+        value.args.filter((term) => term.op === op.masked && this.isFirstLane(term.args[0]!) && this.hasLanes(term)),
+      ),
     };
+  }
+
+  private hasLanes({ block }: Inst): boolean {
+    const { parent } = shapeOf(this.fn).dominators;
+    for (let id = block!.id; id > 0; id = parent[id]!) {
+      const [from, other] = this.fn.blocks[id]!.predecessors;
+      const test = other === undefined && from!.successors[0]!.id === id ? from!.terminator!.args[0] : undefined;
+      if (test?.op === op.anyLane && test.args[0] === this.active.mask) return true;
+    }
+    return false;
   }
 
   /** Whether a condition holds in the first active lane and in no other active one. */
@@ -189,7 +205,7 @@ export class Matcher {
       const choice = active.unmasked(term);
       const [condition, forFirst, forOthers] = choice.args as [Inst, Inst, Inst];
       return (
-        choice.op === op.select &&
+        isChoice(choice) &&
         this.isFirstLane(condition) &&
         isIdentity(forFirst, combine, "whole") &&
         this.standsFor(active.unmasked(forOthers), data)

@@ -56,6 +56,10 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
    * subgroup's control barrier as one of the workgroup's.
    */
   lockStepSubgroups?: boolean;
+  /** Shared memory can be seen as several types at once. */
+  workgroupMemoryExplicitLayout?: boolean;
+  workgroupMemoryExplicitLayout8BitAccess?: boolean;
+  workgroupMemoryExplicitLayout16BitAccess?: boolean;
 }
 
 export interface HostProfile extends MissingFormats {
@@ -170,6 +174,9 @@ export const VULKAN_HOST: HostOptions = {
       shaderSignedZeroInfNanPreserve: true,
       saturatingConversions: false,
       lockStepSubgroups: false,
+      workgroupMemoryExplicitLayout: false,
+      workgroupMemoryExplicitLayout8BitAccess: false,
+      workgroupMemoryExplicitLayout16BitAccess: false,
     },
     denormBehaviorIndependence: "32-bit-only",
     roundingModeIndependence: "32-bit-only",

@@ -47,7 +47,9 @@ export type BufferSource =
   /** The hash table in which the shader finds the descriptors that the host has made resident. */
   | { kind: "resident-index"; of: "images" | "samplers"; wordCount: number }
   /** All the guest memory that raw pointers reach, under `pointers: "arena"`. */
-  | { kind: "arena" };
+  | { kind: "arena" }
+  /** The shared memory that the host has no room for: this much for each workgroup of a dispatch, holding anything. */
+  | { kind: "shared"; bytesPerGroup: number };
 
 export interface BufferResource extends BindingSlot {
   readonly: boolean;

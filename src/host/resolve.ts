@@ -16,7 +16,9 @@ export type BufferContents =
   | { kind: "memory"; address: number; size: number | undefined; sizeHint?: number }
   | { kind: "bank"; bank: number; optional?: boolean }
   | { kind: "bytes"; bytes: Uint8Array }
-  | { kind: "arena" };
+  | { kind: "arena" }
+  /** Scratch space of this size for each workgroup of the dispatch. */
+  | { kind: "shared"; bytesPerGroup: number };
 
 export interface ResolvedBuffer {
   resource: BufferResource;

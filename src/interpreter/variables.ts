@@ -1,11 +1,12 @@
 /** Storage for a shader's own variables, and pointers to what the host has bound. */
 
+import type { Scalar } from "../ir/bits.js";
 import { annotationValue, type Global } from "../ir/module.js";
 import type { PointerType, Type } from "../ir/types.js";
 import { Decoration, StorageClass } from "../spirv-binary/enums.js";
-import { badInput } from "../support/errors.js";
+import { badInput, bug } from "../support/errors.js";
 import { type Layout, type Layouts, MemoryPointer } from "./layout.js";
-import { ByteMemory } from "./memory.js";
+import { ByteMemory, type Memory } from "./memory.js";
 import { type Cell, type Handle, POISON, type Pointer } from "./values.js";
 
 /** A buffer's bytes, or an image or sampler. */
@@ -16,9 +17,35 @@ export interface BoundResources {
   readonly pushConstants?: Uint8Array;
 }
 
+const poisoned = (size: number): ByteMemory => new ByteMemory(new Uint8Array(size).fill(Number(POISON & 0xffn)));
+
 /** A variable that holds poison. */
 export function newVariable(layout: Layout): MemoryPointer {
-  return new MemoryPointer(new ByteMemory(new Uint8Array(layout.size).fill(Number(POISON & 0xffn))), 0, layout);
+  return new MemoryPointer(poisoned(layout.size), 0, layout);
+}
+
+/** A workgroup's memory. No host checks its range, so in a translation an access outside it is our fault. */
+export class SharedMemory implements Memory {
+  private memory = poisoned(0);
+
+  constructor(private readonly isTranslated: boolean) {}
+
+  reserve(size: number): void {
+    if (size > this.memory.bytes.length) this.memory = poisoned(size);
+  }
+
+  read(offset: number, bytes: number): Scalar {
+    return this.holding(offset, bytes).read(offset, bytes);
+  }
+
+  write(offset: number, bytes: number, value: Scalar): void {
+    this.holding(offset, bytes).write(offset, bytes, value);
+  }
+
+  private holding(offset: number, bytes: number): Memory {
+    if (!this.isTranslated || (offset >= 0 && offset + bytes <= this.memory.bytes.length)) return this.memory;
+    throw bug(`an access to shared memory lies outside its variable, at ${offset}`);
+  }
 }
 
 /** Points at a descriptor that is no buffer, or at an array of descriptors of any kind. */

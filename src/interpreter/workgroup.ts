@@ -5,16 +5,17 @@ import type { Func } from "../ir/func.js";
 import { NO_OFFSET } from "../ir/inst.js";
 import { annotationValue, type Global } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
-import type { PointerType } from "../ir/types.js";
+import type { PointerType, Type } from "../ir/types.js";
 import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import { badInput, bug, pastLimit } from "../support/errors.js";
 import { ApartSubgroup } from "./apart.js";
 import { builtInValue } from "./built-ins.js";
+import { MemoryPointer } from "./layout.js";
 import type { Program } from "./program.js";
 import type { Invocation } from "./steps/step.js";
 import { type Pause, Subgroup } from "./subgroup.js";
 import type { Pointer } from "./values.js";
-import { type BoundResources, bindVariable, newVariable } from "./variables.js";
+import { type BoundResources, bindVariable, newVariable, SharedMemory } from "./variables.js";
 
 export interface WorkgroupOptions {
   /** The module still has the guest's wave operations, so its last wave is filled up with lanes that do not exist. */
@@ -30,12 +31,14 @@ export interface WorkgroupOptions {
 export class Workgroup {
   private readonly invocations: Invocation[];
   private readonly subgroups: Subgroup[] = [];
+  private readonly blocks: SharedMemory;
 
   constructor(
     private readonly program: Program,
     bound: BoundResources,
     private readonly options: WorkgroupOptions,
   ) {
+    this.blocks = new SharedMemory(options.isTranslated);
     const { subgroupSize, workgroupSize } = program.grid;
     const count = workgroupSize[0] * workgroupSize[1] * workgroupSize[2];
     const length = options.fillsWaves ? Math.ceil(count / subgroupSize) * subgroupSize : count;
@@ -80,11 +83,20 @@ export class Workgroup {
     const { storage, pointee } = variable.type as PointerType;
     const { layouts } = this.program;
     let shared: Pointer | null = null;
-    if (storage === StorageClass.Workgroup) shared = newVariable(layouts.of(pointee));
+    if (storage === StorageClass.Workgroup) shared = this.sharedVariable(pointee);
     else if (storage !== StorageClass.Private && storage !== StorageClass.Input) {
       shared = bindVariable(variable, bound, layouts);
     }
     for (const { registers } of this.invocations) registers[slot] = shared ?? newVariable(layouts.of(pointee));
+  }
+
+  /** Blocks all lie at the start of one memory. */
+  private sharedVariable(type: Type): Pointer {
+    const layout = this.program.layouts.of(type);
+    const isBlock = type.kind === "struct" && annotationValue(type.decorations, Decoration.Block) !== undefined;
+    const memory = isBlock ? this.blocks : new SharedMemory(this.options.isTranslated);
+    memory.reserve(layout.size);
+    return new MemoryPointer(memory, 0, layout);
   }
 
   private initialize(variable: Global, slot: number): void {

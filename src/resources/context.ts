@@ -29,6 +29,10 @@ export interface ResourceInputs {
   growsTables?: boolean;
   /** The slots that other stages have. This one's are added. */
   takenSlots?: Set<string>;
+  /** The host has stated its `sharedBytes`, so what goes beyond them must lie in a buffer. */
+  statesSharedBytes?: boolean;
+  /** The size of subgroup that the shader requires. */
+  subgroupSize?: number;
 }
 
 export class ResourceContext {
@@ -39,6 +43,8 @@ export class ResourceContext {
   readonly rules: ResourceRules;
   readonly descriptors: DescriptorRules | undefined;
   readonly growsTables: boolean;
+  readonly statesSharedBytes: boolean;
+  readonly subgroupSize: number | undefined;
   readonly origins: OriginTable;
   readonly tracer: Tracer;
   readonly bindings: Bindings;
@@ -48,7 +54,7 @@ export class ResourceContext {
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    { state, code, host, rules, origins, descriptors, growsTables = false, takenSlots }: ResourceInputs,
+    { state, code, host, rules, origins, descriptors, growsTables = false, takenSlots, statesSharedBytes = false, subgroupSize }: ResourceInputs,
   ) {
     this.state = state;
     this.stage = state.stage;
@@ -57,6 +63,8 @@ export class ResourceContext {
     this.rules = rules;
     this.descriptors = descriptors;
     this.growsTables = growsTables;
+    this.statesSharedBytes = statesSharedBytes;
+    this.subgroupSize = subgroupSize;
     this.origins = origins;
     this.tracer = new Tracer(this.origins);
     this.bindings = new Bindings(module, host, takenSlots);

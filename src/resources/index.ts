@@ -14,6 +14,7 @@ import { op } from "../ir/ops/index.js";
 import { removeDeadCode } from "../opt/simplify/dead-code.js";
 import type { ResourceInputs } from "./context.js";
 import { ResourceContext } from "./context.js";
+import { foldByRanges, GUARDS } from "./fold-ranges.js";
 import { lowerImages } from "./images/index.js";
 import { DescriptorTables } from "./images/tables.js";
 import { bindPointers } from "./memory/bind-pointers.js";
@@ -55,7 +56,7 @@ export function lowerResources(
   lowerImages(cx, tables);
   removeDeadCode(fn);
   if (bindPointers(cx)) removeDeadCode(fn);
-  const pointers = lowerMemory(cx);
+  const { pointers, overflows } = lowerMemory(cx);
   if (cx.alignment.trustsMemory) {
     assume(
       cx.assumptions,
@@ -66,6 +67,7 @@ export function lowerResources(
   }
   lowerPredicated(fn, cx.stage === "compute");
   lowerParameters(cx);
+  if (cx.stage === "compute") foldByRanges(cx, fn.withOp(GUARDS));
 
   const { bindings, origins } = cx;
   const layout: ResourceLayout = {
@@ -89,5 +91,5 @@ export function lowerResources(
     needs.codeInMemory = true;
   }
   for (const word of read) origins.adopt(word);
-  return { layout, needs, assumptions: cx.assumptions, isCoherent };
+  return { layout, needs, assumptions: cx.assumptions, isCoherent: isCoherent || overflows };
 }

@@ -102,6 +102,8 @@ export const BUDGETS = {
   choiceDepth: 10,
   /** The pointer in a longer sum is not found, so the access goes through the page table. */
   addressTerms: 12,
+  /** What a loop counts has no range, so the shared memory that it indexes is checked. */
+  boundsRounds: 24,
   /** A descriptor whose unused bits come from a longer computation is not traced. */
   unusedBitsDepth: 10,
 
@@ -124,6 +126,10 @@ export const BUDGETS = {
   knownBitsDepth: 4,
   /** A word is not seen to be small, so more banks are bound, a check stays, or a pointer gets no binding. */
   rangeDepth: 8,
+  /** A branch does not narrow an address that is a longer computation from what it tests. */
+  boundsDepth: 12,
+  /** An address that is a sum of more parts is divided as a whole, and its stride is not seen. */
+  linearParts: 24,
   /** A larger scope is not copied to lead a lane past a test whose outcome it knows. */
   threadedInstructions: 12,
   /** An empty block stays before a wider join, where the work would grow with the square of the edges. */

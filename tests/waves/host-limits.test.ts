@@ -2,7 +2,6 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/api/compile.js";
 import { runJob } from "../../src/runtime/job/run.js";
-import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { interpreter, lavapipe } from "../../tools/conformance/run/devices.js";
 import { bufferDescriptor } from "../../tools/corpus/aco/bind.js";
 import { assemble, wordsOf } from "../support/toolchain.js";
@@ -15,26 +14,20 @@ describe("shared memory", () => {
     ds_read_b32 v2, v3 offset:65024`;
   const within = (sharedBytes) => ({ sharedBytes: 65536, host: { profile: { sharedBytes } } });
 
-  test("that fits exactly runs, and so does all 64 KiB on lavapipe, unless it is held to what it reports", () => {
-    const mirrored = Array.from({ length: 128 }, (_, thread) => 127 - thread);
-    expect(runAssembly(EXCHANGE, within(65536)).words).toEqual(mirrored);
-    expect(() => runAssembly(EXCHANGE, { sharedBytes: 65536, device: lavapipe() })).toThrow("the host has 32768");
-    const device = openVulkan(undefined, false);
-    expect(runAssembly(EXCHANGE, { sharedBytes: 65536, device }).words).toEqual(mirrored);
-    device.destroy();
+  const mirrored = Array.from({ length: 128 }, (_, thread) => 127 - thread);
+
+  test("takes no more room than the code can reach", () => {
+    expect(runAssembly(EXCHANGE, within(512)).words).toEqual(mirrored);
+    expect(runAssembly(EXCHANGE, { sharedBytes: 65536, device: lavapipe() }).words).toEqual(mirrored);
   });
 
-  test("beyond the host's is refused, counting what votes add", () => {
-    expect(() => runAssembly(EXCHANGE, within(49152))).toThrow(
-      "needs 65536 bytes of shared memory, and the host has 49152",
-    );
-    const inOneWave = `v_cmpx_gt_u32 64, v0\ns_cbranch_execz past\n${EXCHANGE}\npast:\ns_mov_b64 exec, -1\n${EXCHANGE}`;
-    expect(() => runAssembly(inOneWave, within(65536))).toThrow(/needs 655[4-9]\d bytes/);
+  test("beyond the host's goes to a buffer", () => {
+    expect(runAssembly(EXCHANGE, { ...within(64), device: lavapipe() }).words).toEqual(mirrored);
   });
 
   test("beyond a limit that nobody stated is reported", () => {
     const state = { isa: "rdna2", stage: "compute", sharedBytes: 65536 };
-    const { assumptions } = compile(assemble("ds_write_b32 v0, v0\ns_endpgm"), { state });
+    const { assumptions } = compile(assemble("v_mov_b32 v1, s0\nds_write_b32 v1, v0\ns_endpgm"), { state });
     expect(assumptions).toContainEqual(expect.objectContaining({ field: "host.profile.sharedBytes", value: 65536 }));
   });
 });

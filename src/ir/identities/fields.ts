@@ -1,10 +1,9 @@
 /** Identities on bit fields, which 16-bit and SDWA instructions write into registers and read back. */
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
-import type { Op } from "../op.js";
 import { op } from "../ops/index.js";
 import { type Type, U32 } from "../types.js";
-import { hasBits, type Identities, type Identity, isConstant } from "./rule.js";
+import { hasBits, type Identities, isConstant } from "./rule.js";
 
 /** Where some bits of a word were inserted or left alone: the value that holds them, and how far they moved up. */
 export function sourceOfBits(word: Inst, bits: number): { value: Inst; shift: number } | null {
@@ -13,15 +12,6 @@ export function sourceOfBits(word: Inst, bits: number): { value: Inst; shift: nu
   const inserted = (2 ** Number(word.args[3]!.data) - 1) << shift;
   if ((bits & inserted) === 0) return { value: word.args[0]!, shift: 0 };
   return (bits & ~inserted) === 0 ? { value: word.args[1]!, shift } : null;
-}
-
-function extract(opcode: Op): Identity {
-  return (b, _, args) => {
-    const [word, offset, count] = args as [Inst, Inst, Inst];
-    if (!isConstant(offset) || !isConstant(count) || count.data === 0) return null;
-    const source = sourceOfBits(word, (2 ** Number(count.data) - 1) << Number(offset.data));
-    return source && b.op(opcode, source.value, b.u32(Number(offset.data) - source.shift), count);
-  };
 }
 
 /** Lets a part that nothing reads drop out, so that the rest may prove uniform. */
@@ -40,4 +30,4 @@ function insert(b: Builder, type: Type, args: Inst[]): Inst | null {
   return hasBits(base, 0) && hasBits(offset, 0) ? b.op(op.bitAnd, field, b.u32(bits)) : null;
 }
 
-export const fieldIdentities: Identities = { ubfe: extract(op.ubfe), sbfe: extract(op.sbfe), bfi: insert };
+export const fieldIdentities: Identities = { bfi: insert };

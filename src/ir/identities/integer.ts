@@ -5,6 +5,7 @@ import { lowBits } from "../bits.js";
 import type { Builder } from "../builder.js";
 import type { Inst } from "../inst.js";
 import type { Op } from "../op.js";
+import type { MemoryAccess } from "../ops/guest-memory.js";
 import { op } from "../ops/index.js";
 import { BOOL, isScalar, type Type, U32 } from "../types.js";
 import { sourceOfBits } from "./fields.js";
@@ -22,6 +23,8 @@ function cancelled(both: Inst, one: Inst): Inst | null {
   return both.args[0] === one ? both.args[1]! : both.args[1] === one ? both.args[0]! : null;
 }
 
+const NARROW_LOADS = ["bufferLoad", "globalLoad", "sharedLoad"];
+
 /** The bits of a word that may be set, as far as the instruction that made it tells. */
 export function possibleBits(value: Inst, depth: number = BUDGETS.knownBitsDepth): number {
   if (isConstant(value)) return (value.data as number) | 0;
@@ -37,6 +40,7 @@ export function possibleBits(value: Inst, depth: number = BUDGETS.knownBitsDepth
   if (value.op === op.lshr && isConstant(second!)) return (possibleBits(first, depth - 1) >>> Number(second!.data)) | 0;
   if (value.op === op.ubfe && isConstant(value.args[2]!)) return lowBits(Number(value.args[2]!.data));
   if (value.op === op.uconvert && isScalar(first.type) && first.type.bits < 32) return (1 << first.type.bits) - 1;
+  if (NARROW_LOADS.includes(value.op.name)) return lowBits(Math.min(8 * (value.data as MemoryAccess).bytes, 32));
   if (value.op === op.iadd) return possibleSum(possibleBits(first, depth - 1) | possibleBits(second!, depth - 1));
   return -1;
 }
@@ -58,6 +62,47 @@ function onFlags(b: Builder, connective: Op, x: Inst, y: Inst): Inst | null {
   return b.select(b.op(connective, isSet(x), isSet(y)), b.u32(1), b.u32(0));
 }
 
+/** The operand of an `or` that alone can have some bits. */
+function onlyPartIn({ op: opcode, args }: Inst, bits: number): Inst | undefined {
+  return opcode === op.bitOr ? args.find((_, index) => (possibleBits(args[1 - index]!) & bits) === 0) : undefined;
+}
+
+/** A field is read from where its bits were before they were packed. */
+function extractField(opcode: Op): Identity {
+  return (b, type, args) => {
+    const [word, offset, count] = args as [Inst, Inst, Inst];
+    if (type !== U32 || !isConstant(offset) || !isConstant(count) || count.data === 0) return null;
+    const [first, length] = [Number(offset.data), Number(count.data)];
+    if (first + length > 32) return null;
+    const [inner, shift, innerLength] = word.args as [Inst, Inst, Inst];
+    const from = (value: Inst, start: number): Inst => b.op(opcode, value, b.u32(start), count);
+    const source = sourceOfBits(word, lowBits(length) << first);
+    if (source) return from(source.value, first - source.shift);
+    const part = onlyPartIn(word, lowBits(length) << first);
+    if (part) return from(part, first);
+    if (word.op === op.shl && isConstant(shift) && first >= Number(shift.data))
+      return from(inner, first - Number(shift.data));
+    if (
+      word.op === op.ubfe &&
+      isConstant(shift) &&
+      isConstant(innerLength) &&
+      first + length <= Number(innerLength.data)
+    ) {
+      return from(inner, first + Number(shift.data));
+    }
+    const fits = length === 32 || possibleBits(word) >>> 0 < 2 ** (first + length - Number(opcode === op.sbfe));
+    return fits ? b.op(op.lshr, word, offset) : null;
+  };
+}
+
+/** ((x >> n) << n) | (x & (2^n - 1)) → x, which is how a thread's index comes back from its wave's and its lane's. */
+function rejoined(high: Inst, low: Inst): Inst | null {
+  if (high.op !== op.shl || low.op !== op.bitAnd || !isConstant(high.args[1]!) || low.type !== U32) return null;
+  const [shifted, count] = high.args as [Inst, Inst];
+  const isSplit = shifted.op === op.lshr && shifted.args[0] === low.args[0] && shifted.args[1] === count;
+  return isSplit && hasBits(low.args[1]!, 2 ** Number(count.data) - 1) ? low.args[0]! : null;
+}
+
 function bitAnd(b: Builder, type: Type, args: Inst[]): Inst | null {
   const x = args[0]!;
   const y = args[1]!;
@@ -69,6 +114,8 @@ function bitAnd(b: Builder, type: Type, args: Inst[]): Inst | null {
     const possible = possibleBits(x);
     if ((possible & ~(y.data as number)) === 0) return x;
     if ((possible & (y.data as number)) === 0) return b.u32(0);
+    const part = onlyPartIn(x, y.data as number);
+    if (part) return b.op(op.bitAnd, part, y);
     const source = sourceOfBits(x, y.data as number);
     if (source?.shift === 0) return b.op(op.bitAnd, source.value, y);
   }
@@ -109,7 +156,8 @@ function isSurelyBelow(value: Inst, limit: Inst): boolean {
 const zeroShift: Identity = (_, __, args) => (hasBits(args[1]!, 0) || hasBits(args[0]!, 0) ? args[0]! : null);
 
 export const integerIdentities: Identities = {
-  iadd: (b, _, args) => (hasBits(args[1]!, 0) ? args[0]! : gatherConstants(b, op.iadd, args[0]!, args[1]!)),
+  iadd: (b, _, args) =>
+    hasBits(args[1]!, 0) ? args[0]! : (gatherConstants(b, op.iadd, args[0]!, args[1]!) ?? rejoined(args[0]!, args[1]!)),
   isub: (b, type, args) => {
     if (args[0] === args[1]) return b.fn.zero(type);
     return isConstant(args[1]!) ? b.op(op.iadd, args[0]!, b.op(op.ineg, args[1]!)) : null;
@@ -122,7 +170,11 @@ export const integerIdentities: Identities = {
   bitOr: (b, _, args) => {
     if (args[0] === args[1] || hasBits(args[1]!, 0)) return args[0]!;
     if (isAllOnes(args[1]!)) return args[1]!;
-    return gatherConstants(b, op.bitOr, args[0]!, args[1]!) ?? onFlags(b, op.or, args[0]!, args[1]!);
+    return (
+      gatherConstants(b, op.bitOr, args[0]!, args[1]!) ??
+      onFlags(b, op.or, args[0]!, args[1]!) ??
+      rejoined(args[0]!, args[1]!)
+    );
   },
   bitXor: (b, type, args) => {
     if (args[0] === args[1]) return b.fn.zero(type);
@@ -133,6 +185,8 @@ export const integerIdentities: Identities = {
   bitNot: (_, __, args) => (args[0]!.op === op.bitNot ? args[0]!.args[0]! : null),
   shl: (b, type, args, data) => zeroShift(b, type, args, data) ?? onEachChoice(b, op.shl, args[0]!, args[1]!),
   lshr: shiftRight,
+  ubfe: extractField(op.ubfe),
+  sbfe: extractField(op.sbfe),
   ashr: zeroShift,
   ieq: comparison(op.ieq, true),
   ine: comparison(op.ine, false),

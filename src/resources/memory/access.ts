@@ -60,7 +60,11 @@ function bitPosition(b: Builder, { offset, alignment }: Place, unitBytes: number
 }
 
 function load(b: Builder, place: Place, bytes: number): Inst[] {
+  if (place.memory.unit.bits < 32) return loadPieces(b, place, bytes);
   if (place.alignment < Math.min(bytes, 4)) return loadUnaligned(b, place, bytes);
+  if (bytes < 4 && place.memory.allows(intType(8 * bytes))) {
+    return [b.convert(op.uconvert, U32, loadElement(b, place.memory, place.offset, intType(8 * bytes)))];
+  }
   if (bytes < 4) {
     return [b.op(op.ubfe, loadWord(b, place.memory, place.offset), bitPosition(b, place, 4), b.u32(8 * bytes))];
   }
@@ -73,6 +77,17 @@ function load(b: Builder, place: Place, bytes: number): Inst[] {
     else if (memory.unit !== U32) words.push(loadWord(b, memory, next.offset));
     else if (memory.hasAtomicWords) words.push(onWord(b, op.atomicLoad, next));
     else words.push(b.emit(op.load, U32, [wordPointer(b, place, words.length)], memory.operands?.(U32)));
+  }
+  return words;
+}
+
+/** From memory whose unit is less than a word, and divides every offset. */
+function loadPieces(b: Builder, place: Place, bytes: number): Inst[] {
+  const { memory } = place;
+  const words = times(Math.ceil(bytes / 4), () => b.u32(0));
+  for (let at = 0; at < bytes; at += sizeOf(memory.unit)) {
+    const piece = b.convert(op.uconvert, U32, loadElement(b, memory, advance(b, place, at).offset, memory.unit));
+    words[at >> 2] = b.op(op.bitOr, words[at >> 2]!, withLiteral(b, op.shl, piece, 8 * (at & 3)));
   }
   return words;
 }
@@ -105,6 +120,13 @@ function loadUnaligned(b: Builder, place: Place, bytes: number): Inst[] {
 
 function store(b: Builder, place: Place, bytes: number, words: readonly Inst[]): void {
   const natural = Math.min(bytes, 4);
+  const { unit } = place.memory;
+  if (unit.bits < 32) {
+    for (let at = 0; at < bytes; at += sizeOf(unit)) {
+      storePart(b, advance(b, place, at), sizeOf(unit), withLiteral(b, op.lshr, words[at >> 2]!, 8 * (at & 3)));
+    }
+    return;
+  }
   if (place.alignment >= natural) {
     storeAligned(b, place, bytes, words);
     return;

@@ -104,6 +104,12 @@ export class BoundBuffer {
     return width < 4 ? 0 : Math.min(width, bytes);
   }
 
+  /** Whether the end lies where no access of this size and alignment can straddle it. */
+  endsOn(bytes: number): boolean {
+    const limit = this.byteLimit === undefined ? undefined : this.cx.origins.constantOf(this.byteLimit);
+    return limit !== undefined && limit % bytes === 0;
+  }
+
   private get isCheckedByHost(): boolean {
     const { memory } = this.backing!;
     return (

@@ -1,13 +1,16 @@
 /** Lowers every access to guest memory, by the kind of memory that it reaches. */
 import type { Needs } from "../../host/reflection.js";
 import { Builder } from "../../ir/builder.js";
-import { ACCESS_OPS, type GuestAccess, guestAccessOf, vectorOf } from "../../ir/guest.js";
+import { ACCESS_OPS, accessOps, type GuestAccess, guestAccessOf, vectorOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { OpSet } from "../../ir/op.js";
 import { APERTURE } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
+import { unsupported } from "../../support/errors.js";
 import { type ResourceContext, withLiteral } from "../context.js";
+import { foldByRanges } from "../fold-ranges.js";
+import { SharedMemory } from "../shared/index.js";
 import type { Transfer } from "./access.js";
 import { Arrays } from "./arrays.js";
 import { Banks } from "./banks.js";
@@ -24,11 +27,34 @@ const MEMORY_OPS = new OpSet([
   op.coherentScalarBufferLoad,
 ]);
 
-/** Returns what raw pointers need of the host, if any are left. */
-export function lowerMemory(cx: ResourceContext): Needs["pointers"] {
-  const memory = new GuestMemory(cx, cx.fn.withOp(MEMORY_OPS));
+const SHARED_ACCESSES = accessOps("shared");
+const MAYBE_SHARED = accessOps("shared", "flat");
+
+export interface LoweredMemory {
+  /** What raw pointers need of the host, if any are left. */
+  pointers: Needs["pointers"];
+  /** Some shared memory lies in a buffer. */
+  overflows: boolean;
+}
+
+export function lowerMemory(cx: ResourceContext): LoweredMemory {
+  const shared = planSharedMemory(cx);
+  const memory = new GuestMemory(cx, cx.fn.withOp(MEMORY_OPS), shared);
   rewriteOps(cx.fn, MEMORY_OPS, (inst, b) => memory.lower(b, inst));
-  return memory.pointers.needs;
+  return { pointers: memory.pointers.needs, overflows: shared?.overflows ?? false };
+}
+
+function planSharedMemory(cx: ResourceContext): SharedMemory | undefined {
+  const { fn, module, stage } = cx;
+  const accesses = fn.withOp(module.sharedBytes > 0 ? MAYBE_SHARED : SHARED_ACCESSES);
+  if (accesses.length === 0) return undefined;
+  if (stage !== "compute") {
+    throw unsupported(`a Vulkan ${stage} shader has no memory that its invocations share`, {
+      advice: "Check the stage, or replace this shader.",
+    });
+  }
+  const predicatesAndOffsets = accesses.flatMap(({ args }) => args.slice(0, 2));
+  return new SharedMemory(cx, foldByRanges(cx, predicatesAndOffsets), accesses);
 }
 
 class GuestMemory {
@@ -40,6 +66,7 @@ class GuestMemory {
   constructor(
     private readonly cx: ResourceContext,
     accesses: readonly Inst[],
+    private readonly shared: SharedMemory | undefined,
   ) {
     this.arrays = new Arrays(cx, accesses);
     this.banks = new Banks(cx, accesses);
@@ -81,29 +108,29 @@ class GuestMemory {
     const words =
       inst.op === op.scalarLoad
         ? [this.pointers.scalarLoad(b, inst.args[0]!, op.scalarLoad.of(inst))]
-        : this.access(b, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
+        : this.access(b, inst, bufferAccessOf(b, inst) ?? guestAccessOf(inst)!);
     if (inst.op === op.scalarLoad || inst.op === op.scalarBufferLoad) this.cx.alignment.noteLowered(inst, words[0]!);
     return words.length === 0 ? null : vectorOf(b, words);
   }
 
-  private access(b: Builder, access: GuestAccess): Inst[] {
+  private access(b: Builder, inst: Inst, access: GuestAccess): Inst[] {
     const address = access.address[0]!;
     switch (access.space) {
       case "buffer":
         return this.buffers.access(b, access);
       case "shared":
-        return this.arrays.accessShared(b, access, address);
+        return this.shared!.access(b, inst, access, address);
       case "scratch":
         return this.arrays.accessScratch(b, access, address);
       case "global":
         return this.pointers.access(b, access, address);
       case "flat":
-        return this.accessFlat(b, access, address);
+        return this.accessFlat(b, inst, access, address);
     }
   }
 
   /** A flat address can lead only to memory that the shader has. */
-  private accessFlat(b: Builder, access: GuestAccess, address: Inst): Inst[] {
+  private accessFlat(b: Builder, inst: Inst, access: GuestAccess, address: Inst): Inst[] {
     const { sharedBytes, scratchBytes } = this.cx.module;
     const isIn = (aperture: number, bytes: number) =>
       bytes === 0 ? b.bool(false) : withLiteral(b, op.ieq, b.high32(address), aperture);
@@ -115,7 +142,7 @@ class GuestMemory {
       );
     return b.ifElse(
       isIn(APERTURE.shared, sharedBytes),
-      () => this.arrays.accessShared(b, access, b.low32(address)),
+      () => this.shared!.access(b, inst, access, b.low32(address)),
       notShared,
     );
   }

@@ -4,7 +4,7 @@ import type { Launch } from "../../guests/launcher.js";
 import { type DrawInputs, describeOrigin } from "../../host/origins.js";
 import type { Reflection } from "../../host/reflection.js";
 import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
-import type { JobBinding, JobDescriptor } from "../../jobs/job.js";
+import type { JobBinding, JobBuffer, JobDescriptor } from "../../jobs/job.js";
 import { badInput, bug } from "../../support/errors.js";
 import type { Binding, BufferRange, Descriptor } from "../device.js";
 import type { DeviceData } from "./device-data.js";
@@ -18,6 +18,8 @@ export interface JobResources {
   data: DeviceData;
   memory: DeviceMemory;
   images: GuestImages;
+  /** For the shared memory that the device has no room for. The parts of a dispatch use it in turn. */
+  overflow?: JobBuffer;
 }
 
 export interface BoundShader {
@@ -27,7 +29,7 @@ export interface BoundShader {
 
 /** `banks` are padded with zeros, which is what the hardware reads past a bank's end. */
 export function bindGuest(
-  { data, memory, images }: JobResources,
+  { data, memory, images, overflow }: JobResources,
   launch: Launch,
   reflection: Reflection,
   inputs: DrawInputs,
@@ -46,6 +48,7 @@ export function bindGuest(
   const rangeOf = ({ resource, contents }: ResolvedBuffer): BufferRange => {
     const { source } = resource;
     if (contents.kind === "arena") return { buffer: memory.buffer };
+    if (contents.kind === "shared") return { buffer: data.buffer(overflow!) };
     if (contents.kind === "bytes") return { buffer: data.buffer(contents) };
     if (contents.kind === "bank") {
       const bytes = padded.get(contents.bank) ?? readWholeBank(contents, inputs);

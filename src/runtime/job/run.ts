@@ -102,11 +102,27 @@ function compileToFit(job: Job, device: Device, options: JobCompileOptions, comp
 
 function isSplit(job: Job, stage: CompiledStage, device: Device): boolean {
   const isGuestCompute = stage.launch !== undefined && stage.compiled.reflection.stage === "compute";
-  return isGuestCompute && !fitsDevice(groupsOf(job, stage), mostGroups(stage, device));
+  return isGuestCompute && !fitsDevice(groupsOf(job, stage), mostGroups(job, stage, device));
 }
 
-function mostGroups({ compiled }: CompiledStage, { maxGroups }: Device): Size3 | undefined {
-  return compiled.reflection.needs.groupsInTurn ? [1, 1, 1] : maxGroups;
+/** The least `maxStorageBufferRange` of any device. */
+const OVERFLOW_BYTES = 1 << 27;
+
+function overflowPerGroup({ compiled }: CompiledStage): number {
+  const sizes = compiled.reflection.ssbos.map(({ source }) => (source.kind === "shared" ? source.bytesPerGroup : 0));
+  return Math.max(0, ...sizes);
+}
+
+function mostGroups(job: Job, stage: CompiledStage, { maxGroups }: Device): Size3 | undefined {
+  if (stage.compiled.reflection.needs.groupsInTurn) return [1, 1, 1];
+  if (overflowPerGroup(stage) === 0) return maxGroups;
+  let room = OVERFLOW_BYTES / overflowPerGroup(stage);
+  const along = (axis: 0 | 1 | 2): number => {
+    const count = Math.max(Math.floor(Math.min(groupsOf(job, stage)[axis], maxGroups?.[axis] ?? room, room)), 1);
+    room /= count;
+    return count;
+  };
+  return [along(0), along(1), along(2)];
 }
 
 function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: JobResources): Prepared {
@@ -121,11 +137,15 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: 
   const shader = shaders[0]!;
   if (shader.stage !== "compute")
     throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
+  const most = mostGroups(job, stages[0]!, device);
+  const overflow = {
+    bytes: new Uint8Array((most ?? []).reduce((all, count) => all * count, overflowPerGroup(stages[0]!))),
+  };
   const prepare = ({ firstGroup, groups }: DispatchPart): Prepared =>
-    device.prepareDispatch({ ...bindAll(job, stages, resources, firstGroup), shader, groups });
+    device.prepareDispatch({ ...bindAll(job, stages, { ...resources, overflow }, firstGroup), shader, groups });
   const groups = groupsOf(job, stages[0]!);
   if (!isSplit(job, stages[0]!, device)) return prepare({ firstGroup: [0, 0, 0], groups });
-  return prepareInTurn(splitDispatch(groups, mostGroups(stages[0]!, device)!), prepare);
+  return prepareInTurn(splitDispatch(groups, most!), prepare);
 }
 
 function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, firstGroup?: Size3): Resources {

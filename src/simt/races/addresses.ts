@@ -11,7 +11,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import type { ScalarType } from "../../ir/types.js";
-import type { Range } from "../../resources/trace/ranges.js";
+import type { Span } from "../../resources/trace/ranges.js";
 import { withoutConstant } from "../../resources/trace/tracer.js";
 import { BUDGETS, overBudget } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
@@ -29,7 +29,7 @@ export interface Term {
   /** Null unless all lanes that make the access agree on it. */
   readonly name: Name | null;
   readonly factor: number;
-  readonly range: Range;
+  readonly range: Span;
 }
 
 export interface Sum {
@@ -39,7 +39,7 @@ export interface Sum {
   readonly terms: Term[];
 }
 
-const ANY: Range = [0, 2 ** 32 - 1];
+const ANY: Span = [0, 2 ** 32 - 1];
 /** With the pure operations, those that give the same wherever they stand. */
 const REPEATABLE = new OpSet([op.scalarLoad, op.scalarBufferLoad]);
 
@@ -58,7 +58,7 @@ export class Addresses {
   }
 
   /** The least and the greatest address, where it cannot wrap round. It keeps whole the values that have bounds of their own. */
-  rangeOf(address: Inst, block: Block, guards: readonly Guard[]): Range {
+  rangeOf(address: Inst, block: Block, guards: readonly Guard[]): Span {
     const bounded = new Set(guards.map((guard) => comparisonOf(guard)?.less));
     const isWhole = (value: Inst): boolean => value.op === op.phi || bounded.has(value);
     const { constant, tabled, terms } = this.sumOf([[address, 1]], block, guards, isWhole);
@@ -123,7 +123,7 @@ export class Addresses {
       const modulus = modulusOf(value);
       if (modulus === 0 || bounds.tableOf(value) || this.uniformity.isUniformAt(value, block)) return false;
       const x = value.args[0]!;
-      const range: Range = [0, Math.floor(bounds.rangeOf(x, guards)[1] / modulus)];
+      const range: Span = [0, Math.floor(bounds.rangeOf(x, guards)[1] / modulus)];
       // Of a value that is not known at all, the remainder tells more than the quotient.
       if (range[1] > 0 && x.op !== op.iadd) return false;
       add(x, factor);

@@ -5,7 +5,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar } from "../../ir/types.js";
-import { type Range, rangeOf } from "../../resources/trace/ranges.js";
+import { type Span, rangeOf } from "../../resources/trace/ranges.js";
 import { BUDGETS } from "../../support/budgets.js";
 import { tabulate } from "../tabulate.js";
 import type { Workgroup } from "../workgroup.js";
@@ -41,7 +41,7 @@ const EXACT_ON_FLOATS: ReadonlySet<string> = new Set(
   "constant select bitcast utof stof ftou ftos fadd fsub fmul fma floor nmin nmax nclamp foge folt isNan".split(" "),
 );
 
-const ANY: Range = [0, 2 ** 32 - 1];
+const ANY: Span = [0, 2 ** 32 - 1];
 const LARGEST_SIGNED = 2 ** 31 - 1;
 
 export function comparisonOf({ condition, truth }: Guard): Comparison | null {
@@ -62,7 +62,7 @@ export function listGuards(guard: Guard | null): Guard[] {
 export class Bounds {
   private readonly tables = new Map<Inst, Int32Array | null>();
   /** Of phis, and of the values that have a table. */
-  private readonly ranges = new Map<Inst, Range>();
+  private readonly ranges = new Map<Inst, Span>();
   private readonly guards: (Guard | null)[] = [];
   private openPhis = 0;
 
@@ -113,7 +113,7 @@ export class Bounds {
     return { condition, truth, outer: all };
   }
 
-  rangeOf(value: Inst, guards: readonly Guard[]): Range {
+  rangeOf(value: Inst, guards: readonly Guard[]): Span {
     const comparisons = guards.flatMap((guard) => comparisonOf(guard) ?? []);
     return rangeOf(value, BUDGETS.rangeDepth, (part, byOperands) => {
       let [least, most] = part.op === op.phi ? this.rangeOfPhi(part) : (this.rangeOfTable(part) ?? byOperands());
@@ -144,7 +144,7 @@ export class Bounds {
     return tables.every((table) => table !== null) ? tables : null;
   }
 
-  private rangeOfTable(value: Inst): Range | undefined {
+  private rangeOfTable(value: Inst): Span | undefined {
     const table = this.ranges.has(value) ? null : this.tableOf(value);
     if (table !== null) {
       const words = new Uint32Array(table.buffer, table.byteOffset, table.length);
@@ -154,12 +154,12 @@ export class Bounds {
   }
 
   /** By induction: a loop's phi stays in a range that holds its start, if each turn that begins there ends there. */
-  private rangeOfPhi(phi: Inst): Range {
+  private rangeOfPhi(phi: Inst): Span {
     const { ranges } = this;
     if (ranges.has(phi) || this.openPhis >= BUDGETS.knownBitsDepth) return ranges.get(phi) ?? ANY;
     const block = phi.block!;
     this.guardsOf(block);
-    const arriving = (isWanted: (from: Block) => boolean, [least, most]: Range): Range => {
+    const arriving = (isWanted: (from: Block) => boolean, [least, most]: Span): Span => {
       for (const [edge, from] of block.predecessors.entries()) {
         if (!isWanted(from)) continue;
         const range = this.rangeOf(phi.args[edge]!, listGuards(this.guardsOn(from, block)));
@@ -170,7 +170,7 @@ export class Bounds {
     this.openPhis++;
     ranges.set(phi, ANY);
     const start = arriving(({ id }) => id < block.id, [Infinity, 0]);
-    const guesses: Range[] = [[0, start[1]], [start[0], 2 ** 30], ANY];
+    const guesses: Span[] = [[0, start[1]], [start[0], 2 ** 30], ANY];
     for (const guess of guesses) {
       const before = ranges.set(phi, guess).size;
       const range = arriving(({ id }) => id >= block.id, start);

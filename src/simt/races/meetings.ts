@@ -8,7 +8,7 @@ import { Uses } from "../../analysis/uses.js";
 import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import type { MemoryAccess } from "../../ir/ops/guest-memory.js";
-import type { Range } from "../../resources/trace/ranges.js";
+import type { Span } from "../../resources/trace/ranges.js";
 import { overBudget } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
 import { intTable } from "../../support/tables.js";
@@ -29,7 +29,7 @@ export interface Footprint {
   readonly terms: readonly Term[];
   readonly bytes: number;
   /** Of its first byte, in shared memory. */
-  readonly range: Range;
+  readonly range: Span;
   /** For values that its guards keep above something with a table: that table. */
   readonly below: ReadonlyMap<Name, Int32Array>;
   /** Equal for atomics whose order cannot be seen. */
@@ -39,7 +39,7 @@ export interface Footprint {
   readonly met: bigint[];
 }
 
-const ANY: Range = [0, 2 ** 32 - 1];
+const ANY: Span = [0, 2 ** 32 - 1];
 const ANYWHERE: Sum = { constant: 0, tabled: new Map(), terms: [{ name: null, factor: 1, range: ANY }] };
 const CHECKS = Object.values(RULES);
 

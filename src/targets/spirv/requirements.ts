@@ -41,6 +41,11 @@ const NARROW_STORAGE: Readonly<Record<number, Readonly<Record<number, number>>>>
   [StorageClass.Output]: { 16: Capability.StorageInputOutput16 },
 };
 
+const NARROW_SHARED: Readonly<Record<number, number>> = {
+  8: Capability.WorkgroupMemoryExplicitLayout8BitAccessKHR,
+  16: Capability.WorkgroupMemoryExplicitLayout16BitAccessKHR,
+};
+
 /** For each dimension that needs one, the capability of a sampled image and of a storage image. */
 const DIMENSIONS: Readonly<Record<number, readonly [number, number]>> = {
   [Dim["1D"]]: [Capability.Sampled1D, Capability.Image1D],
@@ -153,7 +158,9 @@ export class Requirements {
   private pointer({ storage, pointee }: PointerType): void {
     this.enumerant("StorageClass", storage);
     if (isDescriptorArray(storage, pointee) && pointee.count === null) this.need(Capability.RuntimeDescriptorArray);
-    const narrow = NARROW_STORAGE[storage];
+    const isLaidOut = storage === StorageClass.Workgroup && isBlock(pointee);
+    if (isLaidOut) this.need(Capability.WorkgroupMemoryExplicitLayoutKHR);
+    const narrow = isLaidOut ? NARROW_SHARED : NARROW_STORAGE[storage];
     const pending = narrow === undefined ? [] : [pointee];
     for (let type = pending.pop(); type !== undefined; type = pending.pop()) {
       if (type.kind === "struct") for (const member of type.members) pending.push(member.type);
@@ -209,8 +216,11 @@ export class Requirements {
 function isDescriptorArray(storage: number, pointee: Type): pointee is Type & { kind: "array" } {
   if (pointee.kind !== "array") return false;
   if (storage === StorageClass.UniformConstant) return true;
-  const { element } = pointee;
-  return element.kind === "struct" && annotationValue(element.decorations, Decoration.Block) !== undefined;
+  return isBlock(pointee.element);
+}
+
+function isBlock(type: Type): boolean {
+  return type.kind === "struct" && annotationValue(type.decorations, Decoration.Block) !== undefined;
 }
 
 /** What an array of descriptors needs to be indexed by a uniform value, and by any value. */

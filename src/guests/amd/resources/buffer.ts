@@ -156,7 +156,8 @@ export class DescribedBuffer implements BufferDescriptor {
       return perform(b, part, bound.place(b, position, hostChecks ? width : alignment, access.scalar), inRange);
     };
 
-    const checksWords = access.format === undefined && !hostChecks && !addressing.checksIndexOnly;
+    const isWholeOrNothing = addressing.checksBytes && alignment >= access.bytes && bound?.endsOn(alignment);
+    const checksWords = access.format === undefined && !hostChecks && !isWholeOrNothing && !addressing.checksIndexOnly;
     const isWide = access.bytes > 4 && access.kind !== "atomic";
     if (!isWide || !(addressing.swizzled || checksWords)) return move(access, addressing.offset);
     return times(access.bytes / 4, (word) => {

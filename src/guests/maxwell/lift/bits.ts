@@ -133,13 +133,22 @@ function findLeadingOne(cx: Context, instruction: Instruction): Inst {
   return b.select(b.op(op.slt, position, b.u32(0)), position, b.op(op.bitXor, position, b.u32(31)));
 }
 
-/** Compilers extract a field with a selector that takes neighbouring bytes of operand A, then only operand C's. */
-function byteRun(selector: number): { first: number; length: number } | undefined {
+/** A fixed selector as runs of neighbouring bytes, each followed by any copies of its sign. */
+function moveByteRuns(b: Builder, selector: number, words: readonly Inst[]): Inst {
   const nibbles = [0, 4, 8, 12].map((at) => (selector >> at) & 15);
-  const first = nibbles[0]!;
-  const length = nibbles.findIndex((nibble, index) => nibble > 3 || nibble !== first + index);
-  const isOfC = (nibble: number): boolean => (nibble & 4) !== 0;
-  return length > 0 && nibbles.slice(length).every(isOfC) ? { first, length } : undefined;
+  let result = b.u32(0);
+  for (let start = 0, end = 0; start < 4; start = end) {
+    const first = nibbles[start]!;
+    let bytes = 1;
+    while (first < 8 && (first + bytes) % 4 !== 0 && nibbles[start + bytes] === first + bytes) bytes++;
+    for (end = start + bytes; nibbles[end] === ((first + bytes - 1) | 8); ) end++;
+    const isSigned = nibbles[end - 1]! >= 8;
+    const [offset, count] = first < 8 ? [8 * (first & 3), 8 * bytes] : [8 * (first & 3) + 7, 1];
+    let run = b.op(isSigned ? op.sbfe : op.ubfe, words[(first >> 2) & 1]!, b.u32(offset), b.u32(count));
+    if (isSigned && end < 4) run = b.op(op.bitAnd, run, b.u32(256 ** (end - start) - 1));
+    result = b.op(op.bitOr, result, b.op(op.shl, run, b.u32(8 * start)));
+  }
+  return result;
 }
 
 /** Each nibble of the selector picks one of eight bytes; its top bit asks for the byte's sign instead. */
@@ -154,8 +163,7 @@ function permuteBytes(cx: Context, instruction: Instruction): Inst {
     const pick = (first: number): Inst => b.select(isSet(selector, 0), b.u32(fixed[first + 1]!), b.u32(fixed[first]!));
     selector = b.select(isSet(selector, 1), pick(2), pick(0));
   }
-  const run = selector.op === op.constant ? byteRun(Number(selector.data)) : undefined;
-  if (run && cx.word(high!) === b.u32(0)) return field(cx.word(low!), 8 * run.first, 8 * run.length);
+  if (selector.op === op.constant) return moveByteRuns(b, Number(selector.data), [cx.word(low!), cx.word(high!)]);
   let result = b.u32(0);
   for (let index = 0; index < 4; index++) {
     const word = b.select(isSet(selector, 4 * index + 2), cx.word(high!), cx.word(low!));

@@ -11,7 +11,7 @@ import { extent } from "../../../ir/layout.js";
 import { annotationValue, type Decorated, type Global } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { type Path, storageOf } from "../../../ir/pointers.js";
-import { arrayType, pointeeOf, U32, vectorType } from "../../../ir/types.js";
+import { arrayType, memberType, type PointerType, pointeeOf, U32, vectorType } from "../../../ir/types.js";
 import { Decoration, ExecutionModel, MemoryAccess, StorageClass } from "../../../spirv-binary/enums.js";
 import { forEachAccess, isAtomic, rewriteAccesses } from "../../legalize/pointers.js";
 import { slotOf } from "../../legalize/resource-arrays.js";
@@ -26,6 +26,8 @@ interface Memory {
   variables: Set<Global>;
   isWritten: boolean;
   isAtomic: boolean;
+  /** In WGSL, a store to one component of a vector may write the others too. */
+  storesComponents?: boolean;
 }
 
 /** Out of the way of the shader's own bindings, and the same for all stages. */
@@ -44,7 +46,8 @@ export function declareBuffers(wgsl: WgslModule): void {
     const [first] = memory.variables;
     const resource = storageOf(first!) === StorageClass.Workgroup ? undefined : resourceOf(wgsl, memory);
     const isAtomic = memory.isAtomic && resource?.kind !== "uniform" && resource?.kind !== "read-only-storage";
-    const keepsType = memory.variables.size === 1 && !memory.isAtomic && hasWgslLayout(first!, resource);
+    const keepsType =
+      memory.variables.size === 1 && !memory.isAtomic && !memory.storesComponents && hasWgslLayout(first!, resource);
     const declared = keepsType ? first! : wordsFor(wgsl, memory, resource);
     if (!keepsType) for (const variable of memory.variables) asWords.set(variable, declared);
     if (isAtomic) wgsl.atomics.add(declared);
@@ -110,11 +113,16 @@ function findMemories({ module }: WgslModule): Iterable<Memory> {
       if (writes && model === ExecutionModel.Vertex) throw lacks("vertex shaders that write to buffers", access);
       const writesPartOfWord = access.op === op.store && hasScalar(access.args[1]!.type, isNarrow);
       memory.isWritten ||= writes;
+      memory.storesComponents ||= writes && isShared && module.source === null && !isWholeElement(access, global);
       // No other dispatch runs beside this one, so a store needs to be coherent only for a load that is.
       memory.isAtomic ||= isAtomic(access) || writesPartOfWord || (!writes && isCoherentAccess(access, global));
     });
   }
   return memories.values();
+}
+
+function isWholeElement(store: Inst, array: Global): boolean {
+  return memberType(pointeeOf(array), 0) === (store.args[0]!.type as PointerType).pointee;
 }
 
 function resourceOf(wgsl: WgslModule, { variables, isWritten }: Memory): Resource {

@@ -166,7 +166,7 @@ describe("a tiled kernel", () => {
     };
     recompiledDispatch(interpreter(32), BUILDS[compiler](), { afterPass }).destroy();
     expect(ir).toMatch(/array<u32x4, 7\d>/);
-    expect(ir).not.toMatch(/= (umin|ule|select) /);
+    expect(ir.match(/.*= (umin|ule|select) .*/g)).toBeNull();
   });
 });
 

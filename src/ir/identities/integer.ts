@@ -103,6 +103,16 @@ function rejoined(high: Inst, low: Inst): Inst | null {
   return isSplit && hasBits(low.args[1]!, 2 ** Number(count.data) - 1) ? low.args[0]! : null;
 }
 
+/** The lanes below this one in both words of a full mask are as many as its number, whatever is added between the two. */
+function laneNumber(b: Builder, count: Inst, rest: Inst): Inst | null {
+  const countsAll = (value: Inst, half: number): boolean =>
+    value.op === op.countBelow && value.data === half && isAllOnes(value.args[0]!);
+  if (count.op !== op.countBelow || !isAllOnes(count.args[0]!)) return null;
+  const terms = rest.op === op.iadd ? rest.args : [rest, b.u32(0)];
+  const at = terms.findIndex((term) => countsAll(term, 1 - op.countBelow.of(count)));
+  return at < 0 ? null : b.op(op.iadd, b.emit(op.laneId, U32, []), terms[1 - at]!);
+}
+
 function bitAnd(b: Builder, type: Type, args: Inst[]): Inst | null {
   const x = args[0]!;
   const y = args[1]!;
@@ -156,8 +166,12 @@ function isSurelyBelow(value: Inst, limit: Inst): boolean {
 const zeroShift: Identity = (_, __, args) => (hasBits(args[1]!, 0) || hasBits(args[0]!, 0) ? args[0]! : null);
 
 export const integerIdentities: Identities = {
-  iadd: (b, _, args) =>
-    hasBits(args[1]!, 0) ? args[0]! : (gatherConstants(b, op.iadd, args[0]!, args[1]!) ?? rejoined(args[0]!, args[1]!)),
+  iadd: (b, _, args) => {
+    const x = args[0]!;
+    const y = args[1]!;
+    if (hasBits(y, 0)) return x;
+    return gatherConstants(b, op.iadd, x, y) ?? rejoined(x, y) ?? laneNumber(b, x, y) ?? laneNumber(b, y, x);
+  },
   isub: (b, type, args) => {
     if (args[0] === args[1]) return b.fn.zero(type);
     return isConstant(args[1]!) ? b.op(op.iadd, args[0]!, b.op(op.ineg, args[1]!)) : null;

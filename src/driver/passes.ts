@@ -88,7 +88,18 @@ function resources(c: Compilation): void {
   const { origins, rules } = c.objects;
   const statesSharedBytes = c.options.host?.profile?.sharedBytes !== undefined;
   const { subgroupSize } = c.waves!.needs;
-  const inputs = { state, code, host, rules, origins, descriptors, growsTables, takenSlots, statesSharedBytes, subgroupSize };
+  const inputs = {
+    state,
+    code,
+    host,
+    rules,
+    origins,
+    descriptors,
+    growsTables,
+    takenSlots,
+    statesSharedBytes,
+    subgroupSize,
+  };
   c.resources = lowerResources(c.module, c.fn, inputs, c.lifted.specialized);
   assumptions.push(...c.resources.assumptions);
   c.objects.watch(c.resources.layout);

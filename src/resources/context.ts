@@ -54,7 +54,18 @@ export class ResourceContext {
   constructor(
     readonly module: Module,
     readonly fn: Func,
-    { state, code, host, rules, origins, descriptors, growsTables = false, takenSlots, statesSharedBytes = false, subgroupSize }: ResourceInputs,
+    {
+      state,
+      code,
+      host,
+      rules,
+      origins,
+      descriptors,
+      growsTables = false,
+      takenSlots,
+      statesSharedBytes = false,
+      subgroupSize,
+    }: ResourceInputs,
   ) {
     this.state = state;
     this.stage = state.stage;

@@ -120,7 +120,12 @@ export class Arrays {
     const field = rules.scratchField ?? ASSUMED.privateBytes.field;
     const bytes =
       module.scratchBytes ||
-      assume(this.cx.assumptions, { ...ASSUMED.privateBytes, field }, DEFAULT_SCRATCH_BYTES + this.furthestScratch, "the code uses this memory, and nothing gives its size");
+      assume(
+        this.cx.assumptions,
+        { ...ASSUMED.privateBytes, field },
+        DEFAULT_SCRATCH_BYTES + this.furthestScratch,
+        "the code uses this memory, and nothing gives its size",
+      );
     return this.declarePrivate("scratch", bytes);
   }
 

@@ -5,7 +5,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar } from "../../ir/types.js";
-import { type Span, rangeOf } from "../../resources/trace/ranges.js";
+import { rangeOf, type Span } from "../../resources/trace/ranges.js";
 import { BUDGETS } from "../../support/budgets.js";
 import { tabulate } from "../tabulate.js";
 import type { Workgroup } from "../workgroup.js";

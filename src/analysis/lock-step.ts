@@ -26,14 +26,15 @@ export class LockStep {
   /** By block id, for the target of a back edge: the position after which its next turn starts. Else -1. */
   readonly turnsAfter: Int32Array;
 
-  constructor(fn: Func, uniformity: Uniformity) {
+  /** Without `uniformity`, it has no spans. */
+  constructor(fn: Func, uniformity?: Uniformity) {
     const shape = shapeOf(fn);
     this.dominators = shape.dominators;
     this.loops = shape.loops;
     this.position = intTable(fn.blocks.length);
     this.turnsAfter = intTable(fn.blocks.length).fill(-1);
     this.sort(fn.blocks);
-    this.findSpans(uniformity);
+    if (uniformity) this.findSpans(uniformity);
   }
 
   blocksOf({ first, last }: Span): Block[] {

@@ -2,6 +2,8 @@
 
 import type { Compilation } from "../../driver/compilation.js";
 import { simplify } from "../../opt/simplify/index.js";
+import { Traffic } from "../../simt/races/traffic.js";
+import { Workgroup } from "../../simt/workgroup.js";
 import type { Guest } from "../guest.js";
 import { CONTAINERS } from "./containers/index.js";
 import { BARE_CODE } from "./containers/raw-code.js";
@@ -62,8 +64,14 @@ export const RDNA2: Guest<AmdState> = {
 
 function lanes(c: Compilation<AmdState>): void {
   const { fn, state, module, host } = c;
-  const threads = state.stage === "compute" ? state.workgroupSize!.reduce((all, size) => all * size) : 0;
-  const shape = { waveSize: module.waveSize, isFull: threads % module.waveSize === 0, threadLimit: host.threadLimit };
+  const { waveSize, sharedBytes } = module;
+  const group = state.stage === "compute" ? new Workgroup(state.workgroupSize!, waveSize, sharedBytes) : null;
+  const shape = {
+    waveSize,
+    isFull: (group?.threads ?? 0) % waveSize === 0,
+    threadLimit: host.threadLimit,
+    traffic: group && group.threads > 1 && !c.options.ignoreLockStep ? () => new Traffic(fn, group, c.objects) : null,
+  };
   if (c.options.keepMasks) {
     if (host.threadLimit) confineToPresent(fn);
     dropMarkers(fn);

@@ -10,21 +10,9 @@ import { type Mark, markLockStep } from "./lock-step.js";
 import type { MemoryObjects } from "./objects.js";
 import { Traffic } from "./traffic.js";
 
-/**
- * For two accesses of a function in SSA form and reverse postorder, with masks or without: whether two lanes of one wave
- * may meet at the same bytes in them, so that their order matters. `turned` says that a loop may have gone round between
- * the two. Any other instruction meets nothing. The answers hold while the function stays as it is.
- */
-export function lanesMayMeet(
-  fn: Func,
-  workgroup: Workgroup,
-  objects: MemoryObjects,
-): (earlier: Inst, later: Inst, turned: boolean) => boolean {
-  const traffic = new Traffic(fn, workgroup, objects);
-  return (earlier, later, turned) =>
-    traffic.contested.has(earlier) &&
-    traffic.contested.has(later) &&
-    traffic.inWave.among(traffic.inWave.bitOf(earlier), Number(turned), later) !== 0n;
+/** Whether two lanes of one wave may meet at the same bytes in two contested accesses, a turn of a loop apart or not. */
+export function lanesMayMeet({ inWave }: Traffic, first: Inst, second: Inst, turned: boolean): boolean {
+  return inWave.among(inWave.bitOf(first), Number(turned), second) !== 0n;
 }
 
 /** Returns the marks that it placed, which are none unless it `keepsLockStep`. */

@@ -18,13 +18,14 @@ import { orderMemory } from "../races/index.js";
 import type { Mark } from "../races/lock-step.js";
 import { BARRIERS, contains, Workgroup } from "../workgroup.js";
 import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
-import { encloseThreads, maskDivergence } from "./masking.js";
+import { maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
 import { recognizeScans } from "./scans.js";
 import { axesOf, paddedLanes, seatThreads, seatWaves } from "./seating.js";
 import { planSplit } from "./split.js";
 import { spreadLanes } from "./spread.js";
 import { surveyWaves } from "./survey.js";
+import { encloseThreads } from "./thread-regions.js";
 
 export function lowerCompute(module: Module, entry: EntryPoint, request: WaveRequest): WavePlan {
   const fn = entry.func;
@@ -84,6 +85,7 @@ function runAsWaves(
   const gathering = new Set(marks.flatMap(({ inst, gathers }) => (gathers ? [inst] : [])));
   if (plan.slots > 1 || plan.throughMemory || movesBarriers || !gatherLanes(fn, gathering)) maskDivergence(fn);
   if (movesBarriers) makeBarriersUniform(module, fn, workgroup, waits);
+  if (movesBarriers && plan.slots > 1) maskDivergence(fn);
   const regions = plan.slots > 1 ? encloseThreads(fn) : [];
   spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn), regions);
   if (plan.throughMemory && waves > 1) makeBarriersUniform(module, fn, workgroup, waits);

@@ -9,7 +9,6 @@
 import { waveUniformity } from "../../analysis/agreement.js";
 import { LockStep } from "../../analysis/lock-step.js";
 import { Builder } from "../../ir/builder.js";
-import { splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
@@ -24,16 +23,20 @@ export function maskDivergence(fn: Func): void {
   const uniformity = waveUniformity(fn);
   const lockStep = new LockStep(fn, uniformity);
   const { order } = lockStep;
+  // What the lanes agree on is less plain once it has passed through a span that was moved.
+  for (const block of order.filter(({ successors }) => successors.length > 1)) {
+    const isTogether = uniformity.isUniformFlow(block) && uniformity.isUniform(block.terminator!);
+    if (isTogether) block.terminator!.flags |= InstFlag.WholeWave;
+  }
+  const isApart = (block: Block): boolean => looksAcross(block) && !uniformity.isUniformFlow(block);
+  const spans = lockStep.spans.filter((span) => lockStep.blocksOf(span).some(isApart));
+  if (spans.length === 0) return;
   // Threads part only at the end of a span's first block.
   const cuts = new Set(
-    lockStep.spans.flatMap((span) =>
-      lockStep.blocksOf(span).filter((block, at) => looksAcross(block) && (at > 0 || !uniformity.isUniformFlow(block))),
-    ),
+    spans.flatMap((span) => lockStep.blocksOf(span).filter((block, at) => (at > 0 ? looksAcross : isApart)(block))),
   );
-  if (cuts.size === 0) return;
   const starts = new Set(order.filter((block, at) => cuts.has(block) || cuts.has(order[at - 1]!)));
   const masks = new Map<Block, Inst>();
-  const spans = lockStep.spans.filter((span) => lockStep.blocksOf(span).some((block) => cuts.has(block)));
   linearizeSpans(fn, lockStep, spans, {
     startsSegment: (block) => starts.has(block),
     enter(b, block, next, stops, skip) {
@@ -56,36 +59,6 @@ export function maskDivergence(fn: Func): void {
   }
   constructSsa(fn);
   simplify(fn);
-}
-
-/** Per-thread code with one way in, from a block that only leads to `first`, and one way out, by a jump from `last`. */
-export interface ThreadRegion {
-  readonly first: Block;
-  readonly last: Block;
-}
-
-/** Gives that shape to each part of the function where the lanes go their own ways. None may look across lanes. */
-export function encloseThreads(fn: Func): ThreadRegion[] {
-  const lockStep = new LockStep(fn, waveUniformity(fn));
-  const regions: ThreadRegion[] = [];
-  if (lockStep.spans.length === 0) return regions;
-  linearizeSpans(fn, lockStep, lockStep.spans, {
-    startsSegment: () => false,
-    enter(b, _, next, [stop, ...others], last) {
-      regions.push({ first: fn.addBlock(), last });
-      b.jump(regions.at(-1)!.first);
-      b.block = regions.at(-1)!.first;
-      dispatchTo(b, next, others, stop!.block);
-    },
-    vote: (_, condition) => condition,
-  });
-  const b = new Builder(fn);
-  for (const { last } of regions.filter(({ last }) => fn.blocks[last.id] === last)) {
-    b.block = last;
-    b.jump(splitBlock(fn, last, last.insts.length));
-  }
-  constructSsa(fn);
-  return regions;
 }
 
 /** Keeps an instruction from touching, or hearing from, the lanes that are not in `mask`. */

@@ -21,10 +21,10 @@ import { GroupOperation } from "../../spirv-binary/enums.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { type Slots, Wave } from "./across.js";
-import type { ThreadRegion } from "./masking.js";
 import { countBelow, laneBit, laneId } from "./place.js";
 import type { Seating } from "./seating.js";
 import { reachOf } from "./survey.js";
+import type { ThreadRegion } from "./thread-regions.js";
 
 const OWN = new OpSet([op.laneExists, op.laneId, op.localId, op.waveId, op.laneBit, op.countBelow]);
 

@@ -18,9 +18,13 @@ import { agreesUnder } from "./scalars.js";
 import type { MaskScope, MaskScopes } from "./scopes.js";
 import { isDecided, Truths } from "./truth.js";
 
+const TOUCHES = Effect.Reads | Effect.Writes;
+
 interface Emitted {
   /** For each instruction that has several copies, the one that it is a copy of. */
   readonly originals: Map<Inst, Inst>;
+  /** The same for each access to memory that a lane makes. */
+  readonly accesses: Map<Inst, Inst>;
   /** For each poison, the wave's instruction or branch that it stands for. */
   readonly causes: Map<Inst, Inst>;
   /** By offset, the wave's votes and broadcasts that threads now make by themselves. Each must turn out to do nothing. */
@@ -37,6 +41,7 @@ export function emitPerThread(fn: Func, scopes: MaskScopes, copies: readonly Cop
 
 class Emitter implements Emitted {
   readonly originals = new Map<Inst, Inst>();
+  readonly accesses = new Map<Inst, Inst>();
   readonly causes = new Map<Inst, Inst>();
   readonly threadReads = new Map<number, Set<Inst>>();
   private readonly b: Builder;
@@ -149,6 +154,7 @@ class Emitter implements Emitted {
     const made = b.append(fn.createWith(opcode, inst.type, args, inst.data, inst.offset));
     made.flags = inst.flags;
     if (this.copyCount[copy.scope.id]! > 1) this.originals.set(made, inst);
+    if (opcode.effects & (Effect.Predicated | Effect.Unique) && opcode.effects & TOUCHES) this.accesses.set(made, inst);
     return made;
   }
 

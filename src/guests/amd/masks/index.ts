@@ -6,6 +6,7 @@
  * Only the code that looks across lanes, and the branches that lead to it, stay the wave's, for a wave mode to run.
  * docs/lanes.md has the argument.
  */
+import { LockStep } from "../../../analysis/lock-step.js";
 import { cloneBlocks } from "../../../ir/clone.js";
 import type { Func } from "../../../ir/func.js";
 import { type Inst, InstFlag } from "../../../ir/inst.js";
@@ -14,6 +15,8 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { foldPhiWebs } from "../../../opt/phi-webs.js";
 import { simplify } from "../../../opt/simplify/index.js";
 import { constructLiveSsa } from "../../../opt/ssa.js";
+import { lanesMayMeet } from "../../../simt/races/index.js";
+import type { Traffic } from "../../../simt/races/traffic.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
 import { ACROSS_LANES, type WaveReason } from "../../../simt/waves/survey.js";
 import { MASK_BUDGETS, overBudget, refund } from "../../../support/budgets.js";
@@ -24,6 +27,7 @@ import { emitPerThread } from "./emit.js";
 import { Lessons } from "./lessons.js";
 import { confineToPresent, dropMarkers } from "./markers.js";
 import { masksToBooleans } from "./masks.js";
+import { lostOrder } from "./order.js";
 import { forEachStep, Plan } from "./plan.js";
 import { readByLanes } from "./poison.js";
 import { Regions } from "./regions.js";
@@ -39,6 +43,8 @@ export interface WaveShape {
   isFull: boolean;
   /** Lanes past the dispatch's count of threads start switched off. */
   threadLimit: boolean;
+  /** The accesses of the function as it now is, where lock step is to be kept. */
+  traffic: (() => Traffic) | null;
 }
 
 /** Takes SSA form. Returns null where all of the function is now per-thread code. */
@@ -53,18 +59,18 @@ export function separateLanes(fn: Func, shape: WaveShape): WaveReason | null {
     const untouched = cloneBlocks(fn);
     undoAggregates(fn, aggregates);
     simplify(fn);
-    if (asThreads(fn, valuesThatDifferByLane(fn), new Lessons())) return null;
+    if (asThreads(fn, shape, valuesThatDifferByLane(fn), new Lessons())) return null;
     fn.blocks = untouched;
   }
   const lessons = new Lessons();
-  if (asThreads(fn, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs, lessons)) return null;
+  if (asThreads(fn, shape, aggregates.length > 0 ? valuesThatDifferByLane(fn) : differs, lessons)) return null;
   inRegions(fn, shape, lessons.waveWide);
   return fn.withOp(ACROSS_LANES).length > 0 ? lessons.why! : null;
 }
 
 /** Returns false, with the function as it was, where something needs the whole wave. */
-function asThreads(fn: Func, differs: Uint8Array, lessons: Lessons): boolean {
-  while (!attempt(fn, new MaskScopes(fn, null), differs, lessons)) {
+function asThreads(fn: Func, shape: WaveShape, differs: Uint8Array, lessons: Lessons): boolean {
+  while (!attempt(fn, shape, new MaskScopes(fn, null), differs, lessons)) {
     if (lessons.waveWide.size === 0) continue;
     if ([...lessons.waveWide].filter((inst) => keepBarrierVote(fn, inst)).length === 0) return false;
     lessons.forgetWave();
@@ -73,10 +79,10 @@ function asThreads(fn: Func, differs: Uint8Array, lessons: Lessons): boolean {
   return true;
 }
 
-function inRegions(fn: Func, { isFull, threadLimit }: WaveShape, known: ReadonlySet<Inst>): void {
+function inRegions(fn: Func, shape: WaveShape, known: ReadonlySet<Inst>): void {
   for (const vote of fn.withOp(op.waveVote)) fn.changeOp(vote, op.anyLane);
-  if (threadLimit) confineToPresent(fn);
-  if (isFull) {
+  if (shape.threadLimit) confineToPresent(fn);
+  if (shape.isFull) {
     rewrite(fn, ({ op: opcode, type, args }, b) => {
       if (opcode === op.laneExists) return b.bool(true);
       return opcode === op.ballot && args[0] === fn.true ? b.int(type, -1) : undefined;
@@ -91,13 +97,13 @@ function inRegions(fn: Func, { isFull, threadLimit }: WaveShape, known: Readonly
   });
   const differs = valuesThatDifferByLane(fn);
   for (let round = 1; !overBudget("regionRounds", round); round++) {
-    if (attempt(fn, new MaskScopes(fn, new Regions(fn, lessons.waveWide)), differs, lessons)) return;
+    if (attempt(fn, shape, new MaskScopes(fn, new Regions(fn, lessons.waveWide)), differs, lessons)) return;
   }
   dropMarkers(fn);
 }
 
 /** Where it fails, it leaves the function as it was, and has added to `lessons` what lets the next do better. */
-function attempt(fn: Func, scopes: MaskScopes, differs: Uint8Array, lessons: Lessons): boolean {
+function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: Uint8Array, lessons: Lessons): boolean {
   const [waveBlocks, known] = [fn.blocks, lessons.count];
   const copies = new Plan(scopes, differs, lessons).reachable();
   const detours = new Detours(fn, scopes, lessons);
@@ -110,10 +116,12 @@ function attempt(fn: Func, scopes: MaskScopes, differs: Uint8Array, lessons: Les
   if (lessons.count > known) return false;
 
   const amidStores = broadcastsAmidStores(fn);
-  const { originals, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
+  const waveOrder = traffic && waveBlocks.length + scopes.all.length > 3 && new LockStep(fn);
+  const { originals, accesses, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
+  const unordered = waveOrder && lostOrder(fn, waveOrder, copies, accesses);
   if (threadReads.size > 0) {
     removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
     const reads = fn
@@ -128,11 +136,18 @@ function attempt(fn: Func, scopes: MaskScopes, differs: Uint8Array, lessons: Les
   for (const read of lessons.count > known ? [] : readByLanes(fn, poison)) {
     lessons.addWaveWide(causes.get(read)!, "a lane reads a value that depends on the other lanes");
   }
-  if (lessons.count > known) {
-    fn.blocks = waveBlocks;
-    return false;
+  if (lessons.count === known && poison.length > 0) {
+    for (const each of poison) each.forward = fn.undef(each.type);
+    simplify(fn);
   }
-  for (const each of poison) each.forward = fn.undef(each.type);
-  if (poison.length > 0) simplify(fn);
-  return true;
+  if (lessons.count === known && unordered) {
+    const met = traffic();
+    for (const [first, second, turned] of unordered((access) => met.contested.has(access))) {
+      const loose = [first, second].map((each) => accesses.get(each)!).filter((each) => !lessons.waveWide.has(each));
+      if (loose.length === 0 || !lanesMayMeet(met, first, second, turned)) continue;
+      for (const each of loose) lessons.addWaveWide(each, "lanes of a wave may meet in memory");
+    }
+  }
+  if (lessons.count > known) fn.blocks = waveBlocks;
+  return lessons.count === known;
 }

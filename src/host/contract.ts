@@ -19,7 +19,8 @@ const ADVICE = "If the device has it, say so in the host's profile. `wavelift pr
 export function checkGuestNeeds(needs: Needs, profile: HostProfile, stated?: StatedProfile): Assumption[] {
   const has = profile.features as object as Flags;
   refuse(featuresOf(needs).filter((name) => !has[profileFeatureOf(name)] && !CORE_FEATURES.includes(name)));
-  refuse(missingOfSubgroups(needs, profile.subgroupSize === undefined ? { subgroupOperations: [] } : profile));
+  if (needs.subgroupOperations)
+    refuse(missingOfSubgroups(needs, profile.subgroupSize === undefined ? { subgroupOperations: [] } : profile));
   return checkGuestLimits(needs, profile, stated);
 }
 
@@ -100,10 +101,13 @@ function beyondLimits(
   { limits = {} }: Limited,
   host: StatedProfile,
 ): { limit: Limit; needed: number; offered: number }[] {
-  return concatMap(Object.keys(limits) as Limit[], (limit) => {
+  const beyond = [];
+  for (const name in limits) {
+    const limit = name as Limit;
     const needed = limits[limit]!;
-    const field = PROFILE_FIELDS[limit as keyof typeof PROFILE_FIELDS];
-    const offered = field ? host[field] : host.limits?.[limit as keyof HostLimits];
-    return offered === undefined || meetsLimit(limit, offered, needed) ? [] : [{ limit, needed, offered }];
-  });
+    const offered =
+      host.limits?.[limit as keyof HostLimits] ?? host[PROFILE_FIELDS[limit as keyof typeof PROFILE_FIELDS]];
+    if (offered !== undefined && !meetsLimit(limit, offered, needed)) beyond.push({ limit, needed, offered });
+  }
+  return beyond;
 }

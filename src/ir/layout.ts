@@ -54,16 +54,26 @@ export function elements({ type, member, componentStride }: Placed): { stride: n
 export function partOf(whole: Placed, index: number): Placed & { offset: number } {
   if (whole.type.kind === "struct") {
     const member = whole.type.members[index]!;
-    return { type: member.type, member, offset: memberOffset(whole.type, index) };
+    return { type: member.type, member, componentStride: undefined, offset: memberOffset(whole.type, index) };
   }
   const { stride, element } = elements(whole);
-  return { ...element, offset: index * stride };
+  return {
+    type: element.type,
+    member: element.member,
+    componentStride: element.componentStride,
+    offset: index * stride,
+  };
 }
 
 /** The bytes up to the end of the last scalar or device address. */
 export function extent(placed: Placed): number {
   const { type } = placed;
   if (type.kind !== "struct" && !("element" in type)) return packedBytes(type);
-  const ends = type.kind === "struct" ? [...type.members.keys()] : [Math.max(partCount(type) - 1, 0)];
-  return ends.map((index) => partOf(placed, index)).reduce((end, part) => Math.max(end, part.offset + extent(part)), 0);
+  const count = Math.max(partCount(type), type.kind === "struct" ? 0 : 1);
+  let end = 0;
+  for (let index = type.kind === "struct" ? 0 : count - 1; index < count; index++) {
+    const part = partOf(placed, index);
+    end = Math.max(end, part.offset + extent(part));
+  }
+  return end;
 }

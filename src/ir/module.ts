@@ -22,8 +22,8 @@ export interface Decorated {
 
 /** The first operand of a decoration or mode, 0 where it has none, and undefined where it is absent. */
 export function annotationValue(annotations: readonly Annotation[], kind: number): number | undefined {
-  const found = annotations.find((annotation) => annotation.kind === kind);
-  return found && ((found.operands[0] as number | undefined) ?? 0);
+  for (const each of annotations) if (each.kind === kind) return (each.operands[0] as number | undefined) ?? 0;
+  return undefined;
 }
 
 export function annotation(kind: number, ...operands: Operand[]): Annotation {

@@ -4,6 +4,7 @@ import { Func } from "../../ir/func.js";
 import { type Annotation, type Decorated, Global, type Module, type Operand } from "../../ir/module.js";
 import {
   type ArrayType,
+  F32,
   type ImageType,
   isScalar,
   memberType,
@@ -20,6 +21,10 @@ import { getOrMake } from "../../support/maps.js";
 import type { Requirements } from "./requirements.js";
 import type { Section, Sections } from "./section.js";
 
+const NO_MEMBER = -1;
+const isLiteral = (operand: Operand): operand is number => typeof operand === "number";
+const newTable = (): Map<Scalar, number> => new Map();
+
 export class Declarations {
   private readonly ids = new Map<Type | Global | Func, number>();
   private readonly declaredGlobals = new Set<Global>();
@@ -30,7 +35,9 @@ export class Declarations {
   /** Pointers that have been declared forward, and are defined once no struct is half declared. */
   private readonly forwarded: PointerType[] = [];
   private openStructs = 0;
-  /** Neighbouring instructions mostly have one type. */
+  /** Most instructions have one of two types, and the rest mostly that of their neighbour. */
+  private wordId = 0;
+  private floatId = 0;
   private lastType: Type | null = null;
   private lastTypeId = 0;
 
@@ -49,6 +56,14 @@ export class Declarations {
   }
 
   type(type: Type): number {
+    if (type === U32) {
+      this.wordId ||= this.declareType(U32);
+      return this.wordId;
+    }
+    if (type === F32) {
+      this.floatId ||= this.declareType(F32);
+      return this.floatId;
+    }
     if (type !== this.lastType) {
       this.lastTypeId = this.ids.get(type) ?? this.declareType(type);
       this.lastType = type;
@@ -62,8 +77,15 @@ export class Declarations {
   }
 
   scalar(type: ScalarType, bits: Scalar): number {
-    const table = getOrMake(this.scalars, type, () => new Map());
-    return getOrMake(table, bits, () => this.declareConstant(this.out.newId(), type, bits));
+    const table = getOrMake(this.scalars, type, newTable);
+    // As signed keys, words stay small integers.
+    const key = typeof bits === "number" ? bits | 0 : bits;
+    let id = table.get(key);
+    if (id === undefined) {
+      id = this.declareConstant(this.out.newId(), type, bits);
+      table.set(key, id);
+    }
+    return id;
   }
 
   zero(type: Type): number {
@@ -80,7 +102,7 @@ export class Declarations {
   importedSet(name: string): number {
     return getOrMake(this.importedSets, name, () => {
       const id = this.out.newId();
-      this.out.imports.add(SpvOp.ExtInstImport, [id, ...encodeString(name)]);
+      this.out.imports.add(SpvOp.ExtInstImport, [id], encodeString(name));
       return id;
     });
   }
@@ -103,8 +125,8 @@ export class Declarations {
   }
 
   annotate(id: number, { name, decorations }: Decorated): void {
-    if (name !== null) this.out.names.add(SpvOp.Name, [id], encodeString(name));
-    for (const decoration of decorations) this.decorate(SpvOp.Decorate, [id], decoration);
+    if (name !== null) this.name(id, NO_MEMBER, name);
+    for (const decoration of decorations) this.decorate(id, NO_MEMBER, decoration);
   }
 
   /** Decorates an instruction's result with something that takes no operand. */
@@ -120,14 +142,35 @@ export class Declarations {
     return operands.map((operand) => this.operand(operand));
   }
 
-  private decorate(plainOpcode: number, target: number[], { kind, operands, opcode }: Annotation): void {
-    const words = this.operands(operands);
+  private name(id: number, member: number, name: string): void {
+    const { names } = this.out;
+    names.begin(member === NO_MEMBER ? SpvOp.Name : SpvOp.MemberName);
+    names.word(id);
+    if (member !== NO_MEMBER) names.word(member);
+    names.string(name);
+    names.end();
+  }
+
+  private decorate(id: number, member: number, { kind, operands, opcode }: Annotation): void {
+    const { annotations } = this.out;
+    // Declaring an operand may add decorations of its own.
+    const words = operands.every(isLiteral) ? operands : this.operands(operands);
     this.needs.decoration(kind, words[0] ?? 0);
-    this.out.annotations.add(opcode ?? plainOpcode, target, [kind], words);
+    annotations.begin(opcode ?? (member === NO_MEMBER ? SpvOp.Decorate : SpvOp.MemberDecorate));
+    annotations.word(id);
+    if (member !== NO_MEMBER) annotations.word(member);
+    annotations.word(kind);
+    annotations.all(words);
+    annotations.end();
   }
 
   private reserve(thing: Type | Global | Func): number {
-    return getOrMake(this.ids, thing, () => this.out.newId());
+    let id = this.ids.get(thing);
+    if (id === undefined) {
+      id = this.out.newId();
+      this.ids.set(thing, id);
+    }
+    return id;
   }
 
   /** `type` is 0 where the instruction has no result type. */
@@ -152,7 +195,12 @@ export class Declarations {
   private declareConstant(id: number, type: Type, value: Value): number {
     const head = [this.type(type), id];
     const { declarations } = this.out;
-    if (typeof value === "object") declarations.add(SpvOp.ConstantComposite, head, this.parts(type, value));
+    if (type === U32 || type === F32) {
+      declarations.begin(SpvOp.Constant);
+      declarations.all(head);
+      declarations.word(value as number);
+      declarations.end();
+    } else if (typeof value === "object") declarations.add(SpvOp.ConstantComposite, head, this.parts(type, value));
     else if (type.kind === "bool") declarations.add(value ? SpvOp.ConstantTrue : SpvOp.ConstantFalse, head);
     else declarations.add(SpvOp.Constant, head, literalWords(type as ScalarType, value));
     return id;
@@ -164,11 +212,11 @@ export class Declarations {
     const opcode = isVariable ? SpvOp.Variable : global.opcode;
     const operands = isVariable ? [(global.type as PointerType).storage] : global.operands.slice();
     if (global.initializer !== null) operands.push(this.initializer(global.initializer, operands[0]));
-    const has = (wanted: number): boolean => operandsOf(opcode)!.some(({ role }) => role === wanted);
+    const has = (wanted: number): boolean => isVariable || operandsOf(opcode)!.some(({ role }) => role === wanted);
     const head = has(Role.Type) ? [this.type(global.type)] : [];
     if (has(Role.Result)) head.push(this.reserve(global));
     const words = this.operands(operands);
-    const line = this.module.lines.get(global);
+    const line = this.module.lines.size > 0 ? this.module.lines.get(global) : undefined;
     if (line !== undefined) section.add(SpvOp.Line, [this.global(line.file), line.line, line.column]);
     section.add(opcode, head, words);
     if (line !== undefined) section.add(SpvOp.NoLine, []);
@@ -206,7 +254,8 @@ export class Declarations {
     }
     const form = this.typeForm(type);
     const opcode = form[0];
-    const words = this.operands(form.slice(1));
+    const words: number[] = [];
+    for (let i = 1; i < form.length; i++) words.push(this.operand(form[i]!));
     // A struct among the operands may have led back to this very type.
     if (this.ids.has(type)) return this.reserve(type);
     // SPIR-V forbids two declarations of one function type, and `functionType` makes them too.
@@ -237,8 +286,8 @@ export class Declarations {
     this.out.declarations.add(SpvOp.TypeStruct, [id], members);
     this.annotate(id, type);
     for (const [index, { name, decorations }] of type.members.entries()) {
-      if (name !== null) this.out.names.add(SpvOp.MemberName, [id, index], encodeString(name));
-      for (const decoration of decorations) this.decorate(SpvOp.MemberDecorate, [id, index], decoration);
+      if (name !== null) this.name(id, index, name);
+      for (const decoration of decorations) this.decorate(id, index, decoration);
     }
     if (this.openStructs === 0) this.defineForwarded();
     return id;

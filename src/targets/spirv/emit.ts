@@ -2,13 +2,13 @@
 
 import type { Func } from "../../ir/func.js";
 import type { EntryPoint, Global, Module } from "../../ir/module.js";
-import { type PointerType, structType, type Type } from "../../ir/types.js";
-import { AddressingModel, Capability, MemoryModel, SpvOp, StorageClass } from "../../spirv-binary/enums.js";
+import { structType, type Type } from "../../ir/types.js";
+import { AddressingModel, Capability, MemoryModel, SpvOp } from "../../spirv-binary/enums.js";
 import { encodeString, HEADER_WORDS, MAGIC, MAX_ID_BOUND, versionWord } from "../../spirv-binary/words.js";
 import { pastLimit } from "../../support/errors.js";
-import { concatMap } from "../../support/lists.js";
 import { Declarations } from "./declarations.js";
-import { emitFunction, type ModuleContext, type Uses } from "./functions.js";
+import { emitFunction, type ModuleContext } from "./functions.js";
+import { type EntryUse, isStageVariable, type Survey, useOf } from "./needs/survey.js";
 import { Requirements } from "./requirements.js";
 import { Sections } from "./section.js";
 
@@ -24,13 +24,15 @@ export interface SpirvOutput {
   extensions: ReadonlySet<string>;
   /** The variables that some instruction uses, in the order of their declarations. */
   variables: Global[];
+  /** By entry point. */
+  uses: EntryUse[];
   /** Where asked for: from the index of a word in `words` on, the code comes from this offset in the input. */
   origins: Map<number, number>;
 }
 
 export function emitSpirv(module: Module, options: { origins?: boolean } = {}): SpirvOutput {
   const version = module.source?.version ?? GUEST_VERSION;
-  const out = new Sections();
+  const out = new Sections(module.functions.reduce((sum, fn) => sum + 2 * fn.idBound, 64));
   const needs = new Requirements(module, version);
   const declarations = new Declarations(module, out, needs);
   const traced: [word: number, offset: number][] = [];
@@ -39,20 +41,27 @@ export function emitSpirv(module: Module, options: { origins?: boolean } = {}): 
 
   for (const entry of module.entryPoints) needs.enumerant("ExecutionModel", entry.model);
   declareGlobals(module, declarations);
-  const uses = new Map<Func, Uses>();
-  const imported = module.functions.filter((fn) => fn.blocks.length === 0);
-  const defined = module.functions.filter((fn) => fn.blocks.length > 0);
-  for (const fn of imported.concat(defined)) uses.set(fn, emitFunction(fn, context));
+  const surveys = new Map<Func, Survey>();
+  for (const fn of module.functions) if (fn.blocks.length === 0) surveys.set(fn, emitFunction(fn, context));
+  for (const fn of module.functions) if (fn.blocks.length > 0) surveys.set(fn, emitFunction(fn, context));
   for (const global of module.source?.trailer ?? []) declarations.global(global, out.code);
-  for (const entry of module.entryPoints) emitEntryPoint(entry, interfaceOf(entry, uses, version), context);
+  const uses = module.entryPoints.map((entry) => useOf(entry, surveys));
+  const withModes = new Set<Func>();
+  for (const use of uses) {
+    emitEntryPoint(use.entry, interfaceOf(use, version), context);
+    // Modes belong to the function, which several entry points may share.
+    if (!withModes.has(use.entry.func)) emitModes(use.entry, context);
+    withModes.add(use.entry.func);
+  }
   emitRequirements(context);
 
   const words = assemble(out, version);
   const codeStart = words.length - out.code.length;
   const origins = new Map(traced.map(([word, offset]) => [codeStart + word, offset]));
-  const used = new Set(concatMap([...uses.values()], ({ globals }) => globals));
-  const variables = module.globals.filter((global) => global.kind === "variable" && used.has(global));
-  return { words, capabilities: needs.capabilities, extensions: needs.extensions, variables, origins };
+  const used = new Set<Global>();
+  for (const survey of surveys.values()) for (const variable of survey.variables) used.add(variable);
+  const variables = module.globals.filter((global) => used.has(global));
+  return { words, capabilities: needs.capabilities, extensions: needs.extensions, variables, uses, origins };
 }
 
 function productTypes(): (half: Type) => Type {
@@ -73,37 +82,26 @@ function declareGlobals({ globals, source }: Module, declarations: Declarations)
 }
 
 /** Before SPIR-V 1.4 an interface lists inputs and outputs alone; since then, every variable that the entry reaches. */
-function interfaceOf(entry: EntryPoint, uses: Map<Func, Uses>, version: number): Set<Global> {
-  const variables = new Set(entry.interface);
-  const reached = new Set([entry.func]);
-  for (const fn of reached) {
-    const { globals, callees } = uses.get(fn)!;
-    for (const callee of callees) reached.add(callee);
-    for (const global of globals) {
-      if (global.kind !== "variable") continue;
-      const { storage } = global.type as PointerType;
-      const isStageVariable = storage === StorageClass.Input || storage === StorageClass.Output;
-      if (isStageVariable || version >= versionWord(1, 4)) variables.add(global);
-    }
-  }
-  return variables;
+function interfaceOf({ entry, survey }: EntryUse, version: number): Global[] {
+  const reached = version >= versionWord(1, 4) ? survey.variables : survey.variables.filter(isStageVariable);
+  return entry.interface.length === 0 ? reached : [...new Set(entry.interface.concat(reached))];
 }
 
-function emitEntryPoint(entry: EntryPoint, variables: Set<Global>, context: ModuleContext): void {
-  const { module, out, declarations, needs } = context;
+function emitEntryPoint(entry: EntryPoint, variables: readonly Global[], { out, declarations }: ModuleContext): void {
   const id = declarations.operand(entry.func);
-  const ids = declarations.operands([...variables]);
-  out.entryPoints.add(SpvOp.EntryPoint, [entry.model, id, ...encodeString(entry.name), ...ids]);
-  // Modes belong to the function, which several entry points may share.
-  if (module.entryPoints.find((other) => other.func === entry.func) !== entry) return;
+  out.entryPoints.add(SpvOp.EntryPoint, [entry.model, id], encodeString(entry.name), declarations.operands(variables));
+}
+
+function emitModes(entry: EntryPoint, { out, declarations, needs }: ModuleContext): void {
+  const id = declarations.operand(entry.func);
   for (const { kind, operands, opcode } of entry.modes) {
     needs.mode(kind);
-    out.modes.add(opcode ?? SpvOp.ExecutionMode, [id, kind, ...declarations.operands(operands)]);
+    out.modes.add(opcode ?? SpvOp.ExecutionMode, [id, kind], declarations.operands(operands));
   }
 }
 
 function emitRequirements({ module, out, needs }: ModuleContext): void {
-  for (const capability of needs.capabilities) out.requirements.add(SpvOp.Capability, [capability]);
+  for (const capability of needs.capabilities) out.requirements.addWord(SpvOp.Capability, capability);
   for (const extension of needs.extensions) out.requirements.add(SpvOp.Extension, encodeString(extension));
   const stated = module.source?.addressingModel ?? AddressingModel.Logical;
   const hasAddresses = needs.capabilities.has(Capability.PhysicalStorageBufferAddresses);

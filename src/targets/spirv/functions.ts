@@ -2,8 +2,8 @@
 
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, InstFlag, NO_OFFSET } from "../../ir/inst.js";
-import type { Global, Module } from "../../ir/module.js";
-import type { Literals } from "../../ir/op.js";
+import type { Module } from "../../ir/module.js";
+import { ALL_OPS, type Literals, MAX_OPS, OpSet } from "../../ir/op.js";
 import { isOpaque, type OpaqueInstruction, opaqueOpcode } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
 import type { SourceLine } from "../../ir/source.js";
@@ -11,8 +11,9 @@ import { type ScalarType, type Type, U32, VOID, vectorType } from "../../ir/type
 import { Decoration, SpvOp } from "../../spirv-binary/enums.js";
 import { isContractible, operandsOf, Role } from "../../spirv-binary/grammar.js";
 import { bug } from "../../support/errors.js";
-import { intTable } from "../../support/tables.js";
+import { byteTable, intTable } from "../../support/tables.js";
 import { type Declarations, literalWords } from "./declarations.js";
+import { Survey } from "./needs/survey.js";
 import type { Requirements } from "./requirements.js";
 import type { Section, Sections } from "./section.js";
 
@@ -28,15 +29,12 @@ export interface ModuleContext {
   readonly trace: ((word: number, offset: number) => void) | null;
 }
 
-/** What a function refers to, from which an entry point's interface follows. */
-export interface Uses {
-  readonly globals: Global[];
-  readonly callees: Set<Func>;
-}
-
 const NO_CONTROL: Literals = [0];
+const PLAIN = 1;
+const WATCHED = 2;
+const VARIABLES = new OpSet([op.local, ...ALL_OPS.filter((row) => row.name.startsWith("opaque"))]);
 
-export function emitFunction(fn: Func, context: ModuleContext): Uses {
+export function emitFunction(fn: Func, context: ModuleContext): Survey {
   return new FunctionEmitter(fn, context).emit();
 }
 
@@ -45,7 +43,11 @@ class FunctionEmitter {
   private readonly firstLabel: number;
   private readonly code: Section;
   private readonly declarations: Declarations;
-  private readonly uses: Uses = { globals: [], callees: new Set() };
+  private readonly survey = new Survey();
+  /** By `Op.index`: whether it has been met, and whether each of its instructions is looked at. */
+  private readonly met = byteTable(MAX_OPS);
+  /** Whether the places of instructions are wanted. */
+  private readonly locates: boolean;
   private readonly hasLines: boolean;
   private line: SourceLine | undefined;
   private glslSet = 0;
@@ -58,11 +60,12 @@ class FunctionEmitter {
     this.code = context.out.code;
     this.declarations = context.declarations;
     this.hasLines = context.module.lines.size > 0;
+    this.locates = this.hasLines || context.trace !== null;
     this.firstLabel = context.out.bound;
     context.out.bound += fn.blocks.length;
   }
 
-  emit(): Uses {
+  emit(): Survey {
     const { fn, code, declarations } = this;
     const id = declarations.operand(fn);
     declarations.annotate(id, fn);
@@ -74,7 +77,7 @@ class FunctionEmitter {
     }
     for (const block of fn.blocks) this.block(block);
     code.add(SpvOp.FunctionEnd, []);
-    return this.uses;
+    return this.survey;
   }
 
   private label(block: Block): number {
@@ -91,20 +94,22 @@ class FunctionEmitter {
   }
 
   private firstMention(inst: Inst): number {
+    if (inst.block !== null) return this.context.out.newId();
     if (inst.op === op.constant) return this.declarations.scalar(inst.type as ScalarType, op.constant.of(inst));
     if (inst.op === op.undef) return this.declarations.undef(inst.type);
     if (inst.op === op.zero) return this.declarations.zero(inst.type);
     if (inst.op !== op.global) return this.context.out.newId();
-    this.uses.globals.push(op.global.of(inst));
-    return this.declarations.operand(op.global.of(inst));
+    const global = op.global.of(inst);
+    if (global.kind === "variable") this.survey.variables.push(global);
+    return this.declarations.operand(global);
   }
 
   private block(block: Block): void {
     this.context.trace?.(this.code.length, NO_OFFSET);
-    this.code.add(SpvOp.Label, [this.label(block)]);
+    this.code.addWord(SpvOp.Label, this.label(block));
     if (block.name !== null) this.declarations.annotate(this.label(block), { name: block.name, decorations: [] });
     for (const phi of block.phis) this.phi(phi, block);
-    if (block.id === 0) {
+    if (block.id === 0 && this.fn.mayHave(VARIABLES)) {
       for (const inst of block.insts) if (isVariable(inst)) this.instruction(inst);
       for (const inst of block.insts) if (!isVariable(inst)) this.instruction(inst);
     } else {
@@ -115,6 +120,7 @@ class FunctionEmitter {
   }
 
   private locate(inst: Inst): void {
+    if (!this.locates) return;
     if (this.hasLines && inst.offset !== NO_OFFSET) this.moveToLine(this.context.module.lines.get(inst.offset));
     this.context.trace?.(this.code.length, inst.offset);
   }
@@ -168,7 +174,7 @@ class FunctionEmitter {
   private write(inst: Inst): void {
     const { code } = this;
     const row = inst.op;
-    this.context.needs.instruction(inst);
+    if (this.met[row.index] !== PLAIN) this.note(inst);
     if (row.spirv >= 0) {
       if (inst.type === VOID) code.begin(row.spirv);
       else this.beginResult(row.spirv, inst);
@@ -185,6 +191,16 @@ class FunctionEmitter {
       this.expand(inst);
     }
     code.end();
+  }
+
+  private note(inst: Inst): void {
+    const { needs } = this.context;
+    if (this.met[inst.op.index] === 0) {
+      this.survey.ops.push(inst.op);
+      needs.firstUse(inst.op);
+    }
+    const matters = needs.instruction(inst);
+    this.met[inst.op.index] = this.survey.note(inst) || matters ? WATCHED : PLAIN;
   }
 
   private operands({ args, data, op: row }: Inst): void {
@@ -216,7 +232,7 @@ class FunctionEmitter {
     };
     switch (inst.op) {
       case op.call:
-        this.uses.callees.add(op.call.of(inst));
+        this.survey.callees.push(op.call.of(inst));
         finish(SpvOp.FunctionCall, [this.declarations.operand(op.call.of(inst)), ...args]);
         break;
       case op.umulHigh:
@@ -258,10 +274,13 @@ class FunctionEmitter {
       code.end();
     }
     if (inst.op === op.jump) {
-      code.add(SpvOp.Branch, [this.label(successors[0]!)]);
+      code.addWord(SpvOp.Branch, this.label(successors[0]!));
     } else if (inst.op === op.branch) {
-      const operands = [this.value(inst.args[0]!), this.label(successors[0]!), this.label(successors[1]!)];
-      code.add(SpvOp.BranchConditional, inst.data === null ? operands : operands.concat(op.branch.of(inst)));
+      code.begin(SpvOp.BranchConditional);
+      code.word(this.value(inst.args[0]!));
+      for (const successor of successors) code.word(this.label(successor));
+      if (inst.data !== null) code.all(op.branch.of(inst));
+      code.end();
     } else if (inst.op === op.switch) {
       this.switch(inst, successors);
     } else {

@@ -1,8 +1,9 @@
 /** Works out the capabilities and extensions that a module needs from what the back end emits. */
 import { type Inst, InstFlag } from "../../ir/inst.js";
 import { annotationValue, type Module } from "../../ir/module.js";
+import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
-import type { ImageType, PointerType, Type } from "../../ir/types.js";
+import { F32, type ImageType, type PointerType, type Type, U32 } from "../../ir/types.js";
 import {
   BuiltIn,
   Capability,
@@ -63,15 +64,13 @@ export class Requirements {
   /** SPIR-V input states its own needs, and often more narrowly than we could. */
   private readonly derives: boolean;
   private readonly implied = new Set<number>();
-  /** By `Op.index`: whether the opcode's own needs have been noted. */
-  private readonly seenOps: boolean[] = [];
 
   constructor(
     private readonly module: Module,
     private readonly version: number,
   ) {
     this.derives = module.source === null;
-    this.capabilities = new Set(this.derives ? [] : module.capabilities);
+    this.capabilities = this.derives ? new Set() : new Set(module.capabilities);
     this.extensions = new Set(module.extensions);
     this.need(Capability.Shader);
     for (const capability of module.capabilities) this.need(capability);
@@ -109,22 +108,22 @@ export class Requirements {
     if (opcode === SpvOp.TerminateInvocation) this.extension("SPV_KHR_terminate_invocation", versionWord(1, 6));
   }
 
-  instruction(inst: Inst): void {
-    if (!this.derives) return;
+  /** False where the opcode alone says all, which `firstUse` notes. */
+  instruction(inst: Inst): boolean {
+    if (!this.derives) return false;
     const opcode = inst.op.spirv;
-    if (opcode >= SpvOp.GroupNonUniformIAdd && opcode <= SpvOp.GroupNonUniformLogicalXor) {
+    if (opcode === SpvOp.AccessChain) this.descriptorIndex(inst);
+    else if (opcode >= SpvOp.ImageSampleImplicitLod && opcode <= SpvOp.ImageWrite) this.imageAccess(inst);
+    else if (opcode >= SpvOp.AtomicLoad && opcode <= SpvOp.AtomicXor) this.atomic(inst.args[0]!.type as PointerType);
+    else if (isGroupArithmetic(opcode)) {
       const isClustered = (inst.data as number[])[0] === GroupOperation.ClusteredReduce;
       this.need(isClustered ? Capability.GroupNonUniformClustered : Capability.GroupNonUniformArithmetic);
-      return;
-    }
-    if (this.seenOps[inst.op.index] !== true) this.firstUse(inst);
-    if (opcode >= SpvOp.ImageSampleImplicitLod && opcode <= SpvOp.ImageWrite) this.imageAccess(inst);
-    else if (opcode >= SpvOp.AtomicLoad && opcode <= SpvOp.AtomicXor) this.atomic(inst.args[0]!.type as PointerType);
-    else if (opcode === SpvOp.AccessChain) this.descriptorIndex(inst);
+    } else return false;
+    return true;
   }
 
-  private firstUse({ op: used }: Inst): void {
-    this.seenOps[used.index] = true;
+  firstUse(used: Op): void {
+    if (!this.derives || isGroupArithmetic(used.spirv)) return;
     if (used.spirv >= 0) this.opcode(used.spirv);
     if (used === op.interpolateAtCentroid || used === op.interpolateAtSample || used === op.interpolateAtOffset) {
       this.need(Capability.InterpolationFunction);
@@ -161,11 +160,12 @@ export class Requirements {
     const isLaidOut = storage === StorageClass.Workgroup && isBlock(pointee);
     if (isLaidOut) this.need(Capability.WorkgroupMemoryExplicitLayoutKHR);
     const narrow = isLaidOut ? NARROW_SHARED : NARROW_STORAGE[storage];
-    const pending = narrow === undefined ? [] : [pointee];
+    if (narrow === undefined || pointee === U32 || pointee === F32) return;
+    const pending = [pointee];
     for (let type = pending.pop(); type !== undefined; type = pending.pop()) {
       if (type.kind === "struct") for (const member of type.members) pending.push(member.type);
       else if ("element" in type) pending.push(type.element);
-      else if ("bits" in type) this.need(narrow![type.bits]);
+      else if ("bits" in type) this.need(narrow[type.bits]);
     }
   }
 
@@ -183,9 +183,10 @@ export class Requirements {
   }
 
   private descriptorIndex(chain: Inst): void {
-    const { storage, pointee } = chain.args[0]!.type as PointerType;
     const index = chain.args[1];
-    if (!isDescriptorArray(storage, pointee) || index === undefined || index.op === op.constant) return;
+    if (index === undefined || index.op === op.constant) return;
+    const { storage, pointee } = chain.args[0]!.type as PointerType;
+    if (!isDescriptorArray(storage, pointee)) return;
     const [dynamic, nonUniform] = indexingCapabilities(storage, pointee.element);
     this.need(dynamic);
     if (((chain.flags | index.flags) & InstFlag.NonUniform) !== 0) this.need(nonUniform);
@@ -211,6 +212,10 @@ export class Requirements {
   private extension(name: string, coreSince = Number.POSITIVE_INFINITY): void {
     if (this.derives && this.version < coreSince) this.extensions.add(name);
   }
+}
+
+function isGroupArithmetic(opcode: number): boolean {
+  return opcode >= SpvOp.GroupNonUniformIAdd && opcode <= SpvOp.GroupNonUniformLogicalXor;
 }
 
 function isDescriptorArray(storage: number, pointee: Type): pointee is Type & { kind: "array" } {

@@ -1,7 +1,7 @@
 /** Growing runs of words, one for each section of a module. */
 
 import { opcodeName } from "../../spirv-binary/grammar.js";
-import { MAX_INSTRUCTION_WORDS } from "../../spirv-binary/words.js";
+import { encodeString, MAX_INSTRUCTION_WORDS } from "../../spirv-binary/words.js";
 import { pastLimit } from "../../support/errors.js";
 import { intTable } from "../../support/tables.js";
 
@@ -22,12 +22,14 @@ export class Section {
   }
 
   word(value: number): void {
-    if (this.length === this.words.length) {
-      const larger = intTable(Math.max(4 * this.length, this.expected));
-      larger.set(this.words);
-      this.words = larger;
-    }
+    if (this.length === this.words.length) this.grow();
     this.words[this.length++] = value;
+  }
+
+  private grow(): void {
+    const larger = intTable(Math.max(2 * this.length, this.expected));
+    if (this.length > 0) larger.set(this.words);
+    this.words = larger;
   }
 
   all(values: readonly number[]): void {
@@ -41,6 +43,29 @@ export class Section {
       throw pastLimit(`an ${opcodeName(opcode)} needs ${count} words, and SPIR-V allows ${MAX_INSTRUCTION_WORDS}`);
     }
     this.words[this.instructionStart] = (count << 16) | opcode;
+  }
+
+  addWord(opcode: number, operand: number): void {
+    this.word((2 << 16) | opcode);
+    this.word(operand);
+  }
+
+  /** A literal string. Plain ones need no list of their words. */
+  string(text: string): void {
+    const start = this.length;
+    let word = 0;
+    for (let i = 0; i < text.length; i++) {
+      if (text.charCodeAt(i) > 0x7f) {
+        this.length = start;
+        this.all(encodeString(text));
+        return;
+      }
+      word |= text.charCodeAt(i) << (8 * (i & 3));
+      if ((i & 3) < 3) continue;
+      this.word(word);
+      word = 0;
+    }
+    this.word(word);
   }
 
   /** The operands may come in several runs. */
@@ -71,8 +96,13 @@ export class Sections {
   readonly names = this.section(128);
   readonly processes = this.section();
   readonly annotations = this.section(256);
-  readonly declarations = this.section(256);
-  readonly code = this.section(1024);
+  readonly declarations = this.section(512);
+  readonly code: Section;
+
+  /** `codeWords` is a guess. */
+  constructor(codeWords: number) {
+    this.code = this.section(codeWords);
+  }
 
   newId(): number {
     return this.bound++;

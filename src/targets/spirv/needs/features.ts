@@ -1,12 +1,13 @@
 /** The features and properties that no capability names: Vulkan asks for them by what a stage does. */
 
+import { byWidth, DENORMAL_MODES, ROUNDING_MODES } from "../../../ir/float-modes.js";
 import type { Inst } from "../../../ir/inst.js";
 import { descriptorTypes } from "../../../ir/interface.js";
 import { annotationValue, type Decorated, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { type PointerType, type ScalarType, scalarOf } from "../../../ir/types.js";
 import { Decoration, ExecutionMode, ExecutionModel, Scope, SpvOp, StorageClass } from "../../../spirv-binary/enums.js";
-import { concatMap } from "../../../support/lists.js";
+import { interned } from "../../../support/lists.js";
 import { constantComponents, isWordOrBool } from "../../legalize/values.js";
 import { layoutFeatures } from "./block-layout.js";
 import { type EntryUse, opcodeOf } from "./survey.js";
@@ -17,14 +18,13 @@ const MODE_FEATURES: Readonly<Record<number, string>> = {
   [ExecutionMode.SubgroupUniformControlFlowKHR]: "shaderSubgroupUniformControlFlow",
 };
 
-/** The property of each is `shader`, this, and the width. */
-const FLOAT_CONTROLS: Readonly<Record<number, string>> = {
-  [ExecutionMode.DenormPreserve]: "DenormPreserve",
-  [ExecutionMode.DenormFlushToZero]: "DenormFlushToZero",
-  [ExecutionMode.SignedZeroInfNanPreserve]: "SignedZeroInfNanPreserve",
-  [ExecutionMode.RoundingModeRTE]: "RoundingModeRTE",
-  [ExecutionMode.RoundingModeRTZ]: "RoundingModeRTZ",
-};
+/** By mode and width: its property. */
+const FLOAT_CONTROLS = new Map(
+  [...DENORMAL_MODES, ...ROUNDING_MODES, "SignedZeroInfNanPreserve" as const].map((mode) => [
+    ExecutionMode[mode] as number,
+    byWidth((bits) => interned(`shader${mode}Float${bits}`)),
+  ]),
+);
 
 const FLOAT_ATOMICS: Readonly<Record<number, string>> = {
   [SpvOp.AtomicFAddEXT]: "AtomicAdd",
@@ -32,30 +32,33 @@ const FLOAT_ATOMICS: Readonly<Record<number, string>> = {
   [SpvOp.AtomicFMaxEXT]: "AtomicMinMax",
 };
 
-export function featuresOfUse(use: EntryUse, module: Module): string[] {
-  const { entry, ops, atomics, subgroupOperations } = use;
-  const variables = Array.from(use.variables);
-  const features = concatMap(atomics, atomicFeature);
+export function addFeatures(features: string[], { entry, survey }: EntryUse, module: Module): void {
+  const { variables, ops, atomics, subgroupOperations } = survey;
+  const add = (names: readonly string[]): void => {
+    for (const name of names) if (!features.includes(name)) features.push(name);
+  };
+  for (const atomic of atomics) add(atomicFeature(atomic));
   for (const { kind } of entry.modes) if (MODE_FEATURES[kind]) features.push(MODE_FEATURES[kind]);
-  if (entry.model <= ExecutionModel.Fragment && (use.writesAddresses || variables.some(isWritable))) {
+  if (entry.model <= ExecutionModel.Fragment && (survey.writesAddresses || variables.some(isWritable))) {
     features.push(
       entry.model === ExecutionModel.Fragment ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics",
     );
   }
   if (subgroupOperations.some(movesExtendedType)) features.push("shaderSubgroupExtendedTypes");
-  if (ops.has(op.readClock)) features.push(...clockFeatures(module));
-  if (ops.has(op.terminateInvocation)) features.push("shaderTerminateInvocation");
-  if (variables.some((variable) => pointerOf(variable).storage === StorageClass.Workgroup && variable.initializer)) {
+  if (ops.includes(op.readClock)) add(clockFeatures(module));
+  if (ops.includes(op.terminateInvocation)) features.push("shaderTerminateInvocation");
+  if (variables.some((variable) => variable.initializer && pointerOf(variable).storage === StorageClass.Workgroup)) {
     features.push("shaderZeroInitializeWorkgroupMemory");
   }
-  if (module.source !== null) features.push(...layoutFeatures(module, variables));
-  return features;
+  if (module.source !== null) add(layoutFeatures(module, variables));
 }
 
-export function propertiesOfUse({ entry: { model, modes }, subgroupOperations }: EntryUse): string[] {
-  const properties = concatMap(modes, ({ kind, operands }) =>
-    FLOAT_CONTROLS[kind] ? [`shader${FLOAT_CONTROLS[kind]}Float${operands[0]}`] : [],
-  );
+export function propertiesOfUse({ entry: { model, modes }, survey: { subgroupOperations } }: EntryUse): string[] {
+  const properties: string[] = [];
+  for (const { kind, operands } of modes) {
+    const name = FLOAT_CONTROLS.get(kind)?.[operands[0] as number];
+    if (name !== undefined) properties.push(name);
+  }
   const hasQuads = subgroupOperations.some((inst) => opcodeOf(inst) >= SpvOp.GroupNonUniformQuadBroadcast);
   return hasQuads && model < ExecutionModel.Fragment ? [...properties, "quadOperationsInAllStages"] : properties;
 }
@@ -75,8 +78,8 @@ function atomicFeature(inst: Inst): string[] {
 /** Vulkan goes by the decorations, whether or not anything is stored. */
 function isWritable(variable: Global): boolean {
   const { storage, pointee } = pointerOf(variable);
-  const type = pointee.kind === "array" ? pointee.element : pointee;
   if (annotationValue(variable.decorations, Decoration.Binding) === undefined) return false;
+  const type = pointee.kind === "array" ? pointee.element : pointee;
   if (!descriptorTypes(type, storage)[0]?.startsWith("storage")) return false;
   const isReadOnly = ({ decorations }: Decorated): boolean =>
     annotationValue(decorations, Decoration.NonWritable) !== undefined;

@@ -1,11 +1,11 @@
 /** How far a module goes towards each of a device's limits. A specialisation constant counts with its default. */
 
 import { type Limit, meetsLimit, type NeededLimits } from "../../../host/limits.js";
-import { type DescriptorType, descriptorTypes } from "../../../ir/interface.js";
+import { descriptorTypes } from "../../../ir/interface.js";
 import { extent } from "../../../ir/layout.js";
 import { annotationValue, type Decorated, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
-import { type PointerType, partCount, type Type } from "../../../ir/types.js";
+import { type PointerType, partCount, type StructMember, type Type } from "../../../ir/types.js";
 import {
   BuiltIn,
   Capability,
@@ -22,21 +22,6 @@ import { alignmentOf } from "./block-layout.js";
 import type { EntryUse } from "./survey.js";
 
 type Need = (limit: Limit, value: number) => void;
-
-const DESCRIPTOR_LIMITS: Readonly<Record<DescriptorType, readonly Limit[]>> = {
-  "storage-buffer": ["maxPerStageDescriptorStorageBuffers", "maxPerStageResources"],
-  "uniform-buffer": ["maxPerStageDescriptorUniformBuffers", "maxPerStageResources"],
-  "uniform-texel-buffer": ["maxPerStageDescriptorSampledImages", "maxPerStageResources"],
-  "storage-texel-buffer": ["maxPerStageDescriptorStorageImages", "maxPerStageResources"],
-  "sampled-image": ["maxPerStageDescriptorSampledImages", "maxPerStageResources"],
-  "storage-image": ["maxPerStageDescriptorStorageImages", "maxPerStageResources"],
-  "combined-image-sampler": [
-    "maxPerStageDescriptorSampledImages",
-    "maxPerStageDescriptorSamplers",
-    "maxPerStageResources",
-  ],
-  sampler: ["maxPerStageDescriptorSamplers"],
-};
 
 /** By execution model: the limits of its inputs and of its outputs. */
 const INTERFACE_LIMITS: readonly (readonly [Limit, Limit])[] = [
@@ -71,29 +56,44 @@ export function limitsOf(module: Module, uses: readonly EntryUse[], capabilities
   return limits;
 }
 
-function descriptors({ variables }: EntryUse, need: Need): void {
-  const totals: NeededLimits = {};
+function descriptors({ survey }: EntryUse, need: Need): void {
+  const most = { pushed: 0, sets: 0, range: 0 };
+  const total = { storageBuffers: 0, uniformBuffers: 0, sampledImages: 0, storageImages: 0, samplers: 0 };
   // Several variables may share a binding.
   const counted = new Set<number>();
-  for (const variable of variables) {
+  for (const variable of survey.variables) {
     const { storage, pointee } = pointerOf(variable);
-    if (storage === StorageClass.PushConstant) need("maxPushConstantsSize", alignUp(extent({ type: pointee }), 4));
+    if (storage === StorageClass.PushConstant) most.pushed = Math.max(most.pushed, extent({ type: pointee }));
     const binding = decoration(variable, Decoration.Binding);
     if (binding === undefined) continue;
     const set = decoration(variable, Decoration.DescriptorSet) ?? 0;
-    need("maxBoundDescriptorSets", set + 1);
-    const [type, count] = pointee.kind === "array" ? [pointee.element, partCount(pointee) || 1] : [pointee, 1];
-    const [kind] = descriptorTypes(type, storage);
-    if (kind === "uniform-buffer" && storage === StorageClass.Uniform) need("maxUniformBufferRange", extent({ type }));
+    most.sets = Math.max(most.sets, set + 1);
+    const type = pointee.kind === "array" ? pointee.element : pointee;
+    const count = (pointee.kind === "array" && partCount(pointee)) || 1;
+    const kind = descriptorTypes(type, storage)[0];
+    if (kind === "uniform-buffer" && storage === StorageClass.Uniform)
+      most.range = Math.max(most.range, extent({ type }));
     const slot = 2 * (binding * 256 + set) + Number(kind === "sampler");
     if (kind === undefined || counted.has(slot)) continue;
     counted.add(slot);
-    for (const limit of DESCRIPTOR_LIMITS[kind]) totals[limit] = (totals[limit] ?? 0) + count;
+    if (kind === "sampler" || kind === "combined-image-sampler") total.samplers += count;
+    if (kind === "storage-buffer") total.storageBuffers += count;
+    else if (kind === "uniform-buffer") total.uniformBuffers += count;
+    else if (kind === "storage-image" || kind === "storage-texel-buffer") total.storageImages += count;
+    else if (kind !== "sampler") total.sampledImages += count;
   }
-  for (const limit of Object.keys(totals) as Limit[]) need(limit, totals[limit]!);
+  need("maxPushConstantsSize", alignUp(most.pushed, 4));
+  need("maxBoundDescriptorSets", most.sets);
+  need("maxUniformBufferRange", most.range);
+  need("maxPerStageDescriptorStorageBuffers", total.storageBuffers);
+  need("maxPerStageDescriptorUniformBuffers", total.uniformBuffers);
+  need("maxPerStageDescriptorSampledImages", total.sampledImages);
+  need("maxPerStageDescriptorStorageImages", total.storageImages);
+  need("maxPerStageDescriptorSamplers", total.samplers);
+  need("maxPerStageResources", total.storageBuffers + total.uniformBuffers + total.sampledImages + total.storageImages);
 }
 
-function texelOffsets({ imageAccesses }: EntryUse, isGuest: boolean, need: Need): void {
+function texelOffsets({ survey: { imageAccesses } }: EntryUse, isGuest: boolean, need: Need): void {
   for (const { op: row, args, data } of imageAccesses) {
     const mask = (Array.isArray(data) && (data[0] as number)) || 0;
     if ((mask & (ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.ConstOffsets)) === 0) continue;
@@ -107,7 +107,7 @@ function texelOffsets({ imageAccesses }: EntryUse, isGuest: boolean, need: Need)
   }
 }
 
-function workgroup(module: Module, { entry, variables }: EntryUse, need: Need): void {
+function workgroup(module: Module, { entry, survey: { variables } }: EntryUse, need: Need): void {
   const [x = 1, y = 1, z = 1] = workgroupSize(module, entry).map((size) =>
     typeof size === "number" ? size : Number(size.value ?? 1),
   );
@@ -115,7 +115,7 @@ function workgroup(module: Module, { entry, variables }: EntryUse, need: Need): 
   need("maxComputeWorkGroupSizeX", x);
   need("maxComputeWorkGroupSizeY", y);
   need("maxComputeWorkGroupSizeZ", z);
-  const shared = [...variables].map(pointerOf).filter(({ storage }) => storage === StorageClass.Workgroup);
+  const shared = variables.map(pointerOf).filter(({ storage }) => storage === StorageClass.Workgroup);
   const types = shared.map(({ pointee }) => pointee);
   // Blocks all lie at the start of the memory, and other variables follow one another.
   const blocks = types.filter((type) => type.kind === "struct" && decoration(type, Decoration.Block) !== undefined);
@@ -134,24 +134,24 @@ function sizeOf(type: Type): number {
   return partCount(type) * alignUp(sizeOf(type.element), alignmentOf(type.element));
 }
 
-function locations({ entry: { model, modes }, variables }: EntryUse, need: Need): void {
+function locations({ entry: { model, modes }, survey: { variables } }: EntryUse, need: Need): void {
   const outputs = { vertex: 0, patch: 0 };
+  const ends = [0, 0];
   for (const variable of variables) {
     const { storage } = pointerOf(variable);
     if (storage !== StorageClass.Input && storage !== StorageClass.Output) continue;
     const isOutput = storage === StorageClass.Output;
     const type = ofOneVertex(variable, model);
     const first = decoration(variable, Decoration.Location);
-    const members = type.kind === "struct" && first === undefined ? type.members : [];
-    const ends = members.map(
-      (member) => (decoration(member, Decoration.Location) ?? Number.NaN) + locationCount(member.type),
-    );
-    const end = first === undefined ? Math.max(0, ...ends) : first + locationCount(type);
+    const end = first === undefined ? endOfMembers(type) : first + locationCount(type);
     if (!(end > 0)) continue;
-    if (isOutput) outputs[isPatch(variable) ? "patch" : "vertex"] += componentCount(type);
-    const limit = INTERFACE_LIMITS[model]![Number(isOutput)]!;
-    if (!isOutput || !isPatch(variable)) need(limit, limit.endsWith("Components") ? 4 * end : end);
+    const isOfPatch = isOutput && isPatch(variable);
+    if (isOfPatch) outputs.patch += componentCount(type);
+    else if (isOutput) outputs.vertex += componentCount(type);
+    if (!isOfPatch) ends[Number(isOutput)] = Math.max(ends[Number(isOutput)]!, end);
   }
+  for (const [side, limit] of INTERFACE_LIMITS[model]!.entries())
+    need(limit, ends[side]! * (limit.endsWith("Components") ? 4 : 1));
   const vertices = annotationValue(modes, ExecutionMode.OutputVertices) ?? 0;
   if (model === ExecutionModel.Geometry) {
     need("maxGeometryOutputVertices", vertices);
@@ -164,10 +164,19 @@ function locations({ entry: { model, modes }, variables }: EntryUse, need: Need)
   }
 }
 
+/** NaN where one has no location. */
+function endOfMembers(type: Type): number {
+  if (type.kind !== "struct") return 0;
+  const endOf = (member: StructMember): number =>
+    (decoration(member, Decoration.Location) ?? Number.NaN) + locationCount(member.type);
+  return type.members.reduce((end, member) => Math.max(end, endOf(member)), 0);
+}
+
+const hasPatch = (part: Decorated): boolean => decoration(part, Decoration.Patch) !== undefined;
+
 function isPatch(variable: Global): boolean {
   const { pointee } = pointerOf(variable);
-  const parts: Decorated[] = [variable, ...(pointee.kind === "struct" ? pointee.members : [])];
-  return parts.some((part) => decoration(part, Decoration.Patch) !== undefined);
+  return hasPatch(variable) || (pointee.kind === "struct" && pointee.members.some(hasPatch));
 }
 
 /** Without the array over vertices that some stages see. */
@@ -193,8 +202,8 @@ function componentCount(type: Type): number {
 }
 
 /** A block of built-ins declares both arrays whether or not they are used, which only the capability tells. */
-function distances({ entry, variables }: EntryUse, capabilities: ReadonlySet<number>, need: Need): void {
-  const parts = [...variables].flatMap((variable): (Decorated & { type: Type })[] => {
+function distances({ entry, survey: { variables } }: EntryUse, capabilities: ReadonlySet<number>, need: Need): void {
+  const parts = variables.flatMap((variable): (Decorated & { type: Type })[] => {
     const type = ofOneVertex(variable, entry.model);
     return type.kind === "struct" ? type.members : [{ name: null, decorations: variable.decorations, type }];
   });

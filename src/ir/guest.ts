@@ -3,7 +3,7 @@
 import { times, withFields } from "../support/lists.js";
 import type { Builder } from "./builder.js";
 import type { Inst } from "./inst.js";
-import { type Op, OpSet } from "./op.js";
+import { ALL_OPS, type Op, OpSet } from "./op.js";
 import type { ImageAccess, ImageOperandName, ImageTraits } from "./ops/guest-graphics.js";
 import type { Coherence, MemoryAccess, MemoryOrder, MemorySpace } from "./ops/guest-memory.js";
 import { op } from "./ops/index.js";
@@ -31,9 +31,11 @@ export function accessOps(...spaces: MemorySpace[]): OpSet {
 
 export const ACCESS_OPS = accessOps(...SPACES);
 
-const SPACE_OF = new Map<Op, MemorySpace>(
-  SPACES.flatMap((space) => Object.values(MEMORY_OPS[space]).map((opcode) => [opcode, space] as const)),
-);
+/** By `Op.index`. */
+const ACCESSES: ({ space: MemorySpace; kind: AccessKind } | undefined)[] = ALL_OPS.map(() => undefined);
+for (const space of SPACES) {
+  for (const kind of ["load", "store", "atomic"] as const) ACCESSES[MEMORY_OPS[space][kind].index] = { space, kind };
+}
 
 /** Who accesses what. `ops/guest-memory.ts` says which operands make up an address. */
 export interface GuestLocation {
@@ -98,10 +100,9 @@ export function guestAtomic(b: Builder, at: GuestLocation, access: MemoryAccess,
 /** Undefined for any other instruction. */
 export function guestAccessOf(inst: Inst): GuestAccess | undefined {
   if (!ACCESS_OPS.has(inst.op)) return undefined;
-  const space = SPACE_OF.get(inst.op)!;
-  const { load, store } = MEMORY_OPS[space];
+  const { space, kind } = ACCESSES[inst.op.index]!;
   const dataStart = space === "buffer" ? 5 : 2;
-  const { bytes, coherent, streaming, atomic, format, halves, slot, registerBytes } = load.of(inst);
+  const { bytes, coherent, streaming, atomic, format, halves, slot, registerBytes } = op.bufferLoad.of(inst);
   return {
     bytes,
     coherent,
@@ -111,11 +112,11 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
     halves,
     slot,
     registerBytes,
-    kind: inst.op === load ? "load" : inst.op === store ? "store" : "atomic",
+    kind,
     space,
     predicate: inst.args[0]!,
-    address: inst.args.slice(1, dataStart),
-    data: inst.args.slice(dataStart),
+    address: space === "buffer" ? inst.args.slice(1, dataStart) : [inst.args[1]!],
+    data: kind === "load" ? [] : inst.args.slice(dataStart),
   };
 }
 

@@ -77,7 +77,7 @@ export class ResourceContext {
     this.statesSharedBytes = statesSharedBytes;
     this.subgroupSize = subgroupSize;
     this.origins = origins;
-    this.tracer = new Tracer(this.origins);
+    this.tracer = new Tracer(this.origins, fn.idBound + (fn.idBound >> 1));
     this.bindings = new Bindings(module, host, takenSlots);
     this.alignment = new Alignment(this.tracer, host.bufferPlacement === "specialize", rules.kernel);
   }

@@ -14,7 +14,7 @@ import type { Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { rewriteOps } from "../ir/rewrite.js";
 import { VOID } from "../ir/types.js";
-import { concatMap } from "../support/lists.js";
+import { concatMap, times } from "../support/lists.js";
 import { oneOf, type ResourceContext } from "./context.js";
 import type { DescriptorTables } from "./images/tables.js";
 import { type Choice, findChoice } from "./trace/choices.js";
@@ -26,14 +26,16 @@ export function pinDescriptors(cx: ResourceContext, tables: DescriptorTables): v
   const { fn, tracer } = cx;
   if (!fn.mayHave(op.descriptor)) return;
   const choices = findChoices(cx);
-  const pinned = (b: Builder, origins: number[]) =>
+  const pinned = (b: Builder, origins: readonly number[]): Inst =>
     descriptorOf(
       b,
-      origins.map((origin) => cx.value(b, origin)),
+      times(origins.length, (word) => cx.value(b, origins[word]!)),
     );
+  // The words of one load come in a row, and share one descriptor.
+  let [lastTraced, lastPinned]: (Inst | undefined)[] = [];
 
   rewriteOps(fn, DESCRIPTOR_USERS, (inst, b) => {
-    const choice = choices.get(inst);
+    const choice = choices.size > 0 ? choices.get(inst) : undefined;
     if (choice) {
       const useCandidate = (index: number): Inst[] => {
         const words = [...choice.candidates[index]!];
@@ -43,12 +45,21 @@ export function pinDescriptors(cx: ResourceContext, tables: DescriptorTables): v
       };
       return oneOf(b, choice.which, choice.candidates.length, useCandidate)[0] ?? null;
     }
-    inst.args = inst.args.map((arg, index) => {
-      if (!isDescriptor(arg)) return arg;
-      const origins = tracer.all(wordsOf(fn, inst, arg));
-      if (origins) return pinned(b, origins);
-      return isImageAccess(inst) ? tables.locate(b, arg, index === 1 ? "image" : "sampler") : arg;
-    });
+    const { args } = inst;
+    for (let index = 0; index < args.length; index++) {
+      const arg = args[index]!;
+      if (!isDescriptor(arg)) continue;
+      if (arg === lastTraced && lastPinned!.block === b.block && !isImageAccess(inst)) {
+        args[index] = lastPinned!;
+        continue;
+      }
+      const origins = tracer.all(arg.args) ?? (isImageAccess(inst) ? tracer.all(wordsOf(fn, inst, arg)) : undefined);
+      if (origins) {
+        args[index] = pinned(b, origins);
+        lastTraced = isImageAccess(inst) ? undefined : arg;
+        lastPinned = args[index];
+      } else if (isImageAccess(inst)) args[index] = tables.locate(b, arg, index === 1 ? "image" : "sampler");
+    }
     return undefined;
   });
 }
@@ -61,7 +72,10 @@ function wordsOf(fn: Func, user: Inst, descriptor: Inst): Inst[] {
 /** By the instruction that uses them. An image and its sampler are chosen together. */
 function findChoices({ fn, tracer }: ResourceContext): Map<Inst, Choice> {
   const choices = new Map<Inst, Choice>();
+  const isTraced = (arg: Inst): boolean =>
+    !isDescriptor(arg) || arg.args.every((word) => tracer.word(word) !== undefined);
   for (const user of fn.withOp(DESCRIPTOR_USERS)) {
+    if (user.args.every(isTraced)) continue;
     const words = concatMap(user.args.filter(isDescriptor), (descriptor) => wordsOf(fn, user, descriptor));
     const choice = tracer.all(words) ? undefined : findChoice(fn, tracer, words);
     if (choice?.candidates.length) choices.set(user, choice);

@@ -17,6 +17,7 @@ import type { ResourceContext } from "./context.js";
 export function skipUnboundResources(cx: ResourceContext): void {
   const { fn } = cx;
   if (!cx.descriptors || !cx.origins.hasState) return;
+  if (fn.blocks.length === 1) return;
   const users = fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(cx, inst));
   if (users.length === 0) return;
   const dominators = new Dominators(fn.blocks);
@@ -26,7 +27,8 @@ export function skipUnboundResources(cx: ResourceContext): void {
 
 function usesInvalidDescriptor({ tracer, origins, descriptors }: ResourceContext, inst: Inst): boolean {
   return inst.args.some((arg, index) => {
-    const words = arg.op === op.descriptor ? tracer.all(arg.args)?.map((origin) => origins.known(origin)) : undefined;
+    if (arg.op !== op.descriptor) return false;
+    const words = tracer.all(arg.args)?.map((origin) => origins.known(origin));
     if (!words) return false;
     if (!words.every((word) => word !== undefined)) return true;
     return isImageAccess(inst) ? index === 1 && !holds(descriptors!, "image", words) : !isBuffer(descriptors!, words);

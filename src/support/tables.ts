@@ -32,3 +32,21 @@ export function byteTable(length: number): Uint8Array {
   const start = take(length);
   return new Uint8Array(slab, start, length);
 }
+
+/** A value for each of some things with dense ids, of which more may be made meanwhile. */
+export class IdTable<Value> {
+  private values: (Value | undefined)[];
+
+  constructor(expected: number) {
+    this.values = new Array(expected);
+  }
+
+  get({ id }: { readonly id: number }): Value | undefined {
+    return id < this.values.length ? this.values[id] : undefined;
+  }
+
+  set({ id }: { readonly id: number }, value: Value | undefined): void {
+    if (id >= this.values.length) this.values = this.values.concat(new Array(id + 1 - (this.values.length >> 1)));
+    this.values[id] = value;
+  }
+}

@@ -51,11 +51,21 @@ export type Extras = Partial<
 >;
 
 export function emitAccess(b: Builder, opcode: Op, type: Type, args: Inst[], extras: Extras): Inst {
-  const present = (Object.keys(extras) as (keyof Extras)[])
-    .filter((name) => extras[name])
-    .sort((x, y) => Mask[x] - Mask[y]);
-  const mask = present.reduce((all, name) => all | Mask[name], 0);
-  return b.emit(opcode, type, [...args, ...present.flatMap((name) => extras[name]!)], mask === 0 ? null : [mask]);
+  const all = args.slice();
+  let mask = 0;
+  const add = (bit: number, operands: Inst[] | undefined): void => {
+    if (!operands) return;
+    mask |= bit;
+    all.push(...operands);
+  };
+  add(Mask.Bias, extras.Bias);
+  add(Mask.Lod, extras.Lod);
+  add(Mask.Grad, extras.Grad);
+  add(Mask.ConstOffset, extras.ConstOffset);
+  add(Mask.Offset, extras.Offset);
+  add(Mask.Sample, extras.Sample);
+  add(Mask.MinLod, extras.MinLod);
+  return b.emit(opcode, type, all, mask === 0 ? null : [mask]);
 }
 
 export function coordinateCount(shape: ImageShape): number {

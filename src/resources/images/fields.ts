@@ -21,23 +21,24 @@ export function always<Value>(b: Builder, value: Value): Case<Value>[] {
   return [{ value, holds: () => b.bool(true) }];
 }
 
-export function byCase<Value>(b: Builder, [first, ...rest]: Case<Value>[], build: (value: Value) => Inst[]): Inst[] {
-  if (rest.length === 0) return build(first!.value);
+export function byCase<Value>(b: Builder, cases: Case<Value>[], build: (value: Value) => Inst[], from = 0): Inst[] {
+  const first = cases[from]!;
+  if (from === cases.length - 1) return build(first.value);
   return b.ifElse(
-    first!.holds(),
-    () => build(first!.value),
-    () => byCase(b, rest, build),
+    first.holds(),
+    () => build(first.value),
+    () => byCase(b, cases, build, from + 1),
   );
 }
 
 /** A field of this many bits or fewer has all its values in one word. */
 const SMALL_FIELD = 5;
 
-const maskOf = ([, offset, bits]: Field): number => ((2 ** bits - 1) << offset) >>> 0;
+const maskOf = (field: Field): number => ((-1 >>> (32 - field[2])) << field[1]) >>> 0;
 
 export class DescriptorFields {
   /** Of a descriptor that is in no table. */
-  private readonly origins: number[] | undefined;
+  private readonly origins: readonly number[] | undefined;
   private readonly slots: Slots | undefined;
 
   /** An image has a `shape`. */
@@ -49,7 +50,7 @@ export class DescriptorFields {
     shape?: ImageShape,
   ) {
     if (descriptor.op === op.tableDescriptor) this.slots = tables.slotsOf(descriptor, shape);
-    else this.origins = cx.tracer.all(descriptor.args)!;
+    else this.origins = cx.tracer.descriptor(descriptor)!;
   }
 
   get inTable(): boolean {
@@ -62,12 +63,11 @@ export class DescriptorFields {
   }
 
   /** The values that a field has in the state at hand. The output does not depend on them. */
-  seen([word, offset, bits]: Field): number[] {
-    const origin = this.origins?.[word];
-    const words = this.slots?.words.map((slot) => slot[word] ?? 0) ?? [
-      origin === undefined ? 0 : this.cx.origins.known(origin),
-    ];
-    return [...new Set(words.flatMap((value) => (value === undefined ? [] : (value >>> offset) & (2 ** bits - 1))))];
+  seen(field: Field): number[] {
+    const [word, offset] = field;
+    if (this.slots) return [...new Set(this.slots.words.map((slot) => ((slot[word] ?? 0) & maskOf(field)) >>> offset))];
+    const whole = word < this.origins!.length ? this.cx.origins.known(this.origins![word]!) : 0;
+    return whole === undefined ? [] : [(whole & maskOf(field)) >>> offset];
   }
 
   /** A field as the running shader reads it. */
@@ -78,8 +78,9 @@ export class DescriptorFields {
 
   /** A constant, unless slots differ in it. */
   fixed(name: string, field: Field, guess = 0): Inst {
-    const [value = guess, other] = this.seen(field);
-    if (other !== undefined) return this.read(field);
+    const seen = this.seen(field);
+    if (seen.length > 1) return this.read(field);
+    const value = seen.length > 0 ? seen[0]! : guess;
     const origin = this.origins?.[field[0]];
     if (origin === undefined) this.noteSlots(name, field, [value], true);
     else this.cx.origins.specialize(name, origin, maskOf(field), value << field[1]);
@@ -88,8 +89,10 @@ export class DescriptorFields {
 
   /** Whether a field, which is 0 where the state does not say, has one of some values. */
   isAmong(name: string, field: Field, values: readonly number[]): Inst {
-    const [answer = values.includes(0), other] = new Set(this.seen(field).map((value) => values.includes(value)));
-    if (other !== undefined) return this.testAtRunTime(field, values);
+    const seen = this.seen(field);
+    const answer = values.includes(seen.length > 0 ? seen[0]! : 0);
+    if (seen.length > 1 && seen.some((value) => values.includes(value) !== answer))
+      return this.testAtRunTime(field, values);
     const [word, offset, bits] = field;
     const whole = this.origins?.[word];
     if (whole === undefined) this.noteSlots(name, field, values, answer);

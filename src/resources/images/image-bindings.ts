@@ -1,7 +1,7 @@
 /** The bindings of images and samplers. One descriptor gets one for each way in which it is viewed. */
 
 import { WIDE_FORMAT } from "../../host/image-fit.js";
-import type { DescriptorSource, ImageResource, ImageShape, TexelType } from "../../host/reflection.js";
+import type { DescriptorSource, ImageResource, ImageShape, SamplerResource, TexelType } from "../../host/reflection.js";
 import type { Builder } from "../../ir/builder.js";
 import { type Inst, InstFlag } from "../../ir/inst.js";
 import { annotation, type Global } from "../../ir/module.js";
@@ -62,8 +62,8 @@ export class ImageBindings {
   ) {}
 
   /** The origins of a descriptor's words; for one in a table, those of a typical slot. */
-  wordsOf(descriptor: Inst): number[] {
-    return this.tableOf(descriptor)?.typical ?? this.cx.tracer.all(descriptor.args)!;
+  wordsOf(descriptor: Inst): readonly number[] {
+    return this.tableOf(descriptor)?.typical ?? this.cx.tracer.descriptor(descriptor)!;
   }
 
   tableOf(descriptor: Inst): Table | undefined {
@@ -77,14 +77,11 @@ export class ImageBindings {
       const prefix = view.stated?.format === WIDE_FORMAT ? "u64" : { float: "", uint: "u", sint: "i" }[texelType];
       const type = `${prefix}${storage ? "image" : "texture"}${SHAPES[shape].glsl}`;
       const slot = bindings.take("images", storage ? "image#" : "texture#");
-      const resource: ImageResource = Object.assign(
-        {},
-        slot,
-        { type, shape, texelType, depth },
-        array,
-        { source },
-        view.stated,
-      );
+      const { name, set, binding } = slot;
+      const resource: ImageResource = array
+        ? { name, set, binding, type, shape, texelType, depth, array, source }
+        : { name, set, binding, type, shape, texelType, depth, source };
+      if (view.stated) Object.assign(resource, view.stated);
       const variable = bindings.declare(slot, StorageClass.UniformConstant, arrayOf(typeOf(view), array));
       if (!storage) bindings.sampledImages.push(resource);
       else {
@@ -107,7 +104,12 @@ export class ImageBindings {
     const pointer = this.pointer(b, descriptor, `sampler ${comparison} ${integer}`, (source, array) => {
       const { bindings } = this.cx;
       const slot = bindings.take("samplers", "sampler#");
-      bindings.samplers.push(Object.assign({}, slot, array, { comparison, source }, integer && { integer }));
+      const { name, set, binding } = slot;
+      const resource: SamplerResource = array
+        ? { name, set, binding, array, comparison, source }
+        : { name, set, binding, comparison, source };
+      if (integer) resource.integer = true;
+      bindings.samplers.push(resource);
       return bindings.declare(slot, StorageClass.UniformConstant, arrayOf(SAMPLER, array));
     });
     return inheritNonUniform(b.load(pointer), pointer);
@@ -117,17 +119,15 @@ export class ImageBindings {
     b: Builder,
     descriptor: Inst,
     view: string,
-    declare: (source: DescriptorSource, array: Arrayed) => Global,
+    declare: (source: DescriptorSource, array?: [number]) => Global,
   ): Inst {
     const table = this.tableOf(descriptor);
     const words = this.wordsOf(descriptor);
-    const key = `${table ? `table ${descriptor.data}` : words} ${view}`;
+    const key = `${table ? `table ${descriptor.data}` : words.length === 1 ? words[0] : words.join()} ${view}`;
     let variable = this.variables.get(key);
     if (!variable) {
       const exported = () => words.map((word) => this.cx.origins.export(word));
-      variable = table
-        ? declare(table.source, { array: [table.count] })
-        : declare({ kind: "words", words: exported() }, {});
+      variable = table ? declare(table.source, [table.count]) : declare({ kind: "words", words: exported() });
       this.variables.set(key, variable);
     }
     if (!table) return b.fn.global(variable);
@@ -141,11 +141,7 @@ function keyOf({ shape, texelType, depth, stated, storage }: ImageView): string 
   return `${shape} ${texelType} ${depth} ${stated || storage ? JSON.stringify([stated, storage]) : ""}`;
 }
 
-interface Arrayed {
-  array?: [number];
-}
-
-function arrayOf(element: Type, { array }: Arrayed): Type {
+function arrayOf(element: Type, array: [number] | undefined): Type {
   return array ? arrayType(element, array[0]) : element;
 }
 

@@ -3,7 +3,6 @@
  *
  *   textureSample(image, sampler, uv)   →   sample(sampledImage(load(texture0), load(sampler0)), uv)
  */
-import { Uses } from "../../analysis/uses.js";
 import { type Assumption, assume } from "../../host/assumptions.js";
 import { decodeImage, holds } from "../../host/draw/known.js";
 import { familyOf } from "../../host/image-fit.js";
@@ -22,7 +21,7 @@ import { narrowed } from "../texels.js";
 import type { ImageAccess, ImageUse } from "./access.js";
 import { DescriptorFields } from "./fields.js";
 import { ImageBindings } from "./image-bindings.js";
-import { type ImageKind, imageKindOf } from "./kinds.js";
+import { type ImageKind, imageKindOf, usersOfTexels } from "./kinds.js";
 import { accessInOtherSize, differsInSize } from "./raw-sizes.js";
 import { gather, queryLod, sample } from "./sampling.js";
 import type { DescriptorTables } from "./tables.js";
@@ -59,10 +58,10 @@ function surveyImages(cx: ResourceContext, bindings: ImageBindings): Map<Inst, S
     const key = bindings.wordsOf(inst.args[1]!)[0];
     if (!byImage.get(key)?.push(inst)) byImage.set(key, [inst]);
   }
-  let valueUses: Uses | undefined;
-  const lazyUses = (): Uses => {
-    valueUses ??= new Uses(cx.fn);
-    return valueUses;
+  let found: Map<Inst, Inst[]> | undefined;
+  const lazyUses = (access: Inst): Inst[] => {
+    found ??= usersOfTexels(cx.fn);
+    return found.get(access) ?? [];
   };
   const uses = new Map<Inst, Survey>();
   for (const accesses of byImage.values()) {
@@ -127,23 +126,28 @@ function lowerAccess(
   const storage = (traits.storage ?? survey.storage) || (inst.op === op.texelLoad && shape.startsWith("cube"));
   const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape));
   const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
-  const common = { opcode: inst.op, cx, bindings, operands, traits, shape, image, sampler };
+  const { kind, atomic, read, written, coherent } = survey;
+  const use = { kind, atomic, storage, read, written, coherent };
 
-  const results = eachVariant(b, { ...common, use: { ...survey, storage } }, (access, format) => {
-    const lower = !image && differsInSize(traits, access.use.kind) ? accessInOtherSize : LOWERINGS.get(inst.op)!;
-    const found = format && image!.needsNoBinding(format) ? image!.answer(access, format) : lower(b, access);
-    if (inst.type !== TEXEL) return found;
-    const isFloat = access.use.kind.texelType === "float";
-    const given = traits.halves ? found.map((word) => narrowed(b, word, isFloat)) : found;
-    return [0, 1, 2, 3].map((index) => given[index] ?? b.u32(0));
-  });
+  const results = eachVariant(
+    b,
+    { opcode: inst.op, cx, bindings, operands, traits, shape, use, image, sampler },
+    (access, format) => {
+      const lower = !image && differsInSize(traits, access.use.kind) ? accessInOtherSize : LOWERINGS.get(inst.op)!;
+      const found = format && image!.needsNoBinding(format) ? image!.answer(access, format) : lower(b, access);
+      if (inst.type !== TEXEL) return found;
+      const isFloat = access.use.kind.texelType === "float";
+      const given = traits.halves ? found.map((word) => narrowed(b, word, isFloat)) : found;
+      return [0, 1, 2, 3].map((index) => given[index] ?? b.u32(0));
+    },
+  );
   const words = isBound ? results.map((word) => b.select(isBound, word, b.fn.zero(word.type))) : results;
   return inst.type === TEXEL ? b.construct(TEXEL, words) : (words[0] ?? null);
 }
 
 /** The hardware looks an image up as its descriptor says, with zeros for the coordinates that an instruction lacks. */
 function statedShape(cx: ResourceContext, descriptor: Inst, byInstruction: ImageShape): ImageShape | undefined {
-  const words = descriptor.op === op.descriptor ? cx.tracer.all(descriptor.args)! : [];
+  const words = descriptor.op === op.descriptor ? cx.tracer.descriptor(descriptor)! : [];
   const known = words.map((word) => cx.origins.known(word));
   if (known.length === 0 || !known.every((word) => word !== undefined)) return undefined;
   const shape = decodeImage(cx.descriptors!, known, cx.origins.describe(words[0]!))?.shape;

@@ -1,15 +1,15 @@
 /** What an image's descriptor says that SPIR-V must know beforehand, or a guess from the code where it is not given. */
-import type { Uses } from "../../analysis/uses.js";
 import { ASSUMED, type Assumption, assume } from "../../host/assumptions.js";
 import type { ImageShape, TexelType } from "../../host/reflection.js";
 import type { TexelFormat } from "../../host/texel-format.js";
 import type { Builder } from "../../ir/builder.js";
-import { imageOperandsOf } from "../../ir/guest.js";
+import type { Func } from "../../ir/func.js";
+import { imageOperandsOf, isImageAccess } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { F32 } from "../../ir/types.js";
-import { concatMap } from "../../support/lists.js";
+import { addTo } from "../../support/maps.js";
 import type { ResourceContext } from "../context.js";
 import type { FilterParts } from "./described.js";
 
@@ -62,17 +62,16 @@ export function imageKindOf(
   cx: ResourceContext,
   words: readonly number[],
   accesses: readonly Inst[],
-  uses: () => Uses,
+  usersOf: (access: Inst) => readonly Inst[],
   assumptions: Assumption[],
 ): ImageKind {
   const { origins } = cx;
   const chain = words.length === 0 ? "a run-time address" : origins.describe(words[0]!);
-  const compares = accesses.some((access) => imageOperandsOf(access).compare);
+  const compares = accesses.some((access) => op.texelLoad.of(access).operands.includes("compare"));
   const stated = words.length === 1 ? kindOfHandle(cx, words[0]!, { compares }) : undefined;
   if (stated) return stated;
-  const guess = accesses.map((access) => impliedType(access, uses())).find((type) => type !== undefined) ?? "float";
-  const [first, ...others] = words.map((word) => origins.known(word));
-  const isNull = others.length >= 3 && first === 0;
+  const guess = accesses.map((access) => impliedType(access, usersOf)).find((type) => type !== undefined) ?? "float";
+  const isNull = words.length >= 4 && origins.known(words[0]!) === 0;
   if (!isNull) {
     assume(assumptions, ASSUMED.texelType, `${guess} texels`, `the descriptor of the image at ${chain} was not given`);
   }
@@ -97,8 +96,20 @@ const UNSIGNED_OPS = new Set<Op>([
   op.umax,
 ]);
 
+/** By access: the instructions that use the components of its texel. */
+export function usersOfTexels(fn: Func): Map<Inst, Inst[]> {
+  const users = new Map<Inst, Inst[]>();
+  for (const { insts } of fn.blocks) {
+    for (const inst of insts) {
+      for (const arg of inst.args)
+        if (arg.op === op.extract && isImageAccess(arg.args[0]!)) addTo(users, arg.args[0]!, inst);
+    }
+  }
+  return users;
+}
+
 /** The type of texel that the code around an access suggests. */
-function impliedType(access: Inst, uses: Uses): TexelType | undefined {
+function impliedType(access: Inst, usersOf: (access: Inst) => readonly Inst[]): TexelType | undefined {
   if (access.op === op.texelAtomic) return "uint";
   const { compare, value } = imageOperandsOf(access);
   if (compare) return "float";
@@ -110,7 +121,7 @@ function impliedType(access: Inst, uses: Uses): TexelType | undefined {
     );
   }
   if (access.op !== op.texelLoad && access.op !== op.textureSample && access.op !== op.textureGather) return undefined;
-  return typeAmong(concatMap(uses.of(access), (component) => uses.of(component)));
+  return typeAmong(usersOf(access));
 }
 
 function typeAmong(neighbours: readonly Inst[], signed?: Op, unsigned?: Op): TexelType | undefined {

@@ -11,6 +11,7 @@ import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { F32, I32, type ImageType, sampledImageType, U32, type VectorType, vectorType } from "../../ir/types.js";
 import { unsupported } from "../../support/errors.js";
+import { withFields } from "../../support/lists.js";
 import { bitField, withLiteral } from "../context.js";
 import { IDENTITY_SELECTS, oneIn, selectChannels } from "../texels.js";
 import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
@@ -234,7 +235,7 @@ function sampleByHost(b: Builder, access: ImageAccess): Inst[] {
     lookup.lod || !hostClamps
       ? { Lod: [lookup.levelOfDetail()] }
       : { Grad: gradients, Bias: bias && !gradients ? [bias] : undefined, MinLod: minLod && [minLod] };
-  const extras = { ...level, ...lookup.offset(false) };
+  const extras = access.operands.offset ? withFields(level, lookup.offset(false)) : level;
   const explicit = level.Lod !== undefined || gradients !== undefined;
   const args = [lookup.combined(), vectorOf(b, lookup.coordinates)];
   if (!compare) {

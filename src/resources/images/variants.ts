@@ -30,7 +30,21 @@ export function eachVariant(
   build: (access: ImageAccess, format?: TexelFormat) => Inst[],
 ): Inst[] {
   const { image, sampler, use } = open;
-  const withKind = (kind: ImageKind): ImageAccess => ({ ...open, use: { ...use, kind } });
+  const { opcode, cx, bindings, operands, traits, shape } = open;
+  const { atomic, storage, read, written, coherent } = use;
+  const withKind = (kind: ImageKind): ImageAccess => {
+    return {
+      opcode,
+      cx,
+      bindings,
+      operands,
+      traits,
+      shape,
+      use: { kind, atomic, storage, read, written, coherent },
+      image,
+      sampler,
+    };
+  };
   if (!image) return byCase(b, handleKinds(b, open), (kind) => byAspect(withKind(kind), build));
   const guessed = (): string => {
     const { format, texelType } = use.kind();

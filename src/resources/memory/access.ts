@@ -37,7 +37,8 @@ export type Transfer = Pick<
 export function perform(b: Builder, access: Transfer, at: Place, inRange: Inst = b.bool(true)): Inst[] {
   const place = access.kind === "atomic" ? at : ordered(at, access, access.kind);
   if (access.kind === "load" && place.memory.forgiving) {
-    return load(b, place, access.bytes).map((word) => b.select(inRange, word, b.u32(0)));
+    const words = load(b, place, access.bytes);
+    return inRange === b.fn.true ? words : words.map((word) => b.select(inRange, word, b.u32(0)));
   }
   return onlyIf(b, b.and(access.predicate, inRange), () => {
     if (access.kind === "load") return load(b, place, access.bytes);
@@ -49,7 +50,9 @@ export function perform(b: Builder, access: Transfer, at: Place, inRange: Inst =
 
 /** The widest run of words, from `place` on, that can be one access. */
 function widestRun({ memory, alignment }: Place, words: number): number {
-  return [4, 2].find((run) => run <= words && 4 * run <= alignment && memory.allows(wordsType(run) as Element)) ?? 1;
+  let run = words >= 4 ? 4 : words >= 2 ? 2 : 1;
+  while (run > 1 && (4 * run > alignment || !memory.allows(wordsType(run) as Element))) run >>= 1;
+  return run;
 }
 
 /** How far a byte lies from the start of the `unitBytes` bytes around it, in bits. */

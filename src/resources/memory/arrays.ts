@@ -2,7 +2,7 @@
 
 import { ASSUMED, assume } from "../../host/assumptions.js";
 import type { Builder } from "../../ir/builder.js";
-import { guestAccessOf } from "../../ir/guest.js";
+import { accessOps, guestAccessOf } from "../../ir/guest.js";
 import { possibleBits } from "../../ir/identities/integer.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Global } from "../../ir/module.js";
@@ -21,6 +21,7 @@ import { type Element, elementIndex, type Memory, type Place, sizeOf } from "./m
 const DEFAULT_SCRATCH_BYTES = 1024;
 const MOST_GUESSED_BYTES = 1 << 18;
 const SPARE_BYTES = 4;
+const SCRATCH_ACCESSES = accessOps("scratch");
 
 /** An index past the end is undefined in SPIR-V, so it is clamped. */
 class ArrayMemory implements Memory {
@@ -68,8 +69,8 @@ export class Arrays {
     accesses: readonly Inst[],
   ) {
     for (const inst of accesses) {
-      const access = guestAccessOf(inst);
-      if (access?.space !== "scratch" || access.registerBytes) continue;
+      const access = SCRATCH_ACCESSES.has(inst.op) ? guestAccessOf(inst) : undefined;
+      if (!access || access.registerBytes) continue;
       const offset = access.address[0]!;
       const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
       this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));

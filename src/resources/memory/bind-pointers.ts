@@ -41,13 +41,17 @@ const AS_BUFFER = new Map<Op, Op>([
 const SCALAR_LOADS = new OpSet([op.scalarLoad, op.coherentScalarLoad]);
 const GLOBAL_ACCESSES = accessOps("global");
 export const RAW_ACCESSES = accessOps("global", "flat");
+const THROUGH_POINTERS = new OpSet([...SCALAR_LOADS.members, ...RAW_ACCESSES.members]);
 
 /** Returns whether it may have left dead code. */
 export function bindPointers(cx: ResourceContext): boolean {
   const { fn } = cx;
-  if (!fn.mayHave(GLOBAL_ACCESSES) && !fn.mayHave(SCALAR_LOADS)) return false;
-  rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(cx, b, inst));
-  const hasRawPointers = fn.withOp(RAW_ACCESSES).length > 0;
+  const found = fn.withOp(THROUGH_POINTERS);
+  if (found.length === 0) return false;
+  if (!cx.rules.kernel && found.some((inst) => GLOBAL_ACCESSES.has(inst.op))) {
+    rewriteOps(fn, GLOBAL_ACCESSES, (inst, b) => bindGlobal(cx, b, inst));
+  }
+  const hasRawPointers = found.some((inst) => RAW_ACCESSES.has(inst.op) && inst.forward === null);
   rewriteOps(fn, SCALAR_LOADS, (inst, b) => bindScalar(cx, b, inst, hasRawPointers));
   return true;
 }
@@ -68,7 +72,6 @@ function isEmbedded({ origins, rules, code }: ResourceContext, { pointer }: Spli
 }
 
 function bindGlobal(cx: ResourceContext, b: Builder, inst: Inst): Inst | undefined {
-  if (cx.rules.kernel) return undefined;
   const [predicate, address, ...data] = inst.args as [Inst, Inst, ...Inst[]];
   const split = splitAddress(cx.tracer, address);
   if (!split) return undefined;

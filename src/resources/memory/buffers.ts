@@ -7,7 +7,7 @@
  */
 
 import type { Builder } from "../../ir/builder.js";
-import { guestAccessOf } from "../../ir/guest.js";
+import { accessOps, guestAccessOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import type { ResourceContext } from "../context.js";
@@ -17,6 +17,8 @@ import type { Arrays } from "./arrays.js";
 import { BoundBuffer, overlapping, type RawUse } from "./buffer-bindings.js";
 import { isPointer, PointerBuffer } from "./pointer-buffer.js";
 import type { Pointers } from "./pointers.js";
+
+const BUFFER_ACCESSES = accessOps("buffer");
 
 const UNUSED: BufferUse = {
   scalar: false,
@@ -32,17 +34,14 @@ interface Buffer {
   use: BufferUse;
   descriptor: BufferDescriptor;
   /** Undefined where the descriptor is not traced. */
-  words: number[] | undefined;
+  words: readonly number[] | undefined;
   bound?: BoundBuffer;
 }
 
 /** Undefined for any other instruction. */
 export function bufferAccessOf(b: Builder, inst: Inst): BufferAccess | undefined {
   const order = inst.op === op.coherentScalarBufferLoad ? op.coherentScalarBufferLoad.of(inst) : undefined;
-  if (inst.op !== op.scalarBufferLoad && !order) {
-    const access = guestAccessOf(inst);
-    return access?.space === "buffer" ? access : undefined;
-  }
+  if (inst.op !== op.scalarBufferLoad && !order) return BUFFER_ACCESSES.has(inst.op) ? guestAccessOf(inst) : undefined;
   const address = [inst.args[0]!, b.u32(0), b.u32(order ? 0 : 4 * op.scalarBufferLoad.of(inst)), inst.args[1]!];
   return {
     kind: "load",
@@ -52,14 +51,19 @@ export function bufferAccessOf(b: Builder, inst: Inst): BufferAccess | undefined
     data: [],
     bytes: 4,
     scalar: true,
-    ...order,
+    coherent: order?.coherent,
+    streaming: order?.streaming,
   };
 }
 
 export class Buffers {
+  private readonly all: Buffer[] = [];
   private readonly byDescriptor = new Map<Inst | string, Buffer>();
   /** These reach as far as their format says, which may be guessed from all of them together. */
   private readonly formatted: [access: BufferAccess, start: number][] = [];
+
+  private lastDescriptor: Inst | undefined;
+  private lastBuffer: Buffer | undefined;
 
   constructor(
     private readonly cx: ResourceContext,
@@ -69,12 +73,13 @@ export class Buffers {
 
   /** To be called for every access before `bind`. */
   survey(access: BufferAccess): void {
-    const [descriptor, index, ...offsets] = access.address as [Inst, Inst, Inst, Inst];
+    const [descriptor, index, offset, scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
     const { use } = this.bufferOf(descriptor);
-    const fixed = offsets.every((offset) => offset.op === op.constant);
-    const start = fixed ? Number(offsets[0].data) + Number(offsets[1].data) : Infinity;
+    const fixed = offset.op === op.constant && scalarOffset.op === op.constant;
+    const start = fixed ? Number(offset.data) + Number(scalarOffset.data) : Infinity;
     use.reach = Math.max(use.reach, start + (access.format === undefined ? access.bytes : 0));
-    use[access.scalar ? "scalar" : "vector"] = true;
+    if (access.scalar) use.scalar = true;
+    else use.vector = true;
     use.written ||= access.kind !== "load";
     use.coherent ||= access.coherent !== undefined;
     use.indexed ||= index.op !== op.constant;
@@ -85,12 +90,12 @@ export class Buffers {
 
   /** Whether some access goes by address, and whether one of those writes. */
   get unbound(): { reads: boolean; writes: boolean } {
-    const loose = [...this.byDescriptor.values()].filter((buffer) => !buffer.words && !buffer.descriptor.isScratch?.());
+    const loose = this.all.filter((buffer) => !buffer.words && !buffer.descriptor.isScratch?.());
     return { reads: loose.length > 0, writes: loose.some(({ use }) => use.written) };
   }
 
   get anyWritten(): boolean {
-    return [...this.byDescriptor.values()].some((buffer) => buffer.use.written && !buffer.descriptor.isScratch?.());
+    return this.all.some((buffer) => buffer.use.written && !buffer.descriptor.isScratch?.());
   }
 
   /** `throughArena` leaves the lanes' own accesses without bindings, but for those to the shader's file. */
@@ -101,7 +106,7 @@ export class Buffers {
       if (bytes !== undefined) use.reach = Math.max(use.reach, start + bytes);
     }
     const buffers: BoundBuffer[] = [];
-    for (const buffer of this.byDescriptor.values()) {
+    for (const buffer of this.all) {
       if (!buffer.words || buffer.descriptor.isScratch?.()) continue;
       const pointer: Pointer = [buffer.words[0]!, buffer.words[1]!];
       if (throughArena && buffer.use.vector && this.cx.origins.codeOffset(pointer) === undefined) continue;
@@ -118,7 +123,8 @@ export class Buffers {
   }
 
   private bufferOf(descriptor: Inst): Buffer {
-    const words = this.cx.tracer.all(descriptor.args);
+    if (descriptor === this.lastDescriptor) return this.lastBuffer!;
+    const words = this.cx.tracer.descriptor(descriptor);
     const key = words?.join() ?? descriptor;
     let buffer = this.byDescriptor.get(key);
     if (!buffer) {
@@ -127,7 +133,10 @@ export class Buffers {
       const kind = isPointer(descriptor.args) ? new PointerBuffer(cx, use) : cx.rules.buffer!(cx, descriptor, use);
       buffer = { use, descriptor: kind, words };
       this.byDescriptor.set(key, buffer);
+      this.all.push(buffer);
     }
+    this.lastDescriptor = descriptor;
+    this.lastBuffer = buffer;
     return buffer;
   }
 }

@@ -39,6 +39,7 @@ export interface Place {
 }
 
 export function sizeOf(type: Type): number {
+  if (type === U32) return 4;
   return (scalarOf(type).bits / 8) * (type.kind === "vector" ? type.count : 1);
 }
 
@@ -49,8 +50,8 @@ export function elementIndex(b: Builder, offset: Inst, type: Element): Inst {
 
 /** The place some bytes further on. */
 export function advance(b: Builder, { memory, offset, alignment }: Place, bytes: number): Place {
-  const step = bytes === 0 ? alignment : bytes & -bytes;
-  return { memory, offset: withLiteral(b, op.iadd, offset, bytes), alignment: Math.min(alignment, step) };
+  if (bytes === 0) return { memory, offset, alignment };
+  return { memory, offset: withLiteral(b, op.iadd, offset, bytes), alignment: Math.min(alignment, bytes & -bytes) };
 }
 
 /** A pointer to one of the words from an aligned place on. They share the first one's index, where there is one. */

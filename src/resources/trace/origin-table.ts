@@ -14,7 +14,7 @@ import {
   type ReadWord,
 } from "../../host/origins.js";
 import type { Specialization } from "../../host/reflection.js";
-import { withFields } from "../../support/lists.js";
+import { extended, withFields } from "../../support/lists.js";
 import type { KernelRules } from "../rules.js";
 
 /** Stands in for the code's address where the state has none. Only differences from it reach the output. */
@@ -22,27 +22,22 @@ const NOMINAL_CODE_ADDRESS = 0x7000_0000_0000;
 
 const ON_CODE_ADDRESS = 1;
 const ON_DRAW = 2;
+const KEEP_AT_ZERO: readonly OriginOperator[] = ["add", "sub", "or", "xor", "shl", "shr", "sar"];
+const MIX = 0x9e3779b1;
 
 export type Pointer = [low: number, high: number];
 
-function keyOf(origin: Origin): string | number {
-  switch (origin.op) {
-    case "constant":
-      return origin.value;
-    case "userData":
-      return -1 - origin.index;
-    case "host":
-      return origin.word;
-    case "bank":
-      return `bank ${origin.bank} ${origin.offset}`;
-    case "load":
-      return `load ${origin.low} ${origin.high} ${origin.offset}`;
-    case "select":
-      return `select ${origin.condition} ${origin.a} ${origin.b}`;
-    default:
-      return `${origin.op} ${origin.a} ${origin.b}`;
-  }
+/** Names of operators and of the host's words, numbered as they are met. */
+const NAMES = new Map<string, number>();
+
+function numberOf(name: string): number {
+  if (!NAMES.has(name)) NAMES.set(name, NAMES.size);
+  return NAMES.get(name)!;
 }
+
+const [CONSTANT, USER_DATA, HOST, BANK, LOAD, SELECT] = ["constant", "userData", "host", "bank", "load", "select"].map(
+  numberOf,
+) as [number, number, number, number, number, number];
 
 export class OriginTable {
   /** The rows that the reflection refers to, renumbered. */
@@ -52,9 +47,12 @@ export class OriginTable {
   private readonly rows: Origin[] = [];
   private readonly values: (number | undefined)[] = [];
   private readonly dependsOn: number[] = [];
-  private readonly byKey = new Map<string | number, number>();
-  private readonly exportedAs = new Map<number, number>();
-  private readonly specializedAs = new Map<string, Specialization>();
+  private readonly keys: number[] = [];
+  private readonly byHash = new Map<number, number>();
+  /** By row, or -1. */
+  private readonly exportedAs: number[] = [];
+  private readonly specializedAs: (Specialization[] | undefined)[] = [];
+  private readonly adopted = new Set<string>();
   private readonly inputs: DrawInputs;
   private readonly codeAddress: number;
 
@@ -64,7 +62,7 @@ export class OriginTable {
     private readonly kernel: KernelRules | undefined,
   ) {
     this.codeAddress = state.codeAddress ?? NOMINAL_CODE_ADDRESS;
-    this.inputs = withFields(state, { codeAddress: this.codeAddress });
+    this.inputs = state.codeAddress === undefined ? withFields(state, { codeAddress: this.codeAddress }) : state;
   }
 
   get hasState(): boolean {
@@ -76,17 +74,43 @@ export class OriginTable {
   }
 
   add(origin: Origin): number {
-    const key = keyOf(origin);
-    const existing = this.byKey.get(key);
-    if (existing !== undefined) return existing;
+    switch (origin.op) {
+      case "constant":
+        return this.intern(origin, CONSTANT, origin.value | 0, 0, 0);
+      case "userData":
+        return this.intern(origin, USER_DATA, origin.index, 0, 0);
+      case "host":
+        return this.intern(origin, HOST, numberOf(origin.word), 0, 0);
+      case "bank":
+        return this.intern(origin, BANK, origin.bank, origin.offset, 0);
+      case "load":
+        return this.intern(origin, LOAD, origin.low, origin.high, origin.offset);
+      case "select":
+        return this.intern(origin, SELECT, origin.condition, origin.a, origin.b);
+      default:
+        return this.intern(origin, numberOf(origin.op), origin.a, origin.b, 0);
+    }
+  }
+
+  /** The four numbers tell a row from all others. Where their hash is taken, the next one is tried. */
+  private intern(origin: Origin, kind: number, a: number, b: number, c: number): number {
+    const { keys } = this;
+    let hash = Math.imul(Math.imul(Math.imul(Math.imul(c, MIX) ^ b, MIX) ^ a, MIX) ^ kind, MIX) >> 2;
+    for (let row = this.byHash.get(hash); row !== undefined; row = this.byHash.get(++hash)) {
+      if (keys[4 * row] === kind && keys[4 * row + 1] === a && keys[4 * row + 2] === b && keys[4 * row + 3] === c)
+        return row;
+    }
+    keys.push(kind, a, b, c);
     this.values.push(evaluateOrigin(origin, this.values, this.inputs));
     this.dependsOn.push(this.dependenciesOf(origin));
-    this.byKey.set(key, this.rows.length);
+    this.exportedAs.push(-1);
+    this.specializedAs.push(undefined);
+    this.byHash.set(hash, this.rows.length);
     return this.rows.push(origin) - 1;
   }
 
   constant(value: number): number {
-    return this.add({ op: "constant", value: value >>> 0 });
+    return this.intern({ op: "constant", value: value >>> 0 }, CONSTANT, value | 0, 0, 0);
   }
 
   host(word: HostWord): number {
@@ -95,7 +119,7 @@ export class OriginTable {
 
   apply(op: OriginOperator, a: number, b: number): number {
     const second = this.constantOf(b);
-    if (second === 0 && ["add", "sub", "or", "xor", "shl", "shr", "sar"].includes(op)) return a;
+    if (second === 0 && KEEP_AT_ZERO.includes(op)) return a;
     const row = this.add({ op, a, b });
     return this.dependsOn[row] === 0 ? this.constant(this.values[row]!) : row;
   }
@@ -149,13 +173,16 @@ export class OriginTable {
    */
   specialize(field: string, row: number, mask: number, guess: number): number {
     if (!this.variesByDraw(row)) return (this.values[row]! & mask) >>> 0;
-    const key = `${row} ${mask}`;
-    let entry = this.specializedAs.get(key);
-    if (!entry) {
-      entry = { field, origin: this.export(row), mask: mask >>> 0, value: ((this.values[row] ?? guess) & mask) >>> 0 };
-      this.specializedAs.set(key, entry);
-      this.specialized.push(entry);
-    }
+    const known = this.specializedAs[row] ?? [];
+    for (const entry of known) if (entry.mask === mask >>> 0) return entry.value;
+    const entry = {
+      field,
+      origin: this.export(row),
+      mask: mask >>> 0,
+      value: ((this.values[row] ?? guess) & mask) >>> 0,
+    };
+    this.specializedAs[row] = extended(known, entry);
+    this.specialized.push(entry);
     return entry.value;
   }
 
@@ -163,9 +190,9 @@ export class OriginTable {
   adopt({ field, origin, value, mask = -1 }: ReadWord): void {
     const row = this.addChain(origin);
     const key = `${row} ${mask} ${field}`;
-    if (this.specializedAs.has(key)) return;
+    if (this.adopted.has(key)) return;
     const entry = { field, origin: this.export(row), mask: mask >>> 0, value: (value & mask) >>> 0 };
-    this.specializedAs.set(key, entry);
+    this.adopted.add(key);
     this.specialized.push(entry);
   }
 
@@ -181,16 +208,12 @@ export class OriginTable {
 
   /** The row's index in the reflection. The tracer bounds how deep a chain can be. */
   export(row: number): number {
-    let index = this.exportedAs.get(row);
-    if (index === undefined) {
-      index = this.exported.push(this.renumbered(this.rows[row]!)) - 1;
-      this.exportedAs.set(row, index);
-    }
-    return index;
+    if (this.exportedAs[row]! < 0) this.exportedAs[row] = this.exported.push(this.renumbered(this.rows[row]!)) - 1;
+    return this.exportedAs[row]!;
   }
 
   isExportedAs(row: number, index: number): boolean {
-    return this.exportedAs.get(row) === index;
+    return this.exportedAs[row] === index;
   }
 
   exportPointer([low, high]: Pointer): Pointer {
@@ -209,11 +232,13 @@ export class OriginTable {
   }
 
   private renumbered(origin: Origin): Origin {
-    if (origin.op === "load") return { ...origin, low: this.export(origin.low), high: this.export(origin.high) };
+    if (origin.op === "load")
+      return { op: "load", low: this.export(origin.low), high: this.export(origin.high), offset: origin.offset };
     if (!("a" in origin)) return origin;
-    const operands = { a: this.export(origin.a), b: this.export(origin.b) };
-    if (origin.op === "select") return { ...origin, ...operands, condition: this.export(origin.condition) };
-    return { ...origin, ...operands };
+    const [a, b] = [this.export(origin.a), this.export(origin.b)];
+    return origin.op === "select"
+      ? { op: "select", condition: this.export(origin.condition), a, b }
+      : { op: origin.op, a, b };
   }
 
   private dependenciesOf(origin: Origin): number {

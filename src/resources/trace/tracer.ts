@@ -5,10 +5,11 @@
  */
 import type { HostWord, OriginOperator } from "../../host/origins.js";
 import type { Inst } from "../../ir/inst.js";
-import type { Op } from "../../ir/op.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar, U64 } from "../../ir/types.js";
 import { overBudget } from "../../support/budgets.js";
+import { IdTable } from "../../support/tables.js";
 import type { OriginTable, Pointer } from "./origin-table.js";
 
 const SIGN = 0x8000_0000;
@@ -44,19 +45,25 @@ const ORDERINGS = new Map<Op, [swapped: boolean, negated: boolean, signed: boole
 ]);
 
 /** Operations that give their first operand back when all lanes agree on it. */
-const PASSED_ON = new Set<Op>([op.readFirstLane, op.readLane, op.shuffle, op.copy]);
+const PASSED_ON = new OpSet([op.readFirstLane, op.readLane, op.shuffle, op.copy]);
 
 /** One origin for a boolean or a word, and two for a 64-bit value. */
 type Words = readonly number[];
 
 export class Tracer {
-  private readonly traced = new Map<Inst, Words | undefined>();
+  /** Null for a value that has no origin. */
+  private readonly traced: IdTable<Words | null>;
   /** What was traced while some phi's value was only a guess, in order, to be forgotten if the guess fails. */
   private readonly provisional: Inst[] = [];
   private guesses = 0;
   private depth = 0;
 
-  constructor(readonly origins: OriginTable) {}
+  constructor(
+    readonly origins: OriginTable,
+    idBound = 0,
+  ) {
+    this.traced = new IdTable(idBound);
+  }
 
   word(value: Inst): number | undefined {
     return this.words(value)?.[0];
@@ -73,20 +80,31 @@ export class Tracer {
     for (const value of values) {
       const words = this.words(value);
       if (!words) return undefined;
-      found.push(...words);
+      for (let i = 0; i < words.length; i++) found.push(words[i]!);
     }
     return found;
   }
 
+  /** The origins of a `descriptor`'s words. Ask only once its operands are final. */
+  descriptor(descriptor: Inst): readonly number[] | undefined {
+    let words = this.traced.get(descriptor);
+    if (words === undefined) {
+      words = this.all(descriptor.args) ?? null;
+      this.traced.set(descriptor, words);
+    }
+    return words ?? undefined;
+  }
+
   private words(value: Inst): Words | undefined {
-    if (this.traced.has(value)) return this.traced.get(value);
+    const known = this.traced.get(value);
+    if (known !== undefined) return known ?? undefined;
     const { type } = value;
     if (!isScalar(type) || type.bits === 8 || type.bits === 16) return undefined;
     if (overBudget("traceDepth", this.depth + 1)) return undefined;
     this.depth++;
     const words = this.follow(value);
     this.depth--;
-    this.traced.set(value, words);
+    this.traced.set(value, words ?? null);
     if (this.guesses > 0 && words) this.provisional.push(value);
     return words;
   }
@@ -151,23 +169,23 @@ export class Tracer {
     for (const member of web) {
       for (const arg of member.args) {
         if (arg.op === op.undef || web.has(arg)) continue;
-        if (this.traced.has(arg) && !this.traced.get(arg)) return undefined;
-        if (arg.op === op.phi && !this.traced.has(arg)) web.add(arg);
+        if (this.traced.get(arg) === null) return undefined;
+        if (arg.op === op.phi && this.traced.get(arg) === undefined) web.add(arg);
         else sources.push(arg);
       }
     }
     if (sources.length === 0) return undefined;
-    for (const member of web) this.traced.set(member, undefined);
+    for (const member of web) this.traced.set(member, null);
     const guess = this.words(sources.reduce((best, other) => (lateness(other) < lateness(best) ? other : best)));
     const mark = this.provisional.length;
     for (const member of web) {
-      this.traced.set(member, guess);
+      this.traced.set(member, guess ?? null);
       this.provisional.push(member);
     }
     this.guesses++;
     const holds = guess && sources.every((source) => sameWords(this.words(source), guess));
     this.guesses--;
-    if (!holds) for (const value of this.provisional.splice(mark)) this.traced.delete(value);
+    if (!holds) for (const value of this.provisional.splice(mark)) this.traced.set(value, undefined);
     return holds ? guess : undefined;
   }
 

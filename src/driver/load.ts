@@ -28,6 +28,8 @@ export interface LoadOptions {
   state?: MachineState;
   /** The file that describes the code, where they come as a pair. */
   ps5Header?: Uint8Array;
+  /** The only entry that will be used. */
+  entry?: string;
   /** Where to look for the other files that it needs. */
   folder?: Folder;
 }
@@ -46,6 +48,7 @@ export function loadShader(bytes: Uint8Array, name = "", options: LoadOptions = 
     given,
     options.folder,
     allowance,
+    options.entry,
   );
   const { guest, container, guesses } = openContainer(file) ?? openBare(file, dump);
   const { format, code } = container;
@@ -91,6 +94,7 @@ class Input implements InputFile {
     readonly state: CommonState,
     readonly folder: Folder | undefined,
     readonly allowance: Allowance,
+    readonly entry?: string,
   ) {}
 
   get head(): string {

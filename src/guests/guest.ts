@@ -62,6 +62,8 @@ export interface InputFile {
   readonly head: string;
   /** The file that describes it, where they come as a pair. */
   header: Uint8Array | undefined;
+  /** The one entry that is wanted. A container may leave the others out. */
+  entry?: string;
   /** What the user says of it. */
   state: CommonState;
   /** Absent where it came as bytes alone. */

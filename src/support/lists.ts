@@ -43,3 +43,9 @@ export function withFields<First extends object, Second extends object>(
 ): Omit<First, keyof Second> & Second {
   return Object.assign({}, first, second);
 }
+
+/** `items.length = length`, which calls into V8's runtime. Most lists lose few items, or none. */
+export function truncate(items: unknown[], length: number): void {
+  if (items.length - length > 32) items.length = length;
+  else while (items.length > length) items.pop();
+}

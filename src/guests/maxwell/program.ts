@@ -44,10 +44,16 @@ export class Program {
     return this.align(instruction.offset + INSTRUCTION_BYTES);
   }
 
+  /** The instruction after one that flow runs through. */
+  next(instruction: Instruction): Instruction {
+    instruction.following ??= this.fetch(this.after(instruction));
+    return instruction.following;
+  }
+
   /** The instruction of the file at an aligned position, or `undefined` where there is none. */
   peek(position: number): Instruction | undefined {
     if (position < this.start || position + INSTRUCTION_BYTES > this.bytes.length) return undefined;
-    const index = (position - this.start) / INSTRUCTION_BYTES;
+    const index = (position - this.start) >> 3;
     this.own[index] ??= decodeAt(this.view, position, position);
     return this.own[index];
   }

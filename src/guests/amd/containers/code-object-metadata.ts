@@ -61,11 +61,15 @@ export type NamedFields = z.output<typeof namedFields>;
 export type StageMetadata = z.output<typeof hardwareStage>;
 export type PipelineMetadata = z.output<typeof pipeline>;
 
-export function readMetadata(elf: ElfFile): z.output<typeof metadata> {
+/** Where it has the `wanted` kernel, the others are left out. */
+export function readMetadata(elf: ElfFile, wanted?: string): z.output<typeof metadata> {
   const note = elf.note("AMDGPU", NT_AMDGPU_METADATA);
   if (!note) return {};
   try {
-    return conform(metadata, decode(note, { maxArrayLength: note.length, maxMapLength: note.length }), "the note");
+    const all = decode(note, { maxArrayLength: note.length, maxMapLength: note.length }) as NamedFields | null;
+    const kernels = all?.["amdhsa.kernels"];
+    const own = wanted && Array.isArray(kernels) && kernels.find((each) => each?.[".name"] === wanted);
+    return conform(metadata, own ? { "amdhsa.kernels": [own] } : all, "the note");
   } catch (error) {
     throw badInput(`the code object's metadata is damaged: ${(error as Error).message}`, {
       advice: "Build or copy the file again.",

@@ -33,11 +33,11 @@ const USER_REGISTERS: readonly (readonly [KernelRegisterKind, count: number])[] 
 const WAVE32 = 1 << 10;
 const DYNAMIC_STACK = 1 << 11;
 
-export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS): Container<AmdState> {
+export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS, wanted?: string): Container<AmdState> {
   const target = targetOf(elf);
   const image = new ElfImage(elf, codeAddress);
   const symbols = image.symbols();
-  const { "amdhsa.kernels": kernels, "amdpal.pipelines": pipelines } = readMetadata(elf);
+  const { "amdhsa.kernels": kernels, "amdpal.pipelines": pipelines } = readMetadata(elf, wanted);
   const described = [
     ...(kernels ?? []).map((kernel) => kernelEntry(image, symbols, kernel)),
     ...(pipelines ?? []).flatMap((pipeline) => pipelineEntries(image, symbols, pipeline)),

@@ -10,11 +10,11 @@ import { openSharpEmuListing } from "./sharpemu.js";
 
 export const CONTAINERS: readonly ContainerReader<AmdState>[] = [openElf, openPair, openSharpEmuListing];
 
-function openElf({ bytes, state }: InputFile): Container<AmdState> | undefined {
+function openElf({ bytes, state, entry }: InputFile): Container<AmdState> | undefined {
   if (!isAmdgpuElf(bytes)) return undefined;
   const elf = new ElfFile(bytes);
   const header = elf.sectionNamed(".shader_header");
-  if (!header) return readCodeObject(elf, state.codeAddress);
+  if (!header) return readCodeObject(elf, state.codeAddress, entry);
   const text = elf.sectionNamed(".shader_text");
   if (!text) throw badInput("the PS5 package has a .shader_header section and no .shader_text");
   return readPs5Shader(elf.contents(header), elf.contents(text));

@@ -54,7 +54,8 @@ export class Lifter {
   /** The instruction being lifted. */
   instruction: Instruction | undefined;
   private readonly firstSharedVgpr: number;
-  private readonly notes = new Map<unknown, unknown>();
+  /** Each maker, and then what it gave. There are few, and some are asked for every operand. */
+  private readonly notes: unknown[] = [];
   private activeBit: Inst | undefined;
 
   constructor(
@@ -84,8 +85,11 @@ export class Lifter {
 
   /** What `make` gives for this shader. It is asked once, so a family of opcodes can keep its notes in that. */
   once<Notes>(make: (cx: Lifter) => Notes): Notes {
-    if (!this.notes.has(make)) this.notes.set(make, make(this));
-    return this.notes.get(make) as Notes;
+    const { notes } = this;
+    for (let at = 0; at < notes.length; at += 2) if (notes[at] === make) return notes[at + 1] as Notes;
+    const made = make(this);
+    notes.push(make, made);
+    return made;
   }
 
   /** Any 32-bit source. A VGPR's value is right in the active lanes. */

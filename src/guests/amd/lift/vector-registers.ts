@@ -2,6 +2,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
+import { truncate } from "../../../support/lists.js";
 import { Operand } from "../isa/operands.js";
 import type { RegisterArray } from "./register-array.js";
 
@@ -97,7 +98,7 @@ export class VectorRegisters {
       if (this.array?.has(register)) this.fresh[register - Operand.firstVgpr] = undefined;
       else this.readAllLanes(register);
     }
-    this.withFresh.length = 0;
+    truncate(this.withFresh, 0);
   }
 
   endBlock(): void {
@@ -108,7 +109,7 @@ export class VectorRegisters {
       if (value.op !== op.getVar || value.data !== variable) this.b.setVar(variable, value);
       this.whole[register - Operand.firstVgpr] = undefined;
     }
-    this.withWhole.length = 0;
+    truncate(this.withWhole, 0);
     if (this.spilled.size === 0) return;
     for (const [variable, value] of this.spilled) this.b.setVar(variable, value);
     this.spilled.clear();

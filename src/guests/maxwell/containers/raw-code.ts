@@ -10,7 +10,10 @@ const HEADLESS: MaxwellState = { header: false };
 
 export const BARE_CODE: BareCode<MaxwellState> = {
   end: "EXIT",
-  findEnd: (words) => words.findIndex((word, i) => i % 2 === 1 && isEnd(words[i - 1]!, word)),
+  findEnd(words) {
+    for (let i = 1; i < words.length; i += 2) if (isEnd(words[i - 1]!, words[i]!)) return i;
+    return -1;
+  },
   dumpNames: [
     { source: "yuzu", pattern: /\/\w+?_(va|vb|tc|te|gs|fs|cs)_\w+\.ash$/, state: HEADLESS },
     { source: "yuzu", pattern: /\/(?:\w+_([a-z]+)|[^/]*)\.ash$/, state: HEADLESS },

@@ -86,7 +86,7 @@ class BlockCutter {
         this.end(block, site);
         return;
       }
-      instruction = this.program.fetch(this.program.after(instruction));
+      instruction = this.program.next(instruction);
       const id = instruction.startsRun ? frame.leaders.get(instruction.offset) : undefined;
       if (id !== undefined) block.next = this.blocks[id];
     }

@@ -11,6 +11,7 @@ import type { Assumption } from "../../../host/assumptions.js";
 import { BUDGETS } from "../../../support/budgets.js";
 import { badInput, pastLimit, unsupported } from "../../../support/errors.js";
 import { LIMITS, tooMany } from "../../../support/limits.js";
+import { extended } from "../../../support/lists.js";
 import type { Instruction } from "../isa/instruction.js";
 import { type Program, whereIs } from "../program.js";
 import { directTarget, type JumpTable, jumpTable } from "./targets.js";
@@ -35,9 +36,23 @@ export interface Place {
   position: number;
 }
 
+/** A set, which nearly always has one member. */
+class Layers {
+  all: Layer[] = [];
+  private index: Set<Layer> | undefined;
+
+  /** Returns whether it is new. */
+  add(layer: Layer): boolean {
+    if (this.index ? this.index.has(layer) : this.all.includes(layer)) return false;
+    this.all = extended(this.all, layer);
+    if (this.all.length > BUDGETS.stackTops) this.index = this.index?.add(layer) ?? new Set(this.all);
+    return true;
+  }
+}
+
 /** A node of the graph of stacks. One that is no token stands for any of those beneath it, and every pop looks past it. */
 class Layer {
-  readonly beneath = new Set<Layer>();
+  readonly beneath = new Layers();
   /** The pops that look past it. */
   readonly seekers: Site[] = [];
 }
@@ -59,10 +74,10 @@ export class Token extends Layer {
 /** A control-flow instruction in one frame. */
 export class Site {
   /** The tokens that may be on top when it is reached. */
-  readonly tops = new Set<Layer>();
+  readonly tops = new Layers();
   furtherTops: Layer | undefined;
   /** For a pop, the tokens that it has looked at. It takes those of its own kind. */
-  readonly seen = new Set<Layer>();
+  readonly seen = new Layers();
   pushed: Token | undefined;
   /** Where it jumps. */
   target: Place | undefined;
@@ -79,7 +94,7 @@ export class Site {
   get takes(): Token[] {
     const { transfer } = this;
     if (transfer.action !== "pop") return [];
-    return [...this.seen].filter((layer): layer is Token => layer instanceof Token && layer.kind === transfer.kind);
+    return this.seen.all.filter((layer): layer is Token => layer instanceof Token && layer.kind === transfer.kind);
   }
 }
 
@@ -100,16 +115,17 @@ export class Explorer {
     this.entry = { frame: new Frame(undefined), position: program.align(program.start) };
     this.reach(this.entry, this.tokens[0]!);
     while (this.arrivals.length + this.searches.length > 0) {
-      if (this.searches.length > 0) this.search(...this.searches.pop()!);
-      else this.arrive(...this.arrivals.pop()!);
+      const isSearch = this.searches.length > 0;
+      const task = (isSearch ? this.searches : this.arrivals).pop()!;
+      if (isSearch) this.search(task[0], task[1]);
+      else this.arrive(task[0], task[1]);
     }
   }
 
   private reach(place: Place, top: Layer): void {
     const site = place.frame.runs.get(place.position) ?? this.scan(place);
-    if (site.tops.has(top)) return;
-    site.tops.add(top);
-    if (site.tops.size <= BUDGETS.stackTops) {
+    if (!site.tops.add(top)) return;
+    if (site.tops.all.length <= BUDGETS.stackTops) {
       this.arrivals.push([site, top]);
       return;
     }
@@ -131,13 +147,13 @@ export class Explorer {
     let site: Site | undefined;
     for (let instruction = first, length = 1; !site; length++) {
       const transfer = transferOf(instruction);
-      const at = this.program.after(instruction);
       if (transfer) site = frame.sites.get(instruction.offset) ?? this.addSite(frame, instruction, transfer);
-      if (frame.caller && ++this.instructionCount > LIMITS.instructions) throw tooMany("instructions", at);
+      if (frame.caller && ++this.instructionCount > LIMITS.instructions)
+        throw tooMany("instructions", instruction.offset);
       if (site) break;
-      if (length >= LIMITS.instructions) throw tooMany("instructions", at);
-      instruction = this.program.fetch(at);
-      if (instruction.startsRun) site = frame.runs.get(at);
+      if (length >= LIMITS.instructions) throw tooMany("instructions", instruction.offset);
+      instruction = this.program.next(instruction);
+      if (instruction.startsRun) site = frame.runs.get(instruction.offset);
     }
     first.startsRun = true;
     frame.runs.set(position, site);
@@ -185,16 +201,15 @@ export class Explorer {
   }
 
   private search(pop: Site, token: Layer): void {
-    if (pop.transfer.action !== "pop" || pop.seen.has(token)) return;
-    pop.seen.add(token);
+    if (pop.transfer.action !== "pop" || !pop.seen.add(token)) return;
     if (!(token instanceof Token) || token.kind !== pop.transfer.kind) {
       const isBottom = token instanceof Token && !token.target;
       if (isBottom && !this.program.hasGuessedTargets) throw underflow(pop.instruction, pop.transfer.kind);
       token.seekers.push(pop);
-      for (const lower of token.beneath) this.searches.push([pop, lower]);
+      for (const lower of token.beneath.all) this.searches.push([pop, lower]);
     } else if (!token.taken) {
       token.taken = true;
-      for (const lower of token.beneath) this.reach(token.target!, lower);
+      for (const lower of token.beneath.all) this.reach(token.target!, lower);
     }
   }
 }

@@ -51,6 +51,8 @@ export class Instruction {
   readonly guardInverted: boolean;
   /** Set by flow recovery, where a run of instructions starts in some call. */
   startsRun = false;
+  /** Likewise, once it has read on from here. */
+  following: Instruction | null = null;
 
   constructor(
     readonly offset: number,
@@ -61,7 +63,9 @@ export class Instruction {
     this.mnemonic = layout.mnemonic;
     this.guard = layout.predicated ? this.bits(16, 3) : PT;
     this.guardInverted = layout.predicated && this.bit(19);
-    this.operands = layout.operands.map((operand) => this.readOperand(operand));
+    const operands = new Array<Operand>(layout.operands.length);
+    for (let i = 0; i < operands.length; i++) operands[i] = this.readOperand(layout.operands[i]!);
+    this.operands = operands;
   }
 
   /** Whether a flag is set. One that this layout lacks is not. */

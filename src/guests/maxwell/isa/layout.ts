@@ -51,6 +51,9 @@ export interface Layout {
   /** Those with values that are no instruction. */
   readonly partlyReserved: readonly ModifierLayout[];
   readonly operands: readonly OperandLayout[];
+  /** Whether it has `.FTZ` or `.FMZ` to choose. */
+  readonly mayFlush: boolean;
+  readonly hasAttribute: boolean;
 }
 
 const IMMEDIATE_SIGN = 0x0100;
@@ -111,6 +114,7 @@ function parseRow([mnemonic, opcodes, modifiers, operands]: Row, predicated: boo
   const parsedModifiers = new Map((modifiers.match(/\S+/g) ?? []).map(parseModifier).map((each) => [each.key, each]));
   return forms!.split(" ").map((written) => {
     const form = written.slice(0, -4);
+    const parsedOperands = operands ? operands.split(", ").map((operand) => parseOperand(operand, form)) : [];
     return {
       index: layoutCount++,
       mnemonic: mnemonic as Mnemonic,
@@ -119,7 +123,9 @@ function parseRow([mnemonic, opcodes, modifiers, operands]: Row, predicated: boo
       predicated,
       modifiers: parsedModifiers,
       partlyReserved: [...parsedModifiers.values()].filter(({ names }) => names?.includes("?")),
-      operands: operands ? operands.split(", ").map((operand) => parseOperand(operand, form)) : [],
+      operands: parsedOperands,
+      mayFlush: parsedModifiers.has("FTZ") || parsedModifiers.has("denormal"),
+      hasAttribute: parsedOperands.some(({ bracket }) => bracket === "a["),
     };
   });
 }

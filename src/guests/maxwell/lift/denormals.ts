@@ -14,8 +14,8 @@ export function flushes(instruction: Instruction): boolean {
 /** The width whose denormals would show in its result, or 0. */
 function widthOf(instruction: Instruction): number {
   const { mnemonic, layout, operands } = instruction;
-  if (!layout.modifiers.has("FTZ") && !layout.modifiers.has("denormal")) return 0;
-  if (mnemonic.startsWith("H")) return 16;
+  if (!layout.mayFlush) return 0;
+  if (mnemonic[0] === "H") return 16;
   const [from, to] = [instruction.choice("from"), instruction.choice("to")];
   if (mnemonic === "F2I") return from === "F32" && /FLOOR|CEIL/.test(instruction.choice("integerRound")!) ? 32 : 0;
   if (mnemonic === "F2F") return (from === "F32" || to === "F32") && from !== "F16" && to !== "F16" ? 32 : 0;
@@ -31,8 +31,9 @@ export class Denormals {
   private readonly byInstruction: ByWidth<boolean>;
 
   constructor(instructions: readonly Instruction[], host: HostOptions) {
-    const found: Partial<Record<number, DenormalMode>> = { 64: "DenormPreserve" };
+    const found: Partial<Record<number, DenormalMode>> = { 16: undefined, 32: undefined, 64: "DenormPreserve" };
     for (const instruction of instructions) {
+      if (!instruction.layout.mayFlush) continue;
       const width = widthOf(instruction);
       if (width === 0 || found[width] === "DenormPreserve") continue;
       found[width] = flushes(instruction) ? "DenormFlushToZero" : "DenormPreserve";
@@ -47,6 +48,7 @@ export class Denormals {
 
   /** The width of the floats that an instruction has to flush by itself, or 0. */
   flushedBy(instruction: Instruction): number {
+    if (!instruction.layout.mayFlush) return 0;
     const width = flushes(instruction) ? widthOf(instruction) : 0;
     return this.byInstruction[width] ? width : 0;
   }

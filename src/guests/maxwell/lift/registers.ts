@@ -6,6 +6,7 @@ import type { Builder } from "../../../ir/builder.js";
 import type { Inst, Variable } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, F32, U32 } from "../../../ir/types.js";
+import { times } from "../../../support/lists.js";
 import { byteTable } from "../../../support/tables.js";
 import { PT, RZ } from "../isa/instruction.js";
 
@@ -23,6 +24,8 @@ function nameOf(slot: number): string {
   return slot < FIRST_FLAG ? `P${slot - FIRST_PREDICATE}` : `CC.${"ZSCOF"[slot - FIRST_FLAG]}`;
 }
 
+const NAMES = times(SLOTS, nameOf);
+
 export class Registers {
   /** Registers whose last write, in the order of lifting, nothing has read. */
   readonly unread = byteTable(RZ);
@@ -30,6 +33,7 @@ export class Registers {
   private readonly values: (Inst | undefined)[] = new Array(SLOTS);
   private readonly changed = byteTable(SLOTS);
   private readonly touched: number[] = [];
+  private touchedCount = 0;
   private condition: Inst | undefined;
   private inverted = false;
 
@@ -93,16 +97,17 @@ export class Registers {
 
   /** Writes what has changed to the variables, and forgets every value. Ends each block. */
   flush(): void {
-    for (const slot of this.touched) {
+    for (let at = 0; at < this.touchedCount; at++) {
+      const slot = this.touched[at]!;
       if (this.changed[slot]) this.b.setVar(this.variable(slot), this.current(slot));
       this.changed[slot] = 0;
       this.values[slot] = undefined;
     }
-    this.touched.length = 0;
+    this.touchedCount = 0;
   }
 
   private variable(slot: number): Variable {
-    this.variables[slot] ??= this.b.fn.addVariable(slot < FIRST_PREDICATE ? U32 : BOOL, nameOf(slot));
+    this.variables[slot] ??= this.b.fn.addVariable(slot < FIRST_PREDICATE ? U32 : BOOL, NAMES[slot]!);
     return this.variables[slot];
   }
 
@@ -115,7 +120,7 @@ export class Registers {
   }
 
   private remember(slot: number, value: Inst): void {
-    if (!this.values[slot]) this.touched.push(slot);
+    if (!this.values[slot]) this.touched[this.touchedCount++] = slot;
     this.values[slot] = value;
   }
 

@@ -126,7 +126,7 @@ export function findAttributeUse(shader: Shader): AttributeUse {
   if (header) inputs.set(header.inputs);
   if (header) outputs.set(header.outputs);
   if (header?.passthrough) passAll(shader, inputs, outputs);
-  const accesses = instructions.filter(({ layout }) => layout.operands.some(({ bracket }) => bracket === "a["));
+  const accesses = instructions.filter(({ layout }) => layout.hasAttribute);
   const readsW = accesses.some(
     ({ mnemonic, operands }) => mnemonic === "IPA" && operands[1]!.value === Address.PositionW,
   );
@@ -139,7 +139,8 @@ export function findAttributeUse(shader: Shader): AttributeUse {
     if (indexed && header) continue;
     const first = indexed ? Address.Generic : operand.value;
     const end = indexed ? Address.GenericEnd : first + 4 * (interpolates ? 1 : wordCount(instruction));
-    map.fill(interpolates ? interpolationOf(shader, instruction, first, readsW) : 1, first / 4, end / 4);
+    const use = interpolates ? interpolationOf(shader, instruction, first, readsW) : 1;
+    for (let word = first >> 2; word < end >> 2; word++) map[word] = use;
   }
   if (shader.stage === "fragment" && shader.state.twoSidedColors) {
     inputs.copyWithin(Address.BackColors / 4, Address.FrontColors / 4, Address.BackColors / 4);

@@ -29,6 +29,7 @@ import type { Shader } from "../shader.js";
 import {
   Address,
   type AttributeUse,
+  DISTANCES,
   DISTANCES_LOCATION,
   findAttributeUse,
   locationOf,
@@ -62,6 +63,8 @@ export class Attributes {
   readonly inputVertices: number | undefined;
   private readonly outputVertices: number | undefined;
   private readonly variables = new Map<string, Global>();
+  /** By twice the vector's number, plus one for an output. */
+  private readonly generics = new Map<number, Slot>();
   /** By twice the built-in, plus one for an output. */
   private readonly builtIns = new Map<number, Global>();
 
@@ -215,6 +218,14 @@ export class Attributes {
   }
 
   private generic(space: Space, address: number, location: number): Slot {
+    const key = 2 * (address >> 4) + Number(space.output);
+    const { variable, perVertex } = this.generics.get(key) ?? this.declareGeneric(space, address, location);
+    const slot = { variable, perVertex, component: (address >> 2) & 3 };
+    this.generics.set(key, slot);
+    return slot;
+  }
+
+  private declareGeneric(space: Space, address: number, location: number): Slot {
     const { stage, state } = this.shader;
     const used = space.output ? this.use.outputs : this.use.inputs;
     const wordsAt = (first: number): Uint8Array => used.subarray(first >> 2, (first >> 2) + 4);
@@ -238,11 +249,11 @@ export class Attributes {
 
   /** Vulkan interpolates all the components of a location alike. */
   interpolation(address: number): number {
-    const modes = new Set(times(4, (word) => this.use.inputs[(address >> 4) * 4 + word]!).filter(Boolean));
-    if (modes.size > 1 && (address & ~15) !== Address.PointCoord) {
+    const modes = times(4, (word) => this.use.inputs[(address >> 4) * 4 + word]!).filter((mode) => mode !== 0);
+    if (modes.some((mode) => mode !== modes[0]) && (address & ~15) !== Address.PointCoord) {
       throw unsupported(`the components of a[${hex(address & ~15)}] are interpolated in different ways`);
     }
-    return this.use.inputs[address >> 2] || (modes.values().next().value ?? Interpolation.Perspective);
+    return this.use.inputs[address >> 2] || (modes[0] ?? Interpolation.Perspective);
   }
 
   /** The next stage reads a distance by its address, whether or not it clips. */
@@ -259,8 +270,10 @@ export class Attributes {
     const { stage, state } = this.shader;
     const index = (address - Address.Distances) / 4;
     if (stage === "vertex" && !space.output) return undefined;
-    const used = (space.output ? this.use.outputs : this.use.inputs).subarray(Address.Distances / 4).subarray(0, 8);
-    const present = 2 ** (used.findLastIndex(Boolean) + 1) - 1;
+    const used = space.output ? this.use.outputs : this.use.inputs;
+    let present = 0;
+    for (let at = 0; at < DISTANCES; at++) if (used[Address.Distances / 4 + at]) present = (2 << at) - 1;
+    if (present === 0) return undefined;
     const cull = present & (state.cullDistances ?? 0);
     const clip = present & ~cull & (space.output ? (state.clipDistances ?? 0xff) : 0xff);
     const mask = [clip, cull].find((each) => (each >> index) & 1);

@@ -21,9 +21,16 @@ export class Dominators {
 
   /** `nodes[i].id` must be `i`. */
   constructor(nodes: readonly GraphNode[], root = 0) {
-    const search = depthFirst(nodes, root);
-    this.parent = immediateDominators(nodes, search);
-    this.first = intTable(nodes.length).fill(-1);
+    const search = nodes.length <= SMALL.order.length ? SMALL : new Search(nodes.length);
+    search.depthFirst(nodes, root);
+    search.findSemidominators(nodes);
+    this.parent = intTable(nodes.length);
+    this.first = intTable(nodes.length);
+    for (let id = 0; id < nodes.length; id++) {
+      this.parent[id] = -1;
+      this.first[id] = -1;
+    }
+    search.findParents(this.parent);
     this.size = intTable(nodes.length);
     this.preorder = intTable(search.count);
     this.numberSubtrees(search);
@@ -35,7 +42,7 @@ export class Dominators {
     return distance >= 0 && distance < this.size[a]!;
   }
 
-  private numberSubtrees({ order, count }: Search): void {
+  private numberSubtrees({ order, count, path: taken }: Search): void {
     const { parent, first, size } = this;
     for (let i = count - 1; i >= 0; i--) {
       const node = order[i]!;
@@ -43,7 +50,7 @@ export class Dominators {
       if (i > 0) size[parent[node]!]! += size[node]!;
     }
     // First each node's place among its siblings, then, from the root down, its place in the whole.
-    const taken = intTable(parent.length);
+    for (let node = 0; node < parent.length; node++) taken[node] = 0;
     for (let node = 0; node < parent.length; node++) {
       if (parent[node]! < 0) continue;
       first[node] = 1 + taken[parent[node]!]!;
@@ -57,82 +64,96 @@ export class Dominators {
   }
 }
 
-interface Search {
-  count: number;
-  /** Node ids in the order found. The other tables that take a "number" take an index into this. */
-  order: Int32Array;
-  numberOf: Int32Array;
-  parentNumber: Int32Array;
-}
+/** The tables of one search. Those that take a "number" take an index into `order`. */
+class Search {
+  count = 0;
+  /** Node ids in the order found. */
+  readonly order: Int32Array;
+  readonly numberOf: Int32Array;
+  readonly parentNumber: Int32Array;
+  readonly semi: Int32Array;
+  readonly least: Int32Array;
+  readonly ancestor: Int32Array;
+  readonly path: Int32Array;
 
-function depthFirst(nodes: readonly GraphNode[], root: number): Search {
-  const order = intTable(nodes.length);
-  const numberOf = intTable(nodes.length).fill(-1);
-  const parentNumber = intTable(nodes.length);
-  const visited = intTable(nodes.length);
-  let count = 1;
-  order[0] = root;
-  numberOf[root] = 0;
-  parentNumber[0] = -1;
-  for (let at = 0; at >= 0; ) {
-    const next = nodes[order[at]!]!.successors[visited[at]!++];
-    if (next === undefined) {
-      at = parentNumber[at]!;
-    } else if (numberOf[next.id]! < 0) {
-      order[count] = next.id;
-      numberOf[next.id] = count;
+  constructor(nodes: number) {
+    const table = (): Int32Array => new Int32Array(nodes);
+    [this.order, this.numberOf, this.parentNumber, this.semi] = [table(), table(), table(), table()];
+    [this.least, this.ancestor, this.path] = [table(), table(), table()];
+  }
+
+  depthFirst(nodes: readonly GraphNode[], root: number): void {
+    const { order, numberOf, parentNumber, ancestor, path: visited } = this;
+    for (let id = 0; id < nodes.length; id++) numberOf[id] = -1;
+    let count = 1;
+    order[0] = root;
+    numberOf[root] = 0;
+    parentNumber[0] = -1;
+    ancestor[0] = -1;
+    visited[0] = 0;
+    for (let at = 0; at >= 0; ) {
+      const { successors } = nodes[order[at]!]!;
+      if (visited[at] === successors.length) {
+        at = parentNumber[at]!;
+        continue;
+      }
+      const { id } = successors[visited[at]!++]!;
+      if (numberOf[id]! >= 0) continue;
+      order[count] = id;
+      numberOf[id] = count;
       parentNumber[count] = at;
+      ancestor[count] = at;
+      visited[count] = 0;
       at = count++;
     }
+    this.count = count;
   }
-  return { count, order, numberOf, parentNumber };
-}
 
-function immediateDominators(nodes: readonly GraphNode[], search: Search): Int32Array {
-  const { count, order, numberOf, parentNumber } = search;
-  const semi = intTable(count);
-  const least = intTable(count);
-  const ancestor = intTable(parentNumber.length);
-  ancestor.set(parentNumber);
-  const path: number[] = [];
+  findSemidominators(nodes: readonly GraphNode[]): void {
+    const { order, numberOf, semi, least } = this;
+    for (let i = this.count - 1; i > 0; i--) {
+      let best = this.parentNumber[i]!;
+      for (const predecessor of nodes[order[i]!]!.predecessors) {
+        const number = numberOf[predecessor.id]!;
+        if (number >= 0) best = Math.min(best, number > i ? this.evaluate(number, i + 1) : number);
+      }
+      semi[i] = best;
+      least[i] = best;
+    }
+  }
+
+  /** Each node has a shortcut up the tree, of a skew-binary length (Myers, 1983), so a ladder's climbs stay short. */
+  findParents(parent: Int32Array): void {
+    const { order, semi, parentNumber: dominator, ancestor: shortcut, least: depth } = this;
+    shortcut[0] = 0;
+    depth[0] = 0;
+    for (let i = 1; i < this.count; i++) {
+      let above = dominator[i]!;
+      while (above > semi[i]!) above = shortcut[above]! > semi[i]! ? shortcut[above]! : dominator[above]!;
+      const far = shortcut[above]!;
+      dominator[i] = above;
+      depth[i] = depth[above]! + 1;
+      shortcut[i] = depth[above]! - depth[far]! === depth[far]! - depth[shortcut[far]!]! ? shortcut[far]! : above;
+      parent[order[i]!] = order[above]!;
+    }
+  }
 
   /** The least semidominator on the way from `from` up to the nodes that are not yet linked. */
-  const evaluate = (from: number, firstLinked: number): number => {
-    for (let at = from; ancestor[at]! >= firstLinked; at = ancestor[at]!) path.push(at);
-    while (path.length > 0) {
-      const at = path.pop()!;
+  private evaluate(from: number, firstLinked: number): number {
+    const { ancestor, least, path } = this;
+    let length = 0;
+    for (let at = from; ancestor[at]! >= firstLinked; at = ancestor[at]!) path[length++] = at;
+    while (length > 0) {
+      const at = path[--length]!;
       least[at] = Math.min(least[at]!, least[ancestor[at]!]!);
       ancestor[at] = ancestor[ancestor[at]!]!;
     }
     return least[from]!;
-  };
-
-  for (let i = count - 1; i > 0; i--) {
-    let best = parentNumber[i]!;
-    for (const predecessor of nodes[order[i]!]!.predecessors) {
-      const number = numberOf[predecessor.id]!;
-      if (number >= 0) best = Math.min(best, number > i ? evaluate(number, i + 1) : number);
-    }
-    semi[i] = best;
-    least[i] = best;
   }
-  const dominator = parentNumber;
-  const parent = intTable(nodes.length).fill(-1);
-  // Each node has a shortcut up the tree, of a skew-binary length (Myers, 1983), so a ladder's climbs stay short.
-  const shortcut = ancestor;
-  const depth = least;
-  shortcut[0] = 0;
-  for (let i = 1; i < count; i++) {
-    let above = dominator[i]!;
-    while (above > semi[i]!) above = shortcut[above]! > semi[i]! ? shortcut[above]! : dominator[above]!;
-    const far = shortcut[above]!;
-    dominator[i] = above;
-    depth[i] = depth[above]! + 1;
-    shortcut[i] = depth[above]! - depth[far]! === depth[far]! - depth[shortcut[far]!]! ? shortcut[far]! : above;
-    parent[order[i]!] = order[above]!;
-  }
-  return parent;
 }
+
+/** Making the tables would cost a small graph more than searching it. */
+const SMALL = new Search(512);
 
 /**
  * The post-dominator tree. Its root is an added node, with id `nodes.length`, that follows every node with no

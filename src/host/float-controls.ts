@@ -10,7 +10,8 @@ import {
   ROUNDING_MODES,
   type RoundingMode,
 } from "../ir/float-modes.js";
-import type { HostOptions, HostProfile } from "./options.js";
+import { interned } from "../support/lists.js";
+import type { HostFeatures, HostOptions, HostProfile } from "./options.js";
 
 type Mode = DenormalMode | RoundingMode;
 export type FloatControlFeature = `shader${Mode}Float${FloatWidth}`;
@@ -28,21 +29,36 @@ export function floatControlFeatures(
   return Object.fromEntries(names.map((name) => [name, has(name)])) as Record<FloatControlFeature, boolean>;
 }
 
+const CONTROLS = Object.fromEntries(
+  [...DENORMAL_MODES, ...ROUNDING_MODES].map((mode) => [
+    mode,
+    byWidth((bits) => interned(`shader${mode}Float${bits}`)),
+  ]),
+) as Record<Mode, ByWidth<FloatControlFeature>>;
+
 /** Those of the modes that the host can be told. Widths that are tied together get one mode, or none. */
 export function settableModes({ denormals, rounding }: FloatModes, profile: HostProfile): FloatModes {
-  const settable = <Kind extends Mode>(wanted: ByWidth<Kind>, independence: Independence): ByWidth<Kind> =>
-    byWidth((bits) => {
-      const isTied = (other: FloatWidth): boolean =>
-        other === bits || independence === "none" || (independence !== "all" && other !== 32 && bits !== 32);
-      const asking = FLOAT_WIDTHS.filter((other) => isTied(other) && wanted[other] !== undefined);
-      const mode = wanted[asking[0] ?? bits];
-      const has = (width: FloatWidth): boolean => profile.features[`shader${mode as Mode}Float${width}`];
-      return mode && has(bits) && asking.every((other) => wanted[other] === mode && has(other)) ? mode : undefined;
-    });
+  const { features, denormBehaviorIndependence, roundingModeIndependence } = profile;
   return {
-    denormals: settable(denormals, profile.denormBehaviorIndependence),
-    rounding: settable(rounding, profile.roundingModeIndependence),
+    denormals: byWidth((bits) => settableMode(denormals, bits, denormBehaviorIndependence, features)),
+    rounding: byWidth((bits) => settableMode(rounding, bits, roundingModeIndependence, features)),
   };
+}
+
+function settableMode<Kind extends Mode>(
+  wanted: ByWidth<Kind>,
+  bits: FloatWidth,
+  independence: Independence,
+  features: HostFeatures,
+): Kind | undefined {
+  let mode: Kind | undefined;
+  for (const other of FLOAT_WIDTHS) {
+    const isTied = other === bits || independence === "none" || (independence !== "all" && other !== 32 && bits !== 32);
+    if (!isTied || wanted[other] === undefined) continue;
+    mode ??= wanted[other];
+    if (wanted[other] !== mode || !features[CONTROLS[mode][other]!]) return undefined;
+  }
+  return mode && features[CONTROLS[mode][bits]!] ? mode : undefined;
 }
 
 /**

@@ -5,8 +5,8 @@ import { addEdge } from "./cfg.js";
 import { fold } from "./fold.js";
 import type { Func } from "./func.js";
 import { type Block, type Inst, InstFlag, NO_OFFSET, type Variable } from "./inst.js";
-import type { Global } from "./module.js";
-import type { Op } from "./op.js";
+import { Global } from "./module.js";
+import type { Literals, Op } from "./op.js";
 import { op } from "./ops/index.js";
 import {
   BOOL,
@@ -23,10 +23,14 @@ import {
   VOID,
 } from "./types.js";
 
-/** Types have many shapes, so reading `kind` is slow. The commonest are told by identity. */
 function isFloating(type: Type): boolean {
-  return type === F32 || (type !== U32 && type !== BOOL && type !== VOID && scalarOf(type).kind === "float");
+  return (
+    type === F32 || (type !== U32 && type !== BOOL && type !== VOID && type !== U64 && scalarOf(type).kind === "float")
+  );
 }
+
+/** Literals are never changed, so these are shared. */
+const FIRST_INDEXES: readonly Literals[] = [[0], [1], [2], [3]];
 
 export class Builder {
   /** Where instructions go. */
@@ -84,7 +88,7 @@ export class Builder {
   }
 
   u32(value: number): Inst {
-    return this.fn.constant(U32, value >>> 0);
+    return this.fn.word(value >>> 0);
   }
 
   u64(value: number | bigint): Inst {
@@ -152,24 +156,29 @@ export class Builder {
   }
 
   extract(composite: Inst, index: number): Inst {
-    return this.emit(op.extract, memberType(composite.type, index)!, [composite], [index]);
+    return this.emit(op.extract, memberType(composite.type, index)!, [composite], FIRST_INDEXES[index] ?? [index]);
   }
 
   /** A pointer into what `base` points at. An index into a struct must be a constant. */
   accessChain(base: Inst | Global, ...indexes: Inst[]): Inst {
-    const pointer = "kind" in base ? this.fn.global(base) : base;
+    const pointer = this.pointerTo(base);
     let { storage, pointee } = pointer.type as PointerType;
-    for (const index of indexes) pointee = memberType(pointee, Number(index.data))!;
-    return this.emit(op.accessChain, pointerType(storage, pointee), [pointer, ...indexes]);
+    for (const index of indexes) pointee = memberType(pointee, index.op === op.constant ? Number(index.data) : 0)!;
+    const args = indexes.length === 1 ? [pointer, indexes[0]!] : [pointer, ...indexes];
+    return this.emit(op.accessChain, pointerType(storage, pointee), args);
   }
 
   load(from: Inst | Global): Inst {
-    const pointer = "kind" in from ? this.fn.global(from) : from;
+    const pointer = this.pointerTo(from);
     return this.emit(op.load, (pointer.type as PointerType).pointee, [pointer]);
   }
 
   store(to: Inst | Global, value: Inst): void {
-    this.emit(op.store, VOID, ["kind" in to ? this.fn.global(to) : to, value]);
+    this.emit(op.store, VOID, [this.pointerTo(to), value]);
+  }
+
+  private pointerTo(place: Inst | Global): Inst {
+    return place instanceof Global ? this.fn.global(place) : place;
   }
 
   /** Ends the block. The caller gives the phis of the targets their operands. */

@@ -1,10 +1,11 @@
 /** How a function's float arithmetic treats denormals and rounds, for each width, by the names of SPIR-V's modes. */
 import { ExecutionMode } from "../spirv-binary/enums.js";
+import { byRow } from "../support/memo.js";
 import type { Scalar } from "./bits.js";
 import type { Inst } from "./inst.js";
 import type { Annotation } from "./module.js";
 import type { Op, ScalarFunction } from "./op.js";
-import { scalarOf, type Type } from "./types.js";
+import { BOOL, F32, scalarOf, type Type, U32, VOID } from "./types.js";
 
 export const FLOAT_WIDTHS = [16, 32, 64] as const;
 export type FloatWidth = (typeof FLOAT_WIDTHS)[number];
@@ -46,6 +47,8 @@ export function obeysFloatModes(opcode: Op): boolean {
 
 /** The width of a float or of a vector's floats, and else 0. */
 export function floatWidthOf(type: Type): number {
+  if (type === F32) return 32;
+  if (type === U32 || type === BOOL || type === VOID) return 0;
   const scalar = type.kind === "vector" ? type.element : type;
   return scalar.kind === "float" ? scalar.bits : 0;
 }
@@ -66,11 +69,15 @@ function flusherOf({ denormals }: FloatModes, type: Type | undefined): ((bits: S
   return (bits) => ((bits as number) & exponentBits ? bits : ((bits as number) & signBit) >>> 0);
 }
 
+const onWords = byRow((opcode: Op) => opcode.scalar!(U32, U32));
+const testOfWords = byRow((opcode: Op) => opcode.scalar!(U32, BOOL));
 const same = (bits: Scalar): Scalar => bits;
 
 /** The meaning of a componentwise operation. Null where it rounds toward zero, which the rows cannot. */
 export function meaningUnder(modes: FloatModes, opcode: Op, args: readonly Inst[], type: Type): ScalarFunction | null {
-  const meaning = opcode.scalar!(scalarOf(args[0]!.type), scalarOf(type));
+  const from = args[0]!.type;
+  if (from === U32 && (type === U32 || type === BOOL)) return (type === U32 ? onWords : testOfWords)(opcode);
+  const meaning = opcode.scalar!(scalarOf(from), scalarOf(type));
   if (floatWidthOf(type) + floatWidthOf(args[0]!.type) === 0 || !obeysFloatModes(opcode)) return meaning;
   if (modes.rounding[floatWidthOf(type)] === "RoundingModeRTZ") return null;
   const flushers = [type, args[0]?.type, args[1]?.type, args[2]?.type].map((each) => flusherOf(modes, each));

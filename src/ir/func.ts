@@ -8,13 +8,15 @@ import { Block, Inst, NO_OFFSET, resolveArgs, Variable } from "./inst.js";
 import type { Annotation, Decorated, Global } from "./module.js";
 import { MAX_OPS, Op, type OpSet } from "./op.js";
 import { coreOps } from "./ops/core.js";
-import { BOOL, type ScalarType, type Type, U32, VOID } from "./types.js";
+import { BOOL, F32, type ScalarType, type Type, U32, VOID } from "./types.js";
 
 const NO_ARGS: Inst[] = [];
+const SMALL_WORDS = 65;
 
 function copyOf(args: readonly Inst[]): Inst[] {
   if (args.length === 2) return [args[0]!, args[1]!];
   if (args.length === 1) return [args[0]!];
+  if (args.length === 3) return [args[0]!, args[1]!, args[2]!];
   return args.length === 0 ? [] : args.slice();
 }
 
@@ -37,7 +39,9 @@ export class Func implements Decorated {
   private readonly usedOps = byteTable(MAX_OPS);
   readonly true = this.createWith(coreOps.constant, BOOL, NO_ARGS, 1, NO_OFFSET);
   readonly false = this.createWith(coreOps.constant, BOOL, NO_ARGS, 0, NO_OFFSET);
+  private readonly smallWords = new Array<Inst | undefined>(SMALL_WORDS);
   private readonly words = new Map<number, Inst>();
+  private readonly floats = new Map<number, Inst>();
   private readonly constants = new Map<Type, Map<Scalar, Inst>>();
   private readonly undefs = new Map<Type, Inst>();
   private readonly zeros = new Map<Type, Inst>();
@@ -67,9 +71,9 @@ export class Func implements Decorated {
 
   /** False only where no instruction has the opcode, or one of them. It lets a pass with nothing to do skip its walk. */
   mayHave(ops: Op | OpSet): boolean {
-    return ops instanceof Op
-      ? this.usedOps[ops.index] === 1
-      : ops.members.some(({ index }) => this.usedOps[index] === 1);
+    if (ops instanceof Op) return this.usedOps[ops.index] === 1;
+    for (const { index } of ops.members) if (this.usedOps[index] === 1) return true;
+    return false;
   }
 
   /** The instructions, phis and terminators apart, that have the opcode or one of them. */
@@ -111,11 +115,18 @@ export class Func implements Decorated {
 
   /** The one instruction for these bits, which must already be wrapped to the type's width. */
   constant(type: ScalarType, bits: Scalar): Inst {
-    // Words are by far the commonest, and as signed keys they stay small integers.
-    if (type === U32) return this.leaf(this.words, (bits as number) | 0, coreOps.constant, type, bits);
+    if (type === U32) return this.word(bits as number);
     if (type === BOOL) return bits ? this.true : this.false;
+    if (type === F32) return this.leaf(this.floats, (bits as number) | 0, coreOps.constant, type, bits);
     const table = getOrMake(this.constants, type, () => new Map());
     return this.leaf(table, bits, coreOps.constant, type, bits);
+  }
+
+  /** Words are by far the commonest constants, and as signed keys they stay small integers. */
+  word(bits: number): Inst {
+    if (bits >>> 0 >= SMALL_WORDS) return this.leaf(this.words, bits | 0, coreOps.constant, U32, bits);
+    this.smallWords[bits] ??= this.createWith(coreOps.constant, U32, NO_ARGS, bits, NO_OFFSET);
+    return this.smallWords[bits];
   }
 
   undef(type: Type): Inst {

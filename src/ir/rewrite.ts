@@ -24,7 +24,7 @@ export function rewriteOps(fn: Func, ops: Op | OpSet, replace: Replace): boolean
 function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
   const b = new Builder(fn);
   const count = fn.blocks.length;
-  const valuesComeFirst = dominatorsComeFirst(fn);
+  const valuesComeFirst = count === 1 || dominatorsComeFirst(fn);
   let replaced = false;
   for (let id = 0; id < count; id++) {
     const block = fn.blocks[id]!;
@@ -66,7 +66,13 @@ function walk(fn: Func, ops: OpSet | null, replace: Replace): boolean {
 
 /** True where each block has an earlier predecessor, as in reverse postorder. */
 function dominatorsComeFirst({ blocks }: Func): boolean {
-  return blocks.every(({ id, predecessors }) => id === 0 || predecessors.some((from) => from.id < id));
+  for (let id = 1; id < blocks.length; id++) {
+    const { predecessors } = blocks[id]!;
+    let at = 0;
+    while (at < predecessors.length && predecessors[at]!.id >= id) at++;
+    if (at === predecessors.length) return false;
+  }
+  return true;
 }
 
 /** Ends `last` as `first` ended before the builder moved on from it. */

@@ -134,21 +134,38 @@ export const F16 = floatType(16);
 export const F32 = floatType(32);
 export const F64 = floatType(64);
 
+const newVector = (element: ScalarType, count: number): VectorType =>
+  intern(element, count, () => ({ kind: "vector", element, count }));
+
+/** By length. Nearly all vectors are of these. */
+const WORD_VECTORS = [0, 1, 2, 3, 4].map((count) => newVector(U32, count));
+const FLOAT_VECTORS = [0, 1, 2, 3, 4].map((count) => newVector(F32, count));
+
 export function vectorType(element: ScalarType, count: number): VectorType {
-  return intern(element, count, () => ({ kind: "vector", element, count }));
+  if (count > 4 || (element !== U32 && element !== F32)) return newVector(element, count);
+  return (element === U32 ? WORD_VECTORS : FLOAT_VECTORS)[count]!;
 }
 
 export function matrixType(element: VectorType, count: number): MatrixType {
   return intern(element, count, () => ({ kind: "matrix", element, count }));
 }
 
+const newPointer = (storage: number, pointee: Type): PointerType =>
+  intern(pointee, POINTER_KEYS + storage, () => ({ kind: "pointer", storage, pointee }));
+
+/** By storage class, for those of SPIR-V's core. */
+const WORD_POINTERS = Array.from({ length: 13 }, (_, storage) => newPointer(storage, U32));
+const FLOAT_POINTERS = Array.from({ length: 13 }, (_, storage) => newPointer(storage, F32));
+
 export function pointerType(storage: number, pointee: Type): PointerType {
-  return intern(pointee, POINTER_KEYS + storage, () => ({ kind: "pointer", storage, pointee }));
+  if (storage >= WORD_POINTERS.length || (pointee !== U32 && pointee !== F32)) return newPointer(storage, pointee);
+  return (pointee === U32 ? WORD_POINTERS : FLOAT_POINTERS)[storage]!;
 }
 
 export function imageType(image: Omit<ImageType, "kind">): ImageType {
-  const key = [image.dim, image.depth, image.arrayed, image.multisampled, image.sampled, image.format, image.access];
-  return intern(image.texel, key.join(), () => ({ ...image, kind: "image" }));
+  const { dim, depth, arrayed, multisampled, sampled, format, access } = image;
+  const key = `${dim} ${depth} ${arrayed} ${multisampled} ${sampled} ${format} ${access}`;
+  return intern(image.texel, key, () => ({ ...image, kind: "image" }));
 }
 
 export function sampledImageType(image: ImageType): SampledImageType {
@@ -163,19 +180,23 @@ export function structType(members: StructMember[], decorated: Partial<Decorated
   return { kind: "struct", members, name: decorated.name ?? null, decorations: decorated.decorations ?? [] };
 }
 
+/** Types have many shapes, so reading `kind` is slow. These are told by identity. */
+const isCommonScalar = (type: Type): boolean => type === U32 || type === F32 || type === BOOL || type === U64;
+
 export function isScalar(type: Type): type is ScalarType {
-  return type.kind === "int" || type.kind === "float" || type.kind === "bool";
+  return isCommonScalar(type) || type.kind === "int" || type.kind === "float" || type.kind === "bool";
 }
 
 /** A scalar type itself, or the component type of a vector or matrix. */
 export function scalarOf(type: Type): ScalarType {
+  if (isCommonScalar(type)) return type as ScalarType;
   if (type.kind === "vector") return type.element;
   return type.kind === "matrix" ? type.element.element : (type as ScalarType);
 }
 
 /** `scalar`, or a vector of it as long as `shape` where that is a vector. */
 export function shapedLike(shape: Type, scalar: ScalarType): ScalarType | VectorType {
-  return shape.kind === "vector" ? vectorType(scalar, shape.count) : scalar;
+  return !isCommonScalar(shape) && shape.kind === "vector" ? vectorType(scalar, shape.count) : scalar;
 }
 
 /** The type of a composite's member or element. */

@@ -11,7 +11,7 @@ import { f32FromBits } from "../ir/bits.js";
 import { Builder } from "../ir/builder.js";
 import type { Func } from "../ir/func.js";
 import { constructedPart } from "../ir/identities/convert.js";
-import type { Inst } from "../ir/inst.js";
+import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { F32, U32 } from "../ir/types.js";
 import { byteTable, intTable } from "../support/tables.js";
@@ -31,11 +31,9 @@ function unpacked(value: Inst): Inst {
 /** Leaves the casts that it made needless for `simplify`. */
 export function typeFloatPhis(fn: Func): void {
   if (!fn.mayHave(op.bitcast)) return;
-  const all = fn.allInsts();
-  const carriers = all.filter(isCarrier);
-  if (carriers.length === 0) return;
-  const webs = new Webs(all, fn.idBound);
-  const changed = carriers.filter((inst) => webs.isFloat(inst));
+  if (!fn.mayHave(op.phi) && !fn.mayHave(op.select)) return;
+  const webs = new Webs(fn);
+  const changed = webs.carriers.filter((inst) => webs.isFloat(inst));
   if (changed.length === 0) return;
 
   // Each old value becomes the cast of its new twin, which keeps its other uses right.
@@ -48,7 +46,10 @@ export function typeFloatPhis(fn: Func): void {
     old.args = [twins[old.id]!];
     b.append(old);
   };
-  for (const block of fn.blocks) {
+  let last: Block | null = null;
+  for (const { block } of changed) {
+    if (block === last || block === null) continue;
+    last = block;
     const { phis, insts } = block;
     b.block = block;
     block.insts = [];
@@ -83,17 +84,28 @@ class Webs {
   /** The casts that a change would remove, less those that it would add. */
   private readonly gain: Int32Array;
 
-  constructor(all: readonly Inst[], idBound: number) {
+  /** In the order of the blocks. */
+  readonly carriers: Inst[] = [];
+
+  constructor({ blocks, idBound }: Func) {
     this.parent = intTable(idBound).fill(-1);
     this.wordEnds = byteTable(idBound);
     this.gain = intTable(idBound);
-    for (const inst of all) {
-      const carries = isCarrier(inst);
-      for (const arg of inst.args) {
-        if (carries && isCarrier(arg)) this.unite(this.root(inst.id), this.root(arg.id));
-        else if (carries && arg.type === U32) this.noteInput(this.root(inst.id), arg);
-        else if (isCarrier(arg)) this.noteEnd(this.root(arg.id), isToFloat(inst), WORD_OUT);
-      }
+    for (const { phis, insts, terminator } of blocks) {
+      for (let i = 0; i < phis.length; i++) this.add(phis[i]!);
+      for (let i = 0; i < insts.length; i++) this.add(insts[i]!);
+      this.add(terminator!);
+    }
+  }
+
+  private add(inst: Inst): void {
+    const carries = isCarrier(inst);
+    if (carries) this.carriers.push(inst);
+    for (let i = 0; i < inst.args.length; i++) {
+      const arg = inst.args[i]!;
+      if (carries && isCarrier(arg)) this.unite(this.root(inst.id), this.root(arg.id));
+      else if (carries && arg.type === U32) this.noteInput(this.root(inst.id), arg);
+      else if (isCarrier(arg)) this.noteEnd(this.root(arg.id), isToFloat(inst), WORD_OUT);
     }
   }
 

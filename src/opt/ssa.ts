@@ -12,15 +12,34 @@ import { orderBlocks } from "../ir/cfg.js";
 import type { Func } from "../ir/func.js";
 import { type Block, type Inst, InstFlag, type Variable } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
+import { times, truncate } from "../support/lists.js";
 import { intTable } from "../support/tables.js";
 import { removeDeadCode } from "./simplify/dead-code.js";
 
-/** What crosses block boundaries of one variable. */
-interface Accesses {
-  /** The last write in each block that has one. */
-  writes: Inst[];
-  /** Reads that no write precedes in their block. */
-  reads: Inst[];
+/** What crosses the boundaries of blocks: each block's last write of a variable, and its reads before the first. */
+class Accesses {
+  /** From 1 on. Those of a variable are two lists, linked from the last to the first, and ended by 0. */
+  readonly insts: (Inst | null)[] = [null];
+  readonly previous = [0];
+  readonly lastWrite: Int32Array;
+  readonly lastRead: Int32Array;
+
+  constructor(variables: number) {
+    this.lastWrite = intTable(variables);
+    this.lastRead = intTable(variables);
+  }
+
+  /** A read after a write of its block is replaced at once. */
+  add(inst: Inst, block: Block): void {
+    const { id } = op.getVar.of(inst);
+    const write = this.insts[this.lastWrite[id]!]!;
+    if (write === null || write.block !== block) {
+      const heads = inst.op === op.setVar ? this.lastWrite : this.lastRead;
+      this.previous.push(heads[id]!);
+      heads[id] = this.insts.push(inst) - 1;
+    } else if (inst.op === op.setVar) this.insts[this.lastWrite[id]!] = inst;
+    else inst.forward = write.args[0]!;
+  }
 }
 
 /** Leaves the blocks in reverse postorder, unless `keepOrder` is set; then every block stays, reached or not. */
@@ -38,33 +57,31 @@ export function constructLiveSsa(fn: Func): void {
   removeDeadCode(fn);
 }
 
-function renameVariables(fn: Func): void {
+/** Leaves the uses of the reads stale. */
+export function renameVariables(fn: Func): void {
   const accesses = renameWithinBlocks(fn);
-  const renamer = new Renamer(fn);
+  let renamer: Renamer | undefined;
   for (const variable of fn.variables) {
-    if (accesses[variable.id]!.reads.length > 0) renamer.rename(variable, accesses[variable.id]!);
+    if (accesses.lastRead[variable.id] === 0) continue;
+    renamer ??= new Renamer(fn, accesses);
+    renamer.rename(variable);
   }
   fn.variables = [];
 }
 
-function renameWithinBlocks(fn: Func): Accesses[] {
-  const all = fn.variables.map((): Accesses => ({ writes: [], reads: [] }));
+function renameWithinBlocks(fn: Func): Accesses {
+  const accesses = new Accesses(fn.variables.length);
   for (const block of fn.blocks) {
+    const { insts } = block;
     let kept = 0;
-    for (const inst of block.insts) {
-      if (inst.op !== op.getVar && inst.op !== op.setVar) {
-        block.insts[kept++] = inst;
-        continue;
-      }
-      const { writes, reads } = all[op.getVar.of(inst).id]!;
-      const last = writes.length > 0 && writes[writes.length - 1]!.block === block ? writes.length - 1 : -1;
-      if (inst.op === op.setVar) writes[last < 0 ? writes.length : last] = inst;
-      else if (last < 0) reads.push(inst);
-      else inst.forward = writes[last]!.args[0]!;
+    for (let at = 0; at < insts.length; at++) {
+      const inst = insts[at]!;
+      if (inst.op === op.getVar || inst.op === op.setVar) accesses.add(inst, block);
+      else if (kept++ !== at) insts[kept - 1] = inst;
     }
-    block.insts.length = kept;
+    truncate(insts, kept);
   }
-  return all;
+  return accesses;
 }
 
 /** For each block, an id that none of the blocks it leads to is below. */
@@ -93,7 +110,10 @@ class Renamer {
   private readonly path: number[] = [];
   private stamp = 0;
 
-  constructor(private readonly fn: Func) {
+  constructor(
+    private readonly fn: Func,
+    private readonly accesses: Accesses,
+  ) {
     const count = fn.blocks.length;
     this.dominators = shapeOf(fn).dominators;
     this.frontiers = dominanceFrontiers(fn.blocks, this.dominators);
@@ -105,19 +125,32 @@ class Renamer {
     this.atExit = new Array(count);
   }
 
-  rename(variable: Variable, { writes, reads }: Accesses): void {
+  rename(variable: Variable): void {
+    const { insts, previous, lastRead } = this.accesses;
     this.stamp++;
-    this.placePhis(writes, reads[reads.length - 1]!.block!.id);
-    for (const read of reads) read.forward = this.valueAtEntry(variable, read.block!.id);
+    this.placePhis(variable, insts[lastRead[variable.id]!]!.block!.id);
+    for (let at = lastRead[variable.id]!; at > 0; at = previous[at]!) {
+      insts[at]!.forward = this.valueAtEntry(variable, insts[at]!.block!.id);
+    }
     for (let phi = this.unfinished.pop(); phi; phi = this.unfinished.pop()) {
-      phi.args = phi.block!.predecessors.map((from) => this.valueAtExit(variable, from));
+      const { predecessors } = phi.block!;
+      phi.args =
+        predecessors.length === 2
+          ? [this.valueAtExit(variable, predecessors[0]!), this.valueAtExit(variable, predecessors[1]!)]
+          : this.valuesAtExits(variable, predecessors);
     }
   }
 
+  private valuesAtExits(variable: Variable, blocks: readonly Block[]): Inst[] {
+    return times(blocks.length, (index) => this.valueAtExit(variable, blocks[index]!));
+  }
+
   /** Leaves out the joins from which no way leads back to `lastRead` or before. */
-  private placePhis(writes: readonly Inst[], lastRead: number): void {
+  private placePhis(variable: Variable, lastRead: number): void {
     const pending = this.path;
-    for (const write of writes) {
+    const { insts, previous, lastWrite } = this.accesses;
+    for (let at = lastWrite[variable.id]!; at > 0; at = previous[at]!) {
+      const write = insts[at]!;
       const { id } = write.block!;
       this.exitStamp[id] = this.stamp;
       this.atExit[id] = write.args[0]!;

@@ -1,7 +1,7 @@
 /** One block of a control-flow graph. Blocks are known by their index. */
 
 import { groupBy } from "../support/maps.js";
-import { reversePostorder } from "../support/postorder.js";
+import { intTable } from "../support/tables.js";
 export interface FlowBlock {
   /** Where the block may go. None: it returns. Two: where it goes on true, then on false. More: a switch. */
   readonly successors: readonly number[];
@@ -59,5 +59,19 @@ export function slotsByTarget(block: FlowBlock): Map<number, number[]> {
 
 /** The blocks that block 0 reaches, in reverse postorder. A first successor comes before a second where both may. */
 export function reachableBlocks(graph: FlowGraph): number[] {
-  return reversePostorder(0, (block) => graph[block]!.successors);
+  // One more than the number of successors visited, so that 0 means not reached.
+  const progress = intTable(graph.length);
+  const postorder: number[] = [];
+  progress[0] = 1;
+  for (const path = [0]; path.length > 0; ) {
+    const block = path[path.length - 1]!;
+    const { successors } = graph[block]!;
+    const next = successors.length - progress[block]!++;
+    if (next < 0) postorder.push(path.pop()!);
+    else if (progress[successors[next]!] === 0) {
+      progress[successors[next]!] = 1;
+      path.push(successors[next]!);
+    }
+  }
+  return postorder.reverse();
 }

@@ -2,6 +2,7 @@
 import type { Func } from "../../ir/func.js";
 import { type Inst, resolve } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
+import { truncate } from "../../support/lists.js";
 import { byteTable } from "../../support/tables.js";
 
 const KEPT = Effect.Writes | Effect.Pinned;
@@ -22,7 +23,7 @@ export function removeDeadCode(fn: Func): void {
     const { phis, insts, terminator } = fn.blocks[id]!;
     needOperands(terminator!, states, late);
     if (!allNeeded(insts, states, late)) doubtful.push(insts);
-    if (!allNeeded(phis, states, late)) doubtful.push(phis);
+    if (phis.length > 0 && !allNeeded(phis, states, late)) doubtful.push(phis);
   }
   while (late.length > 0) needOperands(late.pop()!, states, late);
   for (const insts of doubtful) keepLive(insts, states);
@@ -60,5 +61,5 @@ function keepLive(insts: Inst[], states: Uint8Array): void {
   for (const inst of insts) {
     if (states[inst.id] === LIVE) insts[kept++] = inst;
   }
-  insts.length = kept;
+  truncate(insts, kept);
 }

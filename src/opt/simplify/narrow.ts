@@ -26,9 +26,11 @@ export function narrowArithmetic(fn: Func): boolean {
   };
   for (const block of fn.blocks) block.phis.forEach(readWhole);
   let found = false;
-  for (const block of fn.blocks.toReversed()) {
-    readWhole(block.terminator!);
-    for (const inst of block.insts.toReversed()) {
+  for (let id = fn.blocks.length - 1; id >= 0; id--) {
+    const { insts, terminator } = fn.blocks[id]!;
+    readWhole(terminator!);
+    for (let at = insts.length - 1; at >= 0; at--) {
+      const inst = insts[at]!;
       if (isNarrowable(inst) && !highIsRead[inst.id]) found = true;
       else if (inst.op !== op.low32) readWhole(inst);
     }

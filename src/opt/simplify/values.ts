@@ -18,6 +18,7 @@ import { op } from "../../ir/ops/index.js";
 import { BOOL, type PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
 import { overBudget } from "../../support/budgets.js";
+import { truncate } from "../../support/lists.js";
 import { intTable } from "../../support/tables.js";
 import { type Scope, ValueTable } from "./value-table.js";
 
@@ -45,7 +46,8 @@ const OPPOSITE: readonly (Op | undefined)[] = ALL_OPS.map((opcode) => {
 /** Returns whether a phi folded after its uses had been visited, so that another round would find more. */
 export function numberValues(fn: Func): boolean {
   const numbering = new Numbering(fn);
-  for (const id of numbering.dominators.preorder) numbering.visit(fn.blocks[id]!);
+  const { preorder } = numbering.dominators;
+  for (let at = 0; at < preorder.length; at++) numbering.visit(fn.blocks[preorder[at]!]!);
   let late = false;
   for (let again = true; again; late ||= again) {
     again = false;
@@ -91,15 +93,19 @@ class Numbering extends Builder implements Scope {
     this.stretch++;
     this.learnFromEdge(block);
     this.foldPhis(block);
-    for (const inst of insts) {
+    let changed = false;
+    for (let at = 0; at < insts.length; at++) {
+      const inst = insts[at]!;
       this.refreshArgs(inst);
       this.offset = inst.offset;
       if (inst.op === op.mask) this.stretch++;
       const result =
         this.foldPredicated(inst) ?? fold(this, inst.op, inst.type, inst.args, inst.data) ?? this.append(inst);
-      if (result !== inst) inst.forward = result;
+      if (result === inst) continue;
+      inst.forward = result;
+      changed = true;
     }
-    block.insts = this.kept.slice(0, this.count);
+    if (changed || this.count !== insts.length) block.insts = this.kept.slice(0, this.count);
     this.refreshArgs(block.terminator!);
   }
 
@@ -127,7 +133,7 @@ class Numbering extends Builder implements Scope {
       if (phi.forward === null) block.phis[kept++] = phi;
     }
     if (kept === block.phis.length) return false;
-    block.phis.length = kept;
+    truncate(block.phis, kept);
     return true;
   }
 
@@ -177,7 +183,15 @@ class Numbering extends Builder implements Scope {
   private learnFromEdge(block: Block): void {
     const from = block.predecessors[0];
     if (block.predecessors.length !== 1 || from!.terminator!.op !== op.branch) return;
-    const facts: [Inst, boolean][] = [[from!.terminator!.args[0]!, from!.successors[0] === block]];
+    const tested = from!.terminator!.args[0]!;
+    const holds = from!.successors[0] === block;
+    if (tested.op !== op.not && tested.op !== op.constant && tested.op !== (holds ? op.and : op.or)) {
+      this.setKnown(tested, 1 + 2 * block.id + Number(holds));
+    } else this.learnParts(block, tested, holds);
+  }
+
+  private learnParts(block: Block, tested: Inst, holds: boolean): void {
+    const facts: [Inst, boolean][] = [[tested, holds]];
     for (let count = 0; count < facts.length && !overBudget("branchFacts", count + 1); count++) {
       const [condition, value] = facts[count]!;
       if (condition.op === op.constant) continue;

@@ -1,7 +1,6 @@
 /** Reverse postorder and dominators, over real edges and hints alike. */
 import { Dominators, type GraphNode } from "../../analysis/dominators.js";
 import { times } from "../../support/lists.js";
-import { reversePostorder } from "../../support/postorder.js";
 import type { Node } from "./nodes.js";
 
 export interface Ordering {
@@ -13,7 +12,7 @@ export interface Ordering {
 
 export function computeDominators(root: Node): Ordering {
   // The order of the edges puts a true arm before a false one, and a hinted merge after both.
-  const nodes = reversePostorder(root, ({ edges }) => edges.map(({ target }) => target));
+  const nodes = inReversePostorder(root);
   for (let order = 0; order < nodes.length; order++) nodes[order]!.order = order;
   const { parent, preorder } = new Dominators(plainGraph(nodes));
   const byDominance = times(preorder.length, (index) => nodes[preorder[index]!]!);
@@ -32,6 +31,27 @@ export function computeDominators(root: Node): Ordering {
     dominator.dominatesConvergent ||= node.dominatesConvergent;
   }
   return { nodes, byDominance };
+}
+
+function inReversePostorder(root: Node): Node[] {
+  const search = ++root.search;
+  const postorder: Node[] = [];
+  const path = [root];
+  const left = [root.edges.length];
+  for (let top = 0; top >= 0; ) {
+    const node = path[top]!;
+    if (left[top] === 0) {
+      postorder.push(node);
+      top--;
+      continue;
+    }
+    const { target } = node.edges[--left[top]!]!;
+    if (target.search === search) continue;
+    target.search = search;
+    path[++top] = target;
+    left[top] = target.edges.length;
+  }
+  return postorder.reverse();
 }
 
 function plainGraph(nodes: readonly Node[]): GraphNode[] {

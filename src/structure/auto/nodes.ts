@@ -1,4 +1,5 @@
 /** The working graph of `auto`. Each step rewires it a little and fills in its own fields. */
+import { extended } from "../../support/lists.js";
 import { type FlowGraph, isMultiway, reachableBlocks, slotsByTarget } from "../graph.js";
 import type { Condition } from "../tree.js";
 
@@ -42,6 +43,8 @@ export class Node {
   mergeHint: Edge | undefined = undefined;
   continueHint: Edge | undefined = undefined;
 
+  /** The last search from the root that reached it. */
+  search = 0;
   /** Index in reverse postorder. */
   order = -1;
   dominator: Node | undefined = undefined;
@@ -105,9 +108,13 @@ export function standInFor(node: Node, loop: Loop | undefined): Node {
 
 export function connect(source: Node, target: Node, slots: number[]): Edge {
   const edge = new Edge(source, target, slots);
-  if (slots.length > 0) source.exits.push(edge);
-  else source.edges = [...source.edges, edge];
-  target.incoming.push(edge);
+  if (slots.length === 0) source.edges = [...source.edges, edge];
+  else if (source.edges !== source.exits) source.exits.push(edge);
+  else {
+    source.exits = extended(source.exits, edge);
+    source.edges = source.exits;
+  }
+  target.incoming = extended(target.incoming, edge);
   return edge;
 }
 

@@ -6,10 +6,11 @@ import { op } from "../../ir/ops/index.js";
 
 /** Like `Effect.Convergent`, but a call to a function that has no such instruction does not count. */
 export class Convergence {
-  private readonly harmless: Set<Func>;
+  private readonly harmless = new Set<Func>();
 
   constructor(functions: readonly Func[]) {
-    this.harmless = new Set(functions.length > 1 ? functions : []);
+    if (functions.length <= 1) return;
+    for (const fn of functions) this.harmless.add(fn);
     const callers = new Map<Func, Func[]>([...this.harmless].map((fn) => [fn, []]));
     const convergent = new Set<Func>();
     for (const fn of this.harmless) {
@@ -25,7 +26,8 @@ export class Convergence {
   }
 
   firstIn(block: Block): Inst | undefined {
-    return block.insts.find((inst) => this.isConvergent(inst));
+    for (const inst of block.insts) if (this.isConvergent(inst)) return inst;
+    return undefined;
   }
 
   private isConvergent(inst: Inst): boolean {

@@ -141,7 +141,9 @@ class LayoutWriter {
     const original = this.originals[index]!;
     if (this.holdsCode) this.goOnInNewBlock();
     this.b.block.name ??= original.name;
-    for (const inst of original.insts) this.b.append(inst);
+    const { block } = this.b;
+    for (const inst of original.insts) inst.block = block;
+    block.insts = block.insts.length === 0 ? original.insts.slice() : block.insts.concat(original.insts);
     this.b.offset = original.terminator!.offset;
     this.holdsCode = original.insts.length > 0;
   }

@@ -8,12 +8,13 @@
  * quadratic in a tangled graph, and costs registers in any.
  */
 import type { Func } from "../../ir/func.js";
-import type { Block, Inst, Variable } from "../../ir/inst.js";
+import { type Block, type Inst, NO_OFFSET, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { type Type, VOID } from "../../ir/types.js";
+import { intTable } from "../../support/tables.js";
 
 export function writeOf(fn: Func, block: Block, variable: Variable, value: Inst): Inst {
-  const write = fn.create(op.setVar, VOID, [value], variable);
+  const write = fn.createWith(op.setVar, VOID, [value], variable, NO_OFFSET);
   write.block = block;
   return write;
 }
@@ -44,15 +45,15 @@ export function phisToVariables(fn: Func, clears: boolean): Map<Block, Inst[]> {
 
 class VariableChooser {
   private readonly pools = new Map<Type, Variable[]>();
-  /** By value id: the variable that last held it. Keeping to that saves moves. */
-  private readonly holders: (Variable | undefined)[];
+  /** By value id: one more than the id of the variable that last held it. Keeping to that saves moves. */
+  private readonly holders: Int32Array;
   /** By block id: what a block with several successors has written for some of them. */
   private readonly written: (Map<Variable, Inst> | undefined)[];
   /** By variable id: the last block that had a phi in it. */
   private readonly takenBy: (Block | undefined)[] = [];
 
   constructor(private readonly fn: Func) {
-    this.holders = new Array(fn.idBound);
+    this.holders = intTable(fn.idBound);
     this.written = new Array(fn.blocks.length);
   }
 
@@ -60,11 +61,12 @@ class VariableChooser {
   assign(block: Block): Variable[] {
     const preferred = block.phis.map((phi) => {
       for (const value of phi.args) {
-        const holder = this.holders[value.id];
+        const holder = this.holders[value.id] ? this.fn.variables[this.holders[value.id]! - 1] : undefined;
         if (holder && this.fits(holder, phi)) return this.take(holder, phi);
       }
       return undefined;
     });
+    if (!preferred.includes(undefined)) return preferred as Variable[];
     const tried = new Map<Type, number>();
     return block.phis.map((phi, index) => preferred[index] ?? this.take(this.firstThatFits(phi, tried), phi));
   }
@@ -82,17 +84,18 @@ class VariableChooser {
 
   private fits(variable: Variable, { block, args }: Inst): boolean {
     if (this.takenBy[variable.id] === block) return false;
-    return block!.predecessors.every(
-      (from, index) => (this.written[from.id]?.get(variable) ?? args[index]) === args[index],
-    );
+    for (let index = 0; index < args.length; index++) {
+      if ((this.written[block!.predecessors[index]!.id]?.get(variable) ?? args[index]) !== args[index]) return false;
+    }
+    return true;
   }
 
   private take(variable: Variable, phi: Inst): Variable {
     this.takenBy[variable.id] = phi.block!;
-    this.holders[phi.id] = variable;
+    this.holders[phi.id] = variable.id + 1;
     phi.block!.predecessors.forEach((from, index) => {
       const value = phi.args[index]!;
-      if (value.block !== null) this.holders[value.id] = variable;
+      if (value.block !== null) this.holders[value.id] = variable.id + 1;
       if (this.written[from.id]?.has(variable)) return;
       if (from.successors.length > 1) this.written[from.id] = (this.written[from.id] ?? new Map()).set(variable, value);
       from.insts.push(writeOf(this.fn, from, variable, value));

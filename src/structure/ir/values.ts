@@ -4,7 +4,7 @@ import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
 import { type Block, type Inst, resolve, resolveArgs, type Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
-import { constructSsa } from "../../opt/ssa.js";
+import { renameVariables } from "../../opt/ssa.js";
 import { rematerializeHandles } from "./handles.js";
 import type { LaidOutLoop, Layout } from "./layout.js";
 import { writeOf } from "./phi-variables.js";
@@ -27,8 +27,10 @@ export function restoreSsa(
     rematerializeHandles(fn, dominators);
     demoteUndominated(fn, dominators, keepsLoops, slots);
   }
-  constructSsa(fn, true);
-  removeTrivialPhis(fn);
+  if (fn.variables.length === 0) return;
+  renameVariables(fn);
+  dropTrivialPhis(fn);
+  fn.resolveAll();
   for (const phis of formerPhis.values()) phis.forEach(passOnDecorations);
 }
 
@@ -59,6 +61,10 @@ function clearAtLoopHeaders(fn: Func, { loopOf, ownVariables }: Layout, formerPh
 
 /** Two arms that hand on the same value each wrote it, and so got a phi that they do not need. */
 export function removeTrivialPhis(fn: Func): void {
+  if (dropTrivialPhis(fn)) fn.resolveAll();
+}
+
+function dropTrivialPhis(fn: Func): boolean {
   let removed = false;
   for (const block of fn.blocks) {
     if (block.phis.length === 0) continue;
@@ -71,7 +77,7 @@ export function removeTrivialPhis(fn: Func): void {
       return false;
     });
   }
-  if (removed) fn.resolveAll();
+  return removed;
 }
 
 function passOnDecorations(former: Inst): void {

@@ -47,7 +47,8 @@ function arithmeticWidthsIn(fn: Func): number {
   let widths = 0;
   for (const { insts } of fn.blocks) {
     for (const { op: opcode, type, args } of insts) {
-      const own = args.length === 0 ? 0 : floatWidthOf(type) | floatWidthOf(args[0]!.type);
+      const own =
+        opcode.scalar === undefined || args.length === 0 ? 0 : floatWidthOf(type) | floatWidthOf(args[0]!.type);
       if (own & ~widths && obeysFloatModes(opcode)) widths |= own;
     }
   }

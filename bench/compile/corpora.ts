@@ -2,6 +2,8 @@
 
 import type { CompileOptions } from "../../src/api/options.js";
 import { loadShader } from "../../src/driver/load.js";
+import { parseState } from "../../src/driver/state-file.js";
+import { NAK, radv } from "../../tools/conformance/compilers.js";
 import { bindCompute, type GuestDispatch } from "../../tools/corpus/aco/bind.js";
 import { acoCompute, pipelineLayout } from "../../tools/corpus/aco/compile.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
@@ -14,6 +16,7 @@ import { computeModule, readShaderTest } from "../../tools/corpus/piglit/shader-
 import { Refusal } from "../../tools/corpus/programs.js";
 import { featuresOfSeed, randomProgram } from "../../tools/corpus/random-glsl/program.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
+import { type StatedShader, stated } from "../../tools/corpus/stated.js";
 import { inputsOf } from "../gpu/cases.js";
 import { ownKernels } from "../gpu/own-kernels.js";
 
@@ -45,6 +48,21 @@ function big(build: Build): Shader[] {
   const { source, launch } = ownKernels(true).find(({ name }) => name === "big")!;
   return [shaderOf(build(source(32), inputsOf(launch())))];
 }
+
+/** The kernels of bench/kernels/game, with the memory that leads to their buffers. */
+export function gameShaders(guest: "RDNA2" | "Maxwell"): StatedShader[] {
+  const compilers = guest === "RDNA2" ? [radv({ waveSize: 64 }), radv({ waveSize: 32 })] : [NAK];
+  const kernels = ownKernels(true).filter(({ set }) => set === "game");
+  return compilers.flatMap(({ bind, waveSize = 32 }) =>
+    kernels.map(({ source, launch }) => {
+      const built = bind(source(waveSize), inputsOf(launch()));
+      return stated(built, built);
+    }),
+  );
+}
+
+const game = (guest: "RDNA2" | "Maxwell"): Shader[] =>
+  gameShaders(guest).map(({ code, state }) => ({ code, options: { state: parseState(state) } }));
 
 const scenes = () =>
   sceneNames().flatMap((name, index) =>
@@ -93,6 +111,7 @@ export const CORPORA: Record<string, Record<string, Corpus>> = {
     "one of them, long": probe(() => long(aco, 520)),
     "the big kernel": compute(() => big(aco)),
     "piglit's compute shaders": compute(() => piglitCompute(acoCompute)),
+    "shaped like a game's": compute(() => game("RDNA2")),
     darktable: compute(darktable),
     "gl-transitions": graphics(() => scenes().flatMap((scene) => acoDrawJob(scene).shaders.map(shaderOf))),
   },
@@ -101,6 +120,7 @@ export const CORPORA: Record<string, Record<string, Corpus>> = {
     "one of them, long": probe(() => long(nakDispatch, 450)),
     "the big kernel": compute(() => big(nakDispatch)),
     "piglit's compute shaders": compute(() => piglitCompute(nakCompute)),
+    "shaped like a game's": compute(() => game("Maxwell")),
     "gl-transitions": graphics(() => scenes().flatMap((scene) => nakStages(scene.program).map(shaderOf))),
   },
 };

@@ -1,18 +1,50 @@
-// Compiles a file with the built library, in a process of its own so that its peak memory can be read.
+// Compiles a small and a large file with the built library, in a process of its own so that its peak memory can be read.
 //
-//   node one.cjs '{ "file": …, "state": …, "runs": 1, "sample": …, "warmUps": 0, "countsSteps": false }'
+//   node --expose-gc one.cjs '{ "files": […, …], "state": … }'
 const { readFileSync } = require("node:fs");
 const { Session } = require("node:inspector");
 
-const { file, state, runs, sample, warmUps, countsSteps } = JSON.parse(process.argv[2]);
+const LIBRARY = require.resolve("../../dist/library.cjs");
+const WARM_UP_RUNS = 20;
 
-/** Gives a function that says how many functions and blocks of JavaScript have run since its last call. */
-function stepCounter() {
+const { files, state } = JSON.parse(process.argv[2]);
+const [small, large] = files.map((path) => readFileSync(path));
+const { compile } = require(LIBRARY).index;
+
+function secondsOf(code, runs) {
+  const start = process.cpuUsage();
+  for (let run = 0; run < runs; run++) compile(code, { state });
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1e6 / runs;
+}
+
+function liveBytes() {
+  gc();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
+
+/** The most that is live after a pass that may hold much. */
+function bytesOf(code) {
+  const before = liveBytes();
+  let most = 0;
+  const afterPass = (pass) => {
+    if (["lift", "waves", "resources", "structure"].includes(pass)) most = Math.max(most, liveBytes() - before);
+  };
+  compile(code, { state, afterPass });
+  return most;
+}
+
+/** The functions and blocks of JavaScript that run, in a copy of the library that counts them. */
+function stepsOf(codes) {
   const session = new Session();
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
-  return () => {
+  const counting = { exports: {} };
+  new Function("module", "require", "__filename", readFileSync(LIBRARY, "utf8"))(counting, require, LIBRARY);
+  return codes.map((code) => {
+    counting.exports.index.compile(code, { state });
     let steps = 0;
     session.post("Profiler.takePreciseCoverage", (_, { result }) => {
       for (const { ranges } of result.flatMap(({ functions }) => functions)) {
@@ -20,19 +52,12 @@ function stepCounter() {
       }
     });
     return steps;
-  };
+  });
 }
 
-const stepsSince = countsSteps ? stepCounter() : () => 0;
-const { compile } = require("../../dist/index.cjs");
-
-const [sampleCode, code] = [sample, file].map((path) => readFileSync(path));
-const peak = () => process.resourceUsage().maxRSS / 1024;
-const idle = peak();
-for (let run = 0; run < warmUps; run++) compile(sampleCode, { state });
-stepsSince();
-const start = process.cpuUsage();
-for (let run = 0; run < runs; run++) compile(code, { state });
-const { user, system } = process.cpuUsage(start);
-const seconds = (user + system) / 1e6 / runs;
-console.log(JSON.stringify({ seconds, mebibytes: peak(), added: peak() - idle, steps: stepsSince() }));
+secondsOf(small, WARM_UP_RUNS);
+const bytes = [small, large].map(bytesOf);
+// Ten small shaders leave as much garbage as the large one, and so pay for their share of full collections.
+const seconds = [secondsOf(small, 10), secondsOf(large, 1)];
+const mebibytes = process.resourceUsage().maxRSS / 1024;
+console.log(JSON.stringify({ seconds, bytes, mebibytes, steps: stepsOf([small, small, large]).slice(1) }));

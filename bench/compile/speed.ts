@@ -7,15 +7,12 @@ import type * as Library from "../../src/index.js";
 import { buildDarktable } from "../../tools/corpus/darktable.js";
 import { execute } from "../../tools/corpus/programs.js";
 import { median } from "../median.js";
-import { CORPORA, type Corpus, type Shader } from "./corpora.js";
+import { CORPORA, type Shader } from "./corpora.js";
+import { buildsOf, type Settings } from "./settings.js";
 
-/** V8 goes on optimising a compiler of this size for about as long. */
-const WARM_UP_SECONDS = 40;
 /** A round is long enough to pay for its own garbage. */
 const ROUND_INSTRUCTIONS = 30_000;
 const ROUNDS = 11;
-/** What any recompiler must do, however little it recovers. */
-const UNAVOIDABLE = new Set(["lift", "resources", "emit"]);
 
 /** Disassembles three of darktable's code objects. */
 class Ruler {
@@ -44,9 +41,9 @@ class Ruler {
 }
 
 /** An emulator has one guest, so each gets a copy of the library that V8 has seen with no other. */
-function freshCompile(): typeof Library.compile {
+function freshCompile(dist: string): typeof Library.compile {
   const require = createRequire(import.meta.url);
-  const path = require.resolve("../../dist/library.cjs");
+  const path = require.resolve(join(dist, "library.cjs"));
   delete require.cache[path];
   return require(path).index.compile;
 }
@@ -65,16 +62,13 @@ function isTranslated(compile: typeof Library.compile, { code, options }: Shader
 class Trial {
   readonly instructions: number;
   readonly words: number;
-  private readonly shaders: Shader[];
   /** Each round's speed, over that of the ruler just before it. */
   readonly rulers: number[] = [];
 
   constructor(
-    readonly name: string,
-    readonly corpus: Corpus,
+    private readonly shaders: readonly Shader[],
     private readonly compile: typeof Library.compile,
   ) {
-    this.shaders = corpus.load().filter((shader) => isTranslated(compile, shader));
     const all = this.shaders.map(({ code, options }) => compile(code, options).stats);
     this.instructions = all.reduce((sum, stats) => sum + stats.instructions, 0);
     this.words = all.reduce((sum, stats) => sum + stats.words, 0);
@@ -82,71 +76,57 @@ class Trial {
 
   /** Instructions a second of processor time, that of V8's other threads included. */
   round(): number {
-    const start = process.cpuUsage();
+    const start = processorSeconds();
     let done = 0;
     for (; done < ROUND_INSTRUCTIONS; done += this.instructions) {
       for (const { code, options } of this.shaders) this.compile(code, options);
     }
-    const { user, system } = process.cpuUsage(start);
-    return (done * 1e6) / (user + system);
-  }
-
-  /** The share of the time that goes to the `UNAVOIDABLE` passes. */
-  unavoidableShare(): number {
-    let milliseconds = 0;
-    const afterPass = (pass: string, time: number): void => {
-      if (UNAVOIDABLE.has(pass)) milliseconds += time;
-    };
-    const start = performance.now();
-    for (let done = 0; done < ROUND_INSTRUCTIONS; done += this.instructions) {
-      for (const { code, options } of this.shaders) this.compile(code, { ...options, afterPass });
-    }
-    return milliseconds / (performance.now() - start);
+    return done / (processorSeconds() - start);
   }
 }
 
-interface Row {
-  instructions: number;
-  words: number;
-  /** Times, in what the ruler takes for an instruction. */
-  time: number;
-  unavoidableTime: number;
+function processorSeconds(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
 }
 
-function rowOf(trial: Trial): Row {
-  const { instructions, words } = trial;
-  const time = instructions / median(trial.rulers);
-  return { instructions, words, time, unavoidableTime: time * trial.unavoidableShare() };
+/** `rows` has a trial of each build for each corpus. */
+function print(name: string, rows: readonly Trial[][]): void {
+  const sum = (build: number, part: (trial: Trial) => number): number =>
+    rows.reduce((total, trials) => total + part(trials[build]!), 0);
+  const instructions = sum(0, (trial) => trial.instructions);
+  const time = (build: number): number => sum(build, (trial) => trial.instructions / median(trial.rulers));
+  const words = (build: number): number => sum(build, (trial) => trial.words);
+  const cells = [instructions / time(0), words(0) / instructions];
+  if (rows[0]!.length > 1) cells.push(time(1) / time(0), words(0) / words(1));
+  console.log(`| ${name} | ${instructions} | ${cells.map((cell) => cell.toFixed(2)).join(" | ")} |`);
 }
 
-function print(name: string, rows: readonly Row[]): void {
-  const sum = (field: keyof Row): number => rows.reduce((total, row) => total + row[field], 0);
-  const instructions = sum("instructions");
-  const rulers = [sum("time"), sum("unavoidableTime")].map((time) => (instructions / time).toFixed(2));
-  console.log(`| ${name} | ${instructions} | ${rulers.join(" | ")} | ${(sum("words") / instructions).toFixed(2)} |`);
-}
-
-export function speed(): void {
+export function speed(settings: Settings): void {
   const ruler = new Ruler();
-  console.log("| Corpus | Instructions | Speed, in rulers | Lift, resources and emit alone | Words an instruction |");
-  console.log("|---|--:|--:|--:|--:|");
+  const heads = ["Instructions", "Speed, in rulers", "Words an instruction"];
+  if (settings.beside) heads.push("Speed over the other's", "Words over the other's");
+  console.log(`| Corpus | ${heads.join(" | ")} |\n|---|${"--:|".repeat(heads.length)}`);
   for (const [guest, corpora] of Object.entries(CORPORA)) {
-    const compile = freshCompile();
-    const trials = Object.entries(corpora).map(([name, corpus]) => new Trial(name, corpus, compile));
-    for (const end = performance.now() + 1000 * WARM_UP_SECONDS; performance.now() < end; ) {
-      for (const trial of trials) trial.round();
+    const builds = buildsOf(settings).map(freshCompile);
+    const chosen = Object.entries(corpora).filter(([name]) => settings.match.test(`${guest}, ${name}`));
+    if (chosen.length === 0) continue;
+    const rows = chosen.map(([, corpus]) => {
+      const shaders = corpus.load().filter((shader) => builds.every((compile) => isTranslated(compile, shader)));
+      return builds.map((compile) => new Trial(shaders, compile));
+    });
+    for (const end = processorSeconds() + settings.warm * builds.length; processorSeconds() < end; ) {
+      for (const trial of rows.flat()) trial.round();
     }
     for (let round = 0; round < ROUNDS; round++) {
-      for (const trial of trials) {
+      for (const trials of rows) {
         const unit = ruler.rate();
-        trial.rulers.push(trial.round() / unit);
+        for (const trial of round % 2 ? trials.toReversed() : trials) trial.rulers.push(trial.round() / unit);
       }
     }
-    const rows = trials.map(rowOf);
-    for (const [index, { name }] of trials.entries()) print(`${guest}, ${name}`, [rows[index]!]);
-    const rowsOf = (kinds: RegExp): Row[] => rows.filter((_, index) => kinds.test(trials[index]!.corpus.kind));
-    print(`**${guest}, all compute**`, rowsOf(/compute/));
-    print(`**${guest}, all**`, rowsOf(/compute|graphics/));
+    for (const [index, [name]] of chosen.entries()) print(`${guest}, ${name}`, [rows[index]!]);
+    const compute = rows.filter((_, index) => chosen[index]![1].kind === "compute");
+    if (compute.length > 1) print(`**${guest}, all compute**`, compute);
   }
   console.log(`\nThe ruler does ${Math.round(median(ruler.rates) / 1000)} thousand instructions a second.`);
   ruler.close();

@@ -22,6 +22,7 @@ export {
   splitCalls,
 } from "./api/lower-calls.js";
 export type { CompileOptions, CompileResult, Stats } from "./api/options.js";
+export { type WarmUpOptions, warmUp } from "./api/warm-up.js";
 export {
   type ShaderBuffer,
   ShaderBuilder,

@@ -4,8 +4,10 @@ import type { WorkerSetup } from "./worker-pool.js";
 
 async function startWorker(setup: WorkerSetup<never>): Promise<void> {
   const { serveTasks } = await import("./worker-pool.js");
-  if (setup.role === "serve") serveTasks(parentPort!, setup, (await import("./serve/request.js")).handleRequest);
-  else serveTasks(parentPort!, setup, (await import("./folder/compile-file.js")).fileCompiler(setup.settings));
+  const { warmUp } = await import("../api/warm-up.js");
+  if (setup.role === "serve")
+    serveTasks(parentPort!, setup, (await import("./serve/request.js")).handleRequest, warmUp);
+  else serveTasks(parentPort!, setup, (await import("./folder/compile-file.js")).fileCompiler(setup.settings), warmUp);
 }
 
 async function startCommand(): Promise<void> {

@@ -7,6 +7,7 @@ const GENERATORS: Programs = {
   schemas: ["tools/generate/schemas.ts", "schemas/, and the tables of state fields and assumptions"],
   examples: ["tools/generate/examples.ts", "the playground's compiled examples"],
   "quick-corpus": ["tools/generate/quick-corpus.ts", "the guest code and results in tests/quick"],
+  "warm-up": ["tools/generate/warm-up.ts", "the shaders that `warmUp` compiles"],
   vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs, formats and rules for SPIR-V, from vk.xml"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],
   coverage: ["tools/generate/coverage.ts", "the lists of guest instructions, and of what has judged each"],

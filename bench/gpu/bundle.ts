@@ -29,6 +29,7 @@ function drawCase(name: string, scene: Scene): DrawCase {
   const builds = {
     "rdna2 wave64": retarget(acoDrawJob(scene, { waveSize: 64, ngg: true })),
     "rdna2 wave32": retarget(acoDrawJob(scene, { waveSize: 32, ngg: true })),
+    gcn: retarget(acoDrawJob(scene, { family: "bonaire" })),
     maxwell: retarget(nakDrawJob(scene)),
   };
   return { name, original: retarget(original), builds };

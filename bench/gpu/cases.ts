@@ -6,7 +6,7 @@ import { bytesOf } from "../../tools/corpus/bytes.js";
 export const CASES_FILE = "cases.bin";
 export const KERNEL_PROGRAM = "kernel.mjs";
 
-export type Build = "rdna2 wave64" | "rdna2 wave32" | "maxwell";
+export type Build = "rdna2 wave64" | "rdna2 wave32" | "gcn" | "maxwell";
 
 export type KernelSet = "kernel" | "shuffled" | "waves" | "game";
 
@@ -46,7 +46,7 @@ export interface KernelCase {
   /** By the size of the device's subgroup. */
   originals: Record<number, Uint32Array>;
   /** Without the regions that hold the launch's buffers. */
-  builds: Record<Build, GuestDispatch>;
+  builds: Partial<Record<Build, GuestDispatch>>;
 }
 
 export interface DrawCase {

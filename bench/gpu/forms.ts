@@ -23,6 +23,7 @@ export const FORMS: readonly Form[] = [
     build: "rdna2 wave32",
     options: { structurizer: "dispatch", keepMasks: true },
   },
+  { name: "GCN", build: "gcn", options: {} },
   { name: "Maxwell", build: "maxwell", options: {} },
   { name: "Maxwell goto", build: "maxwell", options: { structurizer: "goto" } },
   { name: "Maxwell dispatch", build: "maxwell", options: { structurizer: "dispatch" } },

@@ -13,6 +13,8 @@ export interface Kernel extends Pick<KernelCase, "set" | "name" | "aside" | "out
 }
 
 const HOST_LANES = [8, 16, 32, 64];
+/** ACO cannot build these for GCN, which has no 16-bit arithmetic. */
+const NEEDS_HALVES = ["flash_attn_f32_f16"];
 
 function withoutInputs(guest: GuestDispatch): GuestDispatch {
   const inputs = Object.values(guest.addresses);
@@ -26,6 +28,9 @@ function kernelCase({ source, launch: launchOf, ...rest }: Kernel): KernelCase {
   const builds = {
     "rdna2 wave64": withoutInputs(aco(64)),
     "rdna2 wave32": withoutInputs(aco(32)),
+    ...(!NEEDS_HALVES.includes(rest.name) && {
+      gcn: withoutInputs(bindCompute(acoCompute(source(64), { family: "bonaire" }), inputs)),
+    }),
     maxwell: withoutInputs(nakDispatch(source(32), inputs)),
   };
   return { ...rest, launch, builds, originals: Object.fromEntries(HOST_LANES.map((lanes) => [lanes, source(lanes)])) };

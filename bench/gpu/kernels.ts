@@ -77,8 +77,8 @@ function timeCreation(device: Device, dispatch: Dispatch): number {
 export function prepareKernel(device: Device, kernel: KernelCase, settings: KernelSettings): () => Measurements {
   const inputs = inputsOf(kernel.launch);
   const original = kernel.originals[device.profile.subgroupSize!]!;
-  const forms = new Map(settings.forms.map((form) => [form.name, form]));
-  const guestOf = (form: Form): GuestDispatch => withInputs(kernel.builds[form.build], inputs);
+  const forms = new Map(settings.forms.filter(({ build }) => kernel.builds[build]).map((form) => [form.name, form]));
+  const guestOf = (form: Form): GuestDispatch => withInputs(kernel.builds[form.build]!, inputs);
   const creations = new Map<string, () => number>();
   let roundMs = 0;
   const deviceFor = (...names: string[]): Device =>
@@ -102,6 +102,7 @@ export function prepareKernel(device: Device, kernel: KernelCase, settings: Kern
   return () => {
     const measurements = time(settings.rounds);
     for (const [name, creationMs] of creationTimes) measurements[name]!.creationMs = creationMs;
+    for (const { name } of settings.forms) measurements[name] ??= { refused: true };
     measurements[NATIVE]!.words = original.length;
     return measurements;
   };

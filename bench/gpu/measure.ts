@@ -12,7 +12,7 @@ export interface Measurement {
   words?: number;
   /** Why the form did not run, or how its output was wrong. */
   fault?: string;
-  /** A baseline structurizer cannot keep this shader's lanes together, and said so. */
+  /** A baseline structurizer cannot keep this shader's lanes together, or the guest's compiler cannot build it. */
   refused?: boolean;
 }
 

@@ -26,7 +26,9 @@ function largeShader(): Uint8Array {
     "v_add_nc_u32 v1, v0, v1",
   ]);
   return assemble(
-    ["v_mov_b32 v1, v0", ...steps.flat(), "buffer_store_dword v1, v0, s[0:3], 0 offen", "s_endpgm"].join("\n"),
+    ["v_mov_b32 v1, v0", ...steps.flat(), "buffer_store_dword v1, v0, s[0:3], 0 offen", "s_endpgm", "s_code_end"].join(
+      "\n",
+    ),
   );
 }
 

@@ -7,7 +7,7 @@ import type { Structurizer } from "../../src/structure/index.js";
 export interface Session {
   name: string;
   code: Uint8Array;
-  /** The `.header` file of a PS5 shader. */
+  /** The `.header` file of a PS5 shader, or the fetch shader of a PS4's. */
   header?: Uint8Array;
   /** As in a state file. */
   state: Record<string, unknown>;

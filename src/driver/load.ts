@@ -26,7 +26,7 @@ import { stateSchema } from "./state-schema.js";
 export interface LoadOptions {
   /** What the user says of the shader. It overrides what the file says. */
   state?: MachineState;
-  /** The file that describes the code, where they come as a pair. */
+  /** The file that lies beside the code: a PS5 shader's header, or a PS4 shader's fetch shader. */
   ps5Header?: Uint8Array;
   /** The only entry that will be used. */
   entry?: string;
@@ -124,21 +124,26 @@ function openBare({ bytes, head, ender, state, allowance }: Input, dump: NamedDu
   const isHex = head !== "" && isHexText(head);
   const listing = head !== "" && !isHex && isListing(head) ? readListing(decodeText(bytes)) : undefined;
   const code = isHex ? codeFromHex(decodeText(bytes)) : (listing?.code ?? bytes);
-  if (isHex && isSpirvBinary(code)) return openContainer(new Input(code, undefined, state, undefined, allowance))!;
+  const inHex = isHex ? openContainer(new Input(code, undefined, state, undefined, allowance)) : undefined;
+  if (inHex) return inHex;
   // A program for the processor may hold any word, and text that was read as code might even compile.
   if (isElf(code) || (code === bytes && isText(head))) throw noShader(bytes, head);
   const byEnd = state.isa ? undefined : (ender ?? guestByEnd(code));
-  for (const { bareCode } of GUESTS)
-    bareCode?.refuse?.(code, { dumpedBy: dump?.source, isStated: !!state.isa, isa: byEnd?.name });
   const container = withFields(singleProgram(isHex ? "hex-text" : listing ? "listing" : "raw", code, {}), {
     isDump: true,
   });
   if (listing?.entries.length) container.entries = listing.entries.map((entry) => ({ ...entry, state: {} }));
   const stated = guestNamed(state.isa);
   if (stated) return { guest: stated, container, guesses: [] };
-  const found = byEnd ? { guest: byEnd, reason: `the code holds ${byEnd.bareCode!.end}` } : dump;
+  const named = dump && { isa: dump.guest.name, reason: dump.reason };
+  const found = byEnd
+    ? (byEnd.bareCode!.tellApart?.(code, { named, state }) ?? {
+        isa: byEnd.name,
+        reason: `the code holds ${byEnd.bareCode!.end}`,
+      })
+    : named;
   if (!found) throw noShader(bytes, "");
-  return { guest: found.guest, container, guesses: [assumption(ASSUMED.isa, found.guest.name, found.reason)] };
+  return { guest: guestNamed(found.isa)!, container, guesses: [assumption(ASSUMED.isa, found.isa, found.reason)] };
 }
 
 /** The first end of a program decides, since any data may follow it. */
@@ -190,8 +195,8 @@ function noShader(bytes: Uint8Array, head: string): NoShader {
       },
     );
   }
-  const ends = GUESTS.flatMap(({ title, bareCode }) => (bareCode ? `${title}'s ${bareCode.end}` : []));
-  return new NoShader(`this is no known container, and holds neither ${ends.join(" nor ")}`, {
+  const ends = new Set(GUESTS.flatMap(({ bareCode }) => bareCode?.end ?? []));
+  return new NoShader(`this is no known container, and holds neither ${[...ends].join(" nor ")}`, {
     advice: "If it is raw code, check that it is whole, and name its guest with --isa.",
   });
 }

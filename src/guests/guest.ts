@@ -142,11 +142,17 @@ export interface BareCode<State> {
   end: string;
   /** The index of the first word that does so, or -1. */
   findEnd(words: Uint32Array): number;
-  /** Throws for the code of a look-alike that would be misread. */
-  refuse?(code: Uint8Array, file: BareFile): void;
+  /** Where another guest's code ends in the same way: that guest, if this is its code. Throws where it cannot tell. */
+  tellApart?(code: Uint8Array, file: BareFile): LookAlike | undefined;
   dumpNames?: readonly DumpName<State>[];
-  /** The suffixes of a file of code and of the header that lies beside it. */
-  pair?: { code: string; header: string };
+  /** The file that lies beside one of code, and describes or completes it. */
+  pair?: {
+    headerOf(path: string): string | undefined;
+    /** Where a header has one owner. */
+    codeOf?(path: string): string | undefined;
+    /** Where it may have several. */
+    isHeader?(path: string): boolean;
+  };
   /** One word that does nothing. */
   nop: Uint8Array;
   /** What is cut out of a program must be a multiple of this many bytes. */
@@ -154,12 +160,14 @@ export interface BareCode<State> {
 }
 
 export interface BareFile {
-  /** The emulator that its name points to. */
-  dumpedBy: string | undefined;
-  /** The user has named its guest. */
-  isStated: boolean;
-  /** Otherwise, the guest whose program's end comes first in it. */
-  isa: string | undefined;
+  /** The guest that its name points to. */
+  named: LookAlike | undefined;
+  state: CommonState;
+}
+
+export interface LookAlike {
+  isa: string;
+  reason: string;
 }
 
 /** An entry with the user's state laid over the file's. */

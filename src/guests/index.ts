@@ -1,14 +1,14 @@
 /** The list of guests. Nothing else outside their folders names one. */
-import { RDNA2 } from "./amd/index.js";
+import { GCN, RDNA2 } from "./amd/index.js";
 import type { AmdState } from "./amd/state.js";
 import { type Guest, isMachineCode } from "./guest.js";
 import { MAXWELL } from "./maxwell/index.js";
 import type { MaxwellState } from "./maxwell/state.js";
 import { SPIRV } from "./spirv/index.js";
 
-const guests: Guest[] = [SPIRV, RDNA2, MAXWELL];
+const guests: Guest[] = [SPIRV, RDNA2, MAXWELL, GCN];
 
-export type Isa = "rdna2" | "maxwell";
+export type Isa = "rdna2" | "maxwell" | "gcn";
 
 /** What the hardware is told beside the code, for any guest. */
 export interface MachineState extends AmdState, MaxwellState {

@@ -13,7 +13,7 @@ export type Stage = (typeof STAGES)[number];
 /** What emulators, APIs and people call each. */
 const STAGE_NAMES: Record<Stage, string> = {
   compute: "cs comp",
-  vertex: "vs va vb es vert",
+  vertex: "vs va vb es ls vert",
   "tess-control": "tc tcs hs tesc hull tessellation-control",
   "tess-evaluation": "te tes tese domain tess-eval tessellation-evaluation",
   geometry: "gs geom",

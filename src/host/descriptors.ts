@@ -58,9 +58,9 @@ export interface DecodedImage {
   samples: number;
   /** What reading gives for red, green, blue and alpha: four of `rgba01`. */
   swizzle: string;
-  /** The guest's tiling mode; 0 is linear. */
+  /** The guest's tiling mode; 0 is linear. For GCN it is 32 plus the index of the mode. */
   tiling: number;
-  /** The texels from one row to the next, where the descriptor of a linear image states that. */
+  /** The texels from one row to the next, where the descriptor states more than the width. */
   pitch?: number;
   /** The address of the metadata, where the guest's memory holds the texels compressed. */
   metadata?: number;

@@ -1,6 +1,7 @@
 /** What the resources pass asks of a guest. A guest that has only pointers needs none of it. */
 
 import type { CommonState, Stage } from "../guests/state.js";
+import type { ImageShape } from "../host/reflection.js";
 import type { Builder } from "../ir/builder.js";
 import type { GuestAccess, ImageOperands } from "../ir/guest.js";
 import type { Inst } from "../ir/inst.js";
@@ -75,7 +76,7 @@ export interface ImageRules {
   /** A handle's index in the pool of images or of samplers. */
   poolIndex?(b: Builder, handle: Inst, role: Role): Inst;
   /** For descriptors that hold all there is to know. With both, the shader can filter where the host cannot. */
-  image?(fields: DescriptorFields): DescribedImage;
+  image?(fields: DescriptorFields, shape: ImageShape): DescribedImage;
   sampler?(fields: DescriptorFields): DescribedSampler;
   /** For a lookup in a cube by `faceCoordinates`: its operands by direction. */
   byDirection?(b: Builder, operands: ImageOperands): ImageOperands;

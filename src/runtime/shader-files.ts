@@ -25,14 +25,16 @@ export interface ShaderPaths {
 
 /** Where a guest's code comes with a header beside it, either file stands for both. */
 export function findShaderFiles(path: string): ShaderPaths {
-  const pairs = GUESTS.flatMap(({ bareCode }) => bareCode?.pair ?? []);
   const existing = (candidate: string): string | undefined => (isFile(candidate) ? candidate : undefined);
-  const beside = (file: string, from: "code" | "header", to: "code" | "header"): string | undefined => {
-    const pair = pairs.find((suffixes) => file.endsWith(suffixes[from]));
-    return pair && existing(file.slice(0, -pair[from].length) + pair[to]);
-  };
-  const code = beside(path, "header", "code") ?? path;
-  return { code, ps5Header: beside(code, "code", "header"), state: existing(code + STATE_SUFFIX) };
+  const beside = (file: string, which: "codeOf" | "headerOf"): string | undefined =>
+    GUESTS.flatMap(({ bareCode }) => bareCode?.pair?.[which]?.(file) ?? []).find(existing);
+  const code = beside(path, "codeOf") ?? path;
+  return { code, ps5Header: beside(code, "headerOf"), state: existing(code + STATE_SUFFIX) };
+}
+
+/** Whether a file is only ever read with the code that it lies beside. */
+export function isHeader(path: string): boolean {
+  return GUESTS.some(({ bareCode }) => bareCode?.pair?.isHeader?.(path)) || findShaderFiles(path).ps5Header === path;
 }
 
 /** The limit on its size depends on what it is. */

@@ -125,7 +125,11 @@ test.each([
   ["mesh", `v_mov_b32 v0, 0x200400\n exp prim v0, off, off, off done\n ${POSITION}`],
   ["copy", `v_lshlrev_b32 v0, 2, v0\n buffer_load_dword v9, v0, s[0:3], 0 offen glc slc\n ${POSITION}`],
 ])("bare code is known for another stage: %s", (name, source) => {
-  expectFailure(() => compile(assemble(`${source}\n s_endpgm`)), 3, RegExp(`this is .*${name}`));
+  expectFailure(
+    () => compile(assemble(`${source}\n s_endpgm`), { state: { isa: "rdna2" } }),
+    3,
+    RegExp(`this is .*${name}`),
+  );
 });
 
 test.each([
@@ -133,7 +137,7 @@ test.each([
   [/kills the vertex/, { vsOutCntl: 3 << 20 }, { vsOutCntl: 2 << 20 }],
 ])("a vertex shader is refused: %s", (message, refused, taken) => {
   const code = assemble(`exp pos1 off, off, off, v0\n ${POSITION}\n s_endpgm`);
-  const withState = (state) => compile(code, { state: { stage: "vertex", ngg: false, ...state } });
+  const withState = (state) => compile(code, { state: { isa: "rdna2", stage: "vertex", ngg: false, ...state } });
   expectFailure(() => withState(refused), 3, message);
   expect(withState(taken).reflection.stage).toBe("vertex");
 });
@@ -141,7 +145,7 @@ test.each([
 test("a barycentric that the code chooses is no leftover", () => {
   const source =
     "v_cmp_lt_f32 vcc, 4.0, v2\n v_cndmask_b32 v3, 0, v0, vcc\n exp mrt0 v3, v3, v3, v3 done vm\n s_endpgm";
-  const state = { stage: "fragment", psInputEna: 0x102 };
+  const state = { isa: "rdna2", stage: "fragment", psInputEna: 0x102 };
   const host = { profile: { features: { fragmentShaderBarycentric: false } } };
   expectFailure(() => compile(assemble(source), { state, host }), 3, /barycentrics/);
 });

@@ -7,7 +7,7 @@ const FRONT_FACE = 1 << 12;
 
 function assumed(field, source, waveSize = 64) {
   const code = assemble(`${source}\n exp mrt0 v0, v0, v0, v0 done vm\n s_endpgm`, { waveSize });
-  return compile(code).assumptions.find((assumption) => assumption.field === field).value;
+  return compile(code, { state: { isa: "rdna2" } }).assumptions.find((assumption) => assumption.field === field).value;
 }
 
 test("a float that outlives a compare into the register before it shows a wave of 32", () => {

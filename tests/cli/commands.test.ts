@@ -124,7 +124,7 @@ const example = JSON.parse(readFileSync("examples/collatz/job.json", "utf8"));
 const state = JSON.parse(readFileSync("examples/collatz/collatz.txt.state.json", "utf8"));
 const FAULTY = () => ({
   "cut.bin": assemble("v_mov_b32 v0, 0x12345678\ns_endpgm").subarray(0, 4),
-  "gcn.txt": "c0000300 bf810000",
+  "gcn.txt": "4a020100 e0701000 80000100 bf810000",
   "bad.json": '{"wavesize": 64}',
   "endless.bin": assemble(`s_mov_b32 s8, 0\n${ENDLESS}`),
   "endless.json": { ...example, shader: "endless.bin", state, threads: undefined, groups: [1_000, 1_000] },
@@ -144,7 +144,7 @@ test.each([
   ["compile collatz.txt -o a.spv --report r.json", 2, /--report is for compiling a folder/],
   ["compile collatz.txt -o a.spv --stats a.spv", 2, /two outputs go to a.spv/],
   ["compiel", 2, /Did you mean compile/],
-  ["compile gcn.txt -o a.spv", 3, /gcn.txt: this is GCN/],
+  ["compile gcn.txt -o a.spv", 2, /gcn.txt: this code reads as GCN/],
   ["run job.json --on vulkan --device voodoo", 3, /no device is called "voodoo"/],
   ["compile /dev/zero -o a.spv", 4, /exceeds the 64 MiB/],
   ["run endless.json --time-limit 0.3", 4, /still running after 0.3 s/],

@@ -18,7 +18,7 @@ const HOSTILE = `<img src=x onerror="alert(1)">é.bin`;
 
 /** Stores a constant, so that each number gives another output. */
 function shader(constant) {
-  const code = assemble("v_mov_b32 v1, 0x12345678\nbuffer_store_dword v1, off, s[0:3], 0\ns_endpgm");
+  const code = assemble("v_mov_b32 v1, 0x12345678\nbuffer_store_dword v1, off, s[0:3], 0\ns_endpgm\ns_code_end");
   new DataView(code.buffer).setUint32(4, constant, true);
   return code;
 }
@@ -39,7 +39,7 @@ const compiledAfresh = ({ files }) =>
   files.filter(({ status, cached }) => status !== "skipped" && !cached).map(({ path }) => path);
 
 test("a mixed folder compiles what it can, and reports the rest", () => {
-  const blocked = (...lines) => assemble([...lines, "s_endpgm"].join("\n"));
+  const blocked = (...lines) => assemble([...lines, "s_endpgm", "s_code_end"].join("\n"));
   const { at, build } = workspace({
     "a.bin": shader(1),
     "a.bin.state.json": { waveSize: 32 },

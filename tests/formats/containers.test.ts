@@ -94,15 +94,6 @@ describe("RDNA2", () => {
       /line 4 of the listing is at 0x10, but the line before ends at 0x8/,
     );
   });
-
-  test("GCN is known by its trailer, its encodings or its name", () => {
-    const plain = assemble("v_mov_b32 v0, 0xc0000000\ns_endpgm");
-    const gcn = assemble("s_load_dword s0, s[2:3], 0\ns_endpgm", { cpu: "bonaire", waveSize: 64 });
-    expectFailure(() => loadShader(padded(plain, ...Buffer.from("OrbShdr")), "", { state: ps5 }), 3, /GCN .* trailer/);
-    expectFailure(() => loadShader(gcn), 3, /GCN .* encodings/);
-    expectFailure(() => loadShader(plain, "fs_0x00000000cafe1234_0.bin"), 3, /GCN .* shadPS4/);
-    expect(loadShader(plain).isa).toBe("rdna2");
-  });
 });
 
 describe("Maxwell", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DESCRIPTORS } from "../../src/guests/amd/descriptors/decoding.js";
 import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
+import { RDNA2 } from "../../src/guests/amd/index.js";
 import { decodeImage, decodeSampler } from "../../src/host/draw/known.js";
 import { hostOptions } from "../../src/host/options.js";
 import { PackedMemory } from "../../src/host/packed-memory.js";
@@ -19,13 +19,13 @@ test("an image descriptor gives back what it was made from", () => {
       size: [width, height, 1],
       ...view,
     };
-    expect(decodeImage(DESCRIPTORS, encodeImage(image), "s0")).toMatchObject(image);
+    expect(decodeImage(RDNA2.descriptors, encodeImage(image), "s0")).toMatchObject(image);
   });
   fc.assert(roundTrip, { seed: 1 });
 });
 
 test("a sampler without mipmaps keeps to the first level, and its bias is signed", () => {
-  const sampler = decodeSampler(DESCRIPTORS, [2 | (6 << 3), 0xfff << 12, 0x3f00 | (1 << 20), 2 << 30], false);
+  const sampler = decodeSampler(RDNA2.descriptors, [2 | (6 << 3), 0xfff << 12, 0x3f00 | (1 << 20), 2 << 30], false);
   expect(sampler).toMatchObject({ magFilter: "linear", minFilter: "nearest", lodBias: -1, maxLod: 0.25 });
   expect([...sampler.wrap, sampler.border]).toEqual(["clamp-to-edge", "clamp-to-border", "repeat", "opaque-white"]);
 });

@@ -1,7 +1,7 @@
 /** Images whose format the host lacks, which the shader converts. */
 import { describe, expect, test } from "vitest";
-import { FORMAT_CODES, texelFormat } from "../../src/guests/amd/descriptors/formats.js";
-import { encodeImage } from "../../src/guests/amd/descriptors/layouts.js";
+import { texelFormat } from "../../src/guests/amd/descriptors/formats.js";
+import { encodeImage, RDNA2_LAYOUTS } from "../../src/guests/amd/descriptors/layouts.js";
 import { texelBytes } from "../../src/host/texel-format.js";
 import { compile, compileToWgsl, resolveBindings } from "../../src/index.js";
 import { eachLane, INPUT, runAssembly } from "../support/guest-memory.js";
@@ -118,19 +118,22 @@ test("two texels of 4:2:2 share red and blue", () => {
 test("storing what was loaded gives the same texels back, in every format that has single texels", () => {
   const copy = `${LOAD}\nv_add_nc_u32 v10, 4, v10\nimage_store v[1:4], v[10:11], s[4:11] dmask:15 dim:SQ_RSRC_IMG_2D unorm`;
   const hasSingle = (format) => format.channels.length > 0 && texelBytes(format) !== 12 && !(format.starts?.length > 1);
-  const changed = FORMAT_CODES.filter((code) => hasSingle(texelFormat(code))).filter((code) => {
-    const format = texelFormat(code);
-    const bytes = texelBytes(format);
-    const texels = Uint8Array.from({ length: 128 }, (_, i) => (i < 4 * bytes ? 0x11 + ((i * 37) & 0x2a) : 0));
-    const job = { userData: row(code), results: 4, on: "interpreter" };
-    const [stored] = runAssembly(copy, {
-      ...job,
-      state: { workgroupSize: [4, 1, 1] },
-      memory: [[INPUT, texels]],
-    }).memory;
-    const { lanes } = runAssembly(LOAD, { ...job, memory: [[INPUT, stored]] });
-    return `${lanes.slice(0, 4)}` !== `${lanes.slice(4)}` || stored.subarray(4 * bytes).every((byte) => byte === 0);
-  });
+  const changed = [...RDNA2_LAYOUTS.imageFormats.all.keys()]
+    .filter(texelFormat)
+    .filter((code) => hasSingle(texelFormat(code)))
+    .filter((code) => {
+      const format = texelFormat(code);
+      const bytes = texelBytes(format);
+      const texels = Uint8Array.from({ length: 128 }, (_, i) => (i < 4 * bytes ? 0x11 + ((i * 37) & 0x2a) : 0));
+      const job = { userData: row(code), results: 4, on: "interpreter" };
+      const [stored] = runAssembly(copy, {
+        ...job,
+        state: { workgroupSize: [4, 1, 1] },
+        memory: [[INPUT, texels]],
+      }).memory;
+      const { lanes } = runAssembly(LOAD, { ...job, memory: [[INPUT, stored]] });
+      return `${lanes.slice(0, 4)}` !== `${lanes.slice(4)}` || stored.subarray(4 * bytes).every((byte) => byte === 0);
+    });
   expect(changed).toEqual([]);
 });
 

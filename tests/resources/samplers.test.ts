@@ -1,7 +1,7 @@
 /** The fields of samplers and images that a host's own lack. */
 import { describe, expect, test } from "vitest";
-import { DESCRIPTORS } from "../../src/guests/amd/descriptors/decoding.js";
 import { encodeImage, encodeSampler, IMAGE_FIELDS, SAMPLER_FIELDS } from "../../src/guests/amd/descriptors/layouts.js";
+import { RDNA2 } from "../../src/guests/amd/index.js";
 import { Decoder } from "../../src/guests/amd/isa/decode.js";
 import { decodeSampler } from "../../src/host/draw/known.js";
 import { compile, compileToWgsl, resolveBindings } from "../../src/index.js";
@@ -149,13 +149,13 @@ test("depths are compared in the shader as lavapipe compares them", () => {
 
 test("a host's sampler is told of the second bias, of rounding before the clamp, and of anisotropy", () => {
   const fields = { lodBias: 256, secondBias: 56, roundsBeforeClamp: 1, minLod: 448, maxLod: 704, anisotropy: 3 };
-  expect(decodeSampler(DESCRIPTORS, samplerWith(fields), false)).toMatchObject({
+  expect(decodeSampler(RDNA2.descriptors, samplerWith(fields), false)).toMatchObject({
     lodBias: 0.5,
     minLod: 1.25,
     maxLod: 2.25,
     maxAnisotropy: 1,
   });
-  expect(decodeSampler(DESCRIPTORS, samplerWith({ anisotropy: 3, minFilter: 3 }), false).maxAnisotropy).toBe(8);
+  expect(decodeSampler(RDNA2.descriptors, samplerWith({ anisotropy: 3, minFilter: 3 }), false).maxAnisotropy).toBe(8);
 });
 
 describe("stale", () => {

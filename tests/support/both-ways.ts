@@ -1,7 +1,7 @@
 /** Runs GLSL on lavapipe twice: as it is, and recompiled from the code that RADV makes of it. */
 
-import { texelFormat, texelFormatCode } from "../../src/guests/amd/descriptors/formats.js";
-import { encodeImage, encodeSampler } from "../../src/guests/amd/descriptors/layouts.js";
+import { texelFormat } from "../../src/guests/amd/descriptors/formats.js";
+import { encodeImage, encodeSampler, RDNA2_LAYOUTS } from "../../src/guests/amd/descriptors/layouts.js";
 import { texelBytes } from "../../src/host/texel-format.js";
 import { bindListed } from "../../src/runtime/job/bind.js";
 import { DeviceData } from "../../src/runtime/job/device-data.js";
@@ -89,6 +89,6 @@ function guestJob(spirv, listed, draw, aco, state) {
 }
 
 function texelBufferDescriptor(address, { format: name, size }) {
-  const format = texelFormatCode(name);
+  const format = RDNA2_LAYOUTS.imageFormats.codeOf(name);
   return bufferDescriptor(address, size[0], { stride: texelBytes(texelFormat(format)), rangeCheck: 0, format });
 }

@@ -86,6 +86,11 @@ export const RADV_BUILDS: Record<string, GuestCompiler> = {
   "LLVM, wave32, NGG": radv({ llvm: true, waveSize: 32, ngg: true }),
 };
 
+export const GCN_BUILDS: Record<string, GuestCompiler> = {
+  ACO: radv({ family: "bonaire" }),
+  LLVM: radv({ family: "bonaire", llvm: true }),
+};
+
 export const NAK: GuestCompiler = {
   stages: (source) =>
     "vertex" in source ? nakStages(source) : [nakCompile(source, "compute", pipelineLayout([source]))],
@@ -112,7 +117,10 @@ export function clang(options: OpenClOptions): OpenClCompiler {
     options,
     dispatch(program) {
       const { groups, workgroupSize, buffers } = program;
-      const code = compileOpenCl(asOpenCl(program), { ...options, flags: OPENCL_FLAGS }).bytes;
+      const code = compileOpenCl(asOpenCl(program), {
+        ...options,
+        flags: [...OPENCL_FLAGS, ...(options.flags ?? [])],
+      }).bytes;
       const args = [INPUT_BINDING, RESULT_BINDING].map((at) => ({
         kind: "buffer" as const,
         bytes: bytesOf(buffers[at]!),
@@ -121,3 +129,9 @@ export function clang(options: OpenClOptions): OpenClCompiler {
     },
   };
 }
+
+export const GCN_CLANG: Record<string, OpenClCompiler> = {
+  clang: clang({ cpu: "gfx700" }),
+  // Pointers go through buffer instructions.
+  "clang, addr64": clang({ cpu: "gfx700", flags: ["-Xclang", "-target-feature", "-Xclang", "-flat-for-global"] }),
+};

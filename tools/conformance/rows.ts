@@ -1,7 +1,18 @@
 /** Every conformance run. Most are corpus × guest compilers × targets; docs/testing.md has the method of each. */
 
 import { digest } from "../corpus/cache.js";
-import { type Compiler, clang, GLSLANG, NAK, NOUVEAU, outlinedNak, RADV_BUILDS, radv } from "./compilers.js";
+import {
+  type Compiler,
+  clang,
+  GCN_BUILDS,
+  GCN_CLANG,
+  GLSLANG,
+  NAK,
+  NOUVEAU,
+  outlinedNak,
+  RADV_BUILDS,
+  radv,
+} from "./compilers.js";
 import { DARKTABLE_LAUNCHES } from "./corpora/darktable.js";
 import {
   PIGLIT_FIRST_DRAWS,
@@ -16,18 +27,19 @@ import { GGML_LAUNCHES, GGML_SHADERS } from "./corpora/ggml.js";
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
-import { type Host, interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
+import { builds, type Host, interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
 import type { Environment, Row, Suite } from "./harness/suite.js";
 import { type Compilers, type Corpus, everyNth, matrix, row, together } from "./matrix.js";
-import { maxwellFamilies, rdna2Opcodes } from "./run/instructions.js";
+import { amdOpcodes, maxwellFamilies } from "./run/instructions.js";
 import { HOST_ROUNDING } from "./run/recompiled.js";
 import { DETERMINISM } from "./suites/determinism.js";
 import { ERASED_MERGES } from "./suites/erased-merges.js";
+import { GCN_SYNTAX } from "./suites/gcn-syntax.js";
 import { GRAPHS } from "./suites/graphs.js";
 import { LIBCLC } from "./suites/libclc.js";
 import { LOCK_STEP } from "./suites/lock-step.js";
 import { PIGLIT_ON_NOUVEAU } from "./suites/maxwell-piglit.js";
-import { RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
+import { GCN_OPCODES, RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
 import { RDNA2_SYNTAX } from "./suites/rdna2-syntax.js";
 import { SHADER_CALLS } from "./suites/shader-calls.js";
 import { acceptedWgsl, becomesMsl, ifInputIsValid, perThread, validSpirv } from "./targets/compiled.js";
@@ -48,6 +60,8 @@ const FRONT_ENDS = { glslang: GLSLANG, ACO: radv(), NAK };
 const MESA = { "ACO, wave64": radv({ waveSize: 64 }), "ACO, wave32": radv({ waveSize: 32 }), NAK };
 const CLANG = { clang: clang({ waveSize: 64 }) };
 const CLANG_BUILDS = { "clang, wave64": clang({ waveSize: 64 }), "clang, wave32": clang({ waveSize: 32 }) };
+const GCN_ACO = { ACO: GCN_BUILDS.ACO! };
+const GCN_FLAT = { clang: GCN_CLANG.clang! };
 
 const DRAWN = onLavapipe("lavapipe", HOST_ROUNDING);
 const FUSED = onLavapipe("fused in software");
@@ -134,7 +148,7 @@ export const ROWS: Record<string, Row> = {
       onInterpreter("auto, interpreter"),
       onInterpreter("dispatch --keep-masks, interpreter", { structurizer: "dispatch", keepMasks: true }),
     ],
-    instructionsOf: rdna2Opcodes,
+    instructionsOf: amdOpcodes,
   }),
   pictures: row({
     goal: 0.95,
@@ -142,7 +156,7 @@ export const ROWS: Record<string, Row> = {
     corpus: scenes(),
     compilers: RADV_BUILDS,
     targets: [DRAWN, becomesMsl, validWithNoState, drawsWithNoState, onlyFor("navi21, wave64, NGG", FUSED)],
-    instructionsOf: rdna2Opcodes,
+    instructionsOf: amdOpcodes,
   }),
   "shader-tests": row({
     goal: 0.95,
@@ -164,7 +178,7 @@ export const ROWS: Record<string, Row> = {
     corpus: openClTests("all"),
     compilers: CLANG_BUILDS,
     targets: [onLavapipe(), onInterpreter()].map(alsoToTheLetter),
-    instructionsOf: rdna2Opcodes,
+    instructionsOf: amdOpcodes,
     environment: lavapipeLanes(4),
   }),
   darktable: together(1, {
@@ -201,6 +215,71 @@ export const ROWS: Record<string, Row> = {
   rocr: row({ goal: 1, corpus: unrun.ROCR_KERNELS, compilers: { AMD: {} }, targets: [validSpirv, validWithNoState] }),
   "rdna2-opcodes": { goal: 1, suite: RDNA2_OPCODES },
   "rdna2-syntax": { goal: 1, suite: RDNA2_SYNTAX },
+
+  "gcn-random": together(1, {
+    programs: matrix({
+      corpus: programs.mixedPrograms(200),
+      compilers: (seed) => ({ ...GCN_ACO, ...(Number(seed) % 5 === 0 && GCN_CLANG) }),
+      targets: [onLavapipe(), onInterpreter(), onlyFor("ACO", onDawn())],
+      instructionsOf: amdOpcodes,
+      environment: lavapipeLanes(4),
+    }),
+    draws: matrix({
+      corpus: RANDOM_SCENES,
+      compilers: (seed) => oneOf(GCN_BUILDS, Number(seed)),
+      targets: [DRAWN],
+      instructionsOf: amdOpcodes,
+    }),
+    waves: matrix({
+      corpus: { ...WAVE_PROGRAMS, cases: () => builds(["gcn"]) },
+      compilers: { ACO: {} },
+      targets: [onHosts(() => [lavapipeHost(), ...interpreters().slice(3, 6)])],
+      instructionsOf: amdOpcodes,
+    }),
+  }),
+  "gcn-pictures": row({
+    goal: 0.95,
+    corpus: scenes(),
+    compilers: GCN_BUILDS,
+    targets: [DRAWN, validWithNoState, drawsWithNoState, onlyFor("ACO", onDawn())],
+    instructionsOf: amdOpcodes,
+  }),
+  "gcn-shader-tests": row({
+    goal: 0.95,
+    corpus: PIGLIT_SCRIPTS,
+    compilers: (name) => oneOf(GCN_BUILDS, hashOf(name)),
+    targets: [withScriptTotals(DRAWN), validWithNoState],
+    mayRefuse: true,
+    instructionsOf: amdOpcodes,
+  }),
+  "gcn-opencl": row({
+    goal: 0.995,
+    corpus: openClTests("all"),
+    compilers: (name) => oneOf(GCN_CLANG, hashOf(name)),
+    targets: [onLavapipe(), onInterpreter()],
+    instructionsOf: amdOpcodes,
+    environment: lavapipeLanes(4),
+  }),
+  "gcn-programs": together(1, {
+    gamescope: matrix({
+      corpus: GAMESCOPE,
+      compilers: GCN_ACO,
+      targets: [validSpirv, validWithNoState, onLavapipe()],
+      mayRefuse: true,
+    }),
+    vkBasalt: matrix({ corpus: VKBASALT, compilers: GCN_ACO, targets: [validSpirv, validWithNoState, DRAWN] }),
+    "piglit's compute": matrix({
+      corpus: unrun.PIGLIT_COMPUTE,
+      compilers: GCN_ACO,
+      targets: [validSpirv],
+      mayRefuse: true,
+    }),
+    darktable: matrix({ corpus: unrun.DARKTABLE_KERNELS, compilers: GCN_FLAT, targets: [validSpirv] }),
+    "darktable against PoCL": matrix({ corpus: DARKTABLE_LAUNCHES, compilers: GCN_FLAT, targets: [onLavapipe()] }),
+    ggml: matrix({ corpus: everyNth(8, GGML_SHADERS), compilers: GCN_ACO, targets: [validSpirv], mayRefuse: true }),
+  }),
+  "gcn-opcodes": { goal: 1, suite: GCN_OPCODES },
+  "gcn-syntax": { goal: 1, suite: GCN_SYNTAX },
 
   "maxwell-random": row({
     goal: 1,

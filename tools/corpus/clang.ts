@@ -8,7 +8,7 @@ const CLANG = "clang-19";
 
 export interface OpenClOptions {
   waveSize?: 32 | 64;
-  cpu?: "gfx1030" | "gfx1013";
+  cpu?: "gfx1030" | "gfx1013" | "gfx700";
   standard?: "CL1.2" | "CL2.0";
   /** More arguments for clang. Included files are taken to be as fixed as the packages they come from. */
   flags?: readonly string[];

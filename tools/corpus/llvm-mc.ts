@@ -1,10 +1,10 @@
-/** RDNA2 assembly to machine code, by LLVM's assembler. */
+/** AMD's assembly to machine code, by LLVM's assembler. */
 import { cached, compiling, readBytes } from "./cache.js";
 import { versionStamp } from "./programs.js";
 
 export interface AssemblerOptions {
   waveSize?: 32 | 64;
-  cpu?: "gfx1030" | "gfx1013";
+  cpu?: "gfx1030" | "gfx1013" | "gfx700";
 }
 
 /** The bytes of the `.text` section. */

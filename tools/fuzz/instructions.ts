@@ -1,5 +1,8 @@
 /** Programs of one random instruction, whose results are kept alive. They take every opcode to the back end cheaply. */
+import { Decoder } from "../../src/guests/amd/isa/decode.js";
+import type { Chip } from "../../src/guests/amd/isa/opcode.js";
 import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
+import { FORMS, randomWords } from "../conformance/gcn/encodings.js";
 import { OPCODE_SLOTS } from "../conformance/rdna2/encodings.js";
 import { bytesOf } from "../corpus/bytes.js";
 import { assemble } from "../corpus/llvm-mc.js";
@@ -17,10 +20,13 @@ const RDNA2_ENDS = {
   fragment: ["buffer_load_dwordx4 v[0:3], off, s[8:11], 0", "exp mrt0 v0, v1, v2, v3 done vm"],
 };
 
-export function rdna2Frame(stage: keyof typeof RDNA2_ENDS): Uint8Array {
+export function amdFrame(stage: keyof typeof RDNA2_ENDS, cpu: Chip = "gfx1030"): Uint8Array {
   const [fill, keep] = RDNA2_ENDS[stage];
-  return assemble(`${fill}
-    .rept ${RDNA2_GAP_WORDS}\ns_nop 0\n.endr\nv_cndmask_b32 v0, v0, v3, vcc\nv_xor_b32 v1, s0, v1\n${keep}\ns_endpgm`);
+  return assemble(
+    `${fill}
+    .rept ${RDNA2_GAP_WORDS}\ns_nop 0\n.endr\nv_cndmask_b32 v0, v0, v3, vcc\nv_xor_b32 v1, s0, v1\n${keep}\ns_endpgm`,
+    { cpu },
+  );
 }
 
 /** Mostly draws the registers that the frame fills and keeps. */
@@ -35,6 +41,13 @@ export function withRdna2Instruction(frame: Uint8Array, random: Random): Uint8Ar
   const words = random.pick(OPCODE_SLOTS)(new LowRegisters(random.word()));
   const code = frame.slice();
   code.set(bytesOf(Uint32Array.from(words.slice(0, RDNA2_GAP_WORDS))), RDNA2_GAP_OFFSET);
+  return code;
+}
+
+export function withGcnInstruction(frame: Uint8Array, random: Random): Uint8Array {
+  const code = frame.slice();
+  const words = bytesOf(Uint32Array.from(randomWords(random.pick(FORMS), new LowRegisters(random.word()))));
+  code.set(words.subarray(0, new Decoder(Buffer.concat([words], 12), "gfx700").tryDecode(0)?.size), RDNA2_GAP_OFFSET);
   return code;
 }
 

@@ -1,4 +1,5 @@
 /** Every parser of ours, with inputs for it. */
+
 import { readFileSync } from "node:fs";
 import { encodeFrame, FrameType } from "../../src/cli/serve/frames.js";
 import { loadShader } from "../../src/driver/load.js";
@@ -12,6 +13,7 @@ import { dksh, ps5Header, ps5Package, sharpEmuListing } from "../corpus/containe
 import { compileGlsl } from "../corpus/glslang.js";
 import { assemble } from "../corpus/llvm-mc.js";
 import { nakCompile } from "../corpus/nak/compile.js";
+import { type Ps4Shader, ps4Code, ps4Gles, ps4Sb, ps4Shdr } from "../corpus/ps4-files.js";
 import type { Random } from "../corpus/random.js";
 import { SWITCH_SAMPLES } from "../corpus/switch-samples.js";
 import {
@@ -24,7 +26,13 @@ import {
   checkSpirv,
   checkUnstructured,
 } from "./checks.js";
-import { maxwellFrame, rdna2Frame, withMaxwellInstruction, withRdna2Instruction } from "./instructions.js";
+import {
+  amdFrame,
+  maxwellFrame,
+  withGcnInstruction,
+  withMaxwellInstruction,
+  withRdna2Instruction,
+} from "./instructions.js";
 import { mutate, rewire } from "./mutate.js";
 import {
   BRANCHES,
@@ -80,9 +88,45 @@ function ps5(): Uint8Array[] {
   return [ps5Package(header, tiny())];
 }
 
-function rdna2Opcodes(share: number, stage: "compute" | "fragment"): Target {
-  const target = compiled(share, 4, { isa: "rdna2", stage, waveSize: 64 }, () => [rdna2Frame(stage)]);
+function amdOpcodes(share: number, stage: "compute" | "fragment"): Target {
+  const target = compiled(share, 4, { isa: "rdna2", stage, waveSize: 64 }, () => [amdFrame(stage)]);
   return { ...target, mutate: withRdna2Instruction };
+}
+
+function gcnOpcodes(share: number, stage: "compute" | "fragment"): Target {
+  return {
+    ...compiled(share, 4, { isa: "gcn", stage }, () => [amdFrame(stage, "gfx700")]),
+    mutate: withGcnInstruction,
+  };
+}
+
+const BONAIRE = { family: "bonaire" } as const;
+const gcnStages = (): Uint8Array[] =>
+  Object.values(acoGraphics(graphicsSpirv().vertex, graphicsSpirv().fragment, BONAIRE)).map(({ code }) => code);
+
+/** The code is as short as can be, so that most damage is to what lies round it. */
+function ps4Files(): Uint8Array[] {
+  const gcn = (source: string): Uint8Array => assemble(`${source}\ns_endpgm`, { cpu: "gfx700" });
+  const shaders: Ps4Shader[] = [
+    { stage: "compute", code: gcn("buffer_store_dword v0, off, s[0:3], 0"), registers: [0, 8, 64, 1, 1] },
+    {
+      stage: "vertex",
+      code: gcn("s_swappc_b64 s[0:1], s[0:1]\nexp pos0 v4, v5, v4, v5 done\nexp param0 v4, v4, v4, v4"),
+      slots: [[0x12, 0, 0, 0]],
+      registers: [0, 4, 0, 4, 0],
+      inputs: [[0, 4, 2]],
+      exports: [[0x10, 0]],
+    },
+    {
+      stage: "fragment",
+      code: gcn("s_buffer_load_dword s0, s[0:3], 0\nv_interp_mov_f32 v0, p0, attr0.x\nexp mrt0 v0, v0, v0, v0 done vm"),
+      slots: [[2, 15, 0, 0]],
+      registers: [0, 8, 0, 9, 2, 2, 1, 0, 0x10, 15],
+      inputs: [[0x410]],
+      embedded: new Uint8Array(16),
+    },
+  ];
+  return shaders.flatMap((shader) => [ps4Code(shader), ps4Shdr(shader), ps4Sb(shader), ps4Gles(shader)]);
 }
 
 function maxwellOpcodes(share: number, stage: "compute" | "fragment" | "geometry", keep: string): Target {
@@ -94,7 +138,7 @@ let stateCode: Record<string, Uint8Array> | undefined;
 
 function checkState(bytes: Uint8Array): void {
   const state = parseState(parseJson(bytes));
-  stateCode ??= { rdna2: tiny(), maxwell: tinyMaxwell() };
+  stateCode ??= { rdna2: tiny(), gcn: tiny(), maxwell: tinyMaxwell() };
   checkGuest(loadShader(stateCode[state.isa ?? "rdna2"]!, "", { state }));
 }
 
@@ -117,9 +161,18 @@ export const TARGETS: Record<string, Target> = {
   "rdna2-wave32": compiled(1, 4, { isa: "rdna2", stage: "compute", waveSize: 32 }, () => aco(32)),
   "rdna2-vertex": compiled(1, 4, { isa: "rdna2", stage: "vertex" }, acoStage("vertex")),
   "rdna2-fragment": compiled(2, 4, { isa: "rdna2", stage: "fragment" }, acoStage("fragment")),
-  "rdna2-compute-opcodes": rdna2Opcodes(10, "compute"),
-  "rdna2-fragment-opcodes": rdna2Opcodes(6, "fragment"),
+  "rdna2-compute-opcodes": amdOpcodes(10, "compute"),
+  "rdna2-fragment-opcodes": amdOpcodes(6, "fragment"),
   "rdna2-decoder": listed(120, 4, { isa: "rdna2" }, acoStage("fragment")),
+  "gcn-compute": compiled(1, 4, { isa: "gcn", stage: "compute" }, () =>
+    computeSpirv().map((spirv) => acoCompute(spirv, BONAIRE).code),
+  ),
+  "gcn-graphics": compiled(2, 4, {}, gcnStages),
+  "gcn-compute-opcodes": gcnOpcodes(6, "compute"),
+  "gcn-fragment-opcodes": gcnOpcodes(4, "fragment"),
+  "gcn-decoder": listed(120, 4, { isa: "gcn" }, gcnStages),
+  "gcn-files": compiled(80, 4, {}, ps4Files),
+  "gcn-code-object": compiled(4, 4, {}, () => [compileOpenCl(SMALL_KERNEL, { cpu: "gfx700" }).bytes]),
   "maxwell-compute": compiled(1, 8, { isa: "maxwell", stage: "compute" }, nak),
   "maxwell-vertex": compiled(1, 8, { isa: "maxwell" }, nakStage("vertex")),
   "maxwell-fragment": compiled(2, 8, { isa: "maxwell" }, nakStage("fragment")),

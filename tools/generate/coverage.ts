@@ -2,11 +2,14 @@
  * Writes docs/conformance/coverage.{json,md}: which guest instructions are translated, and what has judged each.
  * A corpus's list is made again where the cache holds whole runs of its rows, and is otherwise kept.
  */
+
 import { readFileSync, writeFileSync } from "node:fs";
+import type { Chip } from "../../src/guests/amd/isa/opcode.js";
 import { allOpcodes } from "../../src/guests/amd/isa/opcodes.js";
 import { reasonUntranslated } from "../../src/guests/amd/lift/untranslated.js";
 import { allLayouts } from "../../src/guests/maxwell/isa/layout.js";
 import * as maxwell from "../../src/guests/maxwell/lift/table.js";
+import { GCN_PROBE_SETS } from "../conformance/gcn/sets.js";
 import { readStore } from "../conformance/harness/store.js";
 import * as rdna2 from "../conformance/rdna2/coverage.js";
 import { ROWS } from "../conformance/rows.js";
@@ -38,16 +41,25 @@ function maxwellTested(): string[] {
   return text.replace(/\/\/.*|\/\*.*/g, "").match(/(?<![.\w])[A-Z]\w+/g)!;
 }
 
+function amdInstructions(chip: Chip): Guest["instructions"] {
+  return allOpcodes(chip).map((each) => [each.name, rdna2.isTranslated(each) ? undefined : reasonUntranslated(each)]);
+}
+
 const GUESTS: Record<string, Guest> = {
   RDNA2: {
-    instructions: allOpcodes().map((each) => [
-      each.name,
-      rdna2.isTranslated(each) ? undefined : reasonUntranslated(each),
-    ]),
+    instructions: amdInstructions("gfx1030"),
     witnesses: {
       "its source on lavapipe": () => passedIn("random", "pictures"),
       "the values in piglit's OpenCL tests": () => passedIn("opencl"),
       "only a model-written reading of the manual": rdna2.probedOpcodes,
+    },
+  },
+  GCN: {
+    instructions: amdInstructions("gfx700"),
+    witnesses: {
+      "its source on lavapipe, or piglit": () => passedIn("gcn-random", "gcn-pictures", "gcn-shader-tests"),
+      "the values in piglit's OpenCL tests": () => passedIn("gcn-opencl"),
+      "only a model-written reading of the manual": () => rdna2.probedOpcodes(GCN_PROBE_SETS),
     },
   },
   Maxwell: {

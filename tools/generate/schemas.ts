@@ -43,7 +43,8 @@ export function withStateTable(page: string): string {
   const rows = Object.entries(stateSchema().shape)
     .filter(([name]) => !(name in fileFields))
     .map(([name, field]) => {
-      const guest = GUESTS.find(({ stateFields }) => name in stateFields)?.title ?? "all";
+      const owners = GUESTS.filter(({ stateFields }) => name in stateFields);
+      const guest = owners.map(({ title }) => title).join(", ") || "all";
       return [`\`${name}\``, guest, z.globalRegistry.get(field)!.description!];
     });
   return withTable(page, ["Field", "Guest", "Holds"], rows);

@@ -40,12 +40,12 @@ export async function fromFiles(dropped: readonly File[], current: Source): Prom
   if (job && typeof job.shader !== "string") throw new Error("The playground runs no draw. Use wavelift run.");
   const named = new Set(namedFiles([parsed, current.state, current.job]));
   const data = dropped.filter(({ name }) => named.has(name));
-  const header = dropped.find(({ name }) => /\.header$/i.test(name));
+  const header = dropped.find(({ name }) => /\.(header|fetch\.bin)$/i.test(name));
   const isShader = (file: File): boolean =>
     job ? file.name === baseName(String(job.shader)) : ![...jsonFiles, ...data, header].includes(file);
   const [code, ...others] = dropped.filter(isShader);
   if (others.length > 0 || jobs.length > 1 || states.length > 1) {
-    throw new Error("Open one shader at a time, with its .state.json, .header or job if it has one.");
+    throw new Error("Open one shader at a time, with its .state.json, .header, .fetch.bin or job if it has one.");
   }
   if (job && code === undefined && baseName(String(job.shader)) !== current.name) {
     throw new Error(`The job is for ${job.shader}. Open the two together.`);

@@ -4,7 +4,7 @@ import { SingleBar } from "cli-progress";
 import { parseJson } from "../../formats/json.js";
 import { isWithin, realPath } from "../../runtime/confined-folder.js";
 import { isFile, makeFolder, readFile, statOf } from "../../runtime/files.js";
-import { findShaderFiles, readStateFile, STATE_SUFFIX } from "../../runtime/shader-files.js";
+import { isHeader, readStateFile, STATE_SUFFIX } from "../../runtime/shader-files.js";
 import { badUsage, blaming } from "../../support/errors.js";
 import { targetNamed } from "../../targets/index.js";
 import type { Failure } from "../failure.js";
@@ -88,7 +88,7 @@ function protectInputs(input: string, { report, html, compare }: CompileFlags): 
 /** A state or a header is read with its shader, and gets no row of its own. */
 function isCompanion(root: string, path: string): boolean {
   if (path.endsWith(STATE_SUFFIX)) return isFile(join(root, path.slice(0, -STATE_SUFFIX.length)));
-  return findShaderFiles(join(root, path)).ps5Header === join(root, path);
+  return isHeader(join(root, path));
 }
 
 async function compileAll(

@@ -12,6 +12,10 @@ export const AMD_ASSUMED = assumptionRows({
   frontFace: ["state", "barycCntl", "Whether the front face is a float or an integer."],
   colorPacking: ["state", "colorExportFormat", "The format of a packed colour."],
   floatTargets: ["state", "targetTypes", "A render target that is given 32 bits holds floats."],
+  vertexInputs: ["state", "fetchShader", "With no fetch shader, the host gives the vertex inputs."],
+  floatAttributes: ["state", "attributeTypes", "Such an input holds floats."],
+  stepRates: ["state", "instanceStepRates", "Per-instance data moves on with every instance."],
+  imageShape: ["state", "memory", "An image's shape on GCN, from the addresses that the code prepares."],
   bufferDescriptor: ["state", "memory", "A buffer's addressing or format, from how the code uses it."],
   borderColors: [
     "state",

@@ -5,6 +5,7 @@ import { LIMITS, tooMany } from "../../support/limits.js";
 import type { ShaderEntry } from "../guest.js";
 import { instructionText } from "./disassembler/index.js";
 import { transferOf } from "./flow/code-map.js";
+import { chipOf, generationOf } from "./generation.js";
 import { Decoder } from "./isa/decode.js";
 import { Instruction } from "./isa/instruction.js";
 import { inferTarget, inferWaveSize } from "./lift/infer.js";
@@ -20,11 +21,11 @@ interface DataWord {
 /** A kernel's listing has what it reaches, callees included. Raw code is listed whole. */
 export function disassembleAmd(code: Uint8Array, entry: ShaderEntry<AmdState>): { offset: number; text: string }[] {
   const { state } = entry;
-  let items = (state.kernel && reachable(code, entry)) ?? sweep(new Decoder(code, state.target), entry);
+  let items = (state.kernel && reachable(code, entry)) ?? sweep(new Decoder(code, chipOf(state)), entry);
   const instructions = items.filter((item) => item instanceof Instruction);
-  const chip = state.target ?? inferTarget(instructions)?.value ?? "gfx1030";
-  if (chip !== (state.target ?? "gfx1030")) items = sweep(new Decoder(code, chip), entry);
-  const waveSize = state.waveSize ?? inferWaveSize(instructions).value;
+  const chip = chipOf(state) ?? inferTarget(instructions)?.value ?? "gfx1030";
+  if (chip !== (chipOf(state) ?? "gfx1030")) items = sweep(new Decoder(code, chip), entry);
+  const waveSize = generationOf(state).fixed?.waveSize ?? state.waveSize ?? inferWaveSize(instructions).value;
   return items.map((item) => ({
     offset: item.offset,
     text:

@@ -1,14 +1,15 @@
-/** AMD's RDNA2, the PS5's GPU. See docs/rdna2.md. */
+/** AMD's RDNA2, the PS5's GPU, and GCN, the PS4's. See docs/rdna2.md and docs/gcn.md. */
 
 import type { Compilation } from "../../driver/compilation.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { Traffic } from "../../simt/races/traffic.js";
 import { Workgroup } from "../../simt/workgroup.js";
 import type { Guest } from "../guest.js";
-import { CONTAINERS } from "./containers/index.js";
-import { BARE_CODE } from "./containers/raw-code.js";
-import { DESCRIPTORS } from "./descriptors/decoding.js";
+import { GCN_CONTAINERS, RDNA2_CONTAINERS } from "./containers/index.js";
+import { GCN_CODE, RDNA2_CODE } from "./containers/raw-code.js";
+import { descriptorRules } from "./descriptors/decoding.js";
 import { disassembleAmd } from "./disassemble.js";
+import * as generations from "./generation.js";
 import { LAUNCHER } from "./launch/index.js";
 import { liftAmd } from "./lift/index.js";
 import { separateLanes } from "./masks/index.js";
@@ -18,6 +19,7 @@ import { amdOp } from "./ops.js";
 import { recognizeDerivatives } from "./passes/derivatives.js";
 import { exposeDescriptorIndexes } from "./passes/descriptor-indexes.js";
 import { lowerExponents } from "./passes/exponents.js";
+import { shapeImages } from "./passes/image-shapes.js";
 import { lowerInterpolation } from "./passes/interpolation.js";
 import { findWantedBarycentrics } from "./passes/leftovers.js";
 import { addThreadIds } from "./passes/thread-ids.js";
@@ -25,27 +27,27 @@ import { dropUnusedBits } from "./passes/unused-bits.js";
 import { lowerCubeProjections } from "./resources/cube.js";
 import { resourceRules } from "./resources/index.js";
 import type { AmdState } from "./state.js";
-import { AMD_FIELDS } from "./state.js";
+import { GCN_FIELDS, RDNA2_FIELDS } from "./state.js";
 
 const isFragment = (c: Compilation): boolean => c.state.stage === "fragment";
 
 const lacksBarycentrics = (c: Compilation): boolean =>
   isFragment(c) && !c.host.profile.features.fragmentShaderBarycentric;
 
-export const RDNA2: Guest<AmdState> = {
-  name: "rdna2",
-  title: "RDNA2",
-  stateFields: AMD_FIELDS,
-  containers: CONTAINERS,
-  bareCode: BARE_CODE,
+const FRONT_END: Omit<Guest<AmdState>, "name" | "title" | "stateFields" | "containers"> = {
   disassemble: disassembleAmd,
   lift: liftAmd,
   ops: amdOp,
   passes: {
     idioms: [
+      { name: "image-shapes", when: (c) => c.fn.mayHave(amdOp.imageAddresses), ordered: true, run: shapeImages },
       { name: "derivatives", when: isFragment, ordered: true, run: (c) => recognizeDerivatives(c.fn) },
       { name: "barycentrics", when: lacksBarycentrics, ordered: true, run: (c) => findWantedBarycentrics(c.fn) },
-      { name: "unused-bits", ordered: true, run: (c) => dropUnusedBits(c.fn) },
+      {
+        name: "unused-bits",
+        ordered: true,
+        run: (c) => dropUnusedBits(c.fn, generations.generationOf(c.state).descriptors),
+      },
       { name: "thread-ids", ordered: true, run: addThreadIds },
       { name: "lanes", ordered: true, run: lanes },
       { name: "descriptor-indexes", ordered: true, run: (c) => exposeDescriptorIndexes(c.fn) },
@@ -58,8 +60,27 @@ export const RDNA2: Guest<AmdState> = {
   },
   hasMasks: true,
   resources: resourceRules,
-  descriptors: DESCRIPTORS,
   launcher: LAUNCHER,
+};
+
+export const RDNA2: Guest<AmdState> = {
+  ...FRONT_END,
+  name: generations.RDNA2.name,
+  title: generations.RDNA2.title,
+  stateFields: RDNA2_FIELDS,
+  containers: RDNA2_CONTAINERS,
+  bareCode: RDNA2_CODE,
+  descriptors: descriptorRules(generations.RDNA2.descriptors),
+};
+
+export const GCN: Guest<AmdState> = {
+  ...FRONT_END,
+  name: generations.GCN.name,
+  title: generations.GCN.title,
+  stateFields: GCN_FIELDS,
+  containers: GCN_CONTAINERS,
+  bareCode: GCN_CODE,
+  descriptors: descriptorRules(generations.GCN.descriptors),
 };
 
 function lanes(c: Compilation<AmdState>): void {

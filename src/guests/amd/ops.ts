@@ -18,6 +18,13 @@ export const Barycentrics = {
 /** An attribute's value at each vertex, and the differences from the first, which is the provoking one. */
 export const AttributeParameter = { P10: 0, P20: 1, P0: 2, P1: 3, P2: 4 } as const;
 
+/** What an image instruction's addresses hold beside its coordinates. */
+export interface AddressForm {
+  readonly gradients: boolean;
+  readonly layer: boolean;
+  readonly last?: "lod" | "minLod";
+}
+
 export const amdOp = family({
   /** Within the lanes pass, a value that must not be read, since it depends on what the wave's other lanes did. */
   poison: row({ type: "-> given", effects: Effect.Varies | Effect.Unique }),
@@ -26,6 +33,8 @@ export const amdOp = family({
   mantissa: row({ type: "float -> same" }),
   exponent: row({ type: "float -> given" }),
   scale: row({ type: "float int -> same" }),
+  /** On GCN, all the registers that may be an access's addresses. They stand for its coordinates until its shape is known. */
+  imageAddresses: row<AddressForm>({ type: "... -> given" }),
   /** Projects a direction onto a cube. Its data is a `CubePart`. */
   cubeProject: row<number>({ type: "float float float -> same" }),
   /** Its data is twice a `Barycentrics`, plus 1 for the second of the pair. */

@@ -1,7 +1,7 @@
 /** AMD's machine state, and its fields in a state file. */
 import * as z from "zod/mini";
-import { address, integer, oneOf, optional, word } from "../../formats/fields.js";
-import type { CommonState, KernelArgument } from "../state.js";
+import { address, integer, numericTypes, oneOf, optional, word } from "../../formats/fields.js";
+import type { CommonState, KernelArgument, NumericType } from "../state.js";
 
 /** Registers keep the hardware's layout. */
 export interface AmdState extends CommonState {
@@ -42,22 +42,37 @@ export interface AmdState extends CommonState {
   vsOutCntl?: number;
   /** The location of each parameter that a vertex shader exports. By default, its number. */
   paramLocations?: readonly number[];
+  /** GCN: the code of the fetch shader that a vertex shader calls. It takes the place of the one in guest memory. */
+  fetchShader?: readonly number[];
+  /** GCN: what a fetch shader would load. Where there is none, these become the host's vertex inputs. */
+  vertexInputs?: readonly VertexInput[];
+  attributeTypes?: readonly NumericType[];
+  /** GCN: VGT_INSTANCE_STEP_RATE_0 and 1. */
+  instanceStepRates?: readonly number[];
+  /** GCN: what the user SGPRs hold, as a PS4 shader lists it. */
+  usageSlots?: readonly number[];
+  /** GCN: the offset and the size of the constant buffer that lies in the file. */
+  embeddedConstants?: readonly [offset: number, bytes: number];
   /** Present for the kernels of a code object. Their descriptors also give the fields above. */
   kernel?: KernelSetup;
 }
 
-export const AMD_FIELDS = {
-  target: optional(oneOf(["gfx1013", "gfx1030"]), "The PS5's opcodes (gfx1013) or the desktop's."),
+export interface VertexInput {
+  location: number;
+  /** The first of the VGPRs that take its components. */
+  register: number;
+  components: number;
+}
+
+const AMD_FIELDS = {
   waveSize: optional(z.literal([32, 64]), "Lanes of a wave."),
   rsrc1: optional(word, "PGM_RSRC1, with the float mode."),
   rsrc2: optional(word, "PGM_RSRC2, with the user SGPR count, the system registers and the LDS size."),
-  rsrc3: optional(word, "PGM_RSRC3, with the shared VGPR count."),
   scratchBytes: optional(integer(0, 1 << 20), "Private memory of one lane."),
   userData: optional(z.array(word).check(z.maxLength(32)), "The user SGPRs."),
   indirectTargets: optional(z.array(address), "The addresses that jumps and calls with unknown targets can reach."),
   borderColors: optional(address, "Where the table of samplers' border colours lies: TA_BC_BASE_ADDR times 256."),
   gdsAddress: optional(address, "Where the 64 KiB of the global data share lie in guest memory."),
-  ngg: optional(z.boolean(), "The vertex shader runs as a primitive shader."),
   psInputEna: optional(word, "SPI_PS_INPUT_ENA."),
   psInputAddr: optional(word, "SPI_PS_INPUT_ADDR."),
   psInputCntl: optional(z.array(word).check(z.maxLength(32)), "SPI_PS_INPUT_CNTL of each attribute."),
@@ -69,6 +84,28 @@ export const AMD_FIELDS = {
   dbShaderControl: optional(word, "DB_SHADER_CONTROL."),
   vsOutCntl: optional(word, "PA_CL_VS_OUT_CNTL."),
   paramLocations: optional(z.array(integer(0, 31)).check(z.maxLength(32)), "The location of each exported parameter."),
+};
+
+export const RDNA2_FIELDS = {
+  ...AMD_FIELDS,
+  target: optional(oneOf(["gfx1013", "gfx1030"]), "The PS5's opcodes (gfx1013) or the desktop's."),
+  rsrc3: optional(word, "PGM_RSRC3, with the shared VGPR count."),
+  ngg: optional(z.boolean(), "The vertex shader runs as a primitive shader."),
+};
+
+const vertexInput = z.strictObject({ location: integer(0, 255), register: integer(0, 252), components: integer(1, 4) });
+
+export const GCN_FIELDS = {
+  ...AMD_FIELDS,
+  fetchShader: optional(z.array(word).check(z.maxLength(4096)), "The words of the fetch shader's code."),
+  vertexInputs: optional(
+    z.array(vertexInput).check(z.maxLength(32)),
+    "Without a fetch shader, the VGPRs of each attribute.",
+  ),
+  attributeTypes: optional(numericTypes(32), "What each vertex attribute's format gives, by location."),
+  instanceStepRates: optional(z.array(word).check(z.maxLength(2)), "VGT_INSTANCE_STEP_RATE_0 and 1."),
+  usageSlots: optional(z.array(word).check(z.maxLength(255)), "What the user SGPRs hold, as a PS4 shader lists it."),
+  embeddedConstants: optional(z.tuple([word, word]), "The offset and size of the constant buffer in the file."),
 };
 
 /** What a kernel descriptor can ask the packet processor to put in user SGPRs, in the hardware's order. */

@@ -67,6 +67,8 @@ export interface MemoryAccess extends MemoryOrder {
   readonly atomic?: AtomicKind;
   /** A buffer access that converts texels: the format's number, or where to find it. */
   readonly format?: number | "descriptor";
+  /** A buffer access whose instruction has an index, for guests that check those in another way. */
+  readonly indexed?: boolean;
   /** Its components are 16 bits wide, each in the low half of a word. */
   readonly halves?: boolean;
   /** Where an invocation carries several lanes, which of them this is. Each has its own scratch memory. */

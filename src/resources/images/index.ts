@@ -124,7 +124,7 @@ function lowerAccess(
   }
   // Vulkan reads single texels of a cube only through a storage image.
   const storage = (traits.storage ?? survey.storage) || (inst.op === op.texelLoad && shape.startsWith("cube"));
-  const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape));
+  const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape), shape);
   const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
   const { kind, atomic, read, written, coherent } = survey;
   const use = { kind, atomic, storage, read, written, coherent };

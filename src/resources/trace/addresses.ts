@@ -59,7 +59,8 @@ export function splitAddress(tracer: Tracer, address: Inst, terms = termsOf): Sp
     const high = highs.find((row) => areNeighbours(origins.row(tracer.word(term)!), origins.row(row)));
     if (high !== undefined) return split(term, high);
   }
-  const fixed = highs.filter((row) => origins.constantOf(row));
+  const isLow = termsOf(address, 1).every((term) => term.op === op.constant && Number(term.data) === 0);
+  const fixed = isLow ? highs.slice(0, 1) : highs.filter((row) => origins.constantOf(row));
   return varying.length === 1 && fixed.length === 1 ? split(varying[0]!, fixed[0]!) : undefined;
 }
 

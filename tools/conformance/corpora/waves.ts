@@ -11,7 +11,7 @@ import { compileGlsl } from "../../corpus/glslang.js";
 import { BARRIER_PROGRAMS } from "../../corpus/wave-programs/barriers.js";
 import { instantiate, RESULTS, type WaveProgram } from "../../corpus/wave-programs/program.js";
 import { SUBGROUP_PROGRAMS } from "../../corpus/wave-programs/subgroups.js";
-import { type Compiler, NAK, radv } from "../compilers.js";
+import { type Compiler, GCN_BUILDS, NAK, radv } from "../compilers.js";
 import { check, Mismatch } from "../harness/suite.js";
 import type { Build, Corpus, Target } from "../matrix.js";
 import { requireSameWords, requireValid } from "../run/compare.js";
@@ -21,7 +21,7 @@ import { dispatchJob, recompiledDispatch } from "../run/recompiled.js";
 
 const PROGRAMS: Record<string, WaveProgram> = { ...SUBGROUP_PROGRAMS, ...BARRIER_PROGRAMS };
 /** What a program computes depends on the size of a wave, so each case names its compiler. */
-const GUESTS = { wave64: radv({ waveSize: 64 }), wave32: radv({ waveSize: 32 }), maxwell: NAK };
+const GUESTS = { wave64: radv({ waveSize: 64 }), wave32: radv({ waveSize: 32 }), maxwell: NAK, gcn: GCN_BUILDS.ACO! };
 /** Less than a wave, one wave, a ragged last wave, an odd number of waves, and several axes. */
 const SIZES = ["21x1x1", "32x1x1", "64x1x1", "7x5x2", "96x1x1", "16x8x1"];
 
@@ -42,10 +42,11 @@ const sizeOf = (text: string): Size3 => text.split("x").map(Number) as unknown a
 const threadsIn = (text: string): number => sizeOf(text).reduce((a, b) => a * b);
 
 /** Each names a program, a guest and a workgroup size. */
-export function builds(): string[] {
+export function builds(guests: readonly (keyof typeof GUESTS)[] = ["wave64", "wave32", "maxwell"]): string[] {
   const names: string[] = [];
   for (const [name, { suits }] of Object.entries(PROGRAMS)) {
-    for (const [guest, { waveSize = 32 }] of Object.entries(GUESTS)) {
+    for (const guest of guests) {
+      const { waveSize = 32 } = GUESTS[guest];
       const suited = SIZES.filter((size) => suits?.(threadsIn(size), waveSize) ?? true);
       names.push(...suited.map((size) => `${name} ${guest} ${size}`));
     }
@@ -102,7 +103,7 @@ export function lavapipeHost(): Host {
 }
 
 export const WAVE_PROGRAMS: Corpus<Compiler, Build & GuestCase> = {
-  cases: builds,
+  cases: () => builds(),
   open: (name) => () => {
     const built = buildCase(name);
     return [{ ...built, name, job: dispatchJob(built.guest) }];

@@ -16,7 +16,7 @@ export function isTranslated(opcode: Opcode): boolean {
   return HINTS.has(opcode.name) || transferOf(opcode) !== undefined || liftOf(opcode) !== undefined;
 }
 
-export function probedOpcodes(): Set<string> {
-  const probes = [...PROBE_SETS.values()].flatMap((set) => set.probes);
+export function probedOpcodes(sets = PROBE_SETS): Set<string> {
+  const probes = [...sets.values()].flatMap((set) => set.probes);
   return new Set([...probes.flatMap(({ opcodes }) => opcodes), ...FRAGMENT_OPCODES, ...RAY_OPCODES, ...WAVE_OPCODES]);
 }

@@ -8,7 +8,7 @@ import { Token } from "../../../src/guests/maxwell/flow/explore.js";
 import { openShader } from "../../../src/guests/maxwell/shader.js";
 import type { Job } from "../../../src/jobs/job.js";
 
-export function rdna2Opcodes({ shaders }: Job): string[] {
+export function amdOpcodes({ shaders }: Job): string[] {
   const instructions = shaders.flatMap(({ code, state, entry }) => {
     const shader = loadShader(code, undefined, { state });
     return readProgram(shader.code, selectEntry(shader, entry)).instructions;

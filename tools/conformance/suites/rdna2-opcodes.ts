@@ -1,4 +1,5 @@
-/** Each RDNA2 opcode, executed on edge values and judged by a model written from the manual. */
+/** Each of AMD's opcodes, executed on edge values and judged by a model written from the manual. */
+import { GCN_PROBE_SETS } from "../gcn/sets.js";
 import { check, Mismatch, type Result, type Suite } from "../harness/suite.js";
 import { checkFragment } from "../rdna2/probes/fragment.js";
 import { runProbes } from "../rdna2/probes/probe.js";
@@ -11,8 +12,8 @@ export function hostsOf(name: string): Host[] {
   return PROBE_SETS.get(name)!.needsDriver ? ["lavapipe"] : ["interpreter", "lavapipe"];
 }
 
-export function runOn(host: Host, name: string): Result[] {
-  const set = PROBE_SETS.get(name)!;
+export function runOn(host: Host, name: string, sets = PROBE_SETS): Result[] {
+  const set = sets.get(name)!;
   const device = host === "lavapipe" ? lavapipe() : interpreter(set.waveSize);
   let faults: (string | undefined)[] = [];
   const whole = check(name, host, () => {
@@ -30,6 +31,11 @@ export function runOn(host: Host, name: string): Result[] {
 }
 
 export const runFragment = (): Result => check("fragment", "lavapipe", () => checkFragment(lavapipe()));
+
+export const GCN_OPCODES: Suite = {
+  cases: () => [...GCN_PROBE_SETS.keys()],
+  run: (name) => [...runOn("interpreter", name, GCN_PROBE_SETS), ...runOn("lavapipe", name, GCN_PROBE_SETS)],
+};
 
 export const RDNA2_OPCODES: Suite = {
   cases: () => [...PROBE_SETS.keys(), "fragment"],

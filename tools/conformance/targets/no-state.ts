@@ -16,21 +16,26 @@ import { lavapipe } from "../run/devices.js";
 import { pictureOf, runOnce } from "../run/launch.js";
 import { HOST_ROUNDING, recompiledDraw } from "../run/recompiled.js";
 
-function compileBare(code: Uint8Array, stage: Stage, offset = 0): void {
+function compileBare(code: Uint8Array, isa: MachineState["isa"], stage: Stage, offset = 0): void {
   const shader = loadShader(code.subarray(offset));
   // The callees of a kernel may lie before it.
   const entries = shader.entries.map((entry) => ({ ...entry, offset }));
   const { spirv, state } = compileLoaded({ ...shader, code, entries });
   requireValid(spirv);
+  // Some short shaders mean the same to both of AMD's generations.
+  if (isa && state.isa !== isa) {
+    const stated = compileLoaded(loadShader(code, undefined, { state: { isa } }));
+    if (!isDeepStrictEqual(spirv, stated.spirv)) throw new Mismatch("the guest is inferred wrongly", `${state.isa}`);
+  }
   if (state.stage !== stage) throw new Mismatch("the stage is inferred wrongly", `${state.stage}, not ${stage}`);
 }
 
 export const validWithNoState: Target = ({ name, job }) =>
-  job.shaders.map(({ code, entry, state: { stage = "compute" as const } = {} }) =>
+  job.shaders.map(({ code, entry, state: { isa, stage = "compute" as const } = {} }) =>
     check(name, `no state: valid, and a ${stage} shader`, () => {
-      if (entry === undefined) return compileBare(code, stage);
+      if (entry === undefined) return compileBare(code, isa, stage);
       const object = loadShader(code);
-      compileBare(object.code, stage, selectEntry(object, entry).offset);
+      compileBare(object.code, selectEntry(object, entry).state.isa, stage, selectEntry(object, entry).offset);
     }),
   );
 

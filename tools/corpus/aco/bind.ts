@@ -2,6 +2,7 @@
 
 import type { Region } from "../../../src/formats/memory.js";
 import { encodeImage, encodeSampler } from "../../../src/guests/amd/descriptors/layouts.js";
+import { type Generation, generationOf, RDNA2 } from "../../../src/guests/amd/generation.js";
 import type { MachineState } from "../../../src/guests/index.js";
 import type { Size3 } from "../../../src/guests/state.js";
 import type { GuestImage, GuestSampler } from "../../../src/jobs/job.js";
@@ -10,15 +11,25 @@ import type { Scene, Texture } from "../scenes/scene.js";
 import type { Resource } from "../spirv-interface.js";
 import type { AcoStage } from "./compile.js";
 
-/** ACO's table pointers are 32 bits; the code supplies this upper half. */
-const TABLE_BASE = 0x8000_0000_0000;
+/**
+ * By generation. ACO's table pointers are 32 bits, and the code supplies their upper half. Word 3 of a raw buffer is XYZW,
+ * 32-bit floats, range-checked in bytes; that of a vertex buffer has words, and is checked by index.
+ */
+export const DRIVER_WORDS = {
+  rdna2: { tableBase: 0x8000_0000_0000, rawBuffer: 0x31016fac, vertexBuffer: 0x11014fac },
+  gcn: { tableBase: 0, rawBuffer: 0x27fac, vertexBuffer: 0x24fac },
+};
 const PAGE = 0x1000;
 
 /** A guest address space that hands out pages in order, with a gap after each region. */
 export class GuestMemory {
   readonly regions: Region[] = [];
   readonly images: GuestImage[] = [];
-  private next = TABLE_BASE + PAGE;
+  private next: number;
+
+  constructor(readonly generation: Generation = RDNA2) {
+    this.next = DRIVER_WORDS[generation.name].tableBase + PAGE;
+  }
 
   place(contents: ArrayBufferView): number {
     const address = this.next;
@@ -31,13 +42,13 @@ export class GuestMemory {
   placeTexture({ kind }: Resource, { description, texels, sampler }: Texture): number[] {
     const address = this.place(texels);
     this.images.push({ ...description, address, bytes: texels });
-    const image = encodeImage({ ...description, address, shape: description.dimension });
+    const image = encodeImage({ ...description, address, shape: description.dimension }, this.generation.descriptors);
     return kind === "storage-image" ? image : [...image, ...SAMPLER_GAP, ...encodeSampler(sampler)];
   }
 
   /** Places a table of words, and returns the 32-bit pointer to it. */
   placeTable(words: ArrayLike<number>): number {
-    return this.place(Uint32Array.from(words)) - TABLE_BASE;
+    return this.place(Uint32Array.from(words)) - DRIVER_WORDS[this.generation.name].tableBase;
   }
 }
 
@@ -45,11 +56,8 @@ export function addressWords(address: number): [low: number, high: number] {
   return [address % 2 ** 32, Math.floor(address / 2 ** 32)];
 }
 
-/** Word 3 of a raw buffer: XYZW, 32-bit floats, range-checked in bytes. */
-const RAW_BUFFER = 0x31016fac;
-
-export function bufferDescriptor(address: number, size: number): number[] {
-  return [...addressWords(address), size, RAW_BUFFER];
+export function bufferDescriptor(address: number, size: number, generation: Generation = RDNA2): number[] {
+  return [...addressWords(address), size, DRIVER_WORDS[generation.name].rawBuffer];
 }
 
 /** In a combined descriptor, the words between the image and the sampler. */
@@ -141,7 +149,7 @@ export interface GuestDispatch {
 }
 
 export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispatch {
-  const memory = new GuestMemory();
+  const memory = new GuestMemory(generationOf(shader.state));
   const addresses: Record<number, number> = {};
   const sets = placeDescriptorSets(memory, shader.layout, (resource, element) => {
     const { binding, name } = resource;
@@ -149,7 +157,7 @@ export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispa
     const contents = inputs.buffers[binding];
     if (!contents) throw new Error(`No buffer is given for ${name} at binding ${binding}.`);
     addresses[binding] ??= memory.place(contents);
-    return bufferDescriptor(addresses[binding], contents.byteLength);
+    return bufferDescriptor(addresses[binding], contents.byteLength, memory.generation);
   });
   const slots = { numWorkgroups: inputs.groups };
   const state = stateWithUserData(shader, memory, { sets, pushConstants: inputs.pushConstants, slots });

@@ -1,4 +1,4 @@
-/** SPIR-V to RDNA2 code and machine state, by Mesa's ACO compiler. It needs no GPU. */
+/** SPIR-V to AMD's code and machine state, by Mesa's ACO compiler. It needs no GPU. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatInfo } from "../../../src/jobs/image-layout.js";
@@ -19,8 +19,8 @@ const VK_TOPOLOGIES = { points: 0, lines: 1, triangles: 3 };
 
 export interface AcoOptions {
   waveSize?: 32 | 64;
-  /** navi10's code uses `v_mac_f32` and its kin, as a PS5's does. By default navi21. */
-  family?: "navi21" | "navi10";
+  /** navi10's code uses `v_mac_f32` and its kin, as a PS5's does. bonaire is GCN, as a PS4 is. By default navi21. */
+  family?: "navi21" | "navi10" | "bonaire";
   /** Makes the vertex shader a primitive shader. */
   ngg?: boolean;
   /** Has RADV use LLVM 15 instead of ACO. */
@@ -105,7 +105,7 @@ function compilePipeline(modules: Uint32Array[], stateArgs: string[], options: A
   });
   const target = family === "navi10" ? "gfx1013" : "gfx1030";
   const shaders = readPipelineCache(readBytes(folder, "pipeline.cache"), (stage) =>
-    stage === "vertex" ? { target, ngg } : { target },
+    family === "bonaire" ? { isa: "gcn" } : stage === "vertex" ? { target, ngg } : { target },
   );
   return shaders.map((shader) => ({ ...shader, layout }));
 }

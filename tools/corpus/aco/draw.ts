@@ -1,21 +1,26 @@
+import { generationOf } from "../../../src/guests/amd/generation.js";
 import type { Job } from "../../../src/jobs/job.js";
 import { ATTRIBUTE_BYTES, type Scene, targetImage } from "../scenes/scene.js";
-import { addressWords, bufferDescriptor, GuestMemory, placeDescriptorSets, stateWithUserData } from "./bind.js";
+import {
+  addressWords,
+  bufferDescriptor,
+  DRIVER_WORDS,
+  GuestMemory,
+  placeDescriptorSets,
+  stateWithUserData,
+} from "./bind.js";
 import { type AcoOptions, type AcoStage, acoGraphics } from "./compile.js";
-
-/** Word 3 of a vertex buffer: XYZW, 32-bit words, range-checked by index. */
-const INDEXED_BUFFER = 0x11014fac;
 
 export function acoDrawJob(scene: Scene, options: AcoOptions = {}): Job {
   const { topology = "triangles", firstVertex = 0, firstInstance = 0 } = scene.draw;
   const primitive = topology === "points" ? topology : topology.startsWith("line") ? "lines" : "triangles";
   const { vertex, fragment } = acoGraphics(scene.program.vertex, scene.program.fragment, { ...options, primitive });
-  const memory = new GuestMemory();
+  const memory = new GuestMemory(generationOf(vertex.state));
 
   const sets = placeDescriptorSets(memory, vertex.layout, (resource, element) => {
     if (!resource.kind.endsWith("buffer")) return memory.placeTexture(resource, scene.texture(resource, element));
     const bytes = scene.buffer(resource, element);
-    return bufferDescriptor(memory.place(bytes), bytes.length);
+    return bufferDescriptor(memory.place(bytes), bytes.length, memory.generation);
   });
   const slots = {
     vertexBuffers: [memory.placeTable(vertexBufferTable(scene, vertex, memory))],
@@ -39,6 +44,11 @@ function vertexBufferTable(scene: Scene, vertex: AcoStage, memory: GuestMemory):
     .sort(([a], [b]) => a - b)
     .flatMap(([, bytes]) => {
       const [low, high] = addressWords(memory.place(bytes));
-      return [low, high | (ATTRIBUTE_BYTES << 16), bytes.length / ATTRIBUTE_BYTES, INDEXED_BUFFER];
+      return [
+        low,
+        high | (ATTRIBUTE_BYTES << 16),
+        bytes.length / ATTRIBUTE_BYTES,
+        DRIVER_WORDS[memory.generation.name].vertexBuffer,
+      ];
     });
 }

@@ -26,12 +26,12 @@ interface Sum {
 const lowHalves = (): Map<Inst, Sum> => new Map();
 
 const SCALAR = /^s_(add|addc|sub|subb)_u32$/;
-const VECTOR = /^v_(add|sub|subrev)_co_(ci_)?u32$/;
+const VECTOR = /^v_((add|sub|subrev)_(co_(ci_)?u32|i32)|(addc|subb|subbrev)_u32)$/;
 
-export function carryLift({ name }: Opcode): Lift | undefined {
+export function carryLift({ name, sources }: Opcode): Lift | undefined {
   const subtracts = name.includes("sub");
   if (SCALAR.test(name)) return scalarCarry(subtracts, name === "s_addc_u32" || name === "s_subb_u32");
-  return VECTOR.test(name) ? vectorCarry(subtracts, name.includes("rev"), name.includes("_ci_")) : undefined;
+  return VECTOR.test(name) ? vectorCarry(subtracts, name.includes("rev"), sources.length === 3) : undefined;
 }
 
 function scalarCarry(subtracts: boolean, takesCarry: boolean): Lift {

@@ -7,6 +7,7 @@ import { op } from "../../../ir/ops/index.js";
 import { U32, vectorType } from "../../../ir/types.js";
 import { Scope } from "../../../spirv-binary/enums.js";
 import { AMD_ASSUMED } from "../assumptions.js";
+import { VSKIP } from "../flow/vector-skips.js";
 import { HardwareRegister, hardwareField, scalarMemoryFields } from "../isa/fields.js";
 import type { Opcode } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
@@ -84,6 +85,9 @@ const LIFTS: Record<string, Lift> = {
   s_getreg_b32: getRegister,
   s_setreg_b32: setRegister,
   s_setreg_imm32_b32: setRegister,
+  s_setvskip(cx, { src0, src1 }) {
+    setMode(cx, cx.b.lshr(cx.read(src0), cx.b.bitAnd(cx.read(src1), 31)), VSKIP, 1);
+  },
   s_round_mode: (cx, inst) => setMode(cx, cx.b.u32(inst.simm16), 0, 4),
   s_denorm_mode: (cx, inst) => setMode(cx, cx.b.u32(inst.simm16), 4, 4),
 };

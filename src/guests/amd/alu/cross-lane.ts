@@ -76,7 +76,9 @@ function swizzleSource(pattern: number, lane: number): number {
 
 const swizzle: Lift = (cx, inst) => {
   const { result, address, offset } = ldsFields(inst);
-  const sources = times(cx.waveSize, (lane) => (lane & 32) | swizzleSource(offset, lane & 31));
+  // GCN can neither rotate nor reverse.
+  const pattern = inst.isGfx7 && bit(offset, 15) ? offset & 0x80ff : offset;
+  const sources = times(cx.waveSize, (lane) => (lane & 32) | swizzleSource(pattern, lane & 31));
   cx.write(result, permute(cx, offered(cx, readerOf(cx, address), false), sources));
 };
 

@@ -61,6 +61,13 @@ function setsDenormals(inst: Instruction): boolean {
   return inst.name.startsWith("s_setreg") && register === HardwareRegister.mode && offset < 8 && offset + count > 4;
 }
 
+/** GCN has no `s_denorm_mode`, and sets the two bits of f32 alone. */
+function restores(inst: Instruction, usual: number): boolean {
+  if (!inst.isGfx7) return inst.name === "s_denorm_mode" && inst.simm16 === usual;
+  const { offset, count } = hardwareField(inst);
+  return inst.name === "s_setreg_imm32_b32" && offset === 4 && count === 2 && inst.literal === (usual & 3);
+}
+
 /** LLVM lets denormals in for the six Newton steps of a division, which becomes one operation here. */
 function onlyDivides(all: readonly Instruction[], setters: readonly Instruction[], usual: number): boolean {
   const places: number[] = [];
@@ -71,7 +78,7 @@ function onlyDivides(all: readonly Instruction[], setters: readonly Instruction[
       .filter(({ opcode }) => isFloatOrJump(opcode))
       .map(({ name }) => name);
   return setters.every((first, index) => {
-    if (index % 2 === 1) return first.name === "s_denorm_mode" && first.simm16 === usual;
+    if (index % 2 === 1) return restores(first, usual);
     const steps = index + 1 < setters.length ? floatsFrom(index, index + 1) : [];
     const areNewton = steps.length === 6 && steps.every((name) => /^v_(fmac?|mul)_f32$/.test(name));
     return areNewton && floatsFrom(index + 1, index + 3).includes("v_div_fmas_f32");

@@ -14,7 +14,7 @@ import { bitsOf, frexpExponent, frexpMantissa, ldexp, withSignOf } from "./float
 import { binary, constantsLast, floatRow, type Meaning, type Meanings, reversed, twice, unary } from "./meaning.js";
 
 const TURNS_PER_RADIAN = f32ToBits(INLINE_FLOATS[8]);
-const LARGEST_F32 = 2 ** 128 - 2 ** 104;
+export const LARGEST_F32 = 2 ** 128 - 2 ** 104;
 
 const fused: Meaning = (b, x, y, z) => b.fma(x, y, z);
 const unfused: Meaning = (b, x, y, z) => b.fadd(b.fmul(x, y), z);
@@ -55,11 +55,13 @@ function fraction(precision: number): Meaning {
   };
 }
 
+/** Whether `v_fract` gave the value. */
+export const isFraction = (x: Inst): boolean => x.op === op.fract || heldBelowOne.has(x);
+
 /** The radians that a compiler turned into `turns` by a multiply, and perhaps by a `v_fract` after it. */
 function radiansOf(turns: Inst): Inst | undefined {
   const fraction = turns.op === op.select ? turns.args[2]! : turns;
-  const isFraction = fraction.op === op.fract && (fraction === turns || heldBelowOne.has(turns));
-  const product = isFraction ? fraction.args[0]! : turns;
+  const product = isFraction(turns) ? fraction.args[0]! : turns;
   const factor = product.op === op.fmul ? product.args[1]! : undefined;
   return factor && isConstant(factor) && factor.data === TURNS_PER_RADIAN ? product.args[0] : undefined;
 }

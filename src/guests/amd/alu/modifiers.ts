@@ -89,10 +89,10 @@ function partBits(cx: Lifter, part: number): [offset: number, count: number] {
   return part < SdwaPart.word0 ? [part * 8, 8] : [(part - SdwaPart.word0) * 16, 16];
 }
 
-/** For an f16 operand, an inline float is a half in the low 16 bits. */
+/** For an f16 operand, an inline float is a half in the low 16 bits. GCN has only those of 32. */
 function readHalvesWord(cx: Lifter, inst: Instruction, index: number): Inst {
   const operand = inst.source(index);
-  if (!isInlineFloat(operand)) return readWord(cx, inst, index);
+  if (!isInlineFloat(operand) || inst.isGfx7) return readWord(cx, inst, index);
   const word = cx.b.u32(f16ToBits(INLINE_FLOATS[operand - Operand.firstFloat]!));
   return inst.extension === "sdwa" ? selectPart(cx, inst, index, word) : word;
 }
@@ -141,6 +141,7 @@ export function writeResult(cx: Lifter, inst: Instruction, value: Inst, high?: I
   const { b } = cx;
   const kind = inst.opcode.results[0];
   if (kind === "mask") {
+    if (inst.opcode.results.length > 1) cx.writeLaneBit(inst.carryOut, value);
     cx.writeLaneBit(inst.dst, inst.extension === "dpp16" ? b.and(dppWrites(cx, inst), value) : value);
   } else if (kind === "f64" || kind === "b64") {
     cx.write64(
@@ -178,12 +179,14 @@ export function withOutputModifiers(cx: Lifter, inst: Instruction, result: Inst)
   return clampKeepsNan(cx) ? b.select(b.isNan(value), value, clamped) : clamped;
 }
 
-/** A 16-bit result leaves the other half of its register alone. */
+/** A 16-bit result leaves the other half of its register alone, but GCN clears that. */
 function writeWord(cx: Lifter, inst: Instruction, result: Inst, isHalf: boolean): void {
   const { b } = cx;
   let word = result;
   if (inst.extension === "sdwa") {
     word = placePart(cx, inst, isHalf ? b.field(result, 0, 16) : result);
+  } else if (isHalf && inst.isGfx7) {
+    word = b.field(result, 0, 16);
   } else if (isHalf) {
     const isHigh = inst.encoding === "VOP3P" ? inst.name === "v_fma_mixhi_f16" : bit(inst.opSel, DESTINATION);
     word = b.insert(cx.read(inst.dst), result, isHigh ? 16 : 0, 16);

@@ -2,13 +2,14 @@
 
 import type { Inst } from "../../../ir/inst.js";
 import type { Instruction } from "../isa/instruction.js";
-import type { Opcode } from "../isa/opcode.js";
+import { type Opcode, Trait } from "../isa/opcode.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
 import { conditionTest } from "./conditions.js";
 import { CONVERSIONS } from "./convert.js";
 import { floatMeaning } from "./float.js";
 import { bitsOf, FORMATS, isInClass } from "./float-bits.js";
 import { roundingMode } from "./float-mode.js";
+import { GFX7_MEANINGS } from "./gfx7.js";
 import { integerMeaning } from "./integer.js";
 import { IRREGULAR } from "./irregular.js";
 import type { Meaning } from "./meaning.js";
@@ -22,9 +23,10 @@ export function vectorLift(opcode: Opcode): Lift | undefined {
   if (opcode.name.includes("_class_")) return liftClassTest;
   const isPacked = opcode.name.startsWith("v_pk_");
   const name = isPacked ? unpackedName(opcode.name) : opcode.name;
-  const plain = meaningOf(name, false);
+  const own = opcode.traits & Trait.gfx7 ? GFX7_MEANINGS[name] : undefined;
+  const plain = own ?? meaningOf(name, false);
   if (plain === undefined) return IRREGULAR[name];
-  const clamping = meaningOf(name, true)!;
+  const clamping = own ?? meaningOf(name, true)!;
   const narrow: Narrow = { signed: name.endsWith("_i16"), native: NATIVE_HALVES.test(name) };
   const rounded = roundedMeaning(name);
   const width = opcode.results[0] === "f32" ? 32 : opcode.results[0] === "f64" ? 64 : 16;
@@ -44,7 +46,7 @@ function unpackedName(name: string): string {
 
 function meaningOf(name: string, clamps: boolean): Meaning | undefined {
   const [, operation, condition, type] = name.split("_");
-  if (operation === "cmp" || operation === "cmpx") return conditionTest(condition!, type!);
+  if (operation!.startsWith("cmp")) return conditionTest(condition!, type!);
   return integerMeaning(name, clamps) ?? CONVERSIONS[name] ?? floatMeaning(name);
 }
 

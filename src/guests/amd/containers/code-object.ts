@@ -3,8 +3,9 @@
 import { ASSUMED, assumption } from "../../../host/assumptions.js";
 import { ByteReader, hex } from "../../../support/bytes.js";
 import { badInput, unsupported } from "../../../support/errors.js";
-import type { ContainedEntry, Container } from "../../guest.js";
+import type { ContainedEntry, Container, InputFile } from "../../guest.js";
 import type { KernelArgument } from "../../state.js";
+import type { Generation } from "../generation.js";
 import type { AmdState, KernelRegisterKind, KernelRegisters } from "../state.js";
 import { type KernelMetadata, type PipelineMetadata, readMetadata } from "./code-object-metadata.js";
 import { type ElfFile, type ElfSymbol, SectionFlag } from "./elf.js";
@@ -16,9 +17,6 @@ import { type HardwareStage, RSRC1 } from "./registers.js";
 export const DEFAULT_CODE_ADDRESS = 0x7000_0000_0000;
 /** The shared memory that nearly every Vulkan device offers. */
 const ASSUMED_SHARED_BYTES = 32 << 10;
-
-/** EF_AMDGPU_MACH of gfx1030 to gfx1036, and of gfx1010 to gfx1013, which share the PS5's opcodes. */
-const MACHINES = { gfx1030: [0x36, 0x37, 0x38, 0x39, 0x3d, 0x3e, 0x45, 0x53], gfx1013: [0x33, 0x34, 0x35, 0x42, 0x52] };
 
 /** Bit n of a descriptor's properties enables row n. */
 const USER_REGISTERS: readonly (readonly [KernelRegisterKind, count: number])[] = [
@@ -33,8 +31,13 @@ const USER_REGISTERS: readonly (readonly [KernelRegisterKind, count: number])[] 
 const WAVE32 = 1 << 10;
 const DYNAMIC_STACK = 1 << 11;
 
-export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS, wanted?: string): Container<AmdState> {
-  const target = targetOf(elf);
+export function readCodeObject(
+  elf: ElfFile,
+  generation: Generation,
+  { state, entry: wanted }: InputFile,
+): Container<AmdState> {
+  const { codeAddress = DEFAULT_CODE_ADDRESS } = state;
+  const target = targetOf(elf, generation);
   const image = new ElfImage(elf, codeAddress);
   const symbols = image.symbols();
   const { "amdhsa.kernels": kernels, "amdpal.pipelines": pipelines } = readMetadata(elf, wanted);
@@ -53,13 +56,17 @@ export function readCodeObject(elf: ElfFile, codeAddress = DEFAULT_CODE_ADDRESS,
   return { format: "code-object", code: image.bytes, entries };
 }
 
-function targetOf(elf: ElfFile): AmdState["target"] {
+export function isBuiltFor(elf: ElfFile, { machines }: Generation): boolean {
+  return Object.values(machines).some((numbers) => numbers.includes(elf.flags & 0xff));
+}
+
+function targetOf(elf: ElfFile, generation: Generation): AmdState["target"] {
   const machine = elf.flags & 0xff;
-  if (MACHINES.gfx1030.includes(machine)) return "gfx1030";
-  if (MACHINES.gfx1013.includes(machine)) return "gfx1013";
-  throw unsupported(`the code object is for another AMD GPU than RDNA2 (EF_AMDGPU_MACH ${hex(machine)})`, {
+  if (isBuiltFor(elf, generation))
+    return (["gfx1030", "gfx1013"] as const).find((chip) => generation.machines[chip]?.includes(machine));
+  throw unsupported(`the code object is for another AMD GPU than RDNA2 or gfx7 (EF_AMDGPU_MACH ${hex(machine)})`, {
     offset: 48,
-    advice: "Build it with -mcpu=gfx1030.",
+    advice: "Build it with -mcpu=gfx1030 or -mcpu=gfx700.",
   });
 }
 

@@ -1,4 +1,4 @@
-/** What RDNA2's image and sampler descriptors say, as expressions of a draw program. */
+/** What AMD's image and sampler descriptors say, as expressions of a draw program. */
 
 import { type DescriptorRules, type ImageReading, wrongKind } from "../../../host/descriptors.js";
 import { Op } from "../../../host/draw/program.js";
@@ -7,15 +7,15 @@ import { fieldsOf, row, type Value } from "../../../host/draw/value.js";
 import { WRAPS as HOST_WRAPS } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
-import { FORMAT_CODES, texelFormat } from "./formats.js";
 import {
+  ABSENT,
   ANISOTROPIC,
   BORDER_IN_TABLE,
   BUFFER_FIELDS,
   CHANNELS,
   FIRST_IMAGE_TYPE,
-  IMAGE_FIELDS,
   IMAGE_SHAPES,
+  type Layouts,
   LOD_ONE,
   SAMPLER_FIELDS,
   SECOND_BIAS_ONE,
@@ -23,33 +23,39 @@ import {
   WRAPS,
 } from "./layouts.js";
 
-const FORMATS = times(Math.max(...FORMAT_CODES) + 2, texelFormat);
+const TILINGS = 32;
 
-const isKnown = (format: Value): Value => format.pick(FORMATS.map(Boolean));
+const isKnown = (layouts: Layouts, format: Value): Value => format.pick(layouts.imageFormats.all.map(Boolean));
 
-function isImage(words: readonly Value[]): Value {
-  const field = fieldsOf(words, IMAGE_FIELDS);
-  return isKnown(field("format")).and(field("type").above(FIRST_IMAGE_TYPE - 1));
+function isImage(layouts: Layouts, words: readonly Value[]): Value {
+  const field = fieldsOf(words, layouts.image);
+  return isKnown(layouts, field("format")).and(field("type").above(FIRST_IMAGE_TYPE - 1));
 }
 
-function image(words: readonly Value[]): ImageReading {
-  const field = fieldsOf(words, IMAGE_FIELDS);
+function image(layouts: Layouts, words: readonly Value[]): ImageReading {
+  const { linearTilings, tilingBase } = layouts;
+  const field = fieldsOf(words, layouts.image);
   const type = field("type").and(FIRST_IMAGE_TYPE - 1);
   const shapeIs = (pattern: RegExp): Value => type.pick(IMAGE_SHAPES.map((shape) => pattern.test(shape)));
   const [deep, multisampled, layered] = [shapeIs(/^3d/), shapeIs(/-ms/), shapeIs(/cube|array/)];
   const sliced = deep.and(field("sliced"));
   const width = field("widthHigh").shl(2).add(field("widthLow")).add(1);
   const pitch = field("pitch").add(1);
-  const hasPitch = shapeIs(/^[12]d$/)
-    .and(field("tiling").not())
-    .and(pitch.above(width));
+  const isWider = pitch.above(width);
+  const hasPitch = layouts.hasPitch
+    ? isWider
+    : shapeIs(/^[12]d$/)
+        .and(field("tiling").not())
+        .and(isWider);
+  const tilings = times(TILINGS, (index) => (linearTilings.includes(index) ? 0 : tilingBase + index));
   const metadata = field("compressed").choose(words[7] ?? 0, 0);
   const slices = field("depth").add(1);
+  const layersEnd = layouts.image.lastLayer === ABSENT ? slices : field("lastLayer").add(1);
   return {
     isNull: words[0]!.or(words[1]!).or(words[2]!).not(),
     refusals: [
       { when: field("type").below(FIRST_IMAGE_TYPE), error: (chain) => wrongKind(chain, "an image", "a buffer") },
-      { when: isKnown(field("format")).not(), shown: field("format"), error: unknownFormat },
+      { when: isKnown(layouts, field("format")).not(), shown: field("format"), error: unknownFormat },
       {
         when: field("cornerSamples"),
         error: (chain) => unsupported(`the image at ${chain} has its texels at the corners of their squares`),
@@ -70,10 +76,10 @@ function image(words: readonly Value[]): ImageReading {
       baseLevel: multisampled.choose(0, field("baseLevel")),
       levels: multisampled.choose(1, field("lastLevel").sub(field("baseLevel")).add(1)),
       baseLayer: layered.mul(field("baseLayer")),
-      layers: layered.choose(slices.sub(field("baseLayer")), 1),
+      layers: layered.choose(layersEnd.sub(field("baseLayer")), 1),
       samples: row(Op.shl, 1, multisampled.mul(field("lastLevel"))),
       swizzle: swizzleOf(field("channelSelect"), CHANNELS),
-      tiling: field("tiling"),
+      tiling: tilingBase ? field("tiling").pick(tilings) : field("tiling"),
       pitch: hasPitch.mul(pitch),
       compressed: field("compressed"),
       metadataLow: metadata.shl(16).or(field("compressed").mul(field("metadataLow")).shl(8)),
@@ -82,8 +88,8 @@ function image(words: readonly Value[]): ImageReading {
   };
 }
 
-function sampler(words: readonly Value[]): Partial<SamplerRecord> {
-  const field = fieldsOf(words, SAMPLER_FIELDS);
+function sampler(layouts: Layouts, words: readonly Value[]): Partial<SamplerRecord> {
+  const field = fieldsOf(words, layouts.sampler);
   const signed = (name: "lodBias" | "secondBias"): Value => field(name).signed(SAMPLER_FIELDS[name][2]);
   const wrap = (name: "wrapU" | "wrapV" | "wrapW"): Value => field(name).translate(WRAPS, HOST_WRAPS);
   const adjusts = field("adjusts");
@@ -116,11 +122,15 @@ function sampler(words: readonly Value[]): Partial<SamplerRecord> {
 
 const [typeWord, typeOffset, typeBits] = BUFFER_FIELDS.type;
 
-export const DESCRIPTORS: DescriptorRules = {
-  formats: FORMATS,
-  bufferMark: { word: typeWord, mask: (2 ** typeBits - 1) * 2 ** typeOffset, value: 0 },
-  isImage,
-  isSampler: (words) => isImage(words).and(fieldsOf(words, IMAGE_FIELDS)("resourceLevel")).not(),
-  image,
-  sampler,
-};
+export function descriptorRules(layouts: Layouts): DescriptorRules {
+  return {
+    get formats() {
+      return layouts.imageFormats.all;
+    },
+    bufferMark: { word: typeWord, mask: (2 ** typeBits - 1) * 2 ** typeOffset, value: 0 },
+    isImage: (words) => isImage(layouts, words),
+    isSampler: (words) => isImage(layouts, words).and(fieldsOf(words, layouts.image)("resourceLevel")).not(),
+    image: (words) => image(layouts, words),
+    sampler: (words) => sampler(layouts, words),
+  };
+}

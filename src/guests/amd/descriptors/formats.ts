@@ -1,5 +1,7 @@
 /** RDNA2's formats, by the numbers that descriptors and typed instructions have for them. */
+
 import type { NumberFormat, TexelFormat } from "../../../host/texel-format.js";
+import { times } from "../../../support/lists.js";
 
 const FIXED: readonly NumberFormat[] = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT"];
 const WHOLE: readonly NumberFormat[] = ["UINT", "SINT", "SFLOAT"];
@@ -103,7 +105,7 @@ const LAYOUTS: readonly Layout[] = [
 ];
 
 /** A float whose reference is clamped in a comparison, as that of a normalized format is. */
-export const CLAMPED_FLOAT = 140;
+export const CLAMPED_FLOAT = "D32_SFLOAT";
 
 const FORMATS = new Map<number, TexelFormat>(
   LAYOUTS.flatMap(([first, name, channels, numbers, more]) =>
@@ -112,18 +114,31 @@ const FORMATS = new Map<number, TexelFormat>(
     ),
   ),
 );
-const CODES = new Map([...FORMATS].reverse().map(([code, { name }]) => [name, code]));
-
-export const FORMAT_CODES: readonly number[] = [...FORMATS.keys()];
 
 /** Undefined for 0, which marks an unbound resource, and for numbers that name no format. */
 export function texelFormat(code: number): TexelFormat | undefined {
   return FORMATS.get(code);
 }
 
-/** The inverse of `texelFormat`. */
-export function texelFormatCode(name: string): number | undefined {
-  return CODES.get(name);
+/** One generation's numbers for the formats of images, or of buffers. Its table is made when it is first needed. */
+export class Formats {
+  private table: (TexelFormat | undefined)[] | undefined;
+
+  constructor(
+    readonly count: number,
+    private readonly formatOf: (code: number) => TexelFormat | undefined,
+  ) {}
+
+  /** By number. An image's last is undefined, and stands for all later ones. */
+  get all(): readonly (TexelFormat | undefined)[] {
+    this.table ??= times(this.count, this.formatOf);
+    return this.table;
+  }
+
+  codeOf(name: string): number | undefined {
+    const code = this.all.findIndex((format) => format?.name === name);
+    return code < 0 ? undefined : code;
+  }
 }
 
 export function fragmentMaskOf({ name }: TexelFormat): { samples: number; fragments: number } | undefined {

@@ -3,7 +3,10 @@
 import type { DecodedImage, DecodedSampler, Field } from "../../../host/descriptors.js";
 import { BORDERS, COMPARES } from "../../../jobs/descriptions.js";
 import { unsupported } from "../../../support/errors.js";
-import { texelFormatCode } from "./formats.js";
+import { Formats, texelFormat } from "./formats.js";
+
+/** A field that only the other generation has. It reads 0. */
+export const ABSENT: Field = [0, 0, 0];
 
 export const BUFFER_FIELDS = {
   addressHigh: [1, 0, 16],
@@ -11,6 +14,9 @@ export const BUFFER_FIELDS = {
   swizzled: [1, 31, 1],
   channelSelect: [3, 0, 12],
   format: [3, 12, 7],
+  /** Where it is 0, the buffer is not bound, for accesses of any kind. */
+  dataFormat: ABSENT,
+  elementSize: ABSENT,
   indexStride: [3, 21, 2],
   addThreadId: [3, 23, 1],
   rangeCheck: [3, 28, 2],
@@ -40,6 +46,7 @@ export const IMAGE_FIELDS = {
   /** In place of the depth, for a linear image of one layer. */
   pitch: [4, 0, 14],
   baseLayer: [4, 16, 13],
+  lastLayer: ABSENT,
   /** A 3D image's `baseLayer` and `depth` are the first and the last slice of its first level. */
   sliced: [5, 0, 1],
   maxLevel: [5, 4, 4],
@@ -86,6 +93,41 @@ export const UNUSED_BITS = {
   sampler: [0x07e7_0000, 0xff00_0000, 0x6000_0000, 0x3fff_f000],
 };
 
+type Fields<Table> = Readonly<Record<keyof Table, Field>>;
+
+/** One generation's descriptors. */
+export interface Layouts {
+  title: string;
+  buffer: Fields<typeof BUFFER_FIELDS>;
+  image: Fields<typeof IMAGE_FIELDS>;
+  sampler: Fields<typeof SAMPLER_FIELDS>;
+  unused: typeof UNUSED_BITS;
+  imageFormats: Formats;
+  bufferFormats: Formats;
+  /** The values of an image's `tiling` under which it lies row by row. */
+  linearTilings: readonly number[];
+  /** Added to the others, since hosts take 0 for linear. */
+  tilingBase: number;
+  /** Every image states its pitch, not only a linear one of one layer. */
+  hasPitch: boolean;
+  /** An image's type decides what the addresses of an instruction are. */
+  typeShapesAddresses: boolean;
+}
+
+export const RDNA2_LAYOUTS: Layouts = {
+  title: "RDNA2",
+  buffer: BUFFER_FIELDS,
+  image: IMAGE_FIELDS,
+  sampler: SAMPLER_FIELDS,
+  unused: UNUSED_BITS,
+  imageFormats: new Formats(293, texelFormat),
+  bufferFormats: new Formats(78, texelFormat),
+  linearTilings: [0],
+  tilingBase: 0,
+  hasPitch: false,
+  typeShapesAddresses: false,
+};
+
 export function readField(words: readonly number[], [word, offset, bits]: Field): number {
   return ((words[word] ?? 0) >>> offset) & (2 ** bits - 1);
 }
@@ -107,16 +149,22 @@ export const IMAGE_SHAPES = ["1d", "2d", "3d", "cube", "1d-array", "2d-array", "
 export const FIRST_IMAGE_TYPE = 8;
 export const CHANNELS = "01??rgba";
 
+export function typeOf(shape: string): number {
+  return FIRST_IMAGE_TYPE + (IMAGE_SHAPES as readonly string[]).indexOf(shape === "cube-array" ? "cube" : shape);
+}
+
 /** The eight words of a linear image, for hosts that stand in for the guest's driver. */
 export function encodeImage(
   image: Pick<DecodedImage, "address" | "shape" | "format" | "size"> & Partial<DecodedImage>,
+  layouts = RDNA2_LAYOUTS,
 ): number[] {
   const { address, size, baseLevel = 0, levels = 1, baseLayer = 0, samples = 1, swizzle = "rgba" } = image;
   const shape = image.shape === "cube-array" ? "cube" : image.shape;
-  const format = texelFormatCode(image.format);
-  if (format === undefined) throw unsupported(`RDNA2 has no format ${image.format}`);
+  const format = layouts.imageFormats.codeOf(image.format);
+  if (format === undefined) throw unsupported(`${layouts.title} has no format ${image.format}`);
   const lastLevel = samples > 1 ? Math.log2(samples) : baseLevel + levels - 1;
-  return writeFields([Math.floor(address / 256) >>> 0, 0, 0, 0, 0, 0, 0, 0], IMAGE_FIELDS, {
+  const last = (shape === "3d" ? size[2] : baseLayer + (image.layers ?? (shape === "cube" ? 6 : 1))) - 1;
+  return writeFields([Math.floor(address / 256) >>> 0, 0, 0, 0, 0, 0, 0, 0], layouts.image, {
     addressHigh: Math.floor(address / 2 ** 40),
     format,
     widthLow: size[0] - 1,
@@ -127,8 +175,11 @@ export function encodeImage(
     baseLevel,
     lastLevel,
     maxLevel: lastLevel,
-    type: FIRST_IMAGE_TYPE + (IMAGE_SHAPES as readonly string[]).indexOf(shape),
-    depth: (shape === "3d" ? size[2] : baseLayer + (image.layers ?? (shape === "cube" ? 6 : 1))) - 1,
+    type: typeOf(shape),
+    tiling: layouts.linearTilings[0],
+    depth: last,
+    lastLayer: last,
+    pitch: layouts.hasPitch ? size[0] - 1 : 0,
     baseLayer,
   });
 }
@@ -176,6 +227,6 @@ export function encodeSampler(sampler: Partial<DecodedSampler>): number[] {
 
 export function unknownFormat(chain: string, code: number): Error {
   return unsupported(`the descriptor at ${chain} has the unknown format ${code}`, {
-    advice: "Check that the descriptor is one of RDNA2; other generations number formats differently.",
+    advice: "Check that the descriptor is of the code's generation, since each numbers formats in its own way.",
   });
 }

@@ -39,12 +39,13 @@ function addressText(inst: Instruction): string {
 
 export function imageText(inst: Instruction): string {
   const { name, traits } = inst.opcode;
-  const { data, descriptor, sampler, dmask, dim, unorm, glc, slc, dlc, r128, a16, tfe, lwe, d16 } = imageFields(inst);
+  const { data, descriptor, sampler, dmask, dim, unorm, glc, slc, dlc, r128, a16, tfe, lwe, da, d16 } =
+    imageFields(inst);
   const operands = [registers(data, imageDataDwords(inst)), addressText(inst)];
   if (name.includes("bvh")) return line(name, [...operands, registers(descriptor, 4)], flags({ a16 }));
   operands.push(registers(descriptor, 8), ...(traits & Trait.sampler ? [registers(sampler, 4)] : []));
-  const shape = `${named("dmask", dmask, hex)} dim:SQ_RSRC_IMG_${DIMENSIONS[dim]![0]}`;
-  return line(name, operands, shape + flags({ unorm, glc, slc, dlc, r128, a16, tfe, lwe, d16 }));
+  const shape = named("dmask", dmask, hex) + (inst.isGfx7 ? "" : ` dim:SQ_RSRC_IMG_${DIMENSIONS[dim]![0]}`);
+  return line(name, operands, shape + flags({ unorm, glc, slc, dlc, r128, a16, tfe, lwe, da, d16 }));
 }
 
 function targetName(target: number): string {

@@ -11,6 +11,9 @@ import { flags, immediate, line, named, registers } from "./operands.js";
 
 const USUAL_FORMAT = 1;
 const LAST_BUFFER_FORMAT = 77;
+const BUFFER_DATA_FORMATS =
+  "8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 8_8_8_8 32_32 16_16_16_16 32_32_32 32_32_32_32".split(" ");
+const BUFFER_NUMBER_FORMATS = "UNORM SNORM USCALED SSCALED UINT SINT SNORM_OGL FLOAT".split(" ");
 
 function sized(operand: number, kind: OperandKind, extra = 0): string {
   return registers(operand, OPERAND_DWORDS[kind] + extra);
@@ -22,8 +25,11 @@ export function scalarMemoryText(inst: Instruction): string {
   const dataKind = sources[1] ?? results[0];
   const operands = dataKind === undefined ? [] : [dataKind === "imm" ? immediate(data) : sized(data, dataKind)];
   if (sources.length === 0) return line(name, operands);
-  const isImmediate = scalarOffset === Operand.null && offset !== 0;
-  operands.push(sized(base, sources[0]!), isImmediate ? hex(offset) : registers(scalarOffset));
+  const isImmediate = scalarOffset === Operand.null && (offset !== 0 || inst.isGfx7);
+  operands.push(
+    sized(base, sources[0]!),
+    isImmediate ? hex(inst.isGfx7 ? offset / 4 : offset) : registers(scalarOffset),
+  );
   return line(name, operands, (isImmediate ? "" : named("offset", offset, hex)) + flags({ glc, dlc }));
 }
 
@@ -38,19 +44,26 @@ function formatText(code: number): string {
   return ` format:[BUF_FMT_${name}]`;
 }
 
+function gfx7FormatText(code: number): string {
+  const data = code >> 3 === 0 ? "INVALID" : (BUFFER_DATA_FORMATS[(code >> 3) - 1] ?? "RESERVED_15");
+  return ` format:[BUF_DATA_FORMAT_${data},BUF_NUM_FORMAT_${BUFFER_NUMBER_FORMATS[code & 7]}]`;
+}
+
 export function bufferText(inst: Instruction): string {
   const { name, results, sources } = inst.opcode;
   const dataKind = sources[0] ?? results[0];
   if (dataKind === undefined) return name;
-  const { data, address, descriptor, scalarOffset, offset, format, idxen, offen, glc, slc, dlc, lds, tfe } =
+  const { data, address, descriptor, scalarOffset, offset, format, idxen, offen, addr64, glc, slc, dlc, lds, tfe } =
     bufferFields(inst);
   const operands = [
     ...(lds ? [] : [sized(data, dataKind, Number(tfe))]),
-    idxen || offen ? registers(address, Number(idxen) + Number(offen)) : "off",
+    idxen || offen || addr64 ? registers(address, addr64 ? 2 : Number(idxen) + Number(offen)) : "off",
     registers(descriptor, 4),
     registers(scalarOffset),
   ];
-  const addressing = (inst.encoding === "MTBUF" ? formatText(format) : "") + flags({ idxen, offen });
+  const addressing =
+    (inst.encoding === "MTBUF" ? (inst.isGfx7 ? gfx7FormatText : formatText)(format) : "") +
+    flags({ idxen, offen, addr64 });
   return line(name, operands, addressing + named("offset", offset) + flags({ glc, slc, dlc, lds, tfe }));
 }
 
@@ -72,16 +85,19 @@ export function flatText(inst: Instruction): string {
 
 export function ldsText(inst: Instruction): string {
   const { name, results, sources, traits } = inst.opcode;
+  if (name === "ds_nop" && inst.isGfx7) return name;
   const { result, address, data0, data1, offset, offset0, offset1, gds } = ldsFields(inst);
   const fields = sources[0] === "addr" ? [address, data0, data1] : [data0];
   const operands = [
     ...results.map((kind) => sized(result, kind)),
     ...sources.map((kind, index) => sized(fields[index]!, kind)),
   ];
+  // Several patterns have the same letters. LLVM lists RDNA2's so all the same.
+  const isPlain = inst.isGfx7 && offset < 0x8000 && ((offset & (offset >> 5)) | (~offset & (offset >> 10))) & 31;
   const offsets =
     traits & Trait.pair
       ? named("offset0", offset0) + named("offset1", offset1)
-      : named("offset", offset, name === "ds_swizzle_b32" ? swizzleText : String);
+      : named("offset", offset, name === "ds_swizzle_b32" && !isPlain ? swizzleText : String);
   return line(name, operands, offsets + flags({ gds }));
 }
 

@@ -35,6 +35,18 @@ export function registers(operand: number, count = 1): string {
   return count > 1 ? name.replace(/_lo$/, "") : name;
 }
 
+/** On GCN these take the places of the last two SGPRs, and of the trap handler's first four. */
+const GFX7_PAIRS: Record<string, string> = { s104: "flat_scratch", ttmp0: "tba", ttmp2: "tma" };
+
+export function withGfx7Registers(text: string): string {
+  return text.replace(/\b(s|ttmp)(?:(\d+)|\[(\d+):(\d+)\])/g, (whole, file: string, only, low, high) => {
+    const [first, count] = only ? [Number(only), 1] : [Number(low), high - low + 1];
+    const pair = GFX7_PAIRS[file + (first & ~1)];
+    if (pair && count + (first & 1) <= 2) return count === 2 ? pair : `${pair}_${first & 1 ? "hi" : "lo"}`;
+    return file === "ttmp" ? range(file, first - 4, count) : whole;
+  });
+}
+
 /** An ALU operand of a kind. */
 export function operandText(operand: number, kind: OperandKind, literal: number, waveSize: number): string {
   if (operand === Operand.literal) return hex(literal);

@@ -12,6 +12,9 @@ const HARDWARE_REGISTERS: Record<number, string> = {
   5: "GPR_ALLOC",
   6: "LDS_ALLOC",
   7: "IB_STS",
+};
+
+const RDNA2_REGISTERS: Record<number, string> = {
   15: "SH_MEM_BASES",
   16: "TBA_LO",
   17: "TBA_HI",
@@ -25,8 +28,9 @@ const HARDWARE_REGISTERS: Record<number, string> = {
 };
 
 const CHIP_REGISTERS: Record<Chip, Record<number, string>> = {
-  gfx1030: { 29: "SHADER_CYCLES" },
-  gfx1013: { 22: "XNACK_MASK" },
+  gfx1030: { ...RDNA2_REGISTERS, 29: "SHADER_CYCLES" },
+  gfx1013: { ...RDNA2_REGISTERS, 22: "XNACK_MASK" },
+  gfx700: { 4: "HW_ID" },
 };
 
 const MESSAGES: Record<number, string> = {
@@ -56,11 +60,14 @@ function counters(all: readonly Counter[]): string {
   return (waited.length > 0 ? waited : all).map(([name, value]) => `${name}(${value})`).join(" ");
 }
 
-function waitCounts(value: number): string {
+function waitCounts(value: number, chip: Chip): string {
+  // ACO sets the bits that later generations add.
+  if (chip === "gfx700" && value & ~0xf7f) return hex(value);
+  const most = chip === "gfx700" ? 15 : 63;
   return counters([
-    ["vmcnt", bits(value, 0, 4) | (bits(value, 14, 2) << 4), 63],
+    ["vmcnt", bits(value, 0, 4) | (bits(value, 14, 2) << 4), most],
     ["expcnt", bits(value, 4, 3), 7],
-    ["lgkmcnt", bits(value, 8, 6), 63],
+    ["lgkmcnt", bits(value, 8, 6), most],
   ]);
 }
 
@@ -88,9 +95,10 @@ function hardwareRegister(value: number, chip: Chip): string {
   return `hwreg(${name ? `HW_REG_${name}` : id}${offset === 0 && count === 32 ? "" : `, ${offset}, ${count}`})`;
 }
 
-function message(value: number): string {
+function message(value: number, chip: Chip): string {
+  if (chip === "gfx700" && value & ~0x37f) return String(value);
   const [id, operation, stream] = [bits(value, 0, 4), bits(value, 4, 3), bits(value, 8, 2)];
-  const name = MESSAGES[id];
+  const name = chip === "gfx700" && id > 3 && id < 15 ? undefined : MESSAGES[id];
   const details = name === undefined ? undefined : messageDetails(name, operation, stream);
   if (details !== undefined) return `sendmsg(MSG_${name}${details})`;
   return value & ~0x37f ? String(value) : `sendmsg(${id}, ${operation}, ${stream})`;
@@ -119,11 +127,11 @@ function version(value: number): string {
 
 function immediateText({ name, encoding, word0 }: Instruction, chip: Chip): string {
   const value = word0 & 0xffff;
-  if (name === "s_waitcnt") return waitCounts(value);
+  if (name === "s_waitcnt") return waitCounts(value, chip);
   if (name === "s_waitcnt_depctr") return dependencyCounts(value, chip);
   if (name === "s_version") return version(value);
   if (name === "s_endpgm") return String(value);
-  if (name.startsWith("s_sendmsg")) return message(value);
+  if (name.startsWith("s_sendmsg")) return message(value, chip);
   if (/^s_[gs]etreg/.test(name)) return hardwareRegister(value, chip);
   const isHex = encoding === "SOPK" || /^s_(inst_prefetch|clause|round_mode|ttracedata_imm)$/.test(name);
   return isHex ? hex(value) : immediate(value);

@@ -27,10 +27,10 @@ const ROW_PATTERNS: Record<number, string> = {
 };
 
 /** The suffix tells the encodings of an opcode apart, so one with a single encoding has none. */
-function mnemonic({ opcode, encoding, extension }: Instruction): string {
+function mnemonic({ opcode, encoding, extension, isGfx7 }: Instruction): string {
   if (extension !== "none") return `${opcode.name}_${extension === "sdwa" ? "sdwa" : "dpp"}`;
-  const hasOneEncoding = opcode.encoding.startsWith("VOP3") || opcode.traits & Trait.short;
-  if (hasOneEncoding || opcode.sources.length === 0) return opcode.name;
+  const hasOneEncoding = opcode.encoding.startsWith("VOP3") || opcode.traits & (Trait.short | Trait.lane);
+  if (hasOneEncoding || (opcode.sources.length === 0 && !isGfx7)) return opcode.name;
   return `${opcode.name}_${encoding === "VOP3" ? "e64" : "e32"}`;
 }
 
@@ -101,10 +101,10 @@ function outputModifiers({ clamp, omod }: Instruction): string {
 export function vectorText(inst: Instruction, waveSize: number): string {
   const { results, sources, traits } = inst.opcode;
   if (sources[1] === "attr") return interpolationText(inst);
-  const shownResults = traits & Trait.exec ? [] : results;
+  const written = results.map((kind, index) => operandText(index === 0 ? inst.dst : inst.carryOut, kind, 0, waveSize));
   const shownSources = traits & Trait.mac ? sources.slice(0, 2) : sources;
   const operands = [
-    ...shownResults.map((kind, index) => operandText(index === 0 ? inst.dst : inst.carryOut, kind, 0, waveSize)),
+    ...written.slice(traits & Trait.exec ? 1 : 0),
     ...shownSources.map((_, index) => sourceText(inst, index, waveSize)),
   ];
   const extension = inst.extension === "none" ? "" : inst.extension === "sdwa" ? sdwaText(inst) : dppText(inst);

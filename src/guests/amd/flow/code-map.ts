@@ -1,12 +1,12 @@
 import { badInput, WaveliftError } from "../../../support/errors.js";
 import { LIMITS, tooMany } from "../../../support/limits.js";
-import { type Decoder, unknownOpcode } from "../isa/decode.js";
+import type { Decoder } from "../isa/decode.js";
 import { HINTS } from "../isa/hints.js";
 import type { Instruction } from "../isa/instruction.js";
-import { byOpcode } from "../isa/opcode.js";
+import { byOpcode, Trait } from "../isa/opcode.js";
 
 /** How an instruction leaves its block. */
-export type Transfer = "end" | "jump" | "branch" | "call" | "indirectJump" | "indirectCall";
+export type Transfer = "end" | "jump" | "branch" | "call" | "indirectJump" | "indirectCall" | "stack";
 
 const TRANSFERS = new Map<string, Transfer>([
   ["s_endpgm", "end"],
@@ -22,6 +22,9 @@ const TRANSFERS = new Map<string, Transfer>([
   ["s_cbranch_execnz", "branch"],
   ["s_subvector_loop_begin", "branch"],
   ["s_subvector_loop_end", "branch"],
+  ["s_cbranch_i_fork", "branch"],
+  ["s_cbranch_g_fork", "stack"],
+  ["s_cbranch_join", "stack"],
   ["s_call_b64", "call"],
   ["s_setpc_b64", "indirectJump"],
   ["s_swappc_b64", "indirectCall"],
@@ -36,7 +39,7 @@ const LONGEST_INSTRUCTION = 20;
 
 export const transferOf = byOpcode(({ name }) => TRANSFERS.get(name));
 const mayStop = byOpcode(({ name }) => /^s_(trap|sethalt|setkill)$/.test(name));
-const isHint = byOpcode(({ name }) => HINTS.has(name));
+const isHint = byOpcode(({ name, traits }) => HINTS.has(name) && !(traits & Trait.release));
 
 /** A basic block of the code itself, shared by all the calls that reach it. */
 export interface CodeBlock {
@@ -55,6 +58,8 @@ export class CodeMap {
   readonly instructions: Instruction[] = [];
   /** Counts the times that a block which was already handed out had to be cut in two. */
   splits = 0;
+  /** Where the call at an offset leads, whatever its registers hold. */
+  readonly linked = new Map<number, number>();
   private readonly byOffset = new Map<number, Instruction>();
   private readonly leaders = new Set<number>();
   private readonly blocks = new Map<number, CodeBlock>();
@@ -99,6 +104,11 @@ export class CodeMap {
       this.blocks.set(start, block);
     }
     return block;
+  }
+
+  /** For when a hint has turned out to mean something. */
+  forgetBlocks(): void {
+    this.blocks.clear();
   }
 
   private cutBlock(start: number): CodeBlock {
@@ -151,7 +161,7 @@ export class CodeMap {
       const transfer = this.transfer(inst);
       if ((transfer === "jump" || transfer === "branch") && !this.runsPastEnd(inst)) this.addLeader(inst.target, inst);
       if (transfer === "jump") this.jumps.push(inst);
-      if (transfer === "branch") this.leaders.add(inst.end);
+      if (transfer === "branch" || transfer === "stack") this.leaders.add(inst.end);
       else if (transfer !== undefined) return;
       offset = inst.end;
     }
@@ -184,7 +194,7 @@ export class CodeMap {
 
   private add(inst: Instruction): Instruction {
     this.checkWhole(inst);
-    if (inst.word0 === 0) throw unknownOpcode(inst.offset, 0);
+    if (inst.word0 === 0) throw this.decoder.unknownOpcode(inst.offset);
     if (this.instructions.length >= LIMITS.instructions) throw tooMany("instructions", inst.offset);
     this.instructions.push(inst);
     this.byOffset.set(inst.offset, inst);
@@ -196,6 +206,6 @@ function intoInstruction(target: number, inst: Instruction): WaveliftError {
   return badInput(`a branch goes to offset 0x${target.toString(16)}, in the middle of an instruction`, {
     offset: inst.offset,
     instruction: inst.name,
-    advice: "The code is damaged or is not RDNA2: dump it again.",
+    advice: "The code is damaged, or is of another generation: dump it again.",
   });
 }

@@ -147,6 +147,8 @@ const OPERATIONS: Readonly<Record<string, Operation>> = {
 
 /** For the integer arithmetic of either unit. The sources of a `rev` form are left for the caller to swap. */
 export function operationOf(mnemonic: string): Operation | undefined {
+  // GCN's vector carries have the scalar unit's names, but take a mask.
+  if (/^v_(addc|subb)/.test(mnemonic)) return undefined;
   const name = mnemonic.slice(2).replace(/rev|k(?=_)|_nc|_lo(?=_u32)|_co(?=_u32)/, "");
   return OPERATIONS[name] ?? (/_[biu]32$/.test(name) ? OPERATIONS[name.slice(0, -4)] : undefined);
 }

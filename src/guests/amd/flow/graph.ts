@@ -37,7 +37,21 @@ export type Exit =
   | { readonly kind: "test"; readonly register: "scc" | "vcc" | "exec"; readonly instruction: Instruction }
   /** Goes to the first successor if the instruction jumps. */
   | { readonly kind: "subvector"; readonly instruction: Instruction }
+  /** Goes to the second successor if vector instructions are skipped. */
+  | { readonly kind: "skip" }
+  | StackExit
   | IndirectExit;
+
+/** A wave of 64 is halved at most six times. */
+export const STACK_DEPTH = 6;
+
+/** Goes on to the first successor, or to a fork's target, or to where any fork may have left part of the wave. */
+export interface StackExit {
+  readonly kind: "fork" | "join";
+  readonly instruction: Instruction;
+  /** Of the successors. */
+  readonly offsets: readonly number[];
+}
 
 /** Goes to the successor whose address is in the instruction's source. One more successor stands for all others. */
 export interface IndirectExit {

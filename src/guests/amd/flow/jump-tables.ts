@@ -26,7 +26,7 @@ export interface Target {
 }
 
 /** Where a jump's register pair is known to hold one of a few addresses, those. */
-export function listedTargets(jump: Instruction, known: Known, space: CodeSpace): Target[] | undefined {
+export function listedTargets(jump: { src0: number }, known: Known, space: CodeSpace): Target[] | undefined {
   const [low, high] = [known.get(jump.src0), known.get(jump.src0 + 1)];
   if (constantOf(high) === undefined) return undefined;
   return low.choices?.map((choice) => {

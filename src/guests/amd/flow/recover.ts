@@ -15,13 +15,15 @@ import type { AmdState } from "../state.js";
 import { type CodeBlock, type CodeMap, transferOf } from "./code-map.js";
 import type { CodeSpace } from "./code-space.js";
 import { evaluate } from "./evaluate.js";
-import { FlowNode, JUMP } from "./graph.js";
+import { FlowNode, JUMP, STACK_DEPTH } from "./graph.js";
 import { listedTargets, type Target, tableTargets } from "./jump-tables.js";
 import { Known } from "./known.js";
 import { LaneBounds } from "./lane-bounds.js";
 import { SpillWalk, StackSlots } from "./spills.js";
 
-const needsConstants = byOpcode(({ name }) => /^(s_(setpc|swappc|call)_b64|v_writelane_b32)$/.test(name));
+const needsConstants = byOpcode(({ name }) =>
+  /^(s_(setpc|swappc|call)_b64|v_writelane_b32|s_cbranch_g_fork)$/.test(name),
+);
 
 const testOf = byOpcode(({ name }) => ({
   register: name.includes("scc") ? ("scc" as const) : name.includes("vcc") ? ("vcc" as const) : ("exec" as const),
@@ -46,6 +48,8 @@ interface Frame {
   readonly returnOffset: number | undefined;
   readonly visits: Map<number, Visit>;
   readonly callees: Map<string, Frame>;
+  /** Where its forks may leave part of a wave, and the joins that take those up. */
+  stack?: { resumes: Set<number>; joins: Set<Visit> };
 }
 
 interface Visit {
@@ -172,6 +176,8 @@ class Recovery {
     if (last === undefined || transfer === "jump") {
       node.exit = JUMP;
       node.successors = [last ? this.branchTarget(frame, last, known) : this.reach(frame, block.end, known)];
+    } else if (transfer === "stack" || (last.isGfx7 && last.encoding === "SOPK" && transfer === "branch")) {
+      this.forkOrJoin(visit, last, known);
     } else if (transfer === "branch") {
       this.branch(visit, block, last, known);
     } else if (transfer !== "end") {
@@ -201,6 +207,39 @@ class Recovery {
         ? this.branchTarget(frame, instruction, onEdge)
         : this.reach(frame, block.end, onEdge);
     });
+  }
+
+  private forkOrJoin(visit: Visit, instruction: Instruction, known: Known | undefined): void {
+    const { node, frame } = visit;
+    frame.stack ??= { resumes: new Set(), joins: new Set() };
+    const { resumes, joins } = frame.stack;
+    const isJoin = instruction.encoding === "SOP1";
+    const targets = isJoin
+      ? resumes
+      : instruction.encoding === "SOPK"
+        ? [instruction.target]
+        : this.forked(instruction, known!);
+    const offsets = [...(isJoin ? new Set([instruction.end, ...targets]) : [instruction.end, ...targets])];
+    if (isJoin) joins.add(visit);
+    else if (offsets.some((offset) => !resumes.has(offset))) for (const join of joins) this.queue.add(join);
+    for (const offset of isJoin ? [] : offsets) resumes.add(offset);
+    for (let register = 0; register < 4 * STACK_DEPTH; register++) known?.forget(register);
+    known?.bounds?.forgetMask(Operand.execLo);
+    node.exit = { kind: isJoin ? "join" : "fork", instruction, offsets };
+    node.successors = offsets.map((offset) => {
+      this.code.explore(offset, instruction);
+      return this.reach(frame, offset, known);
+    });
+  }
+
+  private forked(fork: Instruction, known: Known): number[] {
+    const [target, other] = listedTargets({ src0: fork.src1 }, known, this.space) ?? [];
+    if (target === undefined || other !== undefined) {
+      this.failure = unknownTarget(fork);
+      return [];
+    }
+    this.space.relyOn(target.basis);
+    return [this.space.offsetOf(target.address)];
   }
 
   private transferThroughRegisters(visit: Visit, block: CodeBlock, instruction: Instruction, known: Known): void {
@@ -240,9 +279,10 @@ class Recovery {
   ): { targets: Target[]; isOpen: boolean } | undefined {
     const { space, supplied } = this;
     const at = (address: number): Target => ({ address: (address + ADDRESS_SPACE) % ADDRESS_SPACE, basis: [] });
+    const direct = transferOf(inst.opcode) === "call" ? inst.target : this.code.linked.get(inst.offset);
     const found =
-      transferOf(inst.opcode) === "call"
-        ? [at(space.codeAddress + inst.target)]
+      direct !== undefined
+        ? [at(space.codeAddress + direct)]
         : (listedTargets(inst, known, space) ?? tableTargets(block.body, inst, visit.known!, space));
     if (Array.isArray(found)) return { targets: found, isOpen: false };
     if (supplied.length > 0) return { targets: supplied.map(at), isOpen: true };

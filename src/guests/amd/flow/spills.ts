@@ -89,7 +89,7 @@ export class SpillWalk {
 
   private step(inst: Instruction): Step {
     const { known, space } = this;
-    const lane = inst.encoding === "VOP3" ? constantLane(inst, space.waveSize) : undefined;
+    const lane = inst.encoding === "VOP3" || inst.encoding === "VOP2" ? constantLane(inst, space.waveSize) : undefined;
     if (lane !== undefined && inst.name === "v_writelane_b32") {
       known.setLanes(inst.dst, new Map(known.lanes(inst.dst)).set(lane, sourceFact(inst, 0, known)));
       known.bounds?.write(inst.dst, UNKNOWN);
@@ -117,7 +117,7 @@ export class SpillWalk {
     for (let index = start + 1; index < body.length; index++) {
       const inst = body[index]!;
       if (setsExec(inst, opener.dst)) return index;
-      if (setsExec(inst, Operand.minusOne) || isVectorCopy(inst)) continue;
+      if (setsExec(inst, Operand.minusOne) || isVectorCopy(inst) || inst.name === "s_waitcnt") continue;
       const access = this.stackAccess(inst);
       if (access?.dwords !== 1) break;
       if (access.address === undefined) {
@@ -133,7 +133,7 @@ export class SpillWalk {
     let inactiveOnly = opener.name.startsWith("s_xor");
     for (const inst of inside) {
       if (setsExec(inst, Operand.minusOne)) inactiveOnly = false;
-      else moves.push(this.move(inst, inactiveOnly));
+      else if (inst.name !== "s_waitcnt") moves.push(this.move(inst, inactiveOnly));
     }
     evaluate(opener, this.known, this.space);
     return { kind: "waveMoves", offset: opener.offset, opener, moves };

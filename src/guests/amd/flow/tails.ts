@@ -85,7 +85,7 @@ function groupByExit(nodes: readonly FlowNode[]): FlowNode[][] {
   const groups = new Map<number, FlowNode[]>();
   for (const node of nodes) {
     const { exit, successors } = node;
-    if (exit.kind === "indirect" || exit.kind === "subvector") continue;
+    if (exit.kind !== "test" && !WAYS_OUT.includes(exit.kind)) continue;
     if (exit.kind === "jump" && node.steps.length === 0) continue;
     const places = (successors[0]?.index ?? 0) * nodes.length + (successors[1]?.index ?? 0);
     const way = exit.kind === "jump" && successors[0]!.index <= node.index ? "back" : exit.kind;

@@ -3,6 +3,7 @@
 import type { Inst } from "../../../ir/inst.js";
 import { arrayType, F32, U32 } from "../../../ir/types.js";
 import { BuiltIn, ExecutionMode } from "../../../spirv-binary/enums.js";
+import { generationOf } from "../generation.js";
 import { exportFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import type { Lifter } from "../lift/lifter.js";
@@ -21,12 +22,14 @@ export const DepthControl = {
 
 /** The value of SPI_SHADER_Z_FORMAT that packs the channels as 16-bit integers. */
 const PACKED = 7;
+/** And the one that has a depth and an alpha. */
+const RED_ALPHA = 3;
 /** By its values: the export's words that hold the depth, the stencil, the mask and the alpha. */
 const WORDS: Readonly<Record<number, readonly (number | undefined)[]>> = {
   0: [],
   1: [0],
   2: [0, 1],
-  3: [0, undefined, undefined, 1],
+  [RED_ALPHA]: [0],
   [PACKED]: [undefined, 1, 2, 3],
   9: [0, 1, 2, 3],
 };
@@ -44,7 +47,8 @@ export function exportDepth(cx: Lifter, inst: Instruction, channels: (Inst | und
   if (!WORDS[format] || compressed !== (format === PACKED)) {
     throw cx.unsupported(`it is ${compressed ? "" : "not "}compressed, and \`depthExportFormat\` is ${format}`);
   }
-  const [depth, stencil, mask, alpha] = WORDS[format].map((word) => (word === undefined ? word : channels[word]));
+  const words = format === RED_ALPHA ? [0, undefined, undefined, generationOf(cx.state).alphaWord] : WORDS[format];
+  const [depth, stencil, mask, alpha] = words.map((word) => (word === undefined ? word : channels[word]));
   if (stencil && asksFor(cx, DepthControl.stencilOperation)) {
     throw cx.unsupported("it exports a value for the stencil operation, and a host has only the one that it tests");
   }

@@ -7,6 +7,7 @@ import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
 import { unpackHalf } from "../alu/halves.js";
 import { AMD_ASSUMED } from "../assumptions.js";
+import { generationOf } from "../generation.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
@@ -69,7 +70,10 @@ function exportColor(cx: Lifter, inst: Instruction, channels: (Inst | undefined)
   const packedType = format === ColorFormat.uint16 ? "uint" : format === ColorFormat.sint16 ? "sint" : "float";
   const type = compressed ? packedType : targetType(cx, target);
   const variable = outputAt(cx, target, vectorType(SCALARS[type], 4), "color");
-  const placed = format === ColorFormat.redAlpha32 ? [channels[0], undefined, undefined, channels[1]] : channels;
+  const placed =
+    format === ColorFormat.redAlpha32
+      ? [channels[0], undefined, undefined, channels[generationOf(cx.state).alphaWord]]
+      : channels;
   const parts = placed.map((word, index) => {
     const absent = index < 3 ? cx.b.u32(0) : type === "float" ? cx.b.f32(1) : cx.b.u32(1);
     return word && compressed ? unpackColor(cx, format, word, index & 1) : (word ?? absent);

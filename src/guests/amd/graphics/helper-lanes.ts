@@ -72,7 +72,7 @@ function canTellHelpers(cx: Lifter, discards: ReadonlySet<Instruction>): boolean
 function maskUpdates({ program, waveSize }: Lifter, { exit, steps, successors }: FlowNode): Instruction[] {
   if (exit.kind !== "test" || exit.register !== "scc" || !onlyDies(successors[0]!)) return [];
   const code = steps.filter((step) => step instanceof Instruction);
-  const last = code.findLast(({ encoding, name }) => encoding.startsWith("SOP") && !name.startsWith("s_mov"));
+  const last = code.findLast(({ encoding, name }) => encoding.startsWith("SOP") && !/^s_(mov|waitcnt$)/.test(name));
   if (!last || !isAndNot(last)) return [];
   const start = code.findLastIndex((inst) => inst.offset < last.offset && writesRegister(inst, last.src1, waveSize));
   const takesThemOut = (inst: Instruction) =>

@@ -11,12 +11,14 @@ import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
 import { BuiltIn, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { unsupported } from "../../../support/errors.js";
 import { AMD_ASSUMED } from "../assumptions.js";
+import { generationOf } from "../generation.js";
 import { ExportTarget, exportFields } from "../isa/fields.js";
 import { bit, bits, type Instruction } from "../isa/instruction.js";
 import { INLINE_FLOATS, isInlineFloat, isVgpr, Operand, vgpr } from "../isa/operands.js";
 import { constantOf } from "../lift/arithmetic.js";
 import type { Lift, Lifter, StageSetup } from "../lift/lifter.js";
 import { exportsPrimitive, graphicsUserCount, NGG_USER_DATA } from "../lift/user-data.js";
+import { prepareFetch } from "./fetch.js";
 import { builtInOutput, exportTo, exportVector, outputAt } from "./outputs.js";
 import { writerOf } from "./register-uses.js";
 
@@ -44,7 +46,7 @@ export function writeUserData(cx: Lifter, first: number): void {
 }
 
 function isPrimitiveShader(cx: Lifter): boolean {
-  if (cx.state.ngg !== undefined) return cx.state.ngg;
+  if (cx.state.ngg !== undefined || generationOf(cx.state).fetchesVertices) return cx.state.ngg ?? false;
   const value = cx.program.instructions.some(exportsPrimitive);
   cx.assume(AMD_ASSUMED.primitiveShader, value, `the code exports ${value ? "" : "no "}primitives`);
   return value;
@@ -82,6 +84,7 @@ export const VERTEX: StageSetup = {
     const [vertex, instance] = ngg ? [5, 8] : [0, 3];
     vectors.writeAllLanes(vgpr(vertex), loadBuiltIn(b, module, BuiltIn.VertexIndex, U32));
     vectors.writeAllLanes(vgpr(instance), loadBuiltIn(b, module, BuiltIn.InstanceIndex, U32));
+    if (generationOf(cx.state).fetchesVertices) prepareFetch(cx);
     if (ngg) {
       const pointer = [0, 1].map((index) => b.emit(op.userData, U32, [], index));
       const groupInfo = b.u32(cx.waveSize << 12);
@@ -111,6 +114,7 @@ function outCntl(cx: Lifter): number {
     [OutCntl.miscVector, misc],
     [OutCntl.pointSize, misc & 1],
     [OutCntl.layer, misc & 4],
+    [OutCntl.viewport, generationOf(cx.state).viewport.word === 3 ? misc & 8 : 0],
     [OutCntl.lowDistances, low],
     [OutCntl.highDistances, high],
   ];
@@ -154,14 +158,16 @@ export function exportFromVertex(cx: Lifter, inst: Instruction, channels: (Inst 
   }
 }
 
-function exportMisc(cx: Lifter, cntl: number, [size, , indexes, kill]: (Inst | undefined)[]): void {
+function exportMisc(cx: Lifter, cntl: number, channels: (Inst | undefined)[]): void {
   const { b } = cx;
+  const [size, , layer, kill] = channels;
+  const { word, offset } = generationOf(cx.state).viewport;
   if (kill && bit(cntl, OutCntl.killFlag)) throw cx.unsupported("it exports a flag that kills the vertex");
   if (size && bit(cntl, OutCntl.pointSize)) exportTo(cx, builtInOutput(cx, BuiltIn.PointSize, F32), undefined, size);
-  if (!indexes) return;
-  if (bit(cntl, OutCntl.layer)) exportTo(cx, builtInOutput(cx, BuiltIn.Layer, U32), undefined, b.field(indexes, 0, 13));
-  if (bit(cntl, OutCntl.viewport)) {
-    exportTo(cx, builtInOutput(cx, BuiltIn.ViewportIndex, U32), undefined, b.field(indexes, 16, 4));
+  if (layer && bit(cntl, OutCntl.layer))
+    exportTo(cx, builtInOutput(cx, BuiltIn.Layer, U32), undefined, b.field(layer, 0, 13));
+  if (channels[word] && bit(cntl, OutCntl.viewport)) {
+    exportTo(cx, builtInOutput(cx, BuiltIn.ViewportIndex, U32), undefined, b.field(channels[word], offset, 4));
   }
 }
 

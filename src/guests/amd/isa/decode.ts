@@ -1,25 +1,12 @@
 import { viewOf } from "../../../support/bytes.js";
 import { badInput, type WaveliftError } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
+import { ENCODINGS_OF, type Encodings, encodingOf } from "./encodings.js";
+import { hasLiteralOffset, settleGfx7 } from "./gfx7.js";
 import { bit, bits, Instruction } from "./instruction.js";
-import { type Chip, type Encoding, OPCODE_FIELDS, Trait } from "./opcode.js";
+import { type Chip, Trait } from "./opcode.js";
 import { opcodeIndex } from "./opcodes.js";
 import { Operand, vgpr } from "./operands.js";
-
-const BY_TOP_SIX_BITS = new Map<number, Encoding>([
-  [0x32, "VINTRP"],
-  [0x33, "VOP3P"],
-  [0x35, "VOP3"],
-  [0x36, "DS"],
-  [0x38, "MUBUF"],
-  [0x3a, "MTBUF"],
-  [0x3c, "MIMG"],
-  [0x3d, "SMEM"],
-  [0x3e, "EXP"],
-]);
-
-const FLAT = 0x37;
-const FLAT_SEGMENTS = ["FLAT", "SCRATCH", "GLOBAL", undefined] as const;
 
 /** Reads four bytes that lie outside the code, for calls to other parts of the guest's memory. */
 export type ReadOutside = (offset: number) => Uint8Array | undefined;
@@ -28,6 +15,7 @@ export type ReadOutside = (offset: number) => Uint8Array | undefined;
 export class Decoder {
   readonly byteLength: number;
   private readonly view: DataView;
+  private readonly encodings: Encodings;
 
   constructor(
     code: Uint8Array,
@@ -36,12 +24,13 @@ export class Decoder {
   ) {
     this.byteLength = code.byteLength;
     this.view = viewOf(code);
+    this.encodings = ENCODINGS_OF[chip];
   }
 
   /** The instruction at `offset`. An unknown opcode, or one that the end of the code cuts short, is bad input. */
   decode(offset: number): Instruction {
     const instruction = this.tryDecode(offset);
-    if (instruction === undefined) throw unknownOpcode(offset, this.word(offset)!);
+    if (instruction === undefined) throw this.unknownOpcode(offset);
     return instruction;
   }
 
@@ -49,14 +38,22 @@ export class Decoder {
   tryDecode(offset: number): Instruction | undefined {
     const word = this.word(offset);
     if (word === undefined) throw truncated(offset, "before the program does");
-    const encoding = encodingOf(word);
+    const encoding = encodingOf(word, this.encodings);
     if (encoding === undefined) return undefined;
     const second = encoding === "MTBUF" ? (this.word(offset + 4) ?? 0) : 0;
-    const opcode = opcodeIndex(encoding, this.chip)[opcodeNumber(encoding, word, second)];
+    const opcode = opcodeIndex(encoding, this.chip)[this.encodings.opcodeNumber(encoding, word, second)];
     if (opcode === undefined || (opcode.name === "v_illegal" && word !== 0)) return undefined;
     const instruction = new Instruction(offset, encoding, opcode, word);
     this.readOperands(instruction);
-    return instruction;
+    return !instruction.isGfx7 || settleGfx7(instruction) ? instruction : undefined;
+  }
+
+  unknownOpcode(offset: number): WaveliftError {
+    const generation = this.chip === "gfx700" ? "GCN" : "RDNA2";
+    return badInput(`unknown opcode in word 0x${this.word(offset)!.toString(16).padStart(8, "0")}`, {
+      offset,
+      advice: `Check that this is ${generation} code, and that the file starts at the shader's first instruction.`,
+    });
   }
 
   /** The word at `offset`, if there is one. */
@@ -97,6 +94,9 @@ export class Decoder {
         inst.word1 = this.nextWord(inst);
         readLongVector(inst);
         break;
+      case "SMEM":
+        if (!inst.isGfx7 || hasLiteralOffset(inst)) inst.word1 = this.nextWord(inst);
+        return;
       default:
         inst.word1 = this.nextWord(inst);
         if (inst.encoding === "MIMG" && bits(inst.word0, 1, 2) > 0) {
@@ -127,23 +127,6 @@ export class Decoder {
       readDpp(inst, this.nextWord(inst));
     }
   }
-}
-
-function encodingOf(word: number): Encoding | undefined {
-  if (word >>> 31 === 0) return word >>> 25 === 0x3f ? "VOP1" : word >>> 25 === 0x3e ? "VOPC" : "VOP2";
-  if (word >>> 30 === 2) {
-    const top = word >>> 23;
-    if (top >= 0x17d) return top === 0x17d ? "SOP1" : top === 0x17e ? "SOPC" : "SOPP";
-    return word >>> 28 === 0xb ? "SOPK" : "SOP2";
-  }
-  return word >>> 26 === FLAT ? FLAT_SEGMENTS[bits(word, 14, 2)] : BY_TOP_SIX_BITS.get(word >>> 26);
-}
-
-function opcodeNumber(encoding: Encoding, word: number, second: number): number {
-  const { first, count } = OPCODE_FIELDS[encoding];
-  const number = bits(word, first, count);
-  if (encoding === "MTBUF") return number | (bits(second, 21, 1) << 3);
-  return encoding === "MIMG" ? number | (bits(word, 0, 1) << 7) : number;
 }
 
 function readScalarOperands(inst: Instruction): void {
@@ -216,12 +199,5 @@ function truncated(offset: number, where: string, instruction?: string): Wavelif
     offset,
     instruction,
     advice: "The file is truncated: dump the shader again, up to its last s_endpgm.",
-  });
-}
-
-export function unknownOpcode(offset: number, word: number): WaveliftError {
-  return badInput(`unknown opcode in word 0x${word.toString(16).padStart(8, "0")}`, {
-    offset,
-    advice: "Check that this is RDNA2 code, and that the file starts at the shader's first instruction.",
   });
 }

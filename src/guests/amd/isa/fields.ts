@@ -6,7 +6,8 @@
 import { bit, bits, type Instruction } from "./instruction.js";
 import { Operand, vgpr } from "./operands.js";
 
-export function scalarMemoryFields({ word0, word1 }: Instruction) {
+export function scalarMemoryFields({ word0, word1, isGfx7 }: Instruction) {
+  if (isGfx7) return gfx7ScalarFields(word0, word1);
   return {
     data: bits(word0, 6, 7),
     base: bits(word0, 0, 6) * 2,
@@ -19,8 +20,23 @@ export function scalarMemoryFields({ word0, word1 }: Instruction) {
   };
 }
 
+/** SMRD's immediate and literal count words, and its register counts bytes. */
+function gfx7ScalarFields(word0: number, literal: number) {
+  const field = bits(word0, 0, 8);
+  const isImmediate = bit(word0, 8);
+  return {
+    data: bits(word0, 15, 7),
+    base: bits(word0, 9, 6) * 2,
+    offset: 4 * (isImmediate ? field : literal),
+    scalarOffset: isImmediate || field === Operand.literal ? Operand.null : field,
+    glc: false,
+    dlc: false,
+  };
+}
+
 /** MUBUF and MTBUF. */
-export function bufferFields({ word0, word1, encoding }: Instruction) {
+export function bufferFields({ word0, word1, encoding, isGfx7 }: Instruction) {
+  const format = isGfx7 ? (bits(word0, 19, 4) << 3) | bits(word0, 23, 3) : bits(word0, 19, 7);
   return {
     data: vgpr(bits(word1, 8, 8)),
     /** The index if `idxen`, then the offset if `offen`. */
@@ -29,13 +45,15 @@ export function bufferFields({ word0, word1, encoding }: Instruction) {
     /** Any scalar source but a literal. */
     scalarOffset: bits(word1, 24, 8),
     offset: bits(word0, 0, 12),
-    /** MTBUF only. */
-    format: encoding === "MTBUF" ? bits(word0, 19, 7) : 0,
+    /** MTBUF only. It is numbered as in a descriptor. */
+    format: encoding === "MTBUF" ? format : 0,
     offen: bit(word0, 12),
     idxen: bit(word0, 13),
     glc: bit(word0, 14),
     slc: bit(word1, 22),
-    dlc: bit(word0, 15),
+    dlc: !isGfx7 && bit(word0, 15),
+    /** `address` is a pair that is added to the descriptor's base, with no range check. */
+    addr64: isGfx7 && bit(word0, 15),
     /** The load goes to LDS, not to registers. */
     lds: encoding === "MUBUF" && bit(word0, 16),
     tfe: bit(word1, 23),
@@ -74,14 +92,15 @@ export function ldsFields({ word0, word1 }: Instruction) {
   };
 }
 
-export function imageFields({ word0, word1 }: Instruction) {
+export function imageFields({ word0, word1, isGfx7 }: Instruction) {
   return {
     data: vgpr(bits(word1, 8, 8)),
     descriptor: bits(word1, 16, 5) * 4,
     sampler: bits(word1, 21, 5) * 4,
     dmask: bits(word0, 8, 4),
-    /** 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array. */
-    dim: bits(word0, 3, 3),
+    /** 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array. GCN says only whether there is a layer. */
+    dim: isGfx7 ? (bit(word0, 14) ? 5 : 1) : bits(word0, 3, 3),
+    da: isGfx7 && bit(word0, 14),
     unorm: bit(word0, 12),
     glc: bit(word0, 13),
     slc: bit(word0, 25),

@@ -1,4 +1,4 @@
-import type { Encoding, Opcode } from "./opcode.js";
+import { type Encoding, type Opcode, Trait } from "./opcode.js";
 
 /** What the word after a VOP1, VOP2 or VOPC instruction adds to it. */
 export type Extension = "none" | "sdwa" | "dpp16" | "dpp8";
@@ -42,12 +42,16 @@ export class Instruction {
     readonly offset: number,
     /** The encoding used here, which is VOP3 for a promoted opcode. */
     readonly encoding: Encoding,
-    readonly opcode: Opcode,
+    public opcode: Opcode,
     readonly word0: number,
   ) {}
 
   get name(): string {
     return this.opcode.name;
+  }
+
+  get isGfx7(): boolean {
+    return (this.opcode.traits & Trait.gfx7) !== 0;
   }
 
   /** The offset of the next instruction. */

@@ -8,7 +8,7 @@
 import { interned } from "../../../support/lists.js";
 import { byRow } from "../../../support/memo.js";
 
-/** Where the opcode lies in the first word. MTBUF and MIMG have one more bit of it elsewhere. */
+/** Where the opcode lies in the first word on RDNA2. MTBUF and MIMG have one more bit of it elsewhere. */
 export const OPCODE_FIELDS = {
   SOP1: { first: 8, count: 8 },
   SOP2: { first: 23, count: 7 },
@@ -34,8 +34,8 @@ export const OPCODE_FIELDS = {
 
 export type Encoding = keyof typeof OPCODE_FIELDS;
 
-/** The two instruction sets, whose union is decoded. They give different meanings to three numbers. */
-export type Chip = "gfx1030" | "gfx1013";
+/** RDNA2's two instruction sets, whose union is decoded, give different meanings to three numbers. gfx700 is GCN. */
+export type Chip = "gfx1030" | "gfx1013" | "gfx700";
 
 /** Registers that an operand of each kind takes; 0 where the kind alone does not say. */
 export const OPERAND_DWORDS = {
@@ -81,7 +81,7 @@ export const Trait = {
   plain: 1 << 5,
   /** A vector instruction whose result is an SGPR. */
   sdst: 1 << 6,
-  /** A compare whose result is EXEC. */
+  /** A compare whose first result is EXEC. */
   exec: 1 << 7,
   /** Returns its result only when `glc` is set. */
   atomic: 1 << 8,
@@ -93,6 +93,14 @@ export const Trait = {
   sampler: 1 << 11,
   /** What this number means on gfx1013, where gfx1030 has another row for it. */
   gfx1013: 1 << 12,
+  /** It is GCN's, whose fields and edge cases may differ from those of its namesake on RDNA2. */
+  gfx7: 1 << 13,
+  /** Only the PS4 Pro has it. */
+  pro: 1 << 14,
+  /** The second source is a scalar, even in VOP2. */
+  lane: 1 << 15,
+  /** A wait that is there for earlier stores. */
+  release: 1 << 16,
 } as const;
 
 export interface Opcode {
@@ -126,6 +134,11 @@ export function newOpcode(encoding: Encoding, { name, number, results, sources, 
 
 /** `find`, which is asked only once for each opcode. */
 export const byOpcode = <Result>(find: (opcode: Opcode) => Result): ((opcode: Opcode) => Result) => byRow(find);
+
+/** Gives the twin of an opcode that has one more trait. */
+export function withTrait(trait: number): (opcode: Opcode) => Opcode {
+  return byOpcode((opcode) => newOpcode(opcode.encoding, { ...opcode, traits: opcode.traits | trait }));
+}
 
 /** Reads a table of rows. */
 export function parseRows(table: string): Row[] {

@@ -1,8 +1,19 @@
+import { getOrMake } from "../../../support/maps.js";
 import { compareRows } from "./compare-rows.js";
+import { gfx7Rows } from "./gfx7-rows.js";
 import { adjustedRows, imageRows } from "./image-rows.js";
 import { ldsRows } from "./lds-rows.js";
 import { MEMORY } from "./memory-rows.js";
-import { type Chip, type Encoding, newOpcode, OPCODE_FIELDS, type Opcode, parseRows, Trait } from "./opcode.js";
+import {
+  type Chip,
+  type Encoding,
+  newOpcode,
+  OPCODE_FIELDS,
+  type Opcode,
+  parseRows,
+  type Row,
+  Trait,
+} from "./opcode.js";
 import * as scalar from "./scalar-rows.js";
 import * as vector from "./vector-rows.js";
 
@@ -28,23 +39,28 @@ const VOP3_BASES = [
 export const ENCODINGS = Object.keys(OPCODE_FIELDS) as Encoding[];
 
 // Tables are read when first needed, so that a process pays only for the encodings it meets.
-const rows = new Map<Encoding, Opcode[]>();
-const indexes: Record<Chip, Map<Encoding, (Opcode | undefined)[]>> = { gfx1030: new Map(), gfx1013: new Map() };
+const rdna2 = new Map<Encoding, Opcode[]>();
+const opcodes: Record<Chip, typeof rdna2> = { gfx1030: rdna2, gfx1013: rdna2, gfx700: new Map() };
+const indexes: Record<Chip, Map<Encoding, (Opcode | undefined)[]>> = {
+  gfx1030: new Map(),
+  gfx1013: new Map(),
+  gfx700: new Map(),
+};
 
-/** The opcodes for which this encoding is the shortest. */
-function opcodesOf(encoding: Encoding): readonly Opcode[] {
-  let found = rows.get(encoding);
-  if (found === undefined) {
-    const table = TABLES[encoding];
-    found = (typeof table === "string" ? parseRows(table) : table()).map((row) => newOpcode(encoding, row));
-    rows.set(encoding, found);
-  }
-  return found;
+function rowsOf(encoding: Encoding, chip: Chip): Row[] {
+  const table = TABLES[encoding];
+  const rows = typeof table === "string" ? parseRows(table) : table();
+  return chip === "gfx700" ? gfx7Rows(encoding, rows) : rows;
 }
 
-/** Every opcode that LLVM has, once. */
-export function allOpcodes(): Opcode[] {
-  return ENCODINGS.flatMap(opcodesOf);
+/** The opcodes for which this encoding is the shortest. */
+function opcodesOf(encoding: Encoding, chip: Chip): readonly Opcode[] {
+  return getOrMake(opcodes[chip], encoding, () => rowsOf(encoding, chip).map((row) => newOpcode(encoding, row)));
+}
+
+/** Every opcode that LLVM has for the chip's generation, once. */
+export function allOpcodes(chip: Chip = "gfx1030"): Opcode[] {
+  return ENCODINGS.flatMap((encoding) => opcodesOf(encoding, chip)).filter(({ traits }) => !(traits & Trait.pro));
 }
 
 /** The opcodes of an encoding by number. */
@@ -63,11 +79,13 @@ function buildIndex(encoding: Encoding, chip: Chip): (Opcode | undefined)[] {
     const meantForChip = ((opcode.traits & Trait.gfx1013) !== 0) === (chip === "gfx1013");
     if (index[number] === undefined || meantForChip) index[number] = opcode;
   };
-  for (const opcode of opcodesOf(encoding)) place(opcode, opcode.number);
-  if (encoding === "MIMG") for (const row of adjustedRows()) place(newOpcode(encoding, row), row.number);
+  for (const opcode of opcodesOf(encoding, chip)) place(opcode, opcode.number);
+  if (encoding === "MIMG" && chip !== "gfx700") {
+    for (const row of adjustedRows()) place(newOpcode(encoding, row), row.number);
+  }
   if (encoding === "VOP3") {
     for (const [shorter, base] of VOP3_BASES) {
-      for (const opcode of opcodesOf(shorter)) {
+      for (const opcode of opcodesOf(shorter, chip)) {
         if ((opcode.traits & Trait.short) === 0) place(opcode, base + opcode.number);
       }
     }

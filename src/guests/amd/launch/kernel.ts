@@ -4,6 +4,7 @@
  */
 
 import type { Region } from "../../../formats/memory.js";
+import { APERTURE } from "../../../ir/ops/guest-memory.js";
 import type { SamplerDescription } from "../../../jobs/descriptions.js";
 import { layerCount } from "../../../jobs/image-layout.js";
 import type { Job, JobArgument, JobData, JobImage } from "../../../jobs/job.js";
@@ -12,7 +13,8 @@ import { badInput, unsupported } from "../../../support/errors.js";
 import type { ShaderEntry } from "../../guest.js";
 import type { Parameter } from "../../launcher.js";
 import type { KernelArgument, Size3 } from "../../state.js";
-import { encodeImage, encodeSampler } from "../descriptors/layouts.js";
+import { encodeImage, encodeSampler, type Layouts } from "../descriptors/layouts.js";
+import { generationOf } from "../generation.js";
 import type { AmdState, KernelRegisterKind, KernelSetup } from "../state.js";
 import { hsaChannelLayout } from "./hsa-images.js";
 
@@ -21,6 +23,8 @@ const HEAP_START = 0x1000_0000_0000;
 const PAGE = 4096;
 const PACKET_BYTES = 64;
 const QUEUE_BYTES = 256;
+/** Where GCN's code finds the high words of the flat addresses of LDS and private memory. */
+const QUEUE_APERTURES = 0x40;
 const ADVICE = "`wavelift inspect` lists the kernel's arguments.";
 
 const PARAMETER_KINDS: Record<string, Parameter["kind"]> = {
@@ -53,6 +57,7 @@ export class KernelLaunch {
   private sharedBytes: number;
   private readonly threads: Size3;
   private readonly workgroupSize: Size3;
+  private readonly layouts: Layouts;
   private next = HEAP_START;
 
   constructor(
@@ -60,6 +65,7 @@ export class KernelLaunch {
     entry: ShaderEntry<AmdState>,
     private readonly job: Job,
   ) {
+    this.layouts = generationOf(entry.state).descriptors;
     const { workgroupSize, scratchBytes = 0 } = entry.state;
     if (!workgroupSize) throw badInput('the job needs a "workgroupSize", since the kernel does not fix one');
     const [x, y, z] = workgroupSize;
@@ -80,7 +86,9 @@ export class KernelLaunch {
     const kernargs = new Uint8Array(alignUp(kernel.kernargBytes + 1, 64));
     const kernargPointer = this.allocate(kernargs).address;
     this.writeArguments(kernargs);
-    const queuePointer = this.allocate(new Uint8Array(QUEUE_BYTES)).address;
+    const queue = new Uint32Array(QUEUE_BYTES / 4);
+    queue.set([APERTURE.shared, APERTURE.scratch], QUEUE_APERTURES / 4);
+    const queuePointer = this.allocate(bytesOf(queue)).address;
     this.writeHiddenArguments(kernargs, queuePointer);
     const values: Partial<Record<KernelRegisterKind, number>> = {
       dispatchPointer: this.allocate(this.packet(kernargPointer, scratchBytes)).address,
@@ -164,7 +172,7 @@ export class KernelLaunch {
     this.images.set(address, image);
     const { type, order, swizzle } = hsaChannelLayout(image.format);
     const layers = layerCount({ ...image, dimension });
-    const descriptor = encodeImage({ swizzle, ...image, address, shape: dimension, layers });
+    const descriptor = encodeImage({ swizzle, ...image, address, shape: dimension, layers }, this.layouts);
     this.resident.images.push(descriptor);
     return this.allocate(bytesOf(Uint32Array.of(...descriptor, type, order, image.size[0], 0))).address;
   }
@@ -182,6 +190,8 @@ export class KernelLaunch {
       hidden_grid_dims: this.dimensions(),
       hidden_dynamic_lds_size: this.sharedBytes - this.kernel.fixedSharedBytes,
       hidden_queue_ptr: queuePointer,
+      hidden_shared_base: APERTURE.shared,
+      hidden_private_base: APERTURE.scratch,
     };
     for (const [axis, name] of ["x", "y", "z"].entries()) {
       values[`hidden_global_offset_${name}`] = this.job.globalOffset?.[axis] ?? 0;

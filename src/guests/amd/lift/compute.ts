@@ -6,15 +6,13 @@ import { op } from "../../../ir/ops/index.js";
 import { BOOL, U32 } from "../../../ir/types.js";
 import { ExecutionMode, ExecutionModel } from "../../../spirv-binary/enums.js";
 import { times } from "../../../support/lists.js";
+import { generationOf } from "../generation.js";
 import { bit, bits } from "../isa/instruction.js";
 import { Operand, vgpr } from "../isa/operands.js";
 import type { Lifter, StageSetup } from "./lifter.js";
 
 const AXES = ["x", "y", "z"] as const;
 const LDS_GRANULE = 512;
-
-/** A buffer at address 0 that is swizzled by lane, which the resources pass takes for private memory. */
-const PRIVATE_SEGMENT_BUFFER = [0, 0x80000000, 0xffffffff, 0x31e16000];
 
 export const COMPUTE: StageSetup = {
   model: ExecutionModel.GLCompute,
@@ -50,8 +48,10 @@ export const COMPUTE: StageSetup = {
 
 function userRegisters({ b, state }: Lifter, count: number): Inst[] {
   const registers = times(count, (index) => b.emit(op.userData, U32, [], index));
+  // A buffer at address 0 that is swizzled by lane, which the resources pass takes for private memory.
+  const privateSegment = [0, 0x80000000, 0xffffffff, generationOf(state).privateSegment];
   for (const { kind, first } of state.kernel?.registers ?? []) {
-    const words = kind === "privateSegmentBuffer" ? PRIVATE_SEGMENT_BUFFER : kind === "flatScratchInit" ? [0, 0] : [];
+    const words = kind === "privateSegmentBuffer" ? privateSegment : kind === "flatScratchInit" ? [0, 0] : [];
     for (const [index, word] of words.entries()) registers[first + index] = b.u32(word);
   }
   return registers;
@@ -61,10 +61,10 @@ export function wavesOfGroup({ state, waveSize }: Lifter): number {
   return state.stage === "compute" ? Math.ceil(state.workgroupSize!.reduce((all, size) => all * size) / waveSize) : 1;
 }
 
-/** The count of waves, the wave's index (in two places: gfx10.3 added the higher), and whether it is the first. */
+/** The count of waves, the wave's index, and whether it is the first. */
 function workgroupInfo(cx: Lifter): Inst {
   const { b } = cx;
   const waves = wavesOfGroup(cx);
   const wave = waves === 1 ? b.u32(0) : b.emit(op.waveId, U32, []);
-  return b.bitOr(b.mul(wave, (1 << 6) | (1 << 20)), b.pick(b.eq(wave, 0), 2 ** 31 + waves, waves));
+  return b.bitOr(b.mul(wave, generationOf(cx.state).waveIndexUnit), b.pick(b.eq(wave, 0), 2 ** 31 + waves, waves));
 }

@@ -39,6 +39,18 @@ export function entryUses(nodes: readonly FlowNode[], waveSize: number): (regist
   return (register) => uses.get(register) ?? [];
 }
 
+/** The VGPRs that ALU instructions, addresses and exports read before any write, going by the order of the code. */
+export function readBeforeWritten(code: readonly Instruction[]): Set<number> {
+  const [read, written] = [new Set<number>(), new Set<number>()];
+  for (const inst of code) {
+    for (const [register] of readBy(inst)) if (!written.has(register)) read.add(register);
+    for (const { first, count } of writtenRegisters(inst, 64)) {
+      for (let index = 0; index < count; index++) written.add(first + index);
+    }
+  }
+  return read;
+}
+
 function readBy(inst: Instruction): (readonly [register: number, as: EntryUse["as"]])[] {
   if (/^(SOP[12C]|VOP)/.test(inst.encoding)) return inst.opcode.sources.map((_, index) => [inst.source(index), index]);
   // Other lookups start with an offset, which is an integer, or with derivatives.

@@ -4,9 +4,12 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { ADDRESS_SPACE } from "../../state.js";
 import type { Exit, IndirectExit } from "../flow/graph.js";
+import { VSKIP } from "../flow/vector-skips.js";
 import type { Instruction } from "../isa/instruction.js";
 import { Operand } from "../isa/operands.js";
+import { liftFork, liftJoin } from "./branch-stack.js";
 import type { Lifter } from "./lifter.js";
+import { MODE } from "./scalar-registers.js";
 
 /** Ends the current block. `targets` are the blocks of the node's successors. */
 export function liftExit(cx: Lifter, exit: Exit, targets: Block[]): void {
@@ -27,6 +30,15 @@ export function liftExit(cx: Lifter, exit: Exit, targets: Block[]): void {
       break;
     case "subvector":
       b.branch(subvectorLoopJumps(cx, exit.instruction), targets[0]!, targets[1]!);
+      break;
+    case "skip":
+      b.branch(b.testBit(cx.scalars.read(MODE), VSKIP), targets[1]!, targets[0]!);
+      break;
+    case "fork":
+      liftFork(cx, exit, targets);
+      break;
+    case "join":
+      liftJoin(cx, exit, targets);
       break;
     case "indirect":
       switchOnAddress(cx, exit, targets);

@@ -6,7 +6,7 @@ import { relativeLift } from "../alu/relative.js";
 import { scalarLift } from "../alu/scalar.js";
 import { vectorLift } from "../alu/vector.js";
 import { graphicsLift } from "../graphics/index.js";
-import { byOpcode } from "../isa/opcode.js";
+import { byOpcode, Trait } from "../isa/opcode.js";
 import { bvhLift } from "../memory/bvh.js";
 import { fenceLift } from "../memory/fences.js";
 import { imageLift } from "../memory/images.js";
@@ -37,6 +37,7 @@ const FAMILIES: readonly LiftFamily[] = [
 
 /** The translation of an opcode, if it has one. */
 export const liftOf = byOpcode((opcode) => {
+  if (opcode.traits & Trait.pro) return undefined;
   let lift: Lift | undefined;
   for (const family of FAMILIES) lift ??= family(opcode);
   return lift;

@@ -1,5 +1,5 @@
 /**
- * Lifts RDNA2 code to the IR, exactly as the hardware runs it: branches are taken by the whole wave, EXEC and VCC
+ * Lifts AMD's code to the IR, exactly as the hardware runs it: branches are taken by the whole wave, EXEC and VCC
  * are masks, and a vector write leaves the lanes that are switched off as they were.
  */
 
@@ -13,6 +13,7 @@ import { denormalModes } from "../alu/denormals.js";
 import { initialMode, roundingModes } from "../alu/float-mode.js";
 import { liftReload, liftWaveMoves } from "../alu/spills.js";
 import type { Step } from "../flow/graph.js";
+import { generationOf } from "../generation.js";
 import { FRAGMENT } from "../graphics/fragment.js";
 import { VERTEX } from "../graphics/vertex.js";
 import { Instruction } from "../isa/instruction.js";
@@ -32,7 +33,9 @@ export function liftAmd(code: Uint8Array, entry: ShaderEntry<AmdState>, host: Ho
   const { state, nodes } = program;
   const stage = STAGES[state.stage];
   if (stage === undefined) {
-    throw unsupported(`RDNA2 ${state.stage} shaders are not translated`, { advice: "Check the stage in the state." });
+    throw unsupported(`${generationOf(state).title} ${state.stage} shaders are not translated`, {
+      advice: "Check the stage in the state.",
+    });
   }
   const entryPoint: EntryPoint = { name: "main", model: stage.model, func: new Func("main"), modes: [], interface: [] };
   const module = new Module();

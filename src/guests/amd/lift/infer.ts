@@ -4,9 +4,10 @@ import { ASSUMED, type Assumption, assumption } from "../../../host/assumptions.
 import { byteTable } from "../../../support/tables.js";
 import type { Stage } from "../../state.js";
 import { AMD_ASSUMED } from "../assumptions.js";
+import { userSgprsIn } from "../containers/ps4-slots.js";
 import { bufferFields, exportFields, flatFields, imageFields, ldsFields, scalarMemoryFields } from "../isa/fields.js";
 import type { Instruction } from "../isa/instruction.js";
-import { byOpcode, type Chip, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
+import { byOpcode, OPERAND_DWORDS, Trait } from "../isa/opcode.js";
 import { LAST_VGPR, Operand, vgpr } from "../isa/operands.js";
 import { type RegisterRange, writtenRegisters } from "../isa/writes.js";
 import type { AmdState } from "../state.js";
@@ -20,7 +21,7 @@ const MOST_USER_SGPRS = 16;
 const USUAL_SHARED_BYTES = 32 << 10;
 
 /** Nothing, unless the code has an opcode whose meaning depends on the chip. */
-export function inferTarget(code: readonly Instruction[]): Inferred<Chip> | undefined {
+export function inferTarget(code: readonly Instruction[]): Inferred<NonNullable<AmdState["target"]>> | undefined {
   if (!code.some(({ name }) => name === "v_fmac_legacy_f32" || name === "v_fma_legacy_f32")) return undefined;
   const old = code.find(({ name }) => /^v_ma(c|d|dmk|dak)_f32$/.test(name));
   if (old !== undefined) return assumption(AMD_ASSUMED.chip, "gfx1013", `the code has ${old.name}`);
@@ -102,8 +103,9 @@ export function inferComputeState(code: readonly Instruction[], state: AmdState)
 
   // The workgroup ids come straight after the user data, so they are the last inputs that make up no address.
   const end = Math.max(-1, ...[...inputs].filter((register) => register < MOST_USER_SGPRS + 3)) + 1;
-  let userCount = state.userData?.length ?? end;
-  while (state.userData === undefined && end - userCount < usedDimensions) {
+  const stated = state.userData?.length ?? (state.usageSlots && userSgprsIn(state.usageSlots));
+  let userCount = stated ?? end;
+  while (stated === undefined && end - userCount < usedDimensions) {
     if (!inputs.has(userCount - 1) || addresses.has(userCount - 1)) break;
     userCount--;
   }

@@ -226,7 +226,7 @@ export class Lifter {
   /** The error for an instruction that the hardware would not accept. */
   invalid(reason: string): WaveliftError {
     const { offset, name } = this.instruction!;
-    const advice = "The code is damaged or is not RDNA2: dump it again.";
+    const advice = "The code is damaged, or is of another generation: dump it again.";
     return badInput(`${name} is malformed: ${reason}`, { offset, instruction: name, advice });
   }
 

@@ -5,7 +5,8 @@
 
 import { unsupported } from "../../../support/errors.js";
 import type { FlowNode } from "../flow/graph.js";
-import { bufferFields, ExportTarget, exportFields, SdwaPart, sdwaSourcePart } from "../isa/fields.js";
+import { generationOf } from "../generation.js";
+import { bufferFields, ExportTarget, exportFields, ldsFields, SdwaPart, sdwaSourcePart } from "../isa/fields.js";
 import { bits, Instruction } from "../isa/instruction.js";
 import { inlineInteger, isInlineInteger, Operand, vgpr } from "../isa/operands.js";
 import { type EntryUse, entryUses } from "./entry-uses.js";
@@ -28,19 +29,59 @@ export function refuseOtherStage(nodes: readonly FlowNode[], state: ResolvedStat
   const evidence = { code, uses: entryUses(nodes, state.waveSize) };
   const found =
     emitsVertices(evidence) ??
-    (state.stage === "compute"
-      ? hull(evidence)
-      : (state.ngg ?? code.some(exportsPrimitive))
-        ? (makesPrimitives(evidence) ?? domain(evidence, vgpr(5)))
-        : (domain(evidence, vgpr(0)) ?? copiesVertices(evidence)));
+    (generationOf(state).fetchesVertices
+      ? unmerged(evidence, state)
+      : state.stage === "compute"
+        ? hull(evidence)
+        : (state.ngg ?? code.some(exportsPrimitive))
+          ? (makesPrimitives(evidence) ?? domain(evidence, vgpr(5)))
+          : (domain(evidence, vgpr(0)) ?? copiesVertices(evidence)));
   if (found === undefined) return;
   const [stage, sign, { offset, name }] = found;
-  throw unsupported(`this is a ${stage}, and RDNA2 ones are not translated: it ${sign}`, {
+  throw unsupported(`this is a ${stage}, and ${generationOf(state).title} ones are not translated: it ${sign}`, {
     offset,
     instruction: name,
     advice: `If it is a ${state.stage} shader after all, say so with --stage.`,
   });
 }
+
+/** On GCN the shader before a geometry or hull shader runs by itself, and leaves its outputs in a ring or in LDS. */
+export function refuseEarlierHalf(code: readonly Instruction[]): void {
+  if (code.some(({ encoding }) => encoding === "EXP")) return;
+  throw unsupported("this vertex shader exports nothing, so it runs as ES or LS, and GCN ones are not translated");
+}
+
+/** GCN's stages each have registers of their own. A vertex shader has instances in v1 and v2, which are no floats. */
+function unmerged(evidence: Evidence, { stage }: ResolvedState): Finding {
+  const { code, uses } = evidence;
+  if (stage === "vertex") {
+    const patchOnly = (register: number): EntryUse[] =>
+      uses(register).filter(({ inst, as }) => register === vgpr(0) || as === "coordinate" || isFloat(inst, as));
+    return domain({ code, uses: patchOnly }, vgpr(0)) ?? copiesVertices(evidence);
+  }
+  const point = uses(vgpr(1)).find((use) => byteTaken(use) === 1);
+  if (point) return ["hull (tess-control) shader", "reads the number of its control point", point.inst];
+  const ringStores = Array.from({ length: 19 }, (_, register) => uses(register))
+    .flat()
+    .filter(({ inst, as }) => as === "scalarOffset" && inst.name.includes("_store_") && bufferFields(inst).glc);
+  const toRing = ringStores.find(
+    ({ inst }) => bufferFields(inst).slc && !bufferFields(inst).offen && !bufferFields(inst).idxen,
+  );
+  if (toRing) return ["vertex or domain shader that runs as ES", "writes its outputs to a ring", toRing.inst];
+  if (ringStores[0] && uses(vgpr(1)).some((use) => byteTaken(use) === 0)) {
+    return ["hull (tess-control) shader", "writes tessellation factors", ringStores[0].inst];
+  }
+  const [first, ...others] = code.filter(
+    ({ name }) => /_(store|write|atomic|read)/.test(name) && !name.startsWith("v_"),
+  );
+  const onlyFillsLds = first && [first, ...others].every(({ name }) => name.startsWith("ds_write"));
+  return onlyFillsLds && !ldsFields(first).gds
+    ? ["vertex shader that runs as LS", "only writes LDS", first]
+    : undefined;
+}
+
+const isFloat = (inst: Instruction, as: EntryUse["as"]): boolean =>
+  typeof as === "number" && inst.opcode.sources[as] === "f32";
 
 function emitsVertices({ code }: Evidence): Finding {
   const emit = code.find(({ name, simm16 }) => name === "s_sendmsg" && bits(simm16, 1, 3) === 1);
@@ -89,9 +130,7 @@ function makesPrimitives({ code, uses }: Evidence): Finding {
 /** It starts with u, v and the patch, where a vertex shader has an integer and then nothing. */
 function domain({ uses }: Evidence, u: number): Finding {
   const stage = "domain (tess-evaluation) shader";
-  const asFloat = [...uses(u), ...uses(u + 1)].find(
-    ({ inst, as }) => as === "coordinate" || (typeof as === "number" && inst.opcode.sources[as] === "f32"),
-  );
+  const asFloat = [...uses(u), ...uses(u + 1)].find(({ inst, as }) => as === "coordinate" || isFloat(inst, as));
   if (asFloat) return [stage, "computes with the coordinates in a patch", asFloat.inst];
   const asBits = uses(u + 1).find(({ as }) => as !== "export");
   if (asBits) return [stage, "reads the second coordinate in a patch", asBits.inst];

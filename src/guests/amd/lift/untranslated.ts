@@ -1,4 +1,4 @@
-import type { Opcode } from "../isa/opcode.js";
+import { type Opcode, Trait } from "../isa/opcode.js";
 
 const REASONS: readonly (readonly [RegExp, string])[] = [
   [/^s_rfe_b64$/, "it leaves the trap handler, which is the driver's and not the shader's"],
@@ -8,6 +8,7 @@ const REASONS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Why an opcode has no translation. */
-export function reasonUntranslated({ name }: Opcode): string {
+export function reasonUntranslated({ name, traits }: Opcode): string {
+  if (traits & Trait.pro) return "only the PS4 Pro has it in this form, which no manual describes";
   return REASONS.find(([pattern]) => pattern.test(name))?.[1] ?? "wavelift has no translation for it";
 }

@@ -1,25 +1,29 @@
-/** MIMG. The suffixes of a mnemonic say which addresses it takes; DIM says how many coordinates. */
+/** MIMG. The suffixes of a mnemonic say which addresses it takes; DIM says how many coordinates, or on GCN the descriptor. */
 
-import { componentsOf, descriptorOf, guestImage, type ImageOperands, vectorOf } from "../../../ir/guest.js";
+import { componentsOf, DESCRIPTOR, descriptorOf, guestImage, type ImageOperands, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import type { ImageShape, ImageTraits } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
-import { F32 } from "../../../ir/types.js";
+import { F32, U32 } from "../../../ir/types.js";
 import { times } from "../../../support/lists.js";
 import { unpackHalf } from "../alu/halves.js";
 import { IMAGE_SHAPES } from "../descriptors/layouts.js";
 import { imageAddress, imageFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import { type Opcode, Trait } from "../isa/opcode.js";
+import { LAST_VGPR } from "../isa/operands.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
+import { type AddressForm, amdOp } from "../ops.js";
 import { shaderOrder } from "./order.js";
 import { atomicOf, operandRegisters, readHalves, readValue, writeHalves } from "./transfers.js";
 
 // By DIM. A multisampled image's sample follows its coordinates.
-const COORDINATES = [1, 2, 3, 3, 2, 3, 2, 3];
-const GRADIENTS = [1, 2, 3, 2, 1, 2, 2, 2];
+export const COORDINATES = [1, 2, 3, 3, 2, 3, 2, 3];
+export const GRADIENTS = [1, 2, 3, 2, 1, 2, 2, 2];
 const CHANNELS = [0, 1, 2, 3];
 const OFFSET_BITS = 6;
+/** Past the gradients: three coordinates, and a level or a sample. */
+const MOST_ADDRESSES = 4;
 
 /** Reads an instruction's addresses in order. With 16-bit addresses, two share a register. */
 class Addresses {
@@ -38,6 +42,16 @@ class Addresses {
   floats(count: number, narrow: boolean): Inst[] {
     const { b } = this.cx;
     return this.take(count, narrow, (word, half) => (narrow ? unpackHalf(b, word, half, false) : b.bitcast(F32, word)));
+  }
+
+  /** All that may follow, for `shapeImages` to sort out. */
+  unshaped(count: number, form: Omit<AddressForm, "layer">): Inst {
+    const { cx, inst } = this;
+    const words = times(count, (index) => {
+      const register = imageAddress(inst, (this.position >> 1) + index);
+      return register > LAST_VGPR ? cx.fn.undef(U32) : cx.read(register);
+    });
+    return cx.b.emit(amdOp.imageAddresses, DESCRIPTOR, words, { ...form, layer: imageFields(inst).da });
   }
 
   /** Each group starts in a register of its own. */
@@ -98,7 +112,13 @@ function samplingOperands(cx: Lifter, inst: Instruction, has: (suffix: string) =
   }
   if (has("b")) [operands.bias] = addresses.floats(1, a16);
   if (has("c")) [operands.compare] = addresses.floats(1, false);
-  if (has("d") || has("cd")) {
+  const gradients = has("d") || has("cd");
+  if (inst.isGfx7) {
+    const last = has("l") ? "lod" : has("cl") ? "minLod" : undefined;
+    const coordinates = addresses.unshaped(MOST_ADDRESSES + (gradients ? 6 : 0), { gradients, last });
+    return { ...operands, lod: has("lz") ? b.f32(0) : undefined, coordinates };
+  }
+  if (gradients) {
     operands.gradientX = vectorOf(b, addresses.floats(GRADIENTS[dim]!, has("g16")));
     operands.gradientY = vectorOf(b, addresses.floats(GRADIENTS[dim]!, has("g16")));
   }
@@ -138,6 +158,12 @@ function sampling({ name }: Opcode): Lift {
 function texelOperands(cx: Lifter, inst: Instruction): ImageOperands {
   const { dim, a16 } = imageFields(inst);
   const last = texelShape(inst).startsWith("2d-ms") ? "sample" : inst.name.includes("_mip") ? "lod" : undefined;
+  if (inst.isGfx7 && last !== "sample") {
+    return {
+      ...imageOf(cx, inst),
+      coordinates: new Addresses(cx, inst).unshaped(MOST_ADDRESSES, { gradients: false, last }),
+    };
+  }
   const words = new Addresses(cx, inst).integers(COORDINATES[dim]! + Number(last !== undefined), a16);
   const operands = imageOf(cx, inst);
   if (last) operands[last] = words.pop();
@@ -207,8 +233,14 @@ function atomic(opcode: Opcode): Lift {
 }
 
 const querySize: Lift = (cx, inst) => {
-  const [lod] = new Addresses(cx, inst).integers(1, imageFields(inst).a16);
-  writeChannels(cx, inst, guestImage(cx.b, op.textureSize, { ...imageOf(cx, inst), lod }, { shape: texelShape(inst) }));
+  const addresses = new Addresses(cx, inst);
+  const [lod] = addresses.integers(1, imageFields(inst).a16);
+  const coordinates = inst.isGfx7 ? addresses.unshaped(0, { gradients: false }) : undefined;
+  writeChannels(
+    cx,
+    inst,
+    guestImage(cx.b, op.textureSize, { ...imageOf(cx, inst), lod, coordinates }, { shape: texelShape(inst) }),
+  );
 };
 
 export function imageLift(opcode: Opcode): Lift | undefined {

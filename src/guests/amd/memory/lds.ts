@@ -10,7 +10,7 @@ import { bit, type Instruction } from "../isa/instruction.js";
 import { type Opcode, Trait } from "../isa/opcode.js";
 import { Operand } from "../isa/operands.js";
 import type { Lift, Lifter } from "../lift/lifter.js";
-import { type Atomic, atomicFrom, loadInto, storeFrom, type Width, widthOf } from "./transfers.js";
+import { type Atomic, atomicFrom, loadInto, type Place, storeFrom, type Width, widthOf } from "./transfers.js";
 
 /** By operation, and for some by the letter of their type. */
 const ATOMICS: Record<string, AtomicKind> = {
@@ -81,7 +81,17 @@ export function isFirstActive(cx: Lifter): Inst {
 }
 
 function addressed(cx: Lifter, inst: Instruction, offset = ldsFields(inst).offset): GuestLocation {
-  return locate(cx, inst, cx.b.add(cx.read(ldsFields(inst).address), offset));
+  return limited(cx, inst, cx.b.add(cx.read(ldsFields(inst).address), offset));
+}
+
+/** On GCN, LDS ends where M0 says. Compilers put that past all that there is. */
+function limited(cx: Lifter, inst: Instruction, offset: Inst): Place {
+  const at = locate(cx, inst, offset);
+  if (!inst.isGfx7 || at.space !== "shared") return at;
+  const { b } = cx;
+  const limit = b.field(cx.read(Operand.m0), 0, 17);
+  const isInside = b.or(b.on(op.uge, limit, cx.module.sharedBytes), b.ult(offset, limit));
+  return { ...at, predicate: b.and(at.predicate, isInside), isInside };
 }
 
 /** The lane's own word, in a row that starts at M0. */
@@ -142,8 +152,8 @@ function fromMemory({ kind, words }: Atomic): Lift {
     const [target, distance] = bit(offset, 15)
       ? [b.field(whole, 0, 17), b.ashr(whole, 17)]
       : [whole, b.u32((offset << 17) >> 17)];
-    const [low, high] = guestLoad(b, locate(cx, inst, b.add(target, b.shl(distance, 2))), { bytes: 4 * words });
-    guestAtomic(b, locate(cx, inst, target), { bytes: 4 * words, atomic: kind }, [high ? b.pack64(low!, high) : low!]);
+    const [low, high] = guestLoad(b, limited(cx, inst, b.add(target, b.shl(distance, 2))), { bytes: 4 * words });
+    guestAtomic(b, limited(cx, inst, target), { bytes: 4 * words, atomic: kind }, [high ? b.pack64(low!, high) : low!]);
   };
 }
 
@@ -168,7 +178,7 @@ const conditionalExchange: Lift = (cx, inst) => {
   const old = cx.readWords(data0, 2).map((word, index) => {
     const replaced = b.ashr(word, 31);
     const operands = [replaced, b.bitAnd(b.bitAnd(word, replaced), 0x7fff_ffff)];
-    return guestAtomic(b, locate(cx, inst, b.add(start, 4 * index)), { bytes: 4, atomic: "maskOr" }, operands);
+    return guestAtomic(b, limited(cx, inst, b.add(start, 4 * index)), { bytes: 4, atomic: "maskOr" }, operands);
   });
   cx.writeWords(result, old);
 };

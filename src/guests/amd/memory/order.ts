@@ -13,7 +13,7 @@ import { Coherence, type MemoryOrder } from "../../../ir/ops/guest-memory.js";
 import type { FlowNode, Step } from "../flow/graph.js";
 import { bufferFields, flatFields, imageFields, scalarMemoryFields } from "../isa/fields.js";
 import { bits, type Instruction } from "../isa/instruction.js";
-import { byOpcode, type Opcode, Trait } from "../isa/opcode.js";
+import { byOpcode, type Opcode, Trait, withTrait } from "../isa/opcode.js";
 import type { Lifter } from "../lift/lifter.js";
 
 type Event = "load" | "store" | "atomic" | "wait" | "release" | "invalidation" | "barrier" | "end";
@@ -37,6 +37,9 @@ const EVENTS: Partial<Record<string, Event>> = {
   buffer_gl1_inv: "invalidation",
   s_gl1_inv: "invalidation",
   s_dcache_inv: "invalidation",
+  s_dcache_inv_vol: "invalidation",
+  buffer_wbinvl1: "invalidation",
+  buffer_wbinvl1_vol: "invalidation",
   // This cache is shared by no more than a workgroup, and LLVM empties it at each barrier.
   buffer_gl0_inv: "barrier",
   s_barrier: "barrier",
@@ -44,6 +47,7 @@ const EVENTS: Partial<Record<string, Event>> = {
 };
 
 const eventOf = byOpcode(({ name, encoding, traits }): Event | undefined => {
+  if (traits & Trait.release) return "release";
   if (EVENTS[name] || !POLICIES[encoding]) return EVENTS[name];
   if (traits & Trait.atomic) return "atomic";
   return name.includes("_load") ? "load" : name.includes("_store") ? "store" : undefined;
@@ -61,12 +65,42 @@ function skipsCache(inst: Instruction): boolean {
 }
 
 /** What `s_waitcnt` lets be outstanding. The largest counts wait for nothing. */
-const vectorCount = ({ simm16 }: Instruction): number => bits(simm16, 0, 4) | (bits(simm16, 14, 2) << 4);
 const [ANY_VECTOR_COUNT, ANY_EXPORT_COUNT] = [63, 7];
+
+function vectorCount({ simm16, isGfx7 }: Instruction): number {
+  const low = bits(simm16, 0, 4);
+  return isGfx7 ? (low === 15 ? ANY_VECTOR_COUNT : low) : low | (bits(simm16, 14, 2) << 4);
+}
 
 /** LLVM starts and ends a function by waiting for everything, and no fence waits for exports. */
 function waitsForExports(inst: Instruction | undefined): boolean {
   return inst?.name === "s_waitcnt" && bits(inst.simm16, 4, 3) < ANY_EXPORT_COUNT;
+}
+
+const asRelease = withTrait(Trait.release);
+
+/**
+ * GCN counts stores with loads, so each wait for all of them releases. Marks the waits that may be meant so, and says
+ * whether there is one. It takes two of three signs: no load explains it, a store comes before it, the shader shows order.
+ */
+export function markReleases(code: readonly Instruction[]): boolean {
+  const events = code.filter((inst) => eventOf(inst.opcode) !== undefined && inst.encoding !== "SMEM");
+  if (!events.some(writes)) return false;
+  const showsOrder = events.some(
+    (inst) => is(inst, "atomic") || is(inst, "invalidation") || (is(inst, "load") && skipsCache(inst)),
+  );
+  let [isLoading, hasStored, found] = [false, false, false];
+  for (const inst of events) {
+    isLoading ||= is(inst, "load") || (is(inst, "atomic") && policyOf(inst)!.glc);
+    hasStored ||= is(inst, "store");
+    if (!is(inst, "wait") || vectorCount(inst) > 0) continue;
+    const isUnexplained = !isLoading && !waitsForExports(inst);
+    isLoading = false;
+    if (Number(isUnexplained) + Number(hasStored) + Number(showsOrder) < 2) continue;
+    inst.opcode = asRelease(inst.opcode);
+    [hasStored, found] = [false, true];
+  }
+  return found;
 }
 
 const NONE: ReadonlySet<Step> = new Set();
@@ -107,7 +141,7 @@ export class ShaderOrder {
     this.afterInvalidation = beyond(nodes, invalidations);
     this.afterScalarInvalidation = beyond(
       nodes,
-      invalidations.filter(({ name }) => name === "s_dcache_inv"),
+      invalidations.filter(({ name }) => name.startsWith("s_dcache_inv")),
     );
     const beforeCoherent = beyond(nodes, [...bypasses, ...events.filter((inst) => is(inst, "atomic"))], "back");
     this.awaited = new Set(awaitedAmong(events).filter((inst) => beforeCoherent.has(inst)));
@@ -160,7 +194,7 @@ function awaitedAmong(events: readonly Instruction[]): Instruction[] {
   let pending: Instruction | undefined;
   for (const [index, inst] of events.entries()) {
     if (is(inst, "load") ? skipsCache(inst) : is(inst, "atomic") && policyOf(inst)!.glc) pending = inst;
-    if (!pending || !is(inst, "wait")) continue;
+    if (!pending || !(is(inst, "wait") || inst.name === "s_waitcnt")) continue;
     if (pending.encoding !== "SMEM" && inst.name === "s_waitcnt" && vectorCount(inst) === ANY_VECTOR_COUNT) continue;
     if (!is(events[index + 1], "invalidation")) found.push(pending);
     pending = undefined;

@@ -24,8 +24,14 @@ export function widthOf({ name, results, sources }: Opcode): Width {
   };
 }
 
-export function loadWords(cx: Lifter, at: GuestLocation, { bytes, signed }: Width): Inst[] {
-  const words = guestLoad(cx.b, at, { bytes });
+/** Where `isInside` does not hold, an access finds 0. */
+export type Place = GuestLocation & { isInside?: Inst };
+
+const orZero = ({ b }: Lifter, { isInside }: Place, value: Inst): Inst =>
+  isInside ? b.select(isInside, value, b.fn.zero(value.type)) : value;
+
+export function loadWords(cx: Lifter, at: Place, { bytes, signed }: Width): Inst[] {
+  const words = guestLoad(cx.b, at, { bytes }).map((word) => orZero(cx, at, word));
   return signed ? [cx.b.signedField(words[0]!, 0, 8 * bytes)] : words;
 }
 
@@ -57,6 +63,7 @@ const ATOMICS: Record<string, AtomicKind> = {
   swap: "exchange",
   cmpswap: "compareExchange",
   fcmpswap: "fcompareExchange",
+  rsub: "reverseSub",
   csub: "clampedSub",
   inc: "increment",
   dec: "decrement",
@@ -86,5 +93,5 @@ export function readValue(cx: Lifter, register: number, words: number): Inst {
 /** Gives what memory held before. */
 export function atomicFrom(cx: Lifter, registers: readonly number[], at: GuestLocation, { kind, words }: Atomic): Inst {
   const values = registers.map((register) => readValue(cx, register, words));
-  return guestAtomic(cx.b, at, { bytes: 4 * words, atomic: kind }, values);
+  return orZero(cx, at, guestAtomic(cx.b, at, { bytes: 4 * words, atomic: kind }, values));
 }

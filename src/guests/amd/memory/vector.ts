@@ -42,12 +42,48 @@ function bufferOperands(cx: Lifter, inst: Instruction): Operands {
   const parts = [descriptorOf(b, cx.readWords(fields.descriptor, 4)), index, offset, cx.read(fields.scalarOffset)];
   const { data, glc, lds, tfe } = fields;
   const at: GuestLocation = { space: "buffer", predicate: cx.active, address: parts, order: shaderOrder(cx).of(inst) };
-  return { at, data, result: data, offset: fields.offset, glc, lds, tfe };
+  if (idxen && inst.isGfx7) at.order = { ...at.order, ...INDEXED };
+  return { at: fields.addr64 ? byPointer(cx, inst, at) : at, data, result: data, offset: fields.offset, glc, lds, tfe };
+}
+
+/** GCN checks the offset within a record only where the instruction has an index, even one of 0. */
+const INDEXED: Pick<MemoryAccess, "indexed"> = { indexed: true };
+
+/** With `addr64` a descriptor gives only a base, a format and whether it is bound. */
+function byPointer(cx: Lifter, inst: Instruction, at: GuestLocation): GuestLocation {
+  const { b } = cx;
+  const [descriptor, , offset, scalarOffset] = at.address as [Inst, Inst, Inst, Inst];
+  const [low, high, , last] = descriptor.args as [Inst, Inst, Inst, Inst];
+  const terms = [
+    cx.read64(bufferFields(inst).address),
+    ...[scalarOffset, offset].map((word) => b.pack64(word, b.u32(0))),
+  ];
+  const address = terms.reduce((sum, term) => b.add(sum, term), b.pack64(low, b.field(high, 0, 16)));
+  if (!inst.name.includes("_format_")) {
+    return {
+      ...at,
+      space: "global",
+      predicate: b.and(at.predicate, b.ne(b.field(last, 15, 4), 0)),
+      address: [address],
+    };
+  }
+  const endless = descriptorOf(b, [b.low32(address), b.field(b.high32(address), 0, 16), b.u32(-1), last]);
+  return { ...at, address: [endless, b.u32(0), b.u32(0), b.u32(0)] };
+}
+
+/** A GCN kernel learns where LDS and private memory appear from its queue or its arguments. One that asks neither cannot reach them. */
+function hasNoApertures({ state: { kernel } }: Lifter): boolean {
+  return (
+    kernel !== undefined &&
+    !kernel.registers.some(({ kind }) => kind === "queuePointer") &&
+    !kernel.arguments.some(({ kind }) => /^hidden_(shared|private)_base$/.test(kind))
+  );
 }
 
 function flatOperands(cx: Lifter, inst: Instruction): Operands {
   const { data, result, offset, glc, lds } = flatFields(inst);
-  const space = inst.encoding === "SCRATCH" ? "scratch" : inst.encoding === "GLOBAL" ? "global" : "flat";
+  const isGlobal = inst.encoding === "GLOBAL" || (inst.isGfx7 && cx.once(hasNoApertures));
+  const space = inst.encoding === "SCRATCH" ? "scratch" : isGlobal ? "global" : "flat";
   const address = [cx.b.add(flatBase(cx, inst), offset)];
   const at: GuestLocation = { space, predicate: cx.active, address, order: shaderOrder(cx).of(inst) };
   return { at, data, result, offset, glc, lds, tfe: false };

@@ -14,17 +14,17 @@ import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { simplify } from "../../../opt/simplify/index.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
-import { UNUSED_BITS } from "../descriptors/layouts.js";
+import type { Layouts } from "../descriptors/layouts.js";
 
 const BITWISE = new OpSet([op.bitOr, op.bitXor, op.bitAnd, op.iadd]);
 const FORKS = new OpSet([op.phi, op.select, op.masked]);
 
-export function dropUnusedBits(fn: Func): void {
+export function dropUnusedBits(fn: Func, layouts: Layouts): void {
   let changed = false;
   rewriteOps(fn, DESCRIPTOR_USERS, (inst, b) => {
     for (const [index, arg] of inst.args.entries()) {
       if (arg.op !== op.descriptor) continue;
-      const unused = UNUSED_BITS[roleOf(inst, index)];
+      const unused = layouts.unused[roleOf(inst, index)];
       const words = arg.args.map((word, at) => (unused[at] ? agreeing(b, word, ~unused[at]) : word));
       if (words.every((word, at) => word === arg.args[at])) continue;
       inst.args[index] = descriptorOf(b, words);
@@ -35,7 +35,7 @@ export function dropUnusedBits(fn: Func): void {
   if (changed) simplify(fn);
 }
 
-function roleOf(user: Inst, index: number): keyof typeof UNUSED_BITS {
+function roleOf(user: Inst, index: number): keyof Layouts["unused"] {
   if (isImageAccess(user)) return index === 1 ? "image" : "sampler";
   return guestAccessOf(user)?.format === "descriptor" ? "typedBuffer" : "buffer";
 }

@@ -1,4 +1,4 @@
-/** RDNA2's buffer addressing: where an index and an offset lead, and whether that is in range. */
+/** Buffer addressing: where an index and an offset lead, and whether that is in range. */
 
 import type { Builder } from "../../../ir/builder.js";
 import { hasBits } from "../../../ir/identities/rule.js";
@@ -8,7 +8,7 @@ import { U64 } from "../../../ir/types.js";
 import { bitField, type ResourceContext, withLiteral } from "../../../resources/context.js";
 import { fitsWithin } from "../../../resources/memory/pointer-buffer.js";
 import type { BufferAccess } from "../../../resources/rules.js";
-import { BUFFER_FIELDS, RangeCheck } from "../descriptors/layouts.js";
+import { ABSENT, BUFFER_FIELDS, RangeCheck } from "../descriptors/layouts.js";
 import type { BufferFields } from "./buffer-fields.js";
 
 /** Of one access. What the descriptor fixes is constant here, so all but one of the modes fold away. */
@@ -29,7 +29,7 @@ export class Addressing {
     readonly swizzled: boolean,
   ) {
     [this.descriptor, this.index, this.offset, this.scalarOffset] = access.address as [Inst, Inst, Inst, Inst];
-    this.mode = fields.value(b, this.descriptor, "rangeCheck");
+    this.mode = fields.rangeCheckOf(b, access);
   }
 
   /** Whether the only check is that of the bytes against the buffer's size, which a host can make. */
@@ -83,9 +83,10 @@ export class Addressing {
     }
     const indexFits = b.op(op.ult, this.index, records);
     const byRecord = b.and(indexFits, b.or(is(RangeCheck.Index), b.op(op.ult, offset, stride)));
-    const byBytes = this.swizzled
-      ? b.and(indexFits, fitsWithin(b, offset, bytes, stride))
-      : fitsWithin(b, position, bytes, records);
+    const byBytes =
+      this.swizzled && !this.fields.checksByStride
+        ? b.and(indexFits, fitsWithin(b, offset, bytes, stride))
+        : fitsWithin(b, position, bytes, records);
     const notEmpty = withLiteral(b, op.ine, records, 0);
     return b.select(is(RangeCheck.Bytes), byBytes, b.select(is(RangeCheck.NotEmpty), notEmpty, byRecord));
   }
@@ -99,13 +100,22 @@ export class Addressing {
     return this.b.op(op.iadd, this.b.op(op.imul, this.field("stride"), index), offset);
   }
 
-  /** A swizzled buffer interleaves the words of 8, 16, 32 or 64 records. */
+  /** A swizzled buffer interleaves the words, or on GCN other elements, of 8, 16, 32 or 64 records. */
   private swizzle(offset: Inst): Inst {
     const { b, index } = this;
     const groupBits = withLiteral(b, op.iadd, this.fields.value(b, this.descriptor, "indexStride"), 3);
     const group = b.op(op.lshr, index, groupBits);
     const member = b.op(op.isub, index, b.op(op.shl, group, groupBits));
-    const row = b.op(op.shl, this.linear(group, withLiteral(b, op.bitAnd, offset, -4)), groupBits);
-    return b.op(op.iadd, row, b.op(op.bitOr, withLiteral(b, op.shl, member, 2), withLiteral(b, op.bitAnd, offset, 3)));
+    const hasSize = this.fields.layouts.buffer.elementSize !== ABSENT;
+    const elementBits = hasSize
+      ? withLiteral(b, op.iadd, this.fields.value(b, this.descriptor, "elementSize"), 1)
+      : b.u32(2);
+    const whole = b.op(op.shl, b.u32(-1), elementBits);
+    const row = b.op(op.shl, this.linear(group, b.op(op.bitAnd, offset, whole)), groupBits);
+    return b.op(
+      op.iadd,
+      row,
+      b.op(op.bitOr, b.op(op.shl, member, elementBits), b.op(op.bitAnd, offset, b.op(op.bitNot, whole))),
+    );
   }
 }

@@ -5,6 +5,7 @@ import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
 import type { Builder } from "../../../ir/builder.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
+import { F32, U32 } from "../../../ir/types.js";
 import type { ResourceContext } from "../../../resources/context.js";
 import { oneOf, withLiteral } from "../../../resources/context.js";
 import type { Transfer } from "../../../resources/memory/access.js";
@@ -27,13 +28,22 @@ import {
 } from "../../../resources/texels.js";
 import { unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";
-import { texelFormat } from "../descriptors/formats.js";
-import { RangeCheck, unknownFormat } from "../descriptors/layouts.js";
+import { lacksZero } from "../descriptors/gfx7.js";
+import { type Layouts, RangeCheck, unknownFormat } from "../descriptors/layouts.js";
 import { Addressing } from "./buffer-addressing.js";
 import { BufferFields } from "./buffer-fields.js";
 
-/** Buffers have the formats below this one. */
-const FORMAT_COUNT = 78;
+/** What an access gives where there is no buffer. */
+function nothing(b: Builder, { kind, bytes, data }: BufferAccess): Inst[] {
+  if (kind === "atomic") return [b.fn.zero(data[0]!.type)];
+  return kind === "load" ? times(Math.ceil(bytes / 4), () => b.u32(0)) : [];
+}
+
+/** (2n + 1) / (2^bits − 1), of a whole number as a float. */
+function oddFraction(b: Builder, word: Inst, bits: number): Inst {
+  const odd = b.op(op.fadd, b.op(op.fmul, b.bitcast(F32, word), b.f32(2)), b.f32(1));
+  return b.bitcast(U32, b.op(op.fdiv, odd, b.f32(2 ** bits - 1)));
+}
 
 export class DescribedBuffer implements BufferDescriptor {
   private readonly fields: BufferFields;
@@ -42,8 +52,9 @@ export class DescribedBuffer implements BufferDescriptor {
     private readonly cx: ResourceContext,
     descriptor: Inst,
     private readonly use: BufferUse,
+    private readonly layouts: Layouts,
   ) {
-    this.fields = new BufferFields(cx, descriptor, use);
+    this.fields = new BufferFields(cx, descriptor, use, layouts);
   }
 
   /**
@@ -58,7 +69,10 @@ export class DescribedBuffer implements BufferDescriptor {
   }
 
   texelBytes(access: BufferAccess): number | undefined {
-    const format = texelFormat((access.format === "descriptor" ? this.fields.fixed("format") : access.format) ?? 0);
+    const format =
+      this.layouts.bufferFormats.all[
+        (access.format === "descriptor" ? this.fields.fixed("format") : access.format) ?? 0
+      ];
     return format && texelBytes(format);
   }
 
@@ -66,7 +80,7 @@ export class DescribedBuffer implements BufferDescriptor {
     const { fields } = this;
     const { origins } = this.cx;
     const records = words[2]!;
-    if (fields.fixed("rangeCheck") === RangeCheck.Bytes) {
+    if (fields.rangeCheck() === RangeCheck.Bytes) {
       return { byteLimit: records, size: fields.fixed("swizzled") ? undefined : records };
     }
     const byteLimit = origins.apply("mul", records, origins.applyTo("max", fields.origin("stride")!, 1));
@@ -74,7 +88,9 @@ export class DescribedBuffer implements BufferDescriptor {
   }
 
   access(b: Builder, access: BufferAccess, memory: BufferMemory): Inst[] {
-    return access.format === undefined ? this.transfer(b, memory, access) : this.convert(b, memory, access);
+    const move = (): Inst[] =>
+      access.format === undefined ? this.transfer(b, memory, access) : this.convert(b, memory, access);
+    return b.ifElse(this.isScratch() ? b.bool(true) : this.fields.isBound(b, access), move, () => nothing(b, access));
   }
 
   /** The last record need not be whole, and a record's fields may lie past its stride. */
@@ -82,12 +98,7 @@ export class DescribedBuffer implements BufferDescriptor {
     const { fields } = this;
     const { origins } = this.cx;
     const { reach, scalar } = this.use;
-    if (
-      !Number.isFinite(reach) ||
-      scalar ||
-      fields.fixed("swizzled") ||
-      fields.fixed("rangeCheck") === RangeCheck.NotEmpty
-    ) {
+    if (!Number.isFinite(reach) || scalar || fields.fixed("swizzled") || fields.rangeCheck() === RangeCheck.NotEmpty) {
       return undefined;
     }
     const lastStart = origins.apply("mul", origins.applyTo("sub", records, 1), fields.origin("stride")!);
@@ -96,17 +107,18 @@ export class DescribedBuffer implements BufferDescriptor {
 
   private convert(b: Builder, memory: BufferMemory, access: BufferAccess): Inst[] {
     const { fields } = this;
+    const formats = this.layouts.bufferFormats;
     const descriptor = access.address[0]!;
     const byDescriptor = access.format === "descriptor";
     const selects = byDescriptor ? fields.value(b, descriptor, "channelSelect") : b.u32(IDENTITY_SELECTS);
     const withFormat = (code: number): Inst[] => {
-      const format = texelFormat(code);
+      const format = formats.all[code];
       if (format?.channels.length) return this.convertAs(b, memory, access, format, selects);
-      if (code !== 0) throw unknownFormat(byDescriptor ? fields.chain : "the instruction", code);
-      return access.kind === "load" ? times(access.bytes / 4, () => b.u32(0)) : [];
+      if (code === 0 || chosen.op !== op.constant) return nothing(b, access);
+      throw unknownFormat(byDescriptor ? fields.chain : "the instruction", code);
     };
-    const code = byDescriptor ? fields.value(b, descriptor, "format") : b.u32(access.format as number);
-    return code.op === op.constant ? withFormat(Number(code.data)) : oneOf(b, code, FORMAT_COUNT, withFormat);
+    const chosen = byDescriptor ? fields.value(b, descriptor, "format") : b.u32(access.format as number);
+    return chosen.op === op.constant ? withFormat(Number(chosen.data)) : oneOf(b, chosen, formats.count, withFormat);
   }
 
   private convertAs(
@@ -123,7 +135,10 @@ export class DescribedBuffer implements BufferDescriptor {
       const data = encodeTexel(b, format, unselectChannels(b, components, selects));
       return this.transfer(b, memory, { ...texel, data });
     }
-    const channels = decodeTexel(b, format, this.transfer(b, memory, texel));
+    const decoded = decodeTexel(b, format, this.transfer(b, memory, texel));
+    const channels = lacksZero(format)
+      ? decoded.map((word, index) => oddFraction(b, word, format.channels[index]!))
+      : decoded;
     const components = selectChannels(b, type, channels, selects).slice(0, access.bytes / 4);
     return access.halves ? components.map((word) => narrowed(b, word, type === "float")) : components;
   }

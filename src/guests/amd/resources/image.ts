@@ -1,4 +1,5 @@
 /** What an image's descriptor (T#) says. */
+import type { ImageShape } from "../../../host/reflection.js";
 import type { TexelFormat } from "../../../host/texel-format.js";
 import type { Builder } from "../../../ir/builder.js";
 import { componentsOf } from "../../../ir/guest.js";
@@ -10,10 +11,10 @@ import type { ImageAccess } from "../../../resources/images/access.js";
 import type { DescribedImage, Gamma } from "../../../resources/images/described.js";
 import { always, type Case, type DescriptorFields } from "../../../resources/images/fields.js";
 import { IDENTITY_SELECTS, selectChannels } from "../../../resources/texels.js";
-import { CLAMPED_FLOAT, FORMAT_CODES, fragmentMaskOf, texelFormat, texelFormatCode } from "../descriptors/formats.js";
-import { IMAGE_FIELDS, LOD_ONE } from "../descriptors/layouts.js";
+import { CLAMPED_FLOAT, type Formats, fragmentMaskOf } from "../descriptors/formats.js";
+import { ABSENT, type Layouts, LOD_ONE, typeOf } from "../descriptors/layouts.js";
 
-type Name = keyof typeof IMAGE_FIELDS;
+type Name = keyof Layouts["image"];
 
 /** By `borderOrder`: the component of the border colour that each channel of the image takes. */
 const BORDER_ORDERS = ["rgba", "ragb", "abgr", "argb", "bgra", "grab"];
@@ -23,8 +24,18 @@ const NO_FRAGMENT = 8;
 export class ImageFields implements DescribedImage {
   private readonly b: Builder;
 
-  constructor(private readonly fields: DescriptorFields) {
+  private readonly all: Formats["all"];
+
+  constructor(
+    private readonly fields: DescriptorFields,
+    private readonly layouts: Layouts,
+    shape: ImageShape,
+  ) {
     this.b = fields.b;
+    this.all = layouts.imageFormats.all;
+    if (layouts.typeShapesAddresses && !fields.inTable) {
+      fields.fixed("type", layouts.image.type, typeOf(shape));
+    }
   }
 
   get chain(): string {
@@ -33,21 +44,21 @@ export class ImageFields implements DescribedImage {
 
   formats(keyOf: (format: TexelFormat) => string | undefined, guess: () => string): Case<TexelFormat | undefined>[] {
     const { b, fields } = this;
-    const { format: field } = IMAGE_FIELDS;
-    if (!fields.inTable) return always(b, texelFormat(fields.seen(field)[0] ?? 0));
-    const keyOfCode = (code: number) => texelFormat(code) && keyOf(texelFormat(code)!);
+    const { format: field } = this.layouts.image;
+    if (!fields.inTable) return always(b, this.all[fields.seen(field)[0] ?? 0]);
+    const keyOfCode = (code: number) => this.all[code] && keyOf(this.all[code]);
     return fields
-      .cases("format", field, keyOfCode, () => texelFormatCode(guess())!)
-      .map(({ value, holds }) => ({ value: texelFormat(value), holds }));
+      .cases("format", field, keyOfCode, () => this.layouts.imageFormats.codeOf(guess())!)
+      .map(({ value, holds }) => ({ value: this.all[value], holds }));
   }
 
   fixFormat(): void {
-    if (!this.fields.inTable) this.fields.fixed("format", IMAGE_FIELDS.format);
+    if (!this.fields.inTable) this.fields.fixed("format", this.layouts.image.format);
   }
 
   withNumber({ name, number }: TexelFormat, wanted: Gamma): TexelFormat | undefined {
     if (number !== "UNORM" && number !== "SRGB") return undefined;
-    return texelFormat(texelFormatCode(name.replace(number, wanted)) ?? 0);
+    return this.all[this.layouts.imageFormats.codeOf(name.replace(number, wanted)) ?? 0];
   }
 
   needsNoBinding(format: TexelFormat): boolean {
@@ -63,7 +74,9 @@ export class ImageFields implements DescribedImage {
     const { b } = this;
     const plusOne = (value: Inst) => withLiteral(b, op.iadd, value, 1);
     const width = b.op(op.bitOr, this.read("widthLow"), withLiteral(b, op.shl, this.read("widthHigh"), 2));
-    const lastLayer = shape.endsWith("array") ? b.op(op.isub, this.read("depth"), this.read("baseLayer")) : b.u32(0);
+    const lastLayer = shape.endsWith("array")
+      ? b.op(op.isub, this.read("lastLayer"), this.read("baseLayer"))
+      : b.u32(0);
     const size = [width, this.read("height"), lastLayer].map(plusOne);
     if (opcode === op.textureSize) return [...size, b.u32(1)];
     const words = [0, 0];
@@ -79,12 +92,13 @@ export class ImageFields implements DescribedImage {
   }
 
   selects(): Inst {
-    return this.fields.fixed("channelSelect", IMAGE_FIELDS.channelSelect, IDENTITY_SELECTS);
+    return this.fields.fixed("channelSelect", this.layouts.image.channelSelect, IDENTITY_SELECTS);
   }
 
   orderBorder(color: Inst[]): Inst[] {
     const { b } = this;
-    const order = this.fields.fixed("borderOrder", IMAGE_FIELDS.borderOrder);
+    if (this.layouts.image.borderOrder === ABSENT) return color;
+    const order = this.fields.fixed("borderOrder", this.layouts.image.borderOrder);
     return color.map((own, channel) =>
       BORDER_ORDERS.reduce(
         (other, letters, index) =>
@@ -96,13 +110,13 @@ export class ImageFields implements DescribedImage {
 
   levels(): [count: Inst, most: number] {
     const { b, fields } = this;
-    const most = fields.greatest("levels", IMAGE_FIELDS.levels, (both) => (both >> 4) - (both & 15) + 1);
+    const most = fields.greatest("levels", this.layouts.image.levels, (both) => (both >> 4) - (both & 15) + 1);
     const count = withLiteral(b, op.iadd, b.op(op.isub, this.read("lastLevel"), this.read("baseLevel")), 1);
     return [fields.inTable ? count : b.u32(most), most];
   }
 
   hasMinLod(): Inst {
-    return this.b.not(this.fields.isAmong("minLod", IMAGE_FIELDS.minLod, [0]));
+    return this.b.not(this.fields.isAmong("minLod", this.layouts.image.minLod, [0]));
   }
 
   minLod(): Inst {
@@ -112,11 +126,14 @@ export class ImageFields implements DescribedImage {
   }
 
   clampsReference(byHost: boolean): Inst {
-    const normalized = byHost ? [] : FORMAT_CODES.filter((code) => texelFormat(code)!.number === "UNORM");
-    return this.fields.isAmong("format", IMAGE_FIELDS.format, [CLAMPED_FLOAT, ...normalized]);
+    const normalized = byHost ? [] : this.all.flatMap((format, code) => (format?.number === "UNORM" ? code : []));
+    const clamping = [this.layouts.imageFormats.codeOf(CLAMPED_FLOAT) ?? [], normalized].flat();
+    return clamping.length > 0
+      ? this.fields.isAmong("format", this.layouts.image.format, clamping)
+      : this.b.bool(false);
   }
 
   private read(name: Name): Inst {
-    return this.fields.read(IMAGE_FIELDS[name]);
+    return this.fields.read(this.layouts.image[name]);
   }
 }

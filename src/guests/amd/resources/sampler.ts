@@ -12,9 +12,9 @@ import type { Case, DescriptorFields } from "../../../resources/images/fields.js
 import { SHAPES } from "../../../resources/images/image-bindings.js";
 import { unsupported } from "../../../support/errors.js";
 import { AMD_ASSUMED } from "../assumptions.js";
-import { BORDER_IN_TABLE, LOD_ONE, SAMPLER_FIELDS, SECOND_BIAS_ONE } from "../descriptors/layouts.js";
+import { ABSENT, BORDER_IN_TABLE, type Layouts, LOD_ONE, SECOND_BIAS_ONE } from "../descriptors/layouts.js";
 
-type Name = keyof typeof SAMPLER_FIELDS;
+type Name = keyof Layouts["sampler"];
 
 const WRAPS = ["wrapU", "wrapV", "wrapW"] as const;
 /** A wrap's lowest bit mirrors, and the others are one of these. */
@@ -34,7 +34,10 @@ function wrapsOf(shape: ImageShape): Name[] {
 export class SamplerFields implements DescribedSampler {
   private readonly b: Builder;
 
-  constructor(private readonly fields: DescriptorFields) {
+  constructor(
+    private readonly fields: DescriptorFields,
+    private readonly layout: Layouts["sampler"],
+  ) {
     this.b = fields.b;
   }
 
@@ -113,7 +116,7 @@ export class SamplerFields implements DescribedSampler {
   lodRange(): { bias: Inst; least: Inst; most: Inst } {
     const { b } = this;
     const scaled = (value: Inst, one: number) => b.op(op.fmul, b.convert(op.stof, F32, value), b.f32(1 / one));
-    const signed = (name: Name) => b.op(op.sbfe, this.read(name), b.u32(0), b.u32(SAMPLER_FIELDS[name][2]));
+    const signed = (name: Name) => b.op(op.sbfe, this.read(name), b.u32(0), b.u32(this.layout[name][2]));
     const bias = scaled(b.select(this.isSet("adjusts"), b.u32(0), signed("lodBias")), LOD_ONE);
     const roundsFirst = b.and(this.is("mipFilter", Blend.Nearest), this.isSet("roundsBeforeClamp"));
     const clamp = (name: Name): Inst => {
@@ -213,11 +216,11 @@ export class SamplerFields implements DescribedSampler {
   }
 
   private read(name: Name): Inst {
-    return this.fields.read(SAMPLER_FIELDS[name]);
+    return this.fields.read(this.layout[name]);
   }
 
   private fixed(name: Name): Inst {
-    return this.fields.fixed(name, SAMPLER_FIELDS[name]);
+    return this.fields.fixed(name, this.layout[name]);
   }
 
   private is(name: Name, value: number): Inst {
@@ -225,10 +228,10 @@ export class SamplerFields implements DescribedSampler {
   }
 
   private isAmong(name: Name, values: readonly number[]): Inst {
-    return this.fields.isAmong(name, SAMPLER_FIELDS[name], values);
+    return this.fields.isAmong(name, this.layout[name], values);
   }
 
   private isSet(name: Name): Inst {
-    return this.b.not(this.isAmong(name, [0]));
+    return this.layout[name] === ABSENT ? this.b.bool(false) : this.b.not(this.isAmong(name, [0]));
   }
 }

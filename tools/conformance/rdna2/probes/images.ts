@@ -1,7 +1,8 @@
 /** A probe for each image opcode that a compute shader can run, on 2D images whose texels tell where they lie. */
 
 import { encodeImage, encodeSampler } from "../../../../src/guests/amd/descriptors/layouts.js";
-import type { Opcode } from "../../../../src/guests/amd/isa/opcode.js";
+import { GCN, RDNA2 } from "../../../../src/guests/amd/generation.js";
+import { type Opcode, Trait } from "../../../../src/guests/amd/isa/opcode.js";
 import type { GuestImage } from "../../../../src/jobs/job.js";
 import { bytesOf } from "../../../corpus/bytes.js";
 import { ATOMICS, atomicSample } from "./memory.js";
@@ -46,17 +47,22 @@ const OWN_TEXEL = "v_and_b32 v32, 31, v1\n v_lshrrev_b32 v33, 5, v1";
 export const IMAGES: readonly GuestImage[] = [COLOUR, DEPTH, STORAGE, MULTISAMPLED];
 
 /** The image goes to s[32:39] and the sampler to s[40:43]. */
-export function descriptors({ address, format, size, levels, samples }: GuestImage): string {
+export function descriptors({ address, format, size, levels, samples }: GuestImage, traits = 0): string {
+  const layouts = (traits & Trait.gfx7 ? GCN : RDNA2).descriptors;
   const sampler = encodeSampler(format === DEPTH.format ? { compare: "less" } : {});
+  const known = layouts.imageFormats.codeOf(format) ? format : "R32_SFLOAT";
   const words = [
-    ...encodeImage({ address: address!, shape: samples ? "2d-ms" : "2d", format, size, levels, samples }),
+    ...encodeImage(
+      { address: address!, shape: samples ? "2d-ms" : "2d", format: known, size, levels, samples },
+      layouts,
+    ),
     ...sampler,
   ];
   return words.map((word, index) => `s_mov_b32 s${32 + index}, ${word}`).join("\n");
 }
 
 /** The input starts with the address words, and ends with the texel and level that they lead to. */
-function samplingProbe({ name }: Opcode): Probe {
+function samplingProbe({ name, traits }: Opcode): Probe {
   const has = (...suffixes: string[]): boolean => suffixes.some((suffix) => name.split("_").includes(suffix));
   const gathers = has("gather4");
   const addresses = (x: number, y: number, level: number, reference: number): number[] => {
@@ -76,7 +82,7 @@ function samplingProbe({ name }: Opcode): Probe {
   const operands = `${registerRange("v", 24, gathers || dmask === 15 ? 4 : 1)}, ${registerRange("v", 8, addresses(0, 0, 0, 0).length)}`;
   return {
     opcodes: [name],
-    code: `${descriptors(has("c") ? DEPTH : COLOUR)}\n ${name} ${operands}, s[32:39], s[40:43] dmask:${dmask} dim:SQ_RSRC_IMG_2D`,
+    code: `${descriptors(has("c") ? DEPTH : COLOUR, traits)}\n ${name} ${operands}, s[32:39], s[40:43] dmask:${dmask} dim:SQ_RSRC_IMG_2D`,
     input(_, random) {
       const level = has("l", "cl", "d", "cd") ? random.between(0, 1) : 0;
       const [x, y] = [random.between(0, (SIZE >> level) - 3), random.between(1, (SIZE >> level) - 2)];
@@ -98,12 +104,12 @@ function samplingProbe({ name }: Opcode): Probe {
   };
 }
 
-function loadProbe({ name }: Opcode): Probe {
+function loadProbe({ name, traits }: Opcode): Probe {
   const isQuery = name === "image_get_resinfo";
   const address = isQuery ? "v10" : name.includes("mip") ? "v[8:10]" : "v[8:9]";
   return {
     opcodes: [name],
-    code: `${descriptors(COLOUR)}\n ${name} v[24:26], ${address}, s[32:39] dmask:11 dim:SQ_RSRC_IMG_2D`,
+    code: `${descriptors(COLOUR, traits)}\n ${name} v[24:26], ${address}, s[32:39] dmask:11 dim:SQ_RSRC_IMG_2D`,
     input: (_, random) => [random.between(0, 1), random.between(0, 1), address === "v[8:9]" ? 0 : random.between(0, 2)],
     fault: exactly(([x, y, level]) =>
       isQuery
@@ -114,14 +120,14 @@ function loadProbe({ name }: Opcode): Probe {
 }
 
 /** The lane's own texel starts as input word 0, and ends in output word 1. */
-function storageProbe({ name, results }: Opcode): Probe {
+function storageProbe({ name, results, traits }: Opcode): Probe {
   const kind = /atomic_(\w+)/.exec(name)?.[1];
   const words = kind?.includes("cmpswap") ? 2 : 1;
   const access = (opcode: string, data: string, dmask = 1): string =>
     `${opcode} ${data}, v[32:${opcode.includes("mip") ? 34 : 33}], s[32:39] dmask:${dmask} dim:SQ_RSRC_IMG_2D unorm glc`;
   return {
     opcodes: [name],
-    code: `${descriptors(STORAGE)}
+    code: `${descriptors(STORAGE, traits)}
       ${OWN_TEXEL}
       v_mov_b32 v34, 0
       ${access("image_store", "v8")}

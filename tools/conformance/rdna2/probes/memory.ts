@@ -195,8 +195,12 @@ function formatProbe(opcode: Opcode): Probe {
   // A store has the format's every channel, so its format has only those that the opcode gives.
   const format = results[0] ? RGBA16_UINT : [11, 27, undefined, RGBA16_UINT][channels - 1];
   const [code, bits] = format === undefined ? [72, 32] : [format, 16];
-  const access = `s_mov_b64 s[32:33], s[8:9]\n s_mov_b32 s34, s10\n s_mov_b32 s35, ${0x31000fac | (code << 12)}
-    ${name} ${data}, v2, s[32:35], 0 ${encoding === "MTBUF" ? `format:${code}` : ""} offen offset:${ACCESSED}`;
+  // GCN has a data format, and 4 for whole numbers. Its assembler puts the two in the other order.
+  const layout = { 11: 2, 27: 5, 69: 12, 72: 13 }[code]!;
+  const [word, named] =
+    opcode.traits & Trait.gfx7 ? [0x4fac | (layout << 15), 0x40 | layout] : [0x31000fac | (code << 12), code];
+  const access = `s_mov_b64 s[32:33], s[8:9]\n s_mov_b32 s34, s10\n s_mov_b32 s35, ${word}
+    ${name} ${data}, v2, s[32:35], 0 ${encoding === "MTBUF" ? `format:${named}` : ""} offen offset:${ACCESSED}`;
   const half = name.includes("_hi") ? 1 : 0;
   const inRegister = name.includes("d16") ? 16 : 32;
   return {

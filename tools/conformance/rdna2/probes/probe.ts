@@ -6,6 +6,8 @@
  * offset in the buffer s[8:11] and from the address s[8:9], and v3 its offset in LDS. For one lane, s14 equals v2.
  */
 
+import { GCN, RDNA2 } from "../../../../src/guests/amd/generation.js";
+import type { Chip } from "../../../../src/guests/amd/isa/opcode.js";
 import type { GuestImage, Job } from "../../../../src/jobs/job.js";
 import type { Device } from "../../../../src/runtime/device.js";
 import { runJob } from "../../../../src/runtime/job/run.js";
@@ -47,7 +49,9 @@ export interface ProbeSet {
   /** 1 for probes of the scalar unit. */
   workgroupSize: number;
   waveSize: 32 | 64;
-  cpu: "gfx1013" | "gfx1030";
+  cpu: Chip;
+  /** Rewrites the shader's text, which is RDNA2's, for another generation. */
+  dialect?(source: string): string;
   /** The low eight bits of MODE, by default to nearest with denormals kept. */
   floatMode?: number;
   exactDenormals?: boolean;
@@ -69,8 +73,8 @@ function sourceOf({ probes, lanes, workgroupSize }: ProbeSet): string {
     s_mul_i32 s14, s13, ${lanes}
     s_add_i32 s12, s12, s14
     v_add_nc_u32 v1, s12, v0
-    v_mul_lo_u32 v2, v1, ${CELL_BYTES}
-    v_mul_lo_u32 v3, v0, ${CELL_BYTES}
+    v_mul_u32_u24 v2, ${CELL_BYTES}, v1
+    v_mul_u32_u24 v3, ${CELL_BYTES}, v0
     v_mul_lo_u32 v4, v1, ${INPUT_WORDS * 4}
     v_mul_lo_u32 v5, v1, ${OUTPUT_WORDS * 4}
     s_mul_i32 s14, s12, ${CELL_BYTES}
@@ -92,20 +96,22 @@ export function runProbes(set: ProbeSet, device: Device, leeway: Leeway): (strin
   const zeros = (bytesPerLane: number): Uint8Array => new Uint8Array(probes.length * lanes * bytesPerLane);
   const contents = [bytesOf(Uint32Array.from(inputs.flat(2))), zeros(OUTPUT_WORDS * 4), zeros(CELL_BYTES)];
   const memory = contents.map((bytes, index) => ({ address: ADDRESSES[index]!, bytes }));
+  const generation = cpu === "gfx700" ? GCN : RDNA2;
+  const source = sourceOf(set);
   const state = {
-    isa: "rdna2",
+    isa: generation.name,
     stage: "compute",
-    target: cpu,
+    ...(cpu !== "gfx700" && { target: cpu }),
     waveSize,
     workgroupSize: [workgroupSize, 1, 1],
     rsrc1: (1 << 21) | (floatMode << 12) | (waveSize / 4 - 1),
     rsrc2: (3 << 7) | (12 << 1),
     sharedBytes: 16384,
     scratchBytes: CELL_BYTES,
-    userData: memory.flatMap(({ address, bytes }) => bufferDescriptor(address, bytes.length)),
+    userData: memory.flatMap(({ address, bytes }) => bufferDescriptor(address, bytes.length, generation)),
   } as const;
   const job: Job = {
-    shaders: [{ code: assemble(sourceOf(set), set), state }],
+    shaders: [{ code: assemble(set.dialect?.(source) ?? source, set), state }],
     groups: [lanes / workgroupSize, probes.length, 1],
     memory,
     images: set.images,

@@ -14,20 +14,20 @@ import { vectorProbe } from "./vector.js";
 import { GFX1013_CONTROL_PROBES, WAVE_MEMORY_PROBES } from "./wave-memory.js";
 
 /** Every pair of edge values, and a workgroup of random ones. */
-const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
+export const EVERY_PAIR = EDGE_COUNT ** 2 + 64;
 
 /** The probes are assembled for gfx1013, but for these. */
 const ONLY_GFX1030 = /^v_dot|^v_fmac?_legacy|csub|^global_\w+_addtid/;
 
 /** Memory probes in one shader. The time that lavapipe takes to compile grows much faster than their number. */
-const FEW = 6;
+export const FEW = 6;
 
 type Settings = Omit<ProbeSet, "probes">;
 
 const VECTOR: Settings = { lanes: EVERY_PAIR, workgroupSize: 64, waveSize: 64, cpu: "gfx1013" };
 const ONE_LANE: Settings = { lanes: 48, workgroupSize: 1, waveSize: 32, cpu: "gfx1013" };
 
-function split(name: string, probes: readonly Probe[], size: number, settings: Settings): [string, ProbeSet][] {
+export function split(name: string, probes: readonly Probe[], size: number, settings: Settings): [string, ProbeSet][] {
   return Array.from({ length: Math.ceil(probes.length / size) }, (_, index) => [
     `${name} ${index + 1}`,
     { ...settings, probes: probes.slice(index * size, (index + 1) * size) },

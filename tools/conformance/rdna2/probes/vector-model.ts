@@ -264,3 +264,44 @@ export const INTEGER_MODELS: Record<string, Model> = {
   cvt_pk_i16: (x, y) => m.packed(16, [x.n, y.n], (value) => m.within(value, -32768n, 32767n)),
   sat_pk_u8: (x) => m.packed(8, m.fields(x.u, 16, 2), (half) => m.within(m.signed(half, 16), 0n, 255n)),
 };
+
+/** An infinite result becomes `limit`, with its sign. */
+function bounded(name: string, limit: number): Model {
+  return (...sources) => {
+    const result = FLOAT_MODELS[name]!(...sources) as number;
+    const rounded = sources[0].width === 32 ? Math.fround(result) : result;
+    return Math.abs(rounded) === Infinity ? Math.sign(result) * limit : result;
+  };
+}
+
+const turns = ({ f }: Source): number => (Math.abs(f) > 256 && Number.isFinite(f) ? 0 : (f % 1) * 2 * Math.PI);
+
+/** By the whole mnemonic without `v_`, from the Sea Islands manual. */
+export const GCN_MODELS: Record<string, Model> = {
+  add_i32: INTEGER_MODELS.add_co!,
+  sub_i32: INTEGER_MODELS.sub_co!,
+  subrev_i32: INTEGER_MODELS.subrev_co!,
+  addc_u32: INTEGER_MODELS.add_co_ci!,
+  subb_u32: INTEGER_MODELS.sub_co_ci!,
+  subbrev_u32: INTEGER_MODELS.subrev_co_ci!,
+  lshl_b32: (x, y) => x.u << (y.u & 31n),
+  lshl_b64: (x, y) => x.u << (y.u & 63n),
+  lshr_b32: (x, y) => x.u >> (y.u & 31n),
+  lshr_b64: (x, y) => x.u >> (y.u & 63n),
+  ashr_i32: (x, y) => x.n >> (y.u & 31n),
+  ashr_i64: (x, y) => x.n >> (y.u & 63n),
+  min_legacy_f32: (x, y) => (x.f < y.f ? x : y).f,
+  max_legacy_f32: (x, y) => (x.f >= y.f ? x : y).f,
+  rcp_clamp_f32: bounded("rcp", LARGEST),
+  rsq_clamp_f32: bounded("rsq", LARGEST),
+  log_clamp_f32: bounded("log", LARGEST),
+  rcp_clamp_f64: bounded("rcp", Number.MAX_VALUE),
+  rsq_clamp_f64: bounded("rsq", Number.MAX_VALUE),
+  rcp_legacy_f32: bounded("rcp", 0),
+  rsq_legacy_f32: bounded("rsq", 0),
+  log_legacy_f32: FLOAT_MODELS.log!,
+  exp_legacy_f32: FLOAT_MODELS.exp!,
+  sin_f32: (x) => Math.sin(turns(x)),
+  cos_f32: (x) => Math.cos(turns(x)),
+  cvt_pkaccum_u8_f32: FLOAT_MODELS.cvt_pk_u8!,
+};

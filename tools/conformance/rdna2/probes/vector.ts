@@ -4,7 +4,7 @@ import type { Random } from "../../../corpus/random.js";
 import * as m from "./bit-model.js";
 import { bitsOf, EDGE_COUNT, floatOf, isDenormal, type Mode, magnitudeBits, sampleOf, type Width } from "./numbers.js";
 import { hexWords, joinWords, type Leeway, type Probe, registerRange, splitWords, UNWRITTEN } from "./probe.js";
-import { type Answer, FLOAT_MODELS, INTEGER_MODELS, type Model, type Source } from "./vector-model.js";
+import { type Answer, FLOAT_MODELS, GCN_MODELS, INTEGER_MODELS, type Model, type Source } from "./vector-model.js";
 
 /** One way of writing an instruction. */
 export interface Form {
@@ -43,15 +43,15 @@ function classOf({ u: bits, f: value, width }: Source): bigint {
   return magnitudeBits(bits, width) === bits ? 6n + rank : 5n - rank;
 }
 
-function modelOf({ name }: Opcode): Model | undefined {
+function modelOf({ name, traits }: Opcode): Model | undefined {
   const [, operation, condition = "", type = ""] = name.split("_");
   if (condition === "class") return (x, y) => ((y.u >> classOf(x)) & 1n) === 1n;
-  if (operation === "cmp" || operation === "cmpx") {
+  if (operation!.startsWith("cmp")) {
     return (x, y) => (type.startsWith("f") ? m.CONDITIONS[condition]!(x.f, y.f) : m.CONDITIONS[condition]!(x.n, y.n));
   }
   const key = name.replace(/^v_(pk_)?/, "");
   const models = /_f\d+$/.test(key) ? FLOAT_MODELS : INTEGER_MODELS;
-  return models[key] ?? models[key.replace(/_[a-z]\d+$/, "")];
+  return (traits & Trait.gfx7 ? GCN_MODELS[key] : undefined) ?? models[key] ?? models[key.replace(/_[a-z]\d+$/, "")];
 }
 
 function literalIndex({ traits }: Opcode): number {
@@ -74,7 +74,10 @@ function codeOf(opcode: Opcode, form: Form, waveSize: number): string {
   const instruction = `${name} ${operands.join(", ")} ${form.modifiers ?? ""}`;
   if (traits & Trait.exec) {
     const restore = `s_mov_b${waveSize} ${exec}, ${saved}`;
-    return `v_mov_b32 v28, 0\n s_mov_b${waveSize} ${saved}, ${exec}\n ${instruction}\n v_mov_b32 v28, 1\n ${restore}`;
+    const code = `v_mov_b32 v28, 0\n s_mov_b${waveSize} ${saved}, ${exec}\n ${instruction}\n v_mov_b32 v28, 1\n ${restore}`;
+    // GCN's also write VCC. Twice one bit less the other is that bit only where they agree.
+    const both = `v_cndmask_b32 v29, 0, -1, vcc\n v_mad_i32_i24 v28, v28, 2, v29`;
+    return traits & Trait.gfx7 ? `${code}\n ${both}` : code;
   }
   return [
     sources.includes("mask") ? `v_cmp_ne_u32 ${vcc}, 0, v16` : "",
@@ -169,7 +172,7 @@ function laneFault(subject: Subject, input: number[], output: number[], leeway: 
   const old = opcode.traits & Trait.mac ? m.unsigned(registers[2]!, 32) : BigInt(UNWRITTEN);
   const place =
     form.place ?? (opcode.name.includes("mixhi") ? (bits, before) => m.joined([before, bits], 16) : undefined);
-  const kept = width * parts.length === 16 ? m.joined([0n, old >> 16n], 16) : 0n;
+  const kept = width * parts.length === 16 && !(opcode.traits & Trait.gfx7) ? m.joined([0n, old >> 16n], 16) : 0n;
   const wanted = place?.(m.joined(parts, width), old) ?? m.joined(parts, width) | kept;
   const foundParts = m.fields(found, width, size / width);
   const isRight = (part: bigint, index: number): boolean =>

@@ -10,9 +10,8 @@
  */
 import { waveUniformity, workgroupUniformity } from "../../analysis/agreement.js";
 import { type GraphNode, postDominators } from "../../analysis/dominators.js";
-import { LockStep, type Span } from "../../analysis/lock-step.js";
+import { LockStep } from "../../analysis/lock-step.js";
 import { shapeOf } from "../../analysis/shape.js";
-import type { Builder } from "../../ir/builder.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
@@ -70,27 +69,13 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
         lockStep.blocksOf(span).some((block) => cuts.has(block) && !uniformity.isUniformFlow(block)),
       )
     : [{ first: lockStep.position[headers[0]!.id]!, last: fn.blocks.length - 1 }];
-  leadPast(fn, lockStep, spans, cuts, headers, (b, condition) =>
-    b.emit(op.anyInWorkgroup, BOOL, [condition], semantics || null),
-  );
-}
-
-/** Each cut is a block that holds only a barrier. */
-function leadPast(
-  fn: Func,
-  lockStep: LockStep,
-  spans: readonly Span[],
-  cuts: ReadonlySet<Block>,
-  headers: readonly Block[],
-  vote: (b: Builder, condition: Inst) => Inst,
-): void {
   linearizeSpans(fn, lockStep, spans, {
     startsSegment: (block) => cuts.has(block) || headers.includes(block),
     enter(b, first, next, stops, skip) {
       if (cuts.has(first)) b.append(first.insts.shift()!);
       dispatchTo(b, next, stops, skip);
     },
-    vote,
+    vote: (b, condition) => b.emit(op.anyInWorkgroup, BOOL, [condition], semantics || null),
   });
   constructSsa(fn);
   simplify(fn);
@@ -105,23 +90,6 @@ export function foldAgreedVotes(fn: Func): boolean {
   );
   if (folded) simplify(fn);
   return folded;
-}
-
-/**
- * In a wave mode, leads all lanes of a wave past the marks at which they must gather. Returns false where that needs
- * masks, since code that looks across lanes must not be parted and joined anew.
- */
-export function gatherLanes(fn: Func, marks: ReadonlySet<Inst>): boolean {
-  if (marks.size === 0) return true;
-  isolate(fn, op.lockStep.alone);
-  const lockStep = new LockStep(fn, waveUniformity(fn));
-  const instsOf = (span: Span): Inst[] => lockStep.blocksOf(span).flatMap(({ insts }) => insts);
-  const spans = lockStep.spans.filter((span) => instsOf(span).some((inst) => marks.has(inst)));
-  const insts = spans.flatMap(instsOf);
-  if (insts.some((inst) => inst.op.effects & Effect.Convergent && inst.op !== op.lockStep)) return false;
-  const cuts = new Set(insts.flatMap((inst) => (inst.op === op.lockStep ? [inst.block!] : [])));
-  leadPast(fn, lockStep, spans, cuts, [], (b, condition) => b.op(op.anyLane, condition));
-  return true;
 }
 
 /** Sends the votes of waves through shared memory, and returns the instructions at which their lanes wait. */

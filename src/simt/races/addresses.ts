@@ -71,6 +71,7 @@ export class Addresses {
     return least < 0 || most > ANY[1] ? ANY : [least, most];
   }
 
+  /** With `isWhole` it leaves some values as they are, and tries nothing that needs a sum of its own. */
   sumOf(parts: Parts, block: Block, guards: readonly Guard[], isWhole?: (value: Inst) => boolean): Sum {
     const { bounds, loops } = this;
     const sum: Sum = { constant: 0, tabled: new Map(), terms: [] };
@@ -90,7 +91,7 @@ export class Addresses {
       const { op: opcode, args } = value;
       const [x, y] = args as [Inst, Inst];
       if (value.type.kind !== "int" || value.type.bits < 32) return false;
-      if (opcode === op.iadd || opcode === op.isub || (opcode === op.bitOr && this.shareNoBit(x, y))) {
+      if (opcode === op.iadd || opcode === op.isub || (opcode === op.bitOr && shareNoBit(x, y))) {
         add(x, factor);
         add(y, opcode === op.isub ? -factor : factor);
       } else if (opcode === op.imul && y.op === op.constant) add(x, Math.imul(factor, wordOf(y)));
@@ -109,6 +110,18 @@ export class Addresses {
       return true;
     };
 
+    const shareNoBit = (x: Inst, y: Inst): boolean => {
+      const bitsOf = (value: Inst): number =>
+        (value.op === op.constant ? null : bounds.tableOf(value))?.reduce((bits, word) => bits | word) ??
+        possibleBits(value);
+      const [first, second] = [bitsOf(x), bitsOf(y)];
+      const liesBelow = (value: Inst, bits: number): boolean =>
+        !isWhole && (bits & 1) === 0 && this.rangeOf(value, block, guards)[1] < lowestBit(bits);
+      return (
+        (x.type as ScalarType).bits === 32 && ((first & second) === 0 || liesBelow(x, second) || liesBelow(y, first))
+      );
+    };
+
     /** x or x + c is x + c × (0 or 1). */
     const addEither = (value: Inst, first: Inst, second: Inst, factor: number): boolean => {
       const [[base, constant], [other, further]] = [withoutConstant(first), withoutConstant(second)];
@@ -125,7 +138,8 @@ export class Addresses {
       const x = value.args[0]!;
       const range: Span = [0, Math.floor(bounds.rangeOf(x, guards)[1] / modulus)];
       // Of a value that is not known at all, the remainder tells more than the quotient.
-      if (range[1] > 0 && x.op !== op.iadd) return false;
+      const isKnown = (): boolean => this.sumOf([[x, 1]], block, guards, () => false).terms.every(({ name }) => name);
+      if (range[1] > 0 && (isWhole || !isKnown())) return false;
       add(x, factor);
       if (range[1] > 0) sum.terms.push({ name: null, factor: Math.imul(-factor, modulus), range });
       return true;
@@ -155,6 +169,14 @@ export class Addresses {
     };
 
     for (const [value, factor] of parts) add(value, factor);
+    // x - d × (x / d) is a remainder, wherever the compiler has put its two halves.
+    for (const [quotient, factor] of [...others]) {
+      const [dividend, divisor] = divisionOf(quotient, (value) => bounds.rangeOf(value, guards)[1]) ?? [];
+      if (!dividend || !divisor || factor >= 0 || factor % divisor !== 0) continue;
+      others.delete(quotient);
+      add(dividend, factor / divisor);
+      sum.terms.push({ name: null, factor: -factor / divisor, range: [0, divisor - 1] });
+    }
     for (const [value, factor] of others) {
       if (factor !== 0)
         sum.terms.push({ name: this.nameAt(value, block), factor, range: bounds.rangeOf(value, guards) });
@@ -175,13 +197,18 @@ export class Addresses {
       return getOrMake(names, key, () => ({ id: value.id, depth: Math.max(0, ...operands.map(({ depth }) => depth)) }));
     });
   }
+}
 
-  private shareNoBit(x: Inst, y: Inst): boolean {
-    const bitsOf = (value: Inst): number =>
-      (value.op === op.constant ? null : this.bounds.tableOf(value))?.reduce((bits, word) => bits | word) ??
-      possibleBits(value);
-    return (x.type as ScalarType).bits === 32 && (bitsOf(x) & bitsOf(y)) === 0;
-  }
+/** For `umulHigh(x, m) >> s`: x and the constant that it divides by, where that is exact up to x's greatest value. */
+function divisionOf(value: Inst, greatest: (value: Inst) => number): [dividend: Inst, divisor: number] | undefined {
+  const isShifted = value.op === op.lshr && value.args[1]!.op === op.constant;
+  const { op: opcode, args } = isShifted ? value.args[0]! : value;
+  if (opcode !== op.umulHigh || args[1]!.op !== op.constant || typeof args[1]!.data !== "number" || !args[1]!.data)
+    return undefined;
+  const [scale, multiplier] = [1n << BigInt(32 + (isShifted ? wordOf(value.args[1]!) & 31 : 0)), BigInt(args[1]!.data)];
+  const divisor = (scale + multiplier - 1n) / multiplier;
+  const isExact = (divisor * multiplier - scale) * BigInt(greatest(args[0]!)) < scale;
+  return isExact ? [args[0]!, Number(divisor)] : undefined;
 }
 
 export const lowestBit = (word: number): number => (word & -word) >>> 0;

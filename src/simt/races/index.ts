@@ -5,9 +5,9 @@ import { markWorkgroupCoherence } from "../barriers/coherence.js";
 import { dropNeedlessFences } from "../barriers/fences.js";
 import { flagSteadySharedLoads, flagUnwrittenLoads } from "../barriers/steady.js";
 import { foldAgreedVotes, mayMissBarrier } from "../barriers/uniform.js";
+import type { WaveRequest } from "../waves/mode.js";
 import { BARRIERS, type Workgroup } from "../workgroup.js";
 import { type Mark, markLockStep } from "./lock-step.js";
-import type { MemoryObjects } from "./objects.js";
 import { Traffic } from "./traffic.js";
 
 /** Whether two lanes of one wave may meet at the same bytes in two contested accesses, a turn of a loop apart or not. */
@@ -15,13 +15,15 @@ export function lanesMayMeet({ inWave }: Traffic, first: Inst, second: Inst, tur
   return inWave.among(inWave.bitOf(first), Number(turned), second) !== 0n;
 }
 
-/** Returns the marks that it placed, which are none unless it `keepsLockStep`. */
-export function orderMemory(fn: Func, workgroup: Workgroup, objects: MemoryObjects, keepsLockStep: boolean): Mark[] {
-  dropNeedlessFences(fn, keepsLockStep && workgroup.waves === 1);
-  let traffic = new Traffic(fn, workgroup, objects);
+/** Returns the marks that it placed. */
+export function orderMemory(fn: Func, workgroup: Workgroup, request: WaveRequest): Mark[] {
+  const { objects, ignoreLockStep, hostSize = 1, forced } = request;
+  dropNeedlessFences(fn, !ignoreLockStep && workgroup.waves === 1);
+  const traffic = new Traffic(fn, workgroup, objects);
   flagUnwrittenLoads(traffic);
-  if (foldAgreedVotes(fn)) traffic = new Traffic(fn, workgroup, objects);
-  const marks = keepsLockStep && workgroup.threads > 1 ? markLockStep(traffic) : [];
+  if (foldAgreedVotes(fn)) return orderMemory(fn, workgroup, request);
+  const bySubgroup = hostSize >= workgroup.waveSize && forced !== "lane";
+  const marks = ignoreLockStep || workgroup.threads === 1 ? [] : markLockStep(traffic, bySubgroup);
   if (mayMissBarrier(fn, BARRIERS)) flagSteadySharedLoads(fn, traffic);
   markWorkgroupCoherence(fn, traffic);
   return marks;

@@ -16,19 +16,20 @@ import { VOID } from "../../ir/types.js";
 import { overBudget } from "../../support/budgets.js";
 import { addTo } from "../../support/maps.js";
 import { BARRIERS, isBarrier, type Workgroup } from "../workgroup.js";
+import { CLEAR, type History, joined, NOTHING, type Pending, turned, union } from "./history.js";
 import type { Meetings } from "./meetings.js";
 import type { Traffic } from "./traffic.js";
 
 export interface Mark {
-  readonly inst: Inst;
   /** The access that it was placed for. */
   readonly before: Inst;
   /** Lanes that have gone different ways must be brought together for it. */
   readonly gathers: boolean;
 }
 
-export function markLockStep(traffic: Traffic): Mark[] {
-  return mayPairUp(traffic.fn, traffic) ? new Marker(traffic.fn, traffic.workgroup, traffic).run() : [];
+/** `bySubgroup` says that a mark may become a barrier of just the lanes that reach it. */
+export function markLockStep(traffic: Traffic, bySubgroup: boolean): Mark[] {
+  return mayPairUp(traffic.fn, traffic) ? new Marker(traffic.fn, traffic.workgroup, traffic, bySubgroup).run() : [];
 }
 
 /** Most shaders store once to each of their outputs, outside any loop, and need no more looking at. */
@@ -41,13 +42,8 @@ function mayPairUp(fn: Func, traffic: Traffic): boolean {
   return fn.blocks.some((block) => block.successors.some((next) => next.id <= block.id && liesBetween(next, block)));
 }
 
-/** The footprints since the last barrier, by the depth of the outermost loop that has turned since; at 0, where none has. */
-type Pending = readonly bigint[];
-
-const NOTHING: Pending = [];
-
 class Marker {
-  private readonly marks: Mark[] = [];
+  private readonly marks = new Map<Inst, Mark>();
   private readonly meetings: Meetings;
   private readonly uniformity: Uniformity;
   private readonly lockStep: LockStep;
@@ -61,6 +57,7 @@ class Marker {
     private readonly fn: Func,
     private readonly workgroup: Workgroup,
     traffic: Traffic,
+    private readonly bySubgroup: boolean,
   ) {
     this.meetings = traffic.inWave;
     this.uniformity = this.meetings.addresses.uniformity;
@@ -76,84 +73,128 @@ class Marker {
 
   run(): Mark[] {
     const { order, position, turnsAfter } = this.lockStep;
-    const leaving = order.map(() => NOTHING);
-    const returning = order.map(() => NOTHING);
+    const leaving = order.map(() => CLEAR);
+    const returning = order.map(() => CLEAR);
     for (let again = true; again; ) {
       again = false;
       let open: Block[] = [];
       for (const [at, block] of order.entries()) {
         if (open.some(({ id }) => turnsAfter[id]! < at)) open = open.filter(({ id }) => turnsAfter[id]! >= at);
         if (turnsAfter[block.id]! >= 0) open.push(block);
-        let pending = returning[block.id]!;
-        for (const { id } of block.predecessors) if (position[id]! < at) pending = union(pending, leaving[id]!);
-        pending = this.walk(block, pending);
-        if (pending !== NOTHING && this.markAtEnd(block, pending, open)) pending = NOTHING;
-        leaving[block.id] = pending;
+        let history = returning[block.id]!;
+        for (const { id } of block.predecessors) {
+          if (position[id]! < at) history = joined(history, this.arriving(leaving[id]!, block));
+        }
+        history = this.markAtEnd(block, this.walk(block, history), open);
+        leaving[block.id] = history;
         for (const header of block.successors) {
           if (position[header.id]! > at) continue;
           const before = returning[header.id]!;
-          returning[header.id] = union(before, this.turned(pending, header));
+          returning[header.id] = joined(before, this.inNextTurn(history, header));
           again ||= returning[header.id] !== before;
         }
       }
     }
-    return this.marks;
+    return [...this.marks.values()];
   }
 
-  private walk(block: Block, arriving: Pending): Pending {
-    let pending = arriving;
+  private walk(block: Block, arriving: History): History {
+    let history = arriving;
     const events = this.events.get(block) ?? [];
     for (let index = 0; index < events.length; index++) {
       const inst = events[index]!;
-      if (isBarrier(inst)) pending = NOTHING;
-      else if (this.conflicts(pending, inst)) this.mark(block, index--, inst, false);
-      else pending = union(pending, [this.meetings.bitOf(inst)]);
+      if (isBarrier(inst)) history = this.past(inst, history);
+      else if (this.conflicts(history.pending, inst)) this.mark(block, index--, inst, false);
+      else history = { ...history, pending: union(history.pending, [this.meetings.bitOf(inst)]) };
     }
-    return pending;
+    return history;
   }
 
-  /** `open` are the headers of the loops whose turn the block belongs to. Returns whether it placed a mark. */
-  private markAtEnd(block: Block, pending: Pending, open: readonly Block[]): boolean {
+  private past(barrier: Inst, { pending, ordered }: History): History {
+    const block = barrier.block!;
+    if (this.waitsForAll(barrier) || this.uniformity.isUniformFlow(block)) return CLEAR;
+    return { pending: NOTHING, ordered: union(ordered, pending), orderedIn: block };
+  }
+
+  /** Whether it also holds the lanes that went another way, since it will be moved to where all are. */
+  private waitsForAll(barrier: Inst): boolean {
+    if (!this.bySubgroup || this.marks.get(barrier)?.gathers) return true;
+    return barrier.op === op.waveBarrier && this.workgroup.waves > 1;
+  }
+
+  /** Where lanes join that have not passed the same mark, it no longer counts. */
+  private arriving(history: History, block: Block): History {
+    const { dominators, loops } = this.lockStep;
+    const { orderedIn } = history;
+    if (orderedIn === null) return history;
+    let isKept = !loops.irreducible && dominators.dominates(orderedIn.id, block.id);
+    for (let loop = loops.of(orderedIn); loop !== null && !loops.contains(loop, block); loop = loop.parent) {
+      isKept &&= !this.uniformity.isLeftApart(loop);
+    }
+    return isKept ? history : { ...CLEAR, pending: union(history.pending, history.ordered) };
+  }
+
+  private inNextTurn({ pending, ordered, orderedIn }: History, header: Block): History {
+    const { loops } = this.lockStep;
+    const depth = loops.irreducible ? 1 : loops.of(header)!.depth;
+    if (orderedIn !== null && this.isPassedByAllThatTurn(orderedIn, header)) {
+      const from = orderedIn.id < header.id ? orderedIn : header;
+      return { pending: turned(pending, depth), ordered: turned(ordered, depth), orderedIn: from };
+    }
+    return { ...CLEAR, pending: turned(union(pending, ordered), depth) };
+  }
+
+  private isPassedByAllThatTurn(block: Block, header: Block): boolean {
+    const { loops, dominators } = this.lockStep;
+    return (
+      !loops.irreducible && header.predecessors.every(({ id }) => id < header.id || dominators.dominates(block.id, id))
+    );
+  }
+
+  /** Looks at what others do while a lane waits after a block. `open` are the headers of the loops whose turn it belongs to. */
+  private markAtEnd(block: Block, history: History, open: readonly Block[]): History {
     const { position, turnsAfter, dominators, loops } = this.lockStep;
+    const { pending, ordered, orderedIn } = history;
+    if (pending === NOTHING && orderedIn === null) return history;
     const at = position[block.id]!;
-    const found: [access: Inst, gathers: boolean][] = [];
+    const found: Mark[] = [];
 
     if (this.spanEnds[at]! >= 0) {
       const goesOnAt = ({ id }: Block): number => (position[id]! > at ? position[id]! : turnsAfter[id]! + 1);
       const end = block.successors.length === 0 ? Infinity : Math.max(...block.successors.map(goesOnAt));
-      for (const access of this.exposed(at + 1, Math.min(end - 1, this.spanEnds[at]!), pending)) {
-        if (!this.areAlternatives(block, access.block!))
-          found.push([access, !dominators.dominates(block.id, access.block!.id)]);
+      const all = union(pending, ordered);
+      const unordered = ({ id }: Block): Pending =>
+        orderedIn && dominators.dominates(orderedIn.id, id) ? pending : all;
+      for (const before of this.exposed(at + 1, Math.min(end - 1, this.spanEnds[at]!), unordered)) {
+        if (this.areAlternatives(block, before.block!)) continue;
+        found.push({ before, gathers: !dominators.dominates(block.id, before.block!.id) });
       }
       for (const header of open) {
-        const last = turnsAfter[header.id]!;
-        const leaves =
-          block.successors.length === 0 ||
-          block.successors.some(({ id }) => position[id]! > last || position[id]! < position[header.id]!);
-        if (!leaves || !(loops.irreducible || this.uniformity.isLeftApart(loops.of(header)!))) continue;
-        const isPassedByAll = header.predecessors.every(
-          ({ id }) => id < header.id || dominators.dominates(block.id, id),
-        );
-        for (const access of this.exposed(position[header.id]!, last, this.turned(pending, header))) {
-          found.push([access, loops.irreducible || !isPassedByAll]);
+        const loop = loops.irreducible ? null : loops.of(header)!;
+        const stays =
+          block.successors.length > 0 && block.successors.every((next) => loop && loops.contains(loop, next));
+        if (stays || (loop && !this.uniformity.isLeftApart(loop))) continue;
+        const { pending } = this.inNextTurn(history, header);
+        for (const before of this.exposed(position[header.id]!, turnsAfter[header.id]!, () => pending)) {
+          found.push({ before, gathers: !this.isPassedByAllThatTurn(block, header) });
         }
       }
     }
     // A mark for what came before a loop is best placed before it, where it runs once.
     for (const { id } of block.successors) {
       if (position[id]! <= at || turnsAfter[id]! < 0) continue;
-      for (const access of this.exposed(position[id]!, turnsAfter[id]!, pending, true)) found.push([access, false]);
+      for (const before of this.exposed(position[id]!, turnsAfter[id]!, () => pending, true))
+        found.push({ before, gathers: false });
     }
-    const [access, gathers] = found.find((each) => each[1]) ?? found[0] ?? [];
-    if (access) this.mark(block, this.events.get(block)?.length ?? 0, access, gathers!);
-    return access !== undefined;
+    const wanted = found.find(({ gathers }) => gathers) ?? found[0];
+    if (wanted === undefined) return history;
+    return this.past(this.mark(block, this.events.get(block)?.length ?? 0, wanted.before, wanted.gathers), history);
   }
 
   /**
    * The first access of each block at some positions that conflicts with what is pending, but for those behind a barrier.
-   * Only the guest's barriers are sure to wait for lanes that are elsewhere, and only among several waves.
    */
-  private exposed(first: number, last: number, pending: Pending, isTogether = false): Inst[] {
+  private exposed(first: number, last: number, pendingAt: (block: Block) => Pending, isTogether = false): Inst[] {
     const { order, dominators } = this.lockStep;
     const found: Inst[] = [];
     let shield: Block | undefined;
@@ -162,9 +203,9 @@ class Marker {
       if (shield && dominators.dominates(shield.id, block.id)) continue;
       for (const inst of this.events.get(block) ?? []) {
         if (!isBarrier(inst)) {
-          if (!overBudget("raceSteps", ++this.steps) && !this.conflicts(pending, inst)) continue;
+          if (!overBudget("raceSteps", ++this.steps) && !this.conflicts(pendingAt(block), inst)) continue;
           found.push(inst);
-        } else if (isTogether || (inst.op === op.waveBarrier && this.workgroup.waves > 1)) shield = block;
+        } else if (isTogether || this.waitsForAll(inst)) shield = block;
         else continue;
         break;
       }
@@ -187,29 +228,15 @@ class Marker {
     return pending.some((earlier, turned) => this.meetings.among(earlier, turned, later) !== 0n);
   }
 
-  private turned(pending: Pending, header: Block): Pending {
-    const { loops } = this.lockStep;
-    const depth = loops.irreducible ? 1 : loops.of(header)!.depth;
-    const turned = new Array<bigint>(depth + 1).fill(0n);
-    for (const [level, set] of pending.entries()) turned[level === 0 ? depth : Math.min(level, depth)]! |= set;
-    return turned;
-  }
-
   /** Goes before the block's event of that index, or at its end. */
-  private mark(block: Block, index: number, before: Inst, gathers: boolean): void {
+  private mark(block: Block, index: number, before: Inst, gathers: boolean): Inst {
     const next = this.events.get(block)?.[index];
     const inst = this.fn.create(op.lockStep, VOID, [], null, (next ?? block.terminator!).offset);
     inst.block = block;
     block.insts.splice(next ? block.insts.indexOf(next) : block.insts.length, 0, inst);
     if (next) this.events.get(block)!.splice(index, 0, inst);
     else addTo(this.events, block, inst);
-    this.marks.push({ inst, before, gathers });
+    this.marks.set(inst, { before, gathers: gathers || this.lockStep.loops.irreducible });
+    return inst;
   }
-}
-
-/** `into` itself where `from` adds nothing to it. */
-function union(into: Pending, from: Pending): Pending {
-  if (from.every((set, level) => (set & ~(into[level] ?? 0n)) === 0n)) return into;
-  if (into === NOTHING) return from;
-  return (into.length > from.length ? into : from).map((_, level) => (into[level] ?? 0n) | (from[level] ?? 0n));
 }

@@ -12,7 +12,7 @@ import { BOOL, U32 } from "../../ir/types.js";
 import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { BuiltIn, ExecutionMode, Scope } from "../../spirv-binary/enums.js";
 import { lowerBarriers } from "../barriers/lower.js";
-import { gatherLanes, hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
+import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
 import { whyOrderNeedsWave } from "../races/cost.js";
 import { orderMemory } from "../races/index.js";
 import type { Mark } from "../races/lock-step.js";
@@ -32,7 +32,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const sizeAt = entry.modes.findIndex(({ kind }) => kind === ExecutionMode.LocalSize);
   const workgroup = new Workgroup(entry.modes[sizeAt]!.operands as Size3, module.waveSize, module.sharedBytes);
   foldWorkgroupFacts(fn, workgroup, request.whyMasked !== null);
-  const marks = orderMemory(fn, workgroup, request.objects, !request.ignoreLockStep);
+  const marks = orderMemory(fn, workgroup, request);
 
   const survey = surveyWaves(fn, module.waveSize);
   const { forced, whyMasked, hostSize = 1, profile } = request;
@@ -82,8 +82,7 @@ function runAsWaves(
   const waits = isSplit ? BARRIERS : op.waveBarrier.alone;
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
   const movesBarriers = !plan.throughMemory && (waves > 1 || isSplit) && hasDivergentBarrier(fn, waits);
-  const gathering = new Set(marks.flatMap(({ inst, gathers }) => (gathers ? [inst] : [])));
-  if (plan.slots > 1 || plan.throughMemory || movesBarriers || !gatherLanes(fn, gathering)) maskDivergence(fn);
+  if (plan.slots > 1 || plan.throughMemory || movesBarriers || marks.some(({ gathers }) => gathers)) maskDivergence(fn);
   if (movesBarriers) makeBarriersUniform(module, fn, workgroup, waits);
   if (movesBarriers && plan.slots > 1) maskDivergence(fn);
   const regions = plan.slots > 1 ? encloseThreads(fn) : [];

@@ -40,6 +40,8 @@ export interface CompileFlags extends InputFlags, CompilerFlags {
   compare?: string;
   withReflection?: boolean;
   cache?: string | false;
+  /** In MiB. */
+  cacheLimit: number;
   jobs?: number;
   /** In seconds. */
   timeLimit: number;

@@ -1,11 +1,12 @@
 /** The commands and their flags. Each command's code is loaded when it runs. */
-import { availableParallelism } from "node:os";
+
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../api/version.js";
 import { machineGuests } from "../guests/index.js";
 import { STAGES, stageNamed } from "../guests/state.js";
 import { TARGET_NAMES } from "../targets/index.js";
 import type { ProfileFlags } from "./commands/profile.js";
+import type { ServeFlags } from "./commands/serve.js";
 import { describeFailure, failureOf } from "./failure.js";
 import { beQuiet, watchStreams } from "./terminal.js";
 
@@ -13,6 +14,8 @@ const BAD_USAGE = 2;
 /** In seconds. The longest is what a timer can hold. */
 const DEFAULT_TIME_LIMIT = 60;
 const LONGEST_TIME_LIMIT = 2_000_000;
+/** In MiB. */
+const DEFAULT_CACHE_LIMIT = 1024;
 
 type Handler<Flags> = (input: string, flags: Flags) => void | Promise<void>;
 
@@ -72,6 +75,7 @@ function defineCompile(program: Command): void {
     .option("--with-reflection", "write each shader's reflection beside it")
     .option("--cache <folder>", "where to keep the cache (default: .wavelift-cache in the output)")
     .option("--no-cache", "compile everything afresh")
+    .addOption(cacheLimitFlag())
     .addOption(jobsFlag())
     .addOption(timeLimitFlag("for one file, or one shader of an archive"))
     .action(lazily(async () => (await import("./commands/compile.js")).compileCommand));
@@ -204,12 +208,9 @@ function defineServe(program: Command): void {
     .description("compile requests from standard input until it ends; the protocol is in docs/serve.md")
     .addOption(jobsFlag())
     .addOption(timeLimitFlag("for one request"))
-    .action(async ({ jobs = availableParallelism(), timeLimit }: { jobs?: number; timeLimit: number }) => {
-      const { serve } = await import("./serve/server.js");
-      // Nobody is left to answer once the host has closed its end.
-      process.stdout.prependListener("error", () => process.exit());
-      await serve(process.stdin, process.stdout, { threads: jobs, timeLimitMs: 1000 * timeLimit });
-    });
+    .option("--cache <folder>", "where to keep the shaders of the host's kit")
+    .addOption(cacheLimitFlag())
+    .action(async (flags: ServeFlags) => (await import("./commands/serve.js")).serveCommand(flags));
 }
 
 function inputFlags(command: Command): Command {
@@ -256,6 +257,12 @@ function reportingFlags(command: Command): Command {
 
 function jobsFlag(): Option {
   return new Option("--jobs <count>", "worker threads (default: one for each core)").argParser(wholeNumber(256));
+}
+
+function cacheLimitFlag(): Option {
+  return new Option("--cache-limit <MiB>", "the size of the cache, past which what has gone unused the longest goes")
+    .default(DEFAULT_CACHE_LIMIT)
+    .argParser(wholeNumber(2 ** 30));
 }
 
 function timeLimitFlag(subject: string): Option {

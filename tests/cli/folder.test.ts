@@ -106,6 +106,16 @@ test("a mixed folder compiles what it can, and reports the rest", () => {
   }
 });
 
+test("past its limit, the cache loses what has gone unused the longest", () => {
+  const { at, build } = workspace({ "a.bin": shader(1) });
+  build();
+  const unused = `00/${"0".repeat(62)}`;
+  writeTree(at("out/.wavelift-cache"), { [unused]: new Uint8Array(1 << 20), "notes.txt": "mine" });
+  expect(build("--cache-limit", "1").report.counts).toMatchObject({ cached: 1 });
+  const left = Object.keys(readTree(at("out/.wavelift-cache")));
+  expect([left.length, left.includes(unused), left.includes("notes.txt")]).toEqual([2, false, true]);
+});
+
 test("a second run compiles only what changed, and tells the difference", () => {
   const table = { memory: [{ address: "0x0", file: "table.dat" }] };
   const { at, build } = workspace({

@@ -77,6 +77,22 @@ test("a request that waits for the host's memory does not hold up the next", asy
   expect(frame.fields[0]).not.toEqual(unaided.fields[0]);
 });
 
+test("a host that takes only ranges is asked for a page, once", async () => {
+  const { next, send } = await greeted("--jobs", "1");
+  send(FrameType.compile, 1, [JSON.stringify({ state: STATE, askHost: true }), CODE]);
+  expect([...wordsOf((await next()).fields[0])]).toEqual([0x1000, 0x8000, 4096]);
+  send(FrameType.data, 1, [Buffer.concat([TABLE], 4096)]);
+  expect((await next()).fields[0]).toEqual(bytesOf(compile(CODE, { state: { ...STATE, readMemory } }).spirv));
+});
+
+test("the server goes on reading while the host reads nothing", async () => {
+  const { child, next, send } = await greeted("--jobs", "1");
+  // The errors, and then the last frame, are each far more than a pipe holds.
+  for (let id = 1; id <= 20_000; id++) send(77, id, []);
+  await new Promise((resolve) => child.stdin.write(encodeFrame(77, 1, [new Uint8Array(8 << 20)]), resolve));
+  expect(await next()).toMatchObject({ type: FrameType.error, id: 1 });
+});
+
 test("no faulty frame ends the server", async () => {
   const { child, next, write, send, failure } = startServer("--jobs", "1");
   send(FrameType.compile, 1, ["", CODE]);

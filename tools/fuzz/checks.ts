@@ -130,9 +130,9 @@ export function checkRequests(bytes: Uint8Array): void {
   if (frames.length === 0) throw badInput("the stream ends inside a frame");
   for (const frame of frames) {
     if ("error" in frame) throw frame.error;
-    const reply = handleRequest(frame.fields, () => undefined);
-    if ("failure" in reply) throw new WaveliftError(reply.failure.kind, reply.failure.stack ?? reply.failure.message);
-    const code = reply.fields[0] as Uint8Array;
+    const reply = handleRequest({ fields: frame.fields }, () => undefined);
+    if (reply.failure) throw new WaveliftError(reply.failure.kind, reply.failure.stack ?? reply.failure.message);
+    const code = reply.fields![0] as Uint8Array;
     if (isSpirvBinary(code)) validate(code);
   }
 }

@@ -14,7 +14,7 @@ import { mayReplace, overInput, writeOutputs } from "../outputs.js";
 import { ownSource } from "../own-source.js";
 import { inform, isQuiet, jsonText, note } from "../terminal.js";
 import { WorkerPool } from "../worker-pool.js";
-import { digestOf } from "./cache.js";
+import { Cache, digestOf } from "./cache.js";
 import type { FileResult, FolderSettings, FolderTask } from "./compile-file.js";
 import { gravest, startsAsShader, withoutOutput } from "./compile-file.js";
 import { Ledger } from "./ledger.js";
@@ -38,6 +38,7 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
   const files = await compileAll(found, settings, flags);
   sweepTemporaries(settings.output);
   if (settings.cache && !isWithin(settings.output, settings.cache)) sweepTemporaries(settings.cache);
+  if (settings.cache) new Cache(settings.cache).trim(flags.cacheLimit * 2 ** 20);
 
   const report = buildReport(files, performance.now() - start, earlier);
   writeOutputs([

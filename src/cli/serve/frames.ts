@@ -11,12 +11,30 @@ import { LIMITS } from "../../support/limits.js";
 
 export const PROTOCOL_VERSION = 1;
 
-export const FrameType = { hello: 1, compile: 2, result: 3, error: 4, readMemory: 5, readBank: 6, data: 7 } as const;
+export const FrameType = {
+  hello: 1,
+  compile: 2,
+  result: 3,
+  error: 4,
+  readMemory: 5,
+  readBank: 6,
+  data: 7,
+  // The kit's. A host gets none of these unless it sends one.
+  start: 8,
+  outcome: 9,
+  questions: 10,
+  cancel: 11,
+  priority: 12,
+  load: 13,
+  loaded: 14,
+  used: 15,
+  derive: 16,
+} as const;
 
 const LENGTH_BYTES = 4;
 const HEAD_BYTES = 12;
 const LARGEST_FRAME = 2 * LIMITS.fileBytes;
-const MOST_FIELDS = 16;
+const MOST_FIELDS = 32;
 
 export interface Frame {
   type: number;

@@ -1,95 +1,85 @@
-/** A worker's part of `serve`: from a compile frame's fields to those of its reply. */
-import * as z from "zod/mini";
-import { loadShader } from "../../driver/load.js";
-import { MOST_SHADERS } from "../../driver/pipeline-schema.js";
-import { contentReader, stateFromFile } from "../../driver/state-file.js";
-import { type StateFile, stateSchema } from "../../driver/state-schema.js";
-import { conform, parseJson } from "../../formats/json.js";
-import type { MachineState } from "../../guests/index.js";
-import { hostSchema } from "../../host/schema.js";
-import { pipelineStateSchema } from "../../link/state.js";
+/** A worker's part of `serve`: from a request to its reply. */
+import { parseJson } from "../../formats/json.js";
+import { guestNamed } from "../../guests/index.js";
+import { type DrawProgram, deriveProgram } from "../../host/draw/derive.js";
+import { encodeProgram } from "../../host/draw/encode.js";
+import { evaluate } from "../../host/draw/evaluate.js";
+import type { PipelineReflection, Reflection } from "../../host/reflection.js";
 import { badInput } from "../../support/errors.js";
-import { TARGET_NAMES } from "../../targets/index.js";
 import { type Failure, failureOf } from "../failure.js";
-import { recompile, recompilePipeline } from "../targets.js";
 import type { Ask } from "../worker-pool.js";
+import { compilerOf } from "./compile-frame.js";
+import { type HostState, HostView, type Question } from "./host-view.js";
 
-type Place = { address: number; length: number } | { bank: number; offset: number; length: number };
-/** In a pipeline, `shader` says whose bank it is. */
-export type HostRead = Place & { shader?: number };
-
-export type Reply = { fields: (Uint8Array | string)[] } | { failure: Failure };
-
-const shaderFields = { name: z.string(), entry: z.string(), state: stateSchema() };
-
-const requestSchema = z.partial(
-  z.strictObject({
-    ...shaderFields,
-    host: hostSchema,
-    structurizer: z.enum(["auto", "goto", "dispatch"]),
-    keepMasks: z.boolean(),
-    waveMode: z.enum(["lane", "subgroup", "emulated"]),
-    approximateWaves: z.boolean(),
-    ignoreLockStep: z.boolean(),
-    target: z.enum(TARGET_NAMES),
-    debugInfo: z.boolean(),
-    inline: z.boolean(),
-    verifyEach: z.boolean(),
-    askHost: z.boolean(),
-    stages: z.array(z.partial(z.strictObject(shaderFields))).check(z.minLength(1), z.maxLength(MOST_SHADERS)),
-    pipeline: pipelineStateSchema,
-  }),
-);
-
-export function handleRequest([json, ...files]: Uint8Array[], ask: Ask<HostRead>): Reply {
-  try {
-    if (!json || !files[0]) throw badInput("a compile frame needs two fields: the options and the code");
-    const request = json.length === 0 ? {} : conform(requestSchema, parseJson(json), "the request");
-    const { state: stateFile, askHost, stages, pipeline, ...options } = request;
-    const stateOf = (file: StateFile = {}, shader?: number): MachineState => {
-      const given = stateFromFile(file, contentReader());
-      return askHost ? backedByHost(given, (place) => ask({ ...place, shader })) : given;
-    };
-    if (!stages) {
-      const state = { ...stateOf(stateFile), ...(pipeline && { pipeline }) };
-      const result = recompile(loadShader(files[0], options.name, { state, ps5Header: files[1] }), options);
-      return { fields: [result.code, JSON.stringify(result.reflection), JSON.stringify(result.stats)] };
-    }
-    if (stateFile ?? options.name ?? options.entry)
-      throw badInput('"state", "name" and "entry" go with each of the "stages"');
-    if (files.length < 2 * stages.length - 1)
-      throw badInput("each stage needs two fields: its code, and a header or nothing");
-    const shaders = stages.map((stage, index) => ({
-      ...stage,
-      state: stateOf(stage.state, index),
-      shader: files[2 * index]!,
-      ps5Header: files[2 * index + 1]?.length ? files[2 * index + 1] : undefined,
-    }));
-    const result = recompilePipeline({ stages: shaders, state: pipeline }, options);
-    const stats = JSON.stringify(result.stages.map((stage) => stage.stats));
-    return { fields: ["", JSON.stringify(result.reflection), stats, ...result.stages.map(({ code }) => code)] };
-  } catch (error) {
-    return { failure: failureOf(error) };
-  }
+export interface Task {
+  /** Those of a compile frame; or a reflection, for its programs alone. */
+  fields: Uint8Array[];
+  derives?: boolean;
+  /** Present for the kit's requests, which get programs, and whose host takes questions. */
+  facts?: Uint8Array;
+  /** For the shader cache: the settings under the request's own `host`, as JSON. */
+  commonHost?: Uint8Array;
 }
 
-/** What the state itself does not hold is asked of the host, once. */
-function backedByHost(state: MachineState, ask: Ask<HostRead>): MachineState {
-  const answers = new Map<string, Uint8Array | undefined>();
-  const read = (question: HostRead): Uint8Array | undefined => {
-    const key = JSON.stringify(question);
-    if (!answers.has(key)) answers.set(key, ask(question));
-    const bytes = answers.get(key);
-    if (!bytes?.length) return undefined;
-    if (bytes.length === question.length) return bytes;
-    throw badInput(`the host answered a read of ${question.length} bytes with ${bytes.length}`, {
-      advice: "Answer with all of the bytes, or with none where any is not mapped.",
+/** For the shader cache, a reply with `fields` has a `failure` too where the shader cannot be bound for its own draw. */
+export interface Reply {
+  /** Those of a result frame. */
+  fields?: (Uint8Array | string)[];
+  programs?: Uint8Array[];
+  failure?: Failure;
+  record?: Uint8Array;
+  fingerprint?: Uint8Array;
+}
+
+export function handleRequest(task: Task, ask: Ask<Question>): Reply {
+  const reply: Reply = {};
+  let view: HostView | undefined;
+  try {
+    if (task.derives) return { fields: ["", "", ""], programs: storedPrograms(task.fields[0]) };
+    view = new HostView(task.facts ?? new Uint8Array(), ask, task.facts !== undefined);
+    Object.assign(reply, answer(task, view));
+  } catch (error) {
+    reply.failure = failureOf(error);
+  }
+  if (!view || !task.commonHost) return reply;
+  return { ...reply, record: view.record(), ...(reply.failure && { fingerprint: view.fingerprint() }) };
+}
+
+function answer(task: Task, view: HostView): Reply {
+  const compile = compilerOf(task.fields, task.commonHost, view);
+  return view.settle(() => {
+    const { fields, modules } = compile();
+    if (!task.facts) return { fields };
+    const derived = modules.map(({ reflection }) => nativeProgram(reflection));
+    const programs = modules.map(({ reflection, shader }, index) => encodeProgram(reflection, derived[index]!, shader));
+    try {
+      // This also reads the rest of each descriptor, which a later wavelift may need.
+      if (task.commonHost) for (const [index, { state }] of modules.entries()) checkFit(derived[index]!, state);
+      return { fields, programs };
+    } catch (error) {
+      return { fields, programs, failure: failureOf(error) };
+    }
+  });
+}
+
+function checkFit({ main }: DrawProgram, state: HostState): void {
+  const { stale, misfits } = evaluate(main, state);
+  const [reason] = [...stale, ...misfits];
+  if (reason) throw badInput(`the shader does not fit the draw that it was compiled for: ${reason}`);
+}
+
+function nativeProgram(reflection: Reflection): DrawProgram {
+  return deriveProgram(reflection, guestNamed(reflection.isa) ?? {});
+}
+
+function storedPrograms(json: Uint8Array = new Uint8Array()): Uint8Array[] {
+  const stored = parseJson(json, Infinity) as Reflection | PipelineReflection;
+  try {
+    if (!("stages" in stored)) return [encodeProgram(stored, nativeProgram(stored))];
+    return stored.stages.map((stage) => encodeProgram(stage, nativeProgram(stage), stage.shaders[0]));
+  } catch {
+    throw badInput("it is no reflection that wavelift wrote", {
+      advice: "Send the JSON of a result, or of --reflect.",
     });
-  };
-  return {
-    ...state,
-    readMemory: (address, length) => state.readMemory?.(address, length) ?? read({ address, length }),
-    readConstantBank: (bank, offset, length) =>
-      state.readConstantBank?.(bank, offset, length) ?? read({ bank, offset, length }),
-  };
+  }
 }

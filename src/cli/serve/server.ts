@@ -1,14 +1,21 @@
-/** The main thread of `serve`: it only routes frames, between the host and the workers. See docs/serve.md. */
+/** The main thread of `serve`: it only routes frames, between the host, the workers and the cache. See docs/serve.md. */
 import type { Readable, Writable } from "node:stream";
 import { VERSION } from "../../api/version.js";
-import { bytesOf } from "../../support/bytes.js";
+import { KIT_REVISION } from "../../host/draw/encode.js";
+import { bytesOf, viewOf } from "../../support/bytes.js";
 import { badInput, badUsage, unsupported } from "../../support/errors.js";
-import { describeFailure, type Failure, failureOf } from "../failure.js";
+import { failureOf } from "../failure.js";
 import { type PoolOptions, WorkerPool } from "../worker-pool.js";
-import { type BrokenFrame, encodeFrame, type Frame, FrameReader, FrameType, PROTOCOL_VERSION } from "./frames.js";
-import type { HostRead, Reply } from "./request.js";
+import { parseCommonHost } from "./compile-frame.js";
+import { type BrokenFrame, type Frame, FrameReader, FrameType, PROTOCOL_VERSION } from "./frames.js";
+import type { Question } from "./host-view.js";
+import { load } from "./loader.js";
+import { Output } from "./output.js";
+import { type Job, Queue } from "./queue.js";
+import type { Reply, Task } from "./request.js";
+import { Store, type StoreOptions } from "./store.js";
 
-export type ServeOptions = Pick<PoolOptions<unknown>, "threads" | "timeLimitMs">;
+export type ServeOptions = Pick<PoolOptions<unknown>, "threads" | "timeLimitMs"> & { cache: StoreOptions | undefined };
 
 /** Ends when the input has ended and every request is answered. */
 export async function serve(input: Readable, output: Writable, options: ServeOptions): Promise<void> {
@@ -22,19 +29,34 @@ export async function serve(input: Readable, output: Writable, options: ServeOpt
   await server.finish();
 }
 
+const words = (...values: number[]): Uint8Array => bytesOf(Uint32Array.from(values));
+
+function wordIn(field: Uint8Array | undefined): number {
+  if (field?.length !== 4) throw badInput("the frame's first field must be one word");
+  return viewOf(field).getInt32(0, true);
+}
+
 class Server {
-  private readonly pool: WorkerPool<Uint8Array[], Reply, HostRead>;
-  private readonly inFlight = new Map<number, Promise<void>>();
+  private readonly pool: WorkerPool<Task, Reply, Question>;
+  private readonly output: Output;
+  private readonly queue: Queue;
+  private readonly inFlight = new Map<number, Job>();
   /** The requests that wait for the host's data, by id. */
   private readonly reads = new Map<number, (bytes: Uint8Array | undefined) => void>();
+  /** Known from a `load` on. */
+  private commonHost: Uint8Array | undefined;
+  private store: Store | undefined;
   private greeted = false;
   private hostGone = false;
 
   constructor(
-    private readonly output: Writable,
-    options: ServeOptions,
+    stream: Writable,
+    private readonly options: ServeOptions,
   ) {
     this.pool = new WorkerPool({ role: "serve", settings: undefined, ...options });
+    this.output = new Output(stream);
+    this.queue = new Queue(options.threads, () => this.output.isFull);
+    stream.on("drain", () => this.queue.advance());
   }
 
   receive(frame: Frame | BrokenFrame): void {
@@ -42,22 +64,28 @@ class Server {
       if ("error" in frame) throw frame.error;
       this.route(frame);
     } catch (error) {
-      this.fail(frame.id, failureOf(error));
+      this.output.fail(frame.id, failureOf(error));
     }
   }
 
   async finish(): Promise<void> {
     this.hostGone = true;
     for (const answer of this.reads.values()) answer(undefined);
-    await Promise.all(this.inFlight.values());
+    await this.queue.idle();
     await this.pool.close();
   }
 
   private route({ type, id, fields }: Frame): void {
     if (type === FrameType.hello) this.greet(id);
     else if (!this.greeted) throw badUsage("the first frame must be a hello");
-    else if (type === FrameType.compile) this.compile(id, fields);
+    else if (type === FrameType.compile) this.start(id, { fields });
     else if (type === FrameType.data) this.answer(id, fields[0]);
+    else if (type === FrameType.start) this.startForKit(id, fields);
+    else if (type === FrameType.derive) this.start(id, { fields, derives: true, facts: new Uint8Array() });
+    else if (type === FrameType.cancel) this.cancel(id);
+    else if (type === FrameType.priority) Object.assign(this.inFlight.get(id) ?? {}, { priority: wordIn(fields[0]) });
+    else if (type === FrameType.load) this.load(fields);
+    else if (type === FrameType.used) for (const name of fields) this.store?.touch(name);
     else throw badInput(`a host cannot send a frame of type ${type}`);
   }
 
@@ -65,48 +93,85 @@ class Server {
   private greet(version: number): void {
     if (version < 1) throw unsupported(`there is no protocol version ${version}; this is ${PROTOCOL_VERSION}`);
     this.greeted = true;
-    this.send(FrameType.hello, Math.min(version, PROTOCOL_VERSION), [VERSION]);
+    this.output.send(FrameType.hello, Math.min(version, PROTOCOL_VERSION), [VERSION, words(KIT_REVISION)]);
   }
 
-  private compile(id: number, fields: Uint8Array[]): void {
+  private startForKit(id: number, [priority, key, facts = new Uint8Array(), ...fields]: Uint8Array[]): void {
+    if (!key?.length) this.start(id, { fields, facts }, wordIn(priority));
+    else if (this.commonHost) this.start(id, { fields, facts, commonHost: this.commonHost }, wordIn(priority), key);
+    else throw badUsage("a request with a key must come after a load frame");
+  }
+
+  private start(id: number, task: Task, priority = 0, key?: Uint8Array): void {
     if (this.inFlight.has(id)) throw badUsage(`request ${id} is still in flight`, { advice: "Give each its own id." });
     this.reads.delete(id);
-    const settle = (reply: Reply): void => {
+    const isWanted = (): boolean => this.inFlight.get(id) === job;
+    /** It has read as unmapped what the host was not there to give, and so must not be kept. */
+    let isStarved = false;
+    const ask = async (question: Question): Promise<Uint8Array | undefined> => {
+      const bytes = isWanted() && !this.hostGone ? await this.ask(id, question) : undefined;
+      isStarved ||= bytes === undefined;
+      return bytes;
+    };
+    const run = async (): Promise<void> => {
+      const reply = await this.pool.run(task, ask).catch((error): Reply => ({ failure: failureOf(error) }));
+      const name = key && reply.record && !isStarved ? this.store?.write(key, task.fields, reply) : undefined;
+      if (!isWanted()) return;
       // A read that is still open stays so: the host may be answering it, and must get no second error for that.
       this.inFlight.delete(id);
-      if ("failure" in reply) this.fail(id, reply.failure);
-      else this.send(FrameType.result, id, reply.fields);
+      if (task.facts) this.output.outcome(id, reply, key, name);
+      else if (reply.failure) this.output.fail(id, reply.failure);
+      else this.output.send(FrameType.result, id, reply.fields!);
     };
-    const running = this.pool.run(fields, (read) => this.ask(id, read));
-    this.inFlight.set(
-      id,
-      running.then(settle, (error) => settle({ failure: failureOf(error) })),
-    );
+    const job: Job = { priority, run };
+    this.inFlight.set(id, job);
+    this.queue.add(job);
   }
 
-  private ask(id: number, read: HostRead): Promise<Uint8Array | undefined> {
-    if (this.hostGone) return Promise.resolve(undefined);
-    const [type, words] =
-      "bank" in read
-        ? [FrameType.readBank, [read.bank, read.offset, read.length]]
-        : [FrameType.readMemory, [read.address, Math.floor(read.address / 2 ** 32), read.length]];
-    this.send(type, id, [bytesOf(Uint32Array.from(words)), bytesOf(Uint32Array.of(read.shader ?? 0))]);
+  /** It gets no answer, unless that is on its way. A compile that has begun runs on, since a new worker would start cold. */
+  private cancel(id: number): void {
+    const job = this.inFlight.get(id);
+    if (job) this.queue.remove(job);
+    this.inFlight.delete(id);
+    this.reads.get(id)?.(undefined);
+    this.reads.delete(id);
+  }
+
+  private load([sendsCurrent, commonHost = new Uint8Array()]: Uint8Array[]): void {
+    if (this.commonHost) throw badUsage("the cache has been loaded");
+    const { queue, output, options } = this;
+    const all = wordIn(sendsCurrent) !== 0;
+    if (commonHost.length > 0) parseCommonHost(commonHost);
+    this.commonHost = commonHost;
+    this.store = options.cache && new Store(options.cache, commonHost);
+    const compile = (task: Task, onQuestion: () => void): Promise<Reply> =>
+      this.pool.run(task, async () => void onQuestion());
+    const loading = this.store && {
+      store: this.store,
+      commonHost,
+      queue,
+      output,
+      compile,
+      isOver: () => this.hostGone,
+    };
+    if (loading) void load(loading, options.threads, all);
+    else output.send(FrameType.loaded, 0, [words(0)]);
+  }
+
+  private ask(id: number, question: Question): Promise<Uint8Array | undefined> {
+    if (question instanceof Uint8Array) this.output.send(FrameType.questions, id, [question]);
+    else {
+      const { shader, bank, where, size } = question;
+      if (bank === undefined) this.output.send(FrameType.readMemory, id, [words(where, where / 2 ** 32, size)]);
+      else this.output.send(FrameType.readBank, id, [words(bank, where, size), words(shader)]);
+    }
     return new Promise((resolve) => this.reads.set(id, resolve));
   }
 
-  private answer(id: number, bytes: Uint8Array | undefined): void {
+  private answer(id: number, bytes: Uint8Array = new Uint8Array()): void {
     const resolve = this.reads.get(id);
     if (!resolve) throw badUsage(`request ${id} is not waiting for data`);
     this.reads.delete(id);
     resolve(bytes);
-  }
-
-  private fail(id: number, failure: Failure): void {
-    const code = bytesOf(Uint32Array.of(failure.exitCode));
-    this.send(FrameType.error, id, [code, describeFailure(failure), JSON.stringify(failure)]);
-  }
-
-  private send(type: number, id: number, fields: readonly (Uint8Array | string)[]): void {
-    this.output.write(encodeFrame(type, id, fields));
   }
 }

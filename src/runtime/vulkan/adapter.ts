@@ -3,14 +3,14 @@ import { STRUCTS, VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_
 import { API_VERSION_1_3, type Handle, noDriver, type Vulkan } from "./binding.js";
 import { type Output, type StructName, unpack } from "./structs.js";
 
-const CORE_FEATURES: readonly StructName[] = [
+export const CORE_STRUCTS: readonly StructName[] = [
   "VkPhysicalDeviceVulkan11Features",
   "VkPhysicalDeviceVulkan12Features",
   "VkPhysicalDeviceVulkan13Features",
 ];
 
 /** The extensions that we can use, each with the struct of its features. */
-const EXTENSIONS: Record<string, StructName | undefined> = {
+export const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_robustness2: "VkPhysicalDeviceRobustness2FeaturesEXT",
   VK_EXT_depth_clip_control: "VkPhysicalDeviceDepthClipControlFeaturesEXT",
   VK_EXT_post_depth_coverage: undefined,
@@ -93,7 +93,7 @@ function readAdapter(vulkan: Vulkan, handle: Handle): Adapter {
 }
 
 function featureStructs(extensions: ReadonlySet<string>): StructName[] {
-  return [...CORE_FEATURES, ...[...extensions].flatMap((name) => EXTENSIONS[name] ?? [])];
+  return [...CORE_STRUCTS, ...[...extensions].flatMap((name) => EXTENSIONS[name] ?? [])];
 }
 
 /** All of a device that we can use. */

@@ -22,7 +22,7 @@ type Probe = readonly [row: Op, operands: readonly number[], bits: number];
 const DENORMAL = 2 ** -140;
 const LEAST_NORMAL = 2 ** -126;
 
-const PROBES: Readonly<Record<keyof Measured, readonly Probe[]>> = {
+export const PROBES: Readonly<Record<keyof Measured, readonly Probe[]>> = {
   // The product needs 25 bits. Less its rounded value, 2^-24 is left only where it was not rounded.
   fusedFma: [[op.fma, [1 + 2 ** -12, 1 + 2 ** -12, -(1 + 2 ** -11)], 0x33800000]],
   // Of each operation, once for an operand and once for the result.
@@ -58,13 +58,17 @@ const PROBES: Readonly<Record<keyof Measured, readonly Probe[]>> = {
 
 const ALL = Object.values(PROBES).flat();
 /** The words of the buffer for each probe: its operands, of which the first makes way for the result. */
-const STRIDE = 3;
+export const STRIDE = 3;
+
+export function probeOperands(): Uint8Array {
+  const operands = new Float32Array(STRIDE * ALL.length);
+  for (const [index, [, values]] of ALL.entries()) operands.set(values, STRIDE * index);
+  return bytesOf(operands);
+}
 
 /** `keepsSpecials` asks for signed zeros, infinities and NaNs, as recompiled shaders will. */
 export function measureFloats(device: Device, keepsSpecials: boolean): Measured {
-  const operands = new Float32Array(STRIDE * ALL.length);
-  for (const [index, [, values]] of ALL.entries()) operands.set(values, STRIDE * index);
-  const buffer = device.createBuffer(bytesOf(operands));
+  const buffer = device.createBuffer(probeOperands());
   const prepared = device.prepareDispatch({
     shader: { stage: "compute", spirv: probeShader(keepsSpecials) },
     bindings: [{ set: 0, binding: 0, descriptors: [{ kind: "storage-buffer", buffer }] }],
@@ -78,7 +82,7 @@ export function measureFloats(device: Device, keepsSpecials: boolean): Measured 
   return Object.fromEntries(Object.entries(PROBES).map(([name, probes]) => [name, probes.every(holds)])) as Measured;
 }
 
-function probeShader(keepsSpecials: boolean): Uint32Array {
+export function probeShader(keepsSpecials: boolean): Uint32Array {
   const module = new Module();
   const b = new Builder(new Func("main"));
   const slot = [annotation(Decoration.DescriptorSet, 0), annotation(Decoration.Binding, 0)];

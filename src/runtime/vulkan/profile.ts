@@ -51,12 +51,15 @@ export function readProfile(context: Context, device: Device): HostProfile {
   };
 }
 
-/** Of those that a host is otherwise taken to have. */
-function missingFormats(context: Context, storage: boolean): string[] {
-  const use = storage ? vk.VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
+/** The formats that a host is taken to have, unless its profile says otherwise. */
+export function expectedFormats(storage: boolean): string[] {
   const names = LAYOUTS.flatMap(([name, , , , , encodings]) =>
     encodings.split(" ").map((each) => name.replace("*", each)),
   );
-  const expected = names.filter((name) => hostHasFormat(name, {}, storage));
-  return expected.filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) === 0);
+  return names.filter((name) => hostHasFormat(name, {}, storage));
+}
+
+function missingFormats(context: Context, storage: boolean): string[] {
+  const use = storage ? vk.VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
+  return expectedFormats(storage).filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) === 0);
 }

@@ -52,7 +52,11 @@ function image(words: readonly Value[]): ImageReading {
   const type = isMixed.choose(0, first!.add(first!.is(TYPES.indexOf("UNORM")).and(field("srgb"))));
   const flat = [...SHAPES, "2d" as const];
   const multisampled = flat.map((shape) => (shape === "2d-array" ? "2d-ms-array" : "2d-ms"));
-  const shapeIs = (pattern: RegExp): Value => field("shape").pick(flat.map((shape) => pattern.test(shape)));
+  const shape = field("samples").choose(
+    field("shape").translate(multisampled, HOST_SHAPES),
+    field("shape").translate(flat, HOST_SHAPES),
+  );
+  const shapeIs = (pattern: RegExp): Value => shape.pick(HOST_SHAPES.map((each) => pattern.test(each)));
   const [deep, isBuffer] = [shapeIs(/3d/), shapeIs(/buffer/)];
   const slices = field("lastZ").add(1);
   const isPitched = field("version").is(PITCHED);
@@ -64,10 +68,7 @@ function image(words: readonly Value[]): ImageReading {
     fields: {
       addressLow: words[1]!,
       addressHigh: field("addressHigh"),
-      shape: field("samples").choose(
-        field("shape").translate(multisampled, HOST_SHAPES),
-        field("shape").translate(flat, HOST_SHAPES),
-      ),
+      shape,
       format: layout.pick(ALL_LAYOUTS.map((each) => TYPES.length * Math.max(NAMED_LAYOUTS.indexOf(each), 0))).add(type),
       width: isBuffer.mul(field("pitch")).shl(16).add(field("lastX")).add(1),
       height: field("lastY").add(1),

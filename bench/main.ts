@@ -9,6 +9,7 @@ const BENCHMARKS: Programs = {
   compile: ["bench/compile/main.ts", "the compiler's speed and growth"],
   structurize: ["bench/structurize/main.ts", "the structurizer beside LLVM's"],
   command: ["bench/command/main.ts", "the command's cold start, folders and `serve`"],
+  kit: ["bench/kit/main.ts", "the host's kit: a draw, round trips, a server that idles or is killed, and Wine"],
   limits: ["bench/limits/main.ts", "how soon the command stops past each limit"],
   playground: ["bench/playground/main.ts", "the browser bundle's size, and the page's longest stall"],
 };

@@ -40,6 +40,16 @@ test("its commands run", () => {
   validateSpirv(wordsOf(readFileSync(join(cwd, "pixel.spv"))));
 });
 
+test("its C++ is the example emulator's", () => {
+  const source = readFileSync("examples/emulator/emulator.cpp", "utf8");
+  expect(blocks("cpp")).toMatch(/cache_\.find/);
+  expect(
+    blocks("cpp")
+      .split("\n")
+      .filter((line) => !source.includes(line)),
+  ).toEqual([]);
+});
+
 /** An emulator's renderer at its simplest: it uploads whatever it is asked to bind. */
 function rendererOn(device, memory) {
   const draw = { bindings: [], pushConstants: new Uint8Array(128) };

@@ -53,6 +53,7 @@ import {
   underEachStructurizer,
   withinWebGpu,
 } from "./targets/executed.js";
+import { resolvesNatively } from "./targets/kit.js";
 import { asNakListsIt } from "./targets/nak-listing.js";
 import { drawsWithNoState, validWithNoState, withoutHeaders } from "./targets/no-state.js";
 
@@ -88,6 +89,12 @@ const wavesOnLavapipe = (lanes: number): Suite => wavesOn(() => [lavapipeHost()]
 function accepted<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
   return matrix({ corpus, compilers, targets: [ifInputIsValid(withinWebGpu(acceptedWgsl))], mayRefuse: true });
 }
+
+function inKit<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
+  return matrix({ corpus, compilers, targets: [resolvesNatively], mayRefuse: true });
+}
+
+const acoAndNak = (name: string) => ({ RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!, NAK });
 
 export const ROWS: Record<string, Row> = {
   differential: row({
@@ -320,6 +327,18 @@ export const ROWS: Record<string, Row> = {
   graphs: { goal: 1, suite: GRAPHS },
   libclc: { goal: 1, suite: LIBCLC },
   "shader-calls": { goal: 1, suite: SHADER_CALLS },
+
+  "native-resolver": together(1, {
+    pictures: inKit(scenes(), acoAndNak),
+    "random draws": inKit(RANDOM_SCENES, acoAndNak),
+    "piglit's draws": inKit(PIGLIT_FIRST_DRAWS, acoAndNak),
+    "random programs": inKit(programs.mixedPrograms(100), { ACO: radv(), NAK }),
+    "piglit's OpenCL": inKit(openClTests("first"), CLANG),
+    darktable: inKit(DARKTABLE_LAUNCHES, CLANG),
+    ggml: inKit(GGML_LAUNCHES, { ACO: radv(), NAK }),
+    gamescope: inKit(GAMESCOPE, { ACO: radv(), NAK }),
+    vkBasalt: inKit(VKBASALT, acoAndNak),
+  }),
 
   "wgsl-flow": together(1, {
     graphs: matrix({

@@ -9,6 +9,7 @@ const GENERATORS: Programs = {
   "quick-corpus": ["tools/generate/quick-corpus.ts", "the guest code and results in tests/quick"],
   "warm-up": ["tools/generate/warm-up.ts", "the shaders that `warmUp` compiles"],
   vulkan: ["tools/generate/vulkan-abi.ts", "Vulkan's structs, formats and rules for SPIR-V, from vk.xml"],
+  kit: ["tools/generate/kit.ts", "the tables of the kit's Vulkan helpers, and the example emulator's games"],
   "spirv-tables": ["tools/generate/spirv-tables.ts", "SPIR-V's enumerations and grammar, from SPIRV-Headers"],
   coverage: ["tools/generate/coverage.ts", "the lists of guest instructions, and of what has judged each"],
   "side-by-side": ["tools/generate/side-by-side.ts", "docs/side-by-side.png"],

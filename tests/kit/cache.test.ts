@@ -1,0 +1,157 @@
+/** The shader cache, with the real server, under the sanitizers. */
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { Cache } from "../../src/cli/folder/cache.js";
+import { compilePipeline, resolveBindings } from "../../src/index.js";
+import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
+import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
+import { buildDriver, drive, guestStep, inputsOf } from "../../tools/kit/driver.js";
+import { asNative, comparable } from "../../tools/kit/parity.js";
+import { buildCommand } from "../support/command.js";
+import { INPUT, TABLE } from "../support/guest-memory.js";
+import { codeOf, compileFor, hexOf, pointersDraw, source, TWO_POINTERS, TYPED, typedDraw } from "../support/kit.js";
+import { bundleFolder, scratchFolder } from "../support/scratch.js";
+
+const command = buildCommand();
+const REFUSED = codeOf("s_rfe_b64 s[0:1]");
+const [floats, integers] = [typedDraw(), typedDraw({ format: 5 })];
+
+/** One start of a game. Source 0 has variants, and source 1 cannot be translated. */
+function play(folder, steps, { host = "", wavelift = command, flags = [] } = {}) {
+  const open = ["open", host, process.execPath, wavelift, "serve", "--jobs", "1", "--cache", folder, ...flags];
+  const printed = drive([buildDriver()], [source(TYPED), source(REFUSED), open, ...steps]);
+  return printed.filter((line) => line !== null);
+}
+
+function ready(draw, options) {
+  const { spirv, reflection } = compileFor(TYPED, draw, options);
+  return { status: "ready", code: [hexOf(spirv)], modules: [asNative(resolveBindings(reflection, inputsOf(draw)))] };
+}
+
+const entriesOf = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path).isFile());
+
+const NOT_YET = { status: "not yet" };
+const FAILED = { status: "failed", message: expect.stringMatching(/s_rfe_b64/) };
+const EVERY_DRAW = [guestStep(floats), ["find", 0], guestStep(integers), ["find", 0], ["find", 1], ["settle"]];
+const EVERY_ANSWER = [ready(floats), ready(integers), FAILED];
+
+const played = bundleFolder();
+const copyOfPlayed = () => {
+  const folder = scratchFolder();
+  cpSync(played, folder, { recursive: true });
+  return folder;
+};
+
+test("a miss is not yet there, a changed descriptor gets a variant, and a hit allocates nothing", () => {
+  const moved = typedDraw({ table: TABLE + 0x5000, address: INPUT + 0x100 });
+  const printed = play(played, [
+    ...[
+      guestStep(floats),
+      ["find", 0],
+      ["find", 1],
+      ["settle"],
+      ["find", 0],
+      guestStep(moved),
+      ["find", 0],
+      ["find", 1],
+    ],
+    // The guest has reused its tables by the time that the server looks at this miss.
+    ...[guestStep(integers), ["find", 0], guestStep({}), ["settle"], guestStep(integers), ["find", 0]],
+    ...[guestStep(floats), ["find", 0], ["time", 0, 1, 0, 1, 0]],
+  ]);
+  expect(printed).toMatchObject([
+    ...[NOT_YET, NOT_YET, { compiles: 2, variants: 1 }, ready(floats), ready(moved), FAILED],
+    ...[NOT_YET, { compiles: 3, variants: 2 }, ready(integers), ready(floats), { allocations: 0, misses: 0 }],
+  ]);
+});
+
+test("a second start compiles nothing, and a draw that cannot be bound says why", () => {
+  const broken = { ...floats, regions: floats.regions.slice(0, 1) };
+  const steps = [...EVERY_DRAW, guestStep(broken), ["wait", 0], ["find", 0], ["settle"]];
+  const outside = { status: "failed", message: expect.stringMatching(/lies at 0x800000130000, outside/) };
+  expect(play(copyOfPlayed(), steps)).toMatchObject([
+    ...EVERY_ANSWER,
+    { compiles: 0 },
+    outside,
+    outside,
+    { compiles: 1 },
+  ]);
+});
+
+test("another wavelift, or another device, builds it all again without the game", () => {
+  const folder = copyOfPlayed();
+  const newer = scratchFolder();
+  cpSync(dirname(command), newer, { recursive: true, filter: (path) => !path.endsWith(".cache") });
+  const bundle = readFileSync(join(newer, "cli.cjs"), "utf8");
+  writeFileSync(join(newer, "cli.cjs"), `${bundle}\n// newer`);
+  const host = { bindings: { buffers: { set: 3, binding: 1 } } };
+  const wavelift = join(newer, "wavelift.cjs");
+  const builds = () => new Set(new Cache(folder).list().map(({ key }) => new Cache(folder).peek(key).build));
+  const [before] = builds();
+  expect(play(folder, [["settle"]], { wavelift })).toMatchObject([{ compiles: 0, variants: 2 }]);
+  expect([builds().size, builds().has(before)]).toEqual([1, false]);
+  const steps = [["kill"], ["settle"], ...EVERY_DRAW];
+  expect(play(folder, steps, { wavelift, host: JSON.stringify(host) }).slice(1)).toMatchObject([
+    ...[ready(floats, { host }), ready(integers, { host }), { status: "failed" }],
+    { compiles: 0, restarts: 1 },
+  ]);
+  expect(entriesOf(folder)).toHaveLength(3);
+});
+
+test("a damaged entry is dropped alone", () => {
+  const folder = copyOfPlayed();
+  const [, middle, largest] = entriesOf(folder).sort((a, b) => statSync(a).size - statSync(b).size);
+  const bytes = readFileSync(largest);
+  bytes[bytes.length - 99] ^= 1;
+  writeFileSync(largest, bytes);
+  expect(play(folder, [["settle"]])).toMatchObject([{ variants: 1 }]);
+  truncateSync(middle, 500);
+  const steps = [guestStep(floats), ["find", 1], ["wait", 0], ["settle"]];
+  expect(play(folder, steps)).toMatchObject([FAILED, ready(floats), { compiles: 1, variants: 1 }]);
+  expect(entriesOf(folder)).toHaveLength(2);
+});
+
+test("past its limit, what has gone unused the longest goes, and nothing that is not the cache's", () => {
+  const folder = copyOfPlayed();
+  const own = entriesOf(folder);
+  for (const path of own) utimesSync(path, 1000, 1000);
+  play(folder, [guestStep(integers), ["find", 0], ["settle"]]);
+  const filler = new Cache(folder);
+  filler.set(Buffer.alloc(32), new Uint8Array(2 ** 20 - Math.max(...own.map((path) => statSync(path).size)) - 100));
+  utimesSync(join(folder, "00", "0".repeat(62)), 2000, 2000);
+  writeFileSync(join(folder, "notes.bin"), new Uint8Array(2 << 20));
+  const steps = [guestStep(integers), ["find", 0], guestStep(floats), ["find", 0], ["forget", 0], ["settle"]];
+  expect(play(folder, steps, { flags: ["--cache-limit", "1"] })).toMatchObject([
+    ready(integers),
+    NOT_YET,
+    { variants: 1 },
+  ]);
+  expect(statSync(join(folder, "notes.bin")).size).toBe(2 << 20);
+});
+
+test("pointers that come to share an allocation get a variant", () => {
+  const draws = [pointersDraw(), pointersDraw(INPUT + 64)];
+  const code = draws.map((draw) => [hexOf(compileFor(TWO_POINTERS, draw).spirv)]);
+  const steps = [source(TWO_POINTERS), ...draws.flatMap((draw) => [guestStep(draw), ["wait", 2]])];
+  expect(play(scratchFolder(), steps).map((found) => found.code)).toEqual(code);
+  expect(code[0]).not.toEqual(code[1]);
+});
+
+test("a pipeline is one lookup, with a draw for each shader", () => {
+  const { shaders, memory } = acoDrawJob(sceneNamed("gl-transitions/Swirl"));
+  const draws = shaders.map(({ state }) => ({ userData: state.userData, regions: memory }));
+  const stages = shaders.map(({ state: { userData, ...state } }) => ({ state }));
+  const linked = compilePipeline({
+    stages: shaders.map(({ code, state }, index) => ({ shader: code, state: { ...state, ...inputsOf(draws[index]) } })),
+  });
+  const steps = [[...source(shaders[0].code, { stages }), shaders[1].code, ""], guestStep(...draws), ["wait", 2]];
+  const [{ code, modules }] = play(scratchFolder(), steps);
+  expect(code).toEqual(linked.stages.map(({ spirv }) => hexOf(spirv)));
+  for (const [index, stage] of linked.reflection.stages.entries()) {
+    expect(comparable(modules[index], stage)).toEqual(asNative(resolveBindings(stage, inputsOf(draws[index]))));
+  }
+});

@@ -22,6 +22,7 @@ export class Bdds {
   private nodes = intTable(256);
   /** Three operands and the result of recent calls of `choose`. */
   private readonly cache = intTable(4 * CACHE_SIZE);
+  private readonly small = new Set<Bdd>();
   private steps = 0;
 
   variable(level: number): Bdd {
@@ -76,6 +77,25 @@ export class Bdds {
       return done.get(f) ?? ALWAYS;
     };
     return (f) => apply(f);
+  }
+
+  /** A function of at most `most` nodes that holds wherever `f` does. It forgets the lowest variables. */
+  widened(f: Bdd, most: number): Bdd {
+    if (f <= ALWAYS || this.small.has(f)) return f;
+    const { levels, lows, highs } = this;
+    const nodes = new Set([f]);
+    for (const node of nodes) if (node > ALWAYS) nodes.add(lows[node]!).add(highs[node]!);
+    if (nodes.size <= most) {
+      this.small.add(f);
+      return f;
+    }
+    // A node's children are older than it is.
+    const kept = [...nodes].sort((a, b) => levels[b]! - levels[a]! || b - a).slice(0, most / 2);
+    const cut = new Map([[NEVER, NEVER]]);
+    for (const node of kept.sort((a, b) => a - b)) {
+      cut.set(node, this.node(levels[node]!, cut.get(lows[node]!) ?? ALWAYS, cut.get(highs[node]!) ?? ALWAYS));
+    }
+    return cut.get(f)!;
   }
 
   private spends(depth: number): boolean {

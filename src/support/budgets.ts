@@ -15,11 +15,15 @@ export const MASK_BUDGETS = {
   sleepingCopies: 33,
   /** A detour that rejoins the direct way after more scopes is not seen to. */
   detourScopes: 24,
+  /** Once detours have been through the whole shader this often, further branches stay votes. */
+  detourPasses: 64,
   /** A value is not seen to be the same after a detour. */
   steadyValueDepth: 6,
   /** With more work on a lane's bits, or more bits that hang together, every poisoned value counts as read. */
-  bitSteps: 1 << 22,
+  bitSteps: 1 << 20,
   bitVariables: 400,
+  /** The same where more plans have been built in vain. */
+  poisonRounds: 4,
   /** A boolean is not seen to depend on what lies deeper. */
   bitDepth: 200,
   /** The comparisons of a word with more constants are not seen to hang together. */
@@ -130,6 +134,8 @@ export const BUDGETS = {
   boundsDepth: 12,
   /** An address that is a sum of more parts is divided as a whole, and its stride is not seen. */
   linearParts: 24,
+  /** A larger function of a lane's bits forgets the oldest, so a poisoned value may count as read. */
+  bitNodes: 128,
   /** A larger scope is not copied to lead a lane past a test whose outcome it knows. */
   threadedInstructions: 12,
   /** An empty block stays before a wider join, where the work would grow with the square of the edges. */

@@ -1,6 +1,6 @@
 /** Which mode a compute shader gets, and what it pays. */
 import { describe, expect, test } from "vitest";
-import { compile } from "../../src/api/compile.js";
+import { compile, compileToWgsl } from "../../src/index.js";
 import { interpreter } from "../../tools/conformance/run/devices.js";
 import { recompiledDispatch } from "../../tools/conformance/run/recompiled.js";
 import { nakDispatch } from "../../tools/corpus/nak/bind.js";
@@ -47,6 +47,18 @@ describe("the mode", () => {
   test("subgroup, with no host given, asks for a subgroup as wide as the wave", () => {
     expect(compileFor(sum, { waveMode: "subgroup" }).reflection.needs).toMatchObject({ subgroupSize: 64 });
   });
+
+  test.each([128, 1024])(
+    "without subgroups, the text for %i threads is not as many times as long as a wave",
+    (threads) => {
+      const work = `uint x = data[at];${"if (x % 5u == 1u) x = x * x + data[x & 63u]; x ^= x >> 3;".repeat(40)}`;
+      const [plain, summed] = ["x", "subgroupAdd(x)"].map((result) => {
+        const { code, state } = glslShader(`${work} barrier(); data[at] = ${result};`, threads);
+        return compileToWgsl(code, { state, ignoreLockStep: true }).wgsl.length;
+      });
+      expect(summed / plain).toBeLessThan(1.5 * Math.ceil(threads / 256));
+    },
+  );
 
   test("leaves a reduction to the host's own operation", () => {
     const result = compileFor(sum, on(32));

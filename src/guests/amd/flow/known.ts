@@ -15,7 +15,11 @@ export interface Check {
   readonly ifSet: Fact;
 }
 
+/** Stands for the lanes that are not listed, where nothing has written them. Any of those may be taken for a spill. */
+export const BLANK = -1;
+
 const NO_LANES: Lanes = new Map();
+const ALL_BLANK: Lanes = new Map([[BLANK, UNKNOWN]]);
 
 /** What is known, at one point of the program, of the scalars from which jump targets are made. */
 export class Known {
@@ -30,7 +34,7 @@ export class Known {
     readonly bounds: LaneBounds | undefined,
     private scalars = new Map<number, Fact>(),
     private vectors = new Map<number, Lanes>(),
-    /** A bit for each VGPR. While nothing has written one, any of its lanes may be taken for a spill. */
+    /** A bit for each VGPR that an ordinary instruction has written. */
     private written = new Int32Array(8),
   ) {}
 
@@ -92,7 +96,8 @@ export class Known {
   }
 
   lanes(register: number): Lanes {
-    return this.vectors.get(register) ?? NO_LANES;
+    const isWritten = register <= LAST_VGPR && bit(this.written[(register >> 5) & 7]!, register & 31);
+    return this.vectors.get(register) ?? (isWritten ? NO_LANES : ALL_BLANK);
   }
 
   setLanes(register: number, lanes: Lanes): void {
@@ -112,8 +117,8 @@ export class Known {
     this.ownVectors();
     const spills = this.vectors.size + other.vectors.size > 0;
     for (const register of spills ? new Set([...this.vectors.keys(), ...other.vectors.keys()]) : []) {
-      const [ours, theirs] = [this.lanesIfWritten(register), other.lanesIfWritten(register)];
-      const common = ours && theirs ? meetLanes(ours, theirs) : (ours ?? theirs!);
+      const ours = this.lanes(register);
+      const common = meetLanes(ours, other.lanes(register));
       if (common !== ours) {
         this.vectors.set(register, common);
         changed = true;
@@ -138,22 +143,24 @@ export class Known {
     this.written = this.written.slice();
     this.sharesVectors = false;
   }
-
-  private lanesIfWritten(register: number): Lanes | undefined {
-    const isWritten = register <= LAST_VGPR && bit(this.written[(register >> 5) & 7]!, register & 31);
-    return this.vectors.get(register) ?? (isWritten ? NO_LANES : undefined);
-  }
 }
 
 /** Gives `ours` itself where nothing is lost. */
 function meetLanes(ours: Lanes, theirs: Lanes): Lanes {
   if (ours === theirs) return ours;
-  const common = new Map<number, Fact>();
-  let same = true;
-  for (const [lane, value] of ours) {
+  let common: Map<number, Fact> | undefined;
+  for (const [lane, own] of ours) {
     const other = theirs.get(lane);
-    if (other !== undefined) common.set(lane, either(value, other));
-    same &&= common.get(lane) === value;
+    const both = other === undefined ? (theirs.has(BLANK) ? own : undefined) : either(own, other);
+    if (both === own) continue;
+    common ??= new Map(ours);
+    if (both === undefined) common.delete(lane);
+    else common.set(lane, both);
   }
-  return same ? ours : common;
+  for (const lane of ours.has(BLANK) ? theirs.keys() : []) {
+    if (ours.has(lane)) continue;
+    common ??= new Map(ours);
+    common.set(lane, theirs.get(lane)!);
+  }
+  return common ?? ours;
 }

@@ -17,7 +17,7 @@ import type { CodeSpace } from "./code-space.js";
 import { constantLane, evaluate, sourceFact } from "./evaluate.js";
 import { constantOf, type Fact, UNKNOWN } from "./facts.js";
 import type { Step, WaveMove } from "./graph.js";
-import type { Known } from "./known.js";
+import { BLANK, type Known } from "./known.js";
 
 const FIRST_SLOT = LAST_VGPR + 1;
 const OPENERS = /^s_x?or_saveexec_b/;
@@ -95,7 +95,8 @@ export class SpillWalk {
       known.bounds?.write(inst.dst, UNKNOWN);
       return inst;
     }
-    const spilled = lane !== undefined && inst.name === "v_readlane_b32" ? known.lanes(inst.src0).get(lane) : undefined;
+    const lanes = lane !== undefined && inst.name === "v_readlane_b32" ? known.lanes(inst.src0) : undefined;
+    const spilled = lanes?.get(lane!) ?? lanes?.get(BLANK);
     if (spilled !== undefined && inst.dst < Operand.execLo) {
       known.set(inst.dst, spilled);
       known.bounds?.forgetMask(inst.dst);
@@ -149,7 +150,7 @@ export class SpillWalk {
     this.known.bounds?.write(to, UNKNOWN);
     if (inactiveOnly) this.known.forget(to);
     else this.known.setLanes(to, this.known.lanes(from));
-    return { to, from, inactiveOnly, spilledLanes: [...this.known.lanes(to).keys()] };
+    return { to, from, inactiveOnly, spilledLanes: [...this.known.lanes(to).keys()].filter((lane) => lane !== BLANK) };
   }
 
   private stackAccess(inst: Instruction): StackAccess | undefined {

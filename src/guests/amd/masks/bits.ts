@@ -6,6 +6,7 @@
  */
 import { ALWAYS, type Bdd, Bdds, NEVER } from "../../../analysis/bdd.js";
 import type { Func } from "../../../ir/func.js";
+import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import type { Op } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
@@ -42,7 +43,8 @@ export class Bits extends Bdds {
       getOrMake(this.bounds, inst.args[1 - side]!, () => [2 ** 31]).push(bound, (bound + 1) >>> 0);
     });
     for (const [word, all] of this.bounds) {
-      const bounds = [...new Set(all)].filter((bound) => bound > 0).sort((a, b) => a - b);
+      const most = possibleBits(word) >>> 0;
+      const bounds = [...new Set(all)].filter((bound) => bound > 0 && bound <= most).sort((a, b) => a - b);
       if (all.length === 3 || overBudget("bitBounds", bounds.length)) this.bounds.delete(word);
       else this.bounds.set(word, bounds);
     }
@@ -116,7 +118,7 @@ export class Bits extends Bdds {
       (side === 0 ? meaning(constant, x, 0, 0) : meaning(x, constant, 0, 0)) ? ALWAYS : NEVER;
     return bounds.reduceRight(
       (above, bound, index) => this.choose(this.variable(this.levelOf[word!.id]! + index), at(bound - 1), above),
-      at(bounds.at(-1)!),
+      at(bounds.at(-1) ?? 0),
     );
   }
 }

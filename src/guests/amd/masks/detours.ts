@@ -45,6 +45,10 @@ export class Detours {
   private readonly dominators: Dominators;
   /** Where the present detour starts. */
   private from!: MaskScope;
+  private isClean = false;
+  /** By their first scope, detours that change nothing. An earlier one that comes there in the same state can stop. */
+  private readonly clean = new Map<MaskScope, Detour>();
+  private steps = 0;
 
   constructor(
     fn: Func,
@@ -69,11 +73,13 @@ export class Detours {
     const rejoinings = this.explore(detour, ending, this.direct, this.visited);
     if (rejoinings === null) return false;
     if (this.clobbered.size > 0) this.spreadClobbers();
+    this.isClean = true;
     for (const rejoining of rejoinings) this.compare(rejoining);
     for (const scope of this.direct.keys) {
       const waypoint = this.direct.get(scope)!;
       if (rejoinings.some((rejoining) => rejoining.waypoint === waypoint)) this.markRedefined(waypoint.step);
     }
+    if (this.isClean) this.clean.set(detour.scope, detour);
     return true;
   }
 
@@ -120,6 +126,7 @@ export class Detours {
 
     arrive(detour.scope, detour.edge, detour.entry.slice());
     for (let scope = pending.pop(); scope !== undefined; scope = pending.pop()) {
+      if (overBudget("detourPasses", ++this.steps / (scopes.all.length + 1000))) return null;
       truths.run(scope, visited.get(scope)!);
       // To a barrier, a lane that is going to end is as good as one that has.
       const mayWait = scope.unguarded?.op === op.waveBarrier && ending !== null;
@@ -139,8 +146,10 @@ export class Detours {
       const test = terminator!.op === op.branch ? truths.of(terminator!.args[0]!) : UNKNOWN;
       for (const successor of successors) {
         if (isDecided(test) && successor !== successors[test === FALSE ? 1 : 0]) continue;
-        const edge = successor.predecessors.indexOf(scope.block);
-        arrive(scopes.first(successor), edge, truths.entering(scopes.first(successor), edge));
+        const [next, edge] = [scopes.first(successor), successor.predecessors.indexOf(scope.block)];
+        const entry = truths.entering(next, edge);
+        const known = this.clean.get(next);
+        if (known?.from !== scope || entry.some((truth, at) => truth !== known.entry[at])) arrive(next, edge, entry);
       }
     }
     return rejoinings;
@@ -198,6 +207,7 @@ export class Detours {
 
   /** Returns whether it is new. */
   private markPoisoned(step: Step, value: Inst): boolean {
+    this.isClean = false;
     if (step.poisoned.some((each) => each.value === value)) return false;
     step.poisoned = extended(step.poisoned, { value, branch: this.from.block.terminator! });
     return true;

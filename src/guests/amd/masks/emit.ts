@@ -114,7 +114,10 @@ class Emitter implements Emitted {
     scope.escaping.forEach(need);
     if (scope.next === null) {
       scope.block.terminator!.args.forEach(need);
-      for (const successor of scope.block.successors) for (const phi of successor.phis) phi.args.forEach(need);
+      for (const { phis, predecessors } of scope.block.successors) {
+        const edge = phis.length > 0 ? predecessors.indexOf(scope.block) : -1;
+        for (const phi of phis) need(phi.args[edge]!);
+      }
     }
     for (let i = scope.insts.length - 1; i >= 0; i--) {
       const inst = scope.insts[i]!;

@@ -18,7 +18,7 @@ import { constructLiveSsa } from "../../../opt/ssa.js";
 import { lanesMayMeet } from "../../../simt/races/index.js";
 import type { Traffic } from "../../../simt/races/traffic.js";
 import { removeWaterfalls } from "../../../simt/waterfalls.js";
-import { ACROSS_LANES, type WaveReason } from "../../../simt/waves/survey.js";
+import { ACROSS_LANES, reachOf, type WaveReason } from "../../../simt/waves/survey.js";
 import { MASK_BUDGETS, overBudget, refund } from "../../../support/budgets.js";
 import { amdOp } from "../ops.js";
 import { findAggregates, undoAggregates } from "./atomics/index.js";
@@ -95,6 +95,9 @@ function inRegions(fn: Func, shape: WaveShape, known: ReadonlySet<Inst>): void {
     const isExchange = ACROSS_LANES.has(inst.op) && !READS.has(inst.op) && inst.op !== op.ballot;
     if (isExchange || inst.op === op.waveBarrier || known.has(inst)) lessons.waveWide.add(inst);
   });
+  const isNarrow = (inst: Inst): boolean =>
+    ACROSS_LANES.has(inst.op) ? reachOf(inst, shape.waveSize) < shape.waveSize : inst !== inst.block!.terminator;
+  lessons.isNarrow = [...lessons.waveWide].every(isNarrow);
   const differs = valuesThatDifferByLane(fn);
   for (let round = 1; !overBudget("regionRounds", round); round++) {
     if (attempt(fn, shape, new MaskScopes(fn, new Regions(fn, lessons.waveWide)), differs, lessons)) return;
@@ -107,7 +110,7 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
   const [waveBlocks, known] = [fn.blocks, lessons.count];
   const copies = new Plan(scopes, differs, lessons).reachable();
   const detours = new Detours(fn, scopes, lessons);
-  for (const { route } of copies) {
+  for (const { route } of copies.toReversed()) {
     forEachStep(route, (step) => {
       if (step.detour === null || detours.check(step, step.detour)) return;
       lessons.addWaveWide(step.detour.from.block.terminator!, "a lane's work depends on whether others take a branch");
@@ -133,7 +136,8 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
     simplify(fn);
   }
   const poison = fn.withOp(amdOp.poison);
-  for (const read of lessons.count > known ? [] : readByLanes(fn, poison)) {
+  const isHasty = overBudget("poisonRounds", ++lessons.rounds);
+  for (const read of lessons.count > known ? [] : isHasty ? poison : readByLanes(fn, poison)) {
     lessons.addWaveWide(causes.get(read)!, "a lane reads a value that depends on the other lanes");
   }
   if (lessons.count === known && poison.length > 0) {

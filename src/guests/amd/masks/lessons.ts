@@ -1,4 +1,5 @@
 import type { Block, Inst } from "../../../ir/inst.js";
+import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import type { WaveReason } from "../../../simt/waves/survey.js";
 import { getOrMake } from "../../../support/maps.js";
@@ -12,11 +13,16 @@ export class Lessons {
   readonly votes = new Set<Inst>();
   /** By block, the booleans that a detour changes on one of its edges, so that the direct way does not decide them. */
   readonly unsettled = new Map<Block, { edge: number; value: Inst }[]>();
+  /** Nothing spans the whole wave so far, so it is worth showing that its parts may vote by themselves. */
+  isNarrow = false;
   count = 0;
+  /** How many plans have been built. */
+  rounds = 0;
 
   addWaveWide(inst: Inst, reason: string): void {
     this.why ??= { reason, offset: inst.offset };
     this.waveWide.add(inst);
+    this.isNarrow &&= (inst.op.effects & Effect.Predicated) !== 0;
     this.count++;
   }
 

@@ -162,7 +162,7 @@ export class Plan {
     const taken = (): Route => this.goTo(block, 0);
     const notTaken = (): Route => this.goTo(block, 1);
     const alone = (): Route => this.goTo(block, 1, copy.scope);
-    if (copy.scope.together && condition.op === op.anyLane && !this.lessons.waveWide.has(terminator!)) {
+    if (copy.scope.together && condition.op === op.anyLane && this.lessons.isNarrow) {
       const own = condition.args[0]!;
       if (!speaksForAll(own, this.truths, this.differsByLane)) {
         return { kind: "cases", isLoose: true, routes: [taken(), this.truths.assuming(own, FALSE, alone)] };

@@ -16,7 +16,7 @@ import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL } from "../../../ir/types.js";
-import { overBudget } from "../../../support/budgets.js";
+import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { byteTable } from "../../../support/tables.js";
 import { Bits } from "./bits.js";
 
@@ -60,8 +60,9 @@ class Liveness {
   solve(): boolean {
     const { blocks } = this.fn;
     const pending = byteTable(blocks.length).fill(1);
-    for (let id = blocks.length - 1, work = 0; id >= 0; id--) {
-      if (pending[id] === 0) continue;
+    const next = (below: number): number => (below > 0 ? pending.lastIndexOf(1, below - 1) : -1);
+    // Round and round: to go back to each latch at once would take time exponential in the depth of the loops.
+    for (let id = blocks.length - 1, work = 0; id >= 0; id = next(id) < 0 ? next(blocks.length) : next(id)) {
       pending[id] = 0;
       const [block, before] = [blocks[id]!, this.demands[id]];
       const demands = this.through(block);
@@ -69,10 +70,7 @@ class Liveness {
       if (this.bits.exhausted || overBudget("bitSteps", work)) return false;
       this.demands[id] = demands;
       if ([...demands].every(([key, states]) => before?.get(key) === states)) continue;
-      for (const from of block.predecessors) {
-        pending[from.id] = 1;
-        id = Math.max(id, from.id + 1);
-      }
+      for (const from of block.predecessors) pending[from.id] = 1;
     }
     return true;
   }
@@ -104,7 +102,8 @@ class Liveness {
     }
     const back = bits.backThrough(block);
     for (const [key, states] of demands) {
-      demands.set(key, back(states));
+      const earlier = this.demands[block.id]?.get(key) ?? NEVER;
+      demands.set(key, bits.widened(bits.or(earlier, back(states)), BUDGETS.bitNodes));
       if (key < 0 && demands.get(key) === ALWAYS) this.read.add(key);
       if (this.read.has(key)) demands.delete(key);
     }

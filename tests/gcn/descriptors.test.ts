@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { GCN } from "../../src/guests/amd/index.js";
 import { decodeImage } from "../../src/host/draw/known.js";
+import { compile } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { times } from "../../src/support/lists.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
 import { gcn, image, rawBuffer, region, typedBuffer } from "../support/gcn.js";
-import { bytesOf, floatsOf } from "../support/toolchain.js";
+import { acoGraphics, bytesOf, floatsOf, linkGlsl } from "../support/toolchain.js";
 
 const [OUTPUT, DATA, TABLE] = [1 << 16, 2 << 16, 3 << 16];
 const decoded = (words) => decodeImage(GCN.descriptors, words, "s0");
@@ -88,4 +89,31 @@ test.each([0, 1, 2])("a shader picks image %i from a table of several shapes", (
   );
   const found = results(source, [TABLE, 0, index], [table, ...places.map(counting)]);
   expect(found).toEqual(times(4, (lane) => SHAPES[index][3] + lane));
+});
+
+const shapesIn = (code) =>
+  compile(code, { state: { isa: "gcn" } }).reflection.separate_images.map(({ shape }) => shape);
+
+test.each([
+  ["2d", "sampler2D", "texture(t, at.xy) * at.z + textureLod(t, at.zw, at.x)"],
+  ["3d", "sampler3D", "texture(t, at.xyz)"],
+  ["3d", "sampler3D", "textureLod(t, at.xyz, at.w)"],
+  ["cube", "samplerCube", "texture(t, at.xyz)"],
+  ["2d-array", "sampler2DArray", "texture(t, at.xyz)"],
+])("with no descriptor, the code shows a %s image: %s", (shape, type, lookup) => {
+  const { vert, frag } = linkGlsl({
+    vert: "#version 450\nlayout(location = 0) in vec4 p; layout(location = 0) out vec4 at; void main() { gl_Position = at = p; }",
+    frag: `#version 450
+      layout(binding = 0) uniform ${type} t; layout(location = 0) in vec4 at; layout(location = 0) out vec4 colour;
+      void main() { colour = ${lookup}; }`,
+  });
+  expect(shapesIn(acoGraphics(vert, frag, { family: "bonaire" }).fragment.code)).toEqual([shape]);
+});
+
+test("a number that was left in the next register is no third coordinate", () => {
+  const code = gcn(`v_mov_b32 v2, 3
+    image_sample v[0:3], v[0:3], s[4:11], s[12:15] dmask:15
+    exp mrt0 v0, v1, v2, v3 done vm
+    s_endpgm`);
+  expect(shapesIn(code)).toEqual(["2d"]);
 });

@@ -12,14 +12,13 @@ import { assume } from "../../../host/assumptions.js";
 import type { Builder } from "../../../ir/builder.js";
 import { componentsOf, guestImage, IMAGE_OPS, imageOperandsOf, vectorOf } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
-import type { Op } from "../../../ir/op.js";
+import { type Op, OpSet } from "../../../ir/op.js";
 import type { ImageAccess } from "../../../ir/ops/guest-graphics.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { F32, VOID } from "../../../ir/types.js";
 import { removeDeadCode } from "../../../opt/simplify/dead-code.js";
 import { withLiteral } from "../../../resources/context.js";
-import { getOrMake } from "../../../support/maps.js";
 import { AMD_ASSUMED } from "../assumptions.js";
 import { FIRST_IMAGE_TYPE, IMAGE_SHAPES } from "../descriptors/layouts.js";
 import { COORDINATES, GRADIENTS } from "../memory/images.js";
@@ -108,7 +107,8 @@ class Guesses {
     for (const access of c.fn.withOp(IMAGE_OPS)) {
       uses ??= new Uses(c.fn);
       const shape = suggestedBy(access, uses);
-      if (shape) getOrMake(this.byImage, typeWordOf(access), () => shape);
+      // An address that is missing proves more than one that is spare.
+      if (shape === "2d" || (shape && !this.byImage.has(typeWordOf(access)))) this.byImage.set(typeWordOf(access), shape);
     }
   }
 
@@ -122,6 +122,9 @@ class Guesses {
     );
   }
 }
+
+/** They are often left unused in a register: a channel of a texel, or what a join merges. */
+const NEVER_COORDINATES = new OpSet([op.constant, op.extract, op.phi]);
 
 /** A vector write keeps what the lanes that are off held. */
 function written(word: Inst): Inst {
@@ -142,11 +145,20 @@ function suggestedBy(access: Inst, uses: Uses): Shape | undefined {
   if (words[usual - 1]!.op === op.undef) return "1d";
   // Made for this access alone: no other use has it among the addresses that a 2D image takes.
   const extra = words[usual]!;
-  if (!extra || extra.op === op.constant || extra.op === op.undef) return undefined;
-  const users = uses.of(extra);
-  const isSpare = (user: Inst): boolean =>
-    user.op === amdOp.imageAddresses &&
-    user.args.indexOf(extra) >= addressCount(withLayer("2d", user.data as AddressForm), user.data as AddressForm);
-  if (!users.every((user) => isSpare(user) && user.id >= addresses.id)) return undefined;
+  if (extra?.op === op.undef) return "2d";
+  if (!extra || NEVER_COORDINATES.has(written(extra).op)) return undefined;
+  const copies = new Set([written(extra)]);
+  for (const copy of copies) {
+    for (const user of uses.of(copy)) {
+      if (user.op === op.bitcast || (user.op === op.masked && user.args[1] === copy)) copies.add(user);
+      else if (user.op !== op.masked && !isSpareIn(user, copy)) return undefined;
+    }
+  }
   return !form.layer ? "3d" : isFiltered(access) ? undefined : "2d-ms";
+}
+
+function isSpareIn(user: Inst, word: Inst): boolean {
+  if (user.op !== amdOp.imageAddresses) return false;
+  const form = amdOp.imageAddresses.of(user);
+  return user.args.indexOf(word) >= addressCount(withLayer("2d", form), form);
 }

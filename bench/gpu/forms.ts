@@ -24,6 +24,7 @@ export const FORMS: readonly Form[] = [
     options: { structurizer: "dispatch", keepMasks: true },
   },
   { name: "GCN", build: "gcn", options: {} },
+  { name: "GCN fused", build: "gcn", options: { host: { fuseMultiplyAdd: true } } },
   { name: "Maxwell", build: "maxwell", options: {} },
   { name: "Maxwell goto", build: "maxwell", options: { structurizer: "goto" } },
   { name: "Maxwell dispatch", build: "maxwell", options: { structurizer: "dispatch" } },

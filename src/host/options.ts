@@ -118,6 +118,8 @@ export interface HostOptions {
   groupOffset?: boolean;
   /** Flushes f32 denormals in the shader wherever the guest does, whatever the host would do by itself. */
   exactDenormals: boolean;
+  /** AMD's multiply-adds that round twice round once, which is faster and changes last bits. */
+  fuseMultiplyAdd?: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;
   /** The guest's clip-space depth. `minus-one-to-one` is mapped onto Vulkan's range in the shader. */

@@ -56,6 +56,7 @@ export const hostSchema = z.partial(
     threadLimit: z.boolean(),
     groupOffset: z.boolean(),
     exactDenormals: z.boolean(),
+    fuseMultiplyAdd: z.boolean(),
     flipY: z.boolean(),
     depthRange: z.enum(["zero-to-one", "minus-one-to-one"]),
   } satisfies Record<keyof HostSettings, z.ZodMiniType>),

@@ -9,7 +9,7 @@ import { assembleObject, digits, dksh, ps5Header, ps5Package, sharpEmuListing } 
 import { nakCompile } from "../../tools/corpus/nak/compile.js";
 import { expectFailure } from "../support/failures.js";
 import { TEXT_FORMS } from "../support/text-forms.js";
-import { acoCompute, acoGraphics, assemble, bytesOf, compileGlsl, linkGlsl, wordsOf } from "../support/toolchain.js";
+import { acoCompute, acoGraphics, bytesOf, compileGlsl, linkGlsl, wordsOf } from "../support/toolchain.js";
 
 const kernel = compileGlsl(readFileSync("bench/kernels/exits.comp", "utf8"));
 const pair = linkGlsl({

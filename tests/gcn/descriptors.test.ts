@@ -39,13 +39,13 @@ test("a host is told an image's size, layers, pitch and tiling", () => {
 });
 
 /** Four lanes each leave v1 as a float. */
-function results(source, userData, memory) {
+function results(source, userData, memory, host) {
   const output = { address: OUTPUT, bytes: new Uint8Array(16) };
   const code = gcn(`${source}\nv_lshlrev_b32 v0, 2, v0\nbuffer_store_dword v1, v0, s[0:3], 0 offen\ns_endpgm`);
   const registers = [...rawBuffer(OUTPUT, 16), ...userData];
   const state = { isa: "gcn", workgroupSize: [4, 1, 1], rsrc2: registers.length << 1, userData: registers };
   const job = { shaders: [{ code, state }], groups: [1, 1, 1], memory: [output, ...memory] };
-  return [...floatsOf(runJob(job, lavapipe(), { verifyEach: true }).contents.get(output))];
+  return [...floatsOf(runJob(job, lavapipe(), { verifyEach: true, host }).contents.get(output))];
 }
 
 test.each([
@@ -57,6 +57,12 @@ test.each([
   const load = "buffer_load_format_x v1, v0, s[4:7], 0 idxen";
   const found = results(load, typedBuffer(DATA, 1, 4, 1, number), [region(DATA, [0xff807f00])]);
   expect(found).toEqual(wanted.map((value) => expect.closeTo(value, 6)));
+});
+
+test("a multiply-add rounds twice, unless the host asks for it to be fused", () => {
+  const source = "v_mov_b32 v2, 0x3f800001\nv_madak_f32 v1, v2, v2, 0xbf800002";
+  expect(results(source, [], [])[0]).toBe(0);
+  expect(results(source, [], [], { fuseMultiplyAdd: true })[0]).toBe(2 ** -46);
 });
 
 const counting = (address) => ({ address, bytes: bytesOf(Float32Array.from(times(64, (index) => index))) });

@@ -17,7 +17,7 @@ const TURNS_PER_RADIAN = f32ToBits(INLINE_FLOATS[8]);
 export const LARGEST_F32 = 2 ** 128 - 2 ** 104;
 
 const fused: Meaning = (b, x, y, z) => b.fma(x, y, z);
-const unfused: Meaning = (b, x, y, z) => b.fadd(b.fmul(x, y), z);
+const unfused: Meaning = (b, x, y, z) => (b.fusesMultiplyAdd ? b.fma(x, y, z) : b.fadd(b.fmul(x, y), z));
 const reciprocal: Meaning = (b, x) => b.on(op.fdiv, b.float(x.type, 1), x);
 
 /** The multiplies of Direct3D 9, in which zero times anything is zero. */

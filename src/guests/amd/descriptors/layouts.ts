@@ -160,7 +160,9 @@ export function encodeImage(
 ): number[] {
   const { address, size, baseLevel = 0, levels = 1, baseLayer = 0, samples = 1, swizzle = "rgba" } = image;
   const shape = image.shape === "cube-array" ? "cube" : image.shape;
-  const format = layouts.imageFormats.codeOf(image.format);
+  const { imageFormats } = layouts;
+  // GCN's depth is a plain float.
+  const format = imageFormats.codeOf(image.format) ?? imageFormats.codeOf(image.format.replace(/^D32_/, "R32_"));
   if (format === undefined) throw unsupported(`${layouts.title} has no format ${image.format}`);
   const lastLevel = samples > 1 ? Math.log2(samples) : baseLevel + levels - 1;
   const last = (shape === "3d" ? size[2] : baseLayer + (image.layers ?? (shape === "cube" ? 6 : 1))) - 1;

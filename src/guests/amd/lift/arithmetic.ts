@@ -25,6 +25,7 @@ export class Arithmetic extends Builder {
   constructor(
     fn: Func,
     readonly features: HostFeatures,
+    readonly fusesMultiplyAdd = false,
   ) {
     super(fn);
   }

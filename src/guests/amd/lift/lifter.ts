@@ -65,7 +65,7 @@ export class Lifter {
     readonly host: HostOptions,
   ) {
     this.state = program.state;
-    this.b = new Arithmetic(entryPoint.func, host.profile.features);
+    this.b = new Arithmetic(entryPoint.func, host.profile.features, host.fuseMultiplyAdd);
     this.scalars = new ScalarRegisters(this.b);
     this.waveSize = program.state.waveSize;
     this.firstSharedVgpr = firstSharedVgpr(program.state);

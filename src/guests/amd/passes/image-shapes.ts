@@ -108,7 +108,8 @@ class Guesses {
       uses ??= new Uses(c.fn);
       const shape = suggestedBy(access, uses);
       // An address that is missing proves more than one that is spare.
-      if (shape === "2d" || (shape && !this.byImage.has(typeWordOf(access)))) this.byImage.set(typeWordOf(access), shape);
+      if (shape === "2d" || (shape && !this.byImage.has(typeWordOf(access))))
+        this.byImage.set(typeWordOf(access), shape);
     }
   }
 

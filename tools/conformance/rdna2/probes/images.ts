@@ -50,12 +50,8 @@ export const IMAGES: readonly GuestImage[] = [COLOUR, DEPTH, STORAGE, MULTISAMPL
 export function descriptors({ address, format, size, levels, samples }: GuestImage, traits = 0): string {
   const layouts = (traits & Trait.gfx7 ? GCN : RDNA2).descriptors;
   const sampler = encodeSampler(format === DEPTH.format ? { compare: "less" } : {});
-  const known = layouts.imageFormats.codeOf(format) ? format : "R32_SFLOAT";
   const words = [
-    ...encodeImage(
-      { address: address!, shape: samples ? "2d-ms" : "2d", format: known, size, levels, samples },
-      layouts,
-    ),
+    ...encodeImage({ address: address!, shape: samples ? "2d-ms" : "2d", format, size, levels, samples }, layouts),
     ...sampler,
   ];
   return words.map((word, index) => `s_mov_b32 s${32 + index}, ${word}`).join("\n");

@@ -7,6 +7,7 @@ const BENCHMARKS: Programs = {
   "shader-calls": ["bench/shader-calls/bundle.ts", "packs the GPU benchmark of lowered shader calls"],
   frames: ["bench/shader-calls/frames.ts", "the size of their frames and code"],
   compile: ["bench/compile/main.ts", "the compiler's speed and growth"],
+  decompile: ["bench/decompile/main.ts", "the size of the GLSL beside its source, and its bit casts"],
   structurize: ["bench/structurize/main.ts", "the structurizer beside LLVM's"],
   command: ["bench/command/main.ts", "the command's cold start, folders and `serve`"],
   kit: ["bench/kit/main.ts", "the host's kit: a draw, round trips, a server that idles or is killed, and Wine"],

@@ -1,9 +1,9 @@
-/** From a file's bytes to C-like code for people to read. */
+/** From a file's bytes to GLSL. */
 
 import { compileStage } from "../driver/index.js";
 import { loadShader } from "../driver/load.js";
 import type { LoadedShader } from "../guests/guest.js";
-import { C_LIKE_TARGET } from "../targets/c-like/index.js";
+import { GLSL_TARGET } from "../targets/glsl/index.js";
 import type { Line } from "../targets/text/printer.js";
 import type { CompileOptions } from "./options.js";
 
@@ -15,9 +15,9 @@ export interface DecompileOptions extends Omit<CompileOptions, "debugInfo"> {
 const COMMENT_COLUMN = 80;
 
 /**
- * What `compile` would make of a shader, as structured C-like code. It is for reading: no compiler takes it.
+ * What `compile` would make of a shader, as Vulkan GLSL with the same bindings.
  *
- * @throws WaveliftError where `compile` would.
+ * @throws WaveliftError where `compile` would, and for SPIR-V that GLSL cannot say.
  */
 export function decompile(bytes: Uint8Array, options: DecompileOptions = {}): string {
   return decompileLoaded(loadShader(bytes, options.name, options), options);
@@ -33,5 +33,5 @@ export function decompileLoaded(shader: LoadedShader, options: DecompileOptions 
 }
 
 export function decompiledLines(shader: LoadedShader, options: CompileOptions): Line[] {
-  return compileStage({ shader, options }, C_LIKE_TARGET).output;
+  return compileStage({ shader, options }, GLSL_TARGET).output.lines;
 }

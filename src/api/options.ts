@@ -29,6 +29,10 @@ export interface CompileOptions {
   inline?: boolean;
   /** Puts the guest listing into the SPIR-V as its source text, and ties each instruction to its line. */
   debugInfo?: boolean;
+  /** For GLSL: uses no idiom that may change a rounding, and makes all arithmetic `precise`. */
+  exact?: boolean;
+  /** For GLSL: what to call things, by their places in the guest's state or by the identifiers that they would get. */
+  names?: Readonly<Record<string, string>>;
   /** Checks the IR's invariants after each pass. */
   verifyEach?: boolean;
   /** Called after each pass that runs, with the time it took and a function that prints the IR as it then is. */

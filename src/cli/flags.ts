@@ -1,5 +1,6 @@
 /** The flags that several commands share, and what they mean to the library. */
 import { closest } from "fastest-levenshtein";
+import * as z from "zod/mini";
 import type { CompileOptions } from "../api/options.js";
 import { passNames } from "../driver/passes.js";
 import { conform, parseJson } from "../formats/json.js";
@@ -23,8 +24,9 @@ export interface InputFlags {
 }
 
 /** How to compile it. */
-export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host"> {
+export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host" | "names"> {
   host?: string;
+  names?: string;
   printAfter?: string[];
   timePasses?: boolean;
   reflect?: string;
@@ -58,6 +60,7 @@ export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
   const { entry, structurizer, keepMasks, waveMode, approximateWaves, ignoreLockStep, inline, debugInfo, verifyEach } =
     flags;
   const host = flags.host === undefined ? undefined : readHost(flags.host);
+  const names = flags.names === undefined ? undefined : readNames(flags.names);
   return {
     entry,
     structurizer,
@@ -69,7 +72,15 @@ export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
     debugInfo,
     verifyEach,
     host,
+    exact: flags.exact,
+    names,
   };
+}
+
+const namesSchema = z.record(z.string(), z.string());
+
+function readNames(path: string): Record<string, string> {
+  return blaming(path, () => conform(namesSchema, parseJson(readFile(path)), "the names"));
 }
 
 export function readHost(path: string): HostSettings {

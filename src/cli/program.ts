@@ -63,9 +63,14 @@ function defineCompile(program: Command): void {
   inputFlags(command);
   compilerFlags(command)
     .addOption(
-      choice("--target <language>", "what to emit (default: WGSL where the output ends in .wgsl)", TARGET_NAMES),
+      choice(
+        "--target <language>",
+        "what to emit (default: by the ending of the output, or else SPIR-V)",
+        TARGET_NAMES,
+      ),
     )
     .option("--debug-info", "tie the SPIR-V to the guest listing, for RenderDoc");
+  glslFlags(command);
   reportingFlags(command);
   command
     .optionsGroup("For a folder:")
@@ -96,11 +101,14 @@ function defineReaders(program: Command): void {
     .action(lazily(async () => (await import("./commands/disasm.js")).disasmCommand));
   examples(inputFlags(disasm), ["disasm dump.bin", "disasm kernels.hsaco --entry blur"]);
 
-  const decompile = reader("decompile", "print the shader as structured, C-like code")
+  const decompile = reader("decompile", "print the shader as Vulkan GLSL")
     .option("-o, --output <file>", "a file, or - for standard output", "-")
     .option("--offsets", "end each line with the offsets of the instructions that it stands for")
     .action(lazily(async () => (await import("./commands/decompile.js")).decompileCommand));
-  examples(compilerFlags(inputFlags(decompile)), ["decompile dump.bin --offsets"]);
+  examples(glslFlags(compilerFlags(inputFlags(decompile))), [
+    "decompile dump.bin --offsets",
+    "decompile Water.bfsha --entry water/fragment-3 --names names.json -o water.glsl",
+  ]);
 
   const reduce = reader("reduce", "shrink bare guest code while it still fails in the same way")
     .requiredOption("-o, --output <file>", "a file, or - for standard output")
@@ -243,6 +251,13 @@ function compilerFlags(command: Command): Command {
     .option("--ignore-lock-step", "add no barrier between the memory accesses of a wave's lanes")
     .option("--inline", "inline the calls of SPIR-V input")
     .option("--host <file>", "the host's profile and settings, as JSON");
+}
+
+function glslFlags(command: Command): Command {
+  return command
+    .optionsGroup("For GLSL:")
+    .option("--exact", "keep every rounding, at some cost in how it reads")
+    .option("--names <file>", "what to call things, as JSON");
 }
 
 function reportingFlags(command: Command): Command {

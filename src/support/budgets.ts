@@ -111,6 +111,11 @@ export const BUDGETS = {
   /** A descriptor whose unused bits come from a longer computation is not traced. */
   unusedBitsDepth: 10,
 
+  /** In a function of more blocks, GLSL gives each phi a variable of its own. */
+  sharingBlocks: 4096,
+  /** The rest of a function stays scalar in GLSL. */
+  vectorSteps: 20_000_000,
+
   // Ordinary shaders reach these all the time, so they are read directly and not reported.
   /** An assumption that was last made before more others is listed again. */
   recentAssumptions: 128,
@@ -118,6 +123,10 @@ export const BUDGETS = {
   registerSelects: 2048,
   /** A scalar that is one of several constants keeps only its bound, so a jump by it may be refused. */
   jumpChoices: 64,
+  /** More values than this do not share one variable in GLSL. */
+  sharedValues: 64,
+  /** Scalars that only deeper operands would show to be a vector stay scalars in GLSL. */
+  vectorDepth: 5,
   /** A shuffle from a lane that a vote chose stays a shuffle, where a broadcast would do. */
   votedLaneDepth: 6,
   /** Accesses are ordered that might be shown apart, where an address is a longer computation. */

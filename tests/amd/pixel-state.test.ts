@@ -80,7 +80,7 @@ describe("the depth export", () => {
     ["not in the format", WIDE, 2, 3, undefined],
   ])("a stencil value that is %s", (_, source, dbShaderControl, depthExportFormat, value) => {
     const text = decompile(codeOf(source), { state: { ...STATE, dbShaderControl, depthExportFormat } });
-    expect(/FragStencilRefEXT = (\d+)/.exec(text)?.[1]).toBe(value);
+    expect(/gl_FragStencilRefARB = (\d+)/.exec(text)?.[1]).toBe(value);
   });
 
   test.each([

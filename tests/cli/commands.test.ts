@@ -40,12 +40,14 @@ test("compile writes valid SPIR-V, its reflection and its statistics, from files
   expect(piped.bytes).toEqual(read("out/a.spv"));
 });
 
-test("the other forms of output: WGSL, debug information and C-like code", () => {
+test("the other forms of output: WGSL, debug information and GLSL", () => {
   const { wavelift, read, json } = workspace();
   wavelift("compile collatz.txt -o a.wgsl --reflect r.json");
   expect(read("a.wgsl").toString()).toContain("@compute");
   expect(json("r.json").wgsl.bindings).not.toEqual([]);
   expect(wavelift("compile collatz.txt -o - --debug-info").stdout).toContain("s_and_saveexec_b64");
+  wavelift("compile collatz.txt -o a.glsl");
+  expect(read("a.glsl").toString()).toBe(wavelift("decompile collatz.txt").stdout);
   expect(wavelift("decompile collatz.txt --offsets").stdout).toMatch(/\* 3.*\/\/ .*0034/);
 });
 

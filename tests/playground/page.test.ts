@@ -123,7 +123,7 @@ describe("the playground", () => {
   test("lights a line's counterparts in every pane", async () => {
     await choose("Example", "Collatz steps (RDNA2 compute)");
     await page.locator("#listing .cm-line", { hasText: "buffer_store_dword" }).hover();
-    expect((await lit("decompiled")).join()).toMatch(/buffer0\.data\[.*\] = /);
+    expect((await lit("decompiled")).join()).toMatch(/buffer0\[.*\] = /);
     await show("SPIR-V", "IR", "Graph");
     expect((await lit("spirv")).join()).toContain("OpStore");
     expect(await lit("graph")).not.toEqual([]);
@@ -202,13 +202,13 @@ describe("the playground", () => {
     await page.getByLabel("workgroupSize").fill("[16, 2, 1]");
     await page.keyboard.press("Enter");
     await settled(page);
-    expect(await textOf("#decompiled")).toContain("LocalSize 16 2 1");
+    expect(await textOf("#decompiled")).toContain("local_size_x = 16, local_size_y = 2");
 
     await page.getByRole("button", { name: "Share link" }).click();
     await page.waitForURL(/#v1=/);
     await page.reload();
     await settled(page);
-    expect(await textOf("#decompiled")).toContain("LocalSize 16 2 1");
+    expect(await textOf("#decompiled")).toContain("local_size_x = 16, local_size_y = 2");
     await page.goto(page.url().slice(0, -9));
     expect(await page.getByRole("alert").filter({ hasText: /./ }).textContent()).toContain("This link is damaged");
   });

@@ -29,7 +29,7 @@ import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
 import { builds, type Host, interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
 import type { Environment, Row, Suite } from "./harness/suite.js";
-import { type Compilers, type Corpus, everyNth, matrix, row, together } from "./matrix.js";
+import { type Compilers, type Corpus, everyNth, matrix, row, type Target, together } from "./matrix.js";
 import { amdOpcodes, maxwellFamilies } from "./run/instructions.js";
 import { HOST_ROUNDING } from "./run/recompiled.js";
 import { DETERMINISM } from "./suites/determinism.js";
@@ -42,7 +42,7 @@ import { PIGLIT_ON_NOUVEAU } from "./suites/maxwell-piglit.js";
 import { GCN_OPCODES, RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
 import { RDNA2_SYNTAX } from "./suites/rdna2-syntax.js";
 import { SHADER_CALLS } from "./suites/shader-calls.js";
-import { acceptedWgsl, becomesMsl, ifInputIsValid, perThread, validSpirv } from "./targets/compiled.js";
+import { acceptedGlsl, acceptedWgsl, becomesMsl, ifInputIsValid, perThread, validSpirv } from "./targets/compiled.js";
 import {
   onDawn,
   onDawnBySeed,
@@ -50,6 +50,7 @@ import {
   onLavapipe,
   onlyFor,
   onlyUpTo,
+  throughGlsl,
   underEachStructurizer,
   withinWebGpu,
 } from "./targets/executed.js";
@@ -65,6 +66,7 @@ const GCN_ACO = { ACO: GCN_BUILDS.ACO! };
 const GCN_FLAT = { clang: GCN_CLANG.clang! };
 
 const DRAWN = onLavapipe("lavapipe", HOST_ROUNDING);
+const GLSL_DRAWN = throughGlsl(undefined, HOST_ROUNDING);
 const FUSED = onLavapipe("fused in software");
 
 /** lavapipe's subgroup is as wide as its vectors, which it fixes once in a process. At four lanes it compiles fastest. */
@@ -80,14 +82,43 @@ function oneOf<Each>(compilers: Record<string, Each>, choice: number): Record<st
 /** Bit 0 chooses the wave size, and bit 1 the chip. */
 const acoBy = (bits: number) => radv({ waveSize: bits & 1 ? 32 : 64, family: bits & 2 ? "navi10" : "navi21" });
 
+const radvBy = (choice: number) => Object.values(oneOf(RADV_BUILDS, choice))[0]!;
+
+/** Each part has a stride. `STRIDE=1` runs them whole. */
+function sampled(goal: number, parts: Record<string, readonly [stride: number, suite: Suite]>): Row {
+  const strided = Object.entries(parts).map(([part, [stride, suite]]) => [
+    part,
+    everyNth(Number(process.env.STRIDE ?? stride), suite),
+  ]);
+  return together(goal, Object.fromEntries(strided));
+}
+
 function wavesOn(hosts: () => Host[], environment?: Environment): Suite {
   return matrix({ corpus: WAVE_PROGRAMS, compilers: { "ACO and NAK": {} }, targets: [onHosts(hosts)], environment });
 }
 
 const wavesOnLavapipe = (lanes: number): Suite => wavesOn(() => [lavapipeHost()], lavapipeLanes(lanes));
 
-function accepted<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
-  return matrix({ corpus, compilers, targets: [ifInputIsValid(withinWebGpu(acceptedWgsl))], mayRefuse: true });
+/** The corpora whose output in a language is only compiled. */
+function acceptedBy(target: Target): Record<string, Suite> {
+  const accepted = <Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite =>
+    matrix({ corpus, compilers, targets: [ifInputIsValid(target)], mayRefuse: true });
+  return {
+    "gl-transitions": accepted(unrun.sceneShaders("gl-transitions/"), FRONT_ENDS),
+    glmark2: accepted(unrun.sceneShaders("glmark2/"), FRONT_ENDS),
+    "piglit's graphics": accepted(unrun.PIGLIT_GRAPHICS, (name) => ({
+      glslang: GLSLANG,
+      RADV: radvBy(hashOf(name)),
+    })),
+    "piglit's compute": accepted(unrun.PIGLIT_COMPUTE, { glslang: GLSLANG, ACO: radv() }),
+    // nouveau's code is not cached, and each test starts an OpenGL driver.
+    "piglit on nouveau": accepted(everyNth(6, unrun.NOUVEAU_SHADERS), { nouveau: {} }),
+    "piglit's OpenCL": accepted(unrun.PIGLIT_KERNELS, CLANG),
+    darktable: accepted(unrun.DARKTABLE_KERNELS, CLANG),
+    "NVIDIA's display driver": accepted(unrun.DISPLAY_SHADERS, { NVIDIA: {} }),
+    "wave programs": accepted(WAVE_PROGRAMS, { "ACO and NAK": {} }),
+    "lowered shader calls": accepted(unrun.LOWERED_CALLS, { "SPIR-V": {} }),
+  };
 }
 
 function inKit<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
@@ -364,20 +395,77 @@ export const ROWS: Record<string, Row> = {
     goal: 0.95,
     suite: matrix({ corpus: everyNth(2, openClTests("first")), compilers: CLANG, targets: [withinWebGpu(onDawn())] }),
   },
-  "wgsl-accepted": together(0.99, {
-    "gl-transitions": accepted(unrun.sceneShaders("gl-transitions/"), FRONT_ENDS),
-    glmark2: accepted(unrun.sceneShaders("glmark2/"), FRONT_ENDS),
-    "piglit's graphics": accepted(unrun.PIGLIT_GRAPHICS, (name) => ({
-      glslang: GLSLANG,
-      RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!,
-    })),
-    "piglit's compute": accepted(unrun.PIGLIT_COMPUTE, { glslang: GLSLANG, ACO: radv() }),
-    // nouveau's code is not cached, and each test starts an OpenGL driver.
-    "piglit on nouveau": accepted(everyNth(6, unrun.NOUVEAU_SHADERS), { nouveau: {} }),
-    "piglit's OpenCL": accepted(unrun.PIGLIT_KERNELS, CLANG),
-    darktable: accepted(unrun.DARKTABLE_KERNELS, CLANG),
-    "NVIDIA's display driver": accepted(unrun.DISPLAY_SHADERS, { NVIDIA: {} }),
-    "wave programs": accepted(WAVE_PROGRAMS, { "ACO and NAK": {} }),
-    "lowered shader calls": accepted(unrun.LOWERED_CALLS, { "SPIR-V": {} }),
+  "wgsl-accepted": together(0.99, acceptedBy(withinWebGpu(acceptedWgsl))),
+
+  "glsl-runs": sampled(0.97, {
+    graphs: [4, matrix({ corpus: programs.GRAPH_PROGRAMS, compilers: { "SPIR-V": {} }, targets: [throughGlsl()] })],
+    programs: [
+      7,
+      matrix({
+        corpus: programs.mixedPrograms(96),
+        compilers: (seed) => ({ ...FRONT_ENDS, ACO: acoBy(Number(seed) >> 3) }),
+        targets: [throughGlsl()],
+      }),
+    ],
+    dense: [
+      151,
+      matrix({
+        corpus: programs.DENSE_PROGRAMS,
+        compilers: (seed) => ({ ACO: acoBy(Number(seed)), NAK }),
+        targets: [throughGlsl()],
+        mayRefuse: true,
+      }),
+    ],
+    pictures: [
+      3,
+      matrix({
+        corpus: scenes(),
+        compilers: (name) => ({ ...(hashOf(name) % 4 === 0 && { glslang: GLSLANG }), RADV: radvBy(hashOf(name)), NAK }),
+        targets: [GLSL_DRAWN],
+      }),
+    ],
+    draws: [
+      13,
+      matrix({
+        corpus: RANDOM_SCENES,
+        compilers: (seed) => ({ RADV: radvBy(Number(seed)), NAK }),
+        targets: [GLSL_DRAWN],
+      }),
+    ],
+    "piglit's graphics": [
+      17,
+      matrix({
+        corpus: PIGLIT_FIRST_DRAWS,
+        compilers: (name) => ({ glslang: GLSLANG, ...oneOf({ ACO: radv(), NAK }, hashOf(name)) }),
+        targets: [ifInputIsValid(GLSL_DRAWN)],
+        mayRefuse: true,
+      }),
+    ],
+    OpenCL: [
+      11,
+      matrix({
+        corpus: openClTests("first"),
+        compilers: CLANG,
+        targets: [throughGlsl()],
+        environment: lavapipeLanes(4),
+      }),
+    ],
+    ggml: [
+      19,
+      matrix({
+        corpus: GGML_LAUNCHES,
+        compilers: MESA,
+        targets: [onlyUpTo(3000, throughGlsl())],
+        mayRefuse: true,
+        environment: lavapipeLanes(8),
+      }),
+    ],
+  }),
+  "glsl-accepted": sampled(1, {
+    ...Object.fromEntries(
+      Object.entries(acceptedBy(acceptedGlsl)).map(([part, suite]) => [part, [19, suite] as const]),
+    ),
+    ggml: [97, matrix({ corpus: GGML_SHADERS, compilers: FRONT_ENDS, targets: [acceptedGlsl], mayRefuse: true })],
+    ROCr: [3, matrix({ corpus: unrun.ROCR_KERNELS, compilers: { AMD: {} }, targets: [acceptedGlsl] })],
   }),
 };

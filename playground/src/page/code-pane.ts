@@ -12,11 +12,14 @@ const TOKENS: readonly (readonly [RegExp, string | null])[] = [
   [/^\/\/.*/, "comment"],
   [/^"(\\.|[^"\\])*"/, "string"],
   [
-    /^(if|else|while|loop|continuing|switch|case|default|break|continue|return|discard|goto|fn|func|let|var|const|struct)\b/,
+    /^(if|else|while|loop|continuing|switch|case|default|break|continue|return|discard|for|do|layout|precise|fn|func|let|var|const|struct)\b/,
     "keyword",
   ],
   [/^(Op[A-Z]\w*|([sv]|ds|buffer|image|global|flat)_[a-z]\w*(?=\s|$)|exp(?= )|[A-Z]{3,}\d*I?\b|@\w+)/, "keyword"],
-  [/^([uif]\d\d(x\d)?|bool|(u?int|u?long|float|half|double)\d?|vec\d\w?|mat\dx\d\w?|void|array)\b/, "typeName"],
+  [
+    /^([uif]\d\d(x\d)?|bool|(u?int|u?long|float|half|double)\d?|[biud]?vec\d\w?|mat\d(x\d)?\w?|void|array)\b/,
+    "typeName",
+  ],
   [/^\d[\w.]*/, "number"],
   [/^[%\w]+/, null],
 ];

@@ -41,7 +41,7 @@ function giveOwnFunction(module: Module, entry: EntryPoint): void {
   entry.func = b.fn;
 }
 
-function normalize(inst: Inst, b: Builder): Inst | null | undefined {
+export function normalize(inst: Inst, b: Builder): Inst | null | undefined {
   const [first, second] = inst.args;
   if (inst.op === op.copy) return first;
   if (inst.op === op.inBoundsAccessChain) return b.emit(op.accessChain, inst.type, inst.args);

@@ -1,4 +1,4 @@
-/** Expressions as text, with the parentheses that both C and WGSL need, and those that a reader does. */
+/** Expressions as text, with the parentheses that both GLSL and WGSL need, and those that a reader does. */
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 
@@ -8,6 +8,8 @@ export interface Expression {
   readonly operator?: string;
   /** A plainer way to say the opposite than `!(…)`. */
   readonly opposite?: Expression;
+  /** On either side of an infix operator. */
+  readonly operands?: readonly [Expression, Expression];
 }
 
 /** Turns rows of a spelling and the operations that have it into a table by operation. */
@@ -84,7 +86,7 @@ export function call(name: string, args: readonly Expression[]): Expression {
   return { text: `${name}(${texts.join(", ")})` };
 }
 
-function bindsTighter(inner: string | undefined, outer: string, isLeft: boolean): boolean {
+export function bindsTighter(inner: string | undefined, outer: string, isLeft: boolean): boolean {
   if (inner === undefined || inner === "prefix") return true;
   if (PRODUCTS.has(outer)) return isLeft && PRODUCTS.has(inner);
   if (SUMS.has(outer)) return PRODUCTS.has(inner) || (isLeft && SUMS.has(inner));
@@ -97,7 +99,11 @@ function bindsTighter(inner: string | undefined, outer: string, isLeft: boolean)
 export function infix(left: Expression, operator: string, right: Expression, isTotal = false): Expression {
   const leftText = bindsTighter(left.operator, operator, true) ? left.text : enclosed(left);
   const rightText = bindsTighter(right.operator, operator, false) ? right.text : enclosed(right);
-  const spell = (between: string): Expression => ({ text: `${leftText} ${between} ${rightText}`, operator: between });
+  const spell = (between: string): Expression => ({
+    text: `${leftText} ${between} ${rightText}`,
+    operator: between,
+    operands: [left, right],
+  });
   const opposite = isTotal ? OPPOSITES[operator] : undefined;
   return opposite === undefined ? spell(operator) : { ...spell(operator), opposite: spell(opposite) };
 }

@@ -11,10 +11,25 @@ import type { PointerType } from "../../ir/types.js";
 import { StorageClass } from "../../spirv-binary/enums.js";
 import { childrenOf, type Move, type Statement } from "./statements.js";
 
-/** The most operations in an expression that is folded into another. It keeps lines short. */
-const MAX_OPERATIONS = 6;
+export interface FoldingStyle {
+  /** The most operations in an expression that is folded into another. It keeps lines short. */
+  maxOperations: number;
+  /** How many operations an instruction counts for. */
+  weight(inst: Inst): number;
+  /** Whether an instruction's operands may be of any size, as the value of an assignment may. */
+  takesAnySize(inst: Inst): boolean;
+  /** Whether it only names a part of something, or something that never changes. */
+  isPlace(inst: Inst): boolean;
+  mayMove(inst: Inst): boolean;
+}
 
-const STAYS_IN_PLACE = Effect.Writes | Effect.Convergent | Effect.Pinned;
+export const PLAIN_FOLDING: FoldingStyle = {
+  maxOperations: 6,
+  weight: () => 1,
+  takesAnySize: () => false,
+  isPlace: isPlaceName,
+  mayMove: (inst) => mayMove(inst) && (inst.op.effects & Effect.Convergent) === 0,
+};
 
 export class Folding {
   private readonly useCounts: Uint32Array;
@@ -28,7 +43,11 @@ export class Folding {
   /** For an operand, one more than the index in its block of the statement in which its user is evaluated. */
   private readonly neededAt: Uint32Array;
 
-  constructor(fn: Func, body: readonly Statement[]) {
+  constructor(
+    fn: Func,
+    body: readonly Statement[],
+    private readonly style: FoldingStyle,
+  ) {
     this.useCounts = new Uint32Array(fn.idBound);
     this.escapes = new Uint8Array(fn.idBound);
     this.folded = new Uint8Array(fn.idBound);
@@ -62,6 +81,7 @@ export class Folding {
     };
     const useArgs = (user: Inst): void => {
       for (const arg of user.args) use(arg, user.block!);
+      if (this.style.takesAnySize(user)) this.assigned.add(user.args.at(-1)!);
     };
     const assign = ({ value }: Move, from: Block): void => {
       use(value, lastWithCode(from));
@@ -82,15 +102,15 @@ export class Folding {
   }
 
   private chooseCandidates({ insts }: Block): void {
-    const { folded, sizes } = this;
+    const { folded, sizes, style } = this;
     for (const inst of insts) {
-      const isPlace = isPlaceName(inst);
+      const isPlace = style.isPlace(inst);
       if (isPlace && !this.hasOneNearUse(inst)) this.nameOperands(inst);
-      let size = isPlace ? 0 : 1;
+      let size = isPlace ? 0 : style.weight(inst);
       for (const arg of inst.args) if (folded[arg.id] === 1) size += sizes[arg.id]!;
       sizes[inst.id] = size;
-      const fits = size <= MAX_OPERATIONS || this.assigned.has(inst);
-      if (isPlace || (this.hasOneNearUse(inst) && fits && mayMove(inst))) folded[inst.id] = 1;
+      const fits = size <= style.maxOperations || this.assigned.has(inst);
+      if (isPlace || (this.hasOneNearUse(inst) && fits && style.mayMove(inst))) folded[inst.id] = 1;
     }
   }
 
@@ -99,7 +119,7 @@ export class Folding {
     const places = [place];
     for (const { args } of places) {
       for (const arg of args) {
-        if (!isPlaceName(arg)) this.folded[arg.id] = 0;
+        if (!this.style.isPlace(arg)) this.folded[arg.id] = 0;
         else if (this.hasOneNearUse(arg)) places.push(arg);
       }
     }
@@ -112,7 +132,8 @@ export class Folding {
     for (let index = end - 1; index >= 0; index--) {
       const inst = insts[index]!;
       const needed = neededAt[inst.id] === 0 ? end : neededAt[inst.id]! - 1;
-      if ((inst.op.effects & Effect.Reads) !== 0 && needed > nextWrite && !isPlaceName(inst)) folded[inst.id] = 0;
+      const seesWrites = (inst.op.effects & (Effect.Reads | Effect.Convergent)) !== 0;
+      if (seesWrites && needed > nextWrite && !this.style.isPlace(inst)) folded[inst.id] = 0;
       for (const arg of inst.args) neededAt[arg.id] = 1 + (folded[inst.id] === 1 ? needed : index);
       if ((inst.op.effects & Effect.Writes) !== 0) nextWrite = index;
     }
@@ -129,7 +150,6 @@ function lastWithCode(start: Block): Block {
   return block;
 }
 
-/** Whether it only names a part of something, or something that never changes. */
 function isPlaceName(inst: Inst): boolean {
   if (inst.op === op.accessChain || inst.op === op.inBoundsAccessChain || inst.op === op.extract) return true;
   if (inst.op !== op.load || inst.args[0]!.op !== op.global) return false;
@@ -138,7 +158,7 @@ function isPlaceName(inst: Inst): boolean {
 }
 
 /** A copy is how a pass asks for a name. */
-function mayMove(inst: Inst): boolean {
+export function mayMove(inst: Inst): boolean {
   if (inst.op === op.local || inst.op === op.copy || inst.decorated?.name) return false;
-  return (inst.op.effects & STAYS_IN_PLACE) === 0;
+  return (inst.op.effects & (Effect.Writes | Effect.Pinned)) === 0;
 }

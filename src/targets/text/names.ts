@@ -1,29 +1,28 @@
 /** Makes identifiers of the names that came with a shader, whatever characters those hold. */
+import { getOrMake } from "../../support/maps.js";
 
 const MAX_LENGTH = 48;
 
-export class Names {
+export interface Identifiers {
+  /** The identifier of a thing. The first call chooses it, from the name if there is one, and else from `stem`. */
+  of(thing: object, name: string | null | undefined, stem: string): string;
+  /** `stem` with the next free number. */
+  fresh(stem: string): string;
+}
+
+/** Every name ends in a number, after an underscore where it is the shader's own, as no word of WGSL does. */
+export class Names implements Identifiers {
   private readonly given = new Map<object, string>();
   private readonly taken = new Set<string>();
   private readonly counters = new Map<string, number>();
 
-  /** With `numberAll`, every name ends in an underscore and a number, as no word of WGSL does. */
-  constructor(private readonly numberAll: boolean) {}
-
-  /** The identifier of a thing. The first call chooses it, from the name if there is one, and else from `stem`. */
   of(thing: object, name: string | null | undefined, stem: string): string {
-    let identifier = this.given.get(thing);
-    if (identifier === undefined) {
+    return getOrMake(this.given, thing, () => {
       const cleaned = name ? identifierFrom(name) : "";
-      const isFree = cleaned !== "" && !this.numberAll && !this.taken.has(cleaned);
-      identifier = isFree ? cleaned : this.fresh(cleaned === "" ? stem : `${cleaned}_`);
-      this.taken.add(identifier);
-      this.given.set(thing, identifier);
-    }
-    return identifier;
+      return this.fresh(cleaned === "" ? stem : `${cleaned}_`);
+    });
   }
 
-  /** `stem` with the next free number. */
   fresh(stem: string): string {
     let number = this.counters.get(stem) ?? 0;
     while (this.taken.has(stem + number)) number++;

@@ -14,8 +14,8 @@ import {
   prefix,
   swizzled,
 } from "./expression.js";
-import { Folding } from "./folding.js";
-import type { Names } from "./names.js";
+import { Folding, type FoldingStyle, PLAIN_FOLDING } from "./folding.js";
+import type { Identifiers } from "./names.js";
 import { Scopes } from "./scopes.js";
 import {
   type IfStatement,
@@ -41,17 +41,23 @@ export abstract class BodyPrinter {
   protected lines: Line[] = [];
   protected readonly body: readonly Statement[];
   protected readonly folding: Folding;
-  private readonly scopes: Scopes;
-  private indentation = "";
+  protected readonly scopes: Scopes;
+  /** The phi whose variable holds a value, or else the value itself. */
+  protected readonly variableOf: (value: Inst) => Inst;
+  protected indentation = "";
   private offsets: number[] = [];
 
   constructor(
     protected readonly fn: Func,
-    protected readonly names: Names,
+    protected readonly names: Identifiers,
+    style: FoldingStyle = PLAIN_FOLDING,
+    shareVariables: (fn: Func, folding: Folding) => ReadonlyMap<Inst, Inst> = () => new Map(),
   ) {
     this.body = statementsOf(fn);
-    this.folding = new Folding(fn, this.body);
-    this.scopes = new Scopes(fn, this.body, this.folding);
+    this.folding = new Folding(fn, this.body, style);
+    const shared = shareVariables(fn, this.folding);
+    this.variableOf = (value) => shared.get(value) ?? value;
+    this.scopes = new Scopes(fn, this.body, this.folding, this.variableOf);
   }
 
   protected abstract leaf(value: Inst): Expression;
@@ -100,7 +106,7 @@ export abstract class BodyPrinter {
     }
   }
 
-  private part(whole: Expression, type: Type, indexes: readonly (number | Expression)[]): Expression {
+  protected part(whole: Expression, type: Type, indexes: readonly (number | Expression)[]): Expression {
     let inner: Type | undefined = type;
     return indexes.reduce<Expression>((base, index) => {
       const outer = inner;
@@ -168,12 +174,24 @@ export abstract class BodyPrinter {
   }
 
   protected nameOf(value: Inst): string {
-    return this.names.of(value, value.decorated?.name, "t");
+    const variable = this.variableOf(value);
+    return this.names.of(variable, variable.decorated?.name, "t");
   }
 
-  protected move(phi: Inst, value: Expression, declares: boolean): void {
-    const name = this.nameOf(phi);
-    this.line(declares ? `${this.declaration(name, phi.type, value, true)};` : `${name} = ${value.text};`);
+  /** Gives a variable a value, or declares it with none. */
+  protected assign(variable: Inst, value: Expression | undefined, declares: boolean): void {
+    const name = this.nameOf(variable);
+    const isVariable = this.scopes.isVariable(variable);
+    this.line(declares ? `${this.declaration(name, variable.type, value, isVariable)};` : `${name} = ${value!.text};`);
+  }
+
+  protected movedValue({ value }: Move): Expression {
+    return this.operand(value);
+  }
+
+  /** A move that changes nothing. */
+  protected isIdle({ phi, value }: Move): boolean {
+    return this.variableOf(phi) === this.variableOf(value);
   }
 
   private spell(inst: Inst): Expression {
@@ -183,13 +201,16 @@ export abstract class BodyPrinter {
   }
 
   private statement(statement: Statement): void {
-    const declared = this.scopes.declaredBefore(statement);
-    if (statement.kind === "moves") {
-      this.moves(statement.moves, new Set(declared));
-      return;
+    const undeclared = new Set(this.scopes.declaredBefore(statement));
+    const moves = statement.kind === "moves" ? statement.moves.filter((move) => !this.isIdle(move)) : [];
+    if (undeclared.size > 0) {
+      const values = statement.kind === "code" ? statement.block.insts : moves.map(({ phi }) => phi);
+      const assigned = new Set(values.map(this.variableOf));
+      for (const variable of undeclared)
+        if (!assigned.has(variable) && undeclared.delete(variable)) this.assign(variable, undefined, true);
     }
-    for (const value of declared) this.line(`${this.declaration(this.nameOf(value), value.type, undefined, true)};`);
-    if (statement.kind === "code") for (const inst of statement.block.insts) this.instruction(inst);
+    if (statement.kind === "moves") this.moves(moves, undeclared);
+    else if (statement.kind === "code") for (const inst of statement.block.insts) this.instruction(inst, undeclared);
     else if (statement.kind === "if") this.selection(statement);
     else if (statement.kind === "switch") this.switch(statement);
     else if (statement.kind === "loop") this.loop(statement);
@@ -198,7 +219,7 @@ export abstract class BodyPrinter {
     else this.exit(statement.terminator);
   }
 
-  private instruction(inst: Inst): void {
+  private instruction(inst: Inst, undeclared: Set<Inst>): void {
     if (this.folding.isFolded(inst) || inst.op === op.debug) return;
     if (inst.op === op.local && inst.type.kind === "pointer") {
       const value = inst.args[0] && this.operand(inst.args[0]);
@@ -208,17 +229,16 @@ export abstract class BodyPrinter {
     const value = this.spell(inst);
     if (inst.type === VOID) this.line(`${value.text};`);
     else if (!this.folding.isUsed(inst)) this.line(this.discarded(value));
-    else if (this.scopes.isVariable(inst)) this.line(`${this.nameOf(inst)} = ${value.text};`);
-    else this.line(`${this.declaration(this.nameOf(inst), inst.type, value, false)};`);
+    else this.assign(inst, value, !this.scopes.isVariable(inst) || undeclared.delete(this.variableOf(inst)));
   }
 
   /** Assigns each variable once nothing still reads its old value. A cycle goes through a temporary. */
   private moves(moves: readonly Move[], declared: ReadonlySet<Inst>): void {
-    const pending = new Map(moves.map((move) => [move.phi, { move, readers: 0 }]));
+    const pending = new Map(moves.map((move) => [this.variableOf(move.phi), { move, readers: 0 }]));
     const ready = new Set<Move>();
     const countReads = ({ phi, value }: Move, change: number): void =>
       this.folding.forEachName(value, (named) => {
-        const other = named === phi ? undefined : pending.get(named);
+        const other = this.variableOf(named) === this.variableOf(phi) ? undefined : pending.get(this.variableOf(named));
         if (other === undefined) return;
         other.readers += change;
         if (other.readers === 0) ready.add(other.move);
@@ -230,20 +250,21 @@ export abstract class BodyPrinter {
     while (pending.size > 0) {
       for (const move of ready) {
         ready.delete(move);
-        pending.delete(move.phi);
-        this.move(move.phi, saved.get(move) ?? this.operand(move.value), declared.has(move.phi));
+        const variable = this.variableOf(move.phi);
+        pending.delete(variable);
+        this.assign(variable, saved.get(move) ?? this.movedValue(move), declared.has(variable));
         if (!saved.has(move)) countReads(move, -1);
       }
       const stuck = [...pending.values()].find(({ move }) => !saved.has(move))?.move;
       if (stuck === undefined) continue;
       const name = this.names.fresh("next");
-      this.line(`${this.declaration(name, stuck.phi.type, this.operand(stuck.value), false)};`);
+      this.line(`${this.declaration(name, stuck.phi.type, this.movedValue(stuck), false)};`);
       saved.set(stuck, atom(name));
       countReads(stuck, -1);
     }
   }
 
-  private selection({ test, whenTrue, whenFalse }: IfStatement): void {
+  protected selection({ test, whenTrue, whenFalse }: IfStatement): void {
     const condition = this.condition(test).text;
     if (whenTrue.length === 1 && whenTrue[0]!.kind === "break" && whenFalse.length === 0) {
       this.line(`if (${condition}) { break; }`);

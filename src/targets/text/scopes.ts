@@ -26,6 +26,7 @@ export class Scopes {
     fn: Func,
     body: readonly Statement[],
     private readonly folding: Folding,
+    private readonly variableOf: (value: Inst) => Inst,
   ) {
     this.homes = new Array(fn.idBound).fill(undefined);
     this.walk(body, null);
@@ -34,7 +35,7 @@ export class Scopes {
 
   /** Whether a value is declared apart from its definition, which is then an assignment. */
   isVariable(value: Inst): boolean {
-    return this.variables.has(value);
+    return this.variables.has(this.variableOf(value));
   }
 
   declaredBefore(statement: Statement): readonly Inst[] {
@@ -81,7 +82,8 @@ export class Scopes {
     this.folding.forEachName(operand, (named) => this.mention(named, place));
   }
 
-  private mention(value: Inst, place: Place): void {
+  private mention(named: Inst, place: Place): void {
+    const value = this.variableOf(named);
     let home = this.homes[value.id] ?? place;
     if (value.op === op.phi || !home.list.isOpen) this.variables.add(value);
     while (!home.list.isOpen) home = home.list.owner!;

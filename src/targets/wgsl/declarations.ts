@@ -42,7 +42,7 @@ const PACKED_FORMATS: Readonly<Record<number, string>> = {
 };
 
 export class Declarations {
-  readonly names = new Names(true);
+  readonly names = new Names();
   readonly structs: string[] = [];
   readonly variables: string[] = [];
   /** The resources that have been declared. */

@@ -3,6 +3,7 @@
 import type { CompileResult } from "../../../src/api/options.js";
 import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { Device } from "../../../src/runtime/device.js";
+import type { JobCompiler } from "../../../src/runtime/job/compile-stages.js";
 import { type JobOptions, prepareJob } from "../../../src/runtime/job/run.js";
 import type { GuestDispatch } from "../../corpus/aco/bind.js";
 import type { Picture } from "../../corpus/scenes/scene.js";
@@ -21,11 +22,21 @@ export const HOST_ROUNDING: JobOptions = {
   host: { profile: { features: { fusedFma: true, flushesDenormals: true } } },
 };
 
-export function recompiledJob(device: Device, job: Job, options: JobOptions = {}): Recompiled<Contents> {
-  const { shaders, creationMs, run, read, destroy } = prepareJob(job, device, {
-    timeLimitMs: TIME_LIMIT_MS,
-    ...options,
-  });
+export function recompiledJob(
+  device: Device,
+  job: Job,
+  options: JobOptions = {},
+  compile?: JobCompiler,
+): Recompiled<Contents> {
+  const { shaders, creationMs, run, read, destroy } = prepareJob(
+    job,
+    device,
+    {
+      timeLimitMs: TIME_LIMIT_MS,
+      ...options,
+    },
+    compile,
+  );
   const contents = (): Contents => {
     const all = read();
     return (data) => all.get(data)!;

@@ -1,7 +1,7 @@
 /** The targets that compile a build, and have the output judged without running it. */
 import { profileOf } from "../../../playground/src/webgpu/device.js";
 import { loadShader } from "../../../src/driver/load.js";
-import { compile, compileToWgsl } from "../../../src/index.js";
+import { compile, compileToWgsl, decompile } from "../../../src/index.js";
 import type { JobShader } from "../../../src/jobs/job.js";
 import { WaveliftError } from "../../../src/support/errors.js";
 import { spirvFault } from "../../corpus/spirv-tools.js";
@@ -9,6 +9,7 @@ import { check, checkAsync, excluded, Mismatch } from "../harness/suite.js";
 import type { Target } from "../matrix.js";
 import { requireMsl, requireValid } from "../run/compare.js";
 import { dawn, requireAcceptedWgsl } from "../run/dawn.js";
+import { spirvOfGlsl } from "../run/glsl.js";
 
 export const validSpirv: Target = ({ name, job }, trial) => [
   check(name, `${trial.label}, valid`, () => {
@@ -49,6 +50,13 @@ function isInvalidSpirv({ code, state }: JobShader): boolean {
 export const acceptedWgsl: Target = async ({ name, job }, { compiler }) => [
   await checkAsync(name, compiler, async () => {
     for (const stage of job.shaders) await requireAcceptedWgsl(await wgslOf(stage));
+  }),
+];
+
+/** glslang takes each stage, and makes valid SPIR-V of it. */
+export const acceptedGlsl: Target = ({ name, job }, { compiler }) => [
+  check(name, compiler, () => {
+    for (const { code, state, entry } of job.shaders) requireValid(spirvOfGlsl(decompile(code, { state, entry })));
   }),
 ];
 

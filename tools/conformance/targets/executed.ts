@@ -7,6 +7,7 @@ import { checkAsync, excluded } from "../harness/suite.js";
 import type { Runner, Target, Trial } from "../matrix.js";
 import { runOnDawn } from "../run/dawn.js";
 import { interpreter, lavapipe } from "../run/devices.js";
+import { compileThroughGlsl } from "../run/glsl.js";
 import { runOnce } from "../run/launch.js";
 import { recompiledJob } from "../run/recompiled.js";
 import { STRUCTURIZERS } from "../run/structurizers.js";
@@ -33,6 +34,10 @@ export const onLavapipe = (name = "lavapipe", options?: JobOptions): Target => s
 
 export const onInterpreter = (name = "interpreter", options?: JobOptions): Target =>
   spirvOn(name, interpreter, options);
+
+export function throughGlsl(name = "GLSL on lavapipe", options?: JobOptions): Target {
+  return executing(name, (job) => runOnce(recompiledJob(lavapipe(), job, options, compileThroughGlsl)));
+}
 
 export function onDawn(name = "WGSL on Dawn", options?: JobOptions): Target {
   return executing(name, (job) => runOnDawn(job, options));

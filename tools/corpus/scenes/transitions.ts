@@ -21,7 +21,7 @@ void main() {
 }`;
 
 /** The package's contract: it calls two getters and reads two uniforms, and we call `transition`. */
-function fragmentSource(glsl: string): string {
+export function fragmentSource(glsl: string): string {
   return `
 varying vec2 placeOnScreen;
 uniform sampler2D firstPicture, secondPicture;

@@ -1,6 +1,7 @@
 /** Turns denormals into zeros of their sign with integer operations, which no host takes a liberty with. */
 import type { Builder } from "./builder.js";
 import { FLOAT_FIELDS } from "./float-modes.js";
+import { hasBits } from "./identities/rule.js";
 import type { Inst } from "./inst.js";
 import { op } from "./ops/index.js";
 import { intType, scalarOf } from "./types.js";
@@ -16,6 +17,15 @@ export function flushed(b: Builder, value: Inst): Inst {
   const { exponent, sign } = FLOAT_FIELDS[bits]!;
   const word = b.bitcast(intType(bits), value);
   return b.bitcast(value.type, keptBits(b, word, exponent, word, b.op(op.bitAnd, word, b.int(word.type, sign))));
+}
+
+/** The word that a value is, flushed as a float. */
+export function unflushed({ op: opcode, args }: Inst): Inst | undefined {
+  const [test, word, sign] = args as [Inst, Inst, Inst];
+  const isPart = (part: Inst, bits: bigint): boolean =>
+    part.op === op.bitAnd && part.args[0] === word && hasBits(part.args[1]!, Number(bits));
+  if (opcode !== op.select || test.op !== op.ine || !hasBits(test.args[1]!, 0)) return undefined;
+  return isPart(test.args[0]!, FLOAT_FIELDS[32]!.exponent) && isPart(sign, FLOAT_FIELDS[32]!.sign) ? word : undefined;
 }
 
 /** Both halves of a word. */

@@ -102,7 +102,7 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
   if (!ACCESS_OPS.has(inst.op)) return undefined;
   const { space, kind } = ACCESSES[inst.op.index]!;
   const dataStart = space === "buffer" ? 5 : 2;
-  const { bytes, coherent, streaming, atomic, format, indexed, halves, slot, registerBytes } = op.bufferLoad.of(inst);
+  const { bytes, coherent, streaming, atomic, format, indexed, halves, slot, array } = op.bufferLoad.of(inst);
   return {
     bytes,
     coherent,
@@ -112,7 +112,7 @@ export function guestAccessOf(inst: Inst): GuestAccess | undefined {
     indexed,
     halves,
     slot,
-    registerBytes,
+    array,
     kind,
     space,
     predicate: inst.args[0]!,

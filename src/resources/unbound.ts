@@ -7,21 +7,31 @@
 
 import { Dominators } from "../analysis/dominators.js";
 import { holds, isBuffer } from "../host/draw/known.js";
+import type { Func } from "../ir/func.js";
 import { DESCRIPTOR_USERS, isImageAccess } from "../ir/guest.js";
 import type { Block, Inst } from "../ir/inst.js";
 import { op } from "../ir/ops/index.js";
 import { BOOL } from "../ir/types.js";
 import { simplify } from "../opt/simplify/index.js";
 import type { ResourceContext } from "./context.js";
+import type { Tracer } from "./trace/tracer.js";
 
 export function skipUnboundResources(cx: ResourceContext): void {
   const { fn } = cx;
   if (!cx.descriptors || !cx.origins.hasState) return;
   if (fn.blocks.length === 1) return;
-  const users = fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(cx, inst));
-  if (users.length === 0) return;
+  skipAvoided(
+    fn,
+    cx.tracer,
+    fn.withOp(DESCRIPTOR_USERS).filter((inst) => usesInvalidDescriptor(cx, inst)),
+  );
+}
+
+/** Takes out those of some instructions that the state is known to go round. The output then depends on that. */
+export function skipAvoided(fn: Func, tracer: Tracer, insts: readonly Inst[]): void {
+  if (insts.length === 0) return;
   const dominators = new Dominators(fn.blocks);
-  for (const block of new Set(users.map((inst) => inst.block!))) foldGuard(cx, dominators, block);
+  for (const block of new Set(insts.map((inst) => inst.block!))) foldGuard(fn, tracer, dominators, block);
   simplify(fn);
 }
 
@@ -36,7 +46,8 @@ function usesInvalidDescriptor({ tracer, origins, descriptors }: ResourceContext
 }
 
 /** Finds a branch on the way to a block that is known to go elsewhere. */
-function foldGuard({ fn, tracer, origins }: ResourceContext, dominators: Dominators, start: Block): void {
+function foldGuard(fn: Func, tracer: Tracer, dominators: Dominators, start: Block): void {
+  const { origins } = tracer;
   for (let block = start; block.id !== 0; block = fn.blocks[dominators.parent[block.id]!]!) {
     const from = block.predecessors[0]!;
     const branch = from.terminator!;

@@ -3,8 +3,11 @@
  *
  *   do { s = readFirstLane(v);  if (s == v) use(s) } while (s != v)   →   use(v)
  *
+ * The scalarised light loop is one too: there `s` is the least `v`.
+ *
  * A turn in which the lane is not served changes nothing for it, so the lane may as well be served in the first.
  */
+import type { Loop, Loops } from "../analysis/loops.js";
 import { shapeOf } from "../analysis/shape.js";
 import { Uses } from "../analysis/uses.js";
 import type { Scalar } from "../ir/bits.js";
@@ -16,47 +19,81 @@ import { op } from "../ir/ops/index.js";
 import { BOOL, isScalar, type ScalarType } from "../ir/types.js";
 import { simplify } from "../opt/simplify/index.js";
 import { overBudget } from "../support/budgets.js";
+import { operationOf } from "./idioms/operations.js";
 
-const BROADCASTS = new OpSet([op.readFirstLane, op.readLane]);
+const BROADCASTS = new OpSet([op.readFirstLane, op.readLane, op.waveReduce]);
+const EXTREMES: readonly unknown[] = [op.umin, op.umax, op.smin, op.smax];
 const BUFFER_ACCESSES = accessOps("buffer");
 const SCALAR_OFFSET = 4;
 const NEEDS_SCALAR = new OpSet([op.descriptor, op.scalarLoad, op.scalarBufferLoad, op.bankLoad, op.switch]);
+const SEEN_BY_OTHERS = new OpSet([
+  ...accessOps("buffer", "global", "flat", "shared").members,
+  op.texelStore,
+  op.texelAtomic,
+]);
+
+/** Whether it gives the first operand of one of the lanes in which the second holds. */
+export function picksLane(inst: Inst): boolean {
+  return inst.op === op.readFirstLane || (inst.op === op.waveReduce && EXTREMES.includes(operationOf(inst)));
+}
+
+export function writesForOthers(fn: Func): Inst[] {
+  return fn.withOp(SEEN_BY_OTHERS).filter((access) => access.op.effects & Effect.Writes);
+}
 
 /**
- * The broadcasts that waterfall loops wait for. Lanes may also take such turns so as not to race each other in memory,
- * so unless `cannotRace` vouches for it a broadcast must choose a resource or a callee.
+ * Lanes may also take turns so as not to race each other in memory. These are the offsets of the broadcasts in a loop that
+ * writes, unless each write goes through what the broadcast chooses: a descriptor, a scalar offset or a callee.
  */
-export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean = () => false): Inst[] {
-  if (!fn.mayHave(BROADCASTS)) return [];
-  const loops = shapeOf(fn).loops.all.map(({ header }) => new IdleTurn(fn).readsAwaited(header));
-  if (loops.every((reads) => reads.length === 0)) return [];
-  const uses = new Uses(fn);
-  return loops.filter((reads) => reads.some((read) => cannotRace(read) || choosesResource(read, uses))).flat();
+export function turnsAtMemory(fn: Func): Set<number> {
+  const reads = fn.withOp(BROADCASTS);
+  const writes = reads.length > 0 ? writesForOthers(fn) : [];
+  const { loops } = shapeOf(fn);
+  let uses: Uses | undefined;
+  const takesTurns = (read: Inst): boolean => {
+    const loop = loops.of(read.block!);
+    const inLoop = loop ? writes.filter(({ block }) => loops.contains(loop, block!)) : [];
+    if (inLoop.length === 0) return false;
+    uses ??= new Uses(fn);
+    const chosen = chosenBy(read, uses);
+    const isChosen = (write: Inst): boolean => chosen.has(write) || chosen.has(write.args[1]!);
+    return ![...chosen].some(({ op: opcode }) => opcode === op.switch) && !inLoop.every(isChosen);
+  };
+  return new Set(reads.filter(takesTurns).map(({ offset }) => offset));
 }
 
-/** Returns whether there was one. */
-export function removeWaterfalls(fn: Func, cannotRace?: (broadcast: Inst) => boolean): boolean {
-  for (let round = 1; !overBudget("waterfallTests", round); round++) {
-    const reads = findWaterfalls(fn, cannotRace);
-    if (reads.length === 0) return round > 1;
-    for (const read of reads) read.forward = read.args[0]!;
-    simplify(fn);
-  }
-  return true;
-}
-
-function choosesResource(read: Inst, uses: Uses): boolean {
-  const derived = new Set([read]);
+/** The instructions that need a scalar, and get it from a broadcast. */
+export function chosenBy(read: Inst, uses: Uses): Set<Inst> {
+  const [derived, chosen] = [new Set([read]), new Set<Inst>()];
   for (const value of derived) {
-    if (NEEDS_SCALAR.has(value.op)) return true;
-    if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None)) continue;
+    if (NEEDS_SCALAR.has(value.op)) chosen.add(value);
+    else if (value.type === BOOL || (value !== read && value.op.effects !== Effect.None)) continue;
     if (overBudget("waterfallUses", derived.size)) continue;
     for (const user of uses.of(value)) {
-      if (BUFFER_ACCESSES.has(user.op) && user.args[SCALAR_OFFSET] === value) return true;
+      if (BUFFER_ACCESSES.has(user.op) && user.args[SCALAR_OFFSET] === value) chosen.add(user);
       derived.add(user);
     }
   }
-  return false;
+  return chosen;
+}
+
+/** The broadcasts that waterfall loops wait for. `cannotRace` must vouch for one of each loop. */
+export function findWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean): Inst[] {
+  if (!fn.mayHave(BROADCASTS)) return [];
+  const { loops } = shapeOf(fn);
+  return loops.all
+    .map((loop) => new IdleTurn(fn, loops, loop).readsAwaited())
+    .filter((reads) => reads.some(cannotRace))
+    .flat();
+}
+
+export function removeWaterfalls(fn: Func, cannotRace: (broadcast: Inst) => boolean): void {
+  for (let round = 1; !overBudget("waterfallTests", round); round++) {
+    const reads = findWaterfalls(fn, cannotRace);
+    if (reads.length === 0) return;
+    for (const read of reads) read.forward = read.args[0]!;
+    simplify(fn);
+  }
 }
 
 /** Follows a lane from a loop's header, past the first test of a broadcast against its own value, which it fails. */
@@ -66,10 +103,15 @@ class IdleTurn {
   private readonly matched: Inst[] = [];
   private readonly passed = new Set<Block | null>();
 
-  constructor(private readonly fn: Func) {}
+  constructor(
+    private readonly fn: Func,
+    private readonly loops: Loops,
+    private readonly loop: Loop,
+  ) {}
 
   /** The broadcasts of that test, if the lane then comes back to the header as it left it. */
-  readsAwaited(header: Block): Inst[] {
+  readsAwaited(): Inst[] {
+    const { header } = this.loop;
     for (let block = header; !overBudget("waterfallBlocks", this.passed.add(block).size); ) {
       const next = block.insts.some((inst) => inst.op.effects & Effect.Writes) ? undefined : this.successorOf(block);
       if (next === undefined) break;
@@ -87,7 +129,10 @@ class IdleTurn {
     const condition = terminator!.args[0]!;
     if (this.matched.length === 0) this.failIfMatch(condition);
     const truth = this.bitsOf(condition, 1);
-    return truth === undefined ? undefined : successors[truth ? 0 : 1];
+    if (truth !== undefined) return successors[truth ? 0 : 1];
+    // A lane that comes to the test has not left the loop before it.
+    const [stays, other] = successors.filter((next) => this.loops.contains(this.loop, next));
+    return this.matched.length === 0 && !other ? stays : undefined;
   }
 
   private failIfMatch(condition: Inst): void {
@@ -137,7 +182,7 @@ function isReadOf(read: Inst, own: Inst, matched: Inst[]): boolean {
       return isReadOf(word, isHalf ? source : (halves?.[at] ?? own), matched);
     });
   }
-  if (!BROADCASTS.has(read.op) || read.args[0] !== own) return false;
+  if (!(picksLane(read) || read.op === op.readLane) || read.args[0] !== own) return false;
   matched.push(read);
   return true;
 }

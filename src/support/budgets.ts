@@ -67,9 +67,7 @@ export const BUDGETS = {
 
   /** Scalar work that lay under a mask stays in two copies, and a descriptor that it loads may not be traced. */
   rejoinDepth: 24,
-  /** A wave-aggregated atomic with a longer chain of operands stays one, and needs the wave. */
-  aggregateDepth: 400,
-  /** The same for the arithmetic on a count of lanes. */
+  /** A wave-aggregated atomic with deeper arithmetic on its count of lanes stays one, and needs the wave. */
   aggregateCountDepth: 10,
   /** The same for the additions around a lane's share of the result. */
   aggregateSumDepth: 3,
@@ -88,6 +86,10 @@ export const BUDGETS = {
   ownDescriptorDepth: 8,
   /** A ladder of permutes with a deeper test of the lane does not become one scan of the host's. */
   scanConditionDepth: 6,
+  /** Likewise, where it finds its lanes in a ballot by a longer computation. */
+  rankDepth: 24,
+  /** Likewise, where more blocks lie between a loop over the lanes and the branch which shows that there is one. */
+  guardBlocks: 256,
 
   /** Further pairs of accesses are ordered, though they might be shown apart. */
   racePairs: 1 << 16,
@@ -123,6 +125,8 @@ export const BUDGETS = {
   registerSelects: 2048,
   /** A scalar that is one of several constants keeps only its bound, so a jump by it may be refused. */
   jumpChoices: 64,
+  /** A lane whose number is made of more parts is not seen to be the first or the last of a mask. */
+  laneNumberParts: 32,
   /** More values than this do not share one variable in GLSL. */
   sharedValues: 64,
   /** Scalars that only deeper operands would show to be a vector stay scalars in GLSL. */

@@ -47,11 +47,21 @@ const AGGREGATED = ["Add", "Xor", "Min", "Or"].flatMap((kind) =>
   ["u", "x", "3u"].map((v) => `x = atomic${kind}(total, ${v})`),
 );
 
-test.each(AGGREGATED)("%s is proved", (body) => {
+test.each([...AGGREGATED, "atomicXor(total, 0u)"])("%s is proved", (body) => {
   for (const guest of [32, 64].map((waveSize) => build(body, waveSize))) {
     expect(modeOf(guest)).toBe("lane");
     expect(run(guest)).toEqual(run(guest, { keepMasks: true }));
   }
+});
+
+test("out of range, each lane still gets its prefix", () => {
+  const guest = build("x = atomicAdd(words[1000], x)", 32);
+  const own = [...WORDS.subarray(2, 34)];
+  const prefixes = own.map((word, lane) => word && own.slice(0, lane).reduce((sum, each) => sum + each, 0));
+  expect(run(guest).slice(2, 34)).toEqual(prefixes);
+  expect(compile(guest.code, { state: guest.state }).reflection.specialized).toContainEqual(
+    expect.objectContaining({ field: "size", mask: 1, value: 1 }),
+  );
 });
 
 test("with any one bit of the code changed, it is proved or left alone", () => {
@@ -67,8 +77,7 @@ test("with any one bit of the code changed, it is proved or left alone", () => {
       code[at] ^= 1 << bit;
       const guest = { ...original, code };
       const [wave, threads] = outcomes(guest);
-      // The rewrite takes the atomic to be in range.
-      if (threads === undefined || wave[0] === WORDS[0]) continue;
+      if (threads === undefined) continue;
       undone++;
       expect(threads, `${body}: bit ${bit} of byte ${at}`).toEqual(wave);
     }

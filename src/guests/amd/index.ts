@@ -1,7 +1,6 @@
 /** AMD's RDNA2, the PS5's GPU, and GCN, the PS4's. See docs/rdna2.md and docs/gcn.md. */
 
 import type { Compilation } from "../../driver/compilation.js";
-import { op } from "../../ir/ops/index.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { Traffic } from "../../simt/races/traffic.js";
 import { Workgroup } from "../../simt/workgroup.js";
@@ -23,7 +22,7 @@ import { lowerExponents } from "./passes/exponents.js";
 import { shapeImages } from "./passes/image-shapes.js";
 import { lowerInterpolation } from "./passes/interpolation.js";
 import { findWantedBarycentrics } from "./passes/leftovers.js";
-import { flattenRungs } from "./passes/rungs.js";
+import { makeLdsOwn } from "./passes/own-lds.js";
 import { addThreadIds } from "./passes/thread-ids.js";
 import { dropUnusedBits } from "./passes/unused-bits.js";
 import { lowerCubeProjections } from "./resources/cube.js";
@@ -35,8 +34,6 @@ const isFragment = (c: Compilation): boolean => c.state.stage === "fragment";
 
 const lacksBarycentrics = (c: Compilation): boolean =>
   isFragment(c) && !c.host.profile.features.fragmentShaderBarycentric;
-
-const scansByMasks = (c: Compilation): boolean => !generations.generationOf(c.state).hasDpp && c.fn.mayHave(op.permute);
 
 const FRONT_END: Omit<Guest<AmdState>, "name" | "title" | "stateFields" | "containers"> = {
   disassemble: disassembleAmd,
@@ -54,7 +51,7 @@ const FRONT_END: Omit<Guest<AmdState>, "name" | "title" | "stateFields" | "conta
       },
       { name: "thread-ids", ordered: true, run: addThreadIds },
       { name: "lanes", ordered: true, run: lanes },
-      { name: "rungs", when: scansByMasks, ordered: true, run: (c) => flattenRungs(c.fn, c.module.waveSize) },
+      { name: "own-lds", when: (c) => c.state.stage !== "compute", ordered: true, run: makeLdsOwn },
       { name: "descriptor-indexes", ordered: true, run: (c) => exposeDescriptorIndexes(c.fn) },
       { name: "interpolation", when: isFragment, ordered: true, run: interpolation },
     ],
@@ -95,6 +92,9 @@ function lanes(c: Compilation<AmdState>): void {
   const shape = {
     waveSize,
     isFull: (group?.threads ?? 0) % waveSize === 0,
+    isGraphics: group === null,
+    sharedBytes,
+    tracer: () => c.objects.tracer,
     threadLimit: host.threadLimit,
     traffic: group && group.threads > 1 && !c.options.ignoreLockStep ? () => new Traffic(fn, group, c.objects) : null,
   };

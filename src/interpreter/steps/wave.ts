@@ -51,7 +51,7 @@ export const waveSteps: StepMakers = {
   readFirstLane: (inst, cx) => {
     const value = operand(inst, 0, cx);
     const condition = operand(inst, 1, cx);
-    return forAll(inst, cx, (lanes) => value(lanes.find(condition) ?? lanes[0]!));
+    return forAll(inst, cx, (lanes) => value(lanes.find(condition) ?? lanes.at(inst.data ? -1 : 0)!));
   },
   permute: (inst, cx) => exchange(inst, cx, 0, ({ lane }) => op.permute.of(inst)[lane]!),
 };

@@ -15,10 +15,11 @@ export function sourceOfBits(word: Inst, bits: number): { value: Inst; shift: nu
 }
 
 /** Lets a part that nothing reads drop out, so that the rest may prove uniform. */
-export function readFieldsApart(b: Builder, [word, mask]: Inst[]): Inst | null {
+export function readFieldsApart(b: Builder, [word, mask]: Inst[], data: unknown): Inst | null {
   if (word!.op !== op.bfi || !isConstant(word!.args[2]!) || !isConstant(word!.args[3]!)) return null;
   const [base, insert, offset, count] = word!.args as [Inst, Inst, Inst, Inst];
-  return b.op(op.bfi, b.op(op.readFirstLane, base, mask!), b.op(op.readFirstLane, insert, mask!), offset, count);
+  const read = (part: Inst): Inst => b.emit(op.readFirstLane, part.type, [part, mask!], data as number | null);
+  return b.op(op.bfi, read(base), read(insert), offset, count);
 }
 
 /** A field of zeros, or one put at the bottom of zeros, is a mask, which later identities see through. */

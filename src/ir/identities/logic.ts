@@ -79,5 +79,5 @@ export const logicIdentities: Identities = {
     return hasBits(mask, 0) ? b.bool(false) : isAllOnes(mask) ? b.bool(true) : null;
   },
   readLane: (_, __, args) => (isConstant(args[0]!) ? args[0]! : null),
-  readFirstLane: (b, _, args) => (isConstant(args[0]!) ? args[0]! : readFieldsApart(b, args)),
+  readFirstLane: (b, _, args, data) => (isConstant(args[0]!) ? args[0]! : readFieldsApart(b, args, data)),
 };

@@ -73,8 +73,8 @@ export interface MemoryAccess extends MemoryOrder {
   readonly halves?: boolean;
   /** Where an invocation carries several lanes, which of them this is. Each has its own scratch memory. */
   readonly slot?: number;
-  /** For scratch memory: it is not the guest's own, but an array of so many bytes that holds registers. */
-  readonly registerBytes?: number;
+  /** A lane's own memory beside its scratch memory, such as the registers that it indexes. */
+  readonly array?: { readonly name: string; readonly bytes: number };
 }
 
 export type MemorySpace = "buffer" | "global" | "flat" | "shared" | "scratch";

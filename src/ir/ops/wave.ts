@@ -12,6 +12,8 @@ export interface Combination {
   readonly operation: string;
   /** SPIR-V's GroupOperation. */
   readonly kind: number;
+  /** For floats, which are combined as a balanced tree over the lanes: the bits that an absent lane counts as. */
+  readonly filler?: number;
 }
 
 const ACROSS = Effect.Convergent;
@@ -44,15 +46,15 @@ export const waveOps = family({
   anyInQuad: row({ type: "bool -> same", effects: ACROSS_VARYING }),
   /** A value, and the lane to take it from, which is the same for the whole wave and within it. */
   readLane: row({ type: "any int -> same", effects: ACROSS }),
-  /** A value, taken from the first lane where the condition holds, or from lane 0 where it holds in none. */
-  readFirstLane: row({ type: "any bool -> same", effects: ACROSS }),
+  /** A value, taken from the first lane where the condition holds, or where it holds in none from lane 0; with 1 as its data, from the last. */
+  readFirstLane: row<number>({ type: "any bool -> same", effects: ACROSS }),
   /** A value, and the lane to take it from, which each lane chooses within the wave, or its group of `data` lanes. */
   shuffle: row<number>({ type: "any int -> same", effects: ACROSS_VARYING }),
   /** A shuffle by a fixed pattern. Its data lists the source of each lane. */
   permute: row<Literals>({ type: "any -> same", effects: ACROSS_VARYING }),
-  /** What a ladder of permutes computes over the whole wave. These exist only within the waves pass. */
-  waveReduce: row<Combination>({ type: "int -> same", effects: ACROSS }),
-  waveScan: row<Combination>({ type: "int -> same", effects: ACROSS_VARYING }),
+  /** A word, combined over the lanes where the condition holds: all of them, or those up to or below this one. */
+  waveReduce: row<Combination>({ type: "int bool -> same", effects: ACROSS }),
+  waveScan: row<Combination>({ type: "int bool -> same", effects: ACROSS_VARYING }),
 
   // These order shared memory, and the further kinds that their data may have as SPIR-V's memory semantics.
   /** Waits for every wave of the workgroup that has not ended, whatever the mask, and orders their memory accesses. */

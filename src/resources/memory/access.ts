@@ -27,10 +27,7 @@ import {
 } from "./memory.js";
 import { ordered } from "./order.js";
 
-export type Transfer = Pick<
-  GuestAccess,
-  "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot" | "registerBytes"
-> &
+export type Transfer = Pick<GuestAccess, "kind" | "bytes" | "atomic" | "predicate" | "data" | "slot" | "array"> &
   MemoryOrder;
 
 /** Carries out an access where its predicate holds and it is in range. Out of range, it gives zeros. */

@@ -56,9 +56,8 @@ class ArrayMemory implements Memory {
 }
 
 export class Arrays {
-  /** By slot. */
-  private readonly scratch: ArrayMemory[] = [];
-  private readonly registers: ArrayMemory[] = [];
+  /** By name and slot. */
+  private readonly own = new Map<string, ArrayMemory>();
   private readonly tables = new Map<string, ArrayMemory>();
 
   /** The largest constant that is added to an offset into scratch memory. */
@@ -70,7 +69,7 @@ export class Arrays {
   ) {
     for (const inst of accesses) {
       const access = SCRATCH_ACCESSES.has(inst.op) ? guestAccessOf(inst) : undefined;
-      if (!access || access.registerBytes) continue;
+      if (!access || access.array) continue;
       const offset = access.address[0]!;
       const constant = offset.op === op.constant ? Number(offset.data) | 0 : withoutConstant(offset)[1];
       this.furthestScratch = Math.max(this.furthestScratch, Math.min(constant & ~3, MOST_GUESSED_BYTES));
@@ -79,10 +78,10 @@ export class Arrays {
 
   /** Out of range, a word reads as zero and takes no write. Indexes are clamped to a spare word, which needs no branch. */
   accessScratch(b: Builder, access: Transfer, offset: Inst): Inst[] {
-    const { slot = 0, registerBytes } = access;
-    const arrays = registerBytes ? this.registers : this.scratch;
-    arrays[slot] ??= registerBytes ? this.declarePrivate("registers", registerBytes) : this.declareScratch();
-    const memory = arrays[slot];
+    const { slot = 0, array } = access;
+    const memory = getOrMake(this.own, `${array?.name} ${slot}`, () =>
+      array ? this.declarePrivate(array.name, array.bytes) : this.declareScratch(),
+    );
     const [, furthest] = rangeOf(offset);
     return perform(b, access, this.placeIn(memory, access, offset)).map((word, index) => {
       const end = Math.max(memory.bytes - SPARE_BYTES - 4 * index, 0);

@@ -5,14 +5,12 @@
 import type { Builder } from "../../ir/builder.js";
 import type { Inst } from "../../ir/inst.js";
 import type { Global, Module } from "../../ir/module.js";
-import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { arrayType, type Type, U32 } from "../../ir/types.js";
-import { GroupOperation, StorageClass } from "../../spirv-binary/enums.js";
+import { StorageClass } from "../../spirv-binary/enums.js";
 import type { Exchange } from "./exchange.js";
 import { choose, type Move, permuteWithin } from "./permute.js";
 import { hasBit, laneId } from "./place.js";
-import { OPERATIONS } from "./scans.js";
 import type { Seating } from "./seating.js";
 
 /** A value in each slot. */
@@ -57,12 +55,16 @@ export class Wave {
     return this.exchange.broadcast(b, this.pickSlot(b, values, lane), this.invocationOf(b, lane));
   }
 
-  readFirstLane(b: Builder, values: Slots, conditions: Slots): Inst {
+  readFirstLane(b: Builder, values: Slots, conditions: Slots, orLast: boolean): Inst {
     if (conditions[0] === b.bool(true) && this.exchange.first) return this.exchange.first(b, values[0]!);
     const [low, high] = this.ballotWords(b, conditions).map((word) => b.op(op.findLsb, word));
     // With no bit set in either word, the least is -1.
     const first = high === b.u32(-1) ? low! : b.op(op.umin, low!, b.op(op.bitOr, high!, b.u32(32)));
-    return this.readLane(b, values, b.op(op.smax, first, b.u32(0)));
+    return this.readLane(
+      b,
+      values,
+      orLast ? b.op(op.bitAnd, first, b.u32(this.module.waveSize - 1)) : b.op(op.smax, first, b.u32(0)),
+    );
   }
 
   shuffle(b: Builder, values: Slots, lanes: Slots): Slots {
@@ -90,34 +92,6 @@ export class Wave {
         const own = moves.filter((move) => slotOf(move) === source).map(([to, from]): Move => [to, from % width]);
         return permuteWithin(b, this.exchange, values[source]!, own);
       });
-    });
-  }
-
-  reduce(b: Builder, values: Slots, operation: Op): Inst {
-    const own = values.reduce((total, value) => b.op(operation, total, value));
-    const { exchange } = this;
-    const part = exchange.part ?? exchange;
-    let total = part.combine?.(b, OPERATIONS.get(operation)!.onSubgroup, GroupOperation.Reduce, own) ?? own;
-    for (let span = part.width; span < exchange.width; span *= 2) {
-      total = b.op(operation, total, exchange.shuffleXor(b, total, span));
-    }
-    return total;
-  }
-
-  /** Sums each slot across the invocations, and carries its total into the next. */
-  scan(b: Builder, values: Slots, isExclusive: boolean): Slots {
-    const { exchange } = this;
-    const part = exchange.part ?? exchange;
-    let below: Inst | undefined;
-    return values.map((value) => {
-      let sum = part.combine?.(b, op.subgroupIAdd, GroupOperation.InclusiveScan, value) ?? value;
-      for (let span = part.width; span < exchange.width; span *= 2) {
-        const lastOfLower = b.op(op.bitOr, b.op(op.bitAnd, exchange.lane, b.u32(-2 * span)), b.u32(span - 1));
-        const isUpper = hasBit(b, exchange.lane, b.u32(Math.log2(span)));
-        sum = b.select(isUpper, b.op(op.iadd, sum, exchange.shuffle(b, sum, lastOfLower)), sum);
-      }
-      below = below ? b.op(op.iadd, sum, exchange.broadcast(b, below, b.u32(exchange.width - 1))) : sum;
-      return isExclusive ? b.op(op.isub, below, value) : below;
     });
   }
 

@@ -9,18 +9,16 @@ import { annotation, type EntryPoint, type Module } from "../../ir/module.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
 import { BOOL, U32 } from "../../ir/types.js";
-import { removeDeadCode } from "../../opt/simplify/dead-code.js";
 import { BuiltIn, ExecutionMode, Scope } from "../../spirv-binary/enums.js";
 import { lowerBarriers } from "../barriers/lower.js";
 import { hasDivergentBarrier, makeBarriersUniform } from "../barriers/uniform.js";
 import { whyOrderNeedsWave } from "../races/cost.js";
 import { orderMemory } from "../races/index.js";
 import type { Mark } from "../races/lock-step.js";
-import { BARRIERS, contains, Workgroup } from "../workgroup.js";
-import { foldWorkgroupFacts, whereAllLanesAre } from "./facts.js";
+import { BARRIERS, Workgroup } from "../workgroup.js";
+import { foldWorkgroupFacts } from "./facts.js";
 import { maskDivergence } from "./masking.js";
 import { planCompute, type WavePlan, type WaveRequest } from "./mode.js";
-import { recognizeScans } from "./scans.js";
 import { axesOf, paddedLanes, seatThreads, seatWaves } from "./seating.js";
 import { planSplit } from "./split.js";
 import { spreadLanes } from "./spread.js";
@@ -43,9 +41,6 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   );
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
   else {
-    // The host scans only whole subgroups.
-    const scans = plan.throughMemory || plan.subgroupSize * plan.slots === module.waveSize;
-    if (scans) findScans(fn, workgroup, whyMasked !== null);
     runAsWaves(module, fn, workgroup, plan, request, marks);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
     entry.modes[sizeAt] = annotation(ExecutionMode.LocalSize, invocations, 1, 1);
@@ -100,12 +95,6 @@ function lowerGroupIds(module: Module, fn: Func, offset: boolean): void {
     const own = axesOf(b, module, BuiltIn.WorkgroupId)[axis]!;
     return offset ? b.op(op.iadd, own, b.emit(op.hostWord, U32, [], `firstGroup.${"xyz"[axis]}`)) : own;
   });
-}
-
-function findScans(fn: Func, workgroup: Workgroup, isWholeWave: boolean): void {
-  if (!contains(fn, op.permute)) return;
-  recognizeScans(fn, workgroup.waveSize, whereAllLanesAre(fn, workgroup, isWholeWave));
-  removeDeadCode(fn);
 }
 
 /** Ends at the function's entry the lanes for which a condition does not hold. */

@@ -19,8 +19,8 @@ export interface Exchange {
   first?(b: Builder, value: Inst): Inst;
   shuffle(b: Builder, value: Inst, from: Inst): Inst;
   shuffleXor(b: Builder, value: Inst, bits: number): Inst;
-  /** A reduction or scan by one of the host's own operations, where they span just this group. */
-  combine?(b: Builder, opcode: Op, kind: number, value: Inst): Inst;
+  /** A reduction or scan by one of the host's own operations. */
+  combine?(b: Builder, opcode: Op, kind: number, value: Inst, identity: Inst): Inst;
   /** The host's subgroup, where this group is several. */
   readonly part?: Exchange;
   /** The value of one invocation of the quad. Present where quads have operations of their own. */
@@ -68,7 +68,7 @@ export function wholeSubgroup(width: number, lane: Inst): Exchange {
 }
 
 /** One wave's part of a subgroup that holds several. Each part may be somewhere else in the code. */
-export function subgroupSlice(entry: Builder, width: number, hostLane: Inst): Exchange {
+export function subgroupSlice(entry: Builder, width: number, subgroupSize: number, hostLane: Inst): Exchange {
   const start = entry.op(op.bitAnd, hostLane, entry.u32(-width));
   const whole = wholeSubgroup(width, hostLane);
   const shuffle: Exchange["shuffle"] = (b, value, from) => whole.shuffle(b, value, b.op(op.bitOr, start, from));
@@ -83,6 +83,14 @@ export function subgroupSlice(entry: Builder, width: number, hostLane: Inst): Ex
     const either = ballot(b, condition).reduce((low, high) => b.op(op.bitOr, low, high));
     return b.op(op.ine, either, b.u32(0));
   };
+  const combine: Exchange["combine"] = (b, opcode, kind, value, identity) => {
+    let result = identity;
+    for (let first = 0; first < subgroupSize; first += width) {
+      const isOwn = b.op(op.ieq, start, b.u32(first));
+      result = b.select(isOwn, whole.combine!(b, opcode, kind, b.select(isOwn, value, identity), identity), result);
+    }
+    return result;
+  };
   const lane = entry.op(op.bitAnd, hostLane, entry.u32(width - 1));
-  return { width, lane, any, ballot, broadcast: shuffle, shuffle, shuffleXor: whole.shuffleXor };
+  return { width, lane, any, ballot, combine, broadcast: shuffle, shuffle, shuffleXor: whole.shuffleXor };
 }

@@ -13,6 +13,7 @@ import { op } from "../../ir/ops/index.js";
 import { F32, U32, vectorType } from "../../ir/types.js";
 import { BuiltIn } from "../../spirv-binary/enums.js";
 import { unsupported } from "../../support/errors.js";
+import { ByRank, followsFullBallot } from "../idioms/numbering.js";
 import { alone, type Exchange } from "./exchange.js";
 import { describe, type WavePlan, type WaveRequest } from "./mode.js";
 import { derivativeQuad, withQuadOperations } from "./quads.js";
@@ -35,7 +36,9 @@ export function planGraphics(module: Module, isFragment: boolean, request: WaveR
   const subgroupSize = usesPlace && forced !== "lane" ? (request.hostSize ?? 1) : 1;
   const width = subgroupSize > 1 ? Math.min(subgroupSize, waveSize) : usesQuads ? QUAD : 1;
 
-  const inexact = [...wide, ...survey.placed].find((inst) => needsGivenLane(inst, width, waveSize));
+  const inexact = [...wide, ...survey.placed].find((inst) =>
+    needsGivenLane(inst, width, waveSize, request.whyMasked === null),
+  );
   // Derivatives need whole quads, and a vote in per-thread code is taken by parts of them.
   const misplaced = subgroupSize === 1 && usesQuads && request.whyMasked === null ? wide[0] : undefined;
   const assumptions = judge(request, inexact ?? misplaced, wide[0], width);
@@ -54,7 +57,9 @@ export function planGraphics(module: Module, isFragment: boolean, request: WaveR
 }
 
 /** Whether an instruction counts on some lane beyond its quad being there. */
-function needsGivenLane(inst: Inst, width: number, waveSize: number): boolean {
+function needsGivenLane(inst: Inst, width: number, waveSize: number, isPerThread: boolean): boolean {
+  if (isPerThread && (followsFullBallot(inst.block!) || new ByRank(waveSize, inst.block!).sourcesOf(inst)))
+    return false;
   const constantOf = (index: number): bigint | null =>
     inst.args[index]!.op === op.constant ? BigInt(op.constant.of(inst.args[index]!)) : null;
   if (inst.op === op.readLane) return (constantOf(1) ?? 0n) >= width;

@@ -66,7 +66,8 @@ function confine(b: Builder, inst: Inst, mask: Inst): void {
   const { args } = inst;
   const isVote = inst.op === op.ballot || inst.op === op.anyLane || inst.op === op.anyInQuad;
   if (isVote || inst.op.effects & Effect.Predicated) args[0] = b.and(mask, args[0]!);
-  else if (inst.op === op.readFirstLane) args[1] = b.and(mask, args[1]!);
+  else if (inst.op === op.readFirstLane || inst.op === op.waveReduce || inst.op === op.waveScan)
+    args[1] = b.and(mask, args[1]!);
   else if (inst.op === op.setVar) args[0] = b.select(mask, args[0]!, b.getVar(op.setVar.of(inst)));
   else if (inst.op === op.store) {
     b.fn.changeOp(inst, op.storeIf);

@@ -106,7 +106,9 @@ export function seatGraphics(b: Builder, exchange: Exchange): Seating {
 }
 
 export function subgroupExchange(b: Builder, subgroupSize: number, waveSize: number, hostLane: Inst): Exchange {
-  return subgroupSize > waveSize ? subgroupSlice(b, waveSize, hostLane) : wholeSubgroup(subgroupSize, hostLane);
+  return subgroupSize > waveSize
+    ? subgroupSlice(b, waveSize, subgroupSize, hostLane)
+    : wholeSubgroup(subgroupSize, hostLane);
 }
 
 function splitIndex(b: Builder, index: Inst, [width, height, depth]: Size3): Inst[] {

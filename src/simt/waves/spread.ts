@@ -17,10 +17,10 @@ import type { Module } from "../../ir/module.js";
 import { Effect, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewriteOps } from "../../ir/rewrite.js";
-import { GroupOperation } from "../../spirv-binary/enums.js";
 import { pastLimit } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
 import { type Slots, Wave } from "./across.js";
+import { combineLanes } from "./combine.js";
 import { countBelow, laneBit, laneId } from "./place.js";
 import type { Seating } from "./seating.js";
 import { reachOf } from "./survey.js";
@@ -239,13 +239,12 @@ class Spreader {
       case op.readLane:
         return unlessShared(() => [wave.readLane(b, values, others[0]!)]);
       case op.readFirstLane:
-        return unlessShared(() => [wave.readFirstLane(b, values, others)]);
+        return unlessShared(() => [wave.readFirstLane(b, values, others, inst.data === 1)]);
       case op.shuffle:
         return unlessShared(() => wave.shuffle(b, values, others));
       case op.waveReduce:
-        return [wave.reduce(b, values, op[op.waveReduce.of(inst).operation as keyof typeof op])];
       case op.waveScan:
-        return wave.scan(b, values, op.waveScan.of(inst).kind === GroupOperation.ExclusiveScan);
+        return combineLanes(b, wave.exchange, inst, values, others, this.module.waveSize);
       case op.permute:
         return unlessShared(() => wave.permute(b, values, op.permute.of(inst)));
       default:

@@ -13,6 +13,8 @@ const ACROSS = new Map<Op, string>([
   [op.anyInQuad, "the lanes of a quad vote"],
   [op.readLane, "one lane's value is broadcast"],
   [op.readFirstLane, "one lane's value is broadcast"],
+  [op.waveReduce, "lanes combine values"],
+  [op.waveScan, "lanes combine values"],
   [op.shuffle, "lanes exchange values"],
   [op.permute, "lanes exchange values"],
 ]);

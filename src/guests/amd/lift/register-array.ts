@@ -41,7 +41,7 @@ export class RegisterArray {
     readonly first: number,
     readonly end: number,
   ) {
-    this.access = { bytes: 4, registerBytes: 4 * (end - first) };
+    this.access = { bytes: 4, array: { name: "registers", bytes: 4 * (end - first) } };
   }
 
   /** Null where selects will do, or where passes must see what the registers hold. `limit` is the first that cannot move. */

@@ -9,6 +9,7 @@ import { type Block, type Inst, InstFlag, type Variable } from "../../../ir/inst
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { BOOL, type Type } from "../../../ir/types.js";
+import { picksLane } from "../../../simt/waterfalls.js";
 import { ACROSS_LANES } from "../../../simt/waves/survey.js";
 import { getOrMake } from "../../../support/maps.js";
 import { intTable } from "../../../support/tables.js";
@@ -236,7 +237,8 @@ class Emitter implements Emitted {
 }
 
 /** Whether an operation across the wave means the same across the threads that reach it in per-thread code. */
-function readsOnlyAwake({ op: opcode, args }: Inst, { awake, scope }: Copy): boolean {
+function readsOnlyAwake(inst: Inst, { awake, scope }: Copy): boolean {
+  const { op: opcode, args } = inst;
   if (opcode === op.anyLane) return awake && isWithin(args[0]!, scope.mask);
-  return opcode === op.readFirstLane && awake && args[1] === scope.mask;
+  return picksLane(inst) && awake && args[1] === scope.mask;
 }

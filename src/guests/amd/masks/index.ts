@@ -15,9 +15,11 @@ import { rewrite } from "../../../ir/rewrite.js";
 import { foldPhiWebs } from "../../../opt/phi-webs.js";
 import { simplify } from "../../../opt/simplify/index.js";
 import { constructLiveSsa } from "../../../opt/ssa.js";
+import type { Tracer } from "../../../resources/trace/tracer.js";
+import type { Wave } from "../../../simt/idioms/masked.js";
 import { lanesMayMeet } from "../../../simt/races/index.js";
 import type { Traffic } from "../../../simt/races/traffic.js";
-import { removeWaterfalls } from "../../../simt/waterfalls.js";
+import { picksLane, removeWaterfalls, turnsAtMemory } from "../../../simt/waterfalls.js";
 import { ACROSS_LANES, reachOf, type WaveReason } from "../../../simt/waves/survey.js";
 import { MASK_BUDGETS, overBudget, refund } from "../../../support/budgets.js";
 import { amdOp } from "../ops.js";
@@ -33,14 +35,14 @@ import { readByLanes } from "./poison.js";
 import { Regions } from "./regions.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
+import { replaceScans } from "./scans.js";
 import { MaskScopes } from "./scopes.js";
-import { broadcastsAmidStores, foldUniformReads, READS } from "./uniform-reads.js";
+import { foldUniformReads, READS } from "./uniform-reads.js";
 import { keepBarrierVote } from "./votes.js";
 
-export interface WaveShape {
-  waveSize: number;
-  /** No lane only fills its wave up. */
-  isFull: boolean;
+export interface WaveShape extends Wave {
+  sharedBytes: number;
+  tracer: () => Tracer;
   /** Lanes past the dispatch's count of threads start switched off. */
   threadLimit: boolean;
   /** The accesses of the function as it now is, where lock step is to be kept. */
@@ -52,14 +54,18 @@ export function separateLanes(fn: Func, shape: WaveShape): WaveReason | null {
   masksToBooleans(fn, shape.waveSize);
   foldPhiWebs(fn);
   simplify(fn);
+  replaceScans(fn, shape);
   const differs = valuesThatDifferByLane(fn);
   foldScalarReads(fn, differs);
-  const aggregates = findAggregates(fn, shape.waveSize);
+  const aggregates = findAggregates(fn, shape.waveSize, shape.tracer, shape.sharedBytes);
   if (aggregates.length > 0) {
     const untouched = cloneBlocks(fn);
     undoAggregates(fn, aggregates);
     simplify(fn);
-    if (asThreads(fn, shape, valuesThatDifferByLane(fn), new Lessons())) return null;
+    if (asThreads(fn, shape, valuesThatDifferByLane(fn), new Lessons())) {
+      for (const { commit } of aggregates) commit?.();
+      return null;
+    }
     fn.blocks = untouched;
   }
   const lessons = new Lessons();
@@ -92,7 +98,7 @@ function inRegions(fn: Func, shape: WaveShape, known: ReadonlySet<Inst>): void {
   const lessons = new Lessons();
   // One exchange hides from a plan those that feed it, and a barrier must not get a copy for the lanes that sleep.
   fn.forEachInst((inst) => {
-    const isExchange = ACROSS_LANES.has(inst.op) && !READS.has(inst.op) && inst.op !== op.ballot;
+    const isExchange = ACROSS_LANES.has(inst.op) && !picksLane(inst) && inst.op !== op.anyLane && inst.op !== op.ballot;
     if (isExchange || inst.op === op.waveBarrier || known.has(inst)) lessons.waveWide.add(inst);
   });
   const isNarrow = (inst: Inst): boolean =>
@@ -118,7 +124,7 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
   }
   if (lessons.count > known) return false;
 
-  const amidStores = broadcastsAmidStores(fn);
+  const takingTurns = turnsAtMemory(fn);
   const waveOrder = traffic && waveBlocks.length + scopes.all.length > 3 && new LockStep(fn);
   const { originals, accesses, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
   constructLiveSsa(fn);
@@ -126,7 +132,7 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
   simplify(fn);
   const unordered = waveOrder && lostOrder(fn, waveOrder, copies, accesses);
   if (threadReads.size > 0) {
-    removeWaterfalls(fn, ({ offset }) => !amidStores.has(offset));
+    removeWaterfalls(fn, ({ offset }) => !takingTurns.has(offset));
     const reads = fn
       .withOp(READS)
       .filter(({ offset, flags }) => threadReads.has(offset) && !(flags & InstFlag.WholeWave));

@@ -114,6 +114,7 @@ class Liveness {
   private whereItCounts({ op: opcode, args }: Inst, index: number): Bdd {
     const { bits } = this;
     if (opcode === op.select || opcode === op.masked) return index === 0 ? ALWAYS : bits.is(args[0]!, index === 1);
+    if (opcode === op.waveReduce || opcode === op.waveScan) return index === 0 ? bits.is(args[1]!, true) : ALWAYS;
     if (opcode.effects & Effect.Predicated) return index === 0 ? ALWAYS : bits.is(args[0]!, true);
     if ((opcode !== op.and && opcode !== op.or) || args[0]!.type !== BOOL) return ALWAYS;
     const leftOpen = bits.is(args[1 - index]!, opcode === op.and);

@@ -7,7 +7,8 @@ import { op } from "../../../ir/ops/index.js";
 import { overBudget } from "../../../support/budgets.js";
 
 const DIFFERS = spreadRule((opcode) => {
-  if (opcode.effects & Effect.Varies || opcode === op.masked) return Spread.Always;
+  // What is loaded through a pointer is one of the lane's own inputs.
+  if (opcode.effects & Effect.Varies || opcode === op.masked || opcode === op.load) return Spread.Always;
   return opcode.effects & Effect.Convergent ? Spread.Never : Spread.FromOperands;
 });
 

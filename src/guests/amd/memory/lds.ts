@@ -44,12 +44,6 @@ function atomicOf({ name }: Opcode): Atomic | undefined {
 }
 
 function inLds(cx: Lifter, offset: Inst): GuestLocation {
-  if (cx.state.stage !== "compute") {
-    throw cx.unsupported(
-      `a Vulkan ${cx.state.stage} shader has no memory that its invocations share`,
-      "Geometry shaders, tessellation and culling that cannot be turned off use it. Replace this shader.",
-    );
-  }
   return { space: "shared", predicate: cx.active, address: [offset] };
 }
 

@@ -7,13 +7,12 @@
 import { hasBits } from "../../../../ir/identities/rule.js";
 import type { Inst } from "../../../../ir/inst.js";
 import { op } from "../../../../ir/ops/index.js";
+import { type ActiveLanes, lanesBelow } from "../../../../simt/idioms/active.js";
 import { overBudget } from "../../../../support/budgets.js";
-import type { ActiveLanes, LaneSets } from "./election.js";
-import { lanesBelow, unionOf } from "./election.js";
 
 /** In an active lane: `factor` times the number of active lanes in its set, or times the parity of that number. */
 export interface Multiple {
-  sets: LaneSets;
+  sets: readonly bigint[];
   factor: bigint | Inst;
   isParity: boolean;
 }
@@ -67,12 +66,15 @@ export function multipleOf(given: Inst, active: ActiveLanes, depth = 1): Multipl
   }
 }
 
+export const isPrefix = ({ sets }: Multiple): boolean => sets.every((set, lane) => set === lanesBelow(lane));
+
 export function sumOf(a: Multiple, b: Multiple): Multiple | null {
   if (a.isParity !== b.isParity) return null;
   const sameLanes = a.sets.every((set, lane) => set === b.sets[lane]);
   if (sameLanes && typeof a.factor === "bigint" && typeof b.factor === "bigint")
     return { ...a, factor: a.factor + b.factor };
-  return a.factor === b.factor && !a.isParity ? { ...a, sets: unionOf(a.sets, b.sets, false) } : null;
+  if (a.factor !== b.factor || a.isParity || a.sets.some((set, lane) => set & b.sets[lane]!)) return null;
+  return { ...a, sets: a.sets.map((set, lane) => set | b.sets[lane]!) };
 }
 
 function scaled(multiple: Multiple | null, by: bigint): Multiple | null {

@@ -1,15 +1,16 @@
 import { Uses } from "../../../../analysis/uses.js";
 import type { Builder } from "../../../../ir/builder.js";
-import { keepOnlySuccessor } from "../../../../ir/cfg.js";
 import type { Func } from "../../../../ir/func.js";
 import { guestAccessOf } from "../../../../ir/guest.js";
-import { type Block, type Inst, resolve, type Variable } from "../../../../ir/inst.js";
+import { type Inst, resolve, type Variable } from "../../../../ir/inst.js";
 import { Effect, OpSet } from "../../../../ir/op.js";
 import { op } from "../../../../ir/ops/index.js";
 import { rewrite } from "../../../../ir/rewrite.js";
 import { constructSsa } from "../../../../opt/ssa.js";
+import type { Tracer } from "../../../../resources/trace/tracer.js";
+import { ActiveLanes } from "../../../../simt/idioms/active.js";
 import { amdOp } from "../../ops.js";
-import { ActiveLanes } from "./election.js";
+import { provenInRange } from "./in-range.js";
 import { APPLY, type Match, Matcher, type Result } from "./match.js";
 
 const ATOMICS = new OpSet([op.bufferAtomic, op.globalAtomic, op.flatAtomic, op.sharedAtomic, op.scratchAtomic]);
@@ -17,10 +18,12 @@ const ATOMICS = new OpSet([op.bufferAtomic, op.globalAtomic, op.flatAtomic, op.s
 interface Aggregate extends Match {
   atomic: Inst;
   mask: Inst;
+  /** To be called once the rewrite is kept. */
+  commit?: () => void;
 }
 
 /** The masks must be booleans. */
-export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
+export function findAggregates(fn: Func, waveSize: number, tracer: () => Tracer, sharedBytes: number): Aggregate[] {
   let uses: Uses | undefined;
   const lazyUses = (): Uses => {
     uses ??= new Uses(fn);
@@ -30,8 +33,12 @@ export function findAggregates(fn: Func, waveSize: number): Aggregate[] {
     const predicate = atomic.args[0]!;
     const apply = APPLY[guestAccessOf(atomic)!.atomic!];
     for (const mask of apply && predicate.op === op.and ? predicate.args : []) {
-      const match = new Matcher(fn, atomic, new ActiveLanes(mask, waveSize), apply!).match(lazyUses);
-      if (match !== null) return [{ ...match, atomic, mask }];
+      const matcher = new Matcher(fn, atomic, new ActiveLanes(mask, waveSize), apply!);
+      const match = matcher.match(lazyUses);
+      if (match === null) continue;
+      if (match.results.length === 0) return [{ ...match, atomic, mask }];
+      const commit = provenInRange(atomic, tracer(), sharedBytes, (value) => matcher.inFirstLane(value));
+      if (commit) return [{ ...match, atomic, mask, commit }];
     }
     return [];
   });
@@ -53,7 +60,6 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     for (const result of aggregate.results) results.set(result.value, [result, aggregate.mask, own]);
     for (const write of aggregate.firstWrites) firstWrites.set(write, aggregate.mask);
     widened.set(aggregate.atomic.args[0]!, aggregate.mask);
-    for (const loop of aggregate.loops) cutLoop(fn, loop);
   }
   rewrite(fn, (inst, b) => {
     if (atomics.has(inst)) return emitForEachLane(b, ...atomics.get(inst)!);
@@ -67,17 +73,6 @@ export function undoAggregates(fn: Func, aggregates: readonly Aggregate[]): void
     return undefined;
   });
   constructSsa(fn);
-}
-
-/** Leaves one turn of a loop over the lanes, on poisoned values. */
-function cutLoop(fn: Func, block: Block): void {
-  keepOnlySuccessor(fn, block, block.successors.find((next) => next !== block)!);
-  for (const phi of block.phis) {
-    fn.changeOp(phi, amdOp.poison);
-    phi.args = [];
-  }
-  block.insts = [...block.phis, ...block.insts];
-  block.phis = [];
 }
 
 /** All lanes must share the elected lane's values, which the lanes pass proves as it removes these reads. */

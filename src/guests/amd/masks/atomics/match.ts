@@ -3,25 +3,23 @@
  * active lanes. Finds the values in which each lane then has what it would have got, had they applied their `v` in turn.
  */
 
-import { shapeOf } from "../../../../analysis/shape.js";
 import type { Uses } from "../../../../analysis/uses.js";
 import { wrap } from "../../../../ir/bits.js";
 import type { Func } from "../../../../ir/func.js";
 import { hasBits } from "../../../../ir/identities/rule.js";
-import type { Block, Inst } from "../../../../ir/inst.js";
+import type { Inst } from "../../../../ir/inst.js";
 import type { Op } from "../../../../ir/op.js";
 import { OpSet } from "../../../../ir/op.js";
 import type { AtomicKind } from "../../../../ir/ops/guest-memory.js";
 import { op } from "../../../../ir/ops/index.js";
 import type { ScalarType } from "../../../../ir/types.js";
-import { U32 } from "../../../../ir/types.js";
-import { OPERATIONS } from "../../../../simt/waves/scans.js";
+import type { ActiveLanes } from "../../../../simt/idioms/active.js";
+import { beside, isChoice } from "../../../../simt/idioms/active.js";
+import { combines, isIdentity, OPERATIONS } from "../../../../simt/idioms/operations.js";
+import { GroupOperation } from "../../../../spirv-binary/enums.js";
 import { BUDGETS, overBudget } from "../../../../support/budgets.js";
 import type { Multiple } from "./counts.js";
-import { multipleOf, sumOf } from "./counts.js";
-import type { ActiveLanes } from "./election.js";
-import { beside, isChoice } from "./election.js";
-import { isIdentity, isScan, Ladder } from "./ladders.js";
+import { isPrefix, multipleOf, sumOf } from "./counts.js";
 
 /** What each kind of atomic does to memory. */
 export const APPLY: Partial<Record<AtomicKind, Op>> = {
@@ -48,18 +46,15 @@ export interface Match {
   /** The proof takes the operand to be the same in all active lanes, which remains to be shown. */
   isShared: boolean;
   results: Result[];
-  /** The loops over the lanes that computed the combination. */
-  loops: Block[];
   /** The writes to the first active lane by its number, where some lane is known to be active. */
   firstWrites: Inst[];
 }
 
 /** One way to combine the lanes' operands. */
-interface Combination extends Omit<Match, "results" | "loops" | "firstWrites"> {
+interface Combination extends Omit<Match, "results" | "firstWrites"> {
   /** Whether a term is a part of what the lanes below have applied, and whether some terms are all of that. */
   isPart(term: Inst): boolean;
   isPrefix(terms: readonly Inst[]): boolean;
-  loops?: ReadonlySet<Block>;
 }
 
 export class Matcher {
@@ -78,28 +73,19 @@ export class Matcher {
 
   match(uses: () => Uses): Match | null {
     if (!this.isFirstLane(this.atomic.args[0]!)) return null;
-    const combination = this.counted() ?? this.laddered() ?? this.repeated();
+    const combination = this.counted() ?? this.reduced() ?? this.repeated();
     if (combination === null) return null;
     const results = this.findResults(combination, uses());
     return {
       operand: combination.operand,
       isShared: combination.isShared,
       results,
-      loops: [...(combination.loops ?? [])],
       firstWrites: results.flatMap(({ value }) =>
-        value.args.filter((term) => term.op === op.masked && this.isFirstLane(term.args[0]!) && this.hasLanes(term)),
+        value.args.filter(
+          (term) => term.op === op.masked && this.isFirstLane(term.args[0]!) && this.active.hasSomeIn(term.block!),
+        ),
       ),
     };
-  }
-
-  private hasLanes({ block }: Inst): boolean {
-    const { parent } = shapeOf(this.fn).dominators;
-    for (let id = block!.id; id > 0; id = parent[id]!) {
-      const [from, other] = this.fn.blocks[id]!.predecessors;
-      const test = other === undefined && from!.successors[0]!.id === id ? from!.terminator!.args[0] : undefined;
-      if (test?.op === op.anyLane && test.args[0] === this.active.mask) return true;
-    }
-    return false;
   }
 
   /** Whether a condition holds in the first active lane and in no other active one. */
@@ -114,11 +100,11 @@ export class Matcher {
     if (index) return active.isFirstIndex(index);
     const counter = beside(test, op.ieq, (operand) => hasBits(operand, 0));
     const count = counter && multipleOf(counter, active);
-    return count?.factor === 1n && !count.isParity && isScan(count.sets, 0);
+    return count?.factor === 1n && !count.isParity && isPrefix(count);
   }
 
   /** What that lane sees of a register. It has surely been through the atomic's own `if`. */
-  private inFirstLane(value: Inst): Inst {
+  inFirstLane(value: Inst): Inst {
     const [predicate, block] = [this.atomic.args[0], this.atomic.block!];
     const seen = this.active.unmasked(value);
     if (isChoice(seen) && seen.args[0] === predicate) return this.inFirstLane(seen.args[1]!);
@@ -152,62 +138,43 @@ export class Matcher {
       isPart: (term) => partOf(term) !== null,
       isPrefix(terms) {
         const prefix = terms.map(partOf).reduce((sum, part) => sum && part && sumOf(sum, part));
-        return prefix?.factor === factor && isScan(prefix.sets, 0);
+        return prefix?.factor === factor && isPrefix(prefix);
       },
     };
   }
 
-  private laddered(): Combination | null {
-    const { active } = this;
-    const words = this.enteringValues();
-    const operands =
-      this.atomic.type === U32 ? words.map((word) => [word]) : words.flatMap((low) => words.map((high) => [low, high]));
-    for (const operand of operands) {
-      const ladder = new Ladder(active, this.combine, operand);
-      if (ladder.setsOf(this.data).some((set) => set !== active.all)) continue;
-      const isPart = (term: Inst): boolean => isScan(ladder.setsOf(term), 0);
-      return {
-        operand,
-        isShared: false,
-        isPart,
-        isPrefix: (terms) => terms.length === 1 && isPart(terms[0]!),
-        loops: ladder.loops,
-      };
-    }
-    return null;
+  /** A bitwise operation on 64 bits is one on each word. */
+  private reduced(): Combination | null {
+    const { active, combine, data } = this;
+    const operandsOf = (value: Inst, kind: number): Inst[] => {
+      const seen = active.unmasked(value);
+      const isPair = seen.op === op.pack64 && [op.bitAnd, op.bitOr, op.bitXor].includes(combine);
+      const words = isPair
+        ? seen.args.map((word) => (value === data ? this.inFirstLane(word) : active.unmasked(word)))
+        : [seen];
+      return words.every((word) => combines(word, combine, kind, active.mask))
+        ? words.map(({ args }) => active.unmasked(args[0]!))
+        : [];
+    };
+    const operand = operandsOf(data, GroupOperation.Reduce);
+    const isPart = (term: Inst): boolean =>
+      operand.every((word, at) => word === operandsOf(term, GroupOperation.ExclusiveScan)[at]);
+    return operand.length === 0
+      ? null
+      : { operand, isShared: false, isPart, isPrefix: (terms) => terms.length === 1 && isPart(terms[0]!) };
   }
 
-  /** Where the operand may come in: where inactive lanes get a constant in its place, or where a loop reads it. */
-  private enteringValues(): Inst[] {
-    const { active } = this;
-    const entering = new Set<Inst>();
-    const reached = new Set([this.data]);
-    for (const value of reached) {
-      const [first, second, third] = value.args as [Inst, Inst, Inst];
-      const arms = active.armsOf(value);
-      // The constant may only be what the register held before, so the search goes on.
-      if (arms?.inactive.op === op.constant) entering.add(active.unmasked(arms.active));
-      if (value.op === op.readLane && value.block!.successors.includes(value.block!))
-        entering.add(active.unmasked(first));
-      else if (RUNGS.has(value.op) || value.op === this.combine) {
-        if (overBudget("aggregateDepth", reached.size)) break;
-        for (const operand of isChoice(value) ? [second, third] : value.args) reached.add(operand);
-      }
-    }
-    return [...entering].filter((value) => value.type === U32);
-  }
-
-  /** To apply a shared operand again changes nothing, where the operation is idempotent. */
+  /** To apply a shared operand again changes nothing, where the operation is idempotent or the operand is its identity. */
   private repeated(): Combination | null {
     const { active, combine, data } = this;
-    if (!OPERATIONS.get(combine)!.isIdempotent) return null;
+    if (!OPERATIONS.get(combine)!.isIdempotent && !isIdentity(data, combine)) return null;
     const isPart = (term: Inst): boolean => {
       const choice = active.unmasked(term);
       const [condition, forFirst, forOthers] = choice.args as [Inst, Inst, Inst];
       return (
         isChoice(choice) &&
         this.isFirstLane(condition) &&
-        isIdentity(forFirst, combine, "whole") &&
+        isIdentity(forFirst, combine) &&
         this.standsFor(active.unmasked(forOthers), data)
       );
     };
@@ -248,7 +215,8 @@ export class Matcher {
     return results;
   }
 
-  private asResult(value: Inst, { isPart, isPrefix }: Combination): Result | null {
+  private asResult(value: Inst, combination: Combination): Result | null {
+    const { isPart } = combination;
     const isOld = (term: Inst): boolean => this.isOldValue(term);
     // A sum may have been taken in any order, and with more in it.
     const termsOf = (term: Inst, depth: number): Inst[] => {
@@ -261,9 +229,10 @@ export class Matcher {
     if (old < 0 || (this.apply === op.isub && old !== 0)) return null;
     const others = terms.toSpliced(old, 1);
     const parts = others.filter(isPart);
-    return parts.length > 0 && isPrefix(parts) ? { value, addends: others.filter((term) => !isPart(term)) } : null;
+    return parts.length > 0 && combination.isPrefix(parts)
+      ? { value, addends: others.filter((term) => !isPart(term)) }
+      : null;
   }
 }
 
-const RUNGS = new OpSet([op.masked, op.select, op.permute, op.readLane, op.pack64, op.low32, op.high32]);
 const ON_THE_WAY = new OpSet([op.masked, op.select, op.phi, op.readFirstLane, op.pack64, op.low32, op.high32]);

@@ -1,13 +1,12 @@
-/** The lanes that an aggregated atomic stands for, and the ways in which code finds the first and the last of them. */
+/** The lanes of a mask, and the ways in which code finds the first and the last of them. */
 
-import { hasBits, isAllOnes } from "../../../../ir/identities/rule.js";
-import type { Inst } from "../../../../ir/inst.js";
-import type { Op } from "../../../../ir/op.js";
-import { op } from "../../../../ir/ops/index.js";
-import { intType } from "../../../../ir/types.js";
-
-/** For each lane, a set of lanes as bits. Null where nothing is known. */
-export type LaneSets = readonly (bigint | null)[];
+import type { Uses } from "../../analysis/uses.js";
+import { hasBits, isAllOnes } from "../../ir/identities/rule.js";
+import type { Block, Inst } from "../../ir/inst.js";
+import { Effect, type Op } from "../../ir/op.js";
+import { op } from "../../ir/ops/index.js";
+import { intType } from "../../ir/types.js";
+import { BUDGETS, overBudget } from "../../support/budgets.js";
 
 export class ActiveLanes {
   readonly lanes: number[];
@@ -17,6 +16,51 @@ export class ActiveLanes {
     readonly waveSize: number,
   ) {
     this.lanes = Array.from({ length: waveSize }, (_, lane) => lane);
+  }
+
+  /** Those of the first ballot that a lane's number is computed from. */
+  static behind(lane: Inst, waveSize: number): ActiveLanes | undefined {
+    const parts = new Set([lane]);
+    for (const part of parts) {
+      if (part.op === op.ballot) return new ActiveLanes(part.args[0]!, waveSize);
+      if (part.op.effects === Effect.None && part.op !== op.phi && parts.size < BUDGETS.laneNumberParts)
+        for (const arg of part.args) parts.add(arg);
+    }
+    return undefined;
+  }
+
+  /** Whether a branch on the way to a block shows that some lane is active. */
+  hasSomeIn(block: Block): boolean {
+    if (this.mask.op === op.laneExists || hasBits(this.mask, 1)) return true;
+    const seen = new Set([block]);
+    for (const to of seen) {
+      if (to === this.mask.block || to.predecessors.length === 0 || overBudget("guardBlocks", seen.size)) return false;
+      for (const from of to.predecessors) {
+        const test =
+          from.successors[0] === to && from.terminator!.op === op.branch ? from.terminator!.args[0]! : undefined;
+        if (test?.op !== op.anyLane || !this.includes(test.args[0]!)) seen.add(from);
+      }
+    }
+    return true;
+  }
+
+  /** Whether it does not matter what a value is when no lane is active: some is, or only active lanes use the value. */
+  mayIgnoreNone(value: Inst, uses: Uses): boolean {
+    if (this.hasSomeIn(value.block!)) return true;
+    const derived = new Set([value]);
+    for (const each of derived) {
+      for (const user of uses.of(each)) {
+        const isGuarded = user.op === op.masked ? user.args[2] !== each : (user.op.effects & Effect.Predicated) !== 0;
+        if ((isGuarded && this.includes(user.args[0]!)) || (user.op === op.phi && user.block === value.block)) continue;
+        if (user.op.effects !== Effect.None || user.op === op.phi || user === user.block!.terminator) return false;
+        if (overBudget("aggregateResults", derived.add(user).size)) return false;
+      }
+    }
+    return true;
+  }
+
+  private includes(condition: Inst): boolean {
+    return condition === this.mask || (condition.op === op.and && condition.args.includes(this.mask));
   }
 
   get all(): bigint {
@@ -122,12 +166,4 @@ function nearerOfTwo(value: Inst): Inst[] {
 
 function wholeOf(low: Inst, high: Inst): Inst | undefined {
   return low.op === op.low32 && high.op === op.high32 && low.args[0] === high.args[0] ? low.args[0] : undefined;
-}
-
-/** Unknown in a lane whose two sets meet, unless to combine a lane twice is to combine it once. */
-export function unionOf(a: LaneSets, b: LaneSets, isIdempotent: boolean): LaneSets {
-  return a.map((x, lane) => {
-    const y = b[lane]!;
-    return x === null || y === null || ((x & y) !== 0n && !isIdempotent) ? null : x | y;
-  });
 }

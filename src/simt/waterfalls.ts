@@ -101,7 +101,7 @@ class IdleTurn {
   /** What the phis, and the failed test, stand for on this way. */
   private readonly values = new Map<Inst, Inst>();
   private readonly matched: Inst[] = [];
-  private readonly passed = new Set<Block | null>();
+  private readonly passed = new Set<Block>();
 
   constructor(
     private readonly fn: Func,
@@ -113,6 +113,7 @@ class IdleTurn {
   readsAwaited(): Inst[] {
     const { header } = this.loop;
     for (let block = header; !overBudget("waterfallBlocks", this.passed.add(block).size); ) {
+      for (const { op: opcode, args } of block.insts) if (opcode === op.select) this.failIfMatch(args[0]!);
       const next = block.insts.some((inst) => inst.op.effects & Effect.Writes) ? undefined : this.successorOf(block);
       if (next === undefined) break;
       const incoming = next.phis.map((phi) => this.valueOf(phi.args[next.predecessors.indexOf(block)]!));
@@ -127,19 +128,26 @@ class IdleTurn {
   private successorOf({ terminator, successors }: Block): Block | undefined {
     if (terminator!.op !== op.branch) return terminator!.op === op.jump ? successors[0] : undefined;
     const condition = terminator!.args[0]!;
-    if (this.matched.length === 0) this.failIfMatch(condition);
+    this.failIfMatch(condition);
     const truth = this.bitsOf(condition, 1);
     if (truth !== undefined) return successors[truth ? 0 : 1];
-    // A lane that comes to the test has not left the loop before it.
+    // A lane that comes to the broadcast has not left the loop before it, where it alone decides that.
     const [stays, other] = successors.filter((next) => this.loops.contains(this.loop, next));
-    return this.matched.length === 0 && !other ? stays : undefined;
+    const looksAcross = ({ insts }: Block): boolean => insts.some((inst) => inst.op.effects & Effect.Convergent);
+    return other || [...this.passed].some(looksAcross) ? undefined : stays;
   }
 
   private failIfMatch(condition: Inst): void {
+    if (this.matched.length > 0) return;
     for (const truth of [true, false]) {
       const reads: Inst[] = [];
       // A broadcast from before the loop would give the same on every turn.
-      if (!isMatch(condition, truth, reads) || !reads.every((read) => this.passed.has(read.block))) continue;
+      if (
+        !isMatch(condition, truth, reads) ||
+        reads.length === 0 ||
+        !reads.every((read) => this.passed.has(read.block!))
+      )
+        continue;
       this.matched.push(...reads);
       this.values.set(condition, this.fn.constant(BOOL, Number(!truth)));
       return;

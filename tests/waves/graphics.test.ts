@@ -107,6 +107,16 @@ describe.each(Object.keys(GUESTS))("%s", (guest) => {
     });
   });
 
+  test("a loop that is left by the wave's least value is no waterfall", () => {
+    const body = `uint n = value / 0x1810203u, light = n; r = 0;
+      for (;;) {
+        uint least = subgroupMin(light);
+        if (least % 5u == 4u) break;
+        if (least == light) { r += 0x1810203u; light += 3u; }
+      }`;
+    expect(draw(guest, body)).toMatchObject({ sources: sourcesIn(drawOriginal(sceneOf(body))), mode: "subgroup" });
+  });
+
   test("a shuffle beyond the quad is refused, unless the user accepts an approximation", () => {
     const body = "r = value + (subgroupShuffleXor(value, 4) == 1 ? 1 : 0);";
     expect(() => draw(guest, body)).toThrow("needs given lanes of its wave");

@@ -23,7 +23,6 @@ export interface Generation {
   viewport: { word: number; offset: number };
   /** A vertex shader finds its instance, divided by each step rate, in v1 and v2. It may call a fetch shader. */
   fetchesVertices: boolean;
-  hasDpp: boolean;
 }
 
 export const RDNA2: Generation = {
@@ -37,7 +36,6 @@ export const RDNA2: Generation = {
   alphaWord: 1,
   viewport: { word: 2, offset: 16 },
   fetchesVertices: false,
-  hasDpp: true,
 };
 
 export const GCN: Generation = {
@@ -51,7 +49,6 @@ export const GCN: Generation = {
   alphaWord: 3,
   viewport: { word: 3, offset: 0 },
   fetchesVertices: true,
-  hasDpp: false,
 };
 
 export function generationOf({ isa }: { isa?: string }): Generation {

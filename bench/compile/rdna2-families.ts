@@ -132,11 +132,11 @@ const families: Guest["families"] = {
   ),
   "chains of pointers": (count) => [...steps("s_load_dwordx2 s[4:5], s[4:5], 8;v_add_nc_u32 v1, s4, v1")(count)],
   images: steps(
-    (index) => `s_load_dwordx8 s[8:15], s[4:5], ${32 * index};image_load v2, v[1:2], s[8:15] dmask:1 dim:2D;${MIX}`,
+    (index) => `s_load_dwordx8 s[8:15], s[4:5], ${32 * (index % 32000)};image_load v2, v[1:2], s[8:15] dmask:1 dim:2D;${MIX}`,
   ),
   "tables of images": steps(
     (index) =>
-      `s_add_u32 s7, s6, #;s_and_b32 s7, s7, 7;s_lshl_b32 s7, s7, 5;s_load_dwordx8 s[8:15], s[4:5], s7 offset:${256 * index};` +
+      `s_add_u32 s7, s6, #;s_and_b32 s7, s7, 7;s_lshl_b32 s7, s7, 5;s_load_dwordx8 s[8:15], s[4:5], s7 offset:${256 * (index % 4000)};` +
       `image_load v2, v[1:2], s[8:15] dmask:1 dim:2D;${MIX}`,
   ),
   "shared memory": steps(`v_and_b32 v4, 0xfc, v1;ds_write_b32 v4, v1;ds_read_b32 v2, v4 offset:4;${MIX}`),

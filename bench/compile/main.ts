@@ -13,6 +13,7 @@ const command = new Command("npm run bench compile --")
   .option("--beside <dist>", "another build's dist folder, to time in the same run", (path) => resolve(path))
   .option("--match <pattern>", "only the corpora or families whose row matches", (text) => new RegExp(text), /./)
   .option("--warm <seconds>", "of processor time, for each build and guest", Number, 40)
+  .option("--rounds <n>", "of which a speed is the median", Number, 11)
   .option("--size <instructions>", "the larger size of a family", Number, 100_000)
   .parse();
 

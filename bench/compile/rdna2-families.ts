@@ -132,7 +132,8 @@ const families: Guest["families"] = {
   ),
   "chains of pointers": (count) => [...steps("s_load_dwordx2 s[4:5], s[4:5], 8;v_add_nc_u32 v1, s4, v1")(count)],
   images: steps(
-    (index) => `s_load_dwordx8 s[8:15], s[4:5], ${32 * (index % 32000)};image_load v2, v[1:2], s[8:15] dmask:1 dim:2D;${MIX}`,
+    (index) =>
+      `s_load_dwordx8 s[8:15], s[4:5], ${32 * (index % 32000)};image_load v2, v[1:2], s[8:15] dmask:1 dim:2D;${MIX}`,
   ),
   "tables of images": steps(
     (index) =>

@@ -5,6 +5,7 @@ export interface Settings {
   beside?: string;
   match: RegExp;
   warm: number;
+  rounds: number;
   size: number;
 }
 

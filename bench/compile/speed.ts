@@ -12,7 +12,6 @@ import { buildsOf, type Settings } from "./settings.js";
 
 /** A round is long enough to pay for its own garbage. */
 const ROUND_INSTRUCTIONS = 30_000;
-const ROUNDS = 11;
 
 /** Disassembles three of darktable's code objects. */
 class Ruler {
@@ -118,7 +117,7 @@ export function speed(settings: Settings): void {
     for (const end = processorSeconds() + settings.warm * builds.length; processorSeconds() < end; ) {
       for (const trial of rows.flat()) trial.round();
     }
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = 0; round < settings.rounds; round++) {
       for (const trials of rows) {
         const unit = ruler.rate();
         for (const trial of round % 2 ? trials.toReversed() : trials) trial.rulers.push(trial.round() / unit);

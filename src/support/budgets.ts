@@ -54,6 +54,8 @@ export const BUDGETS = {
   frontierEntries: 64,
   /** With more visits of each block, all that lies between a varying branch and its join counts as varying. */
   divergenceVisits: 128,
+  /** Later branches on a value tell nothing of its range, so a check may stay. */
+  boundsFacts: 256,
   /** Some folding is left undone. */
   simplifyRounds: 8,
   /** Phis that only hand one value round stay. */

@@ -12,8 +12,9 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
 import { BUDGETS, overBudget } from "../../support/budgets.js";
+import { extended, times } from "../../support/lists.js";
 import { getOrMake } from "../../support/maps.js";
-import { byteTable } from "../../support/tables.js";
+import { byteTable, IdTable } from "../../support/tables.js";
 import { type Fact, factsOf, factsOnEdge, narrowed } from "./facts.js";
 import {
   anyOf,
@@ -37,12 +38,21 @@ interface Site {
   seen?: Map<Inst, Range>;
 }
 
+interface PlacedFact {
+  fact: Fact;
+  from: Block;
+}
+
+const NO_FACTS: readonly PlacedFact[] = [];
 const NARROWING_ROUNDS = 2;
 /** Enough for a loop's step to be taken before its test. */
 const EDGE_DEPTH = 2;
 
-const isLoopPhi = ({ op: opcode, block }: Inst): boolean =>
-  opcode === op.phi && block!.predecessors.some(({ id }) => id >= block!.id);
+function isLoopPhi({ op: opcode, block }: Inst): boolean {
+  if (opcode === op.phi) for (const { id } of block!.predecessors) if (id >= block!.id) return true;
+  return false;
+}
+
 const areSame = (x: Range, y: Range): boolean => x[0] === y[0] && x[1] === y[1] && x[2] === y[2];
 
 export class Bounds {
@@ -50,9 +60,11 @@ export class Bounds {
   readonly values: Inst[] = [];
   private readonly ranges: (Range | undefined)[];
   private readonly dominators: Dominators;
+  private readonly firstLoop: number;
   /** By the value that they are about: facts, and the block from which on they hold. */
-  private readonly facts = new Map<Inst, [Fact, Block][]>();
-  private readonly edges = new Map<Block, Site[]>();
+  private readonly facts: IdTable<PlacedFact[]>;
+  /** By block. */
+  private readonly edges: (Site[] | undefined)[];
   private readonly sites = new Map<Block, Map<Inst, Site>>();
 
   /** The blocks must be in reverse postorder. `given` knows the values that come from outside, such as ids. */
@@ -63,14 +75,19 @@ export class Bounds {
   ) {
     this.dominators = shapeOf(fn).dominators;
     this.ranges = new Array(fn.idBound);
+    this.facts = new IdTable(fn.idBound);
+    this.edges = new Array(fn.blocks.length);
     for (const block of fn.blocks) {
       if (block.predecessors.length !== 1) continue;
       for (const fact of factsOnEdge(block.predecessors[0]!, block)) {
-        getOrMake(this.facts, fact.value, () => []).push([fact, block]);
+        const known = this.facts.get(fact.value) ?? [];
+        if (!overBudget("boundsFacts", known.length + 1))
+          this.facts.set(fact.value, extended(known, { fact, from: block }));
       }
     }
     this.collect(fn, roots);
-    const hasLoops = this.values.some(isLoopPhi);
+    this.firstLoop = this.values.find(isLoopPhi)?.block!.id ?? Infinity;
+    const hasLoops = this.firstLoop < Infinity;
     let rounds = 1;
     while (this.round((phi, old, next) => this.widened(phi, old, next, rounds)) && hasLoops) rounds++;
     for (let round = 0; hasLoops && round < NARROWING_ROUNDS; round++)
@@ -96,7 +113,7 @@ export class Bounds {
       if (wanted[value.id] || value.block === null || !hasRange(value.type)) continue;
       wanted[value.id] = 1;
       if (value.op === op.phi || ruleOf(value)) for (const arg of value.args) pending.push(arg);
-      for (const [{ other }] of this.facts.get(value) ?? []) if (other) pending.push(other);
+      for (const { fact } of this.facts.get(value) ?? NO_FACTS) if (fact.other) pending.push(fact.other);
       if (!isLoopPhi(value)) continue;
       // The loop's counter and its limit bound what grows beside them.
       for (const phi of value.block.phis) if (stepOf(phi)?.op === op.constant) pending.push(phi);
@@ -106,7 +123,11 @@ export class Bounds {
   }
 
   private edgesTo(to: Block): Site[] {
-    return getOrMake(this.edges, to, () => to.predecessors.map((block) => ({ block, facts: factsOnEdge(block, to) })));
+    this.edges[to.id] ??= times(to.predecessors.length, (at) => ({
+      block: to.predecessors[at]!,
+      facts: factsOnEdge(to.predecessors[at]!, to),
+    }));
+    return this.edges[to.id]!;
   }
 
   /** Returns whether the range of a loop's phi changed. */
@@ -114,6 +135,8 @@ export class Bounds {
     let changed = false;
     for (const value of this.values) {
       const old = this.ranges[value.id];
+      // What comes before the first loop is the same in every round.
+      if (old && value.block!.id < this.firstLoop) continue;
       const site = { block: value.block!, facts: [] };
       let next =
         value.op === op.phi
@@ -129,10 +152,14 @@ export class Bounds {
   }
 
   private incoming({ block, args }: Inst, isFirstRound: boolean): Range {
-    const ranges = this.edgesTo(block!).flatMap((edge, index) =>
-      isFirstRound && edge.block.id >= block!.id ? [] : [this.within(edge, args[index]!, EDGE_DEPTH)],
-    );
-    return ranges.reduce(joined, ranges[0]!);
+    const edges = this.edgesTo(block!);
+    let all: Range | undefined;
+    for (let index = 0; index < edges.length; index++) {
+      if (isFirstRound && edges[index]!.block.id >= block!.id) continue;
+      const range = this.within(edges[index]!, args[index]!, EDGE_DEPTH);
+      all = joined(all ?? range, range);
+    }
+    return all!;
   }
 
   /** Works a value out again from `depth` levels of operands, each narrowed by what is known at the site. */
@@ -145,7 +172,7 @@ export class Bounds {
       const again = rangeByOperands(value, (arg) => this.within(site, arg, depth - 1));
       if (again[1] - again[0] <= range[1] - range[0]) range = again;
     }
-    for (const [fact, from] of this.facts.get(value) ?? []) {
+    for (const { fact, from } of this.facts.get(value) ?? NO_FACTS) {
       if (this.dominators.dominates(from.id, site.block.id)) range = narrowed(range, fact, this);
     }
     for (const fact of site.facts) if (fact.value === value) range = narrowed(range, fact, this);
@@ -163,7 +190,7 @@ export class Bounds {
       return old;
     if (phi.type !== U32 || overBudget("boundsRounds", round)) return anyOf(phi.type);
     const tests = [
-      ...(this.facts.get(phi) ?? []).map(([fact]) => fact),
+      ...(this.facts.get(phi) ?? []).map(({ fact }) => fact),
       ...this.edgesTo(phi.block!).flatMap(({ facts }) => facts),
     ];
     const stops = [-WORDS / 4, 0, WORDS / 4, WORDS / 2 - 1];

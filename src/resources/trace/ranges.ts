@@ -2,10 +2,12 @@
 import { f32FromBits } from "../../ir/bits.js";
 import type { Inst } from "../../ir/inst.js";
 import { annotationValue } from "../../ir/module.js";
+import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { BOOL, F32, type Type, U32 } from "../../ir/types.js";
 import { BuiltIn, Decoration } from "../../spirv-binary/enums.js";
 import { BUDGETS } from "../../support/budgets.js";
+import { byRow } from "../../support/memo.js";
 
 /**
  * A word equals, modulo 2^32, an integer from `least` to `most` that is a multiple of `factor`, a power of two. So a sum
@@ -88,8 +90,12 @@ export function builtInOf(value: Inst): number | undefined {
 
 type Rule = (x: Range, y: Range, z: Range) => Range;
 
-export function ruleOf({ op: { name }, type, args }: Inst): Rule | undefined {
-  return hasRange(type) && args.every((arg) => hasRange(arg.type)) ? RULES.get(name) : undefined;
+const ruleFor = byRow(({ name }: Op) => RULES.get(name));
+
+export function ruleOf({ op: opcode, type, args }: Inst): Rule | undefined {
+  if (!hasRange(type)) return undefined;
+  for (const arg of args) if (!hasRange(arg.type)) return undefined;
+  return ruleFor(opcode);
 }
 
 export function rangeByOperands(value: Inst, operand: (arg: Inst) => Range): Range {
@@ -100,7 +106,7 @@ export function rangeByOperands(value: Inst, operand: (arg: Inst) => Range): Ran
 }
 
 /** All the bits up to a number's highest. */
-const spread = (most: number): number => 2 ** (32 - Math.clz32(most)) - 1;
+const spread = (most: number): number => (most >>> 0 === 0 ? 0 : -1 >>> Math.clz32(most));
 
 const corners = (x: Range, y: Range): number[] => [x[0] * y[0], x[0] * y[1], x[1] * y[0], x[1] * y[1]];
 export const sum = (x: Range, y: Range): Range => between(x[0] + y[0], x[1] + y[1], Math.min(x[2], y[2]));

@@ -24,11 +24,12 @@ export function writeOf(fn: Func, block: Block, variable: Variable, value: Inst)
  * so that no stale value stays live on the paths that guards add.
  */
 export function phisToVariables(fn: Func, clears: boolean): Map<Block, Inst[]> {
-  const chooser = new VariableChooser(fn);
+  let chooser: VariableChooser | undefined;
   const readsOf = new Map<Block, Inst[]>();
   for (const block of fn.blocks) {
     const { phis } = block;
     if (phis.length === 0) continue;
+    chooser ??= new VariableChooser(fn);
     const variables = chooser.assign(block);
     phis.forEach((phi, index) => {
       fn.changeOp(phi, op.getVar);

@@ -52,10 +52,15 @@ export function setSum(cx: Context, instruction: Instruction, x: Term, y: Term):
   const sum = extended
     ? (upperSum(cx, x, y, carryIn) ?? b.op(op.iadd, b.op(op.iadd, first, second), fromBit(b, carryIn)))
     : plainSum(b, x, y);
+  const saturates = instruction.has("SAT");
+  if (!saturates && !instruction.has("CC")) {
+    cx.setResult(instruction, sum);
+    return;
+  }
   const carry = b.select(carryIn, b.op(op.ule, sum, first), b.op(op.ult, sum, first));
   const overflow = b.op(op.slt, b.op(op.bitAnd, b.op(op.bitXor, sum, first), b.op(op.bitXor, sum, second)), b.u32(0));
-  const limit = b.op(op.bitXor, b.op(op.ashr, first, b.u32(31)), b.u32(0x7fffffff));
-  const result = instruction.has("SAT") ? b.select(overflow, limit, sum) : sum;
+  const limit = saturates && b.op(op.bitXor, b.op(op.ashr, first, b.u32(31)), b.u32(0x7fffffff));
+  const result = limit ? b.select(overflow, limit, sum) : sum;
   if (!extended && carry.op !== op.constant) {
     cx.lowerSums.set(carry, { x, y, sum, register: instruction.operands[0]!.register });
   }

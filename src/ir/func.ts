@@ -1,5 +1,7 @@
 /** A function: its blocks, and the leaves (constants, globals, parameters) that its instructions share. */
 
+import { pastLimit } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import { getOrMake } from "../support/maps.js";
 import { byteTable } from "../support/tables.js";
 import type { Scalar } from "./bits.js";
@@ -18,6 +20,13 @@ function copyOf(args: readonly Inst[]): Inst[] {
   if (args.length === 1) return [args[0]!];
   if (args.length === 3) return [args[0]!, args[1]!, args[2]!];
   return args.length === 0 ? [] : args.slice();
+}
+
+function tooManyOperations(offset: number): Error {
+  return pastLimit(`compiling the shader takes more than ${LIMITS.operations} operations`, {
+    offset: offset === NO_OFFSET ? undefined : offset,
+    advice: "Give its whole state and the host's own profile, with which less is done in the shader.",
+  });
 }
 
 export class Func implements Decorated {
@@ -59,6 +68,7 @@ export class Func implements Decorated {
 
   /** The same, with a list that is no literal and that the instruction may keep. */
   createWith(op: Op, type: Type, args: Inst[], data: unknown, offset: number): Inst {
+    if (this.idBound >= LIMITS.operations) throw tooManyOperations(offset);
     this.usedOps[op.index] = 1;
     return new Inst(this.idBound++, op, type, args, data, offset);
   }

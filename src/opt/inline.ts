@@ -49,10 +49,10 @@ function checkGrowth(calleesFirst: readonly Func[]): void {
       const growth = sizes.get(op.call.of(inst))! + JUMPS_PER_CALL;
       size += growth;
       total += growth;
-      if (size <= LIMITS.instructions && total <= LIMITS.spirvInstructions) return;
+      if (size <= LIMITS.inlinedInstructions && total <= LIMITS.spirvInstructions) return;
       const past =
-        size > LIMITS.instructions
-          ? `a function of more than ${LIMITS.instructions}`
+        size > LIMITS.inlinedInstructions
+          ? `a function of more than ${LIMITS.inlinedInstructions}`
           : `more than ${LIMITS.spirvInstructions}`;
       throw pastLimit(`inlining makes ${past} instructions`, {
         offset: inst.offset,

@@ -105,10 +105,17 @@ function checkHeader(words: Uint32Array): void {
 
 /** Counting first is far cheaper than reading. A word count of 0 is left for the reader to name. */
 function checkLength(words: Uint32Array): void {
-  if (words.length <= LIMITS.spirvInstructions) return;
-  for (let at = HEADER_WORDS, count = 1; at < words.length && words[at]! >>> 16 > 0; at += words[at]! >>> 16) {
-    if (count++ <= LIMITS.spirvInstructions) continue;
-    throw pastLimit(`the module has more than ${LIMITS.spirvInstructions} instructions`, {
+  if (words.length <= LIMITS.spirvFunctions) return;
+  let [instructions, blocks, functions] = [0, 0, 0];
+  for (let at = HEADER_WORDS; at < words.length && words[at]! >>> 16 > 0; at += words[at]! >>> 16) {
+    const opcode = words[at]! & 0xffff;
+    let past: string;
+    if (++instructions > LIMITS.spirvInstructions) past = `${LIMITS.spirvInstructions} instructions`;
+    else if (opcode === SpvOp.Label && ++blocks > LIMITS.spirvBlocks) past = `${LIMITS.spirvBlocks} blocks`;
+    else if (opcode === SpvOp.Function && ++functions > LIMITS.spirvFunctions)
+      past = `${LIMITS.spirvFunctions} functions`;
+    else continue;
+    throw pastLimit(`the module has more than ${past}`, {
       offset: 4 * at,
       advice: "Split it by entry point.",
     });

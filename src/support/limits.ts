@@ -1,6 +1,6 @@
 import { pastLimit, type WaveliftError } from "./errors.js";
 
-/** The stated limits, each far above what games need. Passing one is exit 4. */
+/** The stated limits, each far above what games need. Passing one is exit 4, and within them a compile takes under 1 GB. */
 export const LIMITS = {
   /** Bytes in one input file. */
   fileBytes: 64 << 20,
@@ -13,15 +13,20 @@ export const LIMITS = {
   /** Bytes in a text file: hex, a listing, a state or a job. */
   textBytes: 4 << 20,
   /** Guest instructions in one shader, after calls are inlined. */
-  instructions: 500_000,
+  instructions: 131_072,
   /** Instructions in a SPIR-V module. */
-  spirvInstructions: 4_000_000,
+  spirvInstructions: 1_000_000,
+  /** Blocks and functions in one. */
+  spirvBlocks: 131_072,
+  spirvFunctions: 32_768,
+  /** Instructions in a SPIR-V function, after calls are inlined. */
+  inlinedInstructions: 500_000,
   /** Blocks in one guest shader, after calls are inlined. A block takes ten times the memory of an instruction. */
-  blocks: 131_072,
+  blocks: 65_536,
   /** Calls in one guest shader, after calls are inlined. */
   calls: 32_768,
-  /** Operations of one invocation, where it carries several lanes and each repeats the work. */
-  emulatedOperations: 4_000_000,
+  /** Operations that all the passes together make for one function, which bounds their memory. */
+  operations: 2_000_000,
   /** Nested calls. */
   callDepth: 256,
   /** Entries in one jump table. */

@@ -118,6 +118,26 @@ export const LIMIT_CASES: Record<string, LimitCase> = {
     /more than \d+ operations/,
     () => assemble(CROSSING),
   ),
+  "indexed scalar registers": compiling(RDNA2, /more than \d+ operations/, () =>
+    assemble(
+      ".rept 20000\ns_mov_b32 m0, s1\ns_movreld_b32 s0, s2\n.endr\nv_mov_b32 v1, s1\nds_write_b32 v0, v1\ns_endpgm",
+    ),
+  ),
+  "40,000 SPIR-V functions": compiling("", /more than \d+ functions/, () =>
+    spirvModule(
+      "",
+      lines(40_000, (n) => spirvFunction(n, "")),
+    ),
+  ),
+  "140,000 SPIR-V blocks": compiling("", BLOCKS, () =>
+    spirvModule(
+      "",
+      spirvFunction(
+        0,
+        lines(140_000, (n) => `OpBranch %b${n}\n%b${n} = OpLabel`),
+      ),
+    ),
+  ),
   "a file of 8 GiB": compiling("", /exceeds the 64 MiB/, () => 8192 * MIB),
   "an endless file": { args: "compile /dev/zero -o out.spv", files: () => ({}), message: /exceeds the 64 MiB/ },
   "60 MiB of hex": compiling("", /text exceeds/, () => "bf800000\n".repeat((60 * MIB) / 9)),

@@ -86,7 +86,7 @@ export class Bounds {
       }
     }
     this.collect(fn, roots);
-    this.firstLoop = this.values.find(isLoopPhi)?.block!.id ?? Infinity;
+    this.firstLoop = this.values.find(isLoopPhi)?.block?.id ?? Infinity;
     const hasLoops = this.firstLoop < Infinity;
     let rounds = 1;
     while (this.round((phi, old, next) => this.widened(phi, old, next, rounds)) && hasLoops) rounds++;

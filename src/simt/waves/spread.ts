@@ -71,13 +71,10 @@ function blocksOf({ first, last }: ThreadRegion): Block[] {
 function checkGrowth(blocks: readonly Inst[][], slots: number, uniformity: Uniformity): void {
   let operations = 0;
   for (const insts of blocks) for (const inst of insts) operations += uniformity.isUniform(inst) ? 1 : slots;
-  if (slots === 1 || operations <= LIMITS.emulatedOperations) return;
-  throw pastLimit(
-    `with ${slots} lanes in each invocation, the shader has more than ${LIMITS.emulatedOperations} operations`,
-    {
-      advice: "Describe a host with subgroups, or with wider ones.",
-    },
-  );
+  if (slots === 1 || operations <= LIMITS.operations) return;
+  throw pastLimit(`with ${slots} lanes in each invocation, the shader has more than ${LIMITS.operations} operations`, {
+    advice: "Describe a host with subgroups, or with wider ones.",
+  });
 }
 
 /** The operations that need only the lane's own place. */

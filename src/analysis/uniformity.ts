@@ -34,6 +34,7 @@ export class Uniformity {
   /** Its region, up to the last block that may have a uniform phi. */
   private unsettled: Block[] = [];
   private readonly loops: Loops;
+  private readonly dominators: Dominators;
   private readonly joins: Dominators;
   private readonly uses: Uses;
   /** By block: one more than the id of the last branch whose region held it. */
@@ -58,6 +59,7 @@ export class Uniformity {
     this.labels = intTable(fn.blocks.length);
     const shape = shapeOf(fn);
     this.loops = shape.loops;
+    this.dominators = shape.dominators;
     this.joins = shape.postDominators;
     this.uses = new Uses(fn);
     for (const parameter of fn.parameters) this.mark(parameter);
@@ -209,6 +211,10 @@ export class Uniformity {
   /** Invocations leave `loop` in different turns, and so perhaps by different exits. */
   private leaveApart(loop: Loop, region: readonly Block[], isInRegion: (block: Block) => boolean): void {
     this.leftApart.add(loop);
+    // What lies on the way out to a stated merge runs in the turn in which an invocation leaves.
+    for (const block of this.fn.blocks.slice(loop.header.id, loop.header.merge?.id ?? 0)) {
+      if (this.dominators.dominates(loop.header.id, block.id)) this.partialFlow[block.id] = 1;
+    }
     const markUsesOutside = (value: Inst): void => {
       if (this.varies[value.id]) return;
       for (let at = this.uses.first(value); at < this.uses.end(value); at++) {

@@ -10,6 +10,7 @@ import {
   NAK,
   NOUVEAU,
   outlinedNak,
+  type ProgramCompiler,
   RADV_BUILDS,
   radv,
 } from "./compilers.js";
@@ -23,7 +24,7 @@ import {
   withScriptTotals,
 } from "./corpora/draws.js";
 import { GAMESCOPE } from "./corpora/gamescope.js";
-import { GGML_LAUNCHES, GGML_SHADERS } from "./corpora/ggml.js";
+import { GGML_LAUNCHES, GGML_SHADERS, GGML_WITHOUT_SUBGROUPS } from "./corpora/ggml.js";
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
@@ -93,6 +94,21 @@ function sampled(goal: number, parts: Record<string, readonly [stride: number, s
   return together(goal, Object.fromEntries(strided));
 }
 
+function allThree(name: string): Record<string, ProgramCompiler> {
+  const waveSize = /[13579]$/.test(name) ? 32 : 64;
+  return { ACO: radv({ waveSize }), clang: clang({ waveSize }), NAK };
+}
+
+/** Half of the seeds go to clang, and half to ACO and NAK. */
+function byHalves(seed: string): Record<string, ProgramCompiler> {
+  const { clang: llvm, ...mesa } = allThree(seed);
+  return Number(seed) & 2 ? { clang: llvm! } : mesa;
+}
+
+function inLaneMode<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers<NoInfer<Each>>): Suite {
+  return matrix({ corpus, compilers, targets: [perThread], mayRefuse: true });
+}
+
 function wavesOn(hosts: () => Host[], environment?: Environment): Suite {
   return matrix({ corpus: WAVE_PROGRAMS, compilers: { "ACO and NAK": {} }, targets: [onHosts(hosts)], environment });
 }
@@ -149,18 +165,28 @@ export const ROWS: Record<string, Row> = {
   }),
   "long-programs": row({
     goal: 1,
-    ungraded: /per-thread/,
     corpus: programs.LONG_PROGRAMS,
-    compilers(name) {
-      const waveSize = /[13579]$/.test(name) ? 32 : 64;
-      return { ACO: radv({ waveSize }), clang: clang({ waveSize }), NAK };
-    },
-    targets: [onInterpreter(), perThread],
+    compilers: allThree,
+    targets: [onInterpreter()],
     mayRefuse: true,
     bugs: [
       { compilers: /ACO/, cause: "ACO leaves EXEC unrestored", hits: (name) => name === "100 statements, seed 7" },
       { compilers: /./, cause: "lavapipe miscompiles the source", hits: (name) => /^1000 .* [01]$/.test(name) },
     ],
+  }),
+  "portable-programs": row({
+    goal: 1,
+    corpus: programs.PORTABLE_PROGRAMS,
+    compilers: byHalves,
+    targets: [onInterpreter()],
+    mayRefuse: true,
+    environment: lavapipeLanes(4),
+  }),
+  "lane-mode": together(0.99, {
+    random: inLaneMode(programs.PORTABLE_PROGRAMS, byHalves),
+    long: inLaneMode(programs.LONG_PROGRAMS, allThree),
+    darktable: inLaneMode(unrun.DARKTABLE_KERNELS, CLANG),
+    ggml: inLaneMode(GGML_WITHOUT_SUBGROUPS, MESA),
   }),
   waves: together(1, {
     interpreted: wavesOn(interpreters),

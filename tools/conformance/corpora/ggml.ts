@@ -30,6 +30,12 @@ export const GGML_SHADERS: Corpus<SpirvCompiler> = {
   },
 };
 
+/** Those of the launched kernels that have no subgroup operation. */
+export const GGML_WITHOUT_SUBGROUPS: Corpus<SpirvCompiler> = {
+  ...GGML_SHADERS,
+  cases: () => chosenKernels().filter((name) => !capabilitiesOf(ggmlModule(name)).includes(Capability.GroupNonUniform)),
+};
+
 export function chosenKernels(): string[] {
   const offered = ggmlNames().filter((name) => !unofferedFeature(ggmlModule(name)));
   return FAMILIES.flatMap((family) => {

@@ -29,10 +29,12 @@ function programs(
     cases,
     open(name) {
       const [program, spirv] = [programOf(name), spirvOf(name)];
-      const wanted = runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!;
+      let words: Uint8Array | undefined;
+      const wanted = (): Uint8Array =>
+        (words ??= runOnce(originalDispatch(lavapipe(), spirv, program))[RESULT_BINDING]!);
       return (compiler) => {
         const { job, results } = compiler.dispatch(program, spirv);
-        return [{ name, job, judge: async (run) => requireSameWords((await run(job))(results), wanted) }];
+        return [{ name, job, judge: async (run) => requireSameWords((await run(job))(results), wanted()) }];
       };
     },
   };
@@ -60,6 +62,12 @@ function denseSpirv(name: string): Uint32Array {
 
 export const DENSE_PROGRAMS = programs(programSeeds(5000), (seed) => denseProgram(Number(seed)), denseSpirv);
 
+/** What clang can build too: it has memory, and no float operation rounds. */
+const portableProgram = (seed: number, size?: number): RandomProgram =>
+  randomProgram(seed, { size, floats: true, exactFloats: true, memory: true, calls: true });
+
+export const PORTABLE_PROGRAMS = programs(programSeeds(400), (seed) => portableProgram(Number(seed)));
+
 /** How many long programs there are with each number of statements. */
 const LENGTHS = { 12: 60, 30: 40, 100: 20, 300: 8, 1000: 4 };
 
@@ -70,7 +78,7 @@ export const LONG_PROGRAMS = programs(
     ),
   (name) => {
     const [size, seed] = name.match(/\d+/g)!.map(Number);
-    return randomProgram(seed!, { size, floats: true, exactFloats: true, memory: true, calls: true });
+    return portableProgram(seed!, size);
   },
 );
 

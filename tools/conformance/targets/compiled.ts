@@ -23,11 +23,14 @@ export const validSpirv: Target = ({ name, job }, trial) => [
 export const becomesMsl: Target = ({ name }, { outputs = [] }) =>
   outputs.map((spirv) => check(name, "becomes MSL", () => requireMsl(spirv)));
 
-/** The lanes pass takes it, so that it need not run as a wave. */
+/** It comes out in `lane` mode. */
 export const perThread: Target = ({ name, job }, { label }) =>
-  job.shaders.map(({ code, state }) =>
-    check(name, `${label}, per-thread`, () => {
-      const { waveMode, waveModeReason } = compile(code, { state }).reflection;
+  job.shaders.map(({ code, state, entry }) =>
+    check(name, label, () => {
+      const { waveMode, waveModeReason } = compile(code, {
+        state: { workgroupSize: job.workgroupSize, ...state },
+        entry,
+      }).reflection;
       if (waveMode !== "lane") throw new Mismatch(waveModeReason!.replace(/( \(at|, and) .*/, ""), waveMode);
     }),
   );

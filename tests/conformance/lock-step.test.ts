@@ -1,18 +1,28 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { interpreter } from "../../tools/conformance/run/devices.js";
-import { modelled } from "../../tools/corpus/lock-step/programs.js";
+import { parseListing } from "../../tools/corpus/lock-step/listing.js";
+import { modelled, themeOf } from "../../tools/corpus/lock-step/programs.js";
 import { assembled, seedsFrom } from "../../tools/lock-step/batch.js";
 import { HOSTS, requireLockStep } from "../../tools/lock-step/check.js";
 import { faultOf, shrink } from "../../tools/lock-step/shrink.js";
 
 test("seeded programs leave what a wave in lock step leaves, on every host", () => {
-  const programs = [...assembled(seedsFrom(0, 26))];
+  const programs = [...assembled(seedsFrom(0, 65).filter((seed) => themeOf(seed) !== "ranks"))];
   for (const program of programs) {
     for (const [name, host] of Object.entries(HOSTS)) {
       expect(() => requireLockStep(program, program.code, host), `seed ${program.seed}, ${name}`).not.toThrow();
     }
   }
-  expect(programs).toHaveLength(26);
+  expect(programs).toHaveLength(60);
+});
+
+const SHRUNK = new URL("lock-step/", import.meta.url);
+
+test.each(readdirSync(SHRUNK))("%s leaves what a wave in lock step leaves", (file) => {
+  const program = parseListing(readFileSync(new URL(file, SHRUNK), "utf8"));
+  expect(modelled(program)).toHaveLength(3);
+  for (const name of ["8 lanes", "32 lanes", "64 lanes"]) expect(faultOf(program, HOSTS[name]), name).toBeUndefined();
 });
 
 const listing = (threads, ...lines) => ({

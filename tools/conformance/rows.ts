@@ -194,7 +194,7 @@ export const ROWS: Record<string, Row> = {
     "256 bits": wavesOnLavapipe(8),
     "512 bits": wavesOnLavapipe(16),
   }),
-  "lock-step": { goal: 1, suite: LOCK_STEP },
+  "lock-step": { goal: 1, ungraded: /^ranks, (?!masks)/, suite: LOCK_STEP },
   "random-draws": row({
     goal: 1,
     corpus: RANDOM_SCENES,

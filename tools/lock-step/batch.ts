@@ -2,7 +2,8 @@
 import { assembleAll } from "../corpus/lock-step/assemble.js";
 import { type LockStepProgram, lockStepProgram } from "../corpus/lock-step/programs.js";
 
-export const PROGRAMS = 20_000;
+/** Just over 20,000 without those of `ranks`. */
+export const PROGRAMS = 21_700;
 export const BATCH = 50;
 
 export interface Assembled extends LockStepProgram {

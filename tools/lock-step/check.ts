@@ -35,11 +35,11 @@ export const HOSTS: Record<string, Host> = {
 };
 
 export function jobOf(listing: Listing, code: Uint8Array): Job {
-  const { guest, threads } = listing;
+  const { guest, threads, width = threads } = listing;
   const memory = startOf(listing).buffers.map((bytes, index) => ({ address: ALLOCATIONS[index]!, bytes }));
-  const common = { stage: "compute", workgroupSize: [threads, 1, 1] } as const;
+  const common = { stage: "compute", workgroupSize: [width, threads / width, 1] } as const;
   const words = userData(listing);
-  const rsrc2 = (Math.ceil(SHARED_BYTES / 512) << 15) | (words.length << 1);
+  const rsrc2 = (Math.ceil(SHARED_BYTES / 512) << 15) | (Number(width < threads) << 11) | (words.length << 1);
   const state: MachineState =
     guest === "maxwell"
       ? { ...common, isa: "maxwell", sharedBytes: SHARED_BYTES, localBytes: 0 }

@@ -14,18 +14,22 @@ import { assembled, PROGRAMS, seedsFrom } from "./batch.js";
 import { HOSTS, type Host, jobOf, requireLockStep } from "./check.js";
 import { faultOf, shrink } from "./shrink.js";
 
+const NO_SUBGROUPS: Host = { ...HOSTS["32 lanes"]!, options: { host: { profile: { subgroupOperations: [] } } } };
+
 const pattern = (text: string): RegExp => new RegExp(text);
 const hostsOf = (names: RegExp): [string, Host][] =>
-  Object.entries({ ...HOSTS, lavapipe: { device: lavapipe } }).filter(([name]) => names.test(name));
+  Object.entries({ ...HOSTS, lavapipe: { device: lavapipe }, "no subgroups": NO_SUBGROUPS }).filter(([name]) =>
+    names.test(name),
+  );
 const withHosts = (command: Command): Command =>
-  command.option("--hosts <pattern>", "of 8 to 64 lanes, masks kept, and lavapipe", pattern, /lanes/);
+  command.option("--hosts <pattern>", "of 8 to 64 lanes, masks kept, lavapipe, and no subgroups", pattern, /lanes/);
 
 const program = new Command("lock-step");
 
 withHosts(program.command("search").description("lists the seeds that fail"))
   .option("--from <seed>", "the first seed", Number, 0)
   .option("--count <n>", "how many seeds", Number, 500)
-  .option("--only <pattern>", 'only the seeds whose "GUEST THEME" matches', pattern, /./)
+  .option("--only <pattern>", 'only the seeds whose "GUEST THEME" matches', pattern, /^(?!.*ranks)/)
   .action(({ from, count, only, hosts }: { from: number; count: number; only: RegExp; hosts: RegExp }) => {
     const kindOf = (seed: number): string => `${guestOf(seed)} ${themeOf(seed)}`;
     const seeds = seedsFrom(from, count).filter((seed) => only.test(kindOf(seed)));

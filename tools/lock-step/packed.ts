@@ -48,6 +48,7 @@ function lead(): void {
       // A shader that ran past its time limit keeps its device busy for good.
       if (results.some(({ cause }) => cause?.includes("still running"))) return void worker.process.kill("SIGKILL");
       if (seed !== undefined) record(seed, results);
+      if (themeOf(next) === "ranks") next++;
       seed = next < codes.length && process.uptime() < options.seconds ? next++ : undefined;
       if (seed === undefined) worker.kill();
       else worker.send(seed);

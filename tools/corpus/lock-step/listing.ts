@@ -6,12 +6,20 @@ export const GUESTS = { wave64: 64, wave32: 32, maxwell: 32 } as const;
 export interface Listing {
   guest: keyof typeof GUESTS;
   threads: number;
+  /** Of a workgroup that has several rows. */
+  width?: number;
   /** How far into the exchange buffer the other buffer starts. Without it, they lie apart. */
   alias?: number;
   /** The seed of its memory and its two uniform values. */
   data: number;
   lines: string[];
 }
+
+/**
+ * Register 0 is the thread's id and 1 the offset of its results. Then come four of data, four temporaries, a counter for
+ * each depth of loop, an address, and four for what is loaded.
+ */
+export const [DATA, TEMPORARY, COUNTER, ADDRESS, LOADED] = [2, 6, 10, 14, 16];
 
 export const MOST_THREADS = 128;
 /** Each thread has this much of the results. */

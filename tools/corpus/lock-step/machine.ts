@@ -21,6 +21,7 @@ export const OPERATIONS = {
   smax: (a: number, b: number) => Math.max(a | 0, b | 0),
 };
 export type Operation = keyof typeof OPERATIONS;
+export const OPERATION_NAMES = Object.keys(OPERATIONS) as Operation[];
 
 export function applied(meaning: (...words: number[]) => number, words: number[]): number {
   return words.some(Number.isNaN) ? Number.NaN : meaning(...words) >>> 0;
@@ -35,6 +36,7 @@ export const COMPARISONS: Record<string, (a: number, b: number) => boolean> = {
   ge: (a, b) => a >= b,
 };
 
+export const highProduct = (a: number, b: number): number => Number((BigInt(a) * BigInt(b)) >> 32n);
 export const onesIn = (bits: bigint | number): number => bits.toString(2).replaceAll("0", "").length;
 
 /** Shared memory lies below the allocations, in one address space with them. */

@@ -11,8 +11,8 @@ import type { Theme } from "./writer.js";
 /** Seeds take these in turn. The two lengths have no common factor. */
 const GUEST_TURNS: Listing["guest"][] = ["wave64", "wave32", "wave64", "maxwell", "wave32"];
 const THEME_TURNS: Theme[] = [
-  ...["masks", "memory", "lanes", "mixed", "atomics", "memory"],
-  ...["masks", "mixed", "lanes", "memory", "masks", "atomics", "ranks"],
+  ...["masks", "memory", "lanes", "mixed", "atomics", "addresses"],
+  ...["masks", "mixed", "lanes", "memory", "addresses", "atomics", "ranks"],
 ] as Theme[];
 
 export const guestOf = (seed: number): Listing["guest"] => GUEST_TURNS[seed % GUEST_TURNS.length]!;
@@ -44,10 +44,17 @@ function isWorthRunning({ listing, wanted }: LockStepProgram): boolean {
 export function lockStepProgram(seed: number): LockStepProgram {
   const [random, guest] = [new Random(seed), guestOf(seed)];
   const lanes = GUESTS[guest];
-  const threads = random.pick([lanes, lanes, lanes, 2 * lanes, 2 * lanes, 24, lanes + 8, 96]);
+  const threads = random.pick([
+    lanes,
+    lanes,
+    lanes,
+    24,
+    ...(themeOf(seed) === "addresses" ? [] : [2 * lanes, 2 * lanes, lanes + 8, 96]),
+  ]);
+  const width = random.pick([undefined, undefined, undefined, 8]);
   const alias = random.pick([undefined, 0, 0, 16, 4 * threads]);
   for (;;) {
-    const settings = { guest, threads, alias, data: random.between(0, 9999) };
+    const settings = { guest, threads, width, alias, data: random.between(0, 9999) };
     const lines = new (guest === "maxwell" ? MaxwellWriter : Rdna2Writer)(random, settings, themeOf(seed)).program();
     const listing = { ...settings, lines };
     const wanted = modelled(listing);

@@ -5,6 +5,7 @@ import {
   applied,
   COMPARISONS,
   defined,
+  highProduct,
   lineOf,
   type Memory,
   OPERATIONS,
@@ -31,6 +32,7 @@ const ARITHMETIC: Record<string, (...words: number[]) => number> = {
   "LOP.OR": OPERATIONS.or,
   "LOP.XOR": OPERATIONS.xor,
   "IMUL.U32.U32": Math.imul,
+  "IMUL.U32.U32.HI": highProduct,
   SHL: (a, b) => (b < 32 ? a << b : 0),
   "SHR.U32": (a, b) => (b < 32 ? a >>> b : 0),
   "BFE.U32": (a, b) => (a >>> (b & 255)) & ((1 << (b >> 8)) - 1),
@@ -68,7 +70,9 @@ class Warp implements WaveModel {
   ) {
     this.bank = constantBank(listing);
     this.active = Array.from({ length: Math.min(32, listing.threads - firstThread) }, (_, lane) => lane);
-    this.write("SR_TID.X", this.active, (lane) => firstThread + lane);
+    const { threads, width = threads } = listing;
+    this.write("SR_TID.X", this.active, (lane) => (firstThread + lane) % width);
+    this.write("SR_TID.Y", this.active, (lane) => Math.floor((firstThread + lane) / width));
     this.write("SR_LANEID", this.active, (lane) => lane);
     this.write("SR_LTMASK", this.active, (lane) => 2 ** lane - 1);
   }

@@ -1,19 +1,10 @@
 /** Maxwell programs: flow by tokens and by predicates, votes, shuffles, and atomics that a warp has gathered. */
+
+import { ADDRESS, COUNTER, DATA, LOADED, TEMPORARY } from "../listing.js";
 import type { Operation } from "../machine.js";
+import { OPERATION_NAMES } from "../machine.js";
 import { nearMiss, type Swaps } from "../near-miss.js";
-import {
-  ADDRESS,
-  COUNTER,
-  DATA,
-  type Lines,
-  LOADED,
-  MAX_DEPTH,
-  OPERATION_NAMES,
-  type Source,
-  type Space,
-  TEMPORARY,
-  Writer,
-} from "../writer.js";
+import { type Lines, MAX_DEPTH, type Source, type Space, Writer } from "../writer.js";
 
 const POINTERS: Record<Space, number> = { results: 0, exchange: 8, pointer: 8, other: 16, shared: 0 };
 const WIDTHS: Record<number, string> = { 1: ".U8", 2: ".U16", 4: "", 8: ".64", 16: ".128" };
@@ -29,18 +20,19 @@ const SWAPS: Swaps = [
 ];
 
 const hex = (value: number): string => `0x${(value >>> 0).toString(16)}`;
+const spelled = (source: Source): string => (typeof source === "number" ? hex(source) : source);
 
 export class MaxwellWriter extends Writer {
-  protected readonly uniforms = ["c[0x0][0x18]", "c[0x0][0x1c]"] as const;
+  readonly uniforms = ["c[0x0][0x18]", "c[0x0][0x1c]"] as const;
   /** Lanes may leave the innermost loop by these. */
   private exits: string[] = [];
 
-  protected register = (index: number): string => `R${index}`;
+  register = (index: number): string => `R${index}`;
   /** P0 and P1 are temporaries, and P2 and P3 guard work at the outer depths. */
   private readonly flag = (): string => this.random.pick(["P4", "P5", "!P4"]);
   private readonly value = (): string => `R${this.data()}`;
 
-  protected compute(name: Operation | "shl" | "shr" | "mul", to: number, a: Source, b: Source): Lines {
+  compute(name: Operation | "shl" | "shr" | "mul" | "mulHigh", to: number, a: Source, b: Source): Lines {
     if (name === "or" && b === 0) {
       if (a === `R${to}`) return [];
       return [typeof a === "number" ? `MOV32I R${to}, ${hex(a)}, 0xf` : `MOV R${to}, ${a}, 0xf`];
@@ -51,6 +43,7 @@ export class MaxwellWriter extends Writer {
     const head = {
       add: `IADD${long} R${to},`,
       mul: `IMUL${long}.U32.U32 R${to},`,
+      mulHigh: `IMUL${long}.U32.U32.HI R${to},`,
       shl: `SHL R${to},`,
       shr: `SHR.U32 R${to},`,
     };
@@ -68,7 +61,7 @@ export class MaxwellWriter extends Writer {
     ];
   }
 
-  protected load(space: Space, offset: number, bytes: number): Lines {
+  load(space: Space, offset: number, bytes: number): Lines {
     return this.placed(
       space,
       offset,
@@ -77,7 +70,7 @@ export class MaxwellWriter extends Writer {
   }
 
   /** Four registers must start at a multiple of four. */
-  protected store(space: Space, offset: number, bytes: number, from: number): Lines {
+  store(space: Space, offset: number, bytes: number, from: number): Lines {
     const copies =
       bytes === 16 ? [0, 1, 2, 3].flatMap((at) => this.compute("or", LOADED + at, `R${from + at}`, 0)) : [];
     const data = `R${bytes === 16 ? LOADED : from}`;
@@ -87,7 +80,7 @@ export class MaxwellWriter extends Writer {
     ];
   }
 
-  protected atomic(space: Space, offset: number, name: Operation, from: number, returns: boolean): Lines {
+  atomic(space: Space, offset: number, name: Operation, from: number, returns: boolean): Lines {
     const kind = name.replace(/^[su]/, "").toUpperCase() + (name[0] === "s" ? ".S32" : "");
     return this.placed(space, offset, (at, isShared) => {
       if (!isShared && !returns) return `RED.E.${kind} ${at}, R${from}`;
@@ -95,16 +88,16 @@ export class MaxwellWriter extends Writer {
     });
   }
 
-  protected barrier = (): Lines => ["BAR.SYNC 0x0, 0x0, PT"];
-  protected fence = (): Lines => ["MEMBAR.CTA"];
-  protected finish = (stores: Lines): Lines => [...stores, "EXIT"];
+  barrier = (): Lines => ["BAR.SYNC 0x0, 0x0, PT"];
+  fence = (): Lines => ["MEMBAR.CTA"];
+  finish = (stores: Lines): Lines => [...stores, "EXIT"];
 
-  protected start(): Lines {
+  start(): Lines {
     return [4, 5].map((index) => `ISETP.LT.AND P${index}, PT, R${DATA + index - 4}, RZ, PT`);
   }
 
   override program(): Lines {
-    return ["S2R R0, SR_TID.X", ...super.program()];
+    return ["S2R R0, SR_TID.X", "S2R R1, SR_TID.Y", ...super.program()];
   }
 
   /** Rare conditions matter most: they leave some warps with no lane at all. */
@@ -126,7 +119,7 @@ export class MaxwellWriter extends Writer {
     ]);
   }
 
-  protected arithmetic(): Lines {
+  arithmetic(): Lines {
     const [to, { random }] = [this.data(), this];
     return random.choose([
       [3, () => this.mix(random.pick([this.value(), ...this.uniforms, 77]), to)],
@@ -157,11 +150,17 @@ export class MaxwellWriter extends Writer {
     return [...test, ...this.joined([`@!P0 BRA ${other}`, ...then, "SYNC", `${other}:`, ...otherwise])];
   }
 
-  protected below(register: number, limit: Source, _: number, body: () => Lines): Lines {
-    return this.either([`ISETP.LT.U32.AND P0, PT, R${register}, ${hex(Number(limit))}, PT`], body(), []);
+  below(register: number, limit: Source, _: number, body: () => Lines): Lines {
+    return this.either([`ISETP.LT.U32.AND P0, PT, R${register}, ${spelled(limit)}, PT`], body(), []);
   }
 
-  protected flow(depth: number): Lines {
+  repeat(limit: Source, depth: number, body: () => Lines): Lines {
+    const top = this.label();
+    const again = [`ISETP.LT.U32.AND P0, PT, R6, ${spelled(limit)}, PT`, `@P0 BRA ${top}`];
+    return this.joined([`${top}:`, ...this.inLoop(depth, body), ...again]);
+  }
+
+  flow(depth: number): Lines {
     const inner = (): Lines => this.block(depth + 1);
     return this.random.choose([
       [3, () => this.either(this.test(), inner(), [])],
@@ -196,7 +195,7 @@ export class MaxwellWriter extends Writer {
     ];
   }
 
-  protected oddMasks(depth: number): Lines {
+  oddMasks(depth: number): Lines {
     const { random } = this;
     const vote = `VOTE.${random.pick(["ANY", "ALL", "EQ"])} RZ, P0, P0`;
     return random.choose([
@@ -247,7 +246,7 @@ export class MaxwellWriter extends Writer {
     return depth === 0 && this.threads % 32 === 0 ? [...lines, ...use] : this.ifWhole([...lines, ...use]);
   }
 
-  protected acrossLanes(depth: number): Lines {
+  acrossLanes(depth: number): Lines {
     const { random } = this;
     const first = ["VOTE.ANY R8, PT, PT", "FLO.U32 R8, R8", `SHFL.IDX R7, PT, ${this.value()}, R8, 0x1f`];
     const rank = ["S2R R9, SR_LTMASK", "LOP.AND R7, PT, R7, R9", "POPC R7, R7"];
@@ -282,7 +281,7 @@ export class MaxwellWriter extends Writer {
     ];
   }
 
-  protected aggregated(): Lines {
+  aggregated(): Lines {
     const { random } = this;
     const returns = this.theme === "ranks" || random.chance(0.3);
     const ownCounter = [...this.compute("and", ADDRESS, "R0", -32), ...this.scaled(ADDRESS, 4)];

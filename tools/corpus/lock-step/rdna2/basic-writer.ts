@@ -4,9 +4,9 @@
  * After the user data, s16 to s18 hold scalars, three pairs from s20 masks, s26 to s37 temporaries, s38 the first EXEC,
  * two pairs for each depth from s40 saved masks, and one for each depth from s60 a counter.
  */
-import { TABLE } from "../listing.js";
+import { ADDRESS, COUNTER, LOADED, TABLE } from "../listing.js";
 import type { Operation } from "../machine.js";
-import { ADDRESS, COUNTER, type Lines, LOADED, type Source, type Space, Writer } from "../writer.js";
+import { type Lines, type Source, type Space, Writer } from "../writer.js";
 import { VECTOR_NAMES } from "./model.js";
 
 const BASES: Record<Space, string> = {
@@ -17,27 +17,27 @@ const BASES: Record<Space, string> = {
   shared: "",
 };
 const WIDTHS: Record<number, string> = { 1: "byte", 2: "short", 4: "dword", 8: "dwordx2", 16: "dwordx4" };
-const OTHER_NAMES = { shl: "v_lshlrev_b32", shr: "v_lshrrev_b32", mul: "v_mul_lo_u32" };
+const OTHER_NAMES = { shl: "v_lshlrev_b32", shr: "v_lshrrev_b32", mul: "v_mul_lo_u32", mulHigh: "v_mul_hi_u32" };
 
 const range = (first: number, bytes: number): string =>
   bytes > 4 ? `v[${first}:${first + bytes / 4 - 1}]` : `v${first}`;
 
 export abstract class BasicWriter extends Writer {
-  protected readonly uniforms = ["s14", "s15"] as const;
+  readonly uniforms = ["s14", "s15"] as const;
   protected readonly bits = `b${this.lanes}`;
   protected readonly exec = this.lanes === 64 ? "exec" : "exec_lo";
   protected readonly vcc = this.lanes === 64 ? "vcc" : "vcc_lo";
   /** Loads of the buffers go past the first cache, or none does. */
   private readonly policy = this.random.pick(["", " glc dlc"]);
 
-  protected register = (index: number): string => `v${index}`;
+  register = (index: number): string => `v${index}`;
   protected readonly pair = (first: number): string => (this.lanes === 64 ? `s[${first}:${first + 1}]` : `s${first}`);
   protected readonly saved = (depth: number, second = 0): string => this.pair(40 + 4 * depth + 2 * second);
   protected readonly vector = (): string => `v${this.data()}`;
   protected readonly scalar = (): string => `s${this.random.between(16, 18)}`;
   protected readonly flag = (): string => this.pair(this.random.pick([20, 22, 24]));
 
-  protected compute(name: Operation | keyof typeof OTHER_NAMES, to: number, a: Source, b: Source): Lines {
+  compute(name: Operation | keyof typeof OTHER_NAMES, to: number, a: Source, b: Source): Lines {
     if (name === "or" && b === 0) return a === `v${to}` ? [] : [`v_mov_b32 v${to}, ${a}`];
     return [`${{ ...VECTOR_NAMES, ...OTHER_NAMES }[name]} v${to}, ${b}, ${a}`];
   }
@@ -51,7 +51,7 @@ export abstract class BasicWriter extends Writer {
     return [...lines, instruction(isFar ? "v15" : `v${ADDRESS}`, base + rest)];
   }
 
-  protected load(space: Space, offset: number, bytes: number): Lines {
+  load(space: Space, offset: number, bytes: number): Lines {
     const sign = bytes < 4 ? "u" : "";
     const family = space === "pointer" ? "global" : "buffer";
     const [name, policy] =
@@ -61,7 +61,7 @@ export abstract class BasicWriter extends Writer {
     return this.placed(space, offset, (at, rest) => `${name} ${range(LOADED, bytes)}, ${at}${rest}${policy}`);
   }
 
-  protected store(space: Space, offset: number, bytes: number, from: number): Lines {
+  store(space: Space, offset: number, bytes: number, from: number): Lines {
     const data = range(from, bytes);
     return this.placed(space, offset, (at, rest) => {
       if (space === "shared") return `ds_write_b${8 * bytes} ${at}, ${data}${rest}`;
@@ -70,7 +70,7 @@ export abstract class BasicWriter extends Writer {
     });
   }
 
-  protected atomic(space: Space, offset: number, name: Operation, from: number, returns: boolean): Lines {
+  atomic(space: Space, offset: number, name: Operation, from: number, returns: boolean): Lines {
     const [result, glc] = returns ? [`v${LOADED}, `, " glc"] : ["", ""];
     const type = name === "add" || name[0] === "u" ? "u32" : name[0] === "s" ? "i32" : "b32";
     const shared = `ds_${name.replace(/^[su]/, "")}${returns ? "_rtn" : ""}_${type}`;
@@ -84,18 +84,20 @@ export abstract class BasicWriter extends Writer {
     ];
   }
 
-  protected barrier = (): Lines => ["s_barrier"];
-  protected fence = (): Lines => ["s_waitcnt_vscnt null, 0"];
+  barrier = (): Lines => ["s_barrier"];
+  fence = (): Lines => ["s_waitcnt_vscnt null, 0"];
 
-  protected start(): Lines {
+  start(): Lines {
     return [
       ...[16, 17, 18].map((index) => `s_add_u32 s${index}, s${this.random.pick([14, 15])}, ${index}`),
-      ...[20, 22, 24].map((index) => `s_mov_${this.bits} ${this.pair(index)}, 0`),
+      ...[22, 24].map((index) => `s_mov_${this.bits} ${this.pair(index)}, 0`),
+      ...this.test(),
+      `s_mov_${this.bits} ${this.pair(20)}, ${this.vcc}`,
       `s_mov_${this.bits} ${this.pair(38)}, ${this.exec}`,
     ];
   }
 
-  protected finish(stores: Lines): Lines {
+  finish(stores: Lines): Lines {
     const restore = this.random.chance(0.5) ? [`s_mov_${this.bits} ${this.exec}, ${this.pair(38)}`] : [];
     return [...restore, ...stores, "labelEnd:", "s_endpgm"];
   }
@@ -118,7 +120,7 @@ export abstract class BasicWriter extends Writer {
     ]);
   }
 
-  protected arithmetic(): Lines {
+  arithmetic(): Lines {
     const { bits, exec, vcc, vector, scalar, flag } = this;
     const [merged, own] = [flag(), vector()];
     return this.random.choose([
@@ -145,7 +147,7 @@ export abstract class BasicWriter extends Writer {
     return this.random.chance(0.7) ? this.skip("execz", body) : body;
   }
 
-  protected below(register: number, limit: Source, depth: number, body: () => Lines): Lines {
+  below(register: number, limit: Source, depth: number, body: () => Lines): Lines {
     const { bits, exec } = this;
     return [
       `s_mov_${bits} ${this.saved(depth)}, ${exec}`,
@@ -155,10 +157,24 @@ export abstract class BasicWriter extends Writer {
     ];
   }
 
-  protected flow(depth: number): Lines {
+  repeat(limit: Source, depth: number, body: () => Lines): Lines {
+    const { bits, exec } = this;
+    const top = this.label();
+    return [
+      `s_mov_${bits} ${this.saved(depth, 1)}, ${exec}`,
+      `${top}:`,
+      ...this.inLoop(depth, body),
+      `v_cmpx_gt_u32 ${limit}, v6`,
+      `s_cbranch_execnz ${top}`,
+      `s_mov_${bits} ${exec}, ${this.saved(depth, 1)}`,
+    ];
+  }
+
+  flow(depth: number): Lines {
     return this.random.choose([
       [5, () => this.conditional(depth, this.test(), this.vcc)],
       [1, () => this.conditional(depth, [], this.flag())],
+      [1, () => this.byTurns(depth)],
       [1, () => this.llvmLoop(depth)],
       [1, () => this.acoLoop(depth)],
       [1, () => this.scalarLoop(depth)],
@@ -179,6 +195,16 @@ export abstract class BasicWriter extends Writer {
       [2, () => [...enter, ...arm(), `s_andn2_${bits} ${exec}, ${saved}, ${exec}`, ...arm(), restore]],
       [1, () => [...enter, rest, ...arm(), `s_andn2_saveexec_${bits} ${saved}, ${saved}`, ...arm(), join]],
       [1, () => [...enter, rest, ...arm(), flow[0]!, ...this.arithmetic(), flow[1]!, ...arm(), join]],
+    ]);
+  }
+
+  /** Branches on one mask and on its opposite, which a thread can go through without a test. */
+  private byTurns(depth: number): Lines {
+    const { bits, exec } = this;
+    return ["and", "andn1", "and"].flatMap((logic) => [
+      `s_${logic}_saveexec_${bits} ${this.saved(depth)}, ${this.pair(20)}`,
+      ...this.guarded(this.block(depth + 1, 1)),
+      `s_mov_${bits} ${exec}, ${this.saved(depth)}`,
     ]);
   }
 

@@ -14,6 +14,7 @@ import {
   applied,
   COMPARISONS,
   defined,
+  highProduct,
   lineOf,
   type Memory,
   OPERATIONS,
@@ -50,6 +51,7 @@ const VECTOR: Record<string, (...words: number[]) => number> = {
   v_lshlrev_b32: (a, b) => b << a,
   v_lshrrev_b32: (a, b) => b >>> a,
   v_mul_lo_u32: Math.imul,
+  v_mul_hi_u32: highProduct,
   v_mad_u32_u24: (a, b, c) => Math.imul(a & 0xffffff, b & 0xffffff) + c,
   v_bfe_u32: (a, b, c) => (a >>> b) & ((1 << c) - 1),
 };
@@ -92,7 +94,9 @@ class Wave implements WaveModel {
     const count = Math.min(this.size, listing.threads - firstThread);
     this.scalars.words.set(userData(listing));
     this.scalars.write("exec", (1n << BigInt(count)) - 1n, 64);
-    this.write("v0", this.active(), (lane) => firstThread + lane);
+    const { threads, width = threads } = listing;
+    this.write("v0", this.active(), (lane) => (firstThread + lane) % width);
+    if (width < threads) this.write("v1", this.active(), (lane) => Math.floor((firstThread + lane) / width));
   }
 
   step(): ReturnType<WaveModel["step"]> {

@@ -1,7 +1,8 @@
 /** RDNA2 programs with steps that no compiler would take, work across lanes, and aggregated atomics. */
-import { COUNTERS } from "../listing.js";
+import { ADDRESS, COUNTERS, LOADED, TEMPORARY } from "../listing.js";
+import { OPERATION_NAMES } from "../machine.js";
 import { nearMiss, type Swaps } from "../near-miss.js";
-import { ADDRESS, type Lines, LOADED, MAX_DEPTH, OPERATION_NAMES, TEMPORARY } from "../writer.js";
+import { type Lines, MAX_DEPTH } from "../writer.js";
 import { BasicWriter } from "./basic-writer.js";
 import { Idioms } from "./idioms.js";
 import { VECTOR_NAMES } from "./model.js";
@@ -52,7 +53,7 @@ export class Rdna2Writer extends BasicWriter {
     return this.random.pick([this.flag(), this.flag(), this.exec, this.pair(38), ...outer, "-1"]);
   }
 
-  protected oddMasks(depth: number): Lines {
+  oddMasks(depth: number): Lines {
     const { random, bits, exec, vcc, vector, scalar, flag } = this;
     const logic = (): string => `s_${random.pick(["and", "or", "xor", "andn2", "orn2", "nor", "xnor"])}_${bits}`;
     const [saved, any, own] = [this.saved(depth), this.anyMask(depth), scalar()];
@@ -106,9 +107,23 @@ export class Rdna2Writer extends BasicWriter {
       [2 * nested, () => this.conditional(depth, this.constantMask(), this.pair(26))],
       [3 * nested, () => under(random.pick(changes))],
       [2 * nested, () => [...this.test(), ...this.skip(random.pick(["vccz", "vccnz", "execz", "execnz"]), inner())]],
+      [3 * nested, () => this.withJump(this.flow(depth))],
       [6 * nested, () => nearMiss(random, this.flow(depth), SWAPS)],
       [2 * nested, () => this.waterfall(depth)],
     ]);
+  }
+
+  /** Adds a branch from anywhere to anywhere ahead, which may leave loops or enter one. */
+  private withJump(lines: Lines): Lines {
+    const { random } = this;
+    const [from, label] = [random.between(0, lines.length - 1), this.label()];
+    const jump = random.pick([
+      ["s_cbranch_execz"],
+      ["s_cbranch_vccz"],
+      [`s_bitcmp1_b32 ${this.scalar()}, 1`, "s_cbranch_scc1"],
+    ]);
+    const branch = [...jump.slice(0, -1), `${jump.at(-1)} ${label}`];
+    return lines.toSpliced(random.between(from + 1, lines.length), 0, `${label}:`).toSpliced(from, 0, ...branch);
   }
 
   private dppControl(): string {
@@ -138,7 +153,7 @@ export class Rdna2Writer extends BasicWriter {
     return this.random.chance(0.4) ? nearMiss(this.random, lines, SWAPS) : lines;
   }
 
-  protected acrossLanes(depth: number): Lines {
+  acrossLanes(depth: number): Lines {
     const { random, vector, scalar } = this;
     const lane = (): string =>
       random.pick([`${random.between(0, Math.min(this.lanes, this.threads) - 1)}`, "0", "s14"]);
@@ -197,7 +212,7 @@ export class Rdna2Writer extends BasicWriter {
     ]);
   }
 
-  protected aggregated(): Lines {
+  aggregated(): Lines {
     const { random } = this;
     const name = random.pick(["add", "add", "add", ...OPERATION_NAMES] as const);
     const idioms = new Idioms(this.lanes, name);

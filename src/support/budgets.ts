@@ -137,8 +137,8 @@ export const BUDGETS = {
   votedLaneDepth: 6,
   /** Accesses are ordered that might be shown apart, where an address is a longer computation. */
   raceAddressDepth: 24,
-  /** Likewise, where more conditions lead to one. */
-  raceGuards: 12,
+  /** Likewise, where the range of a value goes through more phis. */
+  racePhiDepth: 2,
   /** Likewise, where more loops advance its pointer. */
   raceObjectDepth: 4,
   /** A word's high bits are not seen to be clear, so a mask or a range check stays. */

@@ -5,7 +5,6 @@
  *
  *   store a;  barrier;  load a   →   both coherent within the workgroup
  */
-import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
 import { DEVICE_ACCESSES, makeCoherent } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
@@ -13,6 +12,7 @@ import { Effect } from "../../ir/op.js";
 import { Coherence } from "../../ir/ops/guest-memory.js";
 import { DEVICE_MEMORY } from "../../resources/memory/order.js";
 import type { Access } from "../races/accesses.js";
+import { ACROSS_WAVES } from "../races/meetings.js";
 import { SHARED } from "../races/objects.js";
 import type { Traffic } from "../races/traffic.js";
 import { BARRIERS, contains } from "../workgroup.js";
@@ -43,11 +43,9 @@ export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
     if (before.length === 0) continue;
     const after = beyond(barriers, "successors", onDevice);
     if (after.length === 0) continue;
-    const meetings = traffic.inWorkgroup;
-    const { loops } = shapeOf(fn);
-    const turned = Number(loops.irreducible || loops.all.length > 0);
+    const { meetings } = traffic;
     const earlier = before.reduce((all, { inst }) => all | meetings.bitOf(inst), 0n);
-    const met = after.map(({ inst }) => meetings.among(earlier, turned, inst));
+    const met = after.map(({ inst }) => meetings.among(earlier, ACROSS_WAVES, inst));
     const all = met.reduce((some, others) => some | others);
     orderEach(barriers, [
       ...before.filter(({ inst }) => all & meetings.bitOf(inst)),

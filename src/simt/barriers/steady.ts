@@ -9,7 +9,7 @@ import { type Inst, InstFlag } from "../../ir/inst.js";
 import { OpSet } from "../../ir/op.js";
 import type { MemoryOrder } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
-import { RULES } from "../races/rules.js";
+import { lieInSeparateRanges } from "../races/rules.js";
 import type { Traffic } from "../races/traffic.js";
 
 /** The others depend on the lane as well as on the address. */
@@ -24,17 +24,20 @@ export function flagUnwrittenLoads({ unwritten }: Traffic): void {
 
 /** Two accesses may run at one time if some barrier, or the start, leads to both with no other in between. */
 export function flagSteadySharedLoads(fn: Func, traffic: Traffic): void {
-  const { inWave } = traffic;
-  const loads = fn.withOp(op.sharedLoad).filter((load) => inWave.addresses.uniformity.isUniform(load));
+  const loads = fn
+    .withOp(op.sharedLoad)
+    .filter((load) => traffic.contested.has(load) && traffic.uniformity.isUniform(load));
   if (loads.length === 0) return;
   const phases = phasesOf(fn, traffic);
+  const { meetings } = traffic;
   const writes = [...traffic.contested.values()].filter(({ writes }) => writes);
   for (const load of loads) {
-    const x = inWave.footprintOf(load);
-    const isSteady = writes.every(({ inst }) => {
-      const y = x && (phases.get(load)! & phases.get(inst)!) !== 0n ? inWave.footprintOf(inst) : undefined;
-      return !y || !traffic.mayConflict(x!, y) || RULES.separateRanges({ x: x!, y });
-    });
+    const isSteady = writes.every(
+      (write) =>
+        !(phases.get(load)! & phases.get(write.inst)!) ||
+        !traffic.mayConflict(traffic.contested.get(load)!, write) ||
+        lieInSeparateRanges(meetings.footprintOf(load), meetings.footprintOf(write.inst), meetings),
+    );
     if (isSteady) load.flags |= InstFlag.Steady;
   }
 }

@@ -4,228 +4,198 @@
  *   4 × (localId + s) + 256   →   [0, 4, 8, …] + 256 + 4 × s
  */
 import type { Loops } from "../../analysis/loops.js";
-import type { Uniformity } from "../../analysis/uniformity.js";
-import type { Scalar } from "../../ir/bits.js";
 import { possibleBits } from "../../ir/identities/integer.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import type { ScalarType } from "../../ir/types.js";
-import type { Span } from "../../resources/trace/ranges.js";
+import { factorOf, rangeOf, type Span } from "../../resources/trace/ranges.js";
 import { withoutConstant } from "../../resources/trace/tracer.js";
 import { BUDGETS, overBudget } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
-import type { Parts } from "./accesses.js";
-import { type Bounds, comparisonOf, type Guard } from "./bounds.js";
+import { ANY_WORD } from "./spans.js";
+import type { Threads } from "./threads.js";
+import type { Traffic } from "./traffic.js";
 
 /** Says which value this is, the same for all that are computed alike. */
 export interface Name {
   readonly id: number;
-  /** The depth of the innermost loop in which it may change. */
+  /** The depth of the innermost loop in which it may change. It is -1 for what the dispatch and the workgroup's id decide. */
   readonly depth: number;
+  span?: Span;
 }
 
-export interface Term {
-  /** Null unless all lanes that make the access agree on it. */
-  readonly name: Name | null;
-  readonly factor: number;
-  readonly range: Span;
-}
+/** `factor` times a number. With a name, all lanes that make the access agree on that: `(value - start) / unit`. */
+export type Term =
+  | { readonly factor: number; readonly name: null; readonly range: Span }
+  | {
+      readonly factor: number;
+      readonly name: Name;
+      readonly value: Inst;
+      readonly start?: Inst;
+      readonly unit: number;
+    };
 
-export interface Sum {
-  constant: number;
-  /** The factors of the values that have a table. */
-  readonly tabled: Map<Inst, number>;
-  readonly terms: Term[];
-}
-
-const ANY: Span = [0, 2 ** 32 - 1];
 /** With the pure operations, those that give the same wherever they stand. */
 const REPEATABLE = new OpSet([op.scalarLoad, op.scalarBufferLoad]);
+const KEEP_LOW_WORD = new OpSet([op.pack64, op.low32, op.sconvert, op.uconvert]);
 
-export class Addresses {
-  private readonly names = new Map<Inst | string, Name>();
+export class Names {
+  private readonly known = new Map<Inst | string, Name>();
 
   constructor(
-    readonly bounds: Bounds,
-    private readonly loops: Loops,
-    readonly uniformity: Uniformity,
+    private readonly traffic: Traffic,
+    readonly loops: Loops,
   ) {}
 
   /** Null for a value that may differ between the lanes that use it in a block. */
-  nameAt(value: Inst, block: Block): Name | null {
-    return this.uniformity.isUniformAt(value, block) ? this.nameOf(value, 0) : null;
+  at(value: Inst, block: Block): Name | null {
+    if (this.traffic.knownUniformity?.isUniformAt(value, block) === false) return null;
+    const name = this.of(value, 0);
+    return name.depth < 0 || this.traffic.uniformity.isUniformAt(value, block) ? name : null;
   }
 
-  /** The least and the greatest address, where it cannot wrap round. It keeps whole the values that have bounds of their own. */
-  rangeOf(address: Inst, block: Block, guards: readonly Guard[]): Span {
-    const bounded = new Set(guards.map((guard) => comparisonOf(guard)?.less));
-    const isWhole = (value: Inst): boolean => value.op === op.phi || bounded.has(value);
-    const { constant, tabled, terms } = this.sumOf([[address, 1]], block, guards, isWhole);
-    const tables = [...tabled].map(([value, factor]) => ({ factor, range: this.bounds.rangeOf(value, guards) }));
-    let [least, most] = [constant, constant];
-    for (const { factor, range } of [...tables, ...terms]) {
-      least += factor * range[factor > 0 ? 0 : 1];
-      most += factor * range[factor > 0 ? 1 : 0];
-    }
-    return least < 0 || most > ANY[1] ? ANY : [least, most];
+  /** The name of a counter's number of turns, if the lanes agree on it. */
+  turnsAt(phi: Inst, step: Inst | null, block: Block): Name | null {
+    const loop = this.loops.of(phi.block!)!;
+    const isAgreed = (step && this.loops.contains(loop, block) && this.at(step, phi.block!)) || this.at(phi, block);
+    return isAgreed && getOrMake(this.known, `turns ${phi.id}`, () => ({ id: -phi.id, depth: loop.depth }));
   }
 
-  /** With `isWhole` it leaves some values as they are, and tries nothing that needs a sum of its own. */
-  sumOf(parts: Parts, block: Block, guards: readonly Guard[], isWhole?: (value: Inst) => boolean): Sum {
-    const { bounds, loops } = this;
-    const sum: Sum = { constant: 0, tabled: new Map(), terms: [] };
-    const others = new Map<Inst, number>();
-    let visited = 0;
-
-    const add = (value: Inst, factor: number): void => {
-      if (value.op === op.constant) sum.constant = (sum.constant + Math.imul(wordOf(value), factor)) | 0;
-      else if (overBudget("raceAddressParts", ++visited) || isWhole?.(value) || !addParts(value, factor)) {
-        const factors = bounds.tableOf(value) ? sum.tabled : others;
-        factors.set(value, ((factors.get(value) ?? 0) + factor) | 0);
-      }
-    };
-
-    /** Returns whether the value is itself a sum. */
-    const addParts = (value: Inst, factor: number): boolean => {
-      const { op: opcode, args } = value;
-      const [x, y] = args as [Inst, Inst];
-      if (value.type.kind !== "int" || value.type.bits < 32) return false;
-      if (opcode === op.iadd || opcode === op.isub || (opcode === op.bitOr && shareNoBit(x, y))) {
-        add(x, factor);
-        add(y, opcode === op.isub ? -factor : factor);
-      } else if (opcode === op.imul && y.op === op.constant) add(x, Math.imul(factor, wordOf(y)));
-      else if (opcode === op.shl && y.op === op.constant && wordOf(y) >>> 0 < 32) add(x, factor << wordOf(y));
-      else if (keepsLowWord(value)) add(x, factor);
-      else if (opcode === op.select) {
-        const guard = guards.find(({ condition }) => condition === x);
-        if (guard === undefined) return addEither(value, y, args[2]!, factor);
-        add(args[guard.truth ? 1 : 2]!, factor);
-      } else if (opcode !== op.phi) return addLowBits(value, factor);
-      else if (args.length !== 2 || loops.irreducible) return false;
-      else
-        return loops.of(value.block!)?.header === value.block
-          ? addCounter(value, factor)
-          : addEither(value, x, y, factor);
-      return true;
-    };
-
-    const shareNoBit = (x: Inst, y: Inst): boolean => {
-      const bitsOf = (value: Inst): number =>
-        (value.op === op.constant ? null : bounds.tableOf(value))?.reduce((bits, word) => bits | word) ??
-        possibleBits(value);
-      const [first, second] = [bitsOf(x), bitsOf(y)];
-      const liesBelow = (value: Inst, bits: number): boolean =>
-        !isWhole && (bits & 1) === 0 && this.rangeOf(value, block, guards)[1] < lowestBit(bits);
-      return (
-        (x.type as ScalarType).bits === 32 && ((first & second) === 0 || liesBelow(x, second) || liesBelow(y, first))
-      );
-    };
-
-    /** x or x + c is x + c × (0 or 1). */
-    const addEither = (value: Inst, first: Inst, second: Inst, factor: number): boolean => {
-      const [[base, constant], [other, further]] = [withoutConstant(first), withoutConstant(second)];
-      if (base !== other || bounds.tableOf(value) || this.uniformity.isUniformAt(value, block)) return false;
-      add(first, factor);
-      sum.terms.push({ name: null, factor: Math.imul(factor, further - constant), range: [0, 1] });
-      return true;
-    };
-
-    /** x mod m is x less some multiple of m. */
-    const addLowBits = (value: Inst, factor: number): boolean => {
-      const modulus = modulusOf(value);
-      if (modulus === 0 || bounds.tableOf(value) || this.uniformity.isUniformAt(value, block)) return false;
-      const x = value.args[0]!;
-      const range: Span = [0, Math.floor(bounds.rangeOf(x, guards)[1] / modulus)];
-      // Of a value that is not known at all, the remainder tells more than the quotient.
-      const isKnown = (): boolean => this.sumOf([[x, 1]], block, guards, () => false).terms.every(({ name }) => name);
-      if (range[1] > 0 && (isWhole || !isKnown())) return false;
-      add(x, factor);
-      if (range[1] > 0) sum.terms.push({ name: null, factor: Math.imul(-factor, modulus), range });
-      return true;
-    };
-
-    /** i = phi(start, i + step) is start + turns × step, where the lanes in the loop agree on the turns. */
-    const addCounter = (phi: Inst, factor: number): boolean => {
-      const loop = loops.of(phi.block!)!;
-      const back = Number(loops.contains(loop, phi.block!.predecessors[1]!));
-      const [start, next] = [phi.args[1 - back]!, phi.args[back]!];
-      const isMasked = next.op === op.select && next.args[2] === phi;
-      const advanced = isMasked ? next.args[1]! : next;
-      const step = advanced.op === op.iadd && advanced.args[advanced.args[0] === phi ? 1 : 0]!;
-      if (!step || !advanced.args.includes(phi) || phi.type.kind !== "int") return false;
-      const bits = step.op === op.constant ? wordOf(step) : phi.type.bits === 32 ? lowestBit(possibleBits(step)) : 1;
-      const isInStep = !isMasked && loops.contains(loop, block) && this.uniformity.isUniformAt(step, advanced.block!);
-      const turns = getOrMake(this.names, `turns ${phi.id}`, () => ({ id: -phi.id, depth: loop.depth }));
-      const [[least, most], [first, last]] = [bounds.rangeOf(phi, guards), bounds.rangeOf(start, [])];
-      const climbs = bits > 0 && least >= first && most < 2 ** 31 && (bits & (bits - 1)) === 0 && first + bits > last;
-      add(start, factor);
-      sum.terms.push({
-        name: isInStep || this.uniformity.isUniformAt(phi, block) ? turns : null,
-        factor: Math.imul(factor, bits),
-        range: climbs ? [0, Math.floor((most - first) / bits)] : ANY,
-      });
-      return true;
-    };
-
-    for (const [value, factor] of parts) add(value, factor);
-    // x - d × (x / d) is a remainder, wherever the compiler has put its two halves.
-    for (const [quotient, factor] of [...others]) {
-      const [dividend, divisor] = divisionOf(quotient, (value) => bounds.rangeOf(value, guards)[1]) ?? [];
-      if (!dividend || !divisor || factor >= 0 || factor % divisor !== 0) continue;
-      others.delete(quotient);
-      add(dividend, factor / divisor);
-      sum.terms.push({ name: null, factor: -factor / divisor, range: [0, divisor - 1] });
-    }
-    for (const [value, factor] of others) {
-      if (factor !== 0)
-        sum.terms.push({ name: this.nameAt(value, block), factor, range: bounds.rangeOf(value, guards) });
-    }
-    return { ...sum, terms: sum.terms.filter(({ factor }) => factor !== 0) };
-  }
-
-  private nameOf(value: Inst, level: number): Name {
-    const { names, loops } = this;
-    return getOrMake(names, value, () => {
-      const { op: opcode, args, data, block } = value;
-      const isPure = (opcode.effects === 0 || REPEATABLE.has(opcode)) && opcode !== op.phi && opcode !== op.undef;
+  private of(value: Inst, level: number): Name {
+    const { known, loops } = this;
+    return getOrMake(known, value, () => {
+      const { op: opcode, args, data, block, id } = value;
+      const isPure = (opcode.effects === 0 || REPEATABLE.has(opcode)) && opcode !== op.phi && opcode !== op.waveId;
       if (!isPure || (typeof data === "object" && data !== null) || level > BUDGETS.raceAddressDepth) {
-        return { id: value.id, depth: loops.irreducible ? Infinity : ((block && loops.of(block))?.depth ?? 0) };
+        return { id, depth: loops.irreducible ? Infinity : ((block && loops.of(block))?.depth ?? 0) };
       }
-      const operands = args.map((arg) => this.nameOf(arg, level + 1));
-      const key = `${opcode.index} ${(value.type as ScalarType).bits} ${data} ${operands.map(({ id }) => id)}`;
-      return getOrMake(names, key, () => ({ id: value.id, depth: Math.max(0, ...operands.map(({ depth }) => depth)) }));
+      if (block === null) return { id, depth: -1 };
+      let [key, depth] = [`${opcode.index} ${(value.type as ScalarType).bits} ${data}`, -1];
+      for (const arg of args) {
+        const name = this.of(arg, level + 1);
+        [key, depth] = [`${key} ${name.id}`, Math.max(depth, name.depth)];
+      }
+      return getOrMake(known, key, () => ({ id, depth }));
     });
   }
 }
 
-/** For `umulHigh(x, m) >> s`: x and the constant that it divides by, where that is exact up to x's greatest value. */
-function divisionOf(value: Inst, greatest: (value: Inst) => number): [dividend: Inst, divisor: number] | undefined {
-  const isShifted = value.op === op.lshr && value.args[1]!.op === op.constant;
-  const { op: opcode, args } = isShifted ? value.args[0]! : value;
-  if (opcode !== op.umulHigh || args[1]!.op !== op.constant || typeof args[1]!.data !== "number" || !args[1]!.data)
-    return undefined;
-  const [scale, multiplier] = [1n << BigInt(32 + (isShifted ? wordOf(value.args[1]!) & 31 : 0)), BigInt(args[1]!.data)];
-  const divisor = (scale + multiplier - 1n) / multiplier;
-  const isExact = (divisor * multiplier - scale) * BigInt(greatest(args[0]!)) < scale;
-  return isExact ? [args[0]!, Number(divisor)] : undefined;
+export class Sum {
+  constant = 0;
+  /** The factors of the values that have a table, and of the other values. */
+  readonly tabled = new Map<Inst, number>();
+  readonly values = new Map<Inst, number>();
+  readonly terms: Term[] = [];
+  private visited = 0;
+
+  constructor(private readonly threads: Threads) {}
+
+  add(value: Inst, factor: number): this {
+    const { op: opcode, args, type } = value;
+    const [x, y] = args as [Inst, Inst];
+    if (opcode === op.constant) this.constant = (this.constant + Math.imul(wordOf(value), factor)) | 0;
+    else if (type.kind !== "int" || type.bits < 32 || overBudget("raceAddressParts", ++this.visited))
+      this.keep(value, factor);
+    else if (opcode === op.iadd || (opcode === op.bitOr && type.bits === 32 && !(this.bitsOf(x) & this.bitsOf(y))))
+      this.add(x, factor).add(y, factor);
+    else if (opcode === op.isub) this.add(x, factor).add(y, -factor);
+    else if (opcode === op.imul && y.op === op.constant) this.add(x, Math.imul(factor, wordOf(y)));
+    else if (opcode === op.shl && y.op === op.constant && wordOf(y) >>> 0 < 32) this.add(x, factor << wordOf(y));
+    else if (KEEP_LOW_WORD.has(opcode) && (x.type as ScalarType).bits >= 32) this.add(x, factor);
+    else this.keep(value, factor);
+    return this;
+  }
+
+  /** Turns the values into terms, as the lanes in a block see them. */
+  expand(names: Names, block: Block): this {
+    const { values, terms } = this;
+    // A remainder's dividend must cancel before it is itself taken apart.
+    for (const [value, factor] of values) if (factor < 0 && this.addQuotient(value, factor)) values.delete(value);
+    for (const [value, factor] of values) {
+      values.delete(value);
+      const isCounter = value.op === op.phi && value.block!.predecessors.some(({ id }) => id >= value.block!.id);
+      const goesOn = this.visited < BUDGETS.raceAddressParts;
+      if (factor === 0 || (goesOn && isCounter && this.addCounter(value, factor, names, block))) continue;
+      const name = names.at(value, block);
+      if (name) terms.push({ factor, name, value, unit: 1 });
+      else if (!goesOn || isCounter || !(this.addEither(value, factor) || this.addLowBits(value, factor, names, block)))
+        terms.push({ factor, name, range: rangeOf(value) });
+    }
+    return this;
+  }
+
+  private keep(value: Inst, factor: number): void {
+    const factors = this.threads.tableOf(value) ? this.tabled : this.values;
+    factors.set(value, ((factors.get(value) ?? 0) + factor) | 0);
+  }
+
+  private bitsOf(value: Inst): number {
+    return (value.block && this.threads.tableOf(value))?.reduce((bits, word) => bits | word) ?? possibleBits(value);
+  }
+
+  /** Adds a value and some multiple of a step. */
+  private addNear(value: Inst, factor: number, step: number, range: Span): boolean {
+    if (step !== 0) this.terms.push({ factor: step, name: null, range });
+    this.add(value, factor);
+    return true;
+  }
+
+  /** i = phi(start, i + step) is start and a multiple of the step's lowest bit. */
+  private addCounter(phi: Inst, factor: number, names: Names, block: Block): boolean {
+    if (phi.args.length !== 2 || names.loops.irreducible) return false;
+    const [start, next] = (phi.block!.predecessors[0]!.id < phi.block!.id ? phi.args : phi.args.toReversed()) as [
+      Inst,
+      Inst,
+    ];
+    const advanced = next.op === op.select && next.args[2] === phi ? next.args[1]! : next;
+    if (advanced.op !== op.iadd || !advanced.args.includes(phi)) return false;
+    const step = advanced.args[advanced.args[0] === phi ? 1 : 0]!;
+    const unit = factorOf(
+      step.op === op.constant ? wordOf(step) : (step.type as ScalarType).bits === 32 ? possibleBits(step) : 1,
+    );
+    const name = names.turnsAt(phi, advanced === next ? step : null, block);
+    if (name === null) return this.addNear(start, factor, Math.imul(factor, unit), ANY_WORD);
+    this.terms.push({ factor: Math.imul(factor, unit), name, value: phi, start, unit });
+    this.add(start, factor);
+    return true;
+  }
+
+  /** x or x + c. */
+  private addEither({ op: opcode, args }: Inst, factor: number): boolean {
+    if (opcode === op.phi ? args.length !== 2 : opcode !== op.select) return false;
+    const [[base, constant], [other, further]] = [withoutConstant(args.at(-2)!), withoutConstant(args.at(-1)!)];
+    return base === other && this.addNear(args.at(-2)!, factor, Math.imul(factor, further - constant), [0, 1]);
+  }
+
+  /** x mod 2^n is x less some multiple of that. Of an x that is not known, the remainder tells more. */
+  private addLowBits({ op: opcode, type, args }: Inst, factor: number, names: Names, block: Block): boolean {
+    const [x, mask, count] = args as [Inst, Inst?, Inst?];
+    if (mask?.op !== op.constant || (type as ScalarType).bits !== 32) return false;
+    const isField = opcode === op.ubfe && wordOf(mask) === 0 && count!.op === op.constant;
+    const modulus = isField ? 2 ** wordOf(count!) : opcode === op.bitAnd ? wordOf(mask) + 1 : 0;
+    if (modulus !== factorOf(modulus)) return false;
+    const isKnown = [...new Sum(this.threads).add(x, 1).values.keys()].every(
+      (each) => each.op === op.phi || names.at(each, block),
+    );
+    return isKnown && this.addNear(x, factor, Math.imul(-factor, modulus), [0, Math.floor(rangeOf(x)[1] / modulus)]);
+  }
+
+  /** `umulHigh(x, m) >> s` is x / d where its error is too small to show, and d times that is x less a remainder. */
+  private addQuotient(value: Inst, factor: number): boolean {
+    const shift = value.op === op.lshr && value.args[1]!.op === op.constant ? wordOf(value.args[1]!) & 31 : 0;
+    const { op: opcode, args } = shift > 0 ? value.args[0]! : value;
+    if (opcode !== op.umulHigh || args[1]!.op !== op.constant || typeof args[1]!.data !== "number" || !args[1]!.data)
+      return false;
+    const [scale, multiplier] = [1n << BigInt(32 + shift), BigInt(args[1]!.data)];
+    const divisor = Number((scale + multiplier - 1n) / multiplier);
+    const isExact = (BigInt(divisor) * multiplier - scale) * BigInt(rangeOf(args[0]!)[1]) < scale;
+    return (
+      isExact && factor % divisor === 0 && this.addNear(args[0]!, factor / divisor, -factor / divisor, [0, divisor - 1])
+    );
+  }
 }
 
-export const lowestBit = (word: number): number => (word & -word) >>> 0;
-
-/** For a value that keeps only the low bits of a word, the power of two above them. Else 0. */
-function modulusOf({ op: opcode, type, args: [, mask, count] }: Inst): number {
-  if ((type as ScalarType).bits !== 32 || mask?.op !== op.constant) return 0;
-  if (opcode === op.ubfe) return wordOf(mask) === 0 && count!.op === op.constant ? 2 ** wordOf(count!) : 0;
-  return opcode === op.bitAnd && (wordOf(mask) & (wordOf(mask) + 1)) === 0 ? wordOf(mask) + 1 : 0;
-}
-
-function keepsLowWord({ op: opcode, args }: Inst): boolean {
-  if (opcode === op.pack64 || opcode === op.low32) return true;
-  return (opcode === op.sconvert || opcode === op.uconvert) && (args[0]!.type as ScalarType).bits >= 32;
-}
-
-function wordOf(constant: Inst): number {
-  const bits = constant.data as Scalar;
-  return typeof bits === "bigint" ? Number(BigInt.asIntN(32, bits)) : bits | 0;
+function wordOf({ data }: Inst): number {
+  return typeof data === "bigint" ? Number(BigInt.asIntN(32, data)) : (data as number) | 0;
 }

@@ -11,8 +11,8 @@ import { type Mark, markLockStep } from "./lock-step.js";
 import { Traffic } from "./traffic.js";
 
 /** Whether two lanes of one wave may meet at the same bytes in two contested accesses, a turn of a loop apart or not. */
-export function lanesMayMeet({ inWave }: Traffic, first: Inst, second: Inst, turned: boolean): boolean {
-  return inWave.among(inWave.bitOf(first), Number(turned), second) !== 0n;
+export function lanesMayMeet({ meetings }: Traffic, first: Inst, second: Inst, turned: boolean): boolean {
+  return meetings.among(meetings.bitOf(first), Number(turned), second) !== 0n;
 }
 
 /** Returns the marks that it placed. */

@@ -8,14 +8,17 @@
  * pass it together, so where a lane stays behind while others go on, it looks ahead at what those do meanwhile.
  */
 import { LockStep } from "../../analysis/lock-step.js";
+import { shapeOf } from "../../analysis/shape.js";
 import type { Uniformity } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import type { Block, Inst } from "../../ir/inst.js";
+import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { VOID } from "../../ir/types.js";
 import { overBudget } from "../../support/budgets.js";
 import { addTo } from "../../support/maps.js";
-import { BARRIERS, isBarrier, type Workgroup } from "../workgroup.js";
+import { BARRIERS, contains, isBarrier, type Workgroup } from "../workgroup.js";
+import type { Access } from "./accesses.js";
 import { CLEAR, type History, joined, NOTHING, type Pending, turned, union } from "./history.js";
 import type { Meetings } from "./meetings.js";
 import type { Traffic } from "./traffic.js";
@@ -29,17 +32,29 @@ export interface Mark {
 
 /** `bySubgroup` says that a mark may become a barrier of just the lanes that reach it. */
 export function markLockStep(traffic: Traffic, bySubgroup: boolean): Mark[] {
-  return mayPairUp(traffic.fn, traffic) ? new Marker(traffic.fn, traffic.workgroup, traffic, bySubgroup).run() : [];
+  return mayMeetAtAll(traffic) ? new Marker(traffic.fn, traffic.workgroup, traffic, bySubgroup).run() : [];
 }
 
-/** Most shaders store once to each of their outputs, outside any loop, and need no more looking at. */
-function mayPairUp(fn: Func, traffic: Traffic): boolean {
-  const accesses = [...traffic.contested.values()];
-  if (new Set(accesses.map(({ object }) => object)).size < accesses.length) return true;
-  if (accesses.some((x) => accesses.some((y) => x !== y && traffic.mayConflict(x, y)))) return true;
-  const liesBetween = (first: Block, last: Block): boolean =>
-    accesses.some(({ inst }) => first.id <= inst.block!.id && inst.block!.id <= last.id);
-  return fn.blocks.some((block) => block.successors.some((next) => next.id <= block.id && liesBetween(next, block)));
+/** In most shaders no lanes meet in whatever order their accesses come, which takes no look at the flow. */
+function mayMeetAtAll(traffic: Traffic): boolean {
+  const { fn, contested } = traffic;
+  if (contested.size === 0) return false;
+  const hasLoops = fn.blocks.some((block) => block.successors.some(({ id }) => id <= block.id));
+  const repeats = ({ block }: Inst): boolean =>
+    hasLoops && (shapeOf(fn).loops.irreducible || shapeOf(fn).loops.of(block!) !== null);
+  const accesses = [...contested.values()];
+  const isAlone = (x: Access): boolean =>
+    !repeats(x.inst) && !accesses.some((y) => x !== y && traffic.mayConflict(x, y));
+  if (accesses.every(isAlone)) return false;
+  if (contains(fn, BARRIERS)) return true;
+  const { meetings } = traffic;
+  let earlier = 0n;
+  return accesses.some(({ inst }) => {
+    const own = meetings.bitOf(inst);
+    const met = meetings.among(repeats(inst) ? earlier | own : earlier, Number(hasLoops), inst);
+    earlier |= own;
+    return met !== 0n;
+  });
 }
 
 class Marker {
@@ -59,8 +74,8 @@ class Marker {
     traffic: Traffic,
     private readonly bySubgroup: boolean,
   ) {
-    this.meetings = traffic.inWave;
-    this.uniformity = this.meetings.addresses.uniformity;
+    this.meetings = traffic.meetings;
+    this.uniformity = traffic.uniformity;
     this.lockStep = new LockStep(fn, this.uniformity);
     this.spanEnds = fn.blocks.map(() => -1);
     for (const { first, last } of this.lockStep.spans) this.spanEnds.fill(last, first, last + 1);
@@ -100,20 +115,34 @@ class Marker {
 
   private walk(block: Block, arriving: History): History {
     let history = arriving;
+    // Loads need no footprint if a barrier comes before any store.
+    const made: Inst[] = [];
+    const settled = (): History => {
+      const bits = made.splice(0).reduce((all, inst) => all | this.meetings.bitOf(inst), 0n);
+      if (bits !== 0n) history = { ...history, pending: union(history.pending, [bits]) };
+      return history;
+    };
     const events = this.events.get(block) ?? [];
     for (let index = 0; index < events.length; index++) {
       const inst = events[index]!;
-      if (isBarrier(inst)) history = this.past(inst, history);
-      else if (this.conflicts(history.pending, inst)) this.mark(block, index--, inst, false);
-      else history = { ...history, pending: union(history.pending, [this.meetings.bitOf(inst)]) };
+      const writes = (inst.op.effects & Effect.Writes) !== 0;
+      if (isBarrier(inst) && this.ordersAll(inst)) [history, made.length] = [CLEAR, 0];
+      else if (isBarrier(inst)) history = this.past(inst, settled());
+      else if (this.conflicts((writes ? settled() : history).pending, inst)) this.mark(block, index--, inst, false);
+      else made.push(inst);
+      if (writes) settled();
     }
-    return history;
+    return settled();
   }
 
   private past(barrier: Inst, { pending, ordered }: History): History {
-    const block = barrier.block!;
-    if (this.waitsForAll(barrier) || this.uniformity.isUniformFlow(block)) return CLEAR;
-    return { pending: NOTHING, ordered: union(ordered, pending), orderedIn: block };
+    return this.ordersAll(barrier)
+      ? CLEAR
+      : { pending: NOTHING, ordered: union(ordered, pending), orderedIn: barrier.block };
+  }
+
+  private ordersAll(barrier: Inst): boolean {
+    return this.uniformity.isUniformFlow(barrier.block!) || this.waitsForAll(barrier);
   }
 
   /** Whether it also holds the lanes that went another way, since it will be moved to where all are. */

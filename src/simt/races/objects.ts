@@ -16,6 +16,7 @@ import { BUDGETS } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
 
 export interface MemoryObject {
+  readonly id: number;
   /** A flat address leads to shared memory or to a buffer. */
   readonly kind: "shared" | "buffer" | "flat" | "image" | "constant";
   /** The origins of its descriptor or pointer. Without them it may be any object of its kind. */
@@ -24,11 +25,14 @@ export interface MemoryObject {
   readonly reach?: RecordReach;
 }
 
-export const SHARED: MemoryObject = { kind: "shared" };
+export const SHARED: MemoryObject = { id: -1, kind: "shared" };
 /** What the code promises not to change. */
-export const CONSTANT: MemoryObject = { kind: "constant" };
-export const ANY_FLAT: MemoryObject = { kind: "flat" };
-const ANY: Record<"buffer" | "image", MemoryObject> = { buffer: { kind: "buffer" }, image: { kind: "image" } };
+export const CONSTANT: MemoryObject = { id: -2, kind: "constant" };
+export const ANY_FLAT: MemoryObject = { id: -3, kind: "flat" };
+const ANY: Record<"buffer" | "image", MemoryObject> = {
+  buffer: { id: -4, kind: "buffer" },
+  image: { id: -5, kind: "image" },
+};
 
 const GDS_BYTES = 0x1_0000;
 
@@ -69,7 +73,7 @@ export class MemoryObjects {
     if (this.anyPlacement && first.kind === "buffer") return true;
     if (!lieApart([this.extentOf(first), this.extentOf(second)], (row) => this.origins.known(row), this.state))
       return true;
-    this.watched.set([first.words, second.words].sort().join(" "), [first, second]);
+    this.watched.set([first.id, second.id].sort().join(), [first, second]);
     return false;
   }
 
@@ -95,7 +99,12 @@ export class MemoryObjects {
 
   private named(kind: "buffer" | "image", words: readonly number[] | undefined): MemoryObject {
     if (words === undefined) return ANY[kind];
-    return getOrMake(this.byWords, words.join(), () => ({ kind, words, reach: { bytes: 0, isIndexed: false } }));
+    return getOrMake(this.byWords, words.join(), () => ({
+      id: this.byWords.size,
+      kind,
+      words,
+      reach: { bytes: 0, isIndexed: false },
+    }));
   }
 
   /** Images at different addresses are different images of the host's, so the first byte stands for all. */

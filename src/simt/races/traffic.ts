@@ -1,10 +1,11 @@
 /** A function's accesses, and the objects through which they could talk. It holds while the graph stays the same. */
+import { waveUniformity } from "../../analysis/agreement.js";
+import type { Uniformity } from "../../analysis/uniformity.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
 import { getOrMake } from "../../support/maps.js";
 import type { Workgroup } from "../workgroup.js";
 import { type Access, findAccesses } from "./accesses.js";
-import { Bounds } from "./bounds.js";
 import { Meetings } from "./meetings.js";
 import type { MemoryObject, MemoryObjects } from "./objects.js";
 
@@ -15,10 +16,11 @@ export class Traffic {
   readonly contested = new Map<Inst, Access>();
   /** The loads of what nothing writes. */
   readonly unwritten: Access[] = [];
-  readonly bounds: Bounds;
   /** For each object, the written ones that it may overlap. */
   private readonly writers = new Map<MemoryObject, MemoryObject[]>();
-  private readonly meetings = new Map<number, Meetings>();
+  private knownMeetings: Meetings | undefined;
+  /** Shaders whose addresses depend on no load and no phi do without it. */
+  knownUniformity: Uniformity | undefined;
 
   constructor(
     readonly fn: Func,
@@ -35,24 +37,20 @@ export class Traffic {
       if (writers.length > 0) this.contested.set(inst, access);
       else this.unwritten.push(access);
     }
-    this.bounds = new Bounds(fn, workgroup);
   }
 
-  /** Of the lanes of one wave. */
-  get inWave(): Meetings {
-    return this.within(this.workgroup.waveSize);
+  get meetings(): Meetings {
+    this.knownMeetings ??= new Meetings(this);
+    return this.knownMeetings;
   }
 
-  get inWorkgroup(): Meetings {
-    return this.within(this.workgroup.waveSize * this.workgroup.waves);
+  get uniformity(): Uniformity {
+    this.knownUniformity ??= waveUniformity(this.fn);
+    return this.knownUniformity;
   }
 
   /** By their objects alone. */
   mayConflict(x: Use, y: Use): boolean {
     return y.writes ? this.writers.get(x.object)!.includes(y.object) : x.writes && this.mayConflict(y, x);
-  }
-
-  private within(together: number): Meetings {
-    return getOrMake(this.meetings, together, () => new Meetings(this, together));
   }
 }

@@ -15,6 +15,8 @@ export const InstFlag = {
   WholeWave: 8,
   /** A load that gives all threads of a workgroup the same, if they give it the same address. */
   Steady: 16,
+  /** A barrier of ours, which is right only if the waves of a workgroup never wait at different ones. */
+  WholeGroup: 32,
 } as const;
 
 /** The offset of an instruction that stands for no guest instruction. */

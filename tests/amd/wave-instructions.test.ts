@@ -62,6 +62,15 @@ describe.each(RUNS)("%s", (...settings) => {
     expect(counters.slice(2, 5)).toEqual([200, 314 + lanes, 400]);
   });
 
+  const skipping = (test) =>
+    `s_barrier\n ${test}\n s_cbranch_scc1 past\n v_add_nc_u32 v3, 7, v0
+    ds_ordered_count v2, v3 offset:0x304 gds\n past: s_barrier`;
+
+  test("an ordered count among barriers is exact where the waves skip it together, and else refused", () => {
+    expect(counted(skipping("s_cmp_eq_u32 s4, 1"))[0]).toEqual(range(2 * lanes, (lane) => (lane < lanes ? 300 : 307)));
+    expect(() => counted(skipping("v_readfirstlane_b32 s9, v0\n s_cmp_eq_u32 s9, 0"))).toThrow("may skip or repeat");
+  });
+
   test("an ordered swap of two counters, between barriers", () => {
     const [found, counters] = counted("s_barrier\n ds_ordered_count v2, v0 offset:0x5300 gds\n s_barrier");
     expect([0, 1, lanes, lanes + 1].map((lane) => found[lane])).toEqual([200, 300, 0, 1]);

@@ -78,3 +78,22 @@ test.each([
     ds_read_b32 v2, v3`;
   expect(runAssembly(body, { subgroupSize })).toEqual({ words: eachThread((i) => i ^ 63 ^ 33), mode });
 });
+
+test.each([
+  ["its own word", "", (i) => (i < 64 ? i : i + 1)],
+  ["what the other reads", "ds_write_b32 v1, v0 offset:256", (i) => (i < 64 ? i : i - 63)],
+])("a wave that ends before a barrier writes %s", (_, store, expected) => {
+  const body = `v_mov_b32 v2, v0
+    ds_write_b32 v1, v0
+    s_barrier
+    v_cmp_gt_u32 vcc, 64, v0
+    s_cbranch_vccz waits
+    ${store}
+    s_branch past
+    waits:
+    s_barrier
+    ds_read_b32 v2, v1
+    v_add_nc_u32 v2, 1, v2
+    past:`;
+  for (const reversed of [false, true]) expect(runAssembly(body, { reversed }).words).toEqual(eachThread(expected));
+});

@@ -91,6 +91,10 @@ describe("barriers that are already uniform cost nothing more", () => {
       data[at] = s[0];`,
     "a strided copy into two arrays": `for (uint k = i; k < count; k += 128) { s[k] = data[k]; s[k + 256] += k; }
       barrier(); data[at] = s[data[at] & 511];`,
+    "an exit on a word of shared memory": `if (i == 0) s[511] = data[0]; barrier();
+      if (s[511] == 0) { data[at] = 1; return; }
+      s[i] = count; barrier(); data[at] = s[127 - i];`,
+    "own words by a remainder": `barrier(); data[4 * at + 1 + (i * count) % 3] = 1; data[4 * at] = data[4 * at + 2];`,
     "tiles in a loop": `uint r = 0;
       for (uint tile = 0; tile < count; tile++) {
         s[i] = data[tile * 128 + i]; s[i + 128] = data[i]; barrier();

@@ -33,6 +33,10 @@ export const AMD_ASSUMED = assumptionRows({
     "In a graphics stage, a descriptor that is only known at run time has no ADD_TID.",
   ],
   hardwareRegister: ["behaviour", "stage", "A register that tells of the guest's GPU, such as HW_ID, reads 0."],
-  orderedCount: ["behaviour", "gdsAddress", "Waves take their turns at an ordered counter in any order."],
+  orderedCount: [
+    "behaviour",
+    "gdsAddress",
+    "The waves of a graphics stage take their turns at an ordered counter in any order.",
+  ],
   culling: ["behaviour", "ngg", "A branch in a primitive shader only turns culling on."],
 });

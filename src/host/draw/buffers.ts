@@ -1,4 +1,5 @@
 /** The rows of a draw program that find buffers, and check that those which the shader takes to be apart are. */
+import { ADDRESS_SPACE } from "../../guests/state.js";
 import { type DescriptorRules, wrongKind } from "../descriptors.js";
 import type { Extent } from "../extents.js";
 import type { BufferResource, MemorySource, ResourceLayout } from "../reflection.js";
@@ -45,11 +46,16 @@ export class Buffers {
   /** As `lieApart` judges the pairs. */
   checkOverlaps(pairs: ResourceLayout["apart"] = []): void {
     const { asm, origins } = this;
-    const rangeOf = ({ address, size }: Extent): [start: Value, end: Value] => {
+    const rangeOf = ({ address, size, sizeHint }: Extent): [start: Value, end: Value] => {
       const pointer = asm.hold(origins.address(address));
       const [start, end] = asm.read(Op.allocation, 2, pointer) as [Register, Register];
-      if (size === undefined) return [start, end];
-      return [origins.at(size).choose(pointer, pointer).orElse(start), pointer.plus(origins.at(size)).orElse(end)];
+      const origin = size ?? sizeHint;
+      if (origin === undefined) return [start, end];
+      const bytes = origins.at(origin);
+      const isSized = (size === undefined ? bytes.times(0).plus(end.is(ADDRESS_SPACE)) : bytes.times(0).plus(1)).orElse(
+        0,
+      );
+      return [isSized.choose(pointer, start), isSized.choose(pointer.plus(bytes), end)];
     };
     for (const [one, other] of pairs) {
       const text = `${origins.chain(one.address[0])} and ${origins.chain(other.address[0])} may lead to the same memory`;

@@ -1,5 +1,5 @@
 /**
- * Makes a function a loop of rounds. In each, every thread runs to the next place where it waits, or to its end. The
+ * Makes the rest of a function a loop of rounds. In each, every thread runs to the next place where it waits, or to its end. The
  * loop's own turn is then the one barrier, at which threads from different places pair up.
  *
  *   A; barrier; B   →   loop { switch (resume) { case 0: A; resume = 1; continue;  case 1: B; return } }
@@ -26,11 +26,19 @@ export function splitAt(fn: Func, block: Block, index: number): Block {
   return rest;
 }
 
-/** Each wait is a block that holds nothing else. Returns the headers of the outer and the inner loop. */
-export function runInRounds(fn: Func, barriers: readonly Block[], votes: readonly Block[]): [Block, Block] {
+/**
+ * The rounds begin after `entry`, which all threads pass once. Each wait is a later block that holds nothing else. Returns
+ * the headers of the outer and the inner loop.
+ */
+export function runInRounds(
+  fn: Func,
+  entry: Block,
+  barriers: readonly Block[],
+  votes: readonly Block[],
+): [Block, Block] {
   const b = new Builder(fn);
   const resume = fn.addVariable(U32, "resume");
-  const entry = b.block;
+  b.block = entry;
   b.setVar(resume, b.u32(0));
   const outer = splitAt(fn, entry, entry.insts.length);
   const inner = splitAt(fn, outer, 0);

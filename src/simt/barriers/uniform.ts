@@ -14,7 +14,7 @@ import { LockStep } from "../../analysis/lock-step.js";
 import { shapeOf } from "../../analysis/shape.js";
 import { orderBlocks } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
-import type { Block, Inst } from "../../ir/inst.js";
+import { type Block, type Inst, InstFlag } from "../../ir/inst.js";
 import type { Module } from "../../ir/module.js";
 import { Effect, type OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
@@ -22,7 +22,11 @@ import { rewrite, rewriteOps } from "../../ir/rewrite.js";
 import { BOOL } from "../../ir/types.js";
 import { simplify } from "../../opt/simplify/index.js";
 import { constructSsa } from "../../opt/ssa.js";
+import { unsupported } from "../../support/errors.js";
 import { dispatchTo, linearizeSpans } from "../linearize/index.js";
+import { ACROSS_WAVES } from "../races/meetings.js";
+import type { MemoryObjects } from "../races/objects.js";
+import { Traffic } from "../races/traffic.js";
 import { contains, type Workgroup } from "../workgroup.js";
 import { runInRounds, splitAt } from "./rounds.js";
 import { Votes } from "./votes.js";
@@ -47,7 +51,13 @@ function isPassedOnce(fn: Func, block: Block): boolean {
 }
 
 /** `kinds` are the instructions that will be workgroup barriers on the host. */
-export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgroup, kinds: OpSet): void {
+export function makeBarriersUniform(
+  module: Module,
+  fn: Func,
+  workgroup: Workgroup,
+  kinds: OpSet,
+  objects: MemoryObjects,
+): void {
   const voteWaits = expandWaveVotes(module, fn, workgroup);
   if (voteWaits.size === 0 && (workgroup.threads === 1 || !hasDivergentBarrier(fn, kinds))) return;
   // A vote may stand in for any of the barriers.
@@ -58,8 +68,22 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
   const barriers = holding((inst) => inst.op === op.waveBarrier);
   const votes = holding((inst) => voteWaits.has(inst));
   // One wave has no other to pair with, so its barriers are a matter of lock step alone.
-  const pairsUp = votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(fn, barriers));
-  const headers: Block[] = pairsUp ? [] : runInRounds(fn, barriers, votes);
+  const pairsUp =
+    votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(new Traffic(fn, workgroup, objects), barriers));
+  const entry = pairsUp
+    ? null
+    : lastInStep(
+        fn,
+        holding((inst) => kinds.has(inst.op) || voteWaits.has(inst)),
+      );
+  const headers = entry
+    ? runInRounds(
+        fn,
+        entry,
+        barriers.filter(({ id }) => id > entry.id),
+        votes,
+      )
+    : ([] as Block[]);
 
   const uniformity = workgroupUniformity(fn);
   const lockStep = new LockStep(fn, uniformity);
@@ -79,6 +103,15 @@ export function makeBarriersUniform(module: Module, fn: Func, workgroup: Workgro
   });
   constructSsa(fn);
   simplify(fn);
+}
+
+/** Waves take turns at an ordered counter between barriers of ours, and none may take a barrier of the shader's for one. */
+export function checkTurns(fn: Func): void {
+  const turn = fn.withOp(op.waveBarrier).find(({ flags }) => flags & InstFlag.WholeGroup);
+  if (turn === undefined || !hasDivergentBarrier(fn, op.waveBarrier.alone)) return;
+  throw unsupported("waves may skip or repeat an ordered count, each in its own way, in a shader with barriers", {
+    offset: turn.offset,
+  });
 }
 
 /** A wave whose lanes are together need not vote on what they agree on. Returns whether any vote went. */
@@ -114,8 +147,17 @@ function isolate(fn: Func, kinds: OpSet): void {
   orderBlocks(fn);
 }
 
-/** Whether all threads wait at the same barriers, until some go off to their end with nothing more to do. */
-function skippersOnlyEnd(fn: Func, waits: readonly Block[]): boolean {
+/** The last block that all threads pass once, before any wait that only some may reach. */
+function lastInStep(fn: Func, waits: readonly Block[]): Block {
+  const uniformity = workgroupUniformity(fn);
+  const first =
+    waits.find((block) => !uniformity.isUniformFlow(block) || block.insts[0]!.op === op.lockStep) ?? waits[0]!;
+  return fn.blocks.findLast((block) => block.id < first.id && isPassedOnce(fn, block))!;
+}
+
+/** Whether all threads wait at the same barriers, until some go off to their end with nothing to do that cannot wait. */
+function skippersOnlyEnd(traffic: Traffic, waits: readonly Block[]): boolean {
+  const { fn, contested } = traffic;
   const uniformity = workgroupUniformity(fn);
   const lockStep = new LockStep(fn, uniformity);
   if (lockStep.loops.irreducible) return false;
@@ -127,7 +169,19 @@ function skippersOnlyEnd(fn: Func, waits: readonly Block[]): boolean {
   if (partings.some(({ id }) => joins[id] === ways.length)) return false;
   const tails = new Set(partings.flatMap((block) => block.successors).filter((next) => !leadsToWait.has(next)));
   for (const block of tails) for (const next of block.successors) tails.add(next);
-  return [...tails].every((block) => block.insts.every((inst) => (inst.op.effects & Effect.Writes) === 0));
+  const late = [...tails].flatMap(({ insts }) => insts);
+  const writes = late.filter((inst) => inst.op.effects & Effect.Writes && inst.op !== op.lockStep);
+  if (writes.length === 0) return true;
+  if (!writes.every((inst) => contested.has(inst))) return false;
+  // Led past the barriers, they end after what others do behind those, so they must not meet there.
+  const behind = new Set(waits);
+  for (const block of behind) for (const next of block.successors) behind.add(next);
+  const { meetings } = traffic;
+  const others = [...contested.keys()].reduce(
+    (all, inst) => (behind.has(inst.block!) ? all | meetings.bitOf(inst) : all),
+    0n,
+  );
+  return late.every((inst) => !contested.has(inst) || meetings.among(others, ACROSS_WAVES, inst) === 0n);
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Inst } from "../../ir/inst.js";
 import { markWorkgroupCoherence } from "../barriers/coherence.js";
 import { dropNeedlessFences } from "../barriers/fences.js";
 import { flagSteadySharedLoads, flagUnwrittenLoads } from "../barriers/steady.js";
-import { foldAgreedVotes, mayMissBarrier } from "../barriers/uniform.js";
+import { checkTurns, foldAgreedVotes, mayMissBarrier } from "../barriers/uniform.js";
 import type { WaveRequest } from "../waves/mode.js";
 import { BARRIERS, type Workgroup } from "../workgroup.js";
 import { type Mark, markLockStep } from "./lock-step.js";
@@ -25,6 +25,7 @@ export function orderMemory(fn: Func, workgroup: Workgroup, request: WaveRequest
   const bySubgroup = hostSize >= workgroup.waveSize && forced !== "lane";
   const marks = ignoreLockStep || workgroup.threads === 1 ? [] : markLockStep(traffic, bySubgroup);
   if (mayMissBarrier(fn, BARRIERS)) flagSteadySharedLoads(fn, traffic);
+  checkTurns(fn);
   markWorkgroupCoherence(fn, traffic);
   return marks;
 }

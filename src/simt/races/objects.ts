@@ -86,12 +86,15 @@ export class MemoryObjects {
         ({ aliased, source }) =>
           !aliased &&
           source.kind === "memory" &&
-          (source.size ?? source.sizeHint) !== undefined &&
+          source.size !== undefined &&
           origins.isExportedAs(words![0]!, source.address[0]),
       );
     const exported = (object: MemoryObject): Extent => {
-      const { address, size } = this.extentOf(object);
-      return { address: origins.exportPointer(address), ...(size !== undefined && { size: origins.export(size) }) };
+      const { address, ...sizes } = this.extentOf(object);
+      const given = Object.entries(sizes).flatMap(([name, row]) =>
+        row === undefined ? [] : [[name, origins.export(row)]],
+      );
+      return { address: origins.exportPointer(address), ...Object.fromEntries(given) };
     };
     const pairs = [...this.watched.values()].filter((pair) => !pair.every(isCompared));
     if (pairs.length > 0) layout.apart = pairs.map(([first, second]) => [exported(first), exported(second)]);
@@ -121,7 +124,7 @@ export class MemoryObjects {
     if (row.op === "host" && row.word === "gdsAddress.low") return { address, size: origins.constant(GDS_BYTES) };
     const hint =
       row.op === "bank" ? origins.add({ ...row, offset: row.offset + rules.banks!.sizeAfterAddress }) : undefined;
-    return { address, size: limit ?? hint };
+    return { address, size: limit, sizeHint: limit === undefined ? hint : undefined };
   }
 }
 

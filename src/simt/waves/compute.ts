@@ -39,7 +39,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   const plan = planCompute(request, survey, () =>
     whyOrdered ? null : planSplit(fn, workgroup, survey, hostSize, profile),
   );
-  if (plan.mode === "lane") runAsThreads(module, fn, workgroup);
+  if (plan.mode === "lane") runAsThreads(module, fn, workgroup, request);
   else {
     runAsWaves(module, fn, workgroup, plan, request, marks);
     const invocations = paddedLanes(workgroup.size, module.waveSize, plan) / plan.slots;
@@ -49,9 +49,9 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
   return plan;
 }
 
-function runAsThreads(module: Module, fn: Func, workgroup: Workgroup): void {
+function runAsThreads(module: Module, fn: Func, workgroup: Workgroup, request: WaveRequest): void {
   const scope = workgroup.threads === 1 ? Scope.Invocation : Scope.Workgroup;
-  makeBarriersUniform(module, fn, workgroup, BARRIERS);
+  makeBarriersUniform(module, fn, workgroup, BARRIERS, request.objects);
   spreadLanes(module, fn, (b) => seatThreads(b, module), null);
   lowerBarriers(module, fn, { wave: scope, workgroup: scope });
 }
@@ -78,11 +78,11 @@ function runAsWaves(
   // Moving barriers parts and joins threads anew, which only code that keeps its waves together can bear.
   const movesBarriers = !plan.throughMemory && (waves > 1 || isSplit) && hasDivergentBarrier(fn, waits);
   if (plan.slots > 1 || plan.throughMemory || movesBarriers || marks.some(({ gathers }) => gathers)) maskDivergence(fn);
-  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, waits);
+  if (movesBarriers) makeBarriersUniform(module, fn, workgroup, waits, request.objects);
   if (movesBarriers && plan.slots > 1) maskDivergence(fn);
   const regions = plan.slots > 1 ? encloseThreads(fn) : [];
   spreadLanes(module, fn, (b) => seatWaves(b, module, size, plan, profile.sharedBytes), waveUniformity(fn), regions);
-  if (plan.throughMemory && waves > 1) makeBarriersUniform(module, fn, workgroup, waits);
+  if (plan.throughMemory && waves > 1) makeBarriersUniform(module, fn, workgroup, waits, request.objects);
   const wave = isSplit ? Scope.Workgroup : plan.subgroupSize === 1 ? Scope.Invocation : Scope.Subgroup;
   const isLockStep = profile.features.lockStepSubgroups;
   lowerBarriers(module, fn, { wave, workgroup: waves === 1 ? wave : Scope.Workgroup, isLockStep });

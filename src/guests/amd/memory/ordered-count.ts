@@ -4,6 +4,7 @@
  */
 
 import { guestAtomic } from "../../../ir/guest.js";
+import { InstFlag } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { U32 } from "../../../ir/types.js";
 import { AMD_ASSUMED } from "../assumptions.js";
@@ -29,15 +30,13 @@ const orderedCount: Lift = (cx, inst) => {
   const first = b.add(b.bitAnd(b.field(cx.read(Operand.m0), 16, 16), 0xfffc), offset0 & 0xfc);
   const place = b.bitAnd(counters === 1 ? first : b.add(first, b.shl(cx.laneId(), 2)), 0xffff);
 
-  const waves = wavesOfGroup(cx);
-  const turns = canWait(cx, inst) ? waves : 1;
+  const turns = wavesOfGroup(cx);
+  const flags = turns === 1 || canWait(cx, inst) ? 0 : InstFlag.WholeGroup;
   if (cx.state.stage === "compute") cx.program.needs.groupsInTurn = true;
-  if (turns < waves || cx.state.stage !== "compute") {
-    cx.assume(AMD_ASSUMED.orderedCount, "any order", "these waves cannot wait for each other at ds_ordered_count");
-  }
+  else cx.assume(AMD_ASSUMED.orderedCount, "any order", "these waves cannot wait for each other at ds_ordered_count");
   let old = b.u32(0);
   for (let turn = 0; turn < turns; turn++) {
-    if (turn > 0) b.op(op.waveBarrier);
+    if (turn > 0) b.op(op.waveBarrier).flags = flags;
     const isNow = turns === 1 ? takesPart : b.and(takesPart, b.eq(b.emit(op.waveId, U32, []), turn));
     old = b.select(isNow, guestAtomic(b, inGds(cx, place, isNow), { bytes: 4, atomic }, [cx.read(address)]), old);
   }

@@ -129,7 +129,7 @@ typedef struct wavelift_image {
   uint32_t samples;
   /* VkComponentSwizzles, for red, green, blue and alpha. */
   uint8_t swizzle[4];
-  /* The guest's tiling mode; 0 is linear. */
+  /* The guest's tiling mode, as docs/kit.md gives it; 0 is linear. */
   uint32_t tiling;
   /* From one row of a linear image to the next, in texels or in bytes, as the guest states it. Otherwise 0. */
   uint32_t pitch, row_bytes;

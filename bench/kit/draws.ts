@@ -9,6 +9,7 @@ import { dispatchJob } from "../../tools/conformance/run/recompiled.js";
 import { compileGlsl } from "../../tools/corpus/glslang.js";
 import { buildDriver, drive, guestStep, inputsOf, type PlainDraw } from "../../tools/kit/driver.js";
 import { stagesOf } from "../../tools/kit/parity.js";
+import { median } from "../median.js";
 import { SERVER, sourceStep } from "./session.js";
 
 /** A texture counts twice, with its sampler. The first `written` buffers are written, and the others read. */
@@ -67,19 +68,19 @@ function timeOf(job: Job, copies = 1, buffers = 0): string {
       sourceStep(job, stage!),
       ["open", "", ...SERVER],
       ["wait", 0],
-      ["time", 0, 100, SET_REGISTER, copies, SET_BYTES],
+      ["time", 0, 2000, SET_REGISTER, copies, SET_BYTES],
     ],
   );
   const { ns, ...counts } = printed.at(-1)!;
   assert.deepEqual(counts, { allocations: 0, misses: 0 });
   const inputs = inputsOf(draw);
-  const batches = times(30, () => {
+  const batches = times(2000, () => {
     const start = performance.now();
-    for (let turn = 0; turn < 200; turn++) resolveBindings(reflection, inputs);
-    return (1e6 * (performance.now() - start)) / 200;
+    for (let turn = 0; turn < 4; turn++) resolveBindings(reflection, inputs);
+    return (1e6 * (performance.now() - start)) / 4;
   });
   const count = ssbos.length + ubos.length + separate_images.length + separate_samplers.length;
-  return `${count} resources in ${ns.toFixed(0)} ns, ${(Math.min(...batches) / ns).toFixed(0)} times as fast as resolveBindings`;
+  return `${count} resources in ${ns.toFixed(0)} ns, ${(median(batches) / ns).toFixed(0)} times as fast as resolveBindings`;
 }
 
 export function timeDraws(): string[] {

@@ -63,12 +63,12 @@ const PARTS: Record<string, () => string[]> = {
   draw: timeDraws,
 
   trips() {
-    const both = [radv(), NAK];
+    const all = [radv(), radv({ family: "bonaire" }), NAK];
     const corpora = {
-      "gl-transitions and glmark2": jobsOf(scenes(), both, 40),
-      "random draws": jobsOf(RANDOM_SCENES, both, 20),
-      gamescope: jobsOf(GAMESCOPE, both, 5),
-      ggml: jobsOf(GGML_LAUNCHES, both, 6),
+      "gl-transitions and glmark2": jobsOf(scenes(), all, 40),
+      "random draws": jobsOf(RANDOM_SCENES, all, 20),
+      gamescope: jobsOf(GAMESCOPE, all, 5),
+      ggml: jobsOf(GGML_LAUNCHES, all, 6),
       darktable: jobsOf(DARKTABLE_LAUNCHES, [clang({ waveSize: 64 })], 12),
     };
     return Object.entries(corpora).map(([name, jobs]) => {

@@ -17,7 +17,8 @@ using u64 = std::uint64_t;
 
 // ---- The console ----
 
-constexpr u64 ram_base = 0x8000'0000'0000, ram_size = 1 << 20;
+u64 ram_base;
+constexpr u64 ram_size = 1 << 20;
 constexpr u32 screen = 256, bank_count = 18;
 
 // Those of one stage. Addresses count from `ram_base`. All before USER_DATA decide what the shader compiles to.
@@ -38,6 +39,7 @@ struct Command {
 struct Header {
   char isa[12];
   u32 command_count;
+  u64 ram_base;
 };
 
 // ---- The host ----
@@ -153,6 +155,7 @@ public:
       : cache_({command, folder, gpu_.abilities->host(R"("translation": {"kind": "offset"})")}) {
     std::ifstream file(game, std::ios::binary);
     if (!file.read(reinterpret_cast<char*>(&header_), sizeof header_)) throw std::runtime_error("cannot read the game");
+    ram_base = header_.ram_base;
     program_.resize(header_.command_count);
     file.read(reinterpret_cast<char*>(program_.data()), sizeof(Command) * program_.size()).read(gpu_.ram, ram_size);
     // After an update of wavelift or of the driver. A real emulator shows a progress bar.

@@ -267,7 +267,8 @@ private:
     pending.fields = shader.fields;
     pending.key = shader.key;
     pending.priority = priority;
-    client_.observe(pending, draws, count);
+    // The last compile may have failed because it read too late.
+    client_.observe(pending, draws, count, shader.streak > 0 ? 2 : 1);
     if (!shader.variants.empty()) copy_reads(*shader.variants.front(), draws, count, pending.witness);
     shader.ticket = client_.begin(std::move(pending));
     ++compiles_;

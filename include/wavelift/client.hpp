@@ -205,14 +205,11 @@ private:
   }
 
   // The guest will have moved on when the server asks, so the pages that the user data seems to point to go along.
-  void observe(Pending& pending, const Draw* draws, std::size_t count) const {
+  void observe(Pending& pending, const Draw* draws, std::size_t count, int links = 1) const {
     need_kit();
     pending.witness.take(draws, count);
     for (const Draw* draw = draws; draw != draws + count; ++draw) {
-      for (std::uint32_t i = 0; i < draw->user_data_count; ++i) {
-        const std::uint64_t low = draw->user_data[i], next = i + 1 < draw->user_data_count ? draw->user_data[i + 1] : 0;
-        for (const std::uint64_t high : {next & 0xffff, last_high_}) pending.witness.guess(high << 32 | low);
-      }
+      pending.witness.follow(draw->user_data, draw->user_data_count, last_high_, links);
     }
   }
 

@@ -11,6 +11,8 @@
 namespace wavelift::detail {
 
 inline constexpr u64 page_bytes = 4096;
+// How far past a pointer its table is taken to reach.
+inline constexpr u32 table_words = 64;
 
 struct Fact {
   enum Kind : std::uint16_t {
@@ -124,13 +126,27 @@ public:
     }
   }
 
-  // Copies the page around an address, if that is mapped, and the next where a table there may reach it.
-  void guess(u64 address, u64 size = 256) {
+  // Copies the pages of a range, if its start is mapped, and says whether it is.
+  bool guess(u64 address, u64 size = 4 * table_words) {
     u32 word;
-    if (address < page_bytes || !read({}, address, &word, 4)) return;
+    if (!read({}, address, &word, 4)) return false;
     if (memory_.find_allocation) find_allocation(address);
     for (u64 page = address / page_bytes; page * page_bytes < address + size; ++page) {
       if (guessed_.insert(page).second) scan({Fact::scan, 0, 0, page * page_bytes, page_bytes});
+    }
+    return true;
+  }
+
+  // Copies what the words seem to point to, and so on for some links. Some drivers leave out a pointer's `high` half.
+  void follow(const u32* words, u32 count, u64 high, int links) {
+    for (u32 i = 0; i < count; ++i) {
+      for (const u64 half : {i + 1 < count ? u64{words[i + 1] & 0xffff} : 0, high}) {
+        const u64 address = half << 32 | words[i];
+        if (words[i] % 4 != 0 || address == 0 || !guess(address) || links == 1) continue;
+        u32 table[table_words], mapped = 0;
+        while (mapped < table_words && read({}, address + 4 * mapped, table + mapped, 4)) ++mapped;
+        follow(table, mapped, high, links - 1);
+      }
     }
   }
 

@@ -69,6 +69,15 @@ test("a miss is not yet there, a changed descriptor gets a variant, and a hit al
   ]);
 });
 
+test("a compile that failed because the guest had moved on is tried again, with more copied", () => {
+  const reused = typedDraw({ format: 127 });
+  const missed = [guestStep(floats), ["find", 0], guestStep(reused), ["settle"]];
+  expect(play(scratchFolder(), [...missed, ["find", 0], ...missed, guestStep(floats), ["find", 0]])).toMatchObject([
+    ...[NOT_YET, { variants: 0 }, { status: "failed", message: expect.stringMatching(/unknown format 127/) }],
+    ...[NOT_YET, { variants: 1 }, ready(floats)],
+  ]);
+});
+
 test("a second start compiles nothing, and a draw that cannot be bound says why", () => {
   const broken = { ...floats, regions: floats.regions.slice(0, 1) };
   const steps = [...EVERY_DRAW, guestStep(broken), ["wait", 0], ["find", 0], ["settle"]];

@@ -93,6 +93,7 @@ const scene = sceneNamed("gl-transitions/Swirl");
 
 test.each([
   ["ACO", radv()],
+  ["ACO for GCN", radv({ family: "bonaire" })],
   ["NAK", NAK],
 ])("the resolvers agree on a draw that %s built", (_, compiler) => {
   const verdicts = stagesOf(compiler.draw(scene)).flatMap(({ reflection, draw }) =>

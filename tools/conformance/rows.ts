@@ -141,7 +141,8 @@ function inKit<Each extends Compiler>(corpus: Corpus<Each>, compilers: Compilers
   return matrix({ corpus, compilers, targets: [resolvesNatively], mayRefuse: true });
 }
 
-const acoAndNak = (name: string) => ({ RADV: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]!, NAK });
+const EACH_GUEST = { RDNA2: radv(), GCN: GCN_BUILDS.ACO!, NAK };
+const eachGuest = (name: string) => ({ ...EACH_GUEST, RDNA2: Object.values(oneOf(RADV_BUILDS, hashOf(name)))[0]! });
 
 export const ROWS: Record<string, Row> = {
   differential: row({
@@ -386,15 +387,15 @@ export const ROWS: Record<string, Row> = {
   "shader-calls": { goal: 1, suite: SHADER_CALLS },
 
   "native-resolver": together(1, {
-    pictures: inKit(scenes(), acoAndNak),
-    "random draws": inKit(RANDOM_SCENES, acoAndNak),
-    "piglit's draws": inKit(PIGLIT_FIRST_DRAWS, acoAndNak),
-    "random programs": inKit(programs.mixedPrograms(100), { ACO: radv(), NAK }),
-    "piglit's OpenCL": inKit(openClTests("first"), CLANG),
-    darktable: inKit(DARKTABLE_LAUNCHES, CLANG),
-    ggml: inKit(GGML_LAUNCHES, { ACO: radv(), NAK }),
-    gamescope: inKit(GAMESCOPE, { ACO: radv(), NAK }),
-    vkBasalt: inKit(VKBASALT, acoAndNak),
+    pictures: inKit(scenes(), eachGuest),
+    "random draws": inKit(RANDOM_SCENES, eachGuest),
+    "piglit's draws": inKit(PIGLIT_FIRST_DRAWS, eachGuest),
+    "random programs": inKit(programs.mixedPrograms(100), EACH_GUEST),
+    "piglit's OpenCL": inKit(openClTests("first"), { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
+    darktable: inKit(DARKTABLE_LAUNCHES, { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
+    ggml: inKit(GGML_LAUNCHES, EACH_GUEST),
+    gamescope: inKit(GAMESCOPE, EACH_GUEST),
+    vkBasalt: inKit(VKBASALT, eachGuest),
   }),
 
   "wgsl-flow": together(1, {

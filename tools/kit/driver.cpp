@@ -337,15 +337,15 @@ private:
                    {"variants", counts.variants}});
   }
 
-  // Looks a shader up for draws in which a word of user data takes `spread` values, `stride` apart. Gives the quickest
-  // batch.
+  // Looks a shader up for draws in which a word of user data takes `spread` values, `stride` apart. Gives the median of
+  // the batches.
   Json time(u32 source, u32 batches, u32 word, u32 spread, u32 stride) {
-    constexpr u32 batch = 4096;
+    constexpr u32 batch = 128;
+    std::vector<double> times(batches);
     u32 unused = 0;
     u32& pointer = spread > 1 ? const_cast<u32*>(guest_.draws[0].user_data)[word] : unused;
     const u32 first = pointer;
     const u64 before = allocations;
-    double least = 1e9;
     u32 misses = 0;
     for (u32 turn = 0, at = 0; turn < batches; ++turn) {
       const auto start = Clock::now();
@@ -353,11 +353,12 @@ private:
         pointer = first + at * stride;
         misses += find(source).status != WAVELIFT_READY;
       }
-      least = std::min(least, ms_since(start));
+      times[turn] = ms_since(start);
     }
     pointer = first;
     const u64 made = allocations - before;
-    return object({{"ns", least * 1e6 / batch}, {"allocations", made}, {"misses", misses}});
+    std::sort(times.begin(), times.end());
+    return object({{"ns", times[batches / 2] * 1e6 / batch}, {"allocations", made}, {"misses", misses}});
   }
 
   const Clock::time_point start_ = Clock::now();

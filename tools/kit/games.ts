@@ -2,13 +2,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeImage, encodeSampler } from "../../src/guests/amd/descriptors/layouts.js";
+import { generationOf } from "../../src/guests/amd/generation.js";
 import type { MachineState } from "../../src/guests/index.js";
 import { SAMPLER, TEXTURE } from "../../src/guests/maxwell/descriptors/headers.js";
 import type { Field } from "../../src/host/descriptors.js";
 import { alignUp, bytesOf } from "../../src/support/bytes.js";
 import { times } from "../../src/support/lists.js";
-import { addressWords, bufferDescriptor, SAMPLER_GAP } from "../corpus/aco/bind.js";
-import { type AcoStage, acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
+import { addressWords, bufferDescriptor, DRIVER_WORDS, SAMPLER_GAP } from "../corpus/aco/bind.js";
+import { type AcoOptions, type AcoStage, acoCompute, acoGraphics, pipelineLayout } from "../corpus/aco/compile.js";
 import { compileGlsl, type GlslStage } from "../corpus/glslang.js";
 import { nakStages } from "../corpus/nak/bind.js";
 import { nakCompile } from "../corpus/nak/compile.js";
@@ -17,7 +18,6 @@ import { ROOT } from "./driver.js";
 export const EXAMPLE = join(ROOT, "examples/emulator");
 
 // As emulator.cpp has them.
-const RAM_BASE = 0x8000_0000_0000;
 const [SET, WRITE, DISPATCH, DRAW] = [0, 1, 2, 3];
 const REGISTERS = { code: 0, codeSize: 1, groupSize: 2, rsrc1: 3, rsrc2: 4, psInputEna: 5, psInputAddr: 6 };
 const [USER_DATA, TEXTURE_POOL, BANKS] = [16, 48, 50];
@@ -68,6 +68,8 @@ class Game {
   /** It lies past the file's end. */
   readonly mesh = this.memory.length;
 
+  constructor(readonly base: number) {}
+
   place(contents: ArrayBufferView): number {
     const at = this.end;
     this.memory.set(bytesOf(contents), at);
@@ -101,19 +103,21 @@ class Game {
   }
 
   file(isa: string): Uint8Array {
-    const words = Uint32Array.of(this.commands.length / 4, ...this.commands);
+    const words = Uint32Array.of(this.commands.length / 4, ...addressWords(this.base), ...this.commands);
     return Buffer.concat([Buffer.from(isa.padEnd(12, "\0")), bytesOf(words), this.memory.subarray(0, this.end)]);
   }
 }
 
 /** One table of descriptors serves every draw, and the command processor rewrites it between them. */
-function amdGame(isa: string): Uint8Array {
-  const game = new Game();
-  const { vertex, fragment } = acoGraphics(sourceOf("vert"), sourceOf("frag"));
+function amdGame(options: AcoOptions): Uint8Array {
+  const compute = acoCompute(sourceOf("comp"), options);
+  const generation = generationOf(compute.state);
+  const game = new Game(DRIVER_WORDS[generation.name].tableBase);
+  const { vertex, fragment } = acoGraphics(sourceOf("vert"), sourceOf("frag"), options);
   const table = game.place(
-    Uint32Array.from([...bufferDescriptor(RAM_BASE + game.mesh, MESH_BYTES), ...new Array(28).fill(0)]),
+    Uint32Array.from([...bufferDescriptor(game.base + game.mesh, MESH_BYTES, generation), ...new Array(28).fill(0)]),
   );
-  for (const [stage, shader] of ([acoCompute(sourceOf("comp")), vertex, fragment] as AcoStage[]).entries()) {
+  for (const [stage, shader] of ([compute, vertex, fragment] as AcoStage[]).entries()) {
     game.shader(stage, shader);
     game.set(stage, USER_DATA + shader.slots.set0!.first, table);
   }
@@ -121,19 +125,22 @@ function amdGame(isa: string): Uint8Array {
   for (const sheet of SHEETS) {
     const format = sheet.isPacked ? "A4B4G4R4_UNORM_PACK16" : "R8G8B8A8_UNORM";
     game.write(table + 16, [
-      ...bufferDescriptor(RAM_BASE + game.place(sheet.object), sheet.object.byteLength),
-      ...encodeImage({
-        address: RAM_BASE + game.texels(sheet),
-        shape: "2d",
-        format,
-        size: [CLOTH_SIZE, CLOTH_SIZE, 1],
-      }),
+      ...bufferDescriptor(game.base + game.place(sheet.object), sheet.object.byteLength, generation),
+      ...encodeImage(
+        {
+          address: game.base + game.texels(sheet),
+          shape: "2d",
+          format,
+          size: [CLOTH_SIZE, CLOTH_SIZE, 1],
+        },
+        generation.descriptors,
+      ),
       ...SAMPLER_GAP,
       ...encodeSampler({ magFilter: "linear", minFilter: "linear" }),
     ]);
     game.command(DRAW, VERTICES);
   }
-  return game.file(isa);
+  return game.file(generation.name);
 }
 
 function header<Name extends string>(fields: Record<Name, Field>, values: Partial<Record<Name, number>>): number[] {
@@ -145,7 +152,7 @@ function header<Name extends string>(fields: Record<Name, Field>, values: Partia
 
 /** As NVK does: bank 0 is its root table, and bank 1 the set. Every draw has the same handle, whose header is rewritten. */
 function maxwellGame(): Uint8Array {
-  const game = new Game();
+  const game = new Game(0x8000_0000_0000);
   const [compute, program] = [sourceOf("comp"), { vertex: sourceOf("vert"), fragment: sourceOf("frag") }];
   const shaders = [nakCompile(compute, "compute", pipelineLayout([compute])), ...nakStages(program)];
   const textures = game.place(new Uint32Array(16));
@@ -153,7 +160,7 @@ function maxwellGame(): Uint8Array {
     Uint32Array.from(header(SAMPLER, { wraps: 0o222, mag: 2, min: 2, mip: 1, decodesSrgb: 1 })),
   );
   const root = game.place(new Uint32Array(64));
-  const buffer = (at: number, size: number): number[] => [...addressWords(RAM_BASE + at), size, 0];
+  const buffer = (at: number, size: number): number[] => [...addressWords(game.base + at), size, 0];
   const useSet = (stages: number[], words: number[]): void => {
     const set = game.place(Uint32Array.from([...buffer(game.mesh, MESH_BYTES), ...words]));
     for (const stage of stages) game.set(stage, BANKS, root, 256, set, 256);
@@ -165,7 +172,7 @@ function maxwellGame(): Uint8Array {
   useSet([0], []);
   game.command(DISPATCH, VERTICES / 64, 1, 1);
   for (const sheet of SHEETS) {
-    const [low, addressHigh] = addressWords(RAM_BASE + game.texels(sheet));
+    const [low, addressHigh] = addressWords(game.base + game.texels(sheet));
     const [layout, pitch] = sheet.isPacked ? [18, 1] : [8, 2];
     const shape = { version: 2, shape: 1, normalized: 1, lastX: CLOTH_SIZE - 1, lastY: CLOTH_SIZE - 1 };
     game.write(
@@ -180,5 +187,5 @@ function maxwellGame(): Uint8Array {
 
 /** By file name. */
 export function games(): Record<string, Uint8Array> {
-  return { "rdna2.game": amdGame("rdna2"), "maxwell.game": maxwellGame() };
+  return { "rdna2.game": amdGame({}), "gcn.game": amdGame({ family: "bonaire" }), "maxwell.game": maxwellGame() };
 }

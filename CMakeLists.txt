@@ -5,7 +5,11 @@ string(JSON wavelift_version GET "${wavelift_package}" version)
 project(wavelift VERSION ${wavelift_version} LANGUAGES CXX)
 
 option(WAVELIFT_EXAMPLES "Build the examples. The emulator needs Vulkan." OFF)
-option(WAVELIFT_INSTALL "Install the kit." ON)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" wavelift_is_top)
+option(WAVELIFT_INSTALL "Install the kit." ${wavelift_is_top})
+if(wavelift_is_top AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

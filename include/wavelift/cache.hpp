@@ -154,6 +154,8 @@ private:
     // The most recently used first.
     std::vector<Built*> variants;
     std::vector<Failure> failures;
+    // The last that could not be bound for its own draw. It rests on guesses, so only its chains are of use.
+    std::unique_ptr<Built> unbound;
     std::string key, fields, last_message;
     std::size_t file_count = 0;
     Client::Ticket ticket = 0;
@@ -268,8 +270,9 @@ private:
     pending.key = shader.key;
     pending.priority = priority;
     // The last compile may have failed because it read too late.
-    client_.observe(pending, draws, count, shader.streak > 0 ? 2 : 1);
+    client_.observe(pending, draws, count, shader.streak > 0 ? detail::page_bytes / 4 : detail::table_words);
     if (!shader.variants.empty()) copy_reads(*shader.variants.front(), draws, count, pending.witness);
+    if (shader.unbound) copy_reads(*shader.unbound, draws, count, pending.witness);
     shader.ticket = client_.begin(std::move(pending));
     ++compiles_;
   }
@@ -325,13 +328,17 @@ private:
       for (const std::string& part : *parts) built->digest = hash(part.data(), part.size(), built->digest);
     }
     for (const Built* known : shader.variants) {
-      if (known->digest == built->digest) return;
+      if (known->digest == built->digest && result.ok()) return;
     }
     for (std::size_t i = 0; i < result.programs.size(); ++i) {
       const std::string& code = result.stages[i];
       std::memcpy(built->code.emplace_back(code.size() / 4 + 1).data(), code.data(), code.size());
       built->modules.push_back(built->programs.emplace_back(result.programs[i], &decoders_).module());
       built->modules.back().code = {built->code.back().data(), code.size()};
+    }
+    if (!result.ok()) {
+      shader.unbound = std::move(built);
+      return;
     }
     built->reflection = std::move(result.reflection);
     built->name = std::move(outcome.name);

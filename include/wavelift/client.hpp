@@ -205,11 +205,12 @@ private:
   }
 
   // The guest will have moved on when the server asks, so the pages that the user data seems to point to go along.
-  void observe(Pending& pending, const Draw* draws, std::size_t count, int links = 1) const {
+  void observe(Pending& pending, const Draw* draws, std::size_t count,
+               std::uint32_t reach = detail::table_words) const {
     need_kit();
     pending.witness.take(draws, count);
     for (const Draw* draw = draws; draw != draws + count; ++draw) {
-      pending.witness.follow(draw->user_data, draw->user_data_count, last_high_, links);
+      pending.witness.follow(draw->user_data, draw->user_data_count, last_high_, reach);
     }
   }
 

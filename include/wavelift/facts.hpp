@@ -117,11 +117,14 @@ public:
         const u64 size = u64{4} * resident_words[kind] * draw.resident_count[kind];
         if (draw.resident[kind]) append_fact(facts, {Fact::resident, shader, 0, kind, size}, draw.resident[kind]);
       }
+      for (const u32 which : {WAVELIFT_TEXTURE_POOL, WAVELIFT_SAMPLER_POOL}) {
+        if (draw.given >> which & 1) guess(draw.values[which]);
+      }
       banks_.emplace_back();
       for (u32 bank = 0; bank < draw.bank_count; ++bank) {
         banks_.back().emplace_back(
             std::string_view(static_cast<const char*>(draw.banks[bank].data), draw.banks[bank].size));
-        scan({Fact::scan, shader, bank + 1, 0, page_bytes});
+        if (draw.banks[bank].size > 0) scan({Fact::scan, shader, bank + 1, 0, page_bytes});
       }
     }
   }
@@ -130,22 +133,24 @@ public:
   bool guess(u64 address, u64 size = 4 * table_words) {
     u32 word;
     if (!read({}, address, &word, 4)) return false;
-    if (memory_.find_allocation) find_allocation(address);
+    if (memory_.find_allocation && located_.insert(address).second) find_allocation(address);
     for (u64 page = address / page_bytes; page * page_bytes < address + size; ++page) {
       if (guessed_.insert(page).second) scan({Fact::scan, 0, 0, page * page_bytes, page_bytes});
     }
     return true;
   }
 
-  // Copies what the words seem to point to, and so on for some links. Some drivers leave out a pointer's `high` half.
-  void follow(const u32* words, u32 count, u64 high, int links) {
+  // Copies the tables that the user data seems to point to, and those that their first `reach` words do.
+  // Some drivers leave out a pointer's `high` half.
+  void follow(const u32* words, u32 count, u64 high, u32 reach) {
     for (u32 i = 0; i < count; ++i) {
       for (const u64 half : {i + 1 < count ? u64{words[i + 1] & 0xffff} : 0, high}) {
         const u64 address = half << 32 | words[i];
-        if (words[i] % 4 != 0 || address == 0 || !guess(address) || links == 1) continue;
-        u32 table[table_words], mapped = 0;
-        while (mapped < table_words && read({}, address + 4 * mapped, table + mapped, 4)) ++mapped;
-        follow(table, mapped, high, links - 1);
+        if (words[i] % 4 != 0 || address == 0 || !guess(address) || reach == 0) continue;
+        std::vector<u32> table(reach);
+        u32 mapped = read({}, address, table.data(), 4 * table.size()) ? reach : 0;
+        while (mapped < reach && read({}, address + 4 * mapped, &table[mapped], 4)) ++mapped;
+        follow(table.data(), mapped, high, 0);
       }
     }
   }
@@ -212,7 +217,7 @@ private:
   wavelift_memory memory_{};
   // By shader, and then by number.
   std::vector<std::vector<std::string>> banks_;
-  std::set<u64> guessed_;
+  std::set<u64> guessed_, located_;
 };
 
 }  // namespace wavelift::detail

@@ -1,6 +1,6 @@
 /** The shader cache, with the real server, under the sanitizers. */
 import { cpSync, readdirSync, readFileSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cache } from "../../src/cli/folder/cache.js";
 import { compilePipeline, resolveBindings } from "../../src/index.js";
@@ -18,8 +18,8 @@ const REFUSED = codeOf("s_rfe_b64 s[0:1]");
 const [floats, integers] = [typedDraw(), typedDraw({ format: 5 })];
 
 /** One start of a game. Source 0 has variants, and source 1 cannot be translated. */
-function play(folder, steps, { host = "", wavelift = command, flags = [] } = {}) {
-  const open = ["open", host, process.execPath, wavelift, "serve", "--jobs", "1", "--cache", folder, ...flags];
+function play(folder, steps, { host = "", flags = [] } = {}) {
+  const open = ["open", host, process.execPath, command, "serve", "--jobs", "1", "--cache", folder, ...flags];
   const printed = drive([buildDriver()], [source(TYPED), source(REFUSED), open, ...steps]);
   return printed.filter((line) => line !== null);
 }
@@ -91,24 +91,24 @@ test("a second start compiles nothing, and a draw that cannot be bound says why"
   ]);
 });
 
-test("another wavelift, or another device, builds it all again without the game", () => {
+test("for another device it is all built again, also by a server that was killed", () => {
   const folder = copyOfPlayed();
-  const newer = scratchFolder();
-  cpSync(dirname(command), newer, { recursive: true, filter: (path) => !path.endsWith(".cache") });
-  const bundle = readFileSync(join(newer, "cli.cjs"), "utf8");
-  writeFileSync(join(newer, "cli.cjs"), `${bundle}\n// newer`);
   const host = { bindings: { buffers: { set: 3, binding: 1 } } };
-  const wavelift = join(newer, "wavelift.cjs");
-  const builds = () => new Set(new Cache(folder).list().map(({ key }) => new Cache(folder).peek(key).build));
-  const [before] = builds();
-  expect(play(folder, [["settle"]], { wavelift })).toMatchObject([{ compiles: 0, variants: 2 }]);
-  expect([builds().size, builds().has(before)]).toEqual([1, false]);
   const steps = [["kill"], ["settle"], ...EVERY_DRAW];
-  expect(play(folder, steps, { wavelift, host: JSON.stringify(host) }).slice(1)).toMatchObject([
+  expect(play(folder, steps, { host: JSON.stringify(host) }).slice(1)).toMatchObject([
     ...[ready(floats, { host }), ready(integers, { host }), { status: "failed" }],
     { compiles: 0, restarts: 1 },
   ]);
   expect(entriesOf(folder)).toHaveLength(3);
+});
+
+test("what an earlier wavelift kept is built again without the game", () => {
+  const folder = scratchFolder();
+  cpSync(join(import.meta.dirname, "earlier-cache"), folder, { recursive: true });
+  const builds = () => new Cache(folder).list().map(({ key }) => new Cache(folder).peek(key).build);
+  const [before] = builds();
+  expect(play(folder, [["settle"], ...EVERY_DRAW]).slice(1)).toMatchObject([...EVERY_ANSWER, { compiles: 0 }]);
+  expect(builds().map((build) => build === before)).toEqual([false, false, false]);
 });
 
 test("a damaged entry is dropped alone", () => {

@@ -48,7 +48,8 @@ test("a request takes a round trip for each link of its chains, however many the
   ]);
   const programs = [hexOf(programOf(reflection))];
   expect(printed.slice(-4)).toMatchObject([
-    { code: hexOf(spirv), programs, roundTrips: 3 },
+    // With a draw, the tables go along.
+    { code: hexOf(spirv), programs, roundTrips: 1 },
     { code: hexOf(spirv), programs, roundTrips: 3 },
     { status: 0, programs },
     { status: 1, message: expect.stringMatching(/no reflection/) },

@@ -59,7 +59,7 @@ const CLIENT_IN_C = `
 
 test("Clang builds and installs it, and a project in C finds it and runs", () => {
   const cwd = writeTree(scratchFolder(), { "shader.bin": CODE, "bad.bin": "no shader" });
-  build(".", join(cwd, "kit"), "-DCMAKE_CXX_COMPILER=clang++-19");
+  build(".", join(cwd, "kit"), "-DCMAKE_CXX_COMPILER=clang++-19", "-DCMAKE_BUILD_TYPE=None");
   execute("cmake", ["--install", join(cwd, "kit"), "--prefix", join(cwd, "installed")]);
   const lines = [
     "find_package(wavelift 0.1 REQUIRED)",

@@ -1,4 +1,5 @@
 /** The native resolver against `resolveBindings`, under the sanitizers. The row `native-resolver` has whole corpora. */
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { HEADERS } from "../../src/guests/maxwell/descriptors/decoding.js";
 import {
@@ -7,11 +8,13 @@ import {
   readImageKind,
 } from "../../src/guests/maxwell/descriptors/headers.js";
 import { decodeImage, decodeSampler } from "../../src/host/draw/known.js";
+import { HOST_VALUES, Op } from "../../src/host/draw/program.js";
+import { compile, resolveBindings } from "../../src/index.js";
 import { isVulkanFormat } from "../../src/jobs/image-layout.js";
 import { NAK, radv } from "../../tools/conformance/compilers.js";
 import { Random } from "../../tools/corpus/random.js";
 import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
-import { buildDriver, drive, guestStep } from "../../tools/kit/driver.js";
+import { buildDriver, drive, guestStep, inputsOf } from "../../tools/kit/driver.js";
 import { compareResolvers, programOf, stagesOf } from "../../tools/kit/parity.js";
 import { bufferDescriptor, INPUT, pointer, TABLE } from "../support/guest-memory.js";
 import {
@@ -109,6 +112,34 @@ test("the native resolver follows a handle to its headers", () => {
   const { bindings } = drive([buildDriver()], steps)[2].module;
   const sizes = bindings.filter(([, , type]) => type === 2).map(([, , , , [{ decoded }]]) => decoded.slice(3, 6));
   expect(sizes).toEqual(job.images.map(({ size }) => size));
+});
+
+test("a shader that was built for an empty header is stale once that is filled", () => {
+  const job = NAK.draw(scene);
+  const { state, draw } = stagesOf(job)[1];
+  const filled = inputsOf(draw);
+  const isPool = (address) => address >= state.texturePool;
+  const empty = {
+    ...filled,
+    readMemory: (address, length) => (isPool(address) ? new Uint8Array(length) : filled.readMemory(address, length)),
+  };
+  const { reflection } = compile(job.shaders[1].code, { state: { ...state, ...empty } });
+  expect([empty, filled].map((inputs) => resolveBindings(reflection, inputs).stale.length > 0)).toEqual([false, true]);
+});
+
+test("the headers number the operations and the host's values as the programs do", () => {
+  const listed = (file, name) =>
+    readFileSync(file, "utf8")
+      .split(name)[1]
+      .match(/\{(.*?)\}/s)[1]
+      .replace(/\/\*.*?\*\/|\s|_/gs, "");
+  const spelled = (names) => names.join().replaceAll(".", "").toLowerCase();
+  const ops = listed("include/wavelift/resolver.hpp", "enum class Op")
+    .replaceAll("bit", "")
+    .replace("least,greatest", "min,max");
+  expect(ops).toBe(spelled([...Object.keys(Op).filter((key) => /^\D/.test(key)), "count"]));
+  const values = listed("include/wavelift.h", "enum wavelift_value").replaceAll("WAVELIFT", "").toLowerCase();
+  expect(values).toBe(spelled([...HOST_VALUES, "mostvalues=24"]));
 });
 
 test("Maxwell's rules say what its compiler reads in the headers", () => {

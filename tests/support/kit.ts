@@ -15,16 +15,19 @@ export const image = (format = "R8G8B8A8_UNORM", more = {}) =>
   encodeImage({ address: INPUT, shape: "2d", format, size: [8, 8, 1], ...more });
 export const sampler = (fields = {}) => encodeSampler({ magFilter: "linear", ...fields });
 
-/** Its descriptor lies behind two pointers, and has a format that the output is specialised on. */
+/** Its descriptor lies behind two pointers, the second too far for a miss to copy, and has a format that the output is specialised on. */
 export const TYPED = codeOf(`
-  s_load_dwordx2 s[2:3], s[0:1], 0
+  s_load_dwordx2 s[2:3], s[0:1], 0x400
   s_load_dwordx4 s[4:7], s[2:3], 0
   buffer_store_format_x v0, v0, s[4:7], 0 idxen`);
 
 export function typedDraw({ format = 22, table = TABLE, address = INPUT } = {}) {
   const inner = table + 0x10_0000;
   const descriptor = bufferDescriptor(address, 64, { stride: 4, format });
-  return { userData: pointer(table), regions: [region(table, pointer(inner)), region(inner, descriptor)] };
+  return {
+    userData: pointer(table),
+    regions: [region(table, [...Array(256).fill(0), ...pointer(inner)]), region(inner, descriptor)],
+  };
 }
 
 /** Its lanes store through one pointer and load through another, which need no order while they lie apart. */

@@ -39,7 +39,8 @@ export class HostView {
   private readonly settings: Fact[] = [];
   private readonly allocations: Fact[] = [];
   private readonly usedAllocations = new Set<Fact>();
-  private readonly usedWords = new Set<string>();
+  /** The words of user data that have been read, while `fingerprint` runs. */
+  private usedWords: Set<string> | undefined;
   private readonly refused = new Set<string>();
   private readonly userData: (readonly number[])[] = [];
   /** The pages that this pass has done without, and those that have been asked for. */
@@ -59,10 +60,8 @@ export class HostView {
   stateOf(given: MachineState, shader: number, askHost: boolean): HostState {
     const state: HostState = { ...given };
     for (const fact of this.settings) if (fact.shader === shader) this.apply(state, fact);
-    if (state.userData) {
-      this.userData.push(state.userData);
-      state.userData = this.watched(state.userData, shader);
-    }
+    if (state.userData) this.userData.push(state.userData);
+    if (state.userData && this.usedWords) state.userData = this.watched(state.userData, shader);
     if (!askHost) return state;
     state.readMemory = (address, size) => given.readMemory?.(address, size) ?? this.read(MEMORY, address, size);
     state.readConstantBank = (bank, offset, size) =>
@@ -94,11 +93,13 @@ export class HostView {
     return encodeFacts([...this.settings, ...this.allocations, ...this.usedRuns(LINE_BYTES)]);
   }
 
-  /** Just what the outcome depends on. */
-  fingerprint(): Uint8Array {
+  /** Just what a failure depends on. `fail` fails once more, since watching the user data would slow every compile. */
+  fingerprint(fail: () => void): Uint8Array {
+    this.usedWords = new Set();
+    fail();
     const settings = this.settings.flatMap((fact) => {
       if (fact.kind !== FactKind.userData) return fact;
-      const words = times(fact.size >> 2, (index) => index).filter((at) => this.usedWords.has(`${fact.shader} ${at}`));
+      const words = times(fact.size >> 2, (index) => index).filter((at) => this.usedWords?.has(`${fact.shader} ${at}`));
       return words.map((at) => ({ ...fact, where: at, size: 4, bytes: fact.bytes!.subarray(4 * at, 4 * at + 4) }));
     });
     return encodeFacts([...settings, ...this.usedAllocations, ...this.usedRuns(1)]);
@@ -137,7 +138,7 @@ export class HostView {
 
   private watched(userData: readonly number[], shader: number): readonly number[] {
     const get = (words: readonly number[], key: string | symbol): unknown => {
-      this.usedWords.add(`${shader} ${String(key)}`);
+      this.usedWords!.add(`${shader} ${String(key)}`);
       return Reflect.get(words, key);
     };
     return new Proxy(userData, { get });

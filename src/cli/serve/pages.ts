@@ -27,6 +27,11 @@ export class Pages {
   learn({ where, size, bytes }: Run): void {
     if (!bytes && size > LARGEST_HOLE) throw badInput(`a hole may be up to ${LARGEST_HOLE >> 20} MiB long`);
     this.eachPart(where, size, (page, start, end, done) => {
+      if (!page.states.includes(MAPPED) && !page.used.includes(1)) {
+        page.states.fill(bytes ? MAPPED : HOLE, start, end);
+        if (bytes) page.bytes.set(bytes.subarray(done, done + end - start), start);
+        return;
+      }
       for (let at = start; at < end; at++) {
         if (page.states[at] === MAPPED || page.used[at]) continue;
         page.states[at] = bytes ? MAPPED : HOLE;
@@ -62,6 +67,7 @@ export class Pages {
   usedRuns(line: number): Run[] {
     const runs: Run[] = [];
     for (const [number, { bytes, states, used }] of [...this.pages].sort(([a], [b]) => a - b)) {
+      if (!used.includes(1)) continue;
       const kept = new Uint8Array(PAGE_BYTES);
       for (let at = used.indexOf(1); at >= 0; ) {
         const start = at - (at % line);

@@ -32,17 +32,22 @@ export interface Reply {
 }
 
 export function handleRequest(task: Task, ask: Ask<Question>): Reply {
-  const reply: Reply = {};
-  let view: HostView | undefined;
-  try {
+  return orFailure(() => {
     if (task.derives) return { fields: ["", "", ""], programs: storedPrograms(task.fields[0]) };
-    view = new HostView(task.facts ?? new Uint8Array(), ask, task.facts !== undefined);
-    Object.assign(reply, answer(task, view));
+    const view = new HostView(task.facts ?? new Uint8Array(), ask, task.facts !== undefined);
+    const attempt = (): Reply => orFailure(() => answer(task, view));
+    const reply = attempt();
+    if (!task.commonHost) return reply;
+    return { ...reply, ...(reply.failure && { fingerprint: view.fingerprint(attempt) }), record: view.record() };
+  });
+}
+
+function orFailure(work: () => Reply): Reply {
+  try {
+    return work();
   } catch (error) {
-    reply.failure = failureOf(error);
+    return { failure: failureOf(error) };
   }
-  if (!view || !task.commonHost) return reply;
-  return { ...reply, record: view.record(), ...(reply.failure && { fingerprint: view.fingerprint() }) };
 }
 
 function answer(task: Task, view: HostView): Reply {
@@ -52,13 +57,12 @@ function answer(task: Task, view: HostView): Reply {
     if (!task.facts) return { fields };
     const derived = modules.map(({ reflection }) => nativeProgram(reflection));
     const programs = modules.map(({ reflection, shader }, index) => encodeProgram(reflection, derived[index]!, shader));
-    try {
+    const check = (): Reply => {
       // This also reads the rest of each descriptor, which a later wavelift may need.
       if (task.commonHost) for (const [index, { state }] of modules.entries()) checkFit(derived[index]!, state);
-      return { fields, programs };
-    } catch (error) {
-      return { fields, programs, failure: failureOf(error) };
-    }
+      return {};
+    };
+    return { fields, programs, ...orFailure(check) };
   });
 }
 

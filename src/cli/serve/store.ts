@@ -5,7 +5,7 @@ import { ownSource } from "../own-source.js";
 import { note } from "../terminal.js";
 import type { Reply } from "./request.js";
 
-/** Every later release reads the first three. */
+/** Every later release reads the first three, and so the facts in `record`. */
 export interface Entry {
   /** The host's name for the request. */
   key: Uint8Array;

@@ -138,13 +138,11 @@ export function headerRoutine(rules: DecodingRules, wordCount: number, resource:
     const { isNull, fields } = rules.image(words);
     const suits = (format?: TexelFormat): boolean => !format || texelTypeOf(format) === texelType;
     const hasType = array && !reinterpreted ? fields.format.pick(rules.formats.map(suits)) : 1;
+    // A stencil is read through the layout of its depths. The shader swizzles a comparison.
+    const formats = rules.formats.map((format) => (reinterpreted || suits(format) ? format : undefined));
+    const own = { present: 1, format: numberOf({ formats }, fields.format), ...(resource.depth && { swizzle: RGBA }) };
     asm.when(isNull.not().and(isOfFamily(fields.shape, shape)).and(hasType), () => {
-      write({
-        ...fields,
-        present: 1,
-        format: numberOf(rules, fields.format),
-        ...asBound(asm, rules, resource, fields),
-      });
+      write({ ...fields, ...own, ...asBound(asm, rules, resource, fields) });
     });
   });
 }
@@ -154,7 +152,7 @@ function useOf({ name, set, binding, source, array, ...use }: ImageResource): un
   return [use, array !== undefined];
 }
 
-function numberOf({ formats }: DecodingRules, code: Value): Value {
+function numberOf({ formats }: Pick<DecodingRules, "formats">, code: Value): Value {
   return code.pick(formats.map((format, index) => formatNumber(format?.name, index)));
 }
 

@@ -37,7 +37,17 @@ function headerIn(
   const low = origins.apply("add", origins.host(`${pool}.low`), offset);
   const high = origins.apply("add", origins.host(`${pool}.high`), origins.apply("less", low, offset));
   const rows = times(HEADER_WORDS, (index) => origins.load([low, high], 4 * index));
-  return origins.known(rows[0]!) || origins.known(rows[1]!) ? rows : undefined;
+  const head = rows.slice(0, 2);
+  if (head.some((row) => origins.known(row))) return rows;
+  // What is guessed for an empty slot, or for one that is not mapped, must not outlast it.
+  const watched = head.every((row) => origins.known(row) === 0)
+    ? head
+    : origins.known(slot) === undefined
+      ? []
+      : [slot];
+  for (const row of watched)
+    origins.specialize(pool === "texturePool" ? "texture header" : "sampler header", row, -1, 0);
+  return undefined;
 }
 
 /** The low word of a texture's address, or its slot where the state has no pool. */

@@ -151,6 +151,8 @@ export const BUDGETS = {
   linearParts: 24,
   /** A larger function of a lane's bits forgets the oldest, so a poisoned value may count as read. */
   bitNodes: 128,
+  /** A mask is not seen to be off where one that it was narrowed from is. */
+  conjunctDepth: 3,
   /** A larger scope is not copied to lead a lane past a test whose outcome it knows. */
   threadedInstructions: 12,
   /** An empty block stays before a wider join, where the work would grow with the square of the edges. */

@@ -27,6 +27,9 @@ function insert(b: Builder, type: Type, args: Inst[]): Inst | null {
   const [base, field, offset, count] = args as [Inst, Inst, Inst, Inst];
   if (type !== U32 || !isConstant(offset) || !isConstant(count)) return null;
   const bits = (2 ** Number(count.data) - 1) << Number(offset.data);
+  const isMasked = field.op === op.bitAnd && hasBits(field.args[1]!, bits >>> Number(offset.data));
+  if (isMasked) return b.op(op.bfi, base, field.args[0]!, offset, count);
+  if (field === base && hasBits(offset, 0)) return base;
   if (hasBits(field, 0)) return b.op(op.bitAnd, base, b.u32(~bits));
   return hasBits(base, 0) && hasBits(offset, 0) ? b.op(op.bitAnd, field, b.u32(bits)) : null;
 }

@@ -28,6 +28,8 @@ interface Emitted {
   readonly accesses: Map<Inst, Inst>;
   /** For each poison, the wave's instruction or branch that it stands for. */
   readonly causes: Map<Inst, Inst>;
+  /** The selects that masked writes in the wave's regions have become. */
+  readonly merges: Set<Inst>;
   /** By offset, the wave's votes and broadcasts that threads now make by themselves. Each must turn out to do nothing. */
   readonly threadReads: Map<number, Set<Inst>>;
 }
@@ -43,6 +45,7 @@ export function emitPerThread(fn: Func, scopes: MaskScopes, copies: readonly Cop
 class Emitter implements Emitted {
   readonly originals = new Map<Inst, Inst>();
   readonly accesses = new Map<Inst, Inst>();
+  readonly merges = new Set<Inst>();
   readonly causes = new Map<Inst, Inst>();
   readonly threadReads = new Map<number, Set<Inst>>();
   private readonly b: Builder;
@@ -159,6 +162,7 @@ class Emitter implements Emitted {
     made.flags = inst.flags;
     if (this.copyCount[copy.scope.id]! > 1) this.originals.set(made, inst);
     if (opcode.effects & (Effect.Predicated | Effect.Unique) && opcode.effects & TOUCHES) this.accesses.set(made, inst);
+    if (inst.op === op.masked && copy.scope.together) this.merges.add(made);
     return made;
   }
 

@@ -31,7 +31,7 @@ import { confineToPresent, dropMarkers } from "./markers.js";
 import { masksToBooleans } from "./masks.js";
 import { lostOrder } from "./order.js";
 import { forEachStep, Plan } from "./plan.js";
-import { readByLanes } from "./poison.js";
+import { dropUnreadLeftovers, readByLanes } from "./poison.js";
 import { Regions } from "./regions.js";
 import { rejoinScalars } from "./rejoin.js";
 import { foldScalarReads, valuesThatDifferByLane } from "./scalars.js";
@@ -126,7 +126,7 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
 
   const takingTurns = turnsAtMemory(fn);
   const waveOrder = traffic && waveBlocks.length + scopes.all.length > 3 && new LockStep(fn);
-  const { originals, accesses, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
+  const { originals, accesses, merges, causes, threadReads } = emitPerThread(fn, scopes, copies, differs);
   constructLiveSsa(fn);
   rejoinScalars(fn, originals);
   simplify(fn);
@@ -158,6 +158,7 @@ function attempt(fn: Func, { traffic }: WaveShape, scopes: MaskScopes, differs: 
       for (const each of loose) lessons.addWaveWide(each, "lanes of a wave may meet in memory");
     }
   }
+  if (lessons.count === known && merges.size > 0) dropUnreadLeftovers(fn, merges);
   if (lessons.count > known) fn.blocks = waveBlocks;
   return lessons.count === known;
 }

@@ -15,6 +15,7 @@ import type { Func } from "../../../ir/func.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
+import { rewriteOps } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { byteTable } from "../../../support/tables.js";
@@ -30,6 +31,23 @@ export function readByLanes(fn: Func, sources: readonly Inst[]): Inst[] {
   if (sources.length === 0) return [];
   const liveness = new Liveness(fn, sources);
   return liveness.solve() ? sources.filter(({ id }) => liveness.read.has(~id)) : sources.slice();
+}
+
+/**
+ * A register that lanes read only where they wrote it need not keep what it held in the others.
+ *
+ *   v = select(c, a, v);  store(c, p, v)   →   store(c, p, a)
+ */
+export function dropUnreadLeftovers(fn: Func, merges: ReadonlySet<Inst>): void {
+  const leftovers: Inst[] = [];
+  rewriteOps(fn, op.select, (inst, b) => {
+    if (!merges.has(inst)) return undefined;
+    inst.args[2] = b.append(fn.create(op.copy, inst.type, [inst.args[2]!]));
+    leftovers.push(inst.args[2]);
+    return undefined;
+  });
+  const read = new Set(readByLanes(fn, leftovers));
+  for (const each of leftovers) each.forward = read.has(each) ? each.args[0]! : fn.undef(each.type);
 }
 
 class Liveness {

@@ -6,7 +6,7 @@
  */
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
-import { overBudget } from "../../../support/budgets.js";
+import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { intTable } from "../../../support/tables.js";
 import type { MaskScope } from "./scopes.js";
 
@@ -93,10 +93,14 @@ export class Truths {
     this.evaluateAll();
   }
 
-  of(value: Inst): Truth {
+  /** A boolean from elsewhere follows from its operands too: they dominate it, and so are still what it was made of. */
+  of(value: Inst, depth = 0): Truth {
     if (value.op === op.constant) return value.data as number;
     if (this.stamps[value.id] === this.stamp) return this.table[value.id]!;
-    if (value.op === op.not) return negate(this.of(value.args[0]!));
+    if (value.op === op.not) return negate(this.of(value.args[0]!, depth));
+    if (value.op === op.and && depth < BUDGETS.conjunctDepth) {
+      if (this.of(value.args[0]!, depth + 1) === FALSE || this.of(value.args[1]!, depth + 1) === FALSE) return FALSE;
+    }
     return this.symbolic ? symbolOf(value) : UNKNOWN;
   }
 
@@ -135,7 +139,7 @@ export class Truths {
 
   private evaluateAll(): void {
     for (const inst of this.scope!.booleans) {
-      if (isDecided(this.of(inst))) continue;
+      if (this.stamps[inst.id] === this.stamp && isDecided(this.table[inst.id]!)) continue;
       const truth = this.evaluate(inst);
       if (truth !== UNKNOWN) this.set(inst, truth);
     }

@@ -37,6 +37,7 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
   shaderResourceMinLod: boolean;
   fragmentShaderBarycentric: boolean;
   shaderMaximalReconvergence: boolean;
+  shaderIntegerDotProduct?: boolean;
   /** Several variables of different types may share one binding. True of Vulkan, false of WebGPU. */
   aliasedBindings: boolean;
   /** With `vulkanMemoryModelDeviceScope`. Only a shader that orders its accesses uses it. */
@@ -167,6 +168,7 @@ export const VULKAN_HOST: HostOptions = {
       shaderResourceMinLod: true,
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
+      shaderIntegerDotProduct: false,
       aliasedBindings: true,
       vulkanMemoryModel: true,
       flushesDenormals: true,
@@ -230,6 +232,7 @@ export const WEBGPU_HOST: HostOptions = {
       shaderResourceMinLod: false,
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
+      shaderIntegerDotProduct: false,
       aliasedBindings: false,
       vulkanMemoryModel: false,
       flushesDenormals: true,

@@ -35,6 +35,7 @@ export function openInterpreter({ subgroupSize = 64, reversed = false, apart }: 
   const features = {
     ...VULKAN_HOST.profile.features,
     shaderMaximalReconvergence: true,
+    shaderIntegerDotProduct: true,
     flushesDenormals: false,
     ...floatControlFeatures((name) => !name.includes("RTZ")),
   };

@@ -16,10 +16,17 @@ import {
   type Value,
   wrap,
 } from "../bits.js";
-import { family, type OpRow, row } from "../op.js";
+import { family, type Literals, type OpRow, row } from "../op.js";
 import { scalarOf } from "../types.js";
 
 const largest = (bits: number, signed: boolean): number => 2 ** (signed ? bits - 1 : bits) - 1;
+
+/** The sum of the products of two words' bytes. Its literal says that they are packed so. */
+function byteDot(spirv: number, byteAt: (word: number, shift: number) => number): OpRow {
+  const sum = (x: number, y: number): number =>
+    [0, 8, 16, 24].reduce((total, shift) => total + byteAt(x, shift) * byteAt(y, shift), 0) >>> 0;
+  return { type: "int int -> same", spirv, evaluate: ([x, y]) => sum(x as number, y as number) };
+}
 
 function packNorm(glsl: number, bits: number, signed: boolean): OpRow {
   const field = (part: number): number => {
@@ -88,6 +95,8 @@ function quantize(a: Scalar): Scalar {
 }
 
 export const packingOps = family({
+  signedByteDot: row<Literals>(byteDot(SpvOp.SDot, (word, shift) => (word << (24 - shift)) >> 24)),
+  unsignedByteDot: row<Literals>(byteDot(SpvOp.UDot, (word, shift) => (word >>> shift) & 255)),
   packSnorm4x8: row(packNorm(GlslStd450.PackSnorm4x8, 8, true)),
   packUnorm4x8: row(packNorm(GlslStd450.PackUnorm4x8, 8, false)),
   packSnorm2x16: row(packNorm(GlslStd450.PackSnorm2x16, 16, true)),

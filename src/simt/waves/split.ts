@@ -42,6 +42,8 @@ export function planSplit(
   const wide = across.filter((inst) => throughMemory && (inst.op === op.anyLane || reachOf(inst, waveSize) > hostSize));
   const waits = [...wide, ...fn.withOp(op.lockStep)];
   if (waits.length === 0) return { throughMemory, slots };
+  // One wave's barriers were the workgroup's in the source. With fewer invocations it would have fewer in flight.
+  if (waves === 1) return { throughMemory, slots };
   if (waits.length > MAX_WAITS || waits.some(({ block }) => shapeOf(fn).loops.of(block!) !== null)) return null;
   const uniformity = workgroupUniformity(fn);
   return waits.every(({ block }) => uniformity.isUniformFlow(block!)) ? { throughMemory, slots } : null;

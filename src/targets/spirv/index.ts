@@ -12,6 +12,7 @@ import { attachListing } from "./debug-info.js";
 import { emitSpirv } from "./emit.js";
 import { applyMemoryModel } from "./memory-model.js";
 import { needsOf } from "./needs/index.js";
+import { PACK_PARTS } from "./packed.js";
 import { FUSE_SINGLES, LOWER_WIDTHS } from "./widths.js";
 
 export interface SpirvTargetOutput {
@@ -27,6 +28,7 @@ export const SPIRV_TARGET: FileTarget<SpirvTargetOutput, Compilation> = {
   legalize: [
     FUSE_SINGLES,
     LOWER_WIDTHS,
+    PACK_PARTS,
     {
       name: "memory-model",
       when: (c) => c.resources?.isCoherent === true,

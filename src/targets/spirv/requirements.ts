@@ -125,6 +125,7 @@ export class Requirements {
   firstUse(used: Op): void {
     if (!this.derives || isGroupArithmetic(used.spirv)) return;
     if (used.spirv >= 0) this.opcode(used.spirv);
+    if (used === op.signedByteDot || used === op.unsignedByteDot) this.need(Capability.DotProductInput4x8BitPacked);
     if (used === op.interpolateAtCentroid || used === op.interpolateAtSample || used === op.interpolateAtOffset) {
       this.need(Capability.InterpolationFunction);
     }

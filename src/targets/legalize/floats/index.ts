@@ -6,8 +6,10 @@
  *   roundEven(double)  →   by way of `Floor`, since lavapipe gets it wrong
  */
 import type { Assumption } from "../../../host/assumptions.js";
+import { settableModes } from "../../../host/float-controls.js";
 import type { HostFeatures, HostOptions } from "../../../host/options.js";
 import type { Builder } from "../../../ir/builder.js";
+import type { FloatModes } from "../../../ir/float-modes.js";
 import type { Func } from "../../../ir/func.js";
 import type { Inst } from "../../../ir/inst.js";
 import { annotation, type EntryPoint } from "../../../ir/module.js";
@@ -23,10 +25,35 @@ const LARGEST_HALF = 65504;
 
 export function lowerFloats(entry: EntryPoint, host: HostOptions): Assumption[] {
   const { features } = host.profile;
+  convertToHalves(entry.func, host);
   const assumptions = applyFloatModes(entry, host);
   lowerRoundings(entry.func, features);
   if (features.shaderSignedZeroInfNanPreserve) preserveSpecialValues(entry);
   return assumptions;
+}
+
+/** A host that can be told to keep denormal halves, and to round them to nearest, needs no help with that. */
+function convertToHalves(fn: Func, { profile }: HostOptions): void {
+  if (!fn.mayHave(op.packHalves) || !profile.features.shaderFloat16) return;
+  const { denormals, rounding } = fn.floatModes;
+  const modes = { denormals: { ...denormals, 16: denormals[16] ?? ("DenormPreserve" as const) }, rounding };
+  const [before, after] = [fn.floatModes, modes].map((each) => settableModes(each, profile)) as [
+    FloatModes,
+    FloatModes,
+  ];
+  const isFree = before.denormals[32] === after.denormals[32] && before.denormals[64] === after.denormals[64];
+  if (!isFree || after.denormals[16] !== "DenormPreserve" || after.rounding[16] !== "RoundingModeRTE") return;
+  fn.floatModes = modes;
+  rewriteOps(fn, op.packHalves, (inst, b) => {
+    if (op.packHalves.of(inst) !== Rounding.nearest) return undefined;
+    return b.bitcast(
+      U32,
+      b.construct(
+        vectorType(F16, 2),
+        inst.args.map((value) => b.convert(op.fconvert, F16, value)),
+      ),
+    );
+  });
 }
 
 /** Without this a driver may take x + 0 for x, and x == x for true. */

@@ -34,11 +34,8 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
 
   const survey = surveyWaves(fn, module.waveSize);
   const { forced, whyMasked, hostSize = 1, profile } = request;
-  const whyOrdered = forced || whyMasked || survey.whyWave ? null : whyOrderNeedsWave(fn, workgroup, marks, hostSize);
-  survey.whyWave ??= whyOrdered;
-  const plan = planCompute(request, survey, () =>
-    whyOrdered ? null : planSplit(fn, workgroup, survey, hostSize, profile),
-  );
+  if (!forced && !whyMasked) survey.whyWave ??= whyOrderNeedsWave(fn, workgroup, marks, hostSize);
+  const plan = planCompute(request, survey, () => planSplit(fn, workgroup, survey, hostSize, profile));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup, request);
   else {
     runAsWaves(module, fn, workgroup, plan, request, marks);

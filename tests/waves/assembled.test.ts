@@ -67,7 +67,7 @@ test.each([1024, 49152])("lanes read any other, with %i bytes of shared memory o
 
 test.each([
   [4, "lane"],
-  [32, "emulated"],
+  [32, "lane"],
   [64, "subgroup"],
 ])("a wave passes values through shared memory with no barrier, on %i lanes", (subgroupSize, mode) => {
   const body = `ds_write_b32 v1, v0

@@ -30,7 +30,7 @@ describe("the mode", () => {
   test.each([
     [64, "subgroup", 128, "the host's subgroup holds one wave of 64"],
     [128, "subgroup", 128, "the host's subgroup holds 2 waves of 64"],
-    [32, "emulated", 128, "the host's subgroup of 32 is narrower than the wave of 64"],
+    [32, "emulated", 64, "the host's subgroup of 32 is narrower than the wave of 64"],
     [undefined, "emulated", 128, "the host has no subgroups"],
   ])("on subgroups of %s is %s", (subgroupSize, mode, invocations, reason) => {
     const { reflection } = compileFor(sum, on(subgroupSize));

@@ -69,7 +69,10 @@ export function makeBarriersUniform(
   const votes = holding((inst) => voteWaits.has(inst));
   // One wave has no other to pair with, so its barriers are a matter of lock step alone.
   const pairsUp =
-    votes.length === 0 && (workgroup.waves === 1 || skippersOnlyEnd(new Traffic(fn, workgroup, objects), barriers));
+    votes.length === 0 &&
+    (workgroup.waves === 1 ||
+      !hasDivergentBarrier(fn, op.waveBarrier.alone) ||
+      skippersOnlyEnd(new Traffic(fn, workgroup, objects), barriers));
   const entry = pairsUp
     ? null
     : lastInStep(

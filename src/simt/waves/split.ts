@@ -2,16 +2,22 @@
  * Whether a wave may lie on several subgroups, with an invocation for each lane. That keeps the source's registers,
  * threads and length of code. Its price is a workgroup barrier wherever the subgroups have to wait for each other.
  */
-import { workgroupUniformity } from "../../analysis/agreement.js";
 import { shapeOf } from "../../analysis/shape.js";
 import type { HostProfile } from "../../host/options.js";
 import type { Func } from "../../ir/func.js";
+import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import type { Workgroup } from "../workgroup.js";
 import { reachOf, type Survey } from "./survey.js";
 
-/** More waits than this cost more than several lanes in each invocation do. One in a loop counts as all of them. */
-const MAX_WAITS = 16;
+/** What a barrier between subgroups costs, in instructions, and how many turns a loop is taken to have. */
+const BARRIER_COST = 12;
+const TURNS = 8;
+/**
+ * The share of a shader's time that barriers may add before several lanes in each invocation cost less. A workgroup of
+ * one wave suffers most from those, since it leaves the GPU too few invocations. Both are from the GPU benchmark.
+ */
+const MOST_ADDED = { oneWave: 0.5, several: 0.2 };
 
 export interface Split {
   /** Some operation spans the subgroups, and goes through shared memory. */
@@ -39,14 +45,17 @@ export function planSplit(
   if (slots > 1 && (hostSize > 1 || slots === waveSize)) return null;
   if (hostSize === 1) return { throughMemory: throughMemory || slots > 1, slots };
 
-  const wide = across.filter((inst) => throughMemory && (inst.op === op.anyLane || reachOf(inst, waveSize) > hostSize));
-  const waits = [...wide, ...fn.withOp(op.lockStep)];
-  if (waits.length === 0) return { throughMemory, slots };
-  // One wave's barriers were the workgroup's in the source. With fewer invocations it would have fewer in flight.
-  if (waves === 1) return { throughMemory, slots };
-  if (waits.length > MAX_WAITS || waits.some(({ block }) => shapeOf(fn).loops.of(block!) !== null)) return null;
-  const uniformity = workgroupUniformity(fn);
-  return waits.every(({ block }) => uniformity.isUniformFlow(block!)) ? { throughMemory, slots } : null;
+  const isWide = (inst: Inst): boolean => inst.op === op.anyLane || reachOf(inst, waveSize) > hostSize;
+  const { loops } = shapeOf(fn);
+  const runs = (block: Block): number => TURNS ** (loops.of(block)?.depth ?? 0);
+  const total = (blocks: readonly Block[]): number => blocks.reduce((sum, block) => sum + runs(block), 0);
+  const blocksOf = (insts: readonly Inst[]): Block[] => insts.map(({ block }) => block!);
+  const barriers =
+    2 * total(blocksOf(throughMemory ? across.filter(isWide) : [])) + total(blocksOf(fn.withOp(op.lockStep)));
+  const work = fn.blocks.reduce((sum, block) => sum + runs(block) * block.insts.length, 0);
+  return barriers * BARRIER_COST <= work * MOST_ADDED[waves === 1 ? "oneWave" : "several"]
+    ? { throughMemory, slots }
+    : null;
 }
 
 /** Half of what the guest leaves free is kept for votes, and for memory whose size is still to be guessed. */

@@ -17,6 +17,7 @@ import { Effect } from "../../../ir/op.js";
 import { op } from "../../../ir/ops/index.js";
 import { rewriteOps } from "../../../ir/rewrite.js";
 import { BOOL } from "../../../ir/types.js";
+import { simplify } from "../../../opt/simplify/index.js";
 import { BUDGETS, overBudget } from "../../../support/budgets.js";
 import { byteTable } from "../../../support/tables.js";
 import { Bits } from "./bits.js";
@@ -48,6 +49,7 @@ export function dropUnreadLeftovers(fn: Func, merges: ReadonlySet<Inst>): void {
   });
   const read = new Set(readByLanes(fn, leftovers));
   for (const each of leftovers) each.forward = read.has(each) ? each.args[0]! : fn.undef(each.type);
+  simplify(fn);
 }
 
 class Liveness {

@@ -38,12 +38,16 @@ export const ALLOCATIONS = [RESULTS, EXCHANGE, APART];
 
 export const otherAddress = ({ alias }: Listing): number => (alias === undefined ? APART : EXCHANGE + alias);
 
+const NOISE = new Random(0).words(BUFFER_BYTES);
+
 /** The first uniform value is small, and often 0 or 1. */
 export function startOf({ data }: Listing): { uniforms: number[]; buffers: Uint8Array[] } {
   const random = new Random(data);
   return {
     uniforms: [random.pick([0, 1, 1, 2, 3, 5, 7]), random.word()],
-    buffers: ALLOCATIONS.map(() => new Uint8Array(random.words(BUFFER_BYTES / 4).buffer)),
+    buffers: ALLOCATIONS.map(() =>
+      new Uint8Array(NOISE.buffer, random.between(0, 3 * BUFFER_BYTES), BUFFER_BYTES).slice(),
+    ),
   };
 }
 

@@ -11,8 +11,8 @@ label3:
   FLO.U32 R22, R8
   S2R R9, SR_LANEID
   ISETP.EQ.AND P1, PT, R9, R22, PT
-  @P1 IADD.CC R20, R14, c[0x0][0x8]
-  @P1 IADD.X R21, RZ, c[0x0][0xc]
+  @P1 IADD.CC R20, R14, c[0x0][0x10]
+  @P1 IADD.X R21, RZ, c[0x0][0x14]
   @P1 ATOM.E.ADD R16, [R20+0x1000], R7
   SHFL.IDX R7, PT, R16, R22, 0x1f
   IADD32I R10, R10, 0xffffffff

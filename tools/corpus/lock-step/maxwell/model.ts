@@ -1,5 +1,5 @@
 /** Runs Maxwell listings in lock step, from their text. It shares nothing with the compiler. */
-import { EXCHANGE, type Listing, otherAddress, RESULTS, SHARED_BYTES, startOf } from "../listing.js";
+import { BUFFER_BYTES, EXCHANGE, type Listing, otherAddress, RESULTS, SHARED_BYTES, startOf } from "../listing.js";
 import {
   addressIn,
   applied,
@@ -16,11 +16,15 @@ import {
   type WaveModel,
 } from "../machine.js";
 
-/** Bank 0: pointers to the results, the exchange buffer and the other buffer, and the uniform values. */
-export const constantBank = (listing: Listing): number[] => [
-  ...[RESULTS, EXCHANGE, otherAddress(listing)].flatMap((address) => [address, 0]),
-  ...startOf(listing).uniforms,
-];
+/**
+ * Bank 0: pointers to the results, the exchange buffer and the other buffer, and the uniform values. Most programs have
+ * the size after each pointer, as drivers do, and the rest have 0 there.
+ */
+export function constantBank(listing: Listing): number[] {
+  const size = (address: number): number => (listing.data % 4 ? BUFFER_BYTES - (address % BUFFER_BYTES) : 0);
+  const pointers = [RESULTS, EXCHANGE, otherAddress(listing)].flatMap((address) => [address, 0, size(address), 0]);
+  return [...pointers, ...startOf(listing).uniforms];
+}
 
 const ARITHMETIC: Record<string, (...words: number[]) => number> = {
   MOV: (a) => a,

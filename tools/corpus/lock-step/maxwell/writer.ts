@@ -6,7 +6,7 @@ import { OPERATION_NAMES } from "../machine.js";
 import { nearMiss, type Swaps } from "../near-miss.js";
 import { type Lines, MAX_DEPTH, type Source, type Space, Writer } from "../writer.js";
 
-const POINTERS: Record<Space, number> = { results: 0, exchange: 8, pointer: 8, other: 16, shared: 0 };
+const POINTERS: Record<Space, number> = { results: 0, exchange: 16, pointer: 16, other: 32, shared: 0 };
 const WIDTHS: Record<number, string> = { 1: ".U8", 2: ".U16", 4: "", 8: ".64", 16: ".128" };
 
 const SWAPS: Swaps = [
@@ -23,7 +23,7 @@ const hex = (value: number): string => `0x${(value >>> 0).toString(16)}`;
 const spelled = (source: Source): string => (typeof source === "number" ? hex(source) : source);
 
 export class MaxwellWriter extends Writer {
-  readonly uniforms = ["c[0x0][0x18]", "c[0x0][0x1c]"] as const;
+  readonly uniforms = ["c[0x0][0x30]", "c[0x0][0x34]"] as const;
   /** Lanes may leave the innermost loop by these. */
   private exits: string[] = [];
 

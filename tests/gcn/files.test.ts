@@ -87,6 +87,8 @@ describe("bare code", () => {
     const load = "s_load_dword s0, s[2:3], 0\ns_endpgm";
     expect(isaOf(gcn(load))).toBe("gcn");
     expect(isaOf(assemble(load))).toBe("rdna2");
+    expect(isaOf(assemble("v_mul_f32 v1, v0, v0\nv_fmac_f32 v2, v0, v1\ns_endpgm"))).toBe("rdna2");
+    expect(isaOf(assemble("ds_write_b32 v0, v0\ns_endpgm"))).toBe("rdna2");
     expect(isaOf(shadPs4Dump(KERNEL))).toBe("gcn");
     expect(isaOf(gcn(BOTH), "cs_0x00000000cafe1234_0.bin")).toBe("gcn");
     expect(isaOf(gcn(BOTH), "", { waveSize: 32 })).toBe("rdna2");

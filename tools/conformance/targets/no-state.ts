@@ -4,11 +4,13 @@ import { isDeepStrictEqual } from "node:util";
 import { compileLoaded } from "../../../src/api/compile.js";
 import { selectEntry } from "../../../src/driver/entries.js";
 import { loadShader } from "../../../src/driver/load.js";
+import type { LoadedShader } from "../../../src/guests/guest.js";
 import type { MachineState } from "../../../src/guests/index.js";
 import { HEADER_BYTES } from "../../../src/guests/maxwell/header.js";
 import type { Stage } from "../../../src/guests/state.js";
 import type { Assumption } from "../../../src/host/assumptions.js";
 import type { Job } from "../../../src/jobs/job.js";
+import { WaveliftError } from "../../../src/support/errors.js";
 import { check, Mismatch } from "../harness/suite.js";
 import type { Build, Target } from "../matrix.js";
 import { requireSamePicture, requireValid } from "../run/compare.js";
@@ -16,8 +18,18 @@ import { lavapipe } from "../run/devices.js";
 import { pictureOf, runOnce } from "../run/launch.js";
 import { HOST_ROUNDING, recompiledDraw } from "../run/recompiled.js";
 
+/** GCN that also reads as RDNA2 may be asked about. RDNA2 may not. */
+function loadBare(code: Uint8Array, isa: MachineState["isa"]): LoadedShader {
+  try {
+    return loadShader(code);
+  } catch (error) {
+    if (isa !== "gcn" || !(error instanceof WaveliftError) || error.kind !== "usage") throw error;
+    return loadShader(code, undefined, { state: { isa } });
+  }
+}
+
 function compileBare(code: Uint8Array, isa: MachineState["isa"], stage: Stage, offset = 0): void {
-  const shader = loadShader(code.subarray(offset));
+  const shader = loadBare(code.subarray(offset), isa);
   // The callees of a kernel may lie before it.
   const entries = shader.entries.map((entry) => ({ ...entry, offset }));
   const { spirv, state } = compileLoaded({ ...shader, code, entries });

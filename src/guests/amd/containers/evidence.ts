@@ -11,7 +11,7 @@ import { bufferFields, ExportTarget, exportFields } from "../isa/fields.js";
 import { bits, type Instruction } from "../isa/instruction.js";
 import { type Chip, Trait } from "../isa/opcode.js";
 import { Operand, vgpr } from "../isa/operands.js";
-import { writesRegister } from "../isa/writes.js";
+import { writesRegister, writtenRegisters } from "../isa/writes.js";
 import { readBeforeWritten } from "../lift/entry-uses.js";
 import { exportsPrimitive } from "../lift/user-data.js";
 import type { AmdState } from "../state.js";
@@ -44,6 +44,7 @@ export function tellGenerations(code: Uint8Array, file: BareFile): LookAlike | u
   if (
     words.includes(S_CODE_END) ||
     leavesLdsLimit(older.code) ||
+    scalesByFloat(older.code) ||
     file.named?.isa === RDNA2.name ||
     onlyRdna2Has(file.state, newer.code)
   )
@@ -91,6 +92,19 @@ function leavesLdsLimit(code: readonly Instruction[]): boolean {
     ({ encoding, opcode }) => encoding === "DS" && opcode.sources[0] === "addr" && !opcode.name.includes("swizzle"),
   );
   return usesLds && !code.some((inst) => writesRegister(inst, Operand.m0, 64));
+}
+
+/** GCN reads RDNA2's `v_fmac_f32` as `v_ldexp_f32`, whose exponent no float instruction makes. */
+function scalesByFloat(code: readonly Instruction[]): boolean {
+  const floats = new Set<number>();
+  return code.some((inst) => {
+    if (inst.name === "v_ldexp_f32" && floats.has(inst.src1)) return true;
+    for (const { first, count } of writtenRegisters(inst, 64)) {
+      for (let index = 0; index < count; index++) floats.delete(first + index);
+      if (inst.opcode.results[0] === "f32") floats.add(first);
+    }
+    return false;
+  });
 }
 
 /** In the state, or as a primitive shader. The top of a buffer's descriptor has RESOURCE_LEVEL and a range check. */

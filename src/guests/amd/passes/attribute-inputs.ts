@@ -88,8 +88,11 @@ export class AttributeInputs {
   private variable(slot: number, decorations: number[]): Global {
     const location = slot >> 2;
     let variable = this.variables.get(location);
+    const type = decorations.includes(Decoration.PerVertexKHR) ? arrayType(VEC4, 3) : VEC4;
+    if (variable && (variable.type as PointerType).pointee !== type) {
+      throw unsupported(`the code both finishes an interpolation of parameter ${location} and uses its first step`);
+    }
     if (!variable) {
-      const type = decorations.includes(Decoration.PerVertexKHR) ? arrayType(VEC4, 3) : VEC4;
       const all = [annotation(Decoration.Location, location), ...decorations.map((kind) => annotation(kind))];
       variable = this.module.addVariable(StorageClass.Input, type, `param${location}`, all);
       this.variables.set(location, variable);

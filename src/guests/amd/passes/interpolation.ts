@@ -58,6 +58,10 @@ export function lowerInterpolation(
     const pairs = continuesFirst(second) ? points.pairsIn(second.args[1]!) : undefined;
     for (const reading of pairs ?? ["vertices" as const]) inputs.note(amdOp.interpolateSecond.of(second), reading);
   }
+  const finished = new Set(seconds.map(({ data }) => data));
+  for (const { data } of inputs.hasBarycentrics ? fn.withOp(amdOp.interpolateFirst) : []) {
+    if (!finished.has(data)) inputs.note(data as number, "vertices");
+  }
   for (const second of seconds) {
     const slot = amdOp.interpolateSecond.of(second);
     if (!inputs.isByVertex(slot)) second.forward = points.attributeAt(second.args[1]!, slot, second);

@@ -4,10 +4,13 @@ import type { WorkerSetup } from "./worker-pool.js";
 
 async function startWorker(setup: WorkerSetup<never>): Promise<void> {
   const { serveTasks } = await import("./worker-pool.js");
-  const { warmUp } = await import("../api/warm-up.js");
-  if (setup.role === "serve")
-    serveTasks(parentPort!, setup, (await import("./serve/request.js")).handleRequest, warmUp);
-  else serveTasks(parentPort!, setup, (await import("./folder/compile-file.js")).fileCompiler(setup.settings), warmUp);
+  if (setup.role === "serve") {
+    const { handleRequest, warmServer } = await import("./serve/request.js");
+    serveTasks(parentPort!, setup, handleRequest, warmServer);
+  } else {
+    const { warmUp } = await import("../api/warm-up.js");
+    serveTasks(parentPort!, setup, (await import("./folder/compile-file.js")).fileCompiler(setup.settings), warmUp);
+  }
 }
 
 async function startCommand(): Promise<void> {

@@ -1,4 +1,5 @@
 /** A worker's part of `serve`: from a request to its reply. */
+import { type WarmUpOptions, warmUpWith } from "../../api/warm-up.js";
 import { parseJson } from "../../formats/json.js";
 import { guestNamed } from "../../guests/index.js";
 import { type DrawProgram, deriveProgram } from "../../host/draw/derive.js";
@@ -39,6 +40,16 @@ export function handleRequest(task: Task, ask: Ask<Question>): Reply {
     const reply = attempt();
     if (!task.commonHost) return reply;
     return { ...reply, ...(reply.failure && { fingerprint: view.fingerprint(attempt) }), record: view.record() };
+  });
+}
+
+/** Warms the compiler, and the work around it: reading a request, and deriving its program. */
+export function warmServer(options: WarmUpOptions): boolean {
+  return warmUpWith(options, (state, reflection) => {
+    const view = new HostView(new Uint8Array(), () => undefined, true);
+    const request = Buffer.from(JSON.stringify({ state }));
+    compilerOf([request, request], undefined, view);
+    encodeProgram(reflection, nativeProgram(reflection));
   });
 }
 

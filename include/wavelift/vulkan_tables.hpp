@@ -108,8 +108,9 @@ inline constexpr Feature features[] = {
   {"shaderRoundingModeRTEFloat64"}, {"shaderRoundingModeRTZFloat16"}, {"shaderRoundingModeRTZFloat32"},
   {"shaderRoundingModeRTZFloat64"}, {"fusedFma"},
   {"shaderSignedZeroInfNanPreserve", "shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32 shaderSignedZeroInfNanPreserveFloat64"},
-  {"saturatingConversions"}, {"lockStepSubgroups"}, {"workgroupMemoryExplicitLayout"},
-  {"workgroupMemoryExplicitLayout8BitAccess"}, {"workgroupMemoryExplicitLayout16BitAccess"},
+  {"saturatingConversions"}, {"lockStepSubgroups"}, {"subgroupSizeControl"},
+  {"workgroupMemoryExplicitLayout"}, {"workgroupMemoryExplicitLayout8BitAccess"},
+  {"workgroupMemoryExplicitLayout16BitAccess"},
 };
 
 template <class Visit>

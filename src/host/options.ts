@@ -57,6 +57,8 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
    * subgroup's control barrier as one of the workgroup's.
    */
   lockStepSubgroups?: boolean;
+  /** A compute shader can ask for its size of subgroup. Vulkan 1.3 has this, and in WebGPU it is `subgroup-size-control`. */
+  subgroupSizeControl?: boolean;
   /** Shared memory can be seen as several types at once. */
   workgroupMemoryExplicitLayout?: boolean;
   workgroupMemoryExplicitLayout8BitAccess?: boolean;
@@ -178,6 +180,7 @@ export const VULKAN_HOST: HostOptions = {
       shaderSignedZeroInfNanPreserve: true,
       saturatingConversions: false,
       lockStepSubgroups: false,
+      subgroupSizeControl: true,
       workgroupMemoryExplicitLayout: false,
       workgroupMemoryExplicitLayout8BitAccess: false,
       workgroupMemoryExplicitLayout16BitAccess: false,
@@ -212,6 +215,7 @@ export const WEBGPU_HOST: HostOptions = {
   profile: {
     ...VULKAN_HOST.profile,
     subgroupSize: undefined,
+    subgroupStages: ["compute", "fragment"],
     features: {
       // WGSL's passes know which of these the language has.
       ...INDISPENSABLE,

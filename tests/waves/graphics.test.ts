@@ -1,8 +1,9 @@
 /** Fragment shaders that cross lanes, through ACO and NAK, drawn on lavapipe. */
 import { describe, expect, test } from "vitest";
 import { requireValid } from "../../tools/conformance/run/compare.js";
+import { runOnDawn } from "../../tools/conformance/run/dawn.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { runOnce } from "../../tools/conformance/run/launch.js";
+import { pictureOf, runOnce } from "../../tools/conformance/run/launch.js";
 import { drawOriginal } from "../../tools/conformance/run/original.js";
 import { recompiledDraw } from "../../tools/conformance/run/recompiled.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
@@ -124,4 +125,11 @@ describe.each(Object.keys(GUESTS))("%s", (guest) => {
     expect(sources).toEqual(eachPixel((pixel) => pixel));
     expect(assumed).toEqual([expect.stringContaining("an approximation was accepted")]);
   });
+});
+
+test("Maxwell's reduction is the browser's own in WGSL", async () => {
+  const scene = sceneOf("r = value; if (value / 0x1810203u % 3u != 0u) r = subgroupMax(value ^ 0x1810203u);");
+  const job = GUESTS.maxwell(scene);
+  const found = sourcesIn(pictureOf(job, await runOnDawn(job)));
+  expect(found).toEqual(sourcesIn(drawOriginal(scene)));
 });

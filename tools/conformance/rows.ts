@@ -28,7 +28,15 @@ import { GGML_LAUNCHES, GGML_SHADERS, GGML_WITHOUT_SUBGROUPS } from "./corpora/g
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
 import * as unrun from "./corpora/unrun.js";
-import { builds, type Host, interpreters, lavapipeHost, onHosts, WAVE_PROGRAMS } from "./corpora/waves.js";
+import {
+  builds,
+  type Host,
+  interpreters,
+  lavapipeHost,
+  onDawnSubgroups,
+  onHosts,
+  WAVE_PROGRAMS,
+} from "./corpora/waves.js";
 import type { Environment, Row, Suite } from "./harness/suite.js";
 import { type Compilers, type Corpus, everyNth, matrix, row, type Target, together } from "./matrix.js";
 import { amdOpcodes, maxwellFamilies } from "./run/instructions.js";
@@ -194,6 +202,7 @@ export const ROWS: Record<string, Row> = {
     "128 bits": wavesOnLavapipe(4),
     "256 bits": wavesOnLavapipe(8),
     "512 bits": wavesOnLavapipe(16),
+    WGSL: matrix({ corpus: WAVE_PROGRAMS, compilers: { "ACO and NAK": {} }, targets: [onDawnSubgroups] }),
   }),
   "lock-step": { goal: 1, ungraded: /^ranks, (?!masks)/, suite: LOCK_STEP },
   "random-draws": row({

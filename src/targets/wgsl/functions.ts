@@ -164,7 +164,8 @@ class EntryPrinter extends BodyPrinter {
       if (typeof size === "number") return size;
       return wgsl.overrides.has(size) ? `u32(${declarations.global(size)})` : size.value;
     });
-    return `@compute @workgroup_size(${sizes.join(", ")})`;
+    const pin = wgsl.features.has("subgroup-size-control") ? ` @subgroup_size(${wgsl.options.pinnedSubgroupSize})` : "";
+    return `@compute @workgroup_size(${sizes.join(", ")})${pin}`;
   }
 
   protected leaf(value: Inst): Expression {

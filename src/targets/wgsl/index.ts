@@ -112,6 +112,10 @@ function start(c: Compilation): Stage {
     // The passes for machine code have done it already.
     clipSpace: c.isMachineCode ? undefined : c.host,
     isOneWave: workgroupSize !== undefined && workgroupSize.reduce((all, size) => all * size) <= c.module.waveSize,
+    pinnedSubgroupSize:
+      c.host.profile.features.subgroupSizeControl && reflection.needs.fullSubgroups
+        ? reflection.needs.subgroupSize
+        : undefined,
     varyings: (c.options as Pick<TargetOptions, "varyings">).varyings,
   });
   return { c, module, reflection };

@@ -62,6 +62,8 @@ export interface TargetOptions {
   clipSpace?: Pick<HostOptions, "flipY" | "depthRange">;
   /** The workgroup is a single wave of a guest. */
   isOneWave?: boolean;
+  /** The size of subgroup that a compute shader is to ask for. */
+  pinnedSubgroupSize?: number;
   /** What a vertex shader's outputs must be. */
   varyings?: readonly WgslVarying[];
 }
@@ -149,6 +151,8 @@ export class WgslModule {
       throw lacks("subgroups on this host", at, 'Give the profile a "subgroupSize" if the device has that feature.');
     }
     this.enable("subgroups");
+    if (this.options.pinnedSubgroupSize) this.enable("subgroup_size_control");
+    // The lanes that must come to an operation together do, which WGSL's analysis is too coarse to see.
     this.directives.add("diagnostic(off, subgroup_uniformity);");
   }
 

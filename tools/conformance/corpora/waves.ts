@@ -12,12 +12,13 @@ import { BARRIER_PROGRAMS } from "../../corpus/wave-programs/barriers.js";
 import { instantiate, RESULTS, type WaveProgram } from "../../corpus/wave-programs/program.js";
 import { SUBGROUP_PROGRAMS } from "../../corpus/wave-programs/subgroups.js";
 import { type Compiler, GCN_BUILDS, NAK, radv } from "../compilers.js";
-import { check, Mismatch } from "../harness/suite.js";
+import { check, checkAsync, Mismatch } from "../harness/suite.js";
 import type { Build, Corpus, Target } from "../matrix.js";
 import { requireSameWords, requireValid } from "../run/compare.js";
+import { runOnDawn } from "../run/dawn.js";
 import { lavapipe } from "../run/devices.js";
 import { runOnce } from "../run/launch.js";
-import { dispatchJob, recompiledDispatch } from "../run/recompiled.js";
+import { dispatchJob, recompiledDispatch, regionsOf } from "../run/recompiled.js";
 
 const PROGRAMS: Record<string, WaveProgram> = { ...SUBGROUP_PROGRAMS, ...BARRIER_PROGRAMS };
 /** What a program computes depends on the size of a wave, so each case names its compiler. */
@@ -113,3 +114,10 @@ export const WAVE_PROGRAMS: Corpus<Compiler, Build & GuestCase> = {
 export function onHosts(hosts: () => Host[]): Target<Build & GuestCase> {
   return (build) => hosts().map((host) => check(build.name, host.name, () => checkOn(build, host)));
 }
+
+/** As WGSL, with the browser's subgroups. */
+export const onDawnSubgroups: Target<Build & GuestCase> = async ({ name, job, guest, expected }) => [
+  await checkAsync(name, "WGSL on Dawn, with subgroups", async () => {
+    requireSameWords((await runOnDawn(job))(regionsOf(guest)[RESULTS]!), expected);
+  }),
+];

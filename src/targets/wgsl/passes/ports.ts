@@ -106,6 +106,7 @@ function builtInPort(wgsl: WgslModule, model: number, storage: number, builtIn: 
   }
   if (extension === "subgroups") wgsl.needSubgroups(model);
   else if (extension !== undefined) wgsl.enable(extension);
+  if (name === "subgroup_id" || name === "num_subgroups") wgsl.directives.add("requires subgroup_id;");
   const isInvariant = name === "position" && pieces.some((piece) => has(piece, Decoration.Invariant));
   const variable = wgsl.module.addVariable(storage, type ?? pieces[0]!.type, name);
   return { variable, pieces, attributes: `@builtin(${name})${isInvariant ? " @invariant" : ""}` };

@@ -99,6 +99,8 @@ export const BUDGETS = {
   raceSteps: 1 << 20,
   /** Likewise, where an address is a sum of more parts. */
   raceAddressParts: 64,
+  /** With more loads from one address that might meet a store, the barriers that depend on them run in rounds. */
+  steadiedLoads: 24,
 
   /** A descriptor or pointer at the end of a longer chain is not traced, and needs a table at run time. */
   traceDepth: 96,

@@ -116,6 +116,18 @@ describe("barriers that are already uniform cost nothing more", () => {
   });
 });
 
+test("a loop bound that a store might change gets a barrier, and no vote", () => {
+  const result = compileFor(
+    glslShader(`if (i == 0) s[511] = data[0]; barrier();
+      uint turns = s[511];
+      s[i + count] = i;
+      for (uint turn = 0; turn < turns; turn++) { barrier(); s[i] += turn; }
+      barrier(); data[at] = s[127 - i];`),
+    { ignoreLockStep: true },
+  );
+  expect([count(result, "OpControlBarrier"), count(result, "OpAtomic")]).toEqual([4, 0]);
+});
+
 describe("an overwrite that cannot be proved harmless", () => {
   const shader = glslShader("s[i] = data[at]; barrier(); s[i] = s[i ^ count]; barrier(); data[at] = s[127 - i];");
 

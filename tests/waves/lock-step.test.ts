@@ -104,6 +104,66 @@ describe.each(Object.entries({ "shared memory": SHARED, "shared atomics": SHARED
   },
 );
 
+/** Leaves in v3 a number below 64, or a little more, that some rule knows about. v6 counts the turns of a loop. */
+function nearIndex(random) {
+  const few = random.between(1, 5);
+  return random.pick([
+    "v_mov_b32 v3, 0",
+    `v_mov_b32 v3, ${few}`,
+    `v_and_b32 v3, ${few}, v2`,
+    "v_mov_b32 v3, v6",
+    `v_mul_u32_u24 v3, ${random.pick([64, 63, 32, 256])}, v6`,
+    "v_mov_b32 v3, s5",
+    `v_mul_hi_u32 v3, ${random.pick(["0xaaaaaaab", "0xaaaaaaac"])}, v2
+     v_lshrrev_b32 v3, 1, v3
+     v_mul_lo_u32 v3, v3, 3
+     v_sub_nc_u32 v3, v2, v3`,
+    `v_cmp_gt_i32 vcc, 0, v2
+     v_cndmask_b32 v3, 0, ${few}, vcc`,
+  ]);
+}
+
+/** Threads keep to records of their own, or just fail to. Writes are additions, so lanes may meet in one instruction. */
+function nearProgram(random) {
+  const stride = random.pick([1, 2, 3, 4, 8]);
+  const access = (label) => `${random.pick(["", "", `v_cmpx_gt_u32 ${random.pick(["s5", 1, 21, 32])}, v0`])}
+    s_cbranch_execz skip${label}
+    ${nearIndex(random)}
+    v_mad_u32_u24 v3, v0, ${random.chance(0.9) ? stride : 0}, v3
+    ${random.pick(["", "", "", "v_and_b32 v3, 255, v3", "v_and_b32 v3, 127, v3"])}
+    v_lshlrev_b32 v3, 2, v3
+    ${random.pick([SHARED.add, (offset) => `${SHARED.load(offset)}\nv_mad_u32_u24 v2, v2, 31, v4`])(random.pick([0, 0, 4, 256]))}
+    skip${label}:
+    s_mov_b64 exec, -1`;
+  const clear = Array.from({ length: 16 }, (_, row) => `ds_write_b32 v1, v0 offset:${256 * row}`);
+  return `${clear.join("\n")}
+    s_barrier
+    s_lshr_b32 s5, s2, 7
+    s_and_b32 s5, s5, 31
+    v_mul_lo_u32 v2, v0, 0x2545f491
+    s_mov_b32 s8, 0
+    loop:
+    v_mov_b32 v6, s8
+    ${access(0)}
+    ${access(1)}
+    ${random.chance(0.5) ? "s_add_u32 s8, s8, 1\ns_cmp_lt_u32 s8, 3\ns_cbranch_scc1 loop" : ""}`;
+}
+
+test("accesses that nearly keep apart keep their order, and those that do get none", () => {
+  const random = new Random(1);
+  const unordered = Array.from({ length: 5 * seeds.length }, () => nearProgram(random)).filter((body) => {
+    const settings = { size: 64, sharedBytes: 4096 };
+    const { words } = runAssembly(body, { ...settings, subgroupSize: 64, keepMasks: true });
+    let barriers = 0;
+    const afterPass = (pass, _, print) => {
+      if (pass === "waves") barriers = print().split("controlBarrier").length - 1;
+    };
+    for (const found of inEitherOrder(body, { ...settings, afterPass })) expect(found.words, body).toEqual(words);
+    return barriers === 1;
+  });
+  expect(unordered.length).toBeGreaterThan(seeds.length);
+});
+
 describe("in a workgroup of two waves", () => {
   const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
   // 4 × 63, which the recompiler cannot know.

@@ -4,13 +4,17 @@
  *
  *   if (id == 0) n = …;  barrier;  if (n == 0) return;  barrier
  */
+import { workgroupUniformity } from "../../analysis/agreement.js";
 import type { Func } from "../../ir/func.js";
 import { type Inst, InstFlag } from "../../ir/inst.js";
-import { OpSet } from "../../ir/op.js";
+import { Effect, OpSet } from "../../ir/op.js";
 import type { MemoryOrder } from "../../ir/ops/guest-memory.js";
 import { op } from "../../ir/ops/index.js";
+import { VOID } from "../../ir/types.js";
+import { overBudget } from "../../support/budgets.js";
 import { lieInSeparateRanges } from "../races/rules.js";
 import type { Traffic } from "../races/traffic.js";
+import { hasDivergentBarrier } from "./uniform.js";
 
 /** The others depend on the lane as well as on the address. */
 const PLAIN_LOADS = new OpSet([op.bufferLoad, op.globalLoad, op.texelLoad, op.sharedLoad]);
@@ -39,6 +43,45 @@ export function flagSteadySharedLoads(fn: Func, traffic: Traffic): void {
         lieInSeparateRanges(meetings.footprintOf(load), meetings.footprintOf(write.inst), meetings),
     );
     if (isSteady) load.flags |= InstFlag.Steady;
+  }
+  if (traffic.workgroup.waves > 1)
+    steadyByBarriers(
+      fn,
+      loads.filter(({ flags }) => !(flags & InstFlag.Steady)),
+    );
+}
+
+/**
+ * Where the barriers are uniform but for a few loads that might meet a store, those get barriers around them, which costs
+ * far less than rounds. The guest's waves could have run so too.
+ */
+function steadyByBarriers(fn: Func, loads: readonly Inst[]): void {
+  const diverges = (): boolean => hasDivergentBarrier(fn, op.waveBarrier.alone);
+  const toggle = (load: Inst): void => {
+    load.flags ^= InstFlag.Steady;
+  };
+  if (loads.length === 0 || !diverges() || overBudget("steadiedLoads", loads.length)) return;
+  loads.forEach(toggle);
+  const needed = diverges()
+    ? loads
+    : loads.filter((load) => {
+        toggle(load);
+        const isNeeded = diverges();
+        if (isNeeded) toggle(load);
+        return isNeeded;
+      });
+  const uniformity = workgroupUniformity(fn);
+  if (diverges() || !needed.every(({ block }) => uniformity.isUniformFlow(block!))) {
+    needed.forEach(toggle);
+    return;
+  }
+  for (const load of needed) {
+    const { insts } = load.block!;
+    const barrier = (): Inst =>
+      Object.assign(fn.create(op.waveBarrier, VOID, [], null, load.offset), { block: load.block });
+    const at = insts.indexOf(load);
+    const follows = insts.slice(0, at).findLast((inst) => inst.op.effects & Effect.Writes)?.op === op.waveBarrier;
+    insts.splice(at, 1, ...(follows ? [] : [barrier()]), load, barrier());
   }
 }
 

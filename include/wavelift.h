@@ -52,8 +52,19 @@ enum wavelift_value {
   WAVELIFT_FIRST_GROUP_X,
   WAVELIFT_FIRST_GROUP_Y,
   WAVELIFT_FIRST_GROUP_Z,
-  WAVELIFT_MOST_VALUES = 24
+  WAVELIFT_MOST_VALUES
 };
+
+/* What fixed functions take from each draw, as in docs/pipelines.md. */
+typedef struct wavelift_fixed {
+  float alpha_reference, clip_planes[8][4], target_size[2];
+  /* Both are 1 for a draw that is not scaled. */
+  float target_scale, image_scale;
+  uint32_t scaled_images;
+  uint32_t vertex_count, instance_count, first_vertex, first_instance, first_index;
+  uint32_t vertex_offsets[32], feedback_sizes[4];
+  uint32_t layer, viewport;
+} wavelift_fixed;
 
 /* What one shader finds when the guest draws or dispatches. */
 typedef struct wavelift_draw {
@@ -69,6 +80,8 @@ typedef struct wavelift_draw {
   /* By `wavelift_value`. Only those whose bit is set in `given` count. */
   uint64_t values[WAVELIFT_MOST_VALUES];
   uint32_t given;
+  /* Optional. */
+  const wavelift_fixed* fixed;
 } wavelift_draw;
 
 static inline void wavelift_give(wavelift_draw* draw, enum wavelift_value which, uint64_t value) {
@@ -180,7 +193,13 @@ enum wavelift_source {
   /* All the guest memory that raw pointers reach. */
   WAVELIFT_ARENA,
   /* Scratch space of `block_size` bytes for each workgroup. */
-  WAVELIFT_SHARED
+  WAVELIFT_SHARED,
+  /* For stages that run as compute: the buffers of the draw itself. `bank` says which of vertices or of feedback. */
+  WAVELIFT_WORK,
+  WAVELIFT_INDICES,
+  WAVELIFT_VERTICES,
+  WAVELIFT_FEEDBACK,
+  WAVELIFT_COUNTERS
 };
 
 enum wavelift_binding_flag {
@@ -202,6 +221,8 @@ typedef struct wavelift_binding {
   uint32_t block_size;
   /* The view that the shader needs: its VkFormat, unless that is 0, and a level past the descriptor's first. */
   uint32_t shape, texel_type, format, level;
+  /* What marks the image in `scaled_images`. With 0 it must have the guest's size. */
+  uint32_t scaled_mask;
   const wavelift_range* range;
   const void* bytes;
   const wavelift_image* images;

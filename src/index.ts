@@ -31,6 +31,7 @@ export {
   type ShaderVariable,
 } from "./builder/shader-builder.js";
 export type { ShaderValue, ValueInput, ValueType } from "./builder/value.js";
+export { type DrawPlan, planDraw } from "./host/computed-draw.js";
 export { resolveBindings } from "./host/resolve.js";
 export type {
   BindingPlace,

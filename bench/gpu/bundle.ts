@@ -1,4 +1,5 @@
 /** Builds the GPU benchmark into one folder that needs only Node and a Vulkan driver: guest code, wavelift, koffi. */
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { serialize } from "node:v8";
@@ -11,6 +12,7 @@ import { nakDrawJob } from "../../tools/corpus/nak/bind.js";
 import { Refusal } from "../../tools/corpus/programs.js";
 import { sceneNamed, sceneNames } from "../../tools/corpus/scenes/catalogue.js";
 import { randomScene } from "../../tools/corpus/scenes/random-scene.js";
+import { scaledScene } from "../../tools/corpus/scenes/scaled.js";
 import type { Scene } from "../../tools/corpus/scenes/scene.js";
 import { transitionScene, transitions } from "../../tools/corpus/scenes/transitions.js";
 import { packProgram } from "./carry.js";
@@ -76,7 +78,12 @@ const cases: Cases = {
   drawChecks: ifWanted("draw checks", () =>
     Array.from({ length: small ? 2 : 40 }, (_, seed) => drawCase(`random scene ${seed}`, randomScene(seed))),
   ),
-  vertexShaders: ifWanted("instanced vertex shader", (name) => [drawCase(name, instancedScene(side))]),
+  ownDraws: [
+    ...ifWanted("instanced vertex shader", (name) => [drawCase(name, instancedScene(side))]),
+    ...sampled(["blur", "blur by size", "copy", "dither"]).flatMap((pass) =>
+      ifWanted(`texels ${pass}`, (name) => [drawCase(name, scaledScene(pass, side))]),
+    ),
+  ],
   fragmentShaders: fragmentCases(
     sampled(sceneNames()).filter((name) => shaders.test(name)),
     side,

@@ -68,7 +68,7 @@ export interface Cases {
   waveChecks: WaveCheck[];
   /** Random shaders that are only drawn and compared. */
   drawChecks: DrawCase[];
-  vertexShaders: DrawCase[];
+  ownDraws: DrawCase[];
   /** The heaviest on the device at hand are measured. */
   fragmentShaders: DrawCase[];
 }

@@ -26,6 +26,9 @@ export const FORMS: readonly Form[] = [
   { name: "GCN", build: "gcn", options: {} },
   { name: "GCN fused", build: "gcn", options: { host: { fuseMultiplyAdd: true } } },
   { name: "Maxwell", build: "maxwell", options: {} },
+  // Built for resolution scaling, and run at a scale of 1.
+  { name: "RDNA2 wave64, scalable", build: "rdna2 wave64", options: { host: { resolutionScaling: true } } },
+  { name: "Maxwell, scalable", build: "maxwell", options: { host: { resolutionScaling: true } } },
   { name: "Maxwell goto", build: "maxwell", options: { structurizer: "goto" } },
   { name: "Maxwell dispatch", build: "maxwell", options: { structurizer: "dispatch" } },
 ];

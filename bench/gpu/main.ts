@@ -8,7 +8,7 @@ import { Command } from "commander";
 import { openVulkan } from "../../src/runtime/vulkan/device.js";
 import { CASES_FILE, type Cases, type DrawCase, fullName, type KernelSet } from "./cases.js";
 import { drawFaults, heaviest, measureDraw } from "./draws.js";
-import { FORMS } from "./forms.js";
+import { FORMS, type Form } from "./forms.js";
 import { measureTogether } from "./kernel-pool.js";
 import { faults, type Row, table } from "./tables.js";
 import { waveFaults } from "./waves.js";
@@ -101,7 +101,8 @@ function record(rows: Row[], row: Row): void {
 
 for (const set of sets) {
   const chosen = cases.kernels.filter((kernel) => kernel.set === set && options.shaders.test(fullName(kernel)));
-  const settings = { ...options, forms: forms.filter((form) => set === "kernel" || !form.options.structurizer) };
+  const applies = ({ options: { host, structurizer } }: Form): boolean => !host && (set === "kernel" || !structurizer);
+  const settings = { ...options, forms: forms.filter(applies) };
   while (chosen.length > 0) {
     for await (const row of measureTogether(chosen.splice(0, options.jobs), settings)) record(kernels[set], row);
   }
@@ -114,7 +115,7 @@ if (options.shaders.test("draw checks") && cases.drawChecks.length > 0) {
   checks["random draws"] = { count, faults: drawFaults(device, cases.drawChecks) };
 }
 const wanted = ({ name }: { name: string }): boolean => options.shaders.test(name);
-for (const draw of [...cases.vertexShaders, ...heaviest(device, cases.fragmentShaders.filter(wanted), HEAVIEST)]) {
+for (const draw of [...cases.ownDraws, ...heaviest(device, cases.fragmentShaders.filter(wanted), HEAVIEST)]) {
   if (!wanted(draw)) continue;
   const rowOf = (each: DrawCase): Row => ({
     shader: each.name,

@@ -292,8 +292,14 @@ struct Run {
           continue;
         }
         case Op::host:
-          d = a < WAVELIFT_MOST_VALUES && draw.given >> a & 1 ? static_cast<u32>(draw.values[a] >> (b ? 32 : 0))
-                                                              : missing;
+          d = missing;
+          if (a < WAVELIFT_MOST_VALUES) {
+            if (draw.given >> a & 1) d = static_cast<u32>(draw.values[a] >> (b ? 32 : 0));
+          } else if (draw.fixed && a - WAVELIFT_MOST_VALUES < sizeof *draw.fixed / 4) {
+            u32 word;
+            std::memcpy(&word, reinterpret_cast<const char*>(draw.fixed) + 4 * (a - WAVELIFT_MOST_VALUES), 4);
+            d = word;
+          }
           continue;
         case Op::get: {
           if (a >= output_words) return damaged();
@@ -430,7 +436,7 @@ private:
 
   void read_binding(detail::Numbers& in, Binding& binding) {
     binding.type = in.below(WAVELIFT_SAMPLER + 1);
-    binding.source = in.below(WAVELIFT_SHARED + 1);
+    binding.source = in.below(WAVELIFT_COUNTERS + 1);
     for (auto* field :
          {&binding.set, &binding.binding, &binding.count, &binding.flags, &binding.bank, &binding.block_size}) {
       *field = in.word();
@@ -439,8 +445,10 @@ private:
     binding.texel_type = in.below(WAVELIFT_SINT + 1);
     binding.format = in.word();
     binding.level = in.word();
+    binding.scaled_mask = in.word();
     const std::uint64_t at = in.word(), bytes_at = in.word();
     if ((binding.source == WAVELIFT_DESCRIPTORS) != (binding.type >= WAVELIFT_SAMPLED_IMAGE)) throw BadProgram();
+    if (binding.source >= WAVELIFT_WORK) return;
     if (binding.source == WAVELIFT_DESCRIPTORS) {
       const void* elements = output_at(at, std::uint64_t{binding.count} * sizeof(Image) / 4);
       if (binding.type == WAVELIFT_SAMPLER) binding.samplers = static_cast<const Sampler*>(elements);

@@ -68,7 +68,7 @@ public:
       extensions_.insert(extensions.begin(), extensions.end());
       if (group.type != 0) read_features(group, without);
     }
-    offered_.insert("aliasedBindings");
+    offered_.insert({"aliasedBindings", "alphaToCoverage"});
     // lavapipe counts a subgroup's barrier as one of the workgroup's.
     if (std::strncmp(properties_.deviceName, "llvmpipe", 8) == 0) offered_.insert("lockStepSubgroups");
   }
@@ -129,8 +129,10 @@ public:
     add(all, "uniformBufferAlignment", std::to_string(limits.minUniformBufferOffsetAlignment));
     add(all, "uniformBufferBytes", std::to_string((std::min)(limits.maxUniformBufferRange, 65536u)));
     add(all, "sharedBytes", std::to_string(limits.maxComputeSharedMemorySize));
-    add(all, "missingFormats", lacking(tables::sampled_formats, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT));
-    add(all, "missingStorageFormats", lacking(tables::storage_formats, VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT));
+    add(all, "targetFormats", formats_where(tables::all_formats, VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT, true));
+    add(all, "missingFormats", formats_where(tables::sampled_formats, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, false));
+    add(all, "missingStorageFormats",
+        formats_where(tables::storage_formats, VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, false));
     add(all, "limits", '{' + others + '}');
     return '{' + all + '}';
   }
@@ -274,12 +276,13 @@ private:
   }
 
   template <std::size_t count>
-  std::string lacking(const tables::Format (&formats)[count], VkFormatFeatureFlags use) const {
+  std::string formats_where(const tables::Format (&formats)[count], VkFormatFeatureFlags use, bool is_offered) const {
     std::string list;
     for (const auto& [name, format] : formats) {
       VkFormatProperties found;
       WAVELIFT_VK(vkGetPhysicalDeviceFormatProperties)(physical_, format, &found);
-      if ((found.optimalTilingFeatures & use) == 0) list += (list.empty() ? "\"" : ",\"") + std::string(name) + '"';
+      if (((found.optimalTilingFeatures & use) != 0) == is_offered)
+        list += (list.empty() ? "\"" : ",\"") + std::string(name) + '"';
     }
     return '[' + list + ']';
   }

@@ -7,7 +7,7 @@ import { conform, parseJson } from "../formats/json.js";
 import type { Isa, MachineState } from "../guests/index.js";
 import { GUESTS } from "../guests/index.js";
 import type { Stage } from "../guests/state.js";
-import type { HostSettings } from "../host/options.js";
+import type { HostName, HostSettings } from "../host/options.js";
 import { hostSchema } from "../host/schema.js";
 import { readFile } from "../runtime/files.js";
 import { badUsage, blaming } from "../support/errors.js";
@@ -27,6 +27,7 @@ export interface InputFlags {
 export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host" | "names"> {
   host?: string;
   names?: string;
+  profile?: HostName;
   printAfter?: string[];
   timePasses?: boolean;
   reflect?: string;
@@ -59,7 +60,8 @@ export function withFlags(state: MachineState | undefined, { isa, stage }: Input
 export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
   const { entry, structurizer, keepMasks, waveMode, approximateWaves, ignoreLockStep, inline, debugInfo, verifyEach } =
     flags;
-  const host = flags.host === undefined ? undefined : readHost(flags.host);
+  const stated = flags.host === undefined ? undefined : readHost(flags.host);
+  const host = flags.profile === undefined ? stated : { ...stated, base: flags.profile };
   const names = flags.names === undefined ? undefined : readNames(flags.names);
   return {
     entry,

@@ -4,6 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { VERSION } from "../api/version.js";
 import { machineGuests } from "../guests/index.js";
 import { STAGES, stageNamed } from "../guests/state.js";
+import { HOST_NAMES } from "../host/options.js";
 import { TARGET_NAMES } from "../targets/index.js";
 import type { ProfileFlags } from "./commands/profile.js";
 import type { ServeFlags } from "./commands/serve.js";
@@ -250,7 +251,8 @@ function compilerFlags(command: Command): Command {
     .option("--approximate-waves", "accept graphics shaders that need lanes which the host may lack")
     .option("--ignore-lock-step", "add no barrier between the memory accesses of a wave's lanes")
     .option("--inline", "inline the calls of SPIR-V input")
-    .option("--host <file>", "the host's profile and settings, as JSON");
+    .addOption(choice("--profile <name>", "a host by name (default: desktop, or webgpu for WGSL)", HOST_NAMES))
+    .option("--host <file>", "the host's profile and settings as JSON, which override those of --profile");
 }
 
 function glslFlags(command: Command): Command {

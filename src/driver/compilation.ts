@@ -4,7 +4,9 @@ import type { CompileOptions } from "../api/options.js";
 import { isMachineCode, type Lifted, type LoadedShader, type PlannedStage, type ShaderEntry } from "../guests/guest.js";
 import type { CommonState } from "../guests/state.js";
 import { ASSUMED, type Assumption, assumption } from "../host/assumptions.js";
-import { type HostFeatures, type HostOptions, hostOptions, VULKAN_HOST } from "../host/options.js";
+import { NAMED_HOSTS } from "../host/named.js";
+import { type HostFeatures, type HostOptions, hostOptions, VULKAN_HOST, WEBGPU_HOST } from "../host/options.js";
+import type { DrawReflection } from "../host/reflection.js";
 import type { Func } from "../ir/func.js";
 import type { EntryPoint, Module } from "../ir/module.js";
 import type { HostStage } from "../link/stage.js";
@@ -13,6 +15,7 @@ import { MemoryObjects } from "../simt/races/objects.js";
 import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
 import type { Budget } from "../support/budgets.js";
+import { badUsage } from "../support/errors.js";
 import { codeOf, selectEntry } from "./entries.js";
 
 /** A shader to compile. */
@@ -57,6 +60,8 @@ export class Compilation<State extends CommonState = CommonState> {
   resources: LoweredResources | null = null;
   /** From `link`. */
   linked!: HostStage;
+  isLinked = false;
+  draw: DrawReflection = {};
   /** From `structure`. */
   structured = { blocks: 0, guards: 0 };
   private knownObjects: MemoryObjects | undefined;
@@ -65,8 +70,11 @@ export class Compilation<State extends CommonState = CommonState> {
     this.name = name;
     this.shader = shader;
     this.options = options;
-    this.host = options.host ? hostOptions(options.host, defaultHost) : defaultHost;
-    this.isForVulkan = defaultHost === VULKAN_HOST;
+    const base = options.host?.base ? NAMED_HOSTS[options.host.base] : defaultHost;
+    if (defaultHost === WEBGPU_HOST && base !== WEBGPU_HOST)
+      throw badUsage(`WGSL is for WebGPU, not for ${options.host!.base}`);
+    this.host = options.host ? hostOptions(options.host, base) : base;
+    this.isForVulkan = base === VULKAN_HOST;
     this.entry = selectEntry(shader, options.entry);
     this.assumptions = [...this.entry.assumptions];
   }

@@ -3,7 +3,6 @@ import { closest } from "fastest-levenshtein";
 import { shortDigest } from "../formats/digest.js";
 import type { ContainedEntry, EntryUse, LoadedShader, ShaderEntry } from "../guests/guest.js";
 import type { MachineState } from "../guests/index.js";
-import type { CommonState } from "../guests/state.js";
 import type { Assumption } from "../host/assumptions.js";
 import { badInput, badUsage, type WaveliftError } from "../support/errors.js";
 import { withFields } from "../support/lists.js";
@@ -111,7 +110,7 @@ function faultInSizes({ workgroupSize }: MachineState): WaveliftError | undefine
   });
 }
 
-export function withoutUndefined<State extends CommonState>(state: State): State {
+export function withoutUndefined<State extends object>(state: State): State {
   const defined: Record<string, unknown> = {};
   for (const field in state) {
     const value = state[field as keyof State];

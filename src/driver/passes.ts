@@ -1,7 +1,9 @@
 /** The passes, in order. docs/architecture.md says what each is for. */
+
 import { depthNearLimit } from "../analysis/nesting.js";
 import type { Guest } from "../guests/guest.js";
 import { usableSubgroupSize } from "../host/options.js";
+import { op } from "../ir/ops/index.js";
 import { typeFloatPhis } from "../opt/float-phis.js";
 import { simplify } from "../opt/simplify/index.js";
 import { constructLiveSsa } from "../opt/ssa.js";
@@ -9,12 +11,17 @@ import { lowerResources } from "../resources/index.js";
 import { lowerWaves } from "../simt/waves/index.js";
 import { checkNesting } from "../structure/tree.js";
 import { adjustClipSpace } from "../targets/legalize/clip-space.js";
+import { deferDemotes } from "../targets/legalize/demotes.js";
+import { lowerDoubles } from "../targets/legalize/doubles/index.js";
 import { lowerFloats } from "../targets/legalize/floats/index.js";
 import type { Target } from "../targets/target.js";
 import type { Compilation, Pass } from "./compilation.js";
 
 const isMachineCode = (c: Compilation): boolean => c.isMachineCode;
 const isGraphics = (c: Compilation): boolean => c.isMachineCode && c.state.stage !== "compute";
+const lacksDoubles = (c: Compilation): boolean => c.isMachineCode && !c.host.profile.features.shaderFloat64;
+const lacksDemote = (c: Compilation): boolean =>
+  c.isMachineCode && !c.host.profile.features.shaderDemoteToHelperInvocation && c.fn.mayHave(op.demoteIf);
 
 /** These take a stage to per-thread code. They need nothing of the other stages. */
 export function passesBeforeLinking({ passes }: Guest): Pass[] {
@@ -30,12 +37,14 @@ export function passesBeforeLinking({ passes }: Guest): Pass[] {
 /** These leave no guest operation. */
 export function passesAfterLinking({ passes }: Guest): Pass[] {
   return [
+    { name: "demotes", when: lacksDemote, run: (c) => deferDemotes(c.fn) },
     { name: "resources", when: isMachineCode, run: resources },
     { name: "clip-space", when: isGraphics, run: (c) => adjustClipSpace(c.module, c.fn, c.host) },
     ...(passes?.late ?? []),
     { name: "floats", when: isMachineCode, run: (c) => void c.assumptions.push(...lowerFloats(c.entryPoint, c.host)) },
     { name: "float-phis", when: isMachineCode, run: (c) => typeFloatPhis(c.fn) },
     { name: "cleanup", when: isMachineCode, ordered: true, run: (c) => simplify(c.fn) },
+    { name: "doubles", when: lacksDoubles, ordered: true, run: (c) => lowerDoubles(c.module, c.entryPoint) },
   ];
 }
 
@@ -87,7 +96,7 @@ function resources(c: Compilation): void {
   const growsTables = c.options.host?.bindlessCount === undefined;
   const { origins, rules } = c.objects;
   const statesSharedBytes = c.options.host?.profile?.sharedBytes !== undefined;
-  const { subgroupSize } = c.waves!.needs;
+  const subgroupSize = c.waves?.needs.subgroupSize;
   const inputs = {
     state,
     code,

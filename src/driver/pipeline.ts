@@ -1,12 +1,16 @@
 /** The driver's part of linking: from shaders to the stages that are lifted, and from those to the host's. */
+
 import { isMachineCode } from "../guests/guest.js";
 import { STAGES } from "../guests/state.js";
 import type { HostOptions } from "../host/options.js";
-import { lastBeforeRaster, link, type Pipeline } from "../link/index.js";
+import { link } from "../link/index.js";
+import { Pipeline } from "../link/pipeline.js";
 import { HostStage } from "../link/stage.js";
+import type { PipelineState } from "../link/state.js";
 import { withBudgets } from "../support/budgets.js";
 import { badInput, blaming } from "../support/errors.js";
 import { Compilation, type StageSource } from "./compilation.js";
+import { withoutUndefined } from "./entries.js";
 
 /** A `pipeline` is one guest's, and in order. A `draw` may be in any, and is linked only if it is one guest's. */
 export type Joining = "alone" | "pipeline" | "draw";
@@ -42,27 +46,26 @@ export function linkStages(lifted: readonly Compilation[], joining: Joining): Co
   if (isLinked || joining === "pipeline") checkOrder(ordered);
   const owners = new Map(ordered.map((c) => [new HostStage(c.state.stage, c.module), c]));
   const leader = ordered.find((c) => c.isMachineCode) ?? ordered[0]!;
-  const pipeline: Pipeline = {
-    stages: [...owners.keys()],
-    state: Object.assign({}, ...ordered.map(({ state }) => state.pipeline)),
-    host: leader.host,
-    isLinked,
-    assumptions: leader.assumptions,
-  };
+  const state: PipelineState = Object.assign(
+    {},
+    ...ordered.map((c) => withoutUndefined(c.state.pipeline ?? {})).reverse(),
+  );
+  const pipeline = new Pipeline([...owners.keys()], state, isLinked, leader);
   withBudgets(leader.spentBudgets, () => link(pipeline, (stage) => owners.get(stage)!.state));
 
-  const last = lastBeforeRaster(pipeline);
+  const { last, draw } = pipeline;
   return pipeline.stages.map((stage) => {
     const c = owners.get(stage) ?? generated(stage, owners.get(stage.origin!)!);
-    c.linked = stage;
-    c.takenSlots = leader.takenSlots;
+    Object.assign(c, { linked: stage, isLinked, draw, takenSlots: leader.takenSlots });
     if (joining !== "alone" && stage !== last) c.host = { ...c.host, flipY: false, depthRange: "zero-to-one" };
+    if (state.windowCoordinates) c.host = { ...c.host, depthRange: "zero-to-one" };
     return c;
   });
 }
 
 function generated({ module, stage }: HostStage, origin: Compilation): Compilation {
   const c = new Compilation(origin, origin.host);
+  c.host = origin.host;
   c.plan = origin.plan;
   c.assumptions.length = 0;
   c.lifted = { module, state: { ...origin.state, stage }, assumptions: [], instructions: 0 };

@@ -24,6 +24,7 @@ import type { Compilation } from "./compilation.js";
 const MODES = ["vert", "tesc", "tese", "geom", "frag"] as const;
 
 export function reflect(c: Compilation, variables: readonly Global[], needs: Needs): Reflection {
+  const { drawBuffers, invocations } = c.linked;
   return {
     version: REFLECTION_VERSION,
     isa: c.shader.isa as Reflection["isa"],
@@ -32,6 +33,9 @@ export function reflect(c: Compilation, variables: readonly Global[], needs: Nee
     inputs: interfaceOf(variables, StorageClass.Input),
     outputs: interfaceOf(variables, StorageClass.Output),
     ...(c.resources?.layout ?? withFields(emptyLayout(), { declared: declaredBindings(c.module) })),
+    ...(Object.keys(c.draw).length > 0 && { draw: c.draw }),
+    ...(drawBuffers.length > 0 && { drawBuffers }),
+    ...(invocations && { invocations }),
     needs: Object.assign(needs, c.lifted.needs, c.waves?.needs, c.resources?.needs),
     waveMode: c.waves?.mode ?? "lane",
     waveModeReason: c.waves?.reason,
@@ -47,7 +51,12 @@ export function reflectPipeline(stages: readonly { c: Compilation; reflection: R
   return {
     version: REFLECTION_VERSION,
     isa: reflections[0]!.isa,
-    stages: stages.map(({ c, reflection }) => ({ name: c.linked.name, shaders: [...c.plan.shaders], ...reflection })),
+    stages: stages.map(({ c, reflection: { draw, ...own } }) => ({
+      name: c.linked.name,
+      shaders: [...c.plan.shaders],
+      ...own,
+    })),
+    draw: stages[0]!.c.draw,
     layout: { bindings: reflections.flatMap(layoutOf), pushConstants },
     needs: mergedNeeds(reflections.map(({ needs }) => needs)),
   };
@@ -63,7 +72,7 @@ function layoutOf(reflection: Reflection): LayoutBinding[] {
     stage,
   });
   return [
-    ...ssbos.map((buffer) => entry(buffer, "storage-buffer")),
+    ...[...ssbos, ...(reflection.drawBuffers ?? [])].map((buffer) => entry(buffer, "storage-buffer")),
     ...ubos.map((buffer) => entry(buffer, "uniform-buffer")),
     ...separate_images.map((image) =>
       entry(image, image.shape === "buffer" ? "uniform-texel-buffer" : "sampled-image"),

@@ -50,6 +50,7 @@ export const ASSUMED = assumptionRows({
   workgroupSize: ["state", "workgroupSize", "A usual size for the axes of the thread's id that the code reads."],
   sharedBytes: ["state", "sharedBytes", "The size of shared memory."],
   privateBytes: ["state", "scratchBytes", "The size of a lane's private memory, under the guest's name for it."],
+  fixedFunction: ["state", "pipeline", "A field of the pipeline's state that a fixed function needs."],
   alignedAddresses: ["state", "memory", "The pointers and offsets that the code loads are multiples of 4."],
   pointerReach: ["state", "constantBuffers", "An unchecked offset from a bank's pointer crosses no unmapped gap."],
   texelSize: ["state", "texturePool", "An access to an image's bytes has the size of its texels."],

@@ -3,6 +3,7 @@
 /** No other code can stand in for these, so a shader that needs one is refused where the host lacks it. */
 export const INDISPENSABLE_FEATURES = [
   "bufferDeviceAddress",
+  "dualSrcBlend",
   "fragmentStoresAndAtomics",
   "geometryShader",
   "imageCubeArray",
@@ -62,6 +63,7 @@ export function vulkanNamesOf(feature: string): readonly string[] {
 const GROUP_OF = new Map(Object.entries(GROUPS).flatMap(([feature, names]) => names.map((name) => [name, feature])));
 
 export function profileFeatureOf(vulkanName: string): string {
+  if (vulkanName === "VK_EXT_shader_viewport_index_layer") return "shaderOutputLayer";
   return GROUP_OF.get(vulkanName) ?? vulkanName;
 }
 

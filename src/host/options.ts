@@ -1,6 +1,7 @@
 /** How a host describes itself and says where it wants things. See docs/host.md. */
 
 import { STAGES, type Stage } from "../guests/state.js";
+import { DENORMAL_MODES, ROUNDING_MODES } from "../ir/float-modes.js";
 import { formatInfo } from "../jobs/image-layout.js";
 import { badUsage } from "../support/errors.js";
 import {
@@ -38,6 +39,14 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
   fragmentShaderBarycentric: boolean;
   shaderMaximalReconvergence: boolean;
   shaderIntegerDotProduct?: boolean;
+  /** Without these three, the stages before the rasteriser of a pipeline that needs one run as compute. */
+  transformFeedback: boolean;
+  geometryStreams: boolean;
+  provokingVertexLast: boolean;
+  /** Without it, a job whose depth runs from -1 gets `depthRange`. */
+  depthClipControl: boolean;
+  /** The host can turn alpha into coverage by itself. */
+  alphaToCoverage: boolean;
   /** Several variables of different types may share one binding. True of Vulkan, false of WebGPU. */
   aliasedBindings: boolean;
   /** With `vulkanMemoryModelDeviceScope`. Only a shader that orders its accesses uses it. */
@@ -66,6 +75,8 @@ export interface HostFeatures extends Record<IndispensableFeature | FloatControl
 }
 
 export interface HostProfile extends MissingFormats {
+  /** By default 1.3. A host with 1.2 takes 1.1. */
+  vulkanVersion?: "1.1" | "1.3";
   /** Invocations in a subgroup, or undefined where the host has no subgroups or cannot promise a size. */
   subgroupSize: number | undefined;
   /** `subgroupSupportedOperations` and `subgroupSupportedStages`. */
@@ -83,6 +94,8 @@ export interface HostProfile extends MissingFormats {
   uniformBufferBytes: number;
   /** As in WebGPU, views have no swizzle, and samplers no border, bias or mirroring once. The shader does those. */
   basicSampling?: boolean;
+  /** The formats that it can draw to. */
+  targetFormats: readonly string[];
   /** `maxComputeSharedMemorySize`. */
   sharedBytes: number;
   /** The limits that an output is only checked against. */
@@ -123,14 +136,21 @@ export interface HostOptions {
   exactDenormals: boolean;
   /** AMD's multiply-adds that round twice round once, which is faster and changes last bits. */
   fuseMultiplyAdd?: boolean;
+  /** The draw says which images are larger than the guest's, and the shader counts in the guest's pixels. */
+  resolutionScaling?: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;
   /** The guest's clip-space depth. `minus-one-to-one` is mapped onto Vulkan's range in the shader. */
   depthRange: "zero-to-one" | "minus-one-to-one";
 }
 
+export const HOST_NAMES = ["desktop", "moltenvk", "android", "webgpu"] as const;
+export type HostName = (typeof HOST_NAMES)[number];
+
 /** `HostOptions` as a caller writes them: anything left out takes its default. */
 export interface HostSettings extends Partial<Omit<HostOptions, "profile" | "bindings">> {
+  /** The host whose facts the other fields override. By default `desktop`, and `webgpu` for WGSL. */
+  base?: HostName;
   profile?: Partial<Omit<HostProfile, "features">> & { features?: Partial<HostFeatures> };
   bindings?: Partial<HostOptions["bindings"]>;
 }
@@ -144,6 +164,26 @@ const INDISPENSABLE = Object.fromEntries(INDISPENSABLE_FEATURES.map((name) => [n
   IndispensableFeature,
   boolean
 >;
+
+function formats(layouts: string[], numbers: string[]): string[] {
+  return layouts.flatMap((layout) => numbers.map((number) => `${layout}_${number}`));
+}
+
+/** Those that Vulkan asks of every device. */
+export const REQUIRED_TARGETS = [
+  ...formats(["R8", "R8G8", "R8G8B8A8"], ["UNORM", "UINT", "SINT"]),
+  ...formats(["R16", "R16G16", "R16G16B16A16", "R32", "R32G32", "R32G32B32A32"], ["UINT", "SINT", "SFLOAT"]),
+  ...formats(["A8B8G8R8"], ["UNORM_PACK32", "UINT_PACK32", "SINT_PACK32", "SRGB_PACK32"]),
+  ...formats(["A2B10G10R10"], ["UNORM_PACK32", "UINT_PACK32"]),
+  ...["R8G8B8A8_SRGB", "B8G8R8A8_UNORM", "B8G8R8A8_SRGB", "R5G6B5_UNORM_PACK16", "A1R5G5B5_UNORM_PACK16"],
+];
+
+export const DESKTOP_TARGETS = [
+  ...REQUIRED_TARGETS,
+  ...formats(["R8", "R8G8", "R8G8B8A8"], ["SNORM"]),
+  ...formats(["R16", "R16G16", "R16G16B16A16"], ["UNORM", "SNORM"]),
+  ...["A2R10G10B10_UNORM_PACK32", "B10G11R11_UFLOAT_PACK32"],
+];
 
 /** A desktop GPU with Vulkan 1.3 and 32 lanes, within the limits that all of them have. */
 export const VULKAN_HOST: HostOptions = {
@@ -171,6 +211,11 @@ export const VULKAN_HOST: HostOptions = {
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       shaderIntegerDotProduct: false,
+      transformFeedback: true,
+      geometryStreams: true,
+      provokingVertexLast: true,
+      depthClipControl: true,
+      alphaToCoverage: true,
       aliasedBindings: true,
       vulkanMemoryModel: true,
       flushesDenormals: true,
@@ -191,6 +236,7 @@ export const VULKAN_HOST: HostOptions = {
     uniformBufferAlignment: 256,
     uniformBufferBytes: 65536,
     sharedBytes: 32768,
+    targetFormats: DESKTOP_TARGETS,
     limits: DESKTOP_LIMITS,
   },
   bindings: { buffers: FIRST_BINDING, images: FIRST_BINDING, samplers: FIRST_BINDING },
@@ -205,10 +251,6 @@ export const VULKAN_HOST: HostOptions = {
   depthRange: "zero-to-one",
 };
 
-function formats(layouts: string[], numbers: string[]): string[] {
-  return layouts.flatMap((layout) => numbers.map((number) => `${layout}_${number}`));
-}
-
 /** WebGPU with no optional feature. */
 export const WEBGPU_HOST: HostOptions = {
   ...VULKAN_HOST,
@@ -219,6 +261,12 @@ export const WEBGPU_HOST: HostOptions = {
     features: {
       // WGSL's passes know which of these the language has.
       ...INDISPENSABLE,
+      // Linking stands in for these.
+      geometryShader: false,
+      multiViewport: false,
+      shaderCullDistance: false,
+      shaderOutputLayer: false,
+      shaderOutputViewportIndex: false,
       robustBufferAccess2: false,
       robustImageAccess2: false,
       nullDescriptor: false,
@@ -237,6 +285,11 @@ export const WEBGPU_HOST: HostOptions = {
       fragmentShaderBarycentric: false,
       shaderMaximalReconvergence: false,
       shaderIntegerDotProduct: false,
+      transformFeedback: false,
+      geometryStreams: false,
+      provokingVertexLast: false,
+      depthClipControl: false,
+      alphaToCoverage: true,
       aliasedBindings: false,
       vulkanMemoryModel: false,
       flushesDenormals: true,
@@ -279,6 +332,8 @@ export function hostOptions(settings: HostSettings = {}, defaults: HostOptions =
   features.storageBuffer16BitAccess &&= features.shaderInt16;
   features.shaderBufferInt64Atomics &&= features.shaderInt64;
   features.shaderSharedInt64Atomics &&= features.shaderInt64;
+  for (const mode of [...DENORMAL_MODES, ...ROUNDING_MODES])
+    features[`shader${mode}Float64`] &&= features.shaderFloat64;
   features.robustBufferAccess2 &&= features.nullDescriptor;
   const limits = { ...defaults.profile.limits, ...settings.profile?.limits };
   const options: HostOptions = {

@@ -7,8 +7,10 @@
 
 import type { CommonState } from "../guests/state.js";
 import { ADDRESS_SPACE, type Size3 } from "../guests/state.js";
+import { f32ToBits } from "../ir/bits.js";
 import { hex } from "../support/bytes.js";
 import type { HostValue } from "./draw/program.js";
+import { type DrawValue, type DrawValues, drawValueRow } from "./draw-values.js";
 
 const OPERATORS = {
   add: (a: number, b: number) => a + b,
@@ -33,7 +35,8 @@ export type OriginOperator = keyof typeof OPERATORS;
 type HostAddress = "codeAddress" | "gdsAddress" | "texturePool" | "samplerPool" | "borderColors" | "translationBase";
 
 /** Words that come from the host rather than from the guest's state. */
-export type HostWord = `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}`;
+export type HostWord =
+  `${"threads" | "firstGroup"}.${"x" | "y" | "z"}` | `${HostAddress}.${"low" | "high"}` | DrawValue;
 
 const HOST_DEFAULTS: Readonly<Record<string, number>> = { threads: 0xffff_ffff, firstGroup: 0 };
 
@@ -73,19 +76,20 @@ export function chainTo(address: number): Chain {
 
 /** What origins are evaluated against: the state of one draw or dispatch. */
 export interface DrawInputs
-  extends Pick<
-    CommonState,
-    | "userData"
-    | "readMemory"
-    | "readConstantBank"
-    | "allocationAt"
-    | "codeAddress"
-    | "gdsAddress"
-    | "texturePool"
-    | "samplerPool"
-    | "borderColors"
-    | "resident"
-  > {
+  extends DrawValues,
+    Pick<
+      CommonState,
+      | "userData"
+      | "readMemory"
+      | "readConstantBank"
+      | "allocationAt"
+      | "codeAddress"
+      | "gdsAddress"
+      | "texturePool"
+      | "samplerPool"
+      | "borderColors"
+      | "resident"
+    > {
   /** The invocations to run along each axis, under `threadLimit`. By default, all. */
   threads?: Size3;
   /** The id of the first workgroup, under `groupOffset`. By default, 0 along each axis. */
@@ -156,14 +160,21 @@ export function firstWord(bytes: Uint8Array | undefined, at = 0): number | undef
 /** The entry of `HOST_VALUES` that holds a word, which half of it that is, and the word where the draw gives none. */
 export function placeOf(word: HostWord): { name: HostValue; half: number; otherwise: number | undefined } {
   const name = word.replace(/\.(low|high)$/, "") as HostValue;
-  return { name, half: Number(word.endsWith(".high")), otherwise: HOST_DEFAULTS[word.split(".")[0]!] };
+  const field = word.split(".")[0]!;
+  return {
+    name,
+    half: Number(word.endsWith(".high")),
+    otherwise: HOST_DEFAULTS[field] ?? drawValueRow(field)?.otherwise,
+  };
 }
 
 export function hostHalf(inputs: DrawInputs, name: HostValue, half: number): number | undefined {
-  const [field, axis] = name.split(".") as [HostAddress | "threads" | "firstGroup", string?];
+  const [field, part] = name.split(".") as [HostAddress | "threads" | "firstGroup" | keyof DrawValues, string?];
   const given = inputs[field];
-  const whole = typeof given === "object" ? given["xyz".indexOf(axis!)] : given;
-  return whole === undefined ? undefined : Number(BigInt.asUintN(32, BigInt(whole) >> BigInt(32 * half)));
+  const whole = typeof given === "object" ? given[/\d/.test(part!) ? Number(part) : "xyz".indexOf(part!)] : given;
+  if (whole === undefined) return undefined;
+  if (drawValueRow(field)?.isFloat) return half === 0 ? f32ToBits(Number(whole)) : 0;
+  return Number(BigInt.asUintN(32, BigInt(whole) >> BigInt(32 * half)));
 }
 
 function hostWord(word: HostWord, inputs: DrawInputs): number | undefined {

@@ -7,6 +7,7 @@ import type { Isa } from "../guests/index.js";
 import type { Size3, Stage } from "../guests/state.js";
 import type { DeclaredBinding, DescriptorType } from "../ir/interface.js";
 import type { ImageShape } from "../ir/ops/guest-graphics.js";
+import type { Topology } from "../jobs/descriptions.js";
 import type { StoredAssumption } from "./assumptions.js";
 import type { Extent } from "./extents.js";
 import type { SubgroupOperation } from "./features.js";
@@ -120,6 +121,8 @@ export interface ImageResource extends BindingSlot {
   swizzled?: boolean;
   /** The level that a storage image's view shows, counted from the descriptor's first. By default 0. */
   level?: number;
+  /** With `resolutionScaling`, its bit in the draw's `scaledImages`. An image without one must have the guest's size. */
+  scaledBit?: number;
   source: DescriptorSource;
 }
 
@@ -230,6 +233,45 @@ export interface EntryPointReflection {
   workgroup_size?: Size3;
 }
 
+/** So many for each of a draw's vertices and for each of its primitives, in all its instances, and so many more. */
+export interface Count {
+  vertices: number;
+  primitives: number;
+  constant: number;
+}
+
+/** A storage buffer of a draw's own. */
+export interface DrawBuffer extends BindingSlot {
+  kind: "work" | "indices" | "vertices" | "feedback" | "counters";
+  /** Which buffer of vertices, or of transform feedback. */
+  index?: number;
+  readonly: boolean;
+}
+
+/** The compute stages run in turn, and then the others draw a plain list with no attributes. */
+export interface ComputedDraw {
+  reason: string;
+  /** An instance's first primitive takes `first` vertices, and each further one `step`. */
+  primitives: { first: number; step: number };
+  workBytes: Count;
+  /** Of the list. */
+  vertices: Count;
+  /** Draw it once for each of these, with only that one set. */
+  repeats?: ("layer" | "viewport")[];
+}
+
+/** How to draw, which is not always as the guest does. */
+export interface DrawReflection {
+  topology?: Topology;
+  /** The picture depends on it, so the pipeline must be created with it. */
+  provokingLast?: boolean;
+  /** The shader turns alpha into coverage, so the host must not. */
+  coversByAlpha?: boolean;
+  /** The shader writes the bits of these targets. Draw to a view of `format`, without blending. */
+  targets?: { location: number; format: string; guestFormat: string }[];
+  computed?: ComputedDraw;
+}
+
 export interface Reflection extends ResourceLayout {
   version: typeof REFLECTION_VERSION;
   isa: Isa | "spirv";
@@ -239,6 +281,12 @@ export interface Reflection extends ResourceLayout {
   outputs: InterfaceVariable[];
   /** The bindings of SPIR-V input, which keeps its own. The lists above are a guest's, and are then empty. */
   declared?: DeclaredBinding[];
+  /** For a stage that is compiled alone, where it changes the draw. */
+  draw?: DrawReflection;
+  /** For one that stands in for a stage before the rasteriser. The host binds these by itself. */
+  drawBuffers?: DrawBuffer[];
+  /** Launch at least this many, where it is a compute stage. */
+  invocations?: Count;
   needs: Needs;
   waveMode: WaveMode;
   /** Why a cheaper mode would not do. */
@@ -269,6 +317,7 @@ export interface PipelineReflection {
   /** In the order in which they run. */
   stages: StageReflection[];
   layout: { bindings: LayoutBinding[]; pushConstants: { offset: number; size: number; stage: Stage }[] };
+  draw: DrawReflection;
   /** Of all the stages. Each keeps its own `subgroupSize` and `pointers`. */
   needs: Needs;
 }

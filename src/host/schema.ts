@@ -5,7 +5,7 @@ import { STAGES } from "../guests/state.js";
 import { SUBGROUP_OPERATIONS } from "./features.js";
 import { INDEPENDENCES } from "./float-controls.js";
 import { DESKTOP_LIMITS } from "./limits.js";
-import { type HostSettings, VULKAN_HOST } from "./options.js";
+import { HOST_NAMES, type HostSettings, VULKAN_HOST } from "./options.js";
 
 const count = integer(0, 2 ** 31);
 const base = z.strictObject({ set: count, binding: count });
@@ -16,6 +16,7 @@ const limits = Object.keys(DESKTOP_LIMITS).map((name) => [name, limit] as const)
 const formats = z.array(z.string());
 
 const profile = z.strictObject({
+  vulkanVersion: z.enum(["1.1", "1.3"]),
   subgroupSize: z.pipe(
     z.nullable(integer(1, 128)),
     z.transform((size) => size ?? undefined),
@@ -30,6 +31,7 @@ const profile = z.strictObject({
   uniformBufferBytes: count,
   sharedBytes: count,
   basicSampling: z.boolean(),
+  targetFormats: formats,
   missingFormats: formats,
   missingStorageFormats: formats,
   limits: z.partial(z.strictObject(Object.fromEntries(limits))),
@@ -46,6 +48,7 @@ const translation = z.discriminatedUnion(
 
 export const hostSchema = z.partial(
   z.strictObject({
+    base: z.enum(HOST_NAMES),
     profile: z.partial(profile),
     bindings: z.partial(z.strictObject({ buffers: base, images: base, samplers: base })),
     pushConstants: z.strictObject({ offset: count, size: count }),
@@ -57,6 +60,7 @@ export const hostSchema = z.partial(
     groupOffset: z.boolean(),
     exactDenormals: z.boolean(),
     fuseMultiplyAdd: z.boolean(),
+    resolutionScaling: z.boolean(),
     flipY: z.boolean(),
     depthRange: z.enum(["zero-to-one", "minus-one-to-one"]),
   } satisfies Record<keyof HostSettings, z.ZodMiniType>),

@@ -1,10 +1,13 @@
 /** The layout of a texel, whatever number a guest has for it, and whether a host's images can have it. */
 
+import { unsupported } from "../support/errors.js";
 import type { TexelType } from "./reflection.js";
 
 /** `6E4` and `7E3` are unsigned floats of 10 bits, by those of their mantissa and exponent, beside an `UNORM` alpha. */
 export type NumberFormat =
   "UNORM" | "SNORM" | "USCALED" | "SSCALED" | "UINT" | "SINT" | "SFLOAT" | "UFLOAT" | "SRGB" | "6E4" | "7E3";
+
+const NAMED_NUMBERS = ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "SFLOAT", "UFLOAT", "SRGB"];
 
 /** A row of a guest's table of formats. */
 export interface TexelFormat {
@@ -69,4 +72,33 @@ export function texelBytes({ channels, bytes }: TexelFormat): number {
 /** How many texels of a row share their bits. */
 export function texelsAcross(format: TexelFormat | undefined): number {
   return format?.starts?.length ?? 1;
+}
+
+/** What a name in Vulkan's style says: the channels from the lowest bits on, and which of red, green, blue and alpha each is. */
+export function namedFormat(name: string): { layout: TexelFormat; components: number[] } {
+  const [, channels = "", number, packed] = /^((?:[RGBADXE]\d+_?)+)_([A-Z]+)(_PACK\d+)?$/.exec(name) ?? [];
+  // A packed format names its channels from the highest bits down, any other from the first byte on.
+  const parts = [...channels.matchAll(/([A-Z])(\d+)/g)].map(([, letter, bits]) => ({
+    letter: letter!,
+    bits: Number(bits),
+  }));
+  if (packed) parts.reverse();
+  if (!NAMED_NUMBERS.includes(number!) || parts.some(({ bits }) => bits > 32)) {
+    throw unsupported(`texels of ${name} cannot be converted to or from numbers`, {
+      advice: "Formats are named as in Vulkan, without VK_FORMAT_. Others can be used only as raw bytes.",
+    });
+  }
+  const bitsBefore = (at: number): number => parts.slice(0, at).reduce((sum, { bits }) => sum + bits, 0);
+  const kept = [...parts.keys()].filter((at) => !"XE".includes(parts[at]!.letter));
+  const components = kept.map((at) => Math.max("RGBA".indexOf(parts[at]!.letter), 0));
+  const layout: TexelFormat = {
+    name,
+    channels: kept.map((at) => parts[at]!.bits),
+    number: number as NumberFormat,
+    starts: [kept.map(bitsBefore)],
+    bytes: bitsBefore(parts.length) / 8,
+    ...(number === "SRGB" && { numbers: components.map((component) => (component === 3 ? "UNORM" : "SRGB")) }),
+    ...(channels.startsWith("E") && { sharedExponent: true }),
+  };
+  return { layout, components };
 }

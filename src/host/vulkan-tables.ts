@@ -264,6 +264,7 @@ export const FEATURE_EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
   textureBlockMatch: ["VK_QCOM_image_processing"],
   shaderCoreBuiltins: ["VK_ARM_shader_core_builtins"],
   clustercullingShader: ["VK_HUAWEI_cluster_culling_shader"],
+  provokingVertexLast: ["VK_EXT_provoking_vertex"],
   robustBufferAccess2: ["VK_EXT_robustness2"],
   robustImageAccess2: ["VK_EXT_robustness2"],
   nullDescriptor: ["VK_EXT_robustness2"],

@@ -7,7 +7,7 @@ import { ALL_OPS, type Op, OpSet } from "./op.js";
 import type { ImageAccess, ImageOperandName, ImageTraits } from "./ops/guest-graphics.js";
 import type { Coherence, MemoryAccess, MemoryOrder, MemorySpace } from "./ops/guest-memory.js";
 import { op } from "./ops/index.js";
-import { arrayType, type Type, U32, VOID, vectorType } from "./types.js";
+import { arrayType, F32, type Type, U32, VOID, vectorType } from "./types.js";
 
 export const DESCRIPTOR = arrayType(U32, 8, { name: "descriptor" });
 export const TEXEL = vectorType(U32, 4);
@@ -201,4 +201,10 @@ export function imageOperandsOf(inst: Inst): ImageOperands {
   const operands: ImageOperands = { predicate: inst.args[0]!, image: inst.args[1]! };
   for (const [index, name] of op.texelLoad.of(inst).operands.entries()) operands[name] = inst.args[index + 2]!;
   return operands;
+}
+
+/** From a position in the host's pixels to one in the guest's, with resolution scaling. */
+export function inGuestPixels(b: Builder, coordinate: Inst, host: { resolutionScaling?: boolean }): Inst {
+  if (!host.resolutionScaling) return coordinate;
+  return b.op(op.fdiv, coordinate, b.bitcast(F32, b.emit(op.hostWord, U32, [], "targetScale")));
 }

@@ -84,6 +84,28 @@ export const TOPOLOGIES = [
 ] as const;
 export type Topology = (typeof TOPOLOGIES)[number];
 
+/** With those that a geometry stage has to stand in for. Three vertices give a rectangle. */
+export const GUEST_TOPOLOGIES = [...TOPOLOGIES, "rectangles", "quads"] as const;
+export type GuestTopology = (typeof GUEST_TOPOLOGIES)[number];
+
+/** In Vulkan's order, as are `BLEND_OPERATIONS`. */
+export const BLEND_FACTORS = [
+  ...(["zero", "one", "src-color", "one-minus-src-color", "dst-color", "one-minus-dst-color"] as const),
+  ...(["src-alpha", "one-minus-src-alpha", "dst-alpha", "one-minus-dst-alpha"] as const),
+  ...(["constant-color", "one-minus-constant-color", "constant-alpha", "one-minus-constant-alpha"] as const),
+  ...(["src-alpha-saturate", "src1-color", "one-minus-src1-color", "src1-alpha", "one-minus-src1-alpha"] as const),
+] as const;
+export const BLEND_OPERATIONS = ["add", "subtract", "reverse-subtract", "min", "max"] as const;
+
+type BlendFactor = (typeof BLEND_FACTORS)[number];
+export type BlendEquation = readonly [source: BlendFactor, target: BlendFactor, (typeof BLEND_OPERATIONS)[number]?];
+
+export interface Blend {
+  color: BlendEquation;
+  /** By default the same. */
+  alpha?: BlendEquation;
+}
+
 /** The fixed-function state and the counts of a draw. */
 export interface DrawState {
   /** By default, triangles. */
@@ -97,6 +119,15 @@ export interface DrawState {
   firstInstance?: number;
   /** x, y, width and height; a negative height turns Y over. By default the whole target. */
   viewport?: readonly [number, number, number, number];
+  /** Several, for shaders that choose among them. Each may go on with the least and the greatest depth. */
+  viewports?: readonly (readonly number[])[];
+  /** x, y, width and height, by viewport. */
+  scissors?: readonly (readonly number[])[];
+  primitiveRestart?: boolean;
+  /** Nothing is drawn. */
+  rasterizerDiscard?: boolean;
+  alphaToCoverage?: boolean;
+  blendConstants?: readonly number[];
   /** Clip-space depth runs from -1 to 1, as in OpenGL, instead of from 0. */
   depthMinusOneToOne?: boolean;
   /** Flat inputs come from a primitive's last vertex, as in OpenGL, instead of its first. */

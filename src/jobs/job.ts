@@ -6,10 +6,10 @@ import type { MachineState } from "../guests/index.js";
 import type { Size3 } from "../guests/state.js";
 import type { DrawInputs } from "../host/origins.js";
 import type { ImageShape } from "../host/reflection.js";
-import type { PipelineState } from "../link/state.js";
+import type { FixedFunctions } from "../link/state.js";
 import { pastLimit } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
-import type { DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
+import type { Blend, DrawState, ImageDescription, ImageDimension, SamplerDescription } from "./descriptions.js";
 
 /** Anything whose final contents can be asked for: a region, an argument, a buffer or an image. */
 export interface JobData {
@@ -25,6 +25,8 @@ export interface JobBuffer extends JobData {
 export interface JobImage extends JobData, Omit<ImageDescription, "dimension"> {
   /** `buffer` is a texel buffer of `size[0]` texels. */
   dimension: ImageDimension | "buffer";
+  /** It has this many times the width and height that the guest's code takes it to have. */
+  scale?: number;
 }
 
 export interface JobShader {
@@ -91,9 +93,19 @@ export interface JobAttribute {
 export interface JobTarget extends JobImage {
   /** Red, green, blue and alpha, or the depth alone. */
   clear?: readonly number[];
+  blend?: Blend;
+  /** Some of `rgba`. */
+  writeMask?: string;
 }
 
-export interface JobDraw extends DrawState, Pick<PipelineState, "tessellationLevels"> {
+export interface JobDraw extends Omit<DrawState, "topology">, FixedFunctions {
+  alphaReference?: number;
+  /** Four coefficients for each plane that clips. */
+  clipPlanes?: readonly (readonly number[] | null)[];
+  /** The buffers of transform feedback. */
+  feedback?: readonly JobBuffer[];
+  /** Twelve words: each buffer's offset, and for each stream the primitives that were written and all that were made. */
+  feedbackCounters?: JobBuffer;
   attributes?: readonly JobAttribute[];
   indices?: { bytes: Uint8Array; bits: 16 | 32 };
   /** Colour targets by location. */

@@ -5,19 +5,18 @@
  */
 import type { Builder } from "../ir/builder.js";
 import type { Inst } from "../ir/inst.js";
-import type { Global } from "../ir/module.js";
+import { annotation, type Global } from "../ir/module.js";
 import { OpSet } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { rewriteOps } from "../ir/rewrite.js";
 import { arrayType, pointeeOf, type Type, U32, vectorType } from "../ir/types.js";
-import { Decoration, StorageClass } from "../spirv-binary/enums.js";
+import { Decoration, ExecutionMode, StorageClass } from "../spirv-binary/enums.js";
 import { getOrMake } from "../support/maps.js";
 import { naturalPorts, type Port } from "./ports.js";
 import type { HostStage } from "./stage.js";
-import { bitsOf, valuesOf } from "./values.js";
+import { bitsOf, INPUT_OPS, streamOf, valuesOf } from "./values.js";
 import type { Word } from "./words.js";
 
-export const INPUT_OPS = new OpSet([op.input, op.inputAt]);
 const STAGE_OPS = new OpSet([...INPUT_OPS.members, op.outputs, op.loadOutput, op.storeOutput]);
 
 /** Inputs that no port holds are the system's, or the host's attributes. */
@@ -30,6 +29,7 @@ export function declareInterface(stage: HostStage, passed: readonly Port[], outp
     .filter((word) => !isPassed.has(word));
   const ins = new Variables(stage, [...passed, ...naturalPorts(stage, others, false)], StorageClass.Input);
   const outs = new Variables(stage, outputs, StorageClass.Output);
+  const hasStreams = outputs.some(({ stream }) => stream);
 
   rewriteOps(fn, STAGE_OPS, (inst, b) => {
     const { args } = inst;
@@ -43,15 +43,21 @@ export function declareInterface(stage: HostStage, passed: readonly Port[], outp
       return null;
     }
     const values = valuesOf(inst);
-    for (const port of outputs) {
+    for (const port of outputs.filter(({ stream = 0 }) => stream === streamOf(inst))) {
       const parts = port.words.map((each) => b.bitcast(port.element, bitsOf(b, values, each)));
       const variable = outs.variable(port, false);
       b.store(variable, isComposite(port) ? b.construct(pointeeOf(variable), parts) : parts[0]!);
     }
-    if (stage.stage === "geometry") b.op(op.emitVertex);
+    if (hasStreams) b.op(op.emitStreamVertex, args[0]!);
+    else if (stage.stage === "geometry") b.op(op.emitVertex);
     return null;
   });
+  if (hasStreams) rewriteOps(fn, op.endPrimitive, (_, b) => b.op(op.endStreamPrimitive, b.u32(0)));
+  if (stage.captures.size > 0) stage.entry.modes.push(annotation(ExecutionMode.Xfb));
 }
+
+const OF_INPUTS: readonly number[] = [Decoration.PerVertexKHR];
+const OF_OUTPUTS: readonly number[] = [Decoration.XfbBuffer, Decoration.XfbStride, Decoration.Offset];
 
 const isComposite = ({ words, isArray }: Port): boolean => words.length > 1 || isArray === true;
 
@@ -74,7 +80,7 @@ class Variables {
       const { name, words, element, isArray } = port;
       let type: Type = !isComposite(port) ? element : (isArray ? arrayType : vectorType)(element, words.length);
       if (hasVertices) type = arrayType(type, isOutput ? stage.outputVertices : stage.inputVertices);
-      const decorations = port.decorations.filter(({ kind }) => !isOutput || kind !== Decoration.PerVertexKHR);
+      const decorations = port.decorations.filter(({ kind }) => !(isOutput ? OF_INPUTS : OF_OUTPUTS).includes(kind));
       return stage.module.addVariable(storage, type, `${isOutput ? "out" : "in"}${name}`, decorations);
     });
   }

@@ -17,13 +17,15 @@ import { Decoration, StorageClass } from "../spirv-binary/enums.js";
 import { bug, unsupported } from "../support/errors.js";
 import { atStart, partsOf } from "../targets/legalize/values.js";
 import type { HostStage } from "./stage.js";
-import { finish } from "./values.js";
+import { finish, streamOf } from "./values.js";
 import { BUILT_IN_SHAPES, defaultBits, isOfPatch, Vector, type Word, wordAt } from "./words.js";
 
 const ACCESSES = new OpSet([
   ...[op.load, op.store, op.storeIf],
   ...[op.interpolateAtCentroid, op.interpolateAtSample, op.interpolateAtOffset],
 ]);
+
+const EMITS = new OpSet([op.emitVertex, op.emitStreamVertex]);
 
 const QUALIFIERS: readonly number[] = [
   Decoration.Flat,
@@ -89,17 +91,18 @@ export function openInterface(stage: HostStage): void {
   constructLiveSsa(fn);
 }
 
-function handOver({ stage, entry: { func: fn } }: HostStage, outputs: ReadonlyMap<Word, Variable>): void {
+function handOver({ stage, captures, entry: { func: fn } }: HostStage, outputs: ReadonlyMap<Word, Variable>): void {
   const words = [...outputs.keys()].sort((a, b) => a - b);
-  const finishAll = (b: Builder): null => {
-    finish(b, new Map(words.map((word) => [word, b.getVar(outputs.get(word)!)])));
+  const finishAll = (b: Builder, stream = 0): null => {
+    const own = words.filter((word) => (captures.get(word)?.stream ?? 0) === stream);
+    finish(b, new Map(own.map((word) => [word, b.getVar(outputs.get(word)!)])), stream);
     return null;
   };
   atStart(fn, (b) => {
     for (const [word, variable] of outputs) b.setVar(variable, b.u32(defaultBits(word)));
   });
   if (stage === "geometry") {
-    rewriteOps(fn, op.emitVertex, (_, b) => finishAll(b));
+    rewriteOps(fn, EMITS, (inst, b) => finishAll(b, streamOf(inst)));
     return;
   }
   const b = new Builder(fn);
@@ -112,6 +115,13 @@ function describe(stage: HostStage, variable: Global): Opened | undefined {
   if (storage !== StorageClass.Input && storage !== StorageClass.Output) return undefined;
   const isOutput = storage === StorageClass.Output;
   const has = (kind: number): number | undefined => annotationValue(variable.decorations, kind);
+  const buffer = has(Decoration.XfbBuffer);
+  if (buffer !== undefined) {
+    const word = wordAt(Vector.captured + stage.captures.size);
+    const [offset, stride, stream = 0] = [Decoration.Offset, Decoration.XfbStride, Decoration.Stream].map(has);
+    stage.captures.set(word, { buffer, offset: offset!, stride: stride!, stream });
+    return { first: word, isOutput, hasVertices: false };
+  }
   const builtIn = has(Decoration.BuiltIn);
   if (builtIn !== undefined && !BUILT_IN_SHAPES[builtIn]) return undefined;
   const located = has(Decoration.Patch) === undefined ? Vector.location : Vector.patch;

@@ -24,6 +24,7 @@ export interface Port extends Omit<Shape, "count"> {
   name: string;
   words: readonly Word[];
   decorations: Annotation[];
+  stream?: number;
 }
 
 /** Each vector as the guest has it, which is what a neighbour that was compiled apart expects. */
@@ -40,6 +41,10 @@ export function naturalPorts(stage: HostStage, words: Iterable<Word>, isOutput: 
       return { name, words: wordsAt(vector, count), element, isArray, decorations: [...own, ...patch] };
     }
     const location = vector % Vector.patch;
+    if (vector === Vector.secondSource) {
+      const decorations = [annotation(Decoration.Location, 0), annotation(Decoration.Index, 1)];
+      return { name: "SecondSource", words: wordsAt(vector), element: F32, decorations };
+    }
     const qualifiers = isOutput ? [] : (stage.qualifiers.get(vector) ?? []);
     const isTyped = stage.stage === (isOutput ? "fragment" : "vertex");
     return {

@@ -1,5 +1,7 @@
 /** The kinds of primitive, and how a draw's vertices make them. */
+
 import type { InputPrimitive, OutputPrimitive } from "../guests/state.js";
+import type { GuestTopology } from "../jobs/descriptions.js";
 import { ExecutionMode } from "../spirv-binary/enums.js";
 
 interface InputKind {
@@ -33,10 +35,12 @@ export interface Assembly {
   primitive: InputPrimitive;
   /** The vertices that each primitive after the first adds. */
   step: number;
+  /** No host has these, so a geometry stage makes triangles of them. */
+  becomes?: "rectangle" | "quad";
 }
 
 /** By topology. Patches are whatever the tessellator makes of them. */
-export const ASSEMBLIES = {
+export const ASSEMBLIES: Readonly<Record<Exclude<GuestTopology, "patches">, Assembly>> = {
   points: { primitive: "points", step: 1 },
   lines: { primitive: "lines", step: 2 },
   "line-strip": { primitive: "lines", step: 1 },
@@ -47,4 +51,6 @@ export const ASSEMBLIES = {
   "line-strip-adjacency": { primitive: "lines-adjacency", step: 1 },
   "triangles-adjacency": { primitive: "triangles-adjacency", step: 6 },
   "triangle-strip-adjacency": { primitive: "triangles-adjacency", step: 2 },
-} as const satisfies Record<string, Assembly>;
+  rectangles: { primitive: "triangles", step: 3, becomes: "rectangle" },
+  quads: { primitive: "lines-adjacency", step: 4, becomes: "quad" },
+};

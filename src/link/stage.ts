@@ -1,17 +1,20 @@
 /** One of the host's stages, while its pipeline is linked. */
 
 import type { Stage } from "../guests/state.js";
+import type { Count, DrawBuffer } from "../host/reflection.js";
 import { Builder } from "../ir/builder.js";
 import { Func } from "../ir/func.js";
 import { type Annotation, annotationValue, type EntryPoint, Module } from "../ir/module.js";
 import { op } from "../ir/ops/index.js";
+import { storageOf } from "../ir/pointers.js";
 import { rewriteOps } from "../ir/rewrite.js";
 import type { ScalarType } from "../ir/types.js";
-import { ExecutionMode, ExecutionModel } from "../spirv-binary/enums.js";
+import { Decoration, ExecutionMode, ExecutionModel, StorageClass } from "../spirv-binary/enums.js";
+import type { Capture } from "./captures.js";
 import { openInterface } from "./open.js";
-import { INPUT_MODES } from "./primitives.js";
-import { finish, streamOf, type Values, valuesOf } from "./values.js";
-import type { Word } from "./words.js";
+import { INPUT_MODES, OUTPUT_MODES } from "./primitives.js";
+import { finish, INPUT_OPS, streamOf, type Values, valuesOf } from "./values.js";
+import { builtInOf, vectorOfWord, type Word } from "./words.js";
 
 export const EXECUTION_MODELS: Readonly<Record<Stage, number>> = {
   compute: ExecutionModel.GLCompute,
@@ -33,6 +36,12 @@ export class HostStage {
   readonly qualifiers = new Map<number, number[]>();
   /** By vector: the types of attributes and of colours, which the host's formats fix. */
   readonly scalars = new Map<number, ScalarType>();
+  captures = new Map<Word, Capture>();
+  /** Whether a fragment's `PrimitiveId` is this stage's to give, and not the rasteriser's. */
+  numbersPrimitives: boolean;
+  /** For a stage that stands in for one before the rasteriser: what the host binds, and how much compute it launches. */
+  readonly drawBuffers: DrawBuffer[] = [];
+  invocations?: Count;
 
   constructor(
     public stage: Stage,
@@ -41,6 +50,7 @@ export class HostStage {
     readonly origin: HostStage | null = null,
   ) {
     this.name = stage;
+    this.numbersPrimitives = stage === "geometry";
   }
 
   /** A stage that the guest has no code for, and a builder at its start. */
@@ -80,6 +90,41 @@ export class HostStage {
 
   get outputVertices(): number {
     return this.mode(ExecutionMode.OutputVertices) ?? 1;
+  }
+
+  /** The vertices of each primitive that a geometry stage emits, and the most primitives. */
+  get primitiveVertices(): number {
+    return Object.values(OUTPUT_MODES).find(({ mode }) => this.mode(mode) !== undefined)!.vertices;
+  }
+
+  get mostPrimitives(): number {
+    return Math.max(this.outputVertices - this.primitiveVertices + 1, 1);
+  }
+
+  /** These two do not open it. */
+  get isCaptured(): boolean {
+    return this.isOpen ? this.captures.size > 0 : this.declares(Decoration.XfbBuffer);
+  }
+
+  writes(word: Word): boolean {
+    if (this.isOpen) return this.written().has(word);
+    const builtIn = builtInOf(word);
+    return this.declares(
+      builtIn === undefined ? Decoration.Location : Decoration.BuiltIn,
+      builtIn ?? vectorOfWord(word),
+    );
+  }
+
+  private declares(kind: number, value?: number): boolean {
+    const matches = (found: number | undefined): boolean => found !== undefined && found === (value ?? found);
+    const outputs = this.module.source
+      ? []
+      : this.module.globals.filter((each) => storageOf(each) === StorageClass.Output);
+    return outputs.some(({ decorations }) => matches(annotationValue(decorations, kind)));
+  }
+
+  reads(word: Word): boolean {
+    return this.fn.withOp(INPUT_OPS).some(({ data }) => data === word);
   }
 
   /** The words that it gives to the next stage. */

@@ -1,15 +1,20 @@
 /** Builds and reads the operations of an open stage. */
+
 import type { Builder } from "../ir/builder.js";
 import type { Inst } from "../ir/inst.js";
+import { OpSet } from "../ir/op.js";
 import { op } from "../ir/ops/index.js";
 import { U32, VOID } from "../ir/types.js";
 import { builtInWord, defaultBits, type Word } from "./words.js";
 
+export const INPUT_OPS = new OpSet([op.input, op.inputAt]);
+
 /** The bits of a vertex's or a fragment's outputs. */
 export type Values = Map<Word, Inst>;
 
-export function streamOf(outputs: Inst): number {
-  return Number(outputs.args[0]!.data);
+/** Of what finishes a vertex, or ends a strip. */
+export function streamOf({ args: [stream] }: Inst): number {
+  return Number(stream?.data ?? 0);
 }
 
 export function valuesOf(outputs: Inst): Values {

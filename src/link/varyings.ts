@@ -12,10 +12,9 @@ import { simplify } from "../opt/simplify/index.js";
 import { BuiltIn, Decoration } from "../spirv-binary/enums.js";
 import { addTo } from "../support/maps.js";
 import { atStart } from "../targets/legalize/values.js";
-import { INPUT_OPS } from "./declare.js";
 import type { Varying } from "./ports.js";
 import type { HostStage } from "./stage.js";
-import { bitsOf, builtInInput, streamOf, valuesOf } from "./values.js";
+import { bitsOf, builtInInput, INPUT_OPS, streamOf, valuesOf } from "./values.js";
 import { BUILT_IN_SHAPES, builtInOf, defaultBits, vectorOfWord, type Word } from "./words.js";
 
 /** A fragment's built-ins that an earlier stage gives. As varyings they need nothing of the host. */
@@ -31,7 +30,7 @@ function isPassed(inst: Inst, before: HostStage, after: HostStage): boolean {
   const builtIn = builtInOf(op.input.of(inst));
   if (builtIn === undefined) return true;
   if (after.stage !== "fragment") return inst.args.length > 0;
-  return GIVEN_TO_FRAGMENTS.includes(builtIn) || (builtIn === BuiltIn.PrimitiveId && before.stage === "geometry");
+  return GIVEN_TO_FRAGMENTS.includes(builtIn) || (builtIn === BuiltIn.PrimitiveId && before.numbersPrimitives);
 }
 
 /** By word: each value that a stage may give it. */
@@ -53,11 +52,12 @@ export function fixInputs(stage: HostStage, known: (word: Word, input: Inst) => 
   if (changed) simplify(stage.fn);
 }
 
-export function passConstants(before: HostStage, after: HostStage): void {
+export function passConstants(before: HostStage, after: HostStage, unsettled: readonly Word[]): void {
   const given = givenValues(before);
   fixInputs(after, (word, inst) => {
+    if (!isPassed(inst, before, after) || unsettled.includes(word)) return undefined;
     // Without that input, the host would no longer shade each sample.
-    if (!isPassed(inst, before, after) || qualifiersOf(after, word).includes(Decoration.Sample)) return undefined;
+    if (qualifiersOf(after, word).includes(Decoration.Sample)) return undefined;
     const values = given.get(word);
     if (!values) return defaultBits(word);
     const [first] = values;

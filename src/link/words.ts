@@ -7,7 +7,18 @@ import { times } from "../support/lists.js";
 export type Word = number;
 
 /** The first vector of each kind. A location, or a built-in's number, is added to it. */
-export const Vector = { location: 0, patch: 0x100, builtIn: 0x1000 } as const;
+export const Vector = {
+  location: 0,
+  /** The location of a fragment's output that is no colour, but the alpha that covers. */
+  coverageAlpha: 0xff,
+  patch: 0x100,
+  secondSource: 0x200,
+  /** What linking makes of a built-in. */
+  derived: 0x300,
+  /** A vector for each word that transform feedback takes. */
+  captured: 0x400,
+  builtIn: 0x1000,
+} as const;
 
 /** An array of distances is the longest. */
 const WORDS_IN_VECTOR = 8;
@@ -62,6 +73,7 @@ export const BUILT_IN_SHAPES: Readonly<Partial<Record<number, Shape>>> = {
   [BuiltIn.FragStencilRefEXT]: INDEX,
   [BuiltIn.Layer]: INDEX,
   [BuiltIn.ViewportIndex]: INDEX,
+  [BuiltIn.ViewportMaskNV]: INDEX,
   [BuiltIn.PrimitiveId]: INDEX,
   [BuiltIn.InvocationId]: INDEX,
   [BuiltIn.VertexIndex]: INDEX,

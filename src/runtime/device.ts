@@ -7,7 +7,7 @@ import type { Size3, Stage } from "../guests/state.js";
 import type { HostProfile } from "../host/options.js";
 import type { Needs } from "../host/reflection.js";
 import type { Module } from "../ir/module.js";
-import type { DrawState, ImageDescription, ImageView, SamplerDescription } from "../jobs/descriptions.js";
+import type { Blend, DrawState, ImageDescription, ImageView, SamplerDescription } from "../jobs/descriptions.js";
 import { pastLimit } from "../support/errors.js";
 
 /** Something that holds memory or driver objects until it is destroyed. */
@@ -63,6 +63,8 @@ export interface DeviceShader {
   module?: Module;
   /** Pins the subgroup size; in compute, also asks for full subgroups. */
   subgroupSize?: number;
+  /** A compute shader that asks for none. */
+  partialSubgroups?: boolean;
   /** 32-bit specialization constants by their SpecId. */
   specialization?: ReadonlyMap<number, number>;
 }
@@ -92,8 +94,11 @@ export interface RenderTarget {
   image: DeviceImage;
   /** Red, green, blue and alpha, or the depth alone. Without it the image keeps what it holds. */
   clear?: readonly number[];
-  /** No shader writes this colour target, which Vulkan would then fill with undefined values. */
-  isUnwritten?: boolean;
+  blend?: Blend;
+  /** Some of `rgba`. Vulkan fills those that no shader writes with undefined values. */
+  writeMask?: string;
+  /** The one layer that is drawn to. */
+  layer?: number;
 }
 
 export interface Draw extends Resources, DrawState {
@@ -103,6 +108,8 @@ export interface Draw extends Resources, DrawState {
   /** Colour targets by location, all of one size. With no target at all, the viewport gives the size. */
   colors: readonly RenderTarget[];
   depth?: RenderTarget;
+  /** `counters` are laid out as docs/pipelines.md says. */
+  feedback?: { buffers: readonly DeviceBuffer[]; counters: DeviceBuffer };
 }
 
 /** A dispatch or draw with its pipeline built and its resources bound. It can be run many times. */

@@ -1,5 +1,6 @@
 /** Converts between texels and numbers, for any uncompressed format: its Vulkan name spells its layout. */
 
+import { namedFormat } from "../host/texel-format.js";
 import { f16FromBits, f16ToBits } from "../ir/bits.js";
 import { formatInfo } from "../jobs/image-layout.js";
 import { viewOf } from "../support/bytes.js";
@@ -131,18 +132,12 @@ function readBits(view: DataView, texel: number, offset: number, bits: number): 
   return ((word >>> (offset % 8)) & (2 ** bits - 1)) >>> 0;
 }
 
-/** A packed format names its channels from the highest bits down, any other from the first byte on. */
 function channelsOf(format: string): Channel[] {
-  const [, layout, kind, packed] = /^((?:[RGBADX]\d+_?)+)_([A-Z]+)(_PACK\d+)?$/.exec(format) ?? [];
-  const parts = [...(layout ?? "").matchAll(/([A-Z])(\d+)/g)];
-  if (!kind || parts.some(([, , bits]) => Number(bits) > 32)) {
-    throw noNumbers(format);
-  }
-  let end = 0;
-  return (packed ? parts.reverse() : parts).flatMap(([, letter, digits]) => {
-    const bits = Number(digits);
-    end += bits;
-    const encoding = kind === "SRGB" && letter === "A" ? UNORM : ENCODINGS[kind]!;
-    return letter === "X" ? [] : [{ index: Math.max("RGBA".indexOf(letter!), 0), offset: end - bits, bits, encoding }];
-  });
+  const { layout, components } = namedFormat(format);
+  return components.map((index, at) => ({
+    index,
+    offset: layout.starts![0]![at]!,
+    bits: layout.channels[at]!,
+    encoding: ENCODINGS[layout.numbers?.[at] ?? layout.number]!,
+  }));
 }

@@ -33,11 +33,11 @@ const pixel = (source, state) => ({ code: codeOf(source), state: { ...STATE, ...
 const compiled = (source, state) => compile(codeOf(source), { state: { ...STATE, ...state }, host: HOST });
 
 /** Two pixels, each the mean of its samples. */
-function draw(shader, { samples = 1, options } = {}) {
+function draw(shader, { samples = 1, options, ...state } = {}) {
   const image = (format, clear) => ({ dimension: "2d", format, size: [2, 1, 1], samples, clear });
   const target = image("R32G32B32A32_SFLOAT", [0, 0, 0, 0]);
   const depth = samples === 1 ? image("D32_SFLOAT", [1]) : undefined;
-  const job = { shaders: [VERTEX, shader], draw: { count: 3, targets: [target], depth } };
+  const job = { shaders: [VERTEX, shader], draw: { count: 3, targets: [target], depth, ...state } };
   const { contents, shaders } = runJob(job, lavapipe(), { host: HOST, ...options });
   const colors = [...floatsOf(contents.get(target))];
   return { colors, reds: [colors[0], colors[4]], depths: depth && [...floatsOf(contents.get(depth))], ...shaders[1] };
@@ -83,12 +83,17 @@ describe("the depth export", () => {
     expect(/gl_FragStencilRefARB = (\d+)/.exec(text)?.[1]).toBe(value);
   });
 
+  test("its alpha covers the samples, in place of the colour's", () => {
+    const shader = pixel(WIDE, { dbShaderControl: 0x80 });
+    expect(draw(shader, { samples: 4, alphaToCoverage: true }).reds).toEqual([0.75, 0.75]);
+    expect(draw(shader, { samples: 4, alphaToCoverage: false }).reds).toEqual([1, 1]);
+  });
+
   test.each([
     [/not compressed/, WIDE, { depthExportFormat: 7 }],
     [/is compressed/, PACKED, { depthExportFormat: 9 }],
     [/is 5/, PACKED, { depthExportFormat: 5 }],
     [/stencil operation/, WIDE, { dbShaderControl: 6 }],
-    [/alpha for the coverage/, WIDE, { dbShaderControl: 0x80 }],
   ])("is refused: %s", (message, source, state) => expectFailure(() => compiled(source, state), 3, message));
 });
 

@@ -50,9 +50,9 @@ test.each([
 test("serve takes the stages in one request, and says whose bank it asks for", () => {
   const request = (more) => JSON.stringify({ stages: [vertex, fragment].map(({ state }) => ({ state })), ...more });
   const fields = (more) => [Buffer.from(request(more)), vertex.code, new Uint8Array(), fragment.code];
-  const [, reflection, , ...codes] = handleRequest(fields(), () => undefined).fields;
+  const [, reflection, , ...codes] = handleRequest({ fields: fields() }, () => undefined).fields;
   expect([JSON.parse(reflection), codes.map((code) => Buffer.from(code))]).toEqual([plain(wanted.reflection), modules]);
   const asked = new Set();
-  handleRequest(fields({ askHost: true }), ({ shader, bank }) => void asked.add(`${shader} ${bank}`));
+  handleRequest({ fields: fields({ askHost: true }) }, ({ shader, bank }) => void asked.add(`${shader} ${bank}`));
   expect([...asked]).toEqual(["1 2"]);
 });

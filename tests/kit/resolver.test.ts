@@ -54,6 +54,12 @@ const indexed = (bound, patch = "") =>
 const CASES = {
   "a typed buffer": [TYPED, typedDraw(), {}, /"format"/],
   "buffers, an image and a sampler": [codeOf(FIXED), withTable(), {}, /"roundDownTo":64/],
+  "a scaled image": [
+    codeOf(FIXED.replace(SAMPLE, "image_load v1, v[0:1], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D")),
+    withTable(slots, { scaledImages: 1, imageScale: 1.5 }),
+    { resolutionScaling: true },
+    /"imageScale"/,
+  ],
   "parameters in a buffer": [codeOf(FIXED), withTable(), { pushConstants: { offset: 0, size: 0 } }, /"parameters"/],
   "an image that the shader converts": [codeOf(FIXED), withTable([image("R8G8B8G8_422_UNORM")]), {}, /"converted"/],
   "a table with a patch": [

@@ -236,7 +236,6 @@ describe("needs", () => {
 describe("what the profile lacks", () => {
   test.each([
     ["fragmentStoresAndAtomics", STORING_PIXEL],
-    ["shaderFloat64", pixel("buffer_load_dwordx2 v[2:3], off, s[0:3], 0\nv_add_f64 v[2:3], v[2:3], 1.0")],
     ["bufferDeviceAddress", pixel("global_load_dword v3, v[2:3], off")],
     ["shaderSubgroupClock", pixel("s_memtime s[8:9]\nv_mov_b32 v3, s8")],
   ])("is refused by name: %s", (feature, code) => {

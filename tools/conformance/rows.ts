@@ -27,6 +27,7 @@ import { GAMESCOPE } from "./corpora/gamescope.js";
 import { GGML_LAUNCHES, GGML_SHADERS, GGML_WITHOUT_SUBGROUPS } from "./corpora/ggml.js";
 import { alsoToTheLetter, openClTests } from "./corpora/opencl.js";
 import * as programs from "./corpora/programs.js";
+import { SCALED_SCENES } from "./corpora/scaled.js";
 import * as unrun from "./corpora/unrun.js";
 import {
   builds,
@@ -388,6 +389,14 @@ export const ROWS: Record<string, Row> = {
   "maxwell-listing": together(1, {
     scenes: matrix({ corpus: unrun.sceneShaders("gl-transitions/"), compilers: { NAK }, targets: [asNakListsIt] }),
     programs: matrix({ corpus: unrun.RANDOM_SHADERS, compilers: { NAK }, targets: [asNakListsIt] }),
+  }),
+
+  scaling: row({
+    goal: 1,
+    corpus: SCALED_SCENES,
+    compilers: { ACO: radv(), "ACO, GCN": GCN_BUILDS.ACO!, NAK },
+    targets: [onLavapipe()],
+    environment: { WAVELIFT_VALIDATE: "1" },
   }),
 
   "erased-merges": { goal: 0.99, suite: ERASED_MERGES },

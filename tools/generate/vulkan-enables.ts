@@ -28,6 +28,7 @@ const NEWER: readonly [spirv: string, vulkan: string, features: Record<string, s
 
 /** Features of extensions that the registry ties to no capability. */
 const OTHER_FEATURES = {
+  VK_EXT_provoking_vertex: ["provokingVertexLast"],
   VK_EXT_robustness2: ["robustBufferAccess2", "robustImageAccess2", "nullDescriptor"],
   VK_EXT_shader_atomic_float: ["Buffer", "Shared"]
     .flatMap((memory) => [32, 64].map((bits) => `shader${memory}Float${bits}Atomics`))

@@ -139,6 +139,7 @@ struct Guest {
   std::vector<std::pair<u64, u64>> known_allocations;
   Draw draws[8] = {};
   wavelift_bytes banks[8][18] = {};
+  wavelift_fixed fixed[8] = {};
   std::vector<std::vector<u32>> lists;
 
   void become(std::string_view facts) {
@@ -157,7 +158,11 @@ struct Guest {
         draw.banks = banks[fact.shader];
         draw.bank_count = 18;
       } else if (fact.kind == Fact::user_data) draw.user_data = words(), draw.user_data_count = count;
-      else if (fact.kind == Fact::value)
+      else if (fact.kind == Fact::value && fact.where >= WAVELIFT_MOST_VALUES) {
+        draw.fixed = &fixed[fact.shader];
+        char* const all = reinterpret_cast<char*>(&fixed[fact.shader]);
+        std::memcpy(all + 4 * (fact.where - WAVELIFT_MOST_VALUES), bytes.data(), 4);
+      } else if (fact.kind == Fact::value)
         wavelift_give(&draw, static_cast<wavelift_value>(fact.where), detail::plain_at<u64>(bytes));
       else if (fact.kind == Fact::resident) {
         draw.resident[fact.where] = words();

@@ -16,7 +16,7 @@ export function cpuBuffer(bytes: Uint8Array): DeviceBuffer {
 
 export class NotingDevice implements Device {
   readonly name = "WebGPU";
-  work: Dispatch | Draw | undefined;
+  readonly works: (Dispatch | Draw)[] = [];
 
   constructor(readonly profile: HostProfile) {}
 
@@ -41,7 +41,7 @@ export class NotingDevice implements Device {
   destroy(): void {}
 
   private note(work: Dispatch | Draw): Prepared {
-    this.work = work;
+    this.works.push(work);
     return { creationMs: 0, run: () => 0, destroy() {} };
   }
 }

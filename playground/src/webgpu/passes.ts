@@ -3,7 +3,7 @@
 import type { WgslResult } from "../../../src/api/compile-wgsl.js";
 import type { Topology } from "../../../src/jobs/descriptions.js";
 import type { Descriptor, Dispatch, Draw, Resources } from "../../../src/runtime/device.js";
-import { badInput } from "../../../src/support/errors.js";
+import { badInput, unsupported } from "../../../src/support/errors.js";
 import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
 import type { ReplacedSlot } from "../../../src/targets/wgsl/module.js";
 import { notInWebGpu, samplerDescriptor, textureFormat, vertexFormat, viewDimension } from "./formats.js";
@@ -72,6 +72,11 @@ function renderPipeline(gpu: GPUDevice, draw: DrawWork, [vertex, fragment]: Stag
   if (topology === undefined) throw notInWebGpu(`topology ${draw.topology}`);
   if (draw.provokingLast && fragment?.varyings?.some(({ interpolation }) => interpolation === "flat")) {
     throw notInWebGpu("flat inputs from a primitive's last vertex");
+  }
+  const { viewports, scissors, rasterizerDiscard, alphaToCoverage } = draw;
+  const isMixed = colors.some(({ blend, writeMask = "" }) => blend || writeMask.length % 4 !== 0);
+  if (viewports || scissors || rasterizerDiscard || alphaToCoverage || isMixed) {
+    throw unsupported("the playground draws with one viewport, and no scissor, blending or mask");
   }
   const buffers = attributes.map(
     ({ location, format, stride, perInstance }): GPUVertexBufferLayout => ({

@@ -1,7 +1,9 @@
 /** The guest as one request sees it: the facts that came with it, and those that it has asked the host for since. */
+
 import type { MachineState } from "../../guests/index.js";
 import { ADDRESS_SPACE } from "../../guests/state.js";
 import { HOST_VALUES } from "../../host/draw/program.js";
+import { drawValueRow } from "../../host/draw-values.js";
 import { type DrawInputs, guestAddress } from "../../host/origins.js";
 import { viewOf, wordsOf } from "../../support/bytes.js";
 import { badInput } from "../../support/errors.js";
@@ -130,8 +132,8 @@ export class HostView {
     } else if (kind === FactKind.value && HOST_VALUES[where] && words.length === 2) {
       const value = viewOf(bytes!).getBigUint64(0, true);
       const [name, axis] = HOST_VALUES[where].split(".") as [string, string?];
-      // No output depends on the size of a dispatch.
-      if (!axis)
+      // No output depends on the size of a dispatch, or on the values of fixed functions.
+      if (!axis && !drawValueRow(name))
         Object.assign(state, { [name]: name === "translationBase" ? value : guestAddress(words[0]!, words[1]!) });
     }
   }

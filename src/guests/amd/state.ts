@@ -40,6 +40,8 @@ export interface AmdState extends CommonState {
   dbShaderControl?: number;
   /** PA_CL_VS_OUT_CNTL. */
   vsOutCntl?: number;
+  /** VGT_PRIMITIVE_TYPE. */
+  primitiveType?: number;
   /** The location of each parameter that a vertex shader exports. By default, its number. */
   paramLocations?: readonly number[];
   /** GCN: the code of the fetch shader that a vertex shader calls. It takes the place of the one in guest memory. */
@@ -83,6 +85,7 @@ const AMD_FIELDS = {
   cbShaderMask: optional(word, "CB_SHADER_MASK."),
   dbShaderControl: optional(word, "DB_SHADER_CONTROL."),
   vsOutCntl: optional(word, "PA_CL_VS_OUT_CNTL."),
+  primitiveType: optional(word, "VGT_PRIMITIVE_TYPE, on the first stage."),
   paramLocations: optional(z.array(integer(0, 31)).check(z.maxLength(32)), "The location of each exported parameter."),
 };
 

@@ -18,6 +18,13 @@ export interface BoundTexture {
   shape: "1d" | "2d" | "3d" | "cube" | "1d-array" | "2d-array" | "cube-array" | "buffer" | "rectangle";
 }
 
+export interface FeedbackBuffer {
+  stream?: number;
+  stride: number;
+  /** For each word of a vertex in turn, its attribute's address over 4, or 255 to leave it as it is. */
+  attributes: readonly number[];
+}
+
 export interface MaxwellState extends CommonState {
   /** Whether the code starts with the 0x50-byte program header. Graphics stages do unless told otherwise. */
   header?: boolean;
@@ -57,6 +64,10 @@ export interface MaxwellState extends CommonState {
   twoSidedColors?: boolean;
   /** Whether the shade model is flat, which IPA.SC follows. */
   flatShading?: boolean;
+  /** Which of the ten fixed texture coordinates are a point's own, as bits. */
+  pointCoordReplace?: number;
+  /** By buffer, for the last stage before the rasteriser. */
+  transformFeedback?: readonly (FeedbackBuffer | null)[];
   /** Whether SR_Y_DIRECTION is -1. */
   negateY?: boolean;
   /** The location of OpenGL's first fixed varying. The others count down from it. */
@@ -76,6 +87,12 @@ const tessellation = z.strictObject({
 });
 
 const texture = z.strictObject({ bank: z.optional(integer(0, 17)), offset: integer(0, 0xffff), shape: z.enum(SHAPES) });
+
+const feedbackBuffer = z.strictObject({
+  stream: optional(integer(0, 3), "By default 0."),
+  stride: integer(0, 2048),
+  attributes: z.array(integer(0, 255)).check(z.maxLength(128)),
+});
 
 export const MAXWELL_FIELDS = {
   header: optional(z.boolean(), "Whether the code starts with the 0x50-byte program header."),
@@ -104,6 +121,11 @@ export const MAXWELL_FIELDS = {
   clampColors: optional(z.boolean(), "The fixed colour outputs are clamped to [0, 1]."),
   twoSidedColors: optional(z.boolean(), "The fixed colour inputs of a back face are the back colours."),
   flatShading: optional(z.boolean(), "The shade model is flat, so the inputs of IPA.SC are."),
+  pointCoordReplace: optional(integer(0, 0x3ff), "Which fixed texture coordinates are a point's own, as bits."),
+  transformFeedback: optional(
+    z.array(z.nullable(feedbackBuffer)).check(z.maxLength(4)),
+    "By buffer, what transform feedback takes of each vertex.",
+  ),
   negateY: optional(z.boolean(), "SR_Y_DIRECTION is -1."),
   fixedVaryingLocation: optional(integer(0, 31), "The location of OpenGL's first fixed varying."),
   outputVertices: optional(integer(1, 1024), "Without a header, a patch's vertices, or the most emitted."),

@@ -3,7 +3,7 @@
  * `Program` in include/wavelift/resolver.hpp reads them. Every number is an unsigned LEB128, and a list starts with its length.
  */
 import { STAGES } from "../../guests/state.js";
-import type { BufferResource, ImageResource, Reflection, SamplerResource } from "../reflection.js";
+import type { BufferResource, DrawBuffer, ImageResource, Reflection, SamplerResource } from "../reflection.js";
 import type { DrawProgram } from "./derive.js";
 import type { Placed } from "./placed.js";
 import type { Note, Routine } from "./program.js";
@@ -14,7 +14,19 @@ export const KIT_REVISION = 1;
 
 // These are in the orders of include/wavelift.h.
 const TYPES = ["storage-buffer", "uniform-buffer", "sampled-image", "storage-image", "sampler"];
-const SOURCES = ["descriptors", "memory", "bank", "bytes", "arena", "shared"];
+const SOURCES = [
+  "descriptors",
+  "memory",
+  "bank",
+  "bytes",
+  "arena",
+  "shared",
+  "work",
+  "indices",
+  "vertices",
+  "feedback",
+  "counters",
+];
 const TEXEL_TYPES = ["float", "uint", "sint"];
 const NOTE_KINDS: readonly Note["kind"][] = ["subject", "stale", "misfit", "other-code", "fault"];
 
@@ -60,13 +72,14 @@ export function encodeProgram(reflection: Reflection, program: DrawProgram, shad
   out.text(name);
   out.list(main.callees, (callee) => out.blob(routineBytes(callee)));
   out.blob(routineBytes(main));
-  out.list([...buffers, ...images, ...samplers], (placed) => out.numbers(...bindingNumbers(placed)));
+  const bindings = [...buffers, ...images, ...samplers].map(bindingNumbers);
+  out.list([...bindings, ...(reflection.drawBuffers ?? []).map(drawBufferNumbers)], (each) => out.numbers(...each));
   return Uint8Array.from(out.bytes);
 }
 
 function bindingNumbers(placed: Placed<BufferResource | ImageResource | SamplerResource>): number[] {
   const { resource, type, at, count, bytesAt } = placed;
-  const { readonly, depth, shape, texelType, format, level = 0 } = resource as Partial<ImageResource>;
+  const { readonly, depth, shape, texelType, format, level = 0, scaledBit } = resource as Partial<ImageResource>;
   const {
     bank = 0,
     optional,
@@ -78,8 +91,12 @@ function bindingNumbers(placed: Placed<BufferResource | ImageResource | SamplerR
     ...[TYPES.indexOf(type), SOURCES.indexOf(source), resource.set, resource.binding, count],
     ...[flags(isWritten, optional, depth), bank, bytesPerGroup ?? (resource as BufferResource).block_size ?? 0],
     ...[SHAPES.indexOf(shape ?? "1d"), TEXEL_TYPES.indexOf(texelType ?? "float"), format ? formatNumber(format) : 0],
-    ...[level, at, bytesAt ?? 0],
+    ...[level, scaledBit === undefined ? 0 : 2 ** scaledBit, at, bytesAt ?? 0],
   ];
+}
+
+function drawBufferNumbers({ kind, index = 0, set, binding, readonly }: DrawBuffer): number[] {
+  return [0, SOURCES.indexOf(kind), set, binding, 1, flags(!readonly), index, ...Array(8).fill(0)];
 }
 
 const encoded = new WeakMap<Routine, number[]>();

@@ -6,6 +6,7 @@
  * whatever is computed from a missing one. Constants, counts and tables lie in registers too. Results are written as
  * words to an output, in the layouts of `records.ts`.
  */
+import { DRAW_VALUES } from "../draw-values.js";
 
 /** In the order of the native `Op`. Most write `d`. */
 export enum Op {
@@ -77,7 +78,7 @@ export enum Op {
 /** The words of a row: its operation, its note or 0, and its registers. */
 export const ROW_WORDS = 6;
 
-/** The fields of `DrawInputs` that `Op.host` reads, in the order of the native `wavelift_value`. */
+/** The fields of `DrawInputs` that `Op.host` reads, in the order of the native `wavelift_value` and then `wavelift_fixed`. */
 export const HOST_VALUES = [
   "codeAddress",
   "gdsAddress",
@@ -91,6 +92,7 @@ export const HOST_VALUES = [
   "firstGroup.x",
   "firstGroup.y",
   "firstGroup.z",
+  ...DRAW_VALUES,
 ] as const;
 
 export type HostValue = (typeof HOST_VALUES)[number];

@@ -43,6 +43,8 @@ export const coreOps = family({
   demote: row({ type: "-> void", effects: Effect.Writes, spirv: SpvOp.DemoteToHelperInvocation }),
   emitVertex: row({ type: "-> void", effects: Effect.Reads | Effect.Writes, spirv: SpvOp.EmitVertex }),
   endPrimitive: row({ type: "-> void", effects: Effect.Writes, spirv: SpvOp.EndPrimitive }),
+  emitStreamVertex: row({ type: "int -> void", effects: Effect.Reads | Effect.Writes, spirv: SpvOp.EmitStreamVertex }),
+  endStreamPrimitive: row({ type: "int -> void", effects: Effect.Writes, spirv: SpvOp.EndStreamPrimitive }),
 
   // Terminators.
   jump: row({ type: "-> void", effects: Effect.Pinned }),

@@ -1,4 +1,5 @@
 /** The texels that a lookup in the shader reads from one level: where they lie, how they wrap, and what they hold. */
+
 import type { Builder } from "../../ir/builder.js";
 import { vectorOf } from "../../ir/guest.js";
 import { hasBits } from "../../ir/identities/rule.js";
@@ -11,6 +12,7 @@ import { converted, inView, sampledView } from "./conversion.js";
 import { onFace, projectOntoCube } from "./cube.js";
 import type { FilteredImage, FilterSampler } from "./described.js";
 import { SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
+import { guestExtent } from "./scaling.js";
 
 /** Samplers resolve this many places in a texel. */
 export const SUBTEXELS = 256;
@@ -51,7 +53,7 @@ export class Footprint {
   span(axis: number, linear: Inst): Span {
     const { b, place, sampler } = this;
     const size = this.size[axis]!;
-    const shrunk = () => b.op(op.fdiv, size, sizeAt(b, this.access, b.u32(0))[axis]!);
+    const shrunk = () => b.op(op.fdiv, size, guestSize(b, this.access)[axis]!);
     const scale = hasBits(place.countsTexels, 0) ? size : b.select(place.countsTexels, shrunk(), size);
     let at = b.op(op.fmul, place.coordinates[axis]!, scale);
     if (place.offsets[axis]) at = b.op(op.fadd, at, place.offsets[axis]);
@@ -152,8 +154,17 @@ export function onItsFace(b: Builder, direction: readonly Inst[]): [face: Inst, 
 
 /** As floats, with the layers last. It asks for the first level only, since lavapipe answers all lanes for one. */
 export function sizeAt(b: Builder, access: ImageAccess, level: Inst): Inst[] {
-  const image = access.bindings.image(b, access.operands.image, sampledView(access, false));
+  const image = sampledImage(b, access);
   const shrunk = (extent: Inst, axis: number) =>
     axis < SHAPES[access.shape].axes ? b.op(op.umax, b.op(op.lshr, extent, level), b.u32(1)) : extent;
   return imageExtent(b, access, image, b.u32(0)).map((extent, axis) => b.convert(op.utof, F32, shrunk(extent, axis)));
+}
+
+/** What coordinates that count texels are measured against. */
+export function guestSize(b: Builder, access: ImageAccess, image = sampledImage(b, access)): Inst[] {
+  return guestExtent(b, access, imageExtent(b, access, image, b.u32(0))).map((size) => b.convert(op.utof, F32, size));
+}
+
+function sampledImage(b: Builder, access: ImageAccess): Inst {
+  return access.bindings.image(b, access.operands.image, sampledView(access, false));
 }

@@ -55,6 +55,8 @@ export function inheritNonUniform(value: Inst, ...from: Inst[]): Inst {
 
 export class ImageBindings {
   private readonly variables = new Map<string, Global>();
+  /** By a descriptor's first word. */
+  private readonly scaledBits = new Map<number | undefined, number>();
 
   constructor(
     private readonly cx: ResourceContext,
@@ -70,6 +72,18 @@ export class ImageBindings {
     return descriptor.op === op.tableDescriptor ? this.tables.of(descriptor) : undefined;
   }
 
+  /** Lets the host mark an image as scaled, while there are bits left. */
+  allowScaling(descriptor: Inst): void {
+    const { scaledBits } = this;
+    if (this.tableOf(descriptor) || this.scaledBitOf(descriptor) !== undefined || scaledBits.size === 32) return;
+    scaledBits.set(this.wordsOf(descriptor)[0], scaledBits.size);
+  }
+
+  scaledBitOf(descriptor: Inst): number | undefined {
+    if (this.scaledBits.size === 0 || this.tableOf(descriptor)) return undefined;
+    return this.scaledBits.get(this.wordsOf(descriptor)[0]);
+  }
+
   imagePointer(b: Builder, descriptor: Inst, view: ImageView): Inst {
     return this.pointer(b, descriptor, keyOf(view), (source, array) => {
       const { bindings } = this.cx;
@@ -82,6 +96,8 @@ export class ImageBindings {
         ? { name, set, binding, type, shape, texelType, depth, array, source }
         : { name, set, binding, type, shape, texelType, depth, source };
       if (view.stated) Object.assign(resource, view.stated);
+      const scaledBit = this.scaledBitOf(descriptor);
+      if (scaledBit !== undefined) resource.scaledBit = scaledBit;
       const variable = bindings.declare(slot, StorageClass.UniformConstant, arrayOf(typeOf(view), array));
       if (!storage) bindings.sampledImages.push(resource);
       else {

@@ -124,6 +124,7 @@ function lowerAccess(
   }
   // Vulkan reads single texels of a cube only through a storage image.
   const storage = (traits.storage ?? survey.storage) || (inst.op === op.texelLoad && shape.startsWith("cube"));
+  if (cx.host.resolutionScaling && shape.startsWith("2d") && !survey.written) bindings.allowScaling(operands.image);
   const image = rules?.image?.(new DescriptorFields(b, cx, tables, operands.image, shape), shape);
   const sampler = operands.sampler && rules?.sampler?.(new DescriptorFields(b, cx, tables, operands.sampler));
   const { kind, atomic, read, written, coherent } = survey;

@@ -17,7 +17,7 @@ import { IDENTITY_SELECTS, oneIn, selectChannels } from "../texels.js";
 import { coordinateCount, type Extras, emitAccess, fitted, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { sampledView, swizzled, swizzlesInShader } from "./conversion.js";
 import { Filter } from "./filtering.js";
-import { SUBTEXELS } from "./footprint.js";
+import { guestSize, SUBTEXELS } from "./footprint.js";
 import { inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
 
 /** The constant offsets that every Vulkan host takes. */
@@ -140,7 +140,7 @@ class Lookup {
   /** Vulkan's unnormalized samplers allow too little, and WebGPU has none. */
   private normalize(): void {
     const { b } = this;
-    const size = this.size(b.u32(0));
+    const size = guestSize(b, this.access, this.image);
     const { sampler } = this.access;
     const isLinear = sampler?.isLinear(0, b.bool(false)) ?? b.bool(false);
     const truncates = sampler && !hasBits(isLinear, 1) ? sampler.truncates() : b.bool(false);

@@ -17,6 +17,7 @@ import { encodeTexel, selectChannels, unselectChannels, widened } from "../texel
 import { coordinateCount, emitAccess, fitted, hasLevels, type ImageAccess, imageExtent, wordsOf } from "./access.js";
 import { converted, inView, sampledView, statedFormat } from "./conversion.js";
 import { type ImageView, inheritNonUniform, SHAPES, TEXEL_SCALARS } from "./image-bindings.js";
+import { guestExtent, hostTexel } from "./scaling.js";
 
 function rawBytes({ traits, use }: ImageAccess): number | undefined {
   return traits.raw === "descriptor" ? use.kind.bytes : traits.raw;
@@ -56,16 +57,15 @@ function atEachLevel(b: Builder, access: ImageAccess, build: (view: ImageView) =
   return onlyIf(b, b.op(op.ult, lod, count), () => oneOf(b, lod, most, (level) => build(viewOf(access, level))));
 }
 
-function coordinatesOf(b: Builder, { operands, shape }: ImageAccess): Inst {
+function coordinatesOf(b: Builder, access: ImageAccess): Inst {
+  const { operands, shape } = access;
   const coordinates = componentsOf(
     b,
     fitted(b, operands.coordinates!, shape === "cube-array" ? 3 : coordinateCount(shape)),
   );
   const offsets = operands.offset ? componentsOf(b, operands.offset).slice(0, SHAPES[shape].axes) : [];
-  return vectorOf(
-    b,
-    coordinates.map((coordinate, axis) => b.op(op.iadd, coordinate, offsets[axis] ?? b.u32(0))),
-  );
+  const moved = coordinates.map((coordinate, axis) => b.op(op.iadd, coordinate, offsets[axis] ?? b.u32(0)));
+  return vectorOf(b, hostTexel(b, access, moved));
 }
 
 /** Outside the image the guest reads zeros and drops writes, which a robust host does by itself. */
@@ -165,11 +165,12 @@ export function querySize(b: Builder, access: ImageAccess): Inst[] {
   const image = access.bindings.image(b, access.operands.image, viewOf(access));
   const level = access.operands.lod ?? b.u32(0);
   const levelled = hasLevels(access, image);
+  const asksLevel = levelled && access.bindings.scaledBitOf(access.operands.image) === undefined;
   const shrunk = (size: Inst, axis: number) =>
-    levelled || axis >= SHAPES[access.shape].axes
+    asksLevel || axis >= SHAPES[access.shape].axes
       ? size
       : withLiteral(b, op.umax, b.op(op.lshr, size, withLiteral(b, op.umin, level, 31)), 1);
-  const extent = imageExtent(b, access, image, level).map(shrunk);
+  const extent = guestExtent(b, access, imageExtent(b, access, image, asksLevel ? level : b.u32(0))).map(shrunk);
   const levels = levelled ? b.emit(op.imageLevels, U32, [image]) : b.u32(1);
   const { padsWithZeros } = access.traits;
   const exists = padsWithZeros && levelled && level !== b.u32(0) ? b.op(op.ult, level, levels) : b.bool(true);

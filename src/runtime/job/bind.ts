@@ -36,14 +36,17 @@ export function bindGuest(
   banks: ReadonlyMap<number, Uint8Array>,
 ): BoundShader {
   const padded = new Map([...banks].map(([bank, bytes]) => [bank, padBank(bytes)]));
-  const resolved = resolveBindings(reflection, {
+  const draw: DrawInputs = {
     ...inputs,
     readConstantBank: (bank, offset, length) =>
       padded.get(bank)?.subarray(offset, offset + length) ?? inputs.readConstantBank?.(bank, offset, length),
     translationBase: memory.translationBase,
-  });
+  };
+  let resolved = resolveBindings(reflection, draw);
   if (resolved.stale.length > 0)
     throw bug(`the shader does not fit the state it was compiled for: ${resolved.stale[0]}`);
+  const scaling = images.scaling(launch, resolved.images);
+  if (scaling.scaledImages) resolved = resolveBindings(reflection, { ...draw, ...scaling });
 
   const rangeOf = ({ resource, contents }: ResolvedBuffer): BufferRange => {
     const { source } = resource;

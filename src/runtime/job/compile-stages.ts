@@ -1,4 +1,5 @@
 /** Compiles a job's shaders for the device that will run them, against the job's memory. */
+
 import { type Compiled, compiledOf } from "../../api/compile.js";
 import type { CompileOptions } from "../../api/options.js";
 import type { StageSource } from "../../driver/compilation.js";
@@ -11,11 +12,13 @@ import type { Guest, LoadedShader, ShaderEntry } from "../../guests/guest.js";
 import type { MachineState } from "../../guests/index.js";
 import type { Launch } from "../../guests/launcher.js";
 import type { Size3 } from "../../guests/state.js";
+import { restrictedTo } from "../../host/named.js";
 import { type HostProfile, type HostSettings, SPARSE_PAGE_TABLE, VULKAN_HOST } from "../../host/options.js";
 import type { Job, JobShader } from "../../jobs/job.js";
 import { alignUp } from "../../support/bytes.js";
 import { badInput, blaming } from "../../support/errors.js";
 import { SPIRV_TARGET, type SpirvTargetOutput } from "../../targets/spirv/index.js";
+import type { DeviceShader } from "../device.js";
 import { pipelineStateOf } from "./draw-state.js";
 
 /** How to compile a job's shaders. The job itself says what they are. */
@@ -25,6 +28,10 @@ export interface CompiledStage {
   compiled: Compiled;
   /** The place among the job's shaders of the one that it comes from. */
   shader: number;
+  /** It is one of a pipeline's, whose reflection says all that the draw needs. */
+  isLinked: boolean;
+  /** It maps clip-space depth onto Vulkan's range by itself. */
+  mapsDepth: boolean;
   /** The stage's constant banks. */
   banks: ReadonlyMap<number, Uint8Array>;
   /** Undefined for SPIR-V, whose bindings the job lists. */
@@ -51,7 +58,7 @@ export const compileToSpirv: JobCompiler = (sources, joining) => compileAll(sour
 
 export function compileStages(
   job: Job,
-  profile: HostProfile,
+  device: HostProfile,
   options: JobCompileOptions,
   compile = compileToSpirv,
 ): CompiledJob {
@@ -63,6 +70,10 @@ export function compileStages(
     (shader) => new Map([...(job.constantBuffers ?? []), ...(shader.constantBuffers ?? [])]),
   );
 
+  const base = options.host?.base;
+  const isScaled = [...(job.images ?? []), ...(job.draw?.targets ?? []), job.draw?.depth].some((image) => image?.scale);
+  const profile = base && base !== "desktop" ? restrictedTo(base, device) : device;
+  const mapsDepth = job.draw?.depthMinusOneToOne && !profile.features.depthClipControl;
   const pool = Math.max(0, ...[...(job.images ?? []), ...(job.samplers ?? [])].map(({ slot = 0 }) => slot + 1));
   const stageSources = sources.map(({ shader, loaded, entry }, index): StageSource => {
     if (entry) entry.state = runState(entry.state, job, memory, banks[index]!);
@@ -70,6 +81,8 @@ export function compileStages(
     const features = entry ? profile.features : {};
     const host: HostSettings = {
       ...(pool > VULKAN_HOST.bindlessCount && { bindlessCount: pool }),
+      ...(mapsDepth && { depthRange: "minus-one-to-one" }),
+      ...(isScaled && { resolutionScaling: true }),
       ...options.host,
       ...freeSlots(job),
       profile: {
@@ -85,9 +98,17 @@ export function compileStages(
     return { shader: loaded, options: { ...options, entry: shader.entry, host }, name };
   });
   const stages = compile(stageSources, job.draw ? "draw" : "alone").map((stage): CompiledStage => {
-    const { plan, shader } = stage.compilation;
+    const { plan, shader, host, isLinked, isMachineCode } = stage.compilation;
+    const mapsDepth = isMachineCode && host.depthRange !== "zero-to-one";
     const own = new Map(plan.shaders.toReversed().flatMap((index) => [...banks[index]!]));
-    return { compiled: compiledOf(stage), shader: plan.shaders[0]!, banks: own, launch: launches.get(shader.guest) };
+    return {
+      compiled: compiledOf(stage),
+      shader: plan.shaders[0]!,
+      isLinked,
+      mapsDepth,
+      banks: own,
+      launch: launches.get(shader.guest),
+    };
   });
   return { stages, memory };
 }
@@ -160,5 +181,20 @@ function freeSlots({ bindings = [], pushConstants }: Job): Pick<HostSettings, "b
   return {
     bindings: { buffers: base, images: base, samplers: base },
     pushConstants: { offset, size: Math.max(0, VULKAN_HOST.pushConstants.size - offset) },
+  };
+}
+
+export function deviceShader({ compiled: { spirv, module, reflection } }: CompiledStage): DeviceShader {
+  const { stage, entryPoints, needs } = reflection;
+  if (entryPoints.length !== 1) {
+    throw badInput(`the module has ${entryPoints.length} entry points`, { advice: 'Name one in the job\'s "entry".' });
+  }
+  return {
+    stage,
+    spirv,
+    module,
+    entry: entryPoints[0]!.name,
+    subgroupSize: needs.subgroupSize,
+    partialSubgroups: reflection.invocations !== undefined,
   };
 }

@@ -28,10 +28,11 @@ export class DeviceData implements Destroyable {
     return buffer;
   }
 
-  image(data: JobImage): DeviceImage {
+  /** `format` is another with texels of the same size. */
+  image(data: JobImage, format = data.format): DeviceImage {
     const known = this.images.get(data);
     if (known) return known;
-    const { dimension, format, size, layers, levels, samples, swizzle } = data;
+    const { dimension, size, layers, levels, samples, swizzle } = data;
     if (dimension === "buffer") throw badInput("a texel buffer is given where an image is needed");
     const description = { dimension, format, size, layers, levels, samples, swizzle };
     this.imageTotal += imageBytes(description) * (samples ?? 1);

@@ -2,11 +2,12 @@
 
 import type { GuestMemory, Region } from "../../formats/memory.js";
 import type { Launch } from "../../guests/launcher.js";
+import type { DrawValues } from "../../host/draw-values.js";
 import type { ImageResource, ImageShape } from "../../host/reflection.js";
 import type { ResolvedImage, ResolvedSampler } from "../../host/resolve.js";
 import type { ImageDimension, ImageView } from "../../jobs/descriptions.js";
 import type { JobImage } from "../../jobs/job.js";
-import { unsupported } from "../../support/errors.js";
+import { badInput, unsupported } from "../../support/errors.js";
 import type { Descriptor } from "../device.js";
 import type { DeviceData } from "./device-data.js";
 
@@ -41,6 +42,24 @@ export class GuestImages {
       if (found.address !== undefined && storage && !resource.readonly) this.writable.set(found.image, found.address);
       return this.data.imageDescriptor(found.image, storage, view);
     });
+  }
+
+  scaling(launch: Launch, bindings: readonly ResolvedImage[]): DrawValues {
+    let [scaledImages, imageScale] = [0, 1];
+    for (const binding of bindings) {
+      const { name, scaledBit } = binding.resource;
+      const scales = launch.images?.(binding, this.memory).map((found) => found?.image.scale ?? 1);
+      const scale = scales?.find((each) => each !== 1);
+      if (!scale) continue;
+      if (scaledBit === undefined) {
+        throw unsupported(`${name} cannot be scaled`, {
+          advice: "Only 2D images that are not written, and in no table, can.",
+        });
+      }
+      if (scaledImages && scale !== imageScale) throw badInput("a shader's scaled images must have one scale");
+      [scaledImages, imageScale] = [(scaledImages | (1 << scaledBit)) >>> 0, scale];
+    }
+    return { scaledImages, imageScale };
   }
 
   samplers(launch: Launch, binding: ResolvedSampler): Descriptor[] {

@@ -13,7 +13,7 @@ import type { ImageFields } from "./job-schema.js";
 const WORKING_BYTES = 32;
 
 export function readImage(fields: ImageFields, read: ReadContent, defaultFormat = "R8G8B8A8_UNORM"): JobImage {
-  const { dimension = "2d", format = defaultFormat, layers, levels, samples, swizzle, texels } = fields;
+  const { dimension = "2d", format = defaultFormat, layers, levels, samples, swizzle, scale, texels } = fields;
   const { file, hex, words, floats, zeros } = fields;
   const given = (file ?? hex ?? words ?? floats ?? zeros) === undefined ? undefined : read(fields);
   const picture = given && hasSignature(given, "\x89PNG\r\n\x1a\n") ? decodePng(given, file) : undefined;
@@ -21,7 +21,7 @@ export function readImage(fields: ImageFields, read: ReadContent, defaultFormat 
   const size: Size3 | undefined = fields.size ?? (picture && [picture.width, Math.ceil(picture.height / stacked), 1]);
   if (!size) throw badInput('an image needs a "size", unless it comes from a PNG file');
 
-  const image: JobImage = { dimension, format, size, layers, levels, samples, swizzle };
+  const image: JobImage = { dimension, format, size, layers, levels, samples, swizzle, scale };
   const description = descriptionOf(image);
   checkImage(description);
   checkJobBytes(imageBytes(description));

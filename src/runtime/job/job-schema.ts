@@ -15,8 +15,8 @@ import {
   size3,
   word,
 } from "../../formats/fields.js";
-import { BORDERS, COMPARES, DIMENSIONS, WRAPS } from "../../jobs/descriptions.js";
-import { SHARED_FIELDS } from "../../link/state.js";
+import { BLEND_FACTORS, BLEND_OPERATIONS, BORDERS, COMPARES, DIMENSIONS, WRAPS } from "../../jobs/descriptions.js";
+import { FIXED_FIELDS, MOST_VIEWPORTS } from "../../link/state.js";
 
 const LARGEST_COUNT = 0xffff_ffff;
 const count = integer(0, LARGEST_COUNT);
@@ -38,6 +38,10 @@ const imageFields = {
   layers: optional(integer(1, 2048), "Array layers, counting each face of a cube."),
   levels: optional(integer(1, 16), "Mipmap levels."),
   samples: optional(z.literal([1, 2, 4, 8, 16]), "Samples of each texel."),
+  scale: optional(
+    z.number().check(z.gte(0.25), z.lte(16), z.multipleOf(1 / 256)),
+    "Its size is this many times the one that the guest's code counts with.",
+  ),
   swizzle: optional(
     z.string().check(z.regex(/^[rgba01]{4}$/, { error: "four of r, g, b, a, 0 and 1" })),
     "What sampling gives for red, green, blue and alpha.",
@@ -103,16 +107,27 @@ const attribute = z
   })
   .check(exactlyOne(CONTENT_KEYS));
 
+const numbers = (least: number, most = least) => z.array(z.number()).check(z.minLength(least), z.maxLength(most));
+const equation = z.tuple([z.enum(BLEND_FACTORS), z.enum(BLEND_FACTORS), z.optional(z.enum(BLEND_OPERATIONS))]);
+
 const target = z
   .strictObject({
     ...imageFields,
     clear: optional(z.array(z.number()).check(z.maxLength(4)), "The colour, or the depth alone."),
+    blend: optional(
+      z.strictObject({ color: equation, alpha: z.optional(equation) }),
+      "Each is the source's factor, the target's, and an operation, by default add.",
+    ),
+    writeMask: optional(
+      z.string().check(z.regex(/^r?g?b?a?$/, { error: "some of r, g, b and a" })),
+      "By default rgba.",
+    ),
   })
   .check(oneSource);
 
 const draw = z.strictObject({
   count: described(count, "Vertices, or indices where there are any."),
-  ...SHARED_FIELDS,
+  ...FIXED_FIELDS,
   firstVertex: optional(integer(-(2 ** 31), 2 ** 31 - 1), "The first vertex, or what is added to each index."),
   instances: optional(count, "By default 1."),
   firstInstance: optional(count, "By default 0."),
@@ -128,8 +143,18 @@ const draw = z.strictObject({
     z.tuple([z.number(), z.number(), z.number(), z.number()]),
     "x, y, width and height. A negative height turns Y over.",
   ),
+  viewports: optional(
+    z.array(numbers(4, 6)).check(z.minLength(1), z.maxLength(MOST_VIEWPORTS)),
+    "Several, each of which may go on with its least and greatest depth.",
+  ),
+  scissors: optional(z.array(z.array(integer(0, 1 << 16)).check(z.length(4))), "x, y, width and height, by viewport."),
+  rasterizerDiscard: optional(z.boolean(), "Nothing is drawn."),
+  alphaReference: optional(z.number(), "For alphaTest. By default 0."),
+  clipPlanes: optional(z.array(z.nullable(numbers(4))).check(z.maxLength(8)), "User clip planes, in clip space."),
+  blendConstants: optional(numbers(4), "Red, green, blue and alpha."),
+  feedback: optional(z.array(buffer).check(z.minLength(1), z.maxLength(4)), "The buffers of transform feedback."),
+  feedbackCounters: optional(buffer, "Twelve words: four offsets, then each stream's primitives, written and made."),
   depthMinusOneToOne: optional(z.boolean(), "Clip-space depth runs from -1, as in OpenGL."),
-  provokingLast: optional(z.boolean(), "Flat inputs come from a primitive's last vertex, as in OpenGL."),
   frontFace: optional(z.enum(["counter-clockwise", "clockwise"]), "By default counter-clockwise."),
   cull: optional(z.enum(["none", "front", "back"]), "By default none."),
   tessellationOrigin: optional(z.enum(["upper-left", "lower-left"]), "By default upper-left. OpenGL's is lower-left."),

@@ -89,7 +89,7 @@ function descriptorOf(source: JobSource, fields: Listed<"bindings">): JobDescrip
 
 function drawOf(
   source: JobSource,
-  { attributes, indices, targets, depth, ...state }: NonNullable<JobFile["draw"]>,
+  { attributes, indices, targets, depth, feedback, feedbackCounters, ...state }: NonNullable<JobFile["draw"]>,
 ): JobDraw {
   return {
     ...state,
@@ -98,7 +98,11 @@ function drawOf(
       return { location, format, offset, stride, perInstance, bytes: source.read(fields) };
     }),
     indices: indices && { bits: indices.bits, bytes: source.read(indices) },
-    targets: targets.map((target) => imageOf(source, target, { clear: target.clear })),
+    targets: targets.map((target) =>
+      imageOf(source, target, { clear: target.clear, blend: target.blend, writeMask: target.writeMask }),
+    ),
+    feedback: feedback?.map((buffer) => bufferOf(source, buffer)),
+    feedbackCounters: feedbackCounters && bufferOf(source, feedbackCounters),
     depth: depth && imageOf(source, depth, { clear: depth.clear }, "D32_SFLOAT"),
   };
 }

@@ -1,23 +1,27 @@
 /** Runs a job: compiles its shaders, resolves their reflections against guest memory, binds, and dispatches or draws. */
+
 import type { CompileResult } from "../../api/options.js";
 import type { Size3 } from "../../guests/state.js";
 import { mergedNeeds } from "../../host/contract.js";
-import { formatInfo, imageBytes } from "../../jobs/image-layout.js";
-import { descriptionOf, type Job, type JobData, type JobDraw, type JobImage, type JobTarget } from "../../jobs/job.js";
+import { NAMED_HOSTS } from "../../host/named.js";
+import type { DrawInputs } from "../../host/origins.js";
+import { imageBytes } from "../../jobs/image-layout.js";
+import { descriptionOf, type Job, type JobData, type JobImage } from "../../jobs/job.js";
 import { badInput, unsupported } from "../../support/errors.js";
-import { times } from "../../support/lists.js";
-import type { Binding, Destroyable, Device, DeviceShader, Draw, Prepared, Resources } from "../device.js";
+import type { Binding, Destroyable, Device, Prepared, Resources } from "../device.js";
 import { bindGuest, bindListed, type JobResources } from "./bind.js";
 import {
   type CompiledJob,
   type CompiledStage,
   compileStages,
   compileToSpirv,
+  deviceShader,
   type JobCompileOptions,
   type JobCompiler,
 } from "./compile-stages.js";
 import { DeviceData } from "./device-data.js";
 import { DeviceMemory } from "./device-memory.js";
+import { type BindStages, prepareJobDraw } from "./draw.js";
 import { GuestImages } from "./guest-images.js";
 import { checkListedBindings } from "./spirv-bindings.js";
 import { type DispatchPart, fitsDevice, prepareInTurn, splitDispatch } from "./split-dispatch.js";
@@ -70,7 +74,11 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
   try {
     const resources: JobResources = {
       data,
-      memory: new DeviceMemory(data, built.memory, options.host?.pointers === "arena"),
+      memory: new DeviceMemory(
+        data,
+        built.memory,
+        (options.host?.pointers ?? NAMED_HOSTS[options.host?.base ?? "desktop"].pointers) === "arena",
+      ),
       images: new GuestImages(data, built.memory),
     };
     const prepared = preparePipeline(job, built.stages, resources);
@@ -127,14 +135,9 @@ function mostGroups(job: Job, stage: CompiledStage, { maxGroups }: Device): Size
 
 function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: JobResources): Prepared {
   const { device } = resources.data;
-  const shaders = stages.map(deviceShader);
-  if (job.draw)
-    return device.prepareDraw({
-      ...bindAll(job, stages, resources),
-      ...drawOf(withDefaultAttributes(job.draw, stages), resources.data, writtenTargets(stages)),
-      shaders,
-    });
-  const shader = shaders[0]!;
+  const bind: BindStages = (some, values) => bindAll(job, some, resources, values);
+  if (job.draw) return prepareJobDraw(job.draw, stages, resources.data, bind);
+  const shader = deviceShader(stages[0]!);
   if (shader.stage !== "compute")
     throw badInput(`a ${shader.stage} shader cannot be dispatched`, { advice: 'Give the job a "draw".' });
   const most = mostGroups(job, stages[0]!, device);
@@ -142,13 +145,13 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: 
     bytes: new Uint8Array((most ?? []).reduce((all, count) => all * count, overflowPerGroup(stages[0]!))),
   };
   const prepare = ({ firstGroup, groups }: DispatchPart): Prepared =>
-    device.prepareDispatch({ ...bindAll(job, stages, { ...resources, overflow }, firstGroup), shader, groups });
+    device.prepareDispatch({ ...bindAll(job, stages, { ...resources, overflow }, { firstGroup }), shader, groups });
   const groups = groupsOf(job, stages[0]!);
   if (!isSplit(job, stages[0]!, device)) return prepare({ firstGroup: [0, 0, 0], groups });
   return prepareInTurn(splitDispatch(groups, most!), prepare);
 }
 
-function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, firstGroup?: Size3): Resources {
+function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, values: DrawInputs): Resources {
   const listed = (job.bindings ?? []).map((binding) => bindListed(resources.data, binding));
   const bindings: Binding[] = [...listed];
   const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
@@ -157,7 +160,7 @@ function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResou
       checkListedBindings(compiled.reflection, listed);
       continue;
     }
-    const inputs = { ...compiled.state, threads: job.threads, firstGroup };
+    const inputs = { ...compiled.state, threads: job.threads, ...values };
     const bound = bindGuest(resources, launch, compiled.reflection, inputs, banks);
     bindings.push(...bound.bindings);
     pushes.push(bound.pushConstants);
@@ -165,20 +168,6 @@ function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResou
   const pushConstants = new Uint8Array(Math.max(...pushes.map(({ offset, bytes }) => offset + bytes.length)));
   for (const { offset, bytes } of pushes) pushConstants.set(bytes, offset);
   return { bindings, pushConstants };
-}
-
-function deviceShader({ compiled: { spirv, module, reflection } }: CompiledStage): DeviceShader {
-  const { stage, entryPoints, needs } = reflection;
-  if (entryPoints.length !== 1) {
-    throw badInput(`the module has ${entryPoints.length} entry points`, { advice: 'Name one in the job\'s "entry".' });
-  }
-  return {
-    stage,
-    spirv,
-    module,
-    entry: entryPoints[0]!.name,
-    subgroupSize: needs.subgroupSize,
-  };
 }
 
 function groupsOf({ groups, threads }: Job, { compiled: { state, reflection }, launch }: CompiledStage): Size3 {
@@ -190,52 +179,6 @@ function groupsOf({ groups, threads }: Job, { compiled: { state, reflection }, l
     throw unsupported("a SPIR-V shader runs in whole workgroups", { advice: 'Give "groups" instead of "threads".' });
   }
   return [Math.ceil(exact[0]!), Math.ceil(exact[1]!), Math.ceil(exact[2]!)];
-}
-
-/** An input that the job does not feed reads 0, 0, 0, 1, as on the guest. Vulkan would leave it undefined. */
-function withDefaultAttributes(draw: JobDraw, stages: readonly CompiledStage[]): JobDraw {
-  const attributes = [...(draw.attributes ?? [])];
-  const vertex = stages.find(({ compiled }) => compiled.reflection.stage === "vertex");
-  for (const { location, type } of vertex?.compiled.reflection.inputs ?? []) {
-    if (attributes.some((attribute) => attribute.location === location)) continue;
-    const kind = type.startsWith("u") ? "UINT" : type.startsWith("i") ? "SINT" : "UNORM";
-    attributes.push({
-      location,
-      format: `R8G8B8A8_${kind}`,
-      bytes: Uint8Array.of(0, 0, 0, kind === "UNORM" ? 255 : 1),
-      stride: 0,
-    });
-  }
-  return { ...draw, attributes };
-}
-
-function writtenTargets(stages: readonly CompiledStage[]): number[] {
-  const fragment = stages.find(({ compiled }) => compiled.reflection.stage === "fragment");
-  return (fragment?.compiled.reflection.outputs ?? []).flatMap(({ location, type }) =>
-    times(Number(/\[(\d+)\]/.exec(type)?.[1] ?? 1), (index) => location + index),
-  );
-}
-
-function drawOf(
-  { attributes, indices, targets, depth, ...state }: JobDraw,
-  data: DeviceData,
-  written: readonly number[],
-): Omit<Draw, "shaders" | "bindings"> {
-  if (indices && indices.bytes.length < (state.count * indices.bits) / 8) {
-    throw badInput(`the draw has a count of ${state.count}, and fewer indices`);
-  }
-  const target = (image: JobTarget): Draw["colors"][number] => ({ image: data.image(image), clear: image.clear });
-  return {
-    ...state,
-    attributes: attributes?.map((attribute) => {
-      const { location, format, offset = 0, stride = formatInfo(format).blockBytes, perInstance } = attribute;
-      if (offset >= attribute.bytes.length) throw badInput(`attribute ${location} starts past the end of its bytes`);
-      return { location, format, offset, stride, perInstance, buffer: data.buffer(attribute) };
-    }),
-    indices: indices && { buffer: data.buffer(indices), bits: indices.bits },
-    colors: targets.map((image, location) => ({ ...target(image), isUnwritten: !written.includes(location) })),
-    depth: depth && target(depth),
-  };
 }
 
 function readContents(
@@ -258,6 +201,9 @@ function readContents(
     else if ("bytes" in holder) contents.set(holder, regions.get(launch!.buffers!.get(holder)!) ?? holder.bytes);
     else if ("storageBuffer" in holder) contents.set(holder.storageBuffer, data.read(holder.storageBuffer)!);
     else if ("uniformBuffer" in holder) contents.set(holder.uniformBuffer, holder.uniformBuffer.bytes);
+  }
+  for (const buffer of [...(job.draw?.feedback ?? []), job.draw?.feedbackCounters ?? []].flat()) {
+    contents.set(buffer, data.read(buffer) ?? buffer.bytes);
   }
   // An image that no shader uses has no copy on the device.
   for (const image of pictures)

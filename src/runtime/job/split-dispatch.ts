@@ -33,7 +33,7 @@ export function splitDispatch(groups: Size3, most: Size3): DispatchPart[] {
 }
 
 /** The parts share one time limit. */
-export function prepareInTurn(parts: readonly DispatchPart[], prepare: (part: DispatchPart) => Prepared): Prepared {
+export function prepareInTurn<Part>(parts: readonly Part[], prepare: (part: Part) => Prepared): Prepared {
   const prepared: Prepared[] = [];
   const destroy = (): void => {
     for (const each of prepared) each.destroy();

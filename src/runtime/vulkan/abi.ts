@@ -106,6 +106,9 @@ export const VK_IMAGE_CREATE_EXTENDED_USAGE_BIT = 256;
 export const VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 131072;
 export const VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2;
 export const VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2;
+export const VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT = 1000028004;
+export const VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT = 2048;
+export const VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT = 4096;
 export const VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR = 1000150000;
 export const VK_INDEX_TYPE_NONE_KHR = 1000165000;
 export const VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR = 524288;
@@ -259,6 +262,7 @@ export const COMMANDS = {
   ],
   vkCmdResetQueryPool: ["void", "u64", "u64", "u32", "u32"],
   vkCmdWriteTimestamp: ["void", "u64", "u32", "u64", "u32"],
+  vkCmdCopyQueryPoolResults: ["void", "u64", "u64", "u32", "u32", "u64", "u64", "u64", "u32"],
   vkCmdPushConstants: ["void", "u64", "u64", "u32", "u32", "u32", "*u8"],
   vkGetPhysicalDeviceFeatures2: ["void", "u64", "*VkPhysicalDeviceFeatures2"],
   vkGetPhysicalDeviceProperties2: ["void", "u64", "*VkPhysicalDeviceProperties2"],
@@ -270,6 +274,11 @@ export const COMMANDS = {
     "*u64",
   ],
   vkDestroyDebugUtilsMessengerEXT: ["void", "u64", "u64", "*VkAllocationCallbacks"],
+  vkCmdBindTransformFeedbackBuffersEXT: ["void", "u64", "u32", "u32", "*u64", "*u64", "*u64"],
+  vkCmdBeginTransformFeedbackEXT: ["void", "u64", "u32", "u32", "*u64", "*u64"],
+  vkCmdEndTransformFeedbackEXT: ["void", "u64", "u32", "u32", "*u64", "*u64"],
+  vkCmdBeginQueryIndexedEXT: ["void", "u64", "u64", "u32", "u32", "u32"],
+  vkCmdEndQueryIndexedEXT: ["void", "u64", "u64", "u32", "u32"],
   vkDestroyAccelerationStructureKHR: ["void", "u64", "u64", "*VkAllocationCallbacks"],
   vkCmdTraceRaysKHR: [
     "void",
@@ -1453,6 +1462,20 @@ export const STRUCTS = {
     size: 24,
     sType: 1000355000,
     fields: { pNext: [8, "*u8"], depthClipControl: [16, "u32"] },
+  },
+  VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT: {
+    size: 24,
+    sType: 1000356000,
+    fields: {
+      pNext: [8, "*u8"],
+      primitiveTopologyListRestart: [16, "u32"],
+      primitiveTopologyPatchListRestart: [20, "u32"],
+    },
+  },
+  VkPhysicalDeviceTransformFeedbackFeaturesEXT: {
+    size: 24,
+    sType: 1000028000,
+    fields: { pNext: [8, "*u8"], transformFeedback: [16, "u32"], geometryStreams: [20, "u32"] },
   },
   VkPhysicalDeviceProvokingVertexFeaturesEXT: {
     size: 24,

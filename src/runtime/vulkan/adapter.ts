@@ -14,6 +14,8 @@ export const EXTENSIONS: Record<string, StructName | undefined> = {
   VK_EXT_robustness2: "VkPhysicalDeviceRobustness2FeaturesEXT",
   VK_EXT_depth_clip_control: "VkPhysicalDeviceDepthClipControlFeaturesEXT",
   VK_EXT_post_depth_coverage: undefined,
+  VK_EXT_primitive_topology_list_restart: "VkPhysicalDevicePrimitiveTopologyListRestartFeaturesEXT",
+  VK_EXT_transform_feedback: "VkPhysicalDeviceTransformFeedbackFeaturesEXT",
   VK_EXT_provoking_vertex: "VkPhysicalDeviceProvokingVertexFeaturesEXT",
   VK_EXT_shader_atomic_float: "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT",
   VK_EXT_shader_atomic_float2: "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT",

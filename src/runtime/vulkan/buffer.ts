@@ -15,6 +15,8 @@ const EVERY_USE =
   vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
   vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
   vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT;
+const FEEDBACK =
+  vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT | vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
 
 const VISIBLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
@@ -33,10 +35,11 @@ export class VulkanBuffer implements DeviceBuffer {
     const { vulkan, device } = context;
     const padded = alignUp(Math.max(size, 1), 16);
     const hasAddress = context.enabled.features.has("bufferDeviceAddress");
+    const captures = context.enabled.features.has("transformFeedback") ? FEEDBACK : 0;
     const { buffer, memory } = bindBuffer(
       scope,
       padded,
-      EVERY_USE | extraUsage | (hasAddress ? vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
+      EVERY_USE | captures | extraUsage | (hasAddress ? vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
       0,
       vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
     );

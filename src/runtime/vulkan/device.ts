@@ -18,13 +18,18 @@ const STATE_FEATURES = [
   "dynamicRendering",
   "depthClipControl",
   "independentBlend",
+  "primitiveTopologyListRestart",
   "provokingVertexLast",
   "samplerAnisotropy",
   "samplerFilterMinmax",
   "samplerMirrorClampToEdge",
   "textureCompressionBC",
 ];
-const STATE_EXTENSIONS = ["VK_EXT_depth_clip_control", "VK_EXT_provoking_vertex"];
+const STATE_EXTENSIONS = [
+  "VK_EXT_depth_clip_control",
+  "VK_EXT_primitive_topology_list_restart",
+  "VK_EXT_provoking_vertex",
+];
 
 const MOST_FITTED_DEVICES = 16;
 

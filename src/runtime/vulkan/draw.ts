@@ -1,6 +1,6 @@
 /** Graphics pipelines, drawn with dynamic rendering. */
 
-import { COMPARES, TOPOLOGIES } from "../../jobs/descriptions.js";
+import { BLEND_FACTORS, BLEND_OPERATIONS, type BlendEquation, COMPARES, TOPOLOGIES } from "../../jobs/descriptions.js";
 import { formatInfo, layerCount } from "../../jobs/image-layout.js";
 import { badInput } from "../../support/errors.js";
 import type { Draw, Prepared, RenderTarget } from "../device.js";
@@ -9,12 +9,12 @@ import type { Handle } from "./binding.js";
 import type { VulkanBuffer } from "./buffer.js";
 import type { Context, Scope } from "./context.js";
 import { BoundResources } from "./descriptors.js";
+import { withFeedback } from "./feedback.js";
 import { LAYOUT, type VulkanImage } from "./image.js";
 import { preparePipeline, stageInfo } from "./stages.js";
 import type { Input } from "./structs.js";
 
 const CULL_MODES = { none: 0, front: vk.VK_CULL_MODE_FRONT_BIT, back: vk.VK_CULL_MODE_BACK_BIT };
-const ALL_CHANNELS = 0b1111;
 
 /** What all the targets of a draw have in common. */
 interface Framebuffer {
@@ -41,14 +41,19 @@ export function prepareDraw(scope: Scope, draw: Draw): Prepared {
     pColorAttachments: draw.colors.map((target) => attachment(scope, target, "colour targets")),
     pDepthAttachment: draw.depth && attachment(scope, draw.depth, "depth targets"),
   };
+  const capture = draw.feedback && withFeedback(scope, draw.feedback);
   return preparePipeline(
     scope,
     () => vulkan.get("vkCreateGraphicsPipelines", device, 0, 1, info, null),
     (commands, pipeline) => {
-      vulkan.call("vkCmdBeginRendering", commands, rendering);
-      resources.bind(commands, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-      recordDraw(context, commands, draw);
-      vulkan.call("vkCmdEndRendering", commands);
+      const render = (around = (record: () => void): void => record()): void => {
+        vulkan.call("vkCmdBeginRendering", commands, rendering);
+        resources.bind(commands, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+        around(() => recordDraw(context, commands, draw));
+        vulkan.call("vkCmdEndRendering", commands);
+      };
+      if (capture) capture(commands, render);
+      else render();
     },
   );
 }
@@ -72,11 +77,15 @@ function checkStages({ shaders, topology, patchVertices }: Draw): void {
 }
 
 function framebufferOf({ colors, depth, viewport = [0, 0, 1, 1] }: Draw): Framebuffer {
-  const shapes = [...colors, ...(depth ? [depth] : [])].map(({ image: { description } }): Framebuffer => {
+  const shapes = [...colors, ...(depth ? [depth] : [])].map(({ image: { description }, layer }): Framebuffer => {
     if (description.dimension === "3d")
       throw badInput("a 3d image cannot be a render target", { advice: "Use a 2d-array." });
     const [width, height] = description.size;
-    return { extent: { width, height }, layers: layerCount(description), samples: description.samples ?? 1 };
+    return {
+      extent: { width, height },
+      layers: layer === undefined ? layerCount(description) : 1,
+      samples: description.samples ?? 1,
+    };
   });
   if (new Set(shapes.map((shape) => JSON.stringify(shape))).size > 1) {
     throw badInput("the render targets differ in size, layers or samples", { advice: "Make them alike." });
@@ -88,11 +97,23 @@ function framebufferOf({ colors, depth, viewport = [0, 0, 1, 1] }: Draw): Frameb
 /** From vertex fetch to the rasterizer. */
 function geometryState(context: Context, draw: Draw, { extent }: Framebuffer): Input<"VkGraphicsPipelineCreateInfo"> {
   const { vulkan } = context;
-  const [x, y, width, height] = draw.viewport ?? [0, 0, extent.width, extent.height];
   const [widest, highest] = context.adapter.properties.limits.maxViewportDimensions;
-  if (width <= 0 || width > widest! || Math.abs(height) > highest!)
-    throw badInput(`a viewport cannot be ${width} x ${height}`);
+  const pViewports = (draw.viewports ?? [draw.viewport ?? [0, 0, extent.width, extent.height]]).map((given) => {
+    const [x, y, width = 0, height = 0, minDepth = 0, maxDepth = 1] = given;
+    if (width <= 0 || width > widest! || Math.abs(height) > highest!)
+      throw badInput(`a viewport cannot be ${width} x ${height}`);
+    return { x, y, width, height, minDepth, maxDepth };
+  });
+  const pScissors = pViewports.map((_, index) => {
+    const [x, y, width = extent.width, height = extent.height] = draw.scissors?.[index] ?? [];
+    return { offset: { x, y }, extent: { width, height } };
+  });
+  // Without the feature, no shader can choose another.
+  if (!context.enabled.features.has("multiViewport")) for (const list of [pViewports, pScissors]) list.splice(1);
+  const topology = draw.topology ?? "triangles";
   if (draw.depthMinusOneToOne) context.require("depthClipControl", "depth from -1 to 1");
+  if (draw.primitiveRestart && !/strip|fan/.test(topology))
+    context.require("primitiveTopologyListRestart", "a list's restart");
   if (draw.provokingLast) context.require("provokingVertexLast", "flat shading from the last vertex");
   const depthRange = vulkan.pack("VkPipelineViewportDepthClipControlCreateInfoEXT", { negativeOneToOne: true });
   const provoking = vulkan.pack("VkPipelineRasterizationProvokingVertexStateCreateInfoEXT", {
@@ -101,18 +122,22 @@ function geometryState(context: Context, draw: Draw, { extent }: Framebuffer): I
   const domainOrigin = draw.tessellationOrigin === "lower-left";
   return {
     pVertexInputState: vertexInputState(context, draw),
-    pInputAssemblyState: { topology: TOPOLOGIES.indexOf(draw.topology ?? "triangles") },
+    pInputAssemblyState: {
+      topology: TOPOLOGIES.indexOf(topology),
+      primitiveRestartEnable: draw.primitiveRestart === true,
+    },
     pTessellationState: {
       pNext: vulkan.pack("VkPipelineTessellationDomainOriginStateCreateInfo", { domainOrigin }),
       patchControlPoints: draw.patchVertices ?? 1,
     },
     pViewportState: {
       pNext: draw.depthMinusOneToOne ? depthRange : null,
-      pViewports: [{ x, y, width, height, maxDepth: 1 }],
-      pScissors: [{ extent }],
+      pViewports,
+      pScissors,
     },
     pRasterizationState: {
       pNext: draw.provokingLast ? provoking : null,
+      rasterizerDiscardEnable: draw.rasterizerDiscard === true,
       lineWidth: 1,
       cullMode: CULL_MODES[draw.cull ?? "none"],
       frontFace: draw.frontFace === "clockwise",
@@ -151,28 +176,47 @@ function outputState({ vulkan }: Context, draw: Draw, { samples }: Framebuffer):
       pColorAttachmentFormats: draw.colors.map(formatOf),
       depthAttachmentFormat: draw.depth && formatOf(draw.depth),
     }),
-    pMultisampleState: { rasterizationSamples: samples },
+    pMultisampleState: { rasterizationSamples: samples, alphaToCoverageEnable: draw.alphaToCoverage === true },
     pDepthStencilState: {
       depthTestEnable: hasDepth,
       depthWriteEnable: hasDepth,
       depthCompareOp: COMPARES.indexOf(draw.depthCompare ?? "less"),
     },
     pColorBlendState: {
-      pAttachments: draw.colors.map(({ isUnwritten }) => ({ colorWriteMask: isUnwritten ? 0 : ALL_CHANNELS })),
+      pAttachments: draw.colors.map(blendState),
+      blendConstants: draw.blendConstants && [...draw.blendConstants],
     },
   };
 }
 
+function blendState({ blend, writeMask = "rgba" }: RenderTarget): Input<"VkPipelineColorBlendAttachmentState"> {
+  const colorWriteMask = [...writeMask].reduce((bits, channel) => bits | (1 << "rgba".indexOf(channel)), 0);
+  if (!blend) return { colorWriteMask };
+  const numbered = ([source, target, operation = "add"]: BlendEquation): number[] => [
+    BLEND_FACTORS.indexOf(source),
+    BLEND_FACTORS.indexOf(target),
+    BLEND_OPERATIONS.indexOf(operation),
+  ];
+  const [srcColorBlendFactor, dstColorBlendFactor, colorBlendOp] = numbered(blend.color);
+  const [srcAlphaBlendFactor, dstAlphaBlendFactor, alphaBlendOp] = numbered(blend.alpha ?? blend.color);
+  const color = { srcColorBlendFactor, dstColorBlendFactor, colorBlendOp };
+  return { blendEnable: true, ...color, srcAlphaBlendFactor, dstAlphaBlendFactor, alphaBlendOp, colorWriteMask };
+}
+
 function attachment(
   scope: Scope,
-  { image, clear }: RenderTarget,
+  { image, clear, layer }: RenderTarget,
   use: "colour targets" | "depth targets",
 ): Input<"VkRenderingAttachmentInfo"> {
   const { format, dimension } = image.description;
   const values = clear?.slice(0, 4);
   // A depth lies where a colour's red does.
   const color = /_[US]INT/.test(format) ? { uint32: values } : { float32: values };
-  const view = { dimension: dimension.startsWith("cube") ? ("2d-array" as const) : dimension, levels: 1 };
+  const view = {
+    dimension: dimension.startsWith("cube") ? ("2d-array" as const) : dimension,
+    levels: 1,
+    ...(layer !== undefined && { baseLayer: layer, layers: 1 }),
+  };
   return {
     imageView: (image as VulkanImage).view(scope, use, view),
     imageLayout: LAYOUT,

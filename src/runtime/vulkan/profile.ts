@@ -14,6 +14,10 @@ import type { Context } from "./context.js";
 import { measureFloats } from "./probes.js";
 import { STAGE_BITS } from "./stages.js";
 
+export const FORMAT_NAMES = LAYOUTS.flatMap(([name, , , , , encodings]) =>
+  encodings.split(" ").map((each) => name.replace("*", each)),
+);
+
 export function isLavapipe({ properties }: Adapter): boolean {
   return properties.deviceName.startsWith("llvmpipe");
 }
@@ -39,12 +43,14 @@ export function readProfile(context: Context, device: Device): HostProfile {
       ...reported,
       ...measureFloats(device, reported.shaderSignedZeroInfNanPreserve),
       aliasedBindings: true,
+      alphaToCoverage: true,
       lockStepSubgroups: isLavapipe(adapter),
     },
     storageBufferAlignment: Number(limits.minStorageBufferOffsetAlignment),
     uniformBufferAlignment: Number(limits.minUniformBufferOffsetAlignment),
     uniformBufferBytes: Math.min(limits.maxUniformBufferRange, 65536),
     sharedBytes: limits.maxComputeSharedMemorySize,
+    targetFormats: formatsWith(context, vk.VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT),
     missingFormats: missingFormats(context, false),
     missingStorageFormats: missingFormats(context, true),
     limits: Object.fromEntries(Object.keys(DESKTOP_LIMITS).map((name) => [name, all[name as keyof HostLimits]])),
@@ -53,13 +59,15 @@ export function readProfile(context: Context, device: Device): HostProfile {
 
 /** The formats that a host is taken to have, unless its profile says otherwise. */
 export function expectedFormats(storage: boolean): string[] {
-  const names = LAYOUTS.flatMap(([name, , , , , encodings]) =>
-    encodings.split(" ").map((each) => name.replace("*", each)),
-  );
-  return names.filter((name) => hostHasFormat(name, {}, storage));
+  return FORMAT_NAMES.filter((name) => hostHasFormat(name, {}, storage));
 }
 
 function missingFormats(context: Context, storage: boolean): string[] {
   const use = storage ? vk.VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT : vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
-  return expectedFormats(storage).filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) === 0);
+  const offered = formatsWith(context, use);
+  return expectedFormats(storage).filter((name) => !offered.includes(name));
+}
+
+function formatsWith(context: Context, use: number): string[] {
+  return FORMAT_NAMES.filter((name) => (context.formatFeatures(name).optimalTilingFeatures & use) !== 0);
 }

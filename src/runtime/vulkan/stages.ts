@@ -35,7 +35,7 @@ export function stageInfo(scope: Scope, shader: DeviceShader): Input<"VkPipeline
 
 function subgroupControl(
   { context }: Scope,
-  { stage, subgroupSize }: DeviceShader,
+  { stage, subgroupSize, partialSubgroups }: DeviceShader,
 ): Input<"VkPipelineShaderStageCreateInfo"> {
   if (subgroupSize === undefined) return {};
   const { properties } = context.adapter;
@@ -48,7 +48,7 @@ function subgroupControl(
   const pinned = { requiredSubgroupSize: subgroupSize };
   return {
     pNext: hasChoice ? context.vulkan.pack("VkPipelineShaderStageRequiredSubgroupSizeCreateInfo", pinned) : null,
-    flags: stage === "compute" ? vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
+    flags: stage === "compute" && !partialSubgroups ? vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
   };
 }
 

@@ -31,7 +31,11 @@ export function adjustClipSpace(module: Module, fn: Func, options: ClipSpace): v
   if (!position || (!options.flipY && options.depthRange === "zero-to-one")) return;
   const adjust = (b: Builder): undefined => void b.store(position, inHostClipSpace(b, b.load(position), options));
   if (module.entryPoints[0]!.model === ExecutionModel.Geometry) {
-    rewrite(fn, (inst, b) => (inst.op === op.emitVertex ? adjust(b) : undefined));
+    rewrite(fn, (inst, b) =>
+      inst.op === op.emitVertex || (inst.op === op.emitStreamVertex && inst.args[0]!.data === 0)
+        ? adjust(b)
+        : undefined,
+    );
     return;
   }
   const b = new Builder(fn);

@@ -30,8 +30,8 @@ export interface SpirvOutput {
   origins: Map<number, number>;
 }
 
-export function emitSpirv(module: Module, options: { origins?: boolean } = {}): SpirvOutput {
-  const version = module.source?.version ?? GUEST_VERSION;
+export function emitSpirv(module: Module, options: { origins?: boolean; version?: number } = {}): SpirvOutput {
+  const version = module.source?.version ?? options.version ?? GUEST_VERSION;
   const out = new Sections(module.functions.reduce((sum, fn) => sum + 2 * fn.idBound, 64));
   const needs = new Requirements(module, version);
   const declarations = new Declarations(module, out, needs);

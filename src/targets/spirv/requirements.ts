@@ -86,7 +86,10 @@ export class Requirements {
   }
 
   decoration(kind: number, operand: number): void {
+    const isIndex = operand === BuiltIn.Layer || operand === BuiltIn.ViewportIndex;
     if (kind !== Decoration.BuiltIn) this.enumerant("Decoration", kind);
+    else if (isIndex && this.isBeforeGeometry() && this.version < versionWord(1, 5))
+      this.need(Capability.ShaderViewportIndexLayerEXT);
     else if (operand === BuiltIn.Layer && this.isBeforeGeometry()) this.need(Capability.ShaderLayer);
     else if (operand === BuiltIn.ViewportIndex && this.isBeforeGeometry()) this.need(Capability.ShaderViewportIndex);
     else if (operand === BuiltIn.ViewportIndex) this.need(Capability.MultiViewport);

@@ -1,6 +1,6 @@
 /** The jobs of a shader's own SPIR-V. Run straight on a device, they are the reference: the recompiler takes no part. */
 import type { Job, JobBinding, JobData, JobDescriptor } from "../../../src/jobs/job.js";
-import type { Device, Prepared } from "../../../src/runtime/device.js";
+import type { Device, Draw, Prepared } from "../../../src/runtime/device.js";
 import { listedDescriptor } from "../../../src/runtime/job/bind.js";
 import { DeviceData } from "../../../src/runtime/job/device-data.js";
 import type { ComputeInputs } from "../../corpus/aco/bind.js";
@@ -66,9 +66,10 @@ function prepare(data: DeviceData, { shaders, groups, draw, bindings: listed = [
       bindings,
       pushConstants,
     });
-  const { attributes = [], targets, indices, depth, ...state } = draw!;
+  const { attributes = [], targets, indices, depth, feedback, topology, ...state } = draw!;
   return data.device.prepareDraw({
     ...state,
+    topology: topology as Draw["topology"],
     shaders: [
       { stage: "vertex", spirv: first! },
       { stage: "fragment", spirv: second! },

@@ -3,10 +3,10 @@
 import type { CompileResult } from "../../../src/api/options.js";
 import { bankReader, GuestMemory } from "../../../src/formats/memory.js";
 import type { Job, JobShader } from "../../../src/jobs/job.js";
-import { runJob } from "../../../src/runtime/job/run.js";
+import { type JobOptions, runJob } from "../../../src/runtime/job/run.js";
 import { cachedFile, digest } from "../../corpus/cache.js";
 import { LIBRARY } from "../../corpus/nouveau/dispatch.js";
-import { mesaVersion, runOnLlvmpipe, runOnNouveau, verdictOf } from "../../corpus/nouveau/link.js";
+import { mesaVersion, type PiglitTest, runOnLlvmpipe, runOnNouveau, verdictOf } from "../../corpus/nouveau/link.js";
 import { NotModelled } from "../../corpus/nouveau/methods.js";
 import { piglitPath, shaderTestNames } from "../../corpus/piglit/files.js";
 import { Refusal } from "../../corpus/programs.js";
@@ -25,8 +25,8 @@ function chosenTests(): string[] {
   );
 }
 
-function llvmpipeVerdict(name: string): string {
-  const run = (): string => verdictOf(runOnLlvmpipe(piglitPath(name)));
+export function llvmpipeVerdict(name: string, test: PiglitTest = piglitPath(name)): string {
+  const run = (): string => verdictOf(runOnLlvmpipe(test));
   return cachedFile("llvmpipe-verdict", [mesaVersion(), name], "verdict", run).toString();
 }
 
@@ -53,11 +53,15 @@ export function firstShadersOnNouveau(name: string): JobShader[] {
 }
 
 /** Throws a `Mismatch` unless piglit passes. `ran` is told of each draw and launch. */
-export function replayOnNouveau(path: string, ran: (job: Job, shaders: CompileResult[]) => void = () => {}): void {
+export function replayOnNouveau(
+  test: PiglitTest,
+  ran: (job: Job, shaders: CompileResult[]) => void = () => {},
+  options: JobOptions = {},
+): void {
   let output: string;
   try {
-    output = runOnNouveau(path, (job) => {
-      const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS });
+    output = runOnNouveau(test, (job) => {
+      const { shaders, contents } = runJob(job, lavapipe(), { timeLimitMs: TIME_LIMIT_MS, ...options });
       const guests = shaders.filter(({ reflection }) => reflection.isa === "maxwell");
       ran(job, guests);
       return contents;

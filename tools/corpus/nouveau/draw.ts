@@ -1,32 +1,34 @@
 /** Reads the fixed-function state of a draw out of the graphics engine's registers. */
 
 import type { MachineState } from "../../../src/guests/index.js";
-import type { InputPrimitive, Tessellation } from "../../../src/guests/state.js";
-import { COMPARES, type Topology } from "../../../src/jobs/descriptions.js";
+import type { Tessellation } from "../../../src/guests/state.js";
+import { COMPARES, type GuestTopology } from "../../../src/jobs/descriptions.js";
 import type { JobAttribute, JobDraw } from "../../../src/jobs/job.js";
+import { times } from "../../../src/support/lists.js";
 import { bytesOf } from "../bytes.js";
+import { feedbackLayouts } from "./feedback.js";
 import type { GpuMemory } from "./memory.js";
 import { Graphics, Macro, NotModelled, type Registers } from "./methods.js";
+import { viewportState } from "./output.js";
 
-const QUADS = 7;
-/** By OpenGL's numbers. Quads are split into triangles. */
-const TOPOLOGIES: readonly (readonly [Topology, InputPrimitive] | undefined)[] = [
-  ["points", "points"],
-  ["lines", "lines"],
-  undefined,
-  ["line-strip", "lines"],
-  ["triangles", "triangles"],
-  ["triangle-strip", "triangles"],
-  ["triangle-fan", "triangles"],
-  ["triangles", "triangles"],
-  ["triangle-strip", "triangles"],
-  ["triangle-fan", "triangles"],
-  ["lines-adjacency", "lines-adjacency"],
-  ["line-strip-adjacency", "lines-adjacency"],
-  ["triangles-adjacency", "triangles-adjacency"],
-  ["triangle-strip-adjacency", "triangles-adjacency"],
-  ["patches", "triangles"],
+/** By OpenGL's numbers. */
+const TOPOLOGIES: readonly GuestTopology[] = [
+  ...(["points", "lines", "line-strip", "line-strip", "triangles", "triangle-strip", "triangle-fan"] as const),
+  ...(["quads", "quads", "triangles", "lines-adjacency", "line-strip-adjacency", "triangles-adjacency"] as const),
+  ...(["triangle-strip-adjacency", "patches"] as const),
 ];
+
+/** Line loops, quad strips and polygons, from a run of indices to those of their topology above. */
+const REORDERED: Readonly<Record<number, (run: number[], provokingLast: boolean) => number[]>> = {
+  2: (run) => (run.length < 2 ? [] : [...run, run[0]!]),
+  8: (run, last) =>
+    times(Math.max((run.length >> 1) - 1, 0), (quad) =>
+      (last ? [2, 0, 1, 3] : [0, 1, 3, 2]).map((at) => run[2 * quad + at]!),
+    ).flat(),
+  9: (run, last) =>
+    run.slice(2).flatMap((index, at) => (last ? [run[at + 1]!, index, run[0]!] : [run[0]!, run[at + 1]!, index])),
+};
+const RESTART = 0xffff_ffff;
 
 /** Components and their bits, by an attribute's size code. */
 const ATTRIBUTE_SIZES: Readonly<Record<number, readonly [number, number]>> = {
@@ -51,6 +53,8 @@ export interface Batch {
   first: number;
   count: number;
   indexed: boolean;
+  /** Indices that came in the command stream, in place of a buffer. */
+  inline?: number[];
   instances: number;
 }
 
@@ -94,51 +98,53 @@ export function attributeAt(
 function vertexRange(
   memory: GpuMemory,
   registers: Registers,
-  batch: Batch,
-): Pick<JobDraw, "count" | "firstVertex" | "indices"> {
-  const { first, count } = batch;
-  if (!batch.indexed && batch.primitive !== QUADS) return { count, firstVertex: first };
+  { first, count, indexed, inline, primitive }: Batch,
+): Pick<JobDraw, "count" | "firstVertex" | "indices" | "primitiveRestart"> {
+  const reorder = REORDERED[primitive];
+  if (!indexed && !reorder) return { count, firstVertex: first };
   const size = 1 << registers.word(Graphics.IndexFormat);
-  const stored = batch.indexed
-    ? Buffer.from(memory.read(registers.address(Graphics.IndexBuffer) + first * size, count * size))
-    : undefined;
-  let indices = Array.from({ length: count }, (_, index) => stored?.readUIntLE(index * size, size) ?? first + index);
-  if (batch.primitive === QUADS) {
-    indices = Array.from({ length: count >> 2 }, (_, quad) =>
-      [0, 1, 3, 1, 2, 3].map((corner) => indices[4 * quad + corner]!),
-    ).flat();
+  const stored =
+    indexed &&
+    !inline &&
+    Buffer.from(memory.read(registers.address(Graphics.IndexBuffer) + first * size, count * size));
+  const restart =
+    indexed && registers.word(Graphics.PrimitiveRestart) ? registers.word(Graphics.RestartIndex) : undefined;
+  const runs: number[][] = [[]];
+  for (const index of inline ?? times(count, (at) => (stored ? stored.readUIntLE(at * size, size) : first + at))) {
+    if (index === restart) runs.push([]);
+    else runs.at(-1)!.push(index);
   }
-  const firstVertex = batch.indexed ? registers.word(Graphics.IndexBias) | 0 : 0;
-  return { count: indices.length, firstVertex, indices: { bytes: bytesOf(Uint32Array.from(indices)), bits: 32 } };
-}
-
-function topologyOf({ primitive }: Batch): readonly [Topology, InputPrimitive] {
-  const topology = TOPOLOGIES[primitive];
-  if (!topology) throw new NotModelled("line loops");
-  return topology;
+  const provokingLast = registers.word(Graphics.ProvokingLast) !== 0;
+  const indices = runs.flatMap((run) => [...(reorder?.(run, provokingLast) ?? run), RESTART]).slice(0, -1);
+  return {
+    count: indices.length,
+    firstVertex: indexed ? registers.word(Graphics.IndexBias) | 0 : 0,
+    indices: { bytes: bytesOf(Uint32Array.from([...indices, 0])), bits: 32 },
+    primitiveRestart: runs.length > 1,
+  };
 }
 
 export function drawState(memory: GpuMemory, registers: Registers, batch: Batch): Omit<JobDraw, "targets"> {
-  if (registers.word(Graphics.StreamOutput)) throw new NotModelled("transform feedback");
-  if (!registers.word(Graphics.TransformsViewport)) throw new NotModelled("the draws that the driver blits with");
-  if (registers.word(Macro.BlendEnables)) throw new NotModelled("blending");
-  const [scaleX, scaleY, , x, y] = [0, 4, 8, 12, 16].map((at) => registers.float(Graphics.Viewport + at)) as number[];
-  const [topology] = topologyOf(batch);
+  const topology = TOPOLOGIES[batch.primitive]!;
   const culled = registers.word(Graphics.CulledFace) === 0x404 ? "front" : "back";
   return {
     ...vertexRange(memory, registers, batch),
+    ...viewportState(registers),
     topology,
     patchVertices: topology === "patches" ? registers.word(Graphics.PatchVertices) : undefined,
     tessellationLevels: [0, 4, 8, 12, 16, 20].map((at) => registers.float(Graphics.TessellationLevels + at)),
     instances: batch.instances,
     firstInstance: registers.word(Graphics.FirstInstance),
-    viewport: [x! - scaleX!, y! - scaleY!, 2 * scaleX!, 2 * scaleY!],
-    depthMinusOneToOne: registers.word(Graphics.DepthFromZero) === 0,
     provokingLast: registers.word(Graphics.ProvokingLast) !== 0,
     frontFace: registers.word(Graphics.FrontFace) & 1 ? "counter-clockwise" : "clockwise",
     cull: registers.word(Graphics.Culling) ? culled : "none",
     depthCompare: COMPARES[registers.word(Graphics.DepthCompare) & 7],
     tessellationOrigin: "lower-left",
+    rasterizerDiscard: registers.word(Graphics.Rasterizes) === 0,
+    pointOrigin: registers.word(Graphics.PointCoordinates) & 4 ? "upper-left" : "lower-left",
+    alphaTest: registers.word(Graphics.AlphaTest) ? COMPARES[registers.word(Graphics.AlphaCompare) & 7] : undefined,
+    alphaReference: registers.float(Graphics.AlphaReference),
+    blendConstants: registers.four(Graphics.BlendConstants, "float"),
   };
 }
 
@@ -157,14 +163,10 @@ function tessellationOf(registers: Registers): Tessellation {
 const SHADE_MODEL_FLAT = 0x1d00;
 
 /** What the shaders of a draw must be compiled for. */
-export function pipelineState(registers: Registers, batch: Batch, tessellates: boolean): MachineState {
-  const tessellation = tessellationOf(registers);
-  const fromPatches =
-    tessellation.output === "points" ? "points" : tessellation.domain === "isolines" ? "lines" : "triangles";
+export function pipelineState(registers: Registers): MachineState {
   const modes = registers.word(Graphics.DistanceModes);
   return {
-    tessellation,
-    inputPrimitive: tessellates ? fromPatches : topologyOf(batch)[1],
+    tessellation: tessellationOf(registers),
     cullDistances: [0, 1, 2, 3, 4, 5, 6, 7].reduce((mask, index) => mask | (((modes >> (4 * index)) & 1) << index), 0),
     earlyFragmentTests: registers.word(Graphics.EarlyFragmentTests) !== 0,
     negateY: false,
@@ -177,8 +179,16 @@ export function pipelineState(registers: Registers, batch: Batch, tessellates: b
 export function rasterState(registers: Registers): MachineState {
   const fixedSize = !(registers.word(Graphics.ShaderPointSize) & 1);
   return {
+    transformFeedback: feedbackLayouts(registers),
     clipDistances: registers.word(Graphics.ClipDistances),
     clampColors: registers.word(Graphics.ClampColors) !== 0,
     pointSize: fixedSize ? registers.float(Graphics.PointSize) : undefined,
   };
+}
+
+/** What only a fragment shader is told, of a draw whose primitives may be points. */
+export function spriteState(registers: Registers): MachineState {
+  return registers.word(Graphics.PointSprites)
+    ? { pointCoordReplace: (registers.word(Graphics.PointCoordinates) >> 3) & 0x3ff }
+    : {};
 }

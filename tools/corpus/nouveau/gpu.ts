@@ -8,9 +8,11 @@ import { HEADER_BYTES, readHeader } from "../../../src/guests/maxwell/header.js"
 import type { ReadConstantBank, Size3, Stage } from "../../../src/guests/state.js";
 import type { Job, JobData, JobShader } from "../../../src/jobs/job.js";
 import { bytesOf, wordsOf } from "../bytes.js";
-import { attributeAt, type Batch, drawState, pipelineState, rasterState } from "./draw.js";
+import { attributeAt, type Batch, drawState, pipelineState, rasterState, spriteState } from "./draw.js";
+import { Feedback } from "./feedback.js";
 import type { GpuMemory } from "./memory.js";
 import { Blit, Compute, Copy, Engine, Graphics, Macro, NotModelled, Registers, Upload } from "./methods.js";
+import { blendState } from "./output.js";
 import {
   COMPUTE_UNIFORM_BUFFERS,
   JobResources,
@@ -27,6 +29,13 @@ const NEXT_INSTANCE = 1 << 26;
 /** An upload goes on in the next packet when it fills this one. */
 const FULL_PACKET_BYTES = 2046 * 4;
 
+/** The methods that carry indices, four, two or one to a word. */
+const INLINE_INDICES: Readonly<Record<number, new (bytes: ArrayBuffer) => Iterable<number>>> = {
+  [Graphics.IndexBytes]: Uint8Array,
+  [Graphics.IndexPairs]: Uint16Array,
+  [Graphics.Indices]: Uint32Array,
+};
+
 /** A bank that is not bound reads as zeros. */
 const unboundBank: ReadConstantBank = (_bank, _offset, length) => new Uint8Array(length);
 
@@ -41,6 +50,7 @@ export class Gpu {
   /** The length of each run of uploads by its address, which for code is the program's. */
   private readonly uploads = new Map<number, number>();
   private openUpload: number | undefined;
+  private readonly feedback: Feedback;
   private batch: Batch | undefined;
   /** A packet whose data goes on in the next command buffer. */
   private unfinished = new Uint32Array();
@@ -48,7 +58,9 @@ export class Gpu {
   constructor(
     private readonly memory: GpuMemory,
     private readonly execute: Executor,
-  ) {}
+  ) {
+    this.feedback = new Feedback(memory, this.graphics);
+  }
 
   submit(commands: Uint32Array): void {
     const words = wordsOf(Buffer.concat([bytesOf(this.unfinished), bytesOf(commands)]));
@@ -99,8 +111,7 @@ export class Gpu {
     if (engine !== Engine.Graphics) return;
     const stage = (method - Graphics.BindBank) / 0x20;
     if (method === Graphics.Clear) clear(memory, graphics);
-    else if (method === Graphics.QueryStart)
-      memory.write(graphics.address(Graphics.Query), bytesOf(Uint32Array.of(graphics.word(Graphics.Query + 8))));
+    else if (method === Graphics.QueryStart) this.feedback.report();
     else if (method === Macro.EvaluationProgram || method === Macro.GeometryProgram) {
       graphics.words[Graphics.Programs / 4 + 16 * ((value >> 4) - 1)] = value;
     } else if (this.banks[stage]) {
@@ -131,11 +142,19 @@ export class Gpu {
       Object.assign(this.batch!, { first: data[0], count: data[1], indexed: method === Graphics.FirstIndex });
       return true;
     }
+    const Indices = INLINE_INDICES[method];
+    if (Indices) {
+      const indices = new Indices(data.slice().buffer);
+      this.batch!.inline = [...(this.batch!.inline ?? []), ...indices];
+      Object.assign(this.batch!, { count: this.batch!.inline.length, indexed: true });
+      return true;
+    }
     if (method !== Graphics.Begin && method !== Graphics.End) return false;
     const begin = data[method === Graphics.Begin ? 0 : 1];
     if (begin === undefined) return true;
     if (begin & NEXT_INSTANCE && this.batch) {
       this.batch.instances++;
+      this.batch.inline = undefined;
     } else {
       this.finishBatch();
       this.batch = { primitive: begin & 0xffff, first: 0, count: -1, indexed: false, instances: 1 };
@@ -146,7 +165,7 @@ export class Gpu {
   private finishBatch(): void {
     const { batch } = this;
     this.batch = undefined;
-    if (batch?.count === -1) throw new NotModelled("vertices or indices in the command stream");
+    if (batch?.count === -1) throw new NotModelled("vertices in the command stream");
     if (batch) this.draw(batch);
   }
 
@@ -179,10 +198,12 @@ export class Gpu {
     const textureBank = graphics.word(Graphics.TextureBank);
     const programAt = (index: number): number => Graphics.Programs + 0x40 * index;
     const enabled = STAGES.filter((_, index) => graphics.word(programAt(index)) & 1);
-    const common = { ...pipelineState(graphics, batch, enabled.includes("tess-evaluation")), textureBank };
+    const common = { ...pipelineState(graphics), textureBank };
     const shaders = enabled.map((stage) => {
       const index = STAGES.indexOf(stage);
-      const raster = stage === enabled.at(-2) ? rasterState(graphics) : {};
+      const mayBePoints = batch.primitive === 0 || enabled.length > 2;
+      const own = stage === "fragment" && mayBePoints ? spriteState(graphics) : {};
+      const raster = stage === enabled.at(-2) ? rasterState(graphics) : own;
       return this.shader(graphics.word(programAt(index) + 4), this.banks[index]!, { ...common, ...raster, stage });
     });
     const buffers = shaders.flatMap(({ constantBuffers }) =>
@@ -194,15 +215,18 @@ export class Gpu {
       inputs.subarray(32 + 4 * location, 36 + 4 * location).some(Boolean),
     );
     const attributes = locations.map((location) => attributeAt(memory, graphics, this.constantAttributes, location));
-    const targets = colorTargets(graphics).map(({ image, rows }) => resources.load(image, rows));
+    const targets = colorTargets(graphics).map(({ image, rows }, index) =>
+      resources.load({ ...image, ...blendState(graphics, index) }, rows),
+    );
     const depth = graphics.word(Graphics.DepthTest) ? depthTarget(graphics) : undefined;
     const draw = {
       ...drawState(memory, graphics, batch),
+      ...this.feedback.bind(resources),
       attributes,
       targets,
       depth: depth && resources.load(depth.image, depth.rows),
     };
-    this.run({ shaders, draw }, resources);
+    this.feedback.count(draw, this.run({ shaders, draw }, resources));
   }
 
   /** A launch is described by 64 words in memory: QMD version 0.6, in Mesa's cla0c0qmd.h. */
@@ -224,8 +248,10 @@ export class Gpu {
     this.run({ shaders: [shader], groups }, new JobResources(this.memory, this.graphics, buffers));
   }
 
-  private run(job: Job, resources: JobResources): void {
+  private run(job: Job, resources: JobResources): ReturnType<Executor> {
     const { memory, images, samplers } = resources;
-    resources.storeBack(this.execute({ ...job, memory, images, samplers }));
+    const contents = this.execute({ ...job, memory, images, samplers });
+    resources.storeBack(contents);
+    return contents;
   }
 }

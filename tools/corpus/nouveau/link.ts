@@ -1,4 +1,4 @@
-/** Runs piglit's `shader_runner`: on llvmpipe, or on Mesa's nouveau driver with this process as its GPU. */
+/** Runs one of piglit's tests: on llvmpipe, or on Mesa's nouveau driver with this process as its GPU. */
 
 import { spawn } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeSync } from "node:fs";
@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../cache.js";
 import { blockingPipe, buildC } from "../native.js";
-import { piglitPath } from "../piglit/files.js";
+import { piglitPath, piglitProgramPath } from "../piglit/files.js";
 import { attempt, locate, versionStamp } from "../programs.js";
 import { type Executor, Gpu } from "./gpu.js";
 import { GpuMemory } from "./memory.js";
@@ -39,9 +39,18 @@ export function verdictOf(output: string): string {
   return /^PIGLIT: {"result": "(\w+)"/m.exec(output)?.[1] ?? "crash";
 }
 
-export function runOnLlvmpipe(test: string): string {
+/** A shader test's path, or one of piglit's programs with its arguments. */
+export type PiglitTest = string | readonly string[];
+
+function commandOf(test: PiglitTest): [string, ...string[]] {
+  if (typeof test === "string") return [piglitPath("bin/shader_runner"), test, ...FLAGS];
+  return [piglitProgramPath(test[0]!), ...test.slice(1), ...FLAGS];
+}
+
+export function runOnLlvmpipe(test: PiglitTest): string {
+  const [program, ...args] = commandOf(test);
   const env = { ...environment(), LIBGL_ALWAYS_SOFTWARE: "1", LP_NUM_THREADS: "0" };
-  return attempt(piglitPath("bin/shader_runner"), [test, ...FLAGS], { env, timeoutSeconds: 600 }).stdout.toString();
+  return attempt(program, args, { env, timeoutSeconds: 600 }).stdout.toString();
 }
 
 /** The parent's side of forward.c. Returns when the runner has ended. */
@@ -62,14 +71,14 @@ function serve(memory: GpuMemory, messages: number, replies: number, gpu: Gpu): 
 }
 
 /** Gives what the runner printed. `execute` runs each draw and launch. */
-export function runOnNouveau(test: string, execute: Executor): string {
+export function runOnNouveau(test: PiglitTest, execute: Executor): string {
   const forward = buildC(new URL("forward.c", import.meta.url), ["-shared", "-fPIC", "-ldl"]);
   const fakeDevice = packagePath("nouveau", LIBRARIES, "libnouveau_noop_drm_shim.so");
   const folder = mkdtempSync(join(tmpdir(), "wavelift-nouveau-"));
   const log = openSync(join(folder, "log"), "w");
   const [childInput, replies] = blockingPipe();
   const [messages, childOutput] = blockingPipe();
-  const args = [`--cpu=${CPU_SECONDS}`, "--core=0", piglitPath("bin/shader_runner"), test, ...FLAGS];
+  const args = [`--cpu=${CPU_SECONDS}`, "--core=0", ...commandOf(test)];
   const env = { ...process.env, ...environment(), NOUVEAU_CHIPSET: "12b", LD_PRELOAD: `${forward}:${fakeDevice}` };
   const runner = spawn(locate("prlimit"), args, { env, stdio: ["ignore", log, log, childInput, childOutput] });
   runner.unref();

@@ -35,39 +35,62 @@ export const Graphics = {
   EarlyFragmentTests: 0x210,
   TessellationMode: 0x320,
   TessellationLevels: 0x324,
+  Rasterizes: 0x37c,
+  /** Eight words for each: enable, address, size, offset. */
+  FeedbackBuffers: 0x380,
+  /** Four words for each: stream, count of words, stride. */
+  FeedbackLayouts: 0x700,
   StreamOutput: 0x744,
   /** Sixteen words for each: address, width, height, format, tiling, layers, layer stride. */
   Targets: 0x800,
-  /** Scale, then translation, in x, y and z. */
+  /** Eight words for each: scale, then translation, in x, y and z; the swizzle. */
   Viewport: 0xa00,
   FirstVertex: 0xd74,
   DepthFromZero: 0xd7c,
   ClearColor: 0xd80,
   ClearDepth: 0xd90,
   PatchVertices: 0xdcc,
+  /** Four words for each: enable, the ends in x, those in y. */
+  Scissors: 0xe00,
+  SharesColorMask: 0xf90,
   DepthTarget: 0xfe0,
   DepthFormat: 0xfe8,
   /** The attribute's number and type, then its four words. */
   ConstantAttribute: 0x114c,
   AttributeFormats: 0x1160,
+  LayerFromViewport: 0x11f0,
   TargetCount: 0x121c,
   DepthSize: 0x1228,
   DepthTest: 0x12cc,
+  BlendsApart: 0x12e4,
+  AlphaTest: 0x12ec,
   DepthCompare: 0x130c,
+  AlphaReference: 0x1310,
+  AlphaCompare: 0x1314,
+  BlendConstants: 0x131c,
+  /** The colour's operation and factors, then the alpha's, whose last lies a word further. */
+  Blend: 0x1340,
   IndexBias: 0x1434,
   FirstInstance: 0x1438,
   ClipDistances: 0x1510,
   PointSize: 0x1518,
+  PointSprites: 0x1520,
   HasDepthTarget: 0x1538,
   SamplerPool: 0x155c,
   TexturePool: 0x1574,
   Multisample: 0x15d0,
+  PointCoordinates: 0x1604,
   CodeSegment: 0x1608,
+  PrimitiveRestart: 0x1644,
+  RestartIndex: 0x1648,
   End: 0x1614,
   Begin: 0x1618,
   ShadeModel: 0x12d4,
   ProvokingLast: 0x1684,
   TwoSidedColors: 0x1688,
+  IndexBytes: 0x1304,
+  Indices: 0x15e8,
+  IndexPairs: 0x15f0,
   IndexBuffer: 0x17c8,
   IndexFormat: 0x17d8,
   FirstIndex: 0x17dc,
@@ -78,11 +101,14 @@ export const Graphics = {
   TransformsViewport: 0x192c,
   DistanceModes: 0x1940,
   Clear: 0x19d0,
+  ColorMasks: 0x1a00,
   /** Address, value, then the trigger. */
   Query: 0x1b00,
   QueryStart: 0x1b0c,
   /** Four words for each: stride and enable, address, divisor. */
   VertexBuffers: 0x1c00,
+  /** Eight words for each target, of which the six from the second are as `Blend`. */
+  Blends: 0x1e00,
   VertexLimits: 0x1f00,
   /** Sixteen words for each stage: enable, offset in the code segment. */
   Programs: 0x2040,
@@ -94,6 +120,8 @@ export const Graphics = {
   BindBank: 0x2410,
   ClampColors: 0x2600,
   TextureBank: 0x2608,
+  /** A byte for each word, and 128 for each buffer. */
+  FeedbackAttributes: 0x2800,
 } as const;
 
 /** The driver's own macros. Their first argument goes to the method, and the rest to the word after it. */

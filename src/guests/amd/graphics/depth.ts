@@ -2,12 +2,13 @@
 
 import type { Inst } from "../../../ir/inst.js";
 import { arrayType, F32, U32 } from "../../../ir/types.js";
+import { Vector } from "../../../link/words.js";
 import { BuiltIn, ExecutionMode } from "../../../spirv-binary/enums.js";
 import { generationOf } from "../generation.js";
 import { exportFields } from "../isa/fields.js";
 import { bit, type Instruction } from "../isa/instruction.js";
 import type { Lifter } from "../lift/lifter.js";
-import { addMode, builtInOutput, exportTo } from "./outputs.js";
+import { addMode, builtInOutput, exportTo, outputAt } from "./outputs.js";
 
 /** Bits of DB_SHADER_CONTROL. */
 export const DepthControl = {
@@ -53,7 +54,8 @@ export function exportDepth(cx: Lifter, inst: Instruction, channels: (Inst | und
     throw cx.unsupported("it exports a value for the stencil operation, and a host has only the one that it tests");
   }
   if (alpha && asksFor(cx, DepthControl.alphaToMask)) {
-    throw cx.unsupported("it exports an alpha for the coverage, which a host takes only from the first colour");
+    if (compressed) throw cx.unsupported("it packs an alpha for the coverage as an integer");
+    exportTo(cx, outputAt(cx, Vector.coverageAlpha, F32, "coverage"), undefined, alpha);
   }
   if (depth && isEnabled(cx, DepthControl.depth)) {
     addMode(cx, ExecutionMode.DepthReplacing);

@@ -1,6 +1,7 @@
 /** The registers with which the hardware starts a fragment wave. SPI_PS_INPUT_ADDR says which inputs take VGPRs. */
 
 import { loadBuiltIn } from "../../../ir/built-ins.js";
+import { inGuestPixels } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { arrayType, BOOL, F32, U32, vectorType } from "../../../ir/types.js";
@@ -47,7 +48,8 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
     case PsInput.x:
     case PsInput.y: {
       const inPixel = position(cx, input - PsInput.x);
-      return bit(cx.state.barycCntl ?? 0, POSITION_AT_CORNER) ? b.fsub(inPixel, b.f32(0.5)) : inPixel;
+      const isAtCorner = bit(cx.state.barycCntl ?? 0, POSITION_AT_CORNER);
+      return inGuestPixels(b, isAtCorner ? b.fsub(inPixel, b.f32(0.5)) : inPixel, cx.host);
     }
     case PsInput.z:
       return position(cx, 2);
@@ -61,8 +63,10 @@ function inputValue(cx: Lifter, input: number, index: number, register: number):
       return ancillary(cx, register);
     case PsInput.coverage:
       return b.extract(loadBuiltIn(b, module, BuiltIn.SampleMask, arrayType(U32, 1)), 0);
-    case PsInput.fixedPosition:
-      return b.pack16(b.convert(op.ftou, U32, fragCoord(cx, 0)), b.convert(op.ftou, U32, fragCoord(cx, 1)));
+    case PsInput.fixedPosition: {
+      const [x, y] = [0, 1].map((axis) => b.convert(op.ftou, U32, inGuestPixels(b, fragCoord(cx, axis), cx.host)));
+      return b.pack16(x!, y!);
+    }
     default:
       return b.emit(amdOp.barycentric, F32, [], 2 * input + index);
   }

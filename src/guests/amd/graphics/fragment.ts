@@ -58,8 +58,10 @@ export function exportFromFragment(cx: Lifter, inst: Instruction, channels: (Ins
 }
 
 /** Colour exports are numbered without gaps, whichever targets are enabled. */
-function renderTarget({ state: { cbShaderMask } }: Lifter, slot: number): number | undefined {
-  return cbShaderMask ? [0, 1, 2, 3, 4, 5, 6, 7].filter((target) => bits(cbShaderMask, 4 * target, 4))[slot] : slot;
+function renderTarget({ state: { cbShaderMask, pipeline } }: Lifter, slot: number): number | undefined {
+  return cbShaderMask && !pipeline?.dualSource
+    ? [0, 1, 2, 3, 4, 5, 6, 7].filter((target) => bits(cbShaderMask, 4 * target, 4))[slot]
+    : slot;
 }
 
 function exportColor(cx: Lifter, inst: Instruction, channels: (Inst | undefined)[]): void {

@@ -14,6 +14,7 @@ import { branchRoundVectors, setsVectorSkip } from "../flow/vector-skips.js";
 import { chipOf, type Generation, generationOf } from "../generation.js";
 import { bypassCulling } from "../graphics/culling.js";
 import { emptyFetch, fetchCallOf, inferVertexInputs, isInMemory, refuseLoneFetch } from "../graphics/fetch.js";
+import { withTopology } from "../graphics/topology.js";
 import { Decoder, type ReadOutside } from "../isa/decode.js";
 import { S_ENDPGM } from "../isa/encodings.js";
 import { bit, type Instruction } from "../isa/instruction.js";
@@ -98,6 +99,7 @@ export function readProgram(bytes: Uint8Array, entry: ShaderEntry<AmdState>): Pr
   const instructions = inOrder(code);
   const state: ResolvedState = withFields(given, { stage, waveSize });
   if (vertexInputs) state.vertexInputs = vertexInputs;
+  if (given.primitiveType !== undefined) state.pipeline = withTopology(given);
   const shared = given.rsrc3 === undefined ? inferSharedVgprs(instructions, state) : undefined;
   if (shared !== undefined) state.rsrc3 = infer(shared);
   if (stage === "compute") {

@@ -70,7 +70,7 @@ export class Context {
     this.stage = shader.stage;
     this.denormals = new Denormals(shader.instructions, host);
     this.b.fn.floatModes = this.denormals.modes;
-    this.attributes = new Attributes(this.module, this.b, shader);
+    this.attributes = new Attributes(this.module, this.b, shader, host);
   }
 
   /** Whether the shader has an instruction of this family anywhere. */

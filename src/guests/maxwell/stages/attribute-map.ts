@@ -27,6 +27,8 @@ export const Address = {
   TessCoord: 0x2f0,
   InstanceId: 0x2f8,
   VertexId: 0x2fc,
+  TextureCoordinates: 0x300,
+  ViewportMask: 0x3a0,
   FrontFacing: 0x3fc,
 } as const;
 
@@ -99,7 +101,7 @@ function interpolationOf(shader: Shader, instruction: Instruction, address: numb
 
 /** A passthrough shader's header lists only what it reads, and the hardware hands on all that arrives. */
 function passAll({ arriving, state }: Shader, inputs: Uint8Array, outputs: Uint8Array): void {
-  for (const [word, isWritten] of arriving?.entries() ?? [])
+  for (const [word, isWritten] of arriving?.subarray(0, Address.ViewportMask / 4).entries() ?? [])
     if (4 * word >= Address.PointSize) inputs[word]! |= isWritten;
   for (const [location, mask] of state.previousOutputs?.entries() ?? []) {
     for (const at of [0, 1, 2, 3]) inputs[Address.Generic / 4 + 4 * location + at]! |= (mask >> at) & 1;

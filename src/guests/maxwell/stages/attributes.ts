@@ -1,8 +1,10 @@
 /** The stage's interface: a variable for each part of the attribute space, declared when it is first used. */
 
+import type { HostOptions } from "../../../host/options.js";
 import { popCount } from "../../../ir/bits.js";
 import type { Builder } from "../../../ir/builder.js";
 import { builtInOutputDecorations } from "../../../ir/built-ins.js";
+import { inGuestPixels } from "../../../ir/guest.js";
 import type { Inst } from "../../../ir/inst.js";
 import { type Annotation, annotation, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
@@ -35,10 +37,13 @@ import {
   locationOf,
   PatchAddress,
 } from "./attribute-map.js";
+import { declareCaptures } from "./captures.js";
 import { inputPrimitiveOf, outputVerticesOf } from "./modes.js";
 
 export const NUMERIC_TYPES: Readonly<Record<NumericType, ScalarType>> = { float: F32, uint: U32, sint: I32 };
 const MOST_PATCH_VERTICES = 32;
+
+const isLastOfVector = (address: number): boolean => address % 16 === 12;
 
 /** One of the four attribute spaces. */
 export interface Space {
@@ -68,6 +73,7 @@ export class Attributes {
   /** By twice the built-in, plus one for an output. */
   private readonly builtIns = new Map<number, Global>();
 
+  private readonly captures: Map<number, Global[]>;
   /** By address, what VertexA has left in place of an input. */
   private readonly handedOn = new Map<number, Inst>();
 
@@ -75,9 +81,11 @@ export class Attributes {
     private readonly module: Module,
     private readonly b: Builder,
     private readonly shader: Shader,
+    private readonly host: HostOptions,
   ) {
     const { stage } = shader;
     this.use = findAttributeUse(shader);
+    this.captures = declareCaptures(module, shader);
     if (stage === "geometry") this.inputVertices = INPUT_MODES[inputPrimitiveOf(shader)].vertices;
     if (stage === "tess-control" || stage === "tess-evaluation") this.inputVertices = MOST_PATCH_VERTICES;
     if (stage === "tess-control") this.outputVertices = outputVerticesOf(shader);
@@ -142,10 +150,15 @@ export class Attributes {
     const { b } = this;
     const handed = space.output ? undefined : this.handedOn.get(address);
     if (handed) return handed;
-    const slot = this.slot(space, address);
-    if (!slot) return b.bitcast(U32, b.f32(address % 16 === 12 ? 1 : 0));
+    const isReplaced = this.isPointCoordinate(address);
+    if (isReplaced && address % 16 < 8) return this.read(space, Address.PointCoord + (address % 16), vertex);
+    const slot = isReplaced ? undefined : this.slot(space, address);
+    if (!slot) return b.bitcast(U32, b.f32(isLastOfVector(address) ? 1 : 0));
     const value = b.load(this.pointer(slot, vertex));
     if (value.type === BOOL) return b.select(value, b.u32(-1), b.u32(0));
+    if (this.shader.stage === "fragment" && (address & ~4) === Address.Position) {
+      return b.bitcast(U32, inGuestPixels(b, value, this.host));
+    }
     // The guest counts instances from 0, and Vulkan from the draw's first.
     const isInstance = address === Address.InstanceId && !space.patch;
     return isInstance ? b.op(op.isub, value, this.builtIn(BuiltIn.BaseInstance, U32)) : b.bitcast(U32, value);
@@ -162,14 +175,43 @@ export class Attributes {
     const { b } = this;
     const { pointSize, clampColors } = this.shader.state;
     let value = word;
-    if (!space.patch && address === Address.PointSize && pointSize !== undefined) value = b.f32(pointSize);
     if (clampColors && address >= Address.FrontColors && address < Address.Distances) {
       value = b.op(op.nclamp, b.bitcast(F32, value), b.f32(0), b.f32(1));
     }
+    this.capture(address, value, predicate);
+    if (!space.patch && address === Address.PointSize && pointSize !== undefined) value = b.f32(pointSize);
     this.store(this.slot(space, address), vertex, value, predicate);
     if (this.shader.isLinked && !space.patch && (address & ~31) === Address.Distances) {
       this.store(this.distance(space, address), vertex, value, predicate);
     }
+  }
+
+  /** Vulkan has no fixed point size, so each vertex carries it. */
+  writeFixedPointSize(): void {
+    const { b, shader } = this;
+    const { pointSize } = shader.state;
+    if (pointSize !== undefined)
+      this.store(this.slot(OUTPUTS, Address.PointSize), b.u32(0), b.f32(pointSize), b.bool(true));
+  }
+
+  /** What is captured and never written is 0, or 1.0 in a vector's last place. */
+  initializeCaptures(): void {
+    const { b } = this;
+    for (const address of this.captures.keys())
+      this.capture(address, b.f32(isLastOfVector(address) ? 1 : 0), b.bool(true));
+  }
+
+  private capture(address: number, word: Inst, predicate: Inst): void {
+    for (const variable of this.captures.get(address) ?? []) {
+      this.store({ variable, perVertex: false, component: undefined }, this.b.u32(0), word, predicate);
+    }
+  }
+
+  /** Whether the address is of a fixed texture coordinate that the point's own takes the place of. */
+  isPointCoordinate(address: number): boolean {
+    const { stage, state } = this.shader;
+    const unit = (address - Address.TextureCoordinates) >> 4;
+    return stage === "fragment" && unit >= 0 && (((state.pointCoordReplace ?? 0) >> unit) & 1) === 1;
   }
 
   private store(slot: Slot | undefined, vertex: Inst, word: Inst, predicate: Inst): void {
@@ -208,6 +250,7 @@ export class Attributes {
       return (output ? stage === "geometry" : stage !== "vertex") ? [BuiltIn.PrimitiveId, U32] : undefined;
     }
     if (output ? stage !== "tess-control" : stage === "fragment") {
+      if (address === Address.ViewportMask && output) return [BuiltIn.ViewportMaskNV, U32];
       if (address === Address.Layer) return [BuiltIn.Layer, U32];
       if (address === Address.ViewportIndex) return [BuiltIn.ViewportIndex, U32];
     }

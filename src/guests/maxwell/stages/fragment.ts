@@ -39,7 +39,8 @@ function hostValue(cx: Context, instruction: Instruction, address: number): Inst
     locationOf(address, cx.shader) !== undefined && attributes.interpolation(address) !== Interpolation.Flat;
   // The centroid of one sample is that sample.
   const isUsual = place === "CENTER" || (place === "CENTROID" && cx.shader.state.sampleShading);
-  if (isUsual || !varies) return b.bitcast(F32, attributes.read(INPUTS, address, b.u32(0)));
+  if (isUsual || !varies || attributes.isPointCoordinate(address))
+    return b.bitcast(F32, attributes.read(INPUTS, address, b.u32(0)));
   const { variable, component } = attributes.slot(INPUTS, address)!;
   const offset = place === "OFFSET" ? [offsetOf(cx, cx.word(instruction.operands[3]!))] : [];
   const opcode = place === "OFFSET" ? op.interpolateAtOffset : op.interpolateAtCentroid;

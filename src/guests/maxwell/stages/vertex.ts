@@ -1,4 +1,5 @@
 /** The instructions of the stages before the rasteriser, and what those stages do on entry and exit. */
+
 import { possibleBits } from "../../../ir/identities/integer.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
@@ -11,6 +12,7 @@ import type { Instruction, Operand } from "../isa/instruction.js";
 import type { Context, Lifts } from "../lift/context.js";
 import { Address, DISTANCES, locationOf, PatchAddress, storedAddresses, wordCount } from "./attribute-map.js";
 import { INPUTS, OUTPUTS, type Space } from "./attributes.js";
+import { streamsOf } from "./captures.js";
 import { inputPrimitiveOf } from "./modes.js";
 
 function addressesIn(map: Uint8Array): number[] {
@@ -98,12 +100,6 @@ function vertexHandle(cx: Context, instruction: Instruction): void {
   cx.setResult(instruction, cx.word(instruction.operands[1]!));
 }
 
-/** Vulkan has no fixed point size, so each vertex carries it. */
-function writeFixedPointSize({ b, attributes, shader: { state } }: Context): void {
-  if (state.pointSize !== undefined)
-    attributes.write(OUTPUTS, Address.PointSize, b.u32(0), b.f32(state.pointSize), b.bool(true));
-}
-
 /** Vulkan clips and culls by every distance that is declared, and 0 does neither. */
 function clearDistances({ b, attributes }: Context): void {
   for (let index = 0; index < DISTANCES; index++) {
@@ -111,31 +107,37 @@ function clearDistances({ b, attributes }: Context): void {
   }
 }
 
-function emitVertex(cx: Context): void {
-  writeFixedPointSize(cx);
-  cx.b.op(op.emitVertex);
+function emitVertex(cx: Context, stream = 0): void {
+  const { b } = cx;
+  cx.attributes.writeFixedPointSize();
+  if (stream === 0) b.op(op.emitVertex);
+  else b.op(op.emitStreamVertex, b.u32(stream));
   clearDistances(cx);
 }
 
-/** Only the first stream reaches the rasteriser; the others are for transform feedback, which the output lacks. */
 function output(cx: Context, instruction: Instruction): void {
   const { b } = cx;
   const action = instruction.choice("output")!;
-  const rasterised = b.op(op.ieq, cx.word(instruction.operands[2]!), b.u32(0));
-  b.ifThen(b.and(cx.registers.guard, rasterised), () => {
-    if (action.startsWith("EMIT")) emitVertex(cx);
-    if (action.endsWith("CUT")) b.op(op.endPrimitive);
-  });
+  const named = cx.word(instruction.operands[2]!);
+  for (const stream of streamsOf(cx.shader)) {
+    b.ifThen(b.and(cx.registers.guard, b.op(op.ieq, named, b.u32(stream))), () => {
+      if (action.startsWith("EMIT")) emitVertex(cx, stream);
+      if (!action.endsWith("CUT")) return;
+      if (stream === 0) b.op(op.endPrimitive);
+      else b.op(op.endStreamPrimitive, b.u32(stream));
+    });
+  }
   cx.setResult(instruction, b.u32(0));
 }
 
 /** Outputs that are never written hold (0, 0, 0, 1), and the next stage may read them. */
 export function initializeOutputs(cx: Context): void {
   const { b, attributes, shader, stage } = cx;
+  attributes.initializeCaptures();
   if (stage === "geometry") clearDistances(cx);
   if (stage !== "vertex" && stage !== "tess-evaluation") return;
   clearDistances(cx);
-  writeFixedPointSize(cx);
+  cx.attributes.writeFixedPointSize();
   const vectors = addressesIn(attributes.use.outputs).filter((address) => locationOf(address, shader) !== undefined);
   const variables = [Address.Position, ...vectors].map((address) => attributes.slot(OUTPUTS, address)!.variable);
   const initial = b.construct(

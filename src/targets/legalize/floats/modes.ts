@@ -17,8 +17,9 @@ import { F32 } from "../../../ir/types.js";
 import { ExecutionMode } from "../../../spirv-binary/enums.js";
 
 export function applyFloatModes({ func: fn, modes }: EntryPoint, host: HostOptions): Assumption[] {
-  const { flushesDenormals, roundsToNearest } = host.profile.features;
-  const widths = arithmeticWidthsIn(fn);
+  const { flushesDenormals, roundsToNearest, shaderFloat64 } = host.profile.features;
+  // Doubles in software have one set of modes.
+  const widths = arithmeticWidthsIn(fn) & (shaderFloat64 ? -1 : ~64);
   const used = <Mode>(all: ByWidth<Mode>): ByWidth<Mode> => byWidth((bits) => (widths & bits ? all[bits] : undefined));
   const wanted = { denormals: used(fn.floatModes.denormals), rounding: used(fn.floatModes.rounding) };
   // NVIDIA's driver makes some shaders twice as slow when it is told the rounding that it has anyway.

@@ -6,7 +6,15 @@ import { descriptorTypes } from "../../../ir/interface.js";
 import { annotationValue, type Decorated, type Global, type Module } from "../../../ir/module.js";
 import { op } from "../../../ir/ops/index.js";
 import { type PointerType, type ScalarType, scalarOf } from "../../../ir/types.js";
-import { Decoration, ExecutionMode, ExecutionModel, Scope, SpvOp, StorageClass } from "../../../spirv-binary/enums.js";
+import {
+  BuiltIn,
+  Decoration,
+  ExecutionMode,
+  ExecutionModel,
+  Scope,
+  SpvOp,
+  StorageClass,
+} from "../../../spirv-binary/enums.js";
 import { interned } from "../../../support/lists.js";
 import { constantComponents, isWordOrBool } from "../../legalize/values.js";
 import { layoutFeatures } from "./block-layout.js";
@@ -49,6 +57,11 @@ export function addFeatures(features: string[], { entry, survey }: EntryUse, mod
   if (ops.includes(op.terminateInvocation)) features.push("shaderTerminateInvocation");
   if (variables.some((variable) => variable.initializer && pointerOf(variable).storage === StorageClass.Workgroup)) {
     features.push("shaderZeroInitializeWorkgroupMemory");
+  }
+  if (variables.some(({ decorations }) => annotationValue(decorations, Decoration.Index))) add(["dualSrcBlend"]);
+  // Vulkan lets a vertex shader write it without, to no effect.
+  if (variables.some(({ decorations }) => annotationValue(decorations, Decoration.BuiltIn) === BuiltIn.ViewportIndex)) {
+    features.push("multiViewport");
   }
   if (module.source !== null) add(layoutFeatures(module, variables));
 }

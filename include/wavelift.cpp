@@ -86,6 +86,7 @@ wavelift_cache* wavelift_cache_open(const wavelift_cache_options* given) {
     wavelift::CacheOptions options{words_of(given->command), given->folder ? given->folder : "",
                                    given->host ? given->host : ""};
     if (given->limit_mib != 0) options.limit_mib = given->limit_mib;
+    if (given->replacements) options.replacements = given->replacements;
     return new wavelift_cache(options);
   });
 }

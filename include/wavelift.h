@@ -326,6 +326,8 @@ typedef struct wavelift_cache_options {
   uint32_t limit_mib;
   /* JSON: the settings that all requests share, such as the device's profile. */
   const char* host;
+  /* A folder of edited shaders, as HASH.spv, or null. */
+  const char* replacements;
 } wavelift_cache_options;
 
 typedef struct wavelift_cache_counts {

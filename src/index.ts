@@ -21,7 +21,7 @@ export {
   type SplitCallsResult,
   splitCalls,
 } from "./api/lower-calls.js";
-export type { CompileOptions, CompileResult, Stats } from "./api/options.js";
+export type { CompileOptions, CompileResult, Replacement, Stats } from "./api/options.js";
 export { type WarmUpOptions, warmUp } from "./api/warm-up.js";
 export {
   type ShaderBuffer,

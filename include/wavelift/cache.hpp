@@ -46,6 +46,8 @@ struct CacheOptions {
   // JSON: the settings that all requests share, such as the device's profile. A change rebuilds every entry.
   std::string host = {};
   std::uint32_t limit_mib = 1024;
+  // A folder of edited shaders, as HASH.spv. It is read once, and a change rebuilds every entry.
+  std::string replacements = {};
 };
 
 class Cache {
@@ -179,6 +181,7 @@ private:
   static constexpr std::size_t most_failures = 16, names_in_a_frame = 16;
 
   static std::vector<std::string> command_of(CacheOptions options) {
+    if (!options.replacements.empty()) options.command.push_back("--replace=" + options.replacements);
     if (options.folder.empty()) return options.command;
     options.command.push_back("--cache=" + options.folder);
     options.command.push_back("--cache-limit=" + std::to_string(options.limit_mib));

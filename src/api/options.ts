@@ -6,6 +6,13 @@ import type { HostSettings } from "../host/options.js";
 import type { Reflection, WaveMode } from "../host/reflection.js";
 import type { Structurizer } from "../structure/index.js";
 
+/** An edited shader. See docs/modding.md. */
+export interface Replacement {
+  spirv: Uint8Array;
+  /** What messages and statistics call it. */
+  name: string;
+}
+
 export interface CompileOptions {
   /** The file's name. Emulators put the stage in it. */
   name?: string;
@@ -33,6 +40,8 @@ export interface CompileOptions {
   exact?: boolean;
   /** For GLSL: what to call things, by their places in the guest's state or by the identifiers that they would get. */
   names?: Readonly<Record<string, string>>;
+  /** For SPIR-V: what to give in place of the shaders with these hashes, under their reflection. */
+  replacements?: ReadonlyMap<string, Replacement>;
   /** Checks the IR's invariants after each pass. */
   verifyEach?: boolean;
   /** Called after each pass that runs, with the time it took and a function that prints the IR as it then is. */
@@ -56,6 +65,8 @@ export interface Stats {
   /** The bounds on the compiler's effort that it reached, so that the output may be slower than it could be. */
   spentBudgets: string[];
   compileMs: number;
+  /** The name of the edited shader that has taken its place. The other figures are the original's. */
+  replacement?: string;
 }
 
 export interface CompileResult {

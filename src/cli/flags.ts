@@ -10,6 +10,7 @@ import type { Stage } from "../guests/state.js";
 import type { HostName, HostSettings } from "../host/options.js";
 import { hostSchema } from "../host/schema.js";
 import { readFile } from "../runtime/files.js";
+import { readReplacements } from "../runtime/replacements.js";
 import { badUsage, blaming } from "../support/errors.js";
 import { TARGETS } from "../targets/index.js";
 import { columns, note } from "./terminal.js";
@@ -24,10 +25,11 @@ export interface InputFlags {
 }
 
 /** How to compile it. */
-export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host" | "names"> {
+export interface CompilerFlags extends Omit<PlainOptions, "entry" | "host" | "names" | "replacements"> {
   host?: string;
   names?: string;
   profile?: HostName;
+  replace?: string;
   printAfter?: string[];
   timePasses?: boolean;
   reflect?: string;
@@ -50,7 +52,7 @@ export interface CompileFlags extends InputFlags, CompilerFlags {
   timeLimit: number;
 }
 
-/** The options that are plain data, and so can go to a worker and into a cache's key. */
+/** The options that are plain data, and so can go to a worker. */
 export type PlainOptions = Omit<CompileOptions, "afterPass" | "state" | "name">;
 
 export function withFlags(state: MachineState | undefined, { isa, stage }: InputFlags): MachineState {
@@ -76,6 +78,7 @@ export function plainOptions(flags: CompilerFlags & InputFlags): PlainOptions {
     host,
     exact: flags.exact,
     names,
+    replacements: flags.replace === undefined ? undefined : readReplacements(flags.replace),
   };
 }
 

@@ -5,8 +5,8 @@ import type { WorkerSetup } from "./worker-pool.js";
 async function startWorker(setup: WorkerSetup<never>): Promise<void> {
   const { serveTasks } = await import("./worker-pool.js");
   if (setup.role === "serve") {
-    const { handleRequest, warmServer } = await import("./serve/request.js");
-    serveTasks(parentPort!, setup, handleRequest, warmServer);
+    const { requestHandler, warmServer } = await import("./serve/request.js");
+    serveTasks(parentPort!, setup, requestHandler(setup.settings), warmServer);
   } else {
     const { warmUp } = await import("../api/warm-up.js");
     serveTasks(parentPort!, setup, (await import("./folder/compile-file.js")).fileCompiler(setup.settings), warmUp);

@@ -6,6 +6,7 @@ import { machineGuests } from "../guests/index.js";
 import { STAGES, stageNamed } from "../guests/state.js";
 import { HOST_NAMES } from "../host/options.js";
 import { TARGET_NAMES } from "../targets/index.js";
+import type { CompareFlags } from "./commands/compare.js";
 import type { ProfileFlags } from "./commands/profile.js";
 import type { ServeFlags } from "./commands/serve.js";
 import { describeFailure, failureOf } from "./failure.js";
@@ -17,6 +18,7 @@ const DEFAULT_TIME_LIMIT = 60;
 const LONGEST_TIME_LIMIT = 2_000_000;
 /** In MiB. */
 const DEFAULT_CACHE_LIMIT = 1024;
+const DEFAULT_TOLERANCE = 1e-4;
 
 type Handler<Flags> = (input: string, flags: Flags) => void | Promise<void>;
 
@@ -36,7 +38,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
 
 function defineProgram(): Command {
   const program = new Command("wavelift")
-    .description("Recompiles the shaders of console GPUs, and unstructured SPIR-V, to structured SPIR-V or WGSL.")
+    .description("Recompiles the shaders of console GPUs, and unstructured SPIR-V, to structured SPIR-V, WGSL or GLSL.")
     .version(VERSION)
     .option("-q, --quiet", "print failures alone")
     .on("option:quiet", beQuiet)
@@ -70,7 +72,8 @@ function defineCompile(program: Command): void {
         TARGET_NAMES,
       ),
     )
-    .option("--debug-info", "tie the SPIR-V to the guest listing, for RenderDoc");
+    .option("--debug-info", "tie the SPIR-V to the guest listing, for RenderDoc")
+    .addOption(replaceFlag());
   glslFlags(command);
   reportingFlags(command);
   command
@@ -127,20 +130,22 @@ function defineReaders(program: Command): void {
 }
 
 function defineJobs(program: Command): void {
-  const job = (name: string, description: string): Command =>
+  const onDevice = (name: string, description: string): Command =>
     program
       .command(name)
       .description(description)
-      .argument("<job>", "a job file")
       .addOption(
         choice("--on <device>", "where to run (default: Vulkan where there is a driver)", ["vulkan", "interpreter"]),
       )
       .option("--device <name>", "part of the Vulkan device's name")
       .option("--lanes <count>", "the interpreter's subgroup size (default: 64)", powerOfTwo)
       .addOption(timeLimitFlag("for one run of the shaders"));
+  const job = (name: string, description: string): Command =>
+    onDevice(name, description).argument("<job>", "a job file");
 
   const run = job("run", "recompile a job's shaders, execute them and save the results")
     .option("--validate", "enable only what the shaders need, and fail on any message of Khronos's validation layer")
+    .addOption(replaceFlag())
     .action(lazily(async () => (await import("./commands/run.js")).runCommand));
   examples(reportingFlags(compilerFlags(inputFlags(run))), [
     "run job.json",
@@ -152,6 +157,26 @@ function defineJobs(program: Command): void {
     .option("--json", "print JSON")
     .action(lazily(async () => (await import("./commands/bench.js")).benchCommand));
   examples(inputFlags(bench), ["bench job.json --runs 31"]);
+
+  const compare = onDevice("compare", "run a shader and an edit of it on the same inputs; exit with 1 if they differ")
+    .argument("<original>", "any file that compile takes")
+    .argument("<edited>", "SPIR-V")
+    .option("--job <file>", "a job that has the original, for its real inputs (default: seeded ones)")
+    .option("--picture <file>", "write the original, the edit and their difference as one PNG")
+    .option("--seed <number>", "for the made-up inputs", wholeNumber(2 ** 31), 1)
+    .option("--tolerance <share>", "of a float's size; 0 asks for the same bits", share, DEFAULT_TOLERANCE)
+    .action(async (original: string, edited: string, flags: CompareFlags) => {
+      (await import("./commands/compare.js")).compareCommand(original, edited, flags);
+    });
+  examples(compilerFlags(inputFlags(compare)), [
+    "compare dump.bin edited.spv --picture difference.png",
+    "compare dump.bin edited.spv --job job.json",
+  ]);
+}
+
+function share(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0 && Number(text) < 1) return Number(text);
+  throw new InvalidArgumentError("It must be a number from 0 to below 1, such as 0.001.");
 }
 
 function defineProfile(program: Command): void {
@@ -219,6 +244,7 @@ function defineServe(program: Command): void {
     .addOption(timeLimitFlag("for one request"))
     .option("--cache <folder>", "where to keep the shaders of the host's kit")
     .addOption(cacheLimitFlag())
+    .addOption(replaceFlag())
     .action(async (flags: ServeFlags) => (await import("./commands/serve.js")).serveCommand(flags));
 }
 
@@ -270,6 +296,10 @@ function reportingFlags(command: Command): Command {
     .option("--print-after <pass>", 'print the IR after a pass, or "all"; repeatable', collect)
     .option("--verify-each", "check the IR after each pass")
     .option("--time-passes", "print each pass's time");
+}
+
+function replaceFlag(): Option {
+  return new Option("--replace <folder>", "edited shaders, as HASH.spv, to use in place of their originals");
 }
 
 function jobsFlag(): Option {

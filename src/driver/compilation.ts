@@ -1,6 +1,6 @@
 /** One stage on its way through the driver. */
 
-import type { CompileOptions } from "../api/options.js";
+import type { CompileOptions, Replacement } from "../api/options.js";
 import { isMachineCode, type Lifted, type LoadedShader, type PlannedStage, type ShaderEntry } from "../guests/guest.js";
 import type { CommonState } from "../guests/state.js";
 import { ASSUMED, type Assumption, assumption } from "../host/assumptions.js";
@@ -16,7 +16,7 @@ import type { WaveOutcome } from "../simt/waves/index.js";
 import type { WaveReason } from "../simt/waves/survey.js";
 import type { Budget } from "../support/budgets.js";
 import { badUsage } from "../support/errors.js";
-import { codeOf, selectEntry } from "./entries.js";
+import { codeOf, hashOf, selectEntry } from "./entries.js";
 
 /** A shader to compile. */
 export interface StageSource {
@@ -43,6 +43,7 @@ export class Compilation<State extends CommonState = CommonState> {
   host: HostOptions;
   readonly entry: ShaderEntry;
   readonly assumptions: Assumption[];
+  readonly replacement: Replacement | undefined;
   private readonly isForVulkan: boolean;
   readonly spentBudgets = new Set<Budget>();
 
@@ -77,6 +78,7 @@ export class Compilation<State extends CommonState = CommonState> {
     this.isForVulkan = base === VULKAN_HOST;
     this.entry = selectEntry(shader, options.entry);
     this.assumptions = [...this.entry.assumptions];
+    this.replacement = options.replacements?.get(hashOf(shader, this.entry));
   }
 
   /** Takes a Vulkan host to have a feature of which it has said nothing, and reports that. False where it lacks it. */

@@ -6,12 +6,13 @@ import type { LoadedShader } from "../guests/guest.js";
 import { orderBlocks } from "../ir/cfg.js";
 import { printModule } from "../ir/print.js";
 import { withBudgets } from "../support/budgets.js";
-import { blaming } from "../support/errors.js";
-import { SPIRV_TARGET } from "../targets/spirv/index.js";
+import { badUsage, blaming } from "../support/errors.js";
+import { SPIRV_TARGET, type SpirvTargetOutput } from "../targets/spirv/index.js";
 import type { Target } from "../targets/target.js";
 import { Compilation, type Pass, type StageSource } from "./compilation.js";
 import { passesAfterLinking, passesBeforeLinking, targetPasses } from "./passes.js";
 import { type Joining, leaveRoom, linkStages, planStages } from "./pipeline.js";
+import { checkNeighbours, replaceStage } from "./replacement.js";
 
 export interface CompiledStage<Output> {
   output: Output;
@@ -32,7 +33,7 @@ export function compileStages<Output, Subject>(
   const lifted = planStages(sources, target.defaultHost, joining);
   for (const c of lifted) blaming(c.name, () => applyPasses(c, passesBeforeLinking(c.shader.guest), c));
   const stages = linkStages(lifted, joining);
-  return stages.map((c, index) =>
+  const compiled = stages.map((c, index) =>
     blaming(c.name, () => {
       if (c.linked.isOpen) applyPasses(c, [LINKED], c);
       leaveRoom(c, stages.slice(0, index));
@@ -41,9 +42,16 @@ export function compileStages<Output, Subject>(
       const subject = target.start(c);
       applyPasses(c, targetPasses(target, c), subject);
       const output = watched(c, "emit", () => target.emit(subject));
-      return { output, stats: statsOf(c, start), compilation: c };
+      return { output: c.replacement ? replaced(c, target, output) : output, stats: statsOf(c, start), compilation: c };
     }),
   );
+  if (stages.some((c) => c.replacement)) checkNeighbours(stages);
+  return compiled;
+}
+
+function replaced<Output>(c: Compilation, target: unknown, output: Output): Output {
+  if (target !== SPIRV_TARGET) throw badUsage("replacements are for SPIR-V output", { file: c.replacement!.name });
+  return replaceStage(c, output as SpirvTargetOutput, (source) => compileStage(source, SPIRV_TARGET)) as Output;
 }
 
 /** Linking works on all the stages at once. This shows what it has made of one. */
@@ -92,5 +100,6 @@ function statsOf(c: Compilation, start: number): Omit<Stats, "words"> {
     waveMode: c.waves?.mode ?? "lane",
     spentBudgets: [...c.spentBudgets].sort(),
     compileMs: performance.now() - start,
+    ...(c.replacement && { replacement: c.replacement.name }),
   };
 }

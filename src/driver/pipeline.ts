@@ -15,9 +15,10 @@ import { withoutUndefined } from "./entries.js";
 /** A `pipeline` is one guest's, and in order. A `draw` may be in any, and is linked only if it is one guest's. */
 export type Joining = "alone" | "pipeline" | "draw";
 
-function areLinked(sources: readonly Pick<StageSource, "shader">[], joining: Joining): boolean {
-  const { guest } = sources[0]!.shader;
-  return joining !== "alone" && isMachineCode(guest) && sources.every(({ shader }) => shader.guest === guest);
+/** A replacement has the guest's locations, so its neighbours keep theirs. */
+function areLinked(stages: readonly Compilation[], joining: Joining): boolean {
+  const { guest } = stages[0]!.shader;
+  return joining !== "alone" && isMachineCode(guest) && stages.every((c) => c.shader.guest === guest && !c.replacement);
 }
 
 export function planStages(sources: readonly StageSource[], defaultHost: HostOptions, joining: Joining): Compilation[] {
@@ -34,7 +35,7 @@ export function planStages(sources: readonly StageSource[], defaultHost: HostOpt
     throw badInput(`the pipeline mixes guests: ${one}, and ${other}`, { advice: "Compile each alone." });
   }
   const { guest } = first.shader;
-  if (!guest.stagesOf || !areLinked(sources, joining)) return each;
+  if (!guest.stagesOf || !areLinked(each, joining)) return each;
   const plans = guest.stagesOf(each.map(({ code, entry, name }) => ({ code, entry, name: name! })));
   return plans.map((plan) => Object.assign(start(plan.shaders[0]!), { plan }));
 }

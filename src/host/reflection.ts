@@ -13,7 +13,7 @@ import type { Extent } from "./extents.js";
 import type { SubgroupOperation } from "./features.js";
 import type { NeededLimits } from "./limits.js";
 import type { HostOptions } from "./options.js";
-import type { Origin } from "./origins.js";
+import { describeOrigin, type Origin } from "./origins.js";
 import type { MissingFormats } from "./texel-format.js";
 
 export const REFLECTION_VERSION = 1;
@@ -320,4 +320,11 @@ export interface PipelineReflection {
   draw: DrawReflection;
   /** Of all the stages. Each keeps its own `subgroupSize` and `pointers`. */
   needs: Needs;
+}
+
+/** Where the guest keeps a resource, as text: `c[3]`, `[s2 + 0x10]`. */
+export function placeOfSource(source: BufferSource | DescriptorSource, origins: readonly Origin[]): string | undefined {
+  if (source.kind === "bank") return `c[${source.bank}]`;
+  if (source.kind === "words") return describeOrigin(origins, source.words[0]!);
+  return "address" in source ? describeOrigin(origins, source.address[0]) : undefined;
 }

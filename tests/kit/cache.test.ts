@@ -3,14 +3,26 @@ import { cpSync, readdirSync, readFileSync, statSync, truncateSync, utimesSync, 
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cache } from "../../src/cli/folder/cache.js";
-import { compilePipeline, resolveBindings } from "../../src/index.js";
+import { compilePipeline, decompile, resolveBindings } from "../../src/index.js";
+import { spirvOfGlsl } from "../../tools/conformance/run/glsl.js";
 import { acoDrawJob } from "../../tools/corpus/aco/draw.js";
+import { bytesOf } from "../../tools/corpus/bytes.js";
 import { sceneNamed } from "../../tools/corpus/scenes/catalogue.js";
 import { buildDriver, drive, guestStep, inputsOf } from "../../tools/kit/driver.js";
 import { asNative, comparable } from "../../tools/kit/parity.js";
-import { buildCommand } from "../support/command.js";
+import { buildCommand, writeTree } from "../support/command.js";
 import { INPUT, TABLE } from "../support/guest-memory.js";
-import { codeOf, compileFor, hexOf, pointersDraw, source, TWO_POINTERS, TYPED, typedDraw } from "../support/kit.js";
+import {
+  codeOf,
+  compileFor,
+  hexOf,
+  pointersDraw,
+  STATE,
+  source,
+  TWO_POINTERS,
+  TYPED,
+  typedDraw,
+} from "../support/kit.js";
 import { bundleFolder, scratchFolder } from "../support/scratch.js";
 
 const command = buildCommand();
@@ -122,6 +134,19 @@ test("a damaged entry is dropped alone", () => {
   const steps = [guestStep(floats), ["find", 1], ["wait", 0], ["settle"]];
   expect(play(folder, steps)).toMatchObject([FAILED, ready(floats), { compiles: 1, variants: 1 }]);
   expect(entriesOf(folder)).toHaveLength(2);
+});
+
+test("a replacement takes the place of what was kept, and goes with its file", () => {
+  const glsl = decompile(TYPED, { state: { ...STATE, ...inputsOf(floats) } });
+  const spirv = bytesOf(spirvOfGlsl(glsl));
+  const hash = /Shader (\w+)/.exec(glsl)[1];
+  const mods = writeTree(scratchFolder(), { [`${hash}.spv`]: spirv });
+  const folder = copyOfPlayed();
+  const steps = [["settle"], guestStep(floats), ["wait", 0]];
+  const replaced = ready(floats, { replacements: new Map([[hash, { name: "", spirv }]]) });
+  expect(replaced.code).not.toEqual(ready(floats).code);
+  expect(play(folder, steps, { flags: ["--replace", mods] })[1]).toMatchObject(replaced);
+  expect(play(folder, steps)[1]).toMatchObject(ready(floats));
 });
 
 test("past its limit, what has gone unused the longest goes, and nothing that is not the cache's", () => {

@@ -27,6 +27,7 @@ export async function compileCommand(input: string, flags: CompileFlags): Promis
     [flags.reflect, jsonText(result.reflection)],
     [flags.stats, jsonText(result.stats)],
   ]);
+  if (flags.replace !== undefined) inform(`replaced by ${result.stats.replacement ?? "nothing: no file has its hash"}`);
   for (const assumption of result.assumptions) inform(describeAssumption(assumption));
   watcher.reportTimes();
 }

@@ -1,6 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
+import { readReplacements } from "../../runtime/replacements.js";
 import { serve } from "../serve/server.js";
 
 export interface ServeFlags {
@@ -10,9 +11,10 @@ export interface ServeFlags {
   cache?: string;
   /** In MiB. */
   cacheLimit: number;
+  replace?: string;
 }
 
-export async function serveCommand({ jobs, timeLimit, cache, cacheLimit }: ServeFlags): Promise<void> {
+export async function serveCommand({ jobs, timeLimit, cache, cacheLimit, replace }: ServeFlags): Promise<void> {
   // On Windows `process.stdout` writes to a pipe synchronously, which would stop the reader while the host is writing too.
   const output = process.platform === "win32" ? createWriteStream("", { fd: 1 }) : process.stdout;
   // Nobody is left to answer once the host has closed its end.
@@ -20,6 +22,7 @@ export async function serveCommand({ jobs, timeLimit, cache, cacheLimit }: Serve
   await serve(process.stdin, output, {
     threads: jobs ?? availableParallelism(),
     timeLimitMs: 1000 * timeLimit,
+    replacements: replace === undefined ? undefined : readReplacements(replace),
     cache: cache === undefined ? undefined : { folder: resolve(cache), limit: cacheLimit * 2 ** 20 },
   });
 }

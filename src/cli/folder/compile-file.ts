@@ -1,6 +1,6 @@
 /** A worker's part of compiling a folder: from one file to its outputs and its row of the report. */
 import { join } from "node:path";
-import { matchingEntries } from "../../driver/entries.js";
+import { hashOf, matchingEntries, selectEntry } from "../../driver/entries.js";
 import { dumpNameOf, loadShader } from "../../driver/load.js";
 import type { LoadedShader, ShaderEntry } from "../../guests/guest.js";
 import type { MachineState } from "../../guests/index.js";
@@ -91,7 +91,13 @@ class FileCompiler {
     const { cache, input, flags, build, options, withReflection } = settings;
     this.cache = cache === undefined ? undefined : new Cache(cache);
     this.folder = new ConfinedFolder(input, flags.allow);
-    this.keyPrefix = JSON.stringify([build, flags.isa, flags.stage, options, withReflection]);
+    this.keyPrefix = JSON.stringify([
+      build,
+      flags.isa,
+      flags.stage,
+      { ...options, replacements: undefined },
+      withReflection,
+    ]);
   }
 
   compileFile(path: string): FileResult {
@@ -123,7 +129,7 @@ class FileCompiler {
     if (!entry) throw badInput("the file changed while it was read");
     const alone = { ...shader, entries: [entry] };
     const names = JSON.stringify(entry.names?.() ?? {});
-    const key = digestOf([setting, entry.member!.identity, names]);
+    const key = digestOf([setting, entry.member!.identity, names, ...this.editsOf(alone)]);
     const build = (): Outcome => {
       const built = this.compileEntry(alone, name);
       return { error: built.error, shaders: [built] };
@@ -182,7 +188,7 @@ class FileCompiler {
     const ps5Header = paths.ps5Header === undefined ? undefined : readFile(paths.ps5Header);
     const shader = orError(() => loadShader(code, file, { state, ps5Header, folder: folderAround(file) }));
     // Only archives lead to other files, so a failure to load one may be theirs.
-    const contents = shader instanceof WaveliftError ? [shader.message] : [];
+    const contents = shader instanceof WaveliftError ? [shader.message] : this.editsOf(shader);
     const isArchive = !(shader instanceof WaveliftError) && shader.entries[0]?.member !== undefined;
     const source = {
       setting: digestOf(setting),
@@ -194,6 +200,17 @@ class FileCompiler {
       ? { ...source, path, byName: new Map(shader.entries.map((entry) => [entry.name, entry])) }
       : undefined;
     return source;
+  }
+
+  /** So that an edit costs only the shader that it replaces. */
+  private editsOf(shader: LoadedShader): (Uint8Array | string)[] {
+    const { replacements } = this.settings.options;
+    if (!replacements) return [];
+    return (shader.entries.length > 0 ? shader.entries : [selectEntry(shader)]).flatMap((entry) => {
+      const hash = hashOf(shader, entry);
+      const edit = replacements.get(hash);
+      return edit ? [hash, edit.name, edit.spirv] : [];
+    });
   }
 
   private outcomeOf(shader: Source["shader"]): Outcome {
@@ -209,6 +226,8 @@ class FileCompiler {
       const { code, reflection, stats, assumptions } = recompile(shader, { ...this.settings.options, entry });
       return {
         entry: entry ?? reflection.entryPoints.map(({ name }) => name).join(", "),
+        hash: hashOf(shader, selectEntry(shader, entry)),
+        replacement: stats.replacement,
         stage: reflection.stage,
         instructions: stats.instructions,
         outputBytes: code.length,

@@ -31,7 +31,7 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
   const earlier = flags.compare === undefined ? undefined : readEarlier(flags.compare);
   protectInputs(settings.input, flags);
   makeFolder(settings.output);
-  const ours = [settings.output, settings.cache, flags.report, flags.html].flatMap((path) =>
+  const ours = [settings.output, settings.cache, flags.report, flags.html, flags.replace].flatMap((path) =>
     path && statOf(path) ? realPath(resolve(path)) : [],
   );
   const found = walk(settings.input, ours).filter(({ path }) => !isCompanion(settings.input, path));
@@ -47,6 +47,11 @@ export async function compileFolder(input: string, flags: CompileFlags): Promise
   ]);
   printFailures(input, files);
   for (const { path, reason } of files) if (reason) inform(`skipped ${join(input, path)}: ${reason}`);
+  const used = new Set(
+    files.flatMap(({ shaders }) => shaders.flatMap(({ replacement, error }) => replacement ?? error?.file)),
+  );
+  for (const { name } of settings.options.replacements?.values() ?? [])
+    if (!used.has(name)) note(`${name} replaces nothing: no shader has its hash`);
   inform(summary(report));
   process.exitCode = files.reduce((highest, { error }) => Math.max(highest, error?.exitCode ?? 0), 0);
 }

@@ -16,6 +16,10 @@ export interface ShaderReport {
   error?: Failure;
   /** From the output folder. */
   output?: string;
+  /** What a replacement has in its name. */
+  hash?: string;
+  /** The edited shader that the output is made of. */
+  replacement?: string;
   stage?: Stage;
   instructions?: number;
   outputBytes?: number;

@@ -12,6 +12,7 @@ import { badInput } from "../../support/errors.js";
 import { TARGET_NAMES } from "../../targets/index.js";
 import { recompile, recompilePipeline } from "../targets.js";
 import type { HostState, HostView } from "./host-view.js";
+import type { ServeSettings } from "./request.js";
 
 export interface Compiled {
   fields: (Uint8Array | string)[];
@@ -33,6 +34,7 @@ const requestSchema = z.partial(
     target: z.enum(TARGET_NAMES),
     debugInfo: z.boolean(),
     inline: z.boolean(),
+    exact: z.boolean(),
     verifyEach: z.boolean(),
     askHost: z.boolean(),
     stages: z.array(z.partial(z.strictObject(shaderFields))).check(z.minLength(1), z.maxLength(MOST_SHADERS)),
@@ -45,10 +47,11 @@ export function compilerOf(
   [json, ...files]: Uint8Array[],
   commonHost: Uint8Array | undefined,
   view: HostView,
+  settings: ServeSettings = {},
 ): () => Compiled {
   if (!json || !files[0]) throw badInput("a compile frame needs two fields: the options and the code");
   const request = json.length === 0 ? {} : conform(requestSchema, parseJson(json), "the request");
-  const { state: stateFile, askHost = false, stages, pipeline, ...options } = request;
+  const { state: stateFile, askHost = false, stages, pipeline, ...options } = { ...request, ...settings };
   if (commonHost?.length) options.host = { ...parseCommonHost(commonHost), ...options.host };
   const stateOf = (file: StateFile = {}, shader = 0): HostState =>
     view.stateOf(stateFromFile(file, contentReader()), shader, askHost || commonHost !== undefined);

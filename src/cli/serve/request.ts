@@ -1,4 +1,5 @@
 /** A worker's part of `serve`: from a request to its reply. */
+import type { CompileOptions } from "../../api/options.js";
 import { type WarmUpOptions, warmUpWith } from "../../api/warm-up.js";
 import { parseJson } from "../../formats/json.js";
 import { guestNamed } from "../../guests/index.js";
@@ -11,6 +12,9 @@ import { type Failure, failureOf } from "../failure.js";
 import type { Ask } from "../worker-pool.js";
 import { compilerOf } from "./compile-frame.js";
 import { type HostState, HostView, type Question } from "./host-view.js";
+
+/** What the command line says for all requests. */
+export type ServeSettings = Pick<CompileOptions, "replacements">;
 
 export interface Task {
   /** Those of a compile frame; or a reflection, for its programs alone. */
@@ -32,11 +36,15 @@ export interface Reply {
   fingerprint?: Uint8Array;
 }
 
-export function handleRequest(task: Task, ask: Ask<Question>): Reply {
+export function requestHandler(settings: ServeSettings): (task: Task, ask: Ask<Question>) => Reply {
+  return (task, ask) => handleRequest(task, ask, settings);
+}
+
+export function handleRequest(task: Task, ask: Ask<Question>, settings: ServeSettings = {}): Reply {
   return orFailure(() => {
     if (task.derives) return { fields: ["", "", ""], programs: storedPrograms(task.fields[0]) };
     const view = new HostView(task.facts ?? new Uint8Array(), ask, task.facts !== undefined);
-    const attempt = (): Reply => orFailure(() => answer(task, view));
+    const attempt = (): Reply => orFailure(() => answer(task, view, settings));
     const reply = attempt();
     if (!task.commonHost) return reply;
     return { ...reply, ...(reply.failure && { fingerprint: view.fingerprint(attempt) }), record: view.record() };
@@ -61,8 +69,8 @@ function orFailure(work: () => Reply): Reply {
   }
 }
 
-function answer(task: Task, view: HostView): Reply {
-  const compile = compilerOf(task.fields, task.commonHost, view);
+function answer(task: Task, view: HostView, settings: ServeSettings): Reply {
+  const compile = compilerOf(task.fields, task.commonHost, view, settings);
   return view.settle(() => {
     const { fields, modules } = compile();
     if (!task.facts) return { fields };

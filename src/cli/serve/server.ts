@@ -12,10 +12,11 @@ import type { Question } from "./host-view.js";
 import { load } from "./loader.js";
 import { Output } from "./output.js";
 import { type Job, Queue } from "./queue.js";
-import type { Reply, Task } from "./request.js";
+import type { Reply, ServeSettings, Task } from "./request.js";
 import { Store, type StoreOptions } from "./store.js";
 
-export type ServeOptions = Pick<PoolOptions<unknown>, "threads" | "timeLimitMs"> & { cache: StoreOptions | undefined };
+export type ServeOptions = Pick<PoolOptions<unknown>, "threads" | "timeLimitMs"> &
+  ServeSettings & { cache: StoreOptions | undefined };
 
 /** Ends when the input has ended and every request is answered. */
 export async function serve(input: Readable, output: Writable, options: ServeOptions): Promise<void> {
@@ -53,7 +54,7 @@ class Server {
     stream: Writable,
     private readonly options: ServeOptions,
   ) {
-    this.pool = new WorkerPool({ role: "serve", settings: undefined, ...options });
+    this.pool = new WorkerPool({ role: "serve", settings: { replacements: options.replacements }, ...options });
     this.output = new Output(stream);
     this.queue = new Queue(options.threads, () => this.output.isFull);
     stream.on("drain", () => this.queue.advance());
@@ -143,7 +144,7 @@ class Server {
     const all = wordIn(sendsCurrent) !== 0;
     if (commonHost.length > 0) parseCommonHost(commonHost);
     this.commonHost = commonHost;
-    this.store = options.cache && new Store(options.cache, commonHost);
+    this.store = options.cache && new Store(options.cache, commonHost, options);
     const compile = (task: Task, onQuestion: () => void): Promise<Reply> =>
       this.pool.run(task, async () => void onQuestion());
     const loading = this.store && {

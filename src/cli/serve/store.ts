@@ -3,7 +3,7 @@ import { Cache, digestOf } from "../folder/cache.js";
 import { sweepTemporaries } from "../folder/walk.js";
 import { ownSource } from "../own-source.js";
 import { note } from "../terminal.js";
-import type { Reply } from "./request.js";
+import type { Reply, ServeSettings } from "./request.js";
 
 /** Every later release reads the first three, and so the facts in `record`. */
 export interface Entry {
@@ -12,7 +12,7 @@ export interface Entry {
   /** The fields of its compile frame. */
   request: Uint8Array[];
   record: Uint8Array;
-  /** Of the compiler and the host's settings. */
+  /** Of the compiler, the host's settings and the replacements. */
   build: string;
   reply: Omit<Reply, "record">;
 }
@@ -35,8 +35,10 @@ export class Store {
   constructor(
     private readonly options: StoreOptions,
     commonHost: Uint8Array,
+    { replacements }: ServeSettings,
   ) {
-    this.build = digestOf([ownSource(), commonHost]).toString("hex");
+    const edits = [...(replacements ?? [])].flatMap(([hash, { spirv }]) => [hash, spirv]);
+    this.build = digestOf([ownSource(), commonHost, ...edits]).toString("hex");
     this.cache = new Cache(options.folder);
     this.bytes = this.cache.trim(options.limit);
     if (this.bytes > 0) sweepTemporaries(options.folder);

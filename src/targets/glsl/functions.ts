@@ -33,6 +33,7 @@ const OPAQUE_CALLS: Readonly<Record<number, readonly [name: string, extension?: 
   [SpvOp.EndInvocationInterlockEXT]: ["endInvocationInterlockARB", "ARB_fragment_shader_interlock"],
 };
 
+const opcodeOf = (inst: Inst): number => (isOpaque(inst) ? (inst.data as OpaqueInstruction).opcode : inst.op.spirv);
 const isAddress = (value: Inst): boolean => storageOf(value) === StorageClass.PhysicalStorageBuffer;
 
 export class FunctionPrinter extends StatementPrinter {
@@ -104,11 +105,13 @@ export class FunctionPrinter extends StatementPrinter {
     if (inst.args.some((arg, index) => isAddress(arg) && isChain(arg) && !(accesses && index === 0)))
       throw notInGlsl("addresses of a block's members", inst);
     if (isAtomic(inst)) return spellAtomic(operands);
+    const opcode = opcodeOf(inst);
+    if (opcode >= SpvOp.SDot && opcode <= SpvOp.SUDotAccSat) return integerDot(operands, opcode);
     if (isSubgroupOperation(inst)) return spellSubgroupOperation(operands);
     const value =
       spellOperation(operands) ?? spellImageOperation(operands) ?? this.access(operands) ?? this.control(operands);
     if (value) return value;
-    throw notInGlsl(isOpaque(inst) ? opcodeName((inst.data as OpaqueInstruction).opcode) : inst.op.name, inst);
+    throw notInGlsl(isOpaque(inst) ? opcodeName(opcode) : inst.op.name, inst);
   }
 
   /** What a pointer leads to, with the signedness that it is declared with. */
@@ -211,9 +214,7 @@ export class FunctionPrinter extends StatementPrinter {
         );
       }
       default: {
-        const opcode = isOpaque(inst) ? (inst.data as OpaqueInstruction).opcode : 0;
-        if (opcode >= SpvOp.SDot && opcode <= SpvOp.SUDotAccSat) return integerDot(operands);
-        const [name, extension] = OPAQUE_CALLS[opcode] ?? [];
+        const [name, extension] = OPAQUE_CALLS[opcodeOf(inst)] ?? [];
         if (extension) spelling.needing(extension, null);
         return name === undefined
           ? undefined
@@ -240,8 +241,7 @@ export class FunctionPrinter extends StatementPrinter {
     if (terminator.op === op.return) this.line("return;");
     else if (terminator.op === op.returnValue) this.line(`return ${result!.text};`);
     else if (terminator.op === op.kill || terminator.op === op.terminateInvocation) this.line("discard;");
-    else if (terminator.op !== op.unreachable)
-      throw notInGlsl(opcodeName((terminator.data as OpaqueInstruction).opcode), terminator);
+    else if (terminator.op !== op.unreachable) throw notInGlsl(opcodeName(opcodeOf(terminator)), terminator);
     else
       this.line(
         this.fn.returnType.kind === "void" ? "return;" : `return ${this.spelling.zero(this.fn.returnType).text};`,

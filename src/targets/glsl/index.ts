@@ -38,7 +38,10 @@ function heading({ c, isExact, reflection }: GlslStage): string[] {
     ? "Exact: it rounds as the original does."
     : "Rounding and NaNs may differ from the original's, as far as GLSL's rules let them. --exact keeps both.";
   const stage = reflection.entryPoints[0]!.mode;
-  return [promise, `Shader ${hashOf(c.shader, c.entry)}: glslangValidator -V --target-env vulkan1.2 -S ${stage}`];
+  const isAdapted =
+    c.isMachineCode && /vert|tese|geom/.test(stage) && (c.host.flipY || c.host.depthRange !== "zero-to-one");
+  const subject = isAdapted ? "In the host's clip space, so no replacement" : `Shader ${hashOf(c.shader, c.entry)}`;
+  return [promise, `${subject}: glslangValidator -V --target-env vulkan1.2 -S ${stage}`];
 }
 
 export const GLSL_TARGET: FileTarget<GlslOutput, GlslStage> = {

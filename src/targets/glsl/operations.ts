@@ -1,7 +1,6 @@
 /** Spells the operations on numbers and composites. */
 import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
-import type { OpaqueInstruction } from "../../ir/ops/core.js";
 import { op } from "../../ir/ops/index.js";
 import {
   intType,
@@ -342,10 +341,9 @@ function reinterpret(spelling: Spelling, value: Spelt, from: Type, to: Type): Sp
 }
 
 /** glslang 12 has no extension for these. */
-export function integerDot({ spelling, inst, all }: Operands): Spelt {
-  const { opcode, operands } = inst.data as OpaqueInstruction;
+export function integerDot({ spelling, inst, all }: Operands, opcode: number): Spelt {
   const { type } = inst.args[0]!;
-  const isPacked = operands.length > all.length;
+  const isPacked = type.kind !== "vector";
   const isOfBytes = scalarOf(type).bits === 8 && partCount(type) === 4;
   const inputs = Capability[`DotProductInput${isPacked ? "4x8BitPacked" : isOfBytes ? "4x8Bit" : "All"}`];
   const id = `extensions = ["SPV_KHR_integer_dot_product"], capabilities = [${Capability.DotProduct}, ${inputs}], id = ${opcode}`;

@@ -104,6 +104,7 @@ export const IDIOMS = new Rules(
   [
     ["(fma a b c)", "(fadd (fmul a b) c)"],
     ["(fsub -0 a)", "(fneg a)"],
+    ["(fsub 0 a)", "(fneg a)"],
     ["(fadd a -0)", "a"],
     ["(fadd a 0)", "a"],
     ["(fmul a 1)", "a"],

@@ -1,7 +1,6 @@
 /** Names for a guest's resources and values: those of its file and its user, and else what their use suggests. */
 import { Uses } from "../../../analysis/uses.js";
-import { describeOrigin } from "../../../host/origins.js";
-import type { BufferSource, DescriptorSource, ResourceLayout } from "../../../host/reflection.js";
+import { placeOfSource } from "../../../host/reflection.js";
 import type { Inst } from "../../../ir/inst.js";
 import { usedVariables } from "../../../ir/interface.js";
 import { annotationValue, type Global } from "../../../ir/module.js";
@@ -21,12 +20,6 @@ import type { GlslStage } from "../stage.js";
 import { selectionOf } from "./graph.js";
 import { slotOf } from "./reads.js";
 
-function placeIn(source: BufferSource | DescriptorSource, { origins }: ResourceLayout): string | undefined {
-  if (source.kind === "bank") return `c[${source.bank}]`;
-  if (source.kind === "words") return describeOrigin(origins, source.words[0]!);
-  return "address" in source ? describeOrigin(origins, source.address[0]) : undefined;
-}
-
 /** Where the guest has a variable: `c[3]`, `[s2 + 0x10]`, `input0`. */
 function placeOf({ reflection }: GlslStage, global: Global): string | undefined {
   const location = annotationValue(global.decorations, Decoration.Location);
@@ -35,7 +28,7 @@ function placeOf({ reflection }: GlslStage, global: Global): string | undefined 
   const resource = [...ssbos, ...ubos, ...separate_images, ...separate_samplers, ...images].find(
     ({ set, binding }) => slotOf(global) === `${set} ${binding}`,
   );
-  return resource && placeIn(resource.source, reflection);
+  return resource && placeOfSource(resource.source, reflection.origins);
 }
 
 function givenName(stage: GlslStage, global: Global): string | undefined {

@@ -45,7 +45,7 @@ export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
     if (after.length === 0) continue;
     const { meetings } = traffic;
     const earlier = before.reduce((all, { inst }) => all | meetings.bitOf(inst), 0n);
-    const met = after.map(({ inst }) => meetings.among(earlier, ACROSS_WAVES, inst));
+    const met = after.map(({ inst }) => meetings.among(earlier, ACROSS_WAVES, inst, true));
     const all = met.reduce((some, others) => some | others);
     orderEach(barriers, [
       ...before.filter(({ inst }) => all & meetings.bitOf(inst)),

@@ -40,7 +40,8 @@ export interface Footprint {
   readonly limit: Name | null;
   /** An access of shared memory whose own branches may bound it, and which therefore has the footprint alone. */
   readonly site: Inst | null;
-  span?: Span;
+  lanes: Lanes | null;
+  span: Span | null;
   /** By scope: the earlier footprints that were judged, and those of them that it meets. */
   readonly judged: bigint[];
   readonly met: bigint[];
@@ -77,27 +78,32 @@ export class Meetings {
     return this.footprintOf(inst).bit;
   }
 
-  /** Those of some earlier footprints that an access may meet in a scope. */
-  among(earlier: bigint, scope: number, later: Inst): bigint {
+  /** Those of some earlier footprints that an access may meet in a scope. Unless `all` are wanted, one is enough. */
+  among(earlier: bigint, scope: number, later: Inst, all = false): bigint {
     const rivals = later.op.effects & Effect.Writes ? earlier : earlier & this.writing;
     if (rivals === 0n) return 0n;
     const y = this.footprintOf(later);
-    const judged = y.judged[scope + 1] ?? 0n;
+    let judged = y.judged[scope + 1] ?? 0n;
     let met = y.met[scope + 1] ?? 0n;
     const open = rivals & ~judged;
-    if (open === 0n) return met & earlier;
+    if (open === 0n || (!all && (met & earlier) !== 0n)) return met & earlier;
     const digits = open.toString(2);
     for (let at = 0; at >= 0; at = digits.indexOf("1", at + 1)) {
       const x = this.byBit[digits.length - 1 - at]!;
-      if (this.meet(x, y, scope)) met |= x.bit;
+      judged |= x.bit;
+      if (!this.meet(x, y, scope)) continue;
+      met |= x.bit;
+      if (!all) break;
     }
-    y.judged[scope + 1] = judged | open;
+    y.judged[scope + 1] = judged;
     y.met[scope + 1] = met;
     return met & earlier;
   }
 
-  lanesOf({ shape: { id, sum }, guard }: Footprint): Lanes {
-    return getOrMake(this.lanes, `${id} ${guard.id}`, () => {
+  lanesOf(footprint: Footprint): Lanes {
+    const { id, sum } = footprint.shape;
+    const { guard } = footprint;
+    footprint.lanes ??= getOrMake(this.lanes, `${id} ${guard.id}`, () => {
       const known = intTable(this.traffic.workgroup.threads);
       for (const [value, factor] of sum.tabled) {
         const table = this.threads.tableOf(value)!;
@@ -105,6 +111,7 @@ export class Meetings {
       }
       return new Lanes(guard.threads, known);
     });
+    return footprint.lanes;
   }
 
   /** Of the number in a term, wherever it is computed. */
@@ -178,6 +185,8 @@ export class Meetings {
         constant,
         bytes,
         commutes,
+        lanes: null,
+        span: null,
         judged: [],
         met: [],
       });

@@ -29,13 +29,17 @@ export const RULES: Readonly<Record<string, (pair: Pair, facts: Meetings) => boo
    * two lanes of one wave matter. Small terms widen what a lane may touch, and large ones repeat it with a period.
    */
   separateLanes({ x, y, terms, group }, facts) {
-    const [first, second] = [facts.lanesOf(x), facts.lanesOf(y)];
-    let [least, most] = [y.constant - x.constant - x.bytes + 1, y.constant - x.constant + y.bytes - 1];
+    const first = facts.lanesOf(x);
+    const second = facts.lanesOf(y);
+    let least = y.constant - x.constant - x.bytes + 1;
+    let most = y.constant - x.constant + y.bytes - 1;
     for (let small = 0; most - least < WORDS && Math.abs(least) < 2 ** 50; small++) {
-      const period = terms.slice(small).reduce((all, { factor }) => Math.min(all, factorOf(factor)), WORDS);
+      let period = WORDS;
+      for (let at = small; at < terms.length; at++) period = Math.min(period, factorOf(terms[at]!.factor));
       if ((most - least < period || small === 0) && !first.reaches(second, least, most, period, group)) return true;
       if (small === terms.length) break;
-      const [{ factor }, range] = [terms[small]!, facts.spanOfTerm(terms[small]!)];
+      const { factor } = terms[small]!;
+      const range = facts.spanOfTerm(terms[small]!);
       least -= factor * range[factor > 0 ? 1 : 0];
       most -= factor * range[factor > 0 ? 0 : 1];
     }

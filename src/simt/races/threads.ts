@@ -5,6 +5,7 @@ import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { isScalar } from "../../ir/types.js";
+import { WORDS } from "../../resources/trace/ranges.js";
 import { BUDGETS } from "../../support/budgets.js";
 import { times } from "../../support/lists.js";
 import { getOrMake } from "../../support/maps.js";
@@ -107,13 +108,17 @@ const THREADS = 1024;
 export class Lanes {
   readonly lowest: number = Infinity;
   readonly highest: number = -Infinity;
+  /** How far each lies from the one before, or 0 where that varies. */
+  private readonly stride: number;
   private readonly sorted = new Map<number, Float64Array>();
 
   constructor(
     readonly threads: readonly number[],
     readonly known: Int32Array,
   ) {
+    this.stride = threads.length > 1 ? (known[threads[1]!]! - known[threads[0]!]!) / (threads[1]! - threads[0]!) : 0;
     for (const thread of threads) {
+      if (known[thread] !== known[threads[0]!]! + this.stride * (thread - threads[0]!)) this.stride = 0;
       this.lowest = Math.min(this.lowest, known[thread]!);
       this.highest = Math.max(this.highest, known[thread]!);
     }
@@ -126,6 +131,11 @@ export class Lanes {
       Math.ceil((this.lowest - others.highest - most) / period)
     )
       return false;
+    if (period === WORDS && this.stride > 0 && this.stride === others.stride) {
+      // The commonest case: both lie in one record of an array that has a record for each thread.
+      const start = this.lowest - others.lowest - this.stride * (this.threads[0]! - others.threads[0]!);
+      if (Math.max(most - start, start - least) < this.stride && this.stride < 2 ** 20) return false;
+    }
     const residue = (value: number): number => value - Math.floor(value / period) * period;
     const startOf = (thread: number): number => Math.floor(thread / group) * period;
     const keys = getOrMake(this.sorted, period * 2048 + group, () =>

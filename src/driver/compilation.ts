@@ -101,12 +101,7 @@ export class Compilation<State extends CommonState = CommonState> {
   /** What machine code reaches in memory. Every pass must ask these same ones, so that `stale` watches what it was told. */
   get objects(): MemoryObjects {
     const { state, shader, host } = this;
-    this.knownObjects ??= new MemoryObjects(
-      state,
-      this.code,
-      shader.guest.resources!(state),
-      host.bufferPlacement === "any",
-    );
+    this.knownObjects ??= new MemoryObjects(state, this.code, shader.guest.resources!(state), host);
     return this.knownObjects;
   }
 

@@ -111,5 +111,5 @@ function resources(c: Compilation): void {
   };
   c.resources = lowerResources(c.module, c.fn, inputs, c.lifted.specialized);
   assumptions.push(...c.resources.assumptions);
-  c.objects.watch(c.resources.layout);
+  c.objects.watch(c.resources.layout, c.resources.needs);
 }

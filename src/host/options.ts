@@ -132,6 +132,8 @@ export interface HostOptions {
   threadLimit: boolean;
   /** Workgroup ids count from the `firstGroup` given to `resolveBindings`, so that a dispatch can be run in parts. */
   groupOffset?: boolean;
+  /** No workgroup id reaches it. That shows an offset which grows with one not to wrap round. */
+  maxGroups: number;
   /** Flushes f32 denormals in the shader wherever the guest does, whatever the host would do by itself. */
   exactDenormals: boolean;
   /** AMD's multiply-adds that round twice round once, which is faster and changes last bits. */
@@ -246,6 +248,7 @@ export const VULKAN_HOST: HostOptions = {
   bufferPlacement: "specialize",
   bindlessCount: 1024,
   threadLimit: false,
+  maxGroups: 2 ** 20,
   exactDenormals: false,
   flipY: false,
   depthRange: "zero-to-one",

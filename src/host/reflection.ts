@@ -206,6 +206,8 @@ export interface Needs {
   pointers?: { access: HostOptions["pointers"]; translation: HostOptions["translation"]; written: boolean };
   /** Each workgroup must end before the next begins: dispatch them one by one, under `groupOffset`. */
   groupsInTurn?: boolean;
+  /** No workgroup id may reach this. For a larger dispatch, compile with a larger `maxGroups`. */
+  maxGroups?: number;
   /** Pointers into the shader's own file escape, so it must lie in guest memory at `codeAddress`. */
   codeInMemory?: boolean;
 }

@@ -58,6 +58,7 @@ export const hostSchema = z.partial(
     bindlessCount: integer(1, 1 << 20),
     threadLimit: z.boolean(),
     groupOffset: z.boolean(),
+    maxGroups: z.int().check(z.minimum(1), z.maximum(2 ** 32)),
     exactDenormals: z.boolean(),
     fuseMultiplyAdd: z.boolean(),
     resolutionScaling: z.boolean(),

@@ -27,7 +27,7 @@ import { skipUnboundResources } from "./unbound.js";
 
 export interface LoweredResources {
   layout: ResourceLayout;
-  needs: Pick<Needs, "pointers" | "codeInMemory">;
+  needs: Pick<Needs, "pointers" | "codeInMemory" | "maxGroups">;
   assumptions: Assumption[];
   /** Whether any access asks for an order. */
   isCoherent: boolean;

@@ -124,11 +124,17 @@ test.each([
   ["LLVM's loop over the lanes, from an EXEC that was restored", "clang", 12, 18],
   ["a register that is garbage where a condition's opposite holds", "clang", 12, 28],
   ["an aggregated atomic whose operand only the elected lane loads", "clang", 12, 20],
+  ["a loop over the lanes whose registers later start a mask", "clang", 30, 11],
   ["a vote on a scalar that feeds a select", "ACO", 30, 10],
   ["a broadcast of a scalar's reciprocal in a divergent loop", "ACO", 100, 2],
 ])("%s is per-thread code, and right", async (_, compiler, size, seed) => {
-  const results = await ROWS["long-programs"].suite.run(`${size} statements, seed ${seed}`, new RegExp(compiler));
-  expect(results.map(({ outcome, cause }) => cause ?? outcome)).toEqual(["passed", "passed"]);
+  const [name, only] = [`${size} statements, seed ${seed}`, new RegExp(compiler)];
+  const results = [
+    ...(await ROWS["long-programs"].suite.run(name, only)),
+    ...(await ROWS["lane-mode"].suite.run(`long: ${name}`)),
+  ];
+  const own = results.filter(({ variant }) => only.test(variant));
+  expect(own.map(({ outcome, cause }) => cause ?? outcome)).toEqual(["passed", "passed"]);
 });
 
 test.each([

@@ -65,18 +65,14 @@ test.each([1024, 49152])("lanes read any other, with %i bytes of shared memory o
   expect(words).toEqual(eachThread((i) => (i & ~31) | ((25 * i) & 31)));
 });
 
-test.each([
-  [4, "lane"],
-  [32, "lane"],
-  [64, "subgroup"],
-])("a wave passes values through shared memory with no barrier, on %i lanes", (subgroupSize, mode) => {
+test.each([4, 32, 64])("a wave passes values through shared memory with no barrier, on %i lanes", (subgroupSize) => {
   const body = `ds_write_b32 v1, v0
     v_xor_b32 v3, 4 * 63, v1
     ds_read_b32 v2, v3
     ds_write_b32 v1, v2
     v_xor_b32 v3, 4 * 33, v1
     ds_read_b32 v2, v3`;
-  expect(runAssembly(body, { subgroupSize })).toEqual({ words: eachThread((i) => i ^ 63 ^ 33), mode });
+  expect(runAssembly(body, { subgroupSize })).toEqual({ words: eachThread((i) => i ^ 63 ^ 33), mode: "lane" });
 });
 
 test.each([

@@ -132,9 +132,9 @@ describe("an overwrite that cannot be proved harmless", () => {
   const shader = glslShader("s[i] = data[at]; barrier(); s[i] = s[i ^ count]; barrier(); data[at] = s[127 - i];");
 
   test.each([
-    [on(64), "subgroup", 3],
+    [on(64), "lane", 3],
     [on(32), "lane", 3],
-    [{ waveMode: "lane", ...on(64) }, "lane", 3],
+    [{ waveMode: "subgroup", ...on(64) }, "subgroup", 3],
     [{ ignoreLockStep: true, ...on(64) }, "lane", 2],
   ])("with %j is in %s mode, with %i barriers", (options, mode, barriers) => {
     const result = compileFor(shader, options);

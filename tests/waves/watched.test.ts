@@ -80,3 +80,29 @@ test("records are apart while the stride holds what is accessed of them", () => 
   ]);
   expect(barriersIn(compiled(code, drawAt(8)))).toBe(1);
 });
+
+test("an offset that grows with the workgroup stays clear of a header, below the groups that the reflection states", () => {
+  const code = shaderOf(`buffer_load_dword v2, off, s[0:3], 0
+    s_lshl_b32 s4, s16, 9
+    v_add_nc_u32 v1, s4, v1
+    buffer_store_dword v2, v1, s[0:3], 0 offen offset:4`);
+  const draw = { userData: padded(bufferDescriptor(PAGE, 4096)), rsrc2: STATE.rsrc2 | 0x80 };
+  const shader = compiled(code, draw);
+  expect([barriersIn(shader), shader.reflection.needs.maxGroups]).toEqual([0, 2 ** 20]);
+  expect(barriersIn(compiled(code, draw, { maxGroups: 2 ** 32 }))).toBe(1);
+});
+
+test.each([
+  [8, 0],
+  [4, 1],
+])("a counter in the second word, and an array from byte %i at any index, need %i barriers", (start, barriers) => {
+  const code = shaderOf(`v_mov_b32 v4, 0
+    global_load_dword v2, v4, s[0:1] offset:4 glc
+    v_mov_b32 v3, 0
+    v_xor_b32 v2, v2, v0
+    v_lshlrev_b64 v[2:3], 2, v[2:3]
+    v_add_co_u32 v2, vcc, s0, v2
+    v_add_co_ci_u32 v3, vcc, s1, v3, vcc
+    global_store_dword v[2:3], v0, off offset:${start}`);
+  expect(barriersIn(compiled(code, { userData: padded([PAGE, 0]), allocationAt }))).toBe(barriers);
+});

@@ -41,6 +41,11 @@ export function possibleBits(value: Inst, depth: number = BUDGETS.knownBitsDepth
   if (value.op === op.ubfe && isConstant(value.args[2]!)) return lowBits(Number(value.args[2]!.data));
   if (value.op === op.uconvert && isScalar(first.type) && first.type.bits < 32) return (1 << first.type.bits) - 1;
   if (NARROW_LOADS.includes(value.op.name)) return lowBits(Math.min(8 * (value.data as MemoryAccess).bytes, 32));
+  if (value.op === op.umulHigh && isConstant(second!) && value.type === U32) {
+    return lowBits(
+      32 - Math.clz32(Math.floor(((possibleBits(first, depth - 1) >>> 0) * Number(second!.data)) / 2 ** 32) + 1),
+    );
+  }
   if (value.op === op.iadd) return possibleSum(possibleBits(first, depth - 1) | possibleBits(second!, depth - 1));
   return -1;
 }

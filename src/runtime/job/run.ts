@@ -4,6 +4,7 @@ import type { CompileResult } from "../../api/options.js";
 import type { Size3 } from "../../guests/state.js";
 import { mergedNeeds } from "../../host/contract.js";
 import { NAMED_HOSTS } from "../../host/named.js";
+import { VULKAN_HOST } from "../../host/options.js";
 import type { DrawInputs } from "../../host/origins.js";
 import { imageBytes } from "../../jobs/image-layout.js";
 import { descriptionOf, type Job, type JobData, type JobImage } from "../../jobs/job.js";
@@ -102,7 +103,9 @@ export function prepareJob(job: Job, device: Device, options: JobOptions = {}, c
 }
 
 /** The number of workgroups may depend on a size that is known only from compiling. */
-function compileToFit(job: Job, device: Device, options: JobCompileOptions, compile: JobCompiler): CompiledJob {
+function compileToFit(job: Job, device: Device, given: JobCompileOptions, compile: JobCompiler): CompiledJob {
+  const maxGroups = Math.max(given.host?.maxGroups ?? VULKAN_HOST.maxGroups, ...(job.groups ?? job.threads ?? []));
+  const options = { ...given, host: { ...given.host, maxGroups } };
   const built = compileStages(job, device.profile, options, compile);
   if (job.draw || !isSplit(job, built.stages[0]!, device)) return built;
   return compileStages(job, device.profile, { ...options, host: { ...options.host, groupOffset: true } }, compile);

@@ -47,15 +47,33 @@ export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
     const earlier = before.reduce((all, { inst }) => all | meetings.bitOf(inst), 0n);
     const met = after.map(({ inst }) => meetings.among(earlier, ACROSS_WAVES, inst, true));
     const all = met.reduce((some, others) => some | others);
-    orderEach(barriers, [
-      ...before.filter(({ inst }) => all & meetings.bitOf(inst)),
-      ...after.filter((_, at) => met[at]),
-    ]);
+    const [senders, receivers] = [
+      before.filter(({ inst }) => all & meetings.bitOf(inst)),
+      after.filter((_, at) => met[at]),
+    ];
+    const following = beyond(
+      senders.map(({ inst }) => inst),
+      "successors",
+      barriers.map((inst) => ({ inst })),
+    );
+    const between = beyond(
+      receivers.map(({ inst }) => inst),
+      "predecessors",
+      following,
+    );
+    orderEach(
+      between.map(({ inst }) => inst),
+      [...senders, ...receivers],
+    );
   }
 }
 
 /** Those of some accesses that can run before, or after, one of some instructions. */
-function beyond(starts: readonly Inst[], way: "predecessors" | "successors", accesses: readonly Access[]): Access[] {
+function beyond<Placed extends { inst: Inst }>(
+  starts: readonly Inst[],
+  way: "predecessors" | "successors",
+  accesses: readonly Placed[],
+): Placed[] {
   const blocks = new Set<Block>(starts.flatMap(({ block }) => block![way]));
   for (const block of blocks) for (const next of block[way]) blocks.add(next);
   const sign = way === "successors" ? 1 : -1;

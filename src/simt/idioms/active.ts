@@ -50,13 +50,18 @@ export class ActiveLanes {
     const derived = new Set([value]);
     for (const each of derived) {
       for (const user of uses.of(each)) {
-        const isGuarded = user.op === op.masked ? user.args[2] !== each : (user.op.effects & Effect.Predicated) !== 0;
-        if ((isGuarded && this.includes(user.args[0]!)) || (user.op === op.phi && user.block === value.block)) continue;
+        if (this.guards(user, each) || (user.op === op.phi && user.block === value.block)) continue;
         if (user.op.effects !== Effect.None || user.op === op.phi || user === user.block!.terminator) return false;
         if (overBudget("aggregateResults", derived.add(user).size)) return false;
       }
     }
     return true;
+  }
+
+  /** Whether an instruction uses a value in active lanes alone. */
+  guards(user: Inst, value: Inst): boolean {
+    const isGuarded = user.op === op.masked ? user.args[2] !== value : (user.op.effects & Effect.Predicated) !== 0;
+    return isGuarded && this.includes(user.args[0]!);
   }
 
   private includes(condition: Inst): boolean {

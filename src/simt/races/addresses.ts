@@ -5,6 +5,7 @@
  */
 import type { Loops } from "../../analysis/loops.js";
 import { possibleBits } from "../../ir/identities/integer.js";
+import { hasBits } from "../../ir/identities/rule.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
@@ -110,8 +111,7 @@ export class Sum {
   /** Turns the values into terms, as the lanes in a block see them. */
   expand(names: Names, block: Block): this {
     const { values, terms } = this;
-    // A remainder's dividend must cancel before it is itself taken apart.
-    for (const [value, factor] of values) if (factor < 0 && this.addQuotient(value, factor)) values.delete(value);
+    this.withRemainders();
     for (const [value, factor] of values) {
       values.delete(value);
       const isCounter = value.op === op.phi && value.block!.predecessors.some(({ id }) => id >= value.block!.id);
@@ -120,8 +120,19 @@ export class Sum {
       const name = names.at(value, block);
       if (name) terms.push({ factor, name, value, unit: 1 });
       else if (!goesOn || isCounter || !(this.addEither(value, factor) || this.addLowBits(value, factor, names, block)))
-        terms.push({ factor, name, range: rangeOf(value) });
+        terms.push({
+          factor,
+          name,
+          range: [rangeOf(value)[0], Math.min(rangeOf(value)[1], possibleBits(value) >>> 0)],
+        });
     }
+    return this;
+  }
+
+  /** A remainder's dividend must cancel before it is itself taken apart. */
+  private withRemainders(): this {
+    for (const [value, factor] of this.values)
+      if (factor < 0 && this.addQuotient(value, factor)) this.values.delete(value);
     return this;
   }
 
@@ -131,6 +142,13 @@ export class Sum {
   }
 
   private bitsOf(value: Inst): number {
+    if (value.op === op.isub) {
+      const sum = new Sum(this.threads).add(value, 1).withRemainders();
+      const [only, other] = sum.terms;
+      const isRemainder = !other && only?.name === null && only.factor === 1 && sum.constant === 0;
+      if (isRemainder && [...sum.values.values(), ...sum.tabled.values()].every((factor) => factor === 0))
+        return -1 >>> Math.clz32(only.range[1]);
+    }
     return (value.block && this.threads.tableOf(value))?.reduce((bits, word) => bits | word) ?? possibleBits(value);
   }
 
@@ -194,6 +212,27 @@ export class Sum {
       isExact && factor % divisor === 0 && this.addNear(args[0]!, factor / divisor, -factor / divisor, [0, divisor - 1])
     );
   }
+}
+
+/** A 64-bit address as a pointer, a constant, and scaled words that can only add to those. */
+export interface Floor {
+  readonly base: Inst;
+  readonly least: number;
+  readonly isFixed: boolean;
+}
+
+export function floorOf(address: Inst): Floor | undefined {
+  let [least, isFixed] = [0, true];
+  const [parts, bases] = [[address], [] as Inst[]];
+  for (const part of parts) {
+    const [x, y] = part.args;
+    const word = part.op === op.shl && y!.op === op.constant && wordOf(y!) >>> 0 <= 16 ? x! : part;
+    if (part.op === op.constant) least += Number(BigInt.asIntN(64, part.data as bigint));
+    else if (part.op === op.iadd && parts.length < BUDGETS.addressTerms) parts.push(x!, y!);
+    else if (word.op === op.pack64 && hasBits(word.args[1]!, 0)) isFixed = false;
+    else bases.push(part);
+  }
+  return bases.length === 1 ? { base: bases[0]!, least, isFixed } : undefined;
 }
 
 function wordOf({ data }: Inst): number {

@@ -22,7 +22,7 @@ export function orderMemory(fn: Func, workgroup: Workgroup, request: WaveRequest
   const traffic = new Traffic(fn, workgroup, objects);
   flagUnwrittenLoads(traffic);
   if (foldAgreedVotes(fn)) return orderMemory(fn, workgroup, request);
-  const bySubgroup = hostSize >= workgroup.waveSize && forced !== "lane";
+  const bySubgroup = hostSize >= Math.min(workgroup.threads, workgroup.waveSize) && forced !== "lane";
   const marks = ignoreLockStep || workgroup.threads === 1 ? [] : markLockStep(traffic, bySubgroup);
   if (mayMissBarrier(fn, BARRIERS)) flagSteadySharedLoads(fn, traffic);
   checkTurns(fn);

@@ -4,6 +4,7 @@
  */
 import { shapeOf } from "../../analysis/shape.js";
 import { Uses } from "../../analysis/uses.js";
+import { guestAccessOf } from "../../ir/guest.js";
 import type { Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import type { MemoryAccess } from "../../ir/ops/guest-memory.js";
@@ -13,7 +14,7 @@ import { overBudget } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
 import { intTable } from "../../support/tables.js";
 import type { Access } from "./accesses.js";
-import { type Name, Names, Sum, type Term } from "./addresses.js";
+import { type Floor, floorOf, type Name, Names, Sum, type Term } from "./addresses.js";
 import { type MemoryObject, SHARED } from "./objects.js";
 import { COMMUTING, RULES } from "./rules.js";
 import { ANY_WORD, Spans } from "./spans.js";
@@ -42,6 +43,7 @@ export interface Footprint {
   readonly site: Inst | null;
   lanes: Lanes | null;
   span: Span | null;
+  readonly floor: Floor | undefined;
   /** By scope: the earlier footprints that were judged, and those of them that it meets. */
   readonly judged: bigint[];
   readonly met: bigint[];
@@ -66,7 +68,7 @@ export class Meetings {
 
   constructor(private readonly traffic: Traffic) {
     this.threads = new Threads(traffic.fn, traffic.workgroup);
-    this.spans = new Spans(traffic.fn, this.threads);
+    this.spans = new Spans(traffic.fn, this.threads, traffic.objects);
     this.names = new Names(traffic, shapeOf(traffic.fn).loops);
   }
 
@@ -112,6 +114,11 @@ export class Meetings {
       return new Lanes(guard.threads, known);
     });
     return footprint.lanes;
+  }
+
+  /** Whether a value is the same for all threads at all times. */
+  isConstant(value: Inst): boolean {
+    return (this.names.at(value, value.block ?? this.traffic.fn.blocks[0]!)?.depth ?? 0) < 0;
   }
 
   /** Of the number in a term, wherever it is computed. */
@@ -166,11 +173,12 @@ export class Meetings {
     const [shape, constant, bytes] = this.placeOf(access);
     const guard = this.threads.guardOf(inst);
     const limit = guard.limit ? this.names.at(guard.limit[1], inst.block!) : null;
-    const site = object === SHARED && shape.sum.terms.some(({ name }) => name) ? inst : null;
+    const site = object === SHARED && shape.sum.terms.length > 0 ? inst : null;
     const { atomic, bytes: width } = (inst.data ?? {}) as MemoryAccess;
     if (COMMUTING.has(atomic)) this.uses ??= new Uses(this.traffic.fn);
     const commutes = COMMUTING.has(atomic) && this.uses!.count(inst) === 0 ? `${atomic} ${width}` : undefined;
-    const key = `${object.id} ${shape.id} ${guard.id} ${limit?.id} ${site?.id} ${constant} ${bytes} ${commutes ?? writes}`;
+    const floor = guestAccessOf(inst)?.space === "global" ? floorOf(inst.args[1]!) : undefined;
+    const key = `${floor?.base.id} ${floor?.least} ${object.id} ${shape.id} ${guard.id} ${limit?.id} ${site?.id} ${constant} ${bytes} ${commutes ?? writes}`;
     return getOrMake(this.footprints, key, () => {
       const bit = 1n << BigInt(this.byBit.length);
       if (writes) this.writing |= bit;
@@ -182,6 +190,7 @@ export class Meetings {
         guard,
         limit,
         site,
+        floor,
         constant,
         bytes,
         commutes,

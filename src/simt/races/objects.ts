@@ -4,7 +4,8 @@
  */
 import type { CommonState } from "../../guests/state.js";
 import { type Extent, lieApart } from "../../host/extents.js";
-import type { ResourceLayout } from "../../host/reflection.js";
+import type { HostOptions } from "../../host/options.js";
+import type { Needs, ResourceLayout } from "../../host/reflection.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { isPointer } from "../../resources/memory/pointer-buffer.js";
@@ -42,16 +43,22 @@ export class MemoryObjects {
   /** The resources pass goes on with this table. */
   readonly origins: OriginTable;
   readonly tracer: Tracer;
+  private boundsGroups = false;
 
-  /** With `anyPlacement`, the output must be right however its buffers overlap. */
   constructor(
     private readonly state: CommonState,
     code: Uint8Array,
     readonly rules: ResourceRules,
-    private readonly anyPlacement: boolean,
+    private readonly host: Pick<HostOptions, "bufferPlacement" | "maxGroups">,
   ) {
     this.origins = new OriginTable(state, code, rules.kernel);
     this.tracer = new Tracer(this.origins);
+  }
+
+  /** The greatest id of a workgroup, which the reflection then states. */
+  lastGroup(): number {
+    this.boundsGroups = true;
+    return this.host.maxGroups - 1;
   }
 
   ofDescriptor(kind: "buffer" | "image", { args }: Inst): MemoryObject {
@@ -70,7 +77,7 @@ export class MemoryObjects {
         [first, second].includes(ANY_FLAT) && [first, second].some(({ kind }) => kind === "shared" || kind === "buffer")
       );
     if (!first.words || !second.words || first.words[0] === second.words[0]) return true;
-    if (this.anyPlacement && first.kind === "buffer") return true;
+    if (this.host.bufferPlacement === "any" && first.kind === "buffer") return true;
     if (!lieApart([this.extentOf(first), this.extentOf(second)], (row) => this.origins.known(row), this.state))
       return true;
     this.watched.set([first.id, second.id].sort().join(), [first, second]);
@@ -78,7 +85,8 @@ export class MemoryObjects {
   }
 
   /** Adds the pairs that were taken to lie apart, but for those of plain bindings, which `stale` compares anyway. */
-  watch(layout: ResourceLayout): void {
+  watch(layout: ResourceLayout, needs: Pick<Needs, "maxGroups">): void {
+    if (this.boundsGroups) needs.maxGroups = this.host.maxGroups;
     const { origins } = this;
     const isCompared = ({ kind, words }: MemoryObject): boolean =>
       kind === "buffer" &&

@@ -24,6 +24,19 @@ export const RULES: Readonly<Record<string, (pair: Pair, facts: Meetings) => boo
   /** Memory applies each atomic whole, so two of one such kind leave the same in either order. */
   commutingAtomics: ({ x, y }) => x.commutes !== undefined && x.commutes === y.commutes,
 
+  /** Counters before an array: an index is a word, so it cannot carry a 64-bit address round to before its start. */
+  beforeArray: ({ x, y }, facts) =>
+    [
+      [x, y],
+      [y, x],
+    ].some(
+      ([first, second]) =>
+        first!.floor?.isFixed &&
+        first!.floor.base === second!.floor?.base &&
+        first!.floor.least + first!.bytes <= second!.floor.least &&
+        facts.isConstant(first!.floor.base),
+    ),
+
   /**
    * A lane's own accesses stay in order on any host, and the hardware does not order those of different waves. So only
    * two lanes of one wave matter. Small terms widen what a lane may touch, and large ones repeat it with a period.

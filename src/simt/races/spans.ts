@@ -1,12 +1,16 @@
 /** The least and the greatest that a word can be. Few pairs of accesses need that, so it is worked out on demand. */
 import { shapeOf } from "../../analysis/shape.js";
 import type { Func } from "../../ir/func.js";
+import { ACCESS_OPS } from "../../ir/guest.js";
+import { possibleBits } from "../../ir/identities/integer.js";
+import { hasBits } from "../../ir/identities/rule.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { type Fact, factsOnEdge, narrowed } from "../../resources/trace/facts.js";
 import { between, rangeOf, type Span, unsigned } from "../../resources/trace/ranges.js";
 import { BUDGETS } from "../../support/budgets.js";
 import { getOrMake } from "../../support/maps.js";
+import type { MemoryObjects } from "./objects.js";
 import type { Threads } from "./threads.js";
 
 export const ANY_WORD: Span = [0, 2 ** 32 - 1];
@@ -20,6 +24,7 @@ export class Spans {
   constructor(
     private readonly fn: Func,
     private readonly threads: Threads,
+    private readonly objects: MemoryObjects,
   ) {}
 
   of(value: Inst, facts: readonly Fact[] = []): Span {
@@ -45,6 +50,8 @@ export class Spans {
 
   private ofWhole(value: Inst): Span | undefined {
     if (value.op === op.phi) return this.openPhis < BUDGETS.racePhiDepth ? this.ofPhi(value) : ANY_WORD;
+    if (value.op === op.groupId) return [0, this.objects.lastGroup()];
+    if (ACCESS_OPS.has(value.op) && hasBits(value.args[0]!, 1)) return [0, possibleBits(value) >>> 0];
     const table = this.threads.tableOf(value);
     const words = table && new Uint32Array(table);
     if (words) this.known.set(value, [Math.min(...words), Math.max(...words)]);

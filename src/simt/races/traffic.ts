@@ -25,7 +25,7 @@ export class Traffic {
   constructor(
     readonly fn: Func,
     readonly workgroup: Workgroup,
-    objects: MemoryObjects,
+    readonly objects: MemoryObjects,
   ) {
     const all = findAccesses(fn, workgroup, objects);
     const written = [...new Set(all.filter(({ writes }) => writes).map(({ object }) => object))];

@@ -34,7 +34,7 @@ export function lowerCompute(module: Module, entry: EntryPoint, request: WaveReq
 
   const survey = surveyWaves(fn, module.waveSize);
   const { forced, whyMasked, hostSize = 1, profile } = request;
-  if (!forced && !whyMasked) survey.whyWave ??= whyOrderNeedsWave(fn, workgroup, marks, hostSize);
+  if (!forced && !whyMasked) survey.whyWave ??= whyOrderNeedsWave(fn, workgroup, hostSize);
   const plan = planCompute(request, survey, () => planSplit(fn, workgroup, survey, hostSize, profile));
   if (plan.mode === "lane") runAsThreads(module, fn, workgroup, request);
   else {

@@ -35,6 +35,8 @@ export function planSplit(
   { sharedBytes, limits }: HostProfile,
 ): Split | null {
   const { waveSize, waves } = workgroup;
+  // The further slots of so small a workgroup hold no thread, and mostly fold away.
+  if (hostSize > 1 && workgroup.threads <= hostSize) return null;
   const throughMemory = reach > hostSize;
   const { maxComputeWorkGroupInvocations = Infinity, maxComputeWorkGroupSizeX = Infinity } = limits;
   const fits = (invocations: number): boolean =>

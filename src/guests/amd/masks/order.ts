@@ -10,6 +10,7 @@ import type { Loop } from "../../../analysis/loops.js";
 import type { Func } from "../../../ir/func.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { getOrMake } from "../../../support/maps.js";
+import { intTable } from "../../../support/tables.js";
 import { type Copy, forEachStep } from "./plan.js";
 
 export type Pair = [earlier: Inst, later: Inst, turned: boolean];
@@ -26,6 +27,7 @@ export function lostOrder(
 ): ((isContested: (access: Inst) => boolean) => Iterable<Pair>) | null {
   const threads = new LockStep(fn);
   const isIrregular = wave.loops.irreducible || threads.loops.irreducible;
+  const cycles = cyclesOf(wave.order);
   const twoHeaded = loopsWithTwoHeads(wave, copies);
   const places = new Map<Inst, number>();
   const accessesIn = (order: readonly Block[], all: { has(inst: Inst): boolean }): Inst[] =>
@@ -38,7 +40,11 @@ export function lostOrder(
   const displaced = new Set(
     accesses.filter((access) => {
       const loop = wave.loops.of(blockOf(access));
-      return isIrregular || twoHeaded.has(loop) || threads.loops.of(access.block!)?.depth !== loop?.depth;
+      return (
+        (isIrregular && cycles[blockOf(access).id]! >= 0) ||
+        twoHeaded.has(loop) ||
+        threads.loops.of(access.block!)?.depth !== loop?.depth
+      );
     }),
   );
   if (displaced.size === 0 && accesses.every((each, at) => at === 0 || placeOf(accesses[at - 1]!) < placeOf(each))) {
@@ -46,16 +52,14 @@ export function lostOrder(
   }
   return function* (isContested) {
     const sorted: Inst[] = [];
-    const byLoop = new Map<Loop | null, Inst[]>();
+    const byLoop = new Map<number, Inst[]>();
     for (const access of accesses.filter(isContested)) {
       let at = sorted.length;
       for (; at > 0 && placeOf(sorted[at - 1]!) >= placeOf(access); at--) {
         if (leadsTo(blockOf(access), blockOf(sorted[at - 1]!))) yield [access, sorted[at - 1]!, false];
       }
       sorted.splice(at, 0, access);
-      let loop = isIrregular ? null : wave.loops.of(blockOf(access));
-      while (loop?.parent) loop = loop.parent;
-      getOrMake(byLoop, loop, () => []).push(access);
+      getOrMake(byLoop, cycles[blockOf(access).id]!, () => []).push(access);
     }
     for (const all of byLoop.values()) {
       for (const access of all.filter((each) => displaced.has(each))) {
@@ -63,6 +67,19 @@ export function lostOrder(
       }
     }
   };
+}
+
+/** By block, a number that it shares with all that may run in one outermost cycle with it, or -1 where it is in none. */
+function cyclesOf(blocks: readonly Block[]): Int32Array {
+  const ends = intTable(blocks.length).fill(-1);
+  for (const { id, successors } of blocks)
+    for (const next of successors) if (next.id <= id) ends[next.id] = Math.max(ends[next.id]!, id);
+  let [first, last] = [-1, -1];
+  return ends.map((end, id) => {
+    if (id > last) first = end < 0 ? -1 : id;
+    last = Math.max(last, end);
+    return first;
+  });
 }
 
 /** Within one turn of the loops around them. */

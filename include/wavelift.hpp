@@ -12,4 +12,4 @@
 
 #include "wavelift/cache.hpp"
 #include "wavelift/client.hpp"
-#include "wavelift/resolver.hpp"
+#include "wavelift/program.hpp"

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "client.hpp"
+#include "program.hpp"
 
 namespace wavelift {
 
@@ -166,7 +167,7 @@ private:
     Clock::time_point next_try;
   };
 
-  // A shader is compiled differently where a pool or an address is not given, so which are is part of its key.
+  // A shader is compiled differently where a part of a draw is not given, so which are is part of its key.
   struct FullKey {
     std::uint64_t code, state, given;
     bool operator==(const FullKey& other) const {
@@ -191,7 +192,7 @@ private:
   template <class Describe>
   Shader& shader_of(Key key, const Draw* draws, std::size_t count, Describe& describe) {
     FullKey full{key.code, key.state, 0};
-    for (std::size_t i = 0; i < count; ++i) full.given = full.given * 0x1000193 + detail::compiled_values(draws[i]);
+    for (std::size_t i = 0; i < count; ++i) full.given = full.given * 0x1000193 + detail::parts_given(draws[i]);
     const auto known = by_key_.find(full);
     Shader& shader = known != by_key_.end() ? *known->second : introduce(full, describe());
     if (shader.file_count != count) throw std::invalid_argument("a lookup needs one draw for each of its files");

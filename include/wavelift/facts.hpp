@@ -62,6 +62,12 @@ inline u32 compiled_values(const Draw& draw) {
   return draw.given & ~((2u << WAVELIFT_FIRST_GROUP_Z) - (1u << WAVELIFT_THREADS_X));
 }
 
+inline u64 parts_given(const Draw& draw) {
+  const u64 optional = u64{draw.resident[0] != nullptr} | u64{draw.resident[1] != nullptr} << 1 |
+                       u64{draw.memory.find_allocation != nullptr} << 2;
+  return compiled_values(draw) | optional << WAVELIFT_MOST_VALUES | u64{draw.user_data_count} << 32;
+}
+
 // Whether the draws are still as they were where a compile read them.
 inline bool still_hold(std::string_view facts, const Draw* draws, std::size_t count) {
   return all_facts(facts, [&](const Fact& fact, std::string_view bytes) {
@@ -79,7 +85,7 @@ inline bool still_hold(std::string_view facts, const Draw* draws, std::size_t co
     u64 start = 0, size = 0;
     switch (fact.kind) {
       case Fact::bytes: return fact.size <= page_bytes && read(fact.where, fact.size) && is(now, fact.size);
-      case Fact::hole: return !read(fact.where, 4);
+      case Fact::hole: return !read(fact.where, 4) && !read(fact.where + fact.size - 4, 4);
       case Fact::user_data: return fact.where < draw.user_data_count && is(draw.user_data + fact.where, 4);
       case Fact::value: return fact.where < WAVELIFT_MOST_VALUES && is(draw.values + fact.where, 8);
       case Fact::resident:

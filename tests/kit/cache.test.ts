@@ -90,6 +90,12 @@ test("a compile that failed because the guest had moved on is tried again, with 
   ]);
 });
 
+test("a failure for want of a part of the draw ends when that is given", () => {
+  const steps = [guestStep({ ...floats, userData: [] }), ["wait", 0], guestStep(floats), ["wait", 0]];
+  const lacking = { status: "failed", message: expect.stringMatching(/needed but was not given/) };
+  expect(play(scratchFolder(), steps)).toMatchObject([lacking, ready(floats)]);
+});
+
 test("a second start compiles nothing, and a draw that cannot be bound says why", () => {
   const broken = { ...floats, regions: floats.regions.slice(0, 1) };
   const steps = [...EVERY_DRAW, guestStep(broken), ["wait", 0], ["find", 0], ["settle"]];

@@ -1,6 +1,6 @@
 /**
  * A draw program as bytes, with all that a native host needs to make the shader's pipeline.
- * `Program` in include/wavelift/resolver.hpp reads them. Every number is an unsigned LEB128, and a list starts with its length.
+ * `Program` in include/wavelift/program.hpp reads them. Every number is an unsigned LEB128, and a list starts with its length.
  */
 import { STAGES } from "../../guests/state.js";
 import type { BufferResource, DrawBuffer, ImageResource, Reflection, SamplerResource } from "../reflection.js";

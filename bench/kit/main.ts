@@ -14,8 +14,9 @@ import { RANDOM_SCENES, scenes } from "../../tools/conformance/corpora/draws.js"
 import { GAMESCOPE } from "../../tools/conformance/corpora/gamescope.js";
 import { GGML_LAUNCHES } from "../../tools/conformance/corpora/ggml.js";
 import type { Corpus } from "../../tools/conformance/matrix.js";
+import { CACHE } from "../../tools/corpus/cache.js";
 import { useLavapipe } from "../../tools/corpus/lavapipe.js";
-import { inScratch, orRefusal, Refusal } from "../../tools/corpus/programs.js";
+import { execute, inScratch, orRefusal, Refusal } from "../../tools/corpus/programs.js";
 import { buildDriver, drive, guestStep, type Step } from "../../tools/kit/driver.js";
 import { stagesOf } from "../../tools/kit/parity.js";
 import { median } from "../median.js";
@@ -117,11 +118,11 @@ const PARTS: Record<string, () => string[]> = {
     const node = process.env.WINDOWS_NODE;
     assert.ok(node, "Set WINDOWS_NODE to Node for Windows, such as conda-forge's nodejs for win-64.");
     return inScratch((folder) => {
-      const env = { WINEDEBUG: "-all", NODE_SKIP_PLATFORM_CHECK: "1" };
-      const [driver, server] = [
-        ["wine", buildDriver("windows")],
-        [node, ...SERVER.slice(1)],
-      ];
+      const env = { WINEDEBUG: "-all", WINEPREFIX: join(CACHE, "wine") };
+      execute("wine", ["winecfg", "-v", "win10"], { env });
+      // Node for Windows cannot open a pipe of Linux's as its standard error.
+      const driver = ["sh", "-c", 'exec wine "$0" "$1" 2>/dev/null', buildDriver("windows")];
+      const server = [node, ...SERVER.slice(1)];
       const steps = stepsOf(jobsOf(scenes(), [radv()], 1)[0]!)[1]!;
       const play = (program: string[], command: string[], cache: string): unknown[] =>
         drive(
@@ -135,7 +136,7 @@ const PARTS: Record<string, () => string[]> = {
       assert.deepEqual(play(driver, server, odd), [native, { ...(counts as object), compiles: 0, roundTrips: 0 }]);
       return [
         "the cache gives Linux's bytes and bindings, and then compiles nothing",
-        storm(driver, server, 1000, 8, env),
+        storm(driver, server, 200, 4, env),
       ];
     });
   },

@@ -1,12 +1,14 @@
 /** The native resolver against `resolveBindings`, under the sanitizers. The row `native-resolver` has whole corpora. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { guestNamed } from "../../src/guests/index.js";
 import { HEADERS } from "../../src/guests/maxwell/descriptors/decoding.js";
 import {
   decodeSamplerHeader,
   decodeTextureHeader,
   readImageKind,
 } from "../../src/guests/maxwell/descriptors/headers.js";
+import { deriveProgram } from "../../src/host/draw/derive.js";
 import { decodeImage, decodeSampler } from "../../src/host/draw/known.js";
 import { HOST_VALUES, Op } from "../../src/host/draw/program.js";
 import { compile, resolveBindings } from "../../src/index.js";
@@ -109,6 +111,14 @@ test.each([
     compareResolvers(reflection, draw, 60),
   );
   expect(verdicts).toEqual(expect.arrayContaining(["fits", "stale"]));
+});
+
+test("resolving a draw changes no program", () => {
+  const [code, draw] = CASES["a table with no bound"];
+  const { reflection } = compileFor(code, draw);
+  const { callees } = deriveProgram(reflection, guestNamed("rdna2")).main;
+  resolveBindings(reflection, inputsOf(draw));
+  expect(callees.map(({ registers }) => registers[0])).toEqual([0, 0]);
 });
 
 test("the native resolver follows a handle to its headers", () => {

@@ -24,6 +24,12 @@ test("an image descriptor gives back what it was made from", () => {
   fc.assert(roundTrip, { seed: 1 });
 });
 
+test.each([293, 511])("the format %i, past RDNA2's last, is unknown", (code) => {
+  const words = encodeImage({ address: 256, shape: "2d", format: "R8_UNORM", size: [1, 1, 1] });
+  words[1] = (words[1] & ~(511 << 20)) | (code << 20);
+  expect(() => decodeImage(RDNA2.descriptors, words, "s0")).toThrow(`unknown format ${code}`);
+});
+
 test("a sampler without mipmaps keeps to the first level, and its bias is signed", () => {
   const sampler = decodeSampler(RDNA2.descriptors, [2 | (6 << 3), 0xfff << 12, 0x3f00 | (1 << 20), 2 << 30], false);
   expect(sampler).toMatchObject({ magFilter: "linear", minFilter: "nearest", lodBias: -1, maxLod: 0.25 });

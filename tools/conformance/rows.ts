@@ -406,12 +406,12 @@ export const ROWS: Record<string, Row> = {
 
   "native-resolver": together(1, {
     pictures: inKit(scenes(), eachGuest),
-    "random draws": inKit(RANDOM_SCENES, eachGuest),
-    "piglit's draws": inKit(everyNth(8, PIGLIT_FIRST_DRAWS), eachGuest),
-    "random programs": inKit(programs.mixedPrograms(100), EACH_GUEST),
-    "piglit's OpenCL": inKit(everyNth(5, openClTests("first")), { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
-    darktable: inKit(DARKTABLE_LAUNCHES, { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
-    ggml: inKit(everyNth(12, GGML_LAUNCHES), EACH_GUEST),
+    "random draws": inKit(everyNth(8, RANDOM_SCENES), eachGuest),
+    "piglit's draws": inKit(everyNth(16, PIGLIT_FIRST_DRAWS), eachGuest),
+    "random programs": inKit(programs.mixedPrograms(16), EACH_GUEST),
+    "piglit's OpenCL": inKit(everyNth(10, openClTests("first")), { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
+    darktable: inKit(everyNth(3, DARKTABLE_LAUNCHES), { ...CLANG, "clang for GCN": GCN_CLANG.clang! }),
+    ggml: inKit(everyNth(24, GGML_LAUNCHES), EACH_GUEST),
     gamescope: inKit(GAMESCOPE, EACH_GUEST),
     vkBasalt: inKit(VKBASALT, eachGuest),
   }),

@@ -1,11 +1,15 @@
 /** Runs a draw program. `run` in include/wavelift/resolver.hpp is the same loop. */
 import { ADDRESS_SPACE } from "../../guests/state.js";
 import { f32ToBits } from "../../ir/bits.js";
+import { getOrMake } from "../../support/maps.js";
 import { ALL_MEMORY } from "../extents.js";
 import { type DrawInputs, firstWord, guestAddress, hostHalf } from "../origins.js";
 import { HOST_VALUES, Op, ROW_WORDS, type Routine, type Subject } from "./program.js";
 
 const MISSING = -1;
+
+/** The registers that each callee runs in. Its own must stay as they are, since they are encoded for native hosts. */
+const workspaces = new Map<Routine, Float64Array>();
 
 export interface Evaluated {
   output: Uint32Array;
@@ -97,8 +101,9 @@ function run(routine: Routine, r: Float64Array, inputs: DrawInputs, result: Eval
       case Op.call: {
         const callee = callees[r[d]!]!;
         const note = notes[rows[at + 1]! - 1]!;
-        for (let i = 0; i < b; i++) callee.registers[i] = r[lists[a + i]!]!;
-        run(callee, callee.registers, inputs, result, c, note.kind === "subject" ? note.subject : subject);
+        const own = getOrMake(workspaces, callee, () => callee.registers.slice());
+        for (let i = 0; i < b; i++) own[i] = r[lists[a + i]!]!;
+        run(callee, own, inputs, result, c, note.kind === "subject" ? note.subject : subject);
         break;
       }
       case Op.jumpUnless:

@@ -25,7 +25,7 @@ import {
 
 const TILINGS = 32;
 
-const isKnown = (layouts: Layouts, format: Value): Value => format.pick([...layouts.imageFormats.all, undefined].map(Boolean));
+const isKnown = (layouts: Layouts, format: Value): Value => format.pick(layouts.imageFormats.all.map(Boolean));
 
 function isImage(layouts: Layouts, words: readonly Value[]): Value {
   const field = fieldsOf(words, layouts.image);

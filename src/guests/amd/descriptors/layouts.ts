@@ -120,7 +120,7 @@ export const RDNA2_LAYOUTS: Layouts = {
   image: IMAGE_FIELDS,
   sampler: SAMPLER_FIELDS,
   unused: UNUSED_BITS,
-  imageFormats: new Formats(293, texelFormat),
+  imageFormats: new Formats(294, texelFormat),
   bufferFormats: new Formats(78, texelFormat),
   linearTilings: [0],
   tilingBase: 0,

@@ -54,6 +54,20 @@ test.each([...AGGREGATED, "atomicXor(total, 0u)"])("%s is proved", (body) => {
   }
 });
 
+test("a full wave's reduction of a choice is undone too", () => {
+  const source = `#version 450
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Data { uint total, cap, words[]; };
+    void main() {
+      uint x = words[gl_LocalInvocationID.x], all = subgroupAdd(x > 50u ? 0u : x);
+      if (subgroupElect()) atomicAdd(total, all);
+    }`;
+  const guest = bindCompute(acoCompute(compileGlsl(source)), { groups: [1, 1, 1], buffers: { 0: WORDS } });
+  expect(modeOf(guest)).toBe("lane");
+  expect(run(guest)[0]).toBe(activeIn(64).reduce((sum, word) => sum + (word > 50 ? 0 : word), 77));
+});
+
 test("out of range, each lane still gets its prefix", () => {
   const guest = build("x = atomicAdd(words[1000], x)", 32);
   const own = [...WORDS.subarray(2, 34)];

@@ -20,6 +20,8 @@ type Part = bigint | number | null;
 
 export interface Ladder {
   readonly root: Inst;
+  /** The root as the first move read it, with the choices that change nothing. */
+  readonly entry?: Inst;
   /** Null until two lanes have been combined. */
   readonly operation: Op | null;
   readonly parts: readonly Part[];
@@ -107,7 +109,7 @@ export class Ladders {
     const [first, second, third] = inst.args as [Inst, Inst, Inst];
     const sources = this.lanes.sourcesOf(inst);
     if (sources) {
-      const ladder = this.rungs.get(first) ?? this.start(this.plain(first));
+      const ladder = this.rungs.get(first) ?? { ...this.start(this.plain(first)), entry: first };
       return { ...ladder, parts: sources.map((source) => (source === null ? null : ladder.parts[source]!)) };
     }
     if (!inst.args.some((arg) => this.rungs.has(arg))) return undefined;
@@ -143,7 +145,7 @@ export class Ladders {
     const operations = new Set([operation, a.operation, b.operation].filter((each) => each !== null));
     const parts = a.parts.map((part, lane) => join(part, b.parts[lane]!, lane));
     if (operations.size > 1 || a.isFlushed !== b.isFlushed || parts.every((part) => part === null)) return undefined;
-    return { root, operation: [...operations][0] ?? null, parts, isFlushed: a.isFlushed };
+    return { root, operation: [...operations][0] ?? null, parts, isFlushed: a.isFlushed, entry: a.entry ?? b.entry };
   }
 
   private seenFrom(root: Inst, given: Inst): Ladder {

@@ -64,11 +64,15 @@ export function recognizeMaskedScans(fn: Func, wave: Wave): Set<Inst> | null {
 
 /** The lanes whose root is the identity count for nothing. */
 function combinedIn(b: Builder, ladder: Ladder, ladders: Ladders, isGraphics: boolean): Inst | undefined {
-  const { root, operation } = ladder;
+  const { operation } = ladder;
   if (operation === null) return undefined;
   const fillers = FLOAT_OPERATIONS.get(operation)?.fillers;
   const isFiller = (arm: Inst): boolean =>
     fillers ? arm.op === op.constant && fillers.includes(Number(arm.data)) : isIdentity(arm, operation);
+  // Even where it holds all lanes, the code's own mask is the one that its atomics know.
+  let root = ladder.entry ?? ladder.root;
+  const isOwnMask = ({ args }: Inst): boolean => args[0]!.op !== op.constant && isFiller(ladders.plain(args[2]!));
+  while (root !== ladder.root && isChoice(root) && !isOwnMask(root)) root = root.args[1]!;
   const side = isChoice(root) ? [2, 1].find((arm) => isFiller(ladders.plain(root.args[arm]!))) : undefined;
   if (side === undefined) return isGraphics ? undefined : combinationOf(b, ladder, root, b.bool(true));
   if (fillers)

@@ -10,7 +10,7 @@ import { Uses } from "../../analysis/uses.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Func } from "../../ir/func.js";
 import type { Inst } from "../../ir/inst.js";
-import { OpSet } from "../../ir/op.js";
+import { type Op, OpSet } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import { rewrite } from "../../ir/rewrite.js";
 import { U32 } from "../../ir/types.js";
@@ -22,6 +22,7 @@ import { combinationOf, type Ladder, Ladders } from "./ladders.js";
 import { replaceLaneLoops } from "./lane-loop.js";
 import { ByPlace } from "./numbering.js";
 import { combine, combines, isIdentity, operationOf } from "./operations.js";
+import { onLowWords } from "./pairs.js";
 
 const MOVES = new OpSet([op.permute, op.readLane]);
 
@@ -46,7 +47,7 @@ export function recognizeMaskedScans(fn: Func, wave: Wave): Set<Inst> | null {
       return undefined;
     const result = combinedIn(b, ladder, ladders, isGraphics);
     if (!result) return undefined;
-    roots.add(ladder.root);
+    roots.add(ladder.root).add(ladder.high ?? ladder.root);
     const register = inst.op === op.masked ? b.emit(op.masked, U32, [fn.true, result, fn.undef(U32)]) : result;
     ladders.rungs.set(result, ladder).set(register, ladder);
     return register;
@@ -66,6 +67,13 @@ export function recognizeMaskedScans(fn: Func, wave: Wave): Set<Inst> | null {
 function combinedIn(b: Builder, ladder: Ladder, ladders: Ladders, isGraphics: boolean): Inst | undefined {
   const { operation } = ladder;
   if (operation === null) return undefined;
+  if (ladder.high) {
+    const isFilled = (word: Inst, on: Op): boolean =>
+      isChoice(word) && word.args.slice(1).some((arm) => isIdentity(ladders.plain(arm), on));
+    if (isGraphics && !(isFilled(ladder.root, onLowWords(operation)) && isFilled(ladder.high, operation)))
+      return undefined;
+    return combinationOf(b, ladder, ladder.root, b.bool(true));
+  }
   const fillers = FLOAT_OPERATIONS.get(operation)?.fillers;
   const isFiller = (arm: Inst): boolean =>
     fillers ? arm.op === op.constant && fillers.includes(Number(arm.data)) : isIdentity(arm, operation);

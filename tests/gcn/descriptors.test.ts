@@ -65,6 +65,10 @@ test("a multiply-add rounds twice, unless the host asks for it to be fused", () 
   expect(results(source, [], [], { fuseMultiplyAdd: true })[0]).toBe(2 ** -46);
 });
 
+test("the sine of a constant's fraction", () => {
+  expect(results("v_fract_f32 v1, 0x3fa00000\nv_sin_f32 v1, v1", [], [])[0]).toBeCloseTo(1, 4);
+});
+
 const counting = (address) => ({ address, bytes: bytesOf(Float32Array.from(times(64, (index) => index))) });
 const FLOATS = { data: 4, number: 7 };
 /** Lane n reads at (n, 1, 2), as far as the image has those axes. */

@@ -50,7 +50,7 @@ function fraction(precision: number): Meaning {
     const belowOne = 1 - 2 ** -precision;
     if (x.op === op.fabs) return result;
     const held = b.pick(b.on(op.fogt, result, belowOne), belowOne, result);
-    heldBelowOne.add(held);
+    if (held.op === op.select) heldBelowOne.add(held);
     return held;
   };
 }

@@ -19,6 +19,8 @@ function secondsOf(code, runs) {
 }
 
 function liveBytes() {
+  // Dead array buffers stay in the count until the collection after the one that found them.
+  gc();
   gc();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;

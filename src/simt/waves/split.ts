@@ -15,9 +15,10 @@ const BARRIER_COST = 12;
 const TURNS = 8;
 /**
  * The share of a shader's time that barriers may add before several lanes in each invocation cost less. A workgroup of
- * one wave suffers most from those, since it leaves the GPU too few invocations. Both are from the GPU benchmark.
+ * one wave suffers most from those, since it leaves the GPU too few invocations. In one of several, a barrier also makes
+ * the waves wait for each other. Both are from the GPU benchmark.
  */
-const MOST_ADDED = { oneWave: 0.5, several: 0.2 };
+const MOST_ADDED = { oneWave: 0.5, several: 0.01 };
 
 export interface Split {
   /** Some operation spans the subgroups, and goes through shared memory. */

@@ -322,9 +322,15 @@ describe("the command", () => {
     expect(Object.keys(profile.features).sort()).toEqual(Object.keys(VULKAN_HOST.profile.features).sort());
     expect(profile).toMatchObject({ sharedBytes: 32768, subgroupStages: ["compute", "fragment"] });
     const state = { ...WAVE_STATE, sharedBytes: 40000 };
-    writeTree(folder, { "lds.bin": assemble("ds_write_b32 v0, v0\ns_endpgm"), "lds.bin.state.json": state });
-    const { status, stderr } = wavelift("compile", "lds.bin", "--host", "host.json", "-o", "lds.spv");
-    expect([status, stderr]).toEqual([3, expect.stringContaining("the host has 32768")]);
+    writeTree(folder, {
+      "lds.bin": assemble("v_mov_b32 v1, s8\nds_write_b32 v1, v0\ns_endpgm"),
+      "lds.bin.state.json": state,
+    });
+    expect(wavelift("compile", "lds.bin", "--host", "host.json", "-o", "lds.spv", "--reflect", "lds.json").status).toBe(
+      0,
+    );
+    const { ssbos } = JSON.parse(readFileSync(join(folder, "lds.json"), "utf8"));
+    expect(ssbos).toMatchObject([{ source: { kind: "shared", bytesPerGroup: 40000 } }]);
   });
 
   test("fails a run on a message of the layer, with --validate", () => {

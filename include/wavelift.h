@@ -178,7 +178,9 @@ enum wavelift_type {
   WAVELIFT_UNIFORM_BUFFER,
   WAVELIFT_SAMPLED_IMAGE,
   WAVELIFT_STORAGE_IMAGE,
-  WAVELIFT_SAMPLER
+  WAVELIFT_SAMPLER,
+  /* No descriptor: an attribute of `format`, whose location and buffer are `binding`, and whose stride is `block_size`. */
+  WAVELIFT_VERTEX_BUFFER
 };
 
 enum wavelift_source {
@@ -207,7 +209,8 @@ enum wavelift_binding_flag {
   /* Bind zeros where the guest has no such bank. */
   WAVELIFT_OPTIONAL = 2,
   /* The image is sampled with a comparison. */
-  WAVELIFT_DEPTH = 4
+  WAVELIFT_DEPTH = 4,
+  WAVELIFT_PER_INSTANCE = 8
 };
 
 enum wavelift_texel_type { WAVELIFT_FLOAT, WAVELIFT_UINT, WAVELIFT_SINT };

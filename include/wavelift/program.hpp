@@ -69,7 +69,7 @@ private:
   }
 
   void read_binding(detail::Numbers& in, Binding& binding) {
-    binding.type = in.below(WAVELIFT_SAMPLER + 1);
+    binding.type = in.below(WAVELIFT_VERTEX_BUFFER + 1);
     binding.source = in.below(WAVELIFT_COUNTERS + 1);
     for (auto* field :
          {&binding.set, &binding.binding, &binding.count, &binding.flags, &binding.bank, &binding.block_size}) {
@@ -81,7 +81,8 @@ private:
     binding.level = in.word();
     binding.scaled_mask = in.word();
     const std::uint64_t at = in.word(), bytes_at = in.word();
-    if ((binding.source == WAVELIFT_DESCRIPTORS) != (binding.type >= WAVELIFT_SAMPLED_IMAGE)) throw BadProgram();
+    const bool has_elements = binding.type >= WAVELIFT_SAMPLED_IMAGE && binding.type <= WAVELIFT_SAMPLER;
+    if ((binding.source == WAVELIFT_DESCRIPTORS) != has_elements) throw BadProgram();
     if (binding.source >= WAVELIFT_WORK) return;
     if (binding.source == WAVELIFT_DESCRIPTORS) {
       const void* elements = output_at(at, std::uint64_t{binding.count} * sizeof(Image) / 4);

@@ -54,6 +54,7 @@ struct Layout {
     if (pushed > 0) push_ranges.push_back({stage, module.push_offset, pushed});
     for (const wavelift_binding* binding = module.bindings; binding != module.bindings + module.binding_count;
          ++binding) {
+      if (binding->type == WAVELIFT_VERTEX_BUFFER) continue;
       if (sets.size() <= binding->set) sets.resize(std::size_t{binding->set} + 1);
       sets[binding->set].push_back({binding->binding, descriptor_type(*binding), binding->count, stage, nullptr});
     }

@@ -140,6 +140,8 @@ export interface HostOptions {
   fuseMultiplyAdd?: boolean;
   /** The draw says which images are larger than the guest's, and the shader counts in the guest's pixels. */
   resolutionScaling?: boolean;
+  /** A vertex shader's fetches become vertex inputs where they can. */
+  vertexInputs?: boolean;
   /** Negates clip-space Y. */
   flipY: boolean;
   /** The guest's clip-space depth. `minus-one-to-one` is mapped onto Vulkan's range in the shader. */

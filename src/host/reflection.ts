@@ -61,6 +61,14 @@ export interface BufferResource extends BindingSlot {
   source: BufferSource;
 }
 
+/** One attribute, at the start of a vertex buffer of its own. It takes no descriptor. */
+export interface VertexBuffer extends BufferResource {
+  location: number;
+  format: string;
+  stride: number;
+  perInstance: boolean;
+}
+
 /** An array of descriptors of `wordCount` words that lie `stride` bytes apart, from `offset` past an address. */
 export interface TableSource {
   kind: "table";
@@ -216,6 +224,8 @@ export interface Needs {
 export interface ResourceLayout extends MissingFormats {
   ssbos: BufferResource[];
   ubos: BufferResource[];
+  /** With the host's `vertexInputs`. */
+  vertexBuffers?: VertexBuffer[];
   /** Sampled images. */
   separate_images: ImageResource[];
   separate_samplers: SamplerResource[];

@@ -22,7 +22,8 @@ export type BufferContents =
 
 export interface ResolvedBuffer {
   resource: BufferResource;
-  type: "storage-buffer" | "uniform-buffer";
+  /** The `resource` of the last is a `VertexBuffer`. */
+  type: "storage-buffer" | "uniform-buffer" | "vertex-buffer";
   contents: BufferContents;
 }
 

@@ -62,6 +62,7 @@ export const hostSchema = z.partial(
     exactDenormals: z.boolean(),
     fuseMultiplyAdd: z.boolean(),
     resolutionScaling: z.boolean(),
+    vertexInputs: z.boolean(),
     flipY: z.boolean(),
     depthRange: z.enum(["zero-to-one", "minus-one-to-one"]),
   } satisfies Record<keyof HostSettings, z.ZodMiniType>),

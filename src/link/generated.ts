@@ -62,7 +62,7 @@ export function geometryStage(pipeline: Pipeline): HostStage {
   const modes = [
     annotation(mode),
     annotation(OUTPUT_MODES[becomes ? "triangle-strip" : passes].mode),
-    annotation(ExecutionMode.OutputVertices, becomes ? 4 : corners.length),
+    annotation(ExecutionMode.OutputVertices, becomes ? { quad: 6, rectangle: 4 }[becomes] : corners.length),
     annotation(ExecutionMode.Invocations, 1),
   ];
   const [stage, b] = HostStage.generated("geometry", modes, before);
@@ -71,9 +71,12 @@ export function geometryStage(pipeline: Pipeline): HostStage {
   const words = [...before.written()];
   const vertexAt = (index: Inst): Values => new Map(words.map((word) => [word, input(b, word, index)]));
   const fixed = (indexes: readonly number[]): Values[] => indexes.map((index) => vertexAt(b.u32(index)));
-  const vertices = !becomes ? fixed(corners) : becomes === "quad" ? fixed([0, 1, 3, 2]) : rectangle(b, vertexAt);
+  // Transform feedback shows that both halves of a quad have its provoking vertex in that place.
+  const halves = pipeline.state.provokingLast ? [0, 1, 3, 1, 2, 3] : [0, 1, 2, 0, 2, 3];
+  const vertices = !becomes ? fixed(corners) : becomes === "quad" ? fixed(halves) : rectangle(b, vertexAt);
   const provoking = b.u32(pipeline.state.provokingLast ? stage.inputVertices - 1 : 0);
-  for (const values of vertices) {
+  for (const [at, values] of vertices.entries()) {
+    if (becomes === "quad" && at === 3) b.op(op.endPrimitive);
     for (const word of becomes ? words : []) {
       if (isOfPrimitive(pipeline, word)) values.set(word, input(b, word, provoking));
     }

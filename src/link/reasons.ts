@@ -11,8 +11,8 @@ import { builtInOf, builtInWord } from "./words.js";
 /** Whether a pipeline that has no geometry stage needs one. */
 export function needsGeometry({ last, state, features }: Pipeline): boolean {
   return (
-    state.topology === "rectangles" ||
-    state.topology === "quads" ||
+    // Vulkan drops adjacent vertices only where it has geometry stages.
+    /rectangles|quads|adjacency/.test(state.topology ?? "") ||
     last!.writes(VIEWPORT_MASK) ||
     (last!.writes(LAYER) && !features.shaderOutputLayer) ||
     (last!.writes(VIEWPORT) &&

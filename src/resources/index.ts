@@ -20,6 +20,7 @@ import { DescriptorTables } from "./images/tables.js";
 import { bindPointers } from "./memory/bind-pointers.js";
 import { lowerMemory } from "./memory/index.js";
 import { acquireAfterAwaited } from "./memory/order.js";
+import { lowerVertexFetches } from "./memory/vertex-inputs.js";
 import { lowerParameters } from "./parameters.js";
 import { pinDescriptors } from "./pin.js";
 import { lowerPredicated } from "./predicated.js";
@@ -56,6 +57,7 @@ export function lowerResources(
   lowerImages(cx, tables);
   removeDeadCode(fn);
   if (bindPointers(cx)) removeDeadCode(fn);
+  const vertexBuffers = cx.host.vertexInputs && cx.stage === "vertex" ? lowerVertexFetches(cx) : [];
   const { pointers, overflows } = lowerMemory(cx);
   if (cx.alignment.trustsMemory) {
     assume(
@@ -80,6 +82,7 @@ export function lowerResources(
     origins: origins.exported,
     specialized: origins.specialized,
   };
+  if (vertexBuffers.length > 0) layout.vertexBuffers = vertexBuffers;
   if (tables.specialized.length > 0) layout.specializedTables = tables.specialized;
   const { missingFormats, missingStorageFormats } = cx.host.profile;
   if (cx.descriptors && bindings.sampledImages.length + bindings.storageImages.length > 0) {

@@ -2,6 +2,7 @@
 
 import type { CommonState, Stage } from "../guests/state.js";
 import type { ImageShape } from "../host/reflection.js";
+import type { TexelFormat } from "../host/texel-format.js";
 import type { Builder } from "../ir/builder.js";
 import type { GuestAccess, ImageOperands } from "../ir/guest.js";
 import type { Inst } from "../ir/inst.js";
@@ -117,6 +118,15 @@ export interface BufferMemory {
   arrays: Arrays;
 }
 
+/** The origins of how many records a buffer has, and of their size. */
+export interface Records {
+  count: number;
+  stride: number;
+}
+
+/** The channels of a record's field, from a vertex input. Undefined where there can be none. */
+export type FetchInput = (records: Records, format: TexelFormat) => Inst[] | undefined;
+
 /** The addressing, range checks and formats of one buffer. */
 export interface BufferDescriptor {
   /** Whether it leads to the lane's private memory, and so gets no binding. */
@@ -125,4 +135,6 @@ export interface BufferDescriptor {
   texelBytes?(access: BufferAccess): number | undefined;
   extent(words: readonly number[]): BufferExtent;
   access(b: Builder, access: BufferAccess, memory: BufferMemory): Inst[];
+  /** The same for a load whose bytes come from `input`. Undefined where it is no plain field of a record. */
+  fetch?(b: Builder, access: BufferAccess, input: FetchInput): Inst[] | undefined;
 }

@@ -49,6 +49,7 @@ import { GRAPHS } from "./suites/graphs.js";
 import { LIBCLC } from "./suites/libclc.js";
 import { LOCK_STEP } from "./suites/lock-step.js";
 import { PIGLIT_ON_NOUVEAU } from "./suites/maxwell-piglit.js";
+import { PIPELINES_ON_NOUVEAU } from "./suites/pipelines.js";
 import { GCN_OPCODES, RDNA2_OPCODES } from "./suites/rdna2-opcodes.js";
 import { RDNA2_SYNTAX } from "./suites/rdna2-syntax.js";
 import { SHADER_CALLS } from "./suites/shader-calls.js";
@@ -64,6 +65,7 @@ import {
   underEachStructurizer,
   withinWebGpu,
 } from "./targets/executed.js";
+import { forNamedHosts } from "./targets/hosts.js";
 import { resolvesNatively } from "./targets/kit.js";
 import { asNakListsIt } from "./targets/nak-listing.js";
 import { drawsWithNoState, validWithNoState, withoutHeaders } from "./targets/no-state.js";
@@ -386,6 +388,7 @@ export const ROWS: Record<string, Row> = {
     instructionsOf: maxwellFamilies,
   }),
   "maxwell-piglit": { goal: 0.95, suite: PIGLIT_ON_NOUVEAU },
+  "maxwell-pipelines": { goal: 0.99, suite: everyNth(Number(process.env.STRIDE ?? 12), PIPELINES_ON_NOUVEAU) },
   "maxwell-nvidia": row({
     goal: 1,
     corpus: unrun.DISPLAY_SHADERS,
@@ -397,6 +400,14 @@ export const ROWS: Record<string, Row> = {
     programs: matrix({ corpus: unrun.RANDOM_SHADERS, compilers: { NAK }, targets: [asNakListsIt] }),
   }),
 
+  hosts: sampled(
+    1,
+    Object.fromEntries(
+      Object.entries(acceptedBy(forNamedHosts))
+        .filter(([part]) => part !== "lowered shader calls")
+        .map(([part, suite]) => [part, [23, suite] as const]),
+    ),
+  ),
   scaling: row({
     goal: 1,
     corpus: SCALED_SCENES,

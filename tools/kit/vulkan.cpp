@@ -40,7 +40,8 @@ void make_images(VkDevice device, std::uint32_t shape, std::uint32_t levels) {
   make_views(device, binding, image);
   binding.flags = WAVELIFT_DEPTH;
   if (shape != WAVELIFT_3D) make_views(device, binding, image);
-  binding = {WAVELIFT_STORAGE_IMAGE, 0, 0, 0, 1, 0, 0, 0, shape, WAVELIFT_UINT, VK_FORMAT_R32_UINT, 2, {}, {}, {}, {}};
+  binding = {WAVELIFT_STORAGE_IMAGE, 0, 0, 0, 1, 0, 0, 0, shape, WAVELIFT_UINT, VK_FORMAT_R32_UINT, 2,
+             0, {}, {}, {}, {}};
   image.format = VK_FORMAT_R8G8B8A8_SRGB;
   make_views(device, binding, image);
 }

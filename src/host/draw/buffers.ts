@@ -12,7 +12,7 @@ import { Op } from "./program.js";
 import { RANGE } from "./records.js";
 import type { Register, Value } from "./value.js";
 
-export type PlacedBuffer = Placed<BufferResource, "storage-buffer" | "uniform-buffer">;
+export type PlacedBuffer = Placed<BufferResource, "storage-buffer" | "uniform-buffer" | "vertex-buffer">;
 
 export class Buffers {
   private readonly ranges = new Map<BufferResource, [start: Value, end: Value]>();

@@ -47,6 +47,7 @@ export function deriveProgram(layout: ResourceLayout, { descriptors, headers }: 
   const buffers = [
     ...layout.ssbos.map((resource) => ranges.place(resource, "storage-buffer")),
     ...layout.ubos.map((resource) => ranges.place(resource, "uniform-buffer")),
+    ...(layout.vertexBuffers ?? []).map((resource) => ranges.place(resource, "vertex-buffer")),
   ];
   const image = (resource: ImageResource, type: "sampled-image" | "storage-image") =>
     elements.place(resource, type, (count) =>

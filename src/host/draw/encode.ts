@@ -3,7 +3,14 @@
  * `Program` in include/wavelift/program.hpp reads them. Every number is an unsigned LEB128, and a list starts with its length.
  */
 import { STAGES } from "../../guests/state.js";
-import type { BufferResource, DrawBuffer, ImageResource, Reflection, SamplerResource } from "../reflection.js";
+import type {
+  BufferResource,
+  DrawBuffer,
+  ImageResource,
+  Reflection,
+  SamplerResource,
+  VertexBuffer,
+} from "../reflection.js";
 import type { DrawProgram } from "./derive.js";
 import type { Placed } from "./placed.js";
 import type { Note, Routine } from "./program.js";
@@ -13,7 +20,7 @@ import { formatNumber, SHAPES } from "./records.js";
 export const KIT_REVISION = 1;
 
 // These are in the orders of include/wavelift.h.
-const TYPES = ["storage-buffer", "uniform-buffer", "sampled-image", "storage-image", "sampler"];
+const TYPES = ["storage-buffer", "uniform-buffer", "sampled-image", "storage-image", "sampler", "vertex-buffer"];
 const SOURCES = [
   "descriptors",
   "memory",
@@ -85,11 +92,12 @@ function bindingNumbers(placed: Placed<BufferResource | ImageResource | SamplerR
     optional,
     bytesPerGroup,
   } = resource.source as { bank?: number; optional?: boolean; bytesPerGroup?: number };
+  const { stride, perInstance, block_size: size } = resource as Partial<VertexBuffer>;
   const source = bytesAt !== undefined ? "bytes" : "aliased" in resource ? resource.source.kind : "descriptors";
   const isWritten = readonly === false || (type === "storage-image" && !readonly);
   return [
     ...[TYPES.indexOf(type), SOURCES.indexOf(source), resource.set, resource.binding, count],
-    ...[flags(isWritten, optional, depth), bank, bytesPerGroup ?? (resource as BufferResource).block_size ?? 0],
+    ...[flags(isWritten, optional, depth, perInstance), bank, bytesPerGroup ?? stride ?? size ?? 0],
     ...[SHAPES.indexOf(shape ?? "1d"), TEXEL_TYPES.indexOf(texelType ?? "float"), format ? formatNumber(format) : 0],
     ...[level, scaledBit === undefined ? 0 : 2 ** scaledBit, at, bytesAt ?? 0],
   ];

@@ -2,11 +2,11 @@
 
 import type { Launch } from "../../guests/launcher.js";
 import { type DrawInputs, describeOrigin } from "../../host/origins.js";
-import type { Reflection } from "../../host/reflection.js";
+import type { Reflection, VertexBuffer } from "../../host/reflection.js";
 import { type ResolvedBuffer, resolveBindings } from "../../host/resolve.js";
 import type { JobBinding, JobBuffer, JobDescriptor } from "../../jobs/job.js";
 import { badInput, bug } from "../../support/errors.js";
-import type { Binding, BufferRange, Descriptor } from "../device.js";
+import type { Binding, BufferRange, Descriptor, Draw } from "../device.js";
 import type { DeviceData } from "./device-data.js";
 import type { DeviceMemory } from "./device-memory.js";
 import type { GuestImages } from "./guest-images.js";
@@ -24,6 +24,7 @@ export interface JobResources {
 
 export interface BoundShader {
   bindings: Binding[];
+  attributes: NonNullable<Draw["attributes"]>;
   pushConstants: { offset: number; bytes: Uint8Array };
 }
 
@@ -66,9 +67,17 @@ export function bindGuest(
     binding,
     descriptors,
   });
+  const attribute = (fetched: ResolvedBuffer): BoundShader["attributes"][number] => {
+    const { location, format, stride, perInstance } = fetched.resource as VertexBuffer;
+    const { buffer, offset = 0 } = rangeOf(fetched);
+    return { location, format, stride, perInstance, offset, buffer };
+  };
   return {
+    attributes: resolved.buffers.filter(({ type }) => type === "vertex-buffer").map(attribute),
     bindings: [
-      ...resolved.buffers.map((buffer) => at(buffer.resource, [{ kind: buffer.type, ...rangeOf(buffer) }])),
+      ...resolved.buffers.flatMap((buffer) =>
+        buffer.type === "vertex-buffer" ? [] : at(buffer.resource, [{ kind: buffer.type, ...rangeOf(buffer) }]),
+      ),
       ...resolved.images.map((image) => at(image.resource, images.images(launch, image))),
       ...resolved.samplers.map((sampler) => at(sampler.resource, images.samplers(launch, sampler))),
     ],

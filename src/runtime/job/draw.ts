@@ -17,7 +17,7 @@ import { prepareInTurn } from "./split-dispatch.js";
 const COUNTER_BYTES = 48;
 
 /** Binds what the stages' reflections list. */
-export type BindStages = (stages: readonly CompiledStage[], values: DrawValues) => Resources;
+export type BindStages = (stages: readonly CompiledStage[], values: DrawValues) => Resources & Pick<Draw, "attributes">;
 
 export function prepareJobDraw(
   draw: JobDraw,
@@ -36,10 +36,13 @@ export function prepareJobDraw(
     const isCaptured = stages.some(({ compiled }) => compiled.reflection.needs.features.includes("transformFeedback"));
     const feedback = draw.feedback &&
       isCaptured && { buffers: draw.feedback.map((each) => data.buffer(each)), counters: data.buffer(counters) };
+    const bound = bind(stages, values);
+    const input = inputOf(draw, graphics, data);
     return device.prepareDraw({
       ...common,
-      ...bind(stages, values),
-      ...inputOf(draw, graphics, data),
+      ...bound,
+      ...input,
+      attributes: bound.attributes?.length ? bound.attributes : input.attributes,
       ...(feedback && { feedback }),
     });
   }

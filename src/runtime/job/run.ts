@@ -9,7 +9,7 @@ import type { DrawInputs } from "../../host/origins.js";
 import { imageBytes } from "../../jobs/image-layout.js";
 import { descriptionOf, type Job, type JobData, type JobImage } from "../../jobs/job.js";
 import { badInput, unsupported } from "../../support/errors.js";
-import type { Binding, Destroyable, Device, Prepared, Resources } from "../device.js";
+import type { Binding, Destroyable, Device, Prepared } from "../device.js";
 import { bindGuest, bindListed, type JobResources } from "./bind.js";
 import {
   type CompiledJob,
@@ -154,9 +154,15 @@ function preparePipeline(job: Job, stages: readonly CompiledStage[], resources: 
   return prepareInTurn(splitDispatch(groups, most!), prepare);
 }
 
-function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResources, values: DrawInputs): Resources {
+function bindAll(
+  job: Job,
+  stages: readonly CompiledStage[],
+  resources: JobResources,
+  values: DrawInputs,
+): ReturnType<BindStages> {
   const listed = (job.bindings ?? []).map((binding) => bindListed(resources.data, binding));
   const bindings: Binding[] = [...listed];
+  const attributes = [];
   const pushes = [{ offset: 0, bytes: job.pushConstants ?? new Uint8Array() }];
   for (const { compiled, banks, launch } of stages) {
     if (!launch) {
@@ -166,11 +172,12 @@ function bindAll(job: Job, stages: readonly CompiledStage[], resources: JobResou
     const inputs = { ...compiled.state, threads: job.threads, ...values };
     const bound = bindGuest(resources, launch, compiled.reflection, inputs, banks);
     bindings.push(...bound.bindings);
+    attributes.push(...bound.attributes);
     pushes.push(bound.pushConstants);
   }
   const pushConstants = new Uint8Array(Math.max(...pushes.map(({ offset, bytes }) => offset + bytes.length)));
   for (const { offset, bytes } of pushes) pushConstants.set(bytes, offset);
-  return { bindings, pushConstants };
+  return { bindings, pushConstants, attributes };
 }
 
 function groupsOf({ groups, threads }: Job, { compiled: { state, reflection }, launch }: CompiledStage): Size3 {

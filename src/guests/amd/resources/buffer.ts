@@ -3,6 +3,7 @@
 import type { TexelFormat } from "../../../host/texel-format.js";
 import { texelBytes, texelTypeOf } from "../../../host/texel-format.js";
 import type { Builder } from "../../../ir/builder.js";
+import { hasBits } from "../../../ir/identities/rule.js";
 import type { Inst } from "../../../ir/inst.js";
 import { op } from "../../../ir/ops/index.js";
 import { F32, U32 } from "../../../ir/types.js";
@@ -16,6 +17,7 @@ import type {
   BufferExtent,
   BufferMemory,
   BufferUse,
+  FetchInput,
 } from "../../../resources/rules.js";
 import {
   decodeTexel,
@@ -32,6 +34,14 @@ import { lacksZero } from "../descriptors/gfx7.js";
 import { type Layouts, RangeCheck, unknownFormat } from "../descriptors/layouts.js";
 import { Addressing } from "./buffer-addressing.js";
 import { BufferFields } from "./buffer-fields.js";
+
+/** By their bytes. */
+const WORD_FORMATS: Readonly<Record<number, string>> = {
+  4: "R32_UINT",
+  8: "R32G32_UINT",
+  12: "R32G32B32_UINT",
+  16: "R32G32B32A32_UINT",
+};
 
 /** What an access gives where there is no buffer. */
 function nothing(b: Builder, { kind, bytes, data }: BufferAccess): Inst[] {
@@ -91,6 +101,30 @@ export class DescribedBuffer implements BufferDescriptor {
     const move = (): Inst[] =>
       access.format === undefined ? this.transfer(b, memory, access) : this.convert(b, memory, access);
     return b.ifElse(this.isScratch() ? b.bool(true) : this.fields.isBound(b, access), move, () => nothing(b, access));
+  }
+
+  fetch(b: Builder, access: BufferAccess, input: FetchInput): Inst[] | undefined {
+    const { fields } = this;
+    const formats = this.layouts.bufferFormats;
+    const byDescriptor = access.format === "descriptor";
+    const code = byDescriptor ? fields.fixed("format") : (access.format as number | undefined);
+    const format = formats.all[code ?? formats.codeOf(WORD_FORMATS[access.bytes] ?? "") ?? 0];
+    if (!format?.channels.length || lacksZero(format) || access.halves) return undefined;
+    if (fields.fixed("swizzled") || fields.fixed("addThreadId") || !hasBits(fields.isBound(b, access), 1))
+      return undefined;
+    const check = fields.rangeCheck();
+    if (check !== RangeCheck.Index && check !== RangeCheck.IndexAndOffset) return undefined;
+    const channels = input({ count: fields.origins[2]!, stride: fields.origin("stride")! }, format);
+    if (!channels) return undefined;
+    const addressing = new Addressing(b, this.cx, fields, access, false);
+    const words = channels.map((word, at) => {
+      const offset = withLiteral(b, op.iadd, addressing.offset, code === undefined ? 4 * at : 0);
+      const inRange = addressing.inRange(offset, addressing.position(offset), 4);
+      return b.select(b.and(access.predicate, inRange), word, b.u32(0));
+    });
+    if (code === undefined) return words;
+    const selects = byDescriptor ? fields.value(b, access.address[0]!, "channelSelect") : b.u32(IDENTITY_SELECTS);
+    return selectChannels(b, texelTypeOf(format), words, selects).slice(0, access.bytes / 4);
   }
 
   /** The last record need not be whole, and a record's fields may lie past its stride. */

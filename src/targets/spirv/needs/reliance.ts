@@ -32,6 +32,7 @@ export function addReliance(features: string[], limits: NeededLimits, { survey }
   if (robustBufferAccess2 && (ssbos.length > 0 || ubos.some(isBank) || images.some(isTexelBuffer))) {
     features.push("robustBufferAccess2", "robustBufferAccess");
   }
+  if (layout.vertexBuffers) features.push("robustBufferAccess");
   if (robustImageAccess2 && !images.every(isTexelBuffer) && survey.ops.some((row) => READS_TEXELS.has(row))) {
     features.push("robustImageAccess2");
   }

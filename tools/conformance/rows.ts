@@ -298,20 +298,17 @@ export const ROWS: Record<string, Row> = {
       corpus: programs.mixedPrograms(200),
       compilers: (seed) => ({ ...GCN_ACO, ...(Number(seed) % 5 === 0 && GCN_CLANG) }),
       targets: [onLavapipe(), onInterpreter(), onlyFor("ACO", onDawn())],
-      instructionsOf: amdOpcodes,
       environment: lavapipeLanes(4),
     }),
     draws: matrix({
       corpus: RANDOM_SCENES,
       compilers: (seed) => oneOf(GCN_BUILDS, Number(seed)),
       targets: [DRAWN],
-      instructionsOf: amdOpcodes,
     }),
     waves: matrix({
       corpus: { ...WAVE_PROGRAMS, cases: () => builds(["gcn"]) },
       compilers: { ACO: {} },
       targets: [onHosts(() => [lavapipeHost(), ...interpreters().slice(3, 6)])],
-      instructionsOf: amdOpcodes,
     }),
   }),
   "gcn-pictures": row({

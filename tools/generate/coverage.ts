@@ -57,7 +57,7 @@ const GUESTS: Record<string, Guest> = {
   GCN: {
     instructions: amdInstructions("gfx700"),
     witnesses: {
-      "its source on lavapipe, or piglit": () => passedIn("gcn-random", "gcn-pictures", "gcn-shader-tests"),
+      "its source on lavapipe, or piglit": () => passedIn("gcn-pictures", "gcn-shader-tests"),
       "the values in piglit's OpenCL tests": () => passedIn("gcn-opencl"),
       "only a model-written reading of the manual": () => rdna2.probedOpcodes(GCN_PROBE_SETS),
     },

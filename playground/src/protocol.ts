@@ -19,9 +19,14 @@ export interface Session {
   structurizer: Structurizer;
 }
 
+export interface ShownAssumption extends Assumption {
+  /** Its value is one that the state could give, and no description of a guess. */
+  isEditable: boolean;
+}
+
 export interface Summary {
   description: string;
-  assumptions: Assumption[];
+  assumptions: ShownAssumption[];
   /** The passes after which the IR can be shown. */
   passes: string[];
 }
@@ -50,7 +55,6 @@ export interface ChartNode extends Box {
 export interface Chart {
   width: number;
   height: number;
-  guards: number;
   nodes: ChartNode[];
   frames: (Box & { kind: "function" | "loop" | "selection"; label: string })[];
   /** `path` is in SVG's syntax. */

@@ -2,7 +2,7 @@
 
 import type { DumpName } from "../formats/dump-names.js";
 import { matchDumpName } from "../formats/dump-names.js";
-import { isHexText, readHexText } from "../formats/hex-text.js";
+import { isHexText, readHexText, typoInHex } from "../formats/hex-text.js";
 import { conform } from "../formats/json.js";
 import { isListing, readListing } from "../formats/listing.js";
 import { Allowance, unpacked } from "../formats/packed.js";
@@ -188,6 +188,8 @@ function isText(head: string): boolean {
 function noShader(bytes: Uint8Array, head: string): NoShader {
   if (bytes.length === 0) return new NoShader("the file is empty", { offset: 0, advice: "Copy or dump it again." });
   if (isText(head)) {
+    const typo = typoInHex(head);
+    if (typo) return new NoShader(typo, { advice: "Mend that word, or copy the hex again." });
     return new NoShader(
       `this is text, but neither hex nor a listing with encodings: it starts ${JSON.stringify(head.slice(0, 30))}`,
       {

@@ -35,11 +35,25 @@ export function isHexText(head: string): boolean {
   return first !== undefined && readRow(first, 0) !== undefined;
 }
 
+/** What is wrong with a text that starts with a typo, and is otherwise hex. */
+export function typoInHex(head: string): string | undefined {
+  const lines = codeLines(head);
+  const letters = lines.join(" ").replace(/0x|[\s,;:]/gi, "");
+  const isNearly = /\d/.test(letters) && 4 * letters.replace(/[\da-f]/gi, "").length <= letters.length;
+  const index = isNearly ? lines.findIndex((line) => !LONE_LABEL.test(line) && !readRow(line, 0)) : -1;
+  return index < 0 ? undefined : `line ${index + 1} ${notHex(lines[index]!)}`;
+}
+
+function notHex(line: string): string {
+  const word = line.split(SEPARATORS).find((item) => !readRow(item, 0)) ?? line.trim();
+  return `is not hex: '${word.slice(0, 40)}'`;
+}
+
 /** `inMemoryOrder` reads each word's digits as its bytes in order, as `xxd -g4` prints them. */
 export function readHexText(text: string, inMemoryOrder = false): Uint8Array {
   const rows = codeLines(text).flatMap((line, index) => {
     const row = readRow(line, index + 1);
-    if (!row) throw badHex(index + 1, `is not hex: '${line.trim().slice(0, 40)}'`);
+    if (!row) throw badHex(index + 1, notHex(line));
     return row.tokens.length > 0 || row.labelled ? [row] : [];
   });
   if (hasBareAddresses(rows)) {

@@ -54,6 +54,28 @@ async function drop(files) {
   await settled(page);
 }
 
+const field = (name) => page.getByRole("textbox", { name, exact: true });
+
+async function edit(name, value) {
+  await show("Assumptions");
+  await field(name).fill(value);
+  await page.keyboard.press("Enter");
+  await settled(page);
+}
+
+async function share() {
+  await page.getByRole("button", { name: "Share link" }).click();
+  await page.waitForURL(/#v1=/);
+  return page.url();
+}
+
+async function paste(text) {
+  await page.getByRole("button", { name: "Paste hex" }).click();
+  await page.getByRole("dialog").getByRole("textbox").fill(text);
+  await page.getByRole("button", { name: "Compile", exact: true }).click();
+  await settled(page);
+}
+
 async function run() {
   await page.getByRole("button", { name: "Run on this GPU" }).click();
   await settled(page);
@@ -195,13 +217,8 @@ describe("the playground", () => {
     const hex = Buffer.from(assemble("v_lshlrev_b32 v0, 2, v0\nds_write_b32 v0, v0\ns_endpgm"))
       .toString("hex")
       .replace(/../g, "$& ");
-    await page.getByRole("button", { name: "Paste hex" }).click();
-    await page.getByRole("dialog").getByRole("textbox").fill(hex);
-    await page.getByRole("button", { name: "Compile" }).click();
-    await show("Assumptions");
-    await page.getByLabel("workgroupSize").fill("[16, 2, 1]");
-    await page.keyboard.press("Enter");
-    await settled(page);
+    await paste(hex);
+    await edit("workgroupSize", "[16, 2, 1]");
     expect(await textOf("#decompiled")).toContain("local_size_x = 16, local_size_y = 2");
 
     await page.getByRole("button", { name: "Share link" }).click();
@@ -209,8 +226,6 @@ describe("the playground", () => {
     await page.reload();
     await settled(page);
     expect(await textOf("#decompiled")).toContain("local_size_x = 16, local_size_y = 2");
-    await page.goto(page.url().slice(0, -9));
-    expect(await page.getByRole("alert").filter({ hasText: /./ }).textContent()).toContain("This link is damaged");
   });
 
   test("says what is wrong with a bad file, and where", async () => {
@@ -254,6 +269,60 @@ describe("the playground", () => {
     await press("Tab", "Tab", "ArrowRight");
     await press("Tab", "ArrowDown");
     expect(await page.locator("#graph .lit:focus").count()).toBe(1);
+  });
+
+  test("counts the guards that it draws", async () => {
+    await choose("Example", "Loop with two entries (SPIR-V)");
+    await choose("Structurizer", "goto");
+    await show("Graph");
+    expect(await page.locator("#graph .guard").count()).toBe(2);
+    expect((await textOf("body")).match(/(\d+|No)\sguards?/g)).toEqual(["2 guards"]);
+  });
+
+  test("withdraws a link once an assumption is edited", async () => {
+    await choose("Example", "Mandelbrot set (RDNA2 fragment)");
+    await share();
+    await edit("waveSize", "32");
+    expect(new URL(page.url()).hash).toBe("");
+    expect(await textOf("#notice")).toBe("");
+  });
+
+  test("has a way back from a value that does not compile", async () => {
+    await choose("Example", "Collatz steps (RDNA2 compute)");
+    await edit("waveSize", "48");
+    expect(await textOf("#error")).toContain("waveSize");
+    expect(await field("waveSize").inputValue()).toBe("48");
+    await page.getByRole("button", { name: "Go back to what compiled" }).click();
+    await settled(page);
+    expect(await field("waveSize").inputValue()).toBe("64");
+    expect(await textOf("#error")).toBe("");
+  });
+
+  test("has nothing to save or share after a link that is cut short", async () => {
+    const link = await share();
+    for (const cut of [link.slice(0, -9), `${site.url}#v1`]) {
+      await page.goto("about:blank");
+      await page.goto(cut);
+      await page.locator("#error", { hasText: "This link is damaged" }).waitFor();
+      const buttons = await page.getByRole("button", { name: /^(Save|Share)/ }).all();
+      expect(new Set(await Promise.all(buttons.map((button) => button.isDisabled())))).toEqual(new Set([true]));
+    }
+  });
+
+  test("names the line and the word of a typo in hex", async () => {
+    await paste("7e000280 7e02O280\nbf810000");
+    expect(await textOf("#error")).toContain("line 1 is not hex: '7e02O280'");
+    await paste("7e000280\n7e020280 bf81OOOO");
+    expect(await textOf("#error")).toContain("line 2 is not hex: 'bf81OOOO'");
+  });
+
+  test("lets only values be edited", async () => {
+    await drop({ "bare.txt": readFileSync("examples/collatz/collatz.txt") });
+    await show("Assumptions");
+    const rows = (name) => page.locator("#state .field", { has: page.getByText(name, { exact: true }) });
+    expect(await rows("memory").count()).toBeGreaterThan(0);
+    expect(await rows("memory").getByRole("textbox").count()).toBe(0);
+    expect(await rows("waveSize").getByRole("textbox").count()).toBe(1);
   });
 
   test("has sent nothing anywhere, and has not crashed", () => {

@@ -1,10 +1,9 @@
 /** Sorts the files that were dropped together: a shader, its state and header, a job, and the data that those name. */
 import { parseJson } from "../../../src/formats/json.js";
 import { LIMITS } from "../../../src/support/limits.js";
+import { isObject, type Json } from "../json.js";
 import { messageOf } from "./dom.js";
-import { isObject, type Source } from "./sources.js";
-
-type Json = Record<string, unknown>;
+import type { Source } from "./sources.js";
 
 const baseName = (path: string): string => path.replace(/.*[\\/]/, "");
 const isJob = (json: Json): boolean => "shader" in json || "shaders" in json;

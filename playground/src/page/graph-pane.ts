@@ -21,7 +21,8 @@ export class GraphPane implements Linked {
     this.drawn = new Map(chart?.nodes.map((node) => [this.node(node), node]));
     this.parent.replaceChildren();
     if (chart === undefined) return;
-    const { width, height, guards } = chart;
+    const { width, height } = chart;
+    const guards = chart.nodes.filter(({ kind }) => kind === "guard").length;
     const picture = svg(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Control-flow graph" },
@@ -46,7 +47,10 @@ export class GraphPane implements Linked {
     const legend =
       guards === 0
         ? ["No guards: every branch is the shader's own."]
-        : [element("mark", {}, ["Guards"]), " are branches that the structurizer added."];
+        : [
+            element("mark", {}, [guards === 1 ? "1 guard" : `${guards} guards`]),
+            ": a guard tests a flag or a variable that the structurizer added.",
+          ];
     this.parent.append(element("p", { class: "note" }, legend), picture);
     this.stops()[0]?.setAttribute("tabindex", "0");
     this.links.refresh(this);

@@ -3,7 +3,7 @@ import type { Structurizer } from "../../../src/structure/index.js";
 import type { Session } from "../protocol.js";
 import { byId, element, messageOf } from "./dom.js";
 import { fromFiles } from "./files.js";
-import { EXAMPLES, fromLink, fromText, isLink, type Source, toLink } from "./sources.js";
+import { EXAMPLES, fromLink, fromText, type Source, toLink } from "./sources.js";
 import { showError, Workbench } from "./workbench.js";
 
 /** Chromium's limit on a URL. */
@@ -11,7 +11,7 @@ const MAX_LINK_LENGTH = 2_000_000;
 
 const examples = byId<HTMLSelectElement>("example");
 const structurizer = byId<HTMLSelectElement>("structurizer");
-const bench = new Workbench({ ...EXAMPLES[0]!.source, structurizer: "auto" });
+const bench = new Workbench(change);
 
 /** A listener whose failures are shown. */
 function guarded<Args extends unknown[]>(listener: (...args: Args) => unknown): (...args: Args) => Promise<void> {
@@ -38,25 +38,31 @@ function openSource(source: Source): void {
 }
 
 const openFiles = guarded(async (files: FileList | null | undefined) => {
-  if (files?.length) openSource(await fromFiles([...files], bench.session));
+  if (files?.length) openSource(await fromFiles([...files], bench.session ?? fromText("")));
 });
 
 const openAddress = guarded(async () => {
-  if (!isLink(location.hash)) return openSource(EXAMPLES[0]!.source);
-  const session = await fromLink(location.hash);
+  if (location.hash === "") return openSource(EXAMPLES[0]!.source);
   examples.value = "";
+  byId("notice").textContent = "";
+  const session = await fromLink(location.hash).catch((error) => {
+    bench.close();
+    throw error;
+  });
   structurizer.value = session.structurizer;
   await bench.open(session, false);
 });
 
 function save(extension: string, contents: BlobPart): void {
   const href = URL.createObjectURL(new Blob([contents]));
-  element("a", { href, download: `${bench.session.name.replace(/\.[^.]*$/, "")}.${extension}` }).click();
+  element("a", { href, download: `${bench.session!.name.replace(/\.[^.]*$/, "")}.${extension}` }).click();
   URL.revokeObjectURL(href);
 }
 
 async function share(): Promise<void> {
-  const fragment = await toLink(bench.session);
+  const { session } = bench;
+  const fragment = await toLink(session!);
+  if (session !== bench.session) return;
   if (fragment.length > MAX_LINK_LENGTH) throw new Error("This shader is too large for a link. Send the file instead.");
   history.replaceState(null, "", fragment);
   const isCopied = await navigator.clipboard?.writeText(location.href).then(
@@ -69,8 +75,9 @@ async function share(): Promise<void> {
 
 examples.append(...EXAMPLES.map(({ title }) => new Option(title)));
 examples.onchange = () => openSource(EXAMPLES.find(({ title }) => title === examples.value)!.source);
-structurizer.onchange = () => change({ ...bench.session, structurizer: structurizer.value as Structurizer });
-byId("entry").onchange = () => change({ ...bench.session, entry: byId<HTMLSelectElement>("entry").value });
+structurizer.onchange = () =>
+  bench.session && change({ ...bench.session, structurizer: structurizer.value as Structurizer });
+byId("entry").onchange = () => change({ ...bench.session!, entry: byId<HTMLSelectElement>("entry").value });
 
 const files = byId<HTMLInputElement>("files");
 byId("open").onclick = () => files.click();
@@ -101,10 +108,10 @@ byId("paste-cancel").onclick = () => dialog.close();
 dialog.onsubmit = () => openSource(fromText(byId<HTMLTextAreaElement>("hex").value));
 
 byId("save-spirv").onclick = guarded(async () =>
-  save("out.spv", (await bench.compiler.ask("binary", bench.session)) as BlobPart),
+  save("out.spv", (await bench.compiler.ask("binary", bench.session!)) as BlobPart),
 );
 byId("save-wgsl").onclick = guarded(async () =>
-  save("wgsl", `${(await bench.compiler.ask("wgsl", bench.session)).text}\n`),
+  save("wgsl", `${(await bench.compiler.ask("wgsl", bench.session!)).text}\n`),
 );
 byId("share").onclick = guarded(share);
 

@@ -1,6 +1,7 @@
 /** The ways that a shader gets into the page: an example, pasted text, or a link. */
 import { LIMITS } from "../../../src/support/limits.js";
 import examples from "../../examples/compiled.json" with { type: "json" };
+import { isObject } from "../json.js";
 import type { Session } from "../protocol.js";
 
 /** A session without the choices that outlive a shader. */
@@ -12,8 +13,6 @@ const STRUCTURIZERS: readonly unknown[] = ["auto", "goto", "dispatch"];
 const fromBase64 = (text: string): Uint8Array<ArrayBuffer> =>
   Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 const toBase64 = (bytes: Uint8Array): string => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const EXAMPLES = examples.map(({ name, title, code, state }) => ({
   title,
@@ -51,10 +50,6 @@ export async function toLink({ code, header, files = [], ...rest }: Session): Pr
   return LINK_PREFIX + toBase64(packed).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-export function isLink(fragment: string): boolean {
-  return fragment.startsWith(LINK_PREFIX);
-}
-
 export async function fromLink(fragment: string): Promise<Session> {
   try {
     const packed = fromBase64(fragment.slice(LINK_PREFIX.length).replaceAll("-", "+").replaceAll("_", "/"));
@@ -69,6 +64,7 @@ export async function fromLink(fragment: string): Promise<Session> {
       files = {},
     } = JSON.parse(new TextDecoder().decode(await through(new DecompressionStream("deflate"), packed)));
     if (
+      fragment.startsWith(LINK_PREFIX) &&
       typeof name === "string" &&
       typeof code === "string" &&
       isObject(state) &&

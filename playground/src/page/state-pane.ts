@@ -1,9 +1,7 @@
 /** Lists what was assumed and what is given. Editing a value puts it into the state. */
-import type { Assumption } from "../../../src/host/assumptions.js";
-import type { Session } from "../protocol.js";
+import { type Json, withField } from "../json.js";
+import type { ShownAssumption } from "../protocol.js";
 import { element } from "./dom.js";
-
-type State = Session["state"];
 
 /** A bare word such as `fragment` or `0x1f` is taken as a string. */
 function parseValue(text: string): unknown {
@@ -24,9 +22,9 @@ function textOf(field: string, value: unknown): string {
 
 export function showState(
   parent: HTMLElement,
-  state: State,
-  assumptions: readonly Assumption[],
-  change: (state: State) => void,
+  state: Json,
+  assumptions: readonly ShownAssumption[],
+  change: (state: Json) => void,
 ): void {
   const row = (field: string, value: unknown, remark: Node | string, index: number): HTMLElement => {
     const input = element("input", {
@@ -36,7 +34,7 @@ export function showState(
       autocomplete: "off",
     });
     input.value = textOf(field, value);
-    input.onchange = () => change({ ...state, [field]: parseValue(input.value) });
+    input.onchange = () => change(withField(state, field, parseValue(input.value)));
     return element("div", { class: "field" }, [
       element("label", { for: input.id }, [field]),
       input,
@@ -50,7 +48,15 @@ export function showState(
     button.onclick = () => change(Object.fromEntries(Object.entries(state).filter(([name]) => name !== field)));
     return button;
   };
-  const assumed = assumptions.map(({ field, value, reason }, index) => row(field, value, `Because ${reason}.`, index));
+  const assumed = assumptions.map(({ field, value, reason, isEditable }, index) =>
+    isEditable
+      ? row(field, value, `Because ${reason}.`, index)
+      : element("div", { class: "field" }, [
+          element("code", {}, [field]),
+          element("span", {}, [textOf(field, value)]),
+          element("small", {}, [`Because ${reason}.`]),
+        ]),
+  );
   const given = Object.entries(state).map(([field, value], index) =>
     row(field, value, forget(field), assumed.length + index),
   );
@@ -62,7 +68,7 @@ export function showState(
     ...(assumed.length > 0 ? assumed : [element("p", { class: "note" }, ["Nothing."])]),
     element("h2", {}, ["Given"]),
     ...given,
-    addition((field, value) => change({ ...state, [field]: value })),
+    addition((field, value) => change(withField(state, field, value))),
   );
   [...parent.querySelectorAll("input")]
     .find(({ dataset }) => focused !== undefined && dataset.field === focused)

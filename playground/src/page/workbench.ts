@@ -32,57 +32,83 @@ export class Workbench {
   /** Someone else's shader may never end, so it runs only when asked. */
   private mayRun = false;
 
-  constructor(public session: Session) {
+  /** The last form of this source that compiled, which an edit that does not can go back to. */
+  private compiled: { session: Session; summary: Summary } | undefined;
+  session: Session | undefined;
+
+  /** `change` is asked to open what the user makes of the session here. */
+  constructor(private readonly change: (session: Session) => void) {
     for (const name of TEXTS) {
       const pane = new CodePane(bodyOf(name), byId(`${name}-tab`).textContent, this.links);
       const fill = async (): Promise<void> =>
-        pane.show(await this.compiler.ask(name, this.session, this.pass.value || undefined));
+        pane.show(await this.compiler.ask(name, this.session!, this.pass.value || undefined));
       this.panes.set(name, { clear: () => pane.show(undefined), fill });
     }
     const graph = new GraphPane(bodyOf("graph"), this.links);
     this.panes.set("graph", {
       clear: () => graph.show(undefined),
-      fill: async () => graph.show(await this.compiler.ask("graph", this.session)),
+      fill: async () => graph.show(await this.compiler.ask("graph", this.session!)),
     });
     this.panes.set("result", { clear: () => bodyOf("result").replaceChildren(), fill: () => this.fillResult() });
     for (const list of document.querySelectorAll("[role=tablist]")) wireTabs(list, () => this.fillVisible());
     this.pass.onchange = () => this.refill("ir");
+    byId("undo").onclick = () => {
+      change(this.compiled!.session);
+      byId("state-tab").focus();
+    };
+  }
+
+  /** Leaves nothing to show, save or share. */
+  close(): void {
+    this.reset(undefined);
+    this.compiled = undefined;
+    this.showSummary(undefined);
+    byId("summary").textContent = "Nothing is open";
   }
 
   async open(session: Session, mayRun = this.mayRun): Promise<void> {
-    this.compiler.abandon();
-    this.session = session;
+    if (session.code !== this.session?.code) this.compiled = undefined;
+    this.reset(session);
     this.mayRun = mayRun;
-    this.isReady = false;
-    this.filled.clear();
-    this.links.point(undefined, []);
-    for (const [name, { clear }] of this.panes) {
-      clear();
-      this.setStatus(name, "", true);
-    }
-    showError("");
-    byId("name").textContent = session.name;
     byId("summary").textContent = "Compiling…";
-    this.showEntries(await this.compiler.ask("entries", session).catch(() => []));
+    const entries = await this.compiler.ask("entries", session).catch(() => []);
+    fillSelect(byId("entry"), entries, session.entry);
+    byId("entry-choice").hidden = entries.length < 2;
+    if (entries.length > 1) session.entry ??= entries[0];
     const summary = await this.compiler.ask("summary", session).catch((error) => showError(messageOf(error)));
+    if (summary) this.compiled = { session, summary };
     this.showSummary(summary ?? undefined);
     this.isReady = true;
     this.fillVisible();
   }
 
-  private showEntries(names: readonly string[]): void {
-    fillSelect(byId("entry"), names, this.session.entry);
-    byId("entry-choice").hidden = names.length < 2;
-    if (names.length > 1) this.session.entry ??= names[0];
+  private reset(session: Session | undefined): void {
+    this.compiler.abandon();
+    this.session = session;
+    this.isReady = false;
+    this.filled.clear();
+    this.links.point(undefined, []);
+    for (const [name, { clear }] of this.panes) {
+      clear();
+      this.setStatus(name, "", session !== undefined);
+    }
+    showError("");
+    byId("name").textContent = session?.name ?? "";
+    byId<HTMLButtonElement>("share").disabled = session === undefined;
   }
 
   private showSummary(summary: Summary | undefined): void {
-    const { description = "Not compiled", assumptions = [], passes = ["lift"] } = summary ?? {};
+    const { session, compiled } = this;
+    const { description = "Not compiled", passes = ["lift"] } = summary ?? {};
+    const assumptions =
+      summary?.assumptions ?? compiled?.summary.assumptions.filter(({ field }) => !(field in session!.state)) ?? [];
     byId("summary").textContent = description;
     byId("assumed").textContent = assumptions.length > 0 ? String(assumptions.length) : "";
+    byId("undo").hidden = summary !== undefined || compiled === undefined;
     for (const id of ["save-spirv", "save-wgsl"]) byId<HTMLButtonElement>(id).disabled = summary === undefined;
     fillSelect(this.pass, passes, this.pass.value);
-    showState(bodyOf("state"), this.session.state, assumptions, (state) => this.open({ ...this.session, state }));
+    if (session) showState(bodyOf("state"), session.state, assumptions, (state) => this.change({ ...session, state }));
+    else bodyOf("state").replaceChildren();
   }
 
   private setStatus(pane: string, message: string, isBusy: boolean): void {
@@ -111,7 +137,7 @@ export class Workbench {
   private async fillResult(): Promise<void> {
     if (this.mayRun) {
       bodyOf("result").replaceChildren();
-      showOutcome(bodyOf("result"), await this.compiler.ask("run", this.session));
+      showOutcome(bodyOf("result"), await this.compiler.ask("run", this.session!));
     } else if (byId("error").textContent === "") {
       const button = element("button", { type: "button", class: "primary" }, ["Run on this GPU"]);
       button.onclick = () => {
@@ -121,7 +147,7 @@ export class Workbench {
       };
       bodyOf("result").replaceChildren(
         element("p", { class: "note" }, [
-          `It runs through WebGPU, on ${this.session.job ? "the job's" : "stand-in"} inputs.`,
+          `It runs through WebGPU, on ${this.session!.job ? "the job's" : "stand-in"} inputs.`,
         ]),
         button,
       );

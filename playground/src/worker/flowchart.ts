@@ -49,15 +49,14 @@ export function chartOf({ shader, options }: Input): Chart {
     });
   }
   const convergence = new Convergence(module.functions);
-  const chart: Chart = { width: 0, height: 0, guards: 0, nodes: [], frames: [], edges: [], captions: [] };
+  const chart: Chart = { width: 0, height: 0, nodes: [], frames: [], edges: [], captions: [] };
   for (const fn of functions) {
     orderBlocks(fn);
-    const { body, guards } = structurize(flowGraphOf(fn, convergence), options);
+    const { body } = structurize(flowGraphOf(fn, convergence), options);
     const piece = new Layout(chart, fn).function(body);
     piece.draw(MARGIN + piece.left, chart.height + MARGIN);
     chart.width = Math.max(chart.width, piece.left + piece.right + 2 * MARGIN);
     chart.height += piece.height + 2 * MARGIN;
-    chart.guards += guards;
   }
   return chart;
 }

@@ -5,6 +5,7 @@ import { compileLoadedToWgsl } from "../../../src/api/compile-wgsl.js";
 import { decompiledLines } from "../../../src/api/decompile.js";
 import { codeOf, selectEntry } from "../../../src/driver/entries.js";
 import { runPasses } from "../../../src/driver/index.js";
+import { stateSchema } from "../../../src/driver/state-schema.js";
 import { isMachineCode } from "../../../src/guests/guest.js";
 import { NO_OFFSET } from "../../../src/ir/inst.js";
 import { printModule } from "../../../src/ir/print.js";
@@ -14,6 +15,7 @@ import { SpvOp } from "../../../src/spirv-binary/enums.js";
 import { decodeString } from "../../../src/spirv-binary/words.js";
 import { emitSpirv } from "../../../src/targets/spirv/emit.js";
 import type { Line } from "../../../src/targets/text/printer.js";
+import { withField } from "../json.js";
 import type { LinkedText, Summary } from "../protocol.js";
 import { profileOf } from "../webgpu/device.js";
 import { device } from "./gpu.js";
@@ -44,10 +46,13 @@ export function summary({ shader, options }: Input): Summary {
     `${shader.guest.title} ${reflection.stage}`,
     counted(stats.instructions, "instruction"),
     counted(stats.blocks, "block"),
-    counted(stats.guards, "guard"),
     ...(isMachineCode(shader.guest) ? [`${stats.waveMode} mode`] : []),
   ];
-  return { description: facts.join(" · "), assumptions, passes };
+  const shown = assumptions.map((each) => {
+    const isEditable = each.kind === "state" && stateSchema().safeParse(withField({}, each.field, each.value)).success;
+    return { ...each, isEditable };
+  });
+  return { description: facts.join(" · "), assumptions: shown, passes };
 }
 
 function assembly(binary: Binary, offsetOf: (word: number) => number): LinkedText {

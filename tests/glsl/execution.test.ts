@@ -85,6 +85,16 @@ describe.each([
     ).toBeLessThan(1e-5);
   });
 
+  test("indexes and divisions come back, but not a sum that may wrap", () => {
+    const integers = kernel(`
+      uvec4 u = floatBitsToUint(a);
+      o[i] = uvec4(u.x / 18u, u.y / 7u, ((u.z << 4) + 256u) >> 4, (u.w * 0x100040u) & 4032u) + floatBitsToUint(b);`);
+    const [{ code, state }] = compiler.stages(integers);
+    expect(decompile(code, { state })).toMatch(/^(?=.* \/ 18u)(?=.*\.x \+ 16u\])/s);
+    const { wanted, found } = bothOutputs(compiler, integers);
+    expect(found).toEqual(wanted);
+  });
+
   test("--exact keeps every bit", () => {
     const { wanted, found } = bothOutputs(compiler, IDIOMS, { ...HOST_ROUNDING, exact: true });
     expect(found).toEqual(wanted);

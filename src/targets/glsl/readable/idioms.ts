@@ -90,6 +90,8 @@ export const SIGN_BITS = new Rules(
 /** Negations move outwards, where sums take them in. Subtracting a constant stays adding one, until vectors are made. */
 export const IDIOMS = new Rules(
   [
+    ["(isub a (imul (udiv a d) d))", "(umod a d)"],
+    ["(bitOr (shl (lshr a 0x6) 0x6) (bitAnd a 0x3f))", "a"],
     ["(fneg (fneg a))", "a"],
     ["(fmul (fneg a) b)", "(fneg (fmul a b))"],
     ["(fdiv (fneg a) b)", "(fneg (fdiv a b))"],

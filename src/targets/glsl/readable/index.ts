@@ -6,6 +6,7 @@ import { declareFields, formRows } from "./fields.js";
 import { typeFloats } from "./float-types.js";
 import { Graph } from "./graph.js";
 import { IDIOMS, POLISH, SIGN_BITS, unscaleCubes } from "./idioms.js";
+import { simplifyIndexes } from "./indexes.js";
 import { nameThings } from "./naming.js";
 import { mergeOutputs } from "./outputs.js";
 import type { Rules } from "./patterns.js";
@@ -44,7 +45,12 @@ function vectorize(stage: GlslStage): void {
 
 const STEPS: Record<string, readonly Step[]> = {
   "glsl-types": [gatherReads, typeFloats, formRows, mergeOutputs],
-  "glsl-idioms": [applying(SIGN_BITS), ({ c, isExact }) => findPrecise(c.fn, isExact), applying(IDIOMS)],
+  "glsl-idioms": [
+    simplifyIndexes,
+    applying(SIGN_BITS),
+    ({ c, isExact }) => findPrecise(c.fn, isExact),
+    applying(IDIOMS),
+  ],
   "glsl-vectors": [vectorize, applying(IDIOMS), unscaleCubes, applying(POLISH)],
   "glsl-names": [
     ({ c }) => chooseSigns(c.fn),

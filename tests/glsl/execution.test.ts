@@ -6,8 +6,9 @@ import { GLSLANG, NAK, radv } from "../../tools/conformance/compilers.js";
 import { RANDOM_SCENES } from "../../tools/conformance/corpora/draws.js";
 import { mixedPrograms } from "../../tools/conformance/corpora/programs.js";
 import { matrix } from "../../tools/conformance/matrix.js";
+import { requireValid } from "../../tools/conformance/run/compare.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
-import { compileThroughGlsl } from "../../tools/conformance/run/glsl.js";
+import { compileThroughGlsl, spirvOfGlsl } from "../../tools/conformance/run/glsl.js";
 import { HOST_ROUNDING } from "../../tools/conformance/run/recompiled.js";
 import { throughGlsl } from "../../tools/conformance/targets/executed.js";
 import { wordsOf } from "../../tools/corpus/bytes.js";
@@ -93,6 +94,18 @@ describe.each([
     expect(decompile(code, { state })).toMatch(/^(?=.* \/ 18u)(?=.*\.x \+ 16u\])/s);
     const { wanted, found } = bothOutputs(compiler, integers);
     expect(found).toEqual(wanted);
+  });
+
+  test("glslang makes valid code of a choice in a lookup, and of a signed atomic on words", () => {
+    const { vert, frag } = linkGlsl({
+      vert: "#version 450\nlayout(location = 0) out vec2 p; void main() { p = vec2(gl_VertexIndex); gl_Position = p.xyxy; }",
+      frag: `#version 450
+        layout(location = 0) in vec2 p; layout(location = 0) out vec4 color; layout(binding = 0) uniform sampler2D image;
+        layout(binding = 1) buffer Most { int most; };
+        void main() { color = texture(image, vec2(p.x > 0.5 ? p.x * p.y : p.x + p.y, p.y)); atomicMax(most, int(p.x) >> 2); }`,
+    });
+    const { code, state } = compiler.stages({ vertex: vert, fragment: frag })[1];
+    requireValid(spirvOfGlsl(decompile(code, { state })));
   });
 
   test("--exact keeps every bit", () => {

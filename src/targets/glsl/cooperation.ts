@@ -77,7 +77,13 @@ export function spellAtomic(operands: Operands): Spelt {
   else if (type.bits === 64 && !isTexel) spelling.needing("EXT_shader_atomic_int64", null);
   if ((signOf(row) ?? type.signed) !== type.signed) {
     if (isTexel) throw notInGlsl("image atomics in another signedness than the texels have", inst);
-    return operands.verbatim();
+    const [name, reach, order] = operands.all as [Spelt, Spelt, Spelt];
+    const types = [
+      `spirv_by_reference ${spelling.type(type)}`,
+      ...[1, 2].map((at) => spelling.type(operands.typeAt(at))),
+      spelling.type(type),
+    ];
+    return operands.verbatim(undefined, [name, reach, order, operands.as(3, type)], types);
   }
   const swaps = row === op.atomicCompareExchange;
   const values = inst.args

@@ -25,6 +25,9 @@ const PLACES = new Set<Op>([
 ]);
 /** These may skip an operand. */
 const LAZY = new Set<Op>([op.select, op.and, op.or]);
+const isLazy = (inst: Inst): boolean => LAZY.has(inst.op);
+/** glslang would branch between the `sampler2D(...)` and its use, which SPIR-V forbids. */
+const combinesSampler = ({ args }: Inst): boolean => args[0]?.op === op.sampledImage;
 const MAX_OPERATIONS = 8;
 
 /** Whether nothing can change what a pointer leads to while the shader runs. */
@@ -87,10 +90,10 @@ export function foldingStyle(fn: Func): FoldingStyle {
   const uses = new Uses(fn);
   const userOf = (inst: Inst): Inst | undefined => (uses.count(inst) === 1 ? uses.of(inst)[0] : undefined);
   const declared = preciseDeclarations(fn, userOf);
-  const mayBeSkipped = (inst: Inst): boolean => {
+  const mayBeInside = (inst: Inst, isHolder: (user: Inst) => boolean): boolean => {
     let user = userOf(inst);
     for (let steps = 0; user && steps < 4 * MAX_OPERATIONS; steps++, user = userOf(user)) {
-      if (LAZY.has(user.op)) return true;
+      if (isHolder(user)) return true;
       if (user.op === op.phi || user.block !== inst.block) return false;
     }
     return user !== undefined;
@@ -102,6 +105,9 @@ export function foldingStyle(fn: Func): FoldingStyle {
     takesAnySize: ({ op: row }) => row === op.store || row === glslOp.storePicked || row === op.returnValue,
     isPlace: (inst) => isPlace(inst) && !declared.has(inst),
     mayMove: (inst) =>
-      mayMove(inst) && !declared.has(inst) && !(inst.op.effects & Effect.Convergent && mayBeSkipped(inst)),
+      mayMove(inst) &&
+      !declared.has(inst) &&
+      !(inst.op.effects & Effect.Convergent && mayBeInside(inst, isLazy)) &&
+      !(isLazy(inst) && mayBeInside(inst, combinesSampler)),
   };
 }

@@ -3,6 +3,7 @@ import type { Inst } from "../../ir/inst.js";
 import type { Op } from "../../ir/op.js";
 import { op } from "../../ir/ops/index.js";
 import {
+  F16,
   intType,
   memberType,
   partCount,
@@ -35,6 +36,8 @@ import {
 import { literalParts, type Operands } from "./operands.js";
 import { glslOp } from "./ops.js";
 import type { Spelling, Spelt } from "./spelling.js";
+
+const HALVES = vectorType(F16, 2);
 
 const SAME_NAME: readonly Op[] = [
   ...[op.fma, op.ldexp, op.floor, op.ceil, op.trunc, op.round, op.roundEven, op.fract, op.sqrt, op.mix, op.step],
@@ -323,6 +326,9 @@ function reinterpret(spelling: Spelling, value: Spelt, from: Type, to: Type): Sp
   const [source, target] = [scalarOf(from), scalarOf(to)];
   if (source.bits === target.bits)
     return source.kind === target.kind ? spelling.signed(value, from, to) : spelling.bitCast(value, source, target);
+  if (to === HALVES && from === U32)
+    return call(spelling.needing("EXT_shader_explicit_arithmetic_types_float16", "unpackFloat2x16"), [value]);
+  if (from === HALVES && to === U32) return call("packFloat2x16", [value]);
   const [words, others] = [integersLike(from), integersLike(to)];
   const bits = reinterpret(spelling, value, from, words);
   const regrouped =

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { hashOf, matchingEntries } from "../../src/driver/entries.js";
 import { loadShader } from "../../src/driver/load.js";
+import { unpackBrotli } from "../../src/formats/packed.js";
 import { compile } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
@@ -163,6 +165,16 @@ describe.each([
       MOV32I R0, 0x5, 0xf; IADD R0, R0, 0xa`);
     expect(stored(write([{ shaders: [{ ...shader, jumpTable: [0, 16] }] }]))).toEqual([15, 11, 12, 13]);
   });
+});
+
+test("a Brotli stream that copies from a distance of 0 is damaged, and does not hang", () => {
+  const stream = Buffer.from("193e000024c5c2c61a09699049461606d21e9945", "hex");
+  const failure = runInNewContext(
+    "work()",
+    { work: () => thrownBy(() => unpackBrotli(stream, 64)) },
+    { timeout: 60_000 },
+  );
+  expect(failure.message).toMatch(/Brotli stream is damaged/);
 });
 
 test("a yuzu cache is read on both sides of damage, and OpenGL's is read too", () => {

@@ -466,6 +466,11 @@ export const ROWS: Record<string, Row> = {
         targets: [throughGlsl()],
       }),
     ],
+    "GCN's programs": [
+      11,
+      matrix({ corpus: programs.mixedPrograms(96), compilers: GCN_ACO, targets: [throughGlsl()] }),
+    ],
+    "GCN's pictures": [13, matrix({ corpus: scenes(), compilers: GCN_ACO, targets: [GLSL_DRAWN] })],
     dense: [
       151,
       matrix({

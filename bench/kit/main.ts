@@ -46,9 +46,11 @@ interface Storm {
 
 /** The pixel shaders of ACO's scenes share the layout of their first, and so its guest. */
 function storm(driver: string[], server: string[], count: number, kills: number, env = {}): string {
-  const [guest, ...sources] = jobsOf(scenes("gl-transitions/"), [radv()], 10).flatMap((job, index) =>
-    stepsOf(job)[1]!.slice(index && 1),
-  );
+  const size = (job: Job): number => job.shaders[1]!.code.length;
+  const smallest = jobsOf(scenes("gl-transitions/"), [radv()], 10)
+    .sort((a, b) => size(a) - size(b))
+    .slice(0, 3);
+  const [guest, ...sources] = smallest.flatMap((job, index) => stepsOf(job)[1]!.slice(index && 1));
   const period = 3 * sources.length;
   const steps: Step[] = [guest!, ...sources, ["connect", ...server], ["storm", period, 0], ["storm", count, kills]];
   const [clean, killed] = drive<Storm>(driver, steps, env).slice(-2) as [Storm, Storm];
@@ -112,7 +114,7 @@ const PARTS: Record<string, () => string[]> = {
     );
   },
 
-  kill: () => [storm([buildDriver("optimized")], SERVER, 10_000, 40)],
+  kill: () => [storm([buildDriver("optimized")], SERVER, 10_000, 24)],
 
   wine() {
     const node = process.env.WINDOWS_NODE;

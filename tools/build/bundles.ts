@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type BuildOptions, buildSync } from "esbuild";
+import { CODE_CACHE_FILE } from "../../src/cli/code-cache.js";
 
 const COMMON: BuildOptions = {
   bundle: true,
@@ -47,7 +48,7 @@ export function bundleCommand(folder: string): string[] {
     entryPoints: ["src/cli/main.ts"],
     outfile: join(folder, "cli.cjs"),
   });
-  writeCodeCache(launcher, resolve(folder, "cli.cjs.cache"));
+  writeCodeCache(launcher, resolve(folder, CODE_CACHE_FILE));
   return inputs;
 }
 

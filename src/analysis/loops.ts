@@ -1,5 +1,6 @@
 /** The forest of natural loops. */
 import type { Block } from "../ir/inst.js";
+import { intTable } from "../support/tables.js";
 import type { Dominators } from "./dominators.js";
 
 export interface Loop {
@@ -59,4 +60,17 @@ export class Loops {
       for (const from of (inner?.header ?? block).predecessors) pending.push(from);
     }
   }
+}
+
+/** By block, a number that it shares with all that may run in one outermost cycle with it, or -1 where it is in none. */
+export function cyclesOf(blocks: readonly Block[]): Int32Array {
+  const ends = intTable(blocks.length).fill(-1);
+  for (const { id, successors } of blocks)
+    for (const next of successors) if (next.id <= id) ends[next.id] = Math.max(ends[next.id]!, id);
+  let [first, last] = [-1, -1];
+  return ends.map((end, id) => {
+    if (id > last) first = end < 0 ? -1 : id;
+    last = Math.max(last, end);
+    return first;
+  });
 }

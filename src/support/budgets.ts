@@ -99,6 +99,8 @@ export const BUDGETS = {
   raceSteps: 1 << 20,
   /** Likewise, where an address is a sum of more parts. */
   raceAddressParts: 64,
+  /** More values that threads keep across rounds share variables, and a resource is not traced through those. */
+  roundVariables: 128,
   /** With more loads from one address that might meet a store, the barriers that depend on them run in rounds. */
   steadiedLoads: 24,
 

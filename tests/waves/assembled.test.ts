@@ -1,6 +1,8 @@
 /** Barriers and shared memory in assembled code, for what no compiler emits. */
 import { expect, test } from "vitest";
+import { compile } from "../../src/api/compile.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
+import { assemble } from "../support/toolchain.js";
 import { runAssembly } from "./assembly.js";
 
 const eachThread = (value) => Array.from({ length: 128 }, (_, thread) => value(thread));
@@ -92,4 +94,31 @@ test.each([
     v_add_nc_u32 v2, 1, v2
     past:`;
   for (const reversed of [false, true]) expect(runAssembly(body, { reversed }).words).toEqual(eachThread(expected));
+});
+
+test("many barriers that waves may skip keep each thread's values, in code that grows in step", () => {
+  const steps = (count) =>
+    Array.from(
+      { length: count },
+      (_, step) => `v_cmp_gt_u32 vcc, ${step % 3 ? 128 : 64}, v0
+      s_cbranch_vccz past${step}
+      ds_write_b32 v1, v2
+      s_barrier
+      ds_read_b32 v3, v1
+      v_mad_u32_u24 v2, v3, 3, ${step % 64}
+      past${step}:`,
+    ).join("\n");
+  const expected = (thread) => {
+    let value = thread;
+    for (let step = 0; step < 90; step++) if (step % 3 || thread < 64) value = (value & 0xffffff) * 3 + (step % 64);
+    return value;
+  };
+  expect(runAssembly(`v_mov_b32 v2, v0\n ${steps(90)}`).words).toEqual(eachThread(expected));
+  const state = { isa: "rdna2", waveSize: 64, workgroupSize: [128, 1, 1], rsrc2: (2 << 15) | (8 << 1) };
+  const wordsFor = (count) => {
+    const source = `v_lshlrev_b32 v1, 2, v0\n buffer_load_dword v0, v1, s[0:3], 0 offen\n ${steps(count)}
+      buffer_store_dword v2, v1, s[0:3], 0 offen\n s_endpgm`;
+    return compile(assemble(source, { waveSize: 64 }), { state }).spirv.length;
+  };
+  expect(wordsFor(180) / wordsFor(90)).toBeLessThan(2.2);
 });

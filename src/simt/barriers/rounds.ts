@@ -6,6 +6,7 @@
  *
  * Threads that wait for a vote of their wave go round an inner loop, so a barrier opens only when no vote is left.
  */
+import { cyclesOf } from "../../analysis/loops.js";
 import { Builder } from "../../ir/builder.js";
 import { orderBlocks, removePredecessor, splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
@@ -13,8 +14,9 @@ import type { Block } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
 import { constructSsa } from "../../opt/ssa.js";
+import { overBudget } from "../../support/budgets.js";
 import { dispatchTo, type Stop } from "../linearize/index.js";
-import { mendValues } from "../linearize/values.js";
+import { mendValues, shareVariables } from "../linearize/values.js";
 
 /** Splits a block in two that a jump joins, and returns the second. */
 export function splitAt(fn: Func, block: Block, index: number): Block {
@@ -36,6 +38,8 @@ export function runInRounds(
   barriers: readonly Block[],
   votes: readonly Block[],
 ): [Block, Block] {
+  const cycles = cyclesOf(fn.blocks);
+  const times = new Map(fn.blocks.map((block) => [block, cycles[block.id]! < 0 ? block.id : cycles[block.id]!]));
   const b = new Builder(fn);
   const resume = fn.addVariable(U32, "resume");
   b.block = entry;
@@ -68,6 +72,7 @@ export function runInRounds(
   b.terminate(op.return);
   orderBlocks(fn);
   mendValues(fn);
+  if (overBudget("roundVariables", fn.variables.length)) shareVariables(fn, times);
   constructSsa(fn);
   return [outer, inner];
 }

@@ -2,11 +2,12 @@
 import { Dominators } from "../../analysis/dominators.js";
 import type { Loop } from "../../analysis/loops.js";
 import type { Func } from "../../ir/func.js";
-import type { Block, Variable } from "../../ir/inst.js";
+import type { Block, Inst, Variable } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { rematerializeHandles } from "../../structure/ir/handles.js";
 import { writeOf } from "../../structure/ir/phi-variables.js";
 import { demoteUndominated } from "../../structure/ir/undominated.js";
+import { getOrMake } from "../../support/maps.js";
 import { reloadDescriptors } from "./descriptors.js";
 
 /** After edges have moved, sends through variables the values that no longer dominate their uses. */
@@ -55,6 +56,27 @@ export function clearEachTurn(
     while (loop !== null && !gates.has(loop.header)) loop = loop.parent;
     const gate = loop && gates.get(loop.header)!;
     gate?.insts.push(writeOf(fn, gate, variable, fn.undef(variable.type)));
+  }
+}
+
+/**
+ * Gives variables whose lives do not overlap one variable, since each would otherwise get a phi at every join. No thread
+ * goes from a block to one of an earlier time. A variable that is used in a block with no time stays by itself.
+ */
+export function shareVariables(fn: Func, times: ReadonlyMap<Block, number>): void {
+  const lives = new Map<Variable, { first: number; last: number; accesses: Inst[] }>();
+  fn.forEachInst((inst) => {
+    if (inst.op !== op.getVar && inst.op !== op.setVar) return;
+    const life = getOrMake(lives, op.getVar.of(inst), () => ({ first: Infinity, last: -Infinity, accesses: [] }));
+    life.first = Math.min(life.first, times.get(inst.block!) ?? -Infinity);
+    life.last = Math.max(life.last, times.get(inst.block!) ?? Infinity);
+    life.accesses.push(inst);
+  });
+  const busyUntil = new Map<Variable, number>();
+  for (const [own, { first, last, accesses }] of [...lives].sort(([, a], [, b]) => a.first - b.first || 0)) {
+    const [shared] = [...busyUntil].find(([{ type }, until]) => type === own.type && until < first) ?? [own];
+    busyUntil.set(shared, last);
+    for (const access of accesses) access.data = shared;
   }
 }
 

@@ -6,11 +6,10 @@
  *   if (c) A;  if (!c) B;  if (c) C      A thread goes from A straight to C.
  */
 import { LockStep } from "../../../analysis/lock-step.js";
-import type { Loop } from "../../../analysis/loops.js";
+import { cyclesOf, type Loop } from "../../../analysis/loops.js";
 import type { Func } from "../../../ir/func.js";
 import type { Block, Inst } from "../../../ir/inst.js";
 import { getOrMake } from "../../../support/maps.js";
-import { intTable } from "../../../support/tables.js";
 import { type Copy, forEachStep } from "./plan.js";
 
 export type Pair = [earlier: Inst, later: Inst, turned: boolean];
@@ -67,19 +66,6 @@ export function lostOrder(
       }
     }
   };
-}
-
-/** By block, a number that it shares with all that may run in one outermost cycle with it, or -1 where it is in none. */
-function cyclesOf(blocks: readonly Block[]): Int32Array {
-  const ends = intTable(blocks.length).fill(-1);
-  for (const { id, successors } of blocks)
-    for (const next of successors) if (next.id <= id) ends[next.id] = Math.max(ends[next.id]!, id);
-  let [first, last] = [-1, -1];
-  return ends.map((end, id) => {
-    if (id > last) first = end < 0 ? -1 : id;
-    last = Math.max(last, end);
-    return first;
-  });
 }
 
 /** Within one turn of the loops around them. */

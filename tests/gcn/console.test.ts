@@ -1,7 +1,7 @@
 /** Shaders in the manner of the PS4's compiler, drawn from their files with nothing but user data and memory. */
 import { expect, test } from "vitest";
 import { handleRequest } from "../../src/cli/serve/request.js";
-import { compile } from "../../src/index.js";
+import { compile, decompile } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { times } from "../../src/support/lists.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
@@ -72,6 +72,10 @@ test.each([
   const verdicts = compareResolvers(compileFor(ps4Sb(shader), draw, { state: {} }).reflection, draw, 120);
   expect(verdicts[0]).toBe("fits");
   expect(new Set(verdicts).size).toBeGreaterThan(1);
+});
+
+test("a discard that jumps to the usual end leaves helper lanes running", () => {
+  expect(decompile(ps4Sb(PIXEL))).not.toMatch(/HelperInvocation/);
 });
 
 test("the server takes a fetch shader in the state", () => {

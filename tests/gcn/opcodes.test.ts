@@ -34,4 +34,5 @@ test.each(["SMEM", "VOP2", "MTBUF"])("listings of %s assemble to their bytes", (
 test.each([
   ["gcn-random", "programs: 1"],
   ["gcn-random", "draws: 0"],
+  ["gcn-random", "draws: 1"],
 ])("%s, %s", (row, name) => expectCasePasses(row, name));

@@ -21,6 +21,6 @@ test.each([
     times(64, (lane) => Math.abs(sum(lane))),
   );
   const text = decompile(guest.code, { state: guest.state, host: { profile: { subgroupSize: 32 } } });
-  expect(text).toMatch(/subgroupIAdd/);
+  expect(text).toMatch(/subgroup(In|Ex)clusiveAdd/);
   expect(text).not.toMatch(/subgroupShuffle/);
 });

@@ -1,6 +1,8 @@
 /** Splits an address that varies at run time into a pointer that the host can find, and an offset from it. */
+
 import type { Origin } from "../../host/origins.js";
 import type { Builder } from "../../ir/builder.js";
+import { hasBits } from "../../ir/identities/rule.js";
 import type { Inst } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32, U64 } from "../../ir/types.js";
@@ -59,8 +61,12 @@ export function splitAddress(tracer: Tracer, address: Inst, terms = termsOf): Sp
     const high = highs.find((row) => areNeighbours(origins.row(tracer.word(term)!), origins.row(row)));
     if (high !== undefined) return split(term, high);
   }
-  const isLow = termsOf(address, 1).every((term) => term.op === op.constant && Number(term.data) === 0);
-  const fixed = isLow ? highs.slice(0, 1) : highs.filter((row) => origins.constantOf(row));
+  const isLow = termsOf(address, 1).every(
+    (term) => hasBits(term, 0) || (term.op === op.ashr && hasBits(term.args[1]!, 31)),
+  );
+  const fixed = isLow
+    ? highs.filter((row) => origins.constantOf(row) === 0).slice(0, 1)
+    : highs.filter((row) => origins.constantOf(row));
   return varying.length === 1 && fixed.length === 1 ? split(varying[0]!, fixed[0]!) : undefined;
 }
 

@@ -70,10 +70,11 @@ function canTellHelpers(cx: Lifter, discards: ReadonlySet<Instruction>): boolean
 
 /** The instructions that take the same lanes out of masks, before a branch that ends the wave if none is left. */
 function maskUpdates({ program, waveSize }: Lifter, { exit, steps, successors }: FlowNode): Instruction[] {
-  if (exit.kind !== "test" || exit.register !== "scc" || !onlyDies(successors[0]!)) return [];
+  if (exit.kind !== "test" || exit.register !== "scc") return [];
   const code = steps.filter((step) => step instanceof Instruction);
   const last = code.findLast(({ encoding, name }) => encoding.startsWith("SOP") && !/^s_(mov|waitcnt$)/.test(name));
   if (!last || !isAndNot(last)) return [];
+  if (!onlyDies(successors[0]!) && !(last.isGfx7 && endsUnder(successors[0]!, last.dst))) return [];
   const start = code.findLastIndex((inst) => inst.offset < last.offset && writesRegister(inst, last.src1, waveSize));
   const takesThemOut = (inst: Instruction) =>
     isAndNot(inst) && inst.src1 === last.src1 && (inst.dst === inst.src0 || inst === last);
@@ -104,6 +105,17 @@ function onlyDies(start: FlowNode): boolean {
   const isIdle = (step: unknown) =>
     isEmptyExport(step) || (step instanceof Instruction && step.name.startsWith("s_mov_b"));
   return nodes.at(-1)!.exit.kind === "end" && steps.some(isEmptyExport) && steps.every(isIdle);
+}
+
+/** The PS4's compiler goes to the shader's usual end, which exports under the mask. That is empty on this way there. */
+function endsUnder({ steps: [first, ...rest], exit }: FlowNode, mask: number): boolean {
+  const takesMask =
+    first instanceof Instruction && first.name === "s_mov_b64" && first.dst === Operand.execLo && first.src0 === mask;
+  const code = rest.filter((step) => step instanceof Instruction);
+  const isIdle =
+    code.length === rest.length && code.every((inst) => /^(VOP|EXP)/.test(inst.encoding) && !writesExec(inst));
+  const kills = code.some((inst) => inst.encoding === "EXP" && exportFields(inst).validMask);
+  return exit.kind === "end" && takesMask && isIdle && kills;
 }
 
 function keepMask(discard: Op | undefined): Lift {

@@ -167,14 +167,18 @@ describe.each([
   });
 });
 
-test("a Brotli stream that copies from a distance of 0 is damaged, and does not hang", () => {
-  const stream = Buffer.from("193e000024c5c2c61a09699049461606d21e9945", "hex");
-  const failure = runInNewContext(
-    "work()",
-    { work: () => thrownBy(() => unpackBrotli(stream, 64)) },
-    { timeout: 60_000 },
-  );
-  expect(failure.message).toMatch(/Brotli stream is damaged/);
+const ENDLESS_WEIGHTS = `
+  KLUv/QRYzQgA4k0rYvHnKwyQwavVbGiR6m64Wl/2rNWwpfl4CCvg3mlRVkw4yv+1RoBOvmxN7r1T0kuH9BrSQ0sZ1PVUvUrL7JYm
+  A9XBPG0wWbSUQV1PlXRRaQDZm9fxIQHjZmLx5ytQHDwfAdllKjPA5VijiamLAJVjjRamKgfKo524Y42aqU/a/yA6VugyFS9oZ5yu
+  qWgMEBBJg8RyVkf+g2fVwTxtHfAq8gv8iiICIvmB//Ez/04yIGCTaFoYA82VQjjYGLQy5maw7cYXnoztxmxDjR67/nBNYaw2Hggy
+  dj0JApgxBosPGwgKnjBLwe6EQIWTNDgFQwBfbijn1QAAAIABIyEzQYR9OJPSKCAnWGAjvVfvPP5wTWGxpnF/8QSCE6vf`;
+
+test.each([
+  ["Brotli stream", () => unpackBrotli(Buffer.from("193e000024c5c2c61a09699049461606d21e9945", "hex"), 64)],
+  ["zstd file", () => loadShader(Buffer.from(ENDLESS_WEIGHTS, "base64"))],
+])("a %s on which its decoder would hang is damaged", (what, open) => {
+  const failure = runInNewContext("work()", { work: () => thrownBy(open) }, { timeout: 60_000 });
+  expect(failure.message).toContain(`${what} is damaged`);
 });
 
 test("a yuzu cache is read on both sides of damage, and OpenGL's is read too", () => {

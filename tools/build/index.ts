@@ -9,7 +9,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bundleForBrowser } from "./browser.js";
 import { bundleCommand, bundleLibrary } from "./bundles.js";
-import { mendBrotli } from "./mend-brotli.js";
+import { mendDependencies } from "./mend-dependencies.js";
 import { buildTypes, type ReportMode } from "./types.js";
 
 const OUTPUT = "dist";
@@ -26,7 +26,7 @@ function notices(inputs: readonly string[]): string {
   );
 }
 
-mendBrotli();
+mendDependencies();
 rmSync(OUTPUT, { recursive: true, force: true });
 const inputs = [...bundleCommand(OUTPUT), ...bundleLibrary(OUTPUT)];
 bundleForBrowser("src/index.ts", OUTPUT, "browser");

@@ -77,6 +77,14 @@ test.each([
   allLike(places(shader, "1.5", "1.75"), pattern);
 });
 
+test("shaders that write nothing are not said to agree", () => {
+  const shader = spirv(
+    "comp",
+    "layout(binding = 0) buffer B { uint key; }; void main() { if (key == 0xc0ffee) key = 1; }",
+  );
+  expect(thrownBy(() => places(shader)).message).toMatch(/neither shader writes/);
+});
+
 describe("a replacement", () => {
   const replaced = (shader, changes, options) =>
     compile(shader.code, { state: shader.state, replacements: new Map([edited(shader, ...changes)]), ...options });

@@ -63,7 +63,9 @@ export function compareOnSeeds(
   }
   const typed = original!.compilation.isMachineCode ? compileStage(source(), GLSL_TARGET) : original!;
   const rig = rigFor([original!.output.spirv, edited!.output.spirv], typed.compilation.module, reflection);
-  return ROUNDS.flatMap((_, round) => compareRound(rig, round, device, options));
+  const findings = ROUNDS.flatMap((_, round) => compareRound(rig, round, device, options));
+  if (findings.some(({ pair, differing }) => differing.length > 0 || writtenCount(pair) > 0)) return findings;
+  throw unsupported("on made-up inputs neither shader writes anything", { advice: "Give the real ones with --job." });
 }
 
 function compareRound(

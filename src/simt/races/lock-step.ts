@@ -126,13 +126,32 @@ class Marker {
     for (let index = 0; index < events.length; index++) {
       const inst = events[index]!;
       const writes = (inst.op.effects & Effect.Writes) !== 0;
-      if (isBarrier(inst) && this.ordersAll(inst)) [history, made.length] = [CLEAR, 0];
+      const rival = inst.op === op.waveBarrier ? this.rivalBeside(block, settled) : undefined;
+      if (rival) this.mark(block, index--, rival, true);
+      else if (isBarrier(inst) && this.ordersAll(inst)) [history, made.length] = [CLEAR, 0];
       else if (isBarrier(inst)) history = this.past(inst, settled());
       else if (this.conflicts((writes ? settled() : history).pending, inst)) this.mark(block, index--, inst, false);
       else made.push(inst);
       if (writes) settled();
     }
     return settled();
+  }
+
+  /** Lanes in other arms come to a barrier of their own, which pairs with this block's and so orders nothing before it. */
+  private rivalBeside(block: Block, settled: () => History): Inst | undefined {
+    const { order, position } = this.lockStep;
+    const at = position[block.id]!;
+    if (this.uniformity.isUniformFlow(block)) return undefined;
+    const { pending, ordered } = settled();
+    const all = union(pending, ordered);
+    if (all === NOTHING) return undefined;
+    const later = new Set([block]);
+    for (const each of order.slice(at + 1, this.spanEnds[at]! + 1)) {
+      if (each.predecessors.some((from) => later.has(from))) later.add(each);
+    }
+    return this.exposed(at + 1, this.spanEnds[at]!, (each) => (later.has(each) ? NOTHING : all)).find(
+      (inst) => !later.has(inst.block!) && !this.areAlternatives(block, inst.block!),
+    );
   }
 
   private past(barrier: Inst, { pending, ordered }: History): History {

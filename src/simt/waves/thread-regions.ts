@@ -6,7 +6,7 @@ import { waveUniformity } from "../../analysis/agreement.js";
 import { Builder } from "../../ir/builder.js";
 import { orderBlocks, removePredecessor, splitBlock } from "../../ir/cfg.js";
 import type { Func } from "../../ir/func.js";
-import type { Block } from "../../ir/inst.js";
+import { type Block, InstFlag } from "../../ir/inst.js";
 import { op } from "../../ir/ops/index.js";
 import { U32 } from "../../ir/types.js";
 import { constructSsa } from "../../opt/ssa.js";
@@ -46,13 +46,13 @@ export function encloseThreads(fn: Func): ThreadRegion[] {
   return regions;
 }
 
-/** The lanes meet again at one block, or not at all, whichever way they came in. */
+/** The lanes that come out all go on at one block. Only a loop that never ends can join regions that differ in which. */
 function enclose(b: Builder, blocks: ReadonlySet<Block>): ThreadRegion {
   const { fn } = b;
   const [gate, first, last, after] = [fn.addBlock(), fn.addBlock(), fn.addBlock(), fn.addBlock()];
   const isOutside = (block: Block): boolean => !blocks.has(block);
   const entries = [...blocks].filter(({ predecessors }) => predecessors.some(isOutside));
-  const exit = [...blocks].flatMap(({ successors }) => successors).find(isOutside);
+  const exits = [...new Set([...blocks].flatMap(({ successors }) => successors).filter(isOutside))];
   const divert = (from: Block, to: Block): void => {
     demotePhis(fn, to);
     removePredecessor(to, from);
@@ -70,20 +70,23 @@ function enclose(b: Builder, blocks: ReadonlySet<Block>): ThreadRegion {
   }
   for (const block of blocks) {
     b.block = block;
-    if (block.successors.includes(exit!)) divert(block, exit!);
-    if (b.block.successors.length === 0) b.jump(last);
+    if (block.successors.length === 0) b.jump(last);
+    for (const exit of exits.filter((each) => block.successors.includes(each))) {
+      divert(block, exit);
+      b.setVar(next, b.u32(exits.indexOf(exit)));
+      b.jump(last);
+    }
     block.merge = block.continueTarget = null;
   }
-  for (const [from, to] of [
-    [gate, first],
-    [last, after],
-    [after, exit],
-  ]) {
-    b.block = from!;
-    if (to) b.jump(to);
-    else b.terminate(op.return);
-  }
-  b.block = first;
-  dispatchTo(b, b.getVar(next), entries.map((block, number) => ({ block, number })).slice(1), entries[0]!);
+  const dispatch = (from: Block, targets: readonly Block[]): void => {
+    b.block = from;
+    if (targets.length === 0) b.terminate(op.return);
+    else dispatchTo(b, b.getVar(next), targets.map((block, number) => ({ block, number })).slice(1), targets[0]!);
+  };
+  dispatch(gate, [first]);
+  dispatch(first, entries);
+  dispatch(last, [after]);
+  dispatch(after, exits);
+  if (exits.length > 1) after.terminator!.flags |= InstFlag.WholeWave;
   return { first, last };
 }

@@ -148,11 +148,20 @@ export class Detours {
         if (isDecided(test) && successor !== successors[test === FALSE ? 1 : 0]) continue;
         const [next, edge] = [scopes.first(successor), successor.predecessors.indexOf(scope.block)];
         const entry = truths.entering(next, edge);
-        const known = this.clean.get(next);
-        if (known?.from !== scope || entry.some((truth, at) => truth !== known.entry[at])) arrive(next, edge, entry);
+        if (isDecided(test) || !this.isKnownClean(scope, next, entry)) arrive(next, edge, entry);
       }
     }
     return rejoinings;
+  }
+
+  /** Whether the way from a branch into `next` was found to change nothing, for a lane in the state that this one is in. */
+  private isKnownClean(from: MaskScope, next: MaskScope, entry: readonly Truth[]): boolean {
+    const known = this.clean.get(next);
+    if (known?.from !== from || entry.some((truth, at) => truth !== known.entry[at])) return false;
+    const other = from.block.successors[1]!;
+    return this.truths
+      .entering(this.scopes.first(other), other.predecessors.indexOf(from.block))
+      .every((truth, at) => !isDecided(known.directEntry[at]!) || truth === known.directEntry[at]);
   }
 
   /** A register stays changed through later masked writes and phis. */

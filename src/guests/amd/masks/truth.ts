@@ -70,7 +70,7 @@ export class Truths {
   private readonly stamps: Int32Array;
   private stamp = 0;
   private scope: MaskScope | null = null;
-  /** Pairs of an id and its earlier truth, for when an assumption ends. */
+  /** Triples of an earlier stamp and truth, and their id, for when an assumption ends. */
   private readonly trail: number[] = [];
   private assumptions = 0;
 
@@ -124,15 +124,16 @@ export class Truths {
     this.evaluateAll();
     const result = body();
     while (this.trail.length > mark) {
-      const earlier = this.trail.pop()!;
-      this.table[this.trail.pop()!] = earlier;
+      const id = this.trail.pop()!;
+      this.table[id] = this.trail.pop()!;
+      this.stamps[id] = this.trail.pop()!;
     }
     this.assumptions--;
     return result;
   }
 
   private set(value: Inst, truth: Truth): void {
-    if (this.assumptions > 0) this.trail.push(value.id, this.of(value));
+    if (this.assumptions > 0) this.trail.push(this.stamps[value.id]!, this.table[value.id]!, value.id);
     this.table[value.id] = truth;
     this.stamps[value.id] = this.stamp;
   }

@@ -44,15 +44,15 @@ interface Storm {
   outputs: unknown[];
 }
 
-/** The pixel shaders of ACO's scenes share the layout of their first, and so its guest. */
+/** Sends a small vertex shader, which reads its descriptors from the guest, by turns for three hosts. */
 function storm(driver: string[], server: string[], count: number, kills: number, env = {}): string {
-  const size = (job: Job): number => job.shaders[1]!.code.length;
-  const smallest = jobsOf(scenes("gl-transitions/"), [radv()], 10)
-    .sort((a, b) => size(a) - size(b))
-    .slice(0, 3);
-  const [guest, ...sources] = smallest.flatMap((job, index) => stepsOf(job)[1]!.slice(index && 1));
+  const [guest, [, options, ...files]] = stepsOf(jobsOf(scenes("gl-transitions/"), [radv()], 1)[0]!)[0] as [Step, Step];
+  const sources = times(3, (set): Step => {
+    const host = { bindings: { buffers: { set, binding: 0 } } };
+    return ["source", JSON.stringify({ ...JSON.parse(options as string), host }), ...files];
+  });
   const period = 3 * sources.length;
-  const steps: Step[] = [guest!, ...sources, ["connect", ...server], ["storm", period, 0], ["storm", count, kills]];
+  const steps: Step[] = [guest, ...sources, ["connect", ...server], ["storm", period, 0], ["storm", count, kills]];
   const [clean, killed] = drive<Storm>(driver, steps, env).slice(-2) as [Storm, Storm];
   assert.ok(clean.outputs.every((output) => typeof output === "number"));
   assert.deepEqual(

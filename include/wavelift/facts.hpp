@@ -65,7 +65,7 @@ inline u32 compiled_values(const Draw& draw) {
 inline u64 parts_given(const Draw& draw) {
   const u64 optional = u64{draw.resident[0] != nullptr} | u64{draw.resident[1] != nullptr} << 1 |
                        u64{draw.memory.find_allocation != nullptr} << 2;
-  return compiled_values(draw) | optional << WAVELIFT_MOST_VALUES | u64{draw.user_data_count} << 32;
+  return compiled_values(draw) | optional << 28 | u64{draw.user_data_count} << 32;
 }
 
 // Whether the draws are still as they were where a compile read them.

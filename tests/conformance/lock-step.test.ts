@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { runJob } from "../../src/runtime/job/run.js";
 import { interpreter } from "../../tools/conformance/run/devices.js";
+import { assembleAll } from "../../tools/corpus/lock-step/assemble.js";
 import { parseListing } from "../../tools/corpus/lock-step/listing.js";
 import { modelled, themeOf } from "../../tools/corpus/lock-step/programs.js";
 import { assembled, seedsFrom } from "../../tools/lock-step/batch.js";
-import { HOSTS, requireLockStep } from "../../tools/lock-step/check.js";
+import { HOSTS, jobOf, requireLockStep } from "../../tools/lock-step/check.js";
 import { faultOf, shrink } from "../../tools/lock-step/shrink.js";
 
 test("seeded programs leave what a wave in lock step leaves, on every host", () => {
@@ -73,4 +75,10 @@ test("a lost barrier shows only where lanes do not keep step, and the program sh
   expect(faultOf(padded, withoutBarriers({ device: () => interpreter(32) }))).toBeUndefined();
   expect(faultOf(padded, careless).cause).toMatch(/^wrong result/);
   expect(shrink(padded, careless).lines).toEqual(needed.lines);
+});
+
+test("pointers with no size into one allocation are bound as aliased, so that no driver caches what they read", () => {
+  const program = parseListing(readFileSync(new URL("pointers-with-no-size.s", SHRUNK), "utf8"));
+  const { shaders } = runJob(jobOf(program, assembleAll([program])[0]), interpreter(32));
+  expect(shaders[0].reflection.ssbos.filter(({ aliased }) => aliased)).toHaveLength(2);
 });

@@ -106,3 +106,17 @@ test.each([
     global_store_dword v[2:3], v0, off offset:${start}`);
   expect(barriersIn(compiled(code, { userData: padded([PAGE, 0]), allocationAt }))).toBe(barriers);
 });
+
+test("a barrier between stores in two arms orders device memory", () => {
+  const code = shaderOf(`v_cmp_lt_u32 vcc, s8, v0
+    s_and_saveexec_b64 s[20:21], vcc
+    buffer_store_dword v0, v1, s[0:3], 0 offen offset:4
+    s_andn2_b64 exec, s[20:21], exec
+    buffer_store_dword v1, v1, s[0:3], 0 offen`);
+  const text = disassembleSpirv(compile(code, { state: STATE, waveMode: "lane" }).spirv);
+  const UNIFORM_MEMORY = 0x40;
+  const semantics = [...text.matchAll(/OpControlBarrier \S+ \S+ %uint_(\d+)/g)].map(
+    ([, bits]) => bits & UNIFORM_MEMORY,
+  );
+  expect(semantics).toEqual([UNIFORM_MEMORY]);
+});

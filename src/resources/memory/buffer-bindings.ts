@@ -131,7 +131,10 @@ export class BoundBuffer {
     if (address === undefined) return undefined;
     // At least what `resolveBindings` will see: it rounds the start down, and the end up to a word or a row.
     const slack = address % this.cx.host.profile.storageBufferAlignment;
-    const bytes = size === undefined ? undefined : origins.known(size);
+    const stated = size === undefined ? undefined : origins.known(size);
+    // A bare pointer with no size after it may reach the end of its allocation.
+    const whole = this.size === undefined && !stated ? this.cx.state.allocationAt?.(address) : undefined;
+    const bytes = whole ? whole.address + whole.size - address : stated;
     const start = address - slack;
     if (bytes === 0) return undefined;
     return { buffer: this, start, end: start + (bytes === undefined ? 1 : Math.ceil((bytes + slack) / 16) * 16) };

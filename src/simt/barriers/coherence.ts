@@ -10,6 +10,7 @@ import { DEVICE_ACCESSES, makeCoherent } from "../../ir/guest.js";
 import type { Block, Inst } from "../../ir/inst.js";
 import { Effect } from "../../ir/op.js";
 import { Coherence } from "../../ir/ops/guest-memory.js";
+import { op } from "../../ir/ops/index.js";
 import { DEVICE_MEMORY } from "../../resources/memory/order.js";
 import type { Access } from "../races/accesses.js";
 import { ACROSS_WAVES } from "../races/meetings.js";
@@ -17,8 +18,10 @@ import { SHARED } from "../races/objects.js";
 import type { Traffic } from "../races/traffic.js";
 import { BARRIERS, contains } from "../workgroup.js";
 import { FENCES, ORDERINGS } from "./fences.js";
+import { hasDivergentBarrier } from "./uniform.js";
 
-export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
+/** With `gathers`, some mark of lock step orders accesses in other arms than its own. */
+export function markWorkgroupCoherence(fn: Func, traffic: Traffic, gathers: boolean): void {
   const onDevice = [...traffic.contested.values()].filter(({ object }) => object !== SHARED);
   if (onDevice.length === 0) return;
   const orderEach = (barriers: readonly Inst[], accesses: readonly Access[]): void => {
@@ -39,9 +42,10 @@ export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
   }
   for (const kind of BARRIERS.members) {
     const barriers = fn.withOp(kind);
-    const before = beyond(barriers, "predecessors", onDevice);
+    const isAnywhere = gathers && kind === op.lockStep;
+    const before = isAnywhere ? onDevice : beyond(barriers, "predecessors", onDevice);
     if (before.length === 0) continue;
-    const after = beyond(barriers, "successors", onDevice);
+    const after = isAnywhere ? onDevice : beyond(barriers, "successors", onDevice);
     if (after.length === 0) continue;
     const { meetings } = traffic;
     const earlier = before.reduce((all, { inst }) => all | meetings.bitOf(inst), 0n);
@@ -51,21 +55,20 @@ export function markWorkgroupCoherence(fn: Func, traffic: Traffic): void {
       before.filter(({ inst }) => all & meetings.bitOf(inst)),
       after.filter((_, at) => met[at]),
     ];
-    const following = beyond(
-      senders.map(({ inst }) => inst),
-      "successors",
-      barriers.map((inst) => ({ inst })),
-    );
-    const between = beyond(
-      receivers.map(({ inst }) => inst),
-      "predecessors",
-      following,
-    );
-    orderEach(
-      between.map(({ inst }) => inst),
-      [...senders, ...receivers],
-    );
+    // Barriers that only some threads reach may pair with one another.
+    const mayPair = isAnywhere || (kind !== op.lockStep && hasDivergentBarrier(fn, kind.alone));
+    orderEach(mayPair ? barriers : between(senders, barriers, receivers), [...senders, ...receivers]);
   }
+}
+
+function between(senders: readonly Access[], barriers: readonly Inst[], receivers: readonly Access[]): Inst[] {
+  const insts = (placed: readonly { inst: Inst }[]): Inst[] => placed.map(({ inst }) => inst);
+  const following = beyond(
+    insts(senders),
+    "successors",
+    barriers.map((inst) => ({ inst })),
+  );
+  return insts(beyond(insts(receivers), "predecessors", following));
 }
 
 /** Those of some accesses that can run before, or after, one of some instructions. */

@@ -26,6 +26,10 @@ export function orderMemory(fn: Func, workgroup: Workgroup, request: WaveRequest
   const marks = ignoreLockStep || workgroup.threads === 1 ? [] : markLockStep(traffic, bySubgroup);
   if (mayMissBarrier(fn, BARRIERS)) flagSteadySharedLoads(fn, traffic);
   checkTurns(fn);
-  markWorkgroupCoherence(fn, traffic);
+  markWorkgroupCoherence(
+    fn,
+    traffic,
+    marks.some(({ gathers }) => gathers),
+  );
   return marks;
 }

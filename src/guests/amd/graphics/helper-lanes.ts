@@ -74,7 +74,7 @@ function maskUpdates({ program, waveSize }: Lifter, { exit, steps, successors }:
   const code = steps.filter((step) => step instanceof Instruction);
   const last = code.findLast(({ encoding, name }) => encoding.startsWith("SOP") && !/^s_(mov|waitcnt$)/.test(name));
   if (!last || !isAndNot(last)) return [];
-  if (!onlyDies(successors[0]!) && !(last.isGfx7 && endsUnder(successors[0]!, last.dst))) return [];
+  if (!onlyDies(successors[0]!) && !endsUnder(successors[0]!, last.dst)) return [];
   const start = code.findLastIndex((inst) => inst.offset < last.offset && writesRegister(inst, last.src1, waveSize));
   const takesThemOut = (inst: Instruction) =>
     isAndNot(inst) && inst.src1 === last.src1 && (inst.dst === inst.src0 || inst === last);
@@ -107,10 +107,13 @@ function onlyDies(start: FlowNode): boolean {
   return nodes.at(-1)!.exit.kind === "end" && steps.some(isEmptyExport) && steps.every(isIdle);
 }
 
-/** The PS4's compiler goes to the shader's usual end, which exports under the mask. That is empty on this way there. */
+/** A console's compiler goes to the shader's usual end, which exports under the mask. That is empty on this way there. */
 function endsUnder({ steps: [first, ...rest], exit }: FlowNode, mask: number): boolean {
   const takesMask =
-    first instanceof Instruction && first.name === "s_mov_b64" && first.dst === Operand.execLo && first.src0 === mask;
+    first instanceof Instruction &&
+    /^s_mov_b(32|64)$/.test(first.name) &&
+    first.dst === Operand.execLo &&
+    first.src0 === mask;
   const code = rest.filter((step) => step instanceof Instruction);
   const isIdle =
     code.length === rest.length && code.every((inst) => /^(VOP|EXP)/.test(inst.encoding) && !writesExec(inst));

@@ -95,7 +95,8 @@ function resources(c: Compilation): void {
   const { descriptors } = guest;
   const growsTables = c.options.host?.bindlessCount === undefined;
   const { origins, rules } = c.objects;
-  const statesSharedBytes = c.options.host?.profile?.sharedBytes !== undefined;
+  const { base = "desktop", profile } = c.options.host ?? {};
+  const statesSharedBytes = profile?.sharedBytes !== undefined || base !== "desktop";
   const subgroupSize = c.waves?.needs.subgroupSize;
   const inputs = {
     state,

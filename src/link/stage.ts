@@ -97,8 +97,10 @@ export class HostStage {
     return Object.values(OUTPUT_MODES).find(({ mode }) => this.mode(mode) !== undefined)!.vertices;
   }
 
+  /** A generated stage makes just this many: one, or the halves of a rectangle or a quad. */
   get mostPrimitives(): number {
-    return Math.max(this.outputVertices - this.primitiveVertices + 1, 1);
+    const inOneStrip = Math.max(this.outputVertices - this.primitiveVertices + 1, 1);
+    return this.origin ? Math.min(inOneStrip, 2) : inOneStrip;
   }
 
   /** These two do not open it. */

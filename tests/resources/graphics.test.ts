@@ -209,3 +209,34 @@ test("a lookup in the shader takes its level from derivatives, as lavapipe's sam
   });
   expect(pixel.reflection.separate_samplers).toEqual([]);
 });
+
+test.each([
+  [64, "b64", "s[34:35]", "exec", "vcc"],
+  [32, "b32", "s34", "exec_lo", "vcc_lo"],
+])(
+  "a discard that jumps to the usual end leaves helper lanes running, in wave%i",
+  (waveSize, bits, live, exec, vcc) => {
+    const code = assemble(
+      `s_mov_${bits} ${live}, ${exec}
+    s_wqm_${bits} ${exec}, ${exec}
+    s_mov_b32 m0, s12
+    v_interp_p1_f32 v2, v0, attr0.x
+    v_interp_p2_f32 v2, v1, attr0.x
+    v_cmp_gt_f32 ${vcc}, 0.5, v2
+    s_andn2_${bits} ${live}, ${live}, ${vcc}
+    s_cbranch_scc0 end
+    s_and_${bits} ${exec}, ${exec}, ${live}
+    s_wqm_${bits} ${exec}, ${exec}
+    v_mov_b32 v3, v2
+    image_sample v[4:7], v[2:3], s[0:7], s[8:11] dmask:15 dim:SQ_RSRC_IMG_2D
+    end: s_mov_${bits} ${exec}, ${live}
+    exp mrt0 v4, v5, v6, v7 done vm
+    s_endpgm`,
+      { waveSize },
+    );
+    const state = { isa: "rdna2", stage: "fragment", waveSize, rsrc2: 12 << 1, psInputEna: 2, psInputAddr: 2 };
+    const text = disassembleSpirv(compile(code, { state }).spirv);
+    expect(text).toMatch(/OpDemoteToHelperInvocation[\s\S]*OpImageSampleImplicitLod/);
+    expect(text).not.toMatch(/OpIsHelperInvocation|BuiltIn HelperInvocation/);
+  },
+);

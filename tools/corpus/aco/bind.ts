@@ -159,7 +159,11 @@ export function bindCompute(shader: AcoStage, inputs: ComputeInputs): GuestDispa
     addresses[binding] ??= memory.place(contents);
     return bufferDescriptor(addresses[binding], contents.byteLength, memory.generation);
   });
-  const slots = { numWorkgroups: inputs.groups };
+  // Before RDNA2 the slot is a pointer to the three counts.
+  const isPointer = shader.slots.numWorkgroups?.count === 2;
+  const slots = {
+    numWorkgroups: isPointer ? addressWords(memory.place(Uint32Array.from(inputs.groups))) : inputs.groups,
+  };
   const state = stateWithUserData(shader, memory, { sets, pushConstants: inputs.pushConstants, slots });
   const images = inputs.texture && memory.images;
   return { code: shader.code, state, groups: inputs.groups, memory: memory.regions, images, addresses };

@@ -7,7 +7,7 @@ import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { bundleForBrowser } from "../../tools/build/browser.js";
 import { assemble } from "../../tools/corpus/llvm-mc.js";
-import { launchBrowser, settled } from "../../tools/playground/browser.js";
+import { bytesUntilDrawn, launchBrowser, settled } from "../../tools/playground/browser.js";
 import { buildSite, serveSite } from "../../tools/playground/site.js";
 
 const STEPS = 400;
@@ -35,10 +35,11 @@ function largeShader(): Uint8Array {
 const gzipped = (path: string): number => gzipSync(readFileSync(path)).length;
 
 const folder = resolve("build/playground");
-const compilerBytes = buildSite(folder).reduce((sum, path) => sum + gzipped(path), 0);
+await buildSite(folder);
 const [library] = bundleForBrowser("src/index.ts", resolve("build/browser"), "browser");
 const { url, close } = await serveSite(folder, 0);
 const browser = await launchBrowser(true);
+const firstBytes = await bytesUntilDrawn(browser, url);
 const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
 page.setDefaultTimeout(600_000);
 await page.goto(url);
@@ -49,7 +50,7 @@ await page
   .locator("#files")
   .setInputFiles({ name: "large.bin", mimeType: "application/octet-stream", buffer: Buffer.from(largeShader()) });
 await page.locator("#name", { hasText: "large.bin" }).waitFor();
-for (const name of ["Listing", "IR", "Decompiled", "SPIR-V", "WGSL", "Graph"]) {
+for (const name of ["Listing", "IR", "GLSL", "SPIR-V", "WGSL", "Graph"]) {
   await page.getByRole("tab", { name, exact: true }).click();
   await settled(page);
   for (const line of [3, 9, 15]) await page.locator("section:first-of-type .cm-line:visible").nth(line).hover();
@@ -79,7 +80,7 @@ function taskTimes(thread: RegExp): number[] {
 }
 
 const longest = (times: number[]): string => times.reduce((most, time) => Math.max(most, time), 0).toFixed(0);
-console.log(`Bytes gzipped: the worker's compiler ${compilerBytes}, the whole library ${gzipped(library!)}`);
+console.log(`Bytes gzipped: until the first picture ${firstBytes}, the whole library ${gzipped(library!)}`);
 console.log(`Shader: ${summary} ${problems}`);
 console.log(
   `Longest task, in ms of CPU: page ${longest(taskTimes(/CrRendererMain/))}, worker ${longest(taskTimes(/DedicatedWorker/))}`,

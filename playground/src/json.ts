@@ -1,3 +1,5 @@
+import type { Source } from "./protocol.js";
+
 export type Json = Record<string, unknown>;
 
 export const isObject = (value: unknown): value is Json =>
@@ -11,4 +13,11 @@ export function withField(json: Json, field: string, value: unknown): Json {
     ...json,
     [name]: inner.length === 0 ? value : withField(isObject(outer) ? outer : {}, inner.join("."), value),
   };
+}
+
+/** A shader's state, with its pipeline's laid over it. */
+export function stateOf({ shaders, pipeline = {} }: Source, index: number): Json {
+  const { state } = shaders[index]!;
+  if (Object.keys(pipeline).length === 0) return state;
+  return { ...state, pipeline: { ...(isObject(state.pipeline) && state.pipeline), ...pipeline } };
 }

@@ -1,22 +1,100 @@
-/** What the page asks of the worker, and what comes back. The worker keeps nothing between requests. */
+/** What the page and its workers pass to each other. `Handlers` in worker/main.ts lists the requests. */
 import type { Failure } from "../../src/cli/failure.js";
 import type { Assumption } from "../../src/host/assumptions.js";
+import type { HostName } from "../../src/host/options.js";
+import type { WaveMode } from "../../src/host/reflection.js";
 import type { Structurizer } from "../../src/structure/index.js";
+import type { Json } from "./json.js";
 
-/** A shader with all that the user has chosen about it. */
-export interface Session {
+export type NamedBlob = readonly [name: string, data: Blob];
+
+/** What the user calls things in the GLSL, by their anchors. See worker/glsl.ts. */
+export type Names = Readonly<Record<string, string>>;
+
+export interface Shader {
   name: string;
-  code: Uint8Array;
+  /** Shaders with the same one have the same files, which a worker then reads only once. */
+  origin: number;
+  code: Blob;
   /** The `.header` file of a PS5 shader, or the fetch shader of a PS4's. */
-  header?: Uint8Array;
+  header?: Blob;
+  /** The data that the state and the job name, and what the shader needs of its folder. */
+  files: NamedBlob[];
   /** As in a state file. */
-  state: Record<string, unknown>;
-  /** As in a job file, whose shader this is. */
-  job?: Record<string, unknown>;
-  /** The data that the state and the job name, by file name alone. */
-  files?: readonly (readonly [name: string, bytes: Uint8Array])[];
+  state: Json;
   entry?: string;
+  names?: Names;
+  tuning?: Tuning;
+}
+
+/** What the user gives a fragment shader to read, by the places that the guest has for each. */
+export interface Tuning {
+  /** The bits of words. */
+  constants: Readonly<Record<string, number>>;
+  pictures: readonly NamedBlob[];
+}
+
+export interface Constant {
+  name: string;
+  /** Of the instructions that load it. */
+  offsets: number[];
+}
+
+export interface Trace {
+  /** By offset: the last values of an instruction, and how often it ran. */
+  lines: Map<number, { text: string; count: number }>;
+  outcome: string;
+}
+
+/** One shader, or those of a pipeline. */
+export interface Source {
+  name: string;
+  /** What saved files are called, where that is not the file's name. */
+  saveAs?: string;
+  shaders: Shader[];
+  /** Present for a pipeline: its state. */
+  pipeline?: Json;
+  /** As in a job file, whose shader this is. */
+  job?: Json;
+  /** For an example: the only folder of src/guests that it needs. */
+  guests?: string;
+}
+
+/** A source with all that the user has chosen about it. */
+export interface Session extends Source {
+  /** The place of the shader that the panes show. */
+  shown: number;
   structurizer: Structurizer;
+  host: HostName;
+}
+
+export interface Row {
+  name: string;
+  stage: string;
+  bytes: number;
+  /** Its hash, and an archive's other names for it. */
+  aliases: string;
+}
+
+export interface Scan {
+  rows: Row[];
+  filesLeft: number;
+}
+
+export interface Waves {
+  mode: WaveMode;
+  reason?: string;
+  waveSize: number;
+  places: { offset: number; text: string; reason: string }[];
+}
+
+export interface StageFile {
+  stage: string;
+  contents: BlobPart;
+}
+
+export interface StageText extends LinkedText {
+  files: StageFile[];
 }
 
 export interface ShownAssumption extends Assumption {
@@ -63,30 +141,15 @@ export interface Chart {
 }
 
 export type Outcome = { note: string } & (
-  | { kind: "picture"; size: number; pixels: Uint8Array }
+  | { kind: "picture"; size: number; pixels: Uint8Array; constants: Constant[]; textures: string[] }
   | { kind: "buffers"; buffers: { name: string; before: Uint8Array; after: Uint8Array }[] }
   | { kind: "nothing" }
 );
 
-export interface Answers {
-  entries: string[];
-  summary: Summary;
-  listing: LinkedText;
-  ir: LinkedText;
-  decompiled: LinkedText;
-  spirv: LinkedText;
-  wgsl: LinkedText;
-  binary: Uint32Array;
-  graph: Chart;
-  run: Outcome;
-}
-
 export interface Request {
   id: number;
-  want: keyof Answers;
-  session: Session;
-  /** For `ir`. */
-  pass?: string;
+  want: string;
+  args: unknown[];
 }
 
-export type Reply = { id: number } & ({ answer: Answers[keyof Answers] } | { failure: Failure });
+export type Reply = { id: number } & ({ answer: unknown } | { failure: Failure });

@@ -1,5 +1,4 @@
 /** Unpacking, within a bound on what one file may grow to. */
-import { brotliDecode } from "brotli-lib/decode";
 import { decompress } from "fzstd";
 import { Inflate } from "pako";
 import { ByteReader, concatBytes, hasSignature, hex } from "../support/bytes.js";
@@ -57,12 +56,7 @@ export function inflateRaw(bytes: Uint8Array, allowance: Allowance): Uint8Array 
   return unpacking("a deflate stream", () => inflate(bytes, allowance, true));
 }
 
-/** The first `size` bytes, with zeros where the stream has fewer. */
-export function unpackBrotli(bytes: Uint8Array, size: number): Uint8Array {
-  return unpacking("a Brotli stream", () => brotliDecode(bytes, size));
-}
-
-function unpacking(what: string, unpack: () => Uint8Array): Uint8Array {
+export function unpacking(what: string, unpack: () => Uint8Array): Uint8Array {
   try {
     return unpack();
   } catch (error) {

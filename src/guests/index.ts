@@ -1,12 +1,8 @@
-/** The list of guests. Nothing else outside their folders names one. */
-import { GCN, RDNA2 } from "./amd/index.js";
+/** The guests and their states. Only this and `list.ts` name one outside its folder. */
 import type { AmdState } from "./amd/state.js";
 import { type Guest, isMachineCode } from "./guest.js";
-import { MAXWELL } from "./maxwell/index.js";
+import { guests } from "./list.js";
 import type { MaxwellState } from "./maxwell/state.js";
-import { SPIRV } from "./spirv/index.js";
-
-const guests: Guest[] = [SPIRV, RDNA2, MAXWELL, GCN];
 
 export type Isa = "rdna2" | "maxwell" | "gcn";
 

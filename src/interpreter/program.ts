@@ -99,7 +99,7 @@ export class Program {
     }
   }
 
-  private step(inst: Inst): Step | Inst {
+  step(inst: Inst): Step | Inst {
     if (inst.op === op.controlBarrier) return inst.args[0]!.data === Scope.Subgroup ? () => {} : inst;
     if (inst.op === op.call || inst.op === op.waveBarrier) return inst;
     if (inst.op === op.getVar) return this.move(op.getVar.of(inst), inst);

@@ -134,7 +134,7 @@ function bytesIn({ buffer, offset = 0, size = buffer.size - offset }: BufferRang
   return (buffer as InterpreterBuffer).bytes.subarray(offset, offset + size);
 }
 
-function resourceOf(descriptor: Descriptor): Resource {
+export function resourceOf(descriptor: Descriptor): Resource {
   switch (descriptor.kind) {
     case "storage-buffer":
     case "uniform-buffer":

@@ -13,8 +13,8 @@ const VERTEX =
 const read = (path: string): string => readFileSync(path, "utf8");
 const fragment = (name: string): Uint32Array => compileGlsl(read(`playground/examples/${name}`), "frag");
 
-function example(name: string, title: string, code: Uint8Array, state: object): object {
-  return { name, title, code: Buffer.from(code).toString("base64"), state };
+function example(name: string, title: string, guests: string, code: Uint8Array, state: object): object {
+  return { name, title, guests, code: Buffer.from(code).toString("base64"), state };
 }
 
 const mandelbrot = acoGraphics(compileGlsl(VERTEX, "vert"), fragment("mandelbrot.frag")).fragment;
@@ -26,9 +26,12 @@ const twoEntries = bytesOf(assembleSpirv(read("playground/examples/two-entries.s
 
 // The first two come without state, as dumps do, and so show what is assumed.
 const examples = [
-  example("mandelbrot.bin", "Mandelbrot set (RDNA2 fragment)", mandelbrot.code, {}),
-  example("ripples.bin", "Ripples (Maxwell fragment)", ripples.code, {}),
-  example("collatz.bin", "Collatz steps (RDNA2 compute)", collatz, { ...collatzState, memory: [{ address, words }] }),
-  example("two-entries.spv", "Loop with two entries (SPIR-V)", twoEntries, {}),
+  example("mandelbrot.bin", "Mandelbrot set (RDNA2 fragment)", "amd", mandelbrot.code, {}),
+  example("ripples.bin", "Ripples (Maxwell fragment)", "maxwell", ripples.code, {}),
+  example("collatz.bin", "Collatz steps (RDNA2 compute)", "amd", collatz, {
+    ...collatzState,
+    memory: [{ address, words }],
+  }),
+  example("two-entries.spv", "Loop with two entries (SPIR-V)", "spirv", twoEntries, {}),
 ];
 writeFileSync("playground/examples/compiled.json", `${JSON.stringify(examples, null, 2)}\n`);

@@ -10,14 +10,14 @@ const POINTED_Y = 632;
 const IDLE_MS = 2000;
 
 const site = resolve("build/playground");
-buildSite(site);
+await buildSite(site);
 const { url, close } = await serveSite(site, 0);
 const browser = await launchBrowser(true);
 const page = await browser.newPage({ viewport: VIEWPORT, colorScheme: "light" });
 page.setDefaultTimeout(120_000);
 await page.goto(url);
 await page.getByLabel("Example").selectOption({ index: 1 });
-for (const name of [/^Listing/, /^Decompiled/, /^Result/]) await page.getByRole("tab", { name }).click();
+for (const name of [/^Listing/, /^GLSL/, /^Result/]) await page.getByRole("tab", { name }).click();
 await settled(page);
 await page.mouse.move(VIEWPORT.width / 2, POINTED_Y);
 await page.waitForTimeout(IDLE_MS);

@@ -1,5 +1,6 @@
 /** Starts the machine's own Chromium, headless and off the network. */
 
+import { gzipSync } from "node:zlib";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { locate } from "../corpus/programs.js";
 
@@ -21,4 +22,20 @@ export function launchBrowser(hasWebGpu: boolean): Promise<Browser> {
 export async function settled(page: Page): Promise<void> {
   const shown = "[role=tabpanel]:not([hidden])";
   await page.locator(`main:has(${shown}[aria-busy=false]):not(:has(${shown}[aria-busy=true]))`).waitFor();
+}
+
+/** The gzipped bytes that a fresh page has fetched when it draws the first example. The editors are held back to prove it. */
+export async function bytesUntilDrawn(browser: Browser, url: string): Promise<number> {
+  const page = await browser.newPage();
+  const fetched = new Set<string>();
+  await page.context().route("**/*", (route) => {
+    if (/\/(code-pane|glsl)-/.test(route.request().url())) return route.abort();
+    fetched.add(route.request().url());
+    return route.continue();
+  });
+  await page.goto(url, { timeout: 120_000 });
+  await page.locator("canvas").waitFor({ timeout: 120_000 });
+  await page.close();
+  const files = await Promise.all([...fetched].map(async (each) => (await fetch(each)).arrayBuffer()));
+  return files.reduce((sum, file) => sum + gzipSync(file).length, 0);
 }

@@ -10,7 +10,7 @@ const command = new Command("playground")
 const { port, buildOnly } = command.opts<{ port: string; buildOnly?: boolean }>();
 
 const folder = resolve("build/playground");
-buildSite(folder);
+await buildSite(folder);
 console.log(`Built ${folder}`);
 if (!buildOnly) {
   const { url } = await serveSite(folder, Number(port)).catch((error: Error) =>

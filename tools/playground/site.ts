@@ -1,27 +1,35 @@
 /** Builds the playground, and serves a folder of it to this machine alone. */
 import { rmSync } from "node:fs";
-import { basename } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { buildSync, context } from "esbuild";
-import { bundleForBrowser } from "../build/browser.js";
+import { type BuildOptions, build, context, type Plugin } from "esbuild";
 
 const SOURCE = fileURLToPath(new URL("../../playground", import.meta.url));
 
-/** Returns the files that the worker loads as it starts, which are the compiler. */
-export function buildSite(folder: string): string[] {
+/** The compiler starts with no guest, and the worker adds those that it needs. */
+const LATE_GUESTS: Plugin = {
+  name: "late-guests",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/list\.js$/ }, ({ importer }) =>
+      importer === join(SOURCE, "../src/guests/index.ts") ? { path: join(SOURCE, "src/worker/guests.ts") } : undefined,
+    ),
+};
+
+export async function buildSite(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
-  buildSync({
+  const options: BuildOptions = {
     absWorkingDir: SOURCE,
-    entryPoints: { index: "index.html", style: "style.css", page: "src/page/main.ts" },
     outdir: folder,
     bundle: true,
+    splitting: true,
     minify: true,
     format: "esm",
     target: "es2023",
+    legalComments: "none",
     loader: { ".html": "copy" },
-  });
-  const files = bundleForBrowser("playground/src/worker/main.ts", folder, "worker");
-  return files.filter((path) => !basename(path).startsWith("on-demand"));
+  };
+  await build({ ...options, entryPoints: { index: "index.html", style: "style.css", page: "src/page/main.ts" } });
+  await build({ ...options, entryPoints: { worker: "src/worker/main.ts" }, plugins: [LATE_GUESTS] });
 }
 
 /** Port 0 takes any that is free. */

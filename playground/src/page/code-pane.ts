@@ -1,10 +1,10 @@
 /** A read-only pane of text. It tells which offsets the pointer or the cursor is on, and lights up those of others. */
 import { standardKeymap } from "@codemirror/commands";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
-import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { EditorState, type Extension, StateEffect, type StateEffectType, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, highlightSpecialChars, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import type { LinkedText } from "../protocol.js";
+import type { LinkedText, Trace } from "../protocol.js";
 import type { Linked, Links } from "./links.js";
 
 /** One set of rules serves all five languages. The first that matches wins. */
@@ -39,12 +39,20 @@ const STYLES = (["comment", "string", "keyword", "typeName", "number"] as const)
 }));
 
 const LIT = Decoration.line({ class: "lit" });
-const setLit = StateEffect.define<DecorationSet>();
-const litLines = StateField.define<DecorationSet>({
-  create: () => Decoration.none,
-  update: (lit, { effects }) => effects.find((effect) => effect.is(setLit))?.value ?? lit,
-  provide: (field) => EditorView.decorations.from(field),
-});
+
+/** Decorations of lines, which an effect replaces all at once. */
+function lineLayer(): [StateEffectType<DecorationSet>, Extension] {
+  const set = StateEffect.define<DecorationSet>();
+  const field = StateField.define<DecorationSet>({
+    create: () => Decoration.none,
+    update: (old, { effects }) => effects.find((effect) => effect.is(set))?.value ?? old,
+    provide: (self) => EditorView.decorations.from(self),
+  });
+  return [set, field];
+}
+
+const [setLit, litLines] = lineLayer();
+const [setValues, valueLines] = lineLayer();
 
 export class CodePane implements Linked {
   private readonly view: EditorView;
@@ -56,19 +64,30 @@ export class CodePane implements Linked {
     parent: HTMLElement,
     label: string,
     private readonly links: Links,
+    /** Hears of the word at the cursor, and whether the user asks to edit it. */
+    readonly onWord?: (word: string, edits: boolean) => void,
   ) {
     this.extensions = [
       EditorState.readOnly.of(true),
-      EditorView.contentAttributes.of({ "aria-label": label, inputmode: "none" }),
-      keymap.of(standardKeymap),
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0", inputmode: "none" }),
+      keymap.of([...standardKeymap, { key: "F2", run: () => this.tellWord(true) }]),
       highlightSpecialChars(),
       language,
       syntaxHighlighting(HighlightStyle.define(STYLES)),
       litLines,
-      EditorView.domEventHandlers({ mousemove: (event, view) => this.pointAt(view.posAtCoords(event, false)) }),
+      valueLines,
+      EditorView.domEventHandlers({
+        mousemove: (event, view) => this.pointAt(view.posAtCoords(event, false)),
+        dblclick: () => this.tellWord(true),
+      }),
       // The view cannot be updated from inside its own update.
       EditorView.updateListener.of(
-        ({ selectionSet, state }) => selectionSet && queueMicrotask(() => this.pointAt(state.selection.main.head)),
+        ({ selectionSet, state }) =>
+          selectionSet &&
+          queueMicrotask(() => {
+            this.pointAt(state.selection.main.head);
+            this.tellWord(false);
+          }),
       ),
     ];
     this.view = new EditorView({ parent, extensions: this.extensions });
@@ -76,9 +95,13 @@ export class CodePane implements Linked {
   }
 
   show(text: LinkedText | undefined): void {
+    const { view } = this;
+    // A renamed text takes the other's place where that is scrolled to.
+    const top = this.shown && view.scrollDOM.scrollTop;
     this.shown = text;
     this.pointedLine = 0;
-    this.view.setState(EditorState.create({ doc: text?.text, extensions: this.extensions }));
+    view.setState(EditorState.create({ doc: text?.text, extensions: this.extensions }));
+    view.scrollDOM.scrollTop = top ?? 0;
     this.links.refresh(this);
   }
 
@@ -96,12 +119,32 @@ export class CodePane implements Linked {
     if (scrolls && positions.length > 0) this.reveal(positions[0]!);
   }
 
+  /** Puts values under the lines, each of which stands for one instruction. */
+  annotate(values: Trace["lines"] | undefined): void {
+    const { offsets = [] } = this.shown ?? {};
+    const { doc } = this.view.state;
+    const marks = [...(values ? offsets : [])].flatMap((offset, line) => {
+      const { text, count = 1 } = values!.get(offset) ?? {};
+      if (text === undefined) return [];
+      const attributes = { "data-value": count > 1 ? `${text} ×${count}` : text };
+      return Decoration.line({ attributes }).range(doc.line(line + 1).from);
+    });
+    this.view.dispatch({ effects: setValues.of(Decoration.set(marks)) });
+  }
+
   /** Scrolls the pane alone: the editor's own way would scroll the page too. */
   private reveal(position: number): void {
     const { scrollDOM } = this.view;
     const { top, bottom } = this.view.lineBlockAt(position);
     const isVisible = top >= scrollDOM.scrollTop && bottom <= scrollDOM.scrollTop + scrollDOM.clientHeight;
     if (!isVisible) scrollDOM.scrollTop = top - scrollDOM.clientHeight / 3;
+  }
+
+  private tellWord(edits: boolean): boolean {
+    const { state } = this.view;
+    const word = state.wordAt(state.selection.main.head);
+    if (word) this.onWord?.(state.sliceDoc(word.from, word.to), edits);
+    return word !== null && this.onWord !== undefined;
   }
 
   private pointAt(position: number): void {

@@ -1,6 +1,9 @@
-/** The page's end of the worker. */
+/** The page's end of a worker. */
 import { describeFailure } from "../../../src/cli/failure.js";
-import type { Answers, Reply, Request, Session } from "../protocol.js";
+import type { Reply, Request } from "../protocol.js";
+import type { Handlers } from "../worker/main.js";
+
+type Answer<Want extends keyof Handlers> = Awaited<ReturnType<Handlers[Want]>>;
 
 /** The compiler's advice names the command's flags. */
 function forThePage(message: string): string {
@@ -13,20 +16,24 @@ export class Compiler {
   private nextId = 0;
 
   /** Rejects with the failure as the command would print it. */
-  ask<Want extends keyof Answers>(want: Want, session: Session, pass?: string): Promise<Answers[Want]> {
-    const request: Request = { id: this.nextId++, want, session, pass };
+  ask<Want extends keyof Handlers>(want: Want, ...args: Parameters<Handlers[Want]>): Promise<Answer<Want>> {
+    const request: Request = { id: this.nextId++, want, args };
     this.worker.postMessage(request);
     return new Promise((resolve, reject) => {
       this.waiting.set(request.id, (reply) => {
         if ("failure" in reply) reject(new Error(forThePage(describeFailure(reply.failure))));
-        else resolve(reply.answer as Answers[Want]);
+        else resolve(reply.answer as Answer<Want>);
       });
     });
   }
 
+  get isBusy(): boolean {
+    return this.waiting.size > 0;
+  }
+
   /** Drops what has been asked: those promises never settle. A compilation cannot be interrupted, so its worker goes. */
   abandon(): void {
-    if (this.waiting.size === 0) return;
+    if (!this.isBusy) return;
     this.waiting.clear();
     this.worker.terminate();
     this.worker = this.start();

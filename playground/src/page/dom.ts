@@ -32,3 +32,7 @@ export function fillSelect(select: HTMLSelectElement, values: readonly string[],
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,6 +1,6 @@
 /** Draws the flowchart that the worker laid out. */
 import type { Chart, ChartNode } from "../protocol.js";
-import { element, svg } from "./dom.js";
+import { counted, element, svg } from "./dom.js";
 import type { Linked, Links } from "./links.js";
 
 /** A wide chart shrinks to fit, but no further than it can be read. */
@@ -48,7 +48,7 @@ export class GraphPane implements Linked {
       guards === 0
         ? ["No guards: every branch is the shader's own."]
         : [
-            element("mark", {}, [guards === 1 ? "1 guard" : `${guards} guards`]),
+            element("mark", {}, [counted(guards, "guard")]),
             ": a guard tests a flag or a variable that the structurizer added.",
           ];
     this.parent.append(element("p", { class: "note" }, legend), picture);

@@ -1,118 +1,129 @@
 /** Wires the toolbar to the workbench. */
+import type { HostName } from "../../../src/host/options.js";
 import type { Structurizer } from "../../../src/structure/index.js";
-import type { Session } from "../protocol.js";
+import { baseName } from "../paths.js";
+import type { NamedBlob, Session, Source, StageFile } from "../protocol.js";
 import { byId, element, messageOf } from "./dom.js";
-import { fromFiles } from "./files.js";
-import { EXAMPLES, fromLink, fromText, type Source, toLink } from "./sources.js";
+import { wireDrops } from "./drops.js";
+import type { Library } from "./library.js";
+import { EXAMPLES, shaderOf } from "./sources.js";
 import { showError, Workbench } from "./workbench.js";
 
-/** Chromium's limit on a URL. */
-const MAX_LINK_LENGTH = 2_000_000;
+const [examples, structurizer, host, stage] = ["example", "structurizer", "host", "stage"].map(
+  byId<HTMLSelectElement>,
+) as [HTMLSelectElement, HTMLSelectElement, HTMLSelectElement, HTMLSelectElement];
+const bench = new Workbench(changed);
+let library: Library | undefined;
 
-const examples = byId<HTMLSelectElement>("example");
-const structurizer = byId<HTMLSelectElement>("structurizer");
-const bench = new Workbench(change);
+const fail = (error: unknown): void => showError(messageOf(error));
 
 /** A listener whose failures are shown. */
-function guarded<Args extends unknown[]>(listener: (...args: Args) => unknown): (...args: Args) => Promise<void> {
-  return async (...args) => {
-    try {
-      await listener(...args);
-    } catch (error) {
-      showError(messageOf(error));
-    }
-  };
+function guarded<Args extends unknown[]>(listener: (...args: Args) => Promise<void>): (...args: Args) => Promise<void> {
+  return (...args) => listener(...args).catch(fail);
+}
+
+async function theLibrary(): Promise<Library> {
+  const { Library } = await import("./library.js");
+  library ??= new Library(openSource, fail);
+  return library;
+}
+
+const choices = () => ({ structurizer: structurizer.value as Structurizer, host: host.value as HostName });
+
+function showChoices(session: Session): void {
+  [structurizer.value, host.value, byId("notice").textContent] = [session.structurizer, session.host, ""];
 }
 
 /** A link in the address bar stands for the session only until that changes. */
-function change(session: Session, mayRun?: boolean): void {
+function changed(session: Session): void {
   history.replaceState(null, "", location.pathname);
-  byId("notice").textContent = "";
-  void bench.open(session, mayRun);
+  showChoices(session);
+  library?.remember(session);
 }
 
 function openSource(source: Source): void {
   const example = EXAMPLES.find((each) => each.source === source);
   examples.value = example?.title ?? "";
-  change({ ...source, structurizer: structurizer.value as Structurizer }, example !== undefined);
+  if (example) library?.clear();
+  const session = { shown: 0, ...source, ...choices() };
+  changed(session);
+  void bench.open(session, example !== undefined);
 }
 
-const openFiles = guarded(async (files: FileList | null | undefined) => {
-  if (files?.length) openSource(await fromFiles([...files], bench.session ?? fromText("")));
+const openFiles = guarded(async (given: NamedBlob[] | Promise<NamedBlob[]>) => {
+  const files = await given;
+  if (files.length > 0) await (await theLibrary()).openFiles(files, bench.session);
 });
 
 const openAddress = guarded(async () => {
   if (location.hash === "") return openSource(EXAMPLES[0]!.source);
   examples.value = "";
-  byId("notice").textContent = "";
-  const session = await fromLink(location.hash).catch((error) => {
+  library?.clear();
+  const session = await (await import("./link.js")).fromLink(location.hash).catch((error) => {
     bench.close();
     throw error;
   });
-  structurizer.value = session.structurizer;
-  await bench.open(session, false);
+  showChoices(session);
+  void bench.open(session, false);
+  if (!session.pipeline && !session.job) await (await theLibrary()).listEntries(session.shaders[0]!);
 });
 
-function save(extension: string, contents: BlobPart): void {
-  const href = URL.createObjectURL(new Blob([contents]));
-  element("a", { href, download: `${bench.session!.name.replace(/\.[^.]*$/, "")}.${extension}` }).click();
-  URL.revokeObjectURL(href);
+const SAVED: Readonly<Record<string, (session: Session) => Promise<StageFile[]>>> = {
+  glsl: async (session) => (await bench.compiler.ask("glsl", session)).files,
+  "out.spv": (session) => bench.compiler.ask("binaries", session),
+  wgsl: async (session) => (await bench.compiler.ask("wgsl", session)).files,
+};
+
+async function save(session: Session, extension: string): Promise<void> {
+  const stem = session.saveAs ?? baseName(session.name).replace(/\.[^.]*$/, "");
+  for (const { stage, contents } of await SAVED[extension]!(session)) {
+    const href = URL.createObjectURL(new Blob([contents]));
+    element("a", { href, download: `${stem}${session.pipeline ? `.${stage}` : ""}.${extension}` }).click();
+    URL.revokeObjectURL(href);
+  }
 }
 
 async function share(): Promise<void> {
   const { session } = bench;
-  const fragment = await toLink(session!);
+  const fragment = await (await import("./link.js")).toLink(session!);
   if (session !== bench.session) return;
-  if (fragment.length > MAX_LINK_LENGTH) throw new Error("This shader is too large for a link. Send the file instead.");
   history.replaceState(null, "", fragment);
   const isCopied = await navigator.clipboard?.writeText(location.href).then(
     () => true,
     () => false,
   );
+  if (session !== bench.session) return;
   byId("notice").textContent =
     `${isCopied ? "Link copied" : "The link is in the address bar"}. It holds the whole shader.`;
 }
 
 examples.append(...EXAMPLES.map(({ title }) => new Option(title)));
 examples.onchange = () => openSource(EXAMPLES.find(({ title }) => title === examples.value)!.source);
-structurizer.onchange = () =>
-  bench.session && change({ ...bench.session, structurizer: structurizer.value as Structurizer });
-byId("entry").onchange = () => change({ ...bench.session!, entry: byId<HTMLSelectElement>("entry").value });
+structurizer.onchange = host.onchange = () => bench.session && bench.edit({ ...bench.session, ...choices() });
+stage.onchange = () => bench.edit({ ...bench.session!, shown: Number(stage.value) });
 
-const files = byId<HTMLInputElement>("files");
-byId("open").onclick = () => files.click();
-files.onchange = async () => {
-  await openFiles(files.files);
-  files.value = "";
-};
-document.ondragover = (event) => {
-  event.preventDefault();
-  document.body.classList.add("dropping");
-};
-document.ondragleave = () => document.body.classList.remove("dropping");
-// In the capturing phase, ahead of the editors, which would take the file for themselves.
-document.addEventListener(
-  "drop",
-  (event) => {
-    event.preventDefault();
-    event.stopPropagation();
-    document.body.classList.remove("dropping");
-    void openFiles(event.dataTransfer?.files);
-  },
-  true,
-);
+for (const id of ["files", "folder"]) {
+  const input = byId<HTMLInputElement>(id);
+  byId(`open-${id}`).onclick = () => input.click();
+  input.onchange = () => {
+    void openFiles([...input.files!].map((file) => [file.webkitRelativePath || file.name, file]));
+    input.value = "";
+  };
+}
+wireDrops(openFiles);
 
 const dialog = byId<HTMLDialogElement>("paste-dialog");
 byId("paste").onclick = () => dialog.showModal();
 byId("paste-cancel").onclick = () => dialog.close();
-dialog.onsubmit = () => openSource(fromText(byId<HTMLTextAreaElement>("hex").value));
+dialog.onsubmit = guarded(async () => {
+  const shader = shaderOf("pasted", new Blob([byId<HTMLTextAreaElement>("hex").value]));
+  library?.clear();
+  openSource({ name: shader.name, shaders: [shader] });
+  await (await theLibrary()).listEntries(shader);
+});
 
-byId("save-spirv").onclick = guarded(async () =>
-  save("out.spv", (await bench.compiler.ask("binary", bench.session!)) as BlobPart),
-);
-byId("save-wgsl").onclick = guarded(async () =>
-  save("wgsl", `${(await bench.compiler.ask("wgsl", bench.session!)).text}\n`),
-);
+for (const button of document.querySelectorAll<HTMLElement>("[data-saves]"))
+  button.onclick = guarded(() => save(bench.session!, button.dataset.saves!));
 byId("share").onclick = guarded(share);
 
 window.onhashchange = openAddress;

@@ -1,6 +1,7 @@
 /** Shows what a run left: a picture, or buffers with the words that changed. */
 import type { Outcome } from "../protocol.js";
 import { element } from "./dom.js";
+import { type PictureHost, showPicture } from "./picture-pane.js";
 
 const WORDS_PER_ROW = 4;
 const MAX_ROWS = 64;
@@ -12,17 +13,10 @@ const FORMATS: Readonly<Record<string, (view: DataView, at: number) => string>> 
   float: (view, at) => String(Number(view.getFloat32(at, true).toPrecision(6))),
 };
 
-export function showOutcome(parent: HTMLElement, outcome: Outcome): void {
+export function showOutcome(parent: HTMLElement, outcome: Outcome, host: PictureHost): void {
   const note = element("p", { class: "note" }, [outcome.note]);
-  if (outcome.kind === "picture") parent.replaceChildren(picture(outcome.size, outcome.pixels), note);
-  else if (outcome.kind === "buffers") parent.replaceChildren(note, ...buffers(outcome.buffers));
-  else parent.replaceChildren(note);
-}
-
-function picture(size: number, pixels: Uint8Array): HTMLCanvasElement {
-  const canvas = element("canvas", { width: size, height: size, role: "img", "aria-label": "What the shader drew" });
-  canvas.getContext("2d")!.putImageData(new ImageData(new Uint8ClampedArray(pixels), size), 0, 0);
-  return canvas;
+  if (outcome.kind === "picture") showPicture(parent, outcome, host);
+  else parent.replaceChildren(note, ...(outcome.kind === "buffers" ? buffers(outcome.buffers) : []));
 }
 
 type Buffer = (Outcome & { kind: "buffers" })["buffers"][number];

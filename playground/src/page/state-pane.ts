@@ -42,7 +42,7 @@ export function showState(
     ]);
   };
   const forget = (field: string): HTMLElement => {
-    const button = element("button", { type: "button", class: "link", "aria-label": `Infer ${field}` }, [
+    const button = element("button", { type: "button", class: "link", "aria-label": `Infer it instead: ${field}` }, [
       "Infer it instead",
     ]);
     button.onclick = () => change(Object.fromEntries(Object.entries(state).filter(([name]) => name !== field)));

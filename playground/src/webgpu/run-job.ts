@@ -10,12 +10,10 @@ import type { Module } from "../../../src/ir/module.js";
 import type { Job, JobData } from "../../../src/jobs/job.js";
 import type { JobCompileOptions, JobCompiler } from "../../../src/runtime/job/compile-stages.js";
 import { prepareJob } from "../../../src/runtime/job/run.js";
-import { unsupported } from "../../../src/support/errors.js";
 import { WGSL_TARGET } from "../../../src/targets/wgsl/index.js";
 import { profileOf } from "./device.js";
 import { NotingDevice } from "./noting-device.js";
-import { encodeDispatch, encodeDraw, type Stage, type Work } from "./passes.js";
-import { Staging } from "./staging.js";
+import { play } from "./play.js";
 
 export interface WebGpuResult {
   contents: Map<JobData, Uint8Array>;
@@ -59,25 +57,4 @@ export async function runOnWebGpu(gpu: GPUDevice, job: Job, options: JobCompileO
     await play(gpu, work, stages);
   }
   return { contents: prepared.read(), shaders: [...shaders.values()] };
-}
-
-/** Runs work whose buffers and images lie on the CPU, and updates those. */
-export async function play(gpu: GPUDevice, work: Work, shaders: Stage[]): Promise<void> {
-  const staging = new Staging(gpu);
-  gpu.pushErrorScope("validation");
-  let refusal: Promise<GPUError | null>;
-  try {
-    if ("groups" in work) encodeDispatch(staging, work, shaders[0]!);
-    else encodeDraw(staging, work, shaders);
-    staging.submit();
-  } finally {
-    refusal = gpu.popErrorScope();
-  }
-  try {
-    const error = await refusal;
-    if (error !== null) throw unsupported(`WebGPU refuses the job: ${error.message}`);
-    await staging.readBack();
-  } finally {
-    staging.destroy();
-  }
 }

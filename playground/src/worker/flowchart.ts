@@ -45,7 +45,7 @@ export function chartOf({ shader, options }: Input): Chart {
   const blocks = functions.reduce((sum, fn) => sum + fn.blocks.length, 0);
   if (blocks > MAX_BLOCKS) {
     throw pastLimit(`the graph has ${blocks} blocks, and at most ${MAX_BLOCKS} are drawn`, {
-      advice: "Read the decompiled code instead.",
+      advice: "Read the GLSL instead.",
     });
   }
   const convergence = new Convergence(module.functions);

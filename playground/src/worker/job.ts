@@ -32,7 +32,7 @@ export function dispatchOf(input: Input): Dispatch {
     { ...file, shaders: undefined, state: undefined },
     {
       read: input.read,
-      shader: () => ({ code: input.session.code }),
+      shader: () => ({ code: input.code }),
       image() {
         throw beyondThePage("images");
       },

@@ -1,27 +1,48 @@
-/** The worker: the whole compiler, and WebGPU, away from the page's thread. */
+/** The worker: the compiler and WebGPU, away from the page's thread. Each part is fetched when it is first asked for. */
 import { failureOf } from "../../../src/cli/failure.js";
-import type { Answers, Reply, Request } from "../protocol.js";
-import { load } from "./input.js";
+import type { NamedBlob, Reply, Request, Session, Shader, Source } from "../protocol.js";
+import { loadGuests } from "./guests.js";
+import { type Input, load } from "./input.js";
 import * as views from "./views.js";
 
-const HANDLERS: { [Want in keyof Answers]: (request: Request) => Answers[Want] | Promise<Answers[Want]> } = {
-  entries: ({ session }) => views.entries(load(session)),
-  summary: ({ session }) => views.summary(load(session)),
-  listing: ({ session }) => views.listing(load(session)),
-  ir: ({ session, pass }) => views.ir(load(session), pass),
-  decompiled: ({ session }) => views.decompiled(load(session)),
-  spirv: ({ session }) => views.spirv(load(session)),
-  wgsl: ({ session }) => views.wgsl(load(session)),
-  binary: ({ session }) => views.binary(load(session)),
-  graph: async ({ session }) => (await import("./on-demand.js")).chartOf(load(session)),
-  run: async ({ session }) => (await import("./on-demand.js")).run(load(session)),
+function onInput<Args extends unknown[], Answer>(handler: (input: Input, ...args: Args) => Answer) {
+  return async (session: Session, ...args: Args): Promise<Awaited<Answer>> =>
+    await handler(await load(session), ...args);
+}
+
+async function shelf(): Promise<typeof import("./shelf.js")> {
+  await loadGuests();
+  return import("./shelf.js");
+}
+
+const HANDLERS = {
+  summary: onInput(views.summary),
+  listing: onInput(views.listing),
+  ir: onInput(views.ir),
+  spirv: onInput(views.spirv),
+  binaries: onInput(views.binaries),
+  glsl: onInput(async (input) => (await import("./glsl.js")).glsl(input)),
+  rename: onInput(async (input, from: string, to: string) => (await import("./glsl.js")).rename(input, from, to)),
+  wgsl: onInput(async (input) => (await import("./wgsl.js")).wgsl(input)),
+  waves: onInput(async (input) => (await import("./waves.js")).waves(input)),
+  graph: onInput(async (input) => (await import("./flowchart.js")).chartOf(input)),
+  run: onInput(async (input) => (await import("./run.js")).run(input)),
+  trace: onInput(async (input, x: number, y: number) => (await import("./fragment/trace.js")).trace(input, x, y)),
+  shelve: async (files: NamedBlob[], current: Source | undefined, shown: number) =>
+    (await shelf()).shelve(files, current, shown),
+  shelveShader: async (shader: Shader) => (await shelf()).shelveShader(shader),
+  scan: async () => (await shelf()).scan(),
+  take: async (index: number) => (await shelf()).take(index),
 };
 
-async function reply(request: Request): Promise<Reply> {
+export type Handlers = typeof HANDLERS;
+
+async function reply({ id, want, args }: Request): Promise<Reply> {
   try {
-    return { id: request.id, answer: await HANDLERS[request.want](request) };
+    return { id, answer: await Reflect.apply(HANDLERS[want as keyof Handlers], undefined, args) };
   } catch (error) {
-    return { id: request.id, failure: { file: request.session.name, ...failureOf(error) } };
+    const { file = (args[0] as Partial<Source> | undefined)?.name, ...failure } = failureOf(error);
+    return { id, failure: { file, ...failure } };
   }
 }
 

@@ -10,6 +10,9 @@ import type { WgslBinding } from "../../../src/targets/wgsl/emit.js";
 import type { ReplacedSlot, WgslVarying } from "../../../src/targets/wgsl/module.js";
 import type { Stage } from "../webgpu/passes.js";
 
+export const PICTURE_SIZE = 384;
+/** As much as a constant bank holds. */
+export const CONSTANT_BYTES = 1 << 16;
 const BUFFER_WORDS = 1024;
 const TEXTURE_SIZE = 64;
 const SQUARE_SIZE = 8;
@@ -17,12 +20,24 @@ const SQUARE_SIZE = 8;
 /** What an integer argument of a kernel is given: often a length. */
 const ARGUMENT_VALUE = 64;
 
+export interface Picture {
+  width: number;
+  height: number;
+  texels: Uint8Array;
+}
+
+/** What a binding holds. A texture with no picture is a checkerboard. */
+interface Contents {
+  bytes(binding: WgslBinding): Uint8Array;
+  picture?(binding: WgslBinding): Picture | undefined;
+}
+
 export function counting(): Uint8Array {
   return bytesOf(Uint32Array.from({ length: BUFFER_WORDS }, (_, index) => index));
 }
 
 export function halves(): Uint8Array {
-  return bytesOf(new Float32Array(BUFFER_WORDS).fill(0.5));
+  return bytesOf(new Float32Array(CONSTANT_BYTES / 4).fill(0.5));
 }
 
 function checkerboard(layers: number): Uint8Array {
@@ -35,9 +50,10 @@ function checkerboard(layers: number): Uint8Array {
   return texels;
 }
 
-function descriptorFor(device: Device, { name, kind, type }: WgslBinding, stored: () => Uint8Array): Descriptor {
-  if (kind === "uniform") return { kind: "uniform-buffer", buffer: device.createBuffer(halves()) };
-  if (kind.endsWith("storage")) return { kind: "storage-buffer", buffer: device.createBuffer(stored()) };
+function descriptorFor(device: Device, binding: WgslBinding, contents: Contents): Descriptor {
+  const { name, kind, type } = binding;
+  if (kind === "uniform") return { kind: "uniform-buffer", buffer: device.createBuffer(contents.bytes(binding)) };
+  if (kind.endsWith("storage")) return { kind: "storage-buffer", buffer: device.createBuffer(contents.bytes(binding)) };
   const sampler = { magFilter: "linear", minFilter: "linear", wrap: ["repeat", "repeat", "repeat"] } as const;
   if (kind === "sampler") return { kind: "sampler", sampler };
   const dimension = /^texture_(2d|3d|cube|2d_array|cube_array)<f32>$/.exec(type)?.[1]?.replace("_", "-");
@@ -46,24 +62,25 @@ function descriptorFor(device: Device, { name, kind, type }: WgslBinding, stored
       advice: "Write a job, and use wavelift run.",
     });
   }
+  const picture = dimension.startsWith("2d") ? contents.picture?.(binding) : undefined;
   const description = {
     dimension: dimension as ImageDimension,
     format: "R8G8B8A8_UNORM",
-    size: [TEXTURE_SIZE, TEXTURE_SIZE, 1],
+    size: [picture?.width ?? TEXTURE_SIZE, picture?.height ?? TEXTURE_SIZE, 1],
   } as const;
-  const image = device.createImage(description, checkerboard(dimension.startsWith("cube") ? 6 : 1));
+  const image = device.createImage(description, picture?.texels ?? checkerboard(dimension.startsWith("cube") ? 6 : 1));
   return { kind: "combined-image-sampler", image, sampler };
 }
 
-/** `stored` fills storage buffers. A sampler that was split from its image comes after it, and finds its place filled. */
-export function standInResources(device: Device, wanted: readonly WgslBinding[], stored: () => Uint8Array): Resources {
+/** A sampler that was split from its image comes after it, and finds its place filled. */
+export function standInResources(device: Device, wanted: readonly WgslBinding[], contents: Contents): Resources {
   const bindings = new Map<string, Binding & { descriptors: Descriptor[] }>();
   for (const each of wanted) {
     if (each.replaces === "push-constants") continue;
     const { group, binding, element = 0 }: ReplacedSlot = each.replaces ?? each;
     const listed = bindings.get(`${group} ${binding}`) ?? { set: group, binding, descriptors: [] };
     bindings.set(`${group} ${binding}`, listed);
-    listed.descriptors[element] ??= descriptorFor(device, each, stored);
+    listed.descriptors[element] ??= descriptorFor(device, each, contents);
   }
   return { bindings: [...bindings.values()], pushConstants: halves() };
 }

@@ -7,7 +7,7 @@ import { op } from "../../ir/ops/index.js";
 export const QUAD = 4;
 
 /** The operations that look at other lanes, each with what it does, as a clause. */
-const ACROSS = new Map<Op, string>([
+export const ACROSS = new Map<Op, string>([
   [op.ballot, "lanes vote"],
   [op.anyLane, "lanes vote"],
   [op.anyInQuad, "the lanes of a quad vote"],

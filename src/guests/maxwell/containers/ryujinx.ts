@@ -1,5 +1,7 @@
 /** Ryujinx's cache. `guest.toc` and `guest.data` have the shaders, and the `shared` pair the programs that use them. */
-import { type Allowance, inflateRaw, unpackBrotli } from "../../../formats/packed.js";
+
+import { unpackBrotli } from "../../../formats/brotli.js";
+import { type Allowance, inflateRaw } from "../../../formats/packed.js";
 import { ByteReader, hasSignature, viewOf } from "../../../support/bytes.js";
 import { badInput, NoShader, unsupported } from "../../../support/errors.js";
 import { times } from "../../../support/lists.js";

@@ -1,6 +1,7 @@
 /** What a modder does in the playground: find a shader, name its parts, and try it on inputs. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
 import { PNG } from "pngjs";
 import { beforeEach, expect, test } from "vitest";
 import { compile, compilePipeline, decompile } from "../../src/index.js";
@@ -87,7 +88,9 @@ test("fetches guests, targets and panes only when they are needed", async () => 
   await show("Waves");
   const all = await code();
   expect(late.filter((text) => all.includes(text))).toEqual(late);
-  expect(await bytesUntilDrawn(browser, site.url)).toBeLessThanOrEqual(500_000);
+  const bytes = await bytesUntilDrawn(browser, site.url);
+
+  expect(bytes).toBeLessThanOrEqual(400_000);
 });
 
 test("lists a folder's shaders of every guest, each with what lies beside it", async () => {
@@ -127,6 +130,12 @@ test("lists a folder's shaders of every guest, each with what lies beside it", a
   const wanted = spirvOf(compile(epicsh(fragmentShader(0.25))));
   await follow(await share());
   expect(await saved("Save SPIR-V")).toEqual(wanted);
+
+  const input = await page.context().newCDPSession(page);
+  const data = { items: [], files: [join(folder, "dump")], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await input.send("Input.dispatchDragEvent", { type, x: 50, y: 20, data });
+  await poll(() => textOf("#found")).toBe("6 shaders");
 });
 
 test("searches a cache of 10,000 shaders by name, stage and size, and keeps each one's names", async () => {
@@ -265,4 +274,26 @@ test("draws with the user's picture and constants, which the interpreter and the
   await follow(await share());
   await run();
   await expectPicture(() => color);
+});
+
+test("a pixel has its quad's derivatives, its position and its discard", async () => {
+  const source = `#version 450
+    layout(location = 0) in vec2 uv; layout(location = 0) out vec4 color;
+    void main() {
+      color = vec4(dFdx(uv.x * uv.x) * 384.0, dFdy(uv.y) * 96.0, gl_FragCoord.x / 400.0, 1.0);
+      if (gl_FragCoord.y > 200.0) discard;
+    }`;
+  await drop({ "slopes.spv": bytesOf(compileGlsl(source, "frag")) });
+  await run();
+  expect(await pointAt(96, 192, ...Array(6).fill("Shift+ArrowLeft"))).toEqual(near([97 / 192, 0.25, 96.5 / 400, 1]));
+  await page.keyboard.press("Shift+ArrowDown");
+  await poll(() => textOf("#pixel")).toBe("Pixel (96, 208): discarded");
+});
+
+test("opens a link that has only the fields of release 0.1.0", async () => {
+  const code = assemble(SHUFFLE);
+  const state = { isa: "rdna2", workgroupSize: [32, 2, 1] };
+  const json = { name: "old.bin", code: Buffer.from(code).toString("base64"), state, structurizer: "goto", files: {} };
+  await follow(`${site.url}#v1=${deflateSync(JSON.stringify(json)).toString("base64url")}`);
+  expect(await saved("Save SPIR-V")).toEqual(spirvOf(compile(code, { state, structurizer: "goto" })));
 });

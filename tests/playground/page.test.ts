@@ -175,7 +175,7 @@ describe("the playground", () => {
     await press(...new Array(11).fill("Tab"), "ArrowDown", "ArrowDown");
     expect((await lit("listing")).join()).toContain("buffer_load_dword");
     await press("Tab", "ArrowRight");
-    await expect.poll(async () => (await lit("spirv")).join(), { timeout: 30_000 }).toContain("OpLoad");
+    expect((await lit("spirv")).join()).toContain("OpLoad");
     await press("Tab", "Tab", "ArrowRight");
     await press("Tab", "ArrowDown");
     expect(await page.locator("#graph .lit:focus").count()).toBe(1);

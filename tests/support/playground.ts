@@ -44,7 +44,12 @@ export async function choose(label, option) {
 }
 
 export const textOf = (selector) => page.locator(selector).innerText();
-export const lit = (pane) => page.locator(`#${pane} .lit`).allTextContents();
+
+/** An editor takes a frame to scroll, and another to draw the lines that it has come to. */
+export async function lit(pane) {
+  for (let frames = 0; frames < 3; frames++) await page.evaluate(() => new Promise(requestAnimationFrame));
+  return page.locator(`#${pane} .lit`).allTextContents();
+}
 
 /** `opened` is in the name that the page then shows. */
 export async function drop(files, opened = Object.keys(files)[0]) {

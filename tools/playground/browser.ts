@@ -24,12 +24,12 @@ export async function settled(page: Page): Promise<void> {
   await page.locator(`main:has(${shown}[aria-busy=false]):not(:has(${shown}[aria-busy=true]))`).waitFor();
 }
 
-/** The gzipped bytes that a fresh page has fetched when it draws the first example. The editors are held back to prove it. */
+/** The gzipped bytes that a fresh page has fetched when it draws the first example. The other panes are held back to prove it. */
 export async function bytesUntilDrawn(browser: Browser, url: string): Promise<number> {
   const page = await browser.newPage();
   const fetched = new Set<string>();
   await page.context().route("**/*", (route) => {
-    if (/\/(code-pane|glsl)-/.test(route.request().url())) return route.abort();
+    if (/\/(code-pane|glsl|views)-/.test(route.request().url())) return route.abort();
     fetched.add(route.request().url());
     return route.continue();
   });

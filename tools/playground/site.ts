@@ -1,19 +1,10 @@
 /** Builds the playground, and serves a folder of it to this machine alone. */
 import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type BuildOptions, build, context, type Plugin } from "esbuild";
+import { type BuildOptions, build, context } from "esbuild";
+import { lateParts } from "./late.js";
 
 const SOURCE = fileURLToPath(new URL("../../playground", import.meta.url));
-
-/** The compiler starts with no guest, and the worker adds those that it needs. */
-const LATE_GUESTS: Plugin = {
-  name: "late-guests",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\/list\.js$/ }, ({ importer }) =>
-      importer === join(SOURCE, "../src/guests/index.ts") ? { path: join(SOURCE, "src/worker/guests.ts") } : undefined,
-    ),
-};
 
 export async function buildSite(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
@@ -29,7 +20,7 @@ export async function buildSite(folder: string): Promise<void> {
     loader: { ".html": "copy" },
   };
   await build({ ...options, entryPoints: { index: "index.html", style: "style.css", page: "src/page/main.ts" } });
-  await build({ ...options, entryPoints: { worker: "src/worker/main.ts" }, plugins: [LATE_GUESTS] });
+  await build({ ...options, entryPoints: { worker: "src/worker/main.ts" }, plugins: [lateParts()] });
 }
 
 /** Port 0 takes any that is free. */

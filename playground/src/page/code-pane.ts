@@ -54,6 +54,16 @@ function lineLayer(): [StateEffectType<DecorationSet>, Extension] {
 const [setLit, litLines] = lineLayer();
 const [setValues, valueLines] = lineLayer();
 
+/** Scrolls the pane alone to a lit line, once the lines are measured. The editor's own way would scroll the page too. */
+const revealing = EditorView.scrollHandler.of((view, { head }, { y }) => {
+  if (y !== "center") return false;
+  const { scrollDOM } = view;
+  const { top, bottom } = view.lineBlockAt(head);
+  const isVisible = top >= scrollDOM.scrollTop && bottom <= scrollDOM.scrollTop + scrollDOM.clientHeight;
+  if (!isVisible) scrollDOM.scrollTop = top - scrollDOM.clientHeight / 3;
+  return true;
+});
+
 export class CodePane implements Linked {
   private readonly view: EditorView;
   private readonly extensions: Extension;
@@ -76,6 +86,7 @@ export class CodePane implements Linked {
       syntaxHighlighting(HighlightStyle.define(STYLES)),
       litLines,
       valueLines,
+      revealing,
       EditorView.domEventHandlers({
         mousemove: (event, view) => this.pointAt(view.posAtCoords(event, false)),
         dblclick: () => this.tellWord(true),
@@ -116,7 +127,8 @@ export class CodePane implements Linked {
       if (positions.at(-1) !== from) positions.push(from);
     }
     this.view.dispatch({ effects: setLit.of(Decoration.set(positions.map((from) => LIT.range(from)))) });
-    if (scrolls && positions.length > 0) this.reveal(positions[0]!);
+    if (scrolls && positions.length > 0)
+      this.view.dispatch({ effects: EditorView.scrollIntoView(positions[0]!, { y: "center" }) });
   }
 
   /** Puts values under the lines, each of which stands for one instruction. */
@@ -130,14 +142,6 @@ export class CodePane implements Linked {
       return Decoration.line({ attributes }).range(doc.line(line + 1).from);
     });
     this.view.dispatch({ effects: setValues.of(Decoration.set(marks)) });
-  }
-
-  /** Scrolls the pane alone: the editor's own way would scroll the page too. */
-  private reveal(position: number): void {
-    const { scrollDOM } = this.view;
-    const { top, bottom } = this.view.lineBlockAt(position);
-    const isVisible = top >= scrollDOM.scrollTop && bottom <= scrollDOM.scrollTop + scrollDOM.clientHeight;
-    if (!isVisible) scrollDOM.scrollTop = top - scrollDOM.clientHeight / 3;
   }
 
   private tellWord(edits: boolean): boolean {

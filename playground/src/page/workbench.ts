@@ -101,12 +101,13 @@ export class Workbench {
     const isFirst = this.session === undefined;
     this.reset(session);
     byId("summary").textContent = "Compiling…";
+    // The first picture does not share the network with the editor and the other targets.
+    if (isFirst && this.mayRun) await this.fill("result");
+    if (this.session !== session) return;
     const summary = await this.compiler.ask("summary", session).catch((error) => showError(messageOf(error)));
     if (summary) this.compiled = { session, summary };
     this.showSummary(summary ?? undefined);
-    // The first picture does not share the network with the editor and the GLSL target.
-    if (isFirst) await this.fill("result");
-    this.isReady = this.session === session || this.isReady;
+    this.isReady = true;
     this.fillVisible();
   }
 

@@ -8,9 +8,21 @@ import { baseName } from "../paths.js";
 
 declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
+const SMALL_BYTES = 1 << 18;
+
+let readAhead = new Map<Blob, ArrayBuffer | undefined>();
+
 export function bytesIn(blob: Blob, limit: number = LIMITS.fileBytes): Uint8Array {
   if (blob.size > limit) throw pastLimit(`the file exceeds ${limit >> 20} MiB`);
-  return new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
+  return new Uint8Array(readAhead.get(blob) ?? new FileReaderSync().readAsArrayBuffer(blob));
+}
+
+/** Each read waits for another process, so many small files are read side by side before they are asked for. */
+export async function prefetch(blobs: readonly Blob[]): Promise<void> {
+  const small = blobs.filter(({ size }) => size <= SMALL_BYTES);
+  // A file that cannot be read fails again when it is asked for.
+  const read = await Promise.all(small.map((blob) => blob.arrayBuffer().catch(() => undefined)));
+  readAhead = new Map(small.map((blob, index) => [blob, read[index]]));
 }
 
 /** The files of one folder, by name. */

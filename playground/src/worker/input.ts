@@ -16,6 +16,7 @@ import { baseName } from "../paths.js";
 import type { Session, Shader } from "../protocol.js";
 import { bytesIn, Siblings } from "./blobs.js";
 import { loadGuests } from "./guests.js";
+import { loadRest } from "./late.js";
 
 interface Opened {
   code: Uint8Array;
@@ -54,7 +55,7 @@ export function open(given: Shader, folder = new Siblings(new Map(given.files)).
 let kept = new Map<string, Opened>();
 
 export async function load(session: Session): Promise<Input> {
-  await loadGuests(session.guests);
+  await Promise.all([loadGuests(session.guests), session.guests ?? loadRest()]);
   const { shaders, pipeline, shown, structurizer, host } = session;
   const all = shaders.map((given, index) => {
     const state = stateOf(session, index);

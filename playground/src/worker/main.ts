@@ -3,24 +3,27 @@ import { failureOf } from "../../../src/cli/failure.js";
 import type { NamedBlob, Reply, Request, Session, Shader, Source } from "../protocol.js";
 import { loadGuests } from "./guests.js";
 import { type Input, load } from "./input.js";
-import * as views from "./views.js";
+import { loadRest, withRest } from "./late.js";
+
+const views = () => import("./views.js");
 
 function onInput<Args extends unknown[], Answer>(handler: (input: Input, ...args: Args) => Answer) {
   return async (session: Session, ...args: Args): Promise<Awaited<Answer>> =>
-    await handler(await load(session), ...args);
+    await withRest(async () => await handler(await load(session), ...args));
 }
 
 async function shelf(): Promise<typeof import("./shelf.js")> {
-  await loadGuests();
+  // A scan cannot start again.
+  await Promise.all([loadGuests(), loadRest()]);
   return import("./shelf.js");
 }
 
 const HANDLERS = {
-  summary: onInput(views.summary),
-  listing: onInput(views.listing),
-  ir: onInput(views.ir),
-  spirv: onInput(views.spirv),
-  binaries: onInput(views.binaries),
+  summary: onInput(async (input) => (await views()).summary(input)),
+  listing: onInput(async (input) => (await views()).listing(input)),
+  ir: onInput(async (input, pass: string) => (await views()).ir(input, pass)),
+  spirv: onInput(async (input) => (await views()).spirv(input)),
+  binaries: onInput(async (input) => (await views()).binaries(input)),
   glsl: onInput(async (input) => (await import("./glsl.js")).glsl(input)),
   rename: onInput(async (input, from: string, to: string) => (await import("./glsl.js")).rename(input, from, to)),
   wgsl: onInput(async (input) => (await import("./wgsl.js")).wgsl(input)),

@@ -5,16 +5,23 @@ import type { Folder, LoadedShader } from "../../../src/guests/guest.js";
 import { badUsage, NoShader } from "../../../src/support/errors.js";
 import { baseName } from "../paths.js";
 import type { NamedBlob, Row, Scan, Shader, Source } from "../protocol.js";
+import { prefetch } from "./blobs.js";
 import { Dropped, STATE_SUFFIX } from "./dropped.js";
 import { open } from "./input.js";
 
-const SLICE_MS = 100;
+/** Files in one slice. */
+const SLICE = 100;
 
 /** What is wrong with a file is said when it is taken. */
 type Item = Row & { take(): Source };
 
+interface Task {
+  file?: Blob;
+  list(): Item[];
+}
+
 let items: Item[] = [];
-let pending: (() => Item[])[] = [];
+let pending: Task[] = [];
 
 const isJson = (path: string): boolean => /\.jsonc?$/i.test(path);
 const alone = (shader: Shader): Source => ({ name: shader.name, shaders: [shader] });
@@ -27,13 +34,13 @@ function attempt<Value>(make: () => Value): Value | undefined {
   }
 }
 
-function restock(tasks: (() => Item[])[]): undefined {
-  [items, pending] = [[], tasks.reverse()];
+function restock(tasks: Task[]): undefined {
+  [items, pending] = [[], tasks];
 }
 
 /** Lists the entries of a shader that came in another way than as a file. */
 export function shelveShader(shader: Shader): void {
-  restock([() => itemsOf(shader.name, shader.code.size, () => shader, true)]);
+  restock([{ list: () => itemsOf(shader.name, shader.code.size, () => shader, true) }]);
 }
 
 /** Files with no shader among them go with the `current` one, which is then given back, and the list stays. */
@@ -42,12 +49,16 @@ export function shelve(files: readonly NamedBlob[], current: Source | undefined,
   const paths = [...dropped.files.keys()];
   const isLoose = paths.every((path) => !path.includes("/"));
   const documents = paths.filter((path) => {
-    const json = isJson(path) && !path.endsWith(STATE_SUFFIX) && attempt(() => dropped.json(path));
+    if (!isJson(path) || path.endsWith(STATE_SUFFIX)) return false;
+    // A folder may hold any JSON, but a file that was picked is meant for us.
+    const json = isLoose ? dropped.json(path) : attempt(() => dropped.json(path));
     return json && ("stages" in json || "shader" in json || "shaders" in json);
   });
-  const listed = documents.map((path) => () => [documentItem(dropped, path, current?.shaders[shown])]);
-  const fileItems = (path: string, make: () => Shader, isMeant: boolean): Item[] =>
-    itemsOf(path, dropped.files.get(path)!.size, make, isMeant, dropped);
+  const listed = documents.map((path) => ({ list: () => [documentItem(dropped, path, current?.shaders[shown])] }));
+  const taskOf = (path: string, make: () => Shader, isMeant: boolean): Task => {
+    const file = dropped.files.get(path)!;
+    return { file, list: () => itemsOf(path, file.size, make, isMeant, dropped) };
+  };
   if (isLoose && documents.length === 1) return restock(listed);
 
   const states = paths.filter(isJson);
@@ -74,16 +85,17 @@ export function shelve(files: readonly NamedBlob[], current: Source | undefined,
         shaders: current.shaders.with(shown, completed(current.shaders[shown]!)),
       };
     }
-    if (others.length === 0) return restock([() => fileItems(code, () => completed(dropped.shader(code)), true)]);
+    if (others.length === 0) return restock([taskOf(code, () => completed(dropped.shader(code)), true)]);
   }
   const rest = paths.filter((path) => !isJson(path) && !dropped.isHeader(path));
   const isMeant = (path: string): boolean => dropped.files.has(path + STATE_SUFFIX);
-  return restock([...listed, ...rest.map((path) => () => fileItems(path, () => dropped.shader(path), isMeant(path)))]);
+  return restock([...listed, ...rest.map((path) => taskOf(path, () => dropped.shader(path), isMeant(path)))]);
 }
 
-export function scan(): Scan {
-  const [first, end] = [items.length, performance.now() + SLICE_MS];
-  while (pending.length > 0 && performance.now() < end) for (const item of pending.pop()!()) items.push(item);
+export async function scan(): Promise<Scan> {
+  const [first, tasks] = [items.length, pending.splice(0, SLICE)];
+  await prefetch(tasks.flatMap(({ file }) => file ?? []));
+  for (const { list } of tasks) for (const item of list()) items.push(item);
   return { rows: items.slice(first).map(({ take, ...row }) => row), filesLeft: pending.length };
 }
 

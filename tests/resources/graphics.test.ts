@@ -181,11 +181,9 @@ test("code that computes with barycentrics needs the host's", () => {
     "v_interp_mov_f32 v2, p10, attr0.x\nv_mul_f32 v2, v2, v0\nexp mrt0 v2, v2, v2, v2 done vm\ns_endpgm",
   );
   const state = { isa: "rdna2" };
-  expect(() => compile(code, { state })).toThrow(expect.objectContaining({ kind: "unsupported" }));
-  const { spirv, reflection } = compile(code, {
-    state,
-    host: { profile: { features: { fragmentShaderBarycentric: true } } },
-  });
+  const host = { profile: { features: { fragmentShaderBarycentric: false } } };
+  expect(() => compile(code, { state, host })).toThrow(/at the vertices/);
+  const { spirv, reflection } = compile(code, { state });
   validateSpirv(spirv);
   expect(disassembleSpirv(spirv)).toMatch(/PerVertexKHR/);
   expect(reflection.needs.features).toContain("fragmentShaderBarycentric");

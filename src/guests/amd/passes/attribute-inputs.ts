@@ -89,7 +89,7 @@ export class AttributeInputs {
     const location = slot >> 2;
     let variable = this.variables.get(location);
     const type = decorations.includes(Decoration.PerVertexKHR) ? arrayType(VEC4, 3) : VEC4;
-    if (variable && (variable.type as PointerType).pointee !== type) {
+    if (variable && (variable.type as PointerType).pointee.kind !== type.kind) {
       throw unsupported(`the code both finishes an interpolation of parameter ${location} and uses its first step`);
     }
     if (!variable) {

@@ -11,6 +11,7 @@ import {
 import { deriveProgram } from "../../src/host/draw/derive.js";
 import { decodeImage, decodeSampler } from "../../src/host/draw/known.js";
 import { HOST_VALUES, Op } from "../../src/host/draw/program.js";
+import { DRAW_VALUES } from "../../src/host/draw-values.js";
 import { compile, resolveBindings } from "../../src/index.js";
 import { isVulkanFormat } from "../../src/jobs/image-layout.js";
 import { NAK, radv } from "../../tools/conformance/compilers.js";
@@ -155,7 +156,7 @@ test("the headers number the operations and the host's values as the programs do
     .replace("least,greatest", "min,max");
   expect(ops).toBe(spelled([...Object.keys(Op).filter((key) => /^\D/.test(key)), "count"]));
   const values = listed("include/wavelift.h", "enum wavelift_value").replaceAll("WAVELIFT", "").toLowerCase();
-  expect(values).toBe(spelled([...HOST_VALUES, "mostvalues=24"]));
+  expect(values).toBe(spelled([...HOST_VALUES.slice(0, -DRAW_VALUES.length), "mostvalues"]));
 });
 
 test("Maxwell's rules say what its compiler reads in the headers", () => {

@@ -8,19 +8,21 @@ const state = { ...WAVE_STATE, workgroupSize: [128, 1, 1] };
 const spentBy = (code, options = {}) => compile(code, { state, ...options }).stats.spentBudgets;
 
 const stores = (count) =>
-  assemble(`v_lshlrev_b32 v1, 10, v0
+  assemble(`v_lshlrev_b32 v1, 12, v0
 ${Array.from({ length: count }, (_, at) => `buffer_store_dword v0, v1, s[0:3], 0 offen offset:${4 * at}`).join("\n")}
 s_endpgm`);
 
 const modest = stores(2);
-const lavish = stores(BUDGETS.raceDeviceAccesses + 1);
+/** The most stores whose pairs are all compared. */
+const most = Math.floor(Math.sqrt(2 * BUDGETS.racePairs));
+const lavish = stores(most + 1);
 
 test("a budget is spent only past its bound, for either target", () => {
   expect(spentBy(modest)).toEqual([]);
-  expect(spentBy(stores(BUDGETS.raceDeviceAccesses))).toEqual(["raceComparisons"]);
-  expect(spentBy(lavish)).toEqual(["raceDeviceAccesses"]);
+  expect(spentBy(stores(most))).toEqual([]);
+  expect(spentBy(lavish)).toEqual(["racePairs"]);
   expect(compileToWgsl(modest, { state }).stats.spentBudgets).toEqual([]);
-  expect(compileToWgsl(lavish, { state }).stats.spentBudgets).toEqual(["raceDeviceAccesses"]);
+  expect(compileToWgsl(lavish, { state }).stats.spentBudgets).toContain("racePairs");
 });
 
 test("a compile within another has budgets of its own", () => {
@@ -29,8 +31,8 @@ test("a compile within another has budgets of its own", () => {
     const spent = spentBy(outer, { afterPass: () => seen.add(spentBy(inner).join()) });
     return [spent, [...seen]];
   };
-  expect(within(modest, lavish)).toEqual([[], ["raceDeviceAccesses"]]);
-  expect(within(lavish, modest)).toEqual([["raceDeviceAccesses"], [""]]);
+  expect(within(modest, lavish)).toEqual([[], ["racePairs"]]);
+  expect(within(lavish, modest)).toEqual([["racePairs"], [""]]);
 });
 
 test("a compile that fails leaves nothing to the one around it", () => {

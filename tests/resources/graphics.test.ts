@@ -182,7 +182,7 @@ test("code that computes with barycentrics needs the host's", () => {
   );
   const state = { isa: "rdna2" };
   const host = { profile: { features: { fragmentShaderBarycentric: false } } };
-  expect(() => compile(code, { state, host })).toThrow(/at the vertices/);
+  expect(() => compile(code, { state, host })).toThrow(/computes with its barycentrics/);
   const { spirv, reflection } = compile(code, { state });
   validateSpirv(spirv);
   expect(disassembleSpirv(spirv)).toMatch(/PerVertexKHR/);

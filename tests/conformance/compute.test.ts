@@ -15,7 +15,8 @@ test.each(["compiled: soften.cl", "compiled: bilateral.cl", "against PoCL: softe
   expectCasePasses("darktable", name),
 );
 
-test("goto refuses a barrier in a loop with several back edges, where lanes would pass it apart", async () => {
-  const failures = (await ROWS.random.suite.run("99")).filter(({ outcome }) => outcome === "failed");
-  expect(failures).toMatchObject([{ variant: "ACO, goto, lavapipe", cause: expect.stringMatching(/^exit 3/) }]);
+test("a barrier in a loop with several back edges is right under every structurizer", async () => {
+  const results = await ROWS.random.suite.run("99");
+  expect(results.filter(({ outcome }) => outcome === "failed")).toEqual([]);
+  expect(results).toContainEqual(expect.objectContaining({ variant: "ACO, goto, lavapipe", outcome: "passed" }));
 });

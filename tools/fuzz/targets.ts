@@ -79,7 +79,7 @@ const nakStage = (stage: "vertex" | "fragment") => (): Uint8Array[] => [nakCode(
 const kernels = (): Uint8Array[] => ([32, 64] as const).map((waveSize) => compileOpenCl(KERNEL, { waveSize }).bytes);
 const smallKernel = (): Uint8Array => compileOpenCl(SMALL_KERNEL).bytes;
 const tiny = (): Uint8Array =>
-  assemble("v_lshlrev_b32 v0, 2, v0\nbuffer_store_dword v0, v0, s[0:3], 0 offen\ns_endpgm");
+  assemble("v_lshl_add_u32 v0, v0, 2, 0\nbuffer_store_dword v0, v0, s[0:3], 0 offen\ns_endpgm");
 
 const tinyMaxwell = (): Uint8Array => maxwellFrame("STL [R1], R2; LDL R2, [R3]; STS [R0], R2");
 

@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { hashOf, matchingEntries } from "../../src/driver/entries.js";
 import { loadShader } from "../../src/driver/load.js";
-import { unpackBrotli } from "../../src/formats/packed.js";
+import { unpackBrotli } from "../../src/formats/brotli.js";
 import { compile } from "../../src/index.js";
 import { runJob } from "../../src/runtime/job/run.js";
 import { lavapipe } from "../../tools/conformance/run/devices.js";
